@@ -1,0 +1,40 @@
+"""Which level is the event, and which the reference, when the user has not said."""
+
+from analysis.data.table import Column, Level
+from analysis.errors import Refusal
+from analysis.options import Value
+from analysis.text import msg
+
+YES = ("1", "true", "yes", "vrai", "oui")
+NO = ("0", "false", "no", "faux", "non")
+
+
+def _find(column: Column, words: tuple[str, ...]) -> int | None:
+    # A label wins over its code: 1 = "no", 2 = "yes" is a common coding.
+    shown = (Level(level.label or level.value) for level in column.levels)
+    return next((index for index, level in enumerate(shown) if any(map(level.is_named, words))), None)
+
+
+def reference_index(column: Column) -> int:
+    """The declared reference; else 0, false or no; else the first level."""
+    if column.reference is not None:
+        return column.level_index(column.reference)
+    return _find(column, NO) or 0
+
+
+def default_event(column: Column) -> int | None:
+    """The level 1, true or yes of a two-level column. Coded 1 and 2 without labels, neither is safe to assume."""
+    return _find(column, YES) if len(column.levels) == 2 and _find(column, NO) is not None else None
+
+
+def event_index(column: Column, event: Value | None) -> int:
+    """The event of a categorical outcome whose unused levels are already dropped."""
+    levels = [level.title for level in column.levels[:8]]
+    if len(column.levels) < 2:
+        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+    found = default_event(column) if event is None else column.level_index(event)
+    if found is None:
+        raise Refusal(
+            msg("Say which value of “{name}” is the event. It holds {levels}.", name=column.title, levels=levels)
+        )
+    return found

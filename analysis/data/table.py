@@ -1,0 +1,245 @@
+"""The immutable table that analyses read. Edits make new columns and share the rest."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.errors import Refusal
+from analysis.number_format import format_number
+from analysis.options import Value
+from analysis.text import Text, compose, msg
+
+STRINGS = np.dtypes.StringDType()
+EPOCH = datetime(1970, 1, 1)
+
+
+class Kind(StrEnum):
+    CONTINUOUS = "continuous"  # float64, NaN where empty
+    CATEGORICAL = "categorical"  # int32 positions in `levels`, -1 where empty
+    DATE = "date"  # float64 days since EPOCH, NaN where empty
+    TEXT = "text"  # STRINGS, "" where empty: ids and free text
+
+
+@dataclass(frozen=True)
+class Level:
+    value: float | str
+    label: str = ""
+
+    @property
+    def title(self) -> Text:
+        return self.label or (self.value if isinstance(self.value, str) else compose("{x:exact}", x=self.value))
+
+    def is_named(self, name: Value) -> bool:
+        """Whether `name` is this level's label or value, however it is typed: 1, "1" and true are all the value 1."""
+        written = _spelling(name)
+        return written == _spelling(self.value) or (bool(self.label) and written == _spelling(self.label))
+
+
+def _spelling(value: Value) -> str:
+    return value.strip().casefold() if isinstance(value, str) else format_number(float(value), "exact", "en")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    kind: Kind
+    # As stored, missing codes included; analyses read `numbers`, `codes` and `present`.
+    values: NDArray[Any]
+    levels: tuple[Level, ...] = ()
+    label: str = ""
+    unit: str = ""
+    reference: Value | None = None
+    # Values that stand for "missing". None until somebody has said, even if only to say there are none.
+    missing: tuple[Value, ...] | None = None
+    # In a column of numbers or dates, the text of the cells that are neither (NaN in `values`), "" elsewhere.
+    unread: NDArray[Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def title(self) -> str:
+        """What results call the variable."""
+        return self.label or self.name
+
+    @property
+    def title_with_unit(self) -> str:
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
+    def is_missing_code(self, value: Value) -> bool:
+        return any(Level(value).is_named(code) for code in self.missing or ())
+
+    @cached_property
+    def codes(self) -> NDArray[np.int32]:
+        """A categorical column's positions in `levels`, -1 where missing."""
+        if not self.missing:
+            return self.values
+        kept = [-1 if any(map(level.is_named, self.missing)) else index for index, level in enumerate(self.levels)]
+        return np.array([*kept, -1], np.int32)[self.values]
+
+    @cached_property
+    def numbers(self) -> NDArray[np.float64]:
+        """The values as numbers, NaN where missing. A column that holds words is refused."""
+        if self.kind is Kind.TEXT:
+            return self.as_categorical().numbers
+        if self.kind is Kind.CATEGORICAL:
+            used = self.without_unused_levels()
+            return np.array([*map(self._level_number, used.levels), np.nan])[used.values]
+        codes = [number for number in map(_as_number, self.missing or ()) if number is not None]
+        return np.where(np.isin(self.values, codes), np.nan, self.values) if codes else self.values
+
+    def _level_number(self, level: Level) -> float:
+        number = _as_number(level.value)
+        if number is None:
+            raise Refusal(
+                msg("“{name}” must hold numbers, but it holds “{value}”.", name=self.title, value=level.value)
+            )
+        return number
+
+    @cached_property
+    def present(self) -> NDArray[np.bool_]:
+        if self.kind is Kind.CATEGORICAL:
+            return self.codes >= 0
+        if self.kind is Kind.TEXT:
+            return (self.as_categorical().codes >= 0) if self.missing else (self.values != "")
+        return ~np.isnan(self.numbers)
+
+    def cell(self, row: int) -> Text:
+        """One cell as the grid and point labels show it; a missing code shows as itself."""
+        value = self.values[row]
+        if self.kind is Kind.TEXT:
+            return str(value)
+        if self.kind is Kind.CATEGORICAL:
+            return self.levels[value].title if value >= 0 else ""
+        if np.isnan(value):
+            return "" if self.unread is None else str(self.unread[row])
+        return _date_text(value) if self.kind is Kind.DATE else compose("{x:exact}", x=float(value))
+
+    def take(self, rows: NDArray[Any] | slice) -> "Column":
+        return replace(self, values=self.values[rows], unread=None if self.unread is None else self.unread[rows])
+
+    def as_continuous(self) -> "Column":
+        return (
+            self
+            if self.kind is Kind.CONTINUOUS
+            else replace(self, kind=Kind.CONTINUOUS, values=self.numbers, levels=())
+        )
+
+    def as_categorical(self) -> "Column":
+        """Each distinct value becomes a level, in rising order; cells that were not read follow as levels too."""
+        if self.kind is Kind.CATEGORICAL:
+            return self
+        filled = self.values != "" if self.kind is Kind.TEXT else ~np.isnan(self.values)
+        distinct, positions = np.unique(self.values[filled], return_inverse=True)
+        codes = np.full(len(self), -1, np.int32)
+        codes[filled] = positions
+        levels = [Level(value, _date_text(value) if self.kind is Kind.DATE else "") for value in distinct.tolist()]
+        if self.unread is not None:
+            written = self.unread != ""
+            words, positions = np.unique(self.unread[written], return_inverse=True)
+            codes[written] = len(levels) + positions
+            levels += map(Level, words.tolist())
+        return replace(self, kind=Kind.CATEGORICAL, values=codes, levels=tuple(levels), unread=None)
+
+    def without_unused_levels(self) -> "Column":
+        """A categorical column with only the levels that occur, missing codes left out."""
+        occurs = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        if occurs.all():
+            return self
+        positions = np.append(np.cumsum(occurs) - 1, -1).astype(np.int32)
+        levels = tuple(level for level, kept in zip(self.levels, occurs, strict=True) if kept)
+        return replace(self, values=positions[self.codes], levels=levels)
+
+    def level_index(self, name: Value) -> int:
+        """The position of the level with this label or, failing that, this value."""
+        labelled = (
+            index for index, level in enumerate(self.levels) if level.label and Level(level.label).is_named(name)
+        )
+        valued = (index for index, level in enumerate(self.levels) if level.is_named(name))
+        found = next(labelled, next(valued, None))
+        if found is None:
+            raise Refusal(
+                msg(
+                    "“{name}” has no level “{level}” in the rows analysed. Its levels include {levels}.",
+                    name=self.title,
+                    level=Level(name).title,
+                    levels=[level.title for level in self.levels[:8]],
+                )
+            )
+        return found
+
+
+def _as_number(value: Value) -> float | None:
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    return number if np.isfinite(number) else None
+
+
+def _date_text(days: float) -> str:
+    return (EPOCH + timedelta(seconds=round(days * 86400))).isoformat(" ").removesuffix(" 00:00:00")
+
+
+@dataclass(frozen=True)
+class FilterCount:
+    name: Text
+    removed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...] = ()
+    # Where filters have removed rows: each remaining row's position in the grid, and what each filter removed.
+    grid_rows: NDArray[np.intp] | None = None
+    filters: tuple[FilterCount, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._by_name)
+
+    @property
+    def rows(self) -> NDArray[np.intp]:
+        """Each row's position in the grid."""
+        return np.arange(len(self)) if self.grid_rows is None else self.grid_rows
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self:
+            raise Refusal(msg("The data have no variable named “{name}”.", name=name))
+        return self._by_name[name]
+
+    def take(self, rows: NDArray[Any]) -> "Table":
+        """The rows given by positions or by a mask. They remember their place in the grid."""
+        return replace(self, columns=tuple(column.take(rows) for column in self.columns), grid_rows=self.rows[rows])
+
+    def with_columns(self, columns: Iterable[Column]) -> "Table":
+        """Replace the columns of the same name, and append the others."""
+        return replace(self, columns=tuple({**self._by_name, **{column.name: column for column in columns}}.values()))
+
+
+def make_column(name: str, values: Iterable[Any]) -> Column:
+    """A continuous column from numbers, or a categorical one from strings ("" is missing)."""
+    array = np.asarray(values if isinstance(values, np.ndarray) else list(values))
+    if array.dtype.kind in "biuf":
+        return Column(name, Kind.CONTINUOUS, array.astype(np.float64, copy=False))
+    return Column(name, Kind.TEXT, array.astype(STRINGS)).as_categorical()
+
+
+def make_table(**columns: Iterable[Any]) -> Table:
+    return Table(tuple(make_column(name, values) for name, values in columns.items()))

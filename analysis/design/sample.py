@@ -1,0 +1,134 @@
+"""From a table and an analysis's options to the rows and columns that it analyses."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.data.levels import event_index
+from analysis.data.questions import require_settled
+from analysis.data.table import Column, FilterCount, Kind, Table
+from analysis.errors import Refusal
+from analysis.options import Options, Value, Variable
+from analysis.text import Text, joined, msg, plural
+
+MOST_IDS_SHOWN = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """Links the points of a plot, or the rows of a table, to the rows of the grid that they stand for."""
+
+    grid_rows: NDArray[np.intp]
+    # The point that each of those rows belongs to; None where there is one point for each row.
+    owner: NDArray[np.integer] | None = None
+    # The id of each of those rows; without it, rows are named by their number in the grid.
+    ids: Column | None = None
+    # A name for each point, such as a group's, used in place of its rows' ids.
+    names: tuple[Text, ...] | None = None
+
+    def _positions(self, point: int) -> NDArray[np.intp]:
+        return np.array([point]) if self.owner is None else np.flatnonzero(self.owner == point)
+
+    def rows_of(self, point: int) -> NDArray[np.intp]:
+        return self.grid_rows[self._positions(point)]
+
+    def label(self, point: int) -> Text:
+        if self.names is not None:
+            return self.names[point]
+        positions = self._positions(point)
+        shown = joined(", ", map(self._id, positions[:MOST_IDS_SHOWN]))
+        hidden = len(positions) - MOST_IDS_SHOWN
+        return plural("{ids} and {n} other", "{ids} and {n} others", hidden, ids=shown) if hidden > 0 else shown
+
+    def _id(self, position: int) -> Text:
+        return (self.ids and self.ids.cell(position)) or f"#{self.grid_rows[position] + 1}"
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Who was analysed and who was left out."""
+
+    filters: tuple[FilterCount, ...]
+    available: int
+    used: int
+    # For each variable that has any, its count of missing values among the available rows.
+    missing: tuple[tuple[Text, int], ...] = ()
+    # Rows left out for another reason than a missing value, with that reason.
+    set_aside: tuple[tuple[Text, int], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The analysed rows of the variables that an analysis uses, as it declares them."""
+
+    table: Table
+    flow: Flow
+    ids: Column | None
+
+    def __len__(self) -> int:
+        return self.flow.used
+
+    def __getitem__(self, name: str) -> Column:
+        return self.table[name]
+
+    def factor(self, name: str) -> Column:
+        """The variable as categorical, with only the levels that occur."""
+        return self[name].as_categorical().without_unused_levels()
+
+    def events(self, name: str, event: Value | None) -> tuple[NDArray[np.float64], Text]:
+        """A yes/no outcome as 0 and 1, and the name of the event."""
+        column = self.factor(name)
+        index = event_index(column, event)
+        return (column.codes == index).astype(np.float64), column.levels[index].title
+
+    @cached_property
+    def members(self) -> Members:
+        """One point for each row. `replace(members, owner=...)` makes a point of each group."""
+        return Members(self.table.rows, ids=self.ids)
+
+    def without(self, unwanted: NDArray[np.bool_], reason: Text) -> "Sample":
+        if not unwanted.any():
+            return self
+        count = int(unwanted.sum())
+        flow = replace(self.flow, used=len(self) - count, set_aside=(*self.flow.set_aside, (reason, count)))
+        return Sample(self.table.take(~unwanted), flow, self.ids and self.ids.take(~unwanted))
+
+
+def declared(column: Column, variable: Variable) -> Column:
+    """The column as one analysis declares it. One with an open question is refused."""
+    if variable.missing is not None:
+        column = replace(column, missing=(*(column.missing or ()), *variable.missing))
+    if variable.reference is not None:
+        column = replace(column, reference=variable.reference)
+    require_settled(column)
+    if variable.type == "categorical":
+        return column.as_categorical()
+    return column.as_continuous() if variable.type == "continuous" else column
+
+
+def select_sample(table: Table, options: Options, complete: Iterable[str], partial: Iterable[str] = ()) -> Sample:
+    """Keep the rows that have a value for every `complete` variable; `partial` variables may have gaps."""
+    required = list(dict.fromkeys(complete))
+    columns = {name: declared(table[name], options.variable(name)) for name in (*required, *partial)}
+    ids = table[options.id] if options.id else None
+    if not len(table):
+        raise Refusal(msg("There are no rows to analyse."))
+    keep, missing = np.ones(len(table), bool), []
+    for column in (columns[name] for name in required):
+        gaps = len(table) - int(np.count_nonzero(column.present))
+        if gaps == len(table):
+            raise Refusal(msg("“{name}” has no values: it is missing in every row.", name=column.title))
+        if column.kind is Kind.CONTINUOUS and np.isinf(column.numbers).any():
+            raise Refusal(msg("“{name}” holds an infinite value.", name=column.title))
+        if gaps:
+            keep &= column.present
+            missing.append((column.title, gaps))
+    used = int(np.count_nonzero(keep))
+    if not used:
+        raise Refusal(msg("No row has a value for all of {names}.", names=[title for title, _ in missing]))
+    chosen = replace(table, columns=tuple(columns.values()))
+    flow = Flow(table.filters, len(table), used, tuple(missing))
+    return Sample(chosen.take(keep), flow, ids and ids.take(keep)) if missing else Sample(chosen, flow, ids)

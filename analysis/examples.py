@@ -1,0 +1,69 @@
+"""The bundled examples. `resources/examples/README.md` credits each."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analysis import RESOURCES
+from analysis.text import Message, msg, render
+
+if TYPE_CHECKING:
+    from analysis.data.table import Table
+
+
+@dataclass(frozen=True)
+class Example:
+    key: str
+    title: Message
+    credit: Message | str
+    labels: dict[str, Message] = field(default_factory=dict)
+    units: dict[str, Message | str] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return RESOURCES / "examples" / f"{self.key}.csv"
+
+    def read(self) -> "Table":
+        """The example's table, with its labels and units in the current language."""
+        from analysis.data.readers import read_table
+
+        table = read_table(self.path)
+        return table.with_columns(
+            replace(
+                column, label=render(self.labels.get(column.name, "")), unit=render(self.units.get(column.name, ""))
+            )
+            for column in table.columns
+        )
+
+
+_EXAMPLES = (
+    Example(
+        "lbw",
+        msg("Low birth weight: 189 births"),
+        "Hosmer & Lemeshow",
+        labels={
+            "low": msg("Low birth weight"),
+            "age": msg("Mother’s age"),
+            "lwt": msg("Mother’s weight"),
+            "race": msg("Ethnic group"),
+            "smoke": msg("Smoking"),
+            "ptl": msg("Premature labours"),
+            "ht": msg("Hypertension"),
+            "ui": msg("Uterine irritability"),
+            "ftv": msg("First-trimester visits"),
+            "bwt": msg("Birth weight"),
+        },
+        units={"age": msg("years"), "lwt": "lb", "bwt": "g"},
+    ),
+    Example("stunting", msg("Stunting and birth weight: a 2×2 table"), "P. Taffé"),
+    Example("separation", msg("Separation: a group with only events"), "P. Taffé"),
+    Example("longley", msg("Employment: nearly collinear predictors"), "Longley 1967"),
+    Example("sleep", msg("Two sleeping drugs: paired measurements"), "Student 1908"),
+    Example("sleepstudy", msg("Reaction time under sleep restriction"), "Belenky et al. 2003"),
+    Example("ohio", msg("Children’s wheeze over four years"), "Fitzmaurice & Laird 1993"),
+    Example("infert", msg("Infertility: a matched case-control study"), "Trichopoulos et al. 1976"),
+    Example("penicillin", msg("Penicillin: crossed groups"), "Davies & Goldsmith 1972"),
+    Example("pastes", msg("Paste strength: nested groups"), "Davies & Goldsmith 1972"),
+    Example("dyestuff2", msg("Dyestuff: a group variance of zero"), "Box & Tiao 1973"),
+)
+EXAMPLES = {example.key: example for example in _EXAMPLES}

@@ -1,0 +1,61 @@
+"""What a procedure module provides, and how any of them is run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from analysis.data.table import Table
+from analysis.errors import Refusal
+from analysis.options import Options, validate
+from analysis.results.result import Result
+from analysis.text import Text, msg
+
+Chosen = TypeVar("Chosen", bound=Options)
+Computed = TypeVar("Computed")
+
+
+@dataclass(frozen=True)
+class Procedure(Generic[Chosen]):
+    options: type[Chosen]
+    compute: Callable[[Table, Chosen], Result]
+    # A key of `analysis.examples.EXAMPLES`, and options that suit it: the standard tests and the self-test run them.
+    example: str
+    example_options: Chosen
+    # The model as the builder shows it while it is built. It runs on the GUI thread, on options that may be incomplete.
+    equation: Callable[[Table, Chosen], Text] | None = None
+
+    def run(self, table: Table, options: Chosen) -> Result:
+        validate(options)
+        # An undefined figure is NaN, which results print as such; numpy need not warn about each.
+        with np.errstate(all="ignore"):
+            try:
+                return self.compute(table, options)
+            except np.linalg.LinAlgError as error:
+                raise Refusal(
+                    msg("These data do not hold enough information for this model. Try fewer terms.")
+                ) from error
+
+
+_latest: WeakKeyDictionary[Table, dict[str, tuple[Any, Any]]] = WeakKeyDictionary()
+_latest_lock = Lock()
+
+
+def remembered(table: Table, slot: str, key: Any, compute: Callable[[], Computed]) -> Computed:
+    """Reuse the slot's last value while the table and `key` stay the same, so that dragging a handle refits nothing.
+
+    The value must not refer to `table` itself, or neither is ever freed.
+    """
+    with _latest_lock:
+        slots = _latest.setdefault(table, {})
+        last = slots.get(slot)
+        if last is not None and last[0] == key:
+            return last[1]
+        slots.pop(slot, None)
+    del last
+    value = compute()
+    slots[slot] = key, value
+    return value

@@ -1,0 +1,37 @@
+"""The analyses on offer, one line each. Importing this loads none of them."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from analysis.errors import Refusal
+from analysis.text import Message, msg
+
+if TYPE_CHECKING:
+    from analysis.procedures.base import Procedure
+
+
+@dataclass(frozen=True)
+class Entry:
+    # Also the name of the module, in this package, that defines `PROCEDURE`.
+    key: str
+    menu: Message
+    title: Message
+    manual_page: str
+
+
+DESCRIBE = msg("Describe")
+REGRESSION = msg("Regression")
+BUILD = msg("Build a model")
+CORRELATED = msg("Grouped or repeated data")
+CURVES = msg("Force curves")
+MENUS = (DESCRIBE, REGRESSION, BUILD, CORRELATED, CURVES)
+
+ENTRIES = (Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),)
+REGISTRY = {entry.key: entry for entry in ENTRIES}
+
+
+def load(key: str) -> "Procedure[Any]":
+    if key not in REGISTRY:
+        raise Refusal(msg("There is no analysis named “{name}”. Choose among {names}.", name=key, names=list(REGISTRY)))
+    return import_module(f"{__package__}.{key}").PROCEDURE

@@ -1,0 +1,57 @@
+"""A result as JSON: its tables, sentences and checks, with unrounded numbers and no plot points."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from analysis.results.result import Result, Sentences, exclusion_sentences
+from analysis.results.table import Absent, Columnar, ResultTable
+from analysis.text import Message, joined, render
+
+
+def result_json(result: Result, language: str) -> dict[str, Any]:
+    def plain(value: Any) -> Any:
+        if isinstance(value, Message):
+            return render(value, language)
+        if isinstance(value, np.generic):
+            return value.item()
+        return None if isinstance(value, Absent) else value
+
+    def rows(table: ResultTable) -> list[Any]:
+        if isinstance(table.rows, Columnar):
+            columns = {key: cells for key, cells in table.rows.columns.items() if not key.startswith("_")}
+            return list(
+                Columnar(
+                    **{key: cells if _numeric(cells) else list(map(plain, cells)) for key, cells in columns.items()}
+                )
+            )
+        return [{key: plain(cell) for key, cell in row.items() if not key.startswith("_")} for row in table.rows]
+
+    notices = [
+        {"code": notice.code, "level": notice.level, "message": plain(notice.finding), "why": plain(notice.why)}
+        for notice in result.notices
+    ]
+    if excluded := exclusion_sentences(result.flow):
+        notices.insert(
+            0, {"code": "excluded_rows", "level": "info", "message": plain(joined(" ", excluded)), "why": None}
+        )
+    return {
+        "title": plain(result.title),
+        "rows": {"used": result.flow.used, "left_out": result.flow.available - result.flow.used},
+        "filters": [{"name": plain(step.name), "removed": step.removed} for step in result.flow.filters],
+        "facts": list(map(plain, result.facts)),
+        "notices": notices,
+        "tables": {block.key: rows(block) for block in result.blocks() if isinstance(block, ResultTable)},
+        "sentences": [plain(line) for block in result.blocks() if isinstance(block, Sentences) for line in block.lines],
+        "methods": list(map(plain, result.methods)),
+    }
+
+
+def encode(document: Any) -> bytes:
+    """msgspec writes NaN and infinities as null, which is how the contract spells an undefined number."""
+    return msgspec.json.format(msgspec.json.encode(document), indent=1)
+
+
+def _numeric(cells: Any) -> bool:
+    return isinstance(cells, np.ndarray) and cells.dtype != object

@@ -1,0 +1,129 @@
+"""What an analysis returns: plain data, unrounded and untranslated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.design.sample import Flow, Members
+from analysis.options import Options
+from analysis.results.figure import Figure, Panels
+from analysis.results.table import ResultTable
+from analysis.text import Message, Text, msg, plural
+
+
+@dataclass(frozen=True)
+class Action:
+    """A button. It gives this analysis new options or, with `analysis` (a registry key), opens a new one."""
+
+    label: Text
+    options: Options
+    analysis: str | None = None
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A check: what it found, why that matters, and the remedy."""
+
+    code: str
+    finding: Text
+    why: Text | None = None
+    level: Literal["info", "warning", "problem"] = "warning"
+    actions: tuple[Action, ...] = ()
+    # It names individual patients, so reports leave it out unless the user asks.
+    personal: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences:
+    """Plain words that read a result, one line each."""
+
+    key: str
+    lines: tuple[Text, ...]
+    actions: tuple[Action, ...] = ()
+
+
+Block = ResultTable | Figure | Panels | Sentences
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    title: Text
+    blocks: tuple[Block, ...]
+    folded: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Savable:
+    """Values that the user can add to the data as a column: one for each point of `members`."""
+
+    name: str
+    label: Text
+    values: NDArray[np.float64]
+    members: Members
+
+    def spread(self, grid_length: int) -> NDArray[np.float64]:
+        column = np.full(grid_length, np.nan)
+        owner = self.members.owner
+        column[self.members.grid_rows] = self.values if owner is None else self.values[owner]
+        return column
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    title: Text
+    flow: Flow
+    sections: tuple[Section, ...]
+    notices: tuple[Notice, ...] = ()
+    # Short facts that follow the count of rows: the event, events per parameter, the number of groups.
+    facts: tuple[Text, ...] = ()
+    # Sentences for a report's methods paragraph, in the past tense, on what was really run.
+    methods: tuple[Text, ...] = ()
+    savable: tuple[Savable, ...] = ()
+    # What to do next, such as the crude-and-adjusted table.
+    actions: tuple[Action, ...] = ()
+
+    def blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections for block in section.blocks)
+
+    def __getitem__(self, key: str) -> Any:
+        return {block.key: block for block in self.blocks()}[key]
+
+
+def flow_sentences(flow: Flow) -> list[Message]:
+    """Who was analysed and who was left out, in words."""
+    lines = [plural("{n} row analysed, of {total}.", "{n} rows analysed, of {total}.", flow.used, total=imported(flow))]
+    for step in flow.filters:
+        lines.append(
+            plural(
+                "The filter “{name}” left out {n} row.",
+                "The filter “{name}” left out {n} rows.",
+                step.removed,
+                name=step.name,
+            )
+        )
+    return lines + exclusion_sentences(flow)
+
+
+def imported(flow: Flow) -> int:
+    return flow.available + sum(step.removed for step in flow.filters)
+
+
+def incomplete(flow: Flow) -> int:
+    return flow.available - flow.used - sum(count for _, count in flow.set_aside)
+
+
+def exclusion_sentences(flow: Flow) -> list[Message]:
+    lines = [plural("{n} row left out: {why}.", "{n} rows left out: {why}.", n, why=why) for why, n in flow.set_aside]
+    if incomplete(flow):
+        counts = [msg("{name}: {n}", name=name, n=count) for name, count in flow.missing]
+        gaps = plural(
+            "{n} row left out for a missing value ({counts}).",
+            "{n} rows left out for missing values ({counts}).",
+            incomplete(flow),
+            counts=counts,
+        )
+        lines.insert(0, gaps)
+    return lines
