@@ -1,0 +1,73 @@
+"""Everything that is learnt from training curves: the smoothing, the template, and each variant's tuning."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from analysis.estimators.curves import Flags, Floats, Integers
+from analysis.estimators.curves.alignment import karcher_mean, warps_onto
+from analysis.estimators.curves.kernel import KernelClassifier, Tuning
+from analysis.estimators.curves.representations import METRICS, Metric, Representation, coefficients, representations
+from analysis.estimators.curves.smoothing import WidthScores, smooth
+from analysis.estimators.curves.warps import compose
+
+_TEMPLATE_CURVES = 100
+"""More curves than this hardly move the template."""
+
+
+class Variant(NamedTuple):
+    representation: Representation | Literal["peak"]
+    metric: Metric
+    aligned: bool
+
+
+BASELINE = Variant("peak", "l2", aligned=False)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    curves: Floats
+    events: Flags
+    people: Integers
+    """Numbered from 0; a person may have several curves."""
+    widths: WidthScores
+
+
+@dataclass(frozen=True)
+class Training:
+    width: float
+    template: Floats
+    classifiers: dict[Variant, KernelClassifier]
+    tunings: dict[Variant, Tuning]
+
+    def chosen(self, aligned: bool | None = None) -> Variant:
+        """The variant that validation prefers, among all of them or those on one side; never the baseline."""
+        rivals = [each for each in self.tunings if each != BASELINE and aligned in (None, each.aligned)]
+        return max(rivals, key=lambda variant: self.tunings[variant].merit)
+
+
+def train(cohort: Cohort, rows: Integers) -> Training:
+    """No curve or label outside `rows` is read, and the template is blind to the labels."""
+    curves, events = cohort.curves[rows], cohort.events[rows]
+    width = cohort.widths.best(rows)
+    spread = np.linspace(0, len(rows) - 1, min(len(rows), _TEMPLATE_CURVES)).astype(np.intp)
+    template = karcher_mean(smooth(curves[spread], width))
+    classifiers = {
+        variant: KernelClassifier(features, events, variant.metric)
+        for variant, features in describe(curves, width, template).items()
+    }
+    tunings = {variant: classifier.tune(cohort.people[rows]) for variant, classifier in classifiers.items()}
+    return Training(width, template, classifiers, tunings)
+
+
+def describe(curves: Floats, width: float, template: Floats) -> dict[Variant, Floats]:
+    """Each variant's features. Training curves, test curves and new patients all go through here."""
+    smoothed = smooth(curves, width)
+    warps = warps_onto(template, smoothed)
+    features = {}
+    for representation, functions in representations(smoothed).items():
+        for aligned in (False, True):
+            projected = coefficients(compose(functions, warps) if aligned else functions)
+            features |= {Variant(representation, metric, aligned): projected for metric in METRICS}
+    return features | {BASELINE: curves.max(axis=1, keepdims=True)}
