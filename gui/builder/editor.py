@@ -1,0 +1,59 @@
+"""What the builder asks of the widget that edits one field of an analysis's options."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from analysis.data.table import Table
+from analysis.options import Control, changed
+from analysis.text import render
+
+
+class FieldEditor(QWidget):
+    """A `Custom` control's module, `gui.builder.<editor>`, defines a subclass named `Editor`.
+
+    It makes its widgets in `__init__`, fills them in `refresh`, and calls `commit` when the user changes something.
+    The builder writes the control's label above it, and hides it while the control does not apply.
+    """
+
+    # The complete new options.
+    edited = Signal(object)
+
+    table: Table
+    options: Any
+
+    def __init__(self, field: str, control: Control) -> None:
+        super().__init__()
+        self.field = field
+        self.control = control
+        self._refreshing = False
+        self.setObjectName(field)
+        self.setAccessibleName(render(control.label))
+
+    @property
+    def value(self) -> Any:
+        return getattr(self.options, self.field)
+
+    def show_options(self, table: Table, options: Any) -> None:
+        self.table, self.options = table, options
+        self._refreshing = True
+        try:
+            self.refresh()
+        finally:
+            self._refreshing = False
+
+    def refresh(self) -> None:
+        """Show `self.options`, which may be incomplete or name variables that `self.table` no longer has.
+
+        It follows every change, this editor's own included. Calls to `commit` are ignored meanwhile.
+        """
+        raise NotImplementedError
+
+    def commit(self, value: Any) -> None:
+        self.commit_options(changed(self.options, **{self.field: value}))
+
+    def commit_options(self, options: Any) -> None:
+        """For an editor that changes other fields than its own."""
+        if not self._refreshing and options != self.options:
+            self.edited.emit(options)

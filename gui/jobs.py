@@ -1,0 +1,134 @@
+"""Work that runs off the GUI thread, reports its progress and can be cancelled."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from threading import Thread
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from analysis.errors import Refusal
+from analysis.progress import Cancelled, listening
+from analysis.text import msg
+from gui.messages import show_refusal
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Job:
+    slot: Hashable
+    title: str
+    done: Callable[[Any], None]
+    failed: Callable[[Refusal], None] | None
+    fraction: float | None = None
+    cancelled: bool = False
+
+    def listen(self, fraction: float | None) -> None:
+        if self.cancelled:
+            raise Cancelled
+        if fraction is not None:
+            self.fraction = fraction
+
+
+class JobRunner(QObject):
+    """One for each window. Callbacks run on the GUI thread, and never for a cancelled or superseded job."""
+
+    changed = Signal()
+    # The slot of a job that ended without calling back: it was cancelled, or met a fault.
+    abandoned = Signal(object)
+    _ended = Signal(object, object, object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._window = parent
+        self._jobs: dict[Hashable, Job] = {}
+        self._threads: dict[Hashable, Thread] = {}
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def jobs(self) -> list[Job]:
+        return list(self._jobs.values())
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
+
+    def is_running(self, slot: Hashable) -> bool:
+        return slot in self._jobs
+
+    def submit(
+        self,
+        slot: Hashable,
+        work: Callable[[], T],
+        done: Callable[[T], None],
+        failed: Callable[[Refusal], None] | None = None,
+        *,
+        title: str,
+    ) -> None:
+        """Without `failed`, a refusal is shown in a message box. An empty title keeps the job out of the status bar."""
+        if slot in self._jobs:
+            self._jobs[slot].cancelled = True
+        job = self._jobs[slot] = Job(slot, title, done, failed)
+        self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
+        # Python's threads, since a QThread's stack is too small for OpenBLAS on macOS.
+        thread = Thread(target=self._run, args=(job, work, self._threads.get(slot)), name="job", daemon=True)
+        self._threads[slot] = thread
+        thread.start()
+        self.changed.emit()
+
+    def cancel(self, slot: Hashable) -> None:
+        if job := self._jobs.pop(slot, None):
+            job.cancelled = True
+            self.changed.emit()
+            self.abandoned.emit(slot)
+
+    def shut_down(self) -> None:
+        """Cancel everything, and wait until each thread has reached a checkpoint."""
+        for job in self._jobs.values():
+            job.cancelled = True
+        self._jobs.clear()
+        while self._threads:
+            self._threads.popitem()[1].join()
+
+    def _run(self, job: Job, work: Callable[[], Any], superseded: Thread | None) -> None:
+        # Waiting keeps a burst of changes from holding several large fits in memory at once.
+        if superseded:
+            superseded.join()
+        value: Any = None
+        error: Exception | None = None
+        try:
+            job.listen(None)
+            with listening(job.listen):
+                value = work()
+        except Cancelled:
+            return
+        except MemoryError:
+            error = Refusal(msg("This computer does not have enough free memory for that."))
+        except Exception as raised:
+            error = raised
+        if not job.cancelled:
+            self._ended.emit(job, value, error)
+
+    def _deliver(self, job: Job, value: Any, error: Exception | None) -> None:
+        if job.cancelled:
+            return
+        del self._jobs[job.slot]
+        self.changed.emit()
+        if error is None:
+            job.done(value)
+        elif not isinstance(error, Refusal):
+            self.abandoned.emit(job.slot)
+            raise error
+        elif job.failed:
+            job.failed(error)
+        else:
+            show_refusal(self._window, error)
+
+
+def runner_of(widget: QWidget) -> JobRunner:
+    """The runner of the window that holds this widget or dialog. It is made on first use."""
+    while parent := widget.parentWidget():
+        widget = parent
+    return widget.findChild(JobRunner, options=Qt.FindChildOption.FindDirectChildrenOnly) or JobRunner(widget)
