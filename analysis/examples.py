@@ -60,10 +60,29 @@ _EXAMPLES = (
     Example("longley", msg("Employment: nearly collinear predictors"), "Longley 1967"),
     Example("sleep", msg("Two sleeping drugs: paired measurements"), "Student 1908"),
     Example("sleepstudy", msg("Reaction time under sleep restriction"), "Belenky et al. 2003"),
+    Example(
+        "centres",
+        msg("HbA1c and patient education in 24 centres (simulated)"),
+        msg("Simulated data"),
+        labels={
+            "centre": msg("Centre"),
+            "hours": msg("Patient education"),
+            "hba1c": msg("HbA1c"),
+            "true_slope": msg("Centre’s true slope (simulated)"),
+        },
+        units={"hours": "h", "hba1c": "%"},
+    ),
     Example("ohio", msg("Children’s wheeze over four years"), "Fitzmaurice & Laird 1993"),
     Example("infert", msg("Infertility: a matched case-control study"), "Trichopoulos et al. 1976"),
     Example("penicillin", msg("Penicillin: crossed groups"), "Davies & Goldsmith 1972"),
     Example("pastes", msg("Paste strength: nested groups"), "Davies & Goldsmith 1972"),
     Example("dyestuff2", msg("Dyestuff: a group variance of zero"), "Box & Tiao 1973"),
+    Example(
+        "grips",
+        msg("Hand-force curves: 120 simulated people"),
+        msg("Simulated: no real patients"),
+        labels={"diagnosis": msg("Diagnosis (simulated)"), "age": msg("Age"), "sex": msg("Sex")},
+        units={"age": msg("years")},
+    ),
 )
 EXAMPLES = {example.key: example for example in _EXAMPLES}

@@ -1,0 +1,132 @@
+"""Generalised estimating equations, linear and logistic, with the sandwich covariance and geepack's estimators."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from analysis.estimators.grouping import Runs, standardised_columns
+from analysis.progress import checkpoint
+
+Correlation = Literal["independence", "exchangeable", "ar1"]
+
+MAX_STEPS = 100
+LARGEST_CORRELATION = 0.9999
+LONGEST_LAG = 50
+"""Rows further apart than this in a cluster say next to nothing about a correlation that decays."""
+
+
+@dataclass(frozen=True)
+class GeeFit:
+    coefficients: np.ndarray
+    covariance: np.ndarray
+    correlation: float
+    scale: float
+    at_limit: bool
+    """Whether the working correlation was held back to keep its matrix positive definite."""
+    converged: bool
+
+
+class _Independence:
+    lowest = -LARGEST_CORRELATION
+
+    def estimate(self, residuals: np.ndarray) -> float:
+        """The correlation of residuals whose mean square is 1."""
+        return 0.0
+
+    def whiten(self, values: np.ndarray, correlation: float) -> np.ndarray:
+        return values
+
+
+class _Exchangeable(_Independence):
+    def __init__(self, runs: Runs) -> None:
+        self._runs, self._pairs = runs, float(runs.sizes @ (runs.sizes - 1.0))
+        self.lowest = -LARGEST_CORRELATION / max(runs.sizes.max() - 1, 1)
+
+    def estimate(self, residuals: np.ndarray) -> float:
+        sums = self._runs.total(residuals)
+        return float(sums @ sums - residuals @ residuals) / max(self._pairs, 1)
+
+    def whiten(self, values: np.ndarray, correlation: float) -> np.ndarray:
+        runs = self._runs
+        removed = 1 - np.sqrt((1 - correlation) / (1 + (runs.sizes - 1) * correlation))
+        return values - runs.spread(runs.total(values) * removed / runs.sizes)
+
+
+class _Autoregressive(_Independence):
+    """Rows a distance d apart in time have correlation α^d."""
+
+    def __init__(self, runs: Runs, times: np.ndarray) -> None:
+        position = np.arange(len(times)) - runs.spread(runs.starts)
+        self._follows, self._gaps = position > 0, np.where(position > 0, np.diff(times, prepend=0), 1)
+        self._later = [np.flatnonzero(position >= lag) for lag in range(1, min(runs.sizes.max(), LONGEST_LAG + 1))]
+        distances = np.concatenate([times[rows] - times[rows - lag] for lag, rows in enumerate(self._later, 1)])
+        self._distances, self._distance_of, self._counts = np.unique(
+            distances.round(3), return_inverse=True, return_counts=True
+        )
+        if np.any(self._gaps % 1):
+            self.lowest = 0.0
+
+    def estimate(self, residuals: np.ndarray) -> float:
+        """Least squares of α^d on the products of residuals, by ever finer grids."""
+        products = [residuals[rows] * residuals[rows - lag] for lag, rows in enumerate(self._later, 1)]
+        sums = np.bincount(self._distance_of, np.concatenate(products))
+        low, high = -1.0 if self.lowest else 0.0, 1.0
+        for _ in range(8):
+            grid = np.linspace(low, high, 21)
+            powers = grid[:, None] ** self._distances
+            best = int(np.argmin(powers**2 @ self._counts - 2 * powers @ sums))
+            low, high = grid[max(best - 1, 0)], grid[min(best + 1, 20)]
+        return float(grid[best])
+
+    def whiten(self, values: np.ndarray, correlation: float) -> np.ndarray:
+        carried = self._follows * correlation**self._gaps
+        return np.asarray((values - carried * np.roll(values, 1, axis=-1)) / np.sqrt(1 - carried**2))
+
+
+def fit_gee(
+    x: np.ndarray,
+    y: np.ndarray,
+    clusters: np.ndarray,
+    start: np.ndarray,
+    *,
+    logistic: bool,
+    correlation: Correlation,
+    times: np.ndarray | None = None,
+) -> GeeFit:
+    """`start` holds the coefficients that ignore the clusters. `times`, for ar1, are distinct within a cluster."""
+    runs, order = Runs.gather(clusters, times)
+    (columns, transform), y = standardised_columns(x, order), y[order]
+    working = _Independence()
+    if correlation == "exchangeable":
+        working = _Exchangeable(runs)
+    elif correlation == "ar1" and times is not None:
+        working = _Autoregressive(runs, times[order])
+    coefficients, converged = np.linalg.solve(transform, start), False
+    for _ in range(MAX_STEPS):
+        checkpoint()
+        slopes, residuals = _pearson(columns, y, coefficients, logistic)
+        scale = float(np.mean(residuals**2))
+        estimate = working.estimate(residuals / np.sqrt(scale))
+        alpha = float(np.clip(estimate, working.lowest, LARGEST_CORRELATION))
+        slopes, residuals = working.whiten(slopes, alpha), working.whiten(residuals, alpha)
+        bread, score = np.linalg.pinv(slopes @ slopes.T, hermitian=True), slopes @ residuals
+        step = bread @ score
+        coefficients = coefficients + step / (max(np.abs(step).max(), 1) if logistic else 1)
+        if converged := bool(step @ score < 1e-12 * np.mean(residuals**2)):
+            break
+    influence = transform @ bread @ runs.total(slopes * residuals)
+    return GeeFit(transform @ coefficients, influence @ influence.T, alpha, scale, alpha != estimate, converged)
+
+
+def _pearson(
+    columns: np.ndarray, y: np.ndarray, coefficients: np.ndarray, logistic: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The derivatives of the mean and the residuals, both over the root of the variance function."""
+    eta = coefficients @ columns
+    if not logistic:
+        return columns, y - eta
+    risks = expit(np.clip(eta, -30, 30))
+    sds = np.sqrt(risks * (1 - risks))
+    return columns * sds, (y - risks) / sds

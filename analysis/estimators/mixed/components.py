@@ -1,0 +1,84 @@
+"""What a fit says of one grouping: the spread of its effects, and each group's prediction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.estimators.mixed.structure import Structure
+from analysis.estimators.trust_region import Expansion
+
+
+@dataclass(frozen=True)
+class Modes:
+    """One grouping's spherical effects given the data: their modes (effects by groups) and covariances."""
+
+    values: np.ndarray
+    covariances: np.ndarray
+
+
+@dataclass(frozen=True)
+class Component:
+    covariance: np.ndarray
+    errors: np.ndarray
+    """Standard errors of log SD on the diagonal and of atanh(correlation) off it; NaN on a boundary."""
+    singular: bool
+    predictions: np.ndarray
+    """Groups by effects: the BLUPs."""
+    conditional_sds: np.ndarray
+
+    @property
+    def sds(self) -> np.ndarray:
+        return np.sqrt(self.covariance.diagonal())
+
+    @property
+    def correlations(self) -> np.ndarray:
+        return _correlations(self.covariance)
+
+
+def _correlations(covariance: np.ndarray) -> np.ndarray:
+    sds = np.sqrt(covariance.diagonal())
+    with np.errstate(invalid="ignore"):
+        return np.clip(covariance / np.outer(sds, sds), -1, 1)
+
+
+def _unbounded(covariance: np.ndarray) -> np.ndarray:
+    """Log SDs and Fisher-transformed correlations: the scales on which intervals are symmetric."""
+    with np.errstate(divide="ignore"):
+        scaled = np.arctanh(_correlations(covariance))
+        np.fill_diagonal(scaled, np.log(covariance.diagonal()) / 2)
+    return scaled
+
+
+def describe(
+    structure: Structure,
+    expansion: Expansion,
+    singular: Sequence[bool],
+    modes: Sequence[Modes],
+    residual_variance: Callable[[np.ndarray], float] = lambda _: 1.0,
+    log_sigma_variance: float = 0.0,
+) -> list[Component]:
+    """The components at an optimum whose point ends with the structure's entries.
+
+    `log_sigma_variance` is the sampling variance of log σ that remains when the point is known.
+    """
+
+    def covariance(point: np.ndarray, index: int) -> np.ndarray:
+        return residual_variance(point) * structure.covariances(point[-structure.size :])[index]
+
+    def component(index: int) -> Component:
+        estimate = covariance(expansion.origin, index)
+        with np.errstate(invalid="ignore"):
+            slopes = expansion.jacobian(lambda point: _unbounded(covariance(point, index)))
+            variances = np.einsum("aij,ab,bij->ij", slopes, expansion.covariance(), slopes)
+            errors = np.sqrt(variances + log_sigma_variance * np.eye(len(estimate)))
+        absent = estimate.diagonal() == 0
+        errors[absent] = errors[:, absent] = np.nan
+        if singular[index]:
+            errors[~np.eye(len(errors), dtype=bool)] = np.nan
+        factor = structure.transforms[index] @ structure.loadings(expansion.origin[-structure.size :])[index]
+        spread = np.einsum("ia,abg,ib->gi", factor, modes[index].covariances, factor, optimize=True)
+        sds = np.sqrt(residual_variance(expansion.origin) * np.maximum(spread, 0))
+        return Component(estimate, errors, singular[index], (factor @ modes[index].values).T, sds)
+
+    return [component(index) for index in range(len(modes))]

@@ -1,0 +1,33 @@
+"""Satterthwaite's degrees of freedom for the fixed effects of a linear mixed model, as lmerTest computes them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Satterthwaite:
+    covariance: np.ndarray
+    """Of the coefficients."""
+    slopes: np.ndarray
+    """Its derivatives along the variance parameters, with σ profiled out."""
+    parameter_covariance: np.ndarray
+    residual_freedom: float
+
+    def each(self, contrasts: np.ndarray) -> np.ndarray:
+        """The degrees of freedom of each row's t statistic."""
+        variances = ((contrasts @ self.covariance) * contrasts).sum(axis=1)
+        relative = ((contrasts @ self.slopes) * contrasts).sum(axis=2) / np.where(variances > 0, variances, 1)
+        spread = ((self.parameter_covariance @ relative) * relative).sum(axis=0)
+        return np.asarray(2 / (spread + 2 / self.residual_freedom))
+
+    def joint(self, contrasts: np.ndarray) -> float:
+        """The denominator degrees of freedom of the F test that all the rows are zero (Fai and Cornelius)."""
+        axes = np.linalg.eigh(contrasts @ self.covariance @ contrasts.T)[1]
+        freedoms = self.each(axes.T @ contrasts)
+        if np.ptp(freedoms) < 1e-4 * freedoms[0]:
+            return float(freedoms.mean())
+        if freedoms.min() <= 2:
+            return 2.0
+        mean = (freedoms / (freedoms - 2)).sum()
+        return float(2 * mean / (mean - len(freedoms)))

@@ -1,0 +1,44 @@
+"""Where to start, and looking beyond the first optimum: with few groups, the likelihood can have several."""
+
+import numpy as np
+
+from analysis.estimators.mixed.structure import Structure
+from analysis.estimators.trust_region import Minimum, Objective, minimise
+
+SCREENED_STARTS = 60
+RESTARTS = 6
+
+
+def moments(structure: Structure, residuals: np.ndarray) -> np.ndarray:
+    """A start from an analysis of variance that removes each effect in turn, the coarsest grouping first."""
+    explained: dict[int, list[tuple[float, float]]] = {}
+    for index in np.argsort(structure.levels):
+        codes = structure.codes[index]
+        for z in structure.z[index]:
+            sums, weights = np.bincount(codes, z * residuals), np.bincount(codes, z * z) + 1e-9
+            residuals = residuals - z * (sums / weights)[codes]
+            explained.setdefault(index, []).append((float(sums @ (sums / weights)), len(sums)))
+    rows = len(residuals)
+    freedom = max(rows - sum(used for parts in explained.values() for _, used in parts), rows / 10)
+    noise = max(residuals @ residuals / freedom, 1e-6 * sum(parts[0][0] for parts in explained.values()) / rows)
+    return structure.flatten(
+        [
+            np.diag([np.sqrt(max(squares / noise - used, used / 10) / rows) for squares, used in explained[index]])
+            for index in range(len(explained))
+        ]
+    )
+
+
+def best_minimum(objective: Objective, structure: Structure, start: np.ndarray, thorough: bool) -> Minimum:
+    """Descend from the start and, if `thorough` or if that fails, from scattered ones too."""
+    best = minimise(objective, start)
+    if best.converged and not thorough:
+        return best
+    starts = list(structure.scattered_starts(SCREENED_STARTS))
+    # The lowest starts tend to share a basin, so half of the restarts are taken as they come.
+    half = RESTARTS // 2
+    for restart in [*starts[:half], *sorted(starts[half:], key=objective.value)[:half]]:
+        found = minimise(objective, restart)
+        if found.value < best.value - 1e-7 or (found.converged > best.converged and found.value < best.value + 1e-7):
+            best = found
+    return best

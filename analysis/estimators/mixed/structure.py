@@ -1,0 +1,122 @@
+"""The random part of a model, and the coordinates in which its covariances are optimised.
+
+A grouping's effects have covariance F F' (times σ² in a linear model), where the loading F is block diagonal: one
+block for each set of effects that may correlate. A *point* is all the blocks, flattened.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.estimators.grouping import standardiser
+
+BOUNDARY_LOSS = 1e-6
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The random effects of one way of grouping the rows."""
+
+    codes: np.ndarray
+    """Each row's group, from 0 and without gaps."""
+    z: np.ndarray
+    """Rows by effects: ones for a random intercept, the variable for a random slope."""
+    blocks: tuple[int, ...]
+    """Sizes of the consecutive sets of effects that may correlate."""
+
+    @property
+    def levels(self) -> int:
+        return int(self.codes.max()) + 1
+
+
+@dataclass(frozen=True)
+class _Block:
+    grouping: int
+    effects: slice
+    entries: slice
+    resolution: float
+    """The SD that one typical group can tell from noise: the smallest scale on which the likelihood changes."""
+
+    @property
+    def size(self) -> int:
+        return int(self.effects.stop - self.effects.start)
+
+    def of(self, point: np.ndarray) -> np.ndarray:
+        return point[self.entries].reshape(self.size, self.size)
+
+
+class Structure:
+    """Groupings with standardised effects, so that neither units nor centring change the search."""
+
+    def __init__(self, groupings: Sequence[Grouping]) -> None:
+        self.transforms = [np.zeros((g.z.shape[1],) * 2) for g in groupings]
+        self._blocks: list[_Block] = []
+        self.size = 0
+        for index, grouping in enumerate(groupings):
+            resolution = np.sqrt(grouping.levels / len(grouping.codes))
+            for stop, size in zip(np.cumsum(grouping.blocks), grouping.blocks, strict=True):
+                effects = slice(stop - size, stop)
+                self.transforms[index][effects, effects] = standardiser(grouping.z[:, effects])
+                self._blocks.append(_Block(index, effects, slice(self.size, self.size + size**2), resolution))
+                self.size += size**2
+        self.codes = [grouping.codes for grouping in groupings]
+        self.levels = [grouping.levels for grouping in groupings]
+        self.z = [transform.T @ g.z.T for g, transform in zip(groupings, self.transforms, strict=True)]
+        self.parameter_count = sum(block.size * (block.size + 1) // 2 for block in self._blocks)
+
+    def loadings(self, point: np.ndarray) -> list[np.ndarray]:
+        loadings = [np.zeros_like(transform) for transform in self.transforms]
+        for block in self._blocks:
+            loadings[block.grouping][block.effects, block.effects] = block.of(point)
+        return loadings
+
+    def flatten(self, loadings: Sequence[np.ndarray]) -> np.ndarray:
+        return np.concatenate([loadings[b.grouping][b.effects, b.effects].ravel() for b in self._blocks])
+
+    def covariances(self, point: np.ndarray) -> list[np.ndarray]:
+        """Each grouping's F F', in the units of its own effects."""
+        factors = [t @ loading for t, loading in zip(self.transforms, self.loadings(point), strict=True)]
+        return [factor @ factor.T for factor in factors]
+
+    def chart(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same covariances as a new point, and a basis of natural steps from it.
+
+        Steps are triangular along the principal axes, largest first. A boundary is then a last axis of length zero,
+        an ordinary smooth point, whichever effect it involves.
+        """
+        origin, steps = np.empty(self.size), []
+        for block in self._blocks:
+            axes, lengths, _ = np.linalg.svd(block.of(point))
+            origin[block.entries] = (axes * lengths).ravel()
+            for i, j in zip(*np.tril_indices(block.size), strict=True):
+                steps.append(np.zeros(self.size))
+                block.of(steps[-1])[:, j] = axes[:, i] * np.hypot(lengths[i], block.resolution)
+        return origin, np.array(steps).T
+
+    def start(self) -> np.ndarray:
+        return np.concatenate([0.7 * np.eye(block.size).ravel() for block in self._blocks])
+
+    def scattered_starts(self, count: int) -> Iterator[np.ndarray]:
+        """Points from nearly no variance to a great deal, with every kind of correlation; always the same ones."""
+        rng = np.random.default_rng(0)
+        for _ in range(count):
+            yield np.concatenate(
+                [
+                    (rng.normal(size=(b.size, b.size)) * b.resolution * 10 ** rng.uniform(-1.5, 2.5, b.size)).ravel()
+                    for b in self._blocks
+                ]
+            )
+
+    def snap(self, point: np.ndarray, deviance: Callable[[np.ndarray], float]) -> tuple[np.ndarray, list[bool]]:
+        """Zero the axes of a charted point that add nothing to the likelihood; say which groupings had one."""
+        limit = deviance(point) + BOUNDARY_LOSS
+        singular = [False] * len(self.z)
+        for block in self._blocks:
+            for axis in reversed(range(block.size)):
+                trial = point.copy()
+                block.of(trial)[:, axis] = 0
+                if deviance(trial) > limit:
+                    break
+                point, singular[block.grouping] = trial, True
+        return point, singular
