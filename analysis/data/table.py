@@ -59,6 +59,8 @@ class Column:
     missing: tuple[Value, ...] | None = None
     # In a column of numbers or dates, the text of the cells that are neither (NaN in `values`), "" elsewhere.
     unread: NDArray[Any] | None = None
+    # Why analyses must not use the values: a source of this derived variable, or of a filter, is missing or in doubt.
+    blocked: Refusal | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -71,6 +73,10 @@ class Column:
     @property
     def title_with_unit(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
+
+    def require_unblocked(self) -> None:
+        if self.blocked:
+            raise Refusal(self.blocked.message, question_on=self.blocked.question_on)
 
     def is_missing_code(self, value: Value) -> bool:
         return any(Level(value).is_named(code) for code in self.missing or ())

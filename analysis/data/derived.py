@@ -1,0 +1,150 @@
+"""Variables computed from others, and computed again whenever those change."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from msgspec import structs
+
+from analysis.data.cells import empty_column
+from analysis.data.describing import categories, described
+from analysis.data.formula.evaluate import evaluate
+from analysis.data.formula.syntax import names_in, renamed
+from analysis.data.questions import require_settled
+from analysis.data.steps import Cut, Description, Formula, Recode, Rescale, Rule
+from analysis.data.table import Column, Kind, Level, Table
+from analysis.errors import Refusal
+from analysis.number_format import format_number
+from analysis.quantiles import quantile_cuts
+from analysis.text import Message, msg, render
+
+
+@dataclass(frozen=True, eq=False)
+class Derivation:
+    rule: Rule
+    # What the user has said of the variable, said again after each computation.
+    descriptions: tuple[Description, ...] = ()
+    # The very columns that it was last computed from.
+    inputs: tuple[Column | None, ...] | None = None
+    failure: Message | None = None
+
+
+def sources(rule: Rule) -> list[str]:
+    return names_in(rule.text) if isinstance(rule, Formula) else [rule.source]
+
+
+def with_source_renamed(rule: Rule, old: str, new: str) -> Rule:
+    if isinstance(rule, Formula):
+        return Formula(text=renamed(rule.text, old, new))
+    return structs.replace(rule, source=new) if rule.source == old else rule
+
+
+def inputs_of(names: Iterable[str], table: Table) -> tuple[Column | None, ...]:
+    return tuple(table[name] if name in table else None for name in names)
+
+
+def first_doubt(inputs: Iterable[Column | None]) -> Refusal | None:
+    """The first open question among these columns. Whatever is computed from them inherits it."""
+    try:
+        for column in filter(lambda column: column is not None, inputs):
+            assert column is not None
+            column.require_unblocked()
+            require_settled(column)
+    except Refusal as refusal:
+        return Refusal(refusal.message, question_on=refusal.question_on)
+    return None
+
+
+def derive(name: str, derivation: Derivation, table: Table) -> tuple[Column, Derivation]:
+    """The variable's column. One that cannot be computed is empty, and stops the analyses that use it."""
+    inputs = inputs_of(sources(derivation.rule), table)
+    try:
+        column = replace(_computed(derivation.rule, table), name=name, missing=(), blocked=first_doubt(inputs))
+        for description in derivation.descriptions:
+            column = described(column, description)
+        failure = None
+    except Refusal as refusal:
+        failure = refusal.message
+        blocked = Refusal(msg("“{name}” cannot be computed. {cause}", name=name, cause=failure))
+        column = replace(empty_column(name, Kind.CONTINUOUS, len(table)), blocked=blocked)
+    return column, replace(derivation, inputs=inputs, failure=failure)
+
+
+def _computed(rule: Rule, table: Table) -> Column:
+    match rule:
+        case Formula():
+            return evaluate(rule.text, table)
+        case Recode():
+            return _recoded(categories(table[rule.source]), rule)
+        case Cut():
+            return _cut(table[rule.source], rule)
+        case Rescale():
+            return _rescaled(table[rule.source], rule)
+
+
+def _recoded(source: Column, rule: Recode) -> Column:
+    given = dict(rule.names)
+    names = [given.get(level.value, render(level.title, "en")).strip() for level in source.levels]
+    # "Severe" and "severe" are one level, as they are on import.
+    merged: dict[str, tuple[int, str]] = {}
+    codes = [
+        merged.setdefault(name.casefold(), (len(merged), name))[0]
+        if name and not any(map(level.is_named, source.missing or ()))
+        else -1
+        for name, level in zip(names, source.levels, strict=True)
+    ]
+    levels = tuple(Level(name) for _, name in merged.values())
+    column = Column("", Kind.CATEGORICAL, np.array([*codes, -1], np.int32)[source.values], levels)
+    try:
+        numbers = [float(str(level.value).replace(",", ".")) for level in levels]
+    except ValueError:
+        return column
+    if len(set(numbers)) < len(numbers) or not np.isfinite(numbers).all():
+        return column
+    return described(replace(column, levels=tuple(map(Level, numbers))), Description(order=tuple(sorted(numbers))))
+
+
+def _measurements(source: Column) -> np.ndarray:
+    """The values that are present."""
+    if source.kind is Kind.DATE:
+        raise Refusal(msg("“{name}” holds dates. Compute a duration or a year from it first.", name=source.name))
+    if not source.present.any():
+        raise Refusal(msg("“{name}” has no values: it is missing in every row.", name=source.name))
+    return source.numbers[source.present]
+
+
+def _cut(source: Column, rule: Cut) -> Column:
+    values = _measurements(source)
+    cuts = np.unique(rule.thresholds) if rule.thresholds else quantile_cuts(values, rule.groups)
+    if not len(cuts):
+        raise Refusal(msg("“{name}” has too few different values for these groups.", name=source.name))
+    ties_below = rule.ties_below or not rule.thresholds
+    codes = np.full(len(source), -1, np.int32)
+    codes[source.present] = np.searchsorted(cuts, values, side="left" if ties_below else "right")
+    bounds = _bounds(cuts, rule)
+    if ties_below:
+        labels = [f"≤ {bounds[0]}", *(f"> {low} – {high}" for low, high in pairwise(bounds)), f"> {bounds[-1]}"]
+    else:
+        labels = [f"< {bounds[0]}", *(f"{low} – < {high}" for low, high in pairwise(bounds)), f"≥ {bounds[-1]}"]
+    levels = tuple(Level(float(rank), label) for rank, label in enumerate(labels, 1))
+    return Column("", Kind.CATEGORICAL, codes, levels, unit=source.unit)
+
+
+def _bounds(cuts: np.ndarray, rule: Cut) -> list[str]:
+    """The user's thresholds in full; quantiles rounded, unless two would then read alike."""
+    short = [format_number(cut, "exact", rule.language) for cut in (float(f"{cut:.5g}") for cut in cuts)]
+    if not rule.thresholds and len(set(short)) == len(short):
+        return short
+    return [format_number(cut, "exact", rule.language) for cut in cuts]
+
+
+def _rescaled(source: Column, rule: Rescale) -> Column:
+    values = _measurements(source)
+    center = rule.center
+    if isinstance(center, str):
+        center = float(values.mean() if center == "mean" else np.median(values))
+    if rule.per == "sd" and values.min() == values.max():
+        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=source.name))
+    per = float(values.std(ddof=1)) if isinstance(rule.per, str) else rule.per
+    return Column("", Kind.CONTINUOUS, (source.numbers - center) / per, unit=source.unit if rule.per == 1 else "")

@@ -1,0 +1,100 @@
+"""Named filters, and the rows that they keep."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.data.cells import read_date, read_number
+from analysis.data.derived import first_doubt, inputs_of
+from analysis.data.formula.evaluate import evaluate
+from analysis.data.formula.operands import truth
+from analysis.data.formula.syntax import names_in, written_name, written_text
+from analysis.data.steps import SetFilter
+from analysis.data.table import Column, FilterCount, Kind, Table
+from analysis.errors import Refusal
+from analysis.text import Message, msg
+
+Test = Literal["=", "≠", "<", "≤", ">", "≥", "missing", "present"]
+
+
+def written_condition(column: Column, test: Test, typed: str) -> str:
+    """The formula of one line of the filter dialog."""
+    name = written_name(column.name)
+    if test in ("missing", "present"):
+        return f"{test}({name})"
+    if not typed.strip():
+        raise Refusal(msg("Give a value to compare “{name}” with.", name=column.name))
+    if column.kind is Kind.DATE:
+        read_date(typed.strip())
+    if column.kind is Kind.CONTINUOUS or (column.kind is not Kind.DATE and test not in "=≠"):
+        number = read_number(typed)
+        if number is None:
+            raise Refusal(msg("“{text}” is not a number.", text=typed))
+        return f"{name} {test} {number:.15g}"
+    return f"{name} {test} {written_text(typed)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """What one filter says of each row. A row that it cannot judge, for a missing value, is left out."""
+
+    keeps: NDArray[np.bool_]
+    undecided: int = 0
+    failure: Message | None = None
+
+
+def judge(formula: str, table: Table) -> Verdict:
+    try:
+        true, false = truth(evaluate(formula, table))
+    except Refusal as refusal:
+        return Verdict(np.ones(len(table), bool), failure=refusal.message)
+    return Verdict(true, len(table) - int(np.count_nonzero(true | false)))
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The outcome of the filters that are on. It lasts for as long as they and the columns they read stay the same."""
+
+    key: tuple[object, ...]
+    verdicts: dict[str, Verdict]
+    keeps: NDArray[np.bool_]
+    rows: NDArray[np.intp]
+    # In order: each filter counts the rows that the earlier ones had kept.
+    counts: tuple[FilterCount, ...]
+    blocked: Refusal | None
+    _taken: WeakKeyDictionary[Column, Column] = field(default_factory=WeakKeyDictionary)
+
+    def of(self, table: Table) -> Table:
+        return Table(tuple(map(self._take, table.columns)), self.rows, self.counts)
+
+    def _take(self, column: Column) -> Column:
+        if column not in self._taken:
+            # A mask is the quicker way through strings, and positions through numbers.
+            taken = column.take(self.keeps if column.kind is Kind.TEXT else self.rows)
+            self._taken[column] = replace(taken, blocked=self.blocked or column.blocked)
+        return self._taken[column]
+
+
+def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | None) -> Selection | None:
+    active = tuple(step for step in filters if step.on)
+    if not active:
+        return None
+    inputs = inputs_of((name for step in active for name in names_in(step.formula)), table)
+    key = (active, len(table), *inputs)
+    if previous and previous.key == key:
+        return previous
+    verdicts = {step.name: judge(step.formula, table) for step in active}
+    keeps, counts, blocked = np.ones(len(table), bool), [], first_doubt(inputs)
+    for name, verdict in verdicts.items():
+        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps))))
+        keeps &= verdict.keeps
+        if verdict.failure:
+            blocked = Refusal(filter_failure(name, verdict.failure))
+    return Selection(key, verdicts, keeps, np.flatnonzero(keeps), tuple(counts), blocked)
+
+
+def filter_failure(name: str, cause: Message) -> Message:
+    return msg("The filter “{name}” cannot be applied: correct it or turn it off. {cause}", name=name, cause=cause)

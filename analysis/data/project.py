@@ -1,0 +1,48 @@
+"""A project: the data as imported, the steps that prepare them, the analyses and the notes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from analysis.data.sheet import Sheet
+from analysis.data.steps import Step
+from analysis.data.table import Table
+from analysis.options import Record
+
+
+class Analysis(Record, frozen=True, kw_only=True):
+    id: str
+    # A key of the registry.
+    procedure: str
+    # Empty, the analysis goes by its result's title.
+    name: str = ""
+    options: dict[str, Any] = msgspec.field(default_factory=dict)
+    note: str = ""
+    # The user's edits of each figure, by its key.
+    figures: dict[str, Any] = msgspec.field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    source: Table = field(default_factory=Table)
+    # The name of the imported file, and the settings that it was read with.
+    origin: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
+    analyses: tuple[Analysis, ...] = ()
+    notes: str = ""
+
+
+def replay(project: Project) -> Sheet:
+    return Sheet(project.source).replayed(project.steps)
+
+
+def prepare(project: Project) -> Table:
+    """Every row of the prepared data."""
+    return replay(project).table
+
+
+def filtered(project: Project) -> Table:
+    """The rows that analyses see."""
+    return replay(project).analysed

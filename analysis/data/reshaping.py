@@ -1,0 +1,111 @@
+"""From one row for each patient to one row for each visit."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from os.path import commonprefix
+
+import numpy as np
+
+from analysis.data.cells import picked
+from analysis.data.questions import open_question
+from analysis.data.steps import Reshape, Stack
+from analysis.data.table import STRINGS, Column, Kind, Level, Table
+from analysis.errors import Refusal
+from analysis.text import msg
+
+MOST_CELLS = 200_000_000
+_NUMBERED = re.compile(r"(.*?)([0-9]+(?:[.,][0-9]+)?)([^0-9]*)", re.DOTALL)
+_SEPARATORS = " _.-"
+
+
+def suggest_stacks(names: Sequence[str]) -> tuple[tuple[Stack, ...], tuple[float | str, ...]]:
+    """Sort the chosen columns into measurements and occasions by their names: sbp_0, sbp_6, weight_0, weight_6."""
+    numbered = [match for name in names if (match := _NUMBERED.fullmatch(name))]
+    by_number = [(match[1] + match[3], float(match[2].replace(",", "."))) for match in numbered]
+    by_suffix = [(re.sub(r"[ _.-][^ _.-]*$", "", name), re.split("[ _.-]", name)[-1]) for name in names]
+    for parts in (by_number, by_suffix):
+        cells: dict[tuple[str, float | str], str] = dict(zip(parts, names, strict=False))
+        stems, occasions = (list(dict.fromkeys(side)) for side in ([a for a, _ in cells], [b for _, b in cells]))
+        if len(occasions) > 1 and len(cells) == len(names) == len(stems) * len(occasions):
+            occasions = sorted(occasions) if parts is by_number else occasions
+            stacks = (
+                Stack(name=_trimmed(str(stem)), columns=tuple(cells[str(stem), at] for at in occasions))
+                for stem in stems
+            )
+            return tuple(stacks), tuple(occasions)
+    return (Stack(name=_trimmed(commonprefix(list(names))), columns=tuple(names)),), tuple(names)
+
+
+def _trimmed(stem: str) -> str:
+    """Without the letter that stands for the day, week or month: weight_M of weight_M6."""
+    return re.sub(r"(?<=\w)[ _.-][DJMSTVWdjmstvw]$", "", stem).strip(_SEPARATORS)
+
+
+def lengthened(table: Table, step: Reshape) -> Table:
+    count, stacked = len(step.occasions), [name for stack in step.stacks for name in stack.columns]
+    if count < 2 or not step.stacks or any(len(stack.columns) != count for stack in step.stacks):
+        raise Refusal(msg("Choose at least two columns for each measurement, one for each occasion."))
+    if len(set(step.occasions)) < count or "" in step.occasions:
+        raise Refusal(msg("Each occasion needs a name of its own."))
+    if len(table) * count * (len(table.columns) - len(stacked) + len(step.stacks) + 2) > MOST_CELLS:
+        raise Refusal(msg("The table would have more than {most} cells.", most=MOST_CELLS))
+    rows, visits = np.divmod(np.arange(len(table) * count), count)
+    subject = [Column(step.subject, Kind.TEXT, (rows + 1).astype(STRINGS))] if step.subject else []
+    kept = [column.take(rows) for column in table.columns if column.name not in stacked]
+    time = Column(step.time, Kind.CATEGORICAL, visits.astype(np.int32), tuple(map(Level, step.occasions)), missing=())
+    if not any(isinstance(occasion, str) for occasion in step.occasions):
+        time = time.as_continuous()
+    measured = [_stacked(stack.name, [table[name] for name in stack.columns]) for stack in step.stacks]
+    return Table((*subject, *kept, time, *measured))
+
+
+def _stacked(name: str, columns: list[Column]) -> Column:
+    for column in columns:
+        column.require_unblocked()
+    # Each column has its own missing codes, so they are emptied; an open question passes to the new column.
+    missing = None if any(map(open_question, columns)) else ()
+    columns = [_without_codes(column) for column in columns]
+    kinds = {column.kind for column in columns if column.present.any() or column.unread is not None} or {
+        Kind.CONTINUOUS
+    }
+    if len(kinds) > 1 and Kind.DATE in kinds:
+        raise Refusal(msg("The columns of “{name}” mix dates with other values.", name=name))
+    unit = columns[0].unit if len({column.unit for column in columns}) == 1 else ""
+    if not kinds <= {Kind.CONTINUOUS, Kind.DATE}:
+        return replace(_stacked_levels(name, [column.as_categorical() for column in columns]), unit=unit)
+    unread = None
+    if any(column.unread is not None for column in columns):
+        blank = np.zeros(len(columns[0]), STRINGS)
+        unread = np.stack([blank if column.unread is None else column.unread for column in columns], axis=1).ravel()
+    values = np.stack([column.numbers for column in columns], axis=1).ravel()
+    return Column(name, kinds.pop(), values, unit=unit, missing=missing, unread=unread)
+
+
+def _without_codes(column: Column) -> Column:
+    if not column.missing:
+        return column
+    kept = column.present
+    if column.unread is not None:
+        kept = kept | ((column.unread != "") & column.as_categorical().present)
+    return replace(picked(column, np.where(kept, np.arange(len(column)), -1)), missing=())
+
+
+def _stacked_levels(name: str, columns: list[Column]) -> Column:
+    levels: dict[float | str, Level] = {}
+    for level in (level for column in columns for level in column.levels):
+        known = levels.setdefault(level.value, level)
+        if level.label and known.label and level.label != known.label:
+            message = msg(
+                "In the columns of “{name}”, one code means both “{first}” and “{second}”. Recode them first.",
+                name=name,
+                first=known.label,
+                second=level.label,
+            )
+            raise Refusal(message)
+        levels[level.value] = known if known.label else level
+    positions = {value: index for index, value in enumerate(levels)}
+    codes = [
+        np.array([*(positions[level.value] for level in each.levels), -1], np.int32)[each.codes] for each in columns
+    ]
+    return Column(name, Kind.CATEGORICAL, np.stack(codes, axis=1).ravel(), tuple(levels.values()))

@@ -1,0 +1,233 @@
+"""The data at one point of a preparation, and what each step makes of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+from msgspec import structs
+
+from analysis.data import steps
+from analysis.data.cells import empty_column, picked, rows_holding, with_cells
+from analysis.data.derived import Derivation, derive, inputs_of, sources, with_source_renamed
+from analysis.data.describing import described
+from analysis.data.filters import Selection, select
+from analysis.data.formula.syntax import names_in, renamed
+from analysis.data.joining import joined_table
+from analysis.data.names import require_free
+from analysis.data.reshaping import lengthened
+from analysis.data.steps import SetFilter, Step
+from analysis.data.table import Column, Table
+from analysis.errors import Refusal
+from analysis.progress import checkpoint
+from analysis.text import Message, msg
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    # Every row, derived variables included.
+    table: Table
+    derived: dict[str, Derivation] = field(default_factory=dict)
+    filters: tuple[SetFilter, ...] = ()
+    selection: Selection | None = None
+    # Steps that these data did not allow, with the cause of each.
+    skipped: tuple[tuple[Step, Message], ...] = ()
+
+    @cached_property
+    def analysed(self) -> Table:
+        return self.selection.of(self.table) if self.selection else self.table
+
+    def after(self, *taken: Step) -> "Sheet":
+        """Take the user's new steps, or refuse them all."""
+        sheet = self
+        for step in taken:
+            sheet = _take(sheet, step)
+        sheet = _up_to_date(sheet)
+        for step in taken:
+            if failure := sheet.failure_of(step):
+                raise Refusal(failure)
+        return sheet
+
+    def replayed(self, taken: Iterable[Step]) -> "Sheet":
+        """Take steps that were written for other data perhaps, and pass over those that these do not allow."""
+        sheet = self
+        for step in taken:
+            checkpoint()
+            try:
+                sheet = _take(sheet, step)
+            except Refusal as refusal:
+                sheet = replace(sheet, skipped=(*sheet.skipped, (step, refusal.message)))
+        return _up_to_date(sheet)
+
+    def failure_of(self, step: Step) -> Message | None:
+        if isinstance(step, steps.Derive | steps.Describe) and step.name in self.derived:
+            return self.derived[step.name].failure
+        if isinstance(step, SetFilter) and self.selection and step.name in self.selection.verdicts:
+            return self.selection.verdicts[step.name].failure
+        return None
+
+    def with_columns(self, *columns: Column) -> "Sheet":
+        return replace(self, table=self.table.with_columns(columns))
+
+    def editable(self, name: str) -> Column:
+        if name in self.derived:
+            raise Refusal(msg("“{name}” is computed from other variables. Edit those, or its definition.", name=name))
+        return self.table[name]
+
+
+def _up_to_date(sheet: Sheet) -> Sheet:
+    sheet = _recomputed(sheet)
+    return replace(sheet, selection=select(sheet.filters, sheet.table, sheet.selection))
+
+
+def _recomputed(sheet: Sheet) -> Sheet:
+    """Columns never change, so a derived variable is stale exactly when one of its sources is another object."""
+    table, derived = sheet.table, dict(sheet.derived)
+    for name in _sources_first(derived):
+        if derived[name].inputs != inputs_of(sources(derived[name].rule), table):
+            column, derived[name] = derive(name, derived[name], table)
+            table = table.with_columns([column])
+    return replace(sheet, table=table, derived=derived)
+
+
+def _sources_first(derived: dict[str, Derivation]) -> list[str]:
+    graph = TopologicalSorter({name: sources(derivation.rule) for name, derivation in derived.items()})
+    try:
+        return [name for name in graph.static_order() if name in derived]
+    except CycleError as error:
+        raise Refusal(msg("“{name}” cannot be computed from itself.", name=error.args[1][0])) from error
+
+
+def _take(sheet: Sheet, step: Step) -> Sheet:
+    table = sheet.table
+    match step:
+        case steps.EditCells():
+            if len(step.values) not in (1, len(step.rows)):
+                raise _no_such_rows()
+            return sheet.with_columns(with_cells(sheet.editable(step.name), _positions(step.rows, table), step.values))
+        case steps.ReplaceValues():
+            column = before = sheet.editable(step.name)
+            for old, new in step.pairs:
+                column = with_cells(column, rows_holding(before, old), [new])
+            return sheet.with_columns(column)
+        case steps.AddRows():
+            return _with_rows(sheet, np.append(table.rows, np.full(step.count, -1)))
+        case steps.DeleteRows():
+            return _with_rows(sheet, np.delete(table.rows, _positions(step.rows, table)))
+        case steps.AddColumn():
+            require_free(step.name, table)
+            return sheet.with_columns(empty_column(step.name, step.kind, len(table)))
+        case steps.SaveColumn():
+            return _with_saved(sheet, step.saved.table)
+        case steps.DeleteColumns():
+            return _without(sheet, step.names)
+        case steps.Rename():
+            return _renamed(sheet, step.name, step.to)
+        case steps.Describe():
+            return _described(sheet, step)
+        case steps.Derive():
+            return _with_derived(sheet, step)
+        case steps.SetFilter():
+            require_free(step.name, ())
+            names_in(step.formula)
+            return replace(sheet, filters=tuple({each.name: each for each in (*sheet.filters, step)}.values()))
+        case steps.RemoveFilter():
+            return replace(sheet, filters=tuple(each for each in sheet.filters if each.name != step.name))
+        case steps.Reshape():
+            return _reshaped(_recomputed(sheet), step)
+        case steps.Join():
+            sheet = _recomputed(sheet)
+            return replace(sheet, table=joined_table(sheet.table, step))
+
+
+def _no_such_rows() -> Refusal:
+    return Refusal(msg("This change concerns rows that the data do not have."))
+
+
+def _positions(rows: steps.Rows, table: Table) -> np.ndarray:
+    positions = np.array(rows, np.intp)
+    if positions.max(initial=-1) >= len(table):
+        raise _no_such_rows()
+    return positions
+
+
+def _with_rows(sheet: Sheet, rows: np.ndarray) -> Sheet:
+    return _all_stale(sheet, Table(tuple(picked(column, rows) for column in sheet.table.columns)), sheet.derived)
+
+
+def _all_stale(sheet: Sheet, table: Table, derived: dict[str, Derivation]) -> Sheet:
+    return replace(sheet, table=table, derived={name: replace(each, inputs=None) for name, each in derived.items()})
+
+
+def _with_saved(sheet: Sheet, saved: Table) -> Sheet:
+    if len(saved) != len(sheet.table):
+        raise _no_such_rows()
+    for name in saved.names:
+        require_free(name, sheet.table)
+    return sheet.with_columns(*saved.columns)
+
+
+def _require_unfiltered(sheet: Sheet, names: Iterable[str]) -> None:
+    for each in sheet.filters:
+        for name in set(names).intersection(names_in(each.formula)):
+            raise Refusal(msg("The filter “{filter}” uses “{name}”. Remove it first.", filter=each.name, name=name))
+
+
+def _without(sheet: Sheet, names: tuple[str, ...]) -> Sheet:
+    derived = {name: each for name, each in sheet.derived.items() if name not in names}
+    _require_unfiltered(sheet, names)
+    for user, derivation in derived.items():
+        for name in set(names).intersection(sources(derivation.rule)):
+            raise Refusal(msg("“{user}” is computed from “{name}”. Delete it first.", user=user, name=name))
+    columns = tuple(column for column in sheet.table.columns if column.name not in names)
+    if not columns:
+        raise Refusal(msg("The data must keep at least one variable."))
+    return replace(sheet, table=Table(columns), derived=derived)
+
+
+def _renamed(sheet: Sheet, old: str, new: str) -> Sheet:
+    require_free(new, sheet.table)
+    target = sheet.table[old]
+    return replace(
+        sheet,
+        table=Table(tuple(replace(column, name=new) if column is target else column for column in sheet.table.columns)),
+        derived={
+            new if name == old else name: replace(each, rule=with_source_renamed(each.rule, old, new))
+            for name, each in sheet.derived.items()
+        },
+        filters=tuple(structs.replace(each, formula=renamed(each.formula, old, new)) for each in sheet.filters),
+    )
+
+
+def _described(sheet: Sheet, step: steps.Describe) -> Sheet:
+    known = sheet.derived.get(step.name)
+    if known is None:
+        return sheet.with_columns(described(sheet.table[step.name], step.changes))
+    derivation = Derivation(known.rule, (*known.descriptions, step.changes))
+    return replace(sheet, derived={**sheet.derived, step.name: derivation})
+
+
+def _with_derived(sheet: Sheet, step: steps.Derive) -> Sheet:
+    known = sheet.derived.get(step.name)
+    if known is None:
+        require_free(step.name, sheet.table)
+    # Under a new rule the levels may mean something else, so only the label and the unit stay.
+    kept = tuple(steps.Description(label=said.label, unit=said.unit) for said in known.descriptions) if known else ()
+    derived = {**sheet.derived, step.name: Derivation(step.rule, kept)}
+    return _recomputed(replace(sheet, derived=derived))
+
+
+def _reshaped(sheet: Sheet, step: steps.Reshape) -> Sheet:
+    stacked = {name for stack in step.stacks for name in stack.columns}
+    _require_unfiltered(sheet, stacked)
+    table = lengthened(sheet.table, step)
+    seen: set[str] = set()
+    for column in table.columns:
+        require_free(column.name, seen)
+        seen.add(column.name)
+    # A variable whose source was stacked keeps its values, but has nothing left to follow.
+    derived = {name: each for name, each in sheet.derived.items() if stacked.isdisjoint([name, *sources(each.rule)])}
+    for name in sheet.derived.keys() - derived.keys():
+        sheet.table[name].require_unblocked()
+    return _all_stale(sheet, table, derived)

@@ -1,0 +1,179 @@
+"""The steps of a preparation, as the project file stores them. `sheet.py` carries them out."""
+
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, UnsetType
+
+from analysis.data.table import Kind, Level, Table
+from analysis.options import Record, Value
+
+# A number, a date in days since 1970, a level's value or a text; None empties the cell.
+Cell = float | str | None
+# Positions in the table as it stands before the step. `replace.py` carries them over to new data.
+Rows = tuple[Annotated[int, Meta(ge=0, le=2**31)], ...]
+MOST_ADDED_ROWS = 100_000
+
+
+class Attached:
+    """A table that a step carries. The project file stores it as Parquet."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+
+class Tagged(Record, frozen=True, kw_only=True, tag=True, tag_field="is"):
+    pass
+
+
+class Description(Record, frozen=True, kw_only=True):
+    """What the user has said of a variable. UNSET leaves a property as it is."""
+
+    label: str | UnsetType = UNSET
+    unit: str | UnsetType = UNSET
+    kind: Kind | UnsetType = UNSET
+    # Levels by their values; those not listed follow.
+    order: tuple[float | str, ...] = ()
+    labels: tuple[Level, ...] = ()
+    reference: Value | UnsetType | None = UNSET
+    missing: tuple[Value, ...] | UnsetType = UNSET
+
+
+class Formula(Tagged, frozen=True, kw_only=True):
+    text: str
+
+
+class Recode(Tagged, frozen=True, kw_only=True):
+    source: str
+    # A level's value and its new name. Levels given the same name merge, "" means missing, and others keep theirs.
+    names: tuple[tuple[float | str, str], ...]
+
+
+class Cut(Tagged, frozen=True, kw_only=True):
+    source: str
+    # Without thresholds, the cuts are the quantiles that make this many groups.
+    thresholds: tuple[float, ...] = ()
+    groups: Annotated[int, Meta(ge=2, le=20)] = 4
+    # Whether a value equal to a threshold goes to the group below. At quantiles it always does.
+    ties_below: bool = False
+    # The language in which the groups' labels write their numbers.
+    language: str = "en"
+
+
+class Rescale(Tagged, frozen=True, kw_only=True):
+    source: str
+    center: float | Literal["mean", "median"] = 0.0
+    per: Annotated[float, Meta(gt=0)] | Literal["sd"] = 1.0
+
+
+Rule = Formula | Recode | Cut | Rescale
+
+
+class EditCells(Tagged, frozen=True, kw_only=True):
+    name: str
+    rows: Rows
+    # One for each row, or a single one for them all.
+    values: tuple[Cell, ...]
+
+
+class ReplaceValues(Tagged, frozen=True, kw_only=True):
+    """Give every cell that holds a pair's first value its second."""
+
+    name: str
+    pairs: tuple[tuple[float | str, Cell], ...]
+
+
+class AddRows(Tagged, frozen=True, kw_only=True):
+    count: Annotated[int, Meta(ge=1, le=MOST_ADDED_ROWS)]
+
+
+class DeleteRows(Tagged, frozen=True, kw_only=True):
+    rows: Rows
+
+
+class AddColumn(Tagged, frozen=True, kw_only=True):
+    name: str
+    kind: Kind
+
+
+class SaveColumn(Tagged, frozen=True, kw_only=True):
+    """Values computed by an analysis, one for each row."""
+
+    saved: Attached
+
+
+class DeleteColumns(Tagged, frozen=True, kw_only=True):
+    names: tuple[str, ...]
+
+
+class Rename(Tagged, frozen=True, kw_only=True):
+    name: str
+    to: str
+
+
+class Describe(Tagged, frozen=True, kw_only=True):
+    name: str
+    changes: Description
+
+
+class Derive(Tagged, frozen=True, kw_only=True):
+    """Add a variable that follows its sources, or give one a new rule."""
+
+    name: str
+    rule: Rule
+
+
+class SetFilter(Tagged, frozen=True, kw_only=True):
+    """Keep the rows where the formula is true. A filter of the same name is replaced."""
+
+    name: str
+    formula: str
+    on: bool = True
+
+
+class RemoveFilter(Tagged, frozen=True, kw_only=True):
+    name: str
+
+
+class Stack(Record, frozen=True, kw_only=True):
+    """One measurement, and its column at each occasion."""
+
+    name: str
+    columns: tuple[str, ...]
+
+
+class Reshape(Tagged, frozen=True, kw_only=True):
+    """Wide to long: each row becomes one row for each occasion."""
+
+    stacks: tuple[Stack, ...]
+    time: str
+    occasions: tuple[float | str, ...]
+    # The name of a new variable that numbers the original rows, for data without an id.
+    subject: str = ""
+
+
+class Join(Tagged, frozen=True, kw_only=True):
+    """Add the columns of a second sheet to the rows with the same id. No row is added or removed."""
+
+    other: Attached
+    key: str
+    other_key: str
+    # What an id with several rows in the second sheet gets; None refuses such a sheet.
+    duplicates: Literal["first", "last", "missing"] | None = None
+
+
+Step = (
+    EditCells
+    | ReplaceValues
+    | AddRows
+    | DeleteRows
+    | AddColumn
+    | SaveColumn
+    | DeleteColumns
+    | Rename
+    | Describe
+    | Derive
+    | SetFilter
+    | RemoveFilter
+    | Reshape
+    | Join
+)

@@ -1,0 +1,199 @@
+"""One window's project. Every change goes through its undo stack."""
+
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+from time import monotonic
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from msgspec import structs
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from analysis.data.names import free_name
+from analysis.data.project import Analysis, Project
+from analysis.data.sheet import Sheet
+from analysis.data.step_titles import step_title
+from analysis.data.steps import Attached, Rename, SaveColumn, Step
+from analysis.data.table import Column, Kind, Table
+from analysis.errors import Refusal
+from analysis.options import from_json, map_variables, to_json
+from analysis.procedures import registry
+from analysis.text import render, tr
+
+# Older states are replayed from the steps, so that a long history of a large table does not fill the memory.
+SHEETS_KEPT = 8
+# Changes of the same thing that follow each other within this many seconds, as in a drag, undo together.
+MERGE_SECONDS = 0.7
+
+
+class Document(QObject):
+    data_changed = Signal()
+    # Also emitted for the notes.
+    analyses_changed = Signal()
+    # The path, or whether there is unsaved work.
+    state_changed = Signal()
+
+    def __init__(self, project: Project | None = None, path: Path | None = None, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.undo_stack = QUndoStack(self)
+        self.undo_stack.cleanChanged.connect(self.state_changed)
+        self._sheets: deque[tuple[Project, Sheet]] = deque(maxlen=SHEETS_KEPT)
+        self.project = project or Project()
+        self.path = path
+        self.sheet = self._sheet_of(self.project)
+
+    @property
+    def table(self) -> Table:
+        return self.sheet.table
+
+    @property
+    def analysed(self) -> Table:
+        """The rows that the filters keep. It is the same object until the data change."""
+        return self.sheet.analysed
+
+    @property
+    def modified(self) -> bool:
+        return not self.undo_stack.isClean()
+
+    def reset(self, project: Project, path: Path | None = None, sheet: Sheet | None = None) -> None:
+        """Start over with another project. `sheet` is its replay, where a job has already made it."""
+        self._sheets.clear()
+        self.path = path
+        self.undo_stack.clear()
+        if sheet:
+            self._sheets.append((project, sheet))
+        self.show(project)
+        self.state_changed.emit()
+
+    def mark_saved(self, project: Project, path: Path) -> None:
+        """`project` is what was written: changes made while it was being written are still unsaved."""
+        self.path = path
+        if project is self.project:
+            self.undo_stack.setClean()
+        else:
+            self.undo_stack.resetClean()
+        self.state_changed.emit()
+
+    def apply(self, *steps: Step, sheet: Sheet | None = None) -> None:
+        """Take these steps as one change, or raise Refusal. `sheet` is their outcome, where a job has made it."""
+        sheet = sheet or self.sheet.after(*steps)
+        analyses = self.project.analyses
+        for step in steps:
+            if isinstance(step, Rename):
+                analyses = tuple(_with_variable_renamed(analysis, step) for analysis in analyses)
+        project = replace(self.project, steps=(*self.project.steps, *steps), analyses=analyses)
+        self.change(render(step_title(steps[0])), project, sheet)
+
+    def change(self, title: str, project: Project, sheet: Sheet | None = None, subject: object = None) -> None:
+        if sheet:
+            self._sheets.append((project, sheet))
+        self.undo_stack.push(_Change(self, title, project, subject))
+
+    def add_column(self, name: str, label: str, values: NDArray[np.float64]) -> str:
+        """Add saved values, one for each row of the grid, and return the name that they were given."""
+        column = Column(free_name(name, self.table), Kind.CONTINUOUS, values, label=label, missing=())
+        self.apply(SaveColumn(saved=Attached(Table((column,)))))
+        return column.name
+
+    def analysis(self, identity: str) -> Analysis | None:
+        return next((analysis for analysis in self.project.analyses if analysis.id == identity), None)
+
+    def add_analysis(self, key: str, options: dict[str, Any], **fields: Any) -> str:
+        added = Analysis(id=uuid4().hex[:12], procedure=key, options=options, **fields)
+        self._set_analyses(tr("Add an analysis"), [*self.project.analyses, added])
+        return added.id
+
+    def update_analysis(self, identity: str, /, **fields: Any) -> None:
+        old = self.analysis(identity)
+        if old is None:
+            return
+        new = structs.replace(old, **fields)
+        options = {key for key in old.options | new.options if old.options.get(key) != new.options.get(key)}
+        analyses = [new if analysis is old else analysis for analysis in self.project.analyses]
+        # A click is a change of its own, however quick; only a number that slides, or typed text, merges.
+        slides = all(isinstance(new.options.get(key), float) for key in options)
+        self._set_analyses(tr("Change the analysis"), analyses, (identity, set(fields), options) if slides else None)
+
+    def remove_analysis(self, identity: str) -> None:
+        self._set_analyses(tr("Delete the analysis"), [each for each in self.project.analyses if each.id != identity])
+
+    def move_analysis(self, identity: str, position: int) -> None:
+        analyses = [each for each in self.project.analyses if each.id != identity]
+        analyses[position:position] = [each for each in self.project.analyses if each.id == identity]
+        self._set_analyses(tr("Move the analysis"), analyses)
+
+    def set_notes(self, notes: str) -> None:
+        if notes != self.project.notes:
+            self.change(tr("Edit the notes"), replace(self.project, notes=notes), subject="notes")
+
+    def _set_analyses(self, title: str, analyses: list[Analysis], subject: object = None) -> None:
+        if tuple(analyses) != self.project.analyses:
+            self.change(title, replace(self.project, analyses=tuple(analyses)), subject=subject)
+
+    def show(self, project: Project) -> None:
+        """Make `project` current, outside the undo stack: only the stack's own commands call this."""
+        before, sheet = self.project, self.sheet
+        if not _same_data(project, before):
+            self.sheet = self._sheet_of(project)
+        self.project = project
+        if self.sheet is not sheet:
+            self.data_changed.emit()
+        if project.analyses != before.analyses or project.notes != before.notes:
+            self.analyses_changed.emit()
+
+    def _sheet_of(self, project: Project) -> Sheet:
+        """Replay from the latest state in memory that `project` has gone through."""
+        done, sheet = 0, Sheet(project.source)
+        for earlier, reached in self._sheets:
+            count = len(earlier.steps)
+            if earlier.source is project.source and count >= done and project.steps[:count] == earlier.steps:
+                if count == len(project.steps):
+                    return reached
+                done, sheet = count, reached
+        # The states just before are kept too, since one undo is usually followed by another.
+        for count in range(max(done, len(project.steps) - SHEETS_KEPT // 2), len(project.steps) + 1):
+            sheet, done = sheet.replayed(project.steps[done:count]), count
+            self._sheets.append((replace(project, steps=project.steps[:count]), sheet))
+        return sheet
+
+
+def _same_data(first: Project, second: Project) -> bool:
+    return first.source is second.source and first.steps == second.steps
+
+
+def _with_variable_renamed(analysis: Analysis, step: Rename) -> Analysis:
+    try:
+        options = from_json(registry.load(analysis.procedure).options, analysis.options)
+    except Refusal:
+        # Options that cannot be read cannot be run either, and the result pane says so.
+        return analysis
+    renamed = map_variables(options, lambda name: step.to if name == step.name else name)
+    return analysis if renamed == options else structs.replace(analysis, options=to_json(renamed))
+
+
+class _Change(QUndoCommand):
+    def __init__(self, document: Document, title: str, after: Project, subject: object) -> None:
+        # Qt takes what follows a line break as the command's text for menus.
+        super().__init__(" ".join(title.split("\n")))
+        self.document, self.before, self.after = document, document.project, after
+        self.subject, self.time = subject, monotonic()
+
+    def id(self) -> int:
+        return -1 if self.subject is None else 1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        assert isinstance(other, _Change)
+        if other.subject != self.subject or other.time - self.time > MERGE_SECONDS:
+            return False
+        self.after, self.time = other.after, other.time
+        return True
+
+    def redo(self) -> None:
+        self.document.show(self.after)
+
+    def undo(self) -> None:
+        self.document.show(self.before)
