@@ -1,0 +1,106 @@
+"""The .clinistat file: a zip of JSON and Parquet. docs/project-format.md describes it."""
+
+import zlib
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+import msgspec
+import numpy as np
+
+from analysis.data.project import Analysis, Project
+from analysis.data.steps import Attached, Step
+from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
+from analysis.data.table import Table
+from analysis.errors import Refusal
+from analysis.files import replacing
+from analysis.options import Record
+from analysis.text import msg
+
+SUFFIX = ".clinistat"
+FORMAT = 1
+MANIFEST = "project.json"
+MOST_MANIFEST_BYTES = 256 * 2**20
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class _Tables(msgspec.Struct):
+    tables: list[list[StoredColumn]]
+
+
+class _Manifest(Record, frozen=True, kw_only=True):
+    format: int
+    source: Attached
+    origin: str
+    settings: dict[str, Any]
+    steps: tuple[Step, ...]
+    analyses: tuple[Analysis, ...]
+    notes: str
+    tables: list[list[StoredColumn]] = msgspec.field(default_factory=list)
+
+
+def save(project: Project, path: Path) -> None:
+    tables: list[Table] = []
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        tables.append(value.table)
+        return len(tables) - 1
+
+    fields = {name: getattr(project, name) for name in ("origin", "settings", "steps", "analyses", "notes")}
+    manifest = msgspec.to_builtins(_Manifest(format=FORMAT, source=Attached(project.source), **fields), enc_hook=plain)
+    manifest["tables"] = list(map(stored_columns, tables))
+    with replacing(path) as draft, ZipFile(draft, "w") as archive:
+        archive.writestr(MANIFEST, msgspec.json.encode(manifest, enc_hook=plain), ZIP_DEFLATED)
+        for index, table in enumerate(tables):
+            with archive.open(_member(index), "w", force_zip64=True) as file:
+                write_cells(table, file)
+
+
+def _member(index: int) -> str:
+    return f"tables/{index}.parquet"
+
+
+def load(path: Path) -> Project:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise Refusal(msg("“{name}” could not be opened ({cause}).", name=path.name, cause=error.strerror)) from error
+    # zipfile, msgspec and pyarrow each have several ways of saying that bytes make no sense.
+    damage = (BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError, RuntimeError)
+    try:
+        with file, ZipFile(file) as archive:
+            return _read(archive, path)
+    except (*damage, msgspec.MsgspecError) as error:
+        raise Refusal(msg("“{name}” is damaged, or is not a Clinistat project.", name=path.name)) from error
+
+
+def _read(archive: ZipFile, path: Path) -> Project:
+    text = _content(archive, MANIFEST, ZIP_DEFLATED, MOST_MANIFEST_BYTES)
+    if msgspec.json.decode(text, type=_Version).format > FORMAT:
+        message = msg(
+            "“{name}” was saved by a newer version of Clinistat. Update Clinistat to open it.", name=path.name
+        )
+        raise Refusal(message)
+    tables = {
+        index: Attached(read_cells(_content(archive, _member(index), ZIP_STORED, path.stat().st_size), columns))
+        for index, columns in enumerate(msgspec.json.decode(text, type=_Tables).tables)
+    }
+    manifest = msgspec.json.decode(text, type=_Manifest, dec_hook=lambda _, index: tables[index])
+    if len({analysis.id for analysis in manifest.analyses}) < len(manifest.analyses):
+        raise ValueError("two analyses have one id")
+    return Project(
+        manifest.source.table, manifest.origin, manifest.settings, manifest.steps, manifest.analyses, manifest.notes
+    )
+
+
+def _content(archive: ZipFile, name: str, compression: int, most: int) -> bytes:
+    member = archive.getinfo(name)
+    if member.compress_type not in (ZIP_STORED, compression) or member.file_size > most:
+        raise ValueError("a member that is too large")
+    with archive.open(member) as file:
+        return file.read(member.file_size)

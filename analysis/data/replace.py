@@ -1,0 +1,233 @@
+"""Taking a project over to a new export of its data.
+
+Steps name rows by position, which means nothing in another file. So the old and the new data go through the steps side
+by side, each old row is followed to its counterpart, and what has no sure counterpart is dropped and reported.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec import structs
+
+from analysis.data import steps
+from analysis.data.cells import cells_of, picked
+from analysis.data.filters import filter_failure
+from analysis.data.joining import pair_rows
+from analysis.data.matching import Positions, group_rows
+from analysis.data.project import Project
+from analysis.data.sheet import Sheet
+from analysis.data.step_titles import step_title
+from analysis.data.table import Table
+from analysis.progress import checkpoint
+from analysis.text import Message, Text, msg, plural
+
+MOST_LISTED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Replacement:
+    project: Project
+    sheet: Sheet
+    # What could not be reapplied, and what else the user should know.
+    problems: tuple[Message, ...]
+    remarks: tuple[Message, ...]
+
+
+def declared_id(project: Project) -> str:
+    """The imported column that an analysis takes for the patient's id, or ""."""
+    for name in (analysis.options.get("id") for analysis in project.analyses):
+        for step in reversed(project.steps):
+            if isinstance(step, steps.Rename) and step.to == name:
+                name = step.name
+        if isinstance(name, str) and name in project.source:
+            return name
+    return ""
+
+
+def counterparts(old: Table, new: Table, id_name: str) -> Positions:
+    """For each old row, the new row with the same values or else the same id; -1 where there is none, or several."""
+    shared = [name for name in old.names if name in new]
+    if not shared or (id_name and id_name not in shared):
+        return np.full(len(old), -1)
+    lengths = (len(old), len(new))
+    groups = group_rows(((old[name], new[name]) for name in shared), lengths)
+    before, now = groups.sizes(groups.left), groups.sizes(groups.right)
+    # Rows that are alike in every column are interchangeable, so as many on each side pair off in order.
+    sure = (before == now) & ((before == 1) | (len(shared) == len(old.columns)))
+    found = np.full(len(old), -1)
+    left, right = (np.argsort(side, kind="stable") for side in (groups.left, groups.right))
+    found[left[sure[groups.left[left]]]] = right[sure[groups.right[right]]]
+    if id_name:
+        ids = group_rows([(old[id_name], new[id_name])], lengths)
+        single = (ids.sizes(ids.left) == 1) & (ids.sizes(ids.right) == 1)
+        found = np.where(single[ids.left] & old[id_name].present, ids.in_right(), found)
+    return found
+
+
+def replace_data(project: Project, new: Table, id_name: str | None = None) -> Replacement:
+    """`id_name` is the column that identifies patients: by default the analyses' own, and "" for none."""
+    id_name = declared_id(project) if id_name is None else id_name
+    # Only the steps up to the last that names rows need the rows to be followed.
+    followed = max((index + 1 for index, step in enumerate(project.steps) if names_rows(step)), default=0)
+    rows = counterparts(project.source, new, id_name) if followed else np.full(len(project.source), -1)
+    walk = _Walk(Sheet(project.source), Sheet(new), rows, id_name)
+    for index, step in enumerate(project.steps):
+        checkpoint(index / len(project.steps))
+        walk.take(step)
+    problems = (*_lost_columns(project.source, new), *walk.problems, *failures(walk.new))
+    remarks = (*_differences(project.source, new), *walk.remarks)
+    return Replacement(replace(project, source=new, steps=tuple(walk.steps)), walk.new, problems, remarks)
+
+
+def names_rows(step: steps.Step) -> bool:
+    return isinstance(step, steps.EditCells | steps.DeleteRows | steps.SaveColumn)
+
+
+def failures(sheet: Sheet) -> Iterator[Message]:
+    """The steps, variables and filters that these data do not allow."""
+    for step, cause in sheet.skipped:
+        yield msg("Not reapplied: {step}. {cause}", step=step_title(step), cause=cause)
+    for name, derivation in sheet.derived.items():
+        if derivation.failure:
+            yield msg("“{name}” cannot be computed. {cause}", name=name, cause=derivation.failure)
+    for name, verdict in sheet.selection.verdicts.items() if sheet.selection else ():
+        if verdict.failure:
+            yield filter_failure(name, verdict.failure)
+
+
+def _lost_columns(old: Table, new: Table) -> Iterator[Message]:
+    if lost := [name for name in old.names if name not in new]:
+        yield plural(
+            "The new data lack the column {names}.", "The new data lack the columns {names}.", len(lost), names=lost
+        )
+
+
+def _differences(old: Table, new: Table) -> Iterator[Message]:
+    yield msg("Rows: {before} before, {now} now.", before=len(old), now=len(new))
+    if added := [name for name in new.names if name not in old]:
+        yield plural("New column: {names}.", "New columns: {names}.", len(added), names=added)
+    for before, now in ((column, new[column.name]) for column in old.columns if column.name in new):
+        known = {level.value for level in before.levels}
+        if before.kind is not now.kind:
+            yield msg("“{name}” is not of the same type as before.", name=now.name)
+        elif fresh := [level.title for level in now.levels if level.value not in known]:
+            yield msg("“{name}” has new categories: {levels}.", name=now.name, levels=fresh[:MOST_LISTED])
+
+
+class _Walk:
+    """The old and the new data after the same steps, with each old row's position among the new."""
+
+    def __init__(self, old: Sheet, new: Sheet, rows: Positions, id_name: str) -> None:
+        self.old, self.new, self.rows, self.id_name = old, new, rows, id_name
+        self.steps: list[steps.Step] = []
+        self.problems: list[Message] = []
+        self.remarks: list[Message] = []
+
+    def take(self, step: steps.Step) -> None:
+        old = self.old.replayed([step])
+        old_took = len(old.skipped) == len(self.old.skipped)
+        carried = self._carried(step) if old_took else None if names_rows(step) else step
+        new = self.new.replayed([carried] if carried else [])
+        new_took = len(new.skipped) == len(self.new.skipped)
+        self._follow(step, carried, len(old.table), old_took, new_took)
+        if carried and new_took:
+            self._remark(carried)
+        self.old, self.new = old, new
+        self.steps += [carried] if carried else []
+
+    def _follow(
+        self, step: steps.Step, carried: steps.Step | None, length: int, old_took: bool, new_took: bool
+    ) -> None:
+        rows = self.rows
+        if isinstance(step, steps.Reshape) and (old_took or new_took):
+            visits = np.arange(len(step.occasions))
+            spread = np.where(rows[:, None] < 0, -1, rows[:, None] * len(visits) + visits).ravel()
+            self.rows = spread if old_took and new_took else np.full(length, -1)
+        elif isinstance(step, steps.AddRows) and length > len(rows):
+            self.rows = np.append(rows, len(self.new.table) + np.arange(step.count))
+        elif isinstance(step, steps.DeleteRows) and old_took:
+            deleted = np.unique(carried.rows if isinstance(carried, steps.DeleteRows) else ())
+            rows = np.delete(rows, np.array(step.rows, np.intp))
+            self.rows = np.where(rows < 0, -1, rows - np.searchsorted(deleted, rows))
+        elif isinstance(step, steps.Rename) and step.name == self.id_name:
+            self.id_name = step.to
+
+    def _carried(self, step: steps.Step) -> steps.Step | None:
+        match step:
+            case steps.EditCells():
+                return self._edit(step)
+            case steps.DeleteRows():
+                here = np.array(step.rows, np.intp)
+                there = self.rows[here]
+                if (there < 0).any():
+                    lost = self._named(here[there < 0])
+                    self.problems.append(
+                        msg("Rows that you had deleted were not recognised, and may be back: {rows}.", rows=lost)
+                    )
+                return steps.DeleteRows(rows=tuple(there[there >= 0].tolist())) if (there >= 0).any() else None
+            case steps.SaveColumn():
+                origins = np.full(len(self.new.table), -1)
+                origins[self.rows[self.rows >= 0]] = np.flatnonzero(self.rows >= 0)
+                saved = Table(tuple(picked(column, origins) for column in step.saved.table.columns))
+                message = msg(
+                    "{names} still holds values saved from the old data, and is empty in {n} rows. Save it again "
+                    "from its analysis.",
+                    names=saved.names,
+                    n=int(np.count_nonzero(origins < 0)),
+                )
+                self.problems.append(message)
+                return steps.SaveColumn(saved=steps.Attached(saved))
+        return step
+
+    def _edit(self, step: steps.EditCells) -> steps.EditCells | None:
+        """A correction is made again only where the cell still holds what was corrected."""
+        if step.name not in self.new.table:
+            self.problems.append(msg("Your edits of “{name}” were dropped with that column.", name=step.name))
+            return None
+        here = np.array(step.rows, np.intp)
+        there, values = self.rows[here], step.values * (len(here) if len(step.values) == 1 else 1)
+        before, now = self.old.table[step.name].take(here), picked(self.new.table[step.name], there)
+        cells = group_rows([(before, now)], (len(here), len(here)))
+        same = (there >= 0) & (cells.left == cells.right)
+        pending = np.array([value != cell for value, cell in zip(values, cells_of(now), strict=True)], bool)
+        if (lost := there < 0).any():
+            self.problems.append(
+                msg(
+                    "Your edits of “{name}” were not made again in rows that were not recognised: {rows}.",
+                    name=step.name,
+                    rows=self._named(here[lost]),
+                )
+            )
+        if (changed := ~lost & ~same & pending).any():
+            self.problems.append(
+                msg(
+                    "“{name}” has changed in the new data where you had edited it; the new value was kept: {rows}.",
+                    name=step.name,
+                    rows=self._named(here[changed]),
+                )
+            )
+        kept = tuple(values[index] for index in np.flatnonzero(same))
+        return structs.replace(step, rows=tuple(there[same].tolist()), values=kept) if kept else None
+
+    def _remark(self, step: steps.Step) -> None:
+        if isinstance(step, steps.AddRows):
+            self.remarks.append(
+                plural(
+                    "The row that you had added was added again: check that the new data do not hold it too.",
+                    "The {n} rows that you had added were added again: check that the new data do not hold them too.",
+                    step.count,
+                )
+            )
+        elif isinstance(step, steps.Join) and (count := len(pair_rows(self.new.table, step).unmatched)):
+            one_or_more = plural(
+                "{n} row has no match in the joined sheet.", "{n} rows have no match in the joined sheet.", count
+            )
+            self.remarks.append(one_or_more)
+
+    def _named(self, rows: Positions) -> list[Text]:
+        """Old rows by their id, or else by their number."""
+        table = self.old.table
+        ids = table[self.id_name] if self.id_name in table else None
+        names = [(ids and ids.cell(row)) or f"#{row + 1}" for row in rows[:MOST_LISTED]]
+        return [*names, "…"] if len(rows) > MOST_LISTED else names

@@ -1,0 +1,174 @@
+"""Opening, saving and autosaving one window's project."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QStandardPaths, QTimer, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from analysis.data.project import Project, replay
+from analysis.data.project_file import SUFFIX, load, save
+from analysis.data.sheet import Sheet
+from analysis.errors import Refusal
+from analysis.text import msg, tr
+from gui.document import Document
+from gui.jobs import runner_of
+from gui.messages import confirm, message_box, show_refusal
+from gui.recovery import Autosave
+
+AUTOSAVE_MILLISECONDS = 10_000
+
+
+class Saver(QObject):
+    opened = Signal(Path)
+    saved = Signal(Path)
+
+    def __init__(self, window: QWidget, document: Document) -> None:
+        super().__init__(window)
+        self._window, self._document = window, document
+        self._autosave: Autosave | None = None
+        self._warned = False
+        # The file as this window last read or wrote it.
+        self._known: tuple[Path, int] | None = None
+        self.timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
+        self.timer.timeout.connect(self.autosave)
+        for signal in (document.data_changed, document.analyses_changed, document.undo_stack.cleanChanged):
+            signal.connect(self._schedule)
+
+    def open(self, path: Path) -> None:
+        def show(project: Project, sheet: Sheet) -> None:
+            self._known = _stamp(path)
+            self._document.reset(project, path, sheet)
+            self.opened.emit(path)
+
+        self._load(path, show)
+
+    def recover(self, autosave: Autosave) -> None:
+        def show(project: Project, sheet: Sheet) -> None:
+            self._forget()
+            # It stays on the disk until the work is saved, in case of a second crash.
+            self._autosave = autosave
+            self._document.reset(project, autosave.path, sheet)
+            self._document.undo_stack.resetClean()
+
+        self._load(autosave.project_file, show)
+
+    def _load(self, path: Path, show: Callable[[Project, Sheet], None]) -> None:
+        def work() -> tuple[Project, Sheet]:
+            project = load(path)
+            return project, replay(project)
+
+        title = tr("Opening “{name}”…", name=path.name)
+        runner_of(self._window).submit("open project", work, lambda loaded: show(*loaded), title=title)
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        path = self._document.path
+        if path is None:
+            self.save_as(then)
+        elif self._known and self._known[0] == path and _stamp(path) not in (self._known, None):
+            question = msg("“{name}” was changed by another window or person since you opened it.", name=path.name)
+            confirm(self._window, question, msg("Replace it"), lambda: self.save_to(path, then))
+        else:
+            self.save_to(path, then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+        proposed = self._document.path or documents / f"{self._name()}{SUFFIX}"
+        kinds = f"{tr('Clinistat project')} (*{SUFFIX})"
+        dialog = QFileDialog(self._window, tr("Save the project"), str(proposed.parent), kinds)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(SUFFIX)
+        dialog.selectFile(proposed.name)
+        dialog.fileSelected.connect(lambda chosen: self._save_named(Path(chosen), then))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _save_named(self, chosen: Path, then: Callable[[], object] | None) -> None:
+        """Another ending is kept as part of the name, so that a click on the data file does not overwrite it."""
+        path = chosen if chosen.suffix.lower() == SUFFIX else chosen.with_name(chosen.name + SUFFIX)
+        if path != chosen and path.exists():
+            question = msg("“{name}” already exists.", name=path.name)
+            confirm(self._window, question, msg("Replace it"), lambda: self.save_to(path, then))
+        else:
+            self.save_to(path, then)
+
+    def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        project = self._document.project
+
+        def done(_: None) -> None:
+            self._known = _stamp(path)
+            self._document.mark_saved(project, path)
+            self.saved.emit(path)
+            if then:
+                self.ask_before_closing(then)
+
+        title = tr("Saving “{name}”…", name=path.name)
+        runner_of(self._window).submit("save project", lambda: save(project, path), done, title=title)
+
+    def ask_before_closing(self, proceed: Callable[[], object]) -> None:
+        if not self._document.modified:
+            proceed()
+            return
+        question = msg("Save the changes to “{name}”?", name=self._name())
+        box = message_box(self._window, question, QMessageBox.Icon.Question)
+        accept = box.addButton(tr("Save"), QMessageBox.ButtonRole.AcceptRole)
+        accept.clicked.connect(lambda: self.save(proceed))
+        box.addButton(tr("Do not save"), QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: proceed())
+        box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
+        box.setDefaultButton(accept)
+        box.open()
+
+    def _name(self) -> str:
+        return (self._document.path or Path(self._document.project.origin)).stem or tr("Untitled")
+
+    def _schedule(self) -> None:
+        if not self._document.modified:
+            self._forget()
+        elif not self.timer.isActive():
+            self.timer.start()
+
+    def autosave(self) -> None:
+        runner, project = runner_of(self._window), self._document.project
+        if not self._document.modified:
+            return
+        if runner.is_running("autosave"):
+            self.timer.start()
+            return
+        try:
+            autosave = self._autosave = self._autosave or Autosave.create()
+            autosave.path = self._document.path
+        except OSError as error:
+            self._warn(
+                Refusal(msg("“{name}” could not be opened ({cause}).", name=error.filename, cause=error.strerror))
+            )
+            return
+
+        def done(_: None) -> None:
+            if not self._document.modified:
+                self._forget()
+
+        runner.submit("autosave", lambda: save(project, autosave.project_file), done, self._warn, title="")
+
+    def _warn(self, refusal: Refusal) -> None:
+        if not self._warned:
+            self._warned = True
+            warning = msg("Automatic saving does not work, so save your project often. {cause}", cause=refusal.message)
+            show_refusal(self._window, Refusal(warning))
+
+    def _forget(self) -> None:
+        self.timer.stop()
+        # A running autosave calls this again once it has finished.
+        if self._autosave and not runner_of(self._window).is_running("autosave"):
+            self._autosave.remove()
+            self._autosave = None
+
+    def shut_down(self) -> None:
+        """The window closes with the user's consent, and its jobs have stopped: no copy of the data stays behind."""
+        self._forget()
+
+
+def _stamp(path: Path) -> tuple[Path, int] | None:
+    with suppress(OSError):
+        return path, path.stat().st_mtime_ns
+    return None
