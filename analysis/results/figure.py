@@ -114,6 +114,8 @@ class Axis:
     ticks: tuple[tuple[float, Text], ...] | None = None
     percent: bool = False
     reverse: bool = False
+    # The ticks name patients or their groups, so reports leave them out unless the user asks.
+    personal: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,3 +144,5 @@ class Panels:
     columns: int
     help: Message | None = None
     shared_axes: bool = True
+    # The figures' titles name patients or their groups, so reports number them unless the user asks.
+    personal: bool = False
