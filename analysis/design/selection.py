@@ -34,6 +34,10 @@ class Plan(Record, frozen=True, kw_only=True):
     overrules: tuple[Overrule, ...] = ()
 
     @property
+    def by_aic(self) -> bool:
+        return self.criterion == "aic" and not self.exposure
+
+    @property
     def forced(self) -> tuple[str, ...]:
         return (self.exposure, *self.confounders) if self.exposure else self.confounders
 
@@ -46,13 +50,11 @@ class Plan(Record, frozen=True, kw_only=True):
 
 
 class Fits(Protocol):
-    def p_value(self, smaller: Model, larger: Model) -> float:
-        """NaN where the larger model has nothing more to estimate."""
-
-    def aic(self, model: Model) -> float: ...
+    def compare(self, smaller: Model, larger: Model) -> tuple[float, float]:
+        """The p-value of the term that `larger` adds (NaN where it adds nothing), and what it adds to the AIC."""
 
     def effect(self, model: Model) -> list[float]:
-        """The exposure's coefficients."""
+        """The exposure's coefficients, NaN for those that do not exist."""
 
 
 @dataclass(frozen=True)
@@ -62,15 +64,18 @@ class Decision:
     p: float
     # AIC with the term minus AIC without it.
     aic_change: float
-    # The largest relative move of the exposure's coefficients; None where it was not looked at.
-    change: float | None
     # Why the rule would keep the term; None where it would not.
     ground: Literal["associated", "confounder"] | None
+    # The largest relative move of the exposure's coefficients; None where it was not looked at.
+    change: float | None = None
     overrule: Overrule | None = None
 
     @property
     def kept(self) -> bool:
         return self.overrule.keep if self.overrule else self.ground is not None
+
+    def term(self, exposure: str) -> Term:
+        return (exposure, self.variable) if self.stage == "interaction" else self.variable
 
 
 @dataclass(frozen=True)
@@ -97,70 +102,74 @@ def selected_model(plan: Plan, fits: Fits) -> Model:
 class _Selection:
     def __init__(self, plan: Plan, fits: Fits) -> None:
         self.plan, self.fits = plan, fits
+        self.order = plan.terms
         self.model: Model = plan.forced
-        self.by_aic = plan.criterion == "aic" and not plan.exposure
         self.overrules = {(overrule.stage, overrule.variable): overrule for overrule in plan.overrules}
 
     def steps(self) -> Iterator[Step]:
-        screened = [self._decide("screen", name, (), (name,)) for name in self.plan.candidates]
+        screened = [self._test("screen", name, (), (name,)) for name in self.plan.candidates]
         if screened:
             yield self._take(screened)
         yield from self._backward([decision.variable for decision in screened if decision.kept])
         for name in (decision.variable for decision in screened if not decision.kept and not decision.overrule):
-            yield self._take([self._decide("retry", name, self.model, self._with(name))])
+            tried = self._with(name)
+            yield self._take([self._watch_exposure(self._test("retry", name, self.model, tried), tried)])
         yield from self._interactions()
 
     def _backward(self, undecided: list[str]) -> Iterator[Step]:
         while undecided:
-            decisions = [self._decide("backward", name, self._without(name), self.model) for name in undecided]
-            doubtful = [decision for decision in decisions if decision.ground != "associated"]
+            decisions = [self._test("backward", name, self._without(name), self.model) for name in undecided]
+            doubtful = [decision for decision in decisions if decision.ground is None]
             doubtful = doubtful or [decision for decision in decisions if not decision.kept]
             if not doubtful:
                 yield self._take(decisions)
                 return
             weakest = max(doubtful, key=self._weakness)
             undecided.remove(weakest.variable)
-            yield self._take([weakest])
+            yield self._take([self._watch_exposure(weakest, self._without(weakest.variable))])
 
     def _interactions(self) -> Iterator[Step]:
         """Each is tested against the model of main effects, so that their order does not matter."""
-        products = [term for term in self.plan.terms if isinstance(term, tuple) and term[1] in self.model]
+        products = [term for term in self.order if isinstance(term, tuple) and term[1] in self.model]
         if products:
-            yield self._take([self._decide("interaction", term[1], self.model, self._with(term)) for term in products])
+            yield self._take([self._test("interaction", term[1], self.model, self._with(term)) for term in products])
 
     def _weakness(self, decision: Decision) -> float:
         if math.isnan(decision.p):
             return math.inf
-        return decision.aic_change if self.by_aic else decision.p
+        return decision.aic_change if self.plan.by_aic else decision.p
 
-    def _decide(self, stage: Stage, name: str, smaller: Model, larger: Model) -> Decision:
-        p, aic_change = self.fits.p_value(smaller, larger), self.fits.aic(larger) - self.fits.aic(smaller)
-        change = None
-        if self.plan.exposure and stage in ("backward", "retry"):
-            change = self._largest_move(smaller if stage == "backward" else larger)
+    def _test(self, stage: Stage, name: str, smaller: Model, larger: Model) -> Decision:
+        p, aic_change = self.fits.compare(smaller, larger)
         if stage == "screen":
             associated = p <= self.plan.screen
         else:
-            associated = not math.isnan(p) and (aic_change < 0 if self.by_aic else p <= self.plan.stay)
-        confounds = change is not None and change > self.plan.change
-        decision = Decision(
-            stage, name, p, aic_change, change, "associated" if associated else "confounder" if confounds else None
-        )
-        overrule = self.overrules.get((stage, name))
-        return replace(decision, overrule=overrule) if overrule and overrule.keep != decision.kept else decision
+            associated = not math.isnan(p) and (aic_change < 0 if self.plan.by_aic else p <= self.plan.stay)
+        return self._judged(Decision(stage, name, p, aic_change, "associated" if associated else None))
 
-    def _largest_move(self, tried: Model) -> float:
+    def _watch_exposure(self, decision: Decision, tried: Model) -> Decision:
+        if not self.plan.exposure:
+            return decision
         pairs = zip(self.fits.effect(self.model), self.fits.effect(tried), strict=True)
-        return max((abs(new / old - 1) if old else math.inf for old, new in pairs if new != old), default=0.0)
+        moves = (abs(new / old - 1) if old else math.inf for old, new in pairs if abs(new - old) > 0)
+        change = max(moves, default=0.0)
+        ground = decision.ground or ("confounder" if change > self.plan.change else None)
+        return self._judged(replace(decision, change=change, ground=ground))
+
+    def _judged(self, decision: Decision) -> Decision:
+        """An overrule counts only where the rule says otherwise."""
+        overrule = self.overrules.get((decision.stage, decision.variable))
+        return replace(decision, overrule=overrule if overrule and overrule.keep != bool(decision.ground) else None)
 
     def _take(self, decisions: list[Decision]) -> Step:
         for decision in decisions:
-            term = (self.plan.exposure, decision.variable) if decision.stage == "interaction" else decision.variable
+            term = decision.term(self.plan.exposure)
             self.model = self._with(term) if decision.kept else self._without(term)
         return Step(tuple(decisions), self.model)
 
     def _with(self, added: Term) -> Model:
-        return tuple(term for term in self.plan.terms if term == added or term in self.model)
+        wanted = {added, *self.model}
+        return tuple(term for term in self.order if term in wanted)
 
     def _without(self, removed: Term) -> Model:
         return tuple(term for term in self.model if term != removed)

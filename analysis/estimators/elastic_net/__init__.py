@@ -1,0 +1,1 @@
+"""The lasso and elastic net, with the conventions of glmnet (Friedman, Hastie & Tibshirani 2010)."""

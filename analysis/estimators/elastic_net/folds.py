@@ -1,0 +1,141 @@
+"""The data of a cross-validation, laid out so that one pass over the rows serves every fit.
+
+Fit k leaves out fold k, and the last fit uses every row. All share the same standardised columns: standardising
+again within each fit, as glmnet does, comes to the same as weighting its penalties by `spread`.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from analysis.estimators.algebra import Floats
+from analysis.estimators.elastic_net.active_set import Positions
+from analysis.estimators.subsets import equivalent_rows
+from analysis.progress import checkpoint
+
+# The linear predictors of one block, for eleven fits, stay in the processor's cache.
+BLOCK_ROWS = 2048
+# glmnet scores a held-out row as if its probability were at least this far from 0 and 1.
+SMALLEST_HELD_OUT_PROBABILITY = 1e-5
+
+
+def assign_folds(strata: NDArray[np.generic], count: int, seed: int) -> Positions:
+    """Deal the rows at random into folds of equal size, each with its share of every stratum."""
+    shuffled = np.random.default_rng(seed).permutation(len(strata))
+    fold = np.empty(len(strata), np.intp)
+    fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % count
+    return fold
+
+
+@dataclass(frozen=True)
+class Block:
+    fold: int
+    # One row for each column of the model, the intercept first.
+    x: Floats
+    y: Floats
+
+    @cached_property
+    def single(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        return self.x.astype(np.float32), self.y.astype(np.float32)
+
+
+class Folds:
+    def __init__(self, x: Floats, y: Floats, fold: Positions, binary: bool) -> None:
+        self.binary = binary
+        self.centre, self.scale = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+        self.y_centre, self.y_scale = (0.0, 1.0) if binary else (float(y.mean()), float(y.std()))
+        self.held_out = np.bincount(fold)
+        self.sizes = len(y) - np.append(self.held_out, 0)
+        self.blocks: list[Block] = []
+        sums = np.array([self._add_fold(k, x, y, np.flatnonzero(fold == k)) for k in range(len(self.held_out))])
+        means, squares = np.moveaxis(self._training_means(sums), 1, 0)
+        variance = squares - means**2
+        spread = np.sqrt(np.where(variance > 1e-12, variance, 0))
+        # For each fit, the standard deviations of its standardised columns (0 for the intercept) and outcome.
+        self.spread = spread[:, :-1]
+        self.y_spread = np.ones(len(spread)) if binary else np.maximum(spread[:, -1], 1e-6)
+        self.y_mean = means[:, -1]
+
+    def _add_fold(self, fold: int, x: Floats, y: Floats, rows: Positions) -> Floats:
+        """Store the fold's blocks, and return the sums of its columns and of their squares."""
+        checkpoint()
+        data = np.ones((x.shape[1] + 2, len(rows)))
+        data[1:-1] = ((x[rows] - self.centre) / self.scale).T
+        data[-1] = (y[rows] - self.y_centre) / self.y_scale
+        sums = np.array([data.sum(axis=1), np.einsum("ij,ij->i", data, data)])
+        if not self.binary and len(rows) > 2 * len(data):
+            data = equivalent_rows(data @ data.T).T
+        for start in range(0, data.shape[1], BLOCK_ROWS):
+            part = np.ascontiguousarray(data[:, start : start + BLOCK_ROWS])
+            self.blocks.append(Block(fold, part[:-1], part[-1]))
+        return sums
+
+    def _training_means(self, sums: Floats) -> Floats:
+        total = sums.sum(axis=0)
+        return np.concatenate([total - sums, total[None]]) / self.sizes[:, None, None]
+
+    @cached_property
+    def _whole(self) -> tuple[Floats, Positions]:
+        folds = np.concatenate([np.full(len(block.y), block.fold) for block in self.blocks])
+        return np.hstack([block.x for block in self.blocks]), folds
+
+    def gradients(self, fits: Positions, coefficients: Floats, *, rough: bool = False) -> Floats:
+        """Of half the mean deviance, for each of these fits at its row of coefficients.
+
+        Rough ones are computed in single precision, which is three times as fast and good to about 1e-7.
+        """
+        total = np.zeros_like(coefficients)
+        for block in self.blocks:
+            x, y = block.single if rough else (block.x, block.y)
+            residual = coefficients.astype(x.dtype) @ x
+            if self.binary:
+                # 1 − expit, in place, in a fraction of the time of scipy's.
+                np.exp(np.minimum(residual, 80, out=residual), out=residual)
+                residual += 1
+                np.subtract(1 - y, np.reciprocal(residual, out=residual), out=residual)
+            else:
+                residual -= y
+            residual[fits == block.fold] = 0
+            total += residual @ x.T
+        return total / self.sizes[fits, None]
+
+    def _weighted(self, x: Floats, coefficients: Floats) -> Floats:
+        if not self.binary:
+            return x
+        risk = expit(coefficients @ x)
+        return x * np.sqrt(risk * (1 - risk))
+
+    def gram(self, fit: int, coefficients: Floats) -> Floats:
+        roots = (self._weighted(block.x, coefficients) for block in self.blocks if block.fold != fit)
+        return sum(root @ root.T for root in roots) / self.sizes[fit]
+
+    def root(self, fit: int, coefficients: Floats, columns: Positions) -> Floats:
+        """A square root of the curvature among `columns`, which include all that have a coefficient."""
+        x, fold = self._whole
+        return self._weighted(x[columns], coefficients[columns]) * ((fold != fit) / np.sqrt(self.sizes[fit]))
+
+    def _losses(self, block: Block, coefficients: Floats) -> Floats:
+        fitted = coefficients @ block.x
+        if self.binary:
+            return 2 * np.log(1 + np.exp(np.minimum(fitted * (1 - 2 * block.y), 700)))
+        return (fitted - block.y) ** 2
+
+    def deviance(self, coefficients: Floats) -> float:
+        return sum(float(self._losses(block, coefficients).sum()) for block in self.blocks)
+
+    def held_out_errors(self, paths: Floats) -> Floats:
+        """From coefficients by penalty, fit and column: the mean deviance or squared error by fold and penalty."""
+        limits = -2 * np.log([1 - SMALLEST_HELD_OUT_PROBABILITY, SMALLEST_HELD_OUT_PROBABILITY])
+        totals = np.zeros((len(self.held_out), len(paths)))
+        for block in self.blocks:
+            checkpoint()
+            losses = self._losses(block, paths[:, block.fold])
+            totals[block.fold] += (losses.clip(*limits) if self.binary else losses).sum(axis=1)
+        return totals / self.held_out[:, None] * self.y_scale**2
+
+    def original_scale(self, coefficients: Floats) -> Floats:
+        slopes = coefficients[1:] * self.y_scale / self.scale
+        return np.append(self.y_centre + coefficients[0] * self.y_scale - slopes @ self.centre, slopes)

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from analysis.estimators.elastic_net.folds import assign_folds
+from analysis.estimators.elastic_net.path import fit_path
+from analysis.examples import EXAMPLES
+
+# cv.glmnet(x, y, family, alpha, penalty.factor = c(1,1,0,1,1,1,1), foldid = 0:188 %% 10 + 1, lambda = <glmnet's own>,
+# thresh = 1e-16): the count of penalties, the first, lambda.min, lambda.1se, cvm and cvsd there; then the coefficients.
+GLMNET = {
+    ("bwt", 0.5): (
+        (62, 338.360494, 57.7700685, 146.46818, 469354.075, 18345.7502),
+        (2745.5837, 0, 3.00881961, -248.366799, -19.2269365, -428.029006, -430.101045, 0),
+    ),
+    ("low", 1): (
+        (46, 0.0658585622, 0.0135438944, 0.0498195871, 1.17983389, 0.0414498251),
+        (0.625258478, -0.0260646849, -0.0105454631, 0.579671167, 0.44433845, 1.40344551, 0.56972378, 0),
+    ),
+}
+
+
+@pytest.mark.parametrize(("outcome", "mix"), GLMNET)
+def test_path_and_cross_validation_match_glmnet(outcome, mix):
+    table, names = EXAMPLES["lbw"].read(), ["age", "lwt", "smoke", "ptl", "ht", "ui", "ftv"]
+    x, penalised = np.column_stack([table[name].numbers for name in names]), np.array(names) != "smoke"
+    path = fit_path(
+        x, table[outcome].numbers, np.arange(189) % 10, binary=outcome == "low", mix=mix, penalised=penalised
+    )
+    best = path.minimum
+    found = len(path.penalties), *path.penalties[[0, best, path.one_se]], path.error[best], path.error_se[best]
+    assert found == pytest.approx(GLMNET[outcome, mix][0], rel=1e-4)
+    assert path.at(path.penalties[best]).coefficients == pytest.approx(GLMNET[outcome, mix][1], rel=1e-5)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "columns", "mix"), [(300, 12, 1), (40, 36, 1), (30, 120, 1), (30, 120, 0.02), (60, 8, 0)]
+)
+def test_the_solution_meets_the_optimality_conditions_on_awkward_columns(rows, columns, mix, binary):
+    rng = np.random.default_rng(rows + columns)
+    x = rng.normal(size=(rows, columns)) + 2 * rng.normal(size=(rows, 1))
+    signal = 2 * x[:, 0] - 2 * x[:, 1] + rng.normal(size=rows)
+    x[:, 2], x[:, 3], x[:, 4], x[:, 5] = 12 * x[:, 0], 7, np.arange(rows) == 0, 1e6 + 1e-2 * x[:, 5]
+    y = (signal > 0) * 1.0 if binary else 50 + 9 * signal
+    path = fit_path(x, y, assign_folds(y * binary, 5, 1), binary=binary, mix=mix, penalised=np.ones(columns, bool))
+    assert np.isfinite(path.error).all()
+    for penalty in (path.penalties[-1], 0.97 * path.penalties[15]):
+        solution = path.at(penalty)
+        fitted = solution.coefficients[0] + x @ solution.coefficients[1:]
+        residuals, b = y - (expit(fitted) if binary else fitted), solution.standardised
+        pull = residuals @ (x - x.mean(0)) / np.maximum(x.std(0), 1e-9) / rows / penalty
+        pull -= (1 - mix) * b / (1 if binary else y.std())
+        assert solution.converged
+        assert abs(residuals.mean()) < 1e-6
+        assert pull[b != 0] == pytest.approx(mix * np.sign(b[b != 0]), abs=1e-4)
+        assert (np.abs(pull[b == 0]) <= mix + 1e-4).all()
+
+
+def test_folds_share_the_events_evenly():
+    events = np.arange(103) < 12
+    fold = assign_folds(events, 10, 3)
+    assert set(np.bincount(fold)) == {10, 11}
+    assert set(np.bincount(fold[events])) == {1, 2}
