@@ -22,8 +22,14 @@ def _ratio(value: float) -> str:
     if not 0.1 <= value < 100:
         return _significant(value, 3)
     gap = abs(value - 1)
-    decimals = 2 if gap >= 0.02 or gap < 1e-9 else min(6, 1 - math.floor(math.log10(gap)) if gap < 0.001 else 3)
+    decimals = 2 if gap >= 0.005 or gap < 1e-9 else min(6, -math.floor(math.log10(gap)))
     return f"{value:.{decimals}f}"
+
+
+def ratio_style(low: float, high: float) -> str:
+    """The style for a ratio and its interval: a narrow interval gets the decimals that show its width."""
+    width = high - low
+    return f".{min(6, 1 - math.floor(math.log10(width)))}f" if 0 < width < 0.1 and low > 0.1 else "ratio"
 
 
 def _p(value: float) -> str:

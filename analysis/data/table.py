@@ -125,7 +125,7 @@ class Column:
             return self.levels[value].title if value >= 0 else ""
         if np.isnan(value):
             return "" if self.unread is None else str(self.unread[row])
-        return _date_text(value) if self.kind is Kind.DATE else compose("{x:exact}", x=float(value))
+        return date_text(value) if self.kind is Kind.DATE else compose("{x:exact}", x=float(value))
 
     def take(self, rows: NDArray[Any] | slice) -> "Column":
         return replace(self, values=self.values[rows], unread=None if self.unread is None else self.unread[rows])
@@ -145,7 +145,7 @@ class Column:
         distinct, positions = np.unique(self.values[filled], return_inverse=True)
         codes = np.full(len(self), -1, np.int32)
         codes[filled] = positions
-        levels = [Level(value, _date_text(value) if self.kind is Kind.DATE else "") for value in distinct.tolist()]
+        levels = [Level(value, date_text(value) if self.kind is Kind.DATE else "") for value in distinct.tolist()]
         if self.unread is not None:
             written = self.unread != ""
             words, positions = np.unique(self.unread[written], return_inverse=True)
@@ -189,7 +189,7 @@ def _as_number(value: Value) -> float | None:
     return number if np.isfinite(number) else None
 
 
-def _date_text(days: float) -> str:
+def date_text(days: float) -> str:
     return (EPOCH + timedelta(seconds=round(days * 86400))).isoformat(" ").removesuffix(" 00:00:00")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,11 @@ class Members:
     names: tuple[Text, ...] | None = None
 
     def _positions(self, point: int) -> NDArray[np.intp]:
-        return np.array([point]) if self.owner is None else np.flatnonzero(self.owner == point)
+        if self.owner is None:
+            return np.array([point])
+        # A row of grouped data is analysed as two: its events and its non-events.
+        positions = np.flatnonzero(self.owner == point)
+        return positions[np.unique(self.grid_rows[positions], return_index=True)[1]]
 
     def rows_of(self, point: int) -> NDArray[np.intp]:
         return self.grid_rows[self._positions(point)]
@@ -67,9 +72,11 @@ class Sample:
     table: Table
     flow: Flow
     ids: Column | None
+    # How many observations each row stands for; None where each is one.
+    weights: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
-        return self.flow.used
+        return len(self.table)
 
     def __getitem__(self, name: str) -> Column:
         return self.table[name]
@@ -92,9 +99,31 @@ class Sample:
     def without(self, unwanted: NDArray[np.bool_], reason: Text) -> "Sample":
         if not unwanted.any():
             return self
+        if unwanted.all():
+            raise Refusal(msg("There are no rows to analyse."))
         count = int(unwanted.sum())
-        flow = replace(self.flow, used=len(self) - count, set_aside=(*self.flow.set_aside, (reason, count)))
-        return Sample(self.table.take(~unwanted), flow, self.ids and self.ids.take(~unwanted))
+        flow = replace(self.flow, used=self.flow.used - count, set_aside=(*self.flow.set_aside, (reason, count)))
+        return replace(self.take(~unwanted), flow=flow)
+
+    def take(self, rows: NDArray[Any]) -> "Sample":
+        weights = None if self.weights is None else self.weights[rows]
+        return Sample(self.table.take(rows), self.flow, self.ids and self.ids.take(rows), weights)
+
+    def counts(self, name: str) -> NDArray[np.float64]:
+        """A variable that counts patients."""
+        values = self[name].numbers
+        wrong = values[(values < 0) | (values != np.round(values))]
+        if len(wrong):
+            message = msg(
+                "“{name}” must hold counts, but it holds {value:exact}.", name=self[name].title, value=wrong[0]
+            )
+            raise Refusal(message)
+        return values
+
+    def weighted_by(self, name: str) -> "Sample":
+        """Each row stands for as many observations as this variable says."""
+        weights = self.counts(name)
+        return replace(self, weights=weights).without(weights == 0, msg("a count of zero"))
 
 
 def declared(column: Column, variable: Variable) -> Column:
@@ -104,7 +133,8 @@ def declared(column: Column, variable: Variable) -> Column:
     if variable.reference is not None:
         column = replace(column, reference=variable.reference)
     require_settled(column)
-    if variable.type == "categorical":
+    # Only a categorical variable has a reference, so naming one declares the type.
+    if variable.type == "categorical" or (variable.type is None and variable.reference is not None):
         return column.as_categorical()
     return column.as_continuous() if variable.type == "continuous" else column
 
@@ -131,4 +161,5 @@ def select_sample(table: Table, options: Options, complete: Iterable[str], parti
         raise Refusal(msg("No row has a value for all of {names}.", names=[title for title, _ in missing]))
     chosen = replace(table, columns=tuple(columns.values()))
     flow = Flow(table.filters, len(table), used, tuple(missing))
-    return Sample(chosen.take(keep), flow, ids and ids.take(keep)) if missing else Sample(chosen, flow, ids)
+    sample = Sample(chosen, flow, ids)
+    return sample.take(keep) if missing else sample

@@ -1,0 +1,202 @@
+"""Terms to model matrix, for the analysed rows and for any patient profile."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import combinations, product
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.design.coding import Coding, make_coding
+from analysis.design.sample import Sample
+from analysis.errors import Refusal
+from analysis.estimators.algebra import Floats, determined, gram, independent_columns
+from analysis.options import Term, Variable
+from analysis.progress import checkpoint
+from analysis.text import Text, joined, msg
+
+MOST_COLUMNS = 2_000
+MOST_CELLS = 500_000_000
+HIGHEST_INTERACTION = 6
+
+# A term's variables. The intercept is the term without any.
+Product = tuple[str, ...]
+# A setting, or an array of settings, for each variable of a model.
+Profile = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    term: Product
+    title: Text
+
+
+def expand(terms: Iterable[Term]) -> tuple[Product, ...]:
+    """Main effects first, then interactions by order. An interaction brings the terms that it contains."""
+    given = [(term,) if isinstance(term, str) else tuple(dict.fromkeys(term)) for term in terms]
+    if any(len(term) > HIGHEST_INTERACTION for term in given):
+        raise Refusal(msg("An interaction can hold {n} variables at most.", n=HIGHEST_INTERACTION))
+    implied = [part for term in given for order in range(1, len(term)) for part in combinations(term, order)]
+    distinct: dict[frozenset[str], Product] = {}
+    for term in filter(None, given + implied):
+        distinct.setdefault(frozenset(term), term)
+    return tuple(sorted(distinct.values(), key=len))
+
+
+def term_variables(terms: Iterable[Term]) -> list[str]:
+    return [term[0] for term in expand(terms) if len(term) == 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`matrix` has full rank, ones in its first column, and every other column centred.
+
+    Centring keeps a year and its square accurate. It changes only the intercept, which on the user's scale is
+    `origin @ coefficients`; `rows` and `difference` return centred rows too.
+    """
+
+    sample: Sample
+    codings: dict[str, Coding]
+    terms: tuple[Product, ...]
+    matrix: Floats
+    # X'WX, with the sample's frequency weights.
+    gram: Floats
+    # Over every column, those dropped as duplicates included:
+    all_coefficients: tuple[Coefficient, ...]
+    means: Floats
+    kept: NDArray[np.bool_]
+    # One vector for each dropped column: the combination of columns that is zero in every row.
+    aliases: Floats
+
+    @cached_property
+    def coefficients(self) -> tuple[Coefficient, ...]:
+        """One for each column of `matrix`."""
+        return tuple(coefficient for coefficient, kept in zip(self.all_coefficients, self.kept, strict=True) if kept)
+
+    @cached_property
+    def columns(self) -> dict[Product, NDArray[np.intp]]:
+        """Each term's columns in `matrix`; none where the whole term was dropped."""
+        positions: dict[Product, list[int]] = {term: [] for term in self.terms}
+        for index, coefficient in enumerate(self.coefficients[1:], 1):
+            positions[coefficient.term].append(index)
+        return {term: np.array(indices, np.intp) for term, indices in positions.items()}
+
+    @property
+    def origin(self) -> Floats:
+        return np.append(1.0, -self.means[self.kept][1:])
+
+    @property
+    def observed(self) -> dict[str, NDArray[Any]]:
+        return {name: coding.observed for name, coding in self.codings.items()}
+
+    @cached_property
+    def typical(self) -> dict[str, float]:
+        return {name: coding.typical for name, coding in self.codings.items()}
+
+    def term_title(self, term: Product) -> Text:
+        return joined(" × ", (self.codings[name].title for name in term))
+
+    def containing(self, term: Product) -> list[Product]:
+        """The interactions that a term is part of. While there are any, it is neither tested nor removed."""
+        return [other for other in self.terms if len(other) > len(term) and set(term) < set(other)]
+
+    def modifiers(self, name: str) -> list[str]:
+        """The variables on which this one's effect depends."""
+        return list(dict.fromkeys(other for term in self.containing((name,)) for other in term if other != name))
+
+    def rows(self, profile: Profile) -> Floats:
+        """The matrix of a profile that sets every variable. A row that the data cannot estimate is NaN."""
+        return self._restrict(self._all_columns(profile, self.terms) - self.means, intercept=1)
+
+    def difference(self, first: Profile, second: Profile) -> Floats:
+        """The contrast between two profiles, which need set only the variables that differ and their modifiers."""
+        terms = [term for term in self.terms if all(name in first for name in term)]
+        return self._restrict(self._all_columns(first, terms) - self._all_columns(second, terms), intercept=0)
+
+    @cached_property
+    def _starts(self) -> dict[Product, int]:
+        return {coefficient.term: index for index, coefficient in reversed(list(enumerate(self.all_coefficients)))}
+
+    def _all_columns(self, profile: Profile, terms: Iterable[Product]) -> Floats:
+        settings = {name: np.atleast_1d(setting) for name, setting in profile.items()}
+        result = np.zeros((max(map(len, settings.values()), default=1), len(self.kept)), order="F")
+        for term in terms:
+            for index, column in enumerate(_term_columns(term, self.codings, settings), self._starts[term]):
+                result[:, index] = column
+        return result
+
+    def _restrict(self, rows: Floats, intercept: int) -> Floats:
+        rows[:, 0] = intercept
+        if self.kept.all():
+            return rows
+        # A duplicate variable is simply ignored, as in R. An interaction's empty cell must not be extrapolated to.
+        dropped = [coefficient for coefficient, kept in zip(self.all_coefficients, self.kept, strict=True) if not kept]
+        empty_cells = self.aliases[:, [len(coefficient.term) > 1 for coefficient in dropped]]
+        return np.where(determined(rows, empty_cells)[:, None], rows[:, self.kept], np.nan)
+
+
+def _term_columns(term: Product, codings: Mapping[str, Coding], profile: Profile) -> Iterator[NDArray[Any]]:
+    for parts in product(*(codings[name].basis(profile[name]) for name in term)):
+        yield reduce(np.multiply, parts)
+
+
+def build_design(
+    sample: Sample, terms: Iterable[Term], variables: Mapping[str, Variable], *, drop_duplicates: bool = True
+) -> Design:
+    """Without `drop_duplicates`, which only penalised fits can do without, the matrix need not have full rank."""
+    products = expand(terms)
+    codings = {name: make_coding(sample, name, variables.get(name, Variable())) for name in term_variables(products)}
+    _require_within_limits(len(sample), products, codings)
+    coefficients = [Coefficient((), msg("Intercept"))]
+    for term in products:
+        titles = product(*(codings[name].column_titles for name in term))
+        coefficients += (Coefficient(term, joined(" × ", parts)) for parts in titles)
+    matrix, means = np.empty((len(sample), len(coefficients)), order="F"), np.zeros(len(coefficients))
+    matrix[:, 0] = 1
+    observed = {name: coding.observed for name, coding in codings.items()}
+    for index, column in enumerate(
+        (column for term in products for column in _term_columns(term, codings, observed)), 1
+    ):
+        checkpoint()
+        means[index] = np.average(column, weights=sample.weights)
+        np.subtract(column, means[index], out=matrix[:, index])
+    cross = gram(matrix, sample.weights)
+    if not np.isfinite(cross).all():
+        name = coefficients[int(np.flatnonzero(~np.isfinite(np.diag(cross)))[0])].title
+        raise Refusal(msg("“{name}” cannot be computed for these values.", name=name))
+    kept, aliases = independent_columns(cross) if drop_duplicates else (np.ones(len(cross), bool), cross[:, :0])
+    for target, source in enumerate(np.flatnonzero(kept)):
+        if target != source:
+            matrix[:, target] = matrix[:, source]
+    return Design(
+        sample,
+        codings,
+        products,
+        matrix[:, : kept.sum()],
+        cross[np.ix_(kept, kept)],
+        tuple(coefficients),
+        means,
+        kept,
+        aliases,
+    )
+
+
+def _require_within_limits(rows: int, terms: tuple[Product, ...], codings: Mapping[str, Coding]) -> None:
+    widths = {term: prod(codings[name].width for name in term) for term in terms}
+    columns = 1 + sum(widths.values())
+    if columns > MOST_COLUMNS or columns * rows > MOST_CELLS:
+        widest = max(widths, key=widths.__getitem__)
+        raise Refusal(
+            msg(
+                "This model needs {columns} coefficients, {width} of them for “{name}”; with {rows} rows the limit is "
+                "{limit}. If that variable is an id or a measurement, it should not be a categorical term.",
+                columns=columns,
+                width=widths[widest],
+                name=joined(" × ", (codings[name].title for name in widest)),
+                rows=rows,
+                limit=min(MOST_COLUMNS, MOST_CELLS // rows),
+            )
+        )

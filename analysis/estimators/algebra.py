@@ -1,0 +1,84 @@
+"""Linear algebra on tall matrices, a cache-sized block of rows at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.progress import checkpoint
+
+Floats = NDArray[np.float64]
+
+BLOCK_CELLS = 80_000
+# A column duplicates earlier ones when they leave less than this share of its sum of squares unexplained.
+# A year and its square leave about 1e-8; rounding in the cross-products leaves about 1e-15.
+EXACTLY_COLLINEAR = 1e-11
+
+
+def row_blocks(x: Floats) -> Iterator[slice]:
+    size = max(512, BLOCK_CELLS // max(1, x.shape[1]))
+    for start in range(0, len(x), size):
+        checkpoint()
+        yield slice(start, start + size)
+
+
+def gram(x: Floats, weights: Floats | None = None) -> Floats:
+    """X'WX, for weights that are not negative."""
+    total = np.zeros((x.shape[1], x.shape[1]))
+    for rows in row_blocks(x):
+        block = x[rows].T if weights is None else x[rows].T * np.sqrt(weights[rows])
+        total += block @ block.T
+    return total
+
+
+def inverse(matrix: Floats) -> Floats:
+    """The inverse of a positive-definite matrix, as accurate whatever the variables' units. Raises LinAlgError."""
+    scale = np.sqrt(np.diag(matrix))
+    if not (np.isfinite(matrix).all() and scale.all()):
+        raise np.linalg.LinAlgError("The matrix is not positive definite")
+    root = np.linalg.inv(np.linalg.cholesky(matrix / np.outer(scale, scale))) / scale
+    return root.T @ root
+
+
+def row_quadratic(x: Floats, matrix: Floats) -> Floats:
+    """x'Mx for each row x: leverages and the variances of predictions."""
+    result = np.empty(len(x))
+    for rows in row_blocks(x):
+        block = x[rows].T
+        result[rows] = np.einsum("ij,ij->j", matrix @ block, block)
+    return result
+
+
+def independent_columns(cross: Floats) -> tuple[NDArray[np.bool_], Floats]:
+    """From X'X: the columns that earlier ones do not determine, and a basis of the null space of X.
+
+    The basis has one vector for each other column: 1 there, and minus its coefficients on the kept columns.
+    """
+    size = len(cross)
+    scale = np.sqrt(np.diag(cross))
+    scale = np.where(scale > 0, scale, 1)
+    scaled = cross / np.outer(scale, scale)
+    kept, lower = np.zeros(size, bool), np.zeros((size, size))
+    for column in range(size):
+        remainder = scaled[column:, column] - lower[column:, :column] @ lower[column, :column]
+        if remainder[0] > EXACTLY_COLLINEAR:
+            kept[column] = True
+            lower[column:, column] = remainder / np.sqrt(remainder[0])
+    null = np.eye(size)[:, ~kept]
+    if kept.any() and not kept.all():
+        loadings = np.linalg.solve(lower[np.ix_(kept, kept)].T, lower[np.ix_(~kept, kept)].T)
+        null[kept] = -np.where(np.abs(loadings) > 1e-8, loadings, 0) * scale[~kept] / scale[kept, None]
+    return kept, null
+
+
+def determined(contrasts: Floats, null: Floats) -> NDArray[np.bool_]:
+    """Which combinations of coefficients stay the same along every vector of `null`, and so can be estimated."""
+    return (np.abs(contrasts @ null) <= 1e-6 * (np.abs(contrasts) @ np.abs(null))).all(axis=-1)
+
+
+def sandwich(x: Floats, scores: Floats, bread: Floats, clusters: NDArray[np.integer] | None = None) -> Floats:
+    """Huber and White's covariance. A row adds `scores` times its x to the gradient; clusters are numbered from 0."""
+    if clusters is None:
+        return bread @ gram(x, scores**2) @ bread
+    totals = np.array([np.bincount(clusters, column * scores) for column in x.T])
+    return bread @ (totals @ totals.T) @ bread

@@ -1,0 +1,48 @@
+"""The logit and probit links, for an outcome of 0 or 1."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from analysis.estimators.algebra import Floats
+
+LARGEST_EXPONENT = 700.0
+
+
+@dataclass(frozen=True)
+class Link:
+    risk: Callable[[Floats], Floats]
+    # The risk's derivative with respect to the linear predictor.
+    slope: Callable[[Floats], Floats]
+    # From the linear predictor and the outcome: each row's log-likelihood, its slope and its curvature.
+    derivatives: Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
+    predictor: Callable[[Floats], Floats]
+
+
+def _logit_derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    loglik = np.minimum(predictor, LARGEST_EXPONENT)
+    risk = np.exp(loglik)
+    total = risk + 1
+    risk /= total
+    loglik *= y
+    loglik -= np.log(total)
+    return loglik, y - risk, np.divide(risk, total, out=total)
+
+
+def _normal_log_density(predictor: Floats) -> Floats:
+    return -(predictor**2 + np.log(2 * np.pi)) / 2
+
+
+def _probit_derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    sign = 2 * y - 1
+    index = sign * predictor
+    loglik = special.log_ndtr(index)
+    mills = np.exp(_normal_log_density(index) - loglik)
+    return loglik, sign * mills, np.maximum(mills * (mills + index), 0)
+
+
+LOGIT = Link(special.expit, lambda eta: special.expit(eta) * special.expit(-eta), _logit_derivatives, special.logit)
+PROBIT = Link(special.ndtr, lambda eta: np.exp(_normal_log_density(eta)), _probit_derivatives, special.ndtri)
+LINKS = {"logit": LOGIT, "probit": PROBIT}

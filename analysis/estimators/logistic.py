@@ -1,0 +1,204 @@
+"""Logistic and probit regression by maximum likelihood."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.estimators.algebra import Floats, gram, independent_columns, inverse, row_blocks
+from analysis.estimators.fit import Fit, widened
+from analysis.estimators.links import LOGIT, Link
+from analysis.estimators.separation import separated_rows
+
+MOST_STEPS = 100
+# Newton's decrement is the squared distance to the optimum, in standard errors.
+SETTLED = 1e-14
+SUBSAMPLE = 30_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BinaryFit(Fit):
+    # The rows predicted without error. The estimates that exist are those of the other rows.
+    separated: NDArray[np.bool_] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """Outcomes of 0 or 1 with frequency weights. The first column of `x` is the intercept."""
+
+    x: Floats
+    y: Floats
+    weights: Floats | None
+    link: Link
+
+    @property
+    def n(self) -> float:
+        return len(self.y) if self.weights is None else float(self.weights.sum())
+
+    def part(self, rows: slice | NDArray[np.bool_], columns: slice | NDArray[np.bool_] = slice(None)) -> "Likelihood":
+        x = np.ascontiguousarray(self.x.T[columns][:, rows]).T
+        return Likelihood(x, self.y[rows], None if self.weights is None else self.weights[rows], self.link)
+
+    def _derivatives(self, coefficients: Floats, rows: slice) -> Sequence[Floats]:
+        parts = self.link.derivatives(coefficients @ self.x[rows].T, self.y[rows])
+        return parts if self.weights is None else [part * self.weights[rows] for part in parts]
+
+    def evaluate(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
+        """The log-likelihood, its gradient and the observed information."""
+        size = len(coefficients)
+        loglik, gradient, information = 0.0, np.zeros(size), np.zeros((size, size))
+        for rows in row_blocks(self.x):
+            terms, scores, curvatures = self._derivatives(coefficients, rows)
+            block = self.x[rows].T
+            loglik += terms.sum()
+            gradient += block @ scores
+            block = block * np.sqrt(curvatures)
+            information += block @ block.T
+        return loglik, gradient, information
+
+    def evaluate_many(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        """The log-likelihood and the gradient at each row of `coefficients`."""
+        logliks, gradients = np.zeros(len(coefficients)), np.zeros(coefficients.shape)
+        for rows in row_blocks(self.x):
+            terms, scores, _ = self._derivatives(coefficients, rows)
+            logliks += terms.sum(axis=1)
+            gradients += scores @ self.x[rows]
+        return logliks, gradients
+
+    def null_start(self) -> Floats:
+        events = self.y.sum() if self.weights is None else self.weights @ self.y
+        start = np.zeros(self.x.shape[1])
+        start[0] = self.link.predictor((events + 0.5) / (self.n + 1))
+        return start
+
+
+def fit_binary(
+    x: Floats, y: Floats, weights: Floats | None = None, link: Link = LOGIT, start: Floats | None = None
+) -> BinaryFit:
+    """Under separation or with a duplicate column, `undetermined` says which estimates do not exist."""
+    likelihood = Likelihood(x, y, weights, link)
+    return _fit(likelihood, _start(likelihood) if start is None else start)
+
+
+def _start(likelihood: Likelihood) -> Floats:
+    """On many rows, a subsample's fit saves the first few steps."""
+    stride = len(likelihood.y) // max(SUBSAMPLE, 100 * likelihood.x.shape[1])
+    if stride > 3:
+        subsample = likelihood.part(slice(None, None, stride))
+        rough = _fit(subsample, subsample.null_start())
+        if rough.converged and rough.undetermined is None:
+            return rough.coefficients
+    return likelihood.null_start()
+
+
+def _fit(likelihood: Likelihood, coefficients: Floats) -> BinaryFit:
+    size = len(coefficients)
+    observed = np.ones(len(likelihood.y), bool) if likelihood.weights is None else likelihood.weights > 0
+    loglik, gradient, information = likelihood.evaluate(coefficients)
+    if not independent_columns(information)[0].all():
+        if not np.array_equal(coefficients, likelihood.null_start()):
+            return _fit(likelihood, likelihood.null_start())
+        return _fit_part(likelihood, observed)
+    covariance, converged = np.full((size, size), np.nan), False
+    for _ in range(MOST_STEPS):
+        try:
+            covariance = inverse(information)
+        except np.linalg.LinAlgError:
+            break
+        step = covariance @ gradient
+        decrement = gradient @ step
+        if decrement < SETTLED:
+            # A step that moves no prediction proves that the maximum exists; a flat likelihood alone does not.
+            converged = np.abs(likelihood.x @ step)[observed].max() < 1e-3
+            if converged:
+                coefficients = coefficients + step
+                break
+        if decrement < 0.05 and _may_move_far(likelihood, step):
+            separated = separated_rows(likelihood.x, likelihood.y, observed, step)
+            if separated is not None:
+                rest = _fit_part(likelihood, observed & ~separated)
+                further = separated if rest.separated is None else separated | rest.separated
+                return replace(rest, separated=further, rank=size)
+        coefficients, loglik, gradient, information = _climb(likelihood, coefficients, step, loglik)
+    return BinaryFit(
+        coefficients=coefficients, covariance=covariance, loglik=loglik, n=likelihood.n, rank=size, converged=converged
+    )
+
+
+def _may_move_far(likelihood: Likelihood, step: Floats) -> bool:
+    moves = likelihood.x @ step
+    return max(moves.max(), -moves.min()) > 0.1
+
+
+def _climb(
+    likelihood: Likelihood, coefficients: Floats, step: Floats, loglik: float
+) -> tuple[Floats, float, Floats, Floats]:
+    """Take the step, halved until the likelihood does not fall."""
+    for _ in range(30):
+        reached = likelihood.evaluate(coefficients + step)
+        if reached[0] >= loglik - 1e-10 * (1 + abs(loglik)):
+            break
+        step = step / 2
+    return coefficients + step, *reached
+
+
+def _fit_part(likelihood: Likelihood, rows: NDArray[np.bool_]) -> BinaryFit:
+    """Fit these rows, on the columns that still differ among them."""
+    kept, null = independent_columns(gram(likelihood.x, rows.astype(np.float64)))
+    size = len(kept)
+    if not rows.any():
+        nothing = np.zeros((size, size))
+        return BinaryFit(
+            coefficients=nothing[0], covariance=nothing, loglik=0, n=likelihood.n, rank=0, undetermined=null
+        )
+    if kept.all():
+        raise np.linalg.LinAlgError("The information is singular although no column is a duplicate")
+    part = likelihood.part(rows, kept)
+    fit = _fit(part, _start(part))
+    coefficients, covariance = widened(fit.coefficients, fit.covariance, kept)
+    if fit.undetermined is not None:
+        null = np.hstack([null, np.eye(size)[:, kept] @ fit.undetermined])
+    separated = None
+    if fit.separated is not None:
+        separated = np.zeros(len(rows), bool)
+        separated[rows] = fit.separated
+    return replace(
+        fit, coefficients=coefficients, covariance=covariance, n=likelihood.n, undetermined=null, separated=separated
+    )
+
+
+def logliks_without(likelihood: Likelihood, fit: BinaryFit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
+    """The maximum log-likelihood without each set of columns in turn."""
+    logliks = np.full(len(dropped), np.nan)
+    if fit.converged and fit.undetermined is None and dropped:
+        logliks = _refit_together(likelihood, fit, dropped)
+    for index in np.flatnonzero(np.isnan(logliks)):
+        kept = np.ones(len(fit.coefficients), bool)
+        kept[dropped[index]] = False
+        part = likelihood.part(slice(None), kept)
+        refit = _fit(part, _start(part))
+        logliks[index] = refit.loglik if refit.converged else np.nan
+    return logliks
+
+
+def _refit_together(likelihood: Likelihood, fit: BinaryFit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
+    """Newton steps for all the reduced models in one pass, with the full model's curvature. NaN where they stall."""
+    covariance = fit.covariance
+    pulls = [covariance[:, columns] @ inverse(covariance[np.ix_(columns, columns)]) for columns in dropped]
+
+    def constrained(vectors: Floats, models: NDArray[np.intp]) -> Floats:
+        return vectors - [pulls[model] @ vector[dropped[model]] for vector, model in zip(vectors, models, strict=True)]
+
+    active = np.arange(len(dropped))
+    coefficients = constrained(np.tile(fit.coefficients, (len(dropped), 1)), active)
+    result, last_decrements = np.full(len(dropped), np.nan), np.full(len(dropped), np.inf)
+    while len(active):
+        logliks, gradients = likelihood.evaluate_many(coefficients)
+        steps = constrained(gradients @ covariance, active)
+        decrements = np.einsum("ij,ij->i", gradients, steps)
+        settled = decrements < 1e-7 * np.minimum(fit.loglik - logliks, 1e4) + 1e-12
+        result[active[settled]] = (logliks + decrements / 2)[settled]
+        going = ~settled & (decrements < last_decrements / 2)
+        active, coefficients, last_decrements = active[going], (coefficients + steps)[going], decrements[going]
+    return result

@@ -1,0 +1,106 @@
+"""Goodness of fit and influence by covariate pattern, as in Hosmer and Lemeshow's book."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.estimators.algebra import Floats, row_blocks
+from analysis.estimators.fit import Test
+from analysis.estimators.roc import Roc
+from analysis.quantiles import quantile_cuts
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def find_patterns(x: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]] | None:
+    """Each pattern's first row and each row's pattern, or None where all rows differ.
+
+    Rows are compared by a 64-bit hash: sorting the rows themselves would cost more than the fit.
+    """
+    keys = np.zeros(len(x), np.uint64)
+    for rows in row_blocks(x[:, :2]):
+        key = keys[rows]
+        for column in x[rows].T:
+            key ^= (column + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
+            key ^= key >> np.uint64(31)
+            key *= _MIXER
+            key ^= key >> np.uint64(29)
+    ordered = np.sort(keys)
+    if (ordered[1:] != ordered[:-1]).all():
+        return None
+    _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+    return first, pattern
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    trials: Floats
+    events: Floats
+    risk: Floats
+    leverage: Floats
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    @cached_property
+    def pearson(self) -> Floats:
+        expected = self.trials * self.risk
+        gap = self.events - expected
+        return np.where(gap == 0, 0, gap / np.sqrt(expected * (1 - self.risk)))
+
+    @cached_property
+    def deviance(self) -> Floats:
+        expected = self.trials * self.risk
+        squares = _count_deviance(self.events, expected) + _count_deviance(
+            self.trials - self.events, self.trials - expected
+        )
+        return np.copysign(np.sqrt(np.maximum(squares, 0)), self.events - expected)
+
+    @cached_property
+    def _unexplained(self) -> Floats:
+        """1 − h. A pattern with a coefficient to itself is fitted exactly, and its diagnostics are 0/0."""
+        return np.where(self.leverage < 1 - 1e-7, 1 - self.leverage, np.nan)
+
+    @cached_property
+    def standardised_pearson(self) -> Floats:
+        return self.pearson / np.sqrt(self._unexplained)
+
+    @cached_property
+    def delta_chi2(self) -> Floats:
+        return self.pearson**2 / self._unexplained
+
+    @cached_property
+    def delta_deviance(self) -> Floats:
+        return self.deviance**2 / self._unexplained
+
+    @cached_property
+    def delta_beta(self) -> Floats:
+        return self.delta_chi2 * self.leverage / self._unexplained
+
+
+def _count_deviance(observed: Floats, expected: Floats) -> Floats:
+    return 2 * observed * np.log(np.where(observed > 0, observed / expected, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class RiskGroups:
+    highest_risk: Floats
+    trials: Floats
+    events: Floats
+    expected: Floats
+
+    @property
+    def hosmer_lemeshow(self) -> Test:
+        variances = self.expected * (1 - self.expected / self.trials)
+        return Test(float(((self.events - self.expected) ** 2 / variances).sum()), max(0, len(self.trials) - 2))
+
+
+def risk_groups(roc: Roc, groups: int) -> RiskGroups:
+    """Groups of predicted risk cut at Stata's quantiles. The ROC curve holds the risks already sorted."""
+    trials = roc.events + roc.others
+    ends = np.append(np.searchsorted(roc.scores, quantile_cuts(roc.scores, groups, trials), side="right"), len(trials))
+    starts = np.append(0, ends[:-1])
+    totals = (np.add.reduceat(counts, starts) for counts in (trials, roc.events, trials * roc.scores))
+    return RiskGroups(roc.scores[ends - 1], *totals)

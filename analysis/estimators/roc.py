@@ -1,0 +1,71 @@
+"""The ROC curve, its area with DeLong's variance, and the choice of a cut-off."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.estimators.algebra import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Roc:
+    """Distinct scores in rising order, with the events and non-events at each. A score ≥ the cut-off is positive."""
+
+    scores: Floats
+    events: Floats
+    others: Floats
+
+    @cached_property
+    def true_positives(self) -> Floats:
+        """With each score as the cut-off, and last with a cut-off above them all."""
+        return np.append(np.cumsum(self.events[::-1])[::-1], 0)
+
+    @cached_property
+    def false_positives(self) -> Floats:
+        return np.append(np.cumsum(self.others[::-1])[::-1], 0)
+
+    @cached_property
+    def sensitivity(self) -> Floats:
+        return self.true_positives / self.true_positives[0]
+
+    @cached_property
+    def specificity(self) -> Floats:
+        return 1 - self.false_positives / self.false_positives[0]
+
+    def placements(self) -> tuple[Floats, Floats]:
+        """At each score, the share of non-events below it and of events above it, ties counting half."""
+        return (self.specificity[:-1] + self.specificity[1:]) / 2, (self.sensitivity[:-1] + self.sensitivity[1:]) / 2
+
+    @cached_property
+    def area(self) -> float:
+        return float(self.events @ self.placements()[0] / self.true_positives[0])
+
+    @cached_property
+    def area_se(self) -> float:
+        variance = 0.0
+        for counts, placements in zip((self.events, self.others), self.placements(), strict=True):
+            variance += counts @ (placements - self.area) ** 2 / (counts.sum() * (counts.sum() - 1))
+        return float(np.sqrt(variance))
+
+    def position(self, cutoff: float) -> int:
+        """Where a cut-off falls in `sensitivity`, `specificity` and the counts of positives."""
+        return int(np.searchsorted(self.scores, cutoff, side="left"))
+
+    def youden_cutoff(self) -> float:
+        """Of the scores that give the highest sensitivity plus specificity, the lowest."""
+        return float(self.scores[np.argmax(np.round(self.sensitivity + self.specificity, 12)[:-1])])
+
+    def cutoff_for_sensitivity(self, target: float) -> float:
+        """The highest score that still reaches this sensitivity."""
+        return float(self.scores[np.flatnonzero(self.sensitivity[:-1] >= target - 1e-12)[-1]])
+
+
+def roc_curve(scores: Floats, events: Floats, others: Floats) -> Roc:
+    """From each row's score and its counts of events and non-events: `y` and `1 - y` for plain rows."""
+    order = np.argsort(scores)
+    ordered = scores[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    if len(starts) == len(scores):
+        return Roc(ordered, events[order], others[order])
+    return Roc(ordered[starts], np.add.reduceat(events[order], starts), np.add.reduceat(others[order], starts))

@@ -1,0 +1,1 @@
+"""What linear, logistic, mixed and GEE models share: options, tables, sentences, contrasts and predictions."""

@@ -1,0 +1,19 @@
+"""A model's design, where building it needs the outcome."""
+
+from collections.abc import Iterable, Mapping
+
+from analysis.design.matrix import Design, build_design, term_variables
+from analysis.design.sample import Sample
+from analysis.errors import Refusal
+from analysis.options import Term, Variable
+from analysis.procedures.model.fractional import with_searched_powers
+from analysis.procedures.model.outcome import Outcome
+from analysis.text import msg
+
+
+def model_design(sample: Sample, terms: Iterable[Term], variables: Mapping[str, Variable], outcome: Outcome) -> Design:
+    """The design, once the powers of any fractional polynomial that has none have been searched for."""
+    terms = tuple(terms)
+    if outcome.name in term_variables(terms):
+        raise Refusal(msg("“{name}” is the outcome, so it cannot explain itself.", name=sample[outcome.name].title))
+    return build_design(sample, terms, with_searched_powers(sample, terms, variables, outcome))

@@ -1,0 +1,91 @@
+"""The search for a fractional polynomial's powers, and Royston and Sauerbrei's closed test."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from analysis.design.coding import FractionalPolynomial, make_coding
+from analysis.design.matrix import build_design, expand, term_variables
+from analysis.design.sample import Sample
+from analysis.estimators.algebra import Floats
+from analysis.estimators.fit import Fit, Test
+from analysis.options import Term, Variable, changed
+from analysis.procedures.model.outcome import Outcome
+from analysis.procedures.model.regression import fit_matrix
+from analysis.progress import checkpoint
+
+POWERS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0)
+LINEAR = (1.0,)
+CLOSED_TEST_LEVEL = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    # No powers: the variable is left out.
+    powers: tuple[float, ...]
+    fit: Fit
+    # Each power that was searched for counts as a parameter.
+    searched: int
+
+    def against(self, simpler: "Candidate") -> Test:
+        counted = [replace(one.fit, rank=one.fit.rank + one.searched) for one in (self, simpler)]
+        return counted[0].against(counted[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    omitted: Candidate
+    linear: Candidate
+    first_degree: Candidate
+    second_degree: Candidate
+
+    @property
+    def chosen(self) -> Candidate:
+        """The simplest form that the best second degree does not beat. The variable itself always stays."""
+        simpler = (self.linear, self.first_degree)
+        return next(
+            (one for one in simpler if not self.second_degree.against(one).p < CLOSED_TEST_LEVEL), self.second_degree
+        )
+
+
+def search_powers(
+    sample: Sample, terms: tuple[Term, ...], variables: Mapping[str, Variable], outcome: Outcome, name: str
+) -> Search:
+    """Fit all 44 fractional polynomials of a variable, beside the terms that do not contain it."""
+    coding = make_coding(sample, name, changed(variables.get(name, Variable()), form="fp", center=None))
+    assert isinstance(coding, FractionalPolynomial), "the variable must be continuous"
+    others = build_design(sample, [term for term in expand(terms) if name not in term], variables).matrix
+    width = others.shape[1]
+    matrix = np.empty((len(sample), width + 2), order="F")
+    matrix[:, :width] = others
+    omitted = Candidate((), fit_matrix(others, outcome.values, outcome.scale, sample.weights), 0)
+
+    def candidate(powers: tuple[float, ...], searched: int) -> Candidate:
+        added: Floats = matrix[:, width : width + len(powers)]
+        added[:] = np.transpose(replace(coding, powers=powers).basis(coding.observed))
+        added -= added.mean(axis=0)
+        start = np.append(omitted.fit.coefficients, np.zeros(len(powers)))
+        fit = fit_matrix(matrix[:, : width + len(powers)], outcome.values, outcome.scale, sample.weights, start)
+        checkpoint()
+        return Candidate(powers, fit, searched)
+
+    def best(degree: int) -> Candidate:
+        candidates = (candidate(powers, degree) for powers in combinations_with_replacement(POWERS, degree))
+        return max(candidates, key=lambda one: round(one.fit.loglik, 8))
+
+    return Search(omitted, candidate(LINEAR, 0), best(1), best(2))
+
+
+def with_searched_powers(
+    sample: Sample, terms: tuple[Term, ...], variables: Mapping[str, Variable], outcome: Outcome
+) -> dict[str, Variable]:
+    """Each variable is searched once, in the order of the terms, with the powers found so far."""
+    settled = dict(variables)
+    for name in term_variables(terms):
+        variable = settled.get(name, Variable())
+        if variable.form == "fp" and not variable.powers and not sample[name].levels:
+            powers = search_powers(sample, terms, settled, outcome, name).chosen.powers
+            settled[name] = changed(variable, powers=powers)
+    return settled

@@ -1,0 +1,57 @@
+"""The options of every model with an outcome and terms."""
+
+from typing import Annotated
+
+import msgspec
+
+from analysis.design.matrix import term_variables
+from analysis.design.selection import Plan
+from analysis.options import Custom, LevelOf, Names, Options, Record, Role, Term, Terms, Value
+from analysis.text import msg
+
+INTERPRET = msg("Contrasts and predictions")
+Settings = Annotated[dict[str, Value], Names]
+
+BinaryOutcome = Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)]
+Event = Annotated[Value | None, LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."))]
+
+
+class Contrast(Record, frozen=True, kw_only=True):
+    """Profile A against profile B. Risks are averaged over the sample for the variables that it leaves free."""
+
+    compare: Settings = msgspec.field(default_factory=dict)
+    with_: Settings = msgspec.field(default_factory=dict, name="with")
+    # Held at the same value in both profiles.
+    at: Settings = msgspec.field(default_factory=dict)
+    # Profile A has this much more than profile B, whatever B has: one more year, at any age.
+    increase: Annotated[dict[str, float], Names] = msgspec.field(default_factory=dict)
+
+
+class TermsOptions(Options, frozen=True, kw_only=True):
+    """A yes/no model declares `outcome: BinaryOutcome` and `event: Event` again, and they keep their place."""
+
+    outcome: Annotated[str, Role(msg("Outcome"), wants="continuous", required=True)] = ""
+    event: Value | None = None
+    terms: Annotated[tuple[Term, ...], Terms(msg("Explanatory variables"))] = ()
+
+    def model_variables(self) -> list[str]:
+        return [self.outcome, *term_variables(self.terms)]
+
+
+class ModelOptions(TermsOptions, frozen=True, kw_only=True):
+    contrasts: Annotated[tuple[Contrast, ...], Custom(msg("Compare two profiles"), "contrasts", group=INTERPRET)] = ()
+    against: Annotated[
+        str,
+        Role(
+            msg("Draw against"),
+            hint=msg("Draws the prediction, and each contrast, against this variable."),
+            group=INTERPRET,
+        ),
+    ] = ""
+    by: Annotated[str, Role(msg("One curve for each"), wants="categorical", group=INTERPRET)] = ""
+    # None hides the calculator; a variable that it does not set takes its typical value.
+    patient: Annotated[
+        dict[str, Value] | None, Names, Custom(msg("Predict for one patient"), "profile", group=INTERPRET)
+    ] = None
+    test: Annotated[tuple[Term, ...], Terms(msg("Test these terms together"), group=INTERPRET)] = ()
+    selected_by: Plan | None = None

@@ -1,0 +1,58 @@
+"""Ordinary linear and binary fits behind one interface, for model building."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.design.matrix import Design, Product
+from analysis.errors import Refusal
+from analysis.estimators.algebra import Floats
+from analysis.estimators.fit import Fit, Test
+from analysis.estimators.least_squares import fit_least_squares
+from analysis.estimators.links import LINKS
+from analysis.estimators.logistic import BinaryFit, Likelihood, fit_binary, logliks_without
+from analysis.procedures.model.fitted import FittedModel
+from analysis.procedures.model.outcome import Outcome, Scale
+from analysis.text import msg
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Regression(FittedModel):
+    fit: Fit
+
+
+def fit_matrix(x: Floats, y: Floats, scale: Scale, weights: Floats | None = None, start: Floats | None = None) -> Fit:
+    return fit_binary(x, y, weights, LINKS[scale], start) if scale in LINKS else fit_least_squares(x, y, weights)
+
+
+def as_model(design: Design, outcome: Outcome, fit: Fit) -> Regression:
+    return Regression(
+        design, outcome, fit.coefficients, fit.covariance, fit.residual_df, undetermined=fit.undetermined, fit=fit
+    )
+
+
+def fit_regression(design: Design, outcome: Outcome) -> Regression:
+    weights = design.sample.weights
+    if outcome.is_binary:
+        return as_model(design, outcome, fit_matrix(design.matrix, outcome.values, outcome.scale, weights))
+    fit = fit_least_squares(design.matrix, outcome.values, weights, design.gram)
+    if fit.residual_df < 1:
+        raise Refusal(msg("This model has as many coefficients as rows ({n}). Use fewer terms.", n=round(fit.n)))
+    return as_model(design, outcome, fit)
+
+
+def testable_terms(design: Design) -> list[Product]:
+    """The terms that have columns and are not part of an interaction."""
+    return [term for term in design.terms if len(design.columns[term]) and not design.containing(term)]
+
+
+def term_tests(model: Regression) -> dict[Product, Test]:
+    """The model against itself without each testable term: partial F, or the likelihood-ratio test."""
+    design, fit = model.design, model.fit
+    columns = {term: design.columns[term] for term in testable_terms(design)}
+    if not isinstance(fit, BinaryFit):
+        return {term: model.joint_test(indices) for term, indices in columns.items()}
+    likelihood = Likelihood(design.matrix, model.outcome.values, design.sample.weights, LINKS[model.outcome.scale])
+    logliks = logliks_without(likelihood, fit, list(columns.values()))
+    statistics = np.maximum(2 * (fit.loglik - logliks), 0)
+    return {term: Test(float(chi2), len(columns[term])) for term, chi2 in zip(columns, statistics, strict=True)}

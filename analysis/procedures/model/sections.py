@@ -1,0 +1,43 @@
+"""The parts of a result that every model shares, in reading order."""
+
+from collections.abc import Mapping
+
+from analysis.design.matrix import Product
+from analysis.estimators.fit import Test
+from analysis.procedures.model.contrasts import contrast_blocks
+from analysis.procedures.model.curves import term_curves
+from analysis.procedures.model.effect_blocks import effect_blocks
+from analysis.procedures.model.fitted import FittedModel
+from analysis.procedures.model.options import INTERPRET, ModelOptions
+from analysis.procedures.model.predictions import patient_table, predicted_blocks
+from analysis.procedures.model.regression import testable_terms
+from analysis.procedures.model.tables import chosen_test_table, coefficient_table, joint_test_table
+from analysis.results.result import Block, Section
+from analysis.text import msg
+
+
+def effects_section(model: FittedModel) -> tuple[Section, ...]:
+    """Empty for a model without terms."""
+    blocks = (*effect_blocks(model), *term_curves(model))
+    return (Section(msg("Effects"), blocks),) if blocks else ()
+
+
+def coefficients_section(
+    model: FittedModel, ratio_tests: Mapping[Product, Test] | None = None, more: tuple[Block, ...] = ()
+) -> Section:
+    tests = (joint_test_table(model, ratio_tests),) if testable_terms(model.design) else ()
+    return Section(msg("Coefficients and tests"), (coefficient_table(model), *tests, *more))
+
+
+def interpretation_section(
+    model: FittedModel, options: ModelOptions, ratio_test: Test | None = None
+) -> tuple[Section, ...]:
+    """What the user asked for under "Contrasts and predictions"; `ratio_test` goes with `options.test`."""
+    blocks = list(contrast_blocks(model, options.contrasts, options.against, options.by))
+    if options.against and model.has_intercept:
+        blocks += predicted_blocks(model, options.against, options.by)
+    if options.patient is not None and model.has_intercept:
+        blocks.append(patient_table(model, options.patient))
+    if options.test:
+        blocks.append(chosen_test_table(model, options.test, ratio_test))
+    return (Section(INTERPRET, tuple(blocks)),) if blocks else ()

@@ -1,0 +1,148 @@
+"""The table of coefficients, and tables of joint tests."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from analysis.design.coding import Curved
+from analysis.design.matrix import Product
+from analysis.errors import Refusal
+from analysis.estimators.fit import Test
+from analysis.options import Term
+from analysis.procedures.model.effect_blocks import INTERVAL, NO_ESTIMATE, P
+from analysis.procedures.model.fitted import FittedModel
+from analysis.procedures.model.regression import testable_terms
+from analysis.results.table import STYLE, Absent, Field, ResultTable
+from analysis.text import Message, Text, joined, msg
+
+TERM = Field("term", msg("Term"), "text")
+DF = Field("df", msg("df"), "integer")
+
+
+def coefficient_contrasts(model: FittedModel) -> np.ndarray:
+    """The rows that give the coefficients on the user's scale, the intercept first."""
+    contrasts = np.eye(len(model.coefficients))
+    contrasts[0] = model.design.origin
+    return contrasts
+
+
+def coefficient_table(model: FittedModel) -> ResultTable:
+    design = model.design
+    estimates = model.estimate(coefficient_contrasts(model))
+    has_interaction = any(len(term) > 1 for term in design.terms)
+    # Without interactions or curves, the table of effects already holds each coefficient's exponential.
+    with_ratios = model.outcome.is_multiplicative and (
+        has_interaction or any(isinstance(coding, Curved) for coding in design.codings.values())
+    )
+    rows: list[dict[str, Any]] = []
+    for coefficient, kept, index in zip(design.all_coefficients, design.kept, np.cumsum(design.kept) - 1, strict=True):
+        row: dict[str, Any] = {"term": coefficient.title}
+        value, se, low, high = (part[index] for part in (estimates.value, estimates.se, estimates.low, estimates.high))
+        if not kept or np.isnan(value):
+            row["estimate"] = NO_ESTIMATE if kept else Absent(msg("dropped"))
+        else:
+            row |= {
+                "estimate": value,
+                "se": se,
+                "statistic": value / se,
+                "p": estimates.p[index],
+                "low": low,
+                "high": high,
+            }
+            row |= {"df": estimates.df[index]} if callable(model.df) else {}
+            row |= {"ratio": np.exp(value), "ratio_low": np.exp(low), "ratio_high": np.exp(high)} if with_ratios else {}
+        if coefficient.term or model.has_intercept:
+            rows.append(row)
+    fields = (
+        TERM,
+        Field("estimate", msg("Coefficient"), "precise"),
+        Field("se", msg("SE"), "precise"),
+        Field("statistic", "t" if model.uses_t else "z", "statistic"),
+        *([Field("df", msg("df"), ".1f")] if callable(model.df) else []),
+        P,
+        Field("low", INTERVAL, upper="high"),
+        *(
+            [Field("ratio", "exp(β)", "ratio"), Field("ratio_low", INTERVAL, "ratio", "ratio_high")]
+            if with_ratios
+            else []
+        ),
+    )
+    interaction_note = msg(
+        "A variable that is part of an interaction has its coefficient where the other is at its reference, its centre "
+        "or zero. An interaction's coefficient is a difference between two such effects."
+    )
+    reading = msg(
+        "The numbers of the model's equation, with their standard errors (SE). The intercept is the prediction, on the "
+        "model's scale, with every variable at its reference, its centre or zero."
+    )
+    return ResultTable(
+        "coefficients", msg("Coefficients"), fields, rows, reading, (interaction_note,) * has_interaction
+    )
+
+
+def test_cells(test: Test) -> dict[str, Any]:
+    cells = {"statistic": test.statistic, "df": test.df, "p": test.p}
+    return cells if np.isinf(test.denominator_df) else {**cells, "denominator_df": test.denominator_df}
+
+
+def test_fields(model: FittedModel) -> tuple[Field, ...]:
+    if not model.uses_t:
+        return Field("statistic", msg("Wald χ²"), "statistic"), DF, P
+    denominator = Field("denominator_df", msg("Denominator df"), ".1f" if callable(model.df) else "integer")
+    return Field("statistic", "F", "statistic"), DF, denominator, P
+
+
+def ratio_cells(test: Test) -> dict[str, float]:
+    return {"lr_statistic": test.statistic, "lr_p": test.p}
+
+
+RATIO_FIELDS = Field("lr_statistic", msg("Likelihood-ratio χ²"), "statistic"), Field("lr_p", msg("p"), "p")
+
+
+def joint_test_table(model: FittedModel, ratio_tests: Mapping[Product, Test] | None = None) -> ResultTable:
+    """Wald's test (or partial F) of each term as a whole, and the likelihood-ratio tests where there are any."""
+    design = model.design
+    rows = [
+        {
+            "term": design.term_title(term),
+            **test_cells(model.joint_test(design.columns[term])),
+            **(ratio_cells(ratio_tests[term]) if ratio_tests else {}),
+        }
+        for term in testable_terms(design)
+    ]
+    within = [design.term_title(term) for term in design.terms if design.containing(term)]
+    notes = (msg("Not tested alone, being part of an interaction: {terms}.", terms=within),) if within else ()
+    reading = msg(
+        "Each row asks whether the model needs that term, given the others. All the categories of a variable, or all "
+        "the pieces of a curve, are tested together."
+    )
+    fields = (TERM, *test_fields(model), *(RATIO_FIELDS if ratio_tests else ()))
+    return ResultTable("term_tests", msg("Tests of each term"), fields, rows, reading, notes)
+
+
+def chosen_columns(model: FittedModel, terms: tuple[Term, ...]) -> tuple[Text, np.ndarray]:
+    """The columns of the chosen terms and of the interactions that contain them, with a name for the whole."""
+    design = model.design
+    chosen = [{term} if isinstance(term, str) else set(term) for term in terms]
+    for names in chosen:
+        if names not in map(set, design.terms):
+            raise Refusal(msg("“{name}” is not in the model.", name=joined(" × ", sorted(names))))
+    tested = [term for term in design.terms if any(names <= set(term) for names in chosen)]
+    return joined(", ", map(design.term_title, tested)), np.concatenate([design.columns[term] for term in tested])
+
+
+def chosen_test_table(model: FittedModel, terms: tuple[Term, ...], ratio_test: Test | None = None) -> ResultTable:
+    title, columns = chosen_columns(model, terms)
+    row = {"term": title, **test_cells(model.joint_test(columns)), **(ratio_cells(ratio_test) if ratio_test else {})}
+    reading = msg("Asks whether the model needs any of the chosen terms. Interactions that contain them are included.")
+    fields = (TERM, *test_fields(model), *(RATIO_FIELDS if ratio_test else ()))
+    return ResultTable("chosen_test", msg("Joint test of the chosen terms"), fields, [row], reading)
+
+
+def figures_table(key: str, title: Text, rows: list[tuple[Text, float, str]], reading: Message) -> ResultTable:
+    """Single figures, one a row, each with its number style."""
+    fields = Field("measure", msg("Measure"), "text"), Field("value", msg("Value"))
+    return ResultTable(
+        key, title, fields, [{"measure": name, "value": value, STYLE: style} for name, value, style in rows], reading
+    )

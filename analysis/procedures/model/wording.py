@@ -1,0 +1,85 @@
+"""A model in words: its equation for the builder, and its terms for a report's methods."""
+
+from collections.abc import Iterator
+
+from analysis.data.table import Kind, Table
+from analysis.design.coding import Coding, Factor, FractionalPolynomial, Linear, Logarithm, QuantileGroups, Spline
+from analysis.design.matrix import Design, expand
+from analysis.options import Variable
+from analysis.procedures.model.options import TermsOptions
+from analysis.procedures.model.outcome import Scale
+from analysis.text import Text, compose, joined, msg
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_LEFT_SIDES = {"identity": "{y}", "log": "ln({y})", "logit": "logit P({y})", "probit": "probit P({y})"}
+
+
+def equation(table: Table, options: TermsOptions, scale: Scale) -> Text:
+    """Reads no values, so it costs nothing on a million rows. A term in brackets has several coefficients."""
+    parts: list[Text] = ["β₀"]
+    for number, term in enumerate(expand(options.terms), 1):
+        product = joined(" × ", (_symbol(table, name, options.variable(name)) for name in term))
+        parts.append(compose("β{number}\u00a0{product}", number=str(number).translate(_SUBSCRIPTS), product=product))
+    left = compose(_LEFT_SIDES[scale], y=options.outcome or "y")
+    return compose("{left} = {right}", left=left, right=joined(" + ", parts))
+
+
+def _symbol(table: Table, name: str, variable: Variable) -> Text:
+    is_stored_as_factor = name in table and table[name].kind in (Kind.CATEGORICAL, Kind.TEXT)
+    if variable.type == "categorical" or (
+        variable.type is None and (is_stored_as_factor or variable.reference is not None)
+    ):
+        return f"[{name}]"
+    if variable.form == "log":
+        return f"ln({name})"
+    symbol: Text = name
+    if variable.center:
+        center = msg("mean") if variable.center == "mean" else compose("{x:exact}", x=variable.center)
+        symbol = compose("({name} − {center})", name=name, center=center)
+    if variable.per not in (None, 1):
+        symbol = compose("{symbol}/{per:exact}", symbol=symbol, per=variable.per)
+    forms = {
+        "linear": symbol,
+        "quadratic": compose("[{x}, {x}²]", x=symbol),
+        "spline": msg("[spline of {name}]", name=name),
+        "fp": msg("[powers of {name}]", name=name),
+        "quantiles": msg("[groups of {name}]", name=name),
+    }
+    return forms[variable.form]
+
+
+def term_methods(design: Design) -> tuple[Text, ...]:
+    if not design.terms:
+        return ()
+    listed = msg("The model included {terms}.", terms=list(map(design.term_title, design.terms)))
+    return listed, *(sentence for coding in design.codings.values() for sentence in _coding_methods(coding))
+
+
+def _coding_methods(coding: Coding) -> Iterator[Text]:
+    name = coding.title
+    if isinstance(coding, QuantileGroups):
+        yield msg("{name} was cut at its quantiles ({cuts:short}).", name=name, cuts=coding.cuts.tolist())
+    elif isinstance(coding, Factor):
+        yield msg("The reference for {name} was “{level}”.", name=name, level=coding.describe(coding.typical))
+    elif isinstance(coding, Linear):
+        if coding.center or coding.per != 1:
+            yield msg("{name} entered as {form}.", name=name, form=coding.scaled_title)
+    elif isinstance(coding, Logarithm):
+        yield msg("{name} entered as its natural logarithm.", name=name)
+    elif isinstance(coding, Spline):
+        yield msg(
+            "{name} entered as a restricted cubic spline with knots at {knots:short}.",
+            name=name,
+            knots=coding.knots.tolist(),
+        )
+    elif isinstance(coding, FractionalPolynomial):
+        yield msg(
+            "{name} entered as a fractional polynomial with powers {powers:exact}, "
+            "of x = (value + {shift:short}) / {scale:exact}.",
+            name=name,
+            powers=coding.powers,
+            shift=coding.shift,
+            scale=coding.scale,
+        )
+    else:
+        yield msg("{name} entered with its square.", name=name)
