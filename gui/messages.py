@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QMessageBox, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QLabel, QMainWindow, QMessageBox, QPushButton, QToolButton, QWidget
 
 from analysis.errors import Refusal
 from analysis.text import Text, render, tr
@@ -77,3 +77,9 @@ def confirm(parent: QWidget, question: Text, verb: Text, accepted: Callable[[], 
     box.addButton(literal(verb), QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: accepted())
     box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
     box.open()
+
+
+def announce(widget: QWidget, text: Text) -> None:
+    """A passing word in the status bar of the widget's window."""
+    if isinstance(window := widget.window(), QMainWindow):
+        window.statusBar().showMessage(render(text), 6000)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from analysis.data.table import Table
 from analysis.options import Control, changed
+from analysis.results.result import Result
 from analysis.text import render
 
 
@@ -49,6 +50,9 @@ class FieldEditor(QWidget):
         It follows every change, this editor's own included. Calls to `commit` are ignored meanwhile.
         """
         raise NotImplementedError
+
+    def show_result(self, result: Result | None) -> None:
+        """For an editor that works from the analysis's result; None where there is none."""
 
     def commit(self, value: Any) -> None:
         self.commit_options(changed(self.options, **{self.field: value}))

@@ -1,0 +1,18 @@
+"""Starts the window. Qt is imported only once it is known to load."""
+
+import sys
+from pathlib import Path
+
+
+def run(path: Path | None = None) -> int:
+    if sys.platform == "linux":
+        from gui.linux_libraries import obstacle
+
+        if message := obstacle():
+            print(message, file=sys.stderr)
+            return 1
+    from gui.application import Application
+
+    application = Application()
+    application.start(path)
+    return application.exec()

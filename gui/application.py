@@ -1,0 +1,79 @@
+"""What the whole process does once: Qt's set-up, garbage collection, the crash hook and the warming of imports."""
+
+import gc
+import signal
+import sys
+from functools import partial
+from pathlib import Path
+from threading import Thread
+
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+
+from gui import opening, preferences
+from gui.crash import CrashReporter
+from gui.theme import icon
+from gui.warming import warm_imports
+from gui.window import MainWindow
+
+WINDOWS_APP_ID = "Clinistat.Clinistat"
+GC_INTERVAL_MS = 500
+
+
+def collect_garbage() -> None:
+    """Python's own schedule, but on the GUI thread: a collection in a worker would destroy Qt objects there."""
+    due = [generation for generation, count in enumerate(gc.get_count()) if count > gc.get_threshold()[generation]]
+    if due:
+        gc.collect(due[-1])
+
+
+class Application(QApplication):
+    def __init__(self) -> None:
+        if sys.platform == "win32":
+            from ctypes import windll
+
+            # Otherwise the taskbar shows Python's icon.
+            windll.shell32.SetCurrentProcessExplicitAppUserModelID(WINDOWS_APP_ID)
+        super().__init__(sys.argv[:1])
+        self.setApplicationName("Clinistat")
+        self.setStyle("Fusion")
+        self.setWindowIcon(icon("clinistat"))
+        preferences.apply_language()
+        preferences.apply_theme()
+        self.styleHints().colorSchemeChanged.connect(preferences.follow_system_theme)
+        self.reporter = CrashReporter(self)
+        self.reporter.fault_met.connect(self._put_work_aside)
+        sys.excepthook = self.reporter.hook
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        # With the default 5 ms, a job written in Python starves the window.
+        sys.setswitchinterval(0.0005)
+        gc.disable()
+        self._collector = QTimer(self, interval=GC_INTERVAL_MS)
+        self._collector.timeout.connect(collect_garbage)
+
+    def start(self, path: Path | None) -> MainWindow:
+        window = MainWindow.new_window()
+        # Long enough for the start page to be painted first.
+        QTimer.singleShot(50, window, lambda: self._carry_on(window, path))
+        return window
+
+    def _carry_on(self, window: MainWindow, path: Path | None) -> None:
+        from gui.recovery import offer_recovery
+
+        Thread(target=warm_imports, name="imports").start()
+        self._collector.start()
+        offer_recovery(window, partial(opening.recover, window))
+        if path:
+            window.open_path(path)
+
+    def _put_work_aside(self) -> None:
+        for window in MainWindow.open_windows:
+            if window.workspace:
+                window.saver.autosave()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            (MainWindow.open_windows or [MainWindow.new_window()])[-1].open_path(Path(event.file()))
+            return True
+        return super().event(event)

@@ -1,0 +1,195 @@
+"""The builder of any analysis, made wholly from the controls of its options."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QMenu, QScrollArea, QVBoxLayout, QWidget
+
+from analysis.data.table import Table
+from analysis.errors import Refusal
+from analysis.options import Control, Options, Switch, Term, controls
+from analysis.procedures.base import Procedure
+from analysis.results.result import Result
+from analysis.text import Message, render, tr
+from gui.builder.assignments import takes_interactions, unassign
+from gui.builder.editor import FieldEditor
+from gui.builder.fields import editor_for
+from gui.builder.roles import RoleEditor
+from gui.builder.variable_list import VariableList
+from gui.messages import label, literal, tooltip
+from gui.widgets import Fold, column, row
+
+LONGEST_EQUATION = 320
+
+
+class Builder(QWidget):
+    # The complete new options. The builder shows them only once they come back through `show_options`.
+    edited = Signal(object)
+
+    def __init__(self, procedure: Procedure[Any]) -> None:
+        super().__init__()
+        self.procedure = procedure
+        self.editors: dict[str, FieldEditor] = {}
+        self.groups: dict[Message, Fold] = {}
+        self._holders: dict[str, QWidget] = {}
+        self._table, self._options = Table(), procedure.options()
+        self._result: Result | None = None
+        self._chosen_role: RoleEditor | None = None
+        self.variables = VariableList()
+        self.equation = label(role="equation", wrap=True, selectable=True)
+        self.equation.setAccessibleName(tr("Equation"))
+        self.fields = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.fields.setWidget(self._make_fields())
+        sides = row(self.variables, self.fields, spacing=8)
+        sides.setStretch(0, 2)
+        sides.setStretch(1, 3)
+        below = row(self.equation)
+        below.setContentsMargins(0, 0, 10, 0)
+        column(sides, below, on=self, spacing=8).setContentsMargins(10, 10, 0, 10)
+        self.variables.picked.connect(self._assign_to_target)
+        self.variables.list.dropped.connect(self._take_back)
+        self.variables.list.customContextMenuRequested.connect(self._show_menu)
+
+    def _make_fields(self) -> QWidget:
+        fields = QWidget()
+        layout = column(on=fields, spacing=10)
+        layout.setContentsMargins(0, 0, 6, 0)
+        declared = controls(self.procedure.options)
+        # Fields in view come first; the options that every analysis shares, declared first, come last.
+        shared = controls(Options)
+        for field in sorted(declared, key=lambda name: (declared[name].group is not None, name in shared)):
+            group = declared[field].group
+            self._holders[field] = QWidget()
+            column(on=self._holders[field], spacing=3)
+            (self._group_layout(group, layout) if group else layout).addWidget(self._holders[field])
+        layout.addStretch(1)
+        return fields
+
+    def _group_layout(self, title: Message, outer: QVBoxLayout) -> Any:
+        if title not in self.groups:
+            body = QWidget()
+            column(on=body, spacing=10).setContentsMargins(4, 0, 0, 4)
+            self.groups[title] = Fold(title, body)
+            self.groups[title].heading.toggled.connect(self._refresh)
+            outer.addWidget(self.groups[title])
+        return self.groups[title].body.layout()
+
+    def _make_editor(self, field: str, control: Control) -> FieldEditor:
+        editor = editor_for(self.procedure.options, field, control)
+        editor.edited.connect(self.edited)
+        holder: Any = self._holders[field]
+        if not isinstance(control, Switch):
+            holder.layout().addWidget(label(control.label, "" if control.group else "strong", wrap=True))
+        holder.layout().addWidget(editor)
+        if control.hint:
+            holder.setToolTip(tooltip(control.hint))
+            editor.setAccessibleDescription(render(control.hint))
+        if isinstance(editor, RoleEditor):
+            editor.wanted.connect(partial(self._assign, editor))
+            editor.clicked.connect(partial(self._choose_role, editor))
+        return editor
+
+    def show_options(self, table: Table, options: Options) -> None:
+        self._table, self._options = table, options
+        self.variables.show_options(table, options)
+        self._refresh()
+        self._show_equation()
+
+    def show_result(self, result: Result | None) -> None:
+        self._result = result
+        for editor in self.editors.values():
+            editor.show_result(result)
+
+    def _refresh(self) -> None:
+        """Editors are made, and kept up to date, only while they are in view."""
+        declared = controls(self.procedure.options)
+        for field, control in declared.items():
+            applies = control.applies(self._options)
+            if applies and (control.group is None or self.groups[control.group].heading.isChecked()):
+                self._show_editor(field, control)
+            self._holders[field].setVisible(applies)
+        for title, fold in self.groups.items():
+            fold.setVisible(any(each.group == title and each.applies(self._options) for each in declared.values()))
+        self._mark_target()
+
+    def _show_editor(self, field: str, control: Control) -> None:
+        is_new = field not in self.editors
+        if is_new:
+            self.editors[field] = self._make_editor(field, control)
+        self.editors[field].show_options(self._table, self._options)
+        if is_new:
+            self.editors[field].show_result(self._result)
+
+    def _show_equation(self) -> None:
+        try:
+            text = render(self.procedure.equation(self._table, self._options)) if self.procedure.equation else ""
+        except Refusal:
+            text = ""
+        self.equation.setText(text if len(text) <= LONGEST_EQUATION else f"{text[:LONGEST_EQUATION]}…")
+        self.equation.setVisible(bool(text))
+
+    def _roles(self) -> list[RoleEditor]:
+        editors = (self.editors.get(field) for field in self._holders)
+        return [
+            each for each in editors if isinstance(each, RoleEditor) and self._holders[each.field].isVisibleTo(self)
+        ]
+
+    def target(self) -> RoleEditor | None:
+        """Where a double-clicked variable goes: the role last clicked, else the next that needs one."""
+        roles = self._roles()
+        in_view = [role for role in roles if role.control.group is None]
+        candidates = (
+            *(role for role in roles if role is self._chosen_role),
+            *(role for role in roles if role.control.required and not role.value),
+            *(role for role in in_view if role.several and role.control.required),
+            *(role for role in in_view if role.several or not role.value),
+            *reversed(in_view),
+        )
+        return next(iter(candidates), None)
+
+    def _mark_target(self) -> None:
+        target = self.target()
+        for role in self._roles():
+            role.set_target(role is target)
+
+    def _choose_role(self, chosen: RoleEditor) -> None:
+        self._chosen_role = chosen
+        self._deselect_others(chosen)
+        self._mark_target()
+
+    def _deselect_others(self, kept: RoleEditor) -> None:
+        for role in self._roles():
+            if role is not kept:
+                role.list.clearSelection()
+
+    def _assign_to_target(self) -> None:
+        if target := self.target():
+            self._assign(target)
+
+    def _assign(self, role: RoleEditor, terms: list[Term] | None = None) -> None:
+        terms = terms or self.variables.list.selected()
+        if not terms:
+            self._choose_role(role)
+            self.variables.search.setFocus()
+            return
+        if not role.several:
+            self._chosen_role = None
+        self._deselect_others(role)
+        role.receive(terms)
+
+    def _take_back(self, terms: list[Term], source: str) -> None:
+        if source:
+            self.edited.emit(unassign(self._options, source, terms))
+
+    def _show_menu(self, position: QPoint) -> None:
+        names = tuple(map(str, self.variables.list.selected()))
+        if not names:
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for role in self._roles():
+            menu.addAction(literal(tr("Put in “{role}”", role=role.control.label)), partial(self._assign, role))
+            if len(names) > 1 and takes_interactions(self._options, role.field):
+                menu.addAction(tr("Add interaction"), partial(self._assign, role, [names]))
+        menu.popup(self.variables.list.viewport().mapToGlobal(position))

@@ -1,0 +1,103 @@
+"""What the builder needs to know about a column. It must be quick on millions of rows."""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from analysis.data.levels import reference_index
+from analysis.data.table import Column, Kind, Table
+from analysis.errors import Refusal
+from analysis.options import Options, Value, Variable
+from analysis.text import Text
+
+GLANCED_ROWS = 2000
+FEW_VALUES = 20
+MOST_LEVELS_OFFERED = 500
+
+_distinct: WeakKeyDictionary[Column, Column] = WeakKeyDictionary()
+
+
+def _glance(column: Column) -> Column:
+    """The distinct values of rows spread evenly through the column."""
+    return _as_factor(column, np.unique(column.values[:: max(1, len(column) // GLANCED_ROWS) | 1]))
+
+
+def _as_factor(column: Column, distinct: np.ndarray) -> Column:
+    return replace(column, values=distinct, unread=None).as_categorical().without_unused_levels()
+
+
+def factor(column: Column, variable: Variable) -> Column:
+    """The levels that occur, with the analysis's reference; none where they are too many to choose from."""
+    if column not in _distinct:
+        few = len(_glance(column).levels) <= MOST_LEVELS_OFFERED
+        _distinct[column] = _as_factor(column, np.unique(column.values) if few else column.values[:0])
+    missing = (*(column.missing or ()), *(variable.missing or ()))
+    reference = column.reference if variable.reference is None else variable.reference
+    return replace(_distinct[column], missing=missing, reference=reference).without_unused_levels()
+
+
+def level_choices(levels: Column) -> list[tuple[Value, Text]]:
+    """Each level as options name it: by its value, unless that is another level's label."""
+    labels = {level.label for level in levels.levels if level.label}
+    return [
+        (level.label if labels and level.label and levels.level_index(level.value) != at else level.value, level.title)
+        for at, level in enumerate(levels.levels)
+    ]
+
+
+def level_named(levels: Column, name: Value | None) -> Value | None:
+    """The choice that `name` stands for, or None."""
+    try:
+        return None if name is None else level_choices(levels)[levels.level_index(name)][0]
+    except Refusal:
+        return None
+
+
+def is_categorical(column: Column, variable: Variable) -> bool:
+    return variable.type == "categorical" if variable.type else column.kind in (Kind.CATEGORICAL, Kind.TEXT)
+
+
+def reads_both_ways(column: Column) -> bool:
+    """A few whole numbers may be codes or a count; so may levels that are all numbers."""
+    if column.kind is Kind.CATEGORICAL:
+        return all(not isinstance(level.value, str) for level in column.levels)
+    if column.kind is not Kind.CONTINUOUS:
+        return False
+    levels = _glance(column).levels
+    return len(levels) <= FEW_VALUES and all(float(level.value).is_integer() for level in levels)
+
+
+def type_icon(column: Column, variable: Variable) -> str:
+    if variable.type != "continuous" and column.kind in (Kind.CONTINUOUS, Kind.CATEGORICAL):
+        glanced = column.values[:GLANCED_ROWS]
+        if len(np.unique(glanced)) <= FEW_VALUES and len(factor(column, variable).levels) == 2:
+            return "binary"
+    return variable.type or column.kind.value
+
+
+def has_levels(column: Column, variable: Variable) -> bool:
+    return is_categorical(column, variable) or type_icon(column, variable) == "binary"
+
+
+def reference_choice(levels: Column) -> Value | None:
+    """None where the reference asked for is not among the levels."""
+    if levels.reference is not None or not levels.levels:
+        return level_named(levels, levels.reference)
+    return level_choices(levels)[reference_index(levels)][0]
+
+
+def two_values(column: Column, variable: Variable) -> tuple[Value, Value]:
+    """Somewhere for a comparison to start: a level and the reference, or a high and a low value that occur."""
+    if not has_levels(column, variable):
+        seen = [level.value for level in _glance(column).levels] or [0.0]
+        return seen[len(seen) // 2], seen[len(seen) // 4]
+    levels = factor(column, variable)
+    values = [value for value, _ in level_choices(levels)] or [0.0]
+    chosen = reference_choice(levels)
+    reference = values[0] if chosen is None else chosen
+    return next((value for value in values if value != reference), reference), reference
+
+
+def icon_of(table: Table, options: Options, name: str) -> str:
+    return type_icon(table[name], options.variable(name)) if name in table else "problem"

@@ -1,0 +1,101 @@
+"""The editors of the simple controls, and which editor each control gets."""
+
+from importlib import import_module
+from typing import get_args, get_type_hints
+
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QCheckBox
+
+from analysis.data.levels import default_event
+from analysis.options import Choice, Control, Custom, LevelOf, Number, Options, Role, Switch
+from analysis.text import msg, render
+from gui.builder.columns import factor, level_choices, level_named
+from gui.builder.editor import FieldEditor
+from gui.builder.inputs import Chooser, NumberField
+from gui.builder.roles import RoleEditor
+from gui.messages import label, tooltip
+from gui.widgets import row
+
+
+class ChoiceEditor(FieldEditor):
+    control: Choice
+
+    def __init__(self, field: str, control: Choice) -> None:
+        super().__init__(field, control)
+        self.chooser = Chooser(control.label)
+        self.chooser.chosen.connect(self.commit)
+        row(self.chooser, on=self)
+
+    def refresh(self) -> None:
+        self.chooser.offer(self.control.choices.items(), self.value)
+
+
+class LevelEditor(FieldEditor):
+    control: LevelOf
+
+    def __init__(self, field: str, control: LevelOf) -> None:
+        super().__init__(field, control)
+        self.chooser = Chooser(control.label)
+        self.chooser.chosen.connect(self.commit)
+        row(self.chooser, on=self)
+
+    def refresh(self) -> None:
+        name = getattr(self.options, self.control.role)
+        self.chooser.setEnabled(name in self.table)
+        if name not in self.table:
+            self.chooser.offer((), None)
+            return
+        levels = factor(self.table[name], self.options.variable(name))
+        choices, default = level_choices(levels), default_event(levels)
+        implied = self.value is None and default is not None
+        self.chooser.offer(choices, choices[default or 0][0] if implied else level_named(levels, self.value))
+
+
+class NumberEditor(FieldEditor):
+    def __init__(self, field: str, control: Number, record: type[Options]) -> None:
+        super().__init__(field, control)
+        hint = get_type_hints(record)[field]
+        self.input = NumberField(control.label, control.automatic)
+        self.input.minimum, self.input.maximum = control.minimum, control.maximum
+        self.input.whole = int in (hint, *get_args(hint))
+        limits = msg("From {low:exact} to {high:exact}.", low=control.minimum, high=control.maximum)
+        self.input.setToolTip(tooltip(f"{render(control.hint or '')} {render(limits)}".strip()))
+        self.input.entered.connect(self.commit)
+        row(self.input, on=self)
+
+    def refresh(self) -> None:
+        self.input.show_value(self.value)
+
+
+class SwitchEditor(FieldEditor):
+    def __init__(self, field: str, control: Switch) -> None:
+        super().__init__(field, control)
+        self.box = QCheckBox()
+        self.box.setAccessibleName(render(control.label))
+        self.box.toggled.connect(self.commit)
+        # A check box cannot wrap its own text.
+        caption = label(control.label, wrap=True)
+        row(self.box, caption, on=self, spacing=2).setStretchFactor(caption, 1)
+
+    def refresh(self) -> None:
+        self.box.setChecked(self.value)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.box.click()
+
+
+def editor_for(record: type[Options], field: str, control: Control) -> FieldEditor:
+    match control:
+        case Role():
+            return RoleEditor(field, control)
+        case LevelOf():
+            return LevelEditor(field, control)
+        case Choice():
+            return ChoiceEditor(field, control)
+        case Number():
+            return NumberEditor(field, control, record)
+        case Switch():
+            return SwitchEditor(field, control)
+        case Custom():
+            return import_module(f"{__package__}.{control.editor}").Editor(field, control)
+    raise TypeError(f"{type(control).__name__} has no editor")

@@ -1,0 +1,143 @@
+"""Drop-down lists and number fields that hold plain Python values."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate
+
+from analysis.number_format import format_number
+from analysis.text import Text, current_language, render, tr
+from gui.messages import tooltip
+from gui.widgets import em
+
+TYPING_PAUSE_MS = 500
+
+
+class Chooser(QComboBox):
+    chosen = Signal(object)
+
+    def __init__(self, name: Text) -> None:
+        super().__init__()
+        self._choices: list[tuple[Any, str]] = []
+        self.setAccessibleName(render(name))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setItemDelegate(QStyledItemDelegate(self))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(3)
+        self.setMaxVisibleItems(16)
+        self.setPlaceholderText(tr("Choose…"))
+        self.activated.connect(self._choose)
+
+    def offer(self, choices: Iterable[tuple[Any, Text]], current: Any) -> None:
+        written = [(value, render(title)) for value, title in choices]
+        if written != self._choices:
+            self._choices = written
+            self.clear()
+            self.addItems([title for _, title in written])
+        self.setCurrentIndex(next((index for index, (value, _) in enumerate(written) if value == current), -1))
+        self.setToolTip(tooltip(self.currentText()))
+
+    def _choose(self, index: int) -> None:
+        self.chosen.emit(self._choices[index][0])
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + em(self, 2), em(self, 36)))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Scrolling the builder must not change the model.
+        event.ignore()
+
+
+def read_number(text: str) -> float:
+    """A typed number, with either decimal mark. Raises ValueError, also for an English 1,000, which reads two ways."""
+    if current_language() == "en" and re.search(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)", text):
+        raise ValueError(text)
+    number = float("".join(text.split()).replace(",", ".").replace("−", "-"))
+    if not math.isfinite(number):
+        raise ValueError(text)
+    return number
+
+
+class NumberField(QLineEdit):
+    """It announces a valid number once typing pauses, and turns red while its text is not one."""
+
+    entered = Signal(object)
+
+    def __init__(self, name: Text, empty: Text | None = None) -> None:
+        """`empty` says what an empty field means; without it, a number is required."""
+        super().__init__()
+        self.minimum, self.maximum, self.whole = -math.inf, math.inf, False
+        self._optional = empty is not None
+        self._value: Any = None
+        self.setAccessibleName(render(name))
+        self.setPlaceholderText(render(empty or ""))
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._announce)
+        self.textEdited.connect(self._typed)
+        self.editingFinished.connect(self._finish)
+
+    def show_value(self, value: Any) -> None:
+        if value != self._value or not self.hasFocus():
+            self._value = value
+            self._pause.stop()
+            self._rewrite()
+
+    def _write(self, value: Any) -> str:
+        return format_number(value, "exact", current_language())
+
+    def _read(self, text: str) -> Any:
+        number = read_number(text)
+        if not self.minimum <= number <= self.maximum or (self.whole and not number.is_integer()):
+            raise ValueError(text)
+        return int(number) if self.whole else number
+
+    def _typed(self) -> None:
+        self._pause.start()
+
+    def _announce(self) -> None:
+        self._pause.stop()
+        try:
+            value = None if self._optional and not self.text().strip() else self._read(self.text())
+        except ValueError:
+            self._mark(invalid=True)
+            return
+        self._mark(invalid=False)
+        if value != self._value:
+            self._value = value
+            self.entered.emit(value)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self._announce()
+            self._rewrite()
+
+    def _rewrite(self) -> None:
+        self.setText("" if self._value is None else self._write(self._value))
+        self._mark(invalid=False)
+
+    def _mark(self, *, invalid: bool) -> None:
+        if invalid != bool(self.property("invalid")):
+            self.setProperty("invalid", invalid)
+            self.style().polish(self)
+
+
+class NumbersField(NumberField):
+    """A rising list of numbers, separated by spaces or semicolons."""
+
+    def __init__(self, name: Text, empty: Text, counts: range) -> None:
+        super().__init__(name, empty)
+        self._counts = counts
+
+    def _write(self, value: Any) -> str:
+        return "; ".join(map(super()._write, value))
+
+    def _read(self, text: str) -> Any:
+        numbers = sorted(map(super()._read, text.replace(", ", " ").replace(";", " ").split()))
+        if len(numbers) not in self._counts:
+            raise ValueError(text)
+        return tuple(numbers)

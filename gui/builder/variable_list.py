@@ -1,0 +1,73 @@
+"""The searchable list of the data's variables."""
+
+import unicodedata
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from analysis.data.table import Table
+from analysis.options import Options, Term
+from analysis.text import tr
+from gui.builder.columns import icon_of
+from gui.builder.term_list import Look, TermList
+from gui.theme import icon
+from gui.widgets import column
+
+
+def _searchable(text: str) -> str:
+    """Without case or accents: “age” finds “Âge”."""
+    return "".join(sign for sign in unicodedata.normalize("NFD", text.casefold()) if not unicodedata.combining(sign))
+
+
+class VariableList(QWidget):
+    # The user double-clicked the selection, or pressed Enter.
+    picked = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._table, self._options = Table(), Options()
+        self.search = QLineEdit(placeholderText=tr("Search variables"), clearButtonEnabled=True)
+        self.search.setAccessibleName(tr("Search variables"))
+        self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.list = TermList("", tr("Variables"), self._look)
+        self.list.placeholder = tr("No variable matches.")
+        column(self.search, self.list, on=self)
+        self.search.textChanged.connect(self._search)
+        self.search.returnPressed.connect(self._pick_match)
+        self.search.installEventFilter(self)
+        self.list.doubleClicked.connect(self.picked)
+        self.list.entered_terms.connect(self.picked)
+
+    def show_options(self, table: Table, options: Options) -> None:
+        self._table, self._options = table, options
+        self.list.show_terms(self._matches())
+
+    def _look(self, term: Term) -> Look:
+        name = str(term)
+        return Look(icon_of(self._table, self._options, name), name, self._table[name].label)
+
+    def _matches(self) -> list[str]:
+        """The exact name first, then names that start with the words sought, then the rest."""
+        sought = _searchable(self.search.text().strip())
+        if not sought:
+            return self._table.names
+        found = [each.name for each in self._table.columns if sought in _searchable(f"{each.name} {each.label}")]
+        return sorted(found, key=lambda name: (_searchable(name) != sought, not _searchable(name).startswith(sought)))
+
+    def _search(self, text: str) -> None:
+        matches = self._matches()
+        self.list.show_terms(matches)
+        if text:
+            self.list.select(matches[:1])
+
+    def _pick_match(self) -> None:
+        if self.search.text():
+            self.picked.emit()
+            self.search.clear()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Down:
+            self.list.setFocus(Qt.FocusReason.TabFocusReason)
+            return True
+        return False

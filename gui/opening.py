@@ -1,0 +1,94 @@
+"""The ways in which a project reaches a window. Each imports what it needs only once it is used."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QFileDialog
+
+from analysis.examples import EXAMPLES
+from analysis.text import render, tr
+from gui import preferences
+from gui.warming import once_warm
+
+if TYPE_CHECKING:
+    from analysis.data.table import Table
+    from gui.recovery import Autosave
+    from gui.window import MainWindow
+
+
+@once_warm
+def ask_for_file(window: "MainWindow") -> None:
+    from gui.importing import file_filter
+
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    folder = next((str(path.parent) for path in preferences.recent_files()), documents)
+    dialog = QFileDialog(window, tr("Open a file"), folder, file_filter())
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.fileSelected.connect(lambda name: open_path(window, Path(name)))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+
+
+@once_warm
+def open_path(window: "MainWindow", path: Path) -> None:
+    from analysis.data.project_file import SUFFIX
+    from gui.importing import import_file
+
+    def imported(read: Any) -> None:
+        preferences.remember(path)
+        _start_project(window, read.table, read.origin, read.settings)
+
+    if path.suffix.lower() != SUFFIX:
+        import_file(window, path, imported)
+    elif holder := _window_holding(window, path):
+        holder.raise_()
+        holder.activateWindow()
+    else:
+        window.vacant().saver.open(path)
+
+
+def _window_holding(window: "MainWindow", path: Path) -> "MainWindow | None":
+    saved = (each for each in window.open_windows if each.workspace and each.document.path)
+    return next((each for each in saved if Path(each.document.path or "").resolve() == path.resolve()), None)
+
+
+@once_warm
+def open_example(window: "MainWindow", key: str) -> None:
+    example = EXAMPLES[key]
+    start = partial(_start_project, window, origin=example.path.name)
+    window.runner.submit("open example", example.read, start, title=render(example.title))
+
+
+@once_warm
+def paste(window: "MainWindow") -> None:
+    from gui.importing import import_clipboard
+
+    def imported(read: Any) -> None:
+        # No file holds these data, so closing must ask.
+        _start_project(window, read.table, read.origin, read.settings).document.undo_stack.resetClean()
+
+    import_clipboard(window, imported)
+
+
+@once_warm
+def open_recordings(window: "MainWindow") -> None:
+    from gui.curves import import_folder
+
+    import_folder(window, lambda table, options: _start_project(window, table).new_analysis("curve_alignment", options))
+
+
+@once_warm
+def recover(window: "MainWindow", autosave: "Autosave") -> None:
+    window.vacant().saver.recover(autosave)
+
+
+def _start_project(
+    window: "MainWindow", table: "Table", origin: str = "", settings: dict[str, Any] | None = None
+) -> "MainWindow":
+    from analysis.data.project import Project
+
+    target = window.vacant()
+    target.document.reset(Project(table, origin, settings or {}))
+    return target

@@ -1,0 +1,184 @@
+"""The widget of each kind of block, and the slot that makes it only once it comes near the view."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
+
+from analysis.reports.tables import table_html, table_tsv
+from analysis.results.figure import Figure, Panels
+from analysis.results.result import Block, Result, Sentences
+from analysis.results.table import ResultTable
+from analysis.text import current_language, render, tr
+from gui.jobs import runner_of
+from gui.messages import announce, icon_button, label
+from gui.plots import FigureView
+from gui.results.notices import action_row, help_button
+from gui.results.table_view import ROWS_IN_VIEW, TableView
+from gui.widgets import column, em, refill, row
+
+
+class Context(QObject):
+    """What a result's blocks share: the result itself, and what the user asks for from within them."""
+
+    action_taken = Signal(object)
+    rows_clicked = Signal(object)
+    option_dragged = Signal(str, float)
+    figure_edited = Signal(str, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.result: Result | None = None
+        self.figure_edits: dict[str, Any] = {}
+
+    def siblings(self) -> tuple[Any, dict[str, Any]]:
+        return self.result, self.figure_edits
+
+
+class _Explained(QWidget):
+    """A block with its “How to read this”."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self.help = label(role="help", wrap=True, selectable=True)
+        self.help_button = help_button(self.help)
+
+    def _explain(self, block: ResultTable | Figure | Panels) -> None:
+        self.help.setText(render(block.help or ""))
+        self.help_button.setVisible(block.help is not None)
+
+
+class TableBlock(_Explained):
+    def __init__(self, block: ResultTable, context: Context) -> None:
+        super().__init__(context)
+        self.title = label(role="strong", wrap=True, selectable=True)
+        self.table = TableView()
+        self.notes = label(role="muted", wrap=True, selectable=True)
+        self.copy_button = icon_button("copy", tr("Copy the table, for Word or Excel"), self._copy)
+        heading = row(self.title, self.copy_button, self.help_button, spacing=2)
+        heading.setStretchFactor(self.title, 1)
+        column(heading, self.help, self.table, self.notes, on=self, spacing=4)
+        self.table.rows_clicked.connect(context.rows_clicked)
+        self.table.copy_pressed.connect(self._copy)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._show_menu)
+
+    def show_block(self, block: ResultTable, edits: dict[str, Any]) -> None:
+        self._explain(block)
+        self.title.setText(render(block.title))
+        self.table.show_table(block)
+        self.notes.setText("\n".join(map(render, block.notes)))
+        self.notes.setVisible(bool(block.notes))
+
+    def _show_menu(self, position: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(tr("Copy the table, for Word or Excel"), self._copy)
+        menu.popup(self.table.viewport().mapToGlobal(position))
+
+    def _copy(self) -> None:
+        table, language = self.table.table, current_language()
+        runner_of(self).submit(
+            "copy",
+            lambda: (table_html(table, language), table_tsv(table, language)),
+            partial(_put_on_clipboard, self.window()),
+            title=tr("Copying the table"),
+        )
+
+
+def _put_on_clipboard(window: QWidget, written: tuple[str, str]) -> None:
+    data = QMimeData()
+    data.setHtml(written[0])
+    data.setText(written[1])
+    QApplication.clipboard().setMimeData(data)
+    announce(window, tr("Table copied: paste it into Word or Excel."))
+
+
+class FigureBlock(_Explained):
+    def __init__(self, block: Figure | Panels, context: Context) -> None:
+        super().__init__(context)
+        self._block = block
+        self._edits: dict[str, Any] = context.figure_edits.get(block.key, {})
+        self.figure = FigureView(block, self._edits, self)
+        self.figure.siblings = context.siblings
+        self.figure.header.addWidget(self.help_button)
+        column(self.figure, self.help, on=self, spacing=4)
+        self.figure.rows_clicked.connect(context.rows_clicked)
+        self.figure.option_dragged.connect(context.option_dragged)
+        self.figure.edited.connect(self._edited)
+
+    def show_block(self, block: Figure | Panels, edits: dict[str, Any]) -> None:
+        self._explain(block)
+        if block is not self._block:
+            self._block = block
+            self.figure.set_figure(block)
+        if edits != self._edits:
+            self._edits = edits
+            self.figure.set_edits(edits)
+
+    def _edited(self, edits: dict[str, Any]) -> None:
+        self._edits = edits
+        self._context.figure_edited.emit(self._block.key, edits)
+
+
+class SentencesBlock(QWidget):
+    def __init__(self, block: Sentences, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self.text = label(wrap=True, selectable=True)
+        self._column = column(self.text, on=self)
+
+    def show_block(self, block: Sentences, edits: dict[str, Any]) -> None:
+        bullet = "•\u00a0" if len(block.lines) > 1 else ""
+        self.text.setText("\n".join(bullet + render(line) for line in block.lines))
+        actions = [action_row(block.actions, self._context.action_taken.emit)] if block.actions else []
+        refill(self._column, self.text, *actions)
+
+
+VIEWS: dict[type, Callable[[Any, Context], QWidget]] = {
+    ResultTable: TableBlock,
+    Figure: FigureBlock,
+    Panels: FigureBlock,
+    Sentences: SentencesBlock,
+}
+
+
+class Slot(QWidget):
+    """Holds a block's place, and brings its widget up to date when asked."""
+
+    def __init__(self, block: Block, context: Context) -> None:
+        super().__init__()
+        self.block = block
+        self.view: Any = None
+        self._context = context
+        self._shown: tuple[Block, dict[str, Any]] | None = None
+        self._column = column(None, on=self, spacing=0)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setMinimumHeight(em(self, _likely_lines(block)))
+
+    @property
+    def edits(self) -> dict[str, Any]:
+        return self._context.figure_edits.get(self.block.key, {})
+
+    @property
+    def is_current(self) -> bool:
+        return self._shown == (self.block, self.edits)
+
+    def bring_up_to_date(self) -> None:
+        # Marked first: a block that fails to draw must not be tried again at every scroll.
+        self._shown = self.block, self.edits
+        if self.view is None:
+            self.view = VIEWS[type(self.block)](self.block, self._context)
+            self._column.insertWidget(0, self.view)
+            self.setMinimumHeight(0)
+        self.view.show_block(self.block, self.edits)
+        self.view.show()
+
+
+def _likely_lines(block: Block) -> float:
+    if isinstance(block, ResultTable):
+        return 3.5 + 1.5 * min(len(block.rows), ROWS_IN_VIEW)
+    return 1.5 * len(block.lines) if isinstance(block, Sentences) else 19

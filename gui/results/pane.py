@@ -1,0 +1,164 @@
+"""A result in reading order. A new result updates it in place, and only the blocks near the view are drawn."""
+
+from collections.abc import Iterator
+from time import perf_counter
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
+
+from analysis.results.result import Result, flow_sentences
+from analysis.text import render, tr
+from gui.messages import label
+from gui.results.blocks import Context, Slot
+from gui.results.notices import NoticeView, action_row
+from gui.results.section import SectionView
+from gui.widgets import column, em, frame, refill
+
+# How long blocks may be drawn before the window gets its turn again.
+TURN_SECONDS = 0.025
+TWO_ABREAST_FROM_EM = 38
+
+
+class ResultPane(QScrollArea):
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.context = Context(self)
+        self.notices: list[NoticeView] = []
+        self._sections: dict[tuple[str, int], SectionView] = {}
+        # The slot at the top of the view, and how far above the view it starts.
+        self._anchor: tuple[Slot, int] | None = None
+        self._keeping_place = False
+        self._next_turn = QTimer(self, singleShot=True, interval=0)
+        self.flow = label(wrap=True, selectable=True)
+        self.facts = label(role="muted", wrap=True, selectable=True)
+        self._checks, self._body, self.next_steps = column(), column(spacing=10), column()
+        self._page = frame("paper")
+        parts = (column(self.flow, self.facts, spacing=2), self._checks, self._body, self.next_steps, None)
+        column(*parts, on=self._page, spacing=12).setContentsMargins(18, 2, 14, 24)
+        self.setWidget(self._page)
+        self.setAccessibleName(tr("Result"))
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._next_turn.timeout.connect(self._draw_some)
+        self.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.verticalScrollBar().rangeChanged.connect(self._keep_place)
+
+    @property
+    def slots(self) -> dict[str, Slot]:
+        return {key: slot for section in self._sections.values() for key, slot in section.slots.items()}
+
+    def show_result(self, result: Result, figure_edits: dict[str, Any]) -> None:
+        before, self.context.result = self.context.result, result
+        self.flow.setText(" ".join(map(render, flow_sentences(result.flow))))
+        self.facts.setText("  ·  ".join(map(render, result.facts)))
+        self.facts.setVisible(bool(result.facts))
+        take = self.context.action_taken.emit
+        if before is None or before.notices != result.notices:
+            self.notices = [NoticeView(notice, take) for notice in result.notices]
+            refill(self._checks, *self.notices)
+        if before is None or before.actions != result.actions:
+            steps = [label(tr("Next steps"), "heading"), action_row(result.actions, take)] if result.actions else []
+            refill(self.next_steps, *steps)
+        self._show_sections(result)
+        self.show_edits(figure_edits)
+        self._draw_some()
+
+    def show_edits(self, figure_edits: dict[str, Any]) -> None:
+        self.context.figure_edits = figure_edits
+        self._next_turn.start()
+
+    def reveal(self, key: str) -> Any:
+        """Unfold a block's section, draw the block and scroll to it. Returns its widget."""
+        section = next(section for section in self._sections.values() if key in section.slots)
+        section.heading.setChecked(True)
+        slot = section.slots[key]
+        if not slot.is_current:
+            slot.bring_up_to_date()
+        self._anchor = slot, -em(self, 2.5)
+        self._keep_place()
+        return slot.view
+
+    def _show_sections(self, result: Result) -> None:
+        before, self._sections = self._sections, {}
+        for section in (section for section in result.sections if section.blocks):
+            title = render(section.title)
+            key = title, sum(title == other for other, _ in self._sections)
+            view = self._sections[key] = before.get(key) or SectionView(section, self.context)
+            view.show_section(section)
+        if list(before) != list(self._sections):
+            refill(self._body, *self._sections.values())
+        self._arrange()
+        if self._anchor and self._anchor[0] not in self.slots.values():
+            self._anchor = None
+
+    def _arrange(self) -> None:
+        for section in self._sections.values():
+            section.arrange(self.width() >= em(self, TWO_ABREAST_FROM_EM))
+
+    def _top_of(self, slot: Slot) -> int:
+        return slot.mapTo(self._page, QPoint(0, 0)).y()
+
+    def _slots_between(self, top: int, bottom: int) -> Iterator[Slot]:
+        shown = (slot for slot in self.slots.values() if slot.isVisible())
+        return (slot for slot in shown if top - slot.height() < self._top_of(slot) < bottom)
+
+    def _overdue(self) -> list[Slot]:
+        """Those in view, then those that a little scrolling would bring."""
+        top, height = self.verticalScrollBar().value(), self.viewport().height()
+        near = (*self._slots_between(top, top + height), *self._slots_between(top - height // 2, top + 3 * height // 2))
+        return [slot for slot in dict.fromkeys(near) if not slot.is_current]
+
+    @property
+    def is_drawn(self) -> bool:
+        return not self._next_turn.isActive()
+
+    def _draw_some(self) -> None:
+        started = perf_counter()
+        self._settle_layout()
+        for slot in self._overdue():
+            self._next_turn.start()
+            slot.bring_up_to_date()
+            if perf_counter() - started > TURN_SECONDS:
+                break
+
+    def _settle_layout(self) -> None:
+        """Lay out from the innermost widgets outwards, now, since what is in view depends on it."""
+        for section in self._sections.values():
+            for widget in (*section.slots.values(), section.body, section):
+                _activate(widget)
+        _activate(self._page)
+        QApplication.sendPostedEvents(self.viewport(), QEvent.Type.LayoutRequest)
+
+    def _scrolled(self, top: int) -> None:
+        if not self._keeping_place:
+            slot = next(self._slots_between(top, top + self.viewport().height()), None) if top else None
+            self._anchor = slot and (slot, top - self._top_of(slot))
+        self._next_turn.start()
+
+    def _keep_place(self) -> None:
+        """What the user is reading stays put when blocks above it change height."""
+        if self._anchor and self._anchor[0].isVisible():
+            self._keeping_place = True
+            self.verticalScrollBar().setValue(self._top_of(self._anchor[0]) + self._anchor[1])
+            self._keeping_place = False
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # A scroll area already watches its page.
+        if event.type() == QEvent.Type.LayoutRequest:
+            self._next_turn.start()
+        return super().eventFilter(watched, event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+        super().resizeEvent(event)
+        self._next_turn.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._next_turn.start()
+
+
+def _activate(widget: QWidget) -> None:
+    if layout := widget.layout():
+        layout.activate()

@@ -1,0 +1,49 @@
+"""A section of a result: its heading, and its blocks with figures two abreast."""
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from analysis.results.figure import Figure
+from analysis.results.result import Section
+from gui.results.blocks import Context, Slot
+from gui.widgets import Fold, discard
+
+
+class SectionView(Fold):
+    def __init__(self, section: Section, context: Context) -> None:
+        super().__init__(section.title, QWidget(), folded=section.folded, role="section")
+        self.slots: dict[str, Slot] = {}
+        self._context = context
+        self._places: list[tuple[Slot, int, int, int]] = []
+        self._grid = QGridLayout(self.body)
+        self._grid.setContentsMargins(4, 0, 0, 6)
+        self._grid.setSpacing(16)
+        self._grid.setColumnStretch(0, 1)
+        self._grid.setColumnStretch(1, 1)
+
+    def show_section(self, section: Section) -> None:
+        """Blocks keep their slot, by key. Call `arrange` afterwards."""
+        before, self.slots = self.slots, {}
+        for block in section.blocks:
+            reusable = block.key in before and type(before[block.key].block) is type(block)
+            slot = self.slots[block.key] = before.pop(block.key) if reusable else Slot(block, self._context)
+            slot.block = block
+        for slot in before.values():
+            discard(slot)
+
+    def arrange(self, two_abreast: bool) -> None:
+        places: list[tuple[Slot, int, int, int]] = []
+        line, half_filled = -1, False
+        for slot in self.slots.values():
+            half = two_abreast and isinstance(slot.block, Figure) and not slot.block.wide
+            beside = half and half_filled
+            line += not beside
+            places.append((slot, line, int(beside), 1 if half else 2))
+            half_filled = half and not beside
+        if places == self._places:
+            return
+        self._places = places
+        while self._grid.count():
+            self._grid.takeAt(0)
+        for slot, line, side, span in places:
+            self._grid.addWidget(slot, line, side, 1, span)
+            slot.show()

@@ -1,0 +1,85 @@
+"""The first thing that a user sees. It imports nothing heavy, and its French is in start.po."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
+
+from analysis.examples import EXAMPLES
+from analysis.text import render, tr
+from gui import preferences
+from gui.messages import button, label, tooltip
+from gui.theme import icon
+from gui.widgets import column, em, frame, picture, row
+
+
+class Shelf(QFrame):
+    """A titled list, whose items open with one click or Enter."""
+
+    chosen = Signal(str)
+
+    def __init__(self, title: str, icon_name: str, items: Iterable[tuple[str, str, str]], empty: str = "") -> None:
+        """Each item is a key, a name and a tooltip."""
+        super().__init__()
+        self.setProperty("role", "card")
+        self.list = QListWidget(wordWrap=True)
+        self.list.setProperty("role", "bare")
+        self.list.setAccessibleName(title)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.list.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        for key, name, detail in items:
+            item = QListWidgetItem(icon(icon_name), name, self.list)
+            item.setData(Qt.ItemDataRole.UserRole, key)
+            item.setToolTip(tooltip(detail))
+        content = (self.list,) if self.list.count() else (label(empty, "muted", wrap=True), None)
+        column(label(title, "heading"), *content, on=self, margin=16, spacing=8)
+        self.list.itemClicked.connect(self._choose)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.list.currentItem():
+            self._choose(self.list.currentItem())
+        else:
+            super().keyPressEvent(event)
+
+    def _choose(self, item: QListWidgetItem) -> None:
+        self.chosen.emit(item.data(Qt.ItemDataRole.UserRole))
+
+
+class StartPage(QWidget):
+    open_requested = Signal()
+    paste_requested = Signal()
+    path_chosen = Signal(str)
+    example_chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        recent = ((str(path), path.name, str(path)) for path in preferences.recent_files())
+        examples = ((key, render(each.title), render(each.credit)) for key, each in EXAMPLES.items())
+        self.recent = Shelf(tr("Recent files"), "file", recent, tr("The files that you open will be listed here."))
+        self.examples = Shelf(tr("Examples"), "table", examples)
+        self.recent.chosen.connect(self.path_chosen)
+        self.examples.chosen.connect(self.example_chosen)
+        self.shelves = row(spacing=16)
+        self.shelves.addLayout(column(self._make_opener(), self.recent, spacing=16), 1)
+        self.shelves.addWidget(self.examples, 1)
+        name = column(
+            label("Clinistat", "display"),
+            label(tr("From the ward’s spreadsheet to a model that you can publish."), "muted"),
+            spacing=0,
+        )
+        page = QWidget()
+        page.setMaximumSize(em(self, 66), em(self, 42))
+        banner = row(picture("clinistat", em(self, 4.2)), name, None, spacing=14)
+        column(banner, self.shelves, on=page, spacing=22).setStretch(1, 1)
+        row(page, on=self, margin=28)
+
+    def _make_opener(self) -> QFrame:
+        opener = frame("drop")
+        self.open_button = button(tr("Open a file…"), self.open_requested.emit, "primary")
+        self.paste_button = button(tr("Paste from a spreadsheet"), self.paste_requested.emit)
+        formats = tr("Or drop a file on this window: Excel, CSV, Stata, SPSS, SAS, R, or a Clinistat project.")
+        parts = (row(self.open_button, self.paste_button, None, spacing=8), label(formats, "muted", wrap=True))
+        column(label(tr("Your data"), "heading"), *parts, on=opener, margin=16, spacing=12)
+        return opener

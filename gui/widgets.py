@@ -1,0 +1,177 @@
+"""Small widgets and layouts that several parts of the window share."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TypeVar
+
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLayoutItem,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from analysis.text import Text
+from gui.messages import literal
+from gui.theme import icon
+
+Box = TypeVar("Box", bound=QBoxLayout)
+# In a row or a column, None is a stretch.
+Part = QWidget | QLayout | None
+
+
+def column(*parts: Part, on: QWidget | None = None, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, on, margin, spacing)
+
+
+def row(*parts: Part, on: QWidget | None = None, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, on, margin, spacing)
+
+
+def _fill(layout: Box, parts: tuple[Part, ...], on: QWidget | None, margin: int, spacing: int) -> Box:
+    if on is not None:
+        on.setLayout(layout)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def frame(role: str) -> QFrame:
+    widget = QFrame()
+    widget.setProperty("role", role)
+    return widget
+
+
+def picture(name: str, size: int) -> QLabel:
+    widget = QLabel()
+    widget.setPixmap(icon(name).pixmap(size, size))
+    widget.setFixedSize(size, size)
+    return widget
+
+
+def em(widget: QWidget, count: float) -> int:
+    """A length in lines of text, so that layouts grow with the type."""
+    return round(widget.fontMetrics().height() * count)
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
+
+
+def refill(layout: QLayout, *widgets: QWidget) -> None:
+    """Replace a layout's widgets. The new ones show at once, so that nothing jumps in between."""
+    while item := layout.takeAt(0):
+        if (old := item.widget()) and old not in widgets:
+            discard(old)
+    for widget in widgets:
+        layout.addWidget(widget)
+        widget.show()
+
+
+class Fold(QWidget):
+    """A heading that shows or hides `body`."""
+
+    def __init__(self, title: Text, body: QWidget, *, folded: bool = True, role: str = "fold") -> None:
+        super().__init__()
+        self.body = body
+        self.heading = QPushButton(literal(title))
+        self.heading.setProperty("role", role)
+        self.heading.setCheckable(True)
+        self.heading.setMinimumWidth(1)
+        column(self.heading, body, on=self)
+        self.heading.setChecked(not folded)
+        self.heading.toggled.connect(self._show_body)
+        self._show_body(not folded)
+
+    def _show_body(self, shown: bool) -> None:
+        self.heading.setIcon(icon("down" if shown else "right"))
+        self.body.setVisible(shown)
+
+
+class FlowLayout(QLayout):
+    """Widgets from left to right, on as many lines as they need."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._items: list[QLayoutItem] = []
+        self.setContentsMargins(0, 0, 0, 0)
+        self.setSpacing(6)
+
+    def addItem(self, item: QLayoutItem) -> None:
+        self._items.append(item)
+
+    def count(self) -> int:
+        return len(self._items)
+
+    def itemAt(self, index: int) -> QLayoutItem | None:
+        return self._items[index] if index < len(self._items) else None
+
+    def takeAt(self, index: int) -> QLayoutItem | None:
+        return self._items.pop(index) if index < len(self._items) else None
+
+    def expandingDirections(self) -> Qt.Orientation:
+        return Qt.Orientation(0)
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        return max((place.bottom() + 1 for place in self._places(width)), default=0)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def setGeometry(self, area: QRect) -> None:
+        super().setGeometry(area)
+        for item, place in zip(self._items, self._places(area.width()), strict=True):
+            item.setGeometry(place.translated(area.topLeft()))
+
+    def _places(self, width: int) -> Iterator[QRect]:
+        left = top = bottom = 0
+        for item in self._items:
+            size = item.sizeHint().boundedTo(QSize(width, item.sizeHint().height()))
+            if left and left + size.width() > width:
+                left, top = 0, bottom + self.spacing()
+            yield QRect(QPoint(left, top), size)
+            left, bottom = left + size.width() + self.spacing(), max(bottom, top + size.height())
+
+
+def tab_in_reading_order(root: QWidget) -> None:
+    """Qt tabs through widgets in the order in which they were made, which is wrong for those made on demand."""
+    stops = (widget for widget in _reading_order(root) if widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    for first, second in pairwise(stop for stop in stops if not stop.focusProxy()):
+        QWidget.setTabOrder(first, second)
+
+
+def _reading_order(widget: QWidget) -> Iterator[QWidget]:
+    if widget.isVisible():
+        yield widget
+        for child in _laid_out(layout) if (layout := widget.layout()) else _by_position(widget):
+            yield from _reading_order(child)
+
+
+def _laid_out(layout: QLayout) -> Iterator[QWidget]:
+    for item in filter(None, map(layout.itemAt, range(layout.count()))):
+        if child := item.widget():
+            yield child
+        elif inner := item.layout():
+            yield from _laid_out(inner)
+
+
+def _by_position(widget: QWidget) -> list[QWidget]:
+    children = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    return sorted((child for child in children if not child.isWindow()), key=lambda child: (child.y(), child.x()))

@@ -1,0 +1,164 @@
+"""An open project: its analyses and notes, beside the Data, Variables and Results tabs."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QStackedWidget, QTabWidget, QWidget
+
+from analysis.errors import Refusal
+from analysis.results.result import Result
+from analysis.text import tr
+from gui.analysis_list import AnalysisList
+from gui.analysis_menu import AnalysisChooser, fill_analysis_menu
+from gui.analysis_page import AnalysisPage
+from gui.document import Document
+from gui.grid import DataTab
+from gui.note_edit import NoteEdit
+from gui.prepare import FilterBar
+from gui.results.placeholder import Placeholder
+from gui.results.runs import Runs
+from gui.variables import VariablesTab
+from gui.widgets import Fold, column, discard, em
+
+DATA, VARIABLES, RESULTS = range(3)
+# Pages keep their scroll position and zoom, but also their result, which can be large.
+PAGES_KEPT = 4
+
+
+class Workspace(QSplitter):
+    result_shown = Signal()
+    analysis_requested = Signal(str)
+
+    def __init__(self, document: Document, runs: Runs) -> None:
+        super().__init__(childrenCollapsible=False, handleWidth=1)
+        self._document, self._runs = document, runs
+        self._known = {analysis.id: analysis for analysis in document.project.analyses}
+        self._pages: dict[str, AnalysisPage] = {}
+        self._variables_tab: VariablesTab | None = None
+        self.current: str | None = None
+        self.sidebar = self._make_sidebar()
+        self.addWidget(self.sidebar)
+        self.addWidget(self._make_tabs())
+        self.setStretchFactor(1, 1)
+        self.setSizes([min(em(self, 12), 220), em(self, 40)])
+        document.analyses_changed.connect(self._follow_analyses)
+        self.go_to(next(iter(self._known), None), RESULTS if self._known else DATA)
+
+    def _make_sidebar(self) -> QWidget:
+        self.new_button = QPushButton(tr("New analysis"))
+        self.new_button.setProperty("role", "primary")
+        menu = QMenu(self.new_button)
+        fill_analysis_menu(menu, self.analysis_requested.emit)
+        self.new_button.setMenu(menu)
+        self.analyses = AnalysisList(self._document)
+        self.analyses.chosen.connect(self.show_analysis)
+        self.notes = NoteEdit(tr("Project notes"), tr("Your notes on the whole project."), 9)
+        self.notes.edited.connect(self._document.set_notes)
+        self.notes_fold = Fold(tr("Project notes"), self.notes, folded=not self._document.project.notes)
+        sidebar = QWidget()
+        column(self.new_button, self.analyses, self.notes_fold, on=sidebar, margin=8, spacing=8).setStretch(1, 1)
+        return sidebar
+
+    def _make_tabs(self) -> QWidget:
+        self.data_tab = DataTab(self._document)
+        self._variables_holder = QWidget()
+        self.chooser, self._unreadable = AnalysisChooser(), Placeholder()
+        self.chooser.chosen.connect(self.analysis_requested)
+        self._results = QStackedWidget()
+        self._results.addWidget(self.chooser)
+        self._results.addWidget(self._unreadable)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.data_tab, tr("Data"))
+        self.tabs.addTab(self._variables_holder, tr("Variables"))
+        self.tabs.addTab(self._results, tr("Results"))
+        self.tabs.tabBar().setAccessibleName(tr("Data, variables and results"))
+        self.tabs.currentChanged.connect(self._tab_changed)
+        holder = QWidget()
+        column(FilterBar(self._document), self.tabs, on=holder, spacing=0).setStretch(1, 1)
+        return holder
+
+    @property
+    def variables_tab(self) -> VariablesTab:
+        if self._variables_tab is None:
+            self._variables_tab = VariablesTab(self._document)
+            column(self._variables_tab, on=self._variables_holder)
+        return self._variables_tab
+
+    def _tab_changed(self, index: int) -> None:
+        if index == VARIABLES:
+            self.variables_tab.show()
+
+    @property
+    def page(self) -> AnalysisPage | None:
+        return self._pages.get(self.current or "")
+
+    @property
+    def result(self) -> Result | None:
+        return self.page.result if self.page else None
+
+    def show_analysis(self, identity: str) -> None:
+        self.go_to(identity, RESULTS)
+
+    def go_to(self, identity: str | None, tab: int) -> None:
+        self._choose(identity)
+        self.tabs.setCurrentIndex(tab)
+
+    def focus_tab(self, tab: int) -> None:
+        self.tabs.setCurrentIndex(tab)
+        self.tabs.tabBar().setFocus()
+        self.tabs.focusNextChild()
+
+    def toggle_sidebar(self) -> None:
+        self.sidebar.setVisible(self.sidebar.isHidden())
+
+    def toggle_builder(self) -> None:
+        if self.page:
+            self.page.heading.options_button.toggle()
+
+    def _choose(self, identity: str | None) -> None:
+        self.current = identity
+        self.analyses.show_analyses(identity)
+        self.notes.show_text(self._document.project.notes)
+        self._results.setCurrentWidget(self.chooser if identity is None else self._page_of(identity))
+        for key in [key for key in self._pages if key not in self._known] or list(self._pages)[:-PAGES_KEPT]:
+            page = self._pages.pop(key)
+            self._results.removeWidget(page)
+            discard(page)
+
+    def _page_of(self, identity: str) -> QWidget:
+        try:
+            page = self._pages.pop(identity, None) or self._make_page(identity)
+        except Refusal as refusal:
+            self._unreadable.say("warning", refusal.message)
+            return self._unreadable
+        self._pages[identity] = page
+        return page
+
+    def _make_page(self, identity: str) -> AnalysisPage:
+        page = AnalysisPage(self._document, self._runs, identity)
+        page.result_shown.connect(self.result_shown)
+        page.rows_clicked.connect(self._select_rows)
+        page.picked.grid_requested.connect(self._show_grid)
+        self._results.addWidget(page)
+        return page
+
+    def _follow_analyses(self) -> None:
+        """Go to the analysis that was added or changed, so that an undo never acts out of sight."""
+        before, self._known = self._known, {analysis.id: analysis for analysis in self._document.project.analyses}
+        added = [key for key in self._known if key not in before]
+        edited = [key for key in self._known if key in before and before[key] != self._known[key]]
+        if added:
+            self.show_analysis(added[0])
+        elif edited and self.current not in edited:
+            self._choose(edited[0])
+        elif self.current in self._known:
+            self._choose(self.current)
+        else:
+            position = list(before).index(self.current) if self.current in before else 0
+            self._choose(next(reversed(list(self._known)[: position + 1]), None))
+
+    def _select_rows(self, rows: Any) -> None:
+        self.data_tab.select_rows(rows)
+
+    def _show_grid(self) -> None:
+        self.tabs.setCurrentIndex(DATA)
