@@ -1,6 +1,6 @@
 """Descriptions of figures. One painter draws them, for the screen and for reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -29,6 +29,8 @@ class Points(Layer):
     y: Array
     # Positions of the points to stand out and carry their ids, the most important first.
     flagged: Array | None = None
+    # False where flagged points stand out but must not be named, as in a report.
+    labelled: bool = field(default=True, kw_only=True)
     # Bubble areas, in any unit.
     size: Array | None = None
     # A palette position for each point, in place of `colour`, and the legend's name for each position.

@@ -1,0 +1,113 @@
+"""What the user changed in a figure, and the figure as it is then printed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from string import ascii_uppercase
+from typing import Any
+
+import msgspec
+
+from analysis.results.figure import Axis, Figure, Panels, Points
+from analysis.results.result import Result
+from analysis.text import compose, joined
+
+Drawing = Figure | Panels
+SMALLEST_CM = 4.0
+LARGEST_CM = 40.0
+
+
+class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An empty text or a size of 0 leaves the figure's own."""
+
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    width_cm: float = 0.0
+    height_cm: float = 0.0
+    hide_ids: bool = False
+    # The keys of the figures that join this one as lettered panels.
+    combined_with: tuple[str, ...] = ()
+    columns: int = 2
+
+
+@dataclass(frozen=True)
+class Print:
+    drawing: Drawing
+    width_cm: float = 0.0
+    height_cm: float = 0.0
+
+
+def read_edits(stored: Mapping[str, Any] | None) -> Edits:
+    try:
+        return msgspec.convert(stored or {}, Edits)
+    except msgspec.ValidationError:
+        return Edits()
+
+
+def figures_of(drawing: Drawing) -> tuple[Figure, ...]:
+    return drawing.figures if isinstance(drawing, Panels) else (drawing,)
+
+
+def edited(drawing: Drawing, edits: Edits) -> Drawing:
+    title = edits.title or drawing.title
+    if isinstance(drawing, Panels):
+        return replace(drawing, title=title, figures=tuple(_edited_plot(each, edits) for each in drawing.figures))
+    return replace(_edited_plot(drawing, edits), title=title)
+
+
+def _edited_plot(figure: Figure, edits: Edits) -> Figure:
+    x, y = (
+        replace(figure.x, label=edits.x_label or figure.x.label),
+        replace(figure.y, label=edits.y_label or figure.y.label),
+    )
+    figure = replace(figure, x=x, y=y)
+    return _anonymous_plot(figure) if edits.hide_ids else figure
+
+
+def anonymous(drawing: Drawing) -> Drawing:
+    """The figure without the ids of its points, or the names of patients on its ticks and panels."""
+    if isinstance(drawing, Figure):
+        return _anonymous_plot(drawing)
+    figures = tuple(map(_anonymous_plot, drawing.figures))
+    if drawing.personal:
+        figures = tuple(replace(each, title=compose("({n})", n=n)) for n, each in zip(count(1), figures))
+    return replace(drawing, figures=figures)
+
+
+def _anonymous_plot(figure: Figure) -> Figure:
+    layers = tuple(replace(layer, labelled=False) if isinstance(layer, Points) else layer for layer in figure.layers)
+    x, y = _anonymous_axis(figure.x), _anonymous_axis(figure.y)
+    return replace(figure, layers=layers, x=x, y=y, rows=0 if figure.y.personal else figure.rows)
+
+
+def _anonymous_axis(axis: Axis) -> Axis:
+    return replace(axis, ticks=()) if axis.personal else axis
+
+
+def companions(drawing: Drawing, result: Result | None) -> dict[str, Figure]:
+    """The figures of the result that can join this one as panels, by key."""
+    if result is None or isinstance(drawing, Panels):
+        return {}
+    return {block.key: block for block in result.blocks() if isinstance(block, Figure) and block.key != drawing.key}
+
+
+def printed(drawing: Drawing, edits: Edits, result: Result | None, stored: Mapping[str, Any]) -> Print:
+    """The figure as it is saved and reported. `stored` holds the edits of the result's other figures."""
+    others = companions(drawing, result)
+    parts = [edited(others[key], read_edits(stored.get(key))) for key in edits.combined_with if key in others]
+    final = edited(drawing, edits)
+    if parts:
+        final = _lettered([figure for part in (final, *parts) for figure in figures_of(part)], edits.columns)
+    return Print(final, _within_limits(edits.width_cm), _within_limits(edits.height_cm))
+
+
+def _within_limits(size_cm: float) -> float:
+    return min(max(size_cm, SMALLEST_CM), LARGEST_CM) if size_cm > 0 else 0.0
+
+
+def _lettered(figures: list[Figure], columns: int) -> Panels:
+    pairs = list(zip(ascii_uppercase, figures, strict=False))
+    caption = joined(". ", (compose("({letter}) {title}", letter=letter, title=each.title) for letter, each in pairs))
+    panels = tuple(replace(figure, title=letter) for letter, figure in pairs)
+    return Panels(figures[0].key, caption, panels, max(1, columns), shared_axes=False)

@@ -1,0 +1,53 @@
+"""What surrounds the data on a sheet: axes, their labels, titles and legends."""
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from gui.plots import axes
+from gui.plots.sheet import EDGE, Cell, Layout, Sheet
+from gui.plots.style import CENTRE, LEFT, Style
+
+
+def draw_frames(painter: QPainter, sheet: Sheet, layout: Layout) -> None:
+    style = sheet.style
+    for position, cell in enumerate(layout.cells):
+        area = cell.plot.area
+        axes.draw_axes(painter, cell.plot, style, cell.x, cell.y)
+        if cell.lowest or not sheet.shared:
+            axes.draw_x_labels(painter, cell.plot, style, cell.x)
+        if cell.leftmost or not sheet.shared:
+            axes.draw_y_labels(painter, cell.plot, style, cell.y)
+        if not sheet.shared:
+            _draw_axis_titles(painter, style, cell, area)
+            cell.legend.draw(painter, QPointF(area.left(), area.top() - cell.legend.height))
+        if sheet.panelled:
+            left = area.left() if sheet.shared else cell.corner.x()
+            box = QRectF(left, cell.corner.y(), area.right() - left, style.body.line + 2)
+            font = style.body if sheet.shared else style.bold
+            title = font.elided(style.words(sheet.figures[position].title), box.width())
+            font.write(painter, box, [title], CENTRE if sheet.shared else LEFT, style.ink)
+    if layout.cells:
+        first, last = layout.cells[0].plot.area, layout.cells[-1].plot.area
+        indent = min(first.left(), layout.bounds.left() + 5 * style.em)
+        layout.legend.draw(painter, QPointF(indent, layout.bounds.top()))
+        if sheet.shared:
+            whole = first.united(last).united(layout.cells[sheet.columns - 1].plot.area)
+            _draw_axis_titles(painter, style, layout.cells[0], whole, layout.bounds.width())
+
+
+def _draw_axis_titles(painter: QPainter, style: Style, cell: Cell, area: QRectF, room: float = 0.0) -> None:
+    font, figure = style.body, cell.plot.figure
+    lines = font.wrapped(style.words(figure.x.label), room or area.width(), 2)
+    width = font.widest(lines)
+    left = min(area.center().x() - width / 2, area.right() + style.em - width)
+    box = QRectF(max(left, EDGE), area.bottom() + cell.x.depth + 4, width, len(lines) * font.line)
+    font.write(painter, box, lines, CENTRE, style.ink)
+    room_beside = area.left() - cell.corner.x() - cell.y.depth
+    lines = font.wrapped(
+        style.words(figure.y.label), area.height() + 2 * style.em, 2 if room_beside > 2 * font.line else 1
+    )
+    painter.save()
+    painter.translate(cell.corner.x() + len(lines) * font.line / 2, area.center().y())
+    painter.rotate(-90)
+    font.write(painter, QRectF(), lines, CENTRE, style.ink)
+    painter.restore()

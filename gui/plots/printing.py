@@ -1,0 +1,129 @@
+"""Figures on white, at a size in centimetres: as images, SVG and PDF. It needs no window, and runs in any thread."""
+
+import math
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
+from PySide6.QtSvg import QSvgGenerator
+
+from analysis.errors import Refusal
+from analysis.files import replacing
+from analysis.progress import checkpoint
+from analysis.reports.figure_edits import Print
+from analysis.results.figure import Panels
+from analysis.text import msg
+from gui.plots.frames import draw_frames
+from gui.plots.handles import draw_handle, handles_of
+from gui.plots.marks import draw_marks
+from gui.plots.sheet import Sheet
+from gui.plots.style import CENTRE, Style
+
+DPI = 300
+PIXELS_PER_INCH = 96
+PIXELS_PER_CM = PIXELS_PER_INCH / 2.54
+DENSITY = DPI / PIXELS_PER_INCH
+USUAL_CM = 12.0
+WIDE_CM = 16.0
+TALLEST_CM = 21.0
+
+
+class Proof:
+    """A figure laid out for paper. In a report its title goes in the caption, so it is not `titled`."""
+
+    def __init__(self, figure: Print, language: str, *, titled: bool) -> None:
+        drawing = figure.drawing
+        panelled = isinstance(drawing, Panels)
+        width_cm = figure.width_cm or (
+            WIDE_CM if isinstance(drawing, Panels) or drawing.wide or drawing.rows else USUAL_CM
+        )
+        self._style = Style.for_print(language, 11 if panelled or width_cm < 10 else 12)
+        self._sheet = Sheet(drawing, self._style)
+        self.title = self._style.words(drawing.title)
+        width = width_cm * PIXELS_PER_CM
+        self._heading = self._style.bold.wrapped(self.title, width - 8, 4) if titled and self.title else []
+        self._top = len(self._heading) * self._style.bold.line + 6 * bool(self._heading)
+        natural = min(self._sheet.height_for(width) + self._top, TALLEST_CM * PIXELS_PER_CM)
+        self.size = QSizeF(width, figure.height_cm * PIXELS_PER_CM or natural)
+
+    @property
+    def size_cm(self) -> tuple[float, float]:
+        return self.size.width() / PIXELS_PER_CM, self.size.height() / PIXELS_PER_CM
+
+    def paint(self, painter: QPainter, density: float = DENSITY) -> None:
+        style, width = self._style, self.size.width()
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        style.bold.write(painter, QRectF(0, 2, width, self._top), self._heading, CENTRE, style.ink)
+        painter.translate(0, self._top)
+        layout = self._sheet.arrange(QSizeF(width, self.size.height() - self._top))
+        draw_frames(painter, self._sheet, layout)
+        for plot in (cell.plot for cell in layout.cells):
+            for _ in draw_marks(painter, plot, style, density):
+                checkpoint()
+            for handle in handles_of(plot):
+                draw_handle(painter, plot, handle, handle.value, style, focused=False)
+
+    def image(self, density: float = DENSITY) -> QImage:
+        image = QImage((self.size * density).toSize(), QImage.Format.Format_RGB32)
+        image.fill(Qt.GlobalColor.white)
+        with QPainter(image) as painter:
+            painter.scale(density, density)
+            self.paint(painter, density)
+        dots_per_metre = round(density * PIXELS_PER_CM * 100)
+        image.setDotsPerMeterX(dots_per_metre)
+        image.setDotsPerMeterY(dots_per_metre)
+        return image
+
+    def svg(self) -> bytes:
+        # SVG 1.1, unlike SVG Tiny, can clip the data to the axes.
+        generator, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
+        generator.setOutputDevice(buffer)
+        generator.setResolution(PIXELS_PER_INCH)
+        generator.setSize(QSize(math.ceil(self.size.width()), math.ceil(self.size.height())))
+        generator.setViewBox(QRectF(0, 0, self.size.width(), self.size.height()))
+        generator.setTitle(self.title)
+        generator.setDescription("Clinistat")
+        with QPainter(generator) as painter:
+            painter.fillRect(generator.viewBoxF(), Qt.GlobalColor.white)
+            self.paint(painter)
+        return bytes(buffer.data().data())
+
+    def pdf(self) -> bytes:
+        buffer = QBuffer()
+        writer = pdf_writer(buffer, QSizeF(*self.size_cm) * 10, self.title)
+        with QPainter(writer) as painter:
+            painter.scale(DENSITY, DENSITY)
+            self.paint(painter)
+        return bytes(buffer.data().data())
+
+
+def pdf_writer(buffer: QBuffer, page_mm: QSizeF, title: str) -> QPdfWriter:
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setResolution(DPI)
+    writer.setPageSize(QPageSize(page_mm, QPageSize.Unit.Millimeter, "", QPageSize.SizeMatchPolicy.ExactMatch))
+    writer.setPageMargins(QMarginsF())
+    writer.setTitle(title)
+    writer.setCreator("Clinistat")
+    return writer
+
+
+def encoded(image: QImage, image_format: bytes = b"png") -> bytes:
+    buffer = QBuffer()
+    writer = QImageWriter(buffer, image_format)
+    # For TIFF, LZW, which journals ask for. For PNG, zlib's second level: thrice as fast, and a fifth larger.
+    writer.setCompression(1 if image_format == b"tiff" else 25)
+    if not writer.write(image.convertToFormat(QImage.Format.Format_RGB888)):
+        raise Refusal(msg("The image could not be made ({cause}).", cause=writer.errorString()))
+    return bytes(buffer.data().data())
+
+
+def save_figure(figure: Print, path: Path, language: str) -> None:
+    """The suffix (.png, .tif, .svg or .pdf) gives the format."""
+    proof, suffix = Proof(figure, language, titled=True), path.suffix.lower()
+    if suffix in (".svg", ".pdf"):
+        content = proof.svg() if suffix == ".svg" else proof.pdf()
+    else:
+        content = encoded(proof.image(), b"png" if suffix == ".png" else b"tiff")
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -1,0 +1,139 @@
+"""From a figure's values to pixels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QRectF
+
+from analysis.results.figure import Array, Axis, Band, Bars, Curves, Figure, Handle, Layer, Line, Points, Rule, Segments
+
+Span = tuple[float, float]
+Side = Literal["x", "y"]
+# The part of a plot's whole extent that is in view, as fractions of it along x and along y.
+Zoom = tuple[Span, Span]
+WHOLE: Zoom = ((0.0, 1.0), (0.0, 1.0))
+# An infinite bound is drawn this far away: Qt draws nothing at infinity.
+FAR = 1e6
+
+
+def placed(values: ArrayLike, axis: Axis) -> Array:
+    """Values as positions along the axis: their logarithms on a log axis."""
+    array = np.asarray(values, np.float64)
+    if not axis.log:
+        return array
+    with np.errstate(divide="ignore"):
+        return np.log10(np.maximum(array, 0.0))
+
+
+@dataclass(frozen=True)
+class Scale:
+    axis: Axis
+    # The positions at the two ends, left then right or bottom then top, and the pixels where they lie.
+    span: Span
+    ends: Span
+
+    @property
+    def length(self) -> float:
+        return abs(self.ends[1] - self.ends[0])
+
+    @property
+    def slope(self) -> float:
+        return (self.ends[1] - self.ends[0]) / (self.span[1] - self.span[0])
+
+    def at(self, position: float) -> float:
+        return self.ends[0] + (position - self.span[0]) * self.slope
+
+    def pixels(self, values: ArrayLike) -> Array:
+        with np.errstate(over="ignore"):
+            return np.clip((placed(values, self.axis) - self.span[0]) * self.slope + self.ends[0], -FAR, FAR)
+
+    def pixel(self, value: float) -> float:
+        return float(self.pixels(value))
+
+    def value(self, pixel: float) -> float:
+        position = self.span[0] + (pixel - self.ends[0]) / self.slope
+        return 10 ** min(position, 300) if self.axis.log else position
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure given a place."""
+
+    figure: Figure
+    area: QRectF
+    x: Scale
+    y: Scale
+
+    @classmethod
+    def within(cls, area: QRectF, figure: Figure, x: Span, y: Span) -> "Plot":
+        across, up = (area.left(), area.right()), (area.bottom(), area.top())
+        return cls(figure, area, Scale(figure.x, x, across), Scale(figure.y, y, up))
+
+    def holds(self, x: Array, y: Array) -> Array:
+        area = self.area
+        return (x >= area.left()) & (x <= area.right()) & (y >= area.top()) & (y <= area.bottom())
+
+
+def zoomed(whole: Span, part: Span) -> Span:
+    start, end = whole
+    return start + part[0] * (end - start), start + part[1] * (end - start)
+
+
+def extent(figures: Sequence[Figure], side: Side) -> Span:
+    """The span that shows all that the figures hold along one axis, with a margin."""
+    axis: Axis = getattr(figures[0], side)
+    layers = [layer for figure in figures for layer in figure.layers]
+    given = _bounds([axis.limits], axis) if axis.limits else None
+    if given and given[0] < given[1]:
+        (low, high), share = given, 0.015
+    else:
+        columns = [column for layer in layers for column in _coordinates(layer, side)]
+        low, high = _bounds([*columns, _tick_room(axis)], axis) or (0.0, 1.0)
+        share = 0.08 if any(isinstance(layer, Points) and layer.size is not None for layer in layers) else 0.04
+    margin = share * (high - low) if high - low > 1e-9 * abs(high) else max(0.5, 0.05 * abs(high))
+    stands = side == "y" and low == 0 and any(isinstance(layer, Bars) and layer.bottom is None for layer in layers)
+    low, high = low - margin * (not stands), high + margin
+    return (high, low) if axis.reverse else (low, high)
+
+
+def _tick_room(axis: Axis) -> list[float]:
+    """Named categories each get a slot, the first and last included."""
+    positions = [position for position, _ in axis.ticks or ()]
+    if not positions or axis.log:
+        return positions
+    half = 0.4 * float(np.diff(np.sort(positions)).min()) if len(positions) > 1 else 0.5
+    return [min(positions) - half, max(positions) + half]
+
+
+def _bounds(columns: Sequence[ArrayLike], axis: Axis) -> Span | None:
+    found = []
+    for column in (np.asarray(column, np.float64) for column in columns):
+        ends = placed([column.min(), column.max()], axis) if column.size else column
+        if not np.isfinite(ends).all():
+            positions = placed(column, axis)
+            ends = positions[np.isfinite(positions)]
+        if ends.size:
+            found += [float(ends.min()), float(ends.max())]
+    return (min(found), max(found)) if found else None
+
+
+def _coordinates(layer: Layer, side: Side) -> Iterator[ArrayLike]:
+    across = side == "x"
+    match layer:
+        case Points() | Line() | Curves():
+            yield layer.x if across else layer.y
+        case Band():
+            yield from [layer.x] if across else [layer.low, layer.high]
+        case Segments():
+            yield from (layer.x0, layer.x1) if across else (layer.y0, layer.y1)
+        case Bars() if across:
+            yield from (np.asarray(layer.x) - layer.width / 2, np.asarray(layer.x) + layer.width / 2)
+        case Bars():
+            yield from (layer.top, [0.0] if layer.bottom is None else layer.bottom)
+        case Rule() if layer.axis == side:
+            yield [layer.value]
+        case Handle(track=None) if across:
+            yield [layer.value]

@@ -1,0 +1,172 @@
+"""The layout of a figure or of a grid of panels: where each plot, title and legend stands."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from PySide6.QtCore import QPointF, QRectF, QSizeF
+
+from analysis.reports.figure_edits import Drawing, figures_of
+from analysis.results.figure import Figure, Panels
+from gui.plots import axes
+from gui.plots.legend import Legend, legend_entries
+from gui.plots.scale import WHOLE, Plot, Scale, Span, Zoom, extent, zoomed
+from gui.plots.style import Style
+
+# Beyond this many rows a figure stops growing, and names only the rows that fit.
+MOST_ROWS = 60
+TICK_LABEL_SHARE = 0.42
+EDGE = 4.0
+
+
+@dataclass(frozen=True)
+class Cell:
+    plot: Plot
+    x: axes.Labels
+    y: axes.Labels
+    legend: Legend
+    # The top left corner of the room that the panel has.
+    corner: QPointF
+    leftmost: bool
+    lowest: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    cells: list[Cell]
+    # The legend of all panels, where they have the same.
+    legend: Legend
+    bounds: QRectF
+
+
+class Sheet:
+    def __init__(self, drawing: Drawing, style: Style) -> None:
+        self.style = style
+        self.figures = figures_of(drawing)
+        self.panelled = isinstance(drawing, Panels)
+        self.shared = not isinstance(drawing, Panels) or drawing.shared_axes
+        self.columns = max(1, min(drawing.columns, len(self.figures))) if isinstance(drawing, Panels) else 1
+        self.rows = math.ceil(len(self.figures) / self.columns)
+
+    @cached_property
+    def extents(self) -> list[tuple[Span, Span]]:
+        if self.shared and self.figures:
+            return [(extent(self.figures, "x"), extent(self.figures, "y"))] * len(self.figures)
+        return [(extent([figure], "x"), extent([figure], "y")) for figure in self.figures]
+
+    @cached_property
+    def _one_legend(self) -> bool:
+        return self.shared or len({tuple(legend_entries([figure], self.style)) for figure in self.figures}) == 1
+
+    def height_for(self, width: float) -> float:
+        """The height at which the figure reads best."""
+        em, cell = self.style.em, width / self.columns
+        legend = Legend(legend_entries(self.figures, self.style), self.style, width - 4 * em).height
+        rows = [self.figures[start : start + self.columns] for start in range(0, len(self.figures), self.columns)]
+        heights = (max(self._cell_height(figure, cell) for figure in row) for row in rows)
+        return legend + sum(heights) + (3 * em if self.panelled and self.shared else 0)
+
+    def _cell_height(self, figure: Figure, width: float) -> float:
+        style, em = self.style, self.style.em
+        if figure.rows > MOST_ROWS:
+            return 36 * em
+        if figure.rows:
+            names = [style.words(name) for _, name in (figure.y.ticks or ())[:MOST_ROWS]]
+            wraps = style.body.widest(names) > TICK_LABEL_SHARE * width
+            return 5.5 * em + max(figure.rows, 2) * em * (2.8 if wraps else 1.9 if figure.rows <= 25 else 1.3)
+        if self.panelled and self.shared:
+            return min(max(0.8 * width, 8 * em), 19 * em)
+        if figure.square:
+            return min(width, 28 * em)
+        return min(max(0.7 * width, 17 * em), 26 * em) + (2 * em if self.panelled else 0)
+
+    def arrange(self, size: QSizeF, zooms: Sequence[Zoom] = ()) -> Layout:
+        style = self.style
+        bounds = QRectF(EDGE, EDGE, size.width() - 2 * EDGE, size.height() - 2 * EDGE)
+        entries = legend_entries(self.figures, style) if self._one_legend else {}
+        spans = [
+            (zoomed(x, zoom[0]), zoomed(y, zoom[1]))
+            for (x, y), zoom in zip(self.extents, zooms or [WHOLE] * len(self.figures), strict=True)
+        ]
+        # Ticks depend on the room that the plots have, and that room on the ticks: a second pass settles both.
+        guess = QSizeF(bounds.width() / self.columns * 0.8, bounds.height() / max(self.rows, 1) * 0.8)
+        sizes = [guess] * len(self.figures)
+        for _ in range(2):
+            labels = self._labels(spans, sizes, TICK_LABEL_SHARE * bounds.width() / self.columns)
+            indent = min(self._left_margin(0, labels), 5 * style.em) if labels else 0.0
+            legend = Legend(entries, style, bounds.width() - indent)
+            cells = self._cells(bounds.adjusted(0, legend.height, 0, 0), spans, labels)
+            sizes = [cell.plot.area.size() for cell in cells]
+        return Layout(cells, legend, bounds)
+
+    def _labels(
+        self, spans: list[tuple[Span, Span]], sizes: list[QSizeF], widest: float
+    ) -> list[tuple[axes.Labels, axes.Labels]]:
+        labels = [
+            (
+                axes.x_labels(Scale(figure.x, x, (0, size.width())), self.style),
+                axes.y_labels(Scale(figure.y, y, (0, size.height())), self.style, widest),
+            )
+            for figure, (x, y), size in zip(self.figures[: 1 if self.shared else None], spans, sizes, strict=False)
+        ]
+        return labels * len(self.figures) if self.shared else labels
+
+    def _title_room(self, text: str, length: float) -> float:
+        return len(self.style.body.wrapped(text, length, 2)) * self.style.body.line + 5 if text else 0.0
+
+    def _left_margin(self, column: int, labels: list[tuple[axes.Labels, axes.Labels]]) -> float:
+        if self.shared and column:
+            return 0.0
+        titled = any(figure.y.label for figure in self.figures[column :: self.columns])
+        # Whole steps keep the plot still while it is dragged and its labels change.
+        depth = max(y.depth for _, y in labels[column :: self.columns])
+        return math.ceil(depth / 8) * 8 + (self._y_title_lines * self.style.body.line + 4 if titled else 0)
+
+    @cached_property
+    def _y_title_lines(self) -> int:
+        longest = self.style.body.widest([self.style.words(figure.y.label) for figure in self.figures])
+        return 2 if longest > (20 if self.shared else 14) * self.style.em else 1
+
+    def _cells(
+        self, bounds: QRectF, spans: list[tuple[Span, Span]], labels: list[tuple[axes.Labels, axes.Labels]]
+    ) -> list[Cell]:
+        style, count, columns = self.style, len(self.figures), self.columns
+        if not count:
+            return []
+        right = style.em * (1.2 if self.shared else 1.6)
+        lefts = [self._left_margin(column, labels) for column in range(columns)]
+        width = max((bounds.width() - sum(lefts)) / columns - right, 10.0)
+        legends = [
+            Legend({} if self._one_legend else legend_entries([figure], style), style, width + right)
+            for figure in self.figures
+        ]
+        heading = style.body.line + 4 if self.panelled else style.em / 2
+        rows = [range(start, min(start + columns, count)) for start in range(0, count, columns)]
+        tops = [heading + max(legends[index].height for index in row) for row in rows]
+        bottoms = [self._bottom_margin(row, labels, bounds.width() if self.shared else width) for row in rows]
+        height = max((bounds.height() - sum(tops) - sum(bottoms)) / len(rows), 10.0)
+        cells, y = [], bounds.top()
+        for row, top, bottom in zip(rows, tops, bottoms, strict=True):
+            x = bounds.left()
+            for index, left in zip(row, lefts, strict=False):
+                figure = self.figures[index]
+                across, up = (min(width, height),) * 2 if figure.square else (width, height)
+                shift = (width - across) / 2 if columns == 1 else 0.0
+                # On half pixels, axis lines are sharp.
+                area = QRectF(int(x + left + shift) + 0.5, int(y + top) + 0.5, int(across), int(up))
+                plot, corner = Plot.within(area, figure, *spans[index]), QPointF(x + shift, y)
+                cells.append(
+                    Cell(plot, *labels[index], legends[index], corner, index == row[0], index + columns >= count)
+                )
+                x += left + width + right
+            y += top + height + bottom
+        return cells
+
+    def _bottom_margin(self, row: range, labels: list[tuple[axes.Labels, axes.Labels]], length: float) -> float:
+        last, count = row[-1] == len(self.figures) - 1, len(self.figures)
+        ticks = max(labels[index][0].depth for index in row)
+        if self.shared and not last:
+            return ticks if row[-1] + self.columns >= count else axes.GAP
+        title = max(self._title_room(self.style.words(self.figures[index].x.label), length) for index in row)
+        return ticks + title + (0 if last else self.style.em)

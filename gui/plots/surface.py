@@ -1,0 +1,170 @@
+"""The widget on which a figure is painted, panned and zoomed."""
+
+import time
+from collections.abc import Callable
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, QSizeF, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from analysis.reports.figure_edits import Drawing
+from gui import theme
+from gui.plots.frames import draw_frames
+from gui.plots.picture import Picture
+from gui.plots.scale import WHOLE, Plot, Zoom
+from gui.plots.sheet import Layout, Sheet
+from gui.plots.style import Style
+
+# The processor time that one repaint may spend on the data; the rest waits for the next.
+SLICE_SECONDS = 0.014
+
+
+class Surface(pg.GraphicsView):
+    """A pyqtgraph view box lies over each plot. Its range is the share of the plot's extent that is in view."""
+
+    zoom_changed = Signal()
+
+    def __init__(self, drawing: Drawing, parent: QWidget | None = None) -> None:
+        self._layout: Layout | None = None
+        self._boxes: list[pg.ViewBox] = []
+        self._pictures: list[Picture] = []
+        self.sheet: Sheet | None = None
+        super().__init__(parent, background=None)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setStyleSheet("QGraphicsView { border: none; }")
+        self.finished = False
+        self._resume = QTimer(self, singleShot=True, interval=0)
+        self._resume.timeout.connect(self._continue)
+        self._drawing = drawing
+        self.ink = Style.for_screen(self.font())
+        self.set_drawing(drawing)
+        theme.changed.connect(self._restyle)
+
+    def set_drawing(self, drawing: Drawing) -> None:
+        before, self._drawing, self.sheet = self.sheet, drawing, Sheet(drawing, self.ink)
+        if len(self._boxes) != len(self.sheet.figures):
+            self._make_boxes(len(self.sheet.figures))
+        elif before and self.is_zoomed and before.extents != self.sheet.extents:
+            self.reset_zoom()
+        self._fit_height()
+        self._invalidate()
+
+    def _make_boxes(self, count: int) -> None:
+        for box in self._boxes:
+            self.scene().removeItem(box)
+        self._boxes = [pg.ViewBox(enableMenu=False, defaultPadding=0.0) for _ in range(count)]
+        self._pictures = [Picture() for _ in range(count)]
+        for box in self._boxes:
+            box.setRange(xRange=WHOLE[0], yRange=WHOLE[1])
+            box.setLimits(xMin=-1, xMax=2, yMin=-1, yMax=2, minXRange=1e-4, minYRange=1e-4)
+            box.sigRangeChangedManually.connect(self._moved)
+            self.scene().addItem(box)
+
+    def _restyle(self) -> None:
+        self.ink = Style.for_screen(self.font())
+        self.set_drawing(self._drawing)
+
+    def _fit_height(self) -> None:
+        if self.sheet is not None:
+            self.setFixedHeight(round(self.sheet.height_for(self.width())))
+
+    def _invalidate(self) -> None:
+        self._layout = None
+        self.finished = False
+        self.viewport().update()
+
+    @property
+    def zooms(self) -> list[Zoom]:
+        return [(tuple(x), tuple(y)) for x, y in (box.viewRange() for box in self._boxes)]
+
+    @property
+    def is_zoomed(self) -> bool:
+        return any(zoom != WHOLE for zoom in self.zooms)
+
+    def _moved(self) -> None:
+        """Panels that share their axes move together."""
+        if self.sheet is not None and self.sheet.shared:
+            x, y = self._boxes[self._boxes.index(self.sender())].viewRange()
+            for box in self._boxes:
+                box.setRange(xRange=x, yRange=y)
+        self._invalidate()
+        self.zoom_changed.emit()
+
+    def reset_zoom(self) -> None:
+        self._change_zoom(lambda box: box.setRange(xRange=WHOLE[0], yRange=WHOLE[1]))
+
+    def zoom_by(self, factor: float) -> None:
+        self._change_zoom(lambda box: box.scaleBy((1 / factor, 1 / factor)))
+
+    def pan_by(self, x: float, y: float) -> None:
+        """Move by these shares of the view."""
+        self._change_zoom(lambda box: box.translateBy(x=x * box.viewRect().width(), y=y * box.viewRect().height()))
+
+    def _change_zoom(self, change: Callable[[pg.ViewBox], None]) -> None:
+        for box in self._boxes:
+            change(box)
+        self._invalidate()
+        self.zoom_changed.emit()
+
+    def drag_draws_box(self, drawn: bool) -> None:
+        for box in self._boxes:
+            box.setMouseMode(box.RectMode if drawn else box.PanMode)
+
+    @property
+    def arranged(self) -> Layout:
+        assert self.sheet is not None
+        if self._layout is None:
+            self._layout = self.sheet.arrange(QSizeF(self.viewport().size()), self.zooms)
+            for box, cell in zip(self._boxes, self._layout.cells, strict=True):
+                if box.geometry() != cell.plot.area:
+                    box.setGeometry(cell.plot.area)
+        return self._layout
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [cell.plot for cell in self.arranged.cells]
+
+    def plot_at(self, pointer: QPointF) -> Plot | None:
+        return next((plot for plot in self.plots if plot.area.adjusted(-6, -6, 6, 6).contains(pointer)), None)
+
+    def drawBackground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
+        assert self.sheet is not None
+        painter.fillRect(exposed, self.ink.paper)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        draw_frames(painter, self.sheet, self.arranged)
+        deadline, self.finished = time.thread_time() + SLICE_SECONDS, True
+        for plot, picture in zip(self.plots, self._pictures, strict=True):
+            self.finished = self.finished and picture.advance(plot, self.ink, self.devicePixelRatioF(), deadline)
+            picture.show(painter, plot)
+        if not self.finished:
+            self._resume.start()
+
+    def _continue(self) -> None:
+        """Draw on between repaints, and repaint only once there is something new to show."""
+        deadline, density = time.thread_time() + SLICE_SECONDS, self.devicePixelRatioF()
+        pairs = zip(self.plots, self._pictures, strict=True)
+        if all(picture.advance(plot, self.ink, density, deadline) for plot, picture in pairs):
+            self.viewport().update()
+        else:
+            self._resume.start()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._fit_height()
+        self._invalidate()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """The wheel alone scrolls the page."""
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            super().wheelEvent(event)
+            event.accept()
+        else:
+            event.ignore()
+
+    def sizeHint(self) -> QSize:
+        return QSize(round(32 * self.ink.em), self.minimumHeight())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(round(18 * self.ink.em), self.minimumHeight())

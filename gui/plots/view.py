@@ -1,0 +1,155 @@
+"""A figure in the result pane: its title, its canvas, and the menu that copies, saves and edits it."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QContextMenuEvent, QImage, QKeySequence
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
+
+from analysis.reports.figure_edits import Drawing, Edits, Print, companions, edited, printed, read_edits
+from analysis.reports.written import one_line
+from analysis.results.result import Result
+from analysis.text import current_language, tr
+from gui.jobs import runner_of
+from gui.messages import icon_button, label
+from gui.plots.canvas import Canvas
+from gui.plots.edit_dialog import EditDialog
+from gui.plots.printing import Proof, save_figure
+from gui.save_dialog import ask_where_to_save
+
+ZOOM_STEP = 1.5
+
+
+class FigureView(QWidget):
+    rows_clicked = Signal(object)
+    option_dragged = Signal(str, float)
+    edited = Signal(dict)
+
+    def __init__(self, figure: Drawing, edits: Mapping[str, Any] | None = None, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.figure, self._edits = figure, read_edits(edits)
+        # The result that the figure belongs to and the edits of all its figures, to combine them into panels.
+        self.siblings: Callable[[], tuple[Result | None, Mapping[str, Any]]] = lambda: (None, {})
+        self.title = label(role="strong", wrap=True)
+        self.canvas = Canvas(edited(figure, self._edits))
+        self.canvas.rows_clicked.connect(self.rows_clicked)
+        self.canvas.option_dragged.connect(self.option_dragged)
+        self.canvas.zoom_changed.connect(self._offer_reset)
+        self.reset_button = icon_button("reset", tr("Reset zoom"), self.canvas.reset_zoom)
+        self.reset_button.hide()
+        self.menu_button = icon_button("more", tr("Copy, save or edit the figure"), self._open_menu)
+        self._lay_out()
+        self._add_actions()
+        self._show_title()
+
+    def _lay_out(self) -> None:
+        self.header = QHBoxLayout()
+        self.header.setSpacing(2)
+        self.header.addWidget(self.title, 1)
+        self.header.addWidget(self.reset_button)
+        self.header.addWidget(self.menu_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addLayout(self.header)
+        layout.addWidget(self.canvas)
+        layout.addStretch()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+
+    def _add_actions(self) -> None:
+        self._add(tr("Copy figure"), self.copy, QKeySequence(QKeySequence.StandardKey.Copy))
+        self._add(tr("Save figure as…"), self.save)
+        self._add(tr("Edit title, labels and size…"), self.edit)
+        self._add(tr("Combine into panels…"), self.edit).setObjectName("combine")
+        self._add("", self.edit).setSeparator(True)
+        self._add(tr("Zoom in"), lambda: self.canvas.zoom_by(ZOOM_STEP), QKeySequence("+"), QKeySequence("="))
+        self._add(tr("Zoom out"), lambda: self.canvas.zoom_by(1 / ZOOM_STEP), QKeySequence("-"))
+        self._add(tr("Reset zoom"), self.canvas.reset_zoom, QKeySequence("0"))
+
+    def _add(self, text: str, run: Callable[[], object], *keys: QKeySequence) -> QAction:
+        action = QAction(text, self)
+        action.setShortcuts(list(keys))
+        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+        return action
+
+    def set_figure(self, figure: Drawing) -> None:
+        """Show the figure of a new run, keeping the zoom and any drag in hand."""
+        self.figure = figure
+        self.canvas.set_drawing(edited(figure, self._edits))
+        self._show_title()
+
+    def set_edits(self, edits: Mapping[str, Any] | None) -> None:
+        if read_edits(edits) != self._edits:
+            self._edits = read_edits(edits)
+            self.set_figure(self.figure)
+
+    def _show_title(self) -> None:
+        title = one_line(self._edits.title or self.figure.title)
+        self.title.setText(title)
+        self.canvas.setAccessibleName(title)
+
+    def _offer_reset(self) -> None:
+        self.reset_button.setVisible(self.canvas.is_zoomed)
+
+    def _menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        can_combine = bool(companions(self.figure, self.siblings()[0]))
+        menu.addActions([action for action in self.actions() if can_combine or action.objectName() != "combine"])
+        menu.addSeparator()
+        control = QKeySequence("Ctrl+A").toString(QKeySequence.SequenceFormat.NativeText).removesuffix("A")
+        menu.addAction(tr("Drag to pan; {control}wheel to zoom", control=control)).setEnabled(False)
+        return menu
+
+    def _open_menu(self) -> None:
+        self._menu().popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._menu().popup(event.globalPos())
+
+    def _printed(self) -> Print:
+        return printed(self.figure, self._edits, *self.siblings())
+
+    def copy(self) -> None:
+        figure, language = self._printed(), current_language()
+        runner_of(self).submit(
+            "copy figure",
+            lambda: Proof(figure, language, titled=True).image(),
+            _to_clipboard,
+            title=tr("Copying the figure"),
+        )
+
+    def save(self) -> None:
+        formats = {
+            ".png": tr("PNG image, 300 dpi"),
+            ".tif": tr("TIFF image, 300 dpi"),
+            ".svg": tr("SVG drawing"),
+            ".pdf": tr("PDF document"),
+        }
+        ask_where_to_save(self, tr("Save the figure"), self.title.text(), formats, self.save_to)
+
+    def save_to(self, path: Path) -> None:
+        figure, language = self._printed(), current_language()
+        runner_of(self).submit(
+            path, lambda: save_figure(figure, path, language), lambda _: None, title=tr("Saving the figure")
+        )
+
+    def edit(self) -> EditDialog:
+        dialog = EditDialog(self, self.figure, self._edits, *self.siblings())
+        dialog.chosen.connect(self._apply)
+        dialog.open()
+        return dialog
+
+    def _apply(self, edits: Edits) -> None:
+        stored = msgspec.json.decode(msgspec.json.encode(edits))
+        self.set_edits(stored)
+        self.edited.emit(stored)
+
+
+def _to_clipboard(image: QImage) -> None:
+    QApplication.clipboard().setImage(image)
