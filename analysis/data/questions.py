@@ -1,42 +1,65 @@
 """What is ambiguous about a column. An open question stops only the analyses that use that column."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from analysis.data.spelling import EITHER_WAY, MISSING_OR_CODE, read_date, read_either_way, two_letter_codes
 from analysis.data.table import Column, Kind
 from analysis.errors import Refusal
 from analysis.options import Value
 from analysis.text import Message, msg
 
-NINES = np.array([sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(1, 10)])
+_WHOLE_NINES = [sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(1, 10)]
+NINES = np.array([*_WHOLE_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, -99.9, -99.99, -999.9, -999.99])
 
 
 @dataclass(frozen=True)
 class Question:
-    kind: Literal["unread", "nines"]
+    kind: Literal["decimal", "dates", "unread", "code"]
     values: tuple[Value, ...]
     message: Message
 
 
 def open_question(column: Column) -> Question | None:
-    return _unread_cells(column) or _possible_missing_codes(column)
+    return _unread_cells(column) or _possible_missing_codes(column) or _possible_missing_words(column)
 
 
 def require_settled(column: Column) -> None:
+    column.require_unblocked()
     if question := open_question(column):
         raise Refusal(question.message, question_on=column.name)
+
+
+def both_readings(question: Question, word: str) -> tuple[float, float]:
+    """A doubtful number with decimals and with thousands, or a doubtful date with the day and the month first."""
+    return read_either_way(word) if question.kind == "decimal" else read_date(word)
 
 
 def _unread_cells(column: Column) -> Question | None:
     if column.unread is None:
         return None
-    words = [
-        word for word in np.unique(column.unread[column.unread != ""]).tolist() if not column.is_missing_code(word)
-    ]
+    written = sorted(set(column.unread[column.unread != ""].tolist()))
+    words = [word for word in written if not column.is_missing_code(word)]
     if not words:
         return None
+    if column.kind is Kind.DATE and (dates := [word for word in words if _is_two_dates(word)]):
+        message = msg(
+            "“{name}” holds {value}, and nothing shows whether the day or the month comes first.",
+            name=column.name,
+            value=dates[0],
+        )
+        return Question("dates", tuple(dates), message)
+    if column.kind is Kind.CONTINUOUS and (numbers := [word for word in words if re.fullmatch(EITHER_WAY, word)]):
+        message = msg(
+            "“{name}” holds {value}, and nothing shows whether “{mark}” marks decimals or thousands.",
+            name=column.name,
+            value=numbers[0],
+            mark=numbers[0][-4],
+        )
+        return Question("decimal", tuple(word for word in numbers if word[-4] == numbers[0][-4]), message)
     message = msg(
         "“{name}” holds text among its values: {values}. Correct those cells, or declare them missing.",
         name=column.name,
@@ -45,12 +68,17 @@ def _unread_cells(column: Column) -> Question | None:
     return Question("unread", tuple(words), message)
 
 
+def _is_two_dates(word: str) -> bool:
+    day_first, month_first = read_date(word)
+    return abs(day_first - month_first) > 0
+
+
 def _possible_missing_codes(column: Column) -> Question | None:
     """Values made of nines that lie beyond the other values by more than their range."""
-    if column.kind is not Kind.CONTINUOUS or column.missing is not None or not column.present.any():
+    if column.kind is not Kind.CONTINUOUS or not len(column) or column.missing is not None:
         return None
     values = column.values
-    if not np.isin([np.nanmin(values), np.nanmax(values)], NINES).any():
+    if not np.isin([np.fmin.reduce(values), np.fmax.reduce(values)], NINES).any():
         return None
     nines = np.isin(values, NINES)
     others = values[~nines & column.present]
@@ -65,4 +93,20 @@ def _possible_missing_codes(column: Column) -> Question | None:
         name=column.name,
         values=codes,
     )
-    return Question("nines", tuple(codes), message)
+    return Question("code", tuple(codes), message)
+
+
+def _possible_missing_words(column: Column) -> Question | None:
+    """NA among EU, AS and AF."""
+    if column.kind is not Kind.CATEGORICAL or column.missing is not None:
+        return None
+    words = {str(level.value) for level in column.levels}
+    doubtful = [word for word in MISSING_OR_CODE if word in words]
+    if not doubtful or not two_letter_codes(words - set(doubtful)):
+        return None
+    message = msg(
+        "“{name}” holds {values} among other two-letter codes. Say whether that is a code for “missing”.",
+        name=column.name,
+        values=doubtful,
+    )
+    return Question("code", tuple(doubtful), message)

@@ -1,22 +1,108 @@
-"""Files into tables."""
+"""Files into tables. Each format's libraries are imported only when such a file is opened."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
+from analysis.data.readers.limits import check_bytes
+from analysis.data.readers.settings import Imported, Settings
+from analysis.errors import Refusal
+from analysis.text import msg
 
-from analysis.data.table import Table, make_column
+if TYPE_CHECKING:
+    from analysis.data.table import Table
+
+# Each module of this package that reads a format, and that format's suffixes.
+SUFFIXES = {
+    "delimited": (".csv", ".tsv", ".txt", ".tab", ".dat"),
+    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "labelled": (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"),
+    "r_data": (".rds", ".rdata", ".rda"),
+    "parquet": (".parquet",),
+}
+ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
-def read_table(path: Path, *, sheet: str | None = None) -> Table:
-    import pyarrow as pa
-    from pyarrow import csv
+def read_table(path: Path, *, sheet: str | None = None) -> "Table":
+    return read_file(path, Settings(sheet=sheet)).table
 
-    source = csv.read_csv(path, convert_options=csv.ConvertOptions(strings_can_be_null=True))
-    return Table(
-        tuple(
-            make_column(name, [cell or "" for cell in cells.to_pylist()])
-            if pa.types.is_string(cells.type)
-            else make_column(name, np.array(cells.to_pylist(), np.float64))
-            for name, cells in zip(source.column_names, source.columns, strict=True)
+
+def read_file(path: Path, settings: Settings) -> Imported:
+    with opening(path):
+        check_bytes(path.stat().st_size)
+        imported = import_module(f"{__name__}.{_format(path)}").read(path, settings)
+    return _checked(replace(imported, settings=settings, origin=path.name))
+
+
+def read_pasted(text: str, settings: Settings) -> Imported:
+    from analysis.data.readers.delimited import read_text
+
+    return _checked(replace(read_text(text.encode(errors="replace"), settings), settings=settings))
+
+
+def pasted_rows(text: str) -> list[list[str]]:
+    """The cells of a block copied from a spreadsheet."""
+    from analysis.data.readers.records import split_rows
+
+    return [row or [""] for row in split_rows(text, "\t")]
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """Turn the system's reasons for not reading a file into plain messages."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise Refusal(msg("The file “{name}” was not found.", name=str(path))) from error
+    except OSError as error:
+        if path.is_dir():
+            raise Refusal(msg("“{name}” is a folder, not a file.", name=str(path))) from error
+        message = msg(
+            "“{name}” could not be opened ({cause}). If another program has it open, close it there and try again.",
+            name=path.name,
+            cause=error.strerror or str(error),
         )
-    )
+        raise Refusal(message) from error
+    except MemoryError as error:
+        raise Refusal(msg("This computer has too little free memory to open “{name}”.", name=path.name)) from error
+
+
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """Around a library's parser, which may fail in any way on a damaged file."""
+    try:
+        yield
+    except (Refusal, MemoryError):
+        raise
+    except Exception as error:
+        message = msg(
+            "“{name}” cannot be read: it is damaged, cut short, or not a {suffix} file. Save or copy it again.",
+            name=path.name,
+            suffix=path.suffix,
+        )
+        raise Refusal(message) from error
+
+
+def protected(path: Path) -> Refusal:
+    return Refusal(msg("“{name}” is protected by a password. Save a copy without one, and open that.", name=path.name))
+
+
+def _format(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(8)
+    if not start:
+        raise Refusal(msg("“{name}” is empty.", name=path.name))
+    # Hospital systems export text under the name .xls, and people rename workbooks to .csv.
+    if start.startswith((ZIP, COMPOUND_FILE)):
+        return "workbook"
+    suffix = path.suffix.lower()
+    return next((name for name, known in SUFFIXES.items() if suffix in known and suffix != ".xls"), "delimited")
+
+
+def _checked(imported: Imported) -> Imported:
+    if not len(imported.table):
+        raise Refusal(msg("No rows of data were found."))
+    return imported

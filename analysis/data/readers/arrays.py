@@ -1,0 +1,49 @@
+"""Between Arrow and numpy by their buffers: pyarrow's own conversions import pandas, which takes half a second."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+
+def string_array(cells: Sequence[str]) -> pa.Array:
+    encoded = [cell.encode(errors="replace") for cell in cells]
+    offsets = np.zeros(len(encoded) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
+    return pa.Array.from_buffers(
+        pa.string(), len(encoded), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    )
+
+
+def string_column(cells: Sequence[str]) -> pa.ChunkedArray:
+    return pa.chunked_array([string_array(cells)])
+
+
+def to_numpy(array: pa.Array, dtype: type[np.generic], null: float = 0) -> NDArray[Any]:
+    if not len(array):
+        return np.empty(0, dtype)
+    values = np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]
+    return np.where(_bits(array, 0), values, dtype(null)) if array.null_count else values
+
+
+def matches(words: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Which words match the whole pattern; a null does not."""
+    if not len(words):
+        return np.empty(0, bool)
+    found = pc.match_substring_regex(words, f"^(?:{pattern})$")
+    return _bits(found, 1) & _bits(found, 0) if found.null_count else _bits(found, 1)
+
+
+def select(words: pa.Array, wanted: NDArray[np.bool_]) -> pa.Array:
+    if wanted.all():
+        return words
+    bits = pa.py_buffer(np.packbits(wanted, bitorder="little"))
+    return words.filter(pa.Array.from_buffers(pa.bool_(), len(wanted), [None, bits]))
+
+
+def _bits(array: pa.Array, buffer: int) -> NDArray[np.bool_]:
+    packed = np.frombuffer(array.buffers()[buffer], np.uint8)
+    return np.unpackbits(packed, count=array.offset + len(array), bitorder="little")[array.offset :].view(bool)

@@ -1,0 +1,74 @@
+"""Columns of words: spellings of one category are merged, and words that mean "missing" are set aside."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from analysis.data.readers.arrays import matches, select
+from analysis.data.readers.settings import ColumnSettings, Note
+from analysis.data.spelling import MISSING_AMONG_WORDS, MISSING_OR_CODE, category_key, sort_key, tidy, two_letter_codes
+from analysis.data.table import STRINGS, Column, Kind, Level
+from analysis.text import compose, joined, msg, plural
+
+MOST_SHOWN = 6
+
+
+def missing_note(name: str, words: list[str], count: int) -> Note:
+    message = plural(
+        "In “{name}”, {n} cell is read as missing: {words}",
+        "In “{name}”, {n} cells are read as missing: {words}",
+        count,
+        name=name,
+        words=[msg("“{word}”", word=word) for word in sorted(set(words))[:MOST_SHOWN]],
+    )
+    return Note(message, "missing_words", name)
+
+
+def free_text(
+    name: str, words: pa.Array, codes: NDArray[np.int32], settings: ColumnSettings
+) -> tuple[Column, list[Note]]:
+    texts, notes = np.array(words.to_pylist(), STRINGS), []
+    if settings.missing_words and (missing := matches(words, MISSING_AMONG_WORDS)).any():
+        texts[missing] = ""
+        notes.append(missing_note(name, select(words, missing).to_pylist(), int(np.count_nonzero(missing[codes]))))
+    return Column(name, Kind.TEXT, texts[codes]), notes
+
+
+def categories(
+    name: str, words: pa.Array, codes: NDArray[np.int32], settings: ColumnSettings
+) -> tuple[Column, list[Note]]:
+    spellings = [tidy(word) for word in words.to_pylist()]
+    counts: Counter[str] = Counter()
+    for spelling, count in zip(spellings, np.bincount(codes, minlength=len(words)).tolist(), strict=True):
+        counts[spelling] += count
+    del counts[""]
+    missing = {tidy(word) for word in select(words, matches(words, MISSING_AMONG_WORDS)).to_pylist()}
+    in_doubt = missing & set(MISSING_OR_CODE) if two_letter_codes(counts.keys() - missing) else set()
+    merged = _merged(counts, missing) if settings.merge_spellings else {}
+    titles = sorted(counts.keys() - merged.keys(), key=lambda title: (title in missing - in_doubt, sort_key(title)))
+    positions = {title: position for position, title in enumerate(titles)}
+    recoded = np.array([positions.get(merged.get(spelling, spelling), -1) for spelling in spellings], np.int32)
+    notes = [_merged_note(name, merged)] if merged else []
+    # Kept as levels and declared missing, so that the Variables tab can bring them back.
+    declared = None if settings.missing_words else ()
+    if settings.missing_words and missing and not in_doubt:
+        declared = tuple(sorted(missing))
+        notes.append(missing_note(name, list(missing), sum(counts[word] for word in missing)))
+    return Column(name, Kind.CATEGORICAL, recoded[codes], tuple(map(Level, titles)), missing=declared), notes
+
+
+def _merged(counts: Counter[str], missing: set[str]) -> dict[str, str]:
+    """Each rarer spelling, and the commonest spelling of the same category."""
+    groups = defaultdict(list)
+    for spelling, _ in counts.most_common():
+        if spelling not in missing:
+            groups[category_key(spelling)].append(spelling)
+    return {rarer: commonest for commonest, *others in groups.values() for rarer in others}
+
+
+def _merged_note(name: str, merged: dict[str, str]) -> Note:
+    pairs = [compose("{rarer} → {kept}", rarer=rarer, kept=kept) for rarer, kept in list(merged.items())[:MOST_SHOWN]]
+    shown = joined(", ", [*pairs, "…"] if len(merged) > MOST_SHOWN else pairs)
+    return Note(msg("In “{name}”, spellings are merged: {pairs}", name=name, pairs=shown), "merge_spellings", name)

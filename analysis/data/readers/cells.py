@@ -1,0 +1,175 @@
+"""Columns of written cells become numbers, dates, categories or text.
+
+Each column is first surveyed on its own. What the columns prove together about the file's decimal mark and order of
+dates then settles the cells that could be read two ways. Those that stay in doubt are left unread, as a question.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from analysis.data.readers.arrays import matches, select, string_array, string_column, to_numpy
+from analysis.data.readers.categories import categories, free_text, missing_note
+from analysis.data.readers.conventions import Conventions, Dates, read_dates
+from analysis.data.readers.numbers import IDENTIFIER, MARKS, OTHER, SAMPLE, Numbers, plain_numbers, read_numbers
+from analysis.data.readers.parallel import in_parallel
+from analysis.data.readers.settings import ColumnSettings, Mark, Note, Separator, Settings
+from analysis.data.spelling import CENTURY_PIVOT, MISSING_AMONG_NUMBERS
+from analysis.data.table import STRINGS, Column, Kind
+from analysis.progress import checkpoint
+from analysis.text import msg
+
+# With this many different numbers, a column is a measurement however often it holds a word such as <15.
+MANY_NUMBERS = 5
+MOST_LEVELS_ALL_DIFFERENT = 20
+
+
+@dataclass(frozen=True)
+class Read:
+    column: Column
+    notes: tuple[Note, ...]
+    # The cells with nothing written in them.
+    blank: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Plain:
+    values: NDArray[np.float64]
+    decimal: frozenset[Mark]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A column as its different words, the last of which is "", and the word in each row."""
+
+    words: pa.Array
+    codes: NDArray[np.int32]
+    counts: NDArray[np.intp]
+    kind: Kind
+    numbers: Numbers | None = None
+    dates: Dates | None = None
+    identifiers: bool = False
+
+
+def column_from_text(name: str, strings: Sequence[str], kind: Kind | None = None) -> Column:
+    settings = Settings(columns={name: ColumnSettings(type=kind.value)} if kind else {})
+    return read_columns({name: string_column(strings)}, settings)[0].column
+
+
+def read_columns(
+    cells: dict[str, pa.ChunkedArray], settings: Settings, separator: Separator | None = None
+) -> list[Read]:
+    """Empties `cells` as it goes, so that a large file's text and its values are never both held whole."""
+    names = list(cells)
+    surveys = list(in_parallel(lambda name: _survey(cells.pop(name), settings.column(name)), names, 0.8))
+    proofs = [survey if isinstance(survey, Plain) else survey.numbers for survey in surveys]
+    conventions = Conventions(
+        separator,
+        frozenset(mark for proof in proofs if proof for mark in proof.decimal),
+        frozenset(order for each in surveys if isinstance(each, Survey) and each.dates for order in each.dates.orders),
+    )
+    read: list[Read] = []
+    for name in names:
+        read.append(_finish(name, surveys.pop(0), settings.column(name), conventions))
+        checkpoint(0.8 + 0.2 * len(read) / len(names))
+    return read
+
+
+def _survey(cells: pa.ChunkedArray, settings: ColumnSettings) -> Plain | Survey:
+    if settings.type in (None, "continuous") and (plain := plain_numbers(cells)):
+        return Plain(*plain)
+    words, codes = _distinct(cells)
+    survey = Survey(words, codes, np.bincount(codes, minlength=len(words)), Kind(settings.type or "categorical"))
+    if settings.type == "text":
+        return survey
+    if settings.type == "date":
+        return replace(survey, dates=read_dates(words))
+    written = ~matches(words, f"|{MISSING_AMONG_NUMBERS}")
+    numbers = read_numbers(_half_width(words))
+    if settings.type == "continuous":
+        return replace(survey, numbers=numbers)
+    if _prevail(numbers.found, written, survey.counts):
+        if not (numbers.whole[numbers.found].all() and matches(words, IDENTIFIER).any()):
+            if settings.type == "categorical" and not numbers.found[written].all():
+                return survey
+            return replace(survey, kind=Kind.CONTINUOUS, numbers=numbers)
+        survey = replace(survey, identifiers=True)
+    elif settings.type is None and read_dates(select(words, written)[:SAMPLE]).found.any():
+        dates = read_dates(words)
+        if _prevail(dates.found, written, survey.counts):
+            return replace(survey, kind=Kind.DATE, dates=dates)
+    all_different = np.count_nonzero(written) > max(MOST_LEVELS_ALL_DIFFERENT, survey.counts[written].sum() / 2)
+    return replace(survey, kind=Kind.TEXT) if all_different and settings.type is None else survey
+
+
+def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
+    encoded = cells.dictionary_encode()
+    words = encoded.chunks[-1].dictionary if encoded.chunks else string_array([])
+    parts = [to_numpy(chunk.indices, np.int32, len(words)) for chunk in encoded.chunks]
+    words = pc.utf8_trim(pc.replace_substring_regex(words, r"[\pZ\t]{2,}|[^\PZ ]|\t", " "), " \r\n\u200b\ufeff")
+    return pa.concat_arrays([words, string_array([""])]), np.concatenate([np.empty(0, np.int32), *parts])
+
+
+def _half_width(words: pa.Array) -> pa.Array:
+    if not matches(words, ".*[０-９].*").any():
+        return words
+    narrowed = (re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), w) for w in words.to_pylist())
+    return string_array(list(narrowed))
+
+
+def _prevail(found: NDArray[np.bool_], written: NDArray[np.bool_], counts: NDArray[np.intp]) -> bool:
+    different = np.count_nonzero(found)
+    most_rows = 2 * counts[found].sum() >= counts[written].sum()
+    return bool(most_rows or (different >= MANY_NUMBERS and 2 * different > np.count_nonzero(written)))
+
+
+def _finish(name: str, survey: Plain | Survey, settings: ColumnSettings, conventions: Conventions) -> Read:
+    if isinstance(survey, Plain):
+        return Read(Column(name, Kind.CONTINUOUS, survey.values), (), np.isnan(survey.values))
+    blank = matches(survey.words, "")[survey.codes]
+    if survey.numbers or survey.dates:
+        column, notes = _measured(name, survey, settings, conventions)
+        return Read(column.as_categorical() if settings.type == "categorical" else column, tuple(notes), blank)
+    build = free_text if survey.kind is Kind.TEXT else categories
+    column, notes = build(name, survey.words, survey.codes, settings)
+    if survey.identifiers:
+        notes.append(Note(msg("“{name}” is not read as numbers, so that its codes keep every digit.", name=name)))
+    return Read(column, tuple(notes), blank)
+
+
+def _measured(
+    name: str, survey: Survey, settings: ColumnSettings, conventions: Conventions
+) -> tuple[Column, list[Note]]:
+    words, notes = survey.words, []
+    if numbers := survey.numbers:
+        decimal = {held: settings.decimal or conventions.decimal_mark(numbers, held) for held in MARKS}
+        values = numbers.values(decimal)
+        for held in MARKS:
+            surprising = decimal[held] != held or OTHER[held] in numbers.decimal
+            if decimal[held] and surprising and numbers.doubtful[held].any():
+                first = int(numbers.doubtful[held].argmax())
+                example = {"written": words[first].as_py(), "value": values[first]}
+                notes.append(Note(msg("In “{name}”, {written} is read as {value:exact}.", name=name, **example)))
+        if numbers.percent:
+            notes.append(Note(msg("In “{name}”, percentages are read as fractions: 15% is 0.15.", name=name)))
+    elif survey.dates:
+        values = survey.dates.values(settings.dates or conventions.date_order(survey.dates))
+        if matches(words, r"\d\d?[-/. ][^-/ ]+[-/. ]\d\d").any():
+            years = {"first": str(1900 + CENTURY_PIVOT), "last": str(1999 + CENTURY_PIVOT)}
+            notes.append(Note(msg("In “{name}”, two-digit years are read as {first} to {last}.", name=name, **years)))
+    unread = np.isnan(values) & ~matches(words, "")
+    if settings.missing_words and (missing := matches(words, MISSING_AMONG_NUMBERS)).any():
+        unread &= ~missing
+        notes.append(missing_note(name, select(words, missing).to_pylist(), int(survey.counts[missing].sum())))
+    column = Column(name, survey.kind, values[survey.codes])
+    if not unread.any():
+        return column, notes
+    texts = np.zeros(len(words), STRINGS)
+    texts[unread] = select(words, unread).to_pylist()
+    return replace(column, unread=texts[survey.codes]), notes

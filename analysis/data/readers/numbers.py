@@ -1,0 +1,123 @@
+"""Numbers as people write them, whatever the computer's locale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from analysis.data.readers.arrays import matches, select, to_numpy
+from analysis.data.readers.settings import Mark
+from analysis.data.spelling import EITHER_WAY
+
+MARKS: tuple[Mark, Mark] = (".", ",")
+OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
+# An id of more digits than this does not survive as a float.
+MOST_DIGITS = 15
+IDENTIFIER = rf"0\d+|\d{{{MOST_DIGITS + 1},}}"
+SAMPLE = 200
+
+
+def _ungrouped(mark: Mark) -> str:
+    return rf"[+-]?(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eE][+-]?\d{{1,3}})?"
+
+
+def _grouped(mark: Mark, between: str) -> str:
+    return rf"[+-]?[1-9]\d{{0,2}}(?:[{between}]\d{{3}})+(?:[{mark}]\d*)?"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Words read with each decimal mark in turn: NaN where a word is no number with that mark."""
+
+    readings: dict[Mark, NDArray[np.float64]]
+    # Which words, such as 1,234, are a different number with each mark, by the mark that they hold.
+    doubtful: dict[Mark, NDArray[np.bool_]]
+    # The marks that the other words prove to stand before decimals, and between thousands.
+    decimal: frozenset[Mark]
+    thousands: frozenset[Mark]
+    percent: bool
+
+    @property
+    def found(self) -> NDArray[np.bool_]:
+        return ~(np.isnan(self.readings["."]) & np.isnan(self.readings[","]))
+
+    @property
+    def whole(self) -> NDArray[np.bool_]:
+        return self.readings["."] == self.readings[","]
+
+    def values(self, decimal_given: dict[Mark, Mark | None]) -> NDArray[np.float64]:
+        """`decimal_given` has the decimal mark for the doubtful words that hold each mark; None leaves them NaN."""
+        values = np.fmax(*self.readings.values())
+        for held, decimal in decimal_given.items():
+            values[self.doubtful[held]] = self.readings[decimal][self.doubtful[held]] if decimal else np.nan
+        return values
+
+
+def read_numbers(words: pa.Array) -> Numbers:
+    words = pc.replace_substring_regex(words, "^[−–]", "-")
+    # As in a spreadsheet, 15% is 0.15; beside bare numbers its scale is unknown, and it is left unread.
+    percent = bool(matches(words, r"[\d .,+-]+%").any() and not matches(words, r"[\d .,+-]*\d").any())
+    if percent:
+        words = pc.replace_substring_regex(words, " ?%$", "e-2")
+    readings, grouped, marked = {}, {}, {}
+    for mark in MARKS:
+        bare = matches(words, _ungrouped(mark))
+        grouped[mark] = np.zeros(len(words), bool)
+        spaced = np.zeros(len(words), bool)
+        rest = select(words, ~bare)
+        grouped[mark][~bare] = matches(rest, _grouped(mark, OTHER[mark]))
+        spaced[~bare] = matches(rest, _grouped(mark, " '’"))
+        readings[mark] = np.full(len(words), np.nan)
+        readings[mark][bare] = _cast(select(words, bare), mark)
+        apart = grouped[mark] | spaced
+        readings[mark][apart] = _cast(pc.replace_substring_regex(select(words, apart), f"[ '’{OTHER[mark]}]", ""), mark)
+        readings[mark][np.isinf(readings[mark])] = np.nan
+        marked[mark] = bare | spaced
+    only = {mark: ~np.isnan(readings[mark]) & np.isnan(readings[OTHER[mark]]) for mark in MARKS}
+    return Numbers(
+        readings,
+        doubtful={mark: marked[mark] & grouped[OTHER[mark]] for mark in MARKS},
+        decimal=frozenset(mark for mark in MARKS if only[mark].any()),
+        thousands=frozenset(OTHER[mark] for mark in MARKS if (only[mark] & grouped[mark]).any()),
+        percent=percent,
+    )
+
+
+def _cast(words: pa.Array, mark: Mark) -> NDArray[np.float64]:
+    pointed = words if mark == "." else pc.replace_substring(words, ",", ".")
+    return to_numpy(pointed.cast(pa.float64()), np.float64, np.nan)
+
+
+def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.float64], frozenset[Mark]] | None:
+    """The quick way, for a column of nothing but bare numbers: their values, and the decimal mark that they prove."""
+    sample = cells.slice(0, SAMPLE).combine_chunks().drop_null()
+    marks = [mark for mark in MARKS if matches(sample, _ungrouped(mark)).all()]
+    if not marks or not len(sample):
+        return None
+    proven = len(marks) == 1 and not matches(sample, rf"[+-]?\d+|{EITHER_WAY}").all()
+    values, start = np.empty(len(cells)), 0
+    for chunk in cells.chunks:
+        try:
+            part = _cast(chunk, marks[0]) if proven else _counts(chunk)
+        except pa.ArrowInvalid:
+            return None
+        if part is None or np.count_nonzero(np.isfinite(part)) != len(chunk) - chunk.null_count:
+            return None
+        if proven and marks[0] == "," and b"." in chunk.buffers()[2].to_pybytes():
+            return None
+        values[start : start + len(chunk)] = part
+        start += len(chunk)
+    return values, frozenset(marks if proven else ())
+
+
+def _counts(chunk: pa.Array) -> NDArray[np.float64] | None:
+    """Whole numbers, unless one may be an id: it is written with more characters than it needs, or is too long."""
+    values = to_numpy(chunk.cast(pa.int64()).cast(pa.float64(), safe=False), np.float64, np.nan)
+    largest = np.fmax.reduce(np.abs(values), initial=0)
+    if largest >= 10**MOST_DIGITS:
+        return None
+    further_digits = sum(np.count_nonzero(np.abs(values) >= 10**power) for power in range(1, len(f"{largest:.0f}")))
+    needed = len(chunk) - chunk.null_count + np.count_nonzero(values < 0) + further_digits
+    return values if (pc.sum(pc.binary_length(chunk)).as_py() or 0) == needed else None

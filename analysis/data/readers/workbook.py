@@ -1,0 +1,115 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+from dataclasses import replace
+from datetime import date, time, timedelta
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile, is_zipfile
+
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotLoaded,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from analysis.data.readers import parsing, protected
+from analysis.data.readers.arrays import string_column
+from analysis.data.readers.grid import read_grid
+from analysis.data.readers.layout import find_header
+from analysis.data.readers.limits import check_bytes, check_shape
+from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Settings, choose_sheet
+from analysis.data.spelling import EITHER_WAY
+from analysis.progress import checkpoint, stage
+from analysis.text import msg
+
+_EITHER_WAY = re.compile(EITHER_WAY)
+
+
+def read(path: Path, settings: Settings) -> Imported:
+    with path.open("rb") as file, parsing(path):
+        if is_zipfile(file):
+            check_bytes(sum(member.file_size for member in ZipFile(file).infolist()))
+        file.seek(0)
+        try:
+            book = CalamineWorkbook.from_filelike(file)
+        except PasswordError as error:
+            raise protected(path) from error
+        names, sheet = _choose(book, settings.sheet)
+        last_row, last_column = sheet.end or (0, 0)
+        check_shape(last_row + 1, last_column + 1)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    header = find_header([list(map(_written, row)) for row in rows[:TOP_ROWS]], settings)
+    if settings.fill_merged and _fill_merged(sheet, rows, header.skipped):
+        filled = Note(msg("A cell merged over several rows gives its value to each of them."), "fill_merged")
+        header = replace(header, notes=(*header.notes, filled))
+    body = []
+    for cells in zip(*rows[header.skipped :], strict=True):
+        checkpoint(0.4 + 0.4 * len(body) / (last_column + 1))
+        body.append(string_column(list(map(_unmistakable, cells))))
+    with stage(0.8, 1):
+        return replace(read_grid(header, body, settings, None), sheets=tuple(names), sheet=sheet.name)
+
+
+def _choose(book: CalamineWorkbook, asked: str | None) -> tuple[list[str], CalamineSheet]:
+    worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in worksheets]
+    visible = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
+    loaded = {}
+    for name in visible if asked is None else ():
+        checkpoint()
+        loaded[name] = _load(book, name)
+    tables = [name for name, sheet in loaded.items() if _holds_table(sheet)]
+    name = choose_sheet(names, tables or [name for name, sheet in loaded.items() if sheet.height > 1], asked)
+    return names, loaded.get(name) or _load(book, name)
+
+
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _holds_table(sheet: CalamineSheet) -> bool:
+    """A sheet of remarks has a single column of words."""
+    rows = [[cell for cell in row if cell != ""] for row in sheet.to_python(nrows=TOP_ROWS)]
+    return sum(len(row) > 1 or any(isinstance(cell, int | float) for cell in row) for row in rows) > 1
+
+
+def _fill_merged(sheet: CalamineSheet, rows: list[list[Any]], first_row: int) -> bool:
+    try:
+        ranges = sheet.merged_cell_ranges
+    except (MergedCellsNotLoaded, MergedCellsNotSupported):
+        return False
+    filled = False
+    for (top, left), (bottom, _) in ranges:
+        for row in rows[top + 1 : bottom + 1] if top >= first_row else ():
+            if left < len(row) and rows[top][left] != "" and any(cell != "" for cell in row):
+                row[left], filled = rows[top][left], True
+    return filled
+
+
+def _written(cell: object) -> str:
+    if isinstance(cell, float):
+        # Fifteen digits are what a spreadsheet shows and compares: a formula's 0.1 + 0.2 is 0.3.
+        return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e15 else f"{cell:.15g}"
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return cell.value if isinstance(cell, CellError) else str(cell)
+
+
+def _unmistakable(cell: object) -> str:
+    """A stored 1.234 gains a zero, since unlike a typed one it cannot mean 1234."""
+    text = _written(cell)
+    return f"{text}0" if isinstance(cell, float) and _EITHER_WAY.fullmatch(text) else text

@@ -1,0 +1,112 @@
+"""Words as people write them in cells: those that mean "missing", dates, and spellings of the same category."""
+
+import re
+import unicodedata
+from datetime import datetime
+
+from analysis.data.table import EPOCH
+
+# These patterns are read by both Python and Arrow.
+# 1,234 and 1.234: three decimals, or thousands.
+EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+SPREADSHEET_ERROR = r"#(?:N/A|DIV/0!|REF!|NULL?!|NUM!|NOMBRE!|VALUE!|VALEUR!|NAME\?|NOM\?)"
+MISSING_AMONG_WORDS = rf"NA|na|ND|nd|(?i:n/[ad]|n\.[ad]\.?|nan|<na>)|NULL|null|\.|{SPREADSHEET_ERROR}"
+# Among words, these can be real: - beside +, Na for sodium, NR for non-responder.
+MISSING_AMONG_NUMBERS = rf"{MISSING_AMONG_WORDS}|(?i:n[adr]|null|missing|manquante?)|[-–—?]"
+# Also North America and North Dakota.
+MISSING_OR_CODE = ("NA", "ND")
+
+_SYNONYMS = {"vrai": "true", "faux": "false", "oui": "yes", "non": "no"}
+_MONTHS = (
+    "january janvier jan janv",
+    "february fevrier feb fev fevr",
+    "march mars mar",
+    "april avril apr avr",
+    "may mai",
+    "june juin jun",
+    "july juillet jul juil",
+    "august aout aug aou",
+    "september septembre sep sept",
+    "october octobre oct",
+    "november novembre nov",
+    "december decembre dec",
+)
+_MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
+_TIME = r"(?:,?[ t](?P<hour>\d\d?)[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?)?"
+_ZONE = r"(?: ?(?:z|utc|[+-]\d\d:?\d\d))?"
+_DATES = [
+    re.compile(date + _TIME + _ZONE, re.ASCII)
+    for date in (
+        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        r"(?P<first>\d\d?)([-/])(?P<next>\d\d?)\2(?P<year>\d{4}|\d\d)",
+        # Nobody who writes dates with points puts the month first.
+        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4}|\d\d)",
+        r"(?:[a-z]+,? )?(?P<day>\d\d?)(?:er|st|nd|rd|th)?[-/ ]?(?P<month>[a-z]+)\.?[-/ ]?(?P<year>\d{4}|\d\d)",
+        r"(?:[a-z]+,? )?(?P<month>[a-z]+)\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+    )
+]
+# Excel's rule: 29 is 2029, and 30 is 1930.
+CENTURY_PIVOT = 30
+NO_DATE = float("nan")
+
+
+def two_letter_codes(words: set[str]) -> bool:
+    """Whether NA would look at home among these words."""
+    return len(words) > 1 and all(re.fullmatch("[A-Z]{2}", word) for word in words)
+
+
+def tidy(word: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(word.split()))
+
+
+def _folded(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    return re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", word.casefold()))
+
+
+def sort_key(word: str) -> tuple[str, str]:
+    return _folded(word), word
+
+
+def category_key(word: str) -> str:
+    """The same for spellings that differ by case, accents, a final full stop or, for yes and no, language."""
+    key = _folded(word)
+    # In the genotypes AA, Aa and aa, case is the meaning.
+    if re.fullmatch(r"([a-z])/?\1", key) and key != "ii":
+        return word
+    key = key.removesuffix(".") or key
+    return _SYNONYMS.get(key, key)
+
+
+def read_either_way(word: str) -> tuple[float, float]:
+    """A word that matches EITHER_WAY, read with decimals and with thousands."""
+    return float(word.replace(",", ".")), float(re.sub("[.,]", "", word))
+
+
+def read_date(word: str) -> tuple[float, float]:
+    """Days since EPOCH, read with the day first and with the month first: NaN where that gives no date."""
+    folded = _folded(word)
+    found = next(filter(None, (pattern.fullmatch(folded) for pattern in _DATES)), None)
+    if not found:
+        return NO_DATE, NO_DATE
+    parts = found.groupdict()
+    if "first" in parts:
+        first, following = int(parts["first"]), int(parts["next"])
+        return _days(parts, following, first), _days(parts, first, following)
+    month = int(parts["month"]) if parts["month"].isdigit() else _MONTH_NUMBERS.get(parts["month"], 0)
+    days = _days(parts, month, int(parts["day"]))
+    return days, days
+
+
+def _days(parts: dict[str, str], month: int, day: int) -> float:
+    year, hour = int(parts["year"]), int(parts["hour"] or 0)
+    if len(parts["year"]) == 2:
+        year += 2000 if year < CENTURY_PIVOT else 1900
+    if parts["half"]:
+        hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
+    try:
+        moment = datetime(year, month, day, hour, int(parts["minute"] or 0))
+    except ValueError:
+        return NO_DATE
+    return ((moment - EPOCH).total_seconds() + float((parts["second"] or "0").replace(",", "."))) / 86400
