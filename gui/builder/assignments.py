@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from analysis.options import LevelOf, Options, Term, Terms, Variable, changed, controls
+from analysis.procedures.model.options import ModelOptions
 
 
 def names_in(term: Term) -> tuple[str, ...]:
@@ -45,7 +46,8 @@ def unassign(options: Options, field: str, terms: Sequence[Term]) -> Options:
     """A term takes with it the interactions that it is part of."""
     gone = [set(names_in(term)) for term in terms]
     kept = [term for term in held(options, field) if not any(names <= set(names_in(term)) for names in gone)]
-    return _holding(options, field, kept)
+    remaining = _holding(options, field, kept)
+    return remaining.within_terms() if field == "terms" and isinstance(remaining, ModelOptions) else remaining
 
 
 def _holding(options: Options, field: str, terms: Sequence[Term]) -> Options:

@@ -1,12 +1,12 @@
 """The options of every model with an outcome and terms."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 import msgspec
 
 from analysis.design.matrix import term_variables
 from analysis.design.selection import Plan
-from analysis.options import Custom, LevelOf, Names, Options, Record, Role, Term, Terms, Value
+from analysis.options import Custom, LevelOf, Names, Options, Record, Role, Term, Terms, Value, changed
 from analysis.text import msg
 
 INTERPRET = msg("Contrasts and predictions")
@@ -55,3 +55,23 @@ class ModelOptions(TermsOptions, frozen=True, kw_only=True):
     ] = None
     test: Annotated[tuple[Term, ...], Terms(msg("Test these terms together"), group=INTERPRET)] = ()
     selected_by: Plan | None = None
+
+    def within_terms(self) -> Self:
+        """Without the contrasts, curves and tests that speak of what is no longer in the model."""
+        names, terms = set(term_variables(self.terms)), [set(term_variables([term])) for term in self.terms]
+
+        def kept(values: dict[str, Any]) -> dict[str, Any]:
+            return {name: value for name, value in values.items() if name in names}
+
+        contrasts = (
+            Contrast(compare=kept(each.compare), with_=kept(each.with_), at=kept(each.at), increase=kept(each.increase))
+            for each in self.contrasts
+        )
+        return changed(
+            self,
+            contrasts=tuple(each for each in contrasts if each.compare or each.increase),
+            against=self.against if self.against in names else "",
+            by=self.by if self.by in names else "",
+            patient=self.patient and kept(self.patient),
+            test=tuple(term for term in self.test if set(term_variables([term])) in terms),
+        )
