@@ -27,7 +27,11 @@ CORRELATED = msg("Grouped or repeated data")
 CURVES = msg("Force curves")
 MENUS = (DESCRIBE, REGRESSION, BUILD, CORRELATED, CURVES)
 
-ENTRIES = (Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),)
+ENTRIES = (
+    Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),
+    Entry("curve_alignment", CURVES, msg("Compare curves: elastic alignment"), "force-curves"),
+    Entry("curve_classification", CURVES, msg("Diagnose from curves: kernel classification"), "force-curves"),
+)
 REGISTRY = {entry.key: entry for entry in ENTRIES}
 
 

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from analysis.estimators.curves.kernel import KernelClassifier, Tuning
+from analysis.estimators.curves.operating import STEPS, mean_operating
 from analysis.estimators.curves.protocol import Trial, draw_training, evaluate, run_split
 from analysis.estimators.curves.representations import Distances, coefficients, representations
 from analysis.estimators.curves.smoothing import WidthScores
@@ -142,3 +143,10 @@ def test_no_score_depends_on_the_unit_of_force():
         assert first.chosen.variant == second.chosen.variant
         for variant, trial in first.trials.items():
             assert second.trials[variant].scores == pytest.approx(trial.scores, abs=1e-5)
+
+
+def test_operating_curves_of_a_worked_example():
+    trial = Trial(BASELINE, Tuning(1, 0.5, 0, 0), np.array([1, 0, 1, 0], bool), np.array([0.9, 0.8, 0.3, 0.1]))
+    mean = mean_operating([trial])
+    np.testing.assert_allclose(np.interp([0.25, 0.75], STEPS, mean.sensitivity), [0.5, 1])
+    np.testing.assert_allclose(np.interp([0, 0.5, 0.75, 1], STEPS, mean.precision), [1, 1, 2 / 3, 2 / 3])

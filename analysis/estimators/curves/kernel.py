@@ -36,6 +36,7 @@ class KernelClassifier:
         self.features, self.events = features, events
         self.distances = Distances(features, metric)
         self._outcomes = np.column_stack([events, np.ones(len(events))]).astype(np.float32)
+        self._sample = np.arange(0, len(events), -(-len(events) // _SCALE_CURVES))
 
     def probabilities(self, queries: Floats, bandwidth: float) -> Floats:
         blocks = [
@@ -45,7 +46,7 @@ class KernelClassifier:
 
     def tune(self, people: Integers) -> Tuning:
         """Each person in turn is the validation set, estimated from everyone else."""
-        widest = (float(np.median(self.typical_distances())) or 1.0) / 2
+        widest = (float(np.median(self._sampled_distances())) or 1.0) / 2
         blocks = []
         for rows in self._blocks(self.features):
             squared = self.distances.squared(self.features[rows])
@@ -59,9 +60,15 @@ class KernelClassifier:
         ]
         return max(tunings, key=lambda tuning: tuning.merit)
 
-    def typical_distances(self) -> Floats:
-        """From an evenly spread sample of the curves to all of them."""
-        return np.sqrt(self.distances.squared(self.features[:: -(-len(self.features) // _SCALE_CURVES)]))
+    def distances_by_agreement(self) -> tuple[Floats, Floats]:
+        """A sample of the distances between curves of the same class, and between curves of different classes."""
+        distances = self._sampled_distances()
+        agree = self.events[self._sample, None] == self.events
+        distinct = self._sample[:, None] != np.arange(len(self.events))
+        return distances[agree & distinct], distances[~agree]
+
+    def _sampled_distances(self) -> Floats:
+        return np.sqrt(self.distances.squared(self.features[self._sample]))
 
     def _blocks(self, queries: Floats) -> list[slice]:
         size = max(8, _BLOCK_CELLS // len(self.features))

@@ -1,6 +1,7 @@
 """Repeated, stratified 60/40 splits: learn everything on the first part, then score the second."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Trial:
     events: Flags
     probabilities: Floats
 
-    @property
+    @cached_property
     def scores(self) -> Scores:
         positive = self.probabilities >= self.tuning.threshold
         hits, false_alarms = (np.sum(positive & side, dtype=np.float64) for side in (self.events, ~self.events))
@@ -55,7 +56,7 @@ def evaluate(cohort: Cohort, repeats: int, seed: int) -> list[Split]:
     generator = np.random.default_rng(seed)
     splits = []
     for repeat in range(repeats):
-        checkpoint(repeat / (repeats + 1))
+        checkpoint(repeat / repeats)
         splits.append(run_split(cohort, draw_training(cohort.events, cohort.people, generator)))
     return splits
 

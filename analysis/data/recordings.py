@@ -1,0 +1,115 @@
+"""Files that hold one recording each: their clock, their force, and whose they are."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.data.questions import require_settled
+from analysis.data.readers import SUFFIXES, opening, read_table
+from analysis.data.table import Column, Kind, Table
+from analysis.errors import Refusal
+from analysis.progress import stage
+from analysis.text import Message, msg
+
+_TIME_NAME = re.compile(r"(?i)(?:t|time|temps|s|ms|sec|seconds?|secondes?)(?![^\W_])")
+_NUMBERED = re.compile(r"(.+?)[ _.(-]+[^\W\d]*[ _]?(\d{1,2})\)?")
+_MOST_SQUEEZES = 10
+_SECONDS_IN_A_DAY = 86400
+
+
+@dataclass(frozen=True, eq=False)
+class RecordingFile:
+    path: Path
+    # None where the file holds the force alone.
+    clock: Column | None
+    signals: tuple[Column, ...]
+
+    @classmethod
+    def of(cls, path: Path, table: Table) -> "RecordingFile":
+        numeric = [column for column in table.columns if column.kind is Kind.CONTINUOUS and column.present.any()]
+        clocks = [column for column in table.columns if _is_clock(column)]
+        signals = [column for column in numeric if column not in clocks]
+        if not signals:
+            raise Refusal(msg("No column of forces was found."))
+        # A sample counter often comes before the time, and a constant, such as the patient's number, beside the force.
+        clock = max(reversed(clocks), key=lambda column: bool(_TIME_NAME.match(column.name)), default=None)
+        varying = [column for column in signals if np.nanmin(column.numbers) < np.nanmax(column.numbers)]
+        return cls(path, clock, tuple(varying or signals[-1:]))
+
+    def times(self) -> NDArray[np.float64] | None:
+        if self.clock is None or self.clock.kind is not Kind.DATE:
+            return self.clock and self.clock.numbers
+        return (self.clock.numbers - np.nanmin(self.clock.numbers)) * _SECONDS_IN_A_DAY
+
+    def force(self, name: str) -> Column:
+        """The only column that can be the force, or else the one with this name."""
+        found = self.signals if len(self.signals) == 1 else [each for each in self.signals if each.name == name]
+        if not found:
+            names = [column.name for column in self.signals[:6]]
+            raise Refusal(msg("Several columns could be the force: {names}.", names=names))
+        if found[0].unread is not None and (found[0].unread != "").any():
+            require_settled(found[0])
+        return found[0]
+
+
+def _is_clock(column: Column) -> bool:
+    if column.kind not in (Kind.CONTINUOUS, Kind.DATE):
+        return False
+    steps = np.diff(column.numbers[column.present])
+    rises = len(steps) > 0 and (steps >= 0).all() and (steps > 0).mean() > 0.5
+    return bool(rises or (_TIME_NAME.match(column.name) and steps.any()))
+
+
+def about_file(path: Path, refusal: Refusal) -> Message:
+    return msg("{file}: {cause}", file=path.name, cause=refusal.message)
+
+
+@dataclass(frozen=True, eq=False)
+class Folder:
+    files: tuple[RecordingFile, ...]
+    unreadable: dict[Path, Message]
+
+
+def read_folder(folder: Path) -> Folder:
+    known = {suffix for suffixes in SUFFIXES.values() for suffix in suffixes}
+    with opening(folder):
+        # The system's hidden files, and Excel's locks.
+        paths = sorted(
+            path for path in folder.iterdir() if path.suffix.lower() in known and not path.name.startswith((".", "~$"))
+        )
+    if not paths:
+        raise Refusal(msg("“{name}” holds no data file. Its subfolders are not searched.", name=folder.name))
+    files, unreadable = [], {}
+    for done, path in enumerate(paths):
+        with stage(done / len(paths), (done + 1) / len(paths)):
+            try:
+                files.append(RecordingFile.of(path, read_table(path)))
+            except Refusal as refusal:
+                unreadable[path] = about_file(path, refusal)
+    return Folder(tuple(files), unreadable)
+
+
+def looks_numbered(paths: Sequence[Path]) -> bool:
+    """Whether names end with a squeeze's number, as in P12_1 and P12_2, and not a person's, as in patient_12."""
+    found = [match for path in paths if (match := _NUMBERED.fullmatch(path.stem))]
+    people, numbers = ({match[part].casefold() for match in found} for part in (1, 2))
+    return 1 < len(people) < len(found) and len(numbers) <= min(_MOST_SQUEEZES, 2 * len(found) / len(people))
+
+
+def identities(paths: Iterable[Path], numbered: bool) -> dict[Path, tuple[str, int]]:
+    """Each file's patient and squeeze number, from its name."""
+    spellings: dict[str, str] = {}
+    files: dict[tuple[str, int], Path] = {}
+    for path in paths:
+        match = _NUMBERED.fullmatch(path.stem) if numbered else None
+        name, squeeze = (match[1], int(match[2])) if match else (path.stem.strip(), 1)
+        identity = spellings.setdefault(name.casefold(), name), squeeze
+        if files.setdefault(identity, path) != path:
+            raise Refusal(
+                msg("“{one}” and “{other}” name the same recording.", one=files[identity].name, other=path.name)
+            )
+    return {path: identity for identity, path in sorted(files.items())}

@@ -1,0 +1,32 @@
+"""ROC and precision–recall curves, averaged over splits at fixed steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.estimators.curves import Floats
+from analysis.estimators.curves.protocol import Trial
+from analysis.estimators.roc import roc_curve
+
+STEPS = np.linspace(0, 1, 201)
+
+
+@dataclass(frozen=True)
+class Operating:
+    sensitivity: Floats
+    """At each of STEPS, read as 1 − specificity."""
+    precision: Floats
+    """At each of STEPS, read as recall."""
+
+
+def mean_operating(trials: Sequence[Trial]) -> Operating:
+    """Each split has its own bandwidth, so its probabilities are ranked apart and not pooled."""
+    sensitivities, precisions = [], []
+    for trial in trials:
+        roc = roc_curve(trial.probabilities, trial.events * 1.0, ~trial.events * 1.0)
+        hits, alarms, recall = roc.true_positives[::-1], roc.false_positives[::-1], roc.sensitivity[::-1]
+        sensitivities.append(np.interp(STEPS, alarms / alarms[-1], recall))
+        reached = np.maximum(np.searchsorted(recall, STEPS - 1e-12), 1)
+        precisions.append(hits[reached] / (hits + alarms)[reached])
+    return Operating(np.mean(sensitivities, axis=0), np.mean(precisions, axis=0))

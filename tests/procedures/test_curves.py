@@ -1,0 +1,234 @@
+import numpy as np
+import pytest
+
+from analysis.data.readers import read_table
+from analysis.data.table import make_column, make_table
+from analysis.errors import Refusal
+from analysis.options import changed, from_json, to_json
+from analysis.procedures.curve_alignment import PROCEDURE as ALIGNMENT
+from analysis.procedures.curve_classification import PROCEDURE as CLASSIFICATION
+from analysis.procedures.curves.options import AlignmentOptions, ClassificationOptions, NewCurve, Squeeze
+from analysis.progress import Cancelled, listening
+from analysis.results.json_output import result_json
+from analysis.text import render
+from tests.simulated_grips import grip, people
+
+TIMES, PEOPLE = people(30, seed=1, points=121)
+IDS, DIAGNOSES, _, _, CURVES = map(np.array, zip(*PEOPLE, strict=True))
+WIDE = {"id": "id", "group": "diagnosis"}
+LONG = {**WIDE, "time": "t", "value": "force"}
+
+
+def wide(curves=CURVES, ids=IDS, diagnoses=DIAGNOSES, names=None, **more):
+    names = names or [f"{time:g}" for time in TIMES]
+    return make_table(id=ids, diagnosis=diagnoses, **more, **dict(zip(names, curves.T, strict=True)))
+
+
+def long(curves=CURVES, times=TIMES, **more):
+    ids, diagnoses = (np.repeat(each, len(times)) for each in (IDS, DIAGNOSES))
+    columns = {"id": ids, "diagnosis": diagnoses, "t": np.tile(times, len(IDS)), "force": curves.ravel()}
+    return make_table(**columns | more)
+
+
+def in_thirds():
+    """One row for each squeeze, the last squeezes first."""
+    thirds = np.concatenate([CURVES[:, start : start + 41] for start in (80, 40, 0)])
+    names = [f"{time:g}" for time in TIMES[:41]]
+    return wide(thirds, np.tile(IDS, 3), np.tile(DIAGNOSES, 3), names, n=np.repeat([3, 2, 1], len(IDS)))
+
+
+def align(table, **options):
+    return ALIGNMENT.run(table, AlignmentOptions(**options))
+
+
+def classify(table, **options):
+    return CLASSIFICATION.run(table, ClassificationOptions(**{"repeats": 2} | options))
+
+
+def severity(result):
+    return result.savable[0].values
+
+
+def findings(result, code):
+    return [render(notice.finding) for notice in result.notices if notice.code == code]
+
+
+def new_curve(name, values, times=TIMES):
+    return NewCurve(name=name, squeezes=(Squeeze(values=tuple(values.tolist()), times=tuple(times.tolist())),))
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return align(wide(), **WIDE)
+
+
+def test_alignment_removes_timing_and_severity_ranks_the_ill_higher(plain):
+    raw, aligned = (plain[key].layers[0].y for key in ("raw_curves", "aligned_curves"))
+    np.testing.assert_allclose(raw, CURVES, atol=1e-9)
+    ratio = plain["alignment"].rows[0]["variance_ratio"]
+    assert ratio == pytest.approx(aligned.var(axis=0).sum() / raw.var(axis=0).sum(), rel=0.03)
+    assert ratio < 0.4
+    ill, healthy = plain["groups"].rows
+    assert ill["peak"] == pytest.approx(CURVES[DIAGNOSES == "arthritis"].max(axis=1).mean())
+    assert ill["severity"] > healthy["severity"]
+    assert render(plain.savable[0].label) == "Severity: distance from “healthy”"
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        (long(), LONG),
+        (long().take(np.random.default_rng(0).permutation(CURVES.size)), LONG),
+        (long(CURVES / 9.81, TIMES * 1000), LONG),
+        (long(diagnosis=np.where(np.tile(TIMES, len(IDS)) == 0, np.repeat(DIAGNOSES, len(TIMES)), "")), LONG),
+        (wide(names=[f"{time:g}".replace(".", ",") for time in TIMES]), WIDE),
+        (wide(names=[f"t-{number}" for number in range(len(TIMES))], x1=np.ones(len(IDS))), WIDE),
+        (wide(names=[f"X{time:g}" for time in TIMES]), WIDE),
+        (in_thirds(), {**WIDE, "squeeze": "n"}),
+    ],
+    ids=["long", "shuffled", "kg and ms", "diagnosis once", "commas", "t-1", "from R", "squeezes"],
+)
+def test_layout_and_units_change_nothing(plain, table, options):
+    np.testing.assert_allclose(severity(align(table, **options)), severity(plain), rtol=1e-6)
+
+
+def test_a_click_selects_all_of_a_curves_rows_and_its_score_is_saved_once(plain):
+    table = long()
+    result = align(table, **LONG)
+    members = result["aligned_curves"].layers[0].members
+    assert render(members.label(2)) == "S003"
+    np.testing.assert_array_equal(members.rows_of(2), np.arange(242, 363))
+    saved = result.savable[0].spread(len(table))
+    np.testing.assert_array_equal(np.flatnonzero(np.isfinite(saved)), np.arange(30) * 121)
+    np.testing.assert_allclose(saved[::121], severity(plain))
+
+
+def test_unusable_curves_are_named_and_left_out():
+    curves = CURVES.copy()
+    curves[0], curves[1, 20:], curves[2, 40:70], curves[3] = 3.0, np.nan, np.nan, np.nan
+    curves[4, 50:53] = curves[5, 112:] = np.nan
+    result = align(wide(curves), **WIDE)
+    assert findings(result, "unusable_curves") == [
+        "1 curve left out because the recording is flat: S001.",
+        "2 curves left out because the recording is too short: S002, S004.",
+        "1 curve left out because the recording has a long gap: S003.",
+    ]
+    assert findings(result, "durations_differ") == ["Recordings last from 13.9 to 15.0."]
+    assert result.flow.used == 26
+    assert np.isnan(result.savable[0].spread(30)).tolist() == [True] * 4 + [False] * 26
+
+
+def test_a_person_who_lacks_a_squeeze_is_named():
+    result = align(in_thirds().take(np.arange(1, 90)), **WIDE, squeeze="n")
+    assert findings(result, "unusable_curves") == ["1 curve left out because the number of squeezes is not 3: S001."]
+
+
+def test_squeezes_kept_apart_stay_on_one_side_of_a_split():
+    result = classify(in_thirds(), **WIDE, squeeze="n", combine=False, repeats=1)
+    tested = np.isfinite(result.savable[1].spread(90)).reshape(3, 30)
+    assert sorted(tested.sum(axis=0)) == [0] * 18 + [3] * 12
+
+
+def test_severity_waits_until_the_healthy_group_is_known(plain):
+    table = wide(diagnoses=np.where(DIAGNOSES == "healthy", "B", "A"))
+    result = align(table, **WIDE)
+    assert [savable.name for savable in result.savable] == ["amplitude", "phase"]
+    (notice,) = result.notices
+    np.testing.assert_allclose(severity(ALIGNMENT.run(table, notice.actions[1].options)), severity(plain))
+
+
+def test_the_smoothing_option_is_what_the_preview_shows():
+    recorded, smoothed = align(wide(), **WIDE, smoothing=0)["smoothing"].figures[0].layers
+    np.testing.assert_array_equal(recorded.y, smoothed.y)
+    result = align(wide(), **WIDE, smoothing=3)
+    assert result["alignment"].rows[0]["smoothing"] == pytest.approx(0.03)
+    assert result["smoothing"].figures[0].layers[1].y.max() < 0.99 * recorded.y.max()
+
+
+@pytest.mark.parametrize(
+    ("run", "table", "options", "words"),
+    [
+        (align, long(), WIDE, "No curves were found"),
+        (align, long(), {**WIDE, "time": "t"}, "all three"),
+        (align, long(), {**LONG, "value": "t"}, "two roles"),
+        (align, long(times=np.arange(121.0) % 41), LONG, "times of S001 start again"),
+        (align, long(times=np.arange(121.0) // 3), LONG, "times of S001 start again"),
+        (align, long(times=TIMES % 5.01), LONG, "times of S001 start again"),
+        (align, long(diagnosis=np.resize(["a", "b"], CURVES.size)), LONG, "S001 give more than one diagnosis"),
+        (align, wide(0 * CURVES), WIDE, "Every curve is flat"),
+        (align, wide().take(np.arange(1)), WIDE, "At least two"),
+        (align, wide(diagnoses=IDS), WIDE, "8 groups at most"),
+        (align, in_thirds().with_columns([make_column("n", np.ones(90))]), {**WIDE, "squeeze": "n"}, "same squeeze"),
+        (classify, wide().take(np.arange(9)), WIDE, "at least 5 people; one has 4"),
+        (classify, wide(diagnoses=np.resize(["a", "b", "c"], 30)), WIDE, "needs two"),
+        (classify, wide(diagnoses=np.resize(["a", "b"], 30)), WIDE, "which value"),
+        (classify, wide(diagnoses=np.resize(["a"], 30)), WIDE, "same value"),
+    ],
+)
+def test_refusals_name_the_cause(run, table, options, words):
+    with pytest.raises(Refusal, match=words):
+        run(table, **options)
+
+
+def test_no_classification_score_depends_on_units(plain):
+    first, second = classify(long(), **LONG), classify(long(CURVES / 9.81, TIMES * 1000), **LONG)
+    assert len(first["variants"].rows) == 16
+    for key in ("performance", "variants"):
+        for one, other in zip(*(result_json(each, "en")["tables"][key] for each in (first, second)), strict=True):
+            assert one == pytest.approx(other, abs=1e-5)
+    np.testing.assert_allclose(severity(first), severity(plain))
+
+
+def test_a_new_patient_gets_the_same_answer_however_they_arrive():
+    generator = np.random.default_rng(9)
+    ill, well = grip(generator, TIMES, 1.0), grip(generator, TIMES, 0.0)
+    options = ClassificationOptions(**WIDE, repeats=1, new_curves=(new_curve("ill", ill), new_curve("well", well)))
+    result = CLASSIFICATION.run(wide(), options)
+    rows = result["new_patients"].rows
+    assert [row["class"] for row in rows] == ["arthritis", "healthy"]
+    assert rows[0]["severity"] > rows[1]["severity"]
+
+    reopened = changed(from_json(ClassificationOptions, to_json(options)), seed=7)
+    assert CLASSIFICATION.run(wide(), reopened)["new_patients"].rows == rows
+    table = wide(np.vstack([CURVES, ill]), np.append(IDS, "ill"), np.append(DIAGNOSES, ""))
+    as_a_row = classify(table, **WIDE, repeats=1)
+    in_milliseconds = classify(wide(), **WIDE, repeats=1, new_curves=(new_curve("ill", ill, TIMES * 1000),))
+    untimed = classify(wide(), **WIDE, repeats=1, new_curves=(new_curve("ill", ill, TIMES[:0]),))
+    for other in (as_a_row, in_milliseconds, untimed):
+        assert other["new_patients"].rows[0] | {"id": "ill"} == pytest.approx(rows[0], abs=1e-6)
+    assert as_a_row["performance"].rows[0]["mse"] == result["performance"].rows[0]["mse"]
+
+
+def test_adding_a_patient_refits_nothing_and_doubtful_ones_are_flagged():
+    table = wide()
+    before = classify(table, **WIDE)
+    after = classify(table, **WIDE, new_curves=(new_curve("flat", 0 * TIMES), new_curve("in kg", CURVES[0] / 9.81)))
+    assert after["performance"] is before["performance"]
+    assert findings(after, "not_scored") == ["flat was not scored because the recording is flat."]
+    assert "in kg" in findings(after, "unlike_training")[0]
+
+
+def test_the_protocol_reports_progress_and_can_be_cancelled():
+    seen = []
+
+    def listener(fraction):
+        seen.extend([fraction] if fraction else [])
+        if len(seen) == 2:
+            raise Cancelled
+
+    with listening(listener), pytest.raises(Cancelled):
+        classify(wide(), **WIDE, repeats=98)
+    assert seen == pytest.approx([0.01, 0.02])
+
+
+def test_recordings_of_2000_points():
+    times, rows = people(30, seed=2, points=2000)
+    result = classify(long(np.array([row[-1] for row in rows]), times), **LONG)
+    assert result["aligned_curves"].layers[0].y.shape == (30, 501)
+    assert result["performance"].rows[0]["mcc"] > 0.7
+
+
+def test_real_pinch_curves_align_as_in_other_packages(outside):
+    """fdasrsf leaves 0.044 of the variance, and scikit-fda 0.037."""
+    result = align(read_table(outside("pinch")), id="trial", time="seconds", value="force")
+    assert 0.02 < result["alignment"].rows[0]["variance_ratio"] < 0.044
