@@ -59,10 +59,18 @@ def tidy(word: str) -> str:
     return unicodedata.normalize("NFC", " ".join(word.split()))
 
 
+def inert(text: str) -> str:
+    """The text behind an apostrophe, where a spreadsheet would run it as a formula."""
+    formula = len(text) > 1 and text.lstrip()[:1] in ("=", "+", "-", "@") and not re.fullmatch(r"[-+][\d.,]+", text)
+    return f"'{text}" if formula else text
+
+
+def unaccented(word: str) -> str:
+    return word if word.isascii() else re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", word))
+
+
 def _folded(word: str) -> str:
-    if word.isascii():
-        return word.lower()
-    return re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", word.casefold()))
+    return unaccented(word.casefold())
 
 
 def sort_key(word: str) -> tuple[str, str]:

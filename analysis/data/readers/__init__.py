@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from analysis.data.readers.limits import check_bytes
 from analysis.data.readers.settings import Imported, Settings
 from analysis.errors import Refusal
+from analysis.options import to_json
 from analysis.text import msg
 
 if TYPE_CHECKING:
@@ -34,13 +35,13 @@ def read_file(path: Path, settings: Settings) -> Imported:
     with opening(path):
         check_bytes(path.stat().st_size)
         imported = import_module(f"{__name__}.{_format(path)}").read(path, settings)
-    return _checked(replace(imported, settings=settings, origin=path.name))
+    return _checked(replace(imported, settings=to_json(settings), origin=path.name))
 
 
 def read_pasted(text: str, settings: Settings) -> Imported:
     from analysis.data.readers.delimited import read_text
 
-    return _checked(replace(read_text(text.encode(errors="replace"), settings), settings=settings))
+    return _checked(replace(read_text(text.encode(errors="replace"), settings), settings=to_json(settings)))
 
 
 def pasted_rows(text: str) -> list[list[str]]:

@@ -113,6 +113,8 @@ def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
     words = encoded.chunks[-1].dictionary if encoded.chunks else string_array([])
     parts = [to_numpy(chunk.indices, np.int32, len(words)) for chunk in encoded.chunks]
     words = pc.utf8_trim(pc.replace_substring_regex(words, r"[\pZ\t]{2,}|[^\PZ ]|\t", " "), " \r\n\u200b\ufeff")
+    # The apostrophe that keeps a spreadsheet from running a text as a formula is not part of that text.
+    words = pc.replace_substring_regex(words, "^'([-=+@])", r"\1")
     return pa.concat_arrays([words, string_array([""])]), np.concatenate([np.empty(0, np.int32), *parts])
 
 

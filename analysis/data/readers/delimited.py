@@ -18,7 +18,7 @@ from analysis.data.readers.layout import Header, Row, find_header
 from analysis.data.readers.limits import MOST_CELLS, check_shape
 from analysis.data.readers.parallel import in_parallel
 from analysis.data.readers.records import find_separator, row_reader
-from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Separator, Settings
+from analysis.data.readers.settings import TOP_ROWS, Imported, Misshapen, Note, Separator, Settings
 from analysis.errors import Refusal
 from analysis.progress import stage
 from analysis.text import msg, plural
@@ -120,7 +120,7 @@ class Splitter:
         return str(max(self.text.count(end, 0, piece.start) for end in (b"\n", b"\r")) + lines_read + 1)
 
     def _too_long(self, row: Row, line: str) -> Refusal:
-        return Refusal(
+        return Misshapen(
             msg(
                 "Line {line} has {cells} cells, but the header has {named}: {start}. A value may hold the separator; "
                 "put that value in quotation marks.",

@@ -1,7 +1,7 @@
 """What the user can say about how a file is read, and what reading it gives."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
@@ -60,13 +60,18 @@ class Note:
 class Imported:
     table: "Table"
     notes: tuple[Note, ...] = ()
-    settings: Settings = field(default_factory=Settings)
+    # The `Settings` that it was read with, as a project stores them.
+    settings: dict[str, Any] = field(default_factory=dict)
     origin: str = ""
     # What was found or chosen, where the format has such a thing.
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     separator: Separator | None = None
     header_row: int | None = None
+
+
+class Misshapen(Refusal):
+    """The rows do not make a table, though they might with another separator or header row."""
 
 
 class SeveralSheets(Refusal):

@@ -1,0 +1,151 @@
+"""Stata and SPSS files, with labels and missing codes."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.data.export.cells import has_times, open_words, texts
+from analysis.data.levels import default_event
+from analysis.data.spelling import unaccented
+from analysis.data.table import Column, Kind, Table
+from analysis.progress import checkpoint
+from analysis.text import render
+
+NAME_LENGTH, STATA_LABEL_LENGTH, SPSS_CODES = 32, 80, 3
+# Each program's day zero, as days before 1970.
+STATA_EPOCH, SPSS_EPOCH = 3_653, 141_428
+RESERVED = re.compile(
+    r"(?i)all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with|byte|double|float|if|in|int|long|using|strl|str\d.*|[\d_].*|"
+)
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column as these programs hold it: numbers with labels, or strings."""
+
+    values: NDArray[Any]
+    labels: dict[float, str] = field(default_factory=dict)
+    # The codes that mean "missing" and occur in `values`.
+    missing: tuple[float, ...] = ()
+
+
+def _legal_names(table: Table) -> list[str]:
+    names: dict[str, str] = {}
+    for column in table.columns:
+        stem = re.sub(r"\W+", "_", unaccented(column.name), flags=re.ASCII).strip("_")
+        stem = f"v_{stem}".rstrip("_") if RESERVED.fullmatch(stem) else stem
+        endings = (f"_{number}" if number > 1 else "" for number in count(1))
+        candidates = (stem[: NAME_LENGTH - len(ending)] + ending for ending in endings)
+        name = next(candidate for candidate in candidates if candidate.lower() not in names)
+        names[name.lower()] = name
+    return list(names.values())
+
+
+def _label(column: Column, name: str) -> str:
+    """A name that had to change survives as the label."""
+    return column.title_with_unit if column.label or column.unit or name != column.name else ""
+
+
+def _coded(column: Column) -> Coded:
+    checkpoint()
+    if column.kind is Kind.TEXT or open_words(column) is not None:
+        return Coded(np.array(texts(column), object))
+    if column.kind is not Kind.CATEGORICAL:
+        return Coded(column.values, missing=_codes_set_aside(column.values, column))
+    codes = _level_codes(column)
+    titles = (render(level.title, "en") for level in column.levels)
+    values = np.array([*codes, np.nan])[column.values]
+    return Coded(values, dict(zip(codes, titles, strict=True)), _codes_set_aside(values, column))
+
+
+def _codes_set_aside(values: NDArray[np.float64], column: Column) -> tuple[float, ...]:
+    return tuple(np.unique(values[~column.present & ~np.isnan(values)]).tolist())
+
+
+def _level_codes(column: Column) -> list[float]:
+    """Whole numbers stay. No and yes become 0 and 1, which Stata's logit needs, and other levels 1, 2, 3…"""
+    own = [level.value for level in column.levels if not isinstance(level.value, str)]
+    if len(own) == len(column.levels) and all(float(code).is_integer() and abs(code) < 2e9 for code in own):
+        return own
+    used = column.without_unused_levels()
+    event = default_event(used)
+    fixed = {} if event is None else {used.levels[event]: 1, used.levels[1 - event]: 0}
+    following = count(2 if fixed else 1)
+    return [float(fixed[level] if level in fixed else next(following)) for level in column.levels]
+
+
+def write_stata(table: Table, path: Path) -> None:
+    from pyreadstat import write_dta
+
+    data, labels, tags, formats = {}, {}, {}, {}
+    names = _legal_names(table)
+    for name, column in zip(names, table.columns, strict=True):
+        coded = _coded(column)
+        values = coded.values
+        if column.kind is Kind.DATE and values.dtype != object:
+            days = column.numbers + STATA_EPOCH
+            values, formats[name] = (np.round(days * 86_400_000), "%tc") if has_times(column) else (days, "%td")
+            coded = Coded(values)
+        # Stata's missing codes are .a to .z, each labelled here with the code that it replaces.
+        tagged = dict(zip(coded.missing, ascii_lowercase, strict=False))
+        data[name] = np.where(np.isin(values, coded.missing), np.nan, values) if coded.missing else values
+        for code, tag in tagged.items():
+            data[name] = data[name].astype(object)
+            data[name][values == code] = tag
+        labels[name] = {int(code): text for code, text in coded.labels.items() if code not in coded.missing} | {
+            tag: coded.labels.get(code, f"{code:.15g}") for code, tag in tagged.items()
+        }
+        tags[name] = list(tagged.values())
+    _write(
+        write_dta,
+        data,
+        path,
+        column_labels=[_label(*pair)[:STATA_LABEL_LENGTH] for pair in zip(table.columns, names, strict=True)],
+        variable_value_labels={name: own for name, own in labels.items() if own},
+        missing_user_values={name: own for name, own in tags.items() if own},
+        variable_format=formats,
+    )
+
+
+def write_spss(table: Table, path: Path) -> None:
+    from pyreadstat import write_sav
+
+    data, labels, missing, formats, measures = {}, {}, {}, {}, {}
+    names = _legal_names(table)
+    for name, column in zip(names, table.columns, strict=True):
+        coded = _coded(column)
+        if column.kind is Kind.DATE and coded.values.dtype != object:
+            coded = Coded(np.round((column.numbers + SPSS_EPOCH) * 86_400))
+            formats[name] = "DATETIME20" if has_times(column) else "DATE11"
+        # SPSS declares three codes for a variable; any others become its plain missing value.
+        surplus = coded.missing[SPSS_CODES:]
+        data[name] = np.where(np.isin(coded.values, surplus), np.nan, coded.values) if surplus else coded.values
+        labels[name], missing[name] = coded.labels, list(coded.missing[:SPSS_CODES])
+        measures[name] = "nominal" if coded.labels or coded.values.dtype == object else "scale"
+    _write(
+        write_sav,
+        data,
+        path,
+        column_labels=[_label(*pair) for pair in zip(table.columns, names, strict=True)],
+        variable_value_labels={name: own for name, own in labels.items() if own},
+        missing_ranges={name: own for name, own in missing.items() if own},
+        variable_format=formats,
+        variable_measure=measures,
+    )
+
+
+def _write(writer: Callable[..., None], data: dict[str, NDArray[Any]], path: Path, **description: Any) -> None:
+    from pandas import DataFrame
+    from pyreadstat import ReadstatError
+
+    try:
+        writer(DataFrame(data), path, **description)
+    except ReadstatError as error:
+        raise OSError(str(error)) from error

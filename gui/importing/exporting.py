@@ -1,0 +1,44 @@
+"""Exporting the prepared data."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from analysis.data.export import export_table
+from analysis.data.table import Table
+from analysis.text import msg, plural, tr
+from gui.document import Document
+from gui.jobs import runner_of
+from gui.messages import announce, literal, message_box
+from gui.save_dialog import ask_where_to_save
+
+FORMATS = {".xlsx": "Excel", ".csv": "CSV", ".dta": "Stata", ".sav": "SPSS"}
+
+
+def export_data(parent: QWidget, document: Document) -> None:
+    every, kept = document.table, document.analysed
+    if len(kept) == len(every):
+        _ask_where(parent, document, every)
+        return
+    box = message_box(parent, msg("A filter is on. Which rows do you want to export?"), QMessageBox.Icon.Question)
+    for title, table in (
+        (msg("The rows kept ({count})", count=len(kept)), kept),
+        (msg("All rows ({count})", count=len(every)), every),
+    ):
+        choice = box.addButton(literal(title), QMessageBox.ButtonRole.AcceptRole)
+        choice.clicked.connect(partial(_ask_where, parent, document, table))
+    box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
+    box.open()
+
+
+def _ask_where(parent: QWidget, document: Document, table: Table) -> None:
+    def write(path: Path) -> None:
+        said = plural("{n} row exported to “{name}”.", "{n} rows exported to “{name}”.", len(table), name=path.name)
+        work = partial(export_table, table, path)
+        runner_of(parent).submit(("export", path), work, lambda _: announce(parent, said), title=tr("Export the data"))
+
+    # Not the imported file's own name, which one click would overwrite.
+    name = f"{Path(document.path or document.project.origin).stem} export"
+    folder = document.path.parent if document.path else None
+    ask_where_to_save(parent, tr("Export the data"), name, FORMATS, write, folder)

@@ -1,0 +1,131 @@
+"""Asking a column's open question. The answer is a step of the preparation, so it is asked once and can be undone."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QMessageBox, QScrollArea, QWidget
+
+from analysis.data.cells import typed_cells
+from analysis.data.questions import Question, both_readings, open_question
+from analysis.data.steps import Describe, Description, ReplaceValues, Step
+from analysis.data.table import EPOCH, Column, Kind
+from analysis.errors import Refusal
+from analysis.text import Message, compose, msg, tr
+from gui.document import Document
+from gui.messages import button, label, literal, message_box, show_refusal
+from gui.widgets import column as stacked
+from gui.widgets import em
+
+MOST_REPLACED = 50
+
+
+def settle(parent: QWidget, document: Document, column_name: str) -> None:
+    if column_name not in document.table:
+        return
+    column = document.table[column_name]
+    question = open_question(column)
+    if question is None:
+        return
+
+    def answer(step: Step) -> None:
+        try:
+            document.apply(step)
+        except Refusal as refusal:
+            show_refusal(parent, refusal)
+        else:
+            # A column can hold both <15 and 999.
+            settle(parent, document, column_name)
+
+    if question.kind == "unread":
+        WordsDialog(parent, column, question, answer).open()
+        return
+    box = message_box(parent, question.message, QMessageBox.Icon.Question)
+    for title, step in _answers(column, question):
+        box.addButton(literal(title), QMessageBox.ButtonRole.AcceptRole).clicked.connect(
+            lambda *_, step=step: answer(step)
+        )
+    box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
+    box.open()
+
+
+def reading_choices(question: Question) -> dict[str, Message]:
+    """The two settings that answer a question on numbers or dates, each with what it makes of the first value."""
+    word = str(question.values[0])
+    first, second = both_readings(question, word)
+    if question.kind == "decimal":
+        decimals = msg("Decimals: about {value:short}", value=round(first, 1))
+        thousands = msg("Thousands: {value:exact}", value=second)
+        return {",": decimals, ".": thousands} if "," in word else {".": decimals, ",": thousands}
+    day_first, month_first = (f"{EPOCH + timedelta(days):%Y-%m-%d}" for days in (first, second))
+    return {"dmy": msg("Day first: {date}", date=day_first), "mdy": msg("Month first: {date}", date=month_first)}
+
+
+def _answers(column: Column, question: Question) -> list[tuple[Message, Step]]:
+    if question.kind == "code":
+        choices = ((msg("It means “missing”"), question.values), (msg("It is a real value"), ()))
+        return [(title, Describe(name=column.name, changes=Description(missing=codes))) for title, codes in choices]
+    words = list(map(str, question.values))
+    readings = zip(*(both_readings(question, word) for word in words), strict=True)
+    return [
+        (title, ReplaceValues(name=column.name, pairs=tuple(zip(words, values, strict=True))))
+        for title, values in zip(reading_choices(question).values(), readings, strict=True)
+    ]
+
+
+class WordsDialog(QDialog):
+    """What each text among a column's numbers or dates stands for."""
+
+    def __init__(self, parent: QWidget, column: Column, question: Question, answer: Callable[[Step], None]) -> None:
+        super().__init__(parent)
+        self._column, self._answer = column, answer
+        self._words = list(map(str, question.values))
+        self.setWindowTitle(tr("Text among the values"))
+        self.fields = {word: QLineEdit() for word in self._words[:MOST_REPLACED]}
+        self.problem = label(role="problem", wrap=True)
+        asked = msg(
+            "“{name}” holds text among its values. Type the value that each text stands for, or leave the box empty "
+            "to make it missing.",
+            name=column.name,
+        )
+        stacked(label(asked, wrap=True), self._form(), self.problem, self._buttons(), on=self, margin=14, spacing=10)
+        self.problem.hide()
+        self.resize(em(self, 32), em(self, 10 + 2 * min(len(self.fields), 8)))
+        self.finished.connect(self.deleteLater)
+
+    def _form(self) -> QScrollArea:
+        page, area = QWidget(), QScrollArea()
+        form = QFormLayout(page)
+        for word, field in self.fields.items():
+            field.setPlaceholderText(tr("missing"))
+            field.setAccessibleName(word)
+            form.addRow(label(compose("{word} →", word=word[:40])), field)
+        area.setWidget(page)
+        area.setWidgetResizable(True)
+        return area
+
+    def _buttons(self) -> QDialogButtonBox:
+        buttons, roles = QDialogButtonBox(), QDialogButtonBox.ButtonRole
+        categories = Describe(name=self._column.name, changes=Description(kind=Kind.CATEGORICAL))
+        buttons.addButton(button(msg("These are all categories"), partial(self._end, categories)), roles.ResetRole)
+        if len(self._words) > MOST_REPLACED:
+            emptied = ReplaceValues(name=self._column.name, pairs=tuple((word, None) for word in self._words))
+            every = msg("Make all {count} texts missing", count=len(self._words))
+            buttons.addButton(button(every, partial(self._end, emptied)), roles.ResetRole)
+        apply = button(msg("Apply"), self._replace, "primary")
+        buttons.addButton(apply, roles.AcceptRole)
+        buttons.addButton(button(msg("Cancel"), self.reject), roles.RejectRole)
+        apply.setDefault(True)
+        return buttons
+
+    def _replace(self) -> None:
+        cells = typed_cells(self._column, [field.text() for field in self.fields.values()])
+        if unread := [cell for cell in cells if isinstance(cell, str)]:
+            self.problem.setText(tr("“{text}” cannot be read as a value of this column.", text=unread[0]))
+            self.problem.show()
+        else:
+            self._end(ReplaceValues(name=self._column.name, pairs=tuple(zip(self.fields, cells, strict=True))))
+
+    def _end(self, step: Step) -> None:
+        self.accept()
+        self._answer(step)

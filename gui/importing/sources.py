@@ -1,0 +1,65 @@
+"""Reading a file or the clipboard as a job, then showing the preview where there is something to decide."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from analysis.data.project_file import SUFFIX
+from analysis.data.readers import SUFFIXES, read_file, read_pasted
+from analysis.data.readers.settings import Imported, Misshapen, Settings, SeveralSheets
+from analysis.errors import Refusal
+from analysis.options import changed, from_json
+from analysis.text import msg, tr
+from gui.importing.preview import Preview, PreviewDialog, Reader, previewed
+from gui.jobs import runner_of
+from gui.messages import inform, show_refusal
+
+Done = Callable[[Imported], object]
+
+
+def file_filter(*, projects: bool = True) -> str:
+    patterns = [f"*{suffix}" for suffixes in SUFFIXES.values() for suffix in suffixes] + ["*.RData"]
+    title = tr("Data and projects") if projects else tr("Data")
+    return f"{title} ({' '.join([f'*{SUFFIX}'] * projects + patterns)});;{tr('All files')} (*)"
+
+
+def import_file(parent: QWidget, path: Path, done: Done, settings: dict[str, Any] | None = None) -> None:
+    """`settings` are those of an earlier import, to read the next export in the same way."""
+    _start(parent, path.name, partial(read_file, path), from_json(Settings, settings or {}), done)
+
+
+def import_clipboard(parent: QWidget, done: Done) -> None:
+    text = QGuiApplication.clipboard().text()
+    if text.strip():
+        _start(parent, tr("Pasted data"), partial(read_pasted, text), Settings(), done)
+    else:
+        inform(parent, msg("There is nothing to paste. Copy a block of cells from a spreadsheet, with its header."))
+
+
+def _start(parent: QWidget, title: str, read: Reader, settings: Settings, done: Done, *, ask: bool = False) -> None:
+    def show(outcome: Preview | Refusal) -> None:
+        dialog = PreviewDialog(parent, title, read, settings, outcome, several_sheets=ask)
+        dialog.chosen.connect(done)
+        dialog.open()
+
+    def arrived(preview: Preview) -> None:
+        imported = preview.imported
+        if ask or imported.notes or imported.header_row is not None:
+            show(preview)
+        else:
+            done(imported)
+
+    def failed(refusal: Refusal) -> None:
+        if isinstance(refusal, SeveralSheets):
+            _start(parent, title, read, changed(settings, sheet=refusal.names[0]), done, ask=True)
+        elif isinstance(refusal, Misshapen):
+            show(refusal)
+        else:
+            show_refusal(parent, refusal)
+
+    work = partial(previewed, read, settings)
+    runner_of(parent).submit(("import", read), work, arrived, failed, title=tr("Reading {name}", name=title))
