@@ -48,6 +48,22 @@ class Members:
         hidden = len(positions) - MOST_IDS_SHOWN
         return plural("{ids} and {n} other", "{ids} and {n} others", hidden, ids=shown) if hidden > 0 else shown
 
+    def first_id(self, point: int) -> Text:
+        return self._id(self._positions(point)[0])
+
+    def points_named(self, name: str) -> NDArray[np.intp]:
+        """The points that hold a row with this id, or with this row number written as in labels: #12."""
+        if name.startswith("#") and name[1:].isdecimal():
+            named = self.grid_rows == int(name[1:]) - 1
+        elif self.ids is None:
+            named = np.zeros(len(self.grid_rows), bool)
+        elif self.ids.kind is Kind.TEXT:
+            named = self.ids.values == name
+        else:
+            ids = self.ids.as_categorical()
+            named = np.isin(ids.codes, [index for index, level in enumerate(ids.levels) if level.is_named(name)])
+        return np.flatnonzero(named) if self.owner is None else self.owner[named]
+
     def _id(self, position: int) -> Text:
         return (self.ids and self.ids.cell(position)) or f"#{self.grid_rows[position] + 1}"
 

@@ -82,3 +82,11 @@ def sandwich(x: Floats, scores: Floats, bread: Floats, clusters: NDArray[np.inte
         return bread @ gram(x, scores**2) @ bread
     totals = np.array([np.bincount(clusters, column * scores) for column in x.T])
     return bread @ (totals @ totals.T) @ bread
+
+
+def largest(values: Floats, count: int) -> NDArray[np.intp]:
+    """The positions of the largest values, the largest first, NaN left out."""
+    # Partitioning sends NaN to the end, so the largest values are the smallest negatives.
+    top = np.argpartition(-values, count)[:count] if len(values) > count else np.arange(len(values))
+    top = top[~np.isnan(values[top])]
+    return top[np.argsort(-values[top], kind="stable")]

@@ -97,9 +97,7 @@ def _forms(design: Design, options: TermsOptions) -> list[Notice]:
             )
         elif isinstance(coding, Linear) and options.variable(name) == Variable() and _looks_coded(coding):
             finding = msg("{name} holds a few whole numbers, and is treated as a measurement.", name=coding.title)
-            why = msg(
-                "That suits a count or a score. If the numbers are codes for categories, the result is meaningless."
-            )
+            why = msg("That suits a count or a score. If they are codes for categories, the result is meaningless.")
             actions = (
                 Action(msg("Treat as categorical"), with_variable(options, name, type="categorical")),
                 Action(msg("It is a number"), with_variable(options, name, type="continuous")),

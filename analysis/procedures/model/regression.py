@@ -20,6 +20,15 @@ from analysis.text import msg
 class Regression(FittedModel):
     fit: Fit
 
+    def tests_without(self, dropped: list[np.ndarray]) -> list[Test]:
+        """The model against itself without each set of columns: partial F, or the likelihood-ratio test."""
+        if not isinstance(self.fit, BinaryFit):
+            return list(map(self.joint_test, dropped))
+        design, outcome = self.design, self.outcome
+        likelihood = Likelihood(design.matrix, outcome.values, design.sample.weights, LINKS[outcome.scale])
+        statistics = np.maximum(2 * (self.fit.loglik - logliks_without(likelihood, self.fit, dropped)), 0)
+        return [Test(float(chi2), len(columns)) for chi2, columns in zip(statistics, dropped, strict=True)]
+
 
 def fit_matrix(x: Floats, y: Floats, scale: Scale, weights: Floats | None = None, start: Floats | None = None) -> Fit:
     return fit_binary(x, y, weights, LINKS[scale], start) if scale in LINKS else fit_least_squares(x, y, weights)
@@ -47,12 +56,5 @@ def testable_terms(design: Design) -> list[Product]:
 
 
 def term_tests(model: Regression) -> dict[Product, Test]:
-    """The model against itself without each testable term: partial F, or the likelihood-ratio test."""
-    design, fit = model.design, model.fit
-    columns = {term: design.columns[term] for term in testable_terms(design)}
-    if not isinstance(fit, BinaryFit):
-        return {term: model.joint_test(indices) for term, indices in columns.items()}
-    likelihood = Likelihood(design.matrix, model.outcome.values, design.sample.weights, LINKS[model.outcome.scale])
-    logliks = logliks_without(likelihood, fit, list(columns.values()))
-    statistics = np.maximum(2 * (fit.loglik - logliks), 0)
-    return {term: Test(float(chi2), len(columns[term])) for term, chi2 in zip(columns, statistics, strict=True)}
+    terms = testable_terms(model.design)
+    return dict(zip(terms, model.tests_without([model.design.columns[term] for term in terms]), strict=True))

@@ -1,0 +1,74 @@
+"""The options of logistic regression."""
+
+from typing import Annotated, Literal
+
+from analysis.options import Choice, Custom, Number, Role
+from analysis.procedures.model.options import BinaryOutcome, Event, ModelOptions
+from analysis.text import msg
+
+ESTIMATION = msg("Estimation and grouped data")
+DIAGNOSTICS = msg("Diagnostics and cut-off")
+
+_ERRORS = {
+    "model": msg("From the model"),
+    "robust": msg("Robust"),
+    "cluster": msg("Robust, by cluster"),
+    "scaled": msg("Scaled for overdispersion"),
+}
+_REFITS = {
+    "none": msg("No refit"),
+    "poorly_fitted": msg("Patterns with ΔX² or ΔD above 4"),
+    "influential": msg("Patterns with Δβ above 1"),
+    "ids": msg("The patterns of chosen patients"),
+}
+
+
+class LogisticOptions(ModelOptions, frozen=True, kw_only=True):
+    outcome: BinaryOutcome = ""
+    event: Event = None
+
+    link: Annotated[
+        Literal["logit", "probit"],
+        Choice(msg("Link"), {"logit": msg("Logit"), "probit": msg("Probit")}, group=ESTIMATION),
+    ] = "logit"
+    method: Annotated[
+        Literal["ml", "firth"],
+        Choice(msg("Method"), {"ml": msg("Maximum likelihood"), "firth": msg("Firth’s penalty")}, group=ESTIMATION),
+    ] = "ml"
+    errors: Annotated[
+        Literal["model", "robust", "cluster", "scaled"], Choice(msg("Standard errors"), _ERRORS, group=ESTIMATION)
+    ] = "model"
+    cluster: Annotated[
+        str, Role(msg("Cluster"), wants="categorical", required=True, group=ESTIMATION, when=("errors", ("cluster",)))
+    ] = ""
+    trials: Annotated[
+        str,
+        Role(
+            msg("Out of (group size)"),
+            hint=msg("For grouped data: the outcome then counts the events among this many patients."),
+            wants="continuous",
+            group=ESTIMATION,
+        ),
+    ] = ""
+    weights: Annotated[
+        str,
+        Role(
+            msg("Frequency weights"),
+            hint=msg("How many patients each row stands for."),
+            wants="continuous",
+            group=ESTIMATION,
+        ),
+    ] = ""
+
+    cutoff: Annotated[float, Number(msg("Cut-off"), 0, 1, group=DIAGNOSTICS)] = 0.5
+    target_sensitivity: Annotated[float, Number(msg("Target sensitivity"), 0, 1, group=DIAGNOSTICS)] = 0.9
+    risk_groups: Annotated[int, Number(msg("Hosmer–Lemeshow groups"), 3, 100, group=DIAGNOSTICS)] = 10
+    residuals_against: Annotated[
+        str, Role(msg("Residuals against"), hint=msg("The predicted probability, if left empty."), group=DIAGNOSTICS)
+    ] = ""
+    refit: Annotated[
+        Literal["none", "poorly_fitted", "influential", "ids"], Choice(msg("Refit without"), _REFITS, group=DIAGNOSTICS)
+    ] = "none"
+    refit_ids: Annotated[
+        tuple[str, ...], Custom(msg("Patients’ ids"), "id_list", group=DIAGNOSTICS, when=("refit", ("ids",)))
+    ] = ()

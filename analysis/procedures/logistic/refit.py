@@ -1,0 +1,71 @@
+"""The model beside the same model without some covariate patterns."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.errors import Refusal
+from analysis.estimators.algebra import gram
+from analysis.procedures.logistic.analysed import Analysed
+from analysis.procedures.logistic.fitting import fit_design
+from analysis.procedures.logistic.influence import influential, poorly_fitted
+from analysis.procedures.logistic.options import LogisticOptions
+from analysis.procedures.model.effect_blocks import NO_ESTIMATE
+from analysis.procedures.model.tables import TERM, coefficient_contrasts
+from analysis.results.result import Block, Sentences
+from analysis.results.table import Field, ResultTable
+from analysis.text import msg
+
+
+def _chosen_patterns(analysed: Analysed, options: LogisticOptions) -> np.ndarray:
+    if options.refit != "ids":
+        return (poorly_fitted if options.refit == "poorly_fitted" else influential)(analysed.patterns)
+    chosen = np.zeros(len(analysed.patterns), bool)
+    for name in options.refit_ids:
+        points = analysed.members.points_named(name)
+        if not len(points):
+            raise Refusal(msg("No analysed row has the id “{id}”.", id=name))
+        chosen[points] = True
+    return chosen
+
+
+def refit_blocks(analysed: Analysed, options: LogisticOptions) -> tuple[Block, ...]:
+    model, design, owner = analysed.model, analysed.model.design, analysed.members.owner
+    chosen = _chosen_patterns(analysed, options)
+    kept = np.ones(len(design.sample), bool)
+    kept[analysed.rows[chosen if owner is None else chosen[owner]]] = False
+    if kept.all() or not kept.any():
+        return (Sentences("refit", (msg("There is no refit: that choice leaves out no pattern, or all of them."),)),)
+    # The same columns on fewer rows, so that centres and knots do not move and the coefficients can be compared.
+    sample, matrix = design.sample.take(kept), design.matrix[kept]
+    reduced = replace(design, sample=sample, matrix=matrix, gram=gram(matrix, sample.weights))
+    refit, _ = fit_design(reduced, replace(model.outcome, values=model.outcome.values[kept]), options)
+    contrasts = coefficient_contrasts(model)
+    before, after = model.wald(contrasts), refit.wald(contrasts)
+    rows = [
+        {
+            "term": coefficient.title,
+            "estimate": NO_ESTIMATE if np.isnan(before.value[index]) else before.value[index],
+            "se": before.se[index],
+            "refit_estimate": NO_ESTIMATE if np.isnan(after.value[index]) else after.value[index],
+            "refit_se": after.se[index],
+            "change": (after.value[index] - before.value[index]) / before.value[index],
+        }
+        for index, coefficient in enumerate(design.coefficients)
+    ]
+    fields = (
+        TERM,
+        Field("estimate", msg("All patterns: coefficient (SE)"), beside=Field("se", "")),
+        Field("refit_estimate", msg("Without them: coefficient (SE)"), beside=Field("refit_se", "")),
+        Field("change", msg("Change"), "+.1%"),
+    )
+    left_out = msg(
+        "Patterns left out: {patterns}. Patients left out: {patients}.",
+        patterns=int(chosen.sum()),
+        patients=round(analysed.patterns.trials[chosen].sum()),
+    )
+    reading = msg(
+        "A change above 10 to 20% shows that a coefficient rests on a few patients. Leaving out badly fitted patients "
+        "always flatters a model: do it for good only where their data are wrong."
+    )
+    return (ResultTable("refit", msg("With and without the chosen patterns"), fields, rows, reading, (left_out,)),)
