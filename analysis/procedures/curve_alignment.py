@@ -53,7 +53,12 @@ def compute(table: Table, options: AlignmentOptions) -> Result:
     if healthy is not None:
         name = curves.group_names[healthy]
         savable.insert(0, savable_severity(curves, found["severity"].values, name))
-        methods += (msg("Severity was the relative amplitude distance from the mean of “{group}”.", group=name),)
+        definition = msg(
+            "Severity was the relative L2 distance between a curve’s square-root velocity, read at the aligned "
+            "times, and its mean in “{group}”.",
+            group=name,
+        )
+        methods += (definition,)
     return Result(
         msg("Alignment of curves"),
         curves.flow,

@@ -9,7 +9,7 @@ from analysis.data.table import Column, Table
 from analysis.errors import Refusal
 from analysis.estimators.curves import Floats
 from analysis.estimators.curves.protocol import TRAINING_SHARE, Split, evaluate
-from analysis.estimators.curves.severity import severities
+from analysis.estimators.curves.severity import cohort_severity
 from analysis.estimators.curves.training import Cohort, train
 from analysis.options import changed
 from analysis.procedures.base import Procedure, remembered
@@ -77,7 +77,7 @@ def _study(table: Table, options: ClassificationOptions) -> _Study:
     with stage(0, options.repeats / (options.repeats + 2)):
         splits = evaluate(cohort, options.repeats, options.seed)
     separation = Separation.of(curves)
-    severity = severities(separation.aligned, ~cohort.events, curves.people)
+    severity = cohort_severity(separation.profiles, ~cohort.events, curves.people)
     model = Model(curves, event_code, separation, severity, train(cohort, np.arange(len(curves))))
     undiagnosed: list[Patient] = [(curve.name, curve.squeezes) for curve in layout.curves if curve.group == NO_GROUP]
     return _Study(model, splits, _sections(model, splits), undiagnosed)
@@ -141,7 +141,7 @@ def _methods(options: ClassificationOptions) -> tuple[Message, ...]:
             "People were split at random, stratified by diagnosis, with {share:percent} for training (splits: {n}; "
             "seed: {seed:exact}). The smoothing and the template were learnt again from each training part, where "
             "the variant, bandwidth and threshold were chosen by Matthews’ correlation, leaving out one person at a "
-            "time. Scores are means over the test parts.",
+            "time. Scores are means over the test parts. The baseline was a cut-off on peak force.",
             share=TRAINING_SHARE,
             n=options.repeats,
             seed=options.seed,

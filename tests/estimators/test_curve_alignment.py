@@ -6,7 +6,7 @@ import pytest
 from analysis.estimators.curves import dynamic_programming
 from analysis.estimators.curves.alignment import align, elastic_distances, warps_onto
 from analysis.estimators.curves.resampling import Fault, Recording, Usual, combine, resample
-from analysis.estimators.curves.severity import Reference, severities
+from analysis.estimators.curves.severity import cohort_severity, profiles, severity
 from analysis.estimators.curves.smoothing import WidthScores, smooth
 from analysis.estimators.curves.warps import compose, identity, invert, norm, phase_distance, srvf
 
@@ -97,9 +97,17 @@ def test_phase_distance_matches_its_integral():
 def test_severity_is_free_of_units_and_leaves_a_person_out_of_their_own_reference():
     curves = shape(identity(50)) * np.array([[1], [1], [4], [4], [9]])
     healthy, people = np.array([True, True, True, True, False]), np.array([0, 0, 1, 1, 2])
-    np.testing.assert_allclose(severities(curves, healthy, people), [0.5, 0.5, 1, 1, 1])
-    np.testing.assert_allclose(severities(curves / 9.81, healthy, people), [0.5, 0.5, 1, 1, 1])
-    np.testing.assert_allclose(Reference.of(curves[healthy]).severity(curves[4:]), [1])
+    for unit in (1, 9.81):
+        found = profiles(curves / unit, identity(50))
+        np.testing.assert_allclose(cohort_severity(found, healthy, people), [0.5, 0.5, 1, 1, 1])
+
+
+def test_severity_sees_a_slow_rise_and_not_a_late_one():
+    t = identity(200)
+    curves = np.tanh((t - np.array([[0.45], [0.6], [0.45]])) / np.array([[0.04], [0.04], [0.08]]))
+    healthy, late, slow = profiles(curves, warps_onto(curves[0], curves))
+    assert severity(late, healthy) < 0.03
+    assert severity(slow, healthy) == pytest.approx(1 - np.sqrt(0.5), abs=0.03)
 
 
 @pytest.mark.parametrize("samples", [150, 2000])

@@ -5,12 +5,13 @@ import pytest
 from scipy.spatial.distance import cdist
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
-from analysis.estimators.curves.kernel import KernelClassifier, Tuning
+from analysis.estimators.curves.baseline import PeakRule
+from analysis.estimators.curves.kernel import KernelClassifier
 from analysis.estimators.curves.operating import STEPS, mean_operating
 from analysis.estimators.curves.protocol import Trial, draw_training, evaluate, run_split
 from analysis.estimators.curves.representations import Distances, coefficients, representations
 from analysis.estimators.curves.smoothing import WidthScores
-from analysis.estimators.curves.training import BASELINE, Cohort
+from analysis.estimators.curves.training import Cohort, train
 from analysis.estimators.curves.warps import identity
 
 
@@ -69,7 +70,7 @@ def test_scores_match_their_definitions():
     probabilities = generator.random(50)
     events = generator.random(50) < probabilities
     positive = probabilities >= 0.4
-    assert Trial(BASELINE, Tuning(1, 0.4, 0, 0), events, probabilities).scores == pytest.approx(
+    assert Trial(events, probabilities, 0.4).scores == pytest.approx(
         (
             np.corrcoef(positive, events)[0, 1],
             np.mean((probabilities - events) ** 2),
@@ -91,7 +92,7 @@ def test_tuning_reports_the_score_of_leaving_each_person_out():
             for own in people == np.arange(30)[:, None]
         ]
     )
-    assert Trial(BASELINE, tuning, events, estimates).scores[:2] == pytest.approx((tuning.mcc, tuning.mse), abs=1e-4)
+    assert Trial(events, estimates, tuning.threshold).scores[:2] == pytest.approx((tuning.mcc, tuning.mse), abs=1e-4)
 
 
 def test_splits_are_stratified_and_keep_people_whole():
@@ -105,7 +106,7 @@ def test_splits_are_stratified_and_keep_people_whole():
 def test_a_real_difference_is_found_where_the_peak_shows_none():
     splits = evaluate(cohort(*bumps(80, seed=5)), repeats=3, seed=1)
     assert np.mean([split.chosen.scores.mcc for split in splits]) > 0.9
-    assert abs(mean_mccs(splits)[BASELINE]) < 0.3
+    assert abs(np.mean([split.baseline.scores.mcc for split in splits])) < 0.3
 
 
 def test_shuffled_labels_give_an_mcc_near_zero():
@@ -119,9 +120,10 @@ def test_shuffled_labels_give_an_mcc_near_zero():
 def test_copies_of_a_persons_curve_do_not_give_away_their_label():
     curves, events = bumps(60, seed=7, effect=0)
     people = np.repeat(np.arange(60), 3)
-    splits = evaluate(cohort(curves[people], events[people], people), repeats=4, seed=1)
+    copies = cohort(curves[people], events[people], people)
+    splits = evaluate(copies, repeats=4, seed=1)
     assert np.mean([split.chosen.scores.mcc for split in splits]) < 0.25
-    assert max(split.chosen.tuning.mcc for split in splits) < 0.8
+    assert max(tuning.mcc for tuning in train(copies, np.arange(180)).tunings.values()) < 0.8
 
 
 def test_nothing_is_learnt_from_test_curves():
@@ -131,22 +133,32 @@ def test_nothing_is_learnt_from_test_curves():
     changed[31:] = np.random.default_rng(8).normal(0, 9, (19, 65))
     before = run_split(cohort(curves, events), training)
     after = run_split(cohort(changed, events ^ ~training), training)
-    for variant, trial in before.trials.items():
-        assert after.trials[variant].tuning == trial.tuning
-        assert after.trials[variant].probabilities[0] == pytest.approx(trial.probabilities[0], abs=1e-6)
+    assert after.best == before.best
+    for one, other in zip(*((split.baseline, *split.trials.values()) for split in (before, after)), strict=True):
+        assert other.threshold == one.threshold
+        assert other.probabilities[0] == pytest.approx(one.probabilities[0], abs=1e-6)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_baseline_is_a_cut_off_in_either_direction(sign):
+    peaks, events = sign * np.array([[1.0], [2], [3], [7], [8], [9]]), np.arange(6) < 3
+    rule = PeakRule.learn(peaks, events)
+    positive = rule.probabilities(sign * np.array([[-50], [4.9], [5.1], [50]])) >= rule.threshold(peaks, events)
+    assert positive.tolist() == [True, True, False, False]
 
 
 def test_no_score_depends_on_the_unit_of_force():
     newtons = cohort(*bumps(60, seed=9, effect=0.15))
     kilograms = replace(newtons, curves=newtons.curves / 9.81, widths=WidthScores.of(newtons.curves / 9.81, 65))
     for first, second in zip(evaluate(newtons, 2, 1), evaluate(kilograms, 2, 1), strict=True):
-        assert first.chosen.variant == second.chosen.variant
+        assert first.best == second.best
+        assert second.baseline.scores == pytest.approx(first.baseline.scores)
         for variant, trial in first.trials.items():
             assert second.trials[variant].scores == pytest.approx(trial.scores, abs=1e-5)
 
 
 def test_operating_curves_of_a_worked_example():
-    trial = Trial(BASELINE, Tuning(1, 0.5, 0, 0), np.array([1, 0, 1, 0], bool), np.array([0.9, 0.8, 0.3, 0.1]))
+    trial = Trial(np.array([1, 0, 1, 0], bool), np.array([0.9, 0.8, 0.3, 0.1]), 0.5)
     mean = mean_operating([trial])
     np.testing.assert_allclose(np.interp([0.25, 0.75], STEPS, mean.sensitivity), [0.5, 1])
     np.testing.assert_allclose(np.interp([0, 0.5, 0.75, 1], STEPS, mean.precision), [1, 1, 2 / 3, 2 / 3])

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.estimators.curves import Flags, Floats, Integers
-from analysis.estimators.curves.kernel import Tuning, mcc
+from analysis.estimators.curves.baseline import PeakRule
+from analysis.estimators.curves.kernel import mcc
 from analysis.estimators.curves.training import Cohort, Variant, describe, train
 from analysis.progress import checkpoint
 
@@ -23,16 +24,15 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    """One variant on one split's test curves."""
+    """One method on one split's test curves."""
 
-    variant: Variant
-    tuning: Tuning
     events: Flags
     probabilities: Floats
+    threshold: float
 
     @cached_property
     def scores(self) -> Scores:
-        positive = self.probabilities >= self.tuning.threshold
+        positive = self.probabilities >= self.threshold
         hits, false_alarms = (np.sum(positive & side, dtype=np.float64) for side in (self.events, ~self.events))
         events, others = int(self.events.sum()), int((~self.events).sum())
         return Scores(
@@ -47,9 +47,15 @@ class Trial:
 class Split:
     test_rows: Integers
     trials: dict[Variant, Trial]
-    chosen: Trial
-    chosen_aligned: Trial
-    chosen_unaligned: Trial
+    baseline: Trial
+    # What validation chose: among all variants, the aligned ones and the unaligned ones.
+    best: Variant
+    best_aligned: Variant
+    best_unaligned: Variant
+
+    @property
+    def chosen(self) -> Trial:
+        return self.trials[self.best]
 
 
 def evaluate(cohort: Cohort, repeats: int, seed: int) -> list[Split]:
@@ -85,5 +91,8 @@ def run_split(cohort: Cohort, is_training: Flags) -> Split:
     for variant, features in describe(cohort.curves[test_rows], training.width, training.template).items():
         tuning = training.tunings[variant]
         probabilities = training.classifiers[variant].probabilities(features, tuning.bandwidth)
-        trials[variant] = Trial(variant, tuning, events, probabilities)
-    return Split(test_rows, trials, *(trials[training.chosen(aligned)] for aligned in (None, True, False)))
+        trials[variant] = Trial(events, probabilities, tuning.threshold)
+    known = cohort.curves[is_training], cohort.events[is_training]
+    rule = PeakRule.learn(*known)
+    baseline = Trial(events, rule.probabilities(cohort.curves[test_rows]), rule.threshold(*known))
+    return Split(test_rows, trials, baseline, *map(training.chosen, (None, True, False)))

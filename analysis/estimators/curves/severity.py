@@ -1,36 +1,24 @@
-"""How far a curve's shape and size lie from those of a reference group, once timing is set aside."""
-
-from dataclasses import dataclass
+"""How far a curve lies from a reference group in strength, speed and shape, whenever its movements came."""
 
 import numpy as np
 
 from analysis.estimators.curves import Flags, Floats, Integers
-from analysis.estimators.curves.warps import norm, srvf
+from analysis.estimators.curves.warps import compose, norm, signed_root
 
 
-@dataclass(frozen=True)
-class Reference:
-    velocity: Floats
-    """The mean SRVF of the reference group's aligned curves."""
-
-    @classmethod
-    def of(cls, aligned: Floats) -> "Reference":
-        return cls(srvf(aligned).mean(axis=0))
-
-    def severity(self, aligned: Floats) -> Floats:
-        """The amplitude distance over the reference's own size, which frees it of units."""
-        return _relative_distance(srvf(aligned), self.velocity)
+def profiles(curves: Floats, warps: Floats) -> Floats:
+    """q∘γ. Without the factor √γ′ of the amplitude distance, a warp cannot hide a slow rise."""
+    return compose(signed_root(np.gradient(curves, axis=1)), warps)
 
 
-def severities(aligned: Floats, is_reference: Flags, people: Integers) -> Floats:
+def severity(profiles: Floats, reference: Floats) -> Floats:
+    """The L2 distance over the reference's own size, which frees it of units."""
+    return norm(profiles - reference) / norm(reference)
+
+
+def cohort_severity(profiles: Floats, is_reference: Flags, people: Integers) -> Floats:
     """A member of the reference group is measured from the others, so as not to look healthier than they are."""
-    velocities = srvf(aligned)
-    own_sums = np.zeros((people.max() + 1, velocities.shape[1]))
-    np.add.at(own_sums, people[is_reference], velocities[is_reference])
+    own_sums = np.zeros((people.max() + 1, profiles.shape[1]))
+    np.add.at(own_sums, people[is_reference], profiles[is_reference])
     others = is_reference.sum() - np.bincount(people, is_reference)[people, None]
-    means = (own_sums.sum(axis=0) - own_sums[people]) / np.where(others > 0, others, np.nan)
-    return _relative_distance(velocities, means)
-
-
-def _relative_distance(velocities: Floats, reference: Floats) -> Floats:
-    return norm(velocities - reference) / norm(reference)
+    return severity(profiles, (own_sums.sum(axis=0) - own_sums[people]) / np.where(others > 0, others, np.nan))

@@ -1,7 +1,7 @@
 """Everything that is learnt from training curves: the smoothing, the template, and each variant's tuning."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,9 @@ _TEMPLATE_CURVES = 100
 
 
 class Variant(NamedTuple):
-    representation: Representation | Literal["peak"]
+    representation: Representation
     metric: Metric
     aligned: bool
-
-
-BASELINE = Variant("peak", "l2", aligned=False)
 
 
 @dataclass(frozen=True)
@@ -42,8 +39,8 @@ class Training:
     tunings: dict[Variant, Tuning]
 
     def chosen(self, aligned: bool | None = None) -> Variant:
-        """The variant that validation prefers, among all of them or those on one side; never the baseline."""
-        rivals = [each for each in self.tunings if each != BASELINE and aligned in (None, each.aligned)]
+        """The variant that validation prefers, among all of them or those on one side."""
+        rivals = [each for each in self.tunings if aligned in (None, each.aligned)]
         return max(rivals, key=lambda variant: self.tunings[variant].merit)
 
 
@@ -70,4 +67,4 @@ def describe(curves: Floats, width: float, template: Floats) -> dict[Variant, Fl
         for aligned in (False, True):
             projected = coefficients(compose(functions, warps) if aligned else functions)
             features |= {Variant(representation, metric, aligned): projected for metric in METRICS}
-    return features | {BASELINE: curves.max(axis=1, keepdims=True)}
+    return features

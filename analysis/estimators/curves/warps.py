@@ -34,8 +34,11 @@ def invert(warp: Floats) -> Floats:
 
 def srvf(curves: Floats) -> Floats:
     """q = sign(x′)·√|x′|."""
-    slope = np.diff(curves) * (curves.shape[-1] - 1)
-    return np.copysign(np.sqrt(np.abs(slope)), slope)
+    return signed_root(np.diff(curves) * (curves.shape[-1] - 1))
+
+
+def signed_root(slopes: Floats) -> Floats:
+    return np.copysign(np.sqrt(np.abs(slopes)), slopes)
 
 
 def from_srvf(velocity: Floats) -> Floats:

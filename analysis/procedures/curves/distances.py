@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.estimators.curves import Floats
 from analysis.estimators.curves.alignment import amplitude_distance, elastic_distances
-from analysis.estimators.curves.severity import severities
+from analysis.estimators.curves.severity import cohort_severity
 from analysis.estimators.curves.warps import compose, invert, norm, phase_distance, srvf
 from analysis.procedures.curves.curve_set import CurveSet
 from analysis.procedures.curves.separation import Separation
@@ -21,7 +21,7 @@ _EXTREMES = 10
 _READING = msg(
     "The amplitude distance is how much a curve differs from the mean of all curves in height and shape, once aligned, "
     "relative to that mean’s size. The phase distance is how much its timing differs, as an angle from 0 to 1.57. "
-    "Severity is the amplitude distance from the healthy group’s mean. None of them has a unit."
+    "Severity is how far its rises and falls lie from the healthy mean’s, in size and in speed. None has a unit."
 )
 
 
@@ -36,7 +36,7 @@ def measures(curves: CurveSet, separation: Separation, healthy: int | None) -> d
     amplitude = amplitude_distance(separation.aligned, separation.template) / norm(srvf(separation.template))
     found = [Measure("amplitude", AMPLITUDE, amplitude), Measure("phase", PHASE, phase_distance(separation.warps))]
     if healthy is not None:
-        severity = severities(separation.aligned, curves.codes == healthy, curves.people)
+        severity = cohort_severity(separation.profiles, curves.codes == healthy, curves.people)
         found.append(Measure("severity", SEVERITY, severity))
     return {measure.key: measure for measure in found}
 

@@ -79,21 +79,27 @@ def warps_section(curves: CurveSet, separation: Separation) -> Section:
 
 def smoothing_section(curves: CurveSet, separation: Separation, *, folded: bool = False) -> Section:
     by_noise = np.argsort(norm(np.diff(curves.values, 2)) / np.ptp(curves.values, axis=1))
+    shown = {"typical": by_noise[len(by_noise) // 2], "roughest": by_noise[-1]}
+    titles = {"typical": msg("A typical curve"), "roughest": msg("The roughest curve")}
 
-    def preview(key: str, title: Text, row: int) -> Figure:
+    def preview(key: str, title: Text, y: Axis, recorded: Floats, smoothed: Floats) -> Figure:
         layers = (
-            Points(curves.times, curves.values[row], colour="muted", name=msg("Recorded")),
-            Line(curves.times, separation.smoothed[row], colour=int(curves.codes[row]), name=msg("Smoothed")),
+            Points(curves.times, recorded, colour="muted", name=msg("Recorded")),
+            Line(curves.times, smoothed, colour=0, name=msg("Smoothed")),
         )
-        return Figure(key, title, curves.time_axis, Axis(curves.value_axis.label), layers)
+        return Figure(key, title, curves.time_axis, y, layers)
 
+    pairs = {key: (curves.values[row], separation.smoothed[row]) for key, row in shown.items()}
+    # Jitter that is invisible on a curve is plain on its slope.
+    slopes = {key: np.gradient(pair, curves.times, axis=1) for key, pair in pairs.items()}
     panels = Panels(
         "smoothing",
         msg("Smoothing over {width:percent} of the duration", width=separation.width),
         (
-            preview("typical", msg("A typical curve"), by_noise[len(by_noise) // 2]),
-            preview("roughest", msg("The roughest curve"), by_noise[-1]),
+            *(preview(key, titles[key], curves.value_axis, *pairs[key]) for key in shown),
+            *(preview(f"{key}_slope", msg("Its velocity"), Axis(msg("Velocity")), *slopes[key]) for key in shown),
         ),
+        shared_axes=False,
         columns=2,
         help=msg(
             "The line should follow every real rise and fall, and ignore the jitter. If it shakes, raise “Smoothing”; "

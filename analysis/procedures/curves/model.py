@@ -7,7 +7,7 @@ import numpy as np
 from analysis.estimators.curves import Flags, Floats
 from analysis.estimators.curves.alignment import warps_onto
 from analysis.estimators.curves.kernel import Tuning
-from analysis.estimators.curves.severity import Reference
+from analysis.estimators.curves.severity import profiles, severity
 from analysis.estimators.curves.smoothing import smooth
 from analysis.estimators.curves.training import Training, describe
 from analysis.estimators.curves.warps import compose
@@ -57,8 +57,9 @@ class Model:
         features = describe(values, self.training.width, self.training.template)[variant]
         probability = self.training.classifiers[variant].probabilities(features, self.tuning.bandwidth)
         smoothed = smooth(values, self.separation.width)
-        aligned = compose(smoothed, warps_onto(self.separation.template, smoothed))
-        return Scored(probability, Reference.of(self.separation.aligned[~self.events]).severity(aligned), aligned)
+        warps = warps_onto(self.separation.template, smoothed)
+        healthy = self.separation.profiles[~self.events].mean(axis=0)
+        return Scored(probability, severity(profiles(smoothed, warps), healthy), compose(smoothed, warps))
 
 
 def model_table(model: Model) -> ResultTable:

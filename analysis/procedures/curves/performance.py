@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.estimators.curves.operating import STEPS, mean_operating
 from analysis.estimators.curves.protocol import Scores, Split, Trial
-from analysis.estimators.curves.training import BASELINE, Variant
+from analysis.estimators.curves.training import Variant
 from analysis.procedures.curves.distances import mean_and_sd
 from analysis.results.figure import Axis, Colour, Figure, Layer, Line, Points, Rule, Segments
 from analysis.results.result import Sentences
@@ -55,9 +55,11 @@ class _Rival(NamedTuple):
 def _rivals(splits: Sequence[Split]) -> list[_Rival]:
     return [
         _Rival(msg("Chosen by validation"), "ink", [split.chosen for split in splits]),
-        _Rival(msg("Aligned curves only"), _SIDE_COLOURS[True], [split.chosen_aligned for split in splits]),
-        _Rival(msg("Unaligned curves only"), _SIDE_COLOURS[False], [split.chosen_unaligned for split in splits]),
-        _Rival(_PEAK, "muted", [split.trials[BASELINE] for split in splits]),
+        _Rival(msg("Aligned curves only"), _SIDE_COLOURS[True], [split.trials[split.best_aligned] for split in splits]),
+        _Rival(
+            msg("Unaligned curves only"), _SIDE_COLOURS[False], [split.trials[split.best_unaligned] for split in splits]
+        ),
+        _Rival(_PEAK, "muted", [split.baseline for split in splits]),
     ]
 
 
@@ -89,7 +91,7 @@ def headline(splits: Sequence[Split], event: Text, healthy: Text) -> tuple[Resul
         peak=peak["mcc"],
         **{key: chosen[key] for key in ("sensitivity", "specificity", "mcc")},
     )
-    variant, times = Counter(split.chosen.variant for split in splits).most_common(1)[0]
+    variant, times = Counter(split.best for split in splits).most_common(1)[0]
     usual = msg(
         "Validation most often chose “{variant}” (splits: {n} of {total}).",
         variant=variant_name(variant),
@@ -101,12 +103,11 @@ def headline(splits: Sequence[Split], event: Text, healthy: Text) -> tuple[Resul
 
 def _variants(splits: Sequence[Split]) -> list[Variant]:
     order = list(_REPRESENTATIONS)
-    variants = (variant for variant in splits[0].trials if variant != BASELINE)
-    return sorted(variants, key=lambda each: (order.index(each.representation), each.metric, not each.aligned))
+    return sorted(splits[0].trials, key=lambda each: (order.index(each.representation), each.metric, not each.aligned))
 
 
 def variants_table(splits: Sequence[Split]) -> ResultTable:
-    chosen = Counter(split.chosen.variant for split in splits)
+    chosen = Counter(split.best for split in splits)
     rows = [
         {
             "representation": _REPRESENTATIONS[variant.representation],
@@ -146,7 +147,7 @@ def variants_figure(splits: Sequence[Split]) -> Figure:
             Segments(low, places, high, places, colour=colour),
             Points(mccs.mean(axis=0), places, colour=colour, name=_ALIGNED[aligned]),
         ]
-    peak = float(np.mean([split.trials[BASELINE].scores.mcc for split in splits]))
+    peak = float(np.mean([split.baseline.scores.mcc for split in splits]))
     layers.append(Rule("x", peak, _PEAK, colour="muted"))
     y = Axis(ticks=tuple(enumerate(map(_shape_name, side))), limits=(-0.9, len(side) - 0.4), reverse=True)
     reading = msg("Each point is a mean test MCC, and its line covers the middle 90% of the splits.")

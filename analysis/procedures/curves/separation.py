@@ -8,6 +8,7 @@ from analysis.data.levels import NO
 from analysis.data.table import Column, Level
 from analysis.estimators.curves import Floats
 from analysis.estimators.curves.alignment import align
+from analysis.estimators.curves.severity import profiles
 from analysis.estimators.curves.smoothing import smooth
 from analysis.estimators.curves.warps import compose
 from analysis.procedures.curves.curve_set import CurveSet
@@ -28,13 +29,15 @@ class Separation:
     template: Floats
     warps: Floats
     aligned: Floats
+    profiles: Floats
 
     @classmethod
     def of(cls, curves: CurveSet) -> "Separation":
         width = curves.widths.best()
         smoothed = smooth(curves.values, width)
         found = align(smoothed)
-        return cls(width, smoothed, found.template, found.warps, compose(smoothed, found.warps))
+        aligned = compose(smoothed, found.warps)
+        return cls(width, smoothed, found.template, found.warps, aligned, profiles(smoothed, found.warps))
 
 
 def healthy_index(groups: Column) -> int | None:
