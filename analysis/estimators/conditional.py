@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from analysis.estimators.grouping import Runs, standardiser
-from analysis.estimators.mixed.quadrature import bernoulli_log_likelihoods
+from analysis.estimators.links import LOGIT
 from analysis.estimators.trust_region import Expansion, minimise
 from analysis.progress import checkpoint
 
@@ -24,8 +24,8 @@ class ConditionalFit:
     covariance: np.ndarray
     log_likelihood: float
     null_log_likelihood: float
-    diverging: np.ndarray
-    """For each column, whether separation sends its coefficient to infinity."""
+    undetermined: np.ndarray
+    """A column for each direction in which separation sends the coefficients to infinity."""
     converged: bool
 
 
@@ -67,7 +67,7 @@ class _Likelihood:
     def value(self, point: np.ndarray) -> float:
         eta = self._balanced(point @ self._columns)
         probabilities = self._spectrum(expit(eta))[1].real.sum(axis=0)
-        return -2 * float(bernoulli_log_likelihoods(self._y, eta).sum() - np.log(probabilities).sum())
+        return -2 * float(LOGIT.derivatives(eta, self._y)[0].sum() - np.log(probabilities).sum())
 
     def expand(self, point: np.ndarray) -> Expansion:
         """The score and information are the conditional mean and variance of the columns' sums over events."""
@@ -96,12 +96,12 @@ def fit_conditional(x: np.ndarray, y: np.ndarray, strata: np.ndarray) -> Conditi
     likelihood, origin = _Likelihood(runs, transform.T @ centred, y[order]), np.zeros(x.shape[1])
     minimum = minimise(likelihood, origin)
     curvatures, axes = np.linalg.eigh(minimum.expansion.hessian)
-    flat = transform @ axes[:, curvatures < LOST_INFORMATION] * centred.std(axis=1)[:, None]
+    flat = transform @ axes[:, curvatures < LOST_INFORMATION]
     return ConditionalFit(
         coefficients=transform @ minimum.point,
         covariance=transform @ minimum.expansion.covariance() @ transform.T,
         log_likelihood=-minimum.value / 2,
         null_log_likelihood=-likelihood.value(origin) / 2,
-        diverging=np.abs(flat).max(axis=1, initial=0) > 1e-3,
+        undetermined=np.where(np.abs(flat) * centred.std(axis=1)[:, None] > 1e-3, flat, 0),
         converged=minimum.converged,
     )

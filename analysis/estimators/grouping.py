@@ -38,7 +38,7 @@ def standardiser(x: np.ndarray) -> np.ndarray:
     # Cross-products are much faster than QR, but square the condition number.
     if np.linalg.cond(scaled) < 1e8:
         return np.linalg.inv(np.linalg.cholesky(scaled).T * scale)
-    upper = np.linalg.qr(x, mode="r")
+    upper = np.linalg.qr(x).R
     return np.linalg.inv(upper * np.sign(upper.diagonal())[:, None]) * np.sqrt(len(x))
 
 

@@ -29,6 +29,10 @@ MENUS = (DESCRIBE, REGRESSION, BUILD, CORRELATED, CURVES)
 
 ENTRIES = (
     Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),
+    Entry("mixed", CORRELATED, msg("Measured outcome: linear mixed model"), "mixed-models"),
+    Entry("mixed_logistic", CORRELATED, msg("Yes/no outcome: mixed logistic regression"), "mixed-models"),
+    Entry("gee", CORRELATED, msg("Average effect in the population: GEE"), "mixed-models"),
+    Entry("conditional_logistic", CORRELATED, msg("Matched sets: conditional logistic regression"), "mixed-models"),
     Entry("curve_alignment", CURVES, msg("Compare curves: elastic alignment"), "force-curves"),
     Entry("curve_classification", CURVES, msg("Diagnose from curves: kernel classification"), "force-curves"),
 )

@@ -42,7 +42,7 @@ def test_conditional_logistic_matches_clogit():
     fit = fit_conditional(x[:, 1:], y, codes(data.stratum))
     assert [*fit.coefficients, *errors(fit)] == approx([1.9858755, 1.4090116, 0.3524435, 0.3607124], rel=2e-6)
     assert [fit.null_log_likelihood, fit.log_likelihood] == approx([-90.779354851, -64.202236924])
-    assert not fit.diverging.any()
+    assert not fit.undetermined.size
 
 
 def test_the_conditional_likelihood_is_the_sum_over_every_subset():
@@ -68,4 +68,4 @@ def test_a_stratum_of_twenty_thousand_rows_solves_the_exact_equation():
 def test_separation_within_sets_names_only_the_column_at_fault():
     y = np.tile([1.0, 0], 20)
     x = np.column_stack([np.random.default_rng(0).normal(size=40), y * (np.arange(40) < 10)])
-    assert fit_conditional(x, y, np.arange(40) // 2).diverging.tolist() == [False, True]
+    assert fit_conditional(x, y, np.arange(40) // 2).undetermined.any(axis=1).tolist() == [False, True]

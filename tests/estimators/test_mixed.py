@@ -121,7 +121,7 @@ def test_starting_from_a_sample_of_groups_reaches_the_same_optimum(monkeypatch):
 def test_an_outcome_that_is_constant_within_groups_is_refused(crossed):
     data, x, _ = example("sleepstudy", "Reaction", "Days")
     groupings = [intercepts(data.Subject), intercepts(data.Days)][: 1 + crossed]
-    with np.errstate(all="ignore"), pytest.raises(Refusal, match="no residual variation"):
+    with pytest.raises(Refusal, match="no residual variation"):
         LinearMixedModel(x, data.Subject.to_numpy(float)).fit(groupings)
 
 

@@ -22,6 +22,8 @@ class Component:
     covariance: np.ndarray
     errors: np.ndarray
     """Standard errors of log SD on the diagonal and of atanh(correlation) off it; NaN on a boundary."""
+    relative_errors: np.ndarray
+    """Standard errors of log(SD / σ)."""
     singular: bool
     predictions: np.ndarray
     """Groups by effects: the BLUPs."""
@@ -63,15 +65,20 @@ def describe(
     `log_sigma_variance` is the sampling variance of log σ that remains when the point is known.
     """
 
-    def covariance(point: np.ndarray, index: int) -> np.ndarray:
-        return residual_variance(point) * structure.covariances(point[-structure.size :])[index]
+    def variances(of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            slopes = expansion.jacobian(lambda point: _unbounded(of(point)))
+            return np.maximum(np.einsum("aij,ab,bij->ij", slopes, expansion.covariance(), slopes), 0)
 
     def component(index: int) -> Component:
-        estimate = covariance(expansion.origin, index)
-        with np.errstate(invalid="ignore"):
-            slopes = expansion.jacobian(lambda point: _unbounded(covariance(point, index)))
-            variances = np.einsum("aij,ab,bij->ij", slopes, expansion.covariance(), slopes)
-            errors = np.sqrt(variances + log_sigma_variance * np.eye(len(estimate)))
+        def relative(point: np.ndarray) -> np.ndarray:
+            return structure.covariances(point[-structure.size :])[index]
+
+        def covariance(point: np.ndarray) -> np.ndarray:
+            return residual_variance(point) * relative(point)
+
+        estimate = covariance(expansion.origin)
+        errors = np.sqrt(variances(covariance) + log_sigma_variance * np.eye(len(estimate)))
         absent = estimate.diagonal() == 0
         errors[absent] = errors[:, absent] = np.nan
         if singular[index]:
@@ -79,6 +86,7 @@ def describe(
         factor = structure.transforms[index] @ structure.loadings(expansion.origin[-structure.size :])[index]
         spread = np.einsum("ia,abg,ib->gi", factor, modes[index].covariances, factor, optimize=True)
         sds = np.sqrt(residual_variance(expansion.origin) * np.maximum(spread, 0))
-        return Component(estimate, errors, singular[index], (factor @ modes[index].values).T, sds)
+        relative_errors = np.where(absent, np.nan, np.sqrt(variances(relative).diagonal()))
+        return Component(estimate, errors, relative_errors, singular[index], (factor @ modes[index].values).T, sds)
 
     return [component(index) for index in range(len(modes))]

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import expit
 
+from analysis.estimators.links import LOGIT
 from analysis.estimators.mixed.components import Modes
-from analysis.estimators.mixed.quadrature import bernoulli_log_likelihoods
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.mixed.system import Layout, System, by_rows
 from analysis.estimators.trust_region import Expansion, expand_by_gradients
@@ -39,7 +39,7 @@ class Laplace:
         v = by_rows(loaded, layout.places, layout.size)
 
         def penalised(effects: np.ndarray) -> float:
-            return float(effects @ effects - 2 * bernoulli_log_likelihoods(self._y, fixed + v @ effects).sum())
+            return float(effects @ effects - 2 * LOGIT.derivatives(fixed + v @ effects, self._y)[0].sum())
 
         effects = min(self._effects, np.zeros(layout.size), key=penalised)
         for _ in range(100):

@@ -21,7 +21,7 @@ from analysis.text import msg
 SAMPLED_GROUPS = 1500
 MOST_ROWS_WITH_RESTARTS = 5000
 REMEMBERED_POINTS = 200
-SMALLEST_RESIDUAL_SHARE = 1e-12
+SMALLEST_RESIDUAL_SHARE = 1e-11
 
 
 class _Equations(Protocol):
@@ -49,10 +49,10 @@ class LinearMixedFit:
 
 
 class _Profile:
-    """The deviance as a function of the relative loadings. The columns are those of X, then y."""
+    """The deviance as a function of the relative loadings. The columns are X's, then y, of variance `spread`."""
 
-    def __init__(self, structure: Structure, equations: _Equations, fixed: int, reml: bool) -> None:
-        self.structure, self.equations, self._reml = structure, equations, reml
+    def __init__(self, structure: Structure, equations: _Equations, fixed: int, spread: float, reml: bool) -> None:
+        self.structure, self.equations, self._spread, self._reml = structure, equations, spread, reml
         self.freedom = equations.rows - fixed * reml
         self._products: Products = equations.products
         self._known: dict[bytes, tuple[float, np.ndarray]] = {}
@@ -83,6 +83,8 @@ class _Profile:
         return float(log_determinant + self.freedom * (1 + np.log(2 * np.pi * self.residual_variance(point))))
 
     def expand(self, point: np.ndarray) -> Expansion:
+        if self.residual_variance(point) < SMALLEST_RESIDUAL_SHARE * self._spread:
+            raise _no_residual_variation()
         origin, basis = self.structure.chart(point)
         return expand_by_values(self.near(origin).value, origin, basis)
 
@@ -127,7 +129,7 @@ class LinearMixedModel:
         structure = Structure(groupings)
 
         def profile(equations: _Equations) -> _Profile:
-            return _Profile(structure, equations, len(self._transform), self._reml)
+            return _Profile(structure, equations, len(self._transform), self._spread, self._reml)
 
         if len(groupings) > 1:
             from analysis.estimators.mixed.system import SeveralGroupings  # scipy.sparse is slow to import
@@ -137,8 +139,6 @@ class LinearMixedModel:
                 whole, structure, start, thorough=whole.equations.rows <= MOST_ROWS_WITH_RESTARTS
             )
         reduced = OneGrouping.reduce(structure.codes[0], structure.z[0], self._columns)
-        if reduced.outside[-1, -1] <= SMALLEST_RESIDUAL_SHARE * self._spread and _has_replicates(reduced):
-            raise _no_residual_variation()
         whole, sample = profile(reduced), reduced.sample(SAMPLED_GROUPS)
         if sample is reduced:
             return whole, best_minimum(whole, structure, structure.start(), thorough=True)
@@ -153,8 +153,6 @@ class LinearMixedModel:
         point = expansion.origin
         profile = profile.near(point)
         variance = profile.residual_variance(point)
-        if variance < SMALLEST_RESIDUAL_SHARE * self._spread:
-            raise _no_residual_variation()
 
         def covariance(at: np.ndarray) -> np.ndarray:
             return transform @ profile.covariance(at) @ transform.T
@@ -176,11 +174,6 @@ class LinearMixedModel:
             parameter_count=len(transform) + structure.parameter_count + 1,
             converged=minimum.converged,
         )
-
-
-def _has_replicates(reduced: OneGrouping) -> bool:
-    """Whether some group has more rows than its own line needs."""
-    return bool(np.count_nonzero(reduced.r.diagonal()) < reduced.rows)
 
 
 def _no_residual_variation() -> Refusal:

@@ -8,16 +8,13 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import expit, logsumexp
 
 from analysis.estimators.grouping import Runs
+from analysis.estimators.links import LOGIT
 from analysis.estimators.mixed.components import Modes
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.trust_region import Expansion
 from analysis.progress import checkpoint
 
 NEGLIGIBLE_WEIGHT = 1e-14
-
-
-def bernoulli_log_likelihoods(y: np.ndarray, eta: np.ndarray) -> np.ndarray:
-    return np.asarray(y * eta - np.maximum(eta, 0) - np.log1p(np.exp(-np.abs(eta))))
 
 
 class Quadrature:
@@ -58,7 +55,7 @@ class Quadrature:
             logs = self._log_weights[:, None] - (effects**2 + np.log(curvature)) / 2
             for log, effect in zip(logs, effects, strict=True):
                 checkpoint()
-                log += self._runs.total(bernoulli_log_likelihoods(self._y, fixed + loaded * self._runs.spread(effect)))
+                log += self._runs.total(LOGIT.derivatives(fixed + loaded * self._runs.spread(effect), self._y)[0])
             self._last = point.tobytes(), effects, logs
         return self._last[1:]
 

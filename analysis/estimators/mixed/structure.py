@@ -29,6 +29,10 @@ class Grouping:
     def levels(self) -> int:
         return int(self.codes.max()) + 1
 
+    @property
+    def parameter_count(self) -> int:
+        return sum(size * (size + 1) // 2 for size in self.blocks)
+
 
 @dataclass(frozen=True)
 class _Block:
@@ -63,7 +67,7 @@ class Structure:
         self.codes = [grouping.codes for grouping in groupings]
         self.levels = [grouping.levels for grouping in groupings]
         self.z = [transform.T @ g.z.T for g, transform in zip(groupings, self.transforms, strict=True)]
-        self.parameter_count = sum(block.size * (block.size + 1) // 2 for block in self._blocks)
+        self.parameter_count = sum(grouping.parameter_count for grouping in groupings)
 
     def loadings(self, point: np.ndarray) -> list[np.ndarray]:
         loadings = [np.zeros_like(transform) for transform in self.transforms]

@@ -14,12 +14,16 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _LEFT_SIDES = {"identity": "{y}", "log": "ln({y})", "logit": "logit P({y})", "probit": "probit P({y})"}
 
 
+def subscript(number: int) -> str:
+    return str(number).translate(_SUBSCRIPTS)
+
+
 def equation(table: Table, options: TermsOptions, scale: Scale) -> Text:
     """Reads no values, so it costs nothing on a million rows. A term in brackets has several coefficients."""
     parts: list[Text] = ["β₀"]
     for number, term in enumerate(expand(options.terms), 1):
         product = joined(" × ", (_symbol(table, name, options.variable(name)) for name in term))
-        parts.append(compose("β{number}\u00a0{product}", number=str(number).translate(_SUBSCRIPTS), product=product))
+        parts.append(compose("β{number}\u00a0{product}", number=subscript(number), product=product))
     left = compose(_LEFT_SIDES[scale], y=options.outcome or "y")
     return compose("{left} = {right}", left=left, right=joined(" + ", parts))
 

@@ -1,0 +1,190 @@
+"""Conditional logistic regression, for matched sets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from analysis.data.table import Table
+from analysis.design.matrix import Product
+from analysis.design.sample import Sample, select_sample
+from analysis.errors import Refusal
+from analysis.estimators.algebra import EXACTLY_COLLINEAR, independent_columns
+from analysis.estimators.conditional import ConditionalFit, fit_conditional
+from analysis.estimators.fit import Test, widened
+from analysis.estimators.grouping import Runs
+from analysis.options import Role
+from analysis.procedures.base import Procedure, remembered
+from analysis.procedures.grouped.groups import Groups, read_groups
+from analysis.procedures.grouped.options import fitting_options
+from analysis.procedures.grouped.wording import event_facts
+from analysis.procedures.model.checks import design_notices, not_converged, without_term
+from analysis.procedures.model.design import model_design
+from analysis.procedures.model.fitted import FittedModel
+from analysis.procedures.model.options import BinaryOutcome, Event, ModelOptions
+from analysis.procedures.model.outcome import read_outcome
+from analysis.procedures.model.regression import testable_terms
+from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
+from analysis.procedures.model.tables import figures_table
+from analysis.procedures.model.wording import equation, term_methods
+from analysis.results.result import Action, Notice, Result
+from analysis.results.table import ResultTable
+from analysis.text import Text, compose, msg
+
+WITHIN_SETS = msg(
+    "These odds ratios are conditional, like subject-specific ones: they compare rows of the same matched set. The "
+    "model gives no risks."
+)
+
+
+class ConditionalOptions(ModelOptions, frozen=True, kw_only=True):
+    outcome: BinaryOutcome = ""
+    event: Event = None
+    strata: Annotated[
+        str, Role(msg("Matched set"), hint=msg("The same value for a case and its controls."), required=True)
+    ] = ""
+    # Without an intercept, there is no risk to predict.
+    patient: None = None
+
+    def model_variables(self) -> list[str]:
+        return [*super().model_variables(), self.strata]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ConditionalModel(FittedModel):
+    sets: Groups
+    fit: ConditionalFit
+    # The columns that vary within sets.
+    kept: np.ndarray
+
+
+def _discordant(sample: Sample, options: ConditionalOptions) -> Sample:
+    sets = read_groups(sample, (options.strata,))
+    events = np.bincount(sets.codes, sample.events(options.outcome, options.event)[0])
+    concordant = (events == 0) | (events == sets.sizes)
+    if concordant.all():
+        raise Refusal(msg("No set of “{name}” holds both a case and a control.", name=sets.title))
+    return sample.without(concordant[sets.codes], msg("a matched set with only cases or only controls"))
+
+
+def _within_sets(x: np.ndarray, sets: Groups) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that matching leaves, and the directions that it removes."""
+    runs, order = Runs.gather(sets.codes)
+    centred = runs.centre(x.T.take(order, axis=1))
+    centred[(centred**2).sum(axis=1) <= EXACTLY_COLLINEAR * (x**2).sum(axis=0)] = 0
+    return independent_columns(centred @ centred.T)
+
+
+def fit_model(table: Table, options: ConditionalOptions) -> ConditionalModel:
+    sample = _discordant(select_sample(table, options, options.model_variables()), options)
+    outcome = read_outcome(sample, options.outcome, "logit", options.event)
+    design = model_design(sample, options.terms, options.variables, outcome)
+    sets = read_groups(sample, (options.strata,))
+    kept, matched = _within_sets(design.matrix, sets)
+    if not kept.any():
+        raise Refusal(msg("Add an explanatory variable that varies within the matched sets."))
+    fit = fit_conditional(design.matrix[:, kept], outcome.values, sets.codes)
+    return ConditionalModel(
+        design,
+        outcome,
+        *widened(fit.coefficients, fit.covariance, kept),
+        undetermined=np.hstack([matched, np.eye(len(kept))[:, kept] @ fit.undetermined]),
+        has_intercept=False,
+        caveat=WITHIN_SETS,
+        sets=sets,
+        fit=fit,
+        kept=kept,
+    )
+
+
+def _ratio_tests(model: ConditionalModel) -> dict[Product, Test]:
+    design, tests = model.design, {}
+    for term in testable_terms(design):
+        others = np.delete(design.matrix, design.columns[term], axis=1)
+        kept = _within_sets(others, model.sets)[0]
+        reduced = model.fit.null_log_likelihood
+        if kept.any():
+            reduced = fit_conditional(others[:, kept], model.outcome.values, model.sets.codes).log_likelihood
+        df = int(model.kept.sum() - kept.sum())
+        tests[term] = Test(max(2 * (model.fit.log_likelihood - reduced), 0) if df else np.nan, df)
+    return tests
+
+
+def _terms_of(model: ConditionalModel, columns: np.ndarray) -> list[Product]:
+    return list(dict.fromkeys(model.design.coefficients[index].term for index in columns if index))
+
+
+def _notices(model: ConditionalModel, options: ConditionalOptions) -> Iterator[Notice]:
+    design = model.design
+    if diverging := _terms_of(model, np.flatnonzero(model.kept)[model.fit.undetermined.any(axis=1)]):
+        finding = msg(
+            "Separation: in the sets where {terms} differs, it tells cases from controls without error.",
+            terms=list(map(design.term_title, diverging)),
+        )
+        why = msg("The likelihood keeps rising as these odds ratios go to zero or infinity, so they have no estimate.")
+        yield Notice("separation", finding, why, "problem")
+    elif not model.fit.converged:
+        yield not_converged()
+    for term in _terms_of(model, np.flatnonzero(~model.kept)):
+        name, is_modifier = design.term_title(term), bool(design.containing(term))
+        finding = msg("{name} does not vary within the matched sets, or only as other terms do.", name=name)
+        why = msg("Matching already adjusts for it, so it has no odds ratio. It can still modify another effect.")
+        remove = () if is_modifier else (Action(msg("Remove {term}", term=name), without_term(options, term)),)
+        yield Notice("matched_variable", finding, why, "info" if is_modifier else "warning", remove)
+    yield from design_notices(design, options)
+
+
+def _fit_table(model: ConditionalModel) -> ResultTable:
+    fit, count = model.fit, int(model.kept.sum())
+    test = Test(2 * (fit.log_likelihood - fit.null_log_likelihood), count)
+    rows: list[tuple[Text, float, str]] = [
+        (msg("Conditional log-likelihood"), fit.log_likelihood, "statistic"),
+        (msg("Likelihood-ratio χ²"), test.statistic, "statistic"),
+        (msg("df"), count, "integer"),
+        (msg("p"), test.p, "p"),
+        (msg("AIC"), 2 * count - 2 * fit.log_likelihood, "statistic"),
+    ]
+    reading = msg("The test asks whether the terms, taken together, tell each set’s cases from its controls.")
+    return figures_table("fit", msg("Fit"), rows, reading)
+
+
+def _fit_and_test(table: Table, options: ConditionalOptions) -> tuple[ConditionalModel, dict[Product, Test]]:
+    model = fit_model(table, options)
+    return model, _ratio_tests(model)
+
+
+def compute(table: Table, options: ConditionalOptions) -> Result:
+    key = fitting_options(options)
+    model, tests = remembered(table, "conditional_logistic", key, lambda: _fit_and_test(table, options))
+    estimation = msg(
+        "Odds ratios were estimated by conditional logistic regression within the sets of {name}, with the exact "
+        "conditional likelihood and Wald intervals.",
+        name=model.sets.title,
+    )
+    return Result(
+        msg("Conditional logistic regression of {outcome}", outcome=model.outcome.title),
+        model.design.sample.flow,
+        (
+            *effects_section(model),
+            *interpretation_section(model, options),
+            coefficients_section(model, tests, (_fit_table(model),)),
+        ),
+        tuple(_notices(model, options)),
+        (*event_facts(model.outcome), model.sets.summary()),
+        (estimation, *term_methods(model.design)),
+    )
+
+
+def _equation(table: Table, options: ConditionalOptions) -> Text:
+    legend = msg("{symbols}: one for each {group}", symbols="β₀", group=options.strata or "…")
+    return compose("{model}\n{legend}", model=equation(table, options, "logit"), legend=legend)
+
+
+PROCEDURE = Procedure(
+    ConditionalOptions,
+    compute,
+    "infert",
+    ConditionalOptions(outcome="case", terms=("spontaneous", "induced"), strata="stratum"),
+    _equation,
+)

@@ -1,0 +1,37 @@
+"""Options that the analyses of grouped rows share."""
+
+from typing import Annotated, Any, TypeVar
+
+from analysis.design.random_effects import RandomEffect
+from analysis.errors import Refusal
+from analysis.options import Custom, changed
+from analysis.procedures.model.options import ModelOptions, TermsOptions
+from analysis.text import msg
+
+Model = TypeVar("Model", bound=ModelOptions)
+
+
+class RandomOptions(ModelOptions, frozen=True, kw_only=True):
+    random: Annotated[tuple[RandomEffect, ...], Custom(msg("What groups the rows?"), "random_effects")] = ()
+
+    def model_variables(self) -> list[str]:
+        random = (name for effect in self.random if effect.path for name in (*effect.path, *effect.slopes))
+        return [*super().model_variables(), *random]
+
+    def require_grouping(self) -> None:
+        if not any(effect.path for effect in self.random):
+            raise Refusal(msg("Choose the variable that groups the rows, such as the patient or the centre."))
+
+    def replacing(self, old: RandomEffect, *new: RandomEffect) -> "RandomOptions":
+        parts = (new if effect == old else (effect,) for effect in self.random)
+        return changed(self, random=tuple(effect for part in parts for effect in part))
+
+
+def fitting_options(options: Model) -> Model:
+    """Without what only reads the fit, so that a new contrast or prediction refits nothing."""
+    return changed(options, contrasts=(), against="", by="", patient=None, test=())
+
+
+def same_terms(options: TermsOptions) -> dict[str, Any]:
+    """What carries over when a button opens another kind of model."""
+    return {name: getattr(options, name) for name in TermsOptions.__struct_fields__}

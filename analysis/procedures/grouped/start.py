@@ -1,0 +1,45 @@
+"""The ordinary fit that starts a model of grouped rows and, for a yes/no outcome, finds any separation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.design.matrix import Design
+from analysis.design.sample import Sample
+from analysis.errors import Refusal
+from analysis.estimators.algebra import gram, independent_columns
+from analysis.estimators.fit import Fit
+from analysis.estimators.logistic import BinaryFit, fit_binary
+from analysis.procedures.model.outcome import Outcome
+from analysis.procedures.model.regression import fit_regression
+from analysis.procedures.model.separation import separation_notice
+from analysis.results.result import Notice
+from analysis.text import compose
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The rows that are not predicted without error, and the columns that still differ among them."""
+
+    sample: Sample
+    x: np.ndarray
+    y: np.ndarray
+    kept: np.ndarray
+    fit: Fit
+    undetermined: np.ndarray | None = None
+    notices: tuple[Notice, ...] = ()
+
+
+def ordinary_start(design: Design, outcome: Outcome) -> Start:
+    x, y = design.matrix, outcome.values
+    ordinary = fit_regression(design, outcome)
+    fit = ordinary.fit
+    if not isinstance(fit, BinaryFit) or fit.separated is None:
+        return Start(design.sample, x, y, np.ones(x.shape[1], bool), fit)
+    notice = separation_notice(ordinary, fit.separated)
+    if fit.separated.all():
+        raise Refusal(compose("{finding}", finding=notice.finding))
+    rows = ~fit.separated
+    kept, undetermined = independent_columns(gram(x[rows]))
+    x, y = x[np.ix_(rows, kept)], y[rows]
+    return Start(design.sample.take(rows), x, y, kept, fit_binary(x, y), undetermined, (notice,))

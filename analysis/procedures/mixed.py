@@ -1,0 +1,156 @@
+"""The linear mixed model."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from analysis.data.table import Table
+from analysis.design.random_effects import RandomEffect
+from analysis.design.sample import select_sample
+from analysis.estimators.mixed.linear import LinearMixedModel
+from analysis.options import MORE, Choice
+from analysis.procedures.base import Procedure, remembered
+from analysis.procedures.grouped.checks import mixed_notices
+from analysis.procedures.grouped.group_lines import group_lines, panels, spaghetti, spread_along
+from analysis.procedures.grouped.mixed_model import MixedModel
+from analysis.procedures.grouped.options import RandomOptions, fitting_options
+from analysis.procedures.grouped.predictions import (
+    caterpillars,
+    effect_normal_plots,
+    normal_plot,
+    prediction_tables,
+    savable_predictions,
+)
+from analysis.procedures.grouped.random_part import read_random, require_estimable
+from analysis.procedures.grouped.shrinkage import shrinkage_plots
+from analysis.procedures.grouped.variation import fit_table, variation_blocks
+from analysis.procedures.grouped.wording import mixed_equation, random_methods
+from analysis.procedures.model.design import model_design
+from analysis.procedures.model.outcome import read_outcome
+from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
+from analysis.procedures.model.wording import term_methods
+from analysis.results.figure import Axis, Figure, Points, Rule
+from analysis.results.result import Block, Result, Savable, Section
+from analysis.text import msg
+
+METHODS = {"reml": msg("Restricted maximum likelihood (REML)"), "ml": msg("Maximum likelihood")}
+
+
+class MixedOptions(RandomOptions, frozen=True, kw_only=True):
+    method: Annotated[
+        Literal["reml", "ml"],
+        Choice(
+            msg("Estimation"),
+            METHODS,
+            hint=msg("REML suits a final model. Use maximum likelihood to compare models with different terms."),
+            group=MORE,
+        ),
+    ] = "reml"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LinearModel(MixedModel):
+    log_sigma_error: float
+
+
+def fit_model(table: Table, options: MixedOptions) -> LinearModel:
+    options.require_grouping()
+    sample = select_sample(table, options, options.model_variables())
+    outcome = read_outcome(sample, options.outcome, "identity")
+    design = model_design(sample, options.terms, options.variables, outcome)
+    parts = read_random(sample, design, options)
+    require_estimable(parts, design.matrix, outcome.values, outcome)
+    problem = LinearMixedModel(design.matrix, outcome.values, reml=options.method == "reml")
+    fit = problem.fit([part.grouping for part in parts])
+    return LinearModel(
+        design,
+        outcome,
+        fit.coefficients,
+        fit.covariance,
+        fit.satterthwaite.each,
+        fit.satterthwaite.joint,
+        parts=parts,
+        components=fit.components,
+        residual_variance=fit.sigma**2,
+        log_sigma_error=fit.log_sigma_error,
+        log_likelihood=fit.log_likelihood,
+        parameter_count=fit.parameter_count,
+        converged=fit.converged,
+        refit=problem.log_likelihood,
+    )
+
+
+def _residual_plots(model: LinearModel) -> tuple[Figure, ...]:
+    members, label = model.design.sample.members, msg("Residual")
+    against_fitted = Figure(
+        "residuals",
+        msg("Residuals against predictions"),
+        Axis(msg("Prediction, with the group’s effects")),
+        Axis(label),
+        (Rule("y", 0, colour="muted"), Points(model.fitted, model.residuals, members=members)),
+        msg("The cloud should be level and of even height. A funnel or a bend suggests a transformation or a curve."),
+    )
+    reading = msg("The model assumes that the residuals are normally distributed: the points should follow the line.")
+    normal = normal_plot("normal_residuals", msg("Q–Q plot of the residuals"), label, model.residuals, members, reading)
+    return against_fitted, normal
+
+
+def _sections(model: LinearModel, options: MixedOptions) -> tuple[Section, ...]:
+    lines = group_lines(model)
+    variation = (*variation_blocks(model, model.log_sigma_error), *(spread_along(lines) if lines else ()))
+    pictures: tuple[Block, ...] = (
+        *((panels(lines), *spaghetti(lines)) if lines else ()),
+        *caterpillars(model),
+        *shrinkage_plots(model),
+    )
+    return (
+        Section(msg("Variation between groups"), variation),
+        Section(msg("Each group"), pictures),
+        coefficients_section(model, more=(fit_table(model, restricted=options.method == "reml"),)),
+        Section(msg("Residuals and assumptions"), (*_residual_plots(model), *effect_normal_plots(model)), folded=True),
+        Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True),
+    )
+
+
+def _fit_and_report(table: Table, options: MixedOptions) -> tuple[LinearModel, tuple[Section, ...], Result]:
+    model = fit_model(table, options)
+    members = model.design.sample.members
+    if options.method == "reml":
+        estimation = msg("A linear mixed model was fitted by restricted maximum likelihood (REML).")
+    else:
+        estimation = msg("A linear mixed model was fitted by maximum likelihood.")
+    result = Result(
+        msg("Linear mixed model of {outcome}", outcome=model.outcome.title),
+        model.design.sample.flow,
+        _sections(model, options),
+        facts=tuple(part.groups.summary() for part in model.parts),
+        methods=(
+            estimation,
+            *term_methods(model.design),
+            msg("Tests and intervals of fixed effects used Satterthwaite’s degrees of freedom."),
+            *random_methods(model),
+        ),
+        savable=(
+            *savable_predictions(model),
+            Savable("predicted", msg("Prediction, with the group’s effects"), model.fitted, members),
+            Savable("predicted_average", msg("Prediction for an average group"), model.fixed, members),
+            Savable("residual", msg("Residual"), model.residuals, members),
+        ),
+    )
+    return model, effects_section(model), result
+
+
+def compute(table: Table, options: MixedOptions) -> Result:
+    model, effects, result = remembered(
+        table, "mixed", fitting_options(options), lambda: _fit_and_report(table, options)
+    )
+    sections = (*effects, *interpretation_section(model, options), *result.sections)
+    return replace(result, sections=sections, notices=mixed_notices(model, options))
+
+
+PROCEDURE = Procedure(
+    MixedOptions,
+    compute,
+    "centres",
+    MixedOptions(outcome="hba1c", terms=("hours",), random=(RandomEffect(group="centre", slopes=("hours",)),)),
+    lambda table, options: mixed_equation(table, options, "identity"),
+)

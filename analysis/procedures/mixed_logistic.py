@@ -1,0 +1,157 @@
+"""Mixed logistic regression."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from analysis.data.table import Table
+from analysis.design.random_effects import RandomEffect
+from analysis.design.sample import select_sample
+from analysis.estimators.fit import widened
+from analysis.estimators.mixed.logistic import fit_logistic_mixed
+from analysis.estimators.mixed.structure import Grouping
+from analysis.procedures.base import Procedure, remembered
+from analysis.procedures.gee import GeeOptions
+from analysis.procedures.grouped.checks import mixed_notices
+from analysis.procedures.grouped.mixed_model import LOGISTIC_VARIANCE, MixedModel
+from analysis.procedures.grouped.options import RandomOptions, fitting_options, same_terms
+from analysis.procedures.grouped.predictions import (
+    caterpillars,
+    effect_normal_plots,
+    prediction_tables,
+    savable_predictions,
+)
+from analysis.procedures.grouped.random_part import read_random, require_estimable
+from analysis.procedures.grouped.start import ordinary_start
+from analysis.procedures.grouped.variation import fit_table, variation_blocks
+from analysis.procedures.grouped.wording import event_facts, mixed_equation, random_methods
+from analysis.procedures.model.design import model_design
+from analysis.procedures.model.options import BinaryOutcome, Event
+from analysis.procedures.model.outcome import read_outcome
+from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
+from analysis.procedures.model.wording import term_methods
+from analysis.results.result import Action, Block, Notice, Result, Savable, Section
+from analysis.text import Text, msg
+
+SUBJECT_SPECIFIC = msg(
+    "These odds ratios are subject-specific: they compare rows within one group, or groups with the same random "
+    "effect. They lie further from 1 than population-averaged ones (GEE). Risks are those of a typical group."
+)
+
+
+class MixedLogisticOptions(RandomOptions, frozen=True, kw_only=True):
+    outcome: BinaryOutcome = ""
+    event: Event = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LogisticModel(MixedModel):
+    points: int
+    notices: tuple[Notice, ...]
+
+
+def fit_model(table: Table, options: MixedLogisticOptions) -> LogisticModel:
+    options.require_grouping()
+    sample = select_sample(table, options, options.model_variables())
+    outcome = read_outcome(sample, options.outcome, "logit", options.event)
+    design = model_design(sample, options.terms, options.variables, outcome)
+    start = ordinary_start(design, outcome)
+    parts = read_random(start.sample, design, options)
+    require_estimable(parts, start.x, start.y, outcome)
+    fit = fit_logistic_mixed(start.x, start.y, [part.grouping for part in parts], start.fit.coefficients)
+
+    def refit(groupings: Sequence[Grouping]) -> float:
+        """With the same approximation, or the difference would measure its error too."""
+        if not groupings:
+            return start.fit.loglik
+        return fit_logistic_mixed(start.x, start.y, groupings, fit.coefficients, laplace=fit.points == 1).log_likelihood
+
+    return LogisticModel(
+        design,
+        outcome,
+        *widened(fit.coefficients, fit.covariance, start.kept),
+        undetermined=start.undetermined,
+        caveat=SUBJECT_SPECIFIC,
+        parts=parts,
+        components=fit.components,
+        residual_variance=LOGISTIC_VARIANCE,
+        log_likelihood=fit.log_likelihood,
+        parameter_count=fit.parameter_count,
+        converged=fit.converged,
+        refit=refit,
+        points=fit.points,
+        notices=start.notices,
+    )
+
+
+def _fit_and_report(table: Table, options: MixedLogisticOptions) -> tuple[LogisticModel, tuple[Section, ...]]:
+    model = fit_model(table, options)
+    pictures = tuple(caterpillars(model))
+    details: tuple[Block, ...] = (*effect_normal_plots(model), *prediction_tables(model))
+    return model, (
+        Section(msg("Variation between groups"), variation_blocks(model)),
+        *([Section(msg("Each group"), pictures)] if pictures else []),
+        coefficients_section(model, more=(fit_table(model),)),
+        Section(msg("Predicted effects of each group (BLUPs)"), details, folded=True),
+    )
+
+
+def _estimation(model: LogisticModel) -> Text:
+    if model.points == 1:
+        return msg("A mixed logistic model was fitted by maximum likelihood, with Laplace’s approximation.")
+    return msg(
+        "A mixed logistic model was fitted by maximum likelihood, with {n}-point adaptive Gauss–Hermite quadrature.",
+        n=model.points,
+    )
+
+
+def _laplace_notices(model: LogisticModel) -> tuple[Notice, ...]:
+    if model.points > 1 or min(part.groups.sizes.mean() for part in model.parts) >= 10:
+        return ()
+    why = msg(
+        "With few rows in each group, this approximation can misjudge the variances and the odds ratios. A model "
+        "with a single random intercept is computed exactly: compare with it."
+    )
+    return (Notice("laplace", msg("This model uses Laplace’s approximation, on small groups."), why, "info"),)
+
+
+def _population_averaged(model: LogisticModel, options: MixedLogisticOptions) -> tuple[Action, ...]:
+    """Clustered on the grouping that contains all the others, where there is one."""
+    for index, part in enumerate(model.parts):
+        if len(part.asked.path) == 1 and all(index in model.enclosing(other) for other in model.parts):
+            gee = GeeOptions(**same_terms(options), model="logistic", cluster=part.asked.path[0])
+            return (Action(msg("Population-averaged odds ratios (GEE)"), gee, "gee"),)
+    return ()
+
+
+def compute(table: Table, options: MixedLogisticOptions) -> Result:
+    key = fitting_options(options)
+    model, sections = remembered(table, "mixed_logistic", key, lambda: _fit_and_report(table, options))
+    sample, outcome = model.design.sample, model.outcome
+    savable = list(savable_predictions(model))
+    if model.undetermined is None:
+        label = msg("Predicted risk, with the group’s effects")
+        savable.append(Savable("risk", label, outcome.natural(model.fitted), sample.members))
+    return Result(
+        msg("Mixed logistic regression of {outcome}", outcome=outcome.title),
+        sample.flow,
+        (*effects_section(model), *interpretation_section(model, options), *sections),
+        (*model.notices, *mixed_notices(model, options), *_laplace_notices(model)),
+        (*event_facts(outcome), *(part.groups.summary() for part in model.parts)),
+        (
+            _estimation(model),
+            *term_methods(model.design),
+            msg("Odds ratios were subject-specific, with Wald intervals."),
+            *random_methods(model),
+        ),
+        tuple(savable),
+        _population_averaged(model, options),
+    )
+
+
+PROCEDURE = Procedure(
+    MixedLogisticOptions,
+    compute,
+    "ohio",
+    MixedLogisticOptions(outcome="resp", terms=("age", "smoke"), random=(RandomEffect(group="id"),)),
+    lambda table, options: mixed_equation(table, options, "logit"),
+)
