@@ -1,7 +1,10 @@
 """A table for the clipboard: as HTML, which Word and Excel paste as a table, and as tab-separated text."""
 
+import csv
 from html import escape
+from io import StringIO
 
+from analysis.data.spelling import inert
 from analysis.reports.written import WrittenRow, write_table
 from analysis.results.table import ResultTable
 
@@ -9,7 +12,6 @@ _RULE = "1pt solid black"
 # Excel and LibreOffice would otherwise read a label such as =1+1 as a formula, and 1-2 as a date.
 _AS_TEXT = "mso-number-format:'\\@';"
 _AS_TEXT_IN_LIBREOFFICE = ' sdnum="1033;0;@"'
-_FORMULA_STARTS = ("=", "+", "-", "@", '"')
 
 
 def table_html(table: ResultTable, language: str) -> str:
@@ -27,16 +29,18 @@ def table_html(table: ResultTable, language: str) -> str:
 
 def table_tsv(table: ResultTable, language: str) -> str:
     written = write_table(table, language)
-    lines = [[_inert(title) for title in written.header]]
+    lines = [[inert(title) for title in written.header]]
     for row in written.rows:
         cells = zip(row.cells, row.numbers, strict=True)
-        lines.append([_readable(text) if number else _inert(text) for text, number in cells])
-    return "".join("\t".join(line) + "\n" for line in lines)
+        lines.append([_readable(text) if number else inert(text) for text, number in cells])
+    out = StringIO()
+    csv.writer(out, delimiter="\t", lineterminator="\n").writerows(lines)
+    return out.getvalue()
 
 
 def _line(text: str, style: str) -> str:
     """A paragraph. A spreadsheet makes a cell of it, and a leading word joiner keeps that cell text."""
-    guard = "\u2060" if text.lstrip().startswith(_FORMULA_STARTS) else ""
+    guard = "\u2060" if inert(text) != text else ""
     return f'<p style="{style}">{guard}{escape(text)}</p>'
 
 
@@ -59,7 +63,3 @@ def _cell(tag: str, text: str, left: bool, style: str, number: bool = False) -> 
 def _readable(number: str) -> str:
     """Spreadsheets do not read the typographic minus."""
     return number if "∞" in number else number.replace("−", "-")
-
-
-def _inert(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

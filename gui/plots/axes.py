@@ -32,21 +32,28 @@ class Labels:
 def x_labels(scale: Scale, style: Style) -> Labels:
     font = style.body
     if scale.axis.ticks is None:
-        ticks = _numbers(scale, style, lambda text: font.width(text) + 1.6 * style.em)
+        ticks = _numbers(
+            scale, style, lambda text: max(font.width(text) + 1.2 * style.em, min(scale.length / 8, 4 * style.em))
+        )
         return Labels([(position, [text]) for position, text in ticks], GAP + font.line)
     ticks, slot = _names(scale, style, font.line / SLANT)
     room = slot - style.em / 2
     upright = [(position, font.wrapped(text, room, 3)) for position, text in ticks]
     if all(" ".join(lines) == text for (_, lines), (_, text) in zip(upright, ticks, strict=True)):
         return Labels(upright, GAP + font.line * max((len(lines) for _, lines in upright), default=0))
-    short = [(position, [font.elided(text, 8 * style.em)]) for position, text in ticks]
+    short = [(position, [font.elided(text, 12 * style.em)]) for position, text in ticks]
     return Labels(short, GAP + SLANT * (font.widest([lines[0] for _, lines in short]) + font.line), slanted=True)
 
 
 def y_labels(scale: Scale, style: Style, widest: float) -> Labels:
     font = style.body
     if scale.axis.ticks is None:
-        ticks = [(position, [text]) for position, text in _numbers(scale, style, lambda text: 2.4 * style.em)]
+        ticks = [
+            (position, [text])
+            for position, text in _numbers(
+                scale, style, lambda text: min(max(scale.length / 8, 1.7 * style.em), 3 * style.em)
+            )
+        ]
     else:
         names, slot = _names(scale, style, style.em)
         most_lines = min(3, max(1, int(slot / font.line)))

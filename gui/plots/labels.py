@@ -13,7 +13,9 @@ from gui.plots.points import flagged_in_view, pixels_of, radii
 from gui.plots.scale import Plot
 from gui.plots.style import LEFT, Style, faded
 
-MOST_LABELS = 40
+MOST_LABELS = 50
+# Where more are flagged, only the worst are named; zooming in names the others.
+LABELS_IN_A_CROWD = 15
 MOST_AVOIDED_POINTS = 1_000
 # Where a label may stand from its point, the best first: sides, then corners, ever farther away.
 _DIRECTIONS = ((1, 0), (-1, 0), (0, -1), (0, 1), (0.7, -0.7), (-0.7, -0.7), (0.7, 0.7), (-0.7, 0.7))
@@ -71,9 +73,10 @@ def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
     room, ids = _Room(plot), []
     for layer in named:
         if layer.labelled and layer.members is not None:
-            chosen = flagged_in_view(plot, layer)[:MOST_LABELS]
+            flagged = flagged_in_view(plot, layer)
+            chosen = flagged if len(flagged) <= MOST_LABELS else flagged[:LABELS_IN_A_CROWD]
             # A label may stand on the rim of a large bubble: in a cluster there is no room outside them all.
-            (x, y), radius = pixels_of(plot, layer, chosen), radii(layer, chosen, style)
+            (x, y), radius = pixels_of(plot, layer, chosen), radii(plot, layer, chosen, style)
             core = np.minimum(radius, 4 * style.zoom)
             room.reserve(np.column_stack([x - core, y - core, x + core, y + core]))
             ids += [(layer.members, *point) for point in zip(chosen.tolist(), x, y, radius, strict=True)]

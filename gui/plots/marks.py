@@ -11,7 +11,7 @@ from PySide6.QtGui import QPainter, QPainterPath, QPen
 from analysis.results.figure import Array, Band, Bars, Curves, Line, Points, Rule, Segments
 from gui.plots.labels import draw_labels
 from gui.plots.points import by_colour, draw_points
-from gui.plots.scale import Plot
+from gui.plots.scale import FAR, Plot
 from gui.plots.style import Style, faded
 
 BAND_OPACITY = 0.2
@@ -24,7 +24,8 @@ AT_ONCE = 500
 def draw_marks(painter: QPainter, plot: Plot, style: Style, density: float) -> Iterator[None]:
     """`density` is the number of the device's dots along one pixel."""
     painter.setClipRect(plot.area)
-    for layer in plot.figure.layers:
+    # Thresholds come last, or a crowd would bury them.
+    for layer in sorted(plot.figure.layers, key=lambda layer: isinstance(layer, Rule)):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         match layer:
             case Points():
@@ -121,16 +122,25 @@ def _draw_segments(painter: QPainter, plot: Plot, layer: Segments, style: Style,
     across = (x.max(axis=1) >= area.left()) & (x.min(axis=1) <= area.right())
     ends = ends[across & (y.max(axis=1) >= area.top()) & (y.min(axis=1) <= area.bottom())]
     crowd = math.log10(max(len(ends), 1))
-    colour = faded(style.colour(layer.colour), float(np.interp(crowd, [1.7, 2.3, 3.7], [1, 0.6, 0.2])))
-    thin = len(ends) > AT_ONCE
-    painter.setPen(
-        QPen(colour, 0.99 / density) if thin else style.pen(colour, 1 if layer.arrow or crowd > 1.7 else 1.5)
-    )
+    # Paler, not transparent: thousands of intervals would add up to a block that hides their estimates.
+    colour = style.paler(style.colour(layer.colour), float(np.interp(crowd, [1.7, 2.5], [1, 0.4])))
+    wide = style.pen(colour, 1 if layer.arrow or crowd > 1.7 else 1.5)
+    painter.setPen(wide if len(ends) <= AT_ONCE else QPen(colour, 0.99 / density))
     for start in range(0, len(ends), AT_ONCE):
         lines = [QLineF(*line) for line in ends[start : start + AT_ONCE].tolist()]
-        heads = [barb for line in lines for barb in _barbs(line, 6 * style.zoom)] if layer.arrow else []
-        painter.drawLines(lines + heads)
+        arrows = lines if layer.arrow else [_cut(line, area) for line in lines if _is_endless(line)]
+        painter.drawLines(lines + [barb for arrow in arrows for barb in _barbs(arrow, 6 * style.zoom)])
         yield
+
+
+def _is_endless(line: QLineF) -> bool:
+    return line.dy() == 0 and FAR in (abs(line.x1()), abs(line.x2()))
+
+
+def _cut(line: QLineF, area: QRectF) -> QLineF:
+    """An interval without a bound ends in an arrow at the edge."""
+    start, end = sorted((line.x1(), line.x2()), key=abs)
+    return QLineF(start, line.y1(), min(max(end, area.left() + 1), area.right() - 1), line.y1())
 
 
 def _barbs(line: QLineF, length: float) -> Iterator[QLineF]:

@@ -17,14 +17,15 @@ BLOCK = 100_000
 MARKERS_AT_ONCE = 200
 
 
-def radius_of(layer: Points, style: Style) -> float:
-    count = len(layer.x)
-    return style.zoom * float(np.interp(math.log10(max(count, 1)), [1.3, 2.3, 3.3, 5], [3.6, 2.9, 2.1, 1.3]))
+def radius_of(plot: Plot, layer: Points, style: Style) -> float:
+    """Markers shrink as they grow many, and in small panels."""
+    count, room = len(layer.x), 1.0 if plot.figure.rows else min(1.0, 0.5 + plot.area.width() / 500)
+    return room * style.zoom * float(np.interp(math.log10(max(count, 1)), [1.3, 2.3, 3.3, 5], [3.6, 2.9, 2.1, 1.3]))
 
 
-def radii(layer: Points, chosen: Array, style: Style) -> Array:
+def radii(plot: Plot, layer: Points, chosen: Array, style: Style) -> Array:
     if layer.size is None:
-        return np.full(len(chosen), radius_of(layer, style))
+        return np.full(len(chosen), radius_of(plot, layer, style))
     sizes = np.asarray(layer.size, np.float64)
     largest = np.max(sizes, where=np.isfinite(sizes), initial=0.0) or 1.0
     shares = np.nan_to_num(sizes[chosen] / largest, nan=0.0).clip(0, 1)
@@ -51,14 +52,16 @@ def draw_points(painter: QPainter, plot: Plot, layer: Points, style: Style, dens
     flagged = flagged_in_view(plot, layer)
     if len(shown) > MOST_MARKERS:
         for colour, chosen in by_colour(layer, shown):
-            yield from _draw_crowd(painter, plot, layer, chosen, style.colour(colour), radius_of(layer, style), density)
+            yield from _draw_crowd(
+                painter, plot, layer, chosen, style.colour(colour), radius_of(plot, layer, style), density
+            )
         shown = _largest(layer, shown)
     opacity = 0.3 if layer.size is not None else 1.0 if len(xs) <= 40 or plot.figure.rows else 0.6
     for colour, chosen in by_colour(layer, np.setdiff1d(shown, flagged[:MOST_MARKERS])):
         yield from _draw_each(painter, plot, layer, chosen, style, style.colour(colour), opacity)
     alert = style.colour("alert")
     if len(flagged) > MOST_MARKERS:
-        yield from _draw_crowd(painter, plot, layer, flagged, alert, radius_of(layer, style), density)
+        yield from _draw_crowd(painter, plot, layer, flagged, alert, radius_of(plot, layer, style), density)
     # Points coloured by group keep their colour: their label singles them out.
     for colour, chosen in by_colour(layer, flagged[:MOST_MARKERS]):
         ink = alert if layer.series is None else style.colour(colour)
@@ -85,7 +88,7 @@ def _largest(layer: Points, shown: Array) -> Array:
 def _draw_each(
     painter: QPainter, plot: Plot, layer: Points, chosen: Array, style: Style, colour: QColor, opacity: float
 ) -> Iterator[None]:
-    markers = np.column_stack([*pixels_of(plot, layer, chosen), radii(layer, chosen, style)]).tolist()
+    markers = np.column_stack([*pixels_of(plot, layer, chosen), radii(plot, layer, chosen, style)]).tolist()
     for start in range(0, len(markers), MARKERS_AT_ONCE):
         some = markers[start : start + MARKERS_AT_ONCE]
         draw_markers(painter, some, layer.marker, colour, opacity, outlined=layer.size is not None)

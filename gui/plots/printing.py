@@ -1,6 +1,7 @@
 """Figures on white, at a size in centimetres: as images, SVG and PDF. It needs no window, and runs in any thread."""
 
 import math
+from abc import ABC, abstractmethod
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize, QSizeF, Qt
@@ -28,40 +29,18 @@ WIDE_CM = 16.0
 TALLEST_CM = 21.0
 
 
-class Proof:
-    """A figure laid out for paper. In a report its title goes in the caption, so it is not `titled`."""
+class Artwork(ABC):
+    """Something drawn for paper. Its size is in pixels of 1/96 inch."""
 
-    def __init__(self, figure: Print, language: str, *, titled: bool) -> None:
-        drawing = figure.drawing
-        panelled = isinstance(drawing, Panels)
-        width_cm = figure.width_cm or (
-            WIDE_CM if isinstance(drawing, Panels) or drawing.wide or drawing.rows else USUAL_CM
-        )
-        self._style = Style.for_print(language, 11 if panelled or width_cm < 10 else 12)
-        self._sheet = Sheet(drawing, self._style)
-        self.title = self._style.words(drawing.title)
-        width = width_cm * PIXELS_PER_CM
-        self._heading = self._style.bold.wrapped(self.title, width - 8, 4) if titled and self.title else []
-        self._top = len(self._heading) * self._style.bold.line + 6 * bool(self._heading)
-        natural = min(self._sheet.height_for(width) + self._top, TALLEST_CM * PIXELS_PER_CM)
-        self.size = QSizeF(width, figure.height_cm * PIXELS_PER_CM or natural)
+    size: QSizeF
+    title: str = ""
+
+    @abstractmethod
+    def paint(self, painter: QPainter, density: float = DENSITY) -> None: ...
 
     @property
     def size_cm(self) -> tuple[float, float]:
         return self.size.width() / PIXELS_PER_CM, self.size.height() / PIXELS_PER_CM
-
-    def paint(self, painter: QPainter, density: float = DENSITY) -> None:
-        style, width = self._style, self.size.width()
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
-        style.bold.write(painter, QRectF(0, 2, width, self._top), self._heading, CENTRE, style.ink)
-        painter.translate(0, self._top)
-        layout = self._sheet.arrange(QSizeF(width, self.size.height() - self._top))
-        draw_frames(painter, self._sheet, layout)
-        for plot in (cell.plot for cell in layout.cells):
-            for _ in draw_marks(painter, plot, style, density):
-                checkpoint()
-            for handle in handles_of(plot):
-                draw_handle(painter, plot, handle, handle.value, style, focused=False)
 
     def image(self, density: float = DENSITY) -> QImage:
         image = QImage((self.size * density).toSize(), QImage.Format.Format_RGB32)
@@ -95,6 +74,38 @@ class Proof:
             painter.scale(DENSITY, DENSITY)
             self.paint(painter)
         return bytes(buffer.data().data())
+
+
+class Proof(Artwork):
+    """A figure laid out for paper. In a report its title goes in the caption, so it is not `titled`."""
+
+    def __init__(self, figure: Print, language: str, *, titled: bool) -> None:
+        drawing = figure.drawing
+        panelled = isinstance(drawing, Panels)
+        width_cm = figure.width_cm or (
+            WIDE_CM if isinstance(drawing, Panels) or drawing.wide or drawing.rows else USUAL_CM
+        )
+        self._style = Style.for_print(language, 11 if panelled or width_cm < 10 else 12)
+        self._sheet = Sheet(drawing, self._style)
+        self.title = self._style.words(drawing.title)
+        width = width_cm * PIXELS_PER_CM
+        self._heading = self._style.bold.wrapped(self.title, width - 8, 4) if titled and self.title else []
+        self._top = len(self._heading) * self._style.bold.line + 6 * bool(self._heading)
+        natural = min(self._sheet.height_for(width) + self._top, TALLEST_CM * PIXELS_PER_CM)
+        self.size = QSizeF(width, figure.height_cm * PIXELS_PER_CM or natural)
+
+    def paint(self, painter: QPainter, density: float = DENSITY) -> None:
+        style, width = self._style, self.size.width()
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        style.bold.write(painter, QRectF(0, 2, width, self._top), self._heading, CENTRE, style.ink)
+        painter.translate(0, self._top)
+        layout = self._sheet.arrange(QSizeF(width, self.size.height() - self._top))
+        draw_frames(painter, self._sheet, layout)
+        for plot in (cell.plot for cell in layout.cells):
+            for _ in draw_marks(painter, plot, style, density):
+                checkpoint()
+            for handle in handles_of(plot):
+                draw_handle(painter, plot, handle, handle.value, style, focused=False)
 
 
 def pdf_writer(buffer: QBuffer, page_mm: QSizeF, title: str) -> QPdfWriter:

@@ -1,5 +1,6 @@
 """The colours, type and language in which a figure is drawn. Lengths are in pixels of 1/96 inch."""
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetricsF, QPainter, QPen
 
@@ -23,11 +24,10 @@ CENTRE = Qt.AlignmentFlag.AlignCenter
 class Type:
     """A font, and plain text measured and written in it. QPainter reads no markup."""
 
-    def __init__(self, font: QFont, pixels: int, *, bold: bool = False, italic: bool = False) -> None:
+    def __init__(self, font: QFont, pixels: int, *, bold: bool = False) -> None:
         self.font = QFont(font)
         self.font.setPixelSize(pixels)
         self.font.setBold(bold)
-        self.font.setItalic(italic)
         # Unhinted text keeps its width at every resolution, so one layout serves all formats.
         self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
         self.metrics = QFontMetricsF(self.font)
@@ -48,8 +48,10 @@ class Type:
         if self.width(text) <= width:
             return [text]
         words = text.split(" ")
+        if not most_lines:
+            words = [piece for word in words for piece in self._pieces(word, width)]
         lines: list[str] = []
-        for word in words if most_lines else (piece for word in words for piece in self._pieces(word, width)):
+        for word in words:
             if lines and (len(lines) == most_lines or self.width(f"{lines[-1]} {word}") <= width):
                 lines[-1] += f" {word}"
             else:
@@ -112,6 +114,12 @@ class Style:
 
     def colour(self, colour: Colour) -> QColor:
         return self._parts[colour] if isinstance(colour, str) else QColor(self._series[colour % len(self._series)])
+
+    def paler(self, colour: QColor, strength: float) -> QColor:
+        """The colour mixed with the paper's, and opaque."""
+        share = strength * colour.alphaF()
+        ink, paper = (np.array([each.red(), each.green(), each.blue()]) for each in (colour, self.paper))
+        return QColor(*np.rint(share * ink + (1 - share) * paper).astype(int).tolist())
 
     def pen(self, colour: QColor, width: float = 1.0, dash: Dash = "solid") -> QPen:
         pen = QPen(colour, width * self.zoom)

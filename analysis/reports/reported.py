@@ -1,0 +1,44 @@
+"""An analysis as a report takes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from analysis.data.table import Table
+from analysis.errors import Refusal
+from analysis.options import from_json
+from analysis.procedures import registry
+from analysis.results.result import Result
+from analysis.text import Text
+
+if TYPE_CHECKING:
+    from analysis.data.project import Analysis
+
+
+@dataclass(frozen=True)
+class Reported:
+    result: Result | Refusal
+    name: Text = ""
+    note: str = ""
+    # The user's edits of each figure, by its key.
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    procedure: str = ""
+
+    @property
+    def title(self) -> Text:
+        if self.name:
+            return self.name
+        if isinstance(self.result, Result):
+            return self.result.title
+        entry = registry.REGISTRY.get(self.procedure)
+        return entry.title if entry else self.procedure
+
+
+def reported(analysis: "Analysis", table: Table, known: Result | Refusal | None = None) -> Reported:
+    """Run a project's analysis, unless its outcome is known. A refusal is kept, for the report to state."""
+    try:
+        procedure = registry.load(analysis.procedure)
+        outcome = known or procedure.run(table, from_json(procedure.options, analysis.options))
+    except Refusal as refusal:
+        outcome = refusal
+    return Reported(outcome, analysis.name, analysis.note, analysis.figures, analysis.procedure)

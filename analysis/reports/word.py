@@ -1,0 +1,116 @@
+"""A report as a Word document, with real tables and numbered captions."""
+
+from collections.abc import Callable
+from io import BytesIO
+from xml.sax.saxutils import escape
+
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.shared import Cm, Pt
+from docx.text.paragraph import Paragraph as WordParagraph
+
+from analysis.progress import checkpoint
+from analysis.reports.outline import Caption, FigureItem, Outline, Paragraph, Picture, TableItem
+from analysis.reports.page import CELL_PADDING, INDENT, TYPE_SIZES, FittedTable, fit_table, on_page, stays_with_next
+from analysis.reports.word_styles import STYLE_NAMES, blank_document, element, field
+from analysis.reports.written import WrittenRow
+
+TWIPS_PER_POINT = 20
+_RULE = 'w:val="single" w:space="0" w:color="000000"'
+
+
+def word_report(outline: Outline, picture_of: Callable[[FigureItem], Picture]) -> bytes:
+    writer = _Writer(outline)
+    for position, item in enumerate(outline.items):
+        checkpoint(position / len(outline.items))
+        if isinstance(item, Paragraph):
+            writer.paragraph(item)
+        elif isinstance(item, TableItem):
+            writer.table(item)
+        else:
+            writer.figure(item, picture_of(item))
+    saved = BytesIO()
+    writer.document.save(saved)
+    return saved.getvalue()
+
+
+class _Writer:
+    def __init__(self, outline: Outline) -> None:
+        self.document = blank_document(outline.title, outline.language)
+        self._end = self.document.element.body.sectPr
+        # The library searches every style, and the whole body, for each paragraph that it is asked to add.
+        names = {**STYLE_NAMES, "figure": "Figure"}
+        self._styles = {kind: self.document.styles[name].style_id for kind, name in names.items()}
+
+    def _add(self, kind: str) -> WordParagraph:
+        added = element("p", f'<w:pPr><w:pStyle w:val="{self._styles[kind]}"/></w:pPr>')
+        self._end.addprevious(added)
+        return WordParagraph(added, self.document)
+
+    def paragraph(self, item: Paragraph) -> None:
+        paragraph = self._add(item.kind)
+        if item.lead:
+            paragraph.add_run(f"{item.lead} ").bold = True
+        paragraph.add_run(item.text)
+
+    def _caption(self, caption: Caption) -> WordParagraph:
+        paragraph = self._add("caption")
+        paragraph.add_run(f"{caption.word}\u00a0").bold = True
+        paragraph._p.append(field(f"SEQ {caption.word} \\* ARABIC", str(caption.number), "<w:rPr><w:b/></w:rPr>"))
+        paragraph.add_run(". ").bold = True
+        paragraph.add_run(caption.text)
+        return paragraph
+
+    def figure(self, item: FigureItem, picture: Picture) -> None:
+        width = Cm(picture.width_cm * on_page(picture.width_cm, picture.height_cm))
+        shape = self._add("figure").add_run().add_picture(BytesIO(picture.png), width=width)
+        shape._inline.docPr.set("descr", item.description)
+        layout = self._caption(item.caption).paragraph_format
+        layout.alignment, layout.space_before, layout.space_after = WD_ALIGN_PARAGRAPH.CENTER, Pt(2), Pt(10)
+
+    def table(self, item: TableItem) -> None:
+        self._caption(item.caption).paragraph_format.keep_with_next = True
+        for position, part in enumerate(fit_table(item.table)):
+            # Word merges two tables that touch.
+            if position:
+                self._add("note")
+            table = element("tbl", _table_head(part))
+            self._end.addprevious(table)
+            for index, row in enumerate(part.table.rows):
+                checkpoint()
+                table.append(element("tr", _row(part, row, stays_with_next(part.table, index))))
+        for note in item.table.notes:
+            self._add("note").add_run(note)
+        self._add("note").paragraph_format.line_spacing = Pt(4)
+
+
+def _twips(points: float) -> int:
+    return round(points * TWIPS_PER_POINT)
+
+
+def _table_head(part: FittedTable) -> str:
+    """Rules above, below and under the header only, as journals set them."""
+    padding = "".join(f'<w:{side} w:w="{_twips(CELL_PADDING)}" w:type="dxa"/>' for side in ("left", "right"))
+    grid = "".join(f'<w:gridCol w:w="{_twips(width)}"/>' for width in part.widths)
+    header = WrittenRow(part.table.header, (), indent=False, strong=True)
+    return (
+        f'<w:tblPr><w:tblW w:w="{_twips(sum(part.widths))}" w:type="dxa"/>'
+        f'<w:tblBorders><w:top {_RULE} w:sz="8"/><w:bottom {_RULE} w:sz="8"/></w:tblBorders>'
+        f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{padding}</w:tblCellMar></w:tblPr>'
+        f"<w:tblGrid>{grid}</w:tblGrid><w:tr>{_row(part, header, keep=True, header=True)}</w:tr>"
+    )
+
+
+def _row(part: FittedTable, row: WrittenRow, keep: bool, header: bool = False) -> str:
+    rule = f'<w:tcBorders><w:bottom {_RULE} w:sz="4"/></w:tcBorders><w:vAlign w:val="bottom"/>' if header else ""
+    size = "" if part.type_size == TYPE_SIZES[0] else f'<w:sz w:val="{round(2 * part.type_size)}"/>'
+    type_face = f"<w:rPr>{'<w:b/>' * row.strong}{size}</w:rPr>"
+    cells = []
+    for column, (text, width, words) in enumerate(zip(row.cells, part.widths, part.table.words, strict=True)):
+        indent = f'<w:ind w:left="{_twips(INDENT)}"/>' if row.indent and not column else ""
+        layout = "<w:keepNext/>" * keep + indent + ("" if words else '<w:jc w:val="right"/>')
+        cells.append(
+            f'<w:tc><w:tcPr><w:tcW w:w="{_twips(width)}" w:type="dxa"/>{rule}</w:tcPr>'
+            f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{layout}{type_face}</w:pPr>'
+            f'<w:r>{type_face}<w:t xml:space="preserve">{escape(text)}</w:t></w:r></w:p></w:tc>'
+        )
+    return f"<w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{''.join(cells)}"

@@ -1,0 +1,6 @@
+"""Reports in Word, PDF and HTML, from the window or from the command line."""
+
+from gui.reports.dialog import ExportDialog
+from gui.reports.export import export_report
+
+__all__ = ["ExportDialog", "export_report"]

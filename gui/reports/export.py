@@ -1,0 +1,64 @@
+"""Writing a report to a file. It needs no display, and runs in any thread."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
+
+from analysis.errors import Refusal
+from analysis.files import replacing
+from analysis.progress import checkpoint
+from analysis.reports.flow import FlowChart
+from analysis.reports.outline import FigureItem, Outline, Picture, outline
+from analysis.reports.reported import Reported
+from analysis.reports.web_page import html_report
+from analysis.text import msg
+from gui.plots.printing import Artwork, Proof, encoded
+from gui.reports.flow_diagram import FlowDiagram
+from gui.reports.pdf import pdf_report
+
+FORMATS = {".docx": msg("Word document"), ".pdf": msg("PDF document"), ".html": msg("Web page")}
+
+
+def export_report(
+    path: Path, analyses: Sequence[Reported], language: str, *, title: str = "", notes: str = "", personal: bool = False
+) -> None:
+    """The suffix gives the format. Only with `personal` does the report name patients."""
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise Refusal(msg("A report's name must end with one of {suffixes}.", suffixes=list(FORMATS)))
+    _start_qt()
+    content = _written(outline(analyses, language, title=title, notes=notes, personal=personal), suffix)
+    checkpoint(1.0)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def _start_qt() -> None:
+    """Text needs Qt's fonts. On Windows only the native platform has any, and it needs no screen."""
+    if QGuiApplication.instance() is None:
+        QGuiApplication(["clinistat", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
+
+
+def _written(report: Outline, suffix: str) -> bytes:
+    if suffix == ".pdf":
+        return pdf_report(report, partial(_artwork, language=report.language))
+    picture_of = partial(_picture, language=report.language)
+    if suffix == ".html":
+        return html_report(report, picture_of)
+    from analysis.reports.word import word_report
+
+    return word_report(report, picture_of)
+
+
+def _artwork(item: FigureItem, language: str) -> Artwork:
+    if isinstance(item.figure, FlowChart):
+        return FlowDiagram(item.figure, language)
+    return Proof(item.figure, language, titled=False)
+
+
+def _picture(item: FigureItem, language: str) -> Picture:
+    artwork = _artwork(item, language)
+    return Picture(encoded(artwork.image()), *artwork.size_cm)
