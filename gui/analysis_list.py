@@ -85,7 +85,7 @@ class AnalysisList(QListWidget):
         self.itemActivated.connect(self._announce)
         self.currentItemChanged.connect(self._announce)
 
-    def _action(self, title: str, keys: str, act: Callable[[Analysis], None]) -> QAction:
+    def _action(self, title: str, keys: str, act: Callable[[Analysis], object]) -> QAction:
         action = QAction(title, self, shortcut=QKeySequence(keys), shortcutContext=Qt.ShortcutContext.WidgetShortcut)
         action.triggered.connect(lambda: (analysis := self._current()) and act(analysis))
         self.addAction(action)

@@ -36,7 +36,8 @@ class AnalysisChooser(QScrollArea):
     chosen = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         sides, heights = (column(spacing=14), column(spacing=14)), [0, 0]
         for title, entries in entries_by_menu().items():
             card = frame("card")

@@ -69,6 +69,7 @@ class AnalysisPage(QSplitter):
         self.heading.options_button.toggled.connect(self.builder.setVisible)
         self.heading.note.edited.connect(self._set_note)
         self.heading.save_requested.connect(self._save_column)
+        self.heading.outline_menu.aboutToShow.connect(self._list_sections)
         self.veil.retry_requested.connect(self.refresh)
         self.pane.context.action_taken.connect(self._take)
         self.pane.context.rows_clicked.connect(self._pick_rows)
@@ -134,7 +135,7 @@ class AnalysisPage(QSplitter):
     def _invite(self, roles: list[Role]) -> None:
         self._shown = None
         how = tr(
-            "Double-click a variable in the list, or drag it there. The result appears here, and follows each change."
+            "Double-click it in the list, or drag it into place.\nThe result appears here, and follows each change."
         )
         self.placeholder.say("chart", msg("Choose a variable for “{role}”.", role=roles[0].label), how)
         self._show_no_result()
@@ -142,7 +143,7 @@ class AnalysisPage(QSplitter):
     def _show_no_result(self) -> None:
         self.veil.lift()
         self._stack.setCurrentWidget(self.placeholder)
-        self.heading.offer(())
+        self.heading.offer(None)
         self.builder.show_result(None)
 
     def _show(self, outcome: Result | Refusal) -> None:
@@ -153,7 +154,7 @@ class AnalysisPage(QSplitter):
         if isinstance(outcome, Refusal):
             self._refuse(outcome)
         else:
-            self.heading.offer(outcome.savable)
+            self.heading.offer(outcome)
             self._stack.setCurrentWidget(self.pane)
             self.pane.show_result(outcome, self.analysis.figures)
             self.builder.show_result(outcome)
@@ -167,6 +168,12 @@ class AnalysisPage(QSplitter):
         )
         self.placeholder.say("warning", refusal.message, "", *remedies)
         self._show_no_result()
+
+    def _list_sections(self) -> None:
+        menu = self.heading.outline_menu
+        menu.clear()
+        for section in self.pane.sections:
+            menu.addAction(section.heading.text(), partial(self.pane.go_to, section))
 
     def _finished(self) -> None:
         self.refresh()

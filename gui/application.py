@@ -5,7 +5,6 @@ import signal
 import sys
 from functools import partial
 from pathlib import Path
-from threading import Thread
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QFileOpenEvent
@@ -14,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from gui import opening, preferences
 from gui.crash import CrashReporter
 from gui.theme import icon
-from gui.warming import warm_imports
+from gui.warming import start_warming
 from gui.window import MainWindow
 
 WINDOWS_APP_ID = "Clinistat.Clinistat"
@@ -61,7 +60,7 @@ class Application(QApplication):
     def _carry_on(self, window: MainWindow, path: Path | None) -> None:
         from gui.recovery import offer_recovery
 
-        Thread(target=warm_imports, name="imports").start()
+        start_warming(self)
         self._collector.start()
         offer_recovery(window, partial(opening.recover, window))
         if path:

@@ -20,7 +20,7 @@ T = TypeVar("T")
 class Job:
     slot: Hashable
     title: str
-    done: Callable[[Any], None]
+    done: Callable[[Any], object]
     failed: Callable[[Refusal], None] | None
     fraction: float | None = None
     cancelled: bool = False
@@ -62,7 +62,7 @@ class JobRunner(QObject):
         self,
         slot: Hashable,
         work: Callable[[], T],
-        done: Callable[[T], None],
+        done: Callable[[T], object],
         failed: Callable[[Refusal], None] | None = None,
         *,
         title: str,

@@ -4,15 +4,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QStandardPaths
-from PySide6.QtWidgets import QFileDialog
-
 from analysis.examples import EXAMPLES
 from analysis.text import render, tr
 from gui import preferences
+from gui.open_dialog import ask_what_to_open
 from gui.warming import once_warm
 
 if TYPE_CHECKING:
+    from analysis.data.readers.settings import Imported
     from analysis.data.table import Table
     from gui.recovery import Autosave
     from gui.window import MainWindow
@@ -22,13 +21,7 @@ if TYPE_CHECKING:
 def ask_for_file(window: "MainWindow") -> None:
     from gui.importing import file_filter
 
-    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    folder = next((str(path.parent) for path in preferences.recent_files()), documents)
-    dialog = QFileDialog(window, tr("Open a file"), folder, file_filter())
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.fileSelected.connect(lambda name: open_path(window, Path(name)))
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+    ask_what_to_open(window, tr("Open a file"), file_filter(), partial(open_path, window))
 
 
 @once_warm
@@ -36,7 +29,7 @@ def open_path(window: "MainWindow", path: Path) -> None:
     from analysis.data.project_file import SUFFIX
     from gui.importing import import_file
 
-    def imported(read: Any) -> None:
+    def imported(read: "Imported") -> None:
         preferences.remember(path)
         _start_project(window, read.table, read.origin, read.settings)
 
@@ -65,7 +58,7 @@ def open_example(window: "MainWindow", key: str) -> None:
 def paste(window: "MainWindow") -> None:
     from gui.importing import import_clipboard
 
-    def imported(read: Any) -> None:
+    def imported(read: "Imported") -> None:
         # No file holds these data, so closing must ask.
         _start_project(window, read.table, read.origin, read.settings).document.undo_stack.resetClean()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
 
@@ -23,9 +23,11 @@ class Shelf(QFrame):
         """Each item is a key, a name and a tooltip."""
         super().__init__()
         self.setProperty("role", "card")
-        self.list = QListWidget(wordWrap=True)
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
         self.list.setProperty("role", "bare")
         self.list.setAccessibleName(title)
+        self.list.setIconSize(QSize(em(self, 1), em(self, 1)))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.list.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
@@ -33,8 +35,9 @@ class Shelf(QFrame):
             item = QListWidgetItem(icon(icon_name), name, self.list)
             item.setData(Qt.ItemDataRole.UserRole, key)
             item.setToolTip(tooltip(detail))
-        content = (self.list,) if self.list.count() else (label(empty, "muted", wrap=True), None)
-        column(label(title, "heading"), *content, on=self, margin=16, spacing=8)
+        excuse = [] if self.list.count() else [label(empty, "muted", wrap=True)]
+        column(label(title, "heading"), *excuse, self.list, on=self, margin=16, spacing=8)
+        self.list.setEnabled(not excuse)
         self.list.itemClicked.connect(self._choose)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

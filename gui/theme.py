@@ -5,7 +5,7 @@ from functools import cache
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from analysis import RESOURCES
@@ -102,7 +102,7 @@ def apply(app: QApplication, scheme: str = "system", large_type: bool = False) -
     font.setPointSizeF(size)
     app.setFont(font)
     app.setPalette(_palette(colours()))
-    sizes = {"body": size, "heading": size * 1.2, "title": size * 1.6, "display": size * 2.6}
+    sizes = {"body": size, "heading": size * 1.2, "title": size * 1.4, "display": size * 2.6}
     style = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
     app.setStyleSheet(
         style.substitute(
@@ -114,7 +114,11 @@ def apply(app: QApplication, scheme: str = "system", large_type: bool = False) -
 
 @cache
 def _platform_font() -> QFont:
-    return QApplication.font()
+    font = QApplication.font()
+    # Without a desktop theme, Qt on Linux falls back on a wide face at a small size.
+    if font.family() == "Sans Serif" and (family := next(filter(QFontDatabase.hasFamily, ("Inter", "Noto Sans")), "")):
+        return QFont(family, 10)
+    return font
 
 
 def _palette(colours: Colours) -> QPalette:

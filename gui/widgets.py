@@ -21,6 +21,7 @@ from analysis.text import Text
 from gui.messages import literal
 from gui.theme import icon
 
+LINE_HEIGHT = 1.3
 Box = TypeVar("Box", bound=QBoxLayout)
 # In a row or a column, None is a stretch.
 Part = QWidget | QLayout | None
@@ -64,7 +65,7 @@ def picture(name: str, size: int) -> QLabel:
 
 def em(widget: QWidget, count: float) -> int:
     """A length in lines of text, so that layouts grow with the type."""
-    return round(widget.fontMetrics().height() * count)
+    return round(widget.fontInfo().pixelSize() * LINE_HEIGHT * count)
 
 
 def discard(widget: QWidget) -> None:

@@ -140,8 +140,9 @@ class MainWindow(QMainWindow):
             if outdated:
                 discard(outdated)
         # Qt hides and deletes the central widget that this one replaces.
-        self.setCentralWidget(self._make_workspace() if with_project else self._make_start_page())
-        self.centralWidget().show()
+        self._content = self._make_workspace() if with_project else self._make_start_page()
+        self.setCentralWidget(self._content)
+        self._content.show()
         self._menus = Menus(self)
         self.job_status = JobStatus(self.runner)
         self.statusBar().addPermanentWidget(self.job_status)
@@ -165,7 +166,7 @@ class MainWindow(QMainWindow):
         return self.workspace
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        tab_in_reading_order(self.centralWidget())
+        tab_in_reading_order(self._content)
         return super().focusNextPrevChild(forwards)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -190,4 +191,6 @@ class MainWindow(QMainWindow):
         self.runner.shut_down()
         if self.workspace:
             self.saver.shut_down()
+            # The stack announces its own destruction, when its listeners are half gone.
+            self.document.undo_stack.blockSignals(True)
         self.open_windows.remove(self)

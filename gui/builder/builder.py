@@ -39,7 +39,8 @@ class Builder(QWidget):
         self.variables = VariableList()
         self.equation = label(role="equation", wrap=True, selectable=True)
         self.equation.setAccessibleName(tr("Equation"))
-        self.fields = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.fields = QScrollArea(widgetResizable=True)
+        self.fields.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.fields.setWidget(self._make_fields())
         sides = row(self.variables, self.fields, spacing=8)
         sides.setStretch(0, 2)
@@ -91,7 +92,8 @@ class Builder(QWidget):
         return editor
 
     def show_options(self, table: Table, options: Options) -> None:
-        self._table, self._options = table, options
+        before, self._table, self._options = self._options, table, options
+        self._unfold_what_changed(before)
         self.variables.show_options(table, options)
         self._refresh()
         self._show_equation()
@@ -100,6 +102,12 @@ class Builder(QWidget):
         self._result = result
         for editor in self.editors.values():
             editor.show_result(result)
+
+    def _unfold_what_changed(self, before: Options) -> None:
+        """A setting that a check's button, an undo or a saved project brings must not act out of sight."""
+        for field, control in controls(self.procedure.options).items():
+            if control.group and field != "id" and getattr(before, field) != getattr(self._options, field):
+                self.groups[control.group].heading.setChecked(True)
 
     def _refresh(self) -> None:
         """Editors are made, and kept up to date, only while they are in view."""

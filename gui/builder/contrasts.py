@@ -66,7 +66,9 @@ class VariableRow(QWidget):
         heading.addWidget(self.mode, 1)
         column(heading, self._pair, self.held, self.increase, on=self, spacing=3)
         self.mode.chosen.connect(self._set_mode)
-        for part, field in zip(PARTS, (self.a, self.b, self.held, self.increase), strict=True):
+        self.increase.entered.connect(partial(self._set, "increase"))
+        self._values = {"compare": self.a, "with_": self.b, "at": self.held}
+        for part, field in self._values.items():
             field.entered.connect(partial(self._set, part))
 
     def show_contrast(self, contrast: Contrast, column: Column, variable: Variable) -> None:
@@ -81,7 +83,7 @@ class VariableRow(QWidget):
         self._pair.setVisible(mode == "compare")
         self.held.setVisible(mode == "at")
         self.increase.setVisible(mode == "increase")
-        for part, field in zip(PARTS, (self.a, self.b, self.held), strict=False):
+        for part, field in self._values.items():
             field.show_value(column, variable, getattr(contrast, part).get(column.name))
         self.increase.show_value(contrast.increase.get(column.name))
 

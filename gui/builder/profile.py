@@ -22,7 +22,7 @@ class Editor(FieldEditor):
         self.switch.toggled.connect(lambda shown: self.commit({} if shown else None))
         self._card = frame("card")
         self._rows = column(on=self._card, margin=8, spacing=4)
-        column(self.switch, self._card, on=self)
+        column(row(self.switch, None), self._card, on=self)
 
     def refresh(self) -> None:
         self.switch.setChecked(self.value is not None)

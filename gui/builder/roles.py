@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QLayout, QMenu, QWidget
 
 from analysis.options import Role, Term, Terms
 from analysis.text import msg, render, tr
@@ -41,7 +41,7 @@ class RoleEditor(FieldEditor):
         self.interact.setIcon(icon("interaction"))
         self.interact.setToolTip(tooltip(tr("Select two or more terms above, with Ctrl or Shift held.")))
         self._settings: TermSettings | None = None
-        beside = row(column(self.add, None), self.list, column(self.remove, None), spacing=1)
+        beside = row(self._on_first_line(self.add), self.list, self._on_first_line(self.remove), spacing=1)
         self._column = column(beside, row(self.interact, None), on=self, spacing=4)
         self.add.clicked.connect(self.wanted)
         self.list.viewport().installEventFilter(self)
@@ -49,6 +49,10 @@ class RoleEditor(FieldEditor):
         self.list.delete_pressed.connect(self._remove)
         self.list.customContextMenuRequested.connect(self._show_menu)
         self.list.selectionModel().selectionChanged.connect(self._show_selection)
+
+    def _on_first_line(self, tool: QWidget) -> QLayout:
+        tool.setFixedHeight(self.list.row_height() + 6)
+        return column(tool, None)
 
     @property
     def settings(self) -> TermSettings:

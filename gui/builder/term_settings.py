@@ -50,7 +50,6 @@ class TermSettings(QFrame):
         self._in_model = in_model
         self._name, self._options = "", Options()
         self._title = label(role="strong", wrap=True)
-        self._caution = label(role="muted", wrap=True)
         self.type = Chooser(tr("Type"))
         self.reference = Chooser(tr("Reference"))
         self.form = Chooser(tr("Form"))
@@ -90,7 +89,6 @@ class TermSettings(QFrame):
         )
         for field in self._fields:
             self._rows.addRow(label(field.accessibleName()), field)
-        self._rows.addRow(self._caution)
 
     def show_variable(self, column: Column, options: Options) -> bool:
         """Returns whether there is anything to set."""
@@ -105,9 +103,6 @@ class TermSettings(QFrame):
             levels = factor(column, variable)
             self.reference.offer(level_choices(levels), reference_choice(levels))
         self._show_numbers(variable)
-        undecided = self.type in shown and variable.type is None and type_icon(column, variable) == "continuous"
-        self._caution.setText(tr("If these few numbers are codes for groups, choose Categorical."))
-        self._rows.setRowVisible(self._caution, undecided)
         return bool(shown)
 
     def _relevant(self, column: Column, variable: Variable) -> list[QWidget]:

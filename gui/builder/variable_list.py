@@ -1,11 +1,10 @@
 """The searchable list of the data's variables."""
 
-import unicodedata
-
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from analysis.data.names import searchable
 from analysis.data.table import Table
 from analysis.options import Options, Term
 from analysis.text import tr
@@ -13,11 +12,6 @@ from gui.builder.columns import icon_of
 from gui.builder.term_list import Look, TermList
 from gui.theme import icon
 from gui.widgets import column
-
-
-def _searchable(text: str) -> str:
-    """Without case or accents: “age” finds “Âge”."""
-    return "".join(sign for sign in unicodedata.normalize("NFD", text.casefold()) if not unicodedata.combining(sign))
 
 
 class VariableList(QWidget):
@@ -49,11 +43,11 @@ class VariableList(QWidget):
 
     def _matches(self) -> list[str]:
         """The exact name first, then names that start with the words sought, then the rest."""
-        sought = _searchable(self.search.text().strip())
+        sought = searchable(self.search.text().strip())
         if not sought:
             return self._table.names
-        found = [each.name for each in self._table.columns if sought in _searchable(f"{each.name} {each.label}")]
-        return sorted(found, key=lambda name: (_searchable(name) != sought, not _searchable(name).startswith(sought)))
+        found = [each.name for each in self._table.columns if sought in searchable(f"{each.name} {each.label}")]
+        return sorted(found, key=lambda name: (searchable(name) != sought, not searchable(name).startswith(sought)))
 
     def _search(self, text: str) -> None:
         matches = self._matches()

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
-from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QMenu, QSizePolicy, QWidget
 
 from analysis.reports.tables import table_html, table_tsv
 from analysis.results.figure import Figure, Panels
-from analysis.results.result import Block, Result, Sentences
+from analysis.results.result import Action, Block, Result, Sentences
 from analysis.results.table import ResultTable
 from analysis.text import current_language, render, tr
 from gui.jobs import runner_of
@@ -33,7 +33,7 @@ class Context(QObject):
         self.result: Result | None = None
         self.figure_edits: dict[str, Any] = {}
 
-    def siblings(self) -> tuple[Any, dict[str, Any]]:
+    def siblings(self) -> tuple[Result | None, dict[str, Any]]:
         return self.result, self.figure_edits
 
 
@@ -101,8 +101,7 @@ class FigureBlock(_Explained):
     def __init__(self, block: Figure | Panels, context: Context) -> None:
         super().__init__(context)
         self._block = block
-        self._edits: dict[str, Any] = context.figure_edits.get(block.key, {})
-        self.figure = FigureView(block, self._edits, self)
+        self.figure = FigureView(block, context.figure_edits.get(block.key), self)
         self.figure.siblings = context.siblings
         self.figure.header.addWidget(self.help_button)
         column(self.figure, self.help, on=self, spacing=4)
@@ -115,12 +114,9 @@ class FigureBlock(_Explained):
         if block is not self._block:
             self._block = block
             self.figure.set_figure(block)
-        if edits != self._edits:
-            self._edits = edits
-            self.figure.set_edits(edits)
+        self.figure.set_edits(edits)
 
     def _edited(self, edits: dict[str, Any]) -> None:
-        self._edits = edits
         self._context.figure_edited.emit(self._block.key, edits)
 
 
@@ -128,14 +124,23 @@ class SentencesBlock(QWidget):
     def __init__(self, block: Sentences, context: Context) -> None:
         super().__init__()
         self._context = context
-        self.text = label(wrap=True, selectable=True)
-        self._column = column(self.text, on=self)
+        self._lines: list[QLabel] = []
+        self._actions: tuple[Action, ...] = ()
+        self._text, self._buttons = column(spacing=6), column()
+        column(self._text, self._buttons, on=self)
 
     def show_block(self, block: Sentences, edits: dict[str, Any]) -> None:
-        bullet = "•\u00a0" if len(block.lines) > 1 else ""
-        self.text.setText("\n".join(bullet + render(line) for line in block.lines))
-        actions = [action_row(block.actions, self._context.action_taken.emit)] if block.actions else []
-        refill(self._column, self.text, *actions)
+        if len(block.lines) != len(self._lines):
+            self._lines = self._lines[: len(block.lines)]
+            self._lines += [label("", "reading", wrap=True, selectable=True) for _ in block.lines[len(self._lines) :]]
+            refill(self._text, *self._lines)
+        for widget, line in zip(self._lines, block.lines, strict=True):
+            widget.setText(render(line))
+        if block.actions != self._actions:
+            self._actions = block.actions
+            refill(
+                self._buttons, *([action_row(block.actions, self._context.action_taken.emit)] if block.actions else [])
+            )
 
 
 VIEWS: dict[type, Callable[[Any, Context], QWidget]] = {

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QToolButton, QWidget
 
 from analysis.data.table import Table
-from analysis.results.result import Savable
+from analysis.results.result import Result
 from analysis.text import Text, joined, msg, plural, render, tr
 from gui.messages import button, icon_button, label, literal
 from gui.note_edit import NoteEdit
-from gui.theme import colours, icon
+from gui.theme import colours
 from gui.widgets import column, frame, row
 
 # A refit quicker than this replaces the result before anyone could misread it.
@@ -21,26 +21,32 @@ PATIENCE_MS = 200
 MOST_VALUES_QUOTED = 8
 
 
-class Heading(QWidget):
+class Heading(QFrame):
     save_requested = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
+        self.setProperty("role", "masthead")
         self.title = label(role="title", wrap=True)
+        self.outline_button = icon_button("outline", tr("Go to a section"))
+        self.outline_menu = QMenu(self.outline_button)
+        self.outline_button.setMenu(self.outline_menu)
+        self.outline_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.options_button = icon_button("options", tr("Show or hide the options"))
         self.options_button.setCheckable(True)
         self.options_button.setChecked(True)
         self.note = NoteEdit(tr("Note on this analysis"), tr("Your note on this analysis. It goes in the report."), 3)
         self.note_button = icon_button("note", tr("Note on this analysis"))
         self.note_button.setCheckable(True)
-        self.save_button = QPushButton(icon("add"), tr("Save as column"))
+        self.save_button = QPushButton(tr("Save as column"))
         self.save_button.setProperty("role", "menu")
         self.save_menu = QMenu(self.save_button)
         self.save_button.setMenu(self.save_menu)
-        line = row(self.options_button, self.title, self.note_button, self.save_button)
+        line = row(self.options_button, self.title, self.outline_button, self.note_button, self.save_button)
         line.setStretchFactor(self.title, 1)
-        column(line, self.note, on=self).setContentsMargins(12, 10, 14, 6)
+        column(line, self.note, on=self).setContentsMargins(12, 7, 12, 7)
         self.note.hide()
+        self.offer(None)
         self.note_button.toggled.connect(self.note.setVisible)
         self.note_button.clicked.connect(self._start_writing)
 
@@ -48,7 +54,9 @@ class Heading(QWidget):
         if self.note.isVisible():
             self.note.setFocus()
 
-    def offer(self, savable: tuple[Savable, ...]) -> None:
+    def offer(self, result: Result | None) -> None:
+        savable = result.savable if result else ()
+        self.outline_button.setVisible(result is not None and len(result.sections) > 1)
         self.save_menu.clear()
         for each in savable:
             self.save_menu.addAction(literal(each.label), partial(self.save_requested.emit, each))

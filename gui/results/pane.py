@@ -27,8 +27,8 @@ class ResultPane(QScrollArea):
         self.context = Context(self)
         self.notices: list[NoticeView] = []
         self._sections: dict[tuple[str, int], SectionView] = {}
-        # The slot at the top of the view, and how far above the view it starts.
-        self._anchor: tuple[Slot, int] | None = None
+        # The slot or section at the top of the view, and how far above the view it starts.
+        self._anchor: tuple[QWidget, int] | None = None
         self._keeping_place = False
         self._next_turn = QTimer(self, singleShot=True, interval=0)
         self.flow = label(wrap=True, selectable=True)
@@ -36,7 +36,7 @@ class ResultPane(QScrollArea):
         self._checks, self._body, self.next_steps = column(), column(spacing=10), column()
         self._page = frame("paper")
         parts = (column(self.flow, self.facts, spacing=2), self._checks, self._body, self.next_steps, None)
-        column(*parts, on=self._page, spacing=12).setContentsMargins(18, 2, 14, 24)
+        column(*parts, on=self._page, spacing=12).setContentsMargins(16, 10, 8, 24)
         self.setWidget(self._page)
         self.setAccessibleName(tr("Result"))
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -48,10 +48,14 @@ class ResultPane(QScrollArea):
     def slots(self) -> dict[str, Slot]:
         return {key: slot for section in self._sections.values() for key, slot in section.slots.items()}
 
+    @property
+    def sections(self) -> list[SectionView]:
+        return list(self._sections.values())
+
     def show_result(self, result: Result, figure_edits: dict[str, Any]) -> None:
         before, self.context.result = self.context.result, result
         self.flow.setText(" ".join(map(render, flow_sentences(result.flow))))
-        self.facts.setText("  ·  ".join(map(render, result.facts)))
+        self.facts.setText(" ".join(map(render, result.facts)))
         self.facts.setVisible(bool(result.facts))
         take = self.context.action_taken.emit
         if before is None or before.notices != result.notices:
@@ -79,6 +83,12 @@ class ResultPane(QScrollArea):
         self._keep_place()
         return slot.view
 
+    def go_to(self, section: SectionView) -> None:
+        section.heading.setChecked(True)
+        self._anchor = section, 0
+        self._keep_place()
+        section.heading.setFocus()
+
     def _show_sections(self, result: Result) -> None:
         before, self._sections = self._sections, {}
         for section in (section for section in result.sections if section.blocks):
@@ -89,15 +99,15 @@ class ResultPane(QScrollArea):
         if list(before) != list(self._sections):
             refill(self._body, *self._sections.values())
         self._arrange()
-        if self._anchor and self._anchor[0] not in self.slots.values():
+        if self._anchor and self._anchor[0] not in (*self.slots.values(), *self.sections):
             self._anchor = None
 
     def _arrange(self) -> None:
         for section in self._sections.values():
             section.arrange(self.width() >= em(self, TWO_ABREAST_FROM_EM))
 
-    def _top_of(self, slot: Slot) -> int:
-        return slot.mapTo(self._page, QPoint(0, 0)).y()
+    def _top_of(self, widget: QWidget) -> int:
+        return widget.mapTo(self._page, QPoint(0, 0)).y()
 
     def _slots_between(self, top: int, bottom: int) -> Iterator[Slot]:
         shown = (slot for slot in self.slots.values() if slot.isVisible())
@@ -133,7 +143,7 @@ class ResultPane(QScrollArea):
     def _scrolled(self, top: int) -> None:
         if not self._keeping_place:
             slot = next(self._slots_between(top, top + self.viewport().height()), None) if top else None
-            self._anchor = slot and (slot, top - self._top_of(slot))
+            self._anchor = (slot, top - self._top_of(slot)) if slot else None
         self._next_turn.start()
 
     def _keep_place(self) -> None:

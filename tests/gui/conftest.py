@@ -8,7 +8,6 @@ from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
 from gui import crash, preferences, recovery, theme
-from gui.warming import warm_imports
 from gui.window import MainWindow
 from tests.gui.user import User
 
@@ -17,7 +16,6 @@ from tests.gui.user import User
 def styled_app(qapp):
     qapp.setStyle("Fusion")
     theme.apply(qapp, "light")
-    warm_imports()
     return qapp
 
 
@@ -31,6 +29,8 @@ def isolated(styled_app, tmp_path, monkeypatch):
     # As in the application, garbage is collected on the GUI thread alone.
     gc.disable()
     yield
+    # What Python put on the offscreen clipboard would be destroyed after Python itself, and crash the exit.
+    QApplication.clipboard().clear()
     delete_discarded()
     gc.enable()
     gc.collect()

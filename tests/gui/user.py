@@ -79,6 +79,7 @@ class User:
 
     def choose(self, combo, text):
         """Open a drop-down list and pick an entry with the keyboard."""
+        QApplication.processEvents()
         assert combo.isVisible() and combo.findText(text) >= 0, [combo.itemText(at) for at in range(combo.count())]
         combo.showPopup()
         QTest.keyClick(combo.view(), Qt.Key.Key_Home)
@@ -88,6 +89,7 @@ class User:
 
     def type(self, field, text):
         """Replace a field's text and press Enter."""
+        QApplication.processEvents()
         assert field.isVisible()
         field.setFocus()
         field.selectAll()
@@ -96,6 +98,8 @@ class User:
         QTest.keyClick(field, Qt.Key.Key_Return)
 
     def key(self, key, modifier=PLAIN):
+        # Without a window manager, nothing makes the window active again once a menu has closed.
+        self.window.activateWindow()
         QApplication.processEvents()
         QTest.keyClick(QApplication.activePopupWidget() or self.window.focusWidget() or self.window, key, modifier)
 

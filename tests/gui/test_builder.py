@@ -1,0 +1,169 @@
+from typing import Annotated
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from analysis.data.table import Column, Kind, Level, Table, make_table
+from analysis.examples import EXAMPLES
+from analysis.options import MORE, Choice, Number, Options, Role, Switch, Variable
+from analysis.procedures.base import Procedure
+from analysis.procedures.model.options import Contrast
+from analysis.text import msg, set_language
+from gui.builder.builder import Builder
+from gui.builder.inputs import read_number
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+MODEL = {"outcome": "low", "terms": ["age", "race", "smoke"], "variables": {"race": {"type": "categorical"}}}
+
+
+@pytest.fixture
+def lbw(user):
+    user.open_example("lbw")
+    user.analyse("logistic", MODEL)
+    return user
+
+
+class SurvivalOptions(Options, frozen=True, kw_only=True):
+    time: Annotated[str, Role("Time", required=True)] = ""
+    ties: Annotated[str, Choice("Ties", {"efron": "Efron", "exact": "Exact"})] = "efron"
+    draws: Annotated[int, Number("Draws", 10, 500, when=("ties", ("exact",)))] = 100
+    horizon: Annotated[float | None, Number("Horizon", 0, 50, msg("Typical"), group=MORE)] = None
+    robust: Annotated[bool, Switch("Robust")] = False
+
+
+def test_a_new_kind_of_analysis_needs_no_widget_of_its_own(user, qtbot):
+    table, seen = EXAMPLES["lbw"].read(), []
+    builder = Builder(Procedure(SurvivalOptions, None, "lbw", SurvivalOptions()))
+    qtbot.addWidget(builder)
+    builder.edited.connect(lambda options: (seen.append(options), builder.show_options(table, options)))
+    builder.show_options(table, SurvivalOptions())
+    builder.show()
+    user.click_item(builder.variables.list, "age", double=True)
+    assert "draws" not in builder.editors
+    user.choose(builder.editors["ties"].chooser, "Exact")
+    user.click(builder.editors["robust"])
+    for refused in ("9", "20.5", "many", ""):
+        user.type(builder.editors["draws"].input, refused)
+        assert builder.editors["draws"].input.text() == "100"
+    user.type(builder.editors["draws"].input, "250")
+    user.click(builder.groups[MORE].heading)
+    user.type(builder.editors["horizon"].input, "2,5")
+    assert seen[-1] == SurvivalOptions(time="age", ties="exact", draws=250, horizon=2.5, robust=True)
+    assert isinstance(seen[-1].draws, int)
+    user.type(builder.editors["horizon"].input, "")
+    assert seen[-1].horizon is None
+    builder.close()
+    builder.deleteLater()
+
+
+def test_numbers_take_either_decimal_mark_but_never_guess():
+    assert [read_number(text) for text in ("2.5", "2,5", "0,125", "−1 000")] == [2.5, 2.5, 0.125, -1000]
+    for text in ("1,000", "nan", "inf", "1,000.5"):
+        with pytest.raises(ValueError):
+            read_number(text)
+    set_language("fr")
+    assert read_number("1,250") == 1.25
+
+
+def test_dragging_assigns_reorders_and_removes(lbw):
+    variables, terms = lbw.builder.variables.list, lbw.builder.editors["terms"].list
+    lbw.click_item(variables, "ht")
+    lbw.click_item(variables, "ui", CONTROL)
+    lbw.drop(variables.dragged(), terms.viewport(), terms.visualRect(terms.model().index(1)).center())
+    assert lbw.page.options.terms == ("age", "ht", "ui", "race", "smoke")
+    lbw.click_item(terms, "smoke")
+    lbw.drop(terms.dragged(), terms.viewport(), terms.visualRect(terms.model().index(0)).center())
+    assert lbw.page.options.terms == ("smoke", "age", "ht", "ui", "race")
+    lbw.click_item(terms, "ht")
+    lbw.drop(terms.dragged(), lbw.builder.editors["outcome"].list.viewport())
+    lbw.click_item(terms, "age")
+    lbw.drop(terms.dragged(), variables.viewport())
+    assert (lbw.page.options.outcome, lbw.page.options.terms) == ("ht", ("smoke", "ui", "race"))
+
+
+def test_a_model_is_built_by_keyboard_alone(user, qtbot):
+    def tab_to(widget):
+        for _ in range(40):
+            if user.window.focusWidget() is widget:
+                return
+            user.key(Qt.Key.Key_Tab)
+        pytest.fail(f"Tab never reaches {widget.accessibleName()}")
+
+    user.open_example("lbw")
+    user.analyse("logistic")
+    for sought in ("low", "MOTHER", "smok"):
+        qtbot.keyClicks(user.window.focusWidget(), sought)
+        user.key(Qt.Key.Key_Return)
+    terms = user.builder.editors["terms"]
+    tab_to(terms.list)
+    user.key(Qt.Key.Key_A, CONTROL)
+    tab_to(terms.interact)
+    user.key(Qt.Key.Key_Space)
+    assert (user.page.options.outcome, user.page.options.terms) == ("low", ("age", "smoke", ("age", "smoke")))
+    user.key(Qt.Key.Key_Home)
+    tab_to(terms.settings.form)
+    user.key(Qt.Key.Key_Down)
+    assert user.page.options.variable("age").form == "log"
+    tab_to(terms.list)
+    user.key(Qt.Key.Key_Delete)
+    assert user.page.options.terms == ("smoke",)
+
+
+def test_settings_that_leave_the_view_stop_acting(lbw):
+    settings = lbw.term("age")
+    assert not settings.type.isVisible()
+    lbw.choose(settings.centring, "At a value")
+    lbw.type(settings.centre, "25")
+    lbw.type(settings.per, "5")
+    lbw.choose(settings.form, "Quadratic")
+    assert lbw.page.options.variable("age") == Variable(center=25, per=5, form="quadratic")
+    lbw.choose(settings.form, "Cubic spline")
+    lbw.type(settings.knots, "30 18; 22,5")
+    assert lbw.page.options.variable("age") == Variable(form="spline", knots=(18, 22.5, 30))
+    assert lbw.wait() is not None
+
+
+def test_the_event_belongs_to_its_outcome(user):
+    codes = np.arange(40, dtype=np.int32) % 2
+    swapped = Column("swapped", Kind.CATEGORICAL, codes, (Level(1.0, "2"), Level(2.0, "1")))
+    user.open_table(Table((swapped, *make_table(dead=codes).columns)))
+    user.analyse("logistic", {"outcome": "swapped"})
+    event = user.builder.editors["event"].chooser
+    assert event.currentIndex() == -1 and "which value" in user.words()
+    user.choose(event, "2")
+    assert swapped.level_index(user.page.options.event) == 0
+    user.assign("outcome", "dead")
+    assert user.page.options.event is None and event.currentText() == "1"
+
+
+def test_two_profiles_are_compared_without_algebra(lbw):
+    contrasts = lbw.unfold("contrasts")
+    lbw.click(contrasts.add)
+    rows = contrasts.cards[0].rows
+    lbw.type(rows["age"].a.number, "35")
+    lbw.type(rows["age"].b.number, "20")
+    lbw.choose(rows["smoke"].mode, "Differs")
+    lbw.choose(rows["race"].mode, "Held at")
+    lbw.choose(rows["race"].held.level, "2")
+    lbw.screenshot("contrasts")
+    expected = Contrast(compare={"age": 35, "smoke": 1}, with_={"age": 20, "smoke": 0}, at={"race": 2})
+    assert lbw.page.options.contrasts == (expected,) and lbw.wait() is not None
+    lbw.choose(rows["age"].mode, "Higher in A by")
+    lbw.type(rows["age"].increase, "10")
+    assert lbw.page.options.contrasts[0].increase == {"age": 10} and "age" not in lbw.page.options.contrasts[0].with_
+
+
+def test_removing_a_term_removes_what_was_asked_about_it(lbw):
+    lbw.click(lbw.unfold("contrasts").add)
+    lbw.assign("against", "age")
+    calculator = lbw.unfold("patient")
+    lbw.click(calculator.switch)
+    lbw.type(calculator.inputs["age"].number, "30")
+    lbw.choose(calculator.inputs["smoke"].level, "1")
+    assert lbw.page.options.patient == {"age": 30, "smoke": 1}
+    lbw.term("age")
+    lbw.click(lbw.builder.editors["terms"].remove)
+    options = lbw.page.options
+    assert (options.contrasts, options.against, options.patient) == ((), "", {"smoke": 1})
+    assert lbw.wait() is not None

@@ -1,0 +1,100 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from analysis.data.table import Table, make_table
+from analysis.design.sample import Flow
+from analysis.examples import EXAMPLES
+from analysis.results.result import Notice, Result, Section
+from analysis.results.table import GRID_ROWS, Columnar, Field, ResultTable
+from analysis.text import msg
+
+MODEL = {"outcome": "low", "terms": ["age", "smoke"]}
+
+
+def numbers(key, count):
+    rows = Columnar(n=np.arange(count), **{GRID_ROWS: np.arange(count)[:, None] % 189})
+    return ResultTable(key, key, (Field("n", "n", "integer"),), rows, help=msg("How to read this"))
+
+
+def result_of(*blocks, notices=(), folded=()):
+    return Result("Title", Flow((), 5, 5), (Section("Shown", blocks), Section("Folded", folded, True)), notices)
+
+
+@pytest.fixture
+def pane(user):
+    user.open_example("lbw")
+    user.analyse("logistic", MODEL)
+    return user.page.pane
+
+
+def test_only_blocks_near_the_view_are_made_and_a_long_table_is_virtual(pane, user):
+    tables = [numbers(f"t{at}", 10) for at in range(40)]
+    pane.show_result(result_of(*tables, folded=(numbers("long", 100_000),)), {})
+    user.wait()
+    assert 2 <= sum(slot.view is not None for slot in pane.slots.values()) <= 6
+    table = user.block("long").table
+    assert table.height() < 500 and table.model().index(99_999, 0).data() == "99,999"
+    user.click_item(table, "200")
+    assert "1 row selected" in user.words(user.page.picked)
+
+
+def test_a_new_result_keeps_the_widgets_and_the_place(pane, user):
+    tables = [numbers(f"t{at}", 10) for at in range(12)]
+    pane.show_result(result_of(*tables), {})
+    view = user.block("t6")
+    place = view.mapTo(pane, view.rect().topLeft())
+    pane.show_result(
+        result_of(*tables[:5], numbers("t5", 30), numbers("t6", 3), *tables[7:], notices=(Notice("c", "Look"),)), {}
+    )
+    user.wait()
+    assert pane.slots["t6"].view is view and view.table.model().rowCount() == 3
+    assert view.mapTo(pane, view.rect().topLeft()) == place
+
+
+def test_a_table_explains_itself_and_copies_as_a_table(pane, user):
+    pane.show_result(result_of(numbers("t", 3)), {})
+    block = user.block("t")
+    user.press("How to read this", block)
+    assert block.help.isVisible()
+    block.table.setFocus()
+    user.key(Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    user.wait()
+    copied = QApplication.clipboard().mimeData()
+    assert "<table" in copied.html() and "n\n0\n1\n2" in copied.text()
+
+
+def test_long_words_wrap_and_numbers_do_not(pane, user):
+    fields = (Field("why", "Reason", "text"), Field("x", "A long title over a short number"))
+    pane.show_result(result_of(ResultTable("t", "T", fields, [{"why": "word " * 80, "x": 1.5}, {"why": "a"}])), {})
+    table = user.block("t").table
+    assert table.rowHeight(0) > 2 * table.rowHeight(1) and table.horizontalScrollBar().maximum() == 0
+    assert table.verticalHeader().length() <= table.viewport().height()
+
+
+def test_predictions_are_saved_as_a_column(window, pane, user):
+    savable, menu = window.result.savable[0], user.page.heading.save_menu
+    menu.actions()[0].trigger()
+    np.testing.assert_array_equal(window.document.table[savable.name].values, savable.spread(189))
+
+
+def test_an_open_question_offers_to_settle_it(user, monkeypatch):
+    asked = []
+    monkeypatch.setattr("gui.analysis_page.settle", lambda parent, document, name: asked.append(name))
+    user.open_table(make_table(y=np.arange(30) % 2, **{"R&D": [*range(29), 999]}))
+    assert user.analyse("logistic", {"outcome": "y", "terms": ["R&D"]}) is None
+    assert "999" in user.words(user.page.placeholder)
+    user.press("Settle “R&&D”…")
+    assert asked == ["R&D"]
+
+
+def test_a_label_that_looks_like_markup_stays_text(user):
+    table = EXAMPLES["lbw"].read()
+    user.open_table(Table(tuple(replace(each, label=f"<b>{each.name}</b>") for each in table.columns)))
+    user.analyse("logistic", MODEL)
+    assert "<b>age</b>" in user.words(user.page.pane)
+    variables = user.builder.variables.list.model()
+    assert "&lt;b&gt;id" in variables.index(0).data(Qt.ItemDataRole.ToolTipRole)

@@ -1,0 +1,104 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtWidgets import QApplication
+
+from analysis.data.project import Project
+from analysis.data.project_file import save
+from analysis.examples import EXAMPLES
+from gui import crash, linux_libraries, preferences
+from gui.crash import CrashReporter
+from gui.window import MainWindow
+from tests.catalogue import ROOT
+
+START_PAGE = """
+import sys
+import analysis.text
+from gui.application import Application
+from gui.window import MainWindow
+application = Application()
+MainWindow.new_window().grab()
+print(analysis.text.current_language(), analysis.text._entries.cache_info().currsize)
+print(sorted({"numpy", "pandas", "pyqtgraph", "gui.workspace"} & set(sys.modules)))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets the system's language through the environment")
+def test_the_start_page_follows_the_system_language_and_loads_nothing_heavy(tmp_path):
+    french = {"LANGUAGE": "fr", "LC_ALL": "fr_FR.UTF-8", "XDG_CONFIG_HOME": str(tmp_path)}
+    ran = subprocess.run(
+        [sys.executable, "-c", START_PAGE],
+        cwd=ROOT,
+        env=os.environ | french,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert ran.stdout.splitlines() == ["fr 1", "[]"]
+
+
+@pytest.mark.parametrize(
+    ("family", "advice"),
+    [
+        ("debian", "sudo apt install libegl1 libxcb-cursor0"),
+        ("fedora", "sudo dnf install mesa-libEGL xcb-util-cursor"),
+        (None, "libEGL.so.1, libxcb-cursor.so.0"),
+    ],
+)
+def test_absent_libraries_give_the_install_line(monkeypatch, family, advice):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.setattr(linux_libraries, "_loads", lambda name: name not in ("libEGL.so.1", "libxcb-cursor.so.0"))
+    monkeypatch.setattr(linux_libraries, "_family", lambda: family)
+    assert advice in linux_libraries.obstacle()
+
+
+def test_no_display_is_said_plainly(monkeypatch):
+    monkeypatch.setattr(linux_libraries, "_loads", lambda name: True)
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.delenv("DISPLAY", raising=False)
+    assert "no display" in linux_libraries.obstacle()
+    monkeypatch.setenv("DISPLAY", ":0")
+    assert linux_libraries.obstacle() is None
+
+
+def test_a_dropped_project_opens_and_joins_the_recent_files(window, user, tmp_path):
+    path = tmp_path / "R&D été.clinistat"
+    save(Project(EXAMPLES["lbw"].read()), path)
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(str(path))])
+    user.drop(dropped, window)
+    user.wait()
+    assert len(window.document.table) == 189 and preferences.recent_files() == [path]
+    window.open_path(path)
+    assert MainWindow.open_windows == [window]
+    assert MainWindow.new_window().centralWidget().recent.list.item(0).text() == path.name
+
+
+def test_a_second_project_gets_its_own_window(window, user):
+    examples = window.centralWidget().examples.list
+    examples.setFocus()
+    user.key(Qt.Key.Key_Home)
+    user.key(Qt.Key.Key_Return)
+    user.wait()
+    user.open_example("sleep")
+    first, second = MainWindow.open_windows
+    assert (len(first.document.table), len(second.document.table)) == (189, 20)
+
+
+def test_a_fault_is_shown_once_logged_and_loses_no_work(window, user, qtbot, monkeypatch):
+    user.open_example("lbw")
+    window.document.set_notes("unsaved")
+    reporter = CrashReporter(window)
+    monkeypatch.setattr(sys, "excepthook", reporter.hook)
+    for slot in "ab":
+        window.runner.submit(slot, lambda: 1 / 0, print, title="")
+    user.wait()
+    qtbot.waitUntil(lambda: crash.log_path().exists() and crash.log_path().read_text().count("Traceback") == 2)
+    user.click(reporter.dialog.copy_button)
+    assert "ZeroDivisionError" in QApplication.clipboard().text()
+    assert sum(isinstance(each, crash.CrashDialog) for each in QApplication.topLevelWidgets()) == 1
+    user.press("Close", reporter.dialog)
+    assert window.document.project.notes == "unsaved" and window.isVisible()

@@ -1,0 +1,141 @@
+from threading import Event
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit
+
+from analysis.data.steps import Rename
+from analysis.procedures.base import Procedure
+from analysis.progress import checkpoint
+from gui import theme
+from gui.window import MainWindow
+from gui.workspace import DATA, RESULTS
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+MODEL = {"outcome": "low", "terms": ["age", "smoke"]}
+
+
+@pytest.fixture
+def lbw(user):
+    user.open_example("lbw")
+    user.analyse("logistic", MODEL)
+    return user
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Fits wait while it is clear."""
+    opened, run = Event(), Procedure.run
+
+    def gated(*arguments):
+        while not opened.wait(0.005):
+            checkpoint()
+        return run(*arguments)
+
+    monkeypatch.setattr(Procedure, "run", gated)
+    opened.set()
+    return opened
+
+
+def names(window):
+    return [analysis.name for analysis in window.document.project.analyses]
+
+
+def test_analyses_are_renamed_duplicated_moved_and_deleted(window, lbw, qtbot):
+    analyses = window.workspace.analyses
+    lbw.click_item(analyses, "Logistic regression")
+    lbw.key(Qt.Key.Key_F2)
+    lbw.type(analyses.findChild(QLineEdit), "<i>M1</i> & co")
+    qtbot.waitUntil(lambda: lbw.page.heading.title.text() == "<i>M1</i> & co")
+    analyses.setFocus()
+    lbw.key(Qt.Key.Key_D, CONTROL)
+    assert lbw.page.analysis.options == MODEL
+    lbw.menu("Edit", "Move the analysis up")
+    assert names(window) == ["<i>M1</i> & co (copy)", "<i>M1</i> & co"]
+    for _ in range(2):
+        lbw.menu("Edit", "Delete the analysis")
+    assert window.workspace.chooser.isVisible() and window.result is None
+    lbw.key(Qt.Key.Key_Z, CONTROL)
+    assert names(window) == ["<i>M1</i> & co"] and lbw.wait() is not None
+
+
+def test_an_undo_goes_to_the_analysis_that_it_changes(window, lbw):
+    first = lbw.page.identity
+    lbw.analyse("logistic", MODEL)
+    window.workspace.show_analysis(first)
+    lbw.assign("terms", "ht")
+    window.workspace.show_analysis(window.document.project.analyses[1].id)
+    window.document.undo_stack.undo()
+    assert lbw.page.identity == first and lbw.page.options.terms == ("age", "smoke")
+
+
+def test_notes_are_kept_and_undone(window, lbw, qtbot):
+    result = window.result
+    lbw.press("Note on this analysis")
+    qtbot.keyClicks(window.focusWidget(), "Ask Ana")
+    lbw.press("Project notes")
+    lbw.click(window.workspace.notes)
+    window.workspace.notes.setFocus()
+    qtbot.keyClicks(window.workspace.notes, "Draft")
+    assert (lbw.page.analysis.note, window.document.project.notes) == ("Ask Ana", "Draft")
+    lbw.key(Qt.Key.Key_Z, CONTROL)
+    assert window.workspace.notes.toPlainText() == "" and window.result is result
+
+
+def test_a_result_is_veiled_while_out_of_date_and_stays_so_after_cancel(window, lbw, gate, qtbot):
+    before = window.result
+    gate.clear()
+    lbw.assign("terms", "ht")
+    assert window.result is None and not lbw.page.heading.save_button.isEnabled()
+    qtbot.waitUntil(lambda: lbw.page.veil.isVisible() and window.job_status.isVisible())
+    lbw.press("Cancel")
+    assert "not up to date" in lbw.words(lbw.page.veil) and window.result is None
+    lbw.screenshot("stale")
+    gate.set()
+    lbw.press("Compute")
+    assert lbw.wait() not in (None, before) and not lbw.page.veil.isVisible()
+
+
+def test_a_change_of_data_out_of_sight_refits_on_return(window, lbw):
+    window.workspace.tabs.setCurrentIndex(DATA)
+    window.document.apply(Rename(name="age", to="years"))
+    assert window.result is None and not window.runner.busy
+    window.workspace.tabs.setCurrentIndex(RESULTS)
+    assert lbw.wait() is not None and lbw.page.options.terms == ("years", "smoke")
+
+
+def test_a_fit_that_ends_after_the_data_changed_is_not_shown(window, lbw, gate):
+    gate.clear()
+    lbw.assign("terms", "ht")
+    window.workspace.tabs.setCurrentIndex(DATA)
+    window.document.apply(Rename(name="bwt", to="grams"))
+    gate.set()
+    assert lbw.wait() is None
+
+
+def test_language_theme_and_type_size_change_without_losing_work(window, lbw):
+    result, identity, size = window.result, lbw.page.identity, QApplication.font().pointSizeF()
+    lbw.menu("View", "Language", "Français")
+    assert lbw.wait() is result and lbw.page.identity == identity and window.document.modified
+    assert window.workspace.tabs.tabText(RESULTS) == "Résultats"
+    assert QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, window).buttons()[0].text() == "Annuler"
+    lbw.menu("Affichage", "Thème", "Sombre")
+    assert theme.colours().dark and window.grab().toImage().pixelColor(1000, 5).lightness() < 60
+    lbw.menu("Affichage", "Grands caractères, pour le projecteur")
+    assert lbw.wait() is result and lbw.page.pane.flow.font().pointSizeF() == pytest.approx(1.4 * size)
+    assert window.width() == 1366
+    lbw.screenshot("large-dark-fr")
+
+
+def test_closing_asks_about_unsaved_work(window, lbw):
+    window.close()
+    lbw.press("Cancel")
+    assert window.isVisible()
+    window.close()
+    lbw.press("Do not save")
+    assert MainWindow.open_windows == []
+
+
+def test_an_analysis_that_this_version_does_not_know_says_so(window, lbw):
+    window.document.add_analysis("cox", {})
+    assert "no analysis named “cox”" in lbw.words() and window.result is None
