@@ -28,6 +28,11 @@ CURVES = msg("Force curves")
 MENUS = (DESCRIBE, REGRESSION, BUILD, CORRELATED, CURVES)
 
 ENTRIES = (
+    Entry("summaries", DESCRIBE, msg("One variable at a time: summaries and plots"), "describing"),
+    Entry("table_one", DESCRIBE, msg("Who was studied: Table 1"), "describing"),
+    Entry("crosstab", DESCRIBE, msg("Two categorical variables: cross-table"), "describing"),
+    Entry("compare_groups", DESCRIBE, msg("A measurement across groups: t test, ANOVA"), "describing"),
+    Entry("correlation", DESCRIBE, msg("Two measurements: scatter plot and correlation"), "describing"),
     Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),
     Entry("mixed", CORRELATED, msg("Measured outcome: linear mixed model"), "mixed-models"),
     Entry("mixed_logistic", CORRELATED, msg("Yes/no outcome: mixed logistic regression"), "mixed-models"),

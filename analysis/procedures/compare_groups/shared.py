@@ -1,0 +1,87 @@
+"""What independent and paired comparisons both show."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from analysis.data.levels import reference_index
+from analysis.data.table import Column
+from analysis.estimators.algebra import Floats
+from analysis.estimators.means import Moments, TTest
+from analysis.estimators.ranks import RankTest
+from analysis.procedures.compare_groups.options import CompareOptions
+from analysis.procedures.describing import wording
+from analysis.procedures.describing.comparison import SKEWED
+from analysis.procedures.describing.figures import FIELDS, figures_of
+from analysis.results.result import Notice
+from analysis.results.table import Field, ResultTable
+from analysis.text import Message, Text, msg
+
+# From this size on, a mean is close to normal unless its values are very skewed.
+LARGE_GROUP = 30
+DIFFERENCE_FIELDS = Field("difference", msg("Difference in means"), "precise"), wording.interval("precise")
+
+
+def reference_of(factor: Column, options: CompareOptions) -> int:
+    return reference_index(factor) if options.reference is None else factor.level_index(options.reference)
+
+
+def groups_table(title: Text, heading: Text, names: Sequence[Text], parts: Sequence[Floats]) -> ResultTable:
+    return ResultTable(
+        "groups",
+        title,
+        (Field("group", heading, "text"), wording.N, *FIELDS),
+        [{"group": name, **figures_of(values)} for name, values in zip(names, parts, strict=True)],
+        msg("The SD says how much patients differ; the interval says how precisely their mean is known."),
+    )
+
+
+def difference_row(test: TTest) -> dict[str, Any]:
+    low, high = test.interval
+    return {
+        "difference": test.estimate,
+        "se": test.se,
+        "low": low,
+        "high": high,
+        "statistic": test.t,
+        "df": test.df,
+        "p": test.p,
+    }
+
+
+def rank_row(name: Message, test: RankTest) -> dict[str, Any]:
+    return {"test": msg("{test}, exact", test=name) if test.exact else name, "statistic": test.statistic, "p": test.p}
+
+
+def t_table(title: Text, rows: list[dict[str, Any]], help: Message) -> ResultTable:
+    tests = wording.tests_table(rows, help)
+    return ResultTable(tests.key, title, (tests.fields[0], *DIFFERENCE_FIELDS, *tests.fields[1:]), rows, help)
+
+
+def difference_sentence(what: Text, first: Text, second: Text, test: TTest) -> Text:
+    low, high = test.interval
+    return msg(
+        "{what}: the mean of “{a}” minus that of “{b}” is {difference:precise} (95% CI {low:precise} to "
+        "{high:precise}).",
+        what=what,
+        a=first,
+        b=second,
+        difference=test.estimate,
+        low=low,
+        high=high,
+    )
+
+
+def skew_check(names: Sequence[Text], moments: Sequence[Moments]) -> Iterator[Notice]:
+    """Skewness beyond two standard errors, in a group smaller than Cochran's rule asks: 25 times its square."""
+    doubtful = [
+        name
+        for name, each in zip(names, moments, strict=True)
+        if abs(each.skewness) > max(SKEWED, 2 * (6 / (each.n + 6)) ** 0.5)
+        and each.n < max(LARGE_GROUP, 25 * each.skewness**2)
+    ]
+    if doubtful:
+        yield Notice(
+            "skewed",
+            msg("The values are skewed, for so few patients, in: {names}.", names=doubtful),
+            msg("A few extreme values then drive the mean and its test. Look at the plot, and prefer the rank test."),
+        )

@@ -1,0 +1,27 @@
+"""The usual figures of one set of values."""
+
+from typing import Any
+
+from analysis.estimators.algebra import Floats
+from analysis.estimators.means import Moments, one_sample
+from analysis.quantiles import quantiles
+from analysis.results.table import Field
+from analysis.text import msg
+
+FIELDS = (
+    Field("mean", msg("Mean"), "precise"),
+    Field("sd", msg("SD"), "precise"),
+    Field("low", msg("95% CI of the mean"), "precise", upper="high"),
+    Field("median", msg("Median"), "short"),
+    Field("q1", msg("Quartiles"), "short", upper="q3"),
+)
+
+
+def figures_of(values: Floats) -> dict[str, Any]:
+    if not len(values):
+        return {"n": 0}
+    moments = Moments.of(values)
+    row = {"n": moments.n, "mean": moments.mean, "sd": moments.sd, "skewness": moments.skewness}
+    row |= dict(zip(("low", "high"), one_sample(moments).interval, strict=True))
+    row |= dict(zip(("q1", "median", "q3"), quantiles(values, (1, 2, 3), 4), strict=True))
+    return row | {"minimum": values.min(), "maximum": values.max()}

@@ -1,0 +1,57 @@
+"""Words and fields that several descriptions share."""
+
+from typing import Any
+
+import numpy as np
+
+from analysis.estimators.fit import Test
+from analysis.options import MORE, Number, Role
+from analysis.results.table import Field, ResultTable
+from analysis.text import Message, msg
+
+LEVEL = 0.05
+
+GROUP_ROLE = Role(msg("By group"), wants="categorical")
+SEED = Number(msg("Random seed"), 0, 2**31 - 1, group=MORE)
+
+N = Field("n", "n", "integer")
+P = Field("p", "p", "p")
+VARIABLE = Field("variable", msg("Variable"), "text")
+
+WELCH = msg("Welch’s t test")
+WELCH_ANOVA = msg("Welch’s analysis of variance")
+MANN_WHITNEY = msg("Mann–Whitney test")
+KRUSKAL_WALLIS = msg("Kruskal–Wallis test")
+
+
+def interval(style: str, prefix: str = "") -> Field:
+    return Field(f"{prefix}low", msg("95% CI"), style, upper=f"{prefix}high")
+
+
+def test_row(name: Message, test: Test) -> dict[str, Any]:
+    row = {"test": name, "statistic": test.statistic, "df": test.df, "p": test.p}
+    return row if np.isinf(test.denominator_df) else row | {"denominator_df": test.denominator_df}
+
+
+def tests_table(rows: list[dict[str, Any]], help: Message) -> ResultTable:
+    fields = [
+        Field("test", msg("Test"), "text"),
+        Field("statistic", msg("Statistic"), "statistic"),
+        Field("df", msg("df"), "short"),
+    ]
+    if any("denominator_df" in row for row in rows):
+        fields.append(Field("denominator_df", msg("Residual df"), "short"))
+    return ResultTable("tests", msg("Tests"), (*fields, P), rows, help)
+
+
+def verdict(test: Message, p: float) -> Message:
+    """What a test of no difference lets one say."""
+    if p < LEVEL:
+        return msg("Chance alone would rarely give such a difference ({test}, p {p:p_is}).", test=test, p=p)
+    if p >= LEVEL:
+        return msg(
+            "Chance alone could give such a difference ({test}, p {p:p_is}); that does not show there is none.",
+            test=test,
+            p=p,
+        )
+    return msg("The difference cannot be tested: there are too few values, or they do not vary.")
