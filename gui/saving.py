@@ -2,20 +2,22 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QStandardPaths, QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from analysis.data.project import Project, replay
 from analysis.data.project_file import SUFFIX, load, save
 from analysis.data.sheet import Sheet
 from analysis.errors import Refusal
-from analysis.text import msg, tr
+from analysis.text import compose, msg, tr
 from gui.document import Document
 from gui.jobs import runner_of
 from gui.messages import confirm, message_box, show_refusal
 from gui.recovery import Autosave
+from gui.save_dialog import ask_where_to_save
 
 AUTOSAVE_MILLISECONDS = 10_000
 
@@ -73,25 +75,9 @@ class Saver(QObject):
             self.save_to(path, then)
 
     def save_as(self, then: Callable[[], object] | None = None) -> None:
-        documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
-        proposed = self._document.path or documents / f"{self._name()}{SUFFIX}"
-        kinds = f"{tr('Clinistat project')} (*{SUFFIX})"
-        dialog = QFileDialog(self._window, tr("Save the project"), str(proposed.parent), kinds)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(SUFFIX)
-        dialog.selectFile(proposed.name)
-        dialog.fileSelected.connect(lambda chosen: self._save_named(Path(chosen), then))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
-
-    def _save_named(self, chosen: Path, then: Callable[[], object] | None) -> None:
-        """Another ending is kept as part of the name, so that a click on the data file does not overwrite it."""
-        path = chosen if chosen.suffix.lower() == SUFFIX else chosen.with_name(chosen.name + SUFFIX)
-        if path != chosen and path.exists():
-            question = msg("“{name}” already exists.", name=path.name)
-            confirm(self._window, question, msg("Replace it"), lambda: self.save_to(path, then))
-        else:
-            self.save_to(path, then)
+        formats, folder = {SUFFIX: tr("Clinistat project")}, self._document.path and self._document.path.parent
+        chosen = partial(self.save_to, then=then)
+        ask_where_to_save(self._window, tr("Save the project"), self._name(), formats, chosen, folder)
 
     def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
         project = self._document.project
@@ -139,9 +125,7 @@ class Saver(QObject):
             autosave = self._autosave = self._autosave or Autosave.create()
             autosave.path = self._document.path
         except OSError as error:
-            self._warn(
-                Refusal(msg("“{name}” could not be opened ({cause}).", name=error.filename, cause=error.strerror))
-            )
+            self._warn(Refusal(compose("{cause}", cause=str(error))))
             return
 
         def done(_: None) -> None:

@@ -1,6 +1,7 @@
 """What users type into cells, and columns with some of their cells changed."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -9,10 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.data.readers.settings import ColumnSettings, Settings
+from analysis.data.spelling import EITHER_WAY
 from analysis.data.steps import Cell
 from analysis.data.table import EPOCH, STRINGS, Column, Kind, Level
 from analysis.errors import Refusal
-from analysis.text import msg
+from analysis.text import current_language, msg
 
 FIRST_DAY, LAST_DAY = (datetime.min - EPOCH).days, (datetime.max - EPOCH).days
 EMPTY = {Kind.CONTINUOUS: np.nan, Kind.DATE: np.nan, Kind.CATEGORICAL: np.int32(-1), Kind.TEXT: np.array("", STRINGS)}
@@ -22,19 +25,25 @@ def within_calendar(days: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where((days >= FIRST_DAY) & (days <= LAST_DAY), days, np.nan)
 
 
-def read_as(kind: Kind, texts: Sequence[str]) -> Column:
-    """Texts read as numbers or dates, by the same rules as a file's cells."""
-    from analysis.data.readers.cells import column_from_text
+def read_as(kind: Kind, texts: Sequence[str], language: str | None = None) -> Column:
+    """Texts read by the same rules as a file's cells. The language they were typed in settles 1,234 and 03/04/2025."""
+    from analysis.data.readers.arrays import string_column
+    from analysis.data.readers.cells import read_columns
 
-    return column_from_text("", texts, kind)
+    if language and kind is Kind.CONTINUOUS:
+        # With a fourth decimal, the mark can no longer be taken for thousands.
+        marks = ".," if language == "fr" else "."
+        texts = [f"{text}0" if re.fullmatch(EITHER_WAY, text) and text[-4] in marks else text for text in texts]
+    settings = Settings(dates="dmy" if language == "fr" else None, columns={"": ColumnSettings(type=kind.value)})
+    return read_columns({"": string_column(texts)}, settings)[0].column
 
 
 def read_number(text: str) -> float | None:
-    value = float(read_as(Kind.CONTINUOUS, [text]).values[0])
+    value = float(read_as(Kind.CONTINUOUS, [text.strip()], current_language()).values[0])
     return value if math.isfinite(value) else None
 
 
-def read_date(text: str) -> float:
+def read_iso_date(text: str) -> float:
     try:
         return (datetime.fromisoformat(text).replace(tzinfo=None) - EPOCH).total_seconds() / 86400
     except ValueError:
@@ -46,7 +55,7 @@ def number_or_word(text: str) -> float | str:
     return text if number is None else number
 
 
-def typed_cells(column: Column, texts: Sequence[str]) -> tuple[Cell, ...]:
+def typed_cells(column: Column, texts: Sequence[str], language: str | None) -> tuple[Cell, ...]:
     """Typed or pasted texts as cells of this column. A text that is no number stays a text, and opens a question."""
     texts = [text.strip() for text in texts]
     if column.kind is Kind.TEXT:
@@ -57,7 +66,7 @@ def typed_cells(column: Column, texts: Sequence[str]) -> tuple[Cell, ...]:
             text: _level_value(column, spellings.setdefault(text.casefold(), text)) for text in dict.fromkeys(texts)
         }
         return tuple(meant[text] for text in texts)
-    return cells_of(read_as(column.kind, texts))
+    return cells_of(read_as(column.kind, texts, language))
 
 
 def _level_value(column: Column, text: str) -> Cell:
@@ -102,12 +111,18 @@ def with_cells(column: Column, rows: NDArray[np.intp], cells: Sequence[Cell]) ->
     return replace(column, values=values, unread=unread if np.count_nonzero(unread) else None)
 
 
-def rows_holding(column: Column, value: float | str) -> NDArray[np.intp]:
+def with_values_replaced(column: Column, replacements: dict[float | str, Cell]) -> Column:
     if column.kind is Kind.CATEGORICAL:
-        codes = [index for index, level in enumerate(column.levels) if level.value == value]
-        return np.flatnonzero(np.isin(column.values, codes))
-    searched = column.unread if isinstance(value, str) and column.kind is not Kind.TEXT else column.values
-    return np.flatnonzero(False if searched is None else searched == value)
+        held = np.array([*(level.value in replacements for level in column.levels), False])[column.values]
+    elif column.kind is Kind.TEXT:
+        held = column.values != ""
+    else:
+        held = np.isin(column.values, [old for old in replacements if not isinstance(old, str)])
+        held |= False if column.unread is None else column.unread != ""
+    rows = np.flatnonzero(held)
+    return with_cells(
+        column, rows, [cell if cell is None else replacements.get(cell, cell) for cell in cells_of(column.take(rows))]
+    )
 
 
 def empty_column(name: str, kind: Kind, length: int) -> Column:

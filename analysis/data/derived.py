@@ -47,10 +47,9 @@ def inputs_of(names: Iterable[str], table: Table) -> tuple[Column | None, ...]:
 def first_doubt(inputs: Iterable[Column | None]) -> Refusal | None:
     """The first open question among these columns. Whatever is computed from them inherits it."""
     try:
-        for column in filter(lambda column: column is not None, inputs):
-            assert column is not None
-            column.require_unblocked()
-            require_settled(column)
+        for column in inputs:
+            if column is not None:
+                require_settled(column)
     except Refusal as refusal:
         return Refusal(refusal.message, question_on=refusal.question_on)
     return None

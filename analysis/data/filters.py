@@ -1,40 +1,19 @@
 """Named filters, and the rows that they keep."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.data.cells import read_date, read_number
 from analysis.data.derived import first_doubt, inputs_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
-from analysis.data.formula.syntax import names_in, written_name, written_text
+from analysis.data.formula.syntax import names_in
 from analysis.data.steps import SetFilter
 from analysis.data.table import Column, FilterCount, Kind, Table
 from analysis.errors import Refusal
 from analysis.text import Message, msg
-
-Test = Literal["=", "≠", "<", "≤", ">", "≥", "missing", "present"]
-
-
-def written_condition(column: Column, test: Test, typed: str) -> str:
-    """The formula of one line of the filter dialog."""
-    name = written_name(column.name)
-    if test in ("missing", "present"):
-        return f"{test}({name})"
-    if not typed.strip():
-        raise Refusal(msg("Give a value to compare “{name}” with.", name=column.name))
-    if column.kind is Kind.DATE:
-        read_date(typed.strip())
-    if column.kind is Kind.CONTINUOUS or (column.kind is not Kind.DATE and test not in "=≠"):
-        number = read_number(typed)
-        if number is None:
-            raise Refusal(msg("“{text}” is not a number.", text=typed))
-        return f"{name} {test} {number:.15g}"
-    return f"{name} {test} {written_text(typed)}"
 
 
 @dataclass(frozen=True, eq=False)

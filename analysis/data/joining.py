@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.data.cells import picked
 from analysis.data.matching import Positions, group_rows
-from analysis.data.names import free_name
+from analysis.data.names import free_name, likely_id, searchable
 from analysis.data.steps import Join
 from analysis.data.table import Table
 from analysis.errors import Refusal
@@ -17,8 +17,9 @@ from analysis.text import msg
 class Pairing:
     # For each row of the data, its row in the second sheet, or -1.
     partners: Positions
-    # Rows of the second sheet: one for each repeated id, and those whose id the data lack.
+    # Rows of the second sheet: one for each repeated id, all the rows of those ids, and those whose id the data lack.
     duplicated: Positions
+    all_duplicates: Positions
     unused: Positions
     # Rows of the data: one for each repeated id, and those whose id the second sheet lacks.
     repeated: Positions
@@ -32,9 +33,11 @@ def pair_rows(table: Table, step: Join) -> Pairing:
     here, there = groups.sizes(groups.left[key.present]), groups.sizes(groups.right[other.present])
     found = key.present & (there[groups.left] > 0)
     usable = found & (there[groups.left] == 1) if step.duplicates == "missing" else found
+    several = other.present & (there[groups.right] > 1) & (here[groups.right] > 0)
     return Pairing(
         partners=np.where(usable, groups.in_right(last=step.duplicates == "last"), -1),
-        duplicated=_one_each(groups.right, other.present & (there[groups.right] > 1) & (here[groups.right] > 0)),
+        duplicated=_one_each(groups.right, several),
+        all_duplicates=np.flatnonzero(several)[np.argsort(groups.right[several], kind="stable")],
         unused=np.flatnonzero(~other.present | (here[groups.right] == 0)),
         repeated=_one_each(groups.left, key.present & (here[groups.left] > 1)),
         unmatched=np.flatnonzero(~found),
@@ -57,3 +60,12 @@ def joined_table(table: Table, step: Join) -> Table:
             added.append(replace(picked(column, pairing.partners), name=free_name(column.name, taken)))
             taken.add(added[-1].name)
     return table.with_columns(added)
+
+
+def likely_keys(table: Table, other: Table) -> tuple[str, str]:
+    """The columns to propose as ids: one that both sheets have, if possible."""
+    theirs = {searchable(name): name for name in other.names}
+    shared = [name for name in table.names if searchable(name) in theirs]
+    if key := likely_id(shared) or ("" if likely_id(table.names) else next(iter(shared), "")):
+        return key, theirs[searchable(key)]
+    return likely_id(table.names), likely_id(other.names)

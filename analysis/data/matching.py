@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pyarrow.compute
 from numpy.typing import NDArray
 
+from analysis.data.arrow import to_arrow
 from analysis.data.describing import as_texts
+from analysis.data.readers.arrays import to_numpy
 from analysis.data.table import Column, Kind, Level
 from analysis.progress import checkpoint
 
@@ -36,28 +40,24 @@ def group_rows(pairs: Iterable[tuple[Column, Column]], lengths: tuple[int, int])
     for left, right in pairs:
         checkpoint()
         codes, distinct = _numbered(_comparable(left, right))
-        numbers, count = _numbered(numbers * distinct + codes)
+        numbers, count = _numbered(to_arrow(numbers * distinct + codes))
     return Groups(numbers[: lengths[0]], numbers[lengths[0] :], count)
 
 
-def _numbered(values: np.ndarray) -> tuple[Positions, int]:
-    import pyarrow
-
-    encoded = pyarrow.array(values).dictionary_encode()
-    return encoded.indices.to_numpy().astype(np.intp), len(encoded.dictionary)
+def _numbered(values: Any) -> tuple[Positions, int]:
+    encoded = values.dictionary_encode().combine_chunks()
+    return to_numpy(encoded.indices, np.int32).astype(np.intp), len(encoded.dictionary)
 
 
-def _comparable(left: Column, right: Column) -> np.ndarray:
+def _comparable(left: Column, right: Column) -> Any:
     """Both columns' cells, end to end. Beside numbers, the text 007 is the number 7; case does not count."""
     sides = (left, right)
-    if left.kind is right.kind and all(
-        side.kind in (Kind.CONTINUOUS, Kind.DATE) and side.unread is None for side in sides
-    ):
+    if left.kind is right.kind and left.values.dtype == np.float64 and left.unread is None and right.unread is None:
         values = np.concatenate([left.values, right.values]) + 0.0
-        return np.where(np.isnan(values), np.inf, values)
+        return to_arrow(np.where(np.isnan(values), np.inf, values))
+    # A level's code is compared, not its label.
     bare = (replace(side, levels=tuple(Level(level.value) for level in side.levels)) for side in sides)
-    texts = np.strings.lower(np.concatenate([as_texts(side) for side in bare]))
+    texts = pyarrow.compute.utf8_lower(to_arrow(np.concatenate([as_texts(side) for side in bare])))
     if any(side.kind is Kind.CONTINUOUS for side in sides):
-        padded = np.strings.isdigit(texts) & np.strings.startswith(texts, "0")
-        texts[padded] = np.strings.zfill(np.strings.lstrip(texts[padded], "0"), 1)
-    return texts.astype(object)
+        return pyarrow.compute.replace_substring_regex(texts, "^0+([0-9]+)$", r"\1")
+    return texts

@@ -1,10 +1,14 @@
-"""Names for new variables and filters."""
+"""Names of variables and filters."""
 
-from collections.abc import Container
+import re
+import unicodedata
+from collections.abc import Container, Iterable
 from itertools import count
 
 from analysis.errors import Refusal
 from analysis.text import msg
+
+_ID = r"(?<![a-z])(id|ipp|nip|mrn|patient|subject|sujet|identifiant|dossier)(?![a-z])"
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
@@ -17,3 +21,13 @@ def require_free(name: str, taken: Container[str]) -> None:
         raise Refusal(msg("Give it a name."))
     if name in taken:
         raise Refusal(msg("The name “{name}” is already in use.", name=name))
+
+
+def searchable(text: str) -> str:
+    """Without case or accents: “age” finds “Âge”."""
+    return "".join(sign for sign in unicodedata.normalize("NFD", text.casefold()) if not unicodedata.combining(sign))
+
+
+def likely_id(names: Iterable[str]) -> str:
+    """The first name that reads like a patient's id, or "". It is only ever proposed to the user."""
+    return next((name for name in names if re.search(_ID, searchable(name))), "")

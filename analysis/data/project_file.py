@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from analysis.data.project import Analysis, Project
+from analysis.data.readers import opening
 from analysis.data.steps import Attached, Step
 from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
 from analysis.data.table import Table
@@ -66,10 +67,8 @@ def _member(index: int) -> str:
 
 
 def load(path: Path) -> Project:
-    try:
+    with opening(path):
         file = path.open("rb")
-    except OSError as error:
-        raise Refusal(msg("“{name}” could not be opened ({cause}).", name=path.name, cause=error.strerror)) from error
     # zipfile, msgspec and pyarrow each have several ways of saying that bytes make no sense.
     damage = (BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError, RuntimeError)
     try:

@@ -15,14 +15,13 @@ from analysis.data.cells import cells_of, picked
 from analysis.data.filters import filter_failure
 from analysis.data.joining import pair_rows
 from analysis.data.matching import Positions, group_rows
+from analysis.data.previews import MOST_LISTED, listed
 from analysis.data.project import Project
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import step_title
 from analysis.data.table import Table
 from analysis.progress import checkpoint
 from analysis.text import Message, Text, msg, plural
-
-MOST_LISTED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +111,7 @@ def _differences(old: Table, new: Table) -> Iterator[Message]:
         if before.kind is not now.kind:
             yield msg("“{name}” is not of the same type as before.", name=now.name)
         elif fresh := [level.title for level in now.levels if level.value not in known]:
-            yield msg("“{name}” has new categories: {levels}.", name=now.name, levels=fresh[:MOST_LISTED])
+            yield msg("“{name}” has new categories: {levels}.", name=now.name, levels=listed(fresh, len(fresh)))
 
 
 class _Walk:
@@ -230,4 +229,4 @@ class _Walk:
         table = self.old.table
         ids = table[self.id_name] if self.id_name in table else None
         names = [(ids and ids.cell(row)) or f"#{row + 1}" for row in rows[:MOST_LISTED]]
-        return [*names, "…"] if len(rows) > MOST_LISTED else names
+        return listed(names, len(rows))

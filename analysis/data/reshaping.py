@@ -9,12 +9,12 @@ import numpy as np
 
 from analysis.data.cells import picked
 from analysis.data.questions import open_question
+from analysis.data.readers.limits import check_shape
 from analysis.data.steps import Reshape, Stack
 from analysis.data.table import STRINGS, Column, Kind, Level, Table
 from analysis.errors import Refusal
 from analysis.text import msg
 
-MOST_CELLS = 200_000_000
 _NUMBERED = re.compile(r"(.*?)([0-9]+(?:[.,][0-9]+)?)([^0-9]*)", re.DOTALL)
 _SEPARATORS = " _.-"
 
@@ -48,8 +48,7 @@ def lengthened(table: Table, step: Reshape) -> Table:
         raise Refusal(msg("Choose at least two columns for each measurement, one for each occasion."))
     if len(set(step.occasions)) < count or "" in step.occasions:
         raise Refusal(msg("Each occasion needs a name of its own."))
-    if len(table) * count * (len(table.columns) - len(stacked) + len(step.stacks) + 2) > MOST_CELLS:
-        raise Refusal(msg("The table would have more than {most} cells.", most=MOST_CELLS))
+    check_shape(len(table) * count, len(table.columns) - len(stacked) + len(step.stacks) + 2)
     rows, visits = np.divmod(np.arange(len(table) * count), count)
     subject = [Column(step.subject, Kind.TEXT, (rows + 1).astype(STRINGS))] if step.subject else []
     kept = [column.take(rows) for column in table.columns if column.name not in stacked]

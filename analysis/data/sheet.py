@@ -9,13 +9,14 @@ import numpy as np
 from msgspec import structs
 
 from analysis.data import steps
-from analysis.data.cells import empty_column, picked, rows_holding, with_cells
+from analysis.data.cells import empty_column, picked, with_cells, with_values_replaced
 from analysis.data.derived import Derivation, derive, inputs_of, sources, with_source_renamed
 from analysis.data.describing import described
 from analysis.data.filters import Selection, select
 from analysis.data.formula.syntax import names_in, renamed
 from analysis.data.joining import joined_table
 from analysis.data.names import require_free
+from analysis.data.readers.limits import check_shape
 from analysis.data.reshaping import lengthened
 from analysis.data.steps import SetFilter, Step
 from analysis.data.table import Column, Table
@@ -101,17 +102,16 @@ def _sources_first(derived: dict[str, Derivation]) -> list[str]:
 
 def _take(sheet: Sheet, step: Step) -> Sheet:
     table = sheet.table
+    check_shape(len(table), len(table.columns))
     match step:
         case steps.EditCells():
             if len(step.values) not in (1, len(step.rows)):
                 raise _no_such_rows()
             return sheet.with_columns(with_cells(sheet.editable(step.name), _positions(step.rows, table), step.values))
         case steps.ReplaceValues():
-            column = before = sheet.editable(step.name)
-            for old, new in step.pairs:
-                column = with_cells(column, rows_holding(before, old), [new])
-            return sheet.with_columns(column)
+            return sheet.with_columns(with_values_replaced(sheet.editable(step.name), dict(step.pairs)))
         case steps.AddRows():
+            check_shape(len(table) + step.count, len(table.columns))
             return _with_rows(sheet, np.append(table.rows, np.full(step.count, -1)))
         case steps.DeleteRows():
             return _with_rows(sheet, np.delete(table.rows, _positions(step.rows, table)))

@@ -1,7 +1,7 @@
 """Each step in a few words, for the Undo command and for reports on new data."""
 
 from analysis.data import steps
-from analysis.text import Message, msg, plural
+from analysis.text import Message, Text, msg, plural
 
 
 def step_title(step: steps.Step) -> Message:
@@ -30,3 +30,18 @@ def step_title(step: steps.Step) -> Message:
             return msg("Reshape to one row for each visit")
         case steps.Join():
             return msg("Join a second sheet by “{name}”", name=step.key)
+
+
+def rule_text(rule: steps.Rule) -> Text:
+    """How a derived variable is computed."""
+    match rule:
+        case steps.Formula():
+            return f"= {rule.text}"
+        case steps.Recode():
+            return msg("Recoded from “{name}”.", name=rule.source)
+        case steps.Cut() if rule.thresholds:
+            return msg("“{name}” cut at {thresholds:exact}.", name=rule.source, thresholds=rule.thresholds)
+        case steps.Cut():
+            return msg("“{name}” cut into {count} groups of equal size.", name=rule.source, count=rule.groups)
+        case steps.Rescale():
+            return msg("“{name}”, centred or rescaled.", name=rule.source)

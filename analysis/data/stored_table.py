@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow
 import pyarrow.parquet
 
+from analysis.data.arrow import from_arrow, to_arrow
 from analysis.data.cells import FIRST_DAY, LAST_DAY
-from analysis.data.reshaping import MOST_CELLS
-from analysis.data.table import STRINGS, Column, Kind, Level, Table
+from analysis.data.readers.limits import MOST_CELLS
+from analysis.data.table import Column, Kind, Level, Table
 from analysis.options import Record, Value
 from analysis.progress import checkpoint
 
@@ -17,7 +18,7 @@ TYPES = {
     Kind.CONTINUOUS: pyarrow.float64(),
     Kind.DATE: pyarrow.float64(),
     Kind.CATEGORICAL: pyarrow.int32(),
-    Kind.TEXT: pyarrow.large_string(),
+    Kind.TEXT: pyarrow.string(),
 }
 
 
@@ -40,15 +41,11 @@ def write_cells(table: Table, file: IO[bytes]) -> None:
     arrays = {}
     for index, column in enumerate(table.columns):
         checkpoint()
-        arrays[f"values{index}"] = _to_arrow(column.values)
+        arrays[f"values{index}"] = to_arrow(column.values)
         if column.unread is not None:
-            arrays[f"unread{index}"] = _to_arrow(column.unread)
+            arrays[f"unread{index}"] = to_arrow(column.unread)
     # Without dictionaries, the sizes that the file declares are those that it takes in memory.
     pyarrow.parquet.write_table(pyarrow.table(arrays), file, use_dictionary=False, write_statistics=False)
-
-
-def _to_arrow(values: np.ndarray) -> Any:
-    return pyarrow.array(values.astype(object), TYPES[Kind.TEXT]) if values.dtype == STRINGS else pyarrow.array(values)
 
 
 def read_cells(content: bytes, columns: list[StoredColumn]) -> Table:
@@ -73,8 +70,8 @@ def _check_size(metadata: Any) -> None:
 
 def _column(stored: StoredColumn, cells: Any, index: int) -> Column:
     checkpoint()
-    values = _from_arrow(cells[f"values{index}"], stored.kind)
-    unread = _from_arrow(cells[f"unread{index}"], Kind.TEXT) if f"unread{index}" in cells.column_names else None
+    values = _checked(cells[f"values{index}"], stored.kind)
+    unread = _checked(cells[f"unread{index}"], Kind.TEXT) if f"unread{index}" in cells.column_names else None
     if stored.kind is Kind.CATEGORICAL and ((values < -1) | (values >= len(stored.levels))).any():
         raise ValueError("a code without a level")
     if stored.kind is Kind.DATE and ((values < FIRST_DAY) | (values >= LAST_DAY + 1)).any():
@@ -82,7 +79,7 @@ def _column(stored: StoredColumn, cells: Any, index: int) -> Column:
     return Column(values=values, unread=unread, **{name: getattr(stored, name) for name in stored.__struct_fields__})
 
 
-def _from_arrow(array: Any, kind: Kind) -> np.ndarray:
+def _checked(array: Any, kind: Kind) -> np.ndarray:
     if array.type != TYPES[kind] or array.null_count:
         raise ValueError("a column of the wrong type")
-    return array.to_numpy().astype(STRINGS) if kind is Kind.TEXT else array.to_numpy()
+    return from_arrow(array)

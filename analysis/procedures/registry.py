@@ -33,6 +33,7 @@ ENTRIES = (
     Entry("crosstab", DESCRIBE, msg("Two categorical variables: cross-table"), "describing"),
     Entry("compare_groups", DESCRIBE, msg("A measurement across groups: t test, ANOVA"), "describing"),
     Entry("correlation", DESCRIBE, msg("Two measurements: scatter plot and correlation"), "describing"),
+    Entry("missing_data", DESCRIBE, msg("Missing values: counts, patterns, who is left out"), "preparing-data"),
     Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),
     Entry("mixed", CORRELATED, msg("Measured outcome: linear mixed model"), "mixed-models"),
     Entry("mixed_logistic", CORRELATED, msg("Yes/no outcome: mixed logistic regression"), "mixed-models"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.data.cells import read_date
+from analysis.data.cells import read_iso_date
 from analysis.data.table import Column, Kind, Level
 from analysis.errors import Refusal
 from analysis.text import msg
@@ -52,7 +52,7 @@ def numbers(operand: Column) -> Numbers:
 
 def days(operand: Column) -> Numbers:
     if is_constant_text(operand):
-        return np.array([read_date(str(operand.levels[0].value))], np.float64)
+        return np.array([read_iso_date(str(operand.levels[0].value))], np.float64)
     if operand.kind is not Kind.DATE:
         raise Refusal(msg("A date is needed here: a date variable, or a date in quotes such as “2025-03-31”."))
     return operand.numbers

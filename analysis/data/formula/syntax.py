@@ -1,11 +1,11 @@
 """From a formula's text to its tree."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from analysis.data.names import searchable
 from analysis.errors import Refusal
 from analysis.text import msg
 
@@ -79,7 +79,7 @@ def tokens(formula: str) -> tuple[Token, ...]:
         token = _token(match, "" if semicolons else calls[-1])
         if token.kind == "sign" and token.value == "(":
             if found and found[-1].kind == "name" and formula[found[-1].start] != "[":
-                found[-1] = Token("function", _plain(found[-1].value), found[-1].start, found[-1].end)
+                found[-1] = Token("function", searchable(found[-1].value), found[-1].start, found[-1].end)
             calls.append(found[-1].value if found and found[-1].kind == "function" else "")
         elif token.kind == "sign" and token.value == ")" and len(calls) > 1:
             calls.pop()
@@ -88,10 +88,6 @@ def tokens(formula: str) -> tuple[Token, ...]:
         if len(found) > MOST_TOKENS:
             raise _too_long()
     return (*found, Token("end", "", len(formula), len(formula)))
-
-
-def _plain(word: str) -> str:
-    return "".join(sign for sign in unicodedata.normalize("NFD", word.casefold()) if not unicodedata.combining(sign))
 
 
 def _token(match: re.Match[str], call: str) -> Token:

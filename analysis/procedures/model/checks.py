@@ -6,7 +6,8 @@ from analysis.data.table import Kind
 from analysis.design.coding import Factor, FractionalPolynomial, Linear, QuantileGroups
 from analysis.design.matrix import Design, Product
 from analysis.options import Variable, changed
-from analysis.procedures.model.options import TermsOptions
+from analysis.procedures.left_out import left_out_notices
+from analysis.procedures.model.options import ModelOptions, TermsOptions
 from analysis.results.result import Action, Notice
 from analysis.text import Text, msg
 
@@ -17,13 +18,19 @@ FEW_CODES = 5
 
 
 def design_notices(design: Design, options: TermsOptions) -> tuple[Notice, ...]:
-    return (*_collinear(design, options), *_sparse(design), *_forms(design, options))
+    return (
+        *_collinear(design, options),
+        *_sparse(design),
+        *_forms(design, options),
+        *left_out_notices(design.sample, options),
+    )
 
 
 def without_term(options: TermsOptions, term: Product) -> TermsOptions:
     """The options without a term, nor the interactions that contain it."""
     kept = (other for other in options.terms if not set(term) <= ({other} if isinstance(other, str) else set(other)))
-    return changed(options, terms=tuple(kept))
+    reduced = changed(options, terms=tuple(kept))
+    return reduced.within_terms() if isinstance(reduced, ModelOptions) else reduced
 
 
 def with_variable(options: TermsOptions, name: str, **changes: object) -> TermsOptions:
@@ -117,8 +124,6 @@ def not_converged() -> Notice:
     return Notice(
         "not_converged",
         msg("The fit did not converge."),
-        msg(
-            "These figures are not the model's best fit and must not be reported. Remove terms, or merge rare categories."
-        ),
+        msg("These figures must not be reported. Remove terms, or merge rare categories."),
         "problem",
     )

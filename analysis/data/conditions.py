@@ -1,0 +1,78 @@
+"""Simple conditions, as the filter dialog builds them, to and from a formula."""
+
+from dataclasses import dataclass
+
+from analysis.data.cells import read_as, read_number
+from analysis.data.formula.syntax import COMPARISONS, Node, parse, written_name, written_text
+from analysis.data.table import Column, Kind, Table, date_text
+from analysis.errors import Refusal
+from analysis.text import current_language, msg
+
+VALUELESS = ("missing", "present")
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    # One of COMPARISONS or of VALUELESS.
+    test: str
+    value: float | str = ""
+
+
+def compared_value(column: Column, typed: str) -> float | str:
+    """What the user typed, as a condition on this column holds it."""
+    if not typed.strip():
+        raise Refusal(msg("Give a value to compare “{name}” with.", name=column.name))
+    if column.kind is Kind.TEXT:
+        return typed.strip()
+    if column.kind is Kind.DATE:
+        date = read_as(Kind.DATE, [typed], current_language())
+        # The formula explains how to write one that could not be read.
+        return date_text(date.values[0]) if date.present[0] else typed
+    number = read_number(typed)
+    if number is None:
+        raise Refusal(msg("“{text}” is not a number.", text=typed))
+    return number
+
+
+def formula_of(conditions: list[Condition], every: bool) -> str:
+    french = current_language() == "fr"
+    link = (" et " if french else " and ") if every else (" ou " if french else " or ")
+    return link.join(map(_written, conditions))
+
+
+def _written(condition: Condition) -> str:
+    name, value = written_name(condition.name), condition.value
+    if condition.test in VALUELESS:
+        return f"{condition.test}({name})"
+    return f"{name} {condition.test} {written_text(value) if isinstance(value, str) else f'{value:.15g}'}"
+
+
+def conditions_of(formula: str, table: Table) -> tuple[list[Condition], bool] | None:
+    """The conditions, and whether every one must hold; None where the formula is not that simple."""
+    try:
+        tree = parse(formula)
+    except Refusal:
+        return None
+    link = "|" if (tree.token.kind, tree.token.value) == ("sign", "|") else "&"
+    found = list(map(_condition, _parts(tree, link)))
+    known = [condition for condition in found if condition and condition.name in table]
+    return (known, link == "&") if len(known) == len(found) else None
+
+
+def _parts(node: Node, link: str) -> list[Node]:
+    if (node.token.kind, node.token.value) != ("sign", link):
+        return [node]
+    return [part for argument in node.arguments for part in _parts(argument, link)]
+
+
+def _condition(node: Node) -> Condition | None:
+    test, leaves = node.token.value, [argument.token for argument in node.arguments]
+    match [leaf.kind for leaf in leaves]:
+        case ["name"] if test in VALUELESS:
+            return Condition(leaves[0].value, test)
+        case ["name", "number"] if test in COMPARISONS:
+            return Condition(leaves[0].value, test, float(leaves[1].value))
+        case ["name", "text"] if test in COMPARISONS:
+            return Condition(leaves[0].value, test, leaves[1].value)
+    return None

@@ -1,0 +1,85 @@
+"""Work on the data: at once where the table is small, and as a job where it could hold up the window."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
+
+from analysis.data.previews import outcome
+from analysis.data.sheet import Sheet
+from analysis.data.steps import Step
+from analysis.data.table import Table
+from analysis.errors import Refusal
+from analysis.text import msg, tr
+from gui.document import Document
+from gui.jobs import runner_of
+from gui.messages import show_refusal
+
+T = TypeVar("T")
+INSTANT_CELLS = 200_000
+
+
+def compute(
+    widget: QWidget,
+    table: Table,
+    slot: Hashable,
+    work: Callable[[], T],
+    done: Callable[[T], object],
+    failed: Callable[[Refusal], object] | None = None,
+    *,
+    title: str = "",
+) -> None:
+    """A newer call in the same slot supersedes an older one. Nothing is called back once `widget` is deleted."""
+
+    def deliver(value: T) -> None:
+        if isValid(widget):
+            done(value)
+
+    def refuse(refusal: Refusal) -> None:
+        if isValid(widget):
+            failed(refusal) if failed else show_refusal(widget, refusal)
+
+    runner = runner_of(widget)
+    if len(table) * len(table.columns) > INSTANT_CELLS:
+        runner.submit(slot, work, deliver, refuse, title=title)
+        return
+    runner.cancel(slot)
+    try:
+        value = work()
+    except Refusal as refusal:
+        refuse(refusal)
+    else:
+        deliver(value)
+
+
+def change_data(
+    widget: QWidget, document: Document, steps: Callable[[], Sequence[Step]], then: Callable[[], object] | None = None
+) -> None:
+    """Take the steps as one undoable change, or say why not. `steps` may be called off the GUI thread."""
+    before = document.sheet
+
+    def work() -> tuple[Sequence[Step], Sheet]:
+        taken = steps()
+        return taken, outcome(before, taken)
+
+    def done(result: tuple[Sequence[Step], Sheet]) -> None:
+        if document.sheet is not before:
+            # The steps may name rows that have moved since.
+            show_refusal(widget, Refusal(msg("The data changed in the meantime, so this was not done. Try again.")))
+        elif result[0]:
+            document.apply(*result[0], sheet=result[1])
+            if then:
+                then()
+
+    compute(widget, before.table, object(), work, done, title=tr("Changing the data…"))
+
+
+def change_now(widget: QWidget, document: Document, *steps: Step) -> bool:
+    """For the quick steps that follow each other as the user types: none may overtake another."""
+    try:
+        document.apply(*steps)
+    except Refusal as refusal:
+        show_refusal(widget, refusal)
+        return False
+    return True

@@ -1,0 +1,149 @@
+"""A table as a Qt model. Only the cells on the screen are ever formatted."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor
+
+from analysis.data.table import Column, Kind, Table
+from analysis.number_format import format_number
+from analysis.options import Variable
+from analysis.text import current_language, render, tr
+from gui.builder.columns import type_icon
+from gui.messages import tooltip
+from gui.theme import colours, icon
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+Role = Qt.ItemDataRole
+# Plain numbers: Qt asks for seven roles of every cell that it paints, and enums are slow to look up.
+DISPLAY, EDIT, TOOLTIP, ICON = map(int, (Role.DisplayRole, Role.EditRole, Role.ToolTipRole, Role.DecorationRole))
+ALIGNMENT, INK, GROUND = map(int, (Role.TextAlignmentRole, Role.ForegroundRole, Role.BackgroundRole))
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+EDITABLE = READ_ONLY | Qt.ItemFlag.ItemIsEditable
+SHOWN_DIGITS = 7
+
+
+def shown_cell(column: Column, row: int) -> str:
+    """Long decimals are shortened; editing and copying give them in full."""
+    if column.kind is Kind.CONTINUOUS and abs(value := float(column.values[row])) < 10**SHOWN_DIGITS:
+        return format_number(float(f"{value:.{SHOWN_DIGITS}g}"), "exact", current_language())
+    return render(column.cell(row))
+
+
+class TableModel(QAbstractTableModel):
+    # A row of the table, a column's position, and what the user typed there.
+    typed = Signal(int, int, str)
+
+    def __init__(self, parent: QObject, *, editable: bool = False) -> None:
+        super().__init__(parent)
+        self.table, self._flags = Table(), EDITABLE if editable else READ_ONLY
+        self.derived: frozenset[str] = frozenset()
+        self.keeps: NDArray[np.bool_] | None = None
+        # The table's rows in the order shown, and the column and direction that gave it.
+        self.order: NDArray[np.intp] | None = None
+        self.sorted_by: tuple[str, bool] | None = None
+        self.found: dict[int, NDArray[np.bool_]] = {}
+        self._icons: dict[int, str] = {}
+
+    def show(self, table: Table, keeps: NDArray[np.bool_] | None = None, derived: frozenset[str] = frozenset()) -> bool:
+        """Whether the shape changed. If not, the order and the selection stay, so that an edited row does not jump."""
+        reshaped = (len(table), len(table.columns)) != (len(self.table), len(self.table.columns))
+        if reshaped:
+            self.beginResetModel()
+            self.order = self.order if len(table) == len(self.table) else None
+        self.table, self.keeps, self.derived, self.found, self._icons = table, keeps, derived, {}, {}
+        if reshaped:
+            self.endResetModel()
+        else:
+            self.repaint()
+        return reshaped
+
+    def repaint(self) -> None:
+        if len(self.table):
+            self.dataChanged.emit(self.index(0, 0), self.index(len(self.table) - 1, len(self.table.columns) - 1))
+
+    def table_rows(self, shown: Any) -> Any:
+        return shown if self.order is None else self.order[shown]
+
+    def shown_rows(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Where these rows of the table are shown, from top to bottom."""
+        wanted = np.zeros(len(self.table), bool)
+        wanted[rows] = True
+        return np.flatnonzero(wanted if self.order is None else wanted[self.order])
+
+    def is_left_out(self, shown: int) -> bool:
+        return self.keeps is not None and not self.keeps[self.table_rows(shown)]
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.table)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.table.columns)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return self._flags
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role not in (DISPLAY, ALIGNMENT, INK, GROUND, EDIT, TOOLTIP) or not index.isValid():
+            return None
+        column, row = self.table.columns[index.column()], self.table_rows(index.row())
+        if role == DISPLAY:
+            return shown_cell(column, row)
+        if role == EDIT:
+            return render(column.cell(row))
+        if role == ALIGNMENT:
+            return RIGHT if column.kind is Kind.CONTINUOUS else None
+        left_out = self.keeps is not None and not self.keeps[row]
+        coded = bool(column.missing) and not column.present[row] and not _is_unread(column, row)
+        if role == TOOLTIP:
+            return tooltip(_explanation(column, row, left_out, coded)) or None
+        if role == INK:
+            return _faded() if left_out or coded else None
+        if index.column() in self.found and self.found[index.column()][row]:
+            return QColor(255, 200, 0, 90)
+        if _is_unread(column, row):
+            return QColor(colours().problem_ground)
+        return QColor(colours().window) if left_out else None
+
+    def setData(self, index: Index, value: Any, role: int = EDIT) -> bool:
+        if value != self.data(index, EDIT):
+            self.typed.emit(int(self.table_rows(index.row())), index.column(), value)
+        return True
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return str(self.table_rows(section) + 1) if role == DISPLAY and section < len(self.table) else None
+        if section >= len(self.table.columns):
+            return None
+        column = self.table.columns[section]
+        if role == ICON:
+            if section not in self._icons:
+                self._icons[section] = column_icon(column, column.name in self.derived)
+            return icon(self._icons[section])
+        return {DISPLAY: column.name, TOOLTIP: tooltip(column.title_with_unit)}.get(role)
+
+
+def column_icon(column: Column, derived: bool) -> str:
+    return "formula" if derived else type_icon(column, Variable())
+
+
+def _is_unread(column: Column, row: int) -> bool:
+    return column.unread is not None and bool(column.unread[row]) and not column.is_missing_code(column.unread[row])
+
+
+def _faded() -> QColor:
+    colour = QColor(colours().muted)
+    colour.setAlphaF(0.6)
+    return colour
+
+
+def _explanation(column: Column, row: int, left_out: bool, coded: bool) -> str:
+    if _is_unread(column, row):
+        return tr("This text is not a value of the variable’s type. Correct it, or declare it missing.")
+    if left_out:
+        return tr("A filter leaves this row out of the analyses.")
+    return tr("Counted as missing.") if coded else ""

@@ -1,0 +1,119 @@
+"""Fields that the preparation dialogs and the Variables tab share."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QFormLayout, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
+
+from analysis.data.cells import read_number
+from analysis.data.table import Column, Kind, Table
+from analysis.errors import Refusal
+from analysis.text import Text, msg
+from gui.builder.inputs import Chooser
+from gui.grid.model import column_icon
+from gui.messages import label
+from gui.theme import icon
+from gui.widgets import em
+
+KINDS = {
+    Kind.CONTINUOUS: msg("Number"),
+    Kind.CATEGORICAL: msg("Categories"),
+    Kind.DATE: msg("Date"),
+    Kind.TEXT: msg("Text or id"),
+}
+
+
+def form(*fields: QWidget) -> QFormLayout:
+    """Each field beside its accessible name."""
+    layout = QFormLayout()
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for field in fields:
+        layout.addRow(label(field.accessibleName()), field)
+    return layout
+
+
+def text_field(name: str, hint: str = "") -> QLineEdit:
+    field = QLineEdit(placeholderText=hint)
+    field.setAccessibleName(name)
+    return field
+
+
+def split_list(text: str) -> list[str]:
+    """Items separated by semicolons, or by a comma and a space: a comma alone may mark decimals."""
+    return [item.strip() for item in re.split(r";|,\s", text) if item.strip()]
+
+
+def number_in(text: str) -> float:
+    number = read_number(text)
+    if number is None:
+        raise Refusal(msg("“{text}” is not a number.", text=text))
+    return number
+
+
+class Pick(Chooser):
+    """A drop-down list that is asked for its value."""
+
+    def __init__(self, name: Text, choices: Iterable[tuple[Any, Text]] = (), current: Any = None) -> None:
+        super().__init__(name)
+        self.offer(choices, current)
+
+    @property
+    def value(self) -> Any:
+        return self._choices[self.currentIndex()][0] if self.currentIndex() >= 0 else None
+
+
+class VariablePick(Pick):
+    def __init__(self, name: Text, table: Table, current: str, fits: Callable[[Column], bool] = lambda _: True) -> None:
+        self._table, offered = table, [column for column in table.columns if fits(column)]
+        super().__init__(name, [(column.name, column.name) for column in offered], current)
+        for position, column in enumerate(offered):
+            self.setItemIcon(position, icon(column_icon(column, derived=False)))
+
+    @property
+    def column(self) -> Column:
+        if self.value is None:
+            raise Refusal(msg("Choose a variable."))
+        return self._table[self.value]
+
+
+class SmallTable(QTableWidget):
+    """A few rows of text, of which one column can be edited."""
+
+    def __init__(self, name: str, headings: Sequence[str], editable: int) -> None:
+        super().__init__(0, len(headings))
+        self._editable = editable
+        self.setAccessibleName(name)
+        self.setHorizontalHeaderLabels(headings)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setEditTriggers(self.editTriggers() | QTableWidget.EditTrigger.SelectedClicked)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(em(self, 1.6))
+        header = self.horizontalHeader()
+        header.setSectionsClickable(False)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+
+    def fill(self, rows: Iterable[Sequence[str]]) -> None:
+        """Items are reused, since this may be called while one of them announces its change."""
+        lines = list(rows)
+        with QSignalBlocker(self):
+            self.setRowCount(len(lines))
+            for top, texts in enumerate(lines):
+                for left, text in enumerate(texts):
+                    (self.item(top, left) or self._new_item(top, left)).setText(text)
+
+    def _new_item(self, top: int, left: int) -> QTableWidgetItem:
+        item = QTableWidgetItem()
+        if left != self._editable:
+            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
+        self.setItem(top, left, item)
+        return item
+
+    def texts(self) -> list[str]:
+        """Those of the editable column."""
+        items = (self.item(top, self._editable) for top in range(self.rowCount()))
+        return [item.text().strip() for item in items if item]

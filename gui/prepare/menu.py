@@ -1,0 +1,70 @@
+"""The Data menu."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from analysis.data.readers.settings import Imported
+from analysis.options import to_json
+from analysis.text import render, tr
+from gui import opening
+from gui.document import Document
+from gui.grid import DataTab
+from gui.importing import export_data, file_filter, import_file
+from gui.open_dialog import ask_what_to_open
+from gui.prepare.actions import NEW_VARIABLES, Opener
+from gui.prepare.filter_dialog import FilterDialog
+from gui.prepare.replace_dialog import ReplaceDialog
+from gui.prepare.table_dialogs import JoinDialog, ReshapeDialog
+
+
+def data_actions(owner: QWidget, document: Document) -> list[QAction | None]:
+    """None stands for a separator. The actions are deleted with `owner`, a widget of the main window."""
+    from gui.variables import VariablesTab
+
+    window: Any = owner.window()
+
+    def action(title: str, run: Callable[[], object]) -> QAction:
+        made = QAction(title, owner)
+        made.setMenuRole(QAction.MenuRole.NoRole)
+        made.triggered.connect(lambda: run())
+        return made
+
+    def on_current_variable(dialog: Opener) -> None:
+        shown = window.workspace.tabs.currentWidget()
+        tab = shown if isinstance(shown, DataTab) else shown.findChild(VariablesTab)
+        dialog(window, document, tab.current_variable() if tab else "").open()
+
+    return [
+        *(action(render(title), partial(on_current_variable, dialog)) for title, dialog in NEW_VARIABLES),
+        None,
+        action(tr("Filter the rows…"), partial(on_current_variable, FilterDialog)),
+        action(tr("Missing values…"), lambda: window.new_analysis("missing_data")),
+        None,
+        action(tr("Reshape to one row for each visit…"), lambda: ReshapeDialog(window, document).open()),
+        action(tr("Join a second sheet…"), lambda: _ask(window, tr("Join a second sheet"), join_file, document)),
+        action(tr("Replace the data…"), lambda: _ask(window, tr("Replace the data"), replace_with_file, document)),
+        None,
+        action(tr("Paste from a spreadsheet"), partial(opening.paste, window)),
+        action(tr("Open a folder of recordings…"), partial(opening.open_recordings, window)),
+        action(tr("Export the data…"), partial(export_data, window, document)),
+    ]
+
+
+def _ask(window: QWidget, title: str, use: Callable[[QWidget, Document, Path], None], document: Document) -> None:
+    ask_what_to_open(window, title, file_filter(projects=False), partial(use, window, document))
+
+
+def join_file(window: QWidget, document: Document, path: Path) -> None:
+    import_file(window, path, lambda read: JoinDialog(window, document, read.table).open())
+
+
+def replace_with_file(window: QWidget, document: Document, path: Path) -> None:
+    def compare(read: Imported) -> None:
+        ReplaceDialog(window, document, read.table, read.origin, to_json(read.settings)).open()
+
+    import_file(window, path, compare, document.project.settings)

@@ -1,0 +1,70 @@
+"""Taking next month's export: what can be reapplied is shown before anything changes."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QWidget
+
+from analysis.data.replace import Replacement, declared_id, names_rows, replace_data
+from analysis.data.table import Table
+from analysis.text import compose, msg, tr
+from gui.background import compute
+from gui.document import Document
+from gui.messages import label
+from gui.prepare.fields import Pick, form
+from gui.prepare.step_dialog import Banner, dialog_buttons
+from gui.widgets import column, em
+
+
+class ReplaceDialog(QDialog):
+    def __init__(
+        self, parent: QWidget, document: Document, table: Table, origin: str, settings: dict[str, Any]
+    ) -> None:
+        super().__init__(parent.window())
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(tr("Replace the data"))
+        self._document, self._table, self._origin, self._settings = document, table, origin, settings
+        self._replacement: Replacement | None = None
+        project = document.project
+        ids = [("", msg("All their values")), *((name, name) for name in project.source.names)]
+        self.id = Pick(tr("Recognise patients by"), ids, declared_id(project))
+        self.problems, self.remarks, report, rows = Banner("warning"), Banner("info"), QWidget(), QWidget()
+        why = tr(
+            "Your edits and deletions are made again only on the same patient. An id finds those whose values changed."
+        )
+        column(form(self.id), label(why, "muted", wrap=True), on=rows)
+        column(self.problems, self.remarks, None, on=report)
+        scrolled, buttons = QScrollArea(widgetResizable=True), dialog_buttons(self, tr("Replace"))
+        scrolled.setWidget(report)
+        self.ok = buttons.button(QDialogButtonBox.StandardButton.Ok)
+        explanation = tr(
+            "“{name}” replaces the data. Every step is reapplied and every analysis refitted.", name=origin
+        )
+        column(label(explanation, wrap=True), rows, scrolled, buttons, on=self, margin=16, spacing=12)
+        rows.setVisible(any(map(names_rows, project.steps)))
+        self.resize(em(self, 38), em(self, 24))
+        self.id.chosen.connect(self._compare)
+        document.data_changed.connect(self.reject)
+        self._compare()
+
+    def _compare(self) -> None:
+        project, table, id_name = self._document.project, self._table, self.id.value
+        self.ok.setEnabled(False)
+        larger = max(table, project.source, key=len)
+        title = tr("Reapplying the steps…")
+        compute(self, larger, "replace", lambda: replace_data(project, table, id_name), self._show, title=title)
+
+    def _show(self, replacement: Replacement) -> None:
+        self._replacement = replacement
+        whole = [] if replacement.problems else [msg("Every step can be reapplied.")]
+        self.problems.say([compose("• {line}", line=line) for line in replacement.problems])
+        self.remarks.say([compose("• {line}", line=line) for line in (*whole, *replacement.remarks)])
+        self.ok.setEnabled(True)
+
+    def accept(self) -> None:
+        super().accept()
+        if self._replacement:
+            data = {"source": self._table, "origin": self._origin, "settings": self._settings}
+            project = replace(self._document.project, steps=self._replacement.project.steps, **data)
+            self._document.change(tr("Replace the data"), project, self._replacement.sheet)

@@ -1,0 +1,132 @@
+"""The frame of a preparation dialog: its fields on the left, and on the right what they would do."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, QTimer, SignalInstance
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+
+from analysis.data.previews import Preview, preview
+from analysis.data.steps import Step
+from analysis.data.table import Table
+from analysis.errors import Refusal
+from analysis.text import Text, render, tr
+from gui.background import compute
+from gui.document import Document
+from gui.grid.view import TableView
+from gui.jobs import runner_of
+from gui.messages import label, literal
+from gui.widgets import Part, column, em, frame, row, tab_in_reading_order
+
+TYPING_PAUSE_MS = 200
+
+
+def dialog_buttons(dialog: QDialog, verb: str) -> QDialogButtonBox:
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.button(QDialogButtonBox.StandardButton.Ok).setText(literal(verb))
+    buttons.button(QDialogButtonBox.StandardButton.Cancel).setText(tr("Cancel"))
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
+class Banner(QWidget):
+    """Lines of text on a coloured ground. It hides while there are none."""
+
+    def __init__(self, role: str) -> None:
+        super().__init__()
+        self.text, ground = label(wrap=True, selectable=True), frame(role)
+        column(self.text, on=ground, margin=8)
+        column(ground, on=self)
+        self.hide()
+
+    def say(self, lines: Sequence[Text]) -> None:
+        self.text.setText("\n".join(map(render, lines)))
+        self.setVisible(bool(lines))
+
+
+class StepDialog(QDialog):
+    def __init__(self, parent: QWidget, document: Document, title: str, verb: str) -> None:
+        super().__init__(parent.window())
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.document, self.table = document, document.table
+        self.grid, self.facts, self.warnings = TableView(tr("Preview")), Banner("info"), Banner("warning")
+        self._buttons = dialog_buttons(self, verb)
+        self.ok = self._buttons.button(QDialogButtonBox.StandardButton.Ok)
+        # The steps of the fields as they stand, and what they give; None while that is being worked out.
+        self._ready: tuple[Sequence[Step], Preview] | None = None
+        self._accepting = False
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self.refresh)
+        document.data_changed.connect(self.reject)
+
+    def steps(self) -> Sequence[Step]:
+        """What the fields ask for. Raises Refusal while they are incomplete."""
+        raise NotImplementedError
+
+    def lay_out(self, explanation: str, *parts: Part, watched: Sequence[SignalInstance]) -> None:
+        fields = QWidget()
+        column(label(explanation, "muted", wrap=True), *parts, on=fields, spacing=10)
+        shown = column(label(tr("Preview"), "strong"), self.warnings, self.facts, self.grid)
+        shown.setStretchFactor(self.grid, 1)
+        sides = row(fields, shown, spacing=18)
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        column(sides, self._buttons, on=self, margin=16, spacing=12)
+        self.resize(em(self, 56), em(self, 31))
+        for signal in watched:
+            signal.connect(self.changed)
+        self.refresh()
+
+    def open(self) -> None:
+        super().open()
+        tab_in_reading_order(self)
+
+    def changed(self) -> None:
+        self._ready, self._accepting = None, False
+        runner_of(self).cancel("preview")
+        self.ok.setEnabled(True)
+        self._pause.start()
+
+    def refresh(self) -> None:
+        self._pause.stop()
+        sheet = self.document.sheet
+        try:
+            steps = self.steps()
+        except Refusal as refusal:
+            self._show((), Preview(None, Table(), facts=[refusal.message]))
+            return
+        compute(
+            self,
+            sheet.table,
+            "preview",
+            lambda: preview(sheet, steps),
+            lambda shown: self._show(steps, shown),
+            lambda refusal: self._show((), Preview(None, Table(), warnings=[refusal.message])),
+        )
+
+    def _show(self, steps: Sequence[Step], shown: Preview) -> None:
+        self._ready = steps, shown
+        self.grid.source.show(shown.table, shown.keeps)
+        self.grid.fit_columns()
+        self.facts.say(shown.facts)
+        self.warnings.say(shown.warnings)
+        self.ok.setEnabled(shown.outcome is not None)
+        if self._accepting:
+            self.accept()
+
+    def accept(self) -> None:
+        """If the preview is behind the fields, the dialog closes once it has caught up."""
+        self._accepting = self._ready is None
+        if self._ready is None:
+            self.refresh()
+        elif self._ready[1].outcome:
+            steps, shown = self._ready
+            super().accept()
+            self.document.apply(*steps, sheet=shown.outcome)
+
+    def done(self, result: int) -> None:
+        if self.isVisible():
+            self._pause.stop()
+            runner_of(self).cancel("preview")
+        super().done(result)

@@ -1,0 +1,90 @@
+"""Reshaping the table, and joining a second sheet to it."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
+
+from analysis.data.cells import number_or_word
+from analysis.data.joining import likely_keys
+from analysis.data.names import free_name, likely_id
+from analysis.data.reshaping import suggest_stacks
+from analysis.data.steps import Attached, Join, Reshape, Stack, Step
+from analysis.data.table import Level, Table
+from analysis.errors import Refusal
+from analysis.text import msg, render, tr
+from gui.document import Document
+from gui.prepare.fields import Pick, SmallTable, VariablePick, form, split_list, text_field
+from gui.prepare.step_dialog import StepDialog
+from gui.widgets import em
+
+
+class ReshapeDialog(StepDialog):
+    def __init__(self, parent: QWidget, document: Document) -> None:
+        super().__init__(parent, document, tr("One row for each visit"), tr("Reshape"))
+        self._stacks: tuple[Stack, ...] = ()
+        self.columns = QListWidget()
+        self.columns.setAccessibleName(tr("Repeated columns"))
+        for name in self.table.names:
+            QListWidgetItem(name, self.columns).setCheckState(Qt.CheckState.Unchecked)
+        self.names = SmallTable(tr("Measurements"), [tr("Columns"), tr("New variable")], editable=1)
+        self.names.setFixedHeight(em(self, 7))
+        self.time, self.occasions = text_field(tr("Name of the time variable")), text_field(tr("Its values, in order"))
+        self.time.setText(free_name(tr("time"), self.table))
+        self.numbered = QCheckBox(tr("Add a number for each patient"))
+        self.numbered.setChecked(not likely_id(self.table.names))
+        self.columns.itemChanged.connect(self._sort_columns)
+        watched = (self.names.itemChanged, self.time.textChanged, self.occasions.textChanged, self.numbered.toggled)
+        explanation = tr("Mixed models need one row for each visit. Tick the columns that repeat a measurement.")
+        self.lay_out(
+            explanation, self.columns, self.names, form(self.time, self.occasions), self.numbered, watched=watched
+        )
+
+    def _sort_columns(self) -> None:
+        items = map(self.columns.item, range(self.columns.count()))
+        ticked = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+        self._stacks, occasions = suggest_stacks(ticked) if len(ticked) > 1 else ((), ())
+        kept = [name for name in self.table.names if name not in ticked]
+        self.names.fill([", ".join(each.columns), free_name(each.name or tr("value"), kept)] for each in self._stacks)
+        self.occasions.setText("; ".join(render(Level(occasion).title) for occasion in occasions))
+        self.changed()
+
+    def steps(self) -> Sequence[Step]:
+        if not self._stacks:
+            raise Refusal(msg("Tick at least two columns, such as weight_0, weight_6 and weight_12."))
+        typed, count = split_list(self.occasions.text()), len(self._stacks[0].columns)
+        if len(typed) != count:
+            raise Refusal(msg("Give {count} values of time, separated by semicolons.", count=count))
+        named = zip(self.names.texts(), self._stacks, strict=True)
+        step = Reshape(
+            stacks=tuple(Stack(name=name, columns=stack.columns) for name, stack in named),
+            time=self.time.text().strip(),
+            occasions=tuple(map(number_or_word, typed)),
+            subject=free_name(tr("patient"), self.table) if self.numbered.isChecked() else "",
+        )
+        return [step]
+
+
+class JoinDialog(StepDialog):
+    def __init__(self, parent: QWidget, document: Document, other: Table) -> None:
+        super().__init__(parent, document, tr("Join a second sheet"), tr("Join"))
+        self._other = Attached(other)
+        key, other_key = likely_keys(self.table, other)
+        self.key = VariablePick(tr("Id in your data"), self.table, key)
+        self.other_key = VariablePick(tr("Id in the second sheet"), other, other_key)
+        choices = [
+            (None, msg("Ask me")),
+            ("first", msg("Use its first row")),
+            ("last", msg("Use its last row")),
+            ("missing", msg("Leave its values missing")),
+        ]
+        self.duplicates = Pick(tr("An id with several rows"), choices)
+        picks = (self.key, self.other_key, self.duplicates)
+        explanation = tr(
+            "The second sheet’s columns are added to the rows with the same id. No row is added or removed."
+        )
+        self.lay_out(explanation, form(*picks), None, watched=[pick.chosen for pick in picks])
+
+    def steps(self) -> Sequence[Step]:
+        key, other_key = self.key.column.name, self.other_key.column.name
+        return [Join(other=self._other, key=key, other_key=other_key, duplicates=self.duplicates.value)]

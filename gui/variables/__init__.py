@@ -1,0 +1,5 @@
+"""The Variables tab."""
+
+from gui.variables.tab import VariablesTab
+
+__all__ = ["VariablesTab"]
