@@ -8,6 +8,8 @@ import numpy as np
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.trust_region import Expansion
 
+NEGLIGIBLE_SD = 1e-5
+
 
 @dataclass(frozen=True)
 class Modes:
@@ -79,11 +81,14 @@ def describe(
 
         estimate = covariance(expansion.origin)
         errors = np.sqrt(variances(covariance) + log_sigma_variance * np.eye(len(estimate)))
-        absent = estimate.diagonal() == 0
+        transform = structure.transforms[index]
+        factor = transform @ structure.loadings(expansion.origin[-structure.size :])[index]
+        # On a boundary, rounding would turn a variance of zero into a tiny one with a correlation of ±1.
+        absent = singular[index] & (np.linalg.norm(factor, axis=1) < NEGLIGIBLE_SD * np.linalg.norm(transform, axis=1))
+        factor[absent] = estimate[absent] = estimate[:, absent] = 0
         errors[absent] = errors[:, absent] = np.nan
         if singular[index]:
             errors[~np.eye(len(errors), dtype=bool)] = np.nan
-        factor = structure.transforms[index] @ structure.loadings(expansion.origin[-structure.size :])[index]
         spread = np.einsum("ia,abg,ib->gi", factor, modes[index].covariances, factor, optimize=True)
         sds = np.sqrt(residual_variance(expansion.origin) * np.maximum(spread, 0))
         relative_errors = np.where(absent, np.nan, np.sqrt(variances(relative).diagonal()))

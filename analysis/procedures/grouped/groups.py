@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.data.table import Level
+from analysis.data.table import Kind
 from analysis.design.sample import Members, Sample
 from analysis.errors import Refusal
 from analysis.text import Text, joined, msg, plural
@@ -70,23 +70,27 @@ class Groups:
         )
 
 
-def _name(level: Level) -> Text:
-    """Whole numbers are ids, the same in every language; as plain text, 50,000 of them cost nothing to write."""
-    if not level.label and isinstance(level.value, float) and level.value.is_integer():
-        return str(int(level.value))
-    return level.title
+def _levels(sample: Sample, name: str) -> tuple[NDArray[np.intp], tuple[Text, ...]]:
+    column = sample[name]
+    if column.kind is Kind.CONTINUOUS and np.abs(column.numbers).max() < 1e15:
+        ids = column.numbers.astype(np.int64)
+        # Whole numbers read the same in every language, and as plain text 50,000 of them cost nothing to write.
+        if (ids == column.numbers).all():
+            distinct, codes = np.unique(ids, return_inverse=True)
+            return codes, tuple(map(str, distinct.tolist()))
+    factor = sample.factor(name)
+    return factor.codes.astype(np.intp), tuple(level.title for level in factor.levels)
 
 
 def read_groups(sample: Sample, path: tuple[str, ...]) -> Groups:
     """The groups of the last variable, within those of the variables before it."""
-    outer, *inner = (sample.factor(name) for name in path)
-    codes, names = outer.codes.astype(np.intp), tuple(map(_name, outer.levels))
-    title: Text = outer.title
-    for column in inner:
-        keys, codes = np.unique(codes * len(column.levels) + column.codes, return_inverse=True)
-        own = list(map(_name, column.levels))
+    title: Text = sample[path[0]].title
+    codes, names = _levels(sample, path[0])
+    for name in path[1:]:
+        own_codes, own = _levels(sample, name)
+        keys, codes = np.unique(codes * len(own) + own_codes, return_inverse=True)
         names = tuple(_path(names[key // len(own)], own[key % len(own)]) for key in keys.tolist())
-        title = msg("{inner} within {outer}", inner=column.title, outer=title)
+        title = msg("{inner} within {outer}", inner=sample[name].title, outer=title)
     return Groups(sample, title, codes, names)
 
 

@@ -83,11 +83,18 @@ def _amount(model: MixedModel, value: float) -> Text:
 
 
 def mean_effects(model: MixedModel, part: RandomPart) -> np.ndarray:
-    """The coefficient around which each random effect varies; zero for a slope that is not a term."""
+    """The coefficient around which each random effect varies; zero for a slope that is not a term, NaN if dropped."""
     design = model.design
-    rows = dict(zip((one.title for one in design.coefficients), np.eye(len(model.coefficients)), strict=True))
-    zero = np.zeros(len(model.coefficients))
-    return model.values(np.array([design.origin] * part.intercept + [rows.get(title, zero) for title in part.columns]))
+    means = [model.values(design.origin[None])] * part.intercept
+    for name, coding in part.slopes.items():
+        columns = design.columns.get((name,))
+        if columns is None:
+            means.append(np.zeros(coding.width))
+        elif len(columns) == coding.width:
+            means.append(model.values(np.eye(len(model.coefficients))[columns]))
+        else:
+            means.append(np.full(coding.width, np.nan))
+    return np.concatenate(means)
 
 
 def _sentences(model: MixedModel, part: RandomPart, component: Component) -> Iterator[Text]:

@@ -30,8 +30,9 @@ def mixed_equation(table: Table, options: RandomOptions, scale: Scale) -> Text:
 def event_facts(outcome: Outcome) -> tuple[Text, ...]:
     if not outcome.is_binary:
         return ()
+    events, said = int(outcome.values.sum()), {"share": outcome.values.mean(), "event": outcome.title}
     return (
-        plural("{n} event ({outcome}).", "{n} events ({outcome}).", int(outcome.values.sum()), outcome=outcome.title),
+        plural("{n} event ({share:percent}): “{event}”.", "{n} events ({share:percent}): “{event}”.", events, **said),
     )
 
 
