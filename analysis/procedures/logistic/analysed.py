@@ -28,7 +28,7 @@ class Analysed:
     has_ratio_tests: bool
     risks: Floats
     roc: Roc
-    # Of the rows that are not separated. `members` has one point for each pattern, and `rows` their place in the sample.
+    # Of the rows that are not separated, whose places in the sample are `rows`. Each pattern is a point of `members`.
     patterns: Patterns
     members: Members
     rows: np.ndarray

@@ -75,7 +75,7 @@ def separated_rows(model: Regression) -> np.ndarray | None:
 
 
 def fitted_risks(model: Regression) -> Floats:
-    """A separated row's risk is its own outcome. Rounding makes risks that are equal in theory tie, in any row order."""
+    """A separated row's risk is its own outcome. Rounding keeps ties that are exact in theory, in any row order."""
     risks = model.outcome.natural(np.round(model.design.matrix @ model.coefficients, 11))
     separated = separated_rows(model)
     return risks if separated is None else np.where(separated, model.outcome.values, risks)

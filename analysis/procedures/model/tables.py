@@ -70,11 +70,11 @@ def coefficient_table(model: FittedModel) -> ResultTable:
     )
     interaction_note = msg(
         "A variable that is part of an interaction has its coefficient where the other is at its reference, its centre "
-        "or zero. An interaction's coefficient is a difference between two such effects."
+        "or zero. An interaction’s coefficient is a difference between two such effects."
     )
     reading = msg(
-        "The numbers of the model's equation, with their standard errors (SE). The intercept is the prediction, on the "
-        "model's scale, with every variable at its reference, its centre or zero."
+        "The numbers of the model’s equation, with their standard errors (SE). The intercept is the prediction, on the "
+        "model’s scale, with every variable at its reference, its centre or zero."
     )
     return ResultTable(
         "coefficients", msg("Coefficients"), fields, rows, reading, (interaction_note,) * has_interaction

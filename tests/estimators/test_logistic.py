@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy.optimize import linprog
+from scipy.special import expit
+
+from analysis.estimators.algebra import determined
+from analysis.estimators.firth import Firth
+from analysis.estimators.links import LOGIT, PROBIT
+from analysis.estimators.logistic import Likelihood, fit_binary, logliks_without
+from analysis.estimators.patterns import find_patterns
+from analysis.estimators.roc import roc_curve
+from analysis.quantiles import quantiles
+
+
+def simulated(seed, rows, columns, strength=0.7):
+    rng = np.random.default_rng(seed)
+    x = np.column_stack([np.ones(rows), rng.normal(size=(rows, columns))])
+    x[:, 1::2] = x[:, 1::2] > 0.6
+    return x, (rng.random(rows) < expit(x @ rng.normal(0, strength, columns + 1))).astype(float)
+
+
+@pytest.mark.parametrize("rows", [300, 130_000])
+@pytest.mark.parametrize(("link", "oracle"), [(LOGIT, sm.Logit), (PROBIT, sm.Probit)])
+def test_the_fit_and_its_refits_match_statsmodels(link, oracle, rows):
+    x, y = simulated(rows, rows, 3)
+    fit, expected = fit_binary(x, y, link=link), oracle(y, x).fit(disp=0, tol=1e-12)
+    assert fit.coefficients == pytest.approx(expected.params, rel=1e-8)
+    assert fit.covariance == pytest.approx(expected.cov_params(), rel=1e-6)
+    dropped = [np.array([1]), np.array([2, 3])]
+    reduced = [oracle(y, np.delete(x, columns, 1)).fit(disp=0).llf for columns in dropped]
+    found = logliks_without(Likelihood(x, y, None, link), fit, dropped)
+    assert fit.loglik - found == pytest.approx(expected.llf - np.array(reduced), rel=1e-6)
+
+
+def separated_by_linear_programme(x, y):
+    """The most rows that one direction predicts better while it predicts none worse."""
+    signed, (rows, columns) = x * (2 * y - 1)[:, None], x.shape
+    bounds = [(None, None)] * columns + [(0, 1)] * rows
+    best = linprog(
+        np.append(np.zeros(columns), -np.ones(rows)), np.hstack([-signed, np.eye(rows)]), np.zeros(rows), bounds=bounds
+    )
+    return best.x[columns:] > 0.5
+
+
+@pytest.mark.parametrize("link", [LOGIT, PROBIT])
+def test_separated_rows_are_those_of_a_linear_programme(link):
+    kinds = set()
+    for seed in range(150):
+        x, y = simulated(seed, 12 + seed % 30, 2 + seed % 4, strength=2)
+        if np.linalg.matrix_rank(x) < x.shape[1]:
+            continue
+        fit, expected = fit_binary(x, y, link=link), separated_by_linear_programme(x, y)
+        assert fit.converged, seed
+        assert list(expected) == ([False] * len(y) if fit.separated is None else list(fit.separated)), seed
+        kinds.add((expected.any(), expected.all()))
+    assert len(kinds) == 3
+
+
+def test_an_outlier_is_not_separation():
+    x, y = simulated(3, 200, 2)
+    x[0, 2], y[0] = 1e6, 1
+    fit = fit_binary(x, y)
+    assert fit.converged and fit.separated is None
+    assert x.T @ (y - expit(x @ fit.coefficients)) == pytest.approx(0, abs=1e-5)
+
+
+def test_other_estimates_survive_separation():
+    x, y = simulated(5, 400, 2)
+    y[x[:, 1] == 1] = 1
+    fit, rest = fit_binary(x, y), x[:, 1] == 0
+    expected = sm.Logit(y[rest], x[rest][:, [0, 2]]).fit(disp=0)
+    assert list(determined(np.eye(3), fit.undetermined)) == [True, False, True]
+    assert (fit.coefficients[2], fit.covariance[2, 2] ** 0.5) == pytest.approx((expected.params[1], expected.bse[1]))
+
+
+def test_firth_adds_a_half_to_each_cell_of_a_two_by_two_table():
+    x = np.array([[1.0, 1], [1, 1], [1, 0], [1, 0]])
+    firth = Firth(x[:3], np.array([1.0, 0, 0]), np.array([7.0, 3, 12]))
+    assert np.exp(firth.fit.coefficients[1]) == pytest.approx((7.5 / 3.5) / (0.5 / 12.5), rel=1e-5)
+
+
+def test_the_area_and_its_variance_match_a_count_of_pairs():
+    rng = np.random.default_rng(2)
+    y = (rng.random(90) < 0.4).astype(float)
+    scores = np.round(y + rng.normal(size=90), 1)
+    wins = (np.sign(scores[y == 1][:, None] - scores[y == 0]) + 1) / 2
+    variance = wins.mean(1).var(ddof=1) / wins.shape[0] + wins.mean(0).var(ddof=1) / wins.shape[1]
+    roc = roc_curve(scores, y, 1 - y)
+    assert (roc.area, roc.area_se**2) == pytest.approx((wins.mean(), variance))
+
+
+def test_patterns_are_the_distinct_rows():
+    x = np.random.default_rng(4).integers(-2, 3, (5000, 5)) * np.array([1, -0.0, 0.5, 1, 2])
+    first, pattern = find_patterns(x)
+    assert len(first) == 5**4
+    assert (x[first][pattern] == x).all()
+
+
+def test_weighted_quantiles_are_those_of_the_repeated_values():
+    rng = np.random.default_rng(6)
+    for size in range(1, 40):
+        values, counts = rng.normal(size=size), rng.integers(1, 4, size)
+        expected = np.quantile(np.repeat(values, counts), [0.25, 0.5, 0.75], method="averaged_inverted_cdf")
+        assert quantiles(values, (1, 2, 3), 4, counts.astype(float)) == pytest.approx(expected)

@@ -1,0 +1,150 @@
+"""What every registered procedure must do, whatever it computes."""
+
+import json
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from analysis.data.table import Kind
+from analysis.errors import Refusal
+from analysis.examples import EXAMPLES
+from analysis.options import from_json, map_variables, to_json, variables_used
+from analysis.procedures.registry import REGISTRY, load
+from analysis.progress import Cancelled, listening
+from analysis.reports.text import result_text
+from analysis.results.json_output import encode, result_json
+from analysis.results.result import Sentences
+from analysis.text import LANGUAGES, render
+
+pytestmark = pytest.mark.parametrize("key", REGISTRY)
+# These summarise whatever they are given, a constant or an empty column included.
+DESCRIPTIVE = {"summaries", "table_one", "missing_data"}
+
+
+@cache
+def example(key):
+    procedure = load(key)
+    table = EXAMPLES[procedure.example].read()
+    return procedure, table, procedure.run(table, procedure.example_options)
+
+
+def numbers(result):
+    """Each table's figures, sorted, since rows that tie may be listed in either order."""
+    tables = json.loads(encode(result_json(result, "en")))["tables"]
+    personal = {block.key for block in result.blocks() if getattr(block, "personal", False)}
+    return {
+        name: sorted(cell for row in rows for cell in row.values() if type(cell) in (int, float))
+        for name, rows in tables.items()
+        if name not in personal
+    }
+
+
+def roles(key):
+    options = load(key).example_options
+    return [name for name in variables_used(options) if name != options.id]
+
+
+def refusal_or_result(key, table):
+    procedure = load(key)
+    try:
+        result = procedure.run(table, procedure.example_options)
+    except Refusal as refusal:
+        assert all(render(refusal.message, language).strip() for language in LANGUAGES)
+        return refusal
+    assert "nan" not in result_text(result, "en").split()
+    return result
+
+
+def test_the_example_runs_and_explains_itself(key):
+    _, _, result = example(key)
+    keys = [block.key for block in result.blocks()]
+    assert keys and len(set(keys)) == len(keys)
+    assert [block.key for block in result.blocks() if not isinstance(block, Sentences) and block.help is None] == []
+    assert result.methods
+    assert any(numbers(result).values())
+    assert not {notice.code for notice in result.notices} & {"separation", "collinear", "singular", "not_converged"}
+
+
+def test_options_survive_json(key):
+    procedure = load(key)
+    for options in (procedure.example_options, procedure.options()):
+        assert from_json(procedure.options, json.loads(json.dumps(to_json(options)))) == options
+
+
+def test_the_result_reads_differently_in_each_language(key):
+    _, _, result = example(key)
+    english, french = (result_text(result, language) for language in LANGUAGES)
+    assert english != french
+    assert "{" not in english + french
+
+
+def test_shuffling_rows_changes_nothing(key):
+    procedure, table, result = example(key)
+    shuffled = replace(table.take(np.random.default_rng(1).permutation(len(table))), grid_rows=None)
+    expected, found = numbers(result), numbers(procedure.run(shuffled, procedure.example_options))
+    assert found.keys() == expected.keys()
+    for name in expected:
+        assert found[name] == pytest.approx(expected[name], rel=1e-5, abs=1e-8), name
+
+
+def test_renaming_variables_changes_nothing(key):
+    procedure, table, result = example(key)
+    new_names = {name: f"<b>{name} {{0}}" for name in variables_used(procedure.example_options)}
+    renamed = replace(
+        table, columns=tuple(replace(one, name=new_names.get(one.name, one.name)) for one in table.columns)
+    )
+    options = map_variables(procedure.example_options, lambda name: new_names.get(name, name))
+    assert list(numbers(procedure.run(renamed, options)).values()) == list(numbers(result).values())
+
+
+def test_no_rows_give_a_plain_message(key):
+    _, table, _ = example(key)
+    assert isinstance(refusal_or_result(key, table.take(np.arange(0))), Refusal)
+
+
+def test_one_row_gives_a_plain_message(key):
+    _, table, _ = example(key)
+    assert isinstance(refusal_or_result(key, table.take(np.arange(1))), Refusal) or key in DESCRIPTIVE
+
+
+@pytest.mark.parametrize("fault", ["constant", "all missing"])
+def test_a_useless_column_gives_a_plain_message(key, fault):
+    _, table, _ = example(key)
+    for name in roles(key):
+        column = table[name]
+        empty = {Kind.CATEGORICAL: -1, Kind.TEXT: ""}.get(column.kind, np.nan)
+        values = np.full_like(column.values, column.values[0] if fault == "constant" else empty)
+        outcome = refusal_or_result(key, table.with_columns([replace(column, values=values)]))
+        assert isinstance(outcome, Refusal) or outcome.notices or key in DESCRIPTIVE, name
+
+
+def test_unfilled_roles_give_a_plain_message(key):
+    procedure, table, _ = example(key)
+    try:
+        result = procedure.run(table, procedure.options())
+    except Refusal as refusal:
+        assert render(refusal.message)
+    else:
+        assert list(result.blocks()), "a procedure that needs no role must still show something"
+
+
+def test_every_button_leads_to_a_result(key):
+    procedure, table, result = example(key)
+    holders = (result, *result.notices, *(block for block in result.blocks() if isinstance(block, Sentences)))
+    for action in (action for holder in holders for action in holder.actions):
+        target = load(action.analysis) if action.analysis else procedure
+        assert list(target.run(table, from_json(target.options, to_json(action.options))).blocks()), render(
+            action.label
+        )
+
+
+def test_it_can_be_cancelled(key):
+    procedure, table, _ = example(key)
+
+    def cancel(fraction):
+        raise Cancelled
+
+    with listening(cancel), pytest.raises(Cancelled):
+        procedure.run(replace(table), procedure.example_options)

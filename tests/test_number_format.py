@@ -1,0 +1,28 @@
+import pytest
+
+from analysis.number_format import format_number, ratio_style
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "english", "french"),
+    [
+        (9.996, "number", "10.0", "10,0"),
+        (-0.02710, "precise", "−0.02710", "−0,02710"),
+        (2838.4, "number", "2,838", "2\u00a0838"),
+        (3.2e-9, "number", "3.20e−09", "3,20e−09"),
+        (-0.001, "statistic", "0.00", "0,00"),
+        (0.0004, "p", "<\u00a00.001", "<\u00a00,001"),
+        (0.0496, "p", "0.0496", "0,0496"),
+        (0.29, "p_is", "=\u00a00.290", "=\u00a00,290"),
+        (1.0004, "ratio", "1.0004", "1,0004"),
+        (0.312, "percent", "31.2%", "31,2\u00a0%"),
+        (-1234.5, "exact", "-1234.5", "-1234,5"),
+        (float("nan"), "number", "—", "—"),
+    ],
+)
+def test_numbers_are_written_for_each_language(value, style, english, french):
+    assert (format_number(value, style, "en"), format_number(value, style, "fr")) == (english, french)
+
+
+def test_a_narrow_interval_gets_more_decimals():
+    assert [ratio_style(0.9718, 0.9982), ratio_style(1.15, 5.52)] == [".3f", "ratio"]
