@@ -1,28 +1,103 @@
-"""The command line."""
+"""The command line. Without a command, it opens the window."""
 
-import argparse
+import io
 import sys
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any, NoReturn
 
+from analysis import version
 from analysis.errors import Refusal
+from analysis.text import LANGUAGES, Text, msg, render, set_language
+
+USAGE = """clinistat [FILE]
+       clinistat run DATA ANALYSIS.json [--out FILE] [--lang en|fr]
+       clinistat run PROJECT [--data NEW_DATA] [--out FILE] [--lang en|fr]"""
+REFUSED, INTERRUPTED = 2, 130
 
 
-def main() -> int:
-    if sys.argv[1:2] != ["run"]:
-        from gui.app import run as run_window
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Refusal(msg("The command was not understood ({cause}). See clinistat --help.", cause=message))
 
-        return run_window(Path(sys.argv[1]) if sys.argv[1:] else None)
-    from analysis.commands.run import run
 
-    parser = argparse.ArgumentParser()
-    parser.add_argument("data", type=Path)
-    parser.add_argument("analysis", type=Path)
-    parser.add_argument("--out", type=Path)
-    parser.add_argument("--lang", default="en")
-    asked = parser.parse_args(sys.argv[2:])
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected on Windows, or under the C locale, the streams would use a code page that lacks − and χ.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        run(asked.data, asked.analysis, asked.out, asked.lang)
+        return (
+            _run(_run_parser().parse_intermixed_args(arguments[1:])) if arguments[:1] == ["run"] else _window(arguments)
+        )
     except Refusal as refusal:
-        print(refusal, file=sys.stderr)
-        return 2
+        _say(refusal.message)
+        return REFUSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _window(arguments: list[str]) -> int:
+    parser = Parser(prog="clinistat", usage=USAGE, epilog="See also: clinistat run --help")
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a data or project file to open")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    asked = parser.parse_args(arguments)
+    if asked.version:
+        print("Clinistat", version())
+        return 0
+    from gui.app import run
+
+    return run(asked.file)
+
+
+def _run_parser() -> Parser:
+    parser = Parser(prog="clinistat run", usage=USAGE)
+    parser.add_argument("file", type=Path, metavar="DATA or PROJECT")
+    parser.add_argument("analysis", nargs="?", type=Path, metavar="ANALYSIS.json", help="the analysis and its options")
+    parser.add_argument("--data", type=Path, metavar="NEW_DATA", help="run the project on this file instead")
+    parser.add_argument("--out", type=Path, metavar="FILE", help=".json, .html, .docx or .pdf; by default, print text")
+    parser.add_argument("--lang", choices=list(LANGUAGES), default="en", help="the language of results and messages")
+    return parser
+
+
+def _run(asked: Namespace) -> int:
+    from analysis.commands.output import Output
+    from analysis.commands.run import run_analysis, run_project
+
+    set_language(asked.lang)
+    # The reader's threads would otherwise wait 5 ms for the interpreter after each call into Arrow.
+    sys.setswitchinterval(0.0005)
+    is_project = asked.file.suffix.lower() == ".clinistat"
+    if is_project == bool(asked.analysis) or (asked.data and not is_project):
+        raise Refusal(
+            msg("Give a data file and an analysis file, or else a .clinistat project with or without --data.")
+        )
+    output = Output(asked.out, asked.lang, _export_report)
+    try:
+        output.check([path for path in (asked.file, asked.analysis, asked.data) if path])
+        if is_project:
+            run_project(asked.file, asked.data, output, _say)
+        else:
+            run_analysis(asked.file, asked.analysis, output, _say)
+    except MemoryError as error:
+        raise Refusal(msg("This computer does not have enough free memory for that.")) from error
+    except BrokenPipeError:
+        pass  # As with `| head`: the reader has all that it wanted.
+    except OSError as error:
+        raise Refusal(msg("The result could not be written ({cause}).", cause=error.strerror or str(error))) from error
     return 0
+
+
+def _export_report(*arguments: Any, **keywords: Any) -> None:
+    from gui.reports import export_report
+
+    export_report(*arguments, **keywords)
+
+
+def _say(text: Text) -> None:
+    print(render(text), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,22 +1,83 @@
-"""`clinistat run`."""
+"""`clinistat run`: one analysis of a data file, or every analysis of a project."""
 
-import json
-import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
-from analysis.data.readers import read_table
+from analysis.commands.output import Output
+from analysis.commands.remedy import with_remedy
+from analysis.commands.request import read_request
+from analysis.data.readers import read_file
+from analysis.data.readers.settings import Settings
+from analysis.data.table import Table
+from analysis.errors import Refusal
 from analysis.options import from_json
 from analysis.procedures.registry import load
-from analysis.reports.text import result_text
-from analysis.results.json_output import encode, result_json
+from analysis.reports.reported import Reported
+from analysis.results.result import Result
+from analysis.text import Message, joined, msg
+
+# Receives what the user should know beside the result, such as the cells read as missing.
+Remark = Callable[[Message], None]
 
 
-def run(data: Path, analysis: Path, out: Path | None, language: str) -> None:
-    asked = json.loads(analysis.read_bytes())
-    procedure = load(asked.pop("analysis"))
-    options = from_json(procedure.options, asked)
-    result = procedure.run(read_table(data, sheet=options.sheet), options)
-    if out:
-        out.write_bytes(encode(result_json(result, language)))
+def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> None:
+    request = read_request(analysis)
+    with ThreadPoolExecutor(1) as pool:
+        # Importing the procedure takes about as long as reading a large file, which leaves the interpreter free.
+        loading = pool.submit(load, request.procedure)
+        imported = read_file(data, request.settings)
+    procedure, table = loading.result(), imported.table
+    options = from_json(procedure.options, request.options)
+    for name in (*request.settings.columns, *options.variables):
+        _ = table[name]
+    try:
+        result = procedure.run(table, options)
+    except Refusal as refusal:
+        raise with_remedy(refusal, table, options.variables) from refusal
+    output.write_one(Reported(result, procedure=request.procedure))
+    for note in imported.notes:
+        remark(note.message)
+
+
+def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -> None:
+    from analysis.data import project_file
+    from analysis.data.project import replay
+    from analysis.data.replace import failures, replace_data
+
+    project = project_file.load(path)
+    if not project.analyses:
+        raise Refusal(msg("“{name}” holds no analysis.", name=path.name))
+    if data is None:
+        sheet = replay(project)
+        remarks = list(failures(sheet))
     else:
-        sys.stdout.write(result_text(result, language))
+        imported = read_file(data, from_json(Settings, project.settings))
+        replacement = replace_data(project, imported.table)
+        sheet = replacement.sheet
+        remarks = [*replacement.problems, *replacement.remarks, *(note.message for note in imported.notes)]
+    reported = [
+        Reported(
+            _outcome(each.procedure, each.options, sheet.analysed), each.name, each.note, each.figures, each.procedure
+        )
+        for each in project.analyses
+    ]
+    output.write_all(reported, path.stem, project.notes, remarks)
+    for message in remarks:
+        remark(message)
+    refused = [
+        msg("Analysis {number} could not be run. {cause}", number=number, cause=each.result.message)
+        for number, each in enumerate(reported, 1)
+        if isinstance(each.result, Refusal)
+    ]
+    if refused:
+        raise Refusal(joined("\n", refused))
+
+
+def _outcome(key: str, options: dict[str, Any], table: Table) -> Result | Refusal:
+    try:
+        procedure = load(key)
+        return procedure.run(table, from_json(procedure.options, options))
+    except Refusal as refusal:
+        return refusal

@@ -1,0 +1,67 @@
+"""Where the command line's results go."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from analysis.errors import Refusal
+from analysis.files import replacing
+from analysis.reports.reported import Reported
+from analysis.reports.text import result_text
+from analysis.results.json_output import encode, result_json
+from analysis.text import Message, msg, render
+
+SUFFIXES = (".json", ".html", ".docx", ".pdf")
+
+
+@dataclass(frozen=True)
+class Output:
+    """A file or, without one, standard output."""
+
+    path: Path | None
+    language: str
+    # Reports need Qt to draw their figures, so the caller provides `gui.reports.export_report`.
+    export_report: Callable[..., None]
+
+    def check(self, inputs: Sequence[Path]) -> None:
+        """Refuse before the work what would be refused after it."""
+        if self.path is None:
+            return
+        if self.path.exists() and any(each.exists() and self.path.samefile(each) for each in inputs):
+            raise Refusal(msg("The result would overwrite “{name}”. Choose another name.", name=self.path.name))
+        if self.path.suffix.lower() not in SUFFIXES:
+            raise Refusal(msg("The name after --out must end with one of {suffixes}.", suffixes=SUFFIXES))
+        if not self.path.parent.is_dir():
+            raise Refusal(msg("The folder “{name}” does not exist.", name=str(self.path.parent)))
+
+    def write_one(self, analysis: Reported) -> None:
+        self._write([analysis], lambda: self._json(analysis))
+
+    def write_all(self, analyses: list[Reported], title: str, notes: str, remarks: list[Message]) -> None:
+        def document() -> dict[str, Any]:
+            each = [{"analysis": one.procedure, "name": one.name, **self._json(one)} for one in analyses]
+            return {"remarks": [render(remark, self.language) for remark in remarks], "analyses": each}
+
+        self._write(analyses, document, title=title, notes=notes)
+
+    def _write(self, analyses: list[Reported], document: Callable[[], dict[str, Any]], **front: str) -> None:
+        if self.path is None:
+            sys.stdout.write("\n".join(map(self._text, analyses)))
+        elif self.path.suffix.lower() == ".json":
+            with replacing(self.path) as draft:
+                draft.write_bytes(encode(document()))
+        else:
+            self.export_report(self.path, analyses, self.language, **front)
+
+    def _json(self, analysis: Reported) -> dict[str, Any]:
+        if isinstance(analysis.result, Refusal):
+            return {"refusal": render(analysis.result.message, self.language)}
+        return result_json(analysis.result, self.language)
+
+    def _text(self, analysis: Reported) -> str:
+        if isinstance(analysis.result, Refusal):
+            return ""
+        named = replace(analysis.result, title=analysis.name) if analysis.name else analysis.result
+        return result_text(named, self.language)
