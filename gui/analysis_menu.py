@@ -38,6 +38,7 @@ class AnalysisChooser(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        page = QWidget()
         sides, heights = (column(spacing=14), column(spacing=14)), [0, 0]
         for title, entries in entries_by_menu().items():
             card = frame("card")
@@ -47,7 +48,6 @@ class AnalysisChooser(QScrollArea):
             heights[side] += len(entries) + 2
         for each in sides:
             each.addStretch(1)
-        page = QWidget()
         cards = row(spacing=14)
         for each in sides:
             cards.addLayout(each, 1)

@@ -1,7 +1,6 @@
 """On Linux, Qt needs system libraries that pip cannot install. This says which are absent, before Qt aborts."""
 
 import os
-import platform
 from ctypes import CDLL
 
 from analysis.text import tr
@@ -49,6 +48,8 @@ def _loads(library: str) -> bool:
 
 
 def _family() -> str | None:
+    import platform
+
     try:
         release = platform.freedesktop_os_release()
     except OSError:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
+from analysis import version
 from analysis.examples import EXAMPLES
 from analysis.procedures.registry import CURVES
 from analysis.text import LANGUAGES, Text, tr
@@ -87,7 +88,7 @@ class Menus(QWidget):
     def _export_report(self) -> None:
         from gui.reports import ExportDialog
 
-        ExportDialog(self._window, self._window.document).open()
+        ExportDialog(self._window, self._window.document, self._window.runs.outcome).open()
 
     def _fill_edit(self, menu: QMenu, workspace: "Workspace") -> None:
         stack = self._window.document.undo_stack
@@ -160,8 +161,6 @@ class Menus(QWidget):
         menu.aboutToShow.connect(tick_current)
 
     def _about(self) -> None:
-        from gui.crash import version
-
         purpose = tr("Regression, mixed models and force curves for clinicians. It never uses the network.")
         box = message_box(self._window, f"Clinistat {version()}\n\n{purpose}")
         box.setIconPixmap(icon("clinistat").pixmap(64, 64))

@@ -69,7 +69,12 @@ def paste(window: "MainWindow") -> None:
 def open_recordings(window: "MainWindow") -> None:
     from gui.curves import import_folder
 
-    import_folder(window, lambda table, options: _start_project(window, table).new_analysis("curve_alignment", options))
+    def imported(table: "Table", options: dict[str, Any]) -> None:
+        target = _start_project(window, table)
+        target.document.undo_stack.resetClean()
+        target.new_analysis("curve_alignment", options)
+
+    import_folder(window, imported)
 
 
 @once_warm

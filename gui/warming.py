@@ -17,7 +17,7 @@ from gui.jobs import runner_of
 
 P = ParamSpec("P")
 W = TypeVar("W", bound=QtWidgets.QWidget)
-WINDOW_MODULES = ("gui.workspace", "gui.saving")
+WINDOW_MODULES = ("gui.workspace", "gui.saving", "gui.reports")
 CLASSES_PER_TURN = 25
 
 _under_way: list[Thread] = []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLayoutItem,
     QPushButton,
+    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
@@ -101,6 +102,22 @@ class Fold(QWidget):
     def _show_body(self, shown: bool) -> None:
         self.heading.setIcon(icon("down" if shown else "right"))
         self.body.setVisible(shown)
+
+
+class TallScroll(QScrollArea):
+    """Scrolls up and down, and asks for the width that its content needs."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setWidget(content)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # A scroll area already watches its content.
+        if event.type() == QEvent.Type.LayoutRequest and (content := self.widget()):
+            needed = content.minimumSizeHint().width() + self.verticalScrollBar().sizeHint().width()
+            self.setMinimumWidth(min(needed, em(self, 24)))
+        return super().eventFilter(watched, event)
 
 
 class FlowLayout(QLayout):

@@ -75,6 +75,10 @@ class MainWindow(QMainWindow):
         return self._session[1]
 
     @property
+    def runs(self) -> "Runs":
+        return self._session[2]
+
+    @property
     def result(self) -> "Result | None":
         """The result shown, unless it is out of date."""
         return self.workspace.result if self.workspace else None
@@ -160,7 +164,7 @@ class MainWindow(QMainWindow):
     def _make_workspace(self) -> "Workspace":
         from gui.workspace import Workspace
 
-        self.workspace = Workspace(self.document, self._session[2])
+        self.workspace = Workspace(self.document, self.runs)
         self.workspace.result_shown.connect(self.result_shown)
         self.workspace.analysis_requested.connect(self.new_analysis)
         return self.workspace

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QMenu, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from analysis.data.table import Table
 from analysis.errors import Refusal
@@ -18,7 +18,7 @@ from gui.builder.fields import editor_for
 from gui.builder.roles import RoleEditor
 from gui.builder.variable_list import VariableList
 from gui.messages import label, literal, tooltip
-from gui.widgets import Fold, column, row
+from gui.widgets import Fold, TallScroll, column, row
 
 LONGEST_EQUATION = 320
 
@@ -39,9 +39,7 @@ class Builder(QWidget):
         self.variables = VariableList()
         self.equation = label(role="equation", wrap=True, selectable=True)
         self.equation.setAccessibleName(tr("Equation"))
-        self.fields = QScrollArea(widgetResizable=True)
-        self.fields.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.fields.setWidget(self._make_fields())
+        self.fields = TallScroll(self._make_fields())
         sides = row(self.variables, self.fields, spacing=8)
         sides.setStretch(0, 2)
         sides.setStretch(1, 3)
@@ -59,7 +57,9 @@ class Builder(QWidget):
         declared = controls(self.procedure.options)
         # Fields in view come first; the options that every analysis shares, declared first, come last.
         shared = controls(Options)
-        for field in sorted(declared, key=lambda name: (declared[name].group is not None, name in shared)):
+        for field in sorted(
+            declared, key=lambda name: (declared[name].group is not None, declared[name] is shared.get(name))
+        ):
             group = declared[field].group
             self._holders[field] = QWidget()
             column(on=self._holders[field], spacing=3)

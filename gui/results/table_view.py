@@ -1,5 +1,6 @@
 """A table of results, as a journal would set it. Only the cells in view are ever written."""
 
+from functools import lru_cache, partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
@@ -23,6 +24,7 @@ Index = QModelIndex | QPersistentModelIndex
 # Longer tables scroll within the pane.
 MOST_ROWS_IN_FULL = 60
 ROWS_IN_VIEW = 14
+CELLS_REMEMBERED = 2000
 PADDING = 8
 WRAPPED = Qt.TextFlag.TextWordWrap.value
 
@@ -35,17 +37,26 @@ def _height(metrics: QFontMetrics, text: str, width: int) -> int:
     return metrics.boundingRect(QRect(0, 0, width, 0), WRAPPED, text).height()
 
 
+def _text(table: ResultTable, row: int, column: int) -> str:
+    return cell_text(table.fields[column], table.rows[row], current_language())
+
+
 class _Model(QAbstractTableModel):
-    table = ResultTable("", "", (), ())
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.hold(ResultTable("", "", (), ()))
+
+    def hold(self, table: ResultTable) -> None:
+        self.beginResetModel()
+        self.table = table
+        self.text = lru_cache(CELLS_REMEMBERED)(partial(_text, table))
+        self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.table.rows)
 
     def columnCount(self, parent: Index | None = None) -> int:
         return len(self.table.fields)
-
-    def text(self, row: int, column: int) -> str:
-        return cell_text(self.table.fields[column], self.table.rows[row], current_language())
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         return self.text(index.row(), index.column()) if role == Qt.ItemDataRole.DisplayRole else None
@@ -133,9 +144,7 @@ class TableView(QTableView):
         return em(self, 1) if column == 0 and self.table.rows[row].get(INDENT) else 0
 
     def show_table(self, table: ResultTable) -> None:
-        self.cells.beginResetModel()
-        self.cells.table = table
-        self.cells.endResetModel()
+        self.cells.hold(table)
         self.setAccessibleName(render(table.title))
         policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if self.in_full else policy.ScrollBarAlwaysOn)

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
-from gui import crash, preferences, recovery, theme
+from gui import crash_dialog, preferences, recovery, theme
 from gui.window import MainWindow
 from tests.gui.user import User
 
@@ -16,6 +16,8 @@ from tests.gui.user import User
 def styled_app(qapp):
     qapp.setStyle("Fusion")
     theme.apply(qapp, "light")
+    # Collections then skip the libraries, which are all imported by now.
+    gc.freeze()
     return qapp
 
 
@@ -24,7 +26,7 @@ def isolated(styled_app, tmp_path, monkeypatch):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     preferences.store().setValue("language", "en")
     monkeypatch.setattr(recovery, "recovery_folder", lambda: tmp_path / "recovery")
-    monkeypatch.setattr(crash, "log_path", lambda: tmp_path / "log" / "clinistat.log")
+    monkeypatch.setattr(crash_dialog, "log_path", lambda: tmp_path / "log" / "clinistat.log")
     look = theme.colours(), styled_app.font()
     # As in the application, garbage is collected on the GUI thread alone.
     gc.disable()

@@ -83,11 +83,11 @@ def test_dragging_assigns_reorders_and_removes(lbw):
 
 
 def test_a_model_is_built_by_keyboard_alone(user, qtbot):
-    def tab_to(widget):
+    def tab_to(widget, key=Qt.Key.Key_Tab):
         for _ in range(40):
             if user.window.focusWidget() is widget:
                 return
-            user.key(Qt.Key.Key_Tab)
+            user.key(key)
         pytest.fail(f"Tab never reaches {widget.accessibleName()}")
 
     user.open_example("lbw")
@@ -105,7 +105,7 @@ def test_a_model_is_built_by_keyboard_alone(user, qtbot):
     tab_to(terms.settings.form)
     user.key(Qt.Key.Key_Down)
     assert user.page.options.variable("age").form == "log"
-    tab_to(terms.list)
+    tab_to(terms.list, Qt.Key.Key_Backtab)
     user.key(Qt.Key.Key_Delete)
     assert user.page.options.terms == ("smoke",)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from analysis.data.project import Project
 from analysis.data.project_file import save
 from analysis.examples import EXAMPLES
-from gui import crash, linux_libraries, preferences
+from gui import crash_dialog, linux_libraries, preferences
 from gui.crash import CrashReporter
 from gui.window import MainWindow
 from tests.catalogue import ROOT
@@ -96,9 +96,11 @@ def test_a_fault_is_shown_once_logged_and_loses_no_work(window, user, qtbot, mon
     for slot in "ab":
         window.runner.submit(slot, lambda: 1 / 0, print, title="")
     user.wait()
-    qtbot.waitUntil(lambda: crash.log_path().exists() and crash.log_path().read_text().count("Traceback") == 2)
+    qtbot.waitUntil(
+        lambda: crash_dialog.log_path().exists() and crash_dialog.log_path().read_text().count("Traceback") == 2
+    )
     user.click(reporter.dialog.copy_button)
     assert "ZeroDivisionError" in QApplication.clipboard().text()
-    assert sum(isinstance(each, crash.CrashDialog) for each in QApplication.topLevelWidgets()) == 1
+    assert sum(isinstance(each, crash_dialog.CrashDialog) for each in QApplication.topLevelWidgets()) == 1
     user.press("Close", reporter.dialog)
     assert window.document.project.notes == "unsaved" and window.isVisible()
