@@ -43,7 +43,9 @@ def test_the_solution_meets_the_optimality_conditions_on_awkward_columns(rows, c
     signal = 2 * x[:, 0] - 2 * x[:, 1] + rng.normal(size=rows)
     x[:, 2], x[:, 3], x[:, 4], x[:, 5] = 12 * x[:, 0], 7, np.arange(rows) == 0, 1e6 + 1e-2 * x[:, 5]
     y = (signal > 0) * 1.0 if binary else 50 + 9 * signal
-    path = fit_path(x, y, assign_folds(y * binary, 5, 1), binary=binary, mix=mix, penalised=np.ones(columns, bool))
+    path = fit_path(
+        x, y, assign_folds(x, y, 5, 1, stratified=binary), binary=binary, mix=mix, penalised=np.ones(columns, bool)
+    )
     assert np.isfinite(path.error).all()
     for penalty in (path.penalties[-1], 0.97 * path.penalties[15]):
         solution = path.at(penalty)
@@ -59,6 +61,6 @@ def test_the_solution_meets_the_optimality_conditions_on_awkward_columns(rows, c
 
 def test_folds_share_the_events_evenly():
     events = np.arange(103) < 12
-    fold = assign_folds(events, 10, 3)
+    fold = assign_folds(np.ones((103, 1)), events, 10, 3, stratified=True)
     assert set(np.bincount(fold)) == {10, 11}
     assert set(np.bincount(fold[events])) == {1, 2}

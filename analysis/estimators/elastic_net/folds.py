@@ -22,11 +22,17 @@ BLOCK_ROWS = 2048
 SMALLEST_HELD_OUT_PROBABILITY = 1e-5
 
 
-def assign_folds(strata: NDArray[np.generic], count: int, seed: int) -> Positions:
-    """Deal the rows at random into folds of equal size, each with its share of every stratum."""
-    shuffled = np.random.default_rng(seed).permutation(len(strata))
-    fold = np.empty(len(strata), np.intp)
-    fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % count
+def assign_folds(x: Floats, y: Floats, count: int, seed: int, *, stratified: bool) -> Positions:
+    """Deal the rows at random into folds of equal size; stratified ones each get their share of the events.
+
+    The rows are first ranked by their values, so that sorting the file does not change the folds.
+    """
+    rng = np.random.default_rng(seed)
+    ranges = np.ptp(x, axis=0)
+    ranked = np.lexsort((y, np.einsum("ij,j->i", x, rng.random(x.shape[1]) / np.where(ranges > 0, ranges, 1))))
+    dealt = ranked[rng.permutation(len(y))]
+    fold = np.empty(len(y), np.intp)
+    fold[dealt[np.argsort(y[dealt], kind="stable")] if stratified else dealt] = np.arange(len(y)) % count
     return fold
 
 

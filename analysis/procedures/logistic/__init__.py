@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from analysis.data.table import Table
 from analysis.options import Variable
 from analysis.procedures.base import Procedure, remembered
+from analysis.procedures.building.links import building_actions, selection_methods, selection_notices
 from analysis.procedures.logistic import goodness, influence, wording
 from analysis.procedures.logistic.analysed import Analysed, analyse
 from analysis.procedures.logistic.checks import logistic_notices
@@ -13,6 +14,8 @@ from analysis.procedures.logistic.fitting import dispersion_test, fit_model
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.logistic.refit import refit_blocks
 from analysis.procedures.logistic.residuals import residual_figures, savable_columns
+from analysis.procedures.model.crude import crude_actions, crude_section
+from analysis.procedures.model.inflation import inflation_notices
 from analysis.procedures.model.regression import testable_terms
 from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
 from analysis.procedures.model.tables import chosen_columns
@@ -50,6 +53,7 @@ def compute(table: Table, options: LogisticOptions) -> Result:
         goodness.likelihood_table(analysed),
     )
     sections = [
+        *kept("crude", lambda: crude_section(table, options, model, fit_model), "crude"),
         *effects,
         *kept("contrasts", lambda: _interpretation(analysed, options), "contrasts", "against", "by", "patient", "test"),
         coefficients,
@@ -77,14 +81,21 @@ def compute(table: Table, options: LogisticOptions) -> Result:
     title = msg("Logistic regression: {outcome}", outcome=model.design.sample[options.outcome].title)
     if options.link == "probit":
         title = msg("Probit regression: {outcome}", outcome=model.design.sample[options.outcome].title)
+    # Model building fits one row for each patient, by maximum likelihood and with the logit.
+    is_plain = options.link == "logit" and options.method == "ml" and not (options.trials or options.weights)
     return Result(
         title,
         model.design.sample.flow,
         tuple(sections),
-        tuple(logistic_notices(analysed, options, groups.hosmer_lemeshow if groups else None, dispersion)),
+        (
+            *logistic_notices(analysed, options, groups.hosmer_lemeshow if groups else None, dispersion),
+            *inflation_notices(model.design, options),
+            *selection_notices(options, "logistic"),
+        ),
         tuple(wording.facts(analysed)),
-        tuple(wording.methods(analysed, options)),
+        (*wording.methods(analysed, options), *selection_methods(options.selected_by)),
         kept("columns", lambda: savable_columns(analysed)),
+        (*crude_actions(options), *(building_actions(options, "logistic", model.design) if is_plain else ())),
     )
 
 

@@ -11,9 +11,17 @@ from analysis.procedures.model.outcome import Outcome
 from analysis.text import msg
 
 
-def model_design(sample: Sample, terms: Iterable[Term], variables: Mapping[str, Variable], outcome: Outcome) -> Design:
+def model_design(
+    sample: Sample,
+    terms: Iterable[Term],
+    variables: Mapping[str, Variable],
+    outcome: Outcome,
+    *,
+    drop_duplicates: bool = True,
+) -> Design:
     """The design, once the powers of any fractional polynomial that has none have been searched for."""
     terms = tuple(terms)
     if outcome.name in term_variables(terms):
         raise Refusal(msg("“{name}” is the outcome, so it cannot explain itself.", name=sample[outcome.name].title))
-    return build_design(sample, terms, with_searched_powers(sample, terms, variables, outcome))
+    settled = with_searched_powers(sample, terms, variables, outcome)
+    return build_design(sample, terms, settled, drop_duplicates=drop_duplicates)

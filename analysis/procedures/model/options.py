@@ -6,10 +6,11 @@ import msgspec
 
 from analysis.design.matrix import term_variables
 from analysis.design.selection import Plan
-from analysis.options import Custom, LevelOf, Names, Options, Record, Role, Term, Terms, Value, changed
+from analysis.options import Custom, LevelOf, Names, Options, Record, Role, Switch, Term, Terms, Value, changed
 from analysis.text import msg
 
 INTERPRET = msg("Contrasts and predictions")
+CRUDE = msg("Crude and adjusted table")
 Settings = Annotated[dict[str, Value], Names]
 
 BinaryOutcome = Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)]
@@ -54,6 +55,7 @@ class ModelOptions(TermsOptions, frozen=True, kw_only=True):
         dict[str, Value] | None, Names, Custom(msg("Predict for one patient"), "profile", group=INTERPRET)
     ] = None
     test: Annotated[tuple[Term, ...], Terms(msg("Test these terms together"), group=INTERPRET)] = ()
+    crude: Annotated[bool, Switch(CRUDE, group=INTERPRET)] = False
     selected_by: Plan | None = None
 
     def within_terms(self) -> Self:

@@ -1,0 +1,64 @@
+"""Diagnostics of a least-squares fit without weights, and variance inflation."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.estimators.algebra import Floats, inverse, row_blocks, row_quadratic, sandwich
+from analysis.estimators.fit import Test
+from analysis.estimators.least_squares import LeastSquaresFit
+
+# Nearer to 1 than this, a leverage means that the row alone sets a coefficient.
+ROUNDING = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """As R's hatvalues, rstandard, rstudent and cooks.distance. Where the leverage is 1 the others are NaN."""
+
+    leverage: Floats
+    standardised: Floats
+    studentised: Floats
+    cook: Floats
+
+
+def measure_influence(x: Floats, fit: LeastSquaresFit) -> Influence:
+    leverage = row_quadratic(x, fit.unscaled_covariance)
+    rest, df = np.where(leverage < 1 - ROUNDING, 1 - leverage, np.nan), fit.residual_df
+    standardised = fit.residuals / np.sqrt(rest * (fit.residual_sum / df))
+    squares = standardised * standardised
+    studentised = standardised * np.sqrt((df - 1) / np.maximum(df - squares, 0))
+    return Influence(leverage, standardised, studentised, squares * leverage / (rest * fit.rank))
+
+
+def hc3_covariance(x: Floats, fit: LeastSquaresFit, leverage: Floats) -> Floats:
+    return sandwich(x, fit.residuals / (1 - leverage), fit.unscaled_covariance)
+
+
+def breusch_pagan(residuals: Floats, fitted: Floats) -> Test:
+    """Koenker's form, which does not assume normal errors: n R² of the squared residuals on the fitted values."""
+    squares, centred = residuals * residuals, fitted - fitted.mean()
+    squares -= squares.mean()
+    return Test(float(len(fitted) * (squares @ centred) ** 2 / ((squares @ squares) * (centred @ centred))), 1)
+
+
+def square_tests(x: Floats, fit: LeastSquaresFit, columns: Sequence[int]) -> list[Test]:
+    """For each of these centred columns, the F test of adding its square to the model."""
+    cross, own, pull = np.zeros((len(columns), x.shape[1])), np.zeros(len(columns)), np.zeros(len(columns))
+    for rows in row_blocks(x):
+        squares = np.square(x[rows].T[list(columns)])
+        cross += squares @ x[rows]
+        own += np.einsum("ij,ij->i", squares, squares)
+        pull += squares @ fit.residuals[rows]
+    unexplained = own - row_quadratic(cross, fit.unscaled_covariance)
+    gains, df = np.where(unexplained > 1e-8 * own, pull**2 / unexplained, np.nan), fit.residual_df - 1
+    return [Test(float(gain * df / np.maximum(fit.residual_sum - gain, 0)), 1, df) for gain in gains]
+
+
+def generalised_vifs(covariance: Floats, terms: Iterable[NDArray[np.intp]]) -> list[float]:
+    """Fox and Monette's, from the covariance of the slopes and each term's positions in it."""
+    precision = inverse(covariance)
+    blocks = (np.ix_(columns, columns) for columns in terms)
+    return [float(np.exp(np.linalg.slogdet(covariance[at])[1] + np.linalg.slogdet(precision[at])[1])) for at in blocks]

@@ -1,0 +1,76 @@
+"""The rows and outcome that every model of one procedure shares, and the checks of those models."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from analysis.data.table import Table
+from analysis.design.matrix import Design, term_variables
+from analysis.design.sample import Sample, select_sample
+from analysis.estimators.logistic import BinaryFit
+from analysis.options import Term, changed
+from analysis.procedures.building.options import EitherOptions
+from analysis.procedures.model.checks import design_notices, not_converged
+from analysis.procedures.model.options import TermsOptions
+from analysis.procedures.model.outcome import Outcome, read_outcome
+from analysis.procedures.model.regression import Regression
+from analysis.procedures.model.separation import separation_notice
+from analysis.results.result import Action, Notice
+from analysis.text import Text, compose, msg
+
+
+def common_rows(table: Table, options: EitherOptions, terms: Iterable[Term]) -> tuple[Sample, Outcome]:
+    sample = select_sample(table, options, [options.outcome, *term_variables(terms)])
+    return sample, read_outcome(sample, options.outcome, options.scale, options.event)
+
+
+def outcome_facts(outcome: Outcome) -> tuple[Text, ...]:
+    if outcome.is_binary:
+        return (msg("Events ({event}): {n}.", event=outcome.title, n=int(outcome.values.sum())),)
+    if outcome.scale == "log":
+        return (msg("The outcome is on the log scale: coefficients, residuals and the fit refer to its logarithm."),)
+    return ()
+
+
+def comparison_method(outcome: Outcome) -> Text:
+    if outcome.is_binary:
+        return msg(
+            "Logistic models of {outcome} were compared on the same rows, by likelihood ratios.", outcome=outcome.title
+        )
+    name = compose("ln({x})", x=outcome.title) if outcome.scale == "log" else outcome.title
+    return msg("Linear models of {outcome} were compared on the same rows, by F tests.", outcome=name)
+
+
+def variable_notices(design: Design, options: EitherOptions, outcome: Outcome) -> Iterator[Notice]:
+    """The checks of a design, without the remedies that would remove a term."""
+    if not outcome.is_binary and has_two_values(outcome):
+        yield two_values_notice(outcome, Action(msg("Use logistic regression"), changed(options, model="logistic")))
+    model = TermsOptions(id=options.id, variables=options.variables, outcome=options.outcome, terms=design.terms)
+    for notice in design_notices(design, model):
+        actions = (
+            action if action.analysis else replace(action, options=changed(options, variables=action.options.variables))
+            for action in notice.actions
+            if action.analysis or action.options.variables != options.variables
+        )
+        yield replace(notice, actions=tuple(actions))
+
+
+def has_two_values(outcome: Outcome) -> bool:
+    values = outcome.values
+    return not ((values > values.min()) & (values < values.max())).any()
+
+
+def two_values_notice(outcome: Outcome, remedy: Action) -> Notice:
+    finding = msg("{name} has only two values.", name=outcome.title)
+    why = msg("A straight line can predict risks below 0 or above 1, and the residuals cannot be normal.")
+    return Notice("binary_outcome", finding, why, actions=(remedy,))
+
+
+def fit_notices(model: Regression) -> tuple[Notice, ...]:
+    if isinstance(model.fit, BinaryFit) and model.fit.separated is not None:
+        return (separation_notice(model, model.fit.separated),)
+    return () if model.fit.converged else (not_converged(),)
+
+
+def distinct(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Several models often draw the same remark."""
+    return tuple({notice.finding: notice for notice in notices}.values())

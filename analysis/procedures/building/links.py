@@ -1,0 +1,81 @@
+"""The buttons that lead from a model to the procedures that build it, and back."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from analysis.design.matrix import Design
+from analysis.design.selection import Plan
+from analysis.procedures.building.options import EitherOptions, Family, outcome_fields
+from analysis.procedures.model.options import ModelOptions
+from analysis.procedures.model.profiles import is_discrete
+from analysis.procedures.registry import load
+from analysis.results.result import Action, Notice
+from analysis.text import Text, msg
+
+
+def open_model(label: Text, options: EitherOptions, **fields: Any) -> Action:
+    return Action(label, load(options.model).options(**outcome_fields(options, options.model) | fields), options.model)
+
+
+def _open_builder(label: Text, key: str, options: ModelOptions, family: Family, **fields: Any) -> Action:
+    return Action(label, load(key).options(model=family, **outcome_fields(options, family), **fields), key)
+
+
+def form_action(label: Text, options: ModelOptions, family: Family, name: str) -> Action:
+    others = tuple(term for term in options.terms if term != name)
+    return _open_builder(label, "functional_form", options, family, studied=name, terms=others)
+
+
+def building_actions(options: ModelOptions, family: Family, design: Design) -> Iterator[Action]:
+    if options.terms:
+        yield _open_builder(msg("Compare with other models"), "comparison", options, family, terms=options.terms)
+    if name := next((name for name, coding in design.codings.items() if not is_discrete(coding)), None):
+        yield form_action(msg("Check the form of {name}", name=design.codings[name].title), options, family, name)
+
+
+def optimism_notice(actions: tuple[Action, ...] = ()) -> Notice:
+    return Notice(
+        "after_selection",
+        msg("These variables were selected on the same data, so the p-values are optimistic."),
+        msg("Intervals are too narrow, and the effects that were kept tend to be overstated. Say so when you report."),
+        "info",
+        actions,
+    )
+
+
+def selection_notices(options: ModelOptions, family: Family) -> tuple[Notice, ...]:
+    if options.selected_by is None:
+        return ()
+    plan = msgspec.structs.asdict(options.selected_by)
+    return (optimism_notice((_open_builder(msg("Show the selection"), "selection", options, family, **plan),)),)
+
+
+def selection_methods(plan: Plan | None) -> Iterator[Text]:
+    if plan is None:
+        return
+    if plan.forced:
+        yield msg("These variables were kept in every model: {names}.", names=plan.forced)
+    yield msg(
+        "The candidates ({names}) were screened one by one at p ≤ {level:exact}.",
+        names=plan.candidates,
+        level=plan.screen,
+    )
+    if plan.by_aic:
+        yield msg("They were then removed one at a time for as long as the AIC fell.")
+    else:
+        yield msg("The one with the highest p above {level:exact} was then removed, repeatedly.", level=plan.stay)
+    if plan.exposure:
+        yield msg(
+            "A variable was kept as a confounder if it changed the coefficient of {exposure} by more than "
+            "{change:percent}.",
+            exposure=plan.exposure,
+            change=plan.change,
+        )
+    yield msg("Any screened-out variable was tried again in the reduced model, by the same rules.")
+    if plan.exposure and plan.interactions:
+        yield msg("The exposure's interaction with each remaining variable was tested, and kept if significant.")
+    for overrule in plan.overrules:
+        yield msg("The rule was overruled for {name}: {reason}", name=overrule.variable, reason=overrule.reason)
+    yield msg("Intervals and p-values do not allow for this selection.")

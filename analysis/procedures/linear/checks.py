@@ -1,0 +1,120 @@
+"""The checks of a linear model's assumptions. Each needs a departure that is both real and large enough to matter."""
+
+import numpy as np
+
+from analysis.design.coding import Linear
+from analysis.estimators.influence import breusch_pagan, square_tests
+from analysis.options import changed
+from analysis.procedures.building.data import has_two_values, two_values_notice
+from analysis.procedures.building.links import form_action
+from analysis.procedures.building.options import LOG_OUTCOME, outcome_fields
+from analysis.procedures.linear.fit import LinearModel
+from analysis.procedures.linear.options import REFIT, ROBUST, LinearOptions
+from analysis.procedures.model.checks import MOST_NAMED, with_variable
+from analysis.procedures.registry import load
+from analysis.results.result import Action, Notice
+from analysis.text import msg, plural
+
+LEVEL = 0.01
+# The share of the variance that a departure must explain, so that huge samples do not flag trifles.
+SMALLEST_SHARE = 0.005
+HIGH_SKEWNESS = 1
+ROWS_FOR_EACH_COEFFICIENT = 10
+
+
+def linear_notices(model: LinearModel, options: LinearOptions) -> tuple[Notice, ...]:
+    if model.is_exact:
+        finding = msg("The model predicts the outcome exactly.")
+        why = msg("The outcome was probably computed from these variables. The tests and intervals have no meaning.")
+        return (Notice("exact_fit", finding, why, "problem"),)
+    if has_two_values(model.outcome):
+        logistic = load("logistic").options(**outcome_fields(options, "logistic"), terms=options.terms)
+        return (two_values_notice(model.outcome, Action(msg("Use logistic regression"), logistic, "logistic")),)
+    checks = _few_rows(model), _unequal_spread(model, options), _skewed(model, options), _unusual(model, options)
+    return (*_curved(model, options), *filter(None, checks))
+
+
+def _few_rows(model: LinearModel) -> Notice | None:
+    slopes = model.fit.rank - 1
+    if model.fit.n >= ROWS_FOR_EACH_COEFFICIENT * slopes:
+        return None
+    finding = msg("There are only {ratio:.1f} rows for each coefficient.", ratio=model.fit.n / slopes)
+    why = msg("Below about ten, the model follows the noise of this sample, and R² flatters it. Use fewer terms.")
+    return Notice("few_rows", finding, why)
+
+
+def _log_action(model: LinearModel, options: LinearOptions) -> tuple[Action, ...]:
+    possible = not options.log_outcome and model.outcome.values.min() > 0
+    return (Action(LOG_OUTCOME, changed(options, log_outcome=True)),) * bool(possible)
+
+
+def _unequal_spread(model: LinearModel, options: LinearOptions) -> Notice | None:
+    if options.robust or model.fit.rank == 1:
+        return None
+    test = breusch_pagan(model.fit.residuals, model.fitted)
+    if not (test.p < LEVEL and test.statistic > SMALLEST_SHARE * model.fit.n):
+        return None
+    return Notice(
+        "unequal_variance",
+        msg("The spread of the residuals changes with the prediction (Breusch–Pagan p {p:p_is}).", p=test.p),
+        msg("The estimates stay valid, but their intervals and p-values may be wrong."),
+        actions=(Action(ROBUST, changed(options, robust=True)), *_log_action(model, options)),
+    )
+
+
+def _skewed(model: LinearModel, options: LinearOptions) -> Notice | None:
+    residuals, count = model.fit.residuals, model.fit.n
+    skewness = (residuals * residuals) @ residuals / count / (model.fit.residual_sum / count) ** 1.5
+    if not abs(skewness) > max(HIGH_SKEWNESS, 2.6 * np.sqrt(6 / count)):
+        return None
+    return Notice(
+        "skewed_residuals",
+        msg("The residuals are skewed (skewness {skewness:statistic}).", skewness=skewness),
+        msg("Prediction intervals assume normal residuals, and so do the tests in a small sample. See the Q–Q plot."),
+        actions=_log_action(model, options) if skewness > 0 else (),
+    )
+
+
+def _unusual(model: LinearModel, options: LinearOptions) -> Notice | None:
+    rows = model.unusual
+    if not len(rows):
+        return None
+    members = model.design.sample.members
+    finding = plural(
+        "{n} row is an outlier or weighs heavily on the fit: {ids}.",
+        "{n} rows are outliers or weigh heavily on the fit: {ids}.",
+        len(rows),
+        ids=[*map(members.label, rows[:MOST_NAMED]), *["…"] * (len(rows) > MOST_NAMED)],
+    )
+    why = msg("Check them for typing errors. A true value should stay: report whether the conclusions depend on it.")
+    refit = (Action(REFIT, changed(options, refit=True)),) * (not options.refit)
+    return Notice("unusual_rows", finding, why, actions=refit, personal=True)
+
+
+def _curved(model: LinearModel, options: LinearOptions) -> list[Notice]:
+    design = model.design
+    straight = [
+        name
+        for name, coding in design.codings.items()
+        if isinstance(coding, Linear) and len(design.columns[name,]) and not design.containing((name,))
+    ]
+    if not straight or model.fit.residual_df < 2:
+        return []
+    tests = square_tests(design.matrix, model.fit, [design.columns[name,][0] for name in straight])
+    return [
+        Notice(
+            "curved",
+            msg(
+                "The effect of {name} seems curved (p {p:p_is} for its square).",
+                name=design.codings[name].title,
+                p=test.p,
+            ),
+            msg("A straight line misdescribes it, and adjusts poorly for it."),
+            actions=(
+                Action(msg("Use a spline"), with_variable(options, name, form="spline")),
+                form_action(msg("Look for its form"), options, "linear", name),
+            ),
+        )
+        for name, test in zip(straight, tests, strict=True)
+        if test.p < LEVEL and test.statistic > SMALLEST_SHARE * model.fit.n
+    ][:MOST_NAMED]

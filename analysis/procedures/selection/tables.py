@@ -1,0 +1,102 @@
+"""The screen, the course's table of successive models, and the log of decisions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from analysis.design.selection import Plan, Step
+from analysis.procedures.building.side_by_side import Footer, line_row, side_by_side, whole_term_note
+from analysis.procedures.model.effect_blocks import P
+from analysis.procedures.model.tables import TERM
+from analysis.procedures.selection.options import SelectionOptions
+from analysis.procedures.selection.wording import STAGES, reason, verdict
+from analysis.procedures.selection.workspace import Workspace
+from analysis.results.table import STRONG, Field, ResultTable
+from analysis.text import Text, joined, msg
+
+DECISION = Field("decision", msg("Decision"), "text")
+VARIABLE = Field("variable", msg("Variable"), "text")
+REASON = Field("reason", msg("Reason"), "text")
+
+
+def screen_table(work: Workspace, screen: Step) -> ResultTable:
+    rows: list[dict[str, Any]] = []
+    for decision in screen.decisions:
+        lines = work.summary((decision.variable,)).column.lines
+        first, *rest = (line_row(line) | cells for line, cells in lines.items() if line.term)
+        rows += first | {"p": decision.p, "decision": verdict(decision)}, *rest
+    fields = TERM, Field("estimate", msg("Coefficient"), ".2f"), Field("se", msg("SE"), ".2f"), P, DECISION
+    small = any(row.get("se", 1) < 1 for row in rows)
+    fields = tuple(replace(field, style="number") if small and field.style == ".2f" else field for field in fields)
+    reading = msg(
+        "Each candidate alone against the outcome, with a generous threshold so that nothing useful is lost. The "
+        "exposure and the known confounders are not screened."
+    )
+    note = msg("Each decision rests on a likelihood-ratio test.") if work.outcome.is_binary else whole_term_note(False)
+    return ResultTable("screen", STAGES["screen"], fields, rows, reading, (note,))
+
+
+def model_steps(steps: Sequence[Step]) -> list[Step]:
+    """The steps that gave M1, M2 and so on."""
+    return [step for index, step in enumerate(steps) if not index or step.model != steps[index - 1].model]
+
+
+def model_tables(work: Workspace, plan: Plan, steps: Sequence[Step]) -> tuple[ResultTable, ...]:
+    changes = model_steps(steps)
+    summaries = [work.summary(step.model) for step in changes]
+    columns = [replace(summary.column, name=f"M{number}") for number, summary in enumerate(summaries, 1)]
+
+    def moved(step: Step, *, kept: bool) -> Text | None:
+        terms = [each.term(plan.exposure) for each in step.decisions if each.kept == kept]
+        happened = step.stage != "screen" and (step.stage != "backward") == kept
+        return joined(", ", map(work.title, terms)) if happened else None
+
+    moves = [
+        Footer(msg("Variable removed"), [moved(step, kept=False) for step in changes]),
+        Footer(msg("Term added"), [moved(step, kept=True) for step in changes]),
+        Footer(msg("Relative change of the exposure"), [step.decisions[0].change for step in changes], "percent"),
+    ]
+    footers = [footer for footer in moves if any(value is not None for value in footer.values)]
+    footers.append(Footer("AIC", [summary.aic for summary in summaries]))
+    tables = side_by_side("models", msg("Successive models"), columns, footers)
+    relative = msg("The change is relative to the model before; with several coefficients, it is the largest.")
+    return tuple(replace(table, notes=(*table.notes, relative)) for table in tables) if plan.exposure else tables
+
+
+def log_table(work: Workspace, plan: Plan, steps: Sequence[Step]) -> ResultTable:
+    fields = Field("step", msg("Step"), "integer"), VARIABLE, DECISION, REASON
+    reading = msg(
+        "Every decision in order, with its evidence. To overrule one, select it under “Steps” and write your reason."
+    )
+    test = msg("Each decision rests on a likelihood-ratio test.")
+    notes = (test,) if work.outcome.is_binary and not plan.by_aic else ()
+    return ResultTable("decisions", msg("Log of decisions"), fields, list(_log_rows(work, plan, steps)), reading, notes)
+
+
+def _log_rows(work: Workspace, plan: Plan, steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
+    for number, step in enumerate(steps, 1):
+        if number == 1 or step.stage != steps[number - 2].stage:
+            yield {"variable": STAGES[step.stage], STRONG: True}
+        for decision in step.decisions:
+            yield {
+                "step": number,
+                "variable": work.title(decision.term(plan.exposure)),
+                "decision": verdict(decision),
+                "reason": reason(decision, plan),
+                "p": decision.p,
+                "aic_change": decision.aic_change,
+                "change": decision.change,
+            }
+
+
+def roles_table(titles: dict[str, str], options: SelectionOptions) -> ResultTable:
+    stays, out = msg("always in"), msg("never in")
+    roles = (
+        ((options.exposure,) if options.exposure else (), stays, msg("The exposure.")),
+        (options.plan.confounders, stays, msg("A known confounder: it matters whatever its p-value.")),
+        (options.mediators, out, msg("A mediator: adjusting for it would hide part of the exposure's effect.")),
+        (options.colliders, out, msg("A collider: adjusting for it would create a false association.")),
+    )
+    rows = [{"variable": titles[name], "decision": fate, "reason": why} for names, fate, why in roles for name in names]
+    reading = msg("These choices come from what you know of the subject. No test can make them.")
+    return ResultTable("roles", msg("Decided beforehand"), (VARIABLE, DECISION, REASON), rows, reading)
