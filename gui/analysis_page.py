@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QSplitter, QStackedWidget, QWidget
 
 from analysis.data.project import Analysis
 from analysis.errors import Refusal
@@ -14,16 +14,23 @@ from analysis.options import Options, Role, changed, controls, from_json, to_jso
 from analysis.procedures import registry
 from analysis.results.result import Action, Result, Savable
 from analysis.text import msg, render, tr
-from gui.analysis_list import default_name
 from gui.builder.builder import Builder
 from gui.document import Document
 from gui.importing import settle
 from gui.messages import announce, button
-from gui.results.frame import Heading, PickedRows, Veil
+from gui.note_edit import NoteEdit
+from gui.results.frame import PickedRows, Tools, Veil
 from gui.results.pane import ResultPane
 from gui.results.placeholder import Placeholder
 from gui.results.runs import Runs
-from gui.widgets import column, em, frame, row
+from gui.widgets import column, em, frame
+
+
+def _asks_for_more(before: Options, after: Options) -> bool:
+    """Whether the user asked for something more about the same variables, and so wants to see it."""
+    in_view = [field for field, each in controls(type(after)).items() if isinstance(each, Role) and not each.group]
+    same_variables = all(getattr(before, field) == getattr(after, field) for field in ("variables", *in_view))
+    return same_variables and before != after and QApplication.mouseButtons() == Qt.MouseButton.NoButton
 
 
 class AnalysisPage(QSplitter):
@@ -40,11 +47,13 @@ class AnalysisPage(QSplitter):
         self.identity, self.analysis = identity, analysis
         self._document, self._runs = document, runs
         self._shown: Result | Refusal | None = None
+        self._shown_options = self.options
         self._in_builder: tuple[object, Options] | None = None
         self._dragged: tuple[str, float] | None = None
         self.builder = Builder(self._procedure)
-        self.heading, self.pane, self.placeholder = Heading(), ResultPane(), Placeholder()
+        self.tools, self.pane, self.placeholder = Tools(), ResultPane(), Placeholder()
         self.veil, self.picked = Veil(), PickedRows()
+        self.note = NoteEdit(tr("Note on this analysis"), tr("Your note on this analysis. It goes in the report."), 3)
         self._lay_out()
         self._connect()
 
@@ -56,9 +65,11 @@ class AnalysisPage(QSplitter):
         layers.addWidget(self._stack, 0, 0)
         layers.addWidget(self.veil, 0, 0)
         sheet = frame("paper")
-        column(self.heading, layers, row(self.picked), on=sheet, spacing=0).setStretch(1, 1)
-        self.veil.hide()
-        self.picked.hide()
+        self._note_strip = QWidget()
+        column(self.note, on=self._note_strip, margin=10)
+        column(self._note_strip, layers, self.picked, on=sheet, spacing=0).setStretch(1, 1)
+        for unneeded in (self._note_strip, self.veil, self.picked):
+            unneeded.hide()
         self.addWidget(self.builder)
         self.addWidget(sheet)
         self.setStretchFactor(1, 1)
@@ -66,10 +77,13 @@ class AnalysisPage(QSplitter):
 
     def _connect(self) -> None:
         self.builder.edited.connect(self._set_options)
-        self.heading.options_button.toggled.connect(self.builder.setVisible)
-        self.heading.note.edited.connect(self._set_note)
-        self.heading.save_requested.connect(self._save_column)
-        self.heading.outline_menu.aboutToShow.connect(self._list_sections)
+        self.tools.options_button.toggled.connect(self.builder.setVisible)
+        self.tools.note_button.toggled.connect(self._note_strip.setVisible)
+        self.tools.note_button.clicked.connect(self._start_writing)
+        self.note.edited.connect(self._set_note)
+        self.tools.save_requested.connect(self._save_column)
+        self.tools.outline_menu.aboutToShow.connect(self._list_sections)
+        self.tools.checks_button.clicked.connect(self.pane.go_to_checks)
         self.veil.retry_requested.connect(self.refresh)
         self.pane.context.action_taken.connect(self._take)
         self.pane.context.rows_clicked.connect(self._pick_rows)
@@ -113,7 +127,7 @@ class AnalysisPage(QSplitter):
             self._show(outcome)
         else:
             self.veil.fall_soon()
-        self._show_heading(analysis)
+        self._show_surroundings(analysis)
 
     def _unfilled_roles(self) -> list[Role]:
         roles = ((field, each) for field, each in controls(type(self.options)).items() if isinstance(each, Role))
@@ -123,13 +137,13 @@ class AnalysisPage(QSplitter):
             if role.required and role.applies(self.options) and not getattr(self.options, field)
         ]
 
-    def _show_heading(self, analysis: Analysis) -> None:
-        title = render(self._shown.title) if isinstance(self._shown, Result) else default_name(analysis)
-        self.heading.title.setText(analysis.name or title)
-        self.heading.note.show_text(analysis.note)
-        if analysis.note:
-            self.heading.note_button.setChecked(True)
-        self.heading.save_button.setEnabled(self.result is not None)
+    def _show_surroundings(self, analysis: Analysis) -> None:
+        if isinstance(self._shown, Result):
+            self.pane.title.setText(analysis.name or render(self._shown.title))
+        if analysis.note != self.note.text:
+            self.note.show_text(analysis.note)
+            self.tools.note_button.setChecked(True)
+        self.tools.save_button.setEnabled(self.result is not None)
         self.pane.show_edits(analysis.figures)
 
     def _invite(self, roles: list[Role]) -> None:
@@ -143,21 +157,24 @@ class AnalysisPage(QSplitter):
     def _show_no_result(self) -> None:
         self.veil.lift()
         self._stack.setCurrentWidget(self.placeholder)
-        self.heading.offer(None)
+        self.tools.offer(None)
         self.builder.show_result(None)
 
     def _show(self, outcome: Result | Refusal) -> None:
         self.veil.lift()
         if outcome is self._shown:
             return
-        self._shown = outcome
+        before, self._shown = self._shown, outcome
+        earlier, self._shown_options = self._shown_options, self.options
         if isinstance(outcome, Refusal):
             self._refuse(outcome)
         else:
-            self.heading.offer(outcome)
+            self.tools.offer(outcome)
             self._stack.setCurrentWidget(self.pane)
             self.pane.show_result(outcome, self.analysis.figures)
             self.builder.show_result(outcome)
+            if isinstance(before, Result) and _asks_for_more(earlier, self.options):
+                self.pane.bring_new_into_view(before)
         self.result_shown.emit()
 
     def _refuse(self, refusal: Refusal) -> None:
@@ -170,7 +187,7 @@ class AnalysisPage(QSplitter):
         self._show_no_result()
 
     def _list_sections(self) -> None:
-        menu = self.heading.outline_menu
+        menu = self.tools.outline_menu
         menu.clear()
         for section in self.pane.sections:
             menu.addAction(section.heading.text(), partial(self.pane.go_to, section))
@@ -201,6 +218,10 @@ class AnalysisPage(QSplitter):
             self._document.add_analysis(action.analysis, to_json(action.options))
         else:
             self._set_options(action.options)
+
+    def _start_writing(self) -> None:
+        if self.note.isVisible():
+            self.note.setFocus()
 
     def _set_note(self, note: str) -> None:
         self._document.update_analysis(self.identity, note=note)

@@ -106,6 +106,9 @@ class JobRunner(QObject):
             return
         except MemoryError:
             error = Refusal(msg("This computer does not have enough free memory for that."))
+        except Refusal as refusal:
+            # Its traceback would keep the job's arrays alive for as long as the message is shown.
+            error = refusal.with_traceback(None)
         except Exception as raised:
             error = raised
         if not job.cancelled:

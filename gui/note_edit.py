@@ -1,10 +1,9 @@
 """A field for the user's notes."""
 
-from PySide6.QtCore import QEvent, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit
 
-from gui.widgets import em
+from gui.widgets import ProjectUndo, em
 
 
 class NoteEdit(QPlainTextEdit):
@@ -16,26 +15,17 @@ class NoteEdit(QPlainTextEdit):
         super().__init__(placeholderText=invitation, tabChangesFocus=True, undoRedoEnabled=False)
         self.setAccessibleName(name)
         self.setFixedHeight(em(self, lines + 1))
-        self._shown = ""
+        self.installEventFilter(ProjectUndo(self))
+        self.text = ""
         self.textChanged.connect(self._announce)
 
     def show_text(self, text: str) -> None:
-        if text != self._shown:
+        if text != self.text:
             self.blockSignals(True)
             self.setPlainText(text)
             self.blockSignals(False)
-            self._shown = text
+            self.text = text
 
     def _announce(self) -> None:
-        self._shown = self.toPlainText()
-        self.edited.emit(self._shown)
-
-    def event(self, event: QEvent) -> bool:
-        keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
-        if (
-            event.type() == QEvent.Type.ShortcutOverride
-            and isinstance(event, QKeyEvent)
-            and any(map(event.matches, keys))
-        ):
-            return False
-        return super().event(event)
+        self.text = self.toPlainText()
+        self.edited.emit(self.text)

@@ -86,7 +86,10 @@ def colours() -> Colours:
 @cache
 def icon(name: str) -> QIcon:
     """An icon of resources/icons. Each is drawn in mid-tones, which suit both themes."""
-    return QIcon(str(ICONS / f"{name}.svg"))
+    drawing = QIcon(path := str(ICONS / f"{name}.svg"))
+    # Otherwise Qt tints it in a selected row.
+    drawing.addFile(path, mode=QIcon.Mode.Selected)
+    return drawing
 
 
 def apply(app: QApplication, scheme: str = "system", large_type: bool = False) -> None:
@@ -106,7 +109,10 @@ def apply(app: QApplication, scheme: str = "system", large_type: bool = False) -
     style = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
     app.setStyleSheet(
         style.substitute(
-            asdict(colours()), icons=ICONS.as_posix(), **{name: f"{points:.1f}pt" for name, points in sizes.items()}
+            asdict(colours()),
+            icons=ICONS.as_posix(),
+            icon_size=f"{22 if large_type else 16}px",
+            **{name: f"{points:.1f}pt" for name, points in sizes.items()},
         )
     )
     changed.emit()

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -102,6 +103,15 @@ class Fold(QWidget):
     def _show_body(self, shown: bool) -> None:
         self.heading.setIcon(icon("down" if shown else "right"))
         self.body.setVisible(shown)
+
+
+class ProjectUndo(QObject):
+    """An event filter that keeps a text field from taking the keys of Undo and Redo for itself."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
 
 
 class TallScroll(QScrollArea):

@@ -72,6 +72,9 @@ class Workspace(QSplitter):
         self.tabs.addTab(self._variables_holder, tr("Variables"))
         self.tabs.addTab(self._results, tr("Results"))
         self.tabs.tabBar().setAccessibleName(tr("Data, variables and results"))
+        self._tools = QStackedWidget()
+        self._tools.addWidget(QWidget())
+        self.tabs.setCornerWidget(self._tools)
         self.tabs.currentChanged.connect(self._tab_changed)
         holder = QWidget()
         column(FilterBar(self._document), self.tabs, on=holder, spacing=0).setStretch(1, 1)
@@ -87,6 +90,11 @@ class Workspace(QSplitter):
     def _tab_changed(self, index: int) -> None:
         if index == VARIABLES:
             self.variables_tab.show()
+        self._show_tools()
+
+    def _show_tools(self) -> None:
+        page = self.page if self.tabs.currentIndex() == RESULTS else None
+        self._tools.setCurrentIndex(self._tools.indexOf(page.tools) if page else 0)
 
     @property
     def page(self) -> AnalysisPage | None:
@@ -105,15 +113,17 @@ class Workspace(QSplitter):
 
     def focus_tab(self, tab: int) -> None:
         self.tabs.setCurrentIndex(tab)
-        self.tabs.tabBar().setFocus()
-        self.tabs.focusNextChild()
+        if self.page and tab == RESULTS:
+            (self.page.builder.variables.search if self.page.builder.isVisible() else self.page.pane).setFocus()
+        else:
+            (self.data_tab.view if tab == DATA else self.tabs.tabBar()).setFocus()
 
     def toggle_sidebar(self) -> None:
         self.sidebar.setVisible(self.sidebar.isHidden())
 
     def toggle_builder(self) -> None:
         if self.page:
-            self.page.heading.options_button.toggle()
+            self.page.tools.options_button.toggle()
 
     def _choose(self, identity: str | None) -> None:
         self.current = identity
@@ -123,7 +133,10 @@ class Workspace(QSplitter):
         for key in [key for key in self._pages if key not in self._known] or list(self._pages)[:-PAGES_KEPT]:
             page = self._pages.pop(key)
             self._results.removeWidget(page)
+            self._tools.removeWidget(page.tools)
             discard(page)
+            discard(page.tools)
+        self._show_tools()
 
     def _page_of(self, identity: str) -> QWidget:
         try:
@@ -140,6 +153,7 @@ class Workspace(QSplitter):
         page.rows_clicked.connect(self._select_rows)
         page.picked.grid_requested.connect(self._show_grid)
         self._results.addWidget(page)
+        self._tools.addWidget(page.tools)
         return page
 
     def _follow_analyses(self) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from analysis.data.table import Table
@@ -21,6 +21,8 @@ from gui.messages import label, literal, tooltip
 from gui.widgets import Fold, TallScroll, column, row
 
 LONGEST_EQUATION = 320
+# By then, a term's settings have taken their place.
+LAID_OUT_MS = 40
 
 
 class Builder(QWidget):
@@ -88,6 +90,7 @@ class Builder(QWidget):
             editor.setAccessibleDescription(render(control.hint))
         if isinstance(editor, RoleEditor):
             editor.wanted.connect(partial(self._assign, editor))
+            editor.list.clicked.connect(partial(self._scroll_to_settings, editor))
             editor.clicked.connect(partial(self._choose_role, editor))
         return editor
 
@@ -165,6 +168,13 @@ class Builder(QWidget):
         self._chosen_role = chosen
         self._deselect_others(chosen)
         self._mark_target()
+
+    def _scroll_to_settings(self, role: RoleEditor, clicked: QModelIndex) -> None:
+        def scroll() -> None:
+            self.fields.ensureVisible(0, self._holders[role.field].geometry().bottom(), 0, 4)
+
+        if len(role.list.selected()) == 1 and role.control.group is None:
+            QTimer.singleShot(LAID_OUT_MS, self, scroll)
 
     def _deselect_others(self, kept: RoleEditor) -> None:
         for role in self._roles():

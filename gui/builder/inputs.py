@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate
 from analysis.number_format import format_number
 from analysis.text import Text, current_language, render, tr
 from gui.messages import tooltip
-from gui.widgets import em
+from gui.widgets import ProjectUndo, em
 
 TYPING_PAUSE_MS = 500
 
@@ -76,6 +76,7 @@ class NumberField(QLineEdit):
         self._value: Any = None
         self.setAccessibleName(render(name))
         self.setPlaceholderText(render(empty or ""))
+        self.installEventFilter(ProjectUndo(self))
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._announce)
         self.textEdited.connect(self._typed)

@@ -11,7 +11,7 @@ from analysis.text import tr
 from gui.builder.columns import icon_of
 from gui.builder.term_list import Look, TermList
 from gui.theme import icon
-from gui.widgets import column
+from gui.widgets import ProjectUndo, column
 
 
 class VariableList(QWidget):
@@ -30,6 +30,7 @@ class VariableList(QWidget):
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self._pick_match)
         self.search.installEventFilter(self)
+        self.search.installEventFilter(ProjectUndo(self))
         self.list.doubleClicked.connect(self.picked)
         self.list.entered_terms.connect(self.picked)
 

@@ -1,4 +1,4 @@
-"""Around the result: its title and note, and the bars that say when it is out of date or which rows were picked."""
+"""Around the result: its buttons, and the bars that say when it is out of date or which rows were picked."""
 
 from functools import partial
 
@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
 from analysis.data.table import Table
 from analysis.results.result import Result
 from analysis.text import Text, joined, msg, plural, render, tr
 from gui.messages import button, icon_button, label, literal
-from gui.note_edit import NoteEdit
-from gui.theme import colours
+from gui.theme import colours, icon
 from gui.widgets import column, frame, row
 
 # A refit quicker than this replaces the result before anyone could misread it.
@@ -21,42 +20,48 @@ PATIENCE_MS = 200
 MOST_VALUES_QUOTED = 8
 
 
-class Heading(QFrame):
+def _tool(icon_name: str, text: str, purpose: str) -> QToolButton:
+    tool = icon_button(icon_name, purpose)
+    tool.setText(text)
+    tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return tool
+
+
+def _menu_of(tool: QToolButton) -> QMenu:
+    menu = QMenu(tool)
+    tool.setMenu(menu)
+    tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return menu
+
+
+class Tools(QWidget):
+    """An analysis's buttons. They sit beside the tabs, where they take no height from the result."""
+
     save_requested = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self.setProperty("role", "masthead")
-        self.title = label(role="title", wrap=True)
-        self.outline_button = icon_button("outline", tr("Go to a section"))
-        self.outline_menu = QMenu(self.outline_button)
-        self.outline_button.setMenu(self.outline_menu)
-        self.outline_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.options_button = icon_button("options", tr("Show or hide the options"))
+        self.checks_button = _tool("warning", "", tr("Go to the checks"))
+        self.outline_button = _tool("outline", tr("Sections"), tr("Go to a section"))
+        self.save_button = _tool("add", tr("Save as column"), tr("Save as column"))
+        self.note_button = _tool("note", tr("Note"), tr("Note on this analysis"))
+        self.options_button = _tool("options", tr("Options"), tr("Show or hide the options"))
+        self.outline_menu, self.save_menu = _menu_of(self.outline_button), _menu_of(self.save_button)
+        self.note_button.setCheckable(True)
         self.options_button.setCheckable(True)
         self.options_button.setChecked(True)
-        self.note = NoteEdit(tr("Note on this analysis"), tr("Your note on this analysis. It goes in the report."), 3)
-        self.note_button = icon_button("note", tr("Note on this analysis"))
-        self.note_button.setCheckable(True)
-        self.save_button = QPushButton(tr("Save as column"))
-        self.save_button.setProperty("role", "menu")
-        self.save_menu = QMenu(self.save_button)
-        self.save_button.setMenu(self.save_menu)
-        line = row(self.options_button, self.title, self.outline_button, self.note_button, self.save_button)
-        line.setStretchFactor(self.title, 1)
-        column(line, self.note, on=self).setContentsMargins(12, 7, 12, 7)
-        self.note.hide()
+        tools = (self.checks_button, self.outline_button, self.save_button, self.note_button, self.options_button)
+        row(None, *tools, on=self, spacing=8).setContentsMargins(0, 0, 8, 0)
         self.offer(None)
-        self.note_button.toggled.connect(self.note.setVisible)
-        self.note_button.clicked.connect(self._start_writing)
-
-    def _start_writing(self) -> None:
-        if self.note.isVisible():
-            self.note.setFocus()
 
     def offer(self, result: Result | None) -> None:
         savable = result.savable if result else ()
         self.outline_button.setVisible(result is not None and len(result.sections) > 1)
+        # The checks scroll out of view; this count does not.
+        levels = [notice.level for notice in result.notices if notice.level != "info"] if result else []
+        self.checks_button.setIcon(icon("problem" if "problem" in levels else "warning"))
+        self.checks_button.setText(render(plural("{n} check", "{n} checks", len(levels))))
+        self.checks_button.setVisible(bool(levels))
         self.save_menu.clear()
         for each in savable:
             self.save_menu.addAction(literal(each.label), partial(self.save_requested.emit, each))

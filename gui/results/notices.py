@@ -32,13 +32,12 @@ def _action_button(action: Action, take: Take) -> QPushButton:
     return widget
 
 
-def help_button(explanation: QWidget, *, shown: bool = False) -> QToolButton:
-    """Shows or hides an explanation that is already in its place."""
+def help_button(explanation: QWidget) -> QToolButton:
+    """Shows or hides an explanation."""
     toggle = icon_button("help", tr("How to read this"))
     toggle.setCheckable(True)
-    toggle.setChecked(shown)
     toggle.toggled.connect(explanation.setVisible)
-    explanation.setVisible(shown)
+    explanation.hide()
     return toggle
 
 
@@ -55,6 +54,8 @@ class NoticeView(QFrame):
         if notice.why:
             why = label(notice.why, "muted", wrap=True, selectable=True)
             words.addWidget(why)
-            outer.addWidget(help_button(why, shown=notice.level != "info"), alignment=Qt.AlignmentFlag.AlignTop)
+            # A warning's reason is always in view; a remark's is a click away.
+            if notice.level == "info":
+                outer.addWidget(help_button(why), alignment=Qt.AlignmentFlag.AlignTop)
         if notice.actions:
             words.addWidget(action_row(notice.actions, take))

@@ -31,12 +31,13 @@ class ResultPane(QScrollArea):
         self._anchor: tuple[QWidget, int] | None = None
         self._keeping_place = False
         self._next_turn = QTimer(self, singleShot=True, interval=0)
+        self.title = label(role="title", wrap=True, selectable=True)
         self.flow = label(wrap=True, selectable=True)
         self.facts = label(role="muted", wrap=True, selectable=True)
         self._checks, self._body, self.next_steps = column(), column(spacing=10), column()
         self._page = frame("paper")
-        parts = (column(self.flow, self.facts, spacing=2), self._checks, self._body, self.next_steps, None)
-        column(*parts, on=self._page, spacing=12).setContentsMargins(16, 10, 8, 24)
+        parts = (column(self.title, self.flow, self.facts, spacing=2), self._checks, self._body, self.next_steps, None)
+        column(*parts, on=self._page, spacing=12).setContentsMargins(16, 10, 12, 24)
         self.setWidget(self._page)
         self.setAccessibleName(tr("Result"))
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -79,9 +80,21 @@ class ResultPane(QScrollArea):
         slot = section.slots[key]
         if not slot.is_current:
             slot.bring_up_to_date()
+        self._settle_layout()
         self._anchor = slot, -em(self, 2.5)
         self._keep_place()
         return slot.view
+
+    def bring_new_into_view(self, before: Result) -> None:
+        known = {block.key for block in before.blocks()}
+        top = self.verticalScrollBar().value()
+        self._settle_layout()
+        new = [slot for key, slot in self.slots.items() if key not in known]
+        if new and new[0] not in self._slots_between(top, top + self.viewport().height() * 2 // 3):
+            self.reveal(new[0].block.key)
+
+    def go_to_checks(self) -> None:
+        self.verticalScrollBar().setValue(0)
 
     def go_to(self, section: SectionView) -> None:
         section.heading.setChecked(True)

@@ -95,6 +95,9 @@ def test_a_model_is_built_by_keyboard_alone(user, qtbot):
     for sought in ("low", "MOTHER", "smok"):
         qtbot.keyClicks(user.window.focusWidget(), sought)
         user.key(Qt.Key.Key_Return)
+    qtbot.keyClicks(user.window.focusWidget(), "bwt")
+    user.key(Qt.Key.Key_Return)
+    user.key(Qt.Key.Key_Z, CONTROL)
     terms = user.builder.editors["terms"]
     tab_to(terms.list)
     user.key(Qt.Key.Key_A, CONTROL)
@@ -140,6 +143,9 @@ def test_the_event_belongs_to_its_outcome(user):
 def test_two_profiles_are_compared_without_algebra(lbw):
     contrasts = lbw.unfold("contrasts")
     lbw.click(contrasts.add)
+    lbw.wait()
+    shown = [key for key, slot in lbw.page.pane.slots.items() if not slot.visibleRegion().isEmpty()]
+    assert shown[0].startswith("contrast")
     rows = contrasts.cards[0].rows
     lbw.type(rows["age"].a.number, "35")
     lbw.type(rows["age"].b.number, "20")

@@ -31,7 +31,7 @@ def test_builder_and_result_render_in_both_languages(key, window, user):
         preferences.choose("language", language)
         assert user.wait() is result
         user.screenshot(f"{key}-{language}")
-        assert user.page.heading.title.text() == render(result.title, language)
+        assert user.page.pane.title.text() == render(result.title, language)
         for field, control in controls(procedure.options).items():
             if control.applies(user.page.options):
                 assert user.unfold(field).isVisible()

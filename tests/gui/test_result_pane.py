@@ -76,7 +76,7 @@ def test_long_words_wrap_and_numbers_do_not(pane, user):
 
 
 def test_predictions_are_saved_as_a_column(window, pane, user):
-    savable, menu = window.result.savable[0], user.page.heading.save_menu
+    savable, menu = window.result.savable[0], user.page.tools.save_menu
     menu.actions()[0].trigger()
     np.testing.assert_array_equal(window.document.table[savable.name].values, savable.spread(189))
 

@@ -46,7 +46,7 @@ def test_analyses_are_renamed_duplicated_moved_and_deleted(window, lbw, qtbot):
     lbw.click_item(analyses, "Logistic regression")
     lbw.key(Qt.Key.Key_F2)
     lbw.type(analyses.findChild(QLineEdit), "<i>M1</i> & co")
-    qtbot.waitUntil(lambda: lbw.page.heading.title.text() == "<i>M1</i> & co")
+    qtbot.waitUntil(lambda: lbw.page.pane.title.text() == "<i>M1</i> & co")
     analyses.setFocus()
     lbw.key(Qt.Key.Key_D, CONTROL)
     assert lbw.page.analysis.options == MODEL
@@ -86,7 +86,7 @@ def test_a_result_is_veiled_while_out_of_date_and_stays_so_after_cancel(window, 
     before = window.result
     gate.clear()
     lbw.assign("terms", "ht")
-    assert window.result is None and not lbw.page.heading.save_button.isEnabled()
+    assert window.result is None and not lbw.page.tools.save_button.isEnabled()
     qtbot.waitUntil(lambda: lbw.page.veil.isVisible() and window.job_status.isVisible())
     lbw.press("Cancel")
     assert "not up to date" in lbw.words(lbw.page.veil) and window.result is None
