@@ -3,19 +3,16 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from analysis.commands.output import Output
 from analysis.commands.remedy import with_remedy
 from analysis.commands.request import read_request
 from analysis.data.readers import read_file
 from analysis.data.readers.settings import Settings
-from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.options import from_json
 from analysis.procedures.registry import load
-from analysis.reports.reported import Reported
-from analysis.results.result import Result
+from analysis.reports.reported import Reported, reported
 from analysis.text import Message, joined, msg
 
 # Receives what the user should know beside the result, such as the cells read as missing.
@@ -57,27 +54,14 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         replacement = replace_data(project, imported.table)
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *(note.message for note in imported.notes)]
-    reported = [
-        Reported(
-            _outcome(each.procedure, each.options, sheet.analysed), each.name, each.note, each.figures, each.procedure
-        )
-        for each in project.analyses
-    ]
-    output.write_all(reported, path.stem, project.notes, remarks)
+    analyses = [reported(analysis, sheet.analysed) for analysis in project.analyses]
+    output.write_all(analyses, path.stem, project.notes, remarks)
     for message in remarks:
         remark(message)
     refused = [
         msg("Analysis {number} could not be run. {cause}", number=number, cause=each.result.message)
-        for number, each in enumerate(reported, 1)
+        for number, each in enumerate(analyses, 1)
         if isinstance(each.result, Refusal)
     ]
     if refused:
         raise Refusal(joined("\n", refused))
-
-
-def _outcome(key: str, options: dict[str, Any], table: Table) -> Result | Refusal:
-    try:
-        procedure = load(key)
-        return procedure.run(table, from_json(procedure.options, options))
-    except Refusal as refusal:
-        return refusal

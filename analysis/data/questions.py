@@ -41,7 +41,7 @@ def both_readings(question: Question, word: str) -> tuple[float, float]:
 def _unread_cells(column: Column) -> Question | None:
     if column.unread is None:
         return None
-    written = sorted(set(column.unread[column.unread != ""].tolist()))
+    written = dict.fromkeys(column.unread[column.unread != ""].tolist())
     words = [word for word in written if not column.is_missing_code(word)]
     if not words:
         return None

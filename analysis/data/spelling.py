@@ -13,6 +13,10 @@ SPREADSHEET_ERROR = r"#(?:N/A|DIV/0!|REF!|NULL?!|NUM!|NOMBRE!|VALUE!|VALEUR!|NAM
 MISSING_AMONG_WORDS = rf"NA|na|ND|nd|(?i:n/[ad]|n\.[ad]\.?|nan|<na>)|NULL|null|\.|{SPREADSHEET_ERROR}"
 # Among words, these can be real: - beside +, Na for sodium, NR for non-responder.
 MISSING_AMONG_NUMBERS = rf"{MISSING_AMONG_WORDS}|(?i:n[adr]|null|missing|manquante?)|[-–—?]"
+UNIT = (
+    r"(?i:%|°[cf]?|[kmµμncd]?(?:g|l|m|mol|s|ui|iu|u|eq|pa)[23²³]?(?:/.+)?|mm ?hg|bpm|lbs?|n|h|min|j|sa|€|\$|chf"
+    r"|ans?|années?|mois|semaines?|jours?|heures?|(?:year|yr|month|week|day|hour|unit|point|unité)s?)"
+)
 # Also North America and North Dakota.
 MISSING_OR_CODE = ("NA", "ND")
 

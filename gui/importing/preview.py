@@ -73,7 +73,7 @@ class PreviewDialog(QDialog):
         for separator, title in SEPARATORS.items():
             self.separator.addItem(render(title), separator)
         self.header_row.setRange(0, TOP_ROWS)
-        self.header_row.setSpecialValueText(tr("None"))
+        self.header_row.setSpecialValueText(tr("No header"))
         self.header_row.setKeyboardTracking(False)
         self.sheet.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         captions = {self.sheet: msg("Sheet"), self.separator: msg("Separator"), self.header_row: msg("Header row")}
@@ -186,7 +186,7 @@ class PreviewDialog(QDialog):
             return _line("info", note.message)
         said = msg("Undone: {change}", change=note.message)
         undo = partial(self._decide, said, note.column, note.switch, False, True)
-        return _line("info", note.message, button(msg("Undo"), undo, "link"))
+        return _line("info", note.message, button(msg("Undo this"), undo, "link"))
 
     def _decide(self, said: Message, name: str | None, key: str, value: object, before: object) -> None:
         self._reversible.append((said, partial(self._change, name, **{key: before})))

@@ -17,7 +17,16 @@ from numpy.typing import NDArray
 from analysis.data.readers.arrays import matches, select, string_array, string_column, to_numpy
 from analysis.data.readers.categories import categories, free_text, missing_note
 from analysis.data.readers.conventions import Conventions, Dates, read_dates
-from analysis.data.readers.numbers import IDENTIFIER, MARKS, OTHER, SAMPLE, Numbers, plain_numbers, read_numbers
+from analysis.data.readers.numbers import (
+    IDENTIFIER,
+    MARKS,
+    OTHER,
+    SAMPLE,
+    Numbers,
+    plain_numbers,
+    read_numbers,
+    without_unit,
+)
 from analysis.data.readers.parallel import in_parallel
 from analysis.data.readers.settings import ColumnSettings, Mark, Note, Separator, Settings
 from analysis.data.spelling import CENTURY_PIVOT, MISSING_AMONG_NUMBERS
@@ -55,6 +64,7 @@ class Survey:
     numbers: Numbers | None = None
     dates: Dates | None = None
     identifiers: bool = False
+    unit: str = ""
 
 
 def column_from_text(name: str, strings: Sequence[str], kind: Kind | None = None) -> Column:
@@ -89,16 +99,17 @@ def _survey(cells: pa.ChunkedArray, settings: ColumnSettings) -> Plain | Survey:
     if settings.type == "text":
         return survey
     if settings.type == "date":
-        return replace(survey, dates=read_dates(words))
+        return replace(survey, dates=read_dates(words, serials=True))
     written = ~matches(words, f"|{MISSING_AMONG_NUMBERS}")
-    numbers = read_numbers(_half_width(words))
+    bare, unit = without_unit(_half_width(words), always=settings.type == "continuous")
+    numbers = read_numbers(bare)
     if settings.type == "continuous":
-        return replace(survey, numbers=numbers)
+        return replace(survey, numbers=numbers, unit=unit)
     if _prevail(numbers.found, written, survey.counts):
         if not (numbers.whole[numbers.found].all() and matches(words, IDENTIFIER).any()):
-            if settings.type == "categorical" and not numbers.found[written].all():
+            if settings.type == "categorical" and (unit or not numbers.found[written].all()):
                 return survey
-            return replace(survey, kind=Kind.CONTINUOUS, numbers=numbers)
+            return replace(survey, kind=Kind.CONTINUOUS, numbers=numbers, unit=unit)
         survey = replace(survey, identifiers=True)
     elif settings.type is None and read_dates(select(words, written)[:SAMPLE]).found.any():
         dates = read_dates(words)
@@ -158,6 +169,8 @@ def _measured(
                 first = int(numbers.doubtful[held].argmax())
                 example = {"written": words[first].as_py(), "value": values[first]}
                 notes.append(Note(msg("In “{name}”, {written} is read as {value:exact}.", name=name, **example)))
+        if survey.unit:
+            notes.append(Note(msg("In “{name}”, “{unit}” is read as the unit.", name=name, unit=survey.unit)))
         if numbers.percent:
             notes.append(Note(msg("In “{name}”, percentages are read as fractions: 15% is 0.15.", name=name)))
     elif survey.dates:
@@ -169,7 +182,7 @@ def _measured(
     if settings.missing_words and (missing := matches(words, MISSING_AMONG_NUMBERS)).any():
         unread &= ~missing
         notes.append(missing_note(name, select(words, missing).to_pylist(), int(survey.counts[missing].sum())))
-    column = Column(name, survey.kind, values[survey.codes])
+    column = Column(name, survey.kind, values[survey.codes], unit=survey.unit)
     if not unread.any():
         return column, notes
     texts = np.zeros(len(words), STRINGS)

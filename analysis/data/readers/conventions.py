@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from analysis.data.readers.arrays import matches, select, to_numpy
 from analysis.data.readers.numbers import OTHER, Numbers
 from analysis.data.readers.settings import DateOrder, Mark, Separator
 from analysis.data.spelling import read_date
@@ -14,6 +15,7 @@ from analysis.data.spelling import read_date
 FORMATTED = 5
 # A column whose values lie within this ratio of each other cannot hold one that is a thousand times as large.
 NARROW = 30
+SERIAL_OF_EPOCH = 25_569
 LAYOUTS: dict[DateOrder, int] = {"dmy": 0, "mdy": 1}
 
 
@@ -41,8 +43,17 @@ class Dates:
         )
 
 
-def read_dates(words: pa.Array) -> Dates:
-    return Dates(np.array([read_date(word) for word in words.to_pylist()]).reshape(-1, 2))
+def read_dates(words: pa.Array, *, serials: bool = False) -> Dates:
+    """With `serials`, five digits are a date that lost its format in a spreadsheet: 45360 is 9 March 2024."""
+    readings = np.empty((len(words), 2))
+    # Arrow reads ISO timestamps, of which a column may hold a million different ones, much faster.
+    iso = matches(words, r"[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])[ T](?:[01]\d|2[0-3])(?::[0-5]\d){1,2}")
+    readings[iso] = to_numpy(select(words, iso).cast(pa.timestamp("s")), np.int64)[:, None] / 86400
+    readings[~iso] = np.reshape([read_date(word) for word in select(words, ~iso).to_pylist()], (-1, 2))
+    if serials:
+        counted = matches(words, r"\d{5}(?:\.\d+)?")
+        readings[counted] = to_numpy(select(words, counted).cast(pa.float64()), np.float64)[:, None] - SERIAL_OF_EPOCH
+    return Dates(readings)
 
 
 @dataclass(frozen=True)

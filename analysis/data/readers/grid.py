@@ -27,7 +27,7 @@ def read_grid(header: Header, body: list[pa.ChunkedArray], settings: Settings, s
     columns, empty = [], np.ones(length, bool)
     for read, own, unit in zip(read_columns(cells, settings, separator), written, units, strict=True):
         if own or not read.blank.all():
-            columns.append(replace(read.column, unit=unit))
+            columns.append(replace(read.column, unit=unit or read.column.unit))
             empty &= read.blank
             notes += read.notes
             if own and own != read.column.name:

@@ -7,20 +7,18 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from analysis.data.readers.settings import Note, Settings
-from analysis.data.spelling import MISSING_AMONG_NUMBERS, tidy
+from analysis.data.spelling import MISSING_AMONG_NUMBERS, UNIT, tidy
 from analysis.text import msg, plural
 
 Row = list[str]
 NUMBER = re.compile(r"[-+−<>]? ?[.,]?\d[\d .,'’/:-]*(?:[eE][-+]?\d+)? ?%?")
 NOTHING = re.compile(f"|{MISSING_AMONG_NUMBERS}")
-UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]|%|°[cf]?|[kmµμncd]?(?:g|l|m|mol|s|ui|iu|u|eq|pa)[23²³]?(?:/.+)?|mm ?hg|bpm|lbs?|n|h|min|j|sa"
-    r"|ans?|années?|mois|semaines?|jours?|heures?|(?:year|yr|month|week|day|hour|unit|point|unité)s?|0/1|€|\$"
-)
+HEADER_UNIT = re.compile(rf"[(\[].*[)\]]|0/1|{UNIT}")
 SUMMARY = re.compile(
     r"(?i)(?:grand |sous-|sub)?(?:total|totals|totaux|somme|sum|moyennes?|mean|average|m[eé]diane?|[eé]cart[- ]type|sd"
     r"|min|max|minimum|maximum|effectif|count)(?: g[eé]n[eé]rale?)? ?:?"
 )
+DASHES = "-–—"
 MOST_DETAIL_ROWS = 8
 MOST_FOOTER_ROWS = 20
 
@@ -70,7 +68,7 @@ def find_header(top: list[Row], settings: Settings) -> Header:
     below = rows[index + 1] if index + 1 < len(rows) else []
     if settings.units_row and _is_units(below, numeric):
         notes.append(Note(msg("The row under the header is read as units: {cells}", cells=_shown(below)), "units_row"))
-        return Header(index + 1, names, [unit.strip("()[]") for unit in below], index + 2, tuple(notes))
+        return Header(index + 1, names, [unit.strip(f"()[]{DASHES}") for unit in below], index + 2, tuple(notes))
     return Header(index + 1, names, [], index + 1, tuple(notes))
 
 
@@ -96,17 +94,26 @@ def _is_wordy(row: Row, numeric: list[int]) -> bool:
 def _header_index(rows: list[Row], body: list[Row], numeric: list[int]) -> int:
     usual = sorted(map(_count, body))[len(body) // 2]
     first = next(index for index, row in enumerate(rows) if 2 * _count(row) > usual)
-    for index in range(first + 1, min(first + MOST_DETAIL_ROWS, len(rows) - 1)):
-        row, above = rows[index], rows[index - 1]
-        if not _is_wordy(row, numeric) or _is_units(row, numeric) or row == rows[first]:
-            continue
-        # Either details of the export come first, or a row that names groups of columns.
-        complete = all(row[column] for column in numeric) and _count(row) >= usual
-        after_details = complete and (not any(above) or max(map(_count, rows[first:index])) < _count(row))
-        under_groups = index == first + 1 and len(set(above) - {""}) < usual and 2 * _count(row) > usual
-        if after_details or under_groups:
+    later = range(first + 1, min(first + MOST_DETAIL_ROWS, len(rows) - 1))
+    wordy = [
+        i for i in later if _is_wordy(rows[i], numeric) and not _is_units(rows[i], numeric) and rows[i] != rows[first]
+    ]
+    complete = [
+        index for index in wordy if all(rows[index][column] for column in numeric) and _count(rows[index]) >= usual
+    ]
+    for index in complete:
+        # Details of the export came first.
+        if not any(rows[index - 1]) or max(map(_count, rows[first:index])) < _count(rows[index]):
             return index
-    return first
+    second = first + 1
+    under_groups = second in wordy and len(set(rows[first]) - {""}) < usual < 2 * _count(rows[second])
+    return second if under_groups or (second in complete and _is_no_patient(rows[second], numeric)) else first
+
+
+def _is_no_patient(row: Row, numeric: list[int]) -> bool:
+    """A patient's row may say "refused" in place of each number, but not a different word for each."""
+    words = {row[column] for column in numeric if row[column][:1].isalpha()}
+    return len(words) == len(numeric) > 2
 
 
 def _is_data(row: Row, below: list[Row], numeric: list[int]) -> bool:
@@ -128,8 +135,10 @@ def _shape(cell: str) -> str:
 
 
 def _is_units(row: Row, numeric: list[int]) -> bool:
-    units = sum(bool(UNIT.fullmatch(cell)) for cell in row)
-    return bool(row) and _is_wordy(row, numeric) and 2 * units > _count(row)
+    words = [cell for cell in row if cell.strip(DASHES)]
+    if not words:
+        return any(row)
+    return _is_wordy(row, numeric) and 2 * sum(bool(HEADER_UNIT.fullmatch(cell)) for cell in words) > len(words)
 
 
 def _with_groups(names: Row, above: Row) -> Row:

@@ -6,6 +6,8 @@ from analysis.text import msg
 MOST_BYTES = 4 * 10**9
 MOST_CELLS = 300_000_000
 MOST_COLUMNS = 20_000
+# python-calamine enforces this one itself.
+MOST_SHEET_CELLS = 100_000_000
 
 
 def check_bytes(size: int) -> None:

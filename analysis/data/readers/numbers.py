@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analysis.data.readers.arrays import matches, select, to_numpy
 from analysis.data.readers.settings import Mark
-from analysis.data.spelling import EITHER_WAY
+from analysis.data.spelling import EITHER_WAY, UNIT
 
 MARKS: tuple[Mark, Mark] = (".", ",")
 OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
@@ -17,6 +17,8 @@ OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 MOST_DIGITS = 15
 IDENTIFIER = rf"0\d+|\d{{{MOST_DIGITS + 1},}}"
 SAMPLE = 200
+# Fewer different values with a unit, such as 5 mg, 10 mg and 20 mg, are more likely categories.
+MEASURED = 10
 
 
 def _ungrouped(mark: Mark) -> str:
@@ -53,6 +55,16 @@ class Numbers:
         for held, decimal in decimal_given.items():
             values[self.doubtful[held]] = self.readings[decimal][self.doubtful[held]] if decimal else np.nan
         return values
+
+
+def without_unit(words: pa.Array, *, always: bool) -> tuple[pa.Array, str]:
+    """72 kg and 68.5 kg as 72 and 68.5, where the whole column has one unit."""
+    number = r"[-+−]?\d(?:[\d .,]*\d)? ?"
+    measured = select(words, matches(words, number + UNIT) & ~matches(words, ".*%"))
+    units = pc.unique(pc.replace_substring_regex(measured, f"^{number}", "", max_replacements=1)).to_pylist()
+    if len(units) != 1 or (len(measured) < MEASURED and not always):
+        return words, ""
+    return pc.utf8_rtrim(pc.replace_substring_regex(words, rf"^({number})\Q{units[0]}\E$", r"\1"), " "), units[0]
 
 
 def read_numbers(words: pa.Array) -> Numbers:

@@ -18,6 +18,7 @@ from analysis.progress import checkpoint
 from analysis.text import msg, render
 
 Code = float | str
+SCALE_ENDS = (0, 10, 100)
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def _doubting(
 ) -> Column:
     """88 = "refused" among ages is a question; 0 = "no pain", at the end of a scale, is a value."""
     low, high = others.min(), others.max()
-    apart = [code for code in labelled.tolist() if code > high + 1 or (code != 0 and code < low - 1) or code < 0 <= low]
+    codes = (code for code in labelled.tolist() if code not in SCALE_ENDS)
+    apart = [code for code in codes if not low - 1 <= code <= high + 1 or code < 0 <= low]
     if not apart:
         return column
     values = column.values.copy()

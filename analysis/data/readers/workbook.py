@@ -1,13 +1,15 @@
 """Excel and OpenDocument workbooks."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, time, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZipFile, is_zipfile
 
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
@@ -22,9 +24,10 @@ from analysis.data.readers import parsing, protected
 from analysis.data.readers.arrays import string_column
 from analysis.data.readers.grid import read_grid
 from analysis.data.readers.layout import find_header
-from analysis.data.readers.limits import check_bytes, check_shape
+from analysis.data.readers.limits import MOST_SHEET_CELLS, check_bytes, check_shape
 from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Settings, choose_sheet
 from analysis.data.spelling import EITHER_WAY
+from analysis.errors import Refusal
 from analysis.progress import checkpoint, stage
 from analysis.text import msg
 
@@ -35,12 +38,7 @@ def read(path: Path, settings: Settings) -> Imported:
     with path.open("rb") as file, parsing(path):
         if is_zipfile(file):
             check_bytes(sum(member.file_size for member in ZipFile(file).infolist()))
-        file.seek(0)
-        try:
-            book = CalamineWorkbook.from_filelike(file)
-        except PasswordError as error:
-            raise protected(path) from error
-        names, sheet = _choose(book, settings.sheet)
+        names, sheet = _choose(_open(file, path), settings.sheet)
         last_row, last_column = sheet.end or (0, 0)
         check_shape(last_row + 1, last_column + 1)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -54,6 +52,17 @@ def read(path: Path, settings: Settings) -> Imported:
         body.append(string_column(list(map(_unmistakable, cells))))
     with stage(0.8, 1):
         return replace(read_grid(header, body, settings, None), sheets=tuple(names), sheet=sheet.name)
+
+
+def _open(file: BinaryIO, path: Path) -> CalamineWorkbook:
+    """From a file, calamine finds the format whatever the name; only from a path does it say why it failed."""
+    file.seek(0)
+    with suppress(CalamineError):
+        return CalamineWorkbook.from_filelike(file)
+    try:
+        return CalamineWorkbook.from_path(path)
+    except PasswordError as error:
+        raise protected(path) from error
 
 
 def _choose(book: CalamineWorkbook, asked: str | None) -> tuple[list[str], CalamineSheet]:
@@ -74,6 +83,15 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
         return book.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        if "limit exceeded" not in str(error).lower():
+            raise
+        message = msg(
+            "The sheet “{name}” is too large: the limit is {limit} cells. Look for a stray value far from the table.",
+            name=name,
+            limit=MOST_SHEET_CELLS,
+        )
+        raise Refusal(message) from error
 
 
 def _holds_table(sheet: CalamineSheet) -> bool:

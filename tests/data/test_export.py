@@ -1,0 +1,87 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+
+from analysis.data.export import WRITERS, export_table
+from analysis.data.readers.cells import column_from_text
+from analysis.data.table import Column, Kind, Level, Table, make_table
+from analysis.errors import Refusal
+from analysis.progress import Cancelled, listening
+from tests.data.reading import cells, read
+
+WARD = Table(
+    (
+        column_from_text("n°", ["007", "008", "=1+1", ""], Kind.TEXT),
+        replace(column_from_text("âge", ["30", "999", "", "-1.234"]), label="Âge", unit="ans", missing=(999.0,)),
+        column_from_text("décès", ["Oui", "Non", "ND", "Oui"]),
+        Column("stage", Kind.CATEGORICAL, np.array([1, 0, -1, 1], np.int32), (Level(1.0, "Mild"), Level(3.0, "Bad"))),
+        column_from_text("2nd visit", ["2025-04-03", "1899-01-31", "", "2024-02-29"]),
+        column_from_text("if", ["2025-04-03 08:30", "", "", "2024-02-29"]),
+        column_from_text("crp", ["20", "<15", "", "0.5"]),
+    )
+)
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_an_export_opens_as_the_same_data(tmp_path, suffix):
+    path = tmp_path / f"données{suffix}"
+    export_table(WARD, path)
+    back = read(path, sheet="Data").table
+    assert list(map(cells, back.columns)) == list(map(cells, WARD.columns))
+    assert back.columns[-1].cell(1) == "<15"
+
+
+def test_text_that_looks_like_a_formula_stays_text(tmp_path):
+    table = make_table(**{"=name": ["=1+1", "@SUM(A1)", "-2+3", "-"], "x": [-1.5, 2, 3, 4]})
+    export_table(table, tmp_path / "out.xlsx")
+    written = [(cell.value, cell.data_type) for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]]
+    assert written == [(text, "s") for text in ("=name", "=1+1", "@SUM(A1)", "-2+3", "-")]
+    export_table(table, tmp_path / "out.csv")
+    rows = list(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    assert rows == [["'=name", "x"], ["'=1+1", "-1.5"], ["'@SUM(A1)", "2"], ["'-2+3", "3"], ["-", "4"]]
+
+
+def test_stata_gets_labels_and_missing_codes(tmp_path):
+    export_table(WARD, tmp_path / "out.dta")
+    with pd.read_stata(
+        tmp_path / "out.dta", iterator=True, convert_missing=True, convert_categoricals=False, convert_dates=False
+    ) as reader:
+        frame, labels, values = reader.read(), reader.variable_labels(), list(reader.value_labels().values())
+    assert list(frame) == ["n", "age", "deces", "stage", "v_2nd_visit", "v_if", "crp"]
+    assert (labels["age"], labels["deces"]) == ("Âge (ans)", "décès")
+    assert [str(cell) for cell in frame["deces"]] == ["1.0", "0.0", ".a", "1.0"] and str(frame["age"][1]) == ".a"
+    assert {1: "Mild", 3: "Bad"} in values
+    assert pd.read_stata(tmp_path / "out.dta")["v_if"][0] == pd.Timestamp("2025-04-03 08:30")
+
+
+def test_spss_gets_labels_and_missing_codes(tmp_path):
+    many = replace(column_from_text("score", ["5", "-1", "-2", "-3", "-4"][1:]), missing=(-1.0, -2.0, -3.0, -4.0))
+    export_table(WARD.with_columns([many]), tmp_path / "out.sav")
+    frame, described = pyreadstat.read_sav(tmp_path / "out.sav", user_missing=True)
+    assert frame["age"][1] == 999 and described.missing_ranges["age"] == [{"lo": 999, "hi": 999}]
+    assert described.variable_value_labels["deces"] == {0: "Non", 1: "Oui", 2: "ND"}
+    assert pyreadstat.read_sav(tmp_path / "out.sav")[0]["score"].isna().all()
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_a_cancelled_export_leaves_the_old_file(tmp_path, suffix):
+    def cancel(fraction):
+        raise Cancelled
+
+    path = tmp_path / f"out{suffix}"
+    path.write_text("old")
+    with listening(cancel), pytest.raises(Cancelled):
+        export_table(WARD, path)
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+def test_what_cannot_be_exported_is_refused(tmp_path):
+    with pytest.raises(Refusal, match="1,048,575 rows"):
+        export_table(make_table(x=np.zeros(1_048_576)), tmp_path / "out.xlsx")
+    with pytest.raises(Refusal, match="could not be saved"):
+        export_table(WARD, tmp_path / "absent" / "out.dta")
