@@ -28,7 +28,7 @@ Index = QModelIndex | QPersistentModelIndex
 IDENTITY, VARIABLES = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.AccessibleDescriptionRole
 
 
-def _default_name(analysis: Analysis) -> str:
+def default_name(analysis: Analysis) -> str:
     """A menu entry reads “question: method”; this is the method."""
     entry = registry.REGISTRY.get(analysis.procedure)
     method = render(entry.title).rpartition(":")[2].strip() if entry else analysis.procedure
@@ -102,7 +102,7 @@ class AnalysisList(QListWidget):
             self.takeItem(self.count() - 1)
         for position, analysis in enumerate(analyses):
             item = self.item(position) or QListWidgetItem(self)
-            name, variables = analysis.name or _default_name(analysis), _variables(analysis)
+            name, variables = analysis.name or default_name(analysis), _variables(analysis)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setText(name)
             item.setData(IDENTITY, analysis.id)
