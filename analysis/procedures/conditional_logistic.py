@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from analysis.data.table import Table
-from analysis.design.matrix import Product
+from analysis.design.matrix import Product, expand
 from analysis.design.sample import Sample, select_sample
 from analysis.errors import Refusal
 from analysis.estimators.algebra import EXACTLY_COLLINEAR, independent_columns
@@ -20,6 +20,7 @@ from analysis.procedures.grouped.groups import Groups, read_groups
 from analysis.procedures.grouped.options import fitting_options
 from analysis.procedures.grouped.wording import event_facts
 from analysis.procedures.model.checks import design_notices, not_converged, without_term
+from analysis.procedures.model.crude import crude_actions, crude_section
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.fitted import FittedModel
 from analysis.procedures.model.options import BinaryOutcome, Event, ModelOptions
@@ -157,15 +158,22 @@ def _fit_and_test(table: Table, options: ConditionalOptions) -> tuple[Conditiona
 def compute(table: Table, options: ConditionalOptions) -> Result:
     key = fitting_options(options)
     model, tests = remembered(table, "conditional_logistic", key, lambda: _fit_and_test(table, options))
+
+    def fit_alone(rows: Table, fewer: ConditionalOptions) -> ConditionalModel:
+        """A matching variable has no model of its own; the full one already shows it without an estimate."""
+        varies = any(model.kept[model.design.columns[term]].any() for term in expand(fewer.terms))
+        return fit_model(rows, fewer) if varies else model
+
     estimation = msg(
         "Odds ratios were estimated by conditional logistic regression within the sets of {name}, with the exact "
         "conditional likelihood and Wald intervals.",
         name=model.sets.title,
     )
     return Result(
-        msg("Conditional logistic regression of {outcome}", outcome=model.outcome.title),
+        msg("Conditional logistic regression: {outcome}", outcome=model.outcome.title),
         model.design.sample.flow,
         (
+            *crude_section(table, options, model, fit_alone),
             *effects_section(model),
             *interpretation_section(model, options),
             coefficients_section(model, tests, (_fit_table(model),)),
@@ -173,6 +181,7 @@ def compute(table: Table, options: ConditionalOptions) -> Result:
         tuple(_notices(model, options)),
         (*event_facts(model.outcome), model.sets.summary()),
         (estimation, *term_methods(model.design)),
+        actions=crude_actions(options),
     )
 
 

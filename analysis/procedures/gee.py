@@ -19,8 +19,10 @@ from analysis.procedures.grouped.options import RandomOptions, fitting_options, 
 from analysis.procedures.grouped.start import ordinary_start
 from analysis.procedures.grouped.wording import event_facts
 from analysis.procedures.model.checks import design_notices, not_converged
+from analysis.procedures.model.crude import crude_actions, crude_section
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.fitted import FittedModel
+from analysis.procedures.model.inflation import inflation_notices
 from analysis.procedures.model.options import ModelOptions
 from analysis.procedures.model.outcome import Outcome, read_outcome
 from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
@@ -186,6 +188,7 @@ def _notices(model: GeeModel, options: GeeOptions) -> Iterator[Notice]:
         why = msg("With fewer than about 40 groups, robust standard errors are too small, and so are the p-values.")
         yield Notice("few_groups", finding, why, actions=(_mixed_model(model, options, msg("Use a mixed model")),))
     yield from design_notices(model.design, options)
+    yield from inflation_notices(model.design, options)
 
 
 def _working_table(model: GeeModel, options: GeeOptions) -> ResultTable:
@@ -209,11 +212,11 @@ def compute(table: Table, options: GeeOptions) -> Result:
     outcome = model.outcome
     said = {"group": model.groups.title, "structure": STRUCTURES[options.correlation]}
     if outcome.is_binary:
-        title = msg("Logistic GEE of {outcome}", outcome=outcome.title)
+        title = msg("Logistic GEE: {outcome}", outcome=outcome.title)
         estimation = msg("Population-averaged odds ratios were estimated by generalised estimating equations.")
         other = msg("Subject-specific odds ratios (mixed model)")
     else:
-        title = msg("Linear GEE of {outcome}", outcome=outcome.title)
+        title = msg("Linear GEE: {outcome}", outcome=outcome.title)
         estimation = msg("Differences in means were estimated by generalised estimating equations.")
         other = msg("Describe how groups differ (mixed model)")
     errors = msg(
@@ -224,6 +227,7 @@ def compute(table: Table, options: GeeOptions) -> Result:
         title,
         model.design.sample.flow,
         (
+            *crude_section(table, options, model, fit_model),
             *effects_section(model),
             *interpretation_section(model, options),
             coefficients_section(model, more=(_working_table(model, options),)),
@@ -231,7 +235,7 @@ def compute(table: Table, options: GeeOptions) -> Result:
         tuple(_notices(model, options)),
         (*event_facts(outcome), model.groups.summary()),
         (estimation, errors, *term_methods(model.design)),
-        actions=(_mixed_model(model, options, other),),
+        actions=(*crude_actions(options), _mixed_model(model, options, other)),
     )
 
 

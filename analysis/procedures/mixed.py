@@ -1,6 +1,7 @@
 """The linear mixed model."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from analysis.data.table import Table
@@ -24,13 +25,14 @@ from analysis.procedures.grouped.random_part import read_random, require_estimab
 from analysis.procedures.grouped.shrinkage import shrinkage_plots
 from analysis.procedures.grouped.variation import fit_table, variation_blocks
 from analysis.procedures.grouped.wording import mixed_equation, random_methods
+from analysis.procedures.model.crude import crude_actions, crude_section
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.outcome import read_outcome
 from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
 from analysis.procedures.model.wording import term_methods
 from analysis.results.figure import Axis, Figure, Points, Rule
 from analysis.results.result import Block, Result, Savable, Section
-from analysis.text import msg
+from analysis.text import Text, msg
 
 METHODS = {"reml": msg("Restricted maximum likelihood (REML)"), "ml": msg("Maximum likelihood")}
 
@@ -97,54 +99,50 @@ def _residual_plots(model: LinearModel) -> tuple[Figure, ...]:
 def _sections(model: LinearModel, options: MixedOptions) -> tuple[Section, ...]:
     lines = group_lines(model)
     variation = (*variation_blocks(model, model.log_sigma_error), *(spread_along(lines) if lines else ()))
-    pictures: tuple[Block, ...] = (
-        *((panels(lines), *spaghetti(lines)) if lines else ()),
-        *caterpillars(model),
-        *shrinkage_plots(model),
-    )
+    pictures: list[Block] = [panels(lines), *spaghetti(lines)] if lines else []
     return (
         Section(msg("Variation between groups"), variation),
-        Section(msg("Each group"), pictures),
+        Section(msg("Each group"), (*pictures, *caterpillars(model), *shrinkage_plots(model))),
         coefficients_section(model, more=(fit_table(model, restricted=options.method == "reml"),)),
         Section(msg("Residuals and assumptions"), (*_residual_plots(model), *effect_normal_plots(model)), folded=True),
         Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True),
     )
 
 
-def _fit_and_report(table: Table, options: MixedOptions) -> tuple[LinearModel, tuple[Section, ...], Result]:
+def _fit_and_draw(table: Table, options: MixedOptions) -> tuple[LinearModel, tuple[Section, ...]]:
     model = fit_model(table, options)
-    members = model.design.sample.members
+    return model, _sections(model, options)
+
+
+def _methods(model: LinearModel, options: MixedOptions) -> Iterator[Text]:
     if options.method == "reml":
-        estimation = msg("A linear mixed model was fitted by restricted maximum likelihood (REML).")
+        yield msg("A linear mixed model was fitted by restricted maximum likelihood (REML).")
     else:
-        estimation = msg("A linear mixed model was fitted by maximum likelihood.")
-    result = Result(
-        msg("Linear mixed model of {outcome}", outcome=model.outcome.title),
-        model.design.sample.flow,
-        _sections(model, options),
-        facts=tuple(part.groups.summary() for part in model.parts),
-        methods=(
-            estimation,
-            *term_methods(model.design),
-            msg("Tests and intervals of fixed effects used Satterthwaite’s degrees of freedom."),
-            *random_methods(model),
-        ),
-        savable=(
-            *savable_predictions(model),
-            Savable("predicted", msg("Prediction, with the group’s effects"), model.fitted, members),
-            Savable("predicted_average", msg("Prediction for an average group"), model.fixed, members),
-            Savable("residual", msg("Residual"), model.residuals, members),
-        ),
-    )
-    return model, effects_section(model), result
+        yield msg("A linear mixed model was fitted by maximum likelihood.")
+    yield from term_methods(model.design)
+    yield msg("Tests and intervals of fixed effects used Satterthwaite’s degrees of freedom.")
+    yield from random_methods(model)
 
 
 def compute(table: Table, options: MixedOptions) -> Result:
-    model, effects, result = remembered(
-        table, "mixed", fitting_options(options), lambda: _fit_and_report(table, options)
+    model, sections = remembered(table, "mixed", fitting_options(options), lambda: _fit_and_draw(table, options))
+    crude = crude_section(table, options, model, lambda rows, fewer: fit_model(rows, fewer.with_slopes_of_terms()))
+    sample = model.design.sample
+    return Result(
+        msg("Linear mixed model: {outcome}", outcome=model.outcome.title),
+        sample.flow,
+        (*crude, *effects_section(model), *interpretation_section(model, options), *sections),
+        mixed_notices(model, options),
+        tuple(part.groups.summary() for part in model.parts),
+        tuple(_methods(model, options)),
+        (
+            *savable_predictions(model),
+            Savable("predicted", msg("Prediction, with the group’s effects"), model.fitted, sample.members),
+            Savable("predicted_average", msg("Prediction for an average group"), model.fixed, sample.members),
+            Savable("residual", msg("Residual"), model.residuals, sample.members),
+        ),
+        crude_actions(options),
     )
-    sections = (*effects, *interpretation_section(model, options), *result.sections)
-    return replace(result, sections=sections, notices=mixed_notices(model, options))
 
 
 PROCEDURE = Procedure(

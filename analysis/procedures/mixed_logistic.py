@@ -1,6 +1,6 @@
 """Mixed logistic regression."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from analysis.data.table import Table
@@ -24,6 +24,7 @@ from analysis.procedures.grouped.random_part import read_random, require_estimab
 from analysis.procedures.grouped.start import ordinary_start
 from analysis.procedures.grouped.variation import fit_table, variation_blocks
 from analysis.procedures.grouped.wording import event_facts, mixed_equation, random_methods
+from analysis.procedures.model.crude import crude_actions, crude_section
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.options import BinaryOutcome, Event
 from analysis.procedures.model.outcome import read_outcome
@@ -32,6 +33,9 @@ from analysis.procedures.model.wording import term_methods
 from analysis.results.result import Action, Block, Notice, Result, Savable, Section
 from analysis.text import Text, msg
 
+SMALL_GROUPS = 10
+# On the logit scale; it makes an ICC of 0.97.
+IMPLAUSIBLE_SD = 10
 SUBJECT_SPECIFIC = msg(
     "These odds ratios are subject-specific: they compare rows within one group, or groups with the same random "
     "effect. They lie further from 1 than population-averaged ones (GEE). Risks are those of a typical group."
@@ -83,7 +87,7 @@ def fit_model(table: Table, options: MixedLogisticOptions) -> LogisticModel:
     )
 
 
-def _fit_and_report(table: Table, options: MixedLogisticOptions) -> tuple[LogisticModel, tuple[Section, ...]]:
+def _fit_and_draw(table: Table, options: MixedLogisticOptions) -> tuple[LogisticModel, tuple[Section, ...]]:
     model = fit_model(table, options)
     pictures = tuple(caterpillars(model))
     details: tuple[Block, ...] = (*effect_normal_plots(model), *prediction_tables(model))
@@ -104,14 +108,19 @@ def _estimation(model: LogisticModel) -> Text:
     )
 
 
-def _laplace_notices(model: LogisticModel) -> tuple[Notice, ...]:
-    if model.points > 1 or min(part.groups.sizes.mean() for part in model.parts) >= 10:
-        return ()
-    why = msg(
-        "With few rows in each group, this approximation can misjudge the variances and the odds ratios. A model "
-        "with a single random intercept is computed exactly: compare with it."
-    )
-    return (Notice("laplace", msg("This model uses Laplace’s approximation, on small groups."), why, "info"),)
+def _accuracy_notices(model: LogisticModel) -> Iterator[Notice]:
+    if sum(model.group_variances) > IMPLAUSIBLE_SD**2:
+        why = msg(
+            "Nearly every group has a single outcome, so the variances and the odds ratios are unstable and may be "
+            "far too large. Simplify the random effects, or estimate population-averaged odds ratios."
+        )
+        yield Notice("extreme_variance", msg("The groups alone almost determine the outcome."), why, "problem")
+    elif model.points == 1 and min(part.groups.sizes.mean() for part in model.parts) < SMALL_GROUPS:
+        why = msg(
+            "With few rows in each group, this approximation can misjudge the variances and the odds ratios. A model "
+            "with a single random intercept is computed exactly: compare with it."
+        )
+        yield Notice("laplace", msg("This model uses Laplace’s approximation, on small groups."), why, "info")
 
 
 def _population_averaged(model: LogisticModel, options: MixedLogisticOptions) -> tuple[Action, ...]:
@@ -125,17 +134,18 @@ def _population_averaged(model: LogisticModel, options: MixedLogisticOptions) ->
 
 def compute(table: Table, options: MixedLogisticOptions) -> Result:
     key = fitting_options(options)
-    model, sections = remembered(table, "mixed_logistic", key, lambda: _fit_and_report(table, options))
+    model, sections = remembered(table, "mixed_logistic", key, lambda: _fit_and_draw(table, options))
+    crude = crude_section(table, options, model, lambda rows, fewer: fit_model(rows, fewer.with_slopes_of_terms()))
     sample, outcome = model.design.sample, model.outcome
     savable = list(savable_predictions(model))
     if model.undetermined is None:
         label = msg("Predicted risk, with the group’s effects")
         savable.append(Savable("risk", label, outcome.natural(model.fitted), sample.members))
     return Result(
-        msg("Mixed logistic regression of {outcome}", outcome=outcome.title),
+        msg("Mixed logistic regression: {outcome}", outcome=outcome.title),
         sample.flow,
-        (*effects_section(model), *interpretation_section(model, options), *sections),
-        (*model.notices, *mixed_notices(model, options), *_laplace_notices(model)),
+        (*crude, *effects_section(model), *interpretation_section(model, options), *sections),
+        (*model.notices, *mixed_notices(model, options), *_accuracy_notices(model)),
         (*event_facts(outcome), *(part.groups.summary() for part in model.parts)),
         (
             _estimation(model),
@@ -144,7 +154,7 @@ def compute(table: Table, options: MixedLogisticOptions) -> Result:
             *random_methods(model),
         ),
         tuple(savable),
-        _population_averaged(model, options),
+        (*crude_actions(options), *_population_averaged(model, options)),
     )
 
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 
 from gui import theme
 
-SIZE = QSize(72, 46)
+SIZE = QSize(62, 42)
 RESOLUTION = 3
 # Each group's departure from the mean line, as fractions of the height.
 LEVELS = (-0.26, -0.12, 0.12, 0.26)

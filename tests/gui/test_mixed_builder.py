@@ -1,19 +1,17 @@
-from PySide6.QtWidgets import QComboBox
 from pytest import approx
 
 from analysis.design.random_effects import RandomEffect
-from gui.builder.random_effects import GroupingCard
 
 MIXED = "Grouped or repeated data", "Measured outcome: linear mixed model"
 
 
 def cards(user):
-    return [card for card in user.builder.editors["random"].findChildren(GroupingCard) if card.isVisible()]
+    return user.builder.editors["random"].cards
 
 
 def choose(user, card, combo, text):
     user.wait()
-    user.choose(cards(user)[card].findChild(QComboBox, combo), text)
+    user.choose(getattr(cards(user)[card], combo), text)
     return user.wait()
 
 
@@ -36,7 +34,7 @@ def test_the_sleepstudy_model_is_built_by_clicking(user):
         user.block(key)
         user.screenshot(f"mixed-{key}")
 
-    user.press("These differences may be correlated")
+    user.press("Correlated differences")
     assert deviations(user.wait()) == approx([25.0513, 5.98817, 25.5653], rel=1e-4)
     user.press("In slope")
     assert deviations(user.wait()) == approx([7.26003, 29.0178], rel=1e-4)
@@ -46,7 +44,9 @@ def test_groupings_are_nested_and_removed_by_clicking(user):
     user.open_example("pastes")
     user.menu(*MIXED)
     user.assign("outcome", "strength")
-    choose(user, 0, "group", "batch")
+    user.click_item(user.builder.variables.list, "batch")
+    user.drop(user.builder.variables.list.dragged(), cards(user)[0])
+    user.wait()
     user.press("Add another grouping")
     choose(user, 1, "group", "cask")
     nested = choose(user, 1, "within", "Nested within batch")

@@ -22,7 +22,7 @@ def test_mixed_logistic_gives_the_icc_and_the_median_odds_ratio():
     assert shares["ICC, id"] == approx(2.16491**2 / (2.16491**2 + np.pi**2 / 3), rel=1e-3)
     assert shares["Median odds ratio, id"] == approx(np.exp(0.953873 * 2.16491), rel=1e-3)
     assert "are subject-specific" in render(result["effects"].notes[0])
-    averaged = follow("ohio", result.actions[0])
+    averaged = follow("ohio", result.actions[-1])
     assert "are population-averaged" in render(averaged["effects"].notes[0])
     assert averaged["effects"].rows[1]["estimate"] == approx(np.exp(0.265076), rel=1e-5)
 
@@ -31,6 +31,14 @@ def test_a_random_slope_is_tested_with_laplace_on_both_sides():
     # glmer's log-likelihoods with (age | id) and (1 | id)
     result = run("ohio", "mixed_logistic", **WHEEZE, random=[{"group": "id", "slopes": ["age"]}])
     assert result["random_tests"].rows[0]["statistic"] == approx(2 * (794.939589 - 793.99619), abs=1e-3)
+
+
+def test_groups_that_almost_determine_the_outcome_are_flagged():
+    group = np.arange(240) // 4
+    y = group % 2
+    y[0] = 1
+    result = run(make_table(g=group, y=y), "mixed_logistic", outcome="y", random=[{"group": "g"}])
+    assert notice(result, "extreme_variance").level == "problem"
 
 
 @pytest.mark.parametrize("key", GROUPED)
@@ -112,3 +120,9 @@ def test_pairs_that_all_point_one_way_are_separation():
     result = run(pairs(5, 8, 0, 5), "conditional_logistic", outcome="case", terms=["exposed"], strata="pair")
     assert "exposed" in render(notice(result, "separation").finding)
     assert isinstance(result["effects"].rows[0]["estimate"], Absent)
+
+
+def test_a_matching_variable_has_no_crude_odds_ratio_either():
+    options = {"outcome": "case", "terms": ["exposed", "old"], "strata": "pair", "crude": True}
+    exposed, old = run(pairs(2, 12, 4, 2), "conditional_logistic", **options)["crude_adjusted"].rows
+    assert exposed["crude_estimate"] == approx(3) and isinstance(old["crude_estimate"], Absent)

@@ -190,3 +190,10 @@ def test_a_categorical_slope_and_a_spline_are_drawn():
     assert len(result["random_effects"].rows) == 8
     points, _, separate, _ = result["panels"].figures[0].layers
     assert separate.y == approx([points.y[points.x == level].mean() for level in range(3)])
+
+
+def test_a_crude_effect_leaves_out_the_random_slopes_of_other_variables():
+    table = simulated(level=3, slope=1)
+    both = run(table, outcome="y", terms=["x", "arm"], random=[{"group": "g", "slopes": ["x"]}], crude=True)
+    alone = run(table, outcome="y", terms=["arm"], random=[{"group": "g"}])
+    assert both["crude_adjusted"].rows[1]["crude_low"] == approx(alone["effects"].rows[0]["low"])

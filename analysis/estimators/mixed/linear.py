@@ -19,7 +19,7 @@ from analysis.progress import checkpoint
 from analysis.text import msg
 
 SAMPLED_GROUPS = 1500
-MOST_ROWS_WITH_RESTARTS = 5000
+MOST_ROWS_WITH_RESTARTS = 1000
 REMEMBERED_POINTS = 200
 SMALLEST_RESIDUAL_SHARE = 1e-11
 
@@ -135,14 +135,13 @@ class LinearMixedModel:
             from analysis.estimators.mixed.system import SeveralGroupings  # scipy.sparse is slow to import
 
             whole, start = profile(SeveralGroupings(structure, self._columns)), moments(structure, self._columns[-1])
-            return whole, best_minimum(
-                whole, structure, start, thorough=whole.equations.rows <= MOST_ROWS_WITH_RESTARTS
-            )
+            thorough = structure.has_rival_effects or whole.equations.rows <= MOST_ROWS_WITH_RESTARTS
+            return whole, best_minimum(whole, structure, start, thorough)
         reduced = OneGrouping.reduce(structure.codes[0], structure.z[0], self._columns)
         whole, sample = profile(reduced), reduced.sample(SAMPLED_GROUPS)
         if sample is reduced:
             return whole, best_minimum(whole, structure, structure.start(), thorough=True)
-        rough = best_minimum(profile(sample), structure, structure.start(), thorough=False)
+        rough = best_minimum(profile(sample), structure, structure.start(), thorough=structure.has_rival_effects)
         return whole, minimise(whole, rough.point)
 
     def fit(self, groupings: Sequence[Grouping]) -> LinearMixedFit:

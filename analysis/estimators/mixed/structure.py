@@ -64,6 +64,8 @@ class Structure:
                 self.transforms[index][effects, effects] = standardiser(grouping.z[:, effects])
                 self._blocks.append(_Block(index, effects, slice(self.size, self.size + size**2), resolution))
                 self.size += size**2
+        # Independent effects of an uncentred variable compete for the same variance, which makes several optima.
+        self.has_rival_effects = any(len(grouping.blocks) > 1 for grouping in groupings)
         self.codes = [grouping.codes for grouping in groupings]
         self.levels = [grouping.levels for grouping in groupings]
         self.z = [transform.T @ g.z.T for g, transform in zip(groupings, self.transforms, strict=True)]

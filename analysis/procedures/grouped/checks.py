@@ -8,6 +8,7 @@ from analysis.procedures.grouped.mixed_model import MixedModel
 from analysis.procedures.grouped.options import RandomOptions, same_terms
 from analysis.procedures.grouped.random_part import RandomPart
 from analysis.procedures.model.checks import design_notices, not_converged, with_variable
+from analysis.procedures.model.inflation import inflation_notices
 from analysis.procedures.model.options import TermsOptions
 from analysis.results.result import Action, Notice
 from analysis.text import Text, msg, plural
@@ -17,13 +18,13 @@ FEW_GROUPS = 10
 
 
 def mixed_notices(model: MixedModel, options: RandomOptions) -> tuple[Notice, ...]:
-    notices = [] if model.converged else [not_converged()]
+    notices = [] if model.is_optimal else [not_converged()]
     for part, component in model.random():
         notices += _flat_slopes(part, options)
         notices += [_singular(model, part, component, options)] if component.singular else []
         notices += _few_groups(model, part, options)
         notices += _slopes_without_terms(model, part, options)
-    return *notices, *design_notices(model.design, options)
+    return *notices, *design_notices(model.design, options), *inflation_notices(model.design, options)
 
 
 def _remove_slope(part: RandomPart, name: str, options: RandomOptions) -> Action:

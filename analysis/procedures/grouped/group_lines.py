@@ -1,7 +1,7 @@
 """Each group's own line beside the mixed model's: panels, shrinkage and spaghetti plots."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -95,7 +95,9 @@ def group_lines(model: MixedModel) -> GroupLines | None:
         for name, coding in (part.slopes or model.design.codings).items()
         if name in part.slopes or not part.groups.is_constant(coding.observed)
     ]
-    return min(candidates, key=lambda lines: (not lines.part.slopes, is_discrete(lines.coding)), default=None)
+    # An interaction's empty cell leaves some lines without an estimate.
+    drawable = (lines for lines in candidates if np.isfinite(lines.average(lines.settings)).all())
+    return min(drawable, key=lambda lines: (not lines.part.slopes, is_discrete(lines.coding)), default=None)
 
 
 def panels(lines: GroupLines) -> Panels:
@@ -103,13 +105,14 @@ def panels(lines: GroupLines) -> Panels:
     chosen, x, basis = groups.spread_by_size(MOST_PANELS), lines.position(settings), lines.basis(settings)
     pooled = basis @ _pooled_coefficients(lines)
     mixed = lines.average(settings) + lines.departures(chosen, settings)
-    axes = curve_axis(lines.coding), lines.outcome_axis(lines.is_adjusted)
+    # A small group's own line can be wild, so it has no say in the scale.
+    shown = np.concatenate([lines.adjusted[np.isin(groups.codes, chosen)], mixed.ravel()])
+    limits = shown.min() - 0.05 * np.ptp(shown), shown.max() + 0.05 * np.ptp(shown)
+    axes = curve_axis(lines.coding), replace(lines.outcome_axis(lines.is_adjusted), limits=limits)
     figures = []
     for group, rows, own in zip(chosen, groups.rows_of(chosen), mixed, strict=True):
         at, y = observed[rows], lines.adjusted[rows]
         separate = basis @ own_least_squares(lines.basis(at), y)
-        # A small group's own line can be wild: it is drawn only where it stays among the data.
-        separate[(separate < lines.adjusted.min()) | (separate > lines.adjusted.max())] = np.nan
         layers = (
             Points(lines.position(at), y, colour="muted", members=groups.sample.take(rows).members),
             Line(x, pooled, "dashed", colour="ink", name=msg("All groups pooled")),
@@ -218,4 +221,4 @@ def spread_along(lines: GroupLines) -> Iterator[Figure]:
         "the ICC; with a random slope it depends on where the two rows lie."
     )
     y = Axis(msg("Correlation"), limits=(min(0.0, correlations[1].y.min()), 1))
-    yield Figure("correlation_along", msg("Correlation of two rows of a group"), axis, y, correlations, reading)
+    yield Figure("correlation_along", msg("Correlation within a group"), axis, y, correlations, reading)

@@ -13,6 +13,8 @@ from analysis.procedures.grouped.random_part import RandomPart
 from analysis.procedures.model.fitted import FittedModel
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
+NO_GAIN = 1e-5
+WRONG_OPTIMUM = 0.02
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,6 +56,15 @@ class MixedModel(FittedModel):
         zs = (part.grouping.z for part in self.parts)
         return [float(np.vdot(z.T @ z, c.covariance)) / len(z) for z, c in zip(zs, self.components, strict=True)]
 
+    @cached_property
+    def random_tests(self) -> list["RandomTest"]:
+        return list(_random_tests(self))
+
+    @property
+    def is_optimal(self) -> bool:
+        """A simpler model that fits better proves that the search stopped at a local optimum."""
+        return self.converged and all(test.gain > -WRONG_OPTIMUM for test in self.random_tests)
+
     def enclosing(self, part: RandomPart) -> list[int]:
         """The groupings that two rows of one of this part's groups always share, itself included."""
         return [
@@ -69,8 +80,13 @@ class RandomTest:
 
     part: RandomPart
     variable: str | None
-    statistic: float
+    # The fall in deviance.
+    gain: float
     parameters: int
+
+    @property
+    def statistic(self) -> float:
+        return 0.0 if self.gain < NO_GAIN else self.gain
 
     @property
     def p(self) -> float:
@@ -81,7 +97,7 @@ class RandomTest:
         return float(fewer + chi2_p(self.statistic, self.parameters)) / 2
 
 
-def random_tests(model: MixedModel) -> Iterator[RandomTest]:
+def _random_tests(model: MixedModel) -> Iterator[RandomTest]:
     """Each slope; and the level where there is no slope, since with one it depends on where x is zero."""
     for part in model.parts:
         others = [other.grouping for other in model.parts if other is not part]
@@ -89,6 +105,6 @@ def random_tests(model: MixedModel) -> Iterator[RandomTest]:
         for variable in variables:
             reduced = part.without(variable)
             rest = [reduced.grouping] if reduced.effect_variables else []
-            statistic = 2 * (model.log_likelihood - model.refit([*others, *rest]))
+            gain = 2 * (model.log_likelihood - model.refit([*others, *rest]))
             parameters = part.grouping.parameter_count - sum(grouping.parameter_count for grouping in rest)
-            yield RandomTest(part, variable, 0.0 if statistic < 1e-5 else statistic, parameters)
+            yield RandomTest(part, variable, gain, parameters)

@@ -1,7 +1,8 @@
 """Options that the analyses of grouped rows share."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
+from analysis.design.matrix import term_variables
 from analysis.design.random_effects import RandomEffect
 from analysis.errors import Refusal
 from analysis.options import Custom, changed
@@ -22,14 +23,20 @@ class RandomOptions(ModelOptions, frozen=True, kw_only=True):
         if not any(effect.path for effect in self.random):
             raise Refusal(msg("Choose the variable that groups the rows, such as the patient or the centre."))
 
-    def replacing(self, old: RandomEffect, *new: RandomEffect) -> "RandomOptions":
+    def replacing(self, old: RandomEffect, *new: RandomEffect) -> Self:
         parts = (new if effect == old else (effect,) for effect in self.random)
         return changed(self, random=tuple(effect for part in parts for effect in part))
+
+    def with_slopes_of_terms(self) -> Self:
+        """For a crude model: a random slope leaves with its term, or its average would be held at zero."""
+        names = term_variables(self.terms)
+        random = (changed(effect, slopes=tuple(filter(names.__contains__, effect.slopes))) for effect in self.random)
+        return changed(self, random=tuple(random))
 
 
 def fitting_options(options: Model) -> Model:
     """Without what only reads the fit, so that a new contrast or prediction refits nothing."""
-    return changed(options, contrasts=(), against="", by="", patient=None, test=())
+    return changed(options, contrasts=(), against="", by="", patient=None, test=(), crude=False)
 
 
 def same_terms(options: TermsOptions) -> dict[str, Any]:

@@ -43,6 +43,11 @@ class RandomPart:
         return [*[msg("level")] * self.intercept, *(msg("slope of {name}", name=title) for title in self.columns)]
 
     @property
+    def short_titles(self) -> list[Text]:
+        """A single slope needs no name."""
+        return [*self.effect_titles[:-1], msg("slope")] if len(self.columns) == 1 else self.effect_titles
+
+    @property
     def effect_variables(self) -> list[str | None]:
         """For each effect, its slope's variable; None for the intercept."""
         return [None] * self.intercept + [name for name, coding in self.slopes.items() for _ in range(coding.width)]

@@ -31,22 +31,24 @@ def shrinkage_plots(model: MixedModel) -> Iterator[Figure]:
         chosen = chosen[has_own]
         mixed = means + component.predictions[chosen]
         separate, members = mixed + pulls[has_own], groups.members_of(chosen)
-        labels = [msg("Level")] * part.intercept + [msg("Slope of {name}", name=name) for name in part.columns]
+        slopes = [msg("Slope of {name}", name=name) for name in part.columns]
+        labels = [msg("Level")] * part.intercept + ([msg("Slope")] if len(slopes) == 1 else slopes)
         if z.shape[1] > 1:
             layers = Rule("x", means[0], colour="muted"), *_arrows(separate[:, :2].T, mixed[:, :2].T, means[1], members)
             title = some_groups(msg("Shrinkage: {group}", group=groups.title), len(chosen), len(groups))
-            yield Figure(f"shrinkage_{position}", title, Axis(labels[0]), Axis(labels[1]), layers, reading)
+            yield Figure(f"shrinkage_{position}", title, Axis(labels[0]), Axis(labels[1]), layers, reading, wide=True)
         is_balanced = groups.sizes.min() == groups.sizes.max()
         if is_balanced and z.shape[1] > 1:
             continue
         x = np.argsort(np.argsort(separate[:, -1])) + 1.0 if is_balanced else groups.sizes[chosen].astype(np.float64)
         yield Figure(
             f"shrinkage_by_size_{position}",
-            some_groups(msg("Shrinkage of each group: {group}", group=groups.title), len(chosen), len(groups)),
+            some_groups(msg("Shrinkage, group by group: {group}", group=groups.title), len(chosen), len(groups)),
             Axis(msg("Rank") if is_balanced else msg("Rows in the group")),
             Axis(labels[-1]),
             _arrows(np.array([x, separate[:, -1]]), np.array([x, mixed[:, -1]]), means[-1], members),
             reading,
+            wide=True,
         )
 
 

@@ -10,7 +10,7 @@ from scipy.special import expit, ndtri
 from analysis.design.coding import Linear
 from analysis.estimators.distributions import Z95
 from analysis.estimators.mixed.components import Component
-from analysis.procedures.grouped.mixed_model import MixedModel, RandomTest, random_tests
+from analysis.procedures.grouped.mixed_model import MixedModel, RandomTest
 from analysis.procedures.grouped.random_part import RandomPart
 from analysis.procedures.model.effect_blocks import INTERVAL, P
 from analysis.procedures.model.tables import figures_table
@@ -33,7 +33,6 @@ def _sd_limits(sd: float, log_error: float) -> np.ndarray:
 
 def variation_blocks(model: MixedModel, log_sigma_error: float | None = None) -> tuple[Block, ...]:
     """`log_sigma_error` is the standard error of log σ, in a model that has a σ."""
-    tests = list(random_tests(model))
     lines = [line for part, component in model.random() for line in _sentences(model, part, component)]
     if log_sigma_error is not None:
         sigma = _amount(model, np.sqrt(model.residual_variance))
@@ -42,7 +41,7 @@ def variation_blocks(model: MixedModel, log_sigma_error: float | None = None) ->
         _deviation_table(model, log_sigma_error),
         Sentences("variation_sentences", tuple(lines)),
         *_share_blocks(model),
-        _test_table(tests),
+        _test_table(model.random_tests),
     )
 
 
@@ -60,7 +59,9 @@ def _deviation_table(model: MixedModel, log_sigma_error: float | None) -> Result
             limits = _sd_limits(component.sds[index], component.errors[index, index])
             rows.append({"measure": name, INDENT: True, **_cells(limits, "number")})
         for i, j in _correlated_pairs(part):
-            name = msg("Correlation of {first} and {second} (ρ)", first=titles[i], second=titles[j])
+            name = msg(
+                "Correlation of {first} and {second} (ρ)", first=part.short_titles[i], second=part.short_titles[j]
+            )
             rho = component.correlations[i, j]
             limits = np.append(rho, np.tanh(np.arctanh(rho) + MARGINS[1:] * component.errors[i, j]))
             rows.append({"measure": name, INDENT: True, **_cells(limits, "statistic")})
@@ -109,7 +110,7 @@ def _sentences(model: MixedModel, part: RandomPart, component: Component) -> Ite
         else:
             low, high = means[index] + MARGINS[1:] * sd
             yield _slope_sentence(model, variable, said | {"sd": sd}, low, high)
-    titles = part.effect_titles
+    titles = part.short_titles
     for i, j in _correlated_pairs(part):
         rho, error = component.correlations[i, j], component.errors[i, j]
         pair = {"rho": rho, "first": titles[i], "second": titles[j]}
@@ -198,7 +199,7 @@ def _share_blocks(model: MixedModel) -> tuple[Block, ...]:
                 )
             )
     # Under separation, some of the terms' predictions are infinite.
-    if model.undetermined is None:
+    if model.design.terms and model.undetermined is None:
         marginal, conditional = np.array([fixed, fixed + sum(variances)]) / (fixed + unexplained)
         rows.append({"measure": msg("Marginal R²"), "estimate": marginal, STYLE: ".3f"})
         rows.append({"measure": msg("Conditional R²"), "estimate": conditional, STYLE: ".3f"})

@@ -24,7 +24,7 @@ def mixed_equation(table: Table, options: RandomOptions, scale: Scale) -> Text:
     if scale == "identity":
         parts.append("ε")
         legend.append(msg("ε: one for each row"))
-    return compose("{model}\n{legend}", model=joined(" + ", parts), legend=joined("  ·  ", legend))
+    return compose("{model}\n{legend}", model=joined(" + ", parts), legend=joined(" · ", legend))
 
 
 def event_facts(outcome: Outcome) -> tuple[Text, ...]:
