@@ -17,7 +17,7 @@ SMALLEST_CM = 4.0
 LARGEST_CM = 40.0
 
 
-class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Edits(msgspec.Struct, frozen=True, kw_only=True):
     """An empty text or a size of 0 leaves the figure's own."""
 
     title: str = ""
@@ -37,12 +37,24 @@ class Print:
     width_cm: float = 0.0
     height_cm: float = 0.0
 
+    @property
+    def small_figure(self) -> Figure | None:
+        """The figure, if it can do with half the page's width."""
+        figure, sized = self.drawing, self.width_cm or self.height_cm
+        return figure if isinstance(figure, Figure) and not (figure.wide or figure.rows or sized) else None
+
 
 def read_edits(stored: Mapping[str, Any] | None) -> Edits:
     try:
         return msgspec.convert(stored or {}, Edits)
     except msgspec.ValidationError:
         return Edits()
+
+
+def stored_edits(edits: Edits) -> dict[str, Any]:
+    """What differs from the figure's own, as JSON values."""
+    chosen, usual = (msgspec.json.decode(msgspec.json.encode(each)) for each in (edits, Edits()))
+    return {name: value for name, value in chosen.items() if value != usual[name]}
 
 
 def figures_of(drawing: Drawing) -> tuple[Figure, ...]:
@@ -98,7 +110,7 @@ def printed(drawing: Drawing, edits: Edits, result: Result | None, stored: Mappi
     parts = [edited(others[key], read_edits(stored.get(key))) for key in edits.combined_with if key in others]
     final = edited(drawing, edits)
     if parts:
-        final = _lettered([figure for part in (final, *parts) for figure in figures_of(part)], edits.columns)
+        final = lettered([figure for part in (final, *parts) for figure in figures_of(part)], edits.columns)
     return Print(final, _within_limits(edits.width_cm), _within_limits(edits.height_cm))
 
 
@@ -106,7 +118,7 @@ def _within_limits(size_cm: float) -> float:
     return min(max(size_cm, SMALLEST_CM), LARGEST_CM) if size_cm > 0 else 0.0
 
 
-def _lettered(figures: list[Figure], columns: int) -> Panels:
+def lettered(figures: list[Figure], columns: int) -> Panels:
     pairs = list(zip(ascii_uppercase, figures, strict=False))
     caption = joined(". ", (compose("({letter}) {title}", letter=letter, title=each.title) for letter, each in pairs))
     panels = tuple(replace(figure, title=letter) for letter, figure in pairs)

@@ -1,20 +1,22 @@
 """What a report says and in what order, whatever its format."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import count
 from typing import Any, Literal
 
 from analysis import version
-from analysis.reports.figure_edits import Drawing, Print, anonymous, printed, read_edits
+from analysis.reports.figure_edits import Drawing, Print, anonymous, lettered, printed, read_edits
 from analysis.reports.flow import FlowChart, flow_charts
 from analysis.reports.reported import Reported
 from analysis.reports.written import WrittenTable, one_line, write_table
+from analysis.results.figure import Figure
 from analysis.results.result import Block, Notice, Result, Sentences, flow_sentences
 from analysis.results.table import ResultTable
 from analysis.text import Text, msg
 
+_Printable = ResultTable | Sentences | Print
 FIRST_PROCEDURE = "table_one"
 _LEVELS = {"info": msg("Note."), "warning": msg("Caution."), "problem": msg("Problem.")}
 
@@ -137,8 +139,8 @@ class _Outliner:
         )
         absorbed = _absorbed(result, edits)
         for section in result.sections:
-            blocks = [block for block in section.blocks if block.key not in absorbed]
-            items = [item for block in blocks for item in self._block(block, result, edits)]
+            kept = (_as_printed(block, result, edits) for block in section.blocks if block.key not in absorbed)
+            items = [item for block in _paired(kept) for item in self._block(block)]
             if items and len(result.sections) > 1:
                 yield Paragraph(self._words(section.title), "subheading")
             yield from items
@@ -152,14 +154,13 @@ class _Outliner:
         text = " ".join(self._words(part) for part in (finding, notice.why) if part)
         return Paragraph(text, "check", self._words(_LEVELS[notice.level]))
 
-    def _block(self, block: Block, result: Result, edits: Mapping[str, Any]) -> Iterator[Item]:
+    def _block(self, block: _Printable) -> Iterator[Item]:
         if isinstance(block, Sentences):
             kind: Literal["bullet", "body"] = "bullet" if len(block.lines) > 1 else "body"
             yield from (Paragraph(self._words(line), kind) for line in block.lines)
-        elif not isinstance(block, ResultTable):
-            figure = printed(block, read_edits(edits.get(block.key)), result, edits)
-            drawing = figure.drawing if self._personal else anonymous(figure.drawing)
-            yield self._figure(drawing.title, replace(figure, drawing=drawing))
+        elif isinstance(block, Print):
+            drawing = block.drawing if self._personal else anonymous(block.drawing)
+            yield self._figure(drawing.title, replace(block, drawing=drawing))
         elif len(block.rows) and (self._personal or not block.personal):
             table = write_table(block, self._language)
             yield TableItem(Caption(self._words(msg("Table")), next(self._tables), table.title), table)
@@ -178,6 +179,28 @@ class _Outliner:
             )
         software = msg("Analyses were run with Clinistat, version {version}.", version=version())
         yield Paragraph(self._words(software))
+
+
+def _as_printed(block: Block, result: Result, edits: Mapping[str, Any]) -> _Printable:
+    return printed(block, read_edits(edits.get(block.key)), result, edits) if isinstance(block, Drawing) else block
+
+
+def _paired(blocks: Iterable[_Printable]) -> Iterator[_Printable]:
+    """Small figures that follow each other stand two abreast, as on the screen, unless the user gave them a size."""
+    waiting: Figure | None = None
+    for block in blocks:
+        small = block.small_figure if isinstance(block, Print) else None
+        if waiting and small:
+            yield Print(lettered([waiting, small], 2))
+            waiting = None
+            continue
+        if waiting:
+            yield Print(waiting)
+        waiting = small
+        if not small:
+            yield block
+    if waiting:
+        yield Print(waiting)
 
 
 def _absorbed(result: Result, edits: Mapping[str, Any]) -> set[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from analysis.reports.written import WrittenTable
+from analysis.reports.written import WrittenRow, WrittenTable
 
 PAGE_CM = (21.0, 29.7)
 MARGIN_CM = 2.5
@@ -19,6 +19,7 @@ TYPE_SIZES = (9.0, 8.0, 7.5)
 UNBROKEN_ROWS = 22
 # Words wrap rather than make a column wider than this, in ems, where the table is short of room.
 _WRAPPED_EMS = 13.0
+_MOST_EXTRA = 36.0
 # Arial's widths, in ems; capitals and other scripts are counted apart.
 _EMS = {
     **dict.fromkeys(" \u00a0.,:;!|'’/[]ijlftI", 0.29),
@@ -58,6 +59,9 @@ class FittedTable:
     # In points, as are the widths.
     type_size: float
     widths: tuple[float, ...]
+
+    def indent(self, row: WrittenRow, column: int) -> float:
+        return INDENT * _is_indented(self.table, row.indent, column)
 
 
 def on_page(width_cm: float, height_cm: float) -> float:
@@ -99,14 +103,20 @@ def _ems(text: str, bold: bool = False) -> float:
     return sum(widths) * (1.08 if bold else 1.0)
 
 
+def _is_indented(table: WrittenTable, row_is: bool, column: int) -> bool:
+    """Levels stand in from their variable, and words from the numbers on their left."""
+    return table.words[column] and not table.words[column - 1] if column else row_is
+
+
 def _column_needs(table: WrittenTable, column: int) -> tuple[float, float, float]:
     """In ems: the least width that reads well, the width at which no cell wraps, and that at which nothing does."""
     title = table.header[column]
-    cells = {(row.cells[column], row.strong, row.indent and not column) for row in table.rows}
+    cells = {(row.cells[column], row.strong, _is_indented(table, row.indent, column)) for row in table.rows}
     widest = max((_ems(text, strong) + indent for text, strong, indent in cells), default=0.0)
     header = max(_ems(title, True) / 2.6, *(_ems(word, True) for word in title.split(" ")))
+    header += _is_indented(table, False, column)
     least = min(max(header, widest), _WRAPPED_EMS)
-    return least, max(least, widest), max(least, widest, _ems(title, True))
+    return least, max(least, widest), max(least, widest, _ems(title, True) + 1)
 
 
 def _points(ems: list[float], size: float) -> float:
@@ -121,7 +131,9 @@ def _widths(needs: list[tuple[float, float, float]], size: float) -> tuple[float
         wanted = [need[stage] - width for need, width in zip(needs, ems, strict=True)]
         share = min(1.0, spare / sum(wanted)) if sum(wanted) > 0 else 0.0
         ems = [width + share * more for width, more in zip(ems, wanted, strict=True)]
-    extra = (TEXT_POINTS - _points(ems, size)) / len(ems)
+    spare = TEXT_POINTS - _points(ems, size)
+    # The eye loses its row in a small table that is stretched across the page.
+    extra = (spare if spare < _MOST_EXTRA * 2 * len(ems) else _MOST_EXTRA * len(ems)) / len(ems)
     return tuple(width * size + 2 * CELL_PADDING + extra for width in ems)
 
 

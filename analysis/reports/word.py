@@ -5,12 +5,17 @@ from io import BytesIO
 from xml.sax.saxutils import escape
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.image.image import Image
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.oxml.shape import CT_Inline
+from docx.parts.image import ImagePart
 from docx.shared import Cm, Pt
 from docx.text.paragraph import Paragraph as WordParagraph
 
 from analysis.progress import checkpoint
 from analysis.reports.outline import Caption, FigureItem, Outline, Paragraph, Picture, TableItem
-from analysis.reports.page import CELL_PADDING, INDENT, TYPE_SIZES, FittedTable, fit_table, on_page, stays_with_next
+from analysis.reports.page import CELL_PADDING, TYPE_SIZES, FittedTable, fit_table, on_page, stays_with_next
 from analysis.reports.word_styles import STYLE_NAMES, blank_document, element, field
 from analysis.reports.written import WrittenRow
 
@@ -61,9 +66,15 @@ class _Writer:
         return paragraph
 
     def figure(self, item: FigureItem, picture: Picture) -> None:
-        width = Cm(picture.width_cm * on_page(picture.width_cm, picture.height_cm))
-        shape = self._add("figure").add_run().add_picture(BytesIO(picture.png), width=width)
-        shape._inline.docPr.set("descr", item.description)
+        # The library's own add_picture hashes every earlier picture again for each new one.
+        number, factor = item.caption.number, on_page(picture.width_cm, picture.height_cm)
+        name = f"figure{number}.png"
+        part = ImagePart.from_image(Image.from_blob(picture.png), PackURI(f"/word/media/{name}"))
+        link = self.document.part.relate_to(part, RELATIONSHIP_TYPE.IMAGE)
+        size = Cm(picture.width_cm * factor), Cm(picture.height_cm * factor)
+        inline = CT_Inline.new_pic_inline(number, link, name, *size)
+        inline.docPr.set("descr", item.description)
+        self._add("figure").add_run()._r.add_drawing(inline)
         layout = self._caption(item.caption).paragraph_format
         layout.alignment, layout.space_before, layout.space_after = WD_ALIGN_PARAGRAPH.CENTER, Pt(2), Pt(10)
 
@@ -106,7 +117,7 @@ def _row(part: FittedTable, row: WrittenRow, keep: bool, header: bool = False) -
     type_face = f"<w:rPr>{'<w:b/>' * row.strong}{size}</w:rPr>"
     cells = []
     for column, (text, width, words) in enumerate(zip(row.cells, part.widths, part.table.words, strict=True)):
-        indent = f'<w:ind w:left="{_twips(INDENT)}"/>' if row.indent and not column else ""
+        indent = f'<w:ind w:left="{_twips(points)}"/>' if (points := part.indent(row, column)) else ""
         layout = "<w:keepNext/>" * keep + indent + ("" if words else '<w:jc w:val="right"/>')
         cells.append(
             f'<w:tc><w:tcPr><w:tcW w:w="{_twips(width)}" w:type="dxa"/>{rule}</w:tcPr>'

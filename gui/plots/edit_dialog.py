@@ -152,7 +152,7 @@ class EditDialog(QDialog):
     def _show_proof(self, proof: tuple[QImage, tuple[float, float]]) -> None:
         image, (width, height) = proof
         self._preview.setPixmap(QPixmap.fromImage(image))
-        self._size.setText(tr("As saved and reported: {width:.1f} × {height:.1f} cm", width=width, height=height))
+        self._size.setText(tr("As saved: {width:.1f} × {height:.1f} cm", width=width, height=height))
 
     def done(self, result: int) -> None:
         self._runner.cancel(self)

@@ -57,7 +57,7 @@ def draw_points(painter: QPainter, plot: Plot, layer: Points, style: Style, dens
             )
         shown = _largest(layer, shown)
     opacity = 0.3 if layer.size is not None else 1.0 if len(xs) <= 40 or plot.figure.rows else 0.6
-    for colour, chosen in by_colour(layer, np.setdiff1d(shown, flagged[:MOST_MARKERS])):
+    for colour, chosen in by_colour(layer, shown[~np.isin(shown, flagged[:MOST_MARKERS], kind="table")]):
         yield from _draw_each(painter, plot, layer, chosen, style, style.colour(colour), opacity)
     alert = style.colour("alert")
     if len(flagged) > MOST_MARKERS:

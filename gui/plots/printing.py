@@ -1,6 +1,7 @@
 """Figures on white, at a size in centimetres: as images, SVG and PDF. It needs no window, and runs in any thread."""
 
 import math
+import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -12,11 +13,13 @@ from analysis.errors import Refusal
 from analysis.files import replacing
 from analysis.progress import checkpoint
 from analysis.reports.figure_edits import Print
-from analysis.results.figure import Panels
+from analysis.results.figure import Curves, Panels
 from analysis.text import msg
 from gui.plots.frames import draw_frames
 from gui.plots.handles import draw_handle, handles_of
 from gui.plots.marks import draw_marks
+from gui.plots.picture import Picture
+from gui.plots.scale import Plot
 from gui.plots.sheet import Sheet
 from gui.plots.style import CENTRE, Style
 
@@ -27,6 +30,8 @@ DENSITY = DPI / PIXELS_PER_INCH
 USUAL_CM = 12.0
 WIDE_CM = 16.0
 TALLEST_CM = 21.0
+# Beyond this, curves go into a PDF or an SVG as an image: as lines, they take megabytes and stall its readers.
+MOST_DRAWN_VERTICES = 15_000
 
 
 class Artwork(ABC):
@@ -96,16 +101,25 @@ class Proof(Artwork):
 
     def paint(self, painter: QPainter, density: float = DENSITY) -> None:
         style, width = self._style, self.size.width()
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.LosslessImageRendering)
         style.bold.write(painter, QRectF(0, 2, width, self._top), self._heading, CENTRE, style.ink)
         painter.translate(0, self._top)
         layout = self._sheet.arrange(QSizeF(width, self.size.height() - self._top))
         draw_frames(painter, self._sheet, layout)
         for plot in (cell.plot for cell in layout.cells):
-            for _ in draw_marks(painter, plot, style, density):
-                checkpoint()
+            self._draw_data(painter, plot, density)
             for handle in handles_of(plot):
                 draw_handle(painter, plot, handle, handle.value, style, focused=False)
+
+    def _draw_data(self, painter: QPainter, plot: Plot, density: float) -> None:
+        if sum(layer.y.size for layer in plot.figure.layers if isinstance(layer, Curves)) <= MOST_DRAWN_VERTICES:
+            for _ in draw_marks(painter, plot, self._style, density):
+                checkpoint()
+            return
+        picture = Picture()
+        while not picture.advance(plot, self._style, density, time.thread_time() + 0.1):
+            checkpoint()
+        picture.show(painter, plot)
 
 
 def pdf_writer(buffer: QBuffer, page_mm: QSizeF, title: str) -> QPdfWriter:
@@ -122,7 +136,7 @@ def pdf_writer(buffer: QBuffer, page_mm: QSizeF, title: str) -> QPdfWriter:
 def encoded(image: QImage, image_format: bytes = b"png") -> bytes:
     buffer = QBuffer()
     writer = QImageWriter(buffer, image_format)
-    # For TIFF, LZW, which journals ask for. For PNG, zlib's second level: thrice as fast, and a fifth larger.
+    # For TIFF, LZW, which journals ask for. For PNG, zlib's second level: the default is slower for little gain.
     writer.setCompression(1 if image_format == b"tiff" else 25)
     if not writer.write(image.convertToFormat(QImage.Format.Format_RGB888)):
         raise Refusal(msg("The image could not be made ({cause}).", cause=writer.errorString()))

@@ -17,6 +17,8 @@ Zoom = tuple[Span, Span]
 WHOLE: Zoom = ((0.0, 1.0), (0.0, 1.0))
 # An infinite bound is drawn this far away: Qt draws nothing at infinity.
 FAR = 1e6
+# Larger values count as infinite, since their differences could overflow.
+LARGEST = 1e150
 
 
 def placed(values: ArrayLike, axis: Axis) -> Array:
@@ -112,9 +114,9 @@ def _bounds(columns: Sequence[ArrayLike], axis: Axis) -> Span | None:
     found = []
     for column in (np.asarray(column, np.float64) for column in columns):
         ends = placed([column.min(), column.max()], axis) if column.size else column
-        if not np.isfinite(ends).all():
+        if not (np.abs(ends) < LARGEST).all():
             positions = placed(column, axis)
-            ends = positions[np.isfinite(positions)]
+            ends = positions[np.abs(positions) < LARGEST]
         if ends.size:
             found += [float(ends.min()), float(ends.max())]
     return (min(found), max(found)) if found else None

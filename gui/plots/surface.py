@@ -17,7 +17,7 @@ from gui.plots.sheet import Layout, Sheet
 from gui.plots.style import Style
 
 # The processor time that one repaint may spend on the data; the rest waits for the next.
-SLICE_SECONDS = 0.014
+SLICE_SECONDS = 0.01
 
 
 class Surface(pg.GraphicsView):
@@ -120,6 +120,7 @@ class Surface(pg.GraphicsView):
             for box, cell in zip(self._boxes, self._layout.cells, strict=True):
                 if box.geometry() != cell.plot.area:
                     box.setGeometry(cell.plot.area)
+                    box.updateMatrix()
         return self._layout
 
     @property
@@ -134,21 +135,23 @@ class Surface(pg.GraphicsView):
         painter.fillRect(exposed, self.ink.paper)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_frames(painter, self.sheet, self.arranged)
-        deadline, self.finished = time.thread_time() + SLICE_SECONDS, True
+        if not self._resume.isActive():
+            self._advance()
         for plot, picture in zip(self.plots, self._pictures, strict=True):
-            self.finished = self.finished and picture.advance(plot, self.ink, self.devicePixelRatioF(), deadline)
             picture.show(painter, plot)
+
+    def _advance(self) -> None:
+        deadline, density = time.thread_time() + SLICE_SECONDS, self.devicePixelRatioF()
+        pairs = zip(self.plots, self._pictures, strict=True)
+        self.finished = all(picture.advance(plot, self.ink, density, deadline) for plot, picture in pairs)
         if not self.finished:
             self._resume.start()
 
     def _continue(self) -> None:
-        """Draw on between repaints, and repaint only once there is something new to show."""
-        deadline, density = time.thread_time() + SLICE_SECONDS, self.devicePixelRatioF()
-        pairs = zip(self.plots, self._pictures, strict=True)
-        if all(picture.advance(plot, self.ink, density, deadline) for plot, picture in pairs):
+        """Draw on between repaints, and repaint once there is all to show."""
+        self._advance()
+        if self.finished:
             self.viewport().update()
-        else:
-            self._resume.start()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

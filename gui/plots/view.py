@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QContextMenuEvent, QImage, QKeySequence
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
-from analysis.reports.figure_edits import Drawing, Edits, Print, companions, edited, printed, read_edits
+from analysis.reports.figure_edits import Drawing, Edits, Print, companions, edited, printed, read_edits, stored_edits
 from analysis.reports.written import one_line
 from analysis.results.result import Result
 from analysis.text import current_language, tr
@@ -146,7 +145,7 @@ class FigureView(QWidget):
         return dialog
 
     def _apply(self, edits: Edits) -> None:
-        stored = msgspec.json.decode(msgspec.json.encode(edits))
+        stored = stored_edits(edits)
         self.set_edits(stored)
         self.edited.emit(stored)
 

@@ -1,7 +1,9 @@
 """Writing a report to a file. It needs no display, and runs in any thread."""
 
+import os
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from gui.plots.printing import Artwork, Proof, encoded
 from gui.reports.flow_diagram import FlowDiagram
 from gui.reports.pdf import pdf_report
 
+MOST_THREADS = 4
 FORMATS = {".docx": msg("Word document"), ".pdf": msg("PDF document"), ".html": msg("Web page")}
 
 
@@ -45,12 +48,18 @@ def _start_qt() -> None:
 def _written(report: Outline, suffix: str) -> bytes:
     if suffix == ".pdf":
         return pdf_report(report, partial(_artwork, language=report.language))
-    picture_of = partial(_picture, language=report.language)
-    if suffix == ".html":
-        return html_report(report, picture_of)
-    from analysis.reports.word import word_report
+    figures = [item for item in report.items if isinstance(item, FigureItem)]
+    # Most of the time goes in compressing the pictures, which Qt does without holding up other threads.
+    pool = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
+    try:
+        pictures = {item: pool.submit(_picture, item, report.language) for item in figures}
+        if suffix == ".html":
+            return html_report(report, lambda item: pictures[item].result())
+        from analysis.reports.word import word_report
 
-    return word_report(report, picture_of)
+        return word_report(report, lambda item: pictures[item].result())
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _artwork(item: FigureItem, language: str) -> Artwork:

@@ -165,7 +165,7 @@ class _Typesetter:
         """`rules` are the widths, in points, of the lines above and below. A header sits on its lower one."""
         font, cells, left = self.font(part.type_size, row.strong), [], 0.0
         for column, (text, width, words) in enumerate(zip(row.cells, part.widths, part.table.words, strict=True)):
-            start = page.CELL_PADDING + page.INDENT * (row.indent and not column)
+            start = page.CELL_PADDING + part.indent(row, column)
             room = UNIT * (width - start - page.CELL_PADDING)
             lines = font.wrapped(text, room + UNIT)
             cells.append(
@@ -182,6 +182,6 @@ class _Typesetter:
             for weight, y in zip(rules, (0, tallest + 2 * padding), strict=True):
                 if weight:
                     painter.setPen(QPen(BLACK, weight * UNIT))
-                    painter.drawLine(QLineF(0, y, WIDTH, y))
+                    painter.drawLine(QLineF(0, y, UNIT * sum(part.widths), y))
 
         return Strip(tallest + 2 * padding, draw)

@@ -1,0 +1,64 @@
+"""No patient id reaches a report unless it is asked for, whatever the analysis."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from analysis.data.table import make_column
+from analysis.examples import EXAMPLES
+from analysis.options import changed
+from analysis.procedures import registry
+from analysis.reports.outline import FigureItem, outline
+from analysis.reports.reported import Reported
+from analysis.results.result import Notice
+from gui.plots.printing import Proof
+from gui.plots.style import Type
+from gui.reports import export_report
+from tests.reports.reading import text_of
+
+MARK = "PAT"
+
+
+def with_marked_ids(key):
+    """The procedure's example, with patients and their groups named so that a leak shows."""
+    procedure = registry.load(key)
+    table, options = EXAMPLES[procedure.example].read(), procedure.example_options
+    groups = [getattr(options, name, "") for name in ("id", "cluster", "strata")]
+    groups += [effect.group for effect in getattr(options, "random", ())]
+    codes = {name: table[name].as_categorical().codes for name in groups if name}
+    codes[options.id or "patient"] = codes.get(options.id, np.arange(len(table)))
+    marked = table.with_columns(make_column(name, [f"{MARK}{code}" for code in each]) for name, each in codes.items())
+    return Reported(procedure.run(marked, changed(options, id=options.id or "patient")), procedure=key)
+
+
+def all_words(analysis, monkeypatch, personal):
+    """The report's text, and all that is written in its figures."""
+    report, words = outline([analysis], "en", personal=personal), []
+    monkeypatch.setattr(Type, "write", lambda self, painter, box, lines, *rest, **named: words.extend(lines))
+    for item in report.items:
+        words.append(item.description if isinstance(item, FigureItem) else repr(item))
+        if isinstance(item, FigureItem) and item.caption.number > 1:
+            Proof(item.figure, "en", titled=True).image(0.25)
+    return " ".join(words)
+
+
+@pytest.mark.parametrize("key", registry.REGISTRY)
+def test_no_analysis_names_a_patient(key, monkeypatch):
+    assert MARK not in all_words(with_marked_ids(key), monkeypatch, personal=False)
+
+
+@pytest.mark.parametrize("key", ["logistic", "mixed"])
+def test_ids_appear_when_they_are_asked_for(key, monkeypatch):
+    assert all_words(with_marked_ids(key), monkeypatch, personal=True).count(MARK) > 30
+
+
+@pytest.mark.parametrize("suffix", [".docx", ".pdf", ".html"])
+def test_files_hold_ids_only_on_request(tmp_path, suffix):
+    analysis, path = with_marked_ids("logistic"), tmp_path / f"report{suffix}"
+    flat = Notice("flat", f"{MARK}7 is flat.", "It was left out.", personal=True)
+    analysis = replace(analysis, result=replace(analysis.result, notices=(flat,)))
+    export_report(path, [analysis], "en")
+    assert MARK not in text_of(path) and "It was left out." in text_of(path)
+    export_report(path, [analysis], "en", personal=True)
+    assert f"{MARK}7 is flat." in text_of(path) and text_of(path).count(MARK) > 10
