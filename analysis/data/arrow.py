@@ -11,7 +11,7 @@ from analysis.progress import checkpoint
 
 # Strings pass through Python objects, a few milliseconds' worth at a time.
 CHUNK = 50_000
-_DTYPES = {"double": np.float64, "int32": np.int32, "int8": np.int8}
+_DTYPES: dict[str, type[np.generic]] = {"double": np.float64, "uint64": np.intp, "int32": np.int32, "int8": np.int8}
 
 
 def to_arrow(values: np.ndarray) -> Any:

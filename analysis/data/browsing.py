@@ -11,7 +11,6 @@ from analysis.data.arrow import from_arrow, to_arrow
 from analysis.data.cells import read_iso_date, read_number
 from analysis.data.derived import first_doubt
 from analysis.data.names import searchable
-from analysis.data.readers.arrays import to_numpy
 from analysis.data.table import Column, Kind, Table
 from analysis.errors import Refusal
 from analysis.progress import checkpoint
@@ -32,7 +31,7 @@ def sort_order(column: Column, descending: bool) -> NDArray[np.intp]:
     elif not pyarrow.compute.all(pyarrow.compute.string_is_ascii(texts)).as_py():
         texts = pyarrow.compute.utf8_normalize(texts, "NFD")
     order = pyarrow.compute.array_sort_indices(texts, order="descending" if descending else "ascending")
-    return np.concatenate([filled[to_numpy(order, np.intp)], np.flatnonzero(column.values == "")])
+    return np.concatenate([filled[from_arrow(order)], np.flatnonzero(column.values == "")])
 
 
 def find_cells(table: Table, text: str) -> dict[int, NDArray[np.bool_]]:

@@ -73,6 +73,10 @@ def _condition(node: Node) -> Condition | None:
             return Condition(leaves[0].value, test)
         case ["name", "number"] if test in COMPARISONS:
             return Condition(leaves[0].value, test, float(leaves[1].value))
+        case ["name", "sign"] if test in COMPARISONS and leaves[1].value == "-":
+            negated = [argument.token for argument in node.arguments[1].arguments]
+            if [token.kind for token in negated] == ["number"]:
+                return Condition(leaves[0].value, test, -float(negated[0].value))
         case ["name", "text"] if test in COMPARISONS:
             return Condition(leaves[0].value, test, leaves[1].value)
     return None

@@ -41,7 +41,7 @@ def with_source_renamed(rule: Rule, old: str, new: str) -> Rule:
 
 
 def inputs_of(names: Iterable[str], table: Table) -> tuple[Column | None, ...]:
-    return tuple(table[name] if name in table else None for name in names)
+    return tuple(map(table.get, names))
 
 
 def first_doubt(inputs: Iterable[Column | None]) -> Refusal | None:

@@ -74,6 +74,8 @@ def load(path: Path) -> Project:
     try:
         with file, ZipFile(file) as archive:
             return _read(archive, path)
+    except MemoryError as error:
+        raise Refusal(msg("“{name}” is too large to open, or is damaged.", name=path.name)) from error
     except (*damage, msgspec.MsgspecError) as error:
         raise Refusal(msg("“{name}” is damaged, or is not a Clinistat project.", name=path.name)) from error
 
@@ -99,7 +101,9 @@ def _read(archive: ZipFile, path: Path) -> Project:
 
 def _content(archive: ZipFile, name: str, compression: int, most: int) -> bytes:
     member = archive.getinfo(name)
-    if member.compress_type not in (ZIP_STORED, compression) or member.file_size > most:
-        raise ValueError("a member that is too large")
+    if member.compress_type not in (ZIP_STORED, compression):
+        raise ValueError("an unknown compression")
+    if member.file_size > most:
+        raise MemoryError
     with archive.open(member) as file:
         return file.read(member.file_size)

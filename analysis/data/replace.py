@@ -226,7 +226,6 @@ class _Walk:
 
     def _named(self, rows: Positions) -> list[Text]:
         """Old rows by their id, or else by their number."""
-        table = self.old.table
-        ids = table[self.id_name] if self.id_name in table else None
+        ids = self.old.table.get(self.id_name)
         names = [(ids and ids.cell(row)) or f"#{row + 1}" for row in rows[:MOST_LISTED]]
         return listed(names, len(rows))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
 
 import numpy as np
 
@@ -34,7 +34,8 @@ def suggest_stacks(names: Sequence[str]) -> tuple[tuple[Stack, ...], tuple[float
                 for stem in stems
             )
             return tuple(stacks), tuple(occasions)
-    return (Stack(name=_trimmed(commonprefix(list(names))), columns=tuple(names)),), tuple(names)
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return (Stack(name=_trimmed("".join(letters[0] for letters in shared)), columns=tuple(names)),), tuple(names)
 
 
 def _trimmed(stem: str) -> str:

@@ -49,7 +49,7 @@ def write_cells(table: Table, file: IO[bytes]) -> None:
 
 
 def read_cells(content: bytes, columns: list[StoredColumn]) -> Table:
-    """Raises ValueError where the cells are not those of these columns."""
+    """Raises ValueError where the cells are not those of these columns, and MemoryError where they are too many."""
     file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
     _check_size(file.metadata)
     if len({column.name for column in columns}) < len(columns):
@@ -65,7 +65,7 @@ def _check_size(metadata: Any) -> None:
         raise ValueError("dictionary encoding")
     cells, size = sum(part.num_values for part in parts), sum(part.total_uncompressed_size for part in parts)
     if cells > 2 * MOST_CELLS or size > MOST_BYTES:
-        raise ValueError("too many cells")
+        raise MemoryError
 
 
 def _column(stored: StoredColumn, cells: Any, index: int) -> Column:

@@ -222,13 +222,16 @@ class Table:
         """Each row's position in the grid."""
         return np.arange(len(self)) if self.grid_rows is None else self.grid_rows
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self._by_name
 
     def __getitem__(self, name: str) -> Column:
         if name not in self:
             raise Refusal(msg("The data have no variable named “{name}”.", name=name))
         return self._by_name[name]
+
+    def get(self, name: str) -> Column | None:
+        return self._by_name.get(name)
 
     def take(self, rows: NDArray[Any]) -> "Table":
         """The rows given by positions or by a mask. They remember their place in the grid."""

@@ -82,7 +82,9 @@ class DataTab(QWidget):
         sorted_by, other_data = self.model.sorted_by, self.document.project.source is not self._source
         if other_data or (sorted_by and sorted_by[0] not in sheet.table):
             self._source, self.model.order, self.model.sorted_by = self.document.project.source, None, None
-        reshaped = self.model.show(sheet.table, sheet.selection and sheet.selection.keeps, frozenset(sheet.derived))
+        reshaped = self.model.show(
+            sheet.table, sheet.selection.keeps if sheet.selection else None, frozenset(sheet.derived)
+        )
         if reshaped or before.names != sheet.table.names:
             self.view.fit_columns(None if other_data else widths)
         if reshaped and not other_data:

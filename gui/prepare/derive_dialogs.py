@@ -210,7 +210,7 @@ class RescaleDialog(DeriveDialog):
 
 
 def _pick_or_number(
-    name: str, number_name: str, choices: list[tuple[Any, Text]], current: float | str
+    name: str, number_name: str, choices: Sequence[tuple[Any, Text]], current: float | str
 ) -> tuple[Pick, QLineEdit]:
     listed, field = current in dict(choices), text_field(number_name)
     field.setText("" if listed else _written(float(current)))

@@ -9,7 +9,6 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from analysis.data.readers.settings import Imported
-from analysis.options import to_json
 from analysis.text import render, tr
 from gui import opening
 from gui.document import Document
@@ -65,6 +64,6 @@ def join_file(window: QWidget, document: Document, path: Path) -> None:
 
 def replace_with_file(window: QWidget, document: Document, path: Path) -> None:
     def compare(read: Imported) -> None:
-        ReplaceDialog(window, document, read.table, read.origin, to_json(read.settings)).open()
+        ReplaceDialog(window, document, read.table, read.origin, read.settings).open()
 
     import_file(window, path, compare, document.project.settings)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QWidget
 
 from analysis.data.replace import Replacement, declared_id, names_rows, replace_data
 from analysis.data.table import Table
-from analysis.text import compose, msg, tr
+from analysis.text import Text, compose, msg, tr
 from gui.background import compute
 from gui.document import Document
 from gui.messages import label
@@ -27,7 +27,7 @@ class ReplaceDialog(QDialog):
         self._document, self._table, self._origin, self._settings = document, table, origin, settings
         self._replacement: Replacement | None = None
         project = document.project
-        ids = [("", msg("All their values")), *((name, name) for name in project.source.names)]
+        ids: list[tuple[str, Text]] = [("", msg("All their values")), *((name, name) for name in project.source.names)]
         self.id = Pick(tr("Recognise patients by"), ids, declared_id(project))
         self.problems, self.remarks, report, rows = Banner("warning"), Banner("info"), QWidget(), QWidget()
         why = tr(
@@ -65,6 +65,6 @@ class ReplaceDialog(QDialog):
     def accept(self) -> None:
         super().accept()
         if self._replacement:
-            data = {"source": self._table, "origin": self._origin, "settings": self._settings}
-            project = replace(self._document.project, steps=self._replacement.project.steps, **data)
+            project = replace(self._replacement.project, origin=self._origin, settings=self._settings)
+            project = replace(project, analyses=self._document.project.analyses, notes=self._document.project.notes)
             self._document.change(tr("Replace the data"), project, self._replacement.sheet)

@@ -49,7 +49,9 @@ class VariablesTab(QWidget):
         self._refresh()
 
     def _make_view(self) -> QTableView:
-        view = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False, frameShape=QTableView.Shape.NoFrame)
+        view = QTableView(showGrid=False, wordWrap=False)
+        view.setTabKeyNavigation(False)
+        view.setFrameShape(QTableView.Shape.NoFrame)
         view.setAccessibleName(tr("Variables"))
         view.setModel(self.model)
         view.setItemDelegateForColumn(HISTOGRAM, HistogramDelegate(self.model))

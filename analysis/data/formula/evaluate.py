@@ -19,6 +19,7 @@ def evaluate(formula: str, table: Table) -> Column:
     """An unnamed column. A row is missing where the result depends on a missing value."""
     with np.errstate(all="ignore"):
         result = _value(parse(formula), table)
+    values: np.ndarray
     if result.kind is Kind.CATEGORICAL:
         values = result.codes
     elif result.kind is Kind.TEXT:

@@ -1,0 +1,204 @@
+"""The Data menu's dialogs and the Variables tab, by clicks."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QMessageBox
+
+from analysis.data import steps as s
+from analysis.data.table import Kind
+from gui import background
+from gui.importing.preview import PreviewDialog
+from gui.prepare import FilterBar
+from gui.prepare.replace_dialog import ReplaceDialog
+from gui.prepare.step_dialog import StepDialog
+from tests.gui.user import LEFT, PLAIN
+from tests.prepare.ward import shown, ward
+
+
+@pytest.fixture
+def document(user):
+    user.open_table(ward())
+    return user.window.document
+
+
+def visible(user, kind):
+    user.wait()
+    return next(each for each in user.window.findChildren(kind) if each.isVisible())
+
+
+def dialog_of(user, title):
+    user.menu("Data", title)
+    return visible(user, StepDialog)
+
+
+def previewed(user, dialog, words):
+    user.qtbot.waitUntil(lambda: words in user.words(dialog))
+
+
+def finish(user, dialog):
+    user.click(dialog.ok)
+    user.wait()
+
+
+def type_in_cell(user, table, row, column, text):
+    QTest.mouseClick(table.viewport(), LEFT, PLAIN, table.visualItemRect(table.item(row, column)).center())
+    QTest.keyClick(table, Qt.Key.Key_F2)
+    user.type(table.viewport().findChildren(QLineEdit)[-1], text)
+    user.wait()
+
+
+def pick_file(user, path):
+    picker = visible(user, QFileDialog)
+    user.type(picker.findChild(QLineEdit, "fileNameEdit"), str(path))
+
+
+def import_from(user, title, path):
+    user.menu("Data", title)
+    pick_file(user, path)
+    visible(user, PreviewDialog).accept()
+
+
+@pytest.mark.parametrize("instant", [background.INSTANT_CELLS, 0])
+def test_a_formula_is_previewed_then_added(user, document, monkeypatch, instant):
+    monkeypatch.setattr(background, "INSTANT_CELLS", instant)
+    dialog = dialog_of(user, "Compute with a formula…")
+    assert not dialog.ok.isEnabled()
+    QTest.keyClicks(dialog.name, "bmi")
+    user.click_item(dialog.editor.variables, "weight_0", double=True)
+    QTest.keyClicks(dialog.editor.edit, " / (height / 100")
+    previewed(user, dialog, "not finished")
+    assert not dialog.ok.isEnabled()
+    QTest.keyClicks(dialog.editor.edit, ")^2")
+    finish(user, dialog)
+    assert shown(document.table["bmi"])[1] == "25"
+
+
+def test_recoding_then_editing_the_definition(user, document):
+    dialog = dialog_of(user, "Recode or merge categories…")
+    user.choose(dialog.source, "sex")
+    type_in_cell(user, dialog.names, 0, 2, "Woman")
+    previewed(user, dialog, "Woman (n\u00a0=\u00a03)")
+    finish(user, dialog)
+    tab = variables(user, "sex_recoded")
+    user.press("Edit the definition…", tab)
+    dialog = visible(user, StepDialog)
+    type_in_cell(user, dialog.names, 1, 2, "Man")
+    finish(user, dialog)
+    assert shown(document.table["sex_recoded"]) == ["Woman", "Man", "Woman", "", "Man", "Woman"]
+
+
+def test_cutting_and_rescaling(user, document):
+    dialog = dialog_of(user, "Cut into groups…")
+    user.choose(dialog.source, "age")
+    user.type(dialog.thresholds, "40; 65")
+    assert shown(document.table["age_group"]) == ["< 40", "≥ 65", "", "40 – < 65", "≥ 65", "< 40"]
+    dialog = dialog_of(user, "Centre or rescale…")
+    user.choose(dialog.source, "age")
+    user.choose(dialog.center, "The median")
+    user.choose(dialog.per, "A number")
+    user.type(dialog.per_value, "10")
+    assert shown(document.table["age_10"])[:2] == ["-2.4", "1.3"]
+
+
+def test_a_filter_is_built_without_a_formula_and_refits_the_analyses(user):
+    user.open_example("lbw")
+    assert user.analyse("logistic", {"outcome": "low", "terms": ["age"]}).flow.used == 189
+    dialog = dialog_of(user, "Filter the rows…")
+    for position, (name, test, value) in enumerate((("age", "≥", "20"), ("smoke", "=", "1"))):
+        if position:
+            user.press("Add a condition", dialog)
+        user.choose(dialog.rows[position].variable, name)
+        user.choose(dialog.rows[position].test, test)
+        QTest.keyClicks(dialog.rows[position].value, value)
+    table, bar = user.window.document.table, user.window.findChild(FilterBar)
+    kept = int(((table["age"].values >= 20) & (table["smoke"].values == 1)).sum())
+    previewed(user, dialog, f"Rows kept: {kept} of 189")
+    assert not bar.isVisible()
+    finish(user, dialog)
+    assert user.wait().flow.used == kept and f"{189 - kept} left out" in user.words(bar)
+    user.press("Edit the filter", bar)
+    dialog = visible(user, StepDialog)
+    user.type(dialog.rows[0].value, "25")
+    switch = visible(user, FilterBar).findChildren(QCheckBox)[-1]
+    assert switch.text() == "age ≥ 25 and smoke = 1" and len(user.window.document.sheet.filters) == 1
+    user.click(switch)
+    assert user.wait().flow.used == 189
+    user.press("Remove the filter", bar)
+    assert not bar.isVisible()
+
+
+def test_reshaping(user, document):
+    dialog = dialog_of(user, "Reshape to one row for each visit…")
+    for name in ("weight_0", "weight_6"):
+        user.click_item(dialog.columns, name)
+        QTest.keyClick(dialog.columns, Qt.Key.Key_Space)
+    previewed(user, dialog, "6 before, 12 now")
+    finish(user, dialog)
+    assert [shown(document.table[name])[:3] for name in ("time", "weight")] == [["0", "6", "0"], ["60", "61", "81"]]
+
+
+def test_a_join_shows_duplicate_and_unmatched_ids_first(user, document, tmp_path):
+    (tmp_path / "lab.csv").write_text("ID;crp\n002;1,5\n001;3\n002;8\n009;4\n")
+    import_from(user, "Join a second sheet…", tmp_path / "lab.csv")
+    dialog = visible(user, StepDialog)
+    assert all(words in user.words(dialog) for words in ("second sheet (1): 002", "(4): 003, 004", "added (1): 009"))
+    assert not dialog.ok.isEnabled()
+    user.choose(dialog.duplicates, "Use its last row")
+    finish(user, dialog)
+    assert shown(document.table["crp"]) == ["3", "8", "", "", "", ""]
+
+
+def test_replacing_the_data_reports_refits_and_undoes(user, document, tmp_path):
+    document.apply(s.EditCells(name="age", rows=(1,), values=(17.0,)))
+    assert user.analyse("missing_data", {"names": ["age"], "id": "id"}).flow.used == 6
+    (tmp_path / "next.csv").write_text("id,age\n010,71\n002,71\n001,34\n")
+    import_from(user, "Replace the data…", tmp_path / "next.csv")
+    dialog = visible(user, ReplaceDialog)
+    assert "lack the columns sex, weight_0" in user.words(dialog)
+    finish(user, dialog)
+    assert (shown(document.table["age"]), user.wait().flow.used) == (["71", "17", "34"], 3)
+    user.menu("Edit", "Undo: Replace the data")
+    assert user.wait().flow.used == 6
+
+
+def variables(user, name):
+    bar = user.window.workspace.tabs.tabBar()
+    QTest.mouseClick(bar, LEFT, PLAIN, bar.tabRect(1).center())
+    tab = user.window.workspace.variables_tab
+    user.click_item(tab.view, name)
+    return tab
+
+
+def test_describing_a_variable(user, document):
+    panel = variables(user, "sex").panel
+    user.type(panel.label, "Sex at birth")
+    type_in_cell(user, panel.levels.table, 1, 1, "Man")
+    user.press("Move up", panel)
+    user.choose(panel.reference, "F")
+    sex = document.table["sex"]
+    assert (sex.label, [level.title for level in sex.levels], sex.reference) == ("Sex at birth", ["Man", "F"], "F")
+    # What is typed and not entered belongs to the variable that was shown.
+    QTest.keyClicks(panel.unit, "none")
+    tab = variables(user, "age")
+    assert (document.table["sex"].unit, document.table["age"].unit) == ("none", "")
+    user.type(panel.codes, "71; 18")
+    assert tab.model.index(1, 4).data() == "3 (50.0%)"
+    user.choose(panel.kind, "Categories")
+    assert document.table["age"].kind is Kind.CATEGORICAL
+    user.press("Delete", tab)
+    assert "age" not in document.table
+
+
+def test_renaming_a_variable_renames_it_in_analyses(user):
+    user.open_example("lbw")
+    options = {"outcome": "low", "terms": ["age", "smoke", ["age", "smoke"]], "variables": {"age": {"per": 10}}}
+    user.analyse("logistic", options)
+    document, panel = user.window.document, variables(user, "age").panel
+    user.type(panel.name, "lwt")
+    visible(user, QMessageBox).close()
+    user.type(panel.name, "age (y)")
+    renamed = document.project.analyses[0].options
+    assert (renamed["terms"][2], list(renamed["variables"])) == (["age (y)", "smoke"], ["age (y)"])
+    document.undo_stack.undo()
+    assert document.project.analyses[0].options == options and panel.name.text() == "age"

@@ -1,0 +1,117 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
+
+from analysis.data import steps as s
+from analysis.data.project import Project, prepare
+from analysis.data.project_file import load, save
+from analysis.reports.text import result_text
+from gui import opening, recovery
+from tests.prepare.ward import shown, ward
+
+EDIT = s.EditCells(name="age", rows=(0,), values=(35.0,))
+
+
+def answer(user, text):
+    user.wait()
+    user.press(text, next(box for box in user.window.findChildren(QMessageBox) if box.isVisible()))
+
+
+def save_as(user, path):
+    picker = next(each for each in user.window.findChildren(QFileDialog) if each.isVisible())
+    user.type(picker.findChild(QLineEdit, "fileNameEdit"), str(path))
+
+
+def autosaves():
+    return list(recovery.recovery_folder().glob("*/*.clinistat"))
+
+
+def test_a_saved_project_reopens_to_the_same_result(user, tmp_path):
+    user.open_example("lbw")
+    user.window.document.apply(EDIT, s.SetFilter(name="adults", formula="age >= 18"))
+    before = result_text(user.analyse("logistic", {"outcome": "low", "terms": ["age"]}), "en")
+    user.menu("File", "Save")
+    save_as(user, tmp_path / "thesis")
+    user.wait()
+    assert not user.window.document.modified
+    user.window.document.reset(Project(ward()))
+    user.window.saver.open(tmp_path / "thesis.clinistat")
+    user.wait()
+    user.window.workspace.show_analysis(user.window.document.project.analyses[0].id)
+    assert result_text(user.wait(), "en") == before
+
+
+def test_closing_asks_and_a_failed_save_keeps_the_window_open(user, tmp_path, qtbot):
+    user.open_table(ward())
+    document = user.window.document
+    document.apply(EDIT)
+    user.window.close()
+    answer(user, "Cancel")
+    document.path = tmp_path / "gone" / "ward.clinistat"
+    user.window.close()
+    answer(user, "Save")
+    answer(user, "OK")
+    assert user.window.isVisible() and document.modified
+    document.path = path = tmp_path / "ward.clinistat"
+    user.window.close()
+    answer(user, "Save")
+    qtbot.waitUntil(lambda: not type(user.window).open_windows)
+    assert shown(prepare(load(path))["age"])[0] == "35"
+
+
+def test_a_file_changed_by_someone_else_is_not_overwritten_unasked(user, tmp_path):
+    path = tmp_path / "shared.clinistat"
+    save(Project(ward()), path)
+    user.window.open_path(path)
+    user.wait()
+    save(Project(ward(), notes="A colleague’s"), path)
+    user.window.document.apply(EDIT)
+    user.menu("File", "Save")
+    answer(user, "Cancel")
+    assert load(path).notes == "A colleague’s"
+
+
+def test_autosaves_are_private_separate_and_removed(user, qtbot):
+    user.open_table(ward())
+    other = user.window.new_window()
+    other.document.reset(Project(ward(), notes="other"))
+    for window, age in ((user.window, 35.0), (other, 36.0)):
+        window.saver.timer.setInterval(0)
+        window.document.apply(s.EditCells(name="age", rows=(0,), values=(age,)))
+    qtbot.waitUntil(lambda: len(autosaves()) == 2 and not other.runner.busy)
+    found = {project.notes: shown(prepare(project)["age"])[0] for project in map(load, autosaves())}
+    assert found == {"": "35", "other": "36"}
+    assert sys.platform == "win32" or all(path.parent.stat().st_mode & 0o077 == 0 for path in autosaves())
+    assert recovery.abandoned_autosaves() == []
+    other.close_without_asking()
+    assert len(autosaves()) == 1
+    user.window.document.undo_stack.undo()
+    user.wait()
+    assert list(recovery.recovery_folder().iterdir()) == []
+
+
+@pytest.mark.parametrize("choice", ["Recover", "Later", "Delete it"])
+def test_after_a_crash_the_work_is_offered(user, tmp_path, choice):
+    script = (
+        "import os, pathlib, sys; from gui import recovery\n"
+        "recovery.recovery_folder = lambda: pathlib.Path(sys.argv[1])\n"
+        "kept = recovery.Autosave.create(); kept.path = pathlib.Path(sys.argv[2]); print(kept.project_file, flush=True)\n"
+        "os._exit(9)"
+    )
+    command = [sys.executable, "-c", script, recovery.recovery_folder(), tmp_path / "thesis.clinistat"]
+    crashed = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    save(Project(ward(), steps=(EDIT,)), Path(crashed.stdout.strip()))
+    recovery.offer_recovery(user.window, lambda autosave: opening.recover(user.window, autosave))
+    assert "“thesis”" in user.window.findChild(QMessageBox).text()
+    answer(user, choice)
+    user.wait()
+    if choice == "Recover":
+        document = user.window.document
+        assert shown(document.table["age"])[0] == "35" and document.modified and len(autosaves()) == 1
+        user.menu("File", "Save")
+        user.wait()
+        assert load(tmp_path / "thesis.clinistat").steps == (EDIT,)
+    assert len(autosaves()) == (choice == "Later")
