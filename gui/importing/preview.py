@@ -173,7 +173,11 @@ class PreviewDialog(QDialog):
 
     def _question_line(self, name: str, question: Question) -> QWidget:
         if question.kind not in ("decimal", "dates"):
-            later = msg("{question} You will be asked when an analysis uses it.", question=question.message)
+            later = msg(
+                "“{name}” holds {values:exact}. You will be asked what that means when an analysis uses it.",
+                name=name,
+                values=question.values[:5],
+            )
             return _line("warning", later)
         answers = []
         for setting, title in reading_choices(question).items():

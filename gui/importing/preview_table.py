@@ -95,6 +95,7 @@ class PreviewTable(QTableView):
         self._model.endResetModel()
         for position in range(min(len(table.columns), COLUMNS_FITTED)):
             self.resizeColumnToContents(position)
+            self.setColumnWidth(position, self.columnWidth(position) + em(self, 0.8))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.currentIndex().isValid():

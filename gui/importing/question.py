@@ -11,7 +11,7 @@ from analysis.data.questions import Question, both_readings, open_question
 from analysis.data.steps import Describe, Description, ReplaceValues, Step
 from analysis.data.table import EPOCH, Column, Kind
 from analysis.errors import Refusal
-from analysis.text import Message, compose, msg, tr
+from analysis.text import Message, compose, current_language, msg, tr
 from gui.document import Document
 from gui.messages import button, label, literal, message_box, show_refusal
 from gui.widgets import column as stacked
@@ -119,7 +119,7 @@ class WordsDialog(QDialog):
         return buttons
 
     def _replace(self) -> None:
-        cells = typed_cells(self._column, [field.text() for field in self.fields.values()])
+        cells = typed_cells(self._column, [field.text() for field in self.fields.values()], current_language())
         if unread := [cell for cell in cells if isinstance(cell, str)]:
             self.problem.setText(tr("“{text}” cannot be read as a value of this column.", text=unread[0]))
             self.problem.show()
