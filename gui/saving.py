@@ -48,11 +48,10 @@ class Saver(QObject):
 
     def recover(self, autosave: Autosave) -> None:
         def show(project: Project, sheet: Sheet) -> None:
-            self._forget()
-            # It stays on the disk until the work is saved, in case of a second crash.
-            self._autosave = autosave
             self._document.reset(project, autosave.path, sheet)
             self._document.undo_stack.resetClean()
+            # It stays on the disk until the work is saved, in case of a second crash.
+            self._autosave = autosave
 
         self._load(autosave.project_file, show)
 

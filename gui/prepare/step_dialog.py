@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, QTimer, SignalInstance
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDialog, QDialogButtonBox, QWidget
 
 from analysis.data.previews import Preview, preview
 from analysis.data.steps import Step
@@ -81,6 +82,12 @@ class StepDialog(QDialog):
     def open(self) -> None:
         super().open()
         tab_in_reading_order(self)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # In a list or a table, Enter picks or edits; it must not also close the dialog.
+        entered = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not (entered and isinstance(self.focusWidget(), QAbstractItemView | QComboBox)):
+            super().keyPressEvent(event)
 
     def changed(self) -> None:
         self._ready, self._accepting = None, False

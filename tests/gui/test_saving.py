@@ -98,8 +98,8 @@ def test_after_a_crash_the_work_is_offered(user, tmp_path, choice):
     script = (
         "import os, pathlib, sys; from gui import recovery\n"
         "recovery.recovery_folder = lambda: pathlib.Path(sys.argv[1])\n"
-        "kept = recovery.Autosave.create(); kept.path = pathlib.Path(sys.argv[2]); print(kept.project_file, flush=True)\n"
-        "os._exit(9)"
+        "kept = recovery.Autosave.create(); kept.path = pathlib.Path(sys.argv[2])\n"
+        "print(kept.project_file, flush=True); os._exit(9)"
     )
     command = [sys.executable, "-c", script, recovery.recovery_folder(), tmp_path / "thesis.clinistat"]
     crashed = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
