@@ -55,6 +55,13 @@ _EXAMPLES = (
         },
         units={"age": msg("years"), "lwt": "lb", "bwt": "g"},
     ),
+    Example(
+        "coronary",
+        msg("Coronary disease and age: 100 simulated people"),
+        msg("Simulated: no real patients"),
+        labels={"age": msg("Age"), "chd": msg("Coronary disease (simulated)")},
+        units={"age": msg("years")},
+    ),
     Example("stunting", msg("Stunting and birth weight: a 2×2 table"), "P. Taffé"),
     Example("separation", msg("Separation: a group with only events"), "P. Taffé"),
     Example("longley", msg("Employment: nearly collinear predictors"), "Longley 1967"),

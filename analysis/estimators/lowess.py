@@ -29,8 +29,9 @@ def lowess(x: Floats, y: Floats, weights: Floats | None = None, bandwidth: float
 
 def _pooled(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Mean x, mean y and count of each distinct x or, where there are many, of narrow slices."""
-    order = np.argsort(x)
-    x, y, weights = x[order], y[order], weights[order]
+    if (x[1:] < x[:-1]).any():
+        order = np.argsort(x)
+        x, y, weights = x[order], y[order], weights[order]
     starts = np.flatnonzero(np.append(True, x[1:] != x[:-1]))
     if len(starts) > MOST_BINS:
         # Slices narrow both in rank and in value follow dense stretches as well as long tails.

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv
 
 from analysis.estimators.distributions import Z95
+from analysis.estimators.proportions import clopper_pearson
 from analysis.estimators.roc import Roc
 from analysis.options import Options, changed
 from analysis.results.figure import Axis, Figure, Handle, Line
@@ -165,9 +165,7 @@ def _counts_table(roc: Roc, marker: Marker, cutoff: float, position: int) -> Res
 
 
 def _proportion(measure: Text, count: float, rest: float) -> dict[str, Any]:
-    """With Clopper and Pearson's interval."""
-    low = betaincinv(count, rest + 1, 0.025) if count else 0.0
-    high = betaincinv(count + 1, rest, 0.975) if rest else 1.0
+    low, high = clopper_pearson(count, count + rest)
     return {"measure": measure, "estimate": count / (count + rest), "low": low, "high": high, STYLE: "percent"}
 
 

@@ -14,6 +14,7 @@ from analysis.procedures.logistic.fitting import dispersion_test, fit_model
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.logistic.refit import refit_blocks
 from analysis.procedures.logistic.residuals import residual_figures, savable_columns
+from analysis.procedures.logistic.validation import validate
 from analysis.procedures.model.crude import crude_actions, crude_section
 from analysis.procedures.model.inflation import inflation_notices
 from analysis.procedures.model.regression import testable_terms
@@ -75,7 +76,13 @@ def compute(table: Table, options: LogisticOptions) -> Result:
         details = []
     marker = Marker(msg("the predicted probability"), model.outcome.title, limits=(0, 1))
     discrimination = roc_blocks(analysed.roc, marker, options.cutoff, options.target_sensitivity, options)
-    sections += Section(msg("Discrimination"), discrimination), *details
+    with stage(0.8, 1):
+        validation = validate(table, analysed, options, kept)
+    sections += (
+        Section(msg("Discrimination"), discrimination),
+        Section(msg("Calibration and validation"), validation.blocks),
+        *details,
+    )
     is_grouped = options.trials or len(analysed.patterns) * goodness.PATIENTS_PER_PATTERN <= model.fit.n
     dispersion = kept("dispersion", lambda: dispersion_test(model, options)) if is_grouped else None
     title = msg("Logistic regression: {outcome}", outcome=model.design.sample[options.outcome].title)
@@ -91,9 +98,10 @@ def compute(table: Table, options: LogisticOptions) -> Result:
             *logistic_notices(analysed, options, groups.hosmer_lemeshow if groups else None, dispersion),
             *inflation_notices(model.design, options),
             *selection_notices(options, "logistic"),
+            *validation.notices,
         ),
         tuple(wording.facts(analysed)),
-        (*wording.methods(analysed, options), *selection_methods(options.selected_by)),
+        (*wording.methods(analysed, options), *selection_methods(table, options.selected_by), *validation.methods),
         kept("columns", lambda: savable_columns(analysed)),
         (*crude_actions(options), *(building_actions(options, "logistic", model.design) if is_plain else ())),
     )

@@ -86,7 +86,7 @@ def row_weights(model: Regression) -> Floats:
     return np.ones(len(model.design.sample)) if weights is None else weights
 
 
-def _source_rows(sample: Sample) -> np.ndarray:
+def source_rows(sample: Sample) -> np.ndarray:
     return np.unique(sample.table.rows, return_inverse=True)[1]
 
 
@@ -94,7 +94,7 @@ def dispersion_test(model: Regression, options: LogisticOptions) -> Test | None:
     """Pearson's chi-square over the rows of grouped data, or else over covariate patterns, where those are large."""
     sample, weights, risks = model.design.sample, row_weights(model), fitted_risks(model)
     if options.trials:
-        unit = _source_rows(sample)
+        unit = source_rows(sample)
     elif patterns := find_patterns(model.design.matrix):
         unit = patterns[1]
     else:
@@ -125,7 +125,7 @@ def _covariance(model: Regression, options: LogisticOptions) -> Floats:
     # Stata's small-sample factor, G / (G − 1), counts clusters, grouped rows or patients.
     if options.errors == "robust" and not options.trials:
         return sandwich(x, scores * np.sqrt(weights), model.covariance) * model.fit.n / (model.fit.n - 1)
-    clusters = sample.factor(options.cluster).codes if options.errors == "cluster" else _source_rows(sample)
+    clusters = sample.factor(options.cluster).codes if options.errors == "cluster" else source_rows(sample)
     count = int(clusters.max()) + 1
     if count < 2:
         raise Refusal(msg("Robust standard errors need at least two clusters."))

@@ -1,0 +1,24 @@
+"""DeLong's test of two areas under ROC curves that were drawn on the same patients."""
+
+import numpy as np
+
+from analysis.estimators.algebra import Floats
+from analysis.estimators.roc import Roc
+
+
+def placements(roc: Roc, scores: Floats, y: Floats) -> Floats:
+    """For each patient, the share of those with the other outcome whom the score puts in the right order."""
+    order, positions = np.argsort(scores), np.empty(len(scores), np.intp)
+    # Searching in order is several times as fast.
+    positions[order] = np.searchsorted(roc.scores, scores[order])
+    of_events, of_others = roc.placements()
+    return np.where(y == 1, of_events[positions], of_others[positions])
+
+
+def difference_se(first: Floats, second: Floats, y: Floats, weights: Floats) -> float:
+    """From the `placements` of two scores."""
+    gaps, variance = first - second, 0.0
+    for counts in (weights * y, weights * (1 - y)):
+        n = counts.sum()
+        variance += counts @ (gaps - counts @ gaps / n) ** 2 / (n * (n - 1))
+    return np.sqrt(variance)

@@ -1,0 +1,259 @@
+"""How well predicted risks match outcomes, and the resampling that says how much of that is optimism.
+
+A resample is a row of frequency weights over the sample's rows, so that all resamples share one model matrix.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.estimators.algebra import Floats
+from analysis.estimators.elastic_net.folds import assign_folds
+from analysis.estimators.links import LOGIT, Link
+from analysis.estimators.logistic import BinaryFit, fit_binary
+from analysis.estimators.roc import roc_curve
+from analysis.progress import checkpoint
+
+# From resamples by rows: each refitted model's logit of the risk in every row, NaN where it has no estimate.
+Learner = Callable[[Floats], Floats]
+
+# The columns of `performance`.
+AUC, BRIER, SLOPE, INTERCEPT, R2 = range(5)
+BATCH_CELLS = 60_000
+# Newton's decrement at which a refit is within a thousandth of a standard error of its optimum.
+SETTLED = 1e-6
+# The error left after a Newton step of this size is about its square.
+SMALL_STEP = 2e-3
+
+
+def performance(logits: Floats, y: Floats, weights: Floats) -> Floats:
+    """The five measures of each row of logits, on the same row of weights."""
+    terms, residuals, variances = LOGIT.derivatives(logits, y)
+    n, events = weights.sum(axis=1), weights @ y
+    null = events * np.log(events / n) + (n - events) * np.log1p(-events / n)
+    brier, r2 = (
+        _dot(weights * residuals, residuals) / n,
+        np.expm1(2 * (null - _dot(weights, terms)) / n) / np.expm1(2 * null / n),
+    )
+    areas = [
+        roc_curve(scores, counts * y, counts - counts * y).area for scores, counts in zip(logits, weights, strict=True)
+    ]
+    start = weights * residuals, weights * variances
+    return np.column_stack(
+        [areas, brier, _slopes(logits, y, weights, *start), _intercepts(logits, y, weights, *start), r2]
+    )
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.einsum("ij,ij->i", first, second)
+
+
+def _weighted_derivatives(logits: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Without the log-likelihood, which costs as much again."""
+    risks = np.reciprocal(1 + np.exp(-logits))
+    expected = weights * risks
+    return weights * y - expected, expected - expected * risks
+
+
+def _intercepts(logits: Floats, y: Floats, weights: Floats, residuals: Floats, variances: Floats) -> Floats:
+    """The shift of all logits that makes the expected events match the observed ones."""
+    shifts = np.zeros(len(logits))
+    for _ in range(50):
+        steps = np.clip(residuals.sum(axis=1) / variances.sum(axis=1), -1, 1)
+        shifts += steps
+        if not (np.abs(steps) > SMALL_STEP).any():
+            break
+        residuals, variances = _weighted_derivatives(logits + shifts[:, None], y, weights)
+    return np.where(np.abs(steps) <= SMALL_STEP, shifts, np.nan)
+
+
+def _slopes(logits: Floats, y: Floats, weights: Floats, residuals: Floats, variances: Floats) -> Floats:
+    """The slope of a logistic regression on the logits. Those that plain Newton steps miss get a careful fit."""
+    shifts, slopes = np.zeros(len(logits)), np.ones(len(logits))
+    for _ in range(6):
+        total, leaning = variances.sum(axis=1), variances * logits
+        centre, excess = leaning.sum(axis=1) / total, residuals.sum(axis=1)
+        steps = (_dot(residuals, logits) - centre * excess) / (_dot(leaning, logits) - total * centre**2)
+        moves = np.abs(steps) + np.abs(excess / total)
+        shifts, slopes = shifts + excess / total - steps * centre, slopes + steps
+        if not (moves > SMALL_STEP).any():
+            break
+        residuals, variances = _weighted_derivatives(slopes[:, None] * logits + shifts[:, None], y, weights)
+    for row in np.flatnonzero(~(moves <= SMALL_STEP) | (logits.min(axis=1) == logits.max(axis=1))):
+        slopes[row] = calibration_slope(logits[row], y, weights[row])[0]
+    return slopes
+
+
+def calibration_slope(logits: Floats, y: Floats, weights: Floats) -> tuple[float, float]:
+    """With its standard error. It does not exist where the risks are all equal, or separate the outcomes."""
+    fit = fit_binary(np.array([np.ones(len(y)), logits - logits[0]]).T, y, weights)
+    if fit.undetermined is not None or not fit.converged:
+        return np.nan, np.nan
+    return fit.coefficients[1], np.sqrt(fit.covariance[1, 1])
+
+
+def intercept_se(logits: Floats, y: Floats, weights: Floats, intercept: float) -> float:
+    return _weighted_derivatives(logits + intercept, y, weights)[1].sum() ** -0.5
+
+
+def as_logits(predictors: Floats, link: Link) -> Floats:
+    """Rounding keeps the ties of identical patients, whose sums a matrix product may take in different orders."""
+    predictors = np.round(predictors, 11)
+    return predictors if link is LOGIT else np.log(link.risk(predictors)) - np.log(link.risk(-predictors))
+
+
+def predictions(x: Floats, fit: BinaryFit, link: Link) -> Floats:
+    """The logits of a fit, all NaN where it has no finite estimate."""
+    exists = fit.converged and fit.separated is None
+    return as_logits(x @ fit.coefficients, link) if exists else np.full(len(x), np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class FixedModel:
+    """A `Learner` for a model whose columns stay the same."""
+
+    x: Floats
+    y: Floats
+    link: Link
+    fit: BinaryFit
+    weights: Floats
+
+    @cached_property
+    def _root(self) -> Floats:
+        scale = np.sqrt(np.diag(self.fit.covariance))
+        return scale[:, None] * np.linalg.cholesky(self.fit.covariance / np.outer(scale, scale))
+
+    @cached_property
+    def _whitened(self) -> NDArray[np.float32]:
+        """Columns for which the full fit's information is the identity, so that single precision is enough."""
+        return (self._root.T @ self.x.T).astype(np.float32)
+
+    def __call__(self, resamples: Floats) -> Floats:
+        moves = self._moves(resamples) if self.link is LOGIT else np.full((len(resamples), self.x.shape[1]), np.nan)
+        logits = as_logits((self.fit.coefficients + moves @ self._root.T) @ self.x.T, self.link)
+        for row in np.flatnonzero(np.isnan(moves[:, 0])):
+            refit = fit_binary(self.x, self.y, resamples[row], self.link, self.fit.coefficients)
+            logits[row] = predictions(self.x, refit, self.link)
+        return logits
+
+    def _moves(self, resamples: Floats) -> Floats:
+        """Steps from the full fit, with its curvature, for all the resamples at once. NaN where they stall."""
+        columns = self._whitened
+        scaled = (resamples * (self.weights.sum() / resamples.sum(axis=1, keepdims=True))).astype(np.float32)
+        start, y = (self.x @ self.fit.coefficients).astype(np.float32), self.y.astype(np.float32)
+        found = np.full((len(resamples), len(columns)), np.nan)
+        active, moves, last = np.arange(len(resamples)), np.zeros(found.shape, np.float32), np.inf
+        while len(active):
+            odds_against = np.exp(-start - moves @ columns)
+            steps = (scaled * (y - np.reciprocal(odds_against + 1))) @ columns.T
+            moves, decrements = moves + steps, _dot(steps, steps)
+            settled = decrements < SETTLED
+            found[active[settled]] = moves[settled]
+            going = ~settled & (decrements < 0.6 * last)
+            last = decrements[going]
+            if not going.all():
+                active, moves, scaled = active[going], moves[going], scaled[going]
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """What is resampled: patients, however many a row stands for, or else whole clusters."""
+
+    x: Floats
+    y: Floats
+    weights: Floats
+    clusters: NDArray[np.integer] | None
+    seed: int
+
+    @cached_property
+    def _counted(self) -> bool:
+        return self.clusters is None and bool((self.weights != 1).any())
+
+    @cached_property
+    def _places(self) -> NDArray[np.intp]:
+        """Each row's unit, in a random order that puts the events last and does not depend on the file's own."""
+        if self.clusters is not None:
+            return np.random.default_rng(self.seed).permutation(self.clusters.max() + 1)[self.clusters]
+        return assign_folds(self.x, self.y, len(self.y), self.seed, stratified=True)
+
+    @cached_property
+    def _sizes(self) -> NDArray[np.int64]:
+        return np.bincount(self._places, self.weights).astype(np.int64)
+
+    @property
+    def units(self) -> int:
+        return int(self._sizes.sum()) if self._counted else len(self._sizes)
+
+    def resamples(self) -> Iterator[Floats]:
+        random, units = np.random.default_rng(self.seed), self.units
+        while True:
+            if self._counted:
+                yield random.multinomial(units, self._sizes / units)[self._places].astype(np.float64)
+            else:
+                yield self.weights * np.bincount(random.integers(units, size=units), minlength=units)[self._places]
+
+    def parts(self, shares: list[float]) -> Iterator[Floats]:
+        """Weights of one random part or of equal folds, each with its share of the events where clusters allow."""
+        if self._counted:
+            yield from self._parts_of_counts(np.cumsum(shares))
+        elif len(shares) == 1:
+            yield self.weights * (np.floor((self._places + 1) * shares[0]) - np.floor(self._places * shares[0]))
+        else:
+            yield from (self.weights * (self._places % len(shares) == fold) for fold in range(len(shares)))
+
+    def _parts_of_counts(self, ends: Floats) -> Iterator[Floats]:
+        random, left = np.random.default_rng(self.seed), self._sizes.copy()
+        first_event = np.count_nonzero(self.y == 0)
+        for end in ends:
+            part = np.zeros_like(left)
+            for rows in (slice(first_event), slice(first_event, None)):
+                wanted = left[rows].sum() - round(self._sizes[rows].sum() * (1 - end))
+                part[rows] = random.multivariate_hypergeometric(left[rows], wanted)
+            left -= part
+            yield part[self._places].astype(np.float64)
+
+
+def bootstrap(patients: Patients, learn: Learner, count: int) -> tuple[Floats, Floats]:
+    """The performance of each refit that has an estimate: on its own resample, and on the sample."""
+    draws, y, size = patients.resamples(), patients.y, max(1, BATCH_CELLS // len(patients.y))
+    own, original = [np.zeros((0, 5))], [np.zeros((0, 5))]
+    for done in range(0, count, size):
+        checkpoint(done / count)
+        resamples = np.array(list(islice(draws, min(size, count - done))))
+        logits = learn(resamples)
+        fitted = ~np.isnan(logits[:, 0])
+        if not fitted.all():
+            logits, resamples = logits[fitted], resamples[fitted]
+        own.append(performance(logits, y, resamples))
+        original.append(performance(logits, y, np.broadcast_to(patients.weights, logits.shape)))
+    return np.vstack(own), np.vstack(original)
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """Patients, with the logits of a model that did not see them."""
+
+    logits: Floats
+    y: Floats
+    weights: Floats
+
+    def performance(self) -> Floats:
+        return performance(self.logits[None], self.y, self.weights[None])[0]
+
+
+def held_out(patients: Patients, learn: Learner, shares: list[float]) -> tuple[Tested, int]:
+    """Each part predicted by a model of all the other patients, and how many of those models had no estimate."""
+    pieces, failed = [np.zeros((3, 0))], 0
+    for index, part in enumerate(patients.parts(shares)):
+        checkpoint(index / len(shares))
+        (logits,) = learn((patients.weights - part)[None])
+        if np.isnan(logits[0]):
+            failed += 1
+        else:
+            pieces.append(np.array([logits, patients.y, part])[:, part > 0])
+    return Tested(*np.hstack(pieces)), failed

@@ -1,0 +1,196 @@
+"""A yes/no outcome against one measurement: what the data show, and the curves that models draw through them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from analysis.data.table import Column, Table
+from analysis.design.sample import select_sample
+from analysis.errors import Refusal
+from analysis.options import Term, changed
+from analysis.procedures.base import Procedure
+from analysis.procedures.binary_relation.figures import Curves, Drawing
+from analysis.procedures.binary_relation.options import FITS, RelationOptions
+from analysis.procedures.binary_relation.relation import Relation
+from analysis.procedures.describing import wording
+from analysis.procedures.describing.groups import groups_of, repeated_ids, require_distinct, written
+from analysis.procedures.logistic.options import LogisticOptions
+from analysis.procedures.model.outcome import read_outcome
+from analysis.results.result import Action, Block, Notice, Result, Section, Sentences
+from analysis.results.table import INDENT, STRONG, Field, ResultTable
+from analysis.text import Text, msg
+
+Row = dict[str, Any]
+MOST_GROUPS = 8
+
+
+def compute(table: Table, options: RelationOptions) -> Result:
+    require_distinct(options.outcome, options.measurement, options.group)
+    sample = select_sample(table, options, filter(None, [options.outcome, options.measurement, options.group]))
+    outcome, column = read_outcome(sample, options.outcome, "logit", options.event), sample[options.measurement]
+    if column.numbers.min() == column.numbers.max():
+        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+    groups = groups_of(sample, options.group, MOST_GROUPS)
+    relations = [
+        Relation(title, rows, column.numbers[rows], outcome.values[rows])
+        for title, rows in zip(groups.full_titles, groups.rows, strict=True)
+    ]
+    kinds = [kind for kind in FITS if getattr(options, kind)]
+    curves = [{kind: curve for kind in kinds if (curve := relation.curve(kind))} for relation in relations]
+    figures = Drawing(column, outcome.title, sample.members, options).figures(relations, curves)
+    sections = [Section(msg("Plots"), figures)]
+    if any(curves):
+        sections.append(Section(msg("Fits"), tuple(_fits(column, relations, curves))))
+    if options.proportions:
+        sections.append(Section(msg("Proportions by quantile"), (_proportions(column, relations, options.quantiles),)))
+    return Result(
+        msg("Relation: {a} and {b}", a=sample[options.outcome].title, b=column.title),
+        sample.flow,
+        tuple(sections),
+        (
+            *repeated_ids(sample),
+            *(notice for pair in zip(relations, curves, strict=True) for notice in _checks(*pair, options)),
+        ),
+        (msg("{n:integer} with “{event}”", n=outcome.values.sum(), event=outcome.title),),
+        tuple(_methods(column, outcome.title, options)),
+        actions=(Action(msg("Fit the logistic regression"), _as_logistic(options), "logistic"),),
+    )
+
+
+def _as_logistic(options: RelationOptions) -> LogisticOptions:
+    name, group, variables = options.measurement, options.group, options.variables
+    terms: tuple[Term, ...] = (name, group, (name, group)) if group else (name,)
+    if group:
+        variables = {**variables, group: changed(options.variable(group), type="categorical")}
+    return LogisticOptions(
+        outcome=options.outcome, event=options.event, terms=terms, id=options.id, variables=variables
+    )
+
+
+def _by_group(key: str, relations: list[Relation], rows: list[list[Row]]) -> list[Row]:
+    if len(relations) == 1:
+        return rows[0]
+    return [
+        row
+        for relation, own in zip(relations, rows, strict=True)
+        for row in ({key: relation.title, STRONG: True}, *({**row, INDENT: True} for row in own))
+    ]
+
+
+def _fits(column: Column, relations: list[Relation], curves: list[Curves]) -> Iterator[Block]:
+    rows: list[list[Row]] = [[{"fit": FITS[kind], **curve.figures()} for kind, curve in own.items()] for own in curves]
+    yield ResultTable(
+        "fits",
+        msg("Fits on {name}", name=column.title_with_unit),
+        (
+            Field("fit", msg("Fit"), "text"),
+            Field("intercept", msg("Intercept"), "precise"),
+            Field("slope", msg("Slope"), "precise"),
+            Field("se", msg("SE"), "precise"),
+            wording.interval("precise"),
+            wording.P,
+        ),
+        _by_group("fit", relations, rows),
+        msg(
+            "Each slope is on its own scale: the probability, its logit or its probit. A logistic slope is about 1.7 "
+            "times the probit one, and the two curves hardly differ."
+        ),
+    )
+    lines = [
+        _reading(column, relation, own, len(relations) > 1)
+        for relation, own in zip(relations, curves, strict=True)
+        if "logit" in own
+    ]
+    if lines:
+        yield Sentences("reading", tuple(lines))
+
+
+def _reading(column: Column, relation: Relation, curves: Curves, named: bool) -> Text:
+    ends = relation.tally.scores[[0, -1]]
+    first, last = curves["logit"].at(ends)
+    line = msg(
+        "as {name} goes from {low} to {high}, the logistic fit takes the risk from {first:percent} to {last:percent} "
+        "(p {p:p_is}).",
+        name=column.title_with_unit,
+        low=written(column, ends[0], "short"),
+        high=written(column, ends[1], "short"),
+        first=first,
+        last=last,
+        p=curves["logit"].figures()["p"],
+    )
+    return (
+        msg("With “{group}”, {line}", group=relation.title, line=line)
+        if named
+        else msg("In this sample, {line}", line=line)
+    )
+
+
+def _proportions(column: Column, relations: list[Relation], count: int) -> ResultTable:
+    rows = []
+    for groups in (relation.quantiles(count) for relation in relations):
+        cells = zip(groups.lowest, groups.highest, groups.n, groups.events, *groups.interval, strict=True)
+        rows.append(
+            [
+                {
+                    "values": msg(
+                        "{low} to {high}", low=written(column, lowest, "short"), high=written(column, highest, "short")
+                    )
+                }
+                | {"n": int(n), "events": int(events), "proportion": events / n, "low": low, "high": high}
+                for lowest, highest, n, events, low, high in cells
+            ]
+        )
+    return ResultTable(
+        "proportions",
+        msg("Proportions by quantile"),
+        (
+            Field("values", column.title_with_unit, "text"),
+            wording.N,
+            Field("events", msg("Events"), "integer"),
+            Field("proportion", msg("Proportion"), "percent"),
+            wording.interval("percent"),
+        ),
+        _by_group("values", relations, rows),
+        msg("The groups are as equal in size as tied values allow. The intervals are Wilson’s."),
+    )
+
+
+def _checks(relation: Relation, curves: Curves, options: RelationOptions) -> Iterator[Notice]:
+    if any(getattr(options, kind) and kind not in curves for kind in FITS):
+        why = msg(
+            "There are too few patients, the outcome does not vary, or the measurement predicts it without error."
+        )
+        yield Notice("no_fit", msg("A fit does not exist ({group}).", group=relation.title), why)
+    if "linear" in curves and (count := np.count_nonzero(np.abs(curves["linear"].at(relation.x) - 0.5) > 0.5)):
+        finding = msg(
+            "Patients whom the straight line gives a risk below 0 or above 1: {n} ({group}).",
+            n=count,
+            group=relation.title,
+        )
+        why = msg("No probability can be. A logistic curve always stays between 0 and 1.")
+        yield Notice("impossible_risks", finding, why, "info")
+    if "logit" in curves and (p := relation.curvature_p(curves["logit"])) < wording.LEVEL:
+        model, name = _as_logistic(options), options.measurement
+        curved = changed(model, variables={**model.variables, name: changed(options.variable(name), form="spline")})
+        yield Notice(
+            "curved",
+            msg("The logit is not a straight line ({group}; squared term, p {p:p_is}).", group=relation.title, p=p),
+            msg("One odds ratio cannot then describe the whole range."),
+            actions=(Action(msg("Use a spline"), curved, "logistic"),),
+        )
+
+
+def _methods(column: Column, event: Text, options: RelationOptions) -> Iterator[Text]:
+    yield msg("The risk of “{event}” was plotted against {name}.", event=event, name=column.title)
+    if options.proportions:
+        yield msg(
+            "Proportions were computed in up to {n} quantile groups, with Wilson’s 95% intervals.", n=options.quantiles
+        )
+    if options.lowess:
+        yield msg("It was smoothed by lowess, with a bandwidth of {bandwidth:exact}.", bandwidth=options.bandwidth)
+
+
+PROCEDURE = Procedure(
+    RelationOptions, compute, "coronary", RelationOptions(outcome="chd", measurement="age", linear=True, probit=True)
+)

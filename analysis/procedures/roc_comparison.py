@@ -1,0 +1,75 @@
+"""ROC curves of several markers or models on the same patients, each compared with the first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from analysis.estimators.algebra import Floats
+from analysis.estimators.delong import difference_se, placements
+from analysis.estimators.distributions import Z95, two_sided_p
+from analysis.estimators.roc import Roc, roc_curve
+from analysis.procedures.describing.wording import P, interval, verdict
+from analysis.procedures.roc_blocks import SENSITIVITY, area_interval, thinned
+from analysis.results.figure import Axis, Figure, Line
+from analysis.results.result import Block, Sentences
+from analysis.results.table import Field, ResultTable
+from analysis.text import Text, compose, msg
+
+DELONG = msg("DeLong’s test")
+FIELDS = (
+    Field("name", "", "text"),
+    Field("auc", msg("AUC"), ".3f"),
+    interval(".3f", "auc_"),
+    Field("difference", msg("Difference"), "z.3f"),
+    interval("z.3f"),
+    P,
+)
+
+
+def delong_blocks(
+    names: Sequence[Text], scores: Sequence[Floats], y: Floats, weights: Floats | None = None
+) -> tuple[Block, ...]:
+    counts = np.ones(len(y)) if weights is None else weights
+    curves = [roc_curve(each, counts * y, counts * (1 - y)) for each in scores]
+    places = [placements(roc, each, y) for roc, each in zip(curves, scores, strict=True)]
+    rows, lines = [], []
+    for name, roc, own in zip(names, curves, places, strict=True):
+        row = dict(zip(("name", "auc", "auc_low", "auc_high"), (name, roc.area, *area_interval(roc)), strict=True))
+        if roc is not curves[0]:
+            gap, se = roc.area - curves[0].area, difference_se(own, places[0], y, counts)
+            p = two_sided_p(gap / se)
+            row |= {"difference": gap, "se": se, "low": gap - Z95 * se, "high": gap + Z95 * se, "p": p}
+            areas = msg(
+                "The AUC is {area:.3f} for {a}, and {other:.3f} for {b}.",
+                area=roc.area,
+                a=name,
+                other=curves[0].area,
+                b=names[0],
+            )
+            lines.append(compose("{a} {b}", a=areas, b=verdict(DELONG, p)))
+        rows.append(row)
+    help = msg(
+        "Each area is compared with the first, allowing for their being measured on the same patients. Between nested "
+        "models fitted on these very patients, the test is too cautious: read the likelihood-ratio test instead."
+    )
+    table = ResultTable("delong", msg("Areas under the curves (DeLong)"), FIELDS, rows, help)
+    return table, Sentences("delong_reading", tuple(lines)), _overlay(names, curves)
+
+
+def _overlay(names: Sequence[Text], curves: list[Roc]) -> Figure:
+    unit, points = np.array([0.0, 1.0]), map(thinned, curves)
+    lines = (
+        Line(1 - roc.specificity[shown], roc.sensitivity[shown], colour=index, name=name)
+        for index, (name, roc, shown) in enumerate(zip(names, curves, points, strict=True))
+    )
+    return Figure(
+        "roc_curves",
+        msg("ROC curves"),
+        Axis(msg("1 − specificity"), limits=(0, 1)),
+        Axis(SENSITIVITY, limits=(0, 1)),
+        (Line(unit, unit, "dashed", colour="muted"), *lines),
+        msg(
+            "The curve nearer the top left corner discriminates better. Where curves cross, it depends on the cut-off."
+        ),
+        square=True,
+    )

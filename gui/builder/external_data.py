@@ -1,0 +1,58 @@
+"""The file of other patients that a logistic model is tested on."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from analysis.data.readers.settings import Imported
+from analysis.options import Control
+from analysis.procedures.logistic.external import take_external
+from analysis.procedures.logistic.options import LogisticOptions
+from analysis.text import render, tr
+from gui.builder.editor import FieldEditor
+from gui.importing import file_filter, import_file
+from gui.jobs import runner_of
+from gui.messages import button, icon_button, label, tooltip
+from gui.open_dialog import ask_what_to_open
+from gui.theme import icon
+from gui.widgets import column, row
+
+
+class Editor(FieldEditor):
+    options: LogisticOptions
+
+    def __init__(self, field: str, control: Control) -> None:
+        super().__init__(field, control)
+        self.origin = label("", wrap=True)
+        self.remove = icon_button("close", tr("Remove the external data"), self._remove)
+        self.choose = button(tr("Choose a file…"), self._ask, "link")
+        self.choose.setIcon(icon("open"))
+        self.choose.setToolTip(
+            tooltip(tr("Other patients, with the same columns. The model’s variables are copied into the project."))
+        )
+        chosen = row(self.origin, self.remove)
+        chosen.setStretchFactor(self.origin, 1)
+        column(chosen, row(self.choose, None), on=self, spacing=4)
+
+    def refresh(self) -> None:
+        data = self.options.external
+        self.origin.setText(data.origin if data else "")
+        self.origin.setVisible(data is not None)
+        self.remove.setVisible(data is not None)
+        self.choose.setEnabled(bool(self.options.outcome))
+
+    def _ask(self) -> None:
+        ask_what_to_open(self, render(self.control.label), file_filter(projects=False), self._read)
+
+    def _read(self, path: Path) -> None:
+        import_file(self, path, self._take)
+
+    def _take(self, imported: Imported) -> None:
+        runner, slot = runner_of(self), object()
+        self.destroyed.connect(lambda: runner.cancel(slot))
+        window: Any = runner.parent()
+        work = partial(take_external, imported.origin, imported.table, window.document.project, self.options)
+        runner.submit(slot, work, self.commit, title=tr("Reading {name}", name=imported.origin))
+
+    def _remove(self) -> None:
+        self.commit(None)
