@@ -41,9 +41,10 @@ class RecordingFile:
         return cls(path, clock, tuple(varying or signals[-1:]))
 
     def times(self) -> NDArray[np.float64] | None:
-        if self.clock is None or self.clock.kind is not Kind.DATE:
-            return self.clock and self.clock.numbers
-        return (self.clock.numbers - np.nanmin(self.clock.numbers)) * _SECONDS_IN_A_DAY
+        if self.clock is None:
+            return None
+        times = self.clock.numbers
+        return (times - np.nanmin(times)) * _SECONDS_IN_A_DAY if self.clock.kind is Kind.DATE else times
 
     def force(self, name: str) -> Column:
         """The only column that can be the force, or else the one with this name."""

@@ -10,15 +10,10 @@ from analysis.procedures.base import Procedure
 from analysis.procedures.curves import distances, figures
 from analysis.procedures.curves.curve_set import CurveSet, build_curve_set
 from analysis.procedures.curves.distances import Measure
+from analysis.procedures.curves.groups import healthy_index
 from analysis.procedures.curves.layout import read_layout
 from analysis.procedures.curves.options import AlignmentOptions, ClassificationOptions, CurveOptions
-from analysis.procedures.curves.separation import (
-    Separation,
-    alignment_methods,
-    curve_facts,
-    healthy_index,
-    savable_severity,
-)
+from analysis.procedures.curves.separation import Separation, alignment_methods, curve_facts, savable_severity
 from analysis.results.result import Action, Block, Notice, Result, Savable, Section, Sentences
 from analysis.results.table import Field, ResultTable
 from analysis.text import msg

@@ -15,17 +15,12 @@ from analysis.options import changed
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.curves import distances, figures, performance
 from analysis.procedures.curves.curve_set import CurveSet, build_curve_set
+from analysis.procedures.curves.groups import ill_index
 from analysis.procedures.curves.layout import NO_GROUP, read_layout
 from analysis.procedures.curves.model import Model, distances_figure, model_table
 from analysis.procedures.curves.new_patients import Patient, added_patient, score_patients
 from analysis.procedures.curves.options import ClassificationOptions
-from analysis.procedures.curves.separation import (
-    Separation,
-    alignment_methods,
-    curve_facts,
-    healthy_index,
-    savable_severity,
-)
+from analysis.procedures.curves.separation import Separation, alignment_methods, curve_facts, savable_severity
 from analysis.progress import stage
 from analysis.results.result import Notice, Result, Savable, Section
 from analysis.text import Message, msg, plural
@@ -56,7 +51,7 @@ def compute(table: Table, options: ClassificationOptions) -> Result:
         # Whoever has just added a patient is looking for that answer.
         (*scored, *study.sections) if added else (study.sections[0], *scored, *study.sections[1:]),
         notices=(*curves.notices, *_few_people(model), *scoring_notices),
-        facts=(*curve_facts(curves), plural("{n} random split", "{n} random splits", options.repeats)),
+        facts=(*curve_facts(curves), plural("{n} random split.", "{n} random splits.", options.repeats)),
         methods=(*alignment_methods(curves, model.separation), *_methods(options)),
         savable=(
             savable_severity(curves, model.severity, model.healthy),
@@ -92,8 +87,8 @@ def _event_code(groups: Column, options: ClassificationOptions) -> int:
                 n=len(groups.levels),
             )
         )
-    healthy = healthy_index(groups) if options.event is None and len(groups.levels) == 2 else None
-    return event_index(groups, options.event) if healthy is None else 1 - healthy
+    ill = ill_index(groups) if options.event is None else None
+    return event_index(groups, options.event) if ill is None else ill
 
 
 def _sections(model: Model, splits: list[Split]) -> tuple[Section, ...]:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from analysis.data.readers import read_table
@@ -59,6 +60,7 @@ class FolderDialog(QDialog):
             (tr("Diagnoses"), self.diagnoses_name, tr("Choose the table…"), self._ask_for_diagnoses),
         ):
             field.setAccessibleName(title)
+            field.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self.form.addRow(title, row(field, button(verb, ask)))
         for chooser in (self.key, self.force):
             self.form.addRow(chooser.accessibleName(), chooser)

@@ -127,3 +127,9 @@ def test_new_patients_come_from_recordings_or_from_tables(tmp_path):
     assert (long.name, wide.name, joined.name) == ("B", "C", "A")
     assert long.squeezes == wide.squeezes == joined.squeezes[:1]
     assert joined.squeezes[1].values == tuple(np.delete(FORCES, 5))
+
+
+def test_a_new_patients_file_with_two_recordings_is_refused(tmp_path):
+    folder_of(tmp_path, {"A.csv": PLAIN + lines("", "{t},{f}\n")})
+    with pytest.raises(Refusal, match=r"A\.csv: Its times start again"):
+        read_new_curves([tmp_path / "A.csv"], CurveOptions())

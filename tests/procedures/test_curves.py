@@ -118,6 +118,12 @@ def test_unusable_curves_are_named_and_left_out():
     assert np.isnan(result.savable[0].spread(30)).tolist() == [True] * 4 + [False] * 26
 
 
+def test_the_columns_read_and_those_passed_over_are_named():
+    result = align(wide(names=[f"{time:g}" if time != 1 else "1_2" for time in TIMES]), **WIDE)
+    assert "Read from columns “0” to “15”." in map(render, result.facts)
+    assert findings(result, "skipped_columns") == ["These columns lie among the curves’ but were not used: 1_2."]
+
+
 def test_a_person_who_lacks_a_squeeze_is_named():
     result = align(in_thirds().take(np.arange(1, 90)), **WIDE, squeeze="n")
     assert findings(result, "unusable_curves") == ["1 curve left out because the number of squeezes is not 3: S001."]

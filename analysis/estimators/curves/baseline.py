@@ -30,6 +30,6 @@ class PeakRule:
 
     def threshold(self, curves: Floats, events: Flags) -> float:
         """Halfway between the two probabilities that the cut with the highest MCC separates."""
-        roc = roc_curve(self.probabilities(curves), events * 1.0, ~events * 1.0)
+        roc = roc_curve(self.probabilities(curves), events.astype(float), (~events).astype(float))
         best = mcc(roc.true_positives, roc.false_positives, int(events.sum()), int((~events).sum()))[:-1].argmax()
         return float(roc.scores[max(best - 1, 0) : best + 1].mean())

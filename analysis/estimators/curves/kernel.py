@@ -88,7 +88,7 @@ class KernelClassifier:
         return np.divide(sums[..., 0], sums[..., 1], dtype=np.float64)
 
 
-def mcc(true_positives: Floats, false_positives: Floats, events: int, others: int) -> Floats:
+def mcc(true_positives: Floats | float, false_positives: Floats | float, events: int, others: int) -> Floats:
     """Matthews' correlation; 0 where every curve is put in the same class."""
     positives = true_positives + false_positives
     margins = positives * (events + others - positives) * events * others

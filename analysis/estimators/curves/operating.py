@@ -24,7 +24,7 @@ def mean_operating(trials: Sequence[Trial]) -> Operating:
     """Each split has its own bandwidth, so its probabilities are ranked apart and not pooled."""
     sensitivities, precisions = [], []
     for trial in trials:
-        roc = roc_curve(trial.probabilities, trial.events * 1.0, ~trial.events * 1.0)
+        roc = roc_curve(trial.probabilities, trial.events.astype(float), (~trial.events).astype(float))
         hits, alarms, recall = roc.true_positives[::-1], roc.false_positives[::-1], roc.sensitivity[::-1]
         sensitivities.append(np.interp(STEPS, alarms / alarms[-1], recall))
         reached = np.maximum(np.searchsorted(recall, STEPS - 1e-12), 1)

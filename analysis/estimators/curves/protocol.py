@@ -33,13 +33,13 @@ class Trial:
     @cached_property
     def scores(self) -> Scores:
         positive = self.probabilities >= self.threshold
-        hits, false_alarms = (np.sum(positive & side, dtype=np.float64) for side in (self.events, ~self.events))
+        hits, false_alarms = (float(np.sum(positive & side)) for side in (self.events, ~self.events))
         events, others = int(self.events.sum()), int((~self.events).sum())
         return Scores(
             mcc=float(mcc(hits, false_alarms, events, others)),
             mse=float(np.mean((self.probabilities - self.events) ** 2)),
-            sensitivity=float(hits / events),
-            specificity=float(1 - false_alarms / others),
+            sensitivity=hits / events,
+            specificity=1 - false_alarms / others,
         )
 
 

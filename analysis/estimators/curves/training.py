@@ -62,7 +62,7 @@ def describe(curves: Floats, width: float, template: Floats) -> dict[Variant, Fl
     """Each variant's features. Training curves, test curves and new patients all go through here."""
     smoothed = smooth(curves, width)
     warps = warps_onto(template, smoothed)
-    features = {}
+    features: dict[Variant, Floats] = {}
     for representation, functions in representations(smoothed).items():
         for aligned in (False, True):
             projected = coefficients(compose(functions, warps) if aligned else functions)

@@ -55,6 +55,7 @@ class CurveSet:
     members: Members
     flow: Flow
     notices: tuple[Notice, ...]
+    timed_columns: list[str]
     times: Floats
     time_axis: Axis
     value_axis: Axis
@@ -106,7 +107,8 @@ def build_curve_set(layout: Layout, options: CurveOptions) -> CurveSet:
         groups=groups and groups.without_unused_levels(),
         members=_members(layout, kept),
         flow=_flow(layout, kept, verdicts),
-        notices=(*(_left_out(why, curves) for why, curves in verdicts.items() if why), *stretched),
+        notices=(*(_left_out(why, curves) for why, curves in verdicts.items() if why), *_skipped(layout), *stretched),
+        timed_columns=layout.timed,
         times=times,
         time_axis=time_axis,
         value_axis=Axis(layout.sample[options.value].title_with_unit if options.value else msg("Force")),
@@ -147,6 +149,12 @@ def _left_out(why: Message, curves: list[Recorded]) -> Notice:
     )
     advice = msg("Such a curve would distort the mean and the distances. Check the recording, or take it again.")
     return Notice("unusable_curves", finding, advice, personal=True)
+
+
+def _skipped(layout: Layout) -> tuple[Notice, ...]:
+    finding = msg("These columns lie among the curves’ but were not used: {names}.", names=layout.skipped[:12])
+    why = msg("Their names do not read as times. If they hold samples, rename them.")
+    return (Notice("skipped_columns", finding, why),) if layout.skipped else ()
 
 
 def _clock(

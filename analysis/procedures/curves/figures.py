@@ -46,9 +46,12 @@ def aligned_section(curves: CurveSet, separation: Separation, *, folded: bool = 
     before = figure("raw_means", msg("Means and bands before alignment"), _group_bands(curves, curves.values))
     after = figure("aligned_means", msg("Means and bands after alignment"), _group_bands(curves, separation.aligned))
     blocks = (
-        replace(raw, help=msg("One line for each curve. Hover to see whose it is; click to select its rows.")),
+        replace(
+            raw, wide=True, help=msg("One line for each curve. Hover to see whose it is; click to select its rows.")
+        ),
         replace(
             aligned,
+            wide=True,
             help=msg(
                 "Each curve’s clock was sped up or slowed down until its rises and falls meet the others’. Heights "
                 "are unchanged, so what still differs is force, not timing."

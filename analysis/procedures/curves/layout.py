@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
+from unicodedata import normalize
 
 import numpy as np
 
@@ -37,6 +38,9 @@ class Layout:
     sample: Sample
     groups: Column | None
     curves: list[Recorded]
+    # In a wide table: the columns read as samples, and those among them that were not.
+    timed: list[str]
+    skipped: list[str]
 
 
 def read_layout(table: Table, options: CurveOptions) -> Layout:
@@ -59,14 +63,21 @@ def read_layout(table: Table, options: CurveOptions) -> Layout:
     curves = []
     for person, own in groupby(pieces, key=lambda piece: int(people[piece[0][0]])):
         curves += _curves_of(person, list(own), sample, options, groups)
-    return Layout(sample, groups, curves)
+    return Layout(sample, groups, curves, list(clock), _skipped(table, list(clock), options))
+
+
+def _skipped(table: Table, timed: list[str], options: CurveOptions) -> list[str]:
+    names, known = table.names, {*timed, options.id, options.group, options.squeeze}
+    between = names[names.index(timed[0]) : names.index(timed[-1])] if timed else []
+    return [name for name in between if name not in known]
 
 
 def timed_columns(table: Table, options: CurveOptions) -> dict[str, float]:
     """The columns named by a number or, failing those, the longest series such as t1, t2, t3; with their times."""
     series: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for name in table.names:
-        if name not in (options.id, options.group, options.squeeze) and (found := _NUMBER.fullmatch(name.strip())):
+        found = _NUMBER.fullmatch(normalize("NFKC", name).strip().replace("−", "-"))
+        if found and name not in (options.id, options.group, options.squeeze):
             series[found["before"] or "", found["after"]][name] = float(found["number"].replace(",", "."))
     candidates = (series["", ""], max(series.values(), key=len))
     return next((columns for columns in candidates if len(columns) >= MIN_SAMPLES), {})
@@ -120,7 +131,7 @@ def _long_pieces(sample: Sample, options: CurveOptions, people: Integers) -> lis
     for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
         checkpoint()
         clock = times[rows]
-        if _holds_several(clock[np.isfinite(clock)], numbered=bool(options.squeeze)):
+        if holds_several(clock[np.isfinite(clock)], numbered=bool(options.squeeze)):
             raise Refusal(
                 msg(
                     "The times of {name} start again, as in several recordings. Under “Squeeze number”, choose a "
@@ -132,14 +143,14 @@ def _long_pieces(sample: Sample, options: CurveOptions, people: Integers) -> lis
     return pieces
 
 
-def _holds_several(times: Floats, numbered: bool) -> bool:
+def holds_several(times: Floats, numbered: bool) -> bool:
     """Sorting such rows by time would interleave different squeezes into one false curve."""
     if len(times) < 2 * MIN_SAMPLES:
         return False
     steps = np.diff(times)
     falls = steps[steps < 0]
     restarts = len(falls) > 0 and bool((falls < -np.ptp(times) / 2).all())
-    return restarts or (not numbered and (steps <= 0).any() and len(np.unique(times)) < 0.75 * len(times))
+    return restarts or (not numbered and bool((steps <= 0).any()) and len(np.unique(times)) < 0.75 * len(times))
 
 
 def _curves_of(

@@ -104,5 +104,4 @@ def distances_figure(model: Model) -> Figure:
             "The method works where curves with the same diagnosis are closer together than curves with different "
             "ones. A neighbour’s weight falls steeply beyond the bandwidth."
         ),
-        wide=True,
     )

@@ -13,9 +13,9 @@ from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.estimators.curves import Floats
 from analysis.options import changed
-from analysis.procedures.curves.layout import read_layout, timed_columns
+from analysis.procedures.curves.layout import holds_several, read_layout, timed_columns
 from analysis.procedures.curves.options import CurveOptions, NewCurve, Squeeze
-from analysis.text import render
+from analysis.text import msg, render
 
 
 def read_new_curves(paths: Sequence[Path], options: CurveOptions) -> tuple[NewCurve, ...]:
@@ -27,13 +27,18 @@ def read_new_curves(paths: Sequence[Path], options: CurveOptions) -> tuple[NewCu
             if own_roles := _roles_in(table, options):
                 curves += _table_curves(table, own_roles, path.stem)
             else:
-                file = RecordingFile.of(path, table)
-                force = file.force(options.value)
-                require_settled(force)
-                squeezes[patient].append(_squeeze(file.times(), force.numbers))
+                squeezes[patient].append(_single_squeeze(RecordingFile.of(path, table), options.value))
         except Refusal as refusal:
             raise Refusal(about_file(path, refusal)) from refusal
     return (*curves, *(NewCurve(name=patient, squeezes=tuple(own)) for patient, own in squeezes.items()))
+
+
+def _single_squeeze(file: RecordingFile, force_name: str) -> Squeeze:
+    times, force = file.times(), file.force(force_name)
+    require_settled(force)
+    if times is not None and holds_several(times[np.isfinite(times)], numbered=True):
+        raise Refusal(msg("Its times start again, as in several recordings. Save each in a file of its own."))
+    return _squeeze(times, force.numbers)
 
 
 def _roles_in(table: Table, options: CurveOptions) -> CurveOptions | None:

@@ -70,7 +70,7 @@ def _table(model: Model, names: list[Text], scored: Scored) -> ResultTable:
     )
     note = msg(
         "The threshold is {threshold:percent}. Probabilities assume patients like those in these data, where "
-        "{share:percent} of the curves are “{event}”.",
+        "{share:percent} of the curves are “{event}”. 0% or 100% means that the nearest curves agree, not certainty.",
         threshold=model.tuning.threshold,
         share=model.events.mean(),
         event=model.event,

@@ -6,15 +6,16 @@ from analysis.options import MORE, Custom, LevelOf, Number, Options, Record, Rol
 from analysis.text import msg
 
 _LONG = msg("Only where the table has one row for each sample. Leave it empty where each row is a whole curve.")
+_SEVERAL = msg("Only where a person has several recordings. They are joined into one curve, in this order.")
 
 
 class CurveOptions(Options, frozen=True, kw_only=True):
     id: Annotated[str, Role(msg("Patient id"), hint=msg("Names the curves, and keeps each person’s together."))] = ""
     group: Annotated[str, Role(msg("Diagnosis"), wants="categorical")] = ""
-    time: Annotated[str, Role(msg("Time"), wants="continuous", hint=_LONG)] = ""
-    value: Annotated[str, Role(msg("Force"), wants="continuous", hint=_LONG)] = ""
-    squeeze: Annotated[str, Role(msg("Squeeze number"), hint=msg("Only where a person has several recordings."))] = ""
-    combine: Annotated[bool, Switch(msg("Join each person’s squeezes into one curve"))] = True
+    time: Annotated[str, Role(msg("Time (long tables only)"), wants="continuous", hint=_LONG)] = ""
+    value: Annotated[str, Role(msg("Force (long tables only)"), wants="continuous", hint=_LONG)] = ""
+    squeeze: Annotated[str, Role(msg("Squeeze number"), hint=_SEVERAL)] = ""
+    combine: Annotated[bool, Switch(msg("Join each person’s squeezes into one curve"), group=MORE)] = True
     smoothing: Annotated[float | None, Number(msg("Smoothing (% of duration)"), 0, 10, automatic=msg("Automatic"))] = (
         None
     )

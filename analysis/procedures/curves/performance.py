@@ -10,7 +10,7 @@ from analysis.estimators.curves.operating import STEPS, mean_operating
 from analysis.estimators.curves.protocol import Scores, Split, Trial
 from analysis.estimators.curves.training import Variant
 from analysis.procedures.curves.distances import mean_and_sd
-from analysis.results.figure import Axis, Colour, Figure, Layer, Line, Points, Rule, Segments
+from analysis.results.figure import Axis, Colour, Dash, Figure, Layer, Line, Points, Rule, Segments
 from analysis.results.result import Sentences
 from analysis.results.table import STRONG, Field, ResultTable
 from analysis.text import Message, Text, compose, msg
@@ -26,15 +26,6 @@ _METRICS: dict[str, Text] = {"l2": "L2", "spherical": msg("spherical")}
 _ALIGNED = {True: msg("aligned"), False: msg("unaligned")}
 # The palette's first two colours stand for the diagnoses elsewhere in the result.
 _SIDE_COLOURS: dict[bool, Colour] = {True: 2, False: 3}
-_SCORES = tuple(
-    Field(key, title, style, beside=Field(f"{key}_sd", "", style))
-    for key, title, style in (
-        ("mcc", msg("MCC"), "statistic"),
-        ("mse", msg("MSE"), ".3f"),
-        ("sensitivity", msg("Sensitivity"), "percent"),
-        ("specificity", msg("Specificity"), "percent"),
-    )
-)
 _SPREAD = msg(
     "Mean (standard deviation) over the splits’ test curves. Splits share curves, so their spread is not a confidence "
     "interval."
@@ -71,6 +62,16 @@ def _shape_name(variant: Variant) -> Message:
     return compose("{what}, {metric}", what=_REPRESENTATIONS[variant.representation], metric=_METRICS[variant.metric])
 
 
+def _score_fields(proportions: str) -> tuple[Field, ...]:
+    scores = (
+        ("mcc", msg("MCC"), "statistic"),
+        ("mse", msg("MSE"), ".3f"),
+        ("sensitivity", msg("Sensitivity"), proportions),
+        ("specificity", msg("Specificity"), proportions),
+    )
+    return tuple(Field(key, title, style, beside=Field(f"{key}_sd", "", style)) for key, title, style in scores)
+
+
 def _score_cells(trials: Sequence[Trial]) -> dict[str, Any]:
     columns = zip(Scores._fields, np.array([trial.scores for trial in trials]).T, strict=True)
     return {key: cell for score, values in columns for key, cell in mean_and_sd(score, values).items()}
@@ -80,7 +81,7 @@ def headline(splits: Sequence[Split], event: Text, healthy: Text) -> tuple[Resul
     rows = [{"method": rival.name, **_score_cells(rival.trials)} for rival in _rivals(splits)]
     chosen, *_, peak = rows
     chosen[STRONG] = True
-    fields = (Field("method", msg("Method"), "text"), *_SCORES)
+    fields = (Field("method", msg("Method"), "text"), *_score_fields("percent"))
     table = ResultTable("performance", msg("Scores on test curves"), fields, rows, help=_READING, notes=(_SPREAD,))
     found = msg(
         "On curves it had never seen, the method recognised {sensitivity:percent} of “{event}” and "
@@ -114,19 +115,20 @@ def variants_table(splits: Sequence[Split]) -> ResultTable:
             "metric": _METRICS[variant.metric],
             "curves": _ALIGNED[variant.aligned],
             **_score_cells([split.trials[variant] for split in splits]),
-            "chosen": chosen[variant],
+            "times_chosen": chosen[variant],
+            STRONG: variant == chosen.most_common(1)[0][0],
         }
         for variant in _variants(splits)
     ]
     fields = (
         Field("representation", msg("Representation"), "text"),
         Field("metric", msg("Distance"), "text"),
-        Field("curves", msg("Curves"), "text"),
-        *_SCORES,
-        Field("chosen", msg("Times chosen"), "integer"),
+        Field("curves", msg("Curve"), "text"),
+        *_score_fields("statistic"),
     )
     caution = msg(
-        "The best of these rows is flattered by chance. Report the score of the variant chosen by validation."
+        "Validation most often chose the row in bold. The best of these rows is flattered by chance: report the "
+        "score under “Chosen by validation”."
     )
     reading = msg(
         "Velocity is the curve’s slope, acceleration the slope’s own slope, and curvature how sharply it bends. The L2 "
@@ -159,7 +161,7 @@ def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
     ends, roc, precision = np.array([0.0, 1.0]), [], []
     for name, colour, trials in _rivals(splits):
         mean = mean_operating(trials)
-        dash: Any = "dashed" if colour == "ink" else "solid"
+        dash: Dash = "dashed" if colour == "ink" else "solid"
         roc.append(Line(np.append(0, STEPS), np.append(0, mean.sensitivity), dash, colour=colour, name=name))
         precision.append(Line(STEPS, mean.precision, dash, colour=colour, name=name))
 
@@ -182,7 +184,7 @@ def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
             "precision_recall",
             msg("Precision–recall curves"),
             share(msg("Recall (sensitivity)")),
-            share(msg("Precision (positive predictive value)")),
+            share(msg("Precision (PPV)")),
             (Line(ends, np.full(2, prevalence), "dotted", colour="muted"), *reversed(precision)),
             help=msg(
                 "Test curves, averaged over the splits. Nearer the top right is better; the dotted line is chance. "

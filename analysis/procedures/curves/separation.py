@@ -4,22 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.data.levels import NO
-from analysis.data.table import Column, Level
-from analysis.estimators.curves import Floats
+from analysis.estimators.curves import Floats, warps
 from analysis.estimators.curves.alignment import align
 from analysis.estimators.curves.severity import profiles
 from analysis.estimators.curves.smoothing import smooth
-from analysis.estimators.curves.warps import compose
 from analysis.procedures.curves.curve_set import CurveSet
 from analysis.results.result import Savable
-from analysis.text import Message, Text, msg, plural
-
-_HEALTHY = (
-    *("healthy", "control", "controls", "normal"),
-    *("sain", "saine", "sains", "témoin", "témoins", "temoin", "contrôle", "controle", "bien portant"),
-    *NO,
-)
+from analysis.text import Message, Text, compose, msg, plural
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +27,8 @@ class Separation:
         width = curves.widths.best()
         smoothed = smooth(curves.values, width)
         found = align(smoothed)
-        aligned = compose(smoothed, found.warps)
+        aligned = warps.compose(smoothed, found.warps)
         return cls(width, smoothed, found.template, found.warps, aligned, profiles(smoothed, found.warps))
-
-
-def healthy_index(groups: Column) -> int | None:
-    """The declared reference, or the level whose name says so. The first level is no safe guess."""
-    if groups.reference is not None:
-        return groups.level_index(groups.reference)
-    shown = [Level(level.label or level.value) for level in groups.levels]
-    return next((index for word in _HEALTHY for index, level in enumerate(shown) if level.is_named(word)), None)
 
 
 def savable_severity(curves: CurveSet, severity: Floats, healthy: Text) -> Savable:
@@ -53,15 +36,16 @@ def savable_severity(curves: CurveSet, severity: Floats, healthy: Text) -> Savab
 
 
 def curve_facts(curves: CurveSet) -> tuple[Message, ...]:
-    people = int(curves.people.max()) + 1
-    facts = [plural("{n} curve", "{n} curves", len(curves))]
-    if people < len(curves):
-        facts.append(plural("{n} person", "{n} people", people))
-    if curves.grid.squeezes > 1:
-        facts.append(msg("{n} squeezes joined in each", n=curves.grid.squeezes))
+    people = plural("{n} person", "{n} people", int(curves.people.max()) + 1)
+    facts = [msg("{n} curves, from {people}.", n=len(curves), people=people)]
     if curves.groups is not None:
         counts = zip(curves.group_names, np.bincount(curves.codes).tolist(), strict=True)
-        facts += [msg("{name}: {n}", name=name, n=count) for name, count in counts]
+        groups = [compose("{name} ({n})", name=name, n=count) for name, count in counts]
+        facts.append(msg("Groups: {groups}.", groups=groups))
+    if timed := curves.timed_columns:
+        facts.append(msg("Read from columns “{first}” to “{last}”.", first=timed[0], last=timed[-1]))
+    if curves.grid.squeezes > 1:
+        facts.append(msg("Each joins {n} squeezes.", n=curves.grid.squeezes))
     return tuple(facts)
 
 
