@@ -35,7 +35,7 @@ def default_name(analysis: Analysis) -> str:
     return method[:1].upper() + method[1:]
 
 
-def _variables(analysis: Analysis) -> str:
+def variables_of(analysis: Analysis) -> str:
     try:
         options = from_json(registry.load(analysis.procedure).options, analysis.options)
     except Refusal:
@@ -102,7 +102,7 @@ class AnalysisList(QListWidget):
             self.takeItem(self.count() - 1)
         for position, analysis in enumerate(analyses):
             item = self.item(position) or QListWidgetItem(self)
-            name, variables = analysis.name or default_name(analysis), _variables(analysis)
+            name, variables = analysis.name or default_name(analysis), variables_of(analysis)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setText(name)
             item.setData(IDENTITY, analysis.id)
