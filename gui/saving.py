@@ -63,7 +63,15 @@ class Saver(QObject):
         title = tr("Opening “{name}”…", name=path.name)
         runner_of(self._window).submit("open project", work, lambda loaded: show(*loaded), title=title)
 
+    def _finish_typing(self) -> None:
+        """A cell or a field enters its text when it loses the focus."""
+        if focused := self._window.focusWidget():
+            focused.clearFocus()
+            if focused.isVisible():
+                focused.setFocus()
+
     def save(self, then: Callable[[], object] | None = None) -> None:
+        self._finish_typing()
         path = self._document.path
         if path is None:
             self.save_as(then)
@@ -92,6 +100,7 @@ class Saver(QObject):
         runner_of(self._window).submit("save project", lambda: save(project, path), done, title=title)
 
     def ask_before_closing(self, proceed: Callable[[], object]) -> None:
+        self._finish_typing()
         if not self._document.modified:
             proceed()
             return

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from analysis.data.arrow import to_arrow
 from analysis.data.describing import as_texts
 from analysis.data.readers.arrays import to_numpy
-from analysis.data.table import Column, Kind, Level
+from analysis.data.table import Column, Kind, Level, Table
 from analysis.progress import checkpoint
 
 Positions = NDArray[np.intp]
@@ -34,19 +34,54 @@ class Groups:
         (np.maximum if last else np.minimum).at(found, self.right, np.arange(len(self.right)))
         return np.where(found == len(self.right), -1, found)[self.left]
 
+    def pairs(self, in_order: bool = False) -> Positions:
+        """For each left row, the right row of its group where there is one on each side; else -1.
+
+        Rows alike in every column are interchangeable, so with `in_order` as many on each side pair off too.
+        """
+        before, now = self.sizes(self.left), self.sizes(self.right)
+        sure = (before == now) & ((before == 1) | in_order)
+        left, right = (np.argsort(side, kind="stable") for side in (self.left, self.right))
+        found = np.full(len(left), -1)
+        found[left[sure[self.left[left]]]] = right[sure[self.right[right]]]
+        return found
+
+    def within(self, other: "Groups") -> "Groups":
+        """Rows are together where they are in both groupings."""
+        both = np.concatenate([self.left * other.count + other.left, self.right * other.count + other.right])
+        return _grouped(to_arrow(both), len(self.left))
+
 
 def group_rows(pairs: Iterable[tuple[Column, Column]], lengths: tuple[int, int]) -> Groups:
-    numbers, count = np.zeros(sum(lengths), np.intp), 1
+    groups = Groups(np.zeros(lengths[0], np.intp), np.zeros(lengths[1], np.intp), 1)
     for left, right in pairs:
         checkpoint()
-        codes, distinct = _numbered(_comparable(left, right))
-        numbers, count = _numbered(to_arrow(numbers * distinct + codes))
-    return Groups(numbers[: lengths[0]], numbers[lengths[0] :], count)
+        groups = groups.within(_grouped(_comparable(left, right), len(left)))
+    return groups
 
 
-def _numbered(values: Any) -> tuple[Positions, int]:
+def counterparts(old: Table, new: Table, id_name: str) -> Positions:
+    """For each old row, the new row that is surely the same patient's, or -1."""
+    shared = [name for name in old.names if name in new]
+    if not shared or (id_name and id_name not in shared):
+        return np.full(len(old), -1)
+    lengths = (len(old), len(new))
+    values = group_rows(((old[name], new[name]) for name in shared if name != id_name), lengths)
+    if not id_name:
+        return values.pairs(in_order=len(shared) == len(old.columns))
+    ids = group_rows([(old[id_name], new[id_name])], lengths)
+    by_id, by_values = np.where(old[id_name].present, ids.pairs(), -1), values.pairs()
+    # An export may number its rows afresh, so an id is not trusted where the other values point to another row.
+    claimed = np.isin(by_id, by_values[by_values >= 0])
+    by_id[(by_id != by_values) & ((by_values >= 0) | claimed)] = -1
+    whole = ids.within(values).pairs(in_order=len(shared) == len(old.columns))
+    return np.where(whole >= 0, whole, by_id)
+
+
+def _grouped(values: Any, left_length: int) -> Groups:
     encoded = values.dictionary_encode().combine_chunks()
-    return to_numpy(encoded.indices, np.int32).astype(np.intp), len(encoded.dictionary)
+    numbers = to_numpy(encoded.indices, np.int32).astype(np.intp)
+    return Groups(numbers[:left_length], numbers[left_length:], len(encoded.dictionary))
 
 
 def _comparable(left: Column, right: Column) -> Any:

@@ -14,9 +14,10 @@ from analysis.data import steps
 from analysis.data.cells import cells_of, picked
 from analysis.data.filters import filter_failure
 from analysis.data.joining import pair_rows
-from analysis.data.matching import Positions, group_rows
+from analysis.data.matching import Positions, counterparts, group_rows
 from analysis.data.previews import MOST_LISTED, listed
 from analysis.data.project import Project
+from analysis.data.questions import open_question
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import step_title
 from analysis.data.table import Table
@@ -44,26 +45,6 @@ def declared_id(project: Project) -> str:
     return ""
 
 
-def counterparts(old: Table, new: Table, id_name: str) -> Positions:
-    """For each old row, the new row with the same values or else the same id; -1 where there is none, or several."""
-    shared = [name for name in old.names if name in new]
-    if not shared or (id_name and id_name not in shared):
-        return np.full(len(old), -1)
-    lengths = (len(old), len(new))
-    groups = group_rows(((old[name], new[name]) for name in shared), lengths)
-    before, now = groups.sizes(groups.left), groups.sizes(groups.right)
-    # Rows that are alike in every column are interchangeable, so as many on each side pair off in order.
-    sure = (before == now) & ((before == 1) | (len(shared) == len(old.columns)))
-    found = np.full(len(old), -1)
-    left, right = (np.argsort(side, kind="stable") for side in (groups.left, groups.right))
-    found[left[sure[groups.left[left]]]] = right[sure[groups.right[right]]]
-    if id_name:
-        ids = group_rows([(old[id_name], new[id_name])], lengths)
-        single = (ids.sizes(ids.left) == 1) & (ids.sizes(ids.right) == 1)
-        found = np.where(single[ids.left] & old[id_name].present, ids.in_right(), found)
-    return found
-
-
 def replace_data(project: Project, new: Table, id_name: str | None = None) -> Replacement:
     """`id_name` is the column that identifies patients: by default the analyses' own, and "" for none."""
     id_name = declared_id(project) if id_name is None else id_name
@@ -74,7 +55,12 @@ def replace_data(project: Project, new: Table, id_name: str | None = None) -> Re
     for index, step in enumerate(project.steps):
         checkpoint(index / len(project.steps))
         walk.take(step)
-    problems = (*_lost_columns(project.source, new), *walk.problems, *failures(walk.new))
+    problems = (
+        *_lost_columns(project.source, new),
+        *_new_codes(project.source, new),
+        *walk.problems,
+        *failures(walk.new),
+    )
     remarks = (*_differences(project.source, new), *walk.remarks)
     return Replacement(replace(project, source=new, steps=tuple(walk.steps)), walk.new, problems, remarks)
 
@@ -100,6 +86,14 @@ def _lost_columns(old: Table, new: Table) -> Iterator[Message]:
         yield plural(
             "The new data lack the column {names}.", "The new data lack the columns {names}.", len(lost), names=lost
         )
+
+
+def _new_codes(old: Table, new: Table) -> Iterator[Message]:
+    """A question answered on the old data is not asked again, so a value that it did not cover is reported."""
+    for now in (column for column in new.columns if column.name in old):
+        asked, question = open_question(old[now.name]), open_question(now)
+        if question and not set(question.values) <= set(asked.values if asked else ()):
+            yield question.message
 
 
 def _differences(old: Table, new: Table) -> Iterator[Message]:

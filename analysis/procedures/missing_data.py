@@ -35,7 +35,7 @@ def compute(table: Table, options: MissingDataOptions) -> Result:
     ]
     if gapped:
         blocks += [_chart(gapped[:MOST_PLOTTED]), _patterns(gapped, table)]
-    sections = [Section(msg("Missing values"), tuple(blocks))]
+    sections = [Section(msg("What is missing"), tuple(blocks))]
     methods = [msg("Missing values were counted for each variable and each combination of variables.")]
     compared = [each for each in described(sample, options, [*names, *options.others]) if _comparable(each, options)]
     if gapped and complete.any() and compared:
@@ -84,6 +84,7 @@ def _chart(columns: list[Column]) -> Figure:
         Axis(ticks=ticks, limits=(-0.6, len(columns) - 0.4), reverse=True),
         (Segments(np.zeros_like(shares), heights, shares, heights), Points(shares, heights)),
         help=msg("The variables at the top cost a model the most rows."),
+        wide=True,
         rows=len(columns),
     )
 

@@ -6,9 +6,8 @@ import json
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QMimeData, QObject, Qt
+from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QCompleter, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from analysis.data.cells import typed_cells
 from analysis.data.spelling import inert
@@ -19,7 +18,6 @@ from analysis.progress import checkpoint
 from analysis.text import current_language, msg, render, tr
 from gui.background import change_data, change_now, compute
 from gui.document import Document
-from gui.grid.model import Index
 from gui.grid.view import TableView
 from gui.messages import show_refusal
 
@@ -28,25 +26,10 @@ OWN_FORMAT = "application/x-clinistat-cells"
 MOST_COPIED_CELLS = 2_000_000
 
 
-class _Delegate(QStyledItemDelegate):
-    def __init__(self, view: TableView) -> None:
-        super().__init__(view)
-        self._model = view.source
-
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        editor = QLineEdit(parent)
-        if levels := self._model.table.columns[index.column()].levels:
-            completer = QCompleter([render(level.title) for level in levels[:1000]], editor)
-            completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-            editor.setCompleter(completer)
-        return editor
-
-
 class Editing(QObject):
     def __init__(self, view: TableView, document: Document) -> None:
         super().__init__(view)
         self._view, self._model, self._document = view, view.source, document
-        view.setItemDelegate(_Delegate(view))
         self._model.typed.connect(self._enter)
 
     def _enter(self, row: int, position: int, text: str) -> None:

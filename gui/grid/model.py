@@ -1,36 +1,41 @@
 """A table as a Qt model. Only the cells on the screen are ever formatted."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor
 
 from analysis.data.table import Column, Kind, Table
 from analysis.number_format import format_number
 from analysis.options import Variable
-from analysis.text import current_language, render, tr
+from analysis.text import current_language, msg, render
 from gui.builder.columns import type_icon
 from gui.messages import tooltip
-from gui.theme import colours, icon
+from gui.theme import icon
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 Role = Qt.ItemDataRole
-# Plain numbers: Qt asks for seven roles of every cell that it paints, and enums are slow to look up.
 DISPLAY, EDIT, TOOLTIP, ICON = map(int, (Role.DisplayRole, Role.EditRole, Role.ToolTipRole, Role.DecorationRole))
-ALIGNMENT, INK, GROUND = map(int, (Role.TextAlignmentRole, Role.ForegroundRole, Role.BackgroundRole))
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+LEFT, RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
 READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 EDITABLE = READ_ONLY | Qt.ItemFlag.ItemIsEditable
 SHOWN_DIGITS = 7
+State = Literal["plain", "missing", "left out", "unread"]
+EXPLANATIONS = {
+    "unread": msg("This text is not a value of the variable’s type. Correct it, or declare it missing."),
+    "left out": msg("A filter leaves this row out of the analyses."),
+    "missing": msg("Counted as missing."),
+}
 
 
-def shown_cell(column: Column, row: int) -> str:
+def shown_cell(column: Column, row: int, digits: int = SHOWN_DIGITS) -> str:
     """Long decimals are shortened; editing and copying give them in full."""
-    if column.kind is Kind.CONTINUOUS and abs(value := float(column.values[row])) < 10**SHOWN_DIGITS:
-        return format_number(float(f"{value:.{SHOWN_DIGITS}g}"), "exact", current_language())
+    if column.kind is Kind.CONTINUOUS and abs(value := float(column.values[row])) < 10**digits:
+        return format_number(float(f"{value:.{digits}g}"), "exact", current_language())
     return render(column.cell(row))
 
 
@@ -88,26 +93,24 @@ class TableModel(QAbstractTableModel):
         return self._flags
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
-        if role not in (DISPLAY, ALIGNMENT, INK, GROUND, EDIT, TOOLTIP) or not index.isValid():
+        if role not in (DISPLAY, EDIT, TOOLTIP) or not index.isValid():
             return None
         column, row = self.table.columns[index.column()], self.table_rows(index.row())
-        if role == DISPLAY:
-            return shown_cell(column, row)
-        if role == EDIT:
-            return render(column.cell(row))
-        if role == ALIGNMENT:
-            return RIGHT if column.kind is Kind.CONTINUOUS else None
-        left_out = self.keeps is not None and not self.keeps[row]
-        coded = bool(column.missing) and not column.present[row] and not _is_unread(column, row)
         if role == TOOLTIP:
-            return tooltip(_explanation(column, row, left_out, coded)) or None
-        if role == INK:
-            return _faded() if left_out or coded else None
-        if index.column() in self.found and self.found[index.column()][row]:
-            return QColor(255, 200, 0, 90)
-        if _is_unread(column, row):
-            return QColor(colours().problem_ground)
-        return QColor(colours().window) if left_out else None
+            return tooltip(EXPLANATIONS.get(self.state(index), "")) or None
+        return shown_cell(column, row) if role == DISPLAY else render(column.cell(row))
+
+    def state(self, index: Index) -> State:
+        column, row = self.table.columns[index.column()], self.table_rows(index.row())
+        word = "" if column.unread is None else column.unread[row]
+        if word and not column.is_missing_code(word):
+            return "unread"
+        if self.keeps is not None and not self.keeps[row]:
+            return "left out"
+        return "missing" if word or (column.missing and not column.present[row]) else "plain"
+
+    def is_found(self, index: Index) -> bool:
+        return index.column() in self.found and bool(self.found[index.column()][self.table_rows(index.row())])
 
     def setData(self, index: Index, value: Any, role: int = EDIT) -> bool:
         if value != self.data(index, EDIT):
@@ -129,21 +132,3 @@ class TableModel(QAbstractTableModel):
 
 def column_icon(column: Column, derived: bool) -> str:
     return "formula" if derived else type_icon(column, Variable())
-
-
-def _is_unread(column: Column, row: int) -> bool:
-    return column.unread is not None and bool(column.unread[row]) and not column.is_missing_code(column.unread[row])
-
-
-def _faded() -> QColor:
-    colour = QColor(colours().muted)
-    colour.setAlphaF(0.6)
-    return colour
-
-
-def _explanation(column: Column, row: int, left_out: bool, coded: bool) -> str:
-    if _is_unread(column, row):
-        return tr("This text is not a value of the variable’s type. Correct it, or declare it missing.")
-    if left_out:
-        return tr("A filter leaves this row out of the analyses.")
-    return tr("Counted as missing.") if coded else ""

@@ -6,12 +6,12 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from gui.grid.delegate import PADDING, CellDelegate
 from gui.grid.model import ICON, TableModel, shown_cell
 from gui.theme import colours, icon
 from gui.widgets import em
 
 ICON_SIZE = 16
-PADDING = 6
 MEASURED_ROWS = 25
 # Qt's selections slow down with the number of separate runs of rows.
 MOST_RUNS = 2000
@@ -88,6 +88,8 @@ class TableView(QTableView):
         self._rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self._rows.setDefaultSectionSize(em(self, 1.5))
         self.setModel(self.source)
+        self.setItemDelegate(CellDelegate(self, self.source))
+        self.setProperty("role", "sheet")
         self.setAccessibleName(name)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)

@@ -86,6 +86,9 @@ class SmallTable(QTableWidget):
         self._editable = editable
         self.setAccessibleName(name)
         self.setHorizontalHeaderLabels(headings)
+        self.setProperty("role", "sheet")
+        if heading := self.horizontalHeaderItem(editable):
+            heading.setIcon(icon("edit"))
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)

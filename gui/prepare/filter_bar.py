@@ -48,7 +48,7 @@ class FilterBar(QFrame):
         edit = icon_button("edit", tr("Edit the filter"), lambda: self._edit(shown))
         remove = icon_button("close", tr("Remove the filter"), lambda: self._take(RemoveFilter(name=shown.name)))
         chip = frame("card")
-        row(switch, label(count, "muted"), edit, remove, on=chip, spacing=4).setContentsMargins(8, 1, 3, 1)
+        row(switch, label(f"· {count}", "muted"), edit, remove, on=chip, spacing=4).setContentsMargins(8, 1, 3, 1)
         return chip
 
     def _toggle(self, switch: QCheckBox, shown: SetFilter) -> None:

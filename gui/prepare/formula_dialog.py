@@ -1,6 +1,6 @@
 """Computing a variable from a formula."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from analysis.data.formula.functions import FUNCTIONS
@@ -48,6 +48,7 @@ class FormulaEditor(QWidget):
 
     def _list(self, name: str) -> QListWidget:
         listed = QListWidget()
+        listed.setIconSize(QSize(16, 16))
         listed.setAccessibleName(name)
         listed.itemActivated.connect(self._insert)
         listed.currentItemChanged.connect(lambda item: self.usage.setText(item.statusTip() if item else ""))

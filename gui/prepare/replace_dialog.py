@@ -6,9 +6,10 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QWidget
 
+from analysis.data.names import likely_id
 from analysis.data.replace import Replacement, declared_id, names_rows, replace_data
 from analysis.data.table import Table
-from analysis.text import Text, compose, msg, tr
+from analysis.text import Text, msg, tr
 from gui.background import compute
 from gui.document import Document
 from gui.messages import label
@@ -28,7 +29,7 @@ class ReplaceDialog(QDialog):
         self._replacement: Replacement | None = None
         project = document.project
         ids: list[tuple[str, Text]] = [("", msg("All their values")), *((name, name) for name in project.source.names)]
-        self.id = Pick(tr("Recognise patients by"), ids, declared_id(project))
+        self.id = Pick(tr("Recognise patients by"), ids, declared_id(project) or likely_id(project.source.names))
         self.problems, self.remarks, report, rows = Banner("warning"), Banner("info"), QWidget(), QWidget()
         why = tr(
             "Your edits and deletions are made again only on the same patient. An id finds those whose values changed."
@@ -58,8 +59,8 @@ class ReplaceDialog(QDialog):
     def _show(self, replacement: Replacement) -> None:
         self._replacement = replacement
         whole = [] if replacement.problems else [msg("Every step can be reapplied.")]
-        self.problems.say([compose("• {line}", line=line) for line in replacement.problems])
-        self.remarks.say([compose("• {line}", line=line) for line in (*whole, *replacement.remarks)])
+        self.problems.say(replacement.problems)
+        self.remarks.say([*whole, *replacement.remarks])
         self.ok.setEnabled(True)
 
     def accept(self) -> None:

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, QTimer, SignalInstance
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDialog, QDialogButtonBox, QFrame, QWidget
 
 from analysis.data.previews import Preview, preview
 from analysis.data.steps import Step
 from analysis.data.table import Table
 from analysis.errors import Refusal
-from analysis.text import Text, render, tr
+from analysis.text import Text, tr
 from gui.background import compute
 from gui.document import Document
 from gui.grid.view import TableView
 from gui.jobs import runner_of
 from gui.messages import label, literal
-from gui.widgets import Part, column, em, frame, row, tab_in_reading_order
+from gui.widgets import Part, column, em, refill, row, tab_in_reading_order
 
 TYPING_PAUSE_MS = 200
 
@@ -30,18 +30,17 @@ def dialog_buttons(dialog: QDialog, verb: str) -> QDialogButtonBox:
     return buttons
 
 
-class Banner(QWidget):
+class Banner(QFrame):
     """Lines of text on a coloured ground. It hides while there are none."""
 
     def __init__(self, role: str) -> None:
         super().__init__()
-        self.text, ground = label(wrap=True, selectable=True), frame(role)
-        column(self.text, on=ground, margin=8)
-        column(ground, on=self)
+        self.setProperty("role", role)
+        self._lines = column(on=self, margin=8, spacing=5)
         self.hide()
 
     def say(self, lines: Sequence[Text]) -> None:
-        self.text.setText("\n".join(map(render, lines)))
+        refill(self._lines, *(label(line, wrap=True, selectable=True) for line in lines))
         self.setVisible(bool(lines))
 
 

@@ -28,7 +28,7 @@ class ReshapeDialog(StepDialog):
         for name in self.table.names:
             QListWidgetItem(name, self.columns).setCheckState(Qt.CheckState.Unchecked)
         self.names = SmallTable(tr("Measurements"), [tr("Columns"), tr("New variable")], editable=1)
-        self.names.setFixedHeight(em(self, 7))
+        self.names.setFixedHeight(em(self, 6))
         self.time, self.occasions = text_field(tr("Name of the time variable")), text_field(tr("Its values, in order"))
         self.time.setText(free_name(tr("time"), self.table))
         self.numbered = QCheckBox(tr("Add a number for each patient"))

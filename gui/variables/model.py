@@ -11,12 +11,13 @@ from analysis.data.browsing import Summary
 from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Table
 from analysis.text import compose, render, tr
-from gui.grid.model import ALIGNMENT, DISPLAY, ICON, INK, RIGHT, ROOT, TOOLTIP, Index, column_icon, shown_cell
+from gui.grid.model import DISPLAY, ICON, LEFT, RIGHT, ROOT, TOOLTIP, Index, column_icon, shown_cell
 from gui.messages import tooltip
 from gui.prepare.fields import KINDS
 from gui.theme import colours, icon
 
 NAME, LABEL, HISTOGRAM, VALUES, MISSING = range(5)
+ALIGNMENT, INK = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ForegroundRole
 MOST_BARS = 32
 
 
@@ -44,7 +45,7 @@ class VariablesModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if role == ALIGNMENT:
-            return RIGHT if section == MISSING else Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+            return RIGHT if section == MISSING else LEFT
         if role != DISPLAY or orientation == Qt.Orientation.Vertical:
             return None
         return (tr("Name"), tr("Label"), tr("Distribution"), tr("Values"), tr("Missing"))[section]
@@ -77,7 +78,7 @@ def _text(column: Column, summary: Summary | None, part: int) -> str:
         share = summary.missing / max(1, len(column))
         return render(compose("{n} ({share:percent})", n=summary.missing, share=share)) if summary.missing else "0"
     if summary.extremes:
-        low, high = (shown_cell(column, row) for row in summary.extremes)
+        low, high = (shown_cell(column, row, digits=5) for row in summary.extremes)
         return tr("{low} to {high}", low=low, high=high)
     if column.kind is Kind.CATEGORICAL:
         return render(compose("{levels}", levels=[level.title for level in column.levels[:12]]))

@@ -53,6 +53,7 @@ class VariablesTab(QWidget):
         view.setTabKeyNavigation(False)
         view.setFrameShape(QTableView.Shape.NoFrame)
         view.setAccessibleName(tr("Variables"))
+        view.setProperty("role", "sheet")
         view.setModel(self.model)
         view.setItemDelegateForColumn(HISTOGRAM, HistogramDelegate(self.model))
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -61,7 +62,7 @@ class VariablesTab(QWidget):
         view.verticalHeader().setDefaultSectionSize(em(self, 2.1))
         header = view.horizontalHeader()
         header.setSectionsClickable(False)
-        for part, width in {NAME: 9, HISTOGRAM: 7.5, MISSING: 7}.items():
+        for part, width in {NAME: 9, HISTOGRAM: 7.5, MISSING: 7.5}.items():
             header.resizeSection(part, em(self, width))
         for part in (LABEL, VALUES):
             header.setSectionResizeMode(part, QHeaderView.ResizeMode.Stretch)

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
 
 from analysis.data import steps as s
@@ -60,6 +61,17 @@ def test_closing_asks_and_a_failed_save_keeps_the_window_open(user, tmp_path, qt
     answer(user, "Save")
     qtbot.waitUntil(lambda: not type(user.window).open_windows)
     assert shown(prepare(load(path))["age"])[0] == "35"
+
+
+def test_saving_takes_the_cell_being_typed(user, tmp_path):
+    user.open_table(ward())
+    user.window.document.path, view = tmp_path / "ward.clinistat", user.window.workspace.data_tab.view
+    view.setFocus()
+    view.setCurrentIndex(view.model().index(0, 1))
+    user.key(Qt.Key.Key_9)
+    user.key(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
+    user.wait()
+    assert shown(prepare(load(tmp_path / "ward.clinistat"))["age"])[0] == "9"
 
 
 def test_a_file_changed_by_someone_else_is_not_overwritten_unasked(user, tmp_path):

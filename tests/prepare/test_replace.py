@@ -54,6 +54,19 @@ def test_a_value_corrected_at_the_source_wins():
     assert not replace_data(CORRECTED, changed(ward(), "age", 1, 17.0), "id").problems
 
 
+def test_an_export_that_renumbers_its_rows_is_not_followed_by_id():
+    project = Project(make_table(id=[1, 2, 3], age=[30, 40, 50]), steps=(s.DeleteRows(rows=(1,)),))
+    replacement = replace_data(project, make_table(id=[1, 2], age=[30, 50]), "id")
+    assert prepare(replacement.project)["age"].values.tolist() == [30, 50] and "may be back" in problems(replacement)
+
+
+def test_a_new_missing_code_is_reported_although_another_was_settled():
+    settled = s.Describe(name="age", changes=s.Description(missing=(999.0,)))
+    project = Project(changed(ward(), "age", 0, 999.0), steps=(settled,))
+    assert not replace_data(project, changed(ward(), "age", 1, 999.0)).problems
+    assert "9999" in problems(replace_data(project, changed(ward(), "age", 1, 9999.0)))
+
+
 def test_look_alikes_are_not_guessed_between():
     project = Project(make_table(x=[1, 1, 2]), steps=(s.DeleteRows(rows=(0,)),))
     assert prepare(replace_data(project, make_table(x=[2, 1, 1])).project)["x"].values.tolist() == [2, 1]
