@@ -1,5 +1,6 @@
 """The command line. Without a command, it opens the window."""
 
+import gc
 import io
 import sys
 from argparse import ArgumentParser, Namespace
@@ -62,6 +63,8 @@ def _run_parser() -> Parser:
 
 
 def _run(asked: Namespace) -> int:
+    # A short run frees little, and collections while modules load only cost time.
+    gc.set_threshold(100_000)
     from analysis.commands.output import Output
     from analysis.commands.run import run_analysis, run_project
 

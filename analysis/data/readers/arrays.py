@@ -44,6 +44,25 @@ def select(words: pa.Array, wanted: NDArray[np.bool_]) -> pa.Array:
     return words.filter(pa.Array.from_buffers(pa.bool_(), len(wanted), [None, bits]))
 
 
+def rewritten(words: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    """Searching is several times quicker than replacing, and most often finds nothing."""
+    found = pc.any(pc.match_substring_regex(words, pattern)).as_py()
+    return pc.replace_substring_regex(words, pattern, replacement) if found else words
+
+
+def characters(words: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """The bytes of all the words, and where each word starts, followed by where the last one ends."""
+    _, offsets, text = words.buffers()
+    starts = np.frombuffer(offsets, np.int32)[words.offset : words.offset + len(words) + 1]
+    return np.frombuffer(text or b"", np.uint8), starts
+
+
+def with_nulls(words: pa.Array, null: NDArray[np.bool_]) -> pa.Array:
+    text, offsets = characters(words)
+    buffers = [np.packbits(~null, bitorder="little"), offsets, text]
+    return pa.Array.from_buffers(pa.string(), len(words), list(map(pa.py_buffer, buffers)))
+
+
 def _bits(array: pa.Array, buffer: int) -> NDArray[np.bool_]:
     packed = np.frombuffer(array.buffers()[buffer], np.uint8)
     return np.unpackbits(packed, count=array.offset + len(array), bitorder="little")[array.offset :].view(bool)

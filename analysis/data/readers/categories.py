@@ -33,7 +33,8 @@ def free_text(
     if settings.missing_words and (missing := matches(words, MISSING_AMONG_WORDS)).any():
         texts[missing] = ""
         notes.append(missing_note(name, select(words, missing).to_pylist(), int(np.count_nonzero(missing[codes]))))
-    return Column(name, Kind.TEXT, texts[codes]), notes
+    in_order = len(codes) < len(texts) and (codes == np.arange(len(codes))).all()
+    return Column(name, Kind.TEXT, texts[: len(codes)] if in_order else texts[codes]), notes
 
 
 def categories(

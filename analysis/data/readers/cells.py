@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from analysis.data.readers.arrays import matches, select, string_array, string_column, to_numpy
+from analysis.data.readers.arrays import characters, matches, rewritten, select, string_array, string_column, to_numpy
 from analysis.data.readers.categories import categories, free_text, missing_note
 from analysis.data.readers.conventions import Conventions, Dates, read_dates
 from analysis.data.readers.numbers import (
@@ -23,12 +23,12 @@ from analysis.data.readers.numbers import (
     OTHER,
     SAMPLE,
     Numbers,
-    plain_numbers,
     read_numbers,
     without_unit,
 )
 from analysis.data.readers.parallel import in_parallel
-from analysis.data.readers.settings import ColumnSettings, Mark, Note, Separator, Settings
+from analysis.data.readers.plain import Plain, plain_numbers
+from analysis.data.readers.settings import ColumnSettings, Note, Separator, Settings
 from analysis.data.spelling import CENTURY_PIVOT, MISSING_AMONG_NUMBERS
 from analysis.data.table import STRINGS, Column, Kind
 from analysis.progress import checkpoint
@@ -45,12 +45,6 @@ class Read:
     notes: tuple[Note, ...]
     # The cells with nothing written in them.
     blank: NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Plain:
-    values: NDArray[np.float64]
-    decimal: frozenset[Mark]
 
 
 @dataclass(frozen=True)
@@ -92,40 +86,56 @@ def read_columns(
 
 
 def _survey(cells: pa.ChunkedArray, settings: ColumnSettings) -> Plain | Survey:
-    if settings.type in (None, "continuous") and (plain := plain_numbers(cells)):
-        return Plain(*plain)
+    if settings.type in (None, "continuous") and settings.missing_words and (plain := plain_numbers(cells)):
+        return plain
     words, codes = _distinct(cells)
     survey = Survey(words, codes, np.bincount(codes, minlength=len(words)), Kind(settings.type or "categorical"))
     if settings.type == "text":
         return survey
     if settings.type == "date":
         return replace(survey, dates=read_dates(words, serials=True))
-    written = ~matches(words, f"|{MISSING_AMONG_NUMBERS}")
-    bare, unit = without_unit(_half_width(words), always=settings.type == "continuous")
-    numbers = read_numbers(bare)
     if settings.type == "continuous":
-        return replace(survey, numbers=numbers, unit=unit)
-    if _prevail(numbers.found, written, survey.counts):
-        if not (numbers.whole[numbers.found].all() and matches(words, IDENTIFIER).any()):
-            if settings.type == "categorical" and (unit or not numbers.found[written].all()):
-                return survey
-            return replace(survey, kind=Kind.CONTINUOUS, numbers=numbers, unit=unit)
-        survey = replace(survey, identifiers=True)
-    elif settings.type is None and read_dates(select(words, written)[:SAMPLE]).found.any():
-        dates = read_dates(words)
-        if _prevail(dates.found, written, survey.counts):
-            return replace(survey, kind=Kind.DATE, dates=dates)
+        return _as_numbers(survey, forced=True)
+    written = ~matches(words, f"|{MISSING_AMONG_NUMBERS}")
+    if matches(words, IDENTIFIER).any() and not matches(words, r"[-+−]?\d*[.,]\d+").any():
+        survey = replace(survey, identifiers=_prevail(matches(words, r"\d+"), written, survey.counts))
+    if not survey.identifiers and (measured := _as_measurement(survey, written, settings)):
+        return measured
     all_different = np.count_nonzero(written) > max(MOST_LEVELS_ALL_DIFFERENT, survey.counts[written].sum() / 2)
     return replace(survey, kind=Kind.TEXT) if all_different and settings.type is None else survey
+
+
+def _as_measurement(survey: Survey, written: NDArray[np.bool_], settings: ColumnSettings) -> Survey | None:
+    """The column as numbers or dates, where those prevail."""
+    if not written.any() or matches(survey.words, r"[-+−–.,]{0,2}\p{Nd}.*").any():
+        counted = _as_numbers(survey, forced=False)
+        found = counted.numbers.found if counted.numbers else written
+        if settings.type == "categorical":
+            # Codes that are all numbers keep their numeric order.
+            return counted if found[written].all() and not counted.unit else None
+        if _prevail(found, written, survey.counts):
+            return counted
+    if settings.type is None and read_dates(select(survey.words, written)[:SAMPLE]).found.any():
+        dates = read_dates(survey.words)
+        if _prevail(dates.found, written, survey.counts):
+            return replace(survey, kind=Kind.DATE, dates=dates)
+    return None
+
+
+def _as_numbers(survey: Survey, *, forced: bool) -> Survey:
+    bare, unit = without_unit(_half_width(survey.words), always=forced)
+    return replace(survey, kind=Kind.CONTINUOUS, numbers=read_numbers(bare), unit=unit)
 
 
 def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
     encoded = cells.dictionary_encode()
     words = encoded.chunks[-1].dictionary if encoded.chunks else string_array([])
     parts = [to_numpy(chunk.indices, np.int32, len(words)) for chunk in encoded.chunks]
-    words = pc.utf8_trim(pc.replace_substring_regex(words, r"[\pZ\t]{2,}|[^\PZ ]|\t", " "), " \r\n\u200b\ufeff")
-    # The apostrophe that keeps a spreadsheet from running a text as a formula is not part of that text.
-    words = pc.replace_substring_regex(words, "^'([-=+@])", r"\1")
+    text = characters(words)[0]
+    if ((text <= ord(" ")) | (text > ord("~")) | (text == ord("'"))).any():
+        words = pc.utf8_trim(rewritten(words, r"[\pZ\t]{2,}|[^\PZ ]|\t", " "), " \r\n\u200b\ufeff")
+        # The apostrophe that keeps a spreadsheet from running a text as a formula is not part of that text.
+        words = rewritten(words, "^'([-=+@])", r"\1")
     return pa.concat_arrays([words, string_array([""])]), np.concatenate([np.empty(0, np.int32), *parts])
 
 
@@ -144,8 +154,9 @@ def _prevail(found: NDArray[np.bool_], written: NDArray[np.bool_], counts: NDArr
 
 def _finish(name: str, survey: Plain | Survey, settings: ColumnSettings, conventions: Conventions) -> Read:
     if isinstance(survey, Plain):
-        return Read(Column(name, Kind.CONTINUOUS, survey.values), (), np.isnan(survey.values))
-    blank = matches(survey.words, "")[survey.codes]
+        noted = (missing_note(name, list(survey.missing), survey.missing.total()),) if survey.missing else ()
+        return Read(Column(name, Kind.CONTINUOUS, survey.values), noted, survey.blank)
+    blank = (np.diff(characters(survey.words)[1]) == 0)[survey.codes]
     if survey.numbers or survey.dates:
         column, notes = _measured(name, survey, settings, conventions)
         return Read(column.as_categorical() if settings.type == "categorical" else column, tuple(notes), blank)

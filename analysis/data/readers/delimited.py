@@ -1,5 +1,6 @@
 """CSV and other delimited text. Arrow splits it piece by piece; a piece with uneven rows goes through `csv`."""
 
+import codecs
 import re
 import sys
 from collections import Counter
@@ -20,11 +21,14 @@ from analysis.data.readers.parallel import in_parallel
 from analysis.data.readers.records import find_separator, row_reader
 from analysis.data.readers.settings import TOP_ROWS, Imported, Misshapen, Note, Separator, Settings
 from analysis.errors import Refusal
-from analysis.progress import stage
+from analysis.progress import checkpoint, stage
 from analysis.text import msg, plural
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac-roman")
+DECODED_BYTES = 1 << 18
 PIECE_BYTES = 1 << 22
+# Wide tables get larger pieces, since each column of each piece costs a few calls.
+PIECE_COLUMNS, MOST_SCALE = 40, 8
 LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 END = "\ue000"
 
@@ -49,7 +53,7 @@ def _as_utf8(raw: bytes, name: str) -> bytes:
         import chardet
 
         encoding = chardet.detect(raw, max_bytes=sys.maxsize, include_encodings=ENCODINGS)["encoding"]
-        raw = raw.decode(encoding, errors="replace").encode() if encoding else b"\0"
+        raw = b"".join(map(str.encode, codecs.iterdecode(_blocks(raw), encoding, "replace"))) if encoding else b"\0"
     if b"\0" in raw or re.match(rb"(?i)\s*(?:<[!?]|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])", raw):
         raise Refusal(
             msg(
@@ -59,6 +63,12 @@ def _as_utf8(raw: bytes, name: str) -> bytes:
             )
         )
     return raw
+
+
+def _blocks(raw: bytes) -> Iterator[bytes]:
+    for start in range(0, len(raw), DECODED_BYTES):
+        checkpoint()
+        yield raw[start : start + DECODED_BYTES]
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,9 @@ class Splitter:
             try:
                 columns = pyarrow.csv.read_csv(
                     pa.BufferReader(pa.py_buffer(self.text)[piece]),
-                    pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=4 * PIECE_BYTES),
+                    pyarrow.csv.ReadOptions(
+                        column_names=names, use_threads=False, block_size=2 * MOST_SCALE * PIECE_BYTES
+                    ),
                     pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=quoted),
                     pyarrow.csv.ConvertOptions(
                         column_types=dict.fromkeys(names, pa.string()),
@@ -168,7 +180,7 @@ def _split(text: bytes, settings: Settings) -> tuple[Header, list[pa.ChunkedArra
 
 
 def _columns(splitter: Splitter, start: int) -> tuple[list[pa.ChunkedArray], int]:
-    pieces = list(_pieces(splitter.text, start))
+    pieces = list(_pieces(splitter.text, start, PIECE_BYTES * min(1 + splitter.named // PIECE_COLUMNS, MOST_SCALE)))
     chunks: list[list[pa.Array]] = [[] for _ in range(splitter.named)]
     short = 0
     for columns, stopped in in_parallel(splitter.columns, pieces, 0.5):
@@ -178,10 +190,10 @@ def _columns(splitter: Splitter, start: int) -> tuple[list[pa.ChunkedArray], int
     return [pa.chunked_array(kept, pa.string()) for kept in chunks], short
 
 
-def _pieces(text: bytes, start: int) -> Iterator[slice]:
+def _pieces(text: bytes, start: int, size: int) -> Iterator[slice]:
     """Whole rows, a few megabytes at a time. After an odd number of quotes, a line's end may lie inside a cell."""
     while start < len(text):
-        stop = text.find(b"\n", start + PIECE_BYTES) + 1 or len(text)
+        stop = text.find(b"\n", start + size) + 1 or len(text)
         odd = text.find(b'"', start, stop) >= 0 and text.count(b'"', start, stop) % 2
         if odd and (closing := text.find(b'"', stop)) >= 0:
             while odd and stop < len(text):

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from analysis.data.readers.arrays import matches, select, to_numpy
+from analysis.data.readers.arrays import matches, rewritten, select, to_numpy
 from analysis.data.readers.settings import Mark
-from analysis.data.spelling import EITHER_WAY, UNIT
+from analysis.data.spelling import UNIT
 
 MARKS: tuple[Mark, Mark] = (".", ",")
 OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
@@ -21,7 +21,7 @@ SAMPLE = 200
 MEASURED = 10
 
 
-def _ungrouped(mark: Mark) -> str:
+def ungrouped(mark: Mark) -> str:
     return rf"[+-]?(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eE][+-]?\d{{1,3}})?"
 
 
@@ -60,31 +60,31 @@ class Numbers:
 def without_unit(words: pa.Array, *, always: bool) -> tuple[pa.Array, str]:
     """72 kg and 68.5 kg as 72 and 68.5, where the whole column has one unit."""
     number = r"[-+−]?\d(?:[\d .,]*\d)? ?"
-    measured = select(words, matches(words, number + UNIT) & ~matches(words, ".*%"))
+    measured = select(words, matches(words, number + UNIT))
     units = pc.unique(pc.replace_substring_regex(measured, f"^{number}", "", max_replacements=1)).to_pylist()
-    if len(units) != 1 or (len(measured) < MEASURED and not always):
+    if len(units) != 1 or units == ["%"] or (len(measured) < MEASURED and not always):
         return words, ""
     return pc.utf8_rtrim(pc.replace_substring_regex(words, rf"^({number})\Q{units[0]}\E$", r"\1"), " "), units[0]
 
 
 def read_numbers(words: pa.Array) -> Numbers:
-    words = pc.replace_substring_regex(words, "^[−–]", "-")
+    words = rewritten(words, "^[−–]", "-")
     # As in a spreadsheet, 15% is 0.15; beside bare numbers its scale is unknown, and it is left unread.
     percent = bool(matches(words, r"[\d .,+-]+%").any() and not matches(words, r"[\d .,+-]*\d").any())
     if percent:
         words = pc.replace_substring_regex(words, " ?%$", "e-2")
     readings, grouped, marked = {}, {}, {}
     for mark in MARKS:
-        bare = matches(words, _ungrouped(mark))
+        bare = matches(words, ungrouped(mark))
         grouped[mark] = np.zeros(len(words), bool)
         spaced = np.zeros(len(words), bool)
         rest = select(words, ~bare)
         grouped[mark][~bare] = matches(rest, _grouped(mark, OTHER[mark]))
         spaced[~bare] = matches(rest, _grouped(mark, " '’"))
         readings[mark] = np.full(len(words), np.nan)
-        readings[mark][bare] = _cast(select(words, bare), mark)
+        readings[mark][bare] = cast(select(words, bare), mark)
         apart = grouped[mark] | spaced
-        readings[mark][apart] = _cast(pc.replace_substring_regex(select(words, apart), f"[ '’{OTHER[mark]}]", ""), mark)
+        readings[mark][apart] = cast(pc.replace_substring_regex(select(words, apart), f"[ '’{OTHER[mark]}]", ""), mark)
         readings[mark][np.isinf(readings[mark])] = np.nan
         marked[mark] = bare | spaced
     only = {mark: ~np.isnan(readings[mark]) & np.isnan(readings[OTHER[mark]]) for mark in MARKS}
@@ -97,39 +97,9 @@ def read_numbers(words: pa.Array) -> Numbers:
     )
 
 
-def _cast(words: pa.Array, mark: Mark) -> NDArray[np.float64]:
-    pointed = words if mark == "." else pc.replace_substring(words, ",", ".")
-    return to_numpy(pointed.cast(pa.float64()), np.float64, np.nan)
-
-
-def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.float64], frozenset[Mark]] | None:
-    """The quick way, for a column of nothing but bare numbers: their values, and the decimal mark that they prove."""
-    sample = cells.slice(0, SAMPLE).combine_chunks().drop_null()
-    marks = [mark for mark in MARKS if matches(sample, _ungrouped(mark)).all()]
-    if not marks or not len(sample):
-        return None
-    proven = len(marks) == 1 and not matches(sample, rf"[+-]?\d+|{EITHER_WAY}").all()
-    values, start = np.empty(len(cells)), 0
-    for chunk in cells.chunks:
-        try:
-            part = _cast(chunk, marks[0]) if proven else _counts(chunk)
-        except pa.ArrowInvalid:
-            return None
-        if part is None or np.count_nonzero(np.isfinite(part)) != len(chunk) - chunk.null_count:
-            return None
-        if proven and marks[0] == "," and b"." in chunk.buffers()[2].to_pybytes():
-            return None
-        values[start : start + len(chunk)] = part
-        start += len(chunk)
-    return values, frozenset(marks if proven else ())
-
-
-def _counts(chunk: pa.Array) -> NDArray[np.float64] | None:
-    """Whole numbers, unless one may be an id: it is written with more characters than it needs, or is too long."""
-    values = to_numpy(chunk.cast(pa.int64()).cast(pa.float64(), safe=False), np.float64, np.nan)
-    largest = np.fmax.reduce(np.abs(values), initial=0)
-    if largest >= 10**MOST_DIGITS:
-        return None
-    further_digits = sum(np.count_nonzero(np.abs(values) >= 10**power) for power in range(1, len(f"{largest:.0f}")))
-    needed = len(chunk) - chunk.null_count + np.count_nonzero(values < 0) + further_digits
-    return values if (pc.sum(pc.binary_length(chunk)).as_py() or 0) == needed else None
+def cast(words: pa.Array, mark: Mark) -> NDArray[np.float64]:
+    if mark == "," and len(words):
+        validity, offsets, text = words.buffers()
+        pointed = pa.py_buffer(text.to_pybytes().replace(b",", b"."))
+        words = pa.Array.from_buffers(pa.string(), len(words), [validity, offsets, pointed], offset=words.offset)
+    return to_numpy(words.cast(pa.float64()), np.float64, np.nan)
