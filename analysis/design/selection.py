@@ -26,6 +26,9 @@ class Plan(Record, frozen=True, kw_only=True):
     exposure: Annotated[str, Names] = ""
     confounders: Annotated[tuple[str, ...], Names] = ()
     candidates: Annotated[tuple[str, ...], Names] = ()
+    # They play no part in it, and are here so that the model can say why it lacks them.
+    mediators: Annotated[tuple[str, ...], Names] = ()
+    colliders: Annotated[tuple[str, ...], Names] = ()
     criterion: Literal["p", "aic"] = "p"
     screen: float = 0.2
     stay: float = 0.05

@@ -25,12 +25,14 @@ class Influence:
 
 
 def measure_influence(x: Floats, fit: LeastSquaresFit) -> Influence:
-    leverage = row_quadratic(x, fit.unscaled_covariance)
-    rest, df = np.where(leverage < 1 - ROUNDING, 1 - leverage, np.nan), fit.residual_df
-    standardised = fit.residuals / np.sqrt(rest * (fit.residual_sum / df))
-    squares = standardised * standardised
-    studentised = standardised * np.sqrt((df - 1) / np.maximum(df - squares, 0))
-    return Influence(leverage, standardised, studentised, squares * leverage / (rest * fit.rank))
+    leverage, df = row_quadratic(x, fit.unscaled_covariance), fit.residual_df
+    standardised, studentised, cook = np.empty((3, len(x)))
+    for rows in row_blocks(x):
+        rest = np.where(leverage[rows] < 1 - ROUNDING, 1 - leverage[rows], np.nan)
+        standardised[rows] = scaled = fit.residuals[rows] / np.sqrt(rest * (fit.residual_sum / df))
+        studentised[rows] = scaled * np.sqrt((df - 1) / np.maximum(df - scaled**2, 0))
+        cook[rows] = scaled**2 * leverage[rows] / (rest * fit.rank)
+    return Influence(leverage, standardised, studentised, cook)
 
 
 def hc3_covariance(x: Floats, fit: LeastSquaresFit, leverage: Floats) -> Floats:

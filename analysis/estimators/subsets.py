@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ class Subsets:
         x: Floats,
         y: Floats,
         weights: Floats | None,
-        columns: Mapping[Hashable, NDArray[np.intp]],
+        columns: Mapping[Any, NDArray[np.intp]],
         *,
         binary: bool,
         exposure: Hashable = None,

@@ -1,7 +1,7 @@
 """Guided selection's own controls: step through the decisions, go back, and overrule one with a reason."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QScrollArea, QWidget
 
 from analysis.design.selection import Decision
 from analysis.options import Control
@@ -10,6 +10,7 @@ from analysis.procedures.selection.result import SelectionResult
 from analysis.procedures.selection.wording import STAGES, reason, verdict
 from analysis.results.result import Result
 from analysis.text import render, tr
+from gui.builder.assignments import names_in
 from gui.builder.editor import FieldEditor
 from gui.messages import button, icon_button, label, tooltip
 from gui.theme import icon
@@ -30,6 +31,7 @@ class Editor(FieldEditor):
         self.log = QListWidget()
         self.log.setAccessibleName(tr("Decisions"))
         self.log.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.log.setIconSize(QSize(em(self, 1), em(self, 1)))
         self.log.setFixedHeight(em(self, 10))
         self.log.itemSelectionChanged.connect(self._show_chosen)
         self.why = label(role="muted", wrap=True)
@@ -84,7 +86,11 @@ class Editor(FieldEditor):
                 heading.setFlags(Qt.ItemFlag.NoItemFlags)
             for decision in step.decisions:
                 self._decisions[self.log.count()] = number, decision
-                text = tr("{name}: {level}", name=decision.variable, level=verdict(decision))
+                text = tr(
+                    "{name}: {level}",
+                    name=" × ".join(names_in(decision.term(result.plan.exposure))),
+                    level=verdict(decision),
+                )
                 picture = "edit" if decision.overrule else "passed" if decision.kept else "close"
                 QListWidgetItem(icon(picture), text, self.log).setToolTip(tooltip(text))
         if not result.finished and len(result.steps[-1].decisions) == 1:
@@ -109,6 +115,13 @@ class Editor(FieldEditor):
             self.overrule.setText(tr("Change the reason") if decision.overrule else instead)
             self.overrule.setEnabled(decision.overrule is not None)
             self.withdraw.setVisible(decision.overrule is not None)
+            QTimer.singleShot(0, self, self._come_into_view)
+
+    def _come_into_view(self) -> None:
+        """Under a long list of candidates, the reason's field would open out of sight."""
+        for area in self.window().findChildren(QScrollArea):
+            if area.isAncestorOf(self):
+                area.ensureWidgetVisible(self.chosen, 0, em(self, 1))
 
     def _overrule(self) -> None:
         self._answer(self.reason.text().strip())

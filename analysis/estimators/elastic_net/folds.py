@@ -6,6 +6,7 @@ again within each fit, as glmnet does, comes to the same as weighting its penalt
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +45,7 @@ class Block:
     y: Floats
 
     @cached_property
-    def single(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def single(self) -> tuple[NDArray[Any], NDArray[Any]]:
         return self.x.astype(np.float32), self.y.astype(np.float32)
 
 
@@ -91,12 +92,12 @@ class Folds:
     def gradients(self, fits: Positions, coefficients: Floats, *, rough: bool = False) -> Floats:
         """Of half the mean deviance, for each of these fits at its row of coefficients.
 
-        Rough ones are computed in single precision, which is three times as fast and good to about 1e-7.
+        Rough ones are computed in single precision, which is twice as fast and good to about 1e-7.
         """
         total = np.zeros_like(coefficients)
         for block in self.blocks:
             x, y = block.single if rough else (block.x, block.y)
-            residual = coefficients.astype(x.dtype) @ x
+            residual = np.asarray(coefficients, x.dtype) @ x
             if self.binary:
                 # 1 − expit, in place, in a fraction of the time of scipy's.
                 np.exp(np.minimum(residual, 80, out=residual), out=residual)

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from analysis.data.table import Table
 from analysis.design.matrix import Design
 from analysis.design.selection import Plan
 from analysis.procedures.building.options import EitherOptions, Family, outcome_fields
@@ -52,14 +53,20 @@ def selection_notices(options: ModelOptions, family: Family) -> tuple[Notice, ..
     return (optimism_notice((_open_builder(msg("Show the selection"), "selection", options, family, **plan),)),)
 
 
-def selection_methods(plan: Plan | None) -> Iterator[Text]:
+def selection_methods(table: Table, plan: Plan | None) -> Iterator[Text]:
     if plan is None:
         return
+
+    def titles(*names: str) -> list[str]:
+        return [table[name].title if name in table else name for name in names]
+
+    if barred := titles(*plan.mediators, *plan.colliders):
+        yield msg("These variables were left out as mediators or colliders: {names}.", names=barred)
     if plan.forced:
-        yield msg("These variables were kept in every model: {names}.", names=plan.forced)
+        yield msg("These variables were kept in every model: {names}.", names=titles(*plan.forced))
     yield msg(
         "The candidates ({names}) were screened one by one at p ≤ {level:exact}.",
-        names=plan.candidates,
+        names=titles(*plan.candidates),
         level=plan.screen,
     )
     if plan.by_aic:
@@ -70,12 +77,14 @@ def selection_methods(plan: Plan | None) -> Iterator[Text]:
         yield msg(
             "A variable was kept as a confounder if it changed the coefficient of {exposure} by more than "
             "{change:percent}.",
-            exposure=plan.exposure,
+            exposure=titles(plan.exposure),
             change=plan.change,
         )
     yield msg("Any screened-out variable was tried again in the reduced model, by the same rules.")
     if plan.exposure and plan.interactions:
         yield msg("The exposure's interaction with each remaining variable was tested, and kept if significant.")
     for overrule in plan.overrules:
-        yield msg("The rule was overruled for {name}: {reason}", name=overrule.variable, reason=overrule.reason)
+        yield msg(
+            "The rule was overruled for {name}: “{reason}”.", name=titles(overrule.variable), reason=overrule.reason
+        )
     yield msg("Intervals and p-values do not allow for this selection.")

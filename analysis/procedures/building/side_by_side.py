@@ -8,11 +8,12 @@ import numpy as np
 
 from analysis.design.coding import Factor
 from analysis.design.matrix import Coefficient, Design, Product
+from analysis.number_format import ratio_style
 from analysis.procedures.model.effect_blocks import NO_ESTIMATE
 from analysis.procedures.model.regression import Regression, term_tests
 from analysis.procedures.model.tables import TERM, coefficient_contrasts
 from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable
-from analysis.text import Text, msg
+from analysis.text import Message, Text, msg
 
 # More would not fit across a page.
 MODELS_IN_A_TABLE = 3
@@ -36,6 +37,7 @@ class ModelColumn:
     name: Text
     lines: dict[Line, Cells]
     is_binary: bool
+    as_ratios: bool
 
 
 @dataclass(frozen=True)
@@ -53,17 +55,18 @@ def model_column(name: Text, model: Regression, *, as_ratios: bool = False) -> M
         own = next(cells) if kept else {"estimate": Absent(msg("dropped"))}
         by_term.setdefault(coefficient.term, []).append((coefficient, own))
     tests = term_tests(model) if len(by_term) < len(design.all_coefficients) else {}
-    lines = {}
+    if as_ratios:
+        del by_term[()]
+    lines: dict[Line, Cells] = {}
     for term, coefficients in by_term.items():
-        several = len(coefficients) > 1
+        titles, several = [coefficient.title for coefficient, _ in coefficients], len(coefficients) > 1
         if several:
             lines[Line(term, _heading(design, term), is_heading=True)] = {"p": tests[term].p} if term in tests else {}
-        for (coefficient, own), level in zip(
-            coefficients, _levels(design, term) or [None] * len(coefficients), strict=True
-        ):
-            title = level if several and level is not None else coefficient.title
-            lines[Line(term, title, indented=several)] = own
-    return ModelColumn(name, lines, model.outcome.is_binary)
+            titles = _levels(design, term) or titles
+        lines |= {
+            Line(term, title, indented=several): own for title, (_, own) in zip(titles, coefficients, strict=True)
+        }
+    return ModelColumn(name, lines, model.outcome.is_binary, as_ratios)
 
 
 def _coefficient_cells(model: Regression, as_ratios: bool) -> Iterator[Cells]:
@@ -112,6 +115,8 @@ def _coefficient_rows(columns: dict[int, ModelColumn]) -> Iterator[Cells]:
         for line, cells in column.lines.items():
             row = by_term.setdefault(line.term, {}).setdefault(line, line_row(line))
             row |= {f"{key}_{number}": cell for key, cell in cells.items()}
+            if "low" in cells:
+                row.setdefault(STYLE, ratio_style(cells["low"], cells["high"]))
     return (row for term in sorted(by_term, key=len) for row in by_term[term].values())
 
 
@@ -121,19 +126,15 @@ def _footer_row(footer: Footer, columns: dict[int, ModelColumn]) -> Cells:
     return {"term": footer.title, **cells, STYLE: footer.style, STRONG: True}
 
 
-def _has_ratios(column: ModelColumn) -> bool:
-    return any("low" in cells for cells in column.lines.values())
-
-
 def _fields(number: int, column: ModelColumn) -> tuple[Field, Field]:
-    style = "ratio" if _has_ratios(column) else "number"
-    spread = Field(f"low_{number}", "", style, f"high_{number}") if _has_ratios(column) else Field(f"se_{number}", "")
+    style = "ratio" if column.as_ratios else "number"
+    spread = Field(f"low_{number}", "", style, f"high_{number}") if column.as_ratios else Field(f"se_{number}", "")
     return Field(f"estimate_{number}", column.name, style, beside=spread), Field(f"p_{number}", msg("p"), "p")
 
 
 def _notes(columns: dict[int, ModelColumn]) -> tuple[Text, ...]:
     first = next(iter(columns.values()))
-    if not _has_ratios(first):
+    if not first.as_ratios:
         notes = [msg("Coefficient (standard error).")]
     else:
         notes = [msg("Odds ratio (95% CI).") if first.is_binary else msg("Ratio of geometric means (95% CI).")]
@@ -142,7 +143,7 @@ def _notes(columns: dict[int, ModelColumn]) -> tuple[Text, ...]:
     return tuple(notes)
 
 
-def whole_term_note(is_binary: bool) -> Text:
+def whole_term_note(is_binary: bool) -> Message:
     if is_binary:
         return msg("The p beside a variable with several coefficients tests them together (likelihood ratio).")
     return msg("The p beside a variable with several coefficients tests them together (partial F).")

@@ -24,11 +24,13 @@ from analysis.procedures.building.data import (
 from analysis.procedures.building.links import open_model
 from analysis.procedures.building.side_by_side import Footer, model_column, side_by_side
 from analysis.procedures.comparison.options import Compared, ComparisonOptions
+from analysis.procedures.logistic.fitting import fitted_risks
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.effect_blocks import P
 from analysis.procedures.model.outcome import Outcome
 from analysis.procedures.model.regression import Regression, fit_regression
 from analysis.procedures.model.tables import DF, test_cells, test_fields
+from analysis.procedures.roc_comparison import DELONG_METHOD, delong_blocks
 from analysis.progress import stage
 from analysis.results.result import Block, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -62,10 +64,18 @@ def compute(table: Table, options: ComparisonOptions) -> Result:
     return Result(
         msg("Comparison of models for {outcome}", outcome=outcome.title),
         sample.flow,
-        (Section(msg("Models"), tables), Section(msg("Which fits best"), tuple(_verdict(rivals, options)))),
+        (
+            Section(msg("Models"), tables),
+            Section(msg("Which fits best"), tuple(_verdict(rivals, options))),
+            *_discrimination(rivals),
+        ),
         distinct(checks),
         (*outcome_facts(outcome), msg("Every model is fitted on these same rows.")),
-        (comparison_method(outcome), msg("Models that were not nested were compared by their AIC and BIC.")),
+        (
+            comparison_method(outcome),
+            msg("Models that were not nested were compared by their AIC and BIC."),
+            *[DELONG_METHOD] * outcome.is_binary,
+        ),
     )
 
 
@@ -75,6 +85,12 @@ def _fit(sample: Sample, outcome: Outcome, options: ComparisonOptions, compared:
         key: changed(options.variable(key), form=form) for key, form in compared.forms.items()
     }
     return Rival(name, terms, variables, fit_regression(model_design(sample, terms, variables, outcome), outcome))
+
+
+def _discrimination(rivals: Sequence[Rival]) -> Iterator[Section]:
+    if (outcome := rivals[0].model.outcome).is_binary:
+        risks = [fitted_risks(rival.model) for rival in rivals]
+        yield Section(msg("Discrimination"), delong_blocks([rival.name for rival in rivals], risks, outcome.values))
 
 
 def _footers(rivals: Sequence[Rival]) -> Iterator[Footer]:

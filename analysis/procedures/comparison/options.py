@@ -24,7 +24,7 @@ class Compared(Record, frozen=True, kw_only=True):
 
 
 class ComparisonOptions(EitherOptions, frozen=True, kw_only=True):
-    terms: Annotated[tuple[Term, ...], Terms(msg("Terms of all the models"), required=True)] = ()
+    terms: Annotated[tuple[Term, ...], Terms(msg("Terms to choose from"), required=True)] = ()
     models: Annotated[
         tuple[Compared, ...], msgspec.Meta(max_length=MOST_MODELS), Custom(msg("Models"), "compared_models")
     ] = ()

@@ -70,13 +70,13 @@ def _conclusion_lines(study: Study, options: FormOptions) -> Iterator[Text]:
         yield msg("No fractional polynomial does clearly better than the straight line (p {p:p_is}).", p=p)
     else:
         powers = search.chosen.powers
-        yield msg("A straight line is not enough (p {p:p_is}). Powers chosen: {powers:exact}.", p=p, powers=powers)
+        yield msg("A straight line is not enough (p {p:p_is}). Powers chosen: {powers:short}.", p=p, powers=powers)
     overall = search.second_degree.against(search.omitted).p
     if overall >= CLOSED_TEST_LEVEL:
         yield msg("Allowing for the search, the variable's association is not significant (p {p:p_is}).", p=overall)
     if any(not isinstance(term, str) and study.name in term for term in options.terms):
         yield msg("The variable's interactions were set aside here; they return when you adopt a form.")
-    yield msg("Adopting a form opens the model with it. That model's p-values will not allow for this search.")
+    yield msg("The p-values of a model that adopts one of these forms do not allow for this search.")
 
 
 PROCEDURE = Procedure(

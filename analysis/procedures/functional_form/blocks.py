@@ -27,7 +27,7 @@ NAMES = {
 
 
 def form_name(shape: Shape) -> Text:
-    return NAMES.get(shape.variable.form) or msg("Fractional polynomial ({powers:exact})", powers=shape.variable.powers)
+    return NAMES.get(shape.variable.form) or msg("Fractional polynomial ({powers:short})", powers=shape.variable.powers)
 
 
 def _scale_title(study: Study) -> Text:
@@ -57,7 +57,7 @@ def overlay(study: Study) -> Figure:
 
 def forms_table(study: Study) -> ResultTable:
     search = study.search
-    rows = []
+    rows: list[dict[str, Any]] = []
     for form, shape in study.shapes.items():
         searched = len(shape.variable.powers)
         df = shape.fit.rank - search.omitted.fit.rank + searched
@@ -92,7 +92,7 @@ def closed_test_table(study: Study) -> ResultTable:
     rows = []
     for name, candidate in candidates:
         row: dict[str, Any] = {"form": name, "deviance": -2 * candidate.fit.loglik, STRONG: candidate is search.chosen}
-        row["powers"] = compose("{powers:exact}", powers=candidate.powers)
+        row["powers"] = compose("{powers:short}", powers=candidate.powers)
         if candidate is not best:
             test = best.against(candidate)
             row |= {"gap": 2 * (best.fit.loglik - candidate.fit.loglik), "df": test.df, "p": test.p}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from analysis.design.matrix import build_design, expand
 from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit
-from analysis.options import Form, Variable, changed
+from analysis.options import Form, Term, Variable, changed
 from analysis.procedures.building.data import common_rows
 from analysis.procedures.functional_form.options import FormOptions
 from analysis.procedures.model.design import model_design
@@ -39,7 +40,7 @@ class Study:
     def __init__(self, table: Table, options: FormOptions) -> None:
         self.name = name = options.studied
         self.sample, self.outcome = sample, outcome = common_rows(table, options, (name, *options.terms))
-        self.terms = (name, *(term for term in expand(options.terms) if name not in term))
+        self.terms: tuple[Term, ...] = (name, *(term for term in expand(options.terms) if name not in term))
         self.straight = changed(options.variable(name), form="linear", powers=())
         column = sample[name]
         if column.levels or len(np.unique(column.numbers)) < FEWEST_VALUES:
@@ -63,7 +64,11 @@ class Study:
         chosen = self.search.chosen
         powers = (self.search.second_degree if chosen.powers == LINEAR else chosen).powers
         forms: tuple[Form, ...] = ("log", "quadratic", "spline", "fp", "quantiles")
-        own = {"spline": {"knots": options.knots}, "fp": {"powers": powers}, "quantiles": {"groups": options.groups}}
+        own: dict[Form, dict[str, Any]] = {
+            "spline": {"knots": options.knots},
+            "fp": {"powers": powers},
+            "quantiles": {"groups": options.groups},
+        }
         for form in forms:
             variable = changed(self.straight, form=form, **own.get(form, {}))
             with suppress(Refusal):

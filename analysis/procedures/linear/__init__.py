@@ -53,7 +53,7 @@ def compute(table: Table, options: LinearOptions) -> Result:
         sections,
         notices,
         tuple(_facts(model, options)),
-        tuple(_methods(model, options)),
+        (*_methods(model, options), *selection_methods(table, options.selected_by)),
         savable(model),
         (*crude_actions(options), *building_actions(options, "linear", design)),
     )
@@ -112,7 +112,6 @@ def _methods(model: LinearModel, options: LinearOptions) -> Iterator[Text]:
         yield msg("The 95% intervals and F tests used heteroscedasticity-robust (HC3) standard errors.")
     else:
         yield msg("Estimates are given with 95% intervals, and each term was tested by a partial F test.")
-    yield from selection_methods(options.selected_by)
 
 
 PROCEDURE = Procedure(

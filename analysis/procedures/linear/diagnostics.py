@@ -16,6 +16,7 @@ from analysis.text import msg
 
 LABELLED = 3
 MOST_PANELS = 24
+MOST_SMOOTHED = 200
 STANDARDISED = msg("Standardised residual")
 
 
@@ -33,8 +34,13 @@ def diagnostic_plots(model: LinearModel) -> tuple[Block, ...]:
 
 
 def _trend(x: Floats, y: Floats) -> Line:
-    known = np.isfinite(y)
-    return Line(*lowess(x[known], y[known]), colour=1, name=msg("Trend"))
+    order = np.argsort(x)
+    order = order[np.isfinite(y[order])]
+    # Means of consecutive rows give the same smooth, at a cost that does not grow with the sample.
+    starts = np.arange(0, len(order), 1 + len(order) // MOST_SMOOTHED)
+    counts = np.diff(starts, append=len(order)).astype(np.float64)
+    x, y = (np.add.reduceat(values[order], starts) / counts for values in (x, y))
+    return Line(*lowess(x, y, counts, bandwidth=1), colour=1, name=msg("Trend"))
 
 
 def _points(model: LinearModel, x: Floats, y: Floats, measure: str) -> Points:
@@ -97,7 +103,7 @@ def _leverage(model: LinearModel) -> Figure:
     leverage = np.linspace(0, min(1.05 * found.leverage.max(), 0.999), 101)[1:]
     contour = np.sqrt(INFLUENTIAL * model.fit.rank * (1 - leverage) / leverage)
     near = contour < 1.2 * np.abs(found.standardised[model.extremes["residual"][0]])
-    if near.sum() > 1:
+    if near.sum() > 1 and found.cook[model.extremes["cook"][0]] > INFLUENTIAL / 2:
         x, y = (
             np.concatenate([half[near], [np.nan], sign * half[near]]) for half, sign in ((leverage, 1), (contour, -1))
         )
@@ -111,7 +117,7 @@ def _leverage(model: LinearModel) -> Figure:
 
 
 def _cook(model: LinearModel) -> Figure:
-    points = _points(model, model.design.sample.table.rows + 1.0, model.influence.cook, "cook")
+    points = _points(model, model.design.sample.table.rows.astype(np.float64) + 1, model.influence.cook, "cook")
     reading = msg("How far the coefficients move when a row is left out. Look at those that stand apart from the rest.")
     return Figure("cook", COOK, Axis(msg("Row")), Axis(COOK), (points,), reading)
 

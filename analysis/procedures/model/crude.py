@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.data.table import Table
 from analysis.design.coding import Factor
@@ -15,7 +16,7 @@ from analysis.procedures.model.options import CRUDE, ModelOptions
 from analysis.progress import stage
 from analysis.results.result import Action, Section
 from analysis.results.table import STYLE, Field, ResultTable
-from analysis.text import compose, msg
+from analysis.text import Text, compose, msg
 
 Chosen = TypeVar("Chosen", bound=ModelOptions)
 # Fits other terms on the same rows.
@@ -70,15 +71,24 @@ def _crude_cells(model: FittedModel, fit: Refit) -> Iterator[dict[str, Any]]:
 
 
 def _counts(model: FittedModel, effect: Effect) -> dict[str, Any]:
-    coding, weights = effect.coding, model.design.sample.weights
-    if not isinstance(coding, Factor) or effect.condition is not None:
+    coding, change = effect.coding, effect.change
+    if effect.condition is not None:
         return {}
-    inside = coding.level_of(coding.observed) == coding.level_of(np.array(effect.change.end))
+    if isinstance(coding, Factor):
+        return {"count": _count(model, coding.level_of(coding.observed) == coding.level_of(np.array(change.end)))}
+    if coding.is_indicator:
+        first, second = (_count(model, coding.observed == value) for value in (1, 0))
+        return {"count": msg("{first} vs {second}", first=first, second=second)}
+    return {}
+
+
+def _count(model: FittedModel, inside: NDArray[np.bool_]) -> int | Text:
+    weights = model.design.sample.weights
     shares = inside if weights is None else inside * weights
     count = round(shares.sum())
     if not model.outcome.is_binary:
-        return {"count": count}
-    return {"count": compose("{events} / {count}", events=round(shares @ model.outcome.values), count=count)}
+        return count
+    return compose("{events}/{count}", events=int(shares @ model.outcome.values), count=count)
 
 
 def _fields(model: FittedModel, *, counted: bool) -> Iterator[Field]:

@@ -46,11 +46,12 @@ def compute(table: Table, options: PenalisedOptions) -> Result:
     position, solution = fitted.choices[options.rule]
     penalty = float(path.penalties[position]) if options.penalty is None else options.penalty
     solution = solution if options.penalty is None else path.at(penalty)
-    # The plots come first, so that they stay still while the table's length follows the handle.
-    choice = error_curve(path, penalty), coefficient_path(design, path, penalty)
+    # The plots come before the tables, so that they stay still while the tables' lengths follow the handle.
+    plots = error_curve(path, penalty), coefficient_path(design, path, penalty)
+    tables = _coefficient_table(fitted, solution), _choices_table(fitted, options, penalty, solution)
     sections = (
-        Section(msg("Choice of the penalty"), (_choices_table(fitted, options, penalty, solution), *choice)),
-        Section(msg("Coefficients"), (_coefficient_table(fitted, solution), _summary(options, penalty, solution))),
+        Section(msg("Choice of the penalty"), (_summary(options, penalty, solution), *plots)),
+        Section(msg("Coefficients"), tables),
     )
     predicted = outcome.natural(design.matrix @ solution.coefficients)
     names = {"method": _method_name(options.mix), "outcome": outcome.title}
@@ -66,7 +67,7 @@ def compute(table: Table, options: PenalisedOptions) -> Result:
 
 
 def _method_name(mix: float) -> Text:
-    return {1: msg("Lasso"), 0: msg("Ridge regression")}.get(mix, msg("Elastic net"))
+    return {1.0: msg("Lasso"), 0.0: msg("Ridge regression")}.get(mix, msg("Elastic net"))
 
 
 def _fit(table: Table, options: PenalisedOptions) -> Fitted:

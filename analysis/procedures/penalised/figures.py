@@ -23,9 +23,16 @@ def _figure(key: str, title: Text, y: Text, path: Path, penalty: float, layers: 
         Rule("x", path.penalties[path.one_se], msg("1 SE"), colour="muted"),
     )
     handle = Handle("penalty", penalty or path.penalties[-1], "λ", colour="alert")
-    marks = marks[:1] if path.one_se == path.minimum else marks
     reading = msg("{reading} Drag the λ line to try another penalty.", reading=reading)
-    return Figure(key, title, Axis(PENALTY, log=True), Axis(y), (*marks, *layers, handle), reading, wide=True)
+    return Figure(
+        key,
+        title,
+        Axis(PENALTY, log=True),
+        Axis(y),
+        (*marks[: 1 + (path.one_se != path.minimum)], *layers, handle),
+        reading,
+        wide=True,
+    )
 
 
 def error_curve(path: Path, penalty: float) -> Figure:

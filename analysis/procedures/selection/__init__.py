@@ -5,7 +5,7 @@ from itertools import islice
 
 from analysis.data.table import Table
 from analysis.design.selection import Plan, Step, select
-from analysis.options import Variable, changed, variables_used
+from analysis.options import Variable, changed
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.building.data import comparison_method, outcome_facts, variable_notices
 from analysis.procedures.building.links import open_model, optimism_notice, selection_methods
@@ -21,7 +21,7 @@ from analysis.text import Text, msg
 
 def compute(table: Table, options: SelectionOptions) -> SelectionResult:
     require_coherent_roles(options)
-    plan, titles = options.plan, {name: table[name].title for name in variables_used(options)}
+    plan = options.plan
     key = options.outcome, options.scale, options.event, options.variables, plan.exposure, plan.terms
     work = remembered(table, "selection", key, lambda: Workspace(table, options))
     coming = select(plan, work.fits)
@@ -30,7 +30,7 @@ def compute(table: Table, options: SelectionOptions) -> SelectionResult:
     # The final model remembers only the overrules that shaped it.
     applied = tuple(decision.overrule for step in steps for decision in step.decisions if decision.overrule)
     followed = changed(plan, overrules=applied)
-    roles = roles_table(titles, options)
+    roles = roles_table(table, plan)
     sections = (
         Section(
             msg("Final model") if finished else STAGES[steps[-1].stage],
@@ -55,7 +55,7 @@ def compute(table: Table, options: SelectionOptions) -> SelectionResult:
         sections,
         notices,
         outcome_facts(work.outcome),
-        (comparison_method(work.outcome), *_methods(options, followed, titles)) if finished else (),
+        (comparison_method(work.outcome), *selection_methods(table, followed)) if finished else (),
         plan=plan,
         steps=steps,
         finished=finished,
@@ -94,12 +94,6 @@ def _step_lines(work: Workspace, plan: Plan, steps: Sequence[Step]) -> Iterator[
         (decision,) = step.decisions
         said = {"name": work.title(decision.variable), "verdict": verdict(decision), "reason": reason(decision, plan)}
         yield msg("Step {n}. {name}: {verdict} ({reason}).", n=len(steps), **said)
-
-
-def _methods(options: SelectionOptions, plan: Plan, titles: dict[str, str]) -> Iterator[Text]:
-    if barred := [titles[name] for name in (*options.mediators, *options.colliders)]:
-        yield msg("These variables were left out as mediators or colliders: {names}.", names=barred)
-    yield from selection_methods(plan)
 
 
 PROCEDURE = Procedure(

@@ -7,7 +7,7 @@ from analysis.options import Choice, Custom, Number, Role, Switch, Terms, change
 from analysis.procedures.building.options import EitherOptions
 from analysis.text import msg
 
-KNOWN = msg("What you already know")
+BARRED = msg("Mediators and colliders")
 RULES = msg("Thresholds")
 Variables = tuple[str, ...]
 
@@ -21,19 +21,18 @@ class SelectionOptions(EitherOptions, frozen=True, kw_only=True):
             hint=msg("The variable whose effect you study. Leave it empty to look for associated factors."),
         ),
     ] = ""
+    confounders: Annotated[
+        Variables, Terms(msg("Known confounders"), interactions=False, hint=msg("They stay in every model."))
+    ] = ()
     candidates: Annotated[Variables, Terms(msg("Candidates"), required=True, interactions=False)] = ()
     # How many steps have been taken; None runs them all.
     steps: Annotated[int | None, Custom(msg("Steps"), "selection_steps")] = None
     overrules: tuple[Overrule, ...] = ()
-    confounders: Annotated[
-        Variables,
-        Terms(msg("Known confounders"), interactions=False, hint=msg("They stay in every model."), group=KNOWN),
-    ] = ()
     mediators: Annotated[
-        Variables, Role(msg("Mediators"), hint=msg("On the path from the exposure to the outcome."), group=KNOWN)
+        Variables, Role(msg("Mediators"), hint=msg("On the path from the exposure to the outcome."), group=BARRED)
     ] = ()
     colliders: Annotated[
-        Variables, Role(msg("Colliders"), hint=msg("Caused by both the exposure and the outcome."), group=KNOWN)
+        Variables, Role(msg("Colliders"), hint=msg("Caused by both the exposure and the outcome."), group=BARRED)
     ] = ()
     criterion: Annotated[
         Literal["p", "aic"],
@@ -55,7 +54,7 @@ class SelectionOptions(EitherOptions, frozen=True, kw_only=True):
         taken = {self.exposure, *confounders, *self.mediators, *self.colliders}
         candidates = tuple(name for name in dict.fromkeys(self.candidates) if name not in taken)
         fields = {name: getattr(self, name) for name in Plan.__struct_fields__}
-        return Plan(**fields | {"confounders": confounders, "candidates": candidates})
+        return changed(Plan(**fields), confounders=confounders, candidates=candidates)
 
     def overruling(self, step: int, decision: Decision, reason: str | None) -> "SelectionOptions":
         """Decide against the rule or, with no reason, follow it again. Stepping resumes from that step."""

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from analysis.data.table import Table
 from analysis.design.selection import Plan, Step
 from analysis.procedures.building.side_by_side import Footer, line_row, side_by_side, whole_term_note
 from analysis.procedures.model.effect_blocks import P
 from analysis.procedures.model.tables import TERM
-from analysis.procedures.selection.options import SelectionOptions
 from analysis.procedures.selection.wording import STAGES, reason, verdict
 from analysis.procedures.selection.workspace import Workspace
 from analysis.results.table import STRONG, Field, ResultTable
@@ -25,9 +25,9 @@ def screen_table(work: Workspace, screen: Step) -> ResultTable:
         lines = work.summary((decision.variable,)).column.lines
         first, *rest = (line_row(line) | cells for line, cells in lines.items() if line.term)
         rows += first | {"p": decision.p, "decision": verdict(decision)}, *rest
-    fields = TERM, Field("estimate", msg("Coefficient"), ".2f"), Field("se", msg("SE"), ".2f"), P, DECISION
-    small = any(row.get("se", 1) < 1 for row in rows)
-    fields = tuple(replace(field, style="number") if small and field.style == ".2f" else field for field in fields)
+    # The course's two decimals, unless they would hide small coefficients.
+    style = "number" if any(row.get("se", 1) < 1 for row in rows) else ".2f"
+    fields = TERM, Field("estimate", msg("Coefficient"), style), Field("se", msg("SE"), style), P, DECISION
     reading = msg(
         "Each candidate alone against the outcome, with a generous threshold so that nothing useful is lost. The "
         "exposure and the known confounders are not screened."
@@ -54,12 +54,14 @@ def model_tables(work: Workspace, plan: Plan, steps: Sequence[Step]) -> tuple[Re
     moves = [
         Footer(msg("Variable removed"), [moved(step, kept=False) for step in changes]),
         Footer(msg("Term added"), [moved(step, kept=True) for step in changes]),
-        Footer(msg("Relative change of the exposure"), [step.decisions[0].change for step in changes], "percent"),
+        Footer(msg("Relative change"), [step.decisions[0].change for step in changes], "percent"),
     ]
     footers = [footer for footer in moves if any(value is not None for value in footer.values)]
     footers.append(Footer("AIC", [summary.aic for summary in summaries]))
     tables = side_by_side("models", msg("Successive models"), columns, footers)
-    relative = msg("The change is relative to the model before; with several coefficients, it is the largest.")
+    relative = msg(
+        "The change is that of the exposure's coefficient since the model before; with several, the largest."
+    )
     return tuple(replace(table, notes=(*table.notes, relative)) for table in tables) if plan.exposure else tables
 
 
@@ -89,14 +91,16 @@ def _log_rows(work: Workspace, plan: Plan, steps: Sequence[Step]) -> Iterator[di
             }
 
 
-def roles_table(titles: dict[str, str], options: SelectionOptions) -> ResultTable:
+def roles_table(table: Table, plan: Plan) -> ResultTable:
     stays, out = msg("always in"), msg("never in")
     roles = (
-        ((options.exposure,) if options.exposure else (), stays, msg("The exposure.")),
-        (options.plan.confounders, stays, msg("A known confounder: it matters whatever its p-value.")),
-        (options.mediators, out, msg("A mediator: adjusting for it would hide part of the exposure's effect.")),
-        (options.colliders, out, msg("A collider: adjusting for it would create a false association.")),
+        ((plan.exposure,) if plan.exposure else (), stays, msg("The exposure.")),
+        (plan.confounders, stays, msg("A known confounder: it matters whatever its p-value.")),
+        (plan.mediators, out, msg("A mediator: adjusting for it would hide part of the exposure's effect.")),
+        (plan.colliders, out, msg("A collider: adjusting for it would create a false association.")),
     )
-    rows = [{"variable": titles[name], "decision": fate, "reason": why} for names, fate, why in roles for name in names]
+    rows = [
+        {"variable": table[name].title, "decision": fate, "reason": why} for names, fate, why in roles for name in names
+    ]
     reading = msg("These choices come from what you know of the subject. No test can make them.")
     return ResultTable("roles", msg("Decided beforehand"), (VARIABLE, DECISION, REASON), rows, reading)
