@@ -69,7 +69,9 @@ def _filter_steps(flow: Flow, language: str) -> Iterator[Step]:
 
 
 def _last_step(flow: Flow, language: str) -> Step:
-    reasons: list[Text] = [msg("{name} missing: {n}", name=name, n=count) for name, count in flow.missing]
+    reasons: list[Text] = [
+        plural("{name}: {n} missing", "{name}: {n} missing", count, name=name) for name, count in flow.missing
+    ]
     if len(reasons) > MOST_REASONS:
         reasons[MOST_REASONS:] = [plural("and {n} more", "and {n} more", len(reasons) - MOST_REASONS)]
     if sum(count for _, count in flow.missing) > incomplete(flow):

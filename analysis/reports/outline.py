@@ -1,14 +1,15 @@
 """What a report says and in what order, whatever its format."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from itertools import count
 from typing import Any, Literal
 
 from analysis import version
-from analysis.reports.figure_edits import Drawing, Print, anonymous, lettered, printed, read_edits
+from analysis.reports.figure_edits import Drawing, Print, lettered, printed, read_edits
 from analysis.reports.flow import FlowChart, flow_charts
+from analysis.reports.privacy import without_patients
 from analysis.reports.reported import Reported
 from analysis.reports.written import WrittenTable, one_line, write_table
 from analysis.results.figure import Figure
@@ -24,7 +25,7 @@ _LEVELS = {"info": msg("Note."), "warning": msg("Caution."), "problem": msg("Pro
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    kind: Literal["title", "subtitle", "heading", "subheading", "body", "bullet", "check"] = "body"
+    kind: Literal["title", "subtitle", "heading", "subheading", "opening", "body", "bullet", "check"] = "body"
     # Words in bold that open the paragraph.
     lead: str = ""
 
@@ -79,14 +80,15 @@ def outline(
     analyses: Sequence[Reported], language: str, *, title: str = "", notes: str = "", personal: bool = False
 ) -> Outline:
     """Without `personal`, nothing that names a patient is kept."""
-    ordered = sorted(analyses, key=lambda analysis: analysis.procedure != FIRST_PROCEDURE)
+    kept = analyses if personal else without_patients(analyses)
+    ordered = sorted(kept, key=lambda analysis: analysis.procedure != FIRST_PROCEDURE)
     heading = one_line(title or msg("Statistical report"), language)
-    return Outline(heading, language, tuple(_Outliner(language, personal).report(heading, ordered, notes)))
+    return Outline(heading, language, tuple(_Outliner(language).report(heading, ordered, notes)))
 
 
 class _Outliner:
-    def __init__(self, language: str, personal: bool) -> None:
-        self._language, self._personal = language, personal
+    def __init__(self, language: str) -> None:
+        self._language = language
         self._tables, self._figures = count(1), count(1)
 
     def _words(self, text: Text) -> str:
@@ -132,7 +134,7 @@ class _Outliner:
 
     def _result(self, result: Result, edits: Mapping[str, Any]) -> Iterator[Item]:
         sentences = map(self._words, (*flow_sentences(result.flow), *result.facts))
-        yield Paragraph(" ".join(line if line.endswith(".") else f"{line}." for line in sentences))
+        yield Paragraph(" ".join(line if line.endswith(".") else f"{line}." for line in sentences), "opening")
         # The flow has just said who was left out.
         yield from (
             self._check(notice) for notice in result.notices if notice.code != "excluded_rows" or notice.personal
@@ -146,12 +148,7 @@ class _Outliner:
             yield from items
 
     def _check(self, notice: Notice) -> Paragraph:
-        """A check that names patients loses its finding, but the reader still learns that there was one."""
-        withheld = notice.personal and not self._personal
-        finding = (
-            msg("A check named individual patients, whom this report does not list.") if withheld else notice.finding
-        )
-        text = " ".join(self._words(part) for part in (finding, notice.why) if part)
+        text = " ".join(self._words(part) for part in (notice.finding, notice.why) if part)
         return Paragraph(text, "check", self._words(_LEVELS[notice.level]))
 
     def _block(self, block: _Printable) -> Iterator[Item]:
@@ -159,9 +156,8 @@ class _Outliner:
             kind: Literal["bullet", "body"] = "bullet" if len(block.lines) > 1 else "body"
             yield from (Paragraph(self._words(line), kind) for line in block.lines)
         elif isinstance(block, Print):
-            drawing = block.drawing if self._personal else anonymous(block.drawing)
-            yield self._figure(drawing.title, replace(block, drawing=drawing))
-        elif len(block.rows) and (self._personal or not block.personal):
+            yield self._figure(block.drawing.title, block)
+        elif len(block.rows):
             table = write_table(block, self._language)
             yield TableItem(Caption(self._words(msg("Table")), next(self._tables), table.title), table)
 

@@ -1,8 +1,10 @@
 """The printed page, and how a table is fitted to it, in Word and in PDF alike."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from analysis.number_format import NO_BREAK
 from analysis.reports.written import WrittenRow, WrittenTable
 
 PAGE_CM = (21.0, 29.7)
@@ -24,7 +26,7 @@ _MOST_EXTRA = 36.0
 _EMS = {
     **dict.fromkeys(" \u00a0.,:;!|'’/[]ijlftI", 0.29),
     **dict.fromkeys("()-r²", 0.34),
-    **dict.fromkeys("mwMW%—…", 0.92),
+    **dict.fromkeys("mwMW%—…½", 0.92),
 }
 
 
@@ -45,6 +47,7 @@ PARAGRAPHS = {
     "subtitle": Setting(10, 0, 6, muted=True),
     "heading": Setting(13.5, 20, 6, bold=True, keep_with_next=True),
     "subheading": Setting(11, 14, 4, bold=True, keep_with_next=True),
+    "opening": Setting(10, 3, 3, keep_with_next=True),
     "body": Setting(10, 3, 3),
     "bullet": Setting(10, 2, 2),
     "check": Setting(10, 5, 5),
@@ -81,6 +84,7 @@ def stays_with_next(table: WrittenTable, index: int) -> bool:
 
 def fit_table(table: WrittenTable) -> Iterator[FittedTable]:
     """The table in the largest type that fits or, if none does, in parts that each repeat the first column."""
+    table = replace(table, header=tuple(map(_with_brackets_whole, table.header)))
     needs = [_column_needs(table, column) for column in range(len(table.header))]
     least = [need[0] for need in needs]
     size = next((size for size in TYPE_SIZES if _points(least, size) <= TEXT_POINTS), None)
@@ -94,6 +98,11 @@ def fit_table(table: WrittenTable) -> Iterator[FittedTable]:
         parts[-1].append(column)
     for part in parts:
         yield FittedTable(_columns_of(table, part), size, _widths([needs[column] for column in part], size))
+
+
+def _with_brackets_whole(title: str) -> str:
+    """A header that wraps must not do so within “(95% CI)” or “(n = 130)”."""
+    return re.sub(r"\([^()]{1,12}\)", lambda found: found[0].replace(" ", NO_BREAK), title)
 
 
 def _ems(text: str, bold: bool = False) -> float:

@@ -1,10 +1,10 @@
 """An analysis as a report takes it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from analysis.data.table import Table
+from analysis.data.table import Column, Kind, Table
 from analysis.errors import Refusal
 from analysis.options import from_json
 from analysis.procedures import registry
@@ -23,6 +23,9 @@ class Reported:
     # The user's edits of each figure, by its key.
     figures: Mapping[str, Any] = field(default_factory=dict)
     procedure: str = ""
+    # The names and labels of the variables, and of those among them that identify patients.
+    variables: frozenset[str] = frozenset()
+    identifying: frozenset[str] = frozenset()
 
     @property
     def title(self) -> Text:
@@ -41,4 +44,10 @@ def reported(analysis: "Analysis", table: Table, known: Result | Refusal | None 
         outcome = known or procedure.run(table, from_json(procedure.options, analysis.options))
     except Refusal as refusal:
         outcome = refusal
-    return Reported(outcome, analysis.name, analysis.note, analysis.figures, analysis.procedure)
+    ids = (column for column in table.columns if column.kind is Kind.TEXT or column.name == analysis.options.get("id"))
+    names = _names(table.columns), _names(ids)
+    return Reported(outcome, analysis.name, analysis.note, analysis.figures, analysis.procedure, *names)
+
+
+def _names(columns: Iterable[Column]) -> frozenset[str]:
+    return frozenset(name for column in columns for name in (column.name, column.title))

@@ -89,8 +89,10 @@ class _Writer:
             for index, row in enumerate(part.table.rows):
                 checkpoint()
                 table.append(element("tr", _row(part, row, stays_with_next(part.table, index))))
-        for note in item.table.notes:
-            self._add("note").add_run(note)
+        for position, note in enumerate(item.table.notes, 1):
+            paragraph = self._add("note")
+            paragraph.add_run(note)
+            paragraph.paragraph_format.keep_with_next = position < len(item.table.notes)
         self._add("note").paragraph_format.line_spacing = Pt(4)
 
 

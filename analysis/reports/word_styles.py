@@ -21,6 +21,7 @@ STYLE_NAMES = {
     "subtitle": "Subtitle",
     "heading": "Heading 1",
     "subheading": "Heading 2",
+    "opening": "Rows Analysed",
     "bullet": "List Bullet",
     "check": "Check",
     "caption": "Caption",

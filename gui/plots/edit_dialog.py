@@ -27,6 +27,7 @@ from analysis.text import Text, current_language, tr
 from gui.jobs import runner_of
 from gui.messages import label
 from gui.plots.printing import Proof
+from gui.widgets import em
 
 PREVIEW = QSize(480, 400)
 KEY = Qt.ItemDataRole.UserRole
@@ -54,6 +55,7 @@ class EditDialog(QDialog):
         self.width_cm, self.height_cm = self._length(), self._length()
         self.ids = QCheckBox(tr("Show patient ids"))
         self.others = QListWidget()
+        self.others.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for key, figure in companions(drawing, result).items():
             QListWidgetItem(one_line(figure.title), self.others).setData(KEY, key)
         self.columns = QSpinBox(minimum=1, maximum=4)
@@ -76,7 +78,7 @@ class EditDialog(QDialog):
         return field
 
     def _lay_out(self) -> None:
-        form = QFormLayout()
+        form = QFormLayout(horizontalSpacing=10, verticalSpacing=8)
         form.addRow(tr("Title"), self.title)
         form.addRow(tr("Horizontal axis"), self.x_label)
         form.addRow(tr("Vertical axis"), self.y_label)
@@ -92,7 +94,7 @@ class EditDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         buttons.button(kinds.RestoreDefaults).clicked.connect(self._restore)
-        self.title.setMinimumWidth(260)
+        self.title.setMinimumWidth(em(self, 19))
         self._preview.setMinimumSize(PREVIEW)
         grid = QGridLayout(self)
         grid.setHorizontalSpacing(18)
@@ -165,7 +167,8 @@ class _Length(QDoubleSpinBox):
     """A length in centimetres, or 0 for the figure's own."""
 
     def __init__(self) -> None:
-        super().__init__(maximum=LARGEST_CM, decimals=1, singleStep=0.5, suffix=" cm", specialValueText=tr("Automatic"))
+        super().__init__(maximum=LARGEST_CM, decimals=1, singleStep=0.5, suffix=" cm")
+        self.setSpecialValueText(tr("Automatic"))
         self.setLocale(QLocale(current_language()))
 
     def stepBy(self, steps: int) -> None:

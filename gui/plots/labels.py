@@ -16,6 +16,7 @@ from gui.plots.style import LEFT, Style, faded
 MOST_LABELS = 50
 # Where more are flagged, only the worst are named; zooming in names the others.
 LABELS_IN_A_CROWD = 15
+NEAR = 9.0
 MOST_AVOIDED_POINTS = 1_000
 # Where a label may stand from its point, the best first: sides, then corners, ever farther away.
 _DIRECTIONS = ((1, 0), (-1, 0), (0, -1), (0, 1), (0.7, -0.7), (-0.7, -0.7), (0.7, 0.7), (-0.7, 0.7))
@@ -38,6 +39,7 @@ class _Room:
     def __init__(self, plot: Plot) -> None:
         self._area = plot.area
         self._taken = np.empty((0, 4))
+        self.named = np.empty((0, 2))
         spots = [np.empty((0, 2))]
         for layer in plot.figure.layers:
             if isinstance(layer, Points | Line):
@@ -48,6 +50,12 @@ class _Room:
     def reserve(self, boxes: Array) -> None:
         """Boxes are rows of left, top, right and bottom."""
         self._taken = np.concatenate([self._taken, boxes])
+
+    def crowding(self, left: Array, top: Array, width: float, height: float, own: tuple[float, float]) -> Array:
+        """For each place, the other named points that lie so near that the label could be read as theirs."""
+        x, y = self.named[(self.named != own).any(axis=1)].T
+        across, up = np.abs(x - left[:, None] - width / 2), np.abs(y - top[:, None] - height / 2)
+        return ((across < width / 2 + NEAR) & (up < height / 2 + NEAR / 2)).sum(axis=1)
 
     def take(self, left: Array, top: Array, width: float, height: float, costs: Array) -> tuple[int, QRectF] | None:
         """The free place that hides the fewest points at the least cost."""
@@ -79,6 +87,7 @@ def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
             (x, y), radius = pixels_of(plot, layer, chosen), radii(plot, layer, chosen, style)
             core = np.minimum(radius, 4 * style.zoom)
             room.reserve(np.column_stack([x - core, y - core, x + core, y + core]))
+            room.named = np.concatenate([room.named, np.column_stack([x, y])])
             ids += [(layer.members, *point) for point in zip(chosen.tolist(), x, y, radius, strict=True)]
     for rule in rules:
         yield from _rule_label(plot, rule, style, room)
@@ -109,7 +118,8 @@ def _id_label(text: str, x: float, y: float, radius: float, style: Style, room: 
     reach = radius + _GAP * style.zoom
     ends = x + _DX * reach, y + _DY * reach
     left, top = ends[0] + (np.sign(_DX) - 1) * width / 2, ends[1] + (np.sign(_DY) - 1) * height / 2
-    if place := room.take(left, top, width, height, _GAP + np.arange(len(_GAP)) / 10):
+    costs = _GAP + np.arange(len(_GAP)) / 10 + 15 * room.crowding(left, top, width, height, (x, y))
+    if place := room.take(left, top, width, height, costs):
         best, box = place
         start = QPointF(x + _DX[best] * radius, y + _DY[best] * radius)
         leader = QLineF(start, QPointF(ends[0][best], ends[1][best]))

@@ -17,7 +17,7 @@ from gui.plots.style import Style, faded
 BAND_OPACITY = 0.2
 BAR_OPACITY = 0.55
 # Qt strokes a line of one dot's width many times faster than a wider one.
-MOST_WIDE_VERTICES = 10_000
+MOST_WIDE_VERTICES = 25_000
 AT_ONCE = 500
 
 
@@ -101,8 +101,9 @@ def _draw_curves(painter: QPainter, plot: Plot, layer: Curves, style: Style, den
         yield
     # Shuffled, so that no group hides another for having come last in the file.
     order = np.random.default_rng(0).permutation(list(pens))
-    for start in range(0, len(order), 20):
-        some = order[start : start + 20]
+    batch = 1 + AT_ONCE * (1 if wide else 16) // max(layer.y.shape[1], 25)
+    for start in range(0, len(order), batch):
+        some = order[start : start + batch]
         for curve, x, y in zip(some.tolist(), *curve_pixels(plot, layer, some), strict=True):
             painter.strokePath(path_through(x, y), pens[curve])
         yield

@@ -29,7 +29,8 @@ def radii(plot: Plot, layer: Points, chosen: Array, style: Style) -> Array:
     sizes = np.asarray(layer.size, np.float64)
     largest = np.max(sizes, where=np.isfinite(sizes), initial=0.0) or 1.0
     shares = np.nan_to_num(sizes[chosen] / largest, nan=0.0).clip(0, 1)
-    return style.zoom * np.maximum(LARGEST_BUBBLE * np.sqrt(shares), 1.2)
+    widest = min(LARGEST_BUBBLE * style.zoom, 0.065 * min(plot.x.length, plot.y.length))
+    return np.maximum(widest * np.sqrt(shares), 1.2 * style.zoom)
 
 
 def by_colour(layer: Points | Curves, chosen: Array) -> Iterator[tuple[Colour, Array]]:

@@ -94,11 +94,16 @@ def extent(figures: Sequence[Figure], side: Side) -> Span:
     else:
         columns = [column for layer in layers for column in _coordinates(layer, side)]
         low, high = _bounds([*columns, _tick_room(axis)], axis) or (0.0, 1.0)
-        share = 0.08 if any(isinstance(layer, Points) and layer.size is not None for layer in layers) else 0.04
+        share = 0.08 if any(map(_needs_room, layers)) else 0.04
     margin = share * (high - low) if high - low > 1e-9 * abs(high) else max(0.5, 0.05 * abs(high))
     stands = side == "y" and low == 0 and any(isinstance(layer, Bars) and layer.bottom is None for layer in layers)
     low, high = low - margin * (not stands), high + margin
     return (high, low) if axis.reverse else (low, high)
+
+
+def _needs_room(layer: Layer) -> bool:
+    """Bubbles and labels reach beyond their points."""
+    return isinstance(layer, Points) and (layer.size is not None or layer.flagged is not None)
 
 
 def _tick_room(axis: Axis) -> list[float]:

@@ -78,8 +78,8 @@ class Sheet:
         if self.panelled and self.shared:
             return min(max(0.8 * width, 8 * em), 19 * em)
         if figure.square:
-            return min(width, 28 * em) + em
-        return min(max(0.64 * width, 19 * em), 26 * em) + (em if self.panelled else 0)
+            return min(width - 2 * em, 27 * em)
+        return min(max(0.64 * width, 19 * em), 26 * em) + (2.5 * em if self.panelled else 0)
 
     def arrange(self, size: QSizeF, zooms: Sequence[Zoom] = ()) -> Layout:
         style = self.style

@@ -26,6 +26,7 @@ from analysis.reports.reported import reported
 from analysis.reports.written import one_line
 from analysis.results.result import Result
 from analysis.text import LANGUAGES, current_language, plural, render, tr
+from gui.analysis_list import default_name
 from gui.document import Document
 from gui.jobs import runner_of
 from gui.messages import label
@@ -64,8 +65,9 @@ class ExportDialog(QDialog):
 
     def _make_choices(self) -> QWidget:
         self.analyses = QListWidget()
+        self.analyses.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for analysis in self._offered:
-            name = one_line(analysis.name or analysis.procedure)
+            name = one_line(analysis.name or default_name(analysis))
             QListWidgetItem(name, self.analyses).setCheckState(Qt.CheckState.Checked)
         self.title = QLineEdit(placeholderText=tr("Statistical report"))
         self.format, self.language = QComboBox(), QComboBox()

@@ -157,8 +157,8 @@ class _Typesetter:
                 checkpoint()
                 strip = self._row(part, row, (0.0, 1.0 if row is part.table.rows[-1] else 0.0))
                 yield replace(strip, header=header, keep_with_next=page.stays_with_next(part.table, index))
-        for note in item.table.notes:
-            yield from self._paragraph("note", "", note)
+        for position, note in enumerate(item.table.notes, 1):
+            yield from self._paragraph("note", "", note, keep=position < len(item.table.notes))
         yield Strip(6 * UNIT)
 
     def _row(self, part: page.FittedTable, row: WrittenRow, rules: tuple[float, float]) -> Strip:

@@ -12,7 +12,7 @@ INCOMPLETE = Flow(FILTERS, 169, 160, (("Age", 5), ("Weight", 4)), (("Unmatched",
 
 def test_the_flow_accounts_for_every_row():
     (chart,) = flow_charts([(1, "Model", INCOMPLETE), (2, "Same rows", INCOMPLETE)], "en")
-    reasons = ("Age missing: 5", "Weight missing: 4", "(a row can lack several values)", "Unmatched: 2")
+    reasons = ("Age: 5 missing", "Weight: 4 missing", "(a row can lack several values)", "Unmatched: 2")
     assert (chart.start, chart.branches) == ("200 rows imported", ())
     assert chart.trunk == (
         Step(("30 rows left out", "Filter: Adults"), ("170 rows kept",)),

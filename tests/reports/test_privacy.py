@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from analysis.data.table import make_column
+from analysis.data.project import Analysis
+from analysis.data.table import FilterCount, make_column, make_table
 from analysis.examples import EXAMPLES
 from analysis.options import changed
 from analysis.procedures import registry
 from analysis.reports.outline import FigureItem, outline
-from analysis.reports.reported import Reported
+from analysis.reports.reported import Reported, reported
 from analysis.results.result import Notice
 from gui.plots.printing import Proof
 from gui.plots.style import Type
@@ -24,7 +25,7 @@ def with_marked_ids(key):
     """The procedure's example, with patients and their groups named so that a leak shows."""
     procedure = registry.load(key)
     table, options = EXAMPLES[procedure.example].read(), procedure.example_options
-    groups = [getattr(options, name, "") for name in ("id", "cluster", "strata")]
+    groups = [options.id, getattr(options, "cluster", ""), options.strata if key == "conditional_logistic" else ""]
     groups += [effect.group for effect in getattr(options, "random", ())]
     codes = {name: table[name].as_categorical().codes for name in groups if name}
     codes[options.id or "patient"] = codes.get(options.id, np.arange(len(table)))
@@ -62,3 +63,32 @@ def test_files_hold_ids_only_on_request(tmp_path, suffix):
     assert MARK not in text_of(path) and "It was left out." in text_of(path)
     export_report(path, [analysis], "en", personal=True)
     assert f"{MARK}7 is flat." in text_of(path) and text_of(path).count(MARK) > 10
+
+
+def report_of(table, procedure, options, personal):
+    analysis = reported(Analysis(id="a", procedure=procedure, options=options), table)
+    items = outline([analysis], "en", personal=personal).items
+    return " ".join(item.description if isinstance(item, FigureItem) else repr(item) for item in items)
+
+
+@pytest.mark.parametrize("ids", [[f"{MARK}1", f"{MARK}2", f"{MARK}3", f"{MARK}4"], [7701, 7702, 7703, 7704]])
+def test_a_refusal_keeps_its_variables_and_loses_its_patient(ids):
+    table = make_table(id=np.repeat(ids, 3), visit=[1, 1, 2] + [1, 2, 3] * 3, y=np.sqrt(np.arange(12)))
+    options = {
+        "outcome": "y",
+        "terms": ["visit"],
+        "model": "linear",
+        "cluster": "id",
+        "correlation": "ar1",
+        "time": "visit",
+    }
+    assert f"“{ids[0]}” has two rows with the same “visit”" in report_of(table, "gee", options, personal=True)
+    assert "“…” has two rows with the same “visit”" in report_of(table, "gee", options, personal=False)
+
+
+def test_a_filter_on_ids_is_counted_but_not_spelt_out():
+    table = replace(EXAMPLES["lbw"].read(), filters=(FilterCount("id ≠ 7701", 1), FilterCount("Valid weight", 2)))
+    options = {"outcome": "low", "terms": ["smoke"], "id": "id"}
+    words = report_of(table, "logistic", options, personal=False)
+    assert "7701" not in words and "1 row left out Filter: Individual patients" in words and "Valid weight" in words
+    assert "id ≠ 7701" in report_of(table, "logistic", options, personal=True)
