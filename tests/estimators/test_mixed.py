@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from analysis.errors import Refusal
-from analysis.estimators.mixed import linear, schur
+from analysis.estimators.mixed import linear, schur, search, several_groupings
 from analysis.estimators.mixed.linear import LinearMixedModel
 from analysis.estimators.mixed.logistic import fit_logistic_mixed
 from analysis.estimators.mixed.structure import Grouping
@@ -59,13 +59,15 @@ def test_crossed_groups_match_lmer():
     assert fit.satterthwaite.each(np.eye(1)) == approx([5.4866], rel=1e-3)
 
 
-@pytest.mark.parametrize("sparse", [False, True])
-def test_three_groupings_agree_with_the_textbook_formulas(sparse, monkeypatch):
-    if sparse:
+@pytest.mark.parametrize("solver", ["one dense group", "dense complement", "sparse complement"])
+def test_three_groupings_agree_with_the_textbook_formulas(solver, monkeypatch):
+    if solver != "one dense group":
+        monkeypatch.setattr(several_groupings, "MOST_DENSE_EFFECTS", 0)
+    if solver == "sparse complement":
         monkeypatch.setattr(schur, "ALWAYS_DENSE", 0)
         monkeypatch.setattr(schur, "DENSE_ADVANTAGE", 0)
         monkeypatch.setattr(schur, "ENTRIES_AT_ONCE", 150)
-    monkeypatch.setattr(linear, "MOST_ROWS_WITH_RESTARTS", 0)
+    monkeypatch.setattr(search, "RESTARTS", 0)
     rng = np.random.default_rng(3)
     centre, x = rng.integers(0, 8, 300), np.column_stack([np.ones(300), rng.normal(5, 2, 300)])
     ward, nurse = (codes(centre * size + rng.integers(0, size, 300)) for size in (4, 3))

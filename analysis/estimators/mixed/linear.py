@@ -132,9 +132,9 @@ class LinearMixedModel:
             return _Profile(structure, equations, len(self._transform), self._spread, self._reml)
 
         if len(groupings) > 1:
-            from analysis.estimators.mixed.system import SeveralGroupings  # scipy.sparse is slow to import
+            from analysis.estimators.mixed.several_groupings import several_groupings  # scipy.sparse is slow to import
 
-            whole, start = profile(SeveralGroupings(structure, self._columns)), moments(structure, self._columns[-1])
+            whole, start = profile(several_groupings(structure, self._columns)), moments(structure, self._columns[-1])
             thorough = structure.has_rival_effects or whole.equations.rows <= MOST_ROWS_WITH_RESTARTS
             return whole, best_minimum(whole, structure, start, thorough)
         reduced = OneGrouping.reduce(structure.codes[0], structure.z[0], self._columns)

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from analysis.estimators.mixed import batched
 from analysis.estimators.mixed.components import Modes
-from analysis.estimators.mixed.one_grouping import Products
 from analysis.estimators.mixed.schur import SchurPlan
 from analysis.estimators.mixed.structure import Structure
 from analysis.progress import checkpoint
@@ -116,29 +115,3 @@ class System:
             covariances[..., layout.structure.codes[index]] = inverses[np.ix_(effects, effects)]
             modes.append(Modes(solution[layout.unknowns[index]], covariances))
         return modes
-
-
-class SeveralGroupings:
-    """The linear model with nested or crossed groupings; see `OneGrouping` for the methods."""
-
-    def __init__(self, structure: Structure, columns: np.ndarray) -> None:
-        self.rows = float(columns.shape[1])
-        self._layout, self._columns = Layout(structure), np.ascontiguousarray(columns.T)
-
-    def _fit(self, loadings: Sequence[np.ndarray], columns: np.ndarray) -> tuple[System, np.ndarray, np.ndarray]:
-        loaded = self._layout.loaded(loadings)
-        system, v = System(self._layout, loaded), by_rows(loaded, self._layout.places, self._layout.size)
-        effects = system.solve(v.T @ columns)
-        return system, effects, columns - v @ effects
-
-    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
-        # As penalised sums of squares, which rounding in the effects changes only to second order.
-        system, effects, residuals = self._fit(loadings, self._columns)
-        return system.log_determinant, residuals.T @ residuals + effects.T @ effects
-
-    def near(self, loadings: Sequence[np.ndarray]) -> Products:
-        return self.products
-
-    def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]:
-        system, effects, _ = self._fit(loadings, self._columns @ combination)
-        return system.modes(effects)

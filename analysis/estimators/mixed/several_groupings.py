@@ -1,0 +1,62 @@
+"""The linear model with nested or crossed groupings; `OneGrouping` documents the methods."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg.blas import dtrsm
+
+from analysis.estimators.mixed.components import Modes
+from analysis.estimators.mixed.one_grouping import Products
+from analysis.estimators.mixed.structure import Structure
+from analysis.estimators.mixed.system import Layout, System, by_rows
+
+MOST_DENSE_EFFECTS = 200
+MOST_DENSE_ROWS = 10_000
+
+
+class SeveralGroupings:
+    def __init__(self, layout: Layout, columns: np.ndarray) -> None:
+        self.rows = float(columns.shape[1])
+        self._layout, self._columns = layout, np.ascontiguousarray(columns.T)
+
+    def _fit(self, loadings: Sequence[np.ndarray], columns: np.ndarray) -> tuple[System, np.ndarray, np.ndarray]:
+        loaded = self._layout.loaded(loadings)
+        system, v = System(self._layout, loaded), by_rows(loaded, self._layout.places, self._layout.size)
+        effects = system.solve(v.T @ columns)
+        return system, effects, columns - v @ effects
+
+    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+        # As penalised sums of squares, which rounding in the effects changes only to second order.
+        system, effects, residuals = self._fit(loadings, self._columns)
+        return system.log_determinant, residuals.T @ residuals + effects.T @ effects
+
+    def near(self, loadings: Sequence[np.ndarray]) -> Products:
+        return self.products
+
+    def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]:
+        system, effects, _ = self._fit(loadings, self._columns @ combination)
+        return system.modes(effects)
+
+
+class FewEffects(SeveralGroupings):
+    """All the rows as one dense group: on a small model, sparse matrices cost ten times more in overhead alone."""
+
+    def __init__(self, layout: Layout, columns: np.ndarray) -> None:
+        super().__init__(layout, columns)
+        z = by_rows(np.concatenate([layout.structure.z[index] for index in layout.order]), layout.places, layout.size)
+        top, bottom = np.split(np.linalg.qr(np.hstack([z.toarray(), self._columns])).R, [layout.size])
+        self._r = [top.T[layout.unknowns[index]].reshape(len(z), -1) for index, z in enumerate(layout.structure.z)]
+        self._inside, self._outside = top[:, layout.size :], bottom[:, layout.size :].T @ bottom[:, layout.size :]
+
+    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+        size = len(self._inside)
+        loaded = np.concatenate([(f.T @ r).reshape(-1, size) for f, r in zip(loadings, self._r, strict=True)])
+        lower = np.linalg.cholesky(loaded.T @ loaded + np.eye(size))
+        whitened = dtrsm(1.0, lower, self._inside, lower=True)
+        return 2 * float(np.log(lower.diagonal()).sum()), self._outside + whitened.T @ whitened
+
+
+def several_groupings(structure: Structure, columns: np.ndarray) -> SeveralGroupings:
+    layout = Layout(structure)
+    is_small = layout.size <= MOST_DENSE_EFFECTS and columns.shape[1] <= MOST_DENSE_ROWS
+    return (FewEffects if is_small else SeveralGroupings)(layout, columns)
