@@ -59,3 +59,17 @@ def remembered(table: Table, slot: str, key: Any, compute: Callable[[], Computed
     value = compute()
     slots[slot] = key, value
     return value
+
+
+@dataclass(frozen=True)
+class Keep:
+    """`remembered`, for a result in several parts: each depends on the options that shape the fit, and on its own."""
+
+    table: Table
+    options: Options
+    procedure: str
+    fitted: tuple[str, ...]
+
+    def __call__(self, part: str, compute: Callable[[], Computed], *fields: str) -> Computed:
+        key = [getattr(self.options, field) for field in (*self.fitted, *fields)]
+        return remembered(self.table, f"{self.procedure} {part}", key, compute)

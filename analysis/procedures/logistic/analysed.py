@@ -67,7 +67,7 @@ def _patterns(model: Regression, risks: Floats) -> tuple[Patterns, Members, np.n
     if shared := find_patterns(x):
         first, pattern = shared
         members = replace(members, owner=pattern)
-        weights, events = np.bincount(pattern, weights), np.bincount(pattern, events)
+        weights, events = (np.bincount(pattern, counts).astype(np.float64) for counts in (weights, events))
         risks, spread, predictor = risks[first], spread[first], predictor[first]
     if model.outcome.scale == "logit":
         return Patterns(weights, events, risks, weights * risks * (1 - risks) * spread), members, rows

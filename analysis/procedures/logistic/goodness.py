@@ -10,12 +10,28 @@ from analysis.procedures.logistic.analysed import Analysed
 from analysis.procedures.logistic.fitting import estimated_parameters, separated_rows
 from analysis.procedures.model.effect_blocks import P
 from analysis.procedures.model.tables import DF, figures_table, test_cells
+from analysis.results.result import Section
 from analysis.results.table import Field, ResultTable
 from analysis.text import Text, msg
 
 # Below this many patients for each pattern, on average, Pearson's statistic and the deviance are not chi-square.
 PATIENTS_PER_PATTERN = 5
 LOW_POWER = 400
+
+
+def goodness_of_fit(analysed: Analysed, group_count: int) -> tuple[Section, Test | None]:
+    """The section, and its Hosmer–Lemeshow test. Under complete separation no row is left to test."""
+    groups = grouped_risks(analysed, group_count) if len(analysed.patterns) else None
+    tables = (
+        fit_tests_table(analysed, groups),
+        *([risk_groups_table(groups)] if groups else []),
+        likelihood_table(analysed),
+    )
+    return Section(msg("Goodness of fit"), tables), groups.hosmer_lemeshow if groups else None
+
+
+def has_large_patterns(analysed: Analysed) -> bool:
+    return analysed.patterns.trials.sum() >= PATIENTS_PER_PATTERN * len(analysed.patterns)
 
 
 def grouped_risks(analysed: Analysed, groups: int) -> RiskGroups:
@@ -36,8 +52,8 @@ def likelihood_table(analysed: Analysed) -> ResultTable:
         (msg("Log-likelihood of the intercept alone"), null, "statistic"),
         (msg("AIC"), fit.aic, "statistic"),
         (msg("BIC"), fit.bic, "statistic"),
-        (msg("McFadden’s R²"), 1 - fit.loglik / null, ".4f"),
-        (msg("Nagelkerke’s R²"), np.expm1(2 * (null - fit.loglik) / fit.n) / np.expm1(2 * null / fit.n), ".4f"),
+        (msg("McFadden’s R²"), 1 - fit.loglik / null, "z.4f"),
+        (msg("Nagelkerke’s R²"), np.expm1(2 * (null - fit.loglik) / fit.n) / np.expm1(2 * null / fit.n), "z.4f"),
     ]
     reading = msg(
         "Between models fitted on the same rows, the lower AIC or BIC is the better. These R² are not shares of "
@@ -72,7 +88,7 @@ def fit_tests_table(analysed: Analysed, groups: RiskGroups | None) -> ResultTabl
             rows.append({"test": msg("Hosmer–Lemeshow"), **test_cells(groups.hosmer_lemeshow)})
             notes += _cautions(groups)
         df, count = len(patterns) - estimated_parameters(analysed.model), int(patterns.trials.sum())
-        is_sparse = count < PATIENTS_PER_PATTERN * len(patterns)
+        is_sparse = not has_large_patterns(analysed)
         for name, residuals in (
             (msg("Pearson, over covariate patterns"), patterns.pearson),
             (msg("Deviance, over covariate patterns"), patterns.deviance),

@@ -12,6 +12,7 @@ from analysis.estimators import validation
 from analysis.estimators.links import LINKS
 from analysis.estimators.validation import INTERCEPT, SLOPE, Tested
 from analysis.options import changed
+from analysis.procedures.base import Keep
 from analysis.procedures.logistic import calibration
 from analysis.procedures.logistic.analysed import Analysed
 from analysis.procedures.logistic.fitting import row_weights, separated_rows
@@ -34,10 +35,6 @@ class Part:
     blocks: tuple[Block, ...] = ()
     notices: tuple[Notice, ...] = ()
     methods: tuple[Text, ...] = ()
-
-
-# Keeps a part while the fit and the named options stay the same.
-Keep = Callable[..., Part]
 
 
 def validate(table: Table, analysed: Analysed, options: LogisticOptions, kept: Keep) -> Part:

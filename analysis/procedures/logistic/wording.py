@@ -10,6 +10,13 @@ from analysis.procedures.model.wording import term_methods
 from analysis.text import Text, msg, plural
 
 
+def title(analysed: Analysed, options: LogisticOptions) -> Text:
+    outcome = analysed.model.design.sample[options.outcome].title
+    if options.link == "probit":
+        return msg("Probit regression: {outcome}", outcome=outcome)
+    return msg("Logistic regression: {outcome}", outcome=outcome)
+
+
 def facts(analysed: Analysed) -> Iterator[Text]:
     model, events = analysed.model, round(analysed.roc.true_positives[0])
     if model.design.sample.weights is not None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.design.coding import Factor
 from analysis.number_format import ratio_style
-from analysis.procedures.model.effects import Effect, effects_of
+from analysis.procedures.model.effects import MOST_CONDITIONS, Effect, condition_count, effects_of
 from analysis.procedures.model.fitted import Estimates, FittedModel
 from analysis.procedures.model.outcome import Outcome
 from analysis.results.figure import Axis, Figure, Points, Rule, Segments
@@ -75,6 +75,10 @@ def _table(model: FittedModel, rows: list[dict[str, Any]]) -> ResultTable:
     if any(len(term) > 1 for term in model.design.terms):
         notes.append(
             msg("Under an interaction, an effect is given at each level, or each quartile, of what modifies it.")
+        )
+    if any(condition_count(model.design, name) > MOST_CONDITIONS for name in model.design.codings):
+        notes.append(
+            msg("Only the first {n} of those are listed: compare two profiles for any other.", n=MOST_CONDITIONS)
         )
     if outcome.is_multiplicative:
         reading = msg(

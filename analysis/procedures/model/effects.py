@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, product
+from math import prod
 
 import numpy as np
 
@@ -77,6 +78,10 @@ def changes(coding: Coding) -> list[Change]:
     amount = coding.amount(coding.per)
     phrase = msg("Each time {name} rises by {amount}", name=coding.title, amount=amount)
     return [Change(coding.center, coding.center + coding.per, compose("+{amount}", amount=amount), phrase)]
+
+
+def condition_count(design: Design, name: str) -> int:
+    return prod(len(design.codings[other].steps()) for other in design.modifiers(name))
 
 
 def conditions(design: Design, name: str) -> Iterator[dict[str, float]]:

@@ -15,6 +15,9 @@ from analysis.procedures.model.tables import chosen_test_table, coefficient_tabl
 from analysis.results.result import Block, Section
 from analysis.text import msg
 
+# The options that `interpretation_section` reads.
+INTERPRETING = ("contrasts", "against", "by", "patient", "test")
+
 
 def effects_section(model: FittedModel) -> tuple[Section, ...]:
     """Empty for a model without terms."""

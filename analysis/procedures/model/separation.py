@@ -29,14 +29,15 @@ def separation_notice(model: FittedModel, separated: NDArray[np.bool_], actions:
             )
         ]
     if separated.all():
-        kind: Text = msg("Complete separation.")
+        kind = msg("Complete separation.")
+        why = msg("The model predicts every row without error, so no odds ratio has an estimate.")
     else:
         count = int(separated.sum() if design.sample.weights is None else design.sample.weights[separated].sum())
         kind = plural("Quasi-complete separation, in {n} row.", "Quasi-complete separation, in {n} rows.", count)
-    why = msg(
-        "The likelihood keeps rising as these odds ratios go to zero or infinity, so they have no estimate. The other "
-        "estimates come from the remaining rows, and are valid."
-    )
+        why = msg(
+            "The likelihood keeps rising as these odds ratios go to zero or infinity, so they have no estimate. The "
+            "other estimates come from the remaining rows, and are valid."
+        )
     return Notice("separation", joined(" ", [kind, *causes[:MOST_NAMED]]), why, "problem", actions)
 
 
