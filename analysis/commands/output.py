@@ -1,6 +1,5 @@
 """Where the command line's results go."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -48,7 +47,7 @@ class Output:
 
     def _write(self, analyses: list[Reported], document: Callable[[], dict[str, Any]], **front: str) -> None:
         if self.path is None:
-            sys.stdout.write("\n".join(map(self._text, analyses)))
+            print("\n".join(map(self._text, analyses)), end="", flush=True)
         elif self.path.suffix.lower() == ".json":
             with replacing(self.path) as draft:
                 draft.write_bytes(encode(document()))

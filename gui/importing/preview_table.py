@@ -87,7 +87,7 @@ class PreviewTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(em(self, 1.5))
         self.horizontalHeader().setDefaultSectionSize(em(self, 7.5))
         self.horizontalHeader().setMaximumSectionSize(em(self, 16))
-        self.clicked.connect(lambda index: index.row() or self._offer_types(index.column()))
+        self.clicked.connect(lambda index: None if index.row() else self._offer_types(index.column()))
 
     def show_table(self, table: Table) -> None:
         self._model.beginResetModel()

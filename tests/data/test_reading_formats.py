@@ -153,6 +153,11 @@ def test_stata_tagged_missing_values(tmp_path):
     assert not any(map(open_question, table.columns))
 
 
+def test_spss_portable(tmp_path):
+    pyreadstat.write_por(pd.DataFrame({"KG": [70.5, None], "ARM": ["A", "B"]}), tmp_path / "ward.por")
+    assert contents(read(tmp_path / "ward.por").table) == {"KG": [70.5, None], "ARM": ["A", "B"]}
+
+
 def test_sas_transport(tmp_path):
     frame = pd.DataFrame({"kg": [70.5, None], "arm": ["A", "B"]})
     pyreadstat.write_xport(frame, tmp_path / "ward.xpt", column_labels=["Weight", "Arm"])

@@ -65,6 +65,7 @@ THOUSANDS = ["1,021", "2,523", "3,100", "4,990", "2,750", "709"]
         (["Oui", "oui ", "OUI", "Oui.", "Oui", "Non", "ND"], ";", [*["Oui"] * 5, "Non", None]),
         (["Élevé", "ELEVE", "E\u0301leve\u0301", "Bas"], ";", ["Élevé", "Élevé", "Élevé", "Bas"]),
         (["VRAI", "TRUE", "VRAI", "FAUX"], ";", ["VRAI", "VRAI", "VRAI", "FAUX"]),
+        (["EU", "AS", "NA", "n/a"], ";", ["EU", "AS", None, None]),
         (["AA", "Aa", "aa"], ";", ["AA", "Aa", "aa"]),
         (["+", "-", "Na", "NR", "None"], ";", ["+", "-", "Na", "NR", "None"]),
         (["03/04/2025", "25/12/2024"], ";", ["2025-04-03", "2024-12-25"]),
@@ -132,6 +133,15 @@ def test_settings_answer_questions_and_undo_changes(column):
     assert [level.value for level in column(["10", "2"], columns={"x": {"type": "categorical"}}).levels] == [2, 10]
 
 
+@pytest.mark.parametrize("number", ["2,5", "2"])
+@pytest.mark.parametrize("word", ["NaN", "ND", "."])
+def test_a_late_word_for_missing_is_counted(text, monkeypatch, number, word):
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 300)
+    imported = text("n;x\n" + f"1;{number}\n" * 400 + f"1;{word}\n1;\n" + f"1;{number}\n" * 99 + f"1;{word}\n")
+    assert [row for row, cell in enumerate(cells(imported.table["x"])) if cell is None] == [400, 401, 501]
+    assert f"2 cells are read as missing: “{word}”" in notes(imported)
+
+
 def test_a_late_cell_counts_as_much_as_an_early_one(column):
     assert cells(column(["1"] * 500 + ["007"]))[-2:] == ["1", "007"]
     assert cells(column(["1"] * 500 + ["2,5"]))[-1] == 2.5
@@ -172,6 +182,8 @@ def test_the_table_is_found_among_titles_and_totals(text, content, note):
 def test_data_are_not_mistaken_for_titles_or_totals(text):
     assert len(text("hip,age\nTotal,70\nPartial,60\nTotal,65\n").table) == 3
     assert len(text("pain,age\nMild,70\nMild,60\nMild,50\nMoyenne,65\n").table) == 4
+    assert len(text("name,age\nAnn,70\nBo,60\nMax,65\n").table) == 3
+    assert len(text("id,age\nP1,70\nP2,60\nMean,65\nMax,70\n").table) == 2
     assert len(text("id,age,crp\nP1,refused,refused\nP2,60,5\nP3,61,6\nP4,62,7\n").table) == 4
     assert len(text(f"id,age,sex\n{BODY}Total,186,\n", drop_footer=False).table) == 5
     assert text("id,0,0.5,1\nP1,3,4,5\nP2,3,4,6\n").table.names == ["id", "0", "0.5", "1"]

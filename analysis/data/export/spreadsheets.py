@@ -91,10 +91,9 @@ def _excel_cells(column: Column) -> list[Any]:
     if column.kind is Kind.TEXT:
         return texts(column)
     if column.kind is Kind.DATE:
-        values, native = moments(column), moments(column) >= FIRST_EXCEL_DATE
+        cells, native = moments(column).astype(object), moments(column) >= FIRST_EXCEL_DATE
     else:
-        values, native = column.numbers, np.isfinite(column.numbers)
-    cells = values.astype(object)
+        cells, native = column.numbers.astype(object), np.isfinite(column.numbers)
     cells[~native] = texts(column.take(~native))
     return cells.tolist()
 

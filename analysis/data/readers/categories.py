@@ -46,14 +46,14 @@ def categories(
         counts[spelling] += count
     del counts[""]
     missing = {tidy(word) for word in select(words, matches(words, MISSING_AMONG_WORDS)).to_pylist()}
-    in_doubt = missing & set(MISSING_OR_CODE) if two_letter_codes(counts.keys() - missing) else set()
+    in_doubt = missing if missing <= set(MISSING_OR_CODE) and two_letter_codes(counts.keys() - missing) else set()
     merged = _merged(counts, missing) if settings.merge_spellings else {}
     titles = sorted(counts.keys() - merged.keys(), key=lambda title: (title in missing - in_doubt, sort_key(title)))
     positions = {title: position for position, title in enumerate(titles)}
     recoded = np.array([positions.get(merged.get(spelling, spelling), -1) for spelling in spellings], np.int32)
     notes = [_merged_note(name, merged)] if merged else []
     # Kept as levels and declared missing, so that the Variables tab can bring them back.
-    declared = None if settings.missing_words else ()
+    declared: tuple[str, ...] | None = None if settings.missing_words else ()
     if settings.missing_words and missing and not in_doubt:
         declared = tuple(sorted(missing))
         notes.append(missing_note(name, list(missing), sum(counts[word] for word in missing)))

@@ -27,7 +27,7 @@ class Dates:
 
     @property
     def found(self) -> NDArray[np.bool_]:
-        return ~np.isnan(self.readings).all(axis=1)
+        return ~np.isnan(np.fmax(*self.readings.T))
 
     @property
     def orders(self) -> frozenset[DateOrder]:

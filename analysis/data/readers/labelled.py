@@ -39,7 +39,7 @@ def read(path: Path, settings: Settings) -> Imported:
         file.seek(0)
         data, described = reader(file, output_format="dict", **({"user_missing": True} if has_codes else {}))
         labels = described.variable_value_labels | _catalogue_labels(path, described)
-    stored = []
+    stored: list[Stored] = []
     for name in described.column_names:
         checkpoint(len(stored) / len(described.column_names))
         stored.append(_stored(name, data.pop(name), labels.get(name, {}), described))

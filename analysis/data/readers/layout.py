@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from analysis.data.readers.settings import Note, Settings
 from analysis.data.spelling import MISSING_AMONG_NUMBERS, UNIT, tidy
@@ -146,7 +146,9 @@ def _with_groups(names: Row, above: Row) -> Row:
     if _count(above) < 2:
         return names
     repeats = Counter(names)
-    groups = accumulate(above, lambda previous, cell: cell or previous)
+    groups = list(above)
+    for position in range(1, len(groups)):
+        groups[position] = groups[position] or groups[position - 1]
     return [
         f"{group} {name}".strip() if name and repeats[name] > 1 else name or upper
         for name, upper, group in zip(names, above, groups, strict=True)
@@ -184,7 +186,9 @@ def _is_footer(row: Row, above: list[Row]) -> bool:
     if label in others or NUMBER.fullmatch(label) or NOTHING.fullmatch(label):
         return False
     if SUMMARY.fullmatch(label):
-        is_category = len(set(others)) * 2 <= len(others) and not _mostly_numbers(others)
-        return not (is_category and not label.lower().startswith("tota") and _count(row) >= _count(above[0]))
+        # Max is also a first name: a full row under other words needs more to be a summary.
+        among_ids = all(any(map(str.isdigit, other)) for other in others[:10])
+        set_apart = _count(row) < _count(above[0]) or not any(above[-1]) or SUMMARY.fullmatch(above[-1][column])
+        return bool(among_ids or set_apart or label.lower().startswith("tota"))
     apart = not any(above[-1]) or " " in label or not any(map(str.isalnum, label))
     return _count(row) == 1 < _count(above[0]) and apart

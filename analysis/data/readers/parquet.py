@@ -20,7 +20,8 @@ MICROSECONDS_A_DAY = 86_400e6
 
 
 def read(path: Path, settings: Settings) -> Imported:
-    stored, skipped = [], []
+    stored: list[Stored] = []
+    skipped = []
     with path.open("rb") as file, parsing(path):
         source = pyarrow.parquet.ParquetFile(file)
         check_shape(source.metadata.num_rows, source.metadata.num_columns)

@@ -3,9 +3,12 @@
 import csv
 import io
 import re
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from analysis.data.readers.settings import Separator
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 CANDIDATES: tuple[Separator, ...] = ("\t", ";", ",", "|")
 SAMPLED_LINES = 40
@@ -15,7 +18,7 @@ LONGEST_SAMPLE = 20_000
 csv.field_size_limit(2**31 - 1)
 
 
-def row_reader(text: str, separator: str) -> "csv.Reader":
+def row_reader(text: str, separator: str) -> "Reader":
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import ZipFile, is_zipfile
 
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -46,7 +47,7 @@ def read(path: Path, settings: Settings) -> Imported:
     if settings.fill_merged and _fill_merged(sheet, rows, header.skipped):
         filled = Note(msg("A cell merged over several rows gives its value to each of them."), "fill_merged")
         header = replace(header, notes=(*header.notes, filled))
-    body = []
+    body: list[pa.ChunkedArray] = []
     for cells in zip(*rows[header.skipped :], strict=True):
         checkpoint(0.4 + 0.4 * len(body) / (last_column + 1))
         body.append(string_column(list(map(_unmistakable, cells))))
