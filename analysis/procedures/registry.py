@@ -35,7 +35,7 @@ ENTRIES = (
     Entry("binary_relation", DESCRIBE, msg("Yes/no outcome against a measurement: see the relation"), "describing"),
     Entry("biomarker", DESCRIBE, msg("A measurement as a test: ROC curve and cut-off"), "validation"),
     Entry("correlation", DESCRIBE, msg("Two measurements: scatter plot and correlation"), "describing"),
-    Entry("missing_data", DESCRIBE, msg("Missing values: counts, patterns, who is left out"), "preparing-data"),
+    Entry("missing_data", DESCRIBE, msg("Who is left out: missing values"), "preparing-data"),
     Entry("linear", REGRESSION, msg("Measured outcome: linear regression"), "linear-regression"),
     Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),
     Entry("crude_adjusted", REGRESSION, msg("Crude and adjusted effects, side by side"), "building-a-model"),
