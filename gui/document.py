@@ -26,6 +26,7 @@ from analysis.text import render, tr
 
 # Older states are replayed from the steps, so that a long history of a large table does not fill the memory.
 SHEETS_KEPT = 8
+LANDMARKS_KEPT = 2
 # Changes of the same thing that follow each other within this many seconds, as in a drag, undo together.
 MERGE_SECONDS = 0.7
 
@@ -42,6 +43,8 @@ class Document(QObject):
         self.undo_stack = QUndoStack(self)
         self.undo_stack.cleanChanged.connect(self.state_changed)
         self._sheets: deque[tuple[Project, Sheet]] = deque(maxlen=SHEETS_KEPT)
+        # The states after the latest steps that rebuilt every column, which are the slow ones to replay.
+        self._landmarks: deque[tuple[Project, Sheet]] = deque(maxlen=LANDMARKS_KEPT)
         self.project = project or Project()
         self.path = path
         self.sheet = self._sheet_of(self.project)
@@ -62,10 +65,11 @@ class Document(QObject):
     def reset(self, project: Project, path: Path | None = None, sheet: Sheet | None = None) -> None:
         """Start over with another project. `sheet` is its replay, where a job has already made it."""
         self._sheets.clear()
+        self._landmarks.clear()
         self.path = path
         self.undo_stack.clear()
         if sheet:
-            self._sheets.append((project, sheet))
+            self._landmarks.append((project, sheet))
         self.show(project)
         self.state_changed.emit()
 
@@ -90,7 +94,8 @@ class Document(QObject):
 
     def change(self, title: str, project: Project, sheet: Sheet | None = None, subject: object = None) -> None:
         if sheet:
-            self._sheets.append((project, sheet))
+            rebuilt = len(sheet.table) != len(self.table) or project.source is not self.project.source
+            (self._landmarks if rebuilt else self._sheets).append((project, sheet))
         self.undo_stack.push(_Change(self, title, project, subject))
 
     def add_column(self, name: str, label: str, values: NDArray[np.float64]) -> str:
@@ -148,7 +153,7 @@ class Document(QObject):
     def _sheet_of(self, project: Project) -> Sheet:
         """Replay from the latest state in memory that `project` has gone through."""
         done, sheet = 0, Sheet(project.source)
-        for earlier, reached in self._sheets:
+        for earlier, reached in (*self._landmarks, *self._sheets):
             count = len(earlier.steps)
             if earlier.source is project.source and count >= done and project.steps[:count] == earlier.steps:
                 if count == len(project.steps):

@@ -12,6 +12,10 @@ from gui.theme import colours
 PADDING = 6
 FOUND = QColor(255, 200, 0, 90)
 MOST_COMPLETED = 1000
+# Looked up once: this is the window’s hottest code.
+SELECTED, FOCUSED = QStyle.StateFlag.State_Selected.value, QStyle.StateFlag.State_HasFocus.value
+WORDS, NUMBERS = (int(side | Qt.TextFlag.TextSingleLine) for side in (LEFT, RIGHT))
+ELIDED = Qt.TextElideMode.ElideRight
 
 
 class CellDelegate(QStyledItemDelegate):
@@ -22,9 +26,9 @@ class CellDelegate(QStyledItemDelegate):
         self._model = model
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        area, state, theme = option.rect, self._model.state(index), colours()
+        area, flags, state, theme = option.rect, option.state.value, self._model.state(index), colours()
         ground = {"unread": theme.problem_ground, "left out": theme.window}.get(state)
-        if option.state & QStyle.StateFlag.State_Selected:
+        if flags & SELECTED:
             ground = theme.selection
         if ground:
             painter.fillRect(area, QColor(ground))
@@ -37,9 +41,9 @@ class CellDelegate(QStyledItemDelegate):
             area.adjusted(PADDING, 0, -PADDING, 0),
             self._model.table.columns[index.column()].kind is Kind.CONTINUOUS,
         )
-        text = option.fontMetrics.elidedText(self._model.data(index), Qt.TextElideMode.ElideRight, inside.width())
-        painter.drawText(inside, (RIGHT if numeric else LEFT) | Qt.TextFlag.TextSingleLine, text)
-        if option.state & QStyle.StateFlag.State_HasFocus:
+        text = option.fontMetrics.elidedText(self._model.data(index), ELIDED, inside.width())
+        painter.drawText(inside, NUMBERS if numeric else WORDS, text)
+        if flags & FOCUSED:
             painter.setPen(QPen(QColor(theme.accent), 2))
             painter.drawRect(area.adjusted(1, 1, -1, -1))
 

@@ -13,6 +13,7 @@ from gui.widgets import em
 
 ICON_SIZE = 16
 MEASURED_ROWS = 25
+MEASURED_COLUMNS = 60
 # Qt's selections slow down with the number of separate runs of rows.
 MOST_RUNS = 2000
 
@@ -104,7 +105,10 @@ class TableView(QTableView):
 
     def fit_columns(self, widths: dict[str, int] | None = None) -> None:
         for position, name in enumerate(self.source.table.names):
-            self.setColumnWidth(position, (widths or {}).get(name) or self.sizeHintForColumn(position))
+            width = (widths or {}).get(name)
+            if width is None:
+                width = self.sizeHintForColumn(position) if position < MEASURED_COLUMNS else em(self, 7)
+            self.setColumnWidth(position, width)
 
     def selected_blocks(self) -> list[tuple[range, range]]:
         """The selection as shown rows and columns, without an index for each cell."""

@@ -12,7 +12,6 @@ from analysis.data.table import Column, Kind, Table
 from analysis.errors import Refusal
 from analysis.text import Text, msg
 from gui.builder.inputs import Chooser
-from gui.grid.model import column_icon
 from gui.messages import label
 from gui.theme import icon
 from gui.widgets import em
@@ -69,7 +68,7 @@ class VariablePick(Pick):
         self._table, offered = table, [column for column in table.columns if fits(column)]
         super().__init__(name, [(column.name, column.name) for column in offered], current)
         for position, column in enumerate(offered):
-            self.setItemIcon(position, icon(column_icon(column, derived=False)))
+            self.setItemIcon(position, icon(column.kind.value))
 
     @property
     def column(self) -> Column:

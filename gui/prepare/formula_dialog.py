@@ -10,7 +10,6 @@ from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.text import current_language, msg, render, tr
 from gui.document import Document
-from gui.grid.model import column_icon
 from gui.messages import label, tooltip
 from gui.prepare.derive_dialogs import DeriveDialog
 from gui.prepare.fields import form
@@ -32,7 +31,7 @@ class FormulaEditor(QWidget):
         self.usage = label(tr("Double-click a variable or a function to insert it."), "muted", wrap=True)
         for each in table.columns:
             item = self._add(self.variables, each.name, written_name(each.name), each.title_with_unit)
-            item.setIcon(icon(column_icon(each, derived=False)))
+            item.setIcon(icon(each.kind.value))
         for function in FUNCTIONS:
             name = function.french if current_language() == "fr" else function.english
             self._add(self.functions, name, f"{name}()", render(function.usage))

@@ -42,6 +42,7 @@ def finish(user, dialog):
 
 
 def type_in_cell(user, table, row, column, text):
+    user.wait()
     QTest.mouseClick(table.viewport(), LEFT, PLAIN, table.visualItemRect(table.item(row, column)).center())
     QTest.keyClick(table, Qt.Key.Key_F2)
     user.type(table.viewport().findChildren(QLineEdit)[-1], text)
