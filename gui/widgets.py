@@ -1,6 +1,7 @@
 """Small widgets and layouts that several parts of the window share."""
 
 from collections.abc import Iterator
+from functools import cmp_to_key
 from itertools import pairwise
 from typing import TypeVar
 
@@ -75,11 +76,22 @@ def discard(widget: QWidget) -> None:
     widget.deleteLater()
 
 
+def children_of(widget: QWidget) -> list[QWidget]:
+    """Use this rather than a layout's `itemAt` or `takeAt`.
+
+    PySide is not told when Qt deletes a layout's item, and crashes once another object takes the item's address.
+    """
+    return widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+
+
 def refill(layout: QLayout, *widgets: QWidget) -> None:
     """Replace a layout's widgets. The new ones show at once, so that nothing jumps in between."""
-    while item := layout.takeAt(0):
-        if (old := item.widget()) and old not in widgets:
-            discard(old)
+    holder = layout.parentWidget()
+    for old in children_of(holder) if holder else ():
+        if layout.indexOf(old) >= 0:
+            layout.removeWidget(old)
+            if old not in widgets:
+                discard(old)
     for widget in widgets:
         layout.addWidget(widget)
         widget.show()
@@ -186,20 +198,12 @@ def tab_in_reading_order(root: QWidget) -> None:
 
 
 def _reading_order(widget: QWidget) -> Iterator[QWidget]:
-    if widget.isVisible():
-        yield widget
-        for child in _laid_out(layout) if (layout := widget.layout()) else _by_position(widget):
-            yield from _reading_order(child)
+    yield widget
+    shown = (child for child in children_of(widget) if child.isVisible() and not child.isWindow())
+    for child in sorted(shown, key=cmp_to_key(_comes_after)):
+        yield from _reading_order(child)
 
 
-def _laid_out(layout: QLayout) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))):
-        if child := item.widget():
-            yield child
-        elif inner := item.layout():
-            yield from _laid_out(inner)
-
-
-def _by_position(widget: QWidget) -> list[QWidget]:
-    children = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-    return sorted((child for child in children if not child.isWindow()), key=lambda child: (child.y(), child.x()))
+def _comes_after(first: QWidget, second: QWidget) -> int:
+    side_by_side = first.y() < second.y() + second.height() and second.y() < first.y() + first.height()
+    return first.x() - second.x() if side_by_side else first.y() - second.y()

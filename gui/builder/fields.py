@@ -7,10 +7,9 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QCheckBox
 
 from analysis.data.levels import default_event
-from analysis.data.table import Column
-from analysis.options import Choice, Control, Custom, LevelOf, Number, Options, Role, Switch, Value
-from analysis.text import msg, render
-from gui.builder.columns import factor, level_choices, level_named, reference_choice
+from analysis.options import Choice, Control, Custom, LevelOf, Number, Options, Role, Switch
+from analysis.text import msg, render, tr
+from gui.builder.columns import factor, level_choices, level_named
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser, NumberField
 from gui.builder.roles import RoleEditor
@@ -47,15 +46,14 @@ class LevelEditor(FieldEditor):
             self.chooser.offer((), None)
             return
         levels = factor(self.table[name], self.options.variable(name))
-        shown = self._default(levels) if self.value is None else level_named(levels, self.value)
-        self.chooser.offer(level_choices(levels), shown)
-
-    def _default(self, levels: Column) -> Value | None:
-        """A field named `reference` defaults to the reference level, any other to the event."""
-        if self.field == "reference":
-            return reference_choice(levels)
-        event = default_event(levels)
-        return None if event is None else level_choices(levels)[event][0]
+        choices, shown = level_choices(levels), level_named(levels, self.value)
+        if self.field != "event":
+            # Each procedure has its own rule for such a level, and its result names the one taken.
+            self.chooser.offer([(None, tr("Automatic")), *choices], shown)
+        elif self.value is None and (default := default_event(levels)) is not None:
+            self.chooser.offer(choices, choices[default][0])
+        else:
+            self.chooser.offer(choices, shown)
 
 
 class NumberEditor(FieldEditor):

@@ -41,9 +41,9 @@ class SectionView(Fold):
             half_filled = half and not beside
         if places == self._places:
             return
+        for slot, *_ in self._places:
+            self._grid.removeWidget(slot)
         self._places = places
-        while self._grid.count():
-            self._grid.takeAt(0)
         for slot, line, side, span in places:
             self._grid.addWidget(slot, line, side, 1, span)
             slot.show()

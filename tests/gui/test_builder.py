@@ -140,9 +140,9 @@ def test_the_event_belongs_to_its_outcome(user):
     assert user.page.options.event is None and event.currentText() == "1"
 
 
-def test_an_unset_level_shows_the_default_that_the_analysis_uses(lbw):
+def test_an_unset_level_never_shows_another_than_the_analysis_uses(lbw):
     lbw.analyse("crosstab", {"rows": "smoke", "columns": "low"})
-    assert [lbw.unfold(field).chooser.currentText() for field in ("reference", "event")] == ["0", "1"]
+    assert [lbw.unfold(field).chooser.currentText() for field in ("reference", "event")] == ["Automatic", "1"]
 
 
 def test_two_profiles_are_compared_without_algebra(lbw):

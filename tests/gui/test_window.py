@@ -1,8 +1,10 @@
+import gc
 from threading import Event
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QWidgetItem
+from shiboken6 import Shiboken
 
 from analysis.data.steps import Rename
 from analysis.procedures.base import Procedure
@@ -125,6 +127,27 @@ def test_language_theme_and_type_size_change_without_losing_work(window, lbw):
     assert lbw.wait() is result and lbw.page.pane.flow.font().pointSizeF() == pytest.approx(1.4 * size)
     assert window.width() == 1366
     lbw.screenshot("large-dark-fr")
+
+
+def test_tabbing_and_refitting_leave_no_wrapper_of_a_deleted_layout_item(window, lbw):
+    """PySide crashes, much later, when another object takes such an item's address."""
+
+    def items():
+        return sum(isinstance(each, QWidgetItem) for each in Shiboken.getAllValidWrappers())
+
+    def tab_and_refit():
+        lbw.key(Qt.Key.Key_Tab)
+        lbw.assign("terms", "race")
+        lbw.wait()
+        window.document.undo_stack.undo()
+        lbw.wait()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+
+    tab_and_refit()
+    before = items()
+    tab_and_refit()
+    assert items() == before
 
 
 def test_closing_asks_about_unsaved_work(window, lbw):
