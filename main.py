@@ -4,6 +4,7 @@ import gc
 import io
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,8 +13,8 @@ from analysis.errors import Refusal
 from analysis.text import LANGUAGES, Text, msg, render, set_language
 
 USAGE = """clinistat [FILE]
-       clinistat run DATA ANALYSIS.json [--out FILE] [--lang en|fr]
-       clinistat run PROJECT [--data NEW_DATA] [--out FILE] [--lang en|fr]"""
+       clinistat run DATA ANALYSIS.json [--out FILE] [--lang en|fr] [--ids]
+       clinistat run PROJECT [--data NEW_DATA] [--out FILE] [--lang en|fr] [--ids]"""
 REFUSED, INTERRUPTED = 2, 130
 
 
@@ -59,6 +60,7 @@ def _run_parser() -> Parser:
     parser.add_argument("--data", type=Path, metavar="NEW_DATA", help="run the project on this file instead")
     parser.add_argument("--out", type=Path, metavar="FILE", help=".json, .html, .docx or .pdf; by default, print text")
     parser.add_argument("--lang", choices=list(LANGUAGES), default="en", help="the language of results and messages")
+    parser.add_argument("--ids", action="store_true", help="let a report name individual patients")
     return parser
 
 
@@ -76,7 +78,7 @@ def _run(asked: Namespace) -> int:
         raise Refusal(
             msg("Give a data file and an analysis file, or else a .clinistat project with or without --data.")
         )
-    output = Output(asked.out, asked.lang, _export_report)
+    output = Output(asked.out, asked.lang, partial(_export_report, personal=asked.ids))
     try:
         output.check([path for path in (asked.file, asked.analysis, asked.data) if path])
         if is_project:

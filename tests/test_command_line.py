@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -136,6 +137,23 @@ def test_a_project_on_its_own_data_and_on_new_data(run, tmp_path):
     status, _, message = run("run", "study.clinistat", "--data", AS_SAVED / "labels.dta", "--out", "out.json")
     assert status == 2 and "lack the columns" in message and "refusal" in written(tmp_path)["analyses"][0]
     assert (tmp_path / "study.clinistat").read_bytes() == saved
+
+
+def test_new_data_may_name_their_sheet_differently(run, tmp_path):
+    analyses = (Analysis(id="a", procedure="logistic", options=OPTIONS),)
+    project = Project(read_table(CLEAN), settings={"sheet": "January"}, analyses=analyses)
+    project_file.save(project, tmp_path / "study.clinistat")
+    assert run("run", "study.clinistat", "--data", AS_SAVED / "two-sheets.xlsx", "--out", "out.json")[0] == 0
+    assert holds(written(tmp_path)["analyses"][0], AGE)
+
+
+def test_a_report_names_patients_only_when_asked(run, tmp_path, qapp):
+    rows = "".join(f"Patient{row},{row % 2},{row % 7}\n" for row in range(40))
+    (tmp_path / "data.csv").write_text(f"id,y,x\n{rows}")
+    model = {"analysis": "linear", "outcome": "y", "terms": ["x"], "id": "id"}
+    for flags in ([], ["--ids"]):
+        assert run("run", "data.csv", model, "--out", "r.html", *flags)[0] == 0
+        assert bool(re.search(r"Patient\d", (tmp_path / "r.html").read_text("utf-8"))) == bool(flags)
 
 
 def test_text_survives_a_console_with_a_narrow_code_page(tmp_path):

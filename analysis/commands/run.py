@@ -8,9 +8,9 @@ from analysis.commands.output import Output
 from analysis.commands.remedy import with_remedy
 from analysis.commands.request import read_request
 from analysis.data.readers import read_file
-from analysis.data.readers.settings import Settings
+from analysis.data.readers.settings import Imported, NoSuchSheet, Settings, SeveralSheets
 from analysis.errors import Refusal
-from analysis.options import from_json
+from analysis.options import changed, from_json
 from analysis.procedures.registry import load
 from analysis.reports.reported import Reported, reported
 from analysis.text import Message, joined, msg
@@ -50,7 +50,7 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         sheet = replay(project)
         remarks = list(failures(sheet))
     else:
-        imported = read_file(data, from_json(Settings, project.settings))
+        imported = _read_again(data, from_json(Settings, project.settings))
         replacement = replace_data(project, imported.table)
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *(note.message for note in imported.notes)]
@@ -65,3 +65,14 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
     ]
     if refused:
         raise Refusal(joined("\n", refused))
+
+
+def _read_again(data: Path, settings: Settings) -> Imported:
+    """A workbook without the project's sheet is still read if only one of its sheets holds data."""
+    try:
+        return read_file(data, settings)
+    except NoSuchSheet as absent:
+        try:
+            return read_file(data, changed(settings, sheet=None))
+        except SeveralSheets:
+            raise absent from None

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from analysis.data.project_file import SUFFIX
 from analysis.data.readers import SUFFIXES, read_file, read_pasted
-from analysis.data.readers.settings import Imported, Misshapen, Settings, SeveralSheets
+from analysis.data.readers.settings import Imported, Misshapen, NoSuchSheet, Settings, SeveralSheets
 from analysis.errors import Refusal
 from analysis.options import changed, from_json
 from analysis.text import msg, tr
@@ -56,6 +56,8 @@ def _start(parent: QWidget, title: str, read: Reader, settings: Settings, done: 
     def failed(refusal: Refusal) -> None:
         if isinstance(refusal, SeveralSheets):
             _start(parent, title, read, changed(settings, sheet=refusal.names[0]), done, ask=True)
+        elif isinstance(refusal, NoSuchSheet):
+            _start(parent, title, read, changed(settings, sheet=None), done)
         elif isinstance(refusal, Misshapen):
             show(refusal)
         else:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from analysis.data.questions import open_question
 from analysis.data.steps import SetFilter
 from gui import preferences
-from gui.importing import export_data, import_clipboard, settle
+from gui.importing import export_data, import_clipboard, import_file, settle
 from gui.importing.preview import PreviewDialog
 from gui.importing.question import WordsDialog
 from tests.data.reading import AS_SAVED, cells, contents, read
@@ -103,6 +103,12 @@ def test_choosing_among_sheets(window, user, open_file, tmp_path):
     user.press("Import", dialog)
     assert contents(window.document.table) == {"a": [2], "b": [2]}
     assert window.document.project.settings == {"sheet": "2025"}
+
+
+def test_settings_that_name_an_absent_sheet_do_not_stop_the_import(window, user):
+    import_file(window, AS_SAVED / "two-sheets.xlsx", print, {"sheet": "January"})
+    user.wait()
+    assert shown(window, PreviewDialog).sheet.currentText() == "Données"
 
 
 def test_cancelling_or_a_bad_file_imports_nothing(window, user, open_file):

@@ -58,7 +58,9 @@ def _coded(column: Column) -> Coded:
     if column.kind is Kind.TEXT or open_words(column) is not None:
         return Coded(np.array(texts(column), object))
     if column.kind is not Kind.CATEGORICAL:
-        return Coded(column.values, missing=_codes_set_aside(column.values, column))
+        # Neither program has infinite numbers.
+        finite = np.where(np.isinf(column.values), np.nan, column.values)
+        return Coded(finite, missing=_codes_set_aside(finite, column))
     codes = _level_codes(column)
     titles = (render(level.title, "en") for level in column.levels)
     values = np.array([*codes, np.nan])[column.values]

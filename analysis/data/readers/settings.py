@@ -74,6 +74,10 @@ class Misshapen(Refusal):
     """The rows do not make a table, though they might with another separator or header row."""
 
 
+class NoSuchSheet(Refusal):
+    """Next month's export may well name its sheet differently."""
+
+
 class SeveralSheets(Refusal):
     def __init__(self, names: list[str]) -> None:
         super().__init__(
@@ -88,5 +92,5 @@ def choose_sheet(names: list[str], with_data: list[str], asked: str | None) -> s
     if asked is None:
         return (with_data or names)[0]
     if asked not in names:
-        raise Refusal(msg("There is no sheet named “{name}”. The file holds {names}.", name=asked, names=names))
+        raise NoSuchSheet(msg("There is no sheet named “{name}”. The file holds {names}.", name=asked, names=names))
     return asked
