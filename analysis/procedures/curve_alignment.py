@@ -58,7 +58,7 @@ def compute(table: Table, options: AlignmentOptions) -> Result:
         msg("Alignment of curves"),
         curves.flow,
         sections,
-        notices=(*curves.notices, *(_ask_for_healthy(curves, options) if healthy is None else ())),
+        notices=(*curves.notices, *_group_notices(curves, options, healthy)),
         facts=curve_facts(curves),
         methods=methods,
         savable=tuple(savable),
@@ -110,8 +110,11 @@ def _distance_blocks(curves: CurveSet, separation: Separation, found: dict[str, 
     return (*blocks, distances.amplitude_phase_figure(curves, found))
 
 
-def _ask_for_healthy(curves: CurveSet, options: AlignmentOptions) -> tuple[Notice, ...]:
-    if curves.groups is None:
+def _group_notices(curves: CurveSet, options: AlignmentOptions, healthy: int | None) -> tuple[Notice, ...]:
+    if curves.groups is not None and len(curves.groups.levels) == 1:
+        finding = msg("“{name}” has the same value in every row analysed.", name=curves.groups.title)
+        return (Notice("one_group", finding, level="info"),)
+    if curves.groups is None or healthy is not None:
         return ()
     actions = tuple(
         Action(msg("“{group}” is healthy", group=level.title), changed(options, reference=level.label or level.value))
