@@ -74,6 +74,8 @@ class _Writer:
         size = Cm(picture.width_cm * factor), Cm(picture.height_cm * factor)
         inline = CT_Inline.new_pic_inline(number, link, name, *size)
         inline.docPr.set("descr", item.description)
+        # LibreOffice would otherwise push a full-width picture into the margin.
+        inline.attrib.update({"distL": "0", "distR": "0"})
         self._add("figure").add_run()._r.add_drawing(inline)
         layout = self._caption(item.caption).paragraph_format
         layout.alignment, layout.space_before, layout.space_after = WD_ALIGN_PARAGRAPH.CENTER, Pt(2), Pt(10)

@@ -17,7 +17,7 @@ from gui.plots.style import Style, faded
 BAND_OPACITY = 0.2
 BAR_OPACITY = 0.55
 # Qt strokes a line of one dot's width many times faster than a wider one.
-MOST_WIDE_VERTICES = 25_000
+MOST_WIDE_VERTICES = 10_000
 AT_ONCE = 500
 
 

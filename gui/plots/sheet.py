@@ -57,7 +57,11 @@ class Sheet:
 
     @cached_property
     def _one_legend(self) -> bool:
-        return self.shared or len({tuple(legend_entries([figure], self.style)) for figure in self.figures}) == 1
+        legends = (legend_entries([figure], self.style).items() for figure in self.figures)
+        looks = {
+            tuple((name, type(layer), colour) for name, drawn in each for layer, colour in drawn) for each in legends
+        }
+        return self.shared or len(looks) == 1
 
     def height_for(self, width: float) -> float:
         """The height at which the figure reads best."""

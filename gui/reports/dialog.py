@@ -26,7 +26,7 @@ from analysis.reports.reported import reported
 from analysis.reports.written import one_line
 from analysis.results.result import Result
 from analysis.text import LANGUAGES, current_language, plural, render, tr
-from gui.analysis_list import default_name
+from gui.analysis_list import default_name, variables_of
 from gui.document import Document
 from gui.jobs import runner_of
 from gui.messages import label
@@ -67,7 +67,7 @@ class ExportDialog(QDialog):
         self.analyses = QListWidget()
         self.analyses.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for analysis in self._offered:
-            name = one_line(analysis.name or default_name(analysis))
+            name = one_line(" — ".join(filter(None, (analysis.name or default_name(analysis), variables_of(analysis)))))
             QListWidgetItem(name, self.analyses).setCheckState(Qt.CheckState.Checked)
         self.title = QLineEdit(placeholderText=tr("Statistical report"))
         self.format, self.language = QComboBox(), QComboBox()

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QFont, QFontMetrics, QGuiApplication
 
 from analysis.errors import Refusal
 from analysis.files import replacing
@@ -18,6 +18,7 @@ from analysis.reports.reported import Reported
 from analysis.reports.web_page import html_report
 from analysis.text import msg
 from gui.plots.printing import Artwork, Proof, encoded
+from gui.plots.style import PRINT_FAMILIES
 from gui.reports.flow_diagram import FlowDiagram
 from gui.reports.pdf import pdf_report
 
@@ -43,6 +44,8 @@ def _start_qt() -> None:
     """Text needs Qt's fonts. On Windows only the native platform has any, and it needs no screen."""
     if QGuiApplication.instance() is None:
         QGuiApplication(["clinistat", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
+    if not QFontMetrics(QFont(PRINT_FAMILIES)).inFontUcs4(ord("a")):
+        raise Refusal(msg("A report needs a font, and this computer has none. Install one, such as Liberation Sans."))
 
 
 def _written(report: Outline, suffix: str) -> bytes:

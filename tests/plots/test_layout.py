@@ -159,3 +159,11 @@ def test_degenerate_values_still_give_axes(values, log):
     assert cell.x.ticks and cell.y.ticks
     for drawing in (figure, Panels("none", "None", (), 3)):
         assert not Proof(Print(drawing), "en", titled=True).image(1).isNull()
+
+
+@pytest.mark.parametrize(("colour", "shared"), [(0, True), (1, False)])
+def test_panels_share_a_legend_only_where_a_name_has_one_colour(colour, shared):
+    x = np.arange(2.0)
+    figures = tuple(Figure("", "", Axis(), Axis(), (Line(x, x, name="Fit", colour=each),)) for each in (0, colour))
+    layout, _ = arranged(Panels("pair", "", figures, 2, shared_axes=False))
+    assert [legend.height > 0 for legend in (layout.legend, layout.cells[1].legend)] == [shared, not shared]
