@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableW
 
 from analysis.design.matrix import Product, expand
 from analysis.options import Control, changed
+from analysis.procedures.building.options import FORMS
 from analysis.procedures.comparison.options import MOST_MODELS, Compared, ComparisonOptions
 from analysis.text import render, tr
 from gui.builder.columns import is_categorical
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser
-from gui.builder.term_settings import FORMS
 from gui.messages import button, icon_button, label, tooltip
 from gui.theme import icon
 from gui.widgets import column, em, row

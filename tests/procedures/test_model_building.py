@@ -121,8 +121,19 @@ def test_every_step_uses_the_same_rows_and_says_what_that_costs():
 def test_one_of_two_identical_candidates_leaves():
     table = BIRTHS.with_columns([make_column("kg", FRAME.lwt * 0.4536)])
     for outcome in ({}, LOW):
-        model = run("selection", table, **outcome, exposure="smoke", candidates=["lwt", "kg"]).steps[-1].model
-        assert len({"lwt", "kg"} & set(model)) == 1
+        result = run("selection", table, **outcome, exposure="smoke", candidates=["lwt", "kg"])
+        assert len({"lwt", "kg"} & set(result.steps[-1].model)) == 1
+        assert "kg" in render(notice(result, "collinear").finding)
+
+
+def test_a_small_sample_and_a_yes_no_outcome_are_pointed_out():
+    assert "6.6 events" in render(notice(run("comparison", **LOW, terms=EVERYTHING), "few_events").finding)
+    assert (
+        notice(run("comparison", outcome="low", terms=["age"]), "binary_outcome").actions[0].options.model == "logistic"
+    )
+    table = BIRTHS.with_columns([make_column("bwt", np.where(FRAME.low, "small", "normal"))])
+    with pytest.raises(Refusal, match="Kind of outcome"):
+        run("comparison", table, terms=["age"])
 
 
 @pytest.mark.parametrize(

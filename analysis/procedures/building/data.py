@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from analysis.data.table import Table
 from analysis.design.matrix import Design, term_variables
 from analysis.design.sample import Sample, select_sample
+from analysis.errors import Refusal
 from analysis.estimators.logistic import BinaryFit
 from analysis.options import Term, changed
 from analysis.procedures.building.options import EitherOptions
@@ -17,9 +20,14 @@ from analysis.procedures.model.separation import separation_notice
 from analysis.results.result import Action, Notice
 from analysis.text import Text, compose, msg
 
+ROWS_FOR_EACH_COEFFICIENT = 10
+
 
 def common_rows(table: Table, options: EitherOptions, terms: Iterable[Term]) -> tuple[Sample, Outcome]:
     sample = select_sample(table, options, [options.outcome, *term_variables(terms)])
+    column = sample[options.outcome]
+    if options.model == "linear" and len(column.levels) == 2 and isinstance(column.levels[0].value, str):
+        raise Refusal(msg("“{name}” has two categories: set “Kind of outcome” to yes/no.", name=column.title))
     return sample, read_outcome(sample, options.outcome, options.scale, options.event)
 
 
@@ -65,10 +73,30 @@ def two_values_notice(outcome: Outcome, remedy: Action) -> Notice:
     return Notice("binary_outcome", finding, why, actions=(remedy,))
 
 
-def fit_notices(model: Regression) -> tuple[Notice, ...]:
+def size_notices(model: Regression, actions: tuple[Action, ...] = ()) -> Iterator[Notice]:
+    """Too few rows for the coefficients or, for a yes/no outcome, too few of the rarer kind."""
+    slopes, count = len(model.coefficients) - 1, model.fit.n
+    if model.outcome.is_binary:
+        events = count * np.average(model.outcome.values, weights=model.design.sample.weights)
+        count = round(min(events, count - events))
+    if count >= ROWS_FOR_EACH_COEFFICIENT * slopes:
+        return
+    if model.outcome.is_binary:
+        finding = msg("Only {ratio:.1f} events for each parameter; ten are advised.", ratio=count / slopes)
+        why = msg("Odds ratios tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
+        yield Notice("few_events", finding, why, actions=actions)
+    else:
+        finding = msg("There are only {ratio:.1f} rows for each coefficient.", ratio=count / slopes)
+        why = msg("Below about ten, the model follows the noise of this sample, and R² flatters it. Use fewer terms.")
+        yield Notice("few_rows", finding, why, actions=actions)
+
+
+def fit_notices(model: Regression) -> Iterator[Notice]:
     if isinstance(model.fit, BinaryFit) and model.fit.separated is not None:
-        return (separation_notice(model, model.fit.separated),)
-    return () if model.fit.converged else (not_converged(),)
+        yield separation_notice(model, model.fit.separated)
+    if not model.fit.converged:
+        yield not_converged()
+    yield from size_notices(model)
 
 
 def distinct(notices: Iterable[Notice]) -> tuple[Notice, ...]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from analysis.options import MORE, Choice, LevelOf, Options, Role, Switch, Value
+from analysis.options import MORE, Choice, Form, LevelOf, Options, Role, Switch, Value
 from analysis.procedures.model.outcome import Scale
 from analysis.text import Message, msg
 
@@ -10,6 +10,14 @@ Family = Literal["linear", "logistic"]
 FAMILIES: dict[Family, Message] = {
     "linear": msg("A measurement (linear)"),
     "logistic": msg("Yes/no (logistic)"),
+}
+FORMS: dict[Form, Message] = {
+    "linear": msg("Straight line"),
+    "log": msg("Logarithm"),
+    "quadratic": msg("Quadratic"),
+    "spline": msg("Cubic spline"),
+    "fp": msg("Fractional polynomial"),
+    "quantiles": msg("Quantile groups"),
 }
 LOG_OUTCOME = msg("Logarithm of the outcome")
 LOG_OUTCOME_HINT = msg("For a positive, skewed outcome. Effects become percent changes.")

@@ -98,7 +98,8 @@ def side_by_side(
     tables = []
     for start in range(0, len(columns), MODELS_IN_A_TABLE):
         part = dict(list(enumerate(columns, 1))[start : start + MODELS_IN_A_TABLE])
-        rows = [*_coefficient_rows(part), *(_footer_row(footer, part) for footer in footers)]
+        filled = (footer for footer in footers if any(footer.values[number - 1] is not None for number in part))
+        rows = [*_coefficient_rows(part), *(_footer_row(footer, part) for footer in filled)]
         reading = msg(
             "One column for each model; a term that a model lacks is blank. An estimate that moves when a variable "
             "leaves was confounded by it."

@@ -6,8 +6,8 @@ from analysis.data.table import Table
 from analysis.procedures.base import Procedure
 from analysis.procedures.building.data import comparison_method, fit_notices, outcome_facts, variable_notices
 from analysis.procedures.building.links import open_model
+from analysis.procedures.building.options import FORMS
 from analysis.procedures.functional_form.blocks import (
-    NAMES,
     closed_test_table,
     form_name,
     forms_table,
@@ -28,7 +28,7 @@ def compute(table: Table, options: FormOptions) -> Result:
     sections = (
         Section(msg("Shape of the effect"), (overlay(study), forms_table(study), _conclusion(study, options))),
         Section(msg("Fractional polynomials"), (closed_test_table(study),)),
-        *([Section(NAMES["quantiles"], groups)] if groups else []),
+        *([Section(FORMS["quantiles"], groups)] if groups else []),
     )
     adjusters = [design.term_title(term) for term in design.terms[1:]]
     adjusted = (msg("Adjusted for: {terms}.", terms=adjusters),) if adjusters else ()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.design.coding import FractionalPolynomial, QuantileGroups
+from analysis.procedures.building.options import FORMS
 from analysis.procedures.functional_form.forms import Shape, Study
 from analysis.procedures.model.effect_blocks import INTERVAL, P, effect_cells
 from analysis.procedures.model.tables import DF
@@ -17,17 +18,12 @@ from analysis.text import Text, compose, msg
 FORM = Field("form", msg("Form"), "text")
 DEVIANCE = Field("deviance", msg("Deviance"), "statistic")
 DRAWN: dict[str, tuple[int, Dash]] = {"spline": (0, "solid"), "fp": (1, "solid"), "linear": (2, "dashed")}
-NAMES = {
-    "linear": msg("Straight line"),
-    "log": msg("Logarithm"),
-    "quadratic": msg("Quadratic"),
-    "spline": msg("Cubic spline"),
-    "quantiles": msg("Quantile groups"),
-}
 
 
 def form_name(shape: Shape) -> Text:
-    return NAMES.get(shape.variable.form) or msg("Fractional polynomial ({powers:short})", powers=shape.variable.powers)
+    if shape.variable.form == "fp":
+        return msg("Fractional polynomial ({powers:short})", powers=shape.variable.powers)
+    return FORMS[shape.variable.form]
 
 
 def _scale_title(study: Study) -> Text:
@@ -85,7 +81,7 @@ def closed_test_table(study: Study) -> ResultTable:
     search, best = study.search, study.search.second_degree
     candidates = (
         (msg("Without the variable"), search.omitted),
-        (NAMES["linear"], search.linear),
+        (FORMS["linear"], search.linear),
         (msg("Best first degree"), search.first_degree),
         (msg("Best second degree"), best),
     )
@@ -156,4 +152,4 @@ def quantile_blocks(study: Study) -> Iterator[Block]:
         Field("estimate", outcome.effect_title),
         Field("low", INTERVAL, upper="high"),
     )
-    yield ResultTable("quantile_groups", NAMES["quantiles"], fields, rows, reading)
+    yield ResultTable("quantile_groups", FORMS["quantiles"], fields, rows, reading)

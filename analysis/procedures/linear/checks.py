@@ -5,7 +5,7 @@ import numpy as np
 from analysis.design.coding import Linear
 from analysis.estimators.influence import breusch_pagan, square_tests
 from analysis.options import changed
-from analysis.procedures.building.data import has_two_values, two_values_notice
+from analysis.procedures.building.data import has_two_values, size_notices, two_values_notice
 from analysis.procedures.building.links import form_action
 from analysis.procedures.building.options import LOG_OUTCOME, outcome_fields
 from analysis.procedures.linear.fit import LinearModel
@@ -19,7 +19,6 @@ LEVEL = 0.01
 # The share of the variance that a departure must explain, so that huge samples do not flag trifles.
 SMALLEST_SHARE = 0.005
 HIGH_SKEWNESS = 1
-ROWS_FOR_EACH_COEFFICIENT = 10
 
 
 def linear_notices(model: LinearModel, options: LinearOptions) -> tuple[Notice, ...]:
@@ -30,17 +29,8 @@ def linear_notices(model: LinearModel, options: LinearOptions) -> tuple[Notice, 
     if has_two_values(model.outcome):
         logistic = load("logistic").options(**outcome_fields(options, "logistic"), terms=options.terms)
         return (two_values_notice(model.outcome, Action(msg("Use logistic regression"), logistic, "logistic")),)
-    checks = _few_rows(model), _unequal_spread(model, options), _skewed(model, options), _unusual(model, options)
-    return (*_curved(model, options), *filter(None, checks))
-
-
-def _few_rows(model: LinearModel) -> Notice | None:
-    slopes = model.fit.rank - 1
-    if model.fit.n >= ROWS_FOR_EACH_COEFFICIENT * slopes:
-        return None
-    finding = msg("There are only {ratio:.1f} rows for each coefficient.", ratio=model.fit.n / slopes)
-    why = msg("Below about ten, the model follows the noise of this sample, and R² flatters it. Use fewer terms.")
-    return Notice("few_rows", finding, why)
+    checks = _unequal_spread(model, options), _skewed(model, options), _unusual(model, options)
+    return (*size_notices(model), *_curved(model, options), *filter(None, checks))
 
 
 def _log_action(model: LinearModel, options: LinearOptions) -> tuple[Action, ...]:

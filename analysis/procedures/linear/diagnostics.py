@@ -12,7 +12,7 @@ from analysis.procedures.model.curves import curve_axis
 from analysis.procedures.model.profiles import is_discrete, sweep
 from analysis.results.figure import Axis, Figure, Layer, Line, Panels, Points, Rule
 from analysis.results.result import Block, Sentences
-from analysis.text import msg
+from analysis.text import Text, msg
 
 LABELLED = 3
 MOST_PANELS = 24
@@ -33,14 +33,14 @@ def diagnostic_plots(model: LinearModel) -> tuple[Block, ...]:
     return *plots, *_partial_residuals(model), *note
 
 
-def _trend(x: Floats, y: Floats) -> Line:
+def _trend(x: Floats, y: Floats, name: Text | None = None) -> Line:
     order = np.argsort(x)
     order = order[np.isfinite(y[order])]
     # Means of consecutive rows give the same smooth, at a cost that does not grow with the sample.
     starts = np.arange(0, len(order), 1 + len(order) // MOST_SMOOTHED)
     counts = np.diff(starts, append=len(order)).astype(np.float64)
     x, y = (np.add.reduceat(values[order], starts) / counts for values in (x, y))
-    return Line(*lowess(x, y, counts, bandwidth=1), colour=1, name=msg("Trend"))
+    return Line(*lowess(x, y, counts, bandwidth=1), colour=1, name=name)
 
 
 def _points(model: LinearModel, x: Floats, y: Floats, measure: str) -> Points:
@@ -146,6 +146,6 @@ def _partial_residual(model: LinearModel, name: str, coding: Coding) -> Figure:
     layers = (
         shown_points(model, x, partial),
         Line(sweep(coding), line, colour="ink", name=msg("Model")),
-        _trend(x, partial),
+        _trend(x, partial, msg("Trend")),
     )
     return Figure(f"partial_residuals:{name}", coding.title, curve_axis(coding), Axis(msg("Partial residual")), layers)

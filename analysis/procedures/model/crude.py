@@ -15,7 +15,7 @@ from analysis.procedures.model.fitted import FittedModel
 from analysis.procedures.model.options import CRUDE, ModelOptions
 from analysis.progress import stage
 from analysis.results.result import Action, Section
-from analysis.results.table import STYLE, Field, ResultTable
+from analysis.results.table import STYLE, Absent, Field, ResultTable
 from analysis.text import Text, compose, msg
 
 Chosen = TypeVar("Chosen", bound=ModelOptions)
@@ -66,7 +66,7 @@ def _crude_cells(model: FittedModel, fit: Refit) -> Iterator[dict[str, Any]]:
         estimates = alone.estimate(np.array([effect.contrast for effect in effects]))
         for position, effect in enumerate(effects):
             cells = effect_cells(alone.outcome, estimates, position)
-            crude = {"estimate": msg("reference")} if effect.is_reference else cells
+            crude = {"estimate": Absent(msg("reference"))} if effect.is_reference else cells
             yield _counts(alone, effect) | {f"crude_{key}": cell for key, cell in crude.items() if key != STYLE}
 
 

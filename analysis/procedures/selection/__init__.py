@@ -42,9 +42,10 @@ def compute(table: Table, options: SelectionOptions) -> SelectionResult:
             (*[roles] * bool(roles.rows), screen_table(work, steps[0]), log_table(work, plan, steps)),
         ),
     )
-    troubles = (notice for step in model_steps(steps) for notice in work.summary(step.model).notices)
+    # Each kind of trouble is told once, of the latest model that has it.
+    troubles = {notice.code: notice for step in model_steps(steps) for notice in work.summary(step.model).notices}
     notices = (
-        *islice(troubles, 1),
+        *troubles.values(),
         *variable_notices(work.design, options, work.outcome),
         *missing_notices(table, options, len(work.sample), steps[-1].model if finished else None),
         *((*idle_overrules(options, steps), optimism_notice()) if finished else ()),

@@ -51,13 +51,12 @@ def model_tables(work: Workspace, plan: Plan, steps: Sequence[Step]) -> tuple[Re
         happened = step.stage != "screen" and (step.stage != "backward") == kept
         return joined(", ", map(work.title, terms)) if happened else None
 
-    moves = [
+    footers = [
         Footer(msg("Variable removed"), [moved(step, kept=False) for step in changes]),
         Footer(msg("Term added"), [moved(step, kept=True) for step in changes]),
         Footer(msg("Relative change"), [step.decisions[0].change for step in changes], "percent"),
+        Footer("AIC", [summary.aic for summary in summaries]),
     ]
-    footers = [footer for footer in moves if any(value is not None for value in footer.values)]
-    footers.append(Footer("AIC", [summary.aic for summary in summaries]))
     tables = side_by_side("models", msg("Successive models"), columns, footers)
     relative = msg(
         "The change is that of the exposure's coefficient since the model before; with several, the largest."

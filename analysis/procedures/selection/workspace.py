@@ -8,7 +8,7 @@ from analysis.design.matrix import build_design, expand
 from analysis.design.selection import Model
 from analysis.estimators.subsets import Subsets
 from analysis.options import Term, changed
-from analysis.procedures.building.data import common_rows, fit_notices
+from analysis.procedures.building.data import common_rows, fit_notices, variable_notices
 from analysis.procedures.building.side_by_side import ModelColumn, model_column
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.regression import fit_regression
@@ -26,7 +26,7 @@ class Summary:
 
 class Workspace:
     def __init__(self, table: Table, options: SelectionOptions) -> None:
-        plan = options.plan
+        self.options, plan = options, options.plan
         self.sample, self.outcome = common_rows(table, options, plan.terms)
         self.design = model_design(self.sample, plan.terms, options.variables, self.outcome, drop_duplicates=False)
         # Powers are searched for once, beside all the candidates, and then held.
@@ -52,5 +52,8 @@ class Workspace:
     def summary(self, terms: Model) -> Summary:
         if terms not in self._summaries:
             model = fit_regression(build_design(self.sample, terms, self.variables), self.outcome)
-            self._summaries[terms] = Summary(model_column("", model), model.fit.aic, fit_notices(model))
+            duplicates = (
+                each for each in variable_notices(model.design, self.options, self.outcome) if each.code == "collinear"
+            )
+            self._summaries[terms] = Summary(model_column("", model), model.fit.aic, (*fit_notices(model), *duplicates))
         return self._summaries[terms]
