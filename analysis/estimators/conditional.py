@@ -57,7 +57,10 @@ class _Likelihood:
         period = np.minimum(runs.sizes + 1, 28 + 9 * np.sqrt(variance)).astype(int) | 1
         orders = np.arange(min(period.max() // 2, 40) + 1)[:, None]
         angles = 2 * np.pi * orders / period
-        terms = np.where(orders == 0, 1, 2) * (orders <= period // 2) / period * np.exp(-1j * angles * self._events)
+        # A term's modulus is at most exp(−variance × (1 − cos angle)).
+        counted = (orders <= period // 2) & (variance * (1 - np.cos(angles)) < 36)
+        orders, angles, counted = (each[counted.any(axis=1)] for each in (orders, angles, counted))
+        terms = np.where(orders == 0, 1, 2) * counted / period * np.exp(-1j * angles * self._events)
         turns = np.exp(1j * angles)
         for term, turn in zip(terms, turns, strict=True):
             checkpoint()

@@ -34,8 +34,8 @@ from analysis.text import Text, msg, plural
 
 FEW_CLUSTERS = 40
 CORRELATIONS = {
-    "exchangeable": msg("The same for any two rows (exchangeable)"),
-    "ar1": msg("Fading with time (autoregressive)"),
+    "exchangeable": msg("Constant (exchangeable)"),
+    "ar1": msg("Fading with time (AR1)"),
     "independence": msg("None assumed (independence)"),
 }
 STRUCTURES = {"exchangeable": msg("exchangeable"), "ar1": msg("autoregressive"), "independence": msg("independent")}

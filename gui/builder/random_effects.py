@@ -109,8 +109,11 @@ class GroupingCard(QFrame):
         self.group.offer(((name, _title(table, name)) for name in names), path[-1] if path else None)
         outers = dict.fromkeys([*(other.path for other in others if not set(path[-1:]) & set(other.path)), path[:-1]])
         nested = [(outer, tr("Nested within {group}", group=_title(table, outer[-1]))) for outer in outers if outer]
-        self.within.offer([((), tr("Not nested: a code means the same group everywhere")), *nested], path[:-1])
+        self.within.offer([((), tr("Not nested")), *nested], path[:-1])
         self.within.setVisible(bool(path and nested))
+        self.within.setToolTip(
+            tooltip(tr("Nest where a code means different groups in different places, like “ward 1”."))
+        )
         self._remove.setVisible(bool(others))
         self._show_slopes(table, list(dict.fromkeys([*terms, *effect.slopes])))
         for (_, with_slope), choice in self._choices.items():

@@ -1,6 +1,9 @@
+from PySide6.QtTest import QTest
 from pytest import approx
 
 from analysis.design.random_effects import RandomEffect
+from tests.gui.test_logistic_job import pixel
+from tests.gui.user import LEFT
 
 MIXED = "Grouped or repeated data", "Measured outcome: linear mixed model"
 
@@ -33,6 +36,10 @@ def test_the_sleepstudy_model_is_built_by_clicking(user):
     for key in ("random_effects", "panels", "caterpillar_0_0"):
         user.block(key)
         user.screenshot(f"mixed-{key}")
+
+    caterpillar = user.block("caterpillar_0_0").figure
+    QTest.mouseClick(caterpillar.canvas.viewport(), LEFT, pos=pixel(caterpillar, -40.4, 1))
+    assert list(user.window.workspace.data_tab.view.selected_rows()) == list(range(10, 20))
 
     user.press("Correlated differences")
     assert deviations(user.wait()) == approx([25.0513, 5.98817, 25.5653], rel=1e-4)

@@ -81,6 +81,7 @@ def _singular(model: MixedModel, part: RandomPart, component: Component, options
     variables = {part.effect_variables[index] for index in absent}
     actions = [action for name, action in zip(part.slopes, remove_slopes, strict=True) if name in variables]
     if len(absent) == len(component.sds):
+        finding = msg("The variance between groups ({group}) is estimated at zero.", group=group)
         actions.append(_without_grouping(model, part, msg("Fit without grouping by {group}", group=group), options))
     elif None in variables:
         same_level = options.replacing(part.asked, changed(part.asked, intercept=False))
