@@ -117,6 +117,10 @@ def test_another_column_settles_the_mark_and_the_order(column):
     assert cells(column(THOUSANDS, ",", beside=["0.5"] * 6)) == [1021, 2523, 3100, 4990, 2750, 709]
     assert cells(column(["1,234", "2,345"], "\t", beside=["0,5", "1"])) == [1.234, 2.345]
     assert cells(column(["03/04/2025"], beside=["25/12/2024"])) == ["2025-04-03"]
+    # Another column's decimal point does not make thousands of a column that always has three decimals.
+    for separator in ",;\t":
+        assert open_question(column(THOUSANDS[:-1], separator, beside=["85.0"] * 5)).kind == "decimal"
+    assert open_question(column(THOUSANDS, ";", beside=["0.5"] * 6)).kind == "decimal"
     # One typed value is no proof of thousands.
     assert open_question(column(["1.234", "2"], ";", beside=["0,5", "1"])).kind == "decimal"
 

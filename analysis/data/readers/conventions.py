@@ -73,14 +73,14 @@ class Conventions:
             return None if both else held if held in numbers.decimal else other
         if other in numbers.decimal:
             return held if _only_decimals_fit(numbers, held) else None
-        formatted = np.count_nonzero(numbers.doubtful[held]) >= FORMATTED
-        if self.decimal == {other}:
-            return other if formatted and self.separator else None
-        if self.decimal == {held} or (held, self.separator) in ((".", ","), (",", ";")):
-            return held
         # 709 beside 2.523: fixed decimals would have given 709.000, and free ones a 2.52 somewhere.
-        mixed = formatted and numbers.whole.any()
-        return held if held == "." and self.separator != ";" and not mixed else None
+        grouped = np.count_nonzero(numbers.doubtful[held]) >= FORMATTED and numbers.whole.any()
+        usual = (held, self.separator) in ((".", ","), (",", ";"))
+        if self.decimal == {other}:
+            return other if grouped and self.separator and not usual else None
+        if self.decimal == {held} or usual:
+            return held
+        return held if held == "." and self.separator != ";" and not grouped else None
 
     def date_order(self, dates: Dates) -> DateOrder | None:
         proven = dates.orders or self.orders
