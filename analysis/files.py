@@ -3,9 +3,9 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from analysis.errors import Refusal
 from analysis.text import msg
@@ -14,20 +14,19 @@ from analysis.text import msg
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write. It takes the place of `path` only once it is complete and on the disk."""
+    # A link keeps pointing at the file. Beside it, the draft gets the folder's access rights, and renaming is atomic.
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".clinistat-{uuid4().hex[:12]}{target.suffix}"
     try:
-        # A link keeps pointing at the file, and the draft is on the same disk, where renaming is atomic.
-        target = Path(os.path.realpath(path))
+        draft.touch(exist_ok=False)
         if target.exists():
             # Renaming would overwrite a file that its owner has made read-only.
             target.open("r+b").close()
-        with TemporaryDirectory(prefix=".clinistat-", dir=target.parent, ignore_cleanup_errors=True) as folder:
-            draft = Path(folder) / target.name
-            yield draft
-            with draft.open("r+b") as written:
-                os.fsync(written.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
     except OSError as error:
         raise Refusal(
             msg(
@@ -37,3 +36,6 @@ def replacing(path: Path) -> Iterator[Path]:
                 cause=error.strerror or str(error),
             )
         ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -10,6 +10,7 @@ from analysis.data.derived import first_doubt, inputs_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
 from analysis.data.formula.syntax import names_in
+from analysis.data.questions import open_question
 from analysis.data.steps import SetFilter
 from analysis.data.table import Column, FilterCount, Kind, Table
 from analysis.errors import Refusal
@@ -53,7 +54,9 @@ class Selection:
         if column not in self._taken:
             # A mask is the quicker way through strings, and positions through numbers.
             taken = column.take(self.keeps if column.kind is Kind.TEXT else self.rows)
-            self._taken[column] = replace(taken, blocked=self.blocked or column.blocked)
+            # What is beyond doubt among all the rows is so among a few: 99 is an age, even beside only 60 to 65.
+            missing = column.missing if open_question(column) else column.missing or ()
+            self._taken[column] = replace(taken, missing=missing, blocked=self.blocked or column.blocked)
         return self._taken[column]
 
 

@@ -20,7 +20,7 @@ from analysis.data.project import Project
 from analysis.data.questions import open_question
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import step_title
-from analysis.data.table import Table
+from analysis.data.table import Column, Table
 from analysis.progress import checkpoint
 from analysis.text import Message, Text, msg, plural
 
@@ -48,8 +48,8 @@ def declared_id(project: Project) -> str:
 def replace_data(project: Project, new: Table, id_name: str | None = None) -> Replacement:
     """`id_name` is the column that identifies patients: by default the analyses' own, and "" for none."""
     id_name = declared_id(project) if id_name is None else id_name
-    # Only the steps up to the last that names rows need the rows to be followed.
-    followed = max((index + 1 for index, step in enumerate(project.steps) if names_rows(step)), default=0)
+    new = Table(tuple(_titled_as(project.source.get(column.name), column) for column in new.columns))
+    followed = any(map(names_rows, project.steps))
     rows = counterparts(project.source, new, id_name) if followed else np.full(len(project.source), -1)
     walk = _Walk(Sheet(project.source), Sheet(new), rows, id_name)
     for index, step in enumerate(project.steps):
@@ -57,7 +57,7 @@ def replace_data(project: Project, new: Table, id_name: str | None = None) -> Re
         walk.take(step)
     problems = (
         *_lost_columns(project.source, new),
-        *_new_codes(project.source, new),
+        *_new_doubts(project.source, new),
         *walk.problems,
         *failures(walk.new),
     )
@@ -88,12 +88,19 @@ def _lost_columns(old: Table, new: Table) -> Iterator[Message]:
         )
 
 
-def _new_codes(old: Table, new: Table) -> Iterator[Message]:
-    """A question answered on the old data is not asked again, so a value that it did not cover is reported."""
+def _new_doubts(old: Table, new: Table) -> Iterator[Message]:
     for now in (column for column in new.columns if column.name in old):
+        if old[now.name].kind is not now.kind:
+            yield msg("“{name}” is not of the same type as before.", name=now.name)
+        # A question answered on the old data is not asked again, so a value that it did not cover is reported.
         asked, question = open_question(old[now.name]), open_question(now)
         if question and not set(question.values) <= set(asked.values if asked else ()):
             yield question.message
+
+
+def _titled_as(old: Column | None, new: Column) -> Column:
+    """A CSV export has no labels or units of its own."""
+    return new if old is None else replace(new, label=new.label or old.label, unit=new.unit or old.unit)
 
 
 def _differences(old: Table, new: Table) -> Iterator[Message]:
@@ -102,9 +109,7 @@ def _differences(old: Table, new: Table) -> Iterator[Message]:
         yield plural("New column: {names}.", "New columns: {names}.", len(added), names=added)
     for before, now in ((column, new[column.name]) for column in old.columns if column.name in new):
         known = {level.value for level in before.levels}
-        if before.kind is not now.kind:
-            yield msg("“{name}” is not of the same type as before.", name=now.name)
-        elif fresh := [level.title for level in now.levels if level.value not in known]:
+        if known and (fresh := [level.title for level in now.levels if level.value not in known]):
             yield msg("“{name}” has new categories: {levels}.", name=now.name, levels=listed(fresh, len(fresh)))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QScrollBar, QWidget
 
 from analysis.data.browsing import sort_order
 from analysis.data.steps import AddRows
@@ -31,6 +31,8 @@ class DataTab(QWidget):
         self.model, self.editing = self.view.source, Editing(self.view, document)
         self.search = Search(self.view)
         self.status = label(role="muted")
+        # The status gives way in a narrow window.
+        self.status.setMinimumWidth(1)
         self._source = document.project.source
         self._new_variable = button(tr("New variable"), lambda: None, "menu")
         self._new_variable.setMenu(QMenu(self._new_variable))
@@ -95,7 +97,7 @@ class DataTab(QWidget):
         self._update_headers()
         self._show_status()
 
-    def _keep_place(self, top: int, left: int, scrolled: list, known: set[str]) -> None:
+    def _keep_place(self, top: int, left: int, scrolled: list[tuple[QScrollBar, int]], known: set[str]) -> None:
         """Stay where the user was, except to show a variable that has just been added."""
         self.view.doItemsLayout()
         place = self.model.index(min(top, self.model.rowCount() - 1), min(left, self.model.columnCount() - 1))

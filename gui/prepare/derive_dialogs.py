@@ -128,8 +128,11 @@ class RecodeDialog(DeriveDialog):
                 msg("Choose a variable with 1 to {most} categories, or cut this one into groups.", most=MOST_RECODED)
             )
         self.propose_name(tr("{name}_recoded", name=name))
-        values = (level.value for level in self._levels)
-        return Recode(source=name, names=tuple(zip(values, self.names.texts(), strict=True)))
+        # A label left as it is goes on following its source, where it may be a quantile that moves.
+        named = zip(self._levels, self.names.texts(), strict=True)
+        return Recode(
+            source=name, names=tuple((level.value, text) for level, text in named if not text or text != level.label)
+        )
 
 
 class CutDialog(DeriveDialog):

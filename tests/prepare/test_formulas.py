@@ -66,6 +66,7 @@ def test_constants(formula, expected):
         ("seen + 1e9", ",,,,,"),
         ('seen >= "2025-01-15"', "0,1,,1,0,1"),
         ('id = "002"', "0,1,0,0,0,0"),
+        ("id <> 2", "1,0,1,1,1,1"),
     ],
 )
 def test_missing_values_propagate_as_in_r(formula, expected):

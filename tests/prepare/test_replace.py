@@ -67,6 +67,12 @@ def test_a_new_missing_code_is_reported_although_another_was_settled():
     assert "9999" in problems(replace_data(project, changed(ward(), "age", 1, 9999.0)))
 
 
+def test_labels_stay_and_a_change_of_type_is_reported():
+    project = Project(Table((replace(ward()["age"], label="Age", unit="years"),)))
+    replacement = replace_data(project, make_table(age=["young", "old"]))
+    assert replacement.sheet.table["age"].title_with_unit == "Age (years)" and "same type" in problems(replacement)
+
+
 def test_look_alikes_are_not_guessed_between():
     project = Project(make_table(x=[1, 1, 2]), steps=(s.DeleteRows(rows=(0,)),))
     assert prepare(replace_data(project, make_table(x=[2, 1, 1])).project)["x"].values.tolist() == [2, 1]

@@ -72,6 +72,11 @@ def test_a_999_does_not_slip_into_a_model(taken, used):
     assert 0 not in select_sample(settled.analysed, Options(), [used]).table.rows
 
 
+def test_a_filter_raises_no_question_of_its_own():
+    sheet = Sheet(make_table(age=[20, 60, 65, 99])).after(s.SetFilter(name="old", formula="age > 50"))
+    assert len(select_sample(sheet.analysed, Options(), ["age"])) == 3
+
+
 def test_renaming_follows_into_formulas_and_filters():
     sheet = Sheet(ward()).after(formula("a", "age + 1"), s.SetFilter(name="f", formula="age > 60"))
     sheet = sheet.after(s.Rename(name="age", to="Âge (ans)"), edit("Âge (ans)", 0, 80.0))

@@ -1,7 +1,6 @@
 """The signs of a formula. Every operand is a column; a constant is a column of one row, which numpy broadcasts."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -114,12 +113,16 @@ def _comparison(sign: str, left: Column, right: Column) -> Column:
 def _same_words(left: Column, right: Column) -> NDArray[np.bool_]:
     if len(left) == 1 and not left.name:
         left, right = right, left
+    constant = right.as_categorical().levels if len(right) == 1 and not right.name else ()
+    if constant and left.kind is Kind.TEXT:
+        sought = constant[0].value
+        if isinstance(sought, str):
+            return left.values == sought
+        return np.strings.lstrip(left.values, "0") == f"{sought:.15g}".lstrip("0")
     first, second = left.as_categorical(), right.as_categorical()
-    if len(right) == 1 and not right.name and second.levels:
-        if left.kind is Kind.TEXT:
-            return left.values == str(second.levels[0].value)
+    if constant:
         # A word that is no level of the variable is a slip, and would silently match nobody.
-        return first.codes == replace(first, label="").level_index(second.levels[0].value)
+        return first.codes == first.level_index(constant[0].value)
     positions = {level.label or level.value: index for index, level in enumerate(first.levels)}
     in_first = np.array([*(positions.get(level.label or level.value, -2) for level in second.levels), -2])
     return first.codes == in_first[second.codes]
