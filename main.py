@@ -14,7 +14,8 @@ from analysis.text import LANGUAGES, Text, msg, render, set_language
 
 USAGE = """clinistat [FILE]
        clinistat run DATA ANALYSIS.json [--out FILE] [--lang en|fr] [--ids]
-       clinistat run PROJECT [--data NEW_DATA] [--out FILE] [--lang en|fr] [--ids]"""
+       clinistat run PROJECT [--data NEW_DATA] [--out FILE] [--lang en|fr] [--ids]
+       clinistat self-test [--lang en|fr]"""
 REFUSED, INTERRUPTED = 2, 130
 
 
@@ -30,9 +31,9 @@ def main(arguments: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        return (
-            _run(_run_parser().parse_intermixed_args(arguments[1:])) if arguments[:1] == ["run"] else _window(arguments)
-        )
+        if arguments[:1] == ["run"]:
+            return _run(_run_parser().parse_intermixed_args(arguments[1:]))
+        return _self_test(arguments[1:]) if arguments[:1] == ["self-test"] else _window(arguments)
     except Refusal as refusal:
         _say(refusal.message)
         return REFUSED
@@ -51,6 +52,20 @@ def _window(arguments: list[str]) -> int:
     from gui.app import run
 
     return run(asked.file)
+
+
+def _self_test(arguments: list[str]) -> int:
+    parser = Parser(prog="clinistat self-test", description="Check that this installation is whole.")
+    parser.add_argument("--lang", choices=list(LANGUAGES), default="en", help="the language of the summary")
+    asked = parser.parse_args(arguments)
+    if sys.platform == "linux":
+        from gui.linux_libraries import obstacle
+
+        if message := obstacle():
+            raise Refusal(message)
+    from gui.self_test import run
+
+    return run(asked.lang)
 
 
 def _run_parser() -> Parser:

@@ -13,7 +13,7 @@ from analysis.data.readers import delimited, limits, pasted_rows, read_pasted
 from analysis.data.readers.settings import Settings
 from analysis.errors import Refusal
 from analysis.progress import Cancelled, listening
-from tests.data.reading import cells, contents, notes, read
+from tests.data.reading import AS_SAVED, cells, contents, notes, read
 
 
 @pytest.fixture
@@ -249,6 +249,13 @@ def test_a_bad_file_gets_a_message(text, content, cause):
 def test_too_many_cells_are_refused_before_they_are_made(text):
     with pytest.raises(Refusal, match=f"{limits.MOST_CELLS:,} cells"):
         text(",".join(f"c{n}" for n in range(10_000)) + "\n" + "1\n" * 40_000, header_row=1, separator=",")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+def test_old_encodings_keep_their_accents(text, encoding, line_end):
+    content = (AS_SAVED / "excel-french.csv").read_text("cp1252").replace("\n", line_end)
+    assert text(content, encoding).table.names[2:4] == ["âge", "poids mère (kg)"]
 
 
 def test_pasted_cells():

@@ -52,7 +52,9 @@ def _as_utf8(raw: bytes, name: str) -> bytes:
     if not raw.isascii() or b"\0" in raw:
         import chardet
 
-        encoding = chardet.detect(raw, max_bytes=sys.maxsize, include_encodings=ENCODINGS)["encoding"]
+        # chardet takes lone carriage returns for a sign of Mac Roman, even against the letters.
+        shown = raw if b"\n" in raw else raw.replace(b"\r", b"\n")
+        encoding = chardet.detect(shown, max_bytes=sys.maxsize, include_encodings=ENCODINGS)["encoding"]
         raw = b"".join(map(str.encode, codecs.iterdecode(_blocks(raw), encoding, "replace"))) if encoding else b"\0"
     if b"\0" in raw or re.match(rb"(?i)\s*(?:<[!?]|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])", raw):
         raise Refusal(
