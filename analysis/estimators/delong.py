@@ -15,10 +15,7 @@ def placements(roc: Roc, scores: Floats, y: Floats) -> Floats:
     return np.where(y == 1, of_events[positions], of_others[positions])
 
 
-def difference_se(first: Floats, second: Floats, y: Floats, weights: Floats) -> float:
+def difference_se(first: Floats, second: Floats, y: Floats) -> float:
     """From the `placements` of two scores."""
-    gaps, variance = first - second, 0.0
-    for counts in (weights * y, weights * (1 - y)):
-        n = counts.sum()
-        variance += counts @ (gaps - counts @ gaps / n) ** 2 / (n * (n - 1))
-    return np.sqrt(variance)
+    sides = (first - second)[y == 1], (first - second)[y == 0]
+    return np.sqrt(sum(gaps.var(ddof=1) / len(gaps) if len(gaps) > 1 else np.nan for gaps in sides))

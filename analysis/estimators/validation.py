@@ -10,12 +10,12 @@ from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from analysis.estimators.algebra import Floats
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.links import LOGIT, Link
 from analysis.estimators.logistic import BinaryFit, fit_binary
-from analysis.estimators.roc import roc_curve
 from analysis.progress import checkpoint
 
 # From resamples by rows: each refitted model's logit of the risk in every row, NaN where it has no estimate.
@@ -24,32 +24,55 @@ Learner = Callable[[Floats], Floats]
 # The columns of `performance`.
 AUC, BRIER, SLOPE, INTERCEPT, R2 = range(5)
 BATCH_CELLS = 60_000
+# The exponential of a larger one overflows in single precision.
+LARGEST_LOGIT = 80
 # Newton's decrement at which a refit is within a thousandth of a standard error of its optimum.
 SETTLED = 1e-6
 # The error left after a Newton step of this size is about its square.
 SMALL_STEP = 2e-3
 
 
-def performance(logits: Floats, y: Floats, weights: Floats) -> Floats:
-    """The five measures of each row of logits, on the same row of weights."""
+def performance(logits: Floats, y: Floats, *weightings: Floats) -> list[Floats]:
+    """For each weighting, the five measures of each row of logits on the same row of weights."""
     terms, residuals, variances = LOGIT.derivatives(logits, y)
-    n, events = weights.sum(axis=1), weights @ y
-    null = events * np.log(events / n) + (n - events) * np.log1p(-events / n)
-    brier, r2 = (
-        _dot(weights * residuals, residuals) / n,
-        np.expm1(2 * (null - _dot(weights, terms)) / n) / np.expm1(2 * null / n),
-    )
-    areas = [
-        roc_curve(scores, counts * y, counts - counts * y).area for scores, counts in zip(logits, weights, strict=True)
-    ]
-    start = weights * residuals, weights * variances
-    return np.column_stack(
-        [areas, brier, _slopes(logits, y, weights, *start), _intercepts(logits, y, weights, *start), r2]
-    )
+    found = []
+    for weights, areas in zip(weightings, _areas(logits, y, weightings), strict=True):
+        start = weights * residuals, weights * variances
+        n, events = weights.sum(axis=1, dtype=np.float64), _dot(weights, y)
+        null = events * np.log(events / n) + (n - events) * np.log1p(-events / n)
+        brier, r2 = (
+            _dot(start[0], residuals) / n,
+            np.expm1(2 * (null - _dot(weights, terms)) / n) / np.expm1(2 * null / n),
+        )
+        slopes, intercepts = _slopes(logits, y, weights, *start), _intercepts(logits, y, weights, *start)
+        found.append(np.column_stack([areas, brier, slopes, intercepts, r2]))
+    return found
 
 
 def _dot(first: Floats, second: Floats) -> Floats:
-    return np.einsum("ij,ij->i", first, second)
+    """Row by row. Unlike a matrix product, `sum` adds in pairs, which single precision needs on long rows."""
+    return (first * second).sum(axis=1)
+
+
+def _areas(logits: Floats, y: Floats, weightings: tuple[Floats, ...]) -> Floats:
+    """One sort of each row serves every weighting."""
+    areas = np.empty((len(weightings), len(logits)))
+    for row, scores in enumerate(logits):
+        order = np.argsort(scores)
+        ordered, outcomes = scores[order], y[order]
+        last_of_tie = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
+        for index, weights in enumerate(weightings):
+            counts = weights[row][order].astype(np.float64)
+            events = counts * outcomes
+            areas[index, row] = _area(np.cumsum(events)[last_of_tie], np.cumsum(counts - events)[last_of_tie])
+    return areas
+
+
+def _area(events: Floats, others: Floats) -> float:
+    """By trapezoids, from the running counts at each distinct score."""
+    return (events[0] * others[0] + (events[1:] - events[:-1]) @ (others[1:] + others[:-1])) / (
+        2 * events[-1] * others[-1]
+    )
 
 
 def _weighted_derivatives(logits: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -61,7 +84,7 @@ def _weighted_derivatives(logits: Floats, y: Floats, weights: Floats) -> tuple[F
 
 def _intercepts(logits: Floats, y: Floats, weights: Floats, residuals: Floats, variances: Floats) -> Floats:
     """The shift of all logits that makes the expected events match the observed ones."""
-    shifts = np.zeros(len(logits))
+    shifts = np.zeros(len(logits), logits.dtype)
     for _ in range(50):
         steps = np.clip(residuals.sum(axis=1) / variances.sum(axis=1), -1, 1)
         shifts += steps
@@ -73,7 +96,7 @@ def _intercepts(logits: Floats, y: Floats, weights: Floats, residuals: Floats, v
 
 def _slopes(logits: Floats, y: Floats, weights: Floats, residuals: Floats, variances: Floats) -> Floats:
     """The slope of a logistic regression on the logits. Those that plain Newton steps miss get a careful fit."""
-    shifts, slopes = np.zeros(len(logits)), np.ones(len(logits))
+    shifts, slopes = np.zeros(len(logits), logits.dtype), np.ones(len(logits), logits.dtype)
     for _ in range(6):
         total, leaning = variances.sum(axis=1), variances * logits
         centre, excess = leaning.sum(axis=1) / total, residuals.sum(axis=1)
@@ -84,7 +107,7 @@ def _slopes(logits: Floats, y: Floats, weights: Floats, residuals: Floats, varia
             break
         residuals, variances = _weighted_derivatives(slopes[:, None] * logits + shifts[:, None], y, weights)
     for row in np.flatnonzero(~(moves <= SMALL_STEP) | (logits.min(axis=1) == logits.max(axis=1))):
-        slopes[row] = calibration_slope(logits[row], y, weights[row])[0]
+        slopes[row] = calibration_slope(*(part.astype(np.float64) for part in (logits[row], y, weights[row])))[0]
     return slopes
 
 
@@ -219,19 +242,24 @@ class Patients:
 
 
 def bootstrap(patients: Patients, learn: Learner, count: int) -> tuple[Floats, Floats]:
-    """The performance of each refit that has an estimate: on its own resample, and on the sample."""
-    draws, y, size = patients.resamples(), patients.y, max(1, BATCH_CELLS // len(patients.y))
-    own, original = [np.zeros((0, 5))], [np.zeros((0, 5))]
-    for done in range(0, count, size):
-        checkpoint(done / count)
-        resamples = np.array(list(islice(draws, min(size, count - done))))
-        logits = learn(resamples)
-        fitted = ~np.isnan(logits[:, 0])
-        if not fitted.all():
-            logits, resamples = logits[fitted], resamples[fitted]
-        own.append(performance(logits, y, resamples))
-        original.append(performance(logits, y, np.broadcast_to(patients.weights, logits.shape)))
-    return np.vstack(own), np.vstack(original)
+    """The performance of each refit that has an estimate: on its own resample, and on the sample.
+
+    Single precision is twice as fast, and its error is a thousandth of that of resampling.
+    """
+    draws, size = patients.resamples(), max(1, BATCH_CELLS // len(patients.y))
+    y, weights = patients.y.astype(np.float32), patients.weights.astype(np.float32)
+    batches = [np.zeros((2, 0, 5))]
+    # On products this small, BLAS threads mostly wait for one another: ten times as long on a busy computer.
+    with threadpool_limits(1, "blas"):
+        for done in range(0, count, size):
+            checkpoint(done / count)
+            resamples = np.array(list(islice(draws, min(size, count - done))))
+            logits = learn(resamples).astype(np.float32)
+            fitted = ~np.isnan(logits[:, 0])
+            logits, own = logits[fitted].clip(-LARGEST_LOGIT, LARGEST_LOGIT), resamples[fitted].astype(np.float32)
+            batches.append(np.array(performance(logits, y, own, np.broadcast_to(weights, own.shape))))
+    on_resamples, on_sample = np.concatenate(batches, axis=1)
+    return on_resamples, on_sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,7 +271,7 @@ class Tested:
     weights: Floats
 
     def performance(self) -> Floats:
-        return performance(self.logits[None], self.y, self.weights[None])[0]
+        return performance(self.logits[None], self.y, self.weights[None])[0][0]
 
 
 def held_out(patients: Patients, learn: Learner, shares: list[float]) -> tuple[Tested, int]:

@@ -13,12 +13,13 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.roc import Roc, roc_curve
 from analysis.options import Choice, Number, Options, Role, changed
 from analysis.procedures.base import Procedure, remembered
-from analysis.procedures.describing.groups import Groups, repeated_ids, require_distinct
+from analysis.procedures.describing.groups import Groups, repeated_ids, require_distinct, varying
 from analysis.procedures.describing.plots import box_plot
 from analysis.procedures.model.options import BinaryOutcome, Event
 from analysis.procedures.model.outcome import Outcome, read_outcome
 from analysis.procedures.roc_blocks import Marker, area_interval, roc_blocks
-from analysis.procedures.roc_comparison import delong_blocks
+from analysis.procedures.roc_comparison import DELONG_METHOD, delong_blocks
+from analysis.progress import checkpoint
 from analysis.results.result import Action, Notice, Result, Section
 from analysis.text import Text, msg
 
@@ -76,10 +77,8 @@ def compute(table: Table, options: BiomarkerOptions) -> Result:
 
 
 def _oriented(column: Column, y: Floats, positive: str) -> tuple[int, Roc]:
-    values = column.numbers
-    if values.min() == values.max():
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
-    roc = roc_curve(values, y, 1 - y)
+    checkpoint()
+    roc = roc_curve(varying(column), y, 1 - y)
     if positive == "high" or (positive == "auto" and roc.area >= 0.5):
         return 1, roc
     return -1, Roc(-roc.scores[::-1], roc.events[::-1], roc.others[::-1])
@@ -130,7 +129,7 @@ def _methods(column: Column, cutoff: float, options: BiomarkerOptions) -> Iterat
         yield msg("The cut-off ({cutoff:short}) was chosen on the same patients, by Youden’s index.", cutoff=cutoff)
     yield msg("Sensitivity, specificity and predictive values at {cutoff:short} had exact intervals.", cutoff=cutoff)
     if options.rivals:
-        yield msg("Areas were compared by DeLong’s test for paired curves.")
+        yield DELONG_METHOD
 
 
 PROCEDURE = Procedure(BiomarkerOptions, compute, "lbw", BiomarkerOptions(outcome="low", marker="lwt", rivals=("age",)))

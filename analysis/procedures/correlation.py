@@ -17,7 +17,7 @@ from analysis.estimators.ranks import pearson, spearman, value_order
 from analysis.options import Choice, Options, Role
 from analysis.procedures.base import Procedure
 from analysis.procedures.describing import plots, wording
-from analysis.procedures.describing.groups import Groups, groups_of, repeated_ids
+from analysis.procedures.describing.groups import Groups, groups_of, repeated_ids, varying
 from analysis.progress import checkpoint
 from analysis.results.figure import Figure, Layer, Line
 from analysis.results.result import Block, Notice, Result, Section, Sentences
@@ -69,7 +69,7 @@ def compute(table: Table, options: CorrelationOptions) -> Result:
     sample = select_sample(table, options, [*(names if len(names) == 2 else ()), *filter(None, [options.group])], names)
     groups = groups_of(sample, options.group, MOST_COLOURS)
     pairs = [_Pair(sample[first], sample[second]) for first, second in combinations(names, 2)]
-    rows = list(_rows(pairs, groups, {name: value_order(sample[name].numbers) for name in names}))
+    rows = list(_rows(pairs, groups, {name: value_order(varying(sample[name])) for name in names}))
     blocks: list[Block] = [_table(rows)]
     if len(rows) <= MOST_PAIRS_DRAWN:
         blocks.append(Sentences("reading", tuple(map(_reading, rows))))

@@ -16,6 +16,7 @@ from analysis.results.table import Field, ResultTable
 from analysis.text import Text, compose, msg
 
 DELONG = msg("DeLong’s test")
+DELONG_METHOD = msg("Areas under ROC curves were compared by DeLong’s test for paired curves.")
 FIELDS = (
     Field("name", "", "text"),
     Field("auc", msg("AUC"), ".3f"),
@@ -26,17 +27,14 @@ FIELDS = (
 )
 
 
-def delong_blocks(
-    names: Sequence[Text], scores: Sequence[Floats], y: Floats, weights: Floats | None = None
-) -> tuple[Block, ...]:
-    counts = np.ones(len(y)) if weights is None else weights
-    curves = [roc_curve(each, counts * y, counts * (1 - y)) for each in scores]
+def delong_blocks(names: Sequence[Text], scores: Sequence[Floats], y: Floats) -> tuple[Block, ...]:
+    curves = [roc_curve(each, y, 1 - y) for each in scores]
     places = [placements(roc, each, y) for roc, each in zip(curves, scores, strict=True)]
     rows, lines = [], []
     for name, roc, own in zip(names, curves, places, strict=True):
         row = dict(zip(("name", "auc", "auc_low", "auc_high"), (name, roc.area, *area_interval(roc)), strict=True))
         if roc is not curves[0]:
-            gap, se = roc.area - curves[0].area, difference_se(own, places[0], y, counts)
+            gap, se = roc.area - curves[0].area, difference_se(own, places[0], y)
             p = two_sided_p(gap / se)
             row |= {"difference": gap, "se": se, "low": gap - Z95 * se, "high": gap + Z95 * se, "p": p}
             areas = msg(

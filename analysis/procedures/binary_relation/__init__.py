@@ -7,19 +7,18 @@ import numpy as np
 
 from analysis.data.table import Column, Table
 from analysis.design.sample import select_sample
-from analysis.errors import Refusal
 from analysis.options import Term, changed
 from analysis.procedures.base import Procedure
 from analysis.procedures.binary_relation.figures import Curves, Drawing
 from analysis.procedures.binary_relation.options import FITS, RelationOptions
 from analysis.procedures.binary_relation.relation import Relation
 from analysis.procedures.describing import wording
-from analysis.procedures.describing.groups import groups_of, repeated_ids, require_distinct, written
+from analysis.procedures.describing.groups import ALL, groups_of, repeated_ids, require_distinct, varying, written
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.outcome import read_outcome
 from analysis.results.result import Action, Block, Notice, Result, Section, Sentences
 from analysis.results.table import INDENT, STRONG, Field, ResultTable
-from analysis.text import Text, msg
+from analysis.text import Text, compose, msg, plural
 
 Row = dict[str, Any]
 MOST_GROUPS = 8
@@ -29,11 +28,9 @@ def compute(table: Table, options: RelationOptions) -> Result:
     require_distinct(options.outcome, options.measurement, options.group)
     sample = select_sample(table, options, filter(None, [options.outcome, options.measurement, options.group]))
     outcome, column = read_outcome(sample, options.outcome, "logit", options.event), sample[options.measurement]
-    if column.numbers.min() == column.numbers.max():
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
-    groups = groups_of(sample, options.group, MOST_GROUPS)
+    x, groups = varying(column), groups_of(sample, options.group, MOST_GROUPS)
     relations = [
-        Relation(title, rows, column.numbers[rows], outcome.values[rows])
+        Relation(title, rows, x[rows], outcome.values[rows])
         for title, rows in zip(groups.full_titles, groups.rows, strict=True)
     ]
     kinds = [kind for kind in FITS if getattr(options, kind)]
@@ -68,6 +65,12 @@ def _as_logistic(options: RelationOptions) -> LogisticOptions:
     )
 
 
+def _within(relation: Relation, sentence: Text) -> Text:
+    return (
+        sentence if relation.title is ALL else compose("{group}. {sentence}", group=relation.title, sentence=sentence)
+    )
+
+
 def _by_group(key: str, relations: list[Relation], rows: list[list[Row]]) -> list[Row]:
     if len(relations) == 1:
         return rows[0]
@@ -97,20 +100,16 @@ def _fits(column: Column, relations: list[Relation], curves: list[Curves]) -> It
             "times the probit one, and the two curves hardly differ."
         ),
     )
-    lines = [
-        _reading(column, relation, own, len(relations) > 1)
-        for relation, own in zip(relations, curves, strict=True)
-        if "logit" in own
-    ]
+    lines = [_reading(column, relation, own) for relation, own in zip(relations, curves, strict=True) if "logit" in own]
     if lines:
         yield Sentences("reading", tuple(lines))
 
 
-def _reading(column: Column, relation: Relation, curves: Curves, named: bool) -> Text:
+def _reading(column: Column, relation: Relation, curves: Curves) -> Text:
     ends = relation.tally.scores[[0, -1]]
     first, last = curves["logit"].at(ends)
     line = msg(
-        "as {name} goes from {low} to {high}, the logistic fit takes the risk from {first:percent} to {last:percent} "
+        "As {name} goes from {low} to {high}, the logistic fit takes the risk from {first:percent} to {last:percent} "
         "(p {p:p_is}).",
         name=column.title_with_unit,
         low=written(column, ends[0], "short"),
@@ -119,11 +118,7 @@ def _reading(column: Column, relation: Relation, curves: Curves, named: bool) ->
         last=last,
         p=curves["logit"].figures()["p"],
     )
-    return (
-        msg("With “{group}”, {line}", group=relation.title, line=line)
-        if named
-        else msg("In this sample, {line}", line=line)
-    )
+    return _within(relation, line)
 
 
 def _proportions(column: Column, relations: list[Relation], count: int) -> ResultTable:
@@ -161,21 +156,21 @@ def _checks(relation: Relation, curves: Curves, options: RelationOptions) -> Ite
         why = msg(
             "There are too few patients, the outcome does not vary, or the measurement predicts it without error."
         )
-        yield Notice("no_fit", msg("A fit does not exist ({group}).", group=relation.title), why)
+        yield Notice("no_fit", _within(relation, msg("A fit does not exist.")), why)
     if "linear" in curves and (count := np.count_nonzero(np.abs(curves["linear"].at(relation.x) - 0.5) > 0.5)):
-        finding = msg(
-            "Patients whom the straight line gives a risk below 0 or above 1: {n} ({group}).",
-            n=count,
-            group=relation.title,
+        finding = plural(
+            "The straight line gives {n} patient a risk below 0 or above 1.",
+            "The straight line gives {n} patients a risk below 0 or above 1.",
+            int(count),
         )
         why = msg("No probability can be. A logistic curve always stays between 0 and 1.")
-        yield Notice("impossible_risks", finding, why, "info")
+        yield Notice("impossible_risks", _within(relation, finding), why, "info")
     if "logit" in curves and (p := relation.curvature_p(curves["logit"])) < wording.LEVEL:
         model, name = _as_logistic(options), options.measurement
         curved = changed(model, variables={**model.variables, name: changed(options.variable(name), form="spline")})
         yield Notice(
             "curved",
-            msg("The logit is not a straight line ({group}; squared term, p {p:p_is}).", group=relation.title, p=p),
+            _within(relation, msg("The logit is not a straight line (squared term, p {p:p_is}).", p=p)),
             msg("One odds ratio cannot then describe the whole range."),
             actions=(Action(msg("Use a spline"), curved, "logistic"),),
         )
@@ -188,7 +183,9 @@ def _methods(column: Column, event: Text, options: RelationOptions) -> Iterator[
             "Proportions were computed in up to {n} quantile groups, with Wilson’s 95% intervals.", n=options.quantiles
         )
     if options.lowess:
-        yield msg("It was smoothed by lowess, with a bandwidth of {bandwidth:exact}.", bandwidth=options.bandwidth)
+        yield msg(
+            "The relation was smoothed by lowess, with a bandwidth of {bandwidth:exact}.", bandwidth=options.bandwidth
+        )
 
 
 PROCEDURE = Procedure(

@@ -15,7 +15,7 @@ from analysis.estimators.ranks import kruskal_wallis, mann_whitney
 from analysis.procedures.compare_groups import shared
 from analysis.procedures.compare_groups.options import CompareOptions
 from analysis.procedures.describing import plots, wording
-from analysis.procedures.describing.groups import Groups, groups_of, repeated_ids
+from analysis.procedures.describing.groups import Groups, groups_of, repeated_ids, varying
 from analysis.results.figure import Figure, Points, Segments
 from analysis.results.result import Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -31,7 +31,7 @@ def compare_independent(table: Table, options: CompareOptions) -> Result:
     column, groups = sample[options.outcome].as_continuous(), groups_of(sample, options.group)
     if len(groups) < 2:
         raise Refusal(msg("“{name}” has the same value in every row analysed.", name=groups.name))
-    parts = groups.split(column.numbers)
+    parts = groups.split(varying(column))
     moments = [Moments.of(values) for values in parts]
     reference = shared.reference_of(sample.factor(options.group), options)
     order = [reference, *(index for index in range(len(groups)) if index != reference)]

@@ -13,6 +13,7 @@ from analysis.design.sample import Sample
 from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats
 from analysis.options import Options
+from analysis.progress import checkpoint
 from analysis.results.result import Notice
 from analysis.text import Text, compose, msg
 
@@ -49,6 +50,7 @@ class Groups:
 
     def split(self, values: Floats) -> list[Floats]:
         """Each group's values, without the missing ones."""
+        checkpoint()
         return [part[~np.isnan(part)] for part in (values[rows] for rows in self.rows)]
 
     def count(self, factor: Column) -> Floats:
@@ -66,6 +68,15 @@ def require_distinct(*names: str) -> None:
     given = [name for name in names if name]
     if len(set(given)) < len(given):
         raise Refusal(msg("Each role needs a different variable."))
+
+
+def varying(column: Column) -> Floats:
+    """The numbers of a column that is not constant."""
+    if not column.present.any():
+        raise Refusal(msg("“{name}” has no values: it is missing in every row.", name=column.title))
+    if np.nanmin(column.numbers) == np.nanmax(column.numbers):
+        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+    return column.numbers
 
 
 def groups_of(sample: Sample, name: str, most: int = MOST_GROUPS) -> Groups:

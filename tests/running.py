@@ -1,0 +1,38 @@
+"""Running a procedure as the command line does, and reading its tables."""
+
+import pandas as pd
+
+from analysis.data.readers import read_table
+from analysis.examples import EXAMPLES
+from analysis.options import from_json
+from analysis.procedures.registry import load
+from analysis.text import render
+
+LBW = read_table(EXAMPLES["lbw"].path)
+BIRTHS = pd.read_csv(EXAMPLES["lbw"].path)
+
+
+def run(key, table=LBW, **options):
+    procedure = load(key)
+    return procedure.run(table, from_json(procedure.options, options))
+
+
+def cells(row, *keys):
+    return [row[key] for key in keys]
+
+
+def column(table, key):
+    return [row[key] for row in table.rows if key in row]
+
+
+def row_named(table, start):
+    """The first row whose first cell begins with these words."""
+    return next(row for row in table.rows if render(row[table.fields[0].key]).startswith(start))
+
+
+def layer_named(figure, name):
+    return next(layer for layer in figure.layers if layer.name and render(layer.name) == name)
+
+
+def notice(result, code):
+    return next((each for each in result.notices if each.code == code), None)
