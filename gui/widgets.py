@@ -1,6 +1,7 @@
 """Small widgets and layouts that several parts of the window share."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cmp_to_key
 from itertools import pairwise
 from typing import TypeVar
@@ -84,6 +85,19 @@ def children_of(widget: QWidget) -> list[QWidget]:
     return widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
 
 
+@contextmanager
+def laid_out_once(layout: QLayout) -> Iterator[None]:
+    """Showing a widget lays out all its siblings again, which is quadratic when there are hundreds to show."""
+    holder = layout.parentWidget()
+    outermost = (holder and holder.layout()) or layout
+    outermost.setEnabled(False)
+    try:
+        yield
+    finally:
+        outermost.setEnabled(True)
+        outermost.invalidate()
+
+
 def refill(layout: QLayout, *widgets: QWidget) -> None:
     """Replace a layout's widgets. The new ones show at once, so that nothing jumps in between."""
     holder = layout.parentWidget()
@@ -92,9 +106,10 @@ def refill(layout: QLayout, *widgets: QWidget) -> None:
             layout.removeWidget(old)
             if old not in widgets:
                 discard(old)
-    for widget in widgets:
-        layout.addWidget(widget)
-        widget.show()
+    with laid_out_once(layout):
+        for widget in widgets:
+            layout.addWidget(widget)
+            widget.show()
 
 
 class Fold(QWidget):

@@ -5,7 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QMimeData, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelection,
+    QMimeData,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -118,11 +127,12 @@ class TermList(QListView):
         return [self.rows.terms[at] for at in sorted(index.row() for index in self.selectedIndexes())]
 
     def select(self, terms: Sequence[Term]) -> None:
-        selection, wanted = self.selectionModel(), set(terms)
-        selection.clearSelection()
-        for at, term in enumerate(self.rows.terms):
-            if term in wanted:
-                selection.setCurrentIndex(self.rows.index(at), selection.SelectionFlag.Select)
+        model, wanted, selection = self.selectionModel(), set(terms), QItemSelection()
+        for index in (self.rows.index(at) for at, term in enumerate(self.rows.terms) if term in wanted):
+            selection.select(index, index)
+        if not selection.isEmpty():
+            model.setCurrentIndex(selection.indexes()[-1], model.SelectionFlag.NoUpdate)
+        model.select(selection, model.SelectionFlag.ClearAndSelect)
 
     def dragged(self) -> QMimeData:
         data = QMimeData()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 
 from analysis.data.table import Column, Level
 from analysis.options import Options, Variable, changed
+from analysis.procedures.building.options import FORMS
 from analysis.text import Text, joined, msg, render, tr
 from gui.builder.assignments import declare
 from gui.builder.columns import factor, is_categorical, level_choices, reads_both_ways, reference_choice, type_icon
@@ -15,14 +16,6 @@ from gui.builder.inputs import Chooser, NumberField, NumbersField
 from gui.messages import label, tooltip
 
 TYPES = {"continuous": msg("Continuous"), "categorical": msg("Categorical")}
-FORMS = {
-    "linear": msg("Straight line"),
-    "log": msg("Logarithm"),
-    "quadratic": msg("Quadratic"),
-    "spline": msg("Cubic spline"),
-    "fp": msg("Fractional polynomial"),
-    "quantiles": msg("Quantile groups"),
-}
 CENTRES = {None: msg("Not centred"), "mean": msg("At the mean"), "value": msg("At a value")}
 
 

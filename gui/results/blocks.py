@@ -160,7 +160,6 @@ class Slot(QWidget):
         self.view: Any = None
         self._context = context
         self._shown: tuple[Block, dict[str, Any]] | None = None
-        self._column = column(None, on=self, spacing=0)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setMinimumHeight(em(self, _likely_lines(block)))
 
@@ -177,7 +176,7 @@ class Slot(QWidget):
         self._shown = self.block, self.edits
         if self.view is None:
             self.view = VIEWS[type(self.block)](self.block, self._context)
-            self._column.insertWidget(0, self.view)
+            column(self.view, None, on=self, spacing=0)
             self.setMinimumHeight(0)
         self.view.show_block(self.block, self.edits)
         self.view.show()

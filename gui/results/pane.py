@@ -1,6 +1,6 @@
 """A result in reading order. A new result updates it in place, and only the blocks near the view are drawn."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
 from time import perf_counter
 from typing import Any
 
@@ -122,9 +122,11 @@ class ResultPane(QScrollArea):
     def _top_of(self, widget: QWidget) -> int:
         return widget.mapTo(self._page, QPoint(0, 0)).y()
 
-    def _slots_between(self, top: int, bottom: int) -> Iterator[Slot]:
-        shown = (slot for slot in self.slots.values() if slot.isVisible())
-        return (slot for slot in shown if top - slot.height() < self._top_of(slot) < bottom)
+    def _slots_between(self, top: int, bottom: int) -> list[Slot]:
+        unfolded = (section for section in self.sections if section.body.isVisible())
+        shown = [slot for section in unfolded for slot in section.slots.values()]
+        first = bisect_right(shown, top, key=lambda slot: self._top_of(slot) + slot.height())
+        return shown[first : bisect_left(shown, bottom, key=self._top_of)]
 
     def _overdue(self) -> list[Slot]:
         """Those in view, then those that a little scrolling would bring."""
@@ -148,14 +150,14 @@ class ResultPane(QScrollArea):
     def _settle_layout(self) -> None:
         """Lay out from the innermost widgets outwards, now, since what is in view depends on it."""
         for section in self._sections.values():
-            for widget in (*section.slots.values(), section.body, section):
+            for widget in (*(slot for slot in section.slots.values() if slot.view), section.body, section):
                 _activate(widget)
         _activate(self._page)
         QApplication.sendPostedEvents(self.viewport(), QEvent.Type.LayoutRequest)
 
     def _scrolled(self, top: int) -> None:
         if not self._keeping_place:
-            slot = next(self._slots_between(top, top + self.viewport().height()), None) if top else None
+            slot = next(iter(self._slots_between(top, top + self.viewport().height())), None) if top else None
             self._anchor = (slot, top - self._top_of(slot)) if slot else None
         self._next_turn.start()
 

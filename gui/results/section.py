@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from analysis.results.figure import Figure
 from analysis.results.result import Section
 from gui.results.blocks import Context, Slot
-from gui.widgets import Fold, discard
+from gui.widgets import Fold, discard, laid_out_once
 
 
 class SectionView(Fold):
@@ -44,6 +44,7 @@ class SectionView(Fold):
         for slot, *_ in self._places:
             self._grid.removeWidget(slot)
         self._places = places
-        for slot, line, side, span in places:
-            self._grid.addWidget(slot, line, side, 1, span)
-            slot.show()
+        with laid_out_once(self._grid):
+            for slot, line, side, span in places:
+                self._grid.addWidget(slot, line, side, 1, span)
+                slot.show()

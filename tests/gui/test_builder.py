@@ -14,7 +14,7 @@ from gui.builder.builder import Builder
 from gui.builder.inputs import read_number
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
-MODEL = {"outcome": "low", "terms": ["age", "race", "smoke"], "variables": {"race": {"type": "categorical"}}}
+MODEL = {"outcome": "low", "terms": ["age", "race", "smoke"]}
 
 
 @pytest.fixture
@@ -142,7 +142,7 @@ def test_the_event_belongs_to_its_outcome(user):
 
 def test_an_unset_level_never_shows_another_than_the_analysis_uses(lbw):
     lbw.analyse("crosstab", {"rows": "smoke", "columns": "low"})
-    assert [lbw.unfold(field).chooser.currentText() for field in ("reference", "event")] == ["Automatic", "1"]
+    assert [lbw.unfold(field).chooser.currentText() for field in ("reference", "event")] == ["Automatic", "Yes"]
 
 
 def test_two_profiles_are_compared_without_algebra(lbw):
@@ -156,7 +156,7 @@ def test_two_profiles_are_compared_without_algebra(lbw):
     lbw.type(rows["age"].b.number, "20")
     lbw.choose(rows["smoke"].mode, "Differs")
     lbw.choose(rows["race"].mode, "Held at")
-    lbw.choose(rows["race"].held.level, "2")
+    lbw.choose(rows["race"].held.level, "Black")
     lbw.screenshot("contrasts")
     expected = Contrast(compare={"age": 35, "smoke": 1}, with_={"age": 20, "smoke": 0}, at={"race": 2})
     assert lbw.page.options.contrasts == (expected,) and lbw.wait() is not None
@@ -171,7 +171,7 @@ def test_removing_a_term_removes_what_was_asked_about_it(lbw):
     calculator = lbw.unfold("patient")
     lbw.click(calculator.switch)
     lbw.type(calculator.inputs["age"].number, "30")
-    lbw.choose(calculator.inputs["smoke"].level, "1")
+    lbw.choose(calculator.inputs["smoke"].level, "Yes")
     assert lbw.page.options.patient == {"age": 30, "smoke": 1}
     lbw.term("age")
     lbw.click(lbw.builder.editors["terms"].remove)

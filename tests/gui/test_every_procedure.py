@@ -39,7 +39,7 @@ def test_builder_and_result_render_in_both_languages(key, window, user):
         for block in result.blocks():
             assert not user.page.pane.reveal(block.key).grab().isNull()
         user.wait()
-        assert nameless(user.page) == []
+        assert nameless(window) == []
         assert window.width() == 1366 and window.minimumSizeHint().height() < 700
         for area in (user.builder.fields, user.page.pane):
             assert area.horizontalScrollBar().maximum() == 0

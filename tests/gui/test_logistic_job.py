@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from analysis.examples import EXAMPLES
 from analysis.results.figure import Points
@@ -27,7 +27,10 @@ def pixel(figure, x, y):
 
 def build_the_model(user):
     user.screenshot("job-1-start")
-    user.click_item(user.window.centralWidget().examples.list, "Low birth weight: 189 births")
+    user.press("Open a file…")
+    user.type(user.window.findChild(QLineEdit, "fileNameEdit"), str(EXAMPLES["lbw"].path))
+    user.wait()
+    user.press("Import")
     user.wait()
     assert user.window.workspace.data_tab.isVisible() and len(user.window.document.table) == 189
     user.screenshot("job-2-data")
@@ -49,7 +52,7 @@ def build_the_model(user):
     user.screenshot("job-4-result")
 
 
-def test_from_the_example_to_the_plots(window, user):
+def test_from_the_file_to_the_plots(window, user):
     build_the_model(user)
     result = user.wait()
     data = pd.read_csv(EXAMPLES["lbw"].path).assign(age=lambda rows: rows.age - rows.age.mean())
