@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -42,18 +43,31 @@ def _csv_cells(column: Column) -> list[str]:
 
 def write_excel(table: Table, path: Path) -> None:
     from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
 
     if len(table) > EXCEL_ROWS or len(table.columns) > EXCEL_COLUMNS:
         limits = {"rows": EXCEL_ROWS, "columns": EXCEL_COLUMNS}
         raise Refusal(msg("An Excel sheet holds at most {rows} rows and {columns} columns. Export as CSV.", **limits))
-    # Its working files hold the data too, so they go beside the draft and are removed with it.
-    book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": len(table) > 100_000})
+    # Its working files hold the data too: they stay on the same disk, and go even if the export is cancelled.
+    with TemporaryDirectory(prefix=".clinistat-", dir=path.parent, ignore_cleanup_errors=True) as folder:
+        book = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": len(table) > 100_000})
+        try:
+            _fill(book, table)
+        finally:
+            # Windows cannot delete the working files until they are closed.
+            _close(book)
+
+
+def _fill(book: Any, table: Table) -> None:
     heading = book.add_format({"bold": True})
     _write_data(book, _sheet(book, tr("Data"), table.names, heading), table)
     if any(column.label or column.unit or column.missing for column in table.columns):
         titles = [tr("Name"), tr("Label"), tr("Unit"), tr("Missing codes")]
         _write_dictionary(_sheet(book, tr("Variables"), titles, heading), table)
+
+
+def _close(book: Any) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
     try:
         book.close()
     except FileCreateError as error:
