@@ -8,7 +8,7 @@ from analysis import RESOURCES
 from analysis.text import Message, msg, render
 
 if TYPE_CHECKING:
-    from analysis.data.table import Table
+    from analysis.data.table import Column, Table
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Example:
     credit: Message | str
     labels: dict[str, Message] = field(default_factory=dict)
     units: dict[str, Message | str] = field(default_factory=dict)
+    # For a coded variable, the name of each of its values, in rising order.
+    levels: dict[str, tuple[Message, ...]] = field(default_factory=dict)
 
     @property
     def path(self) -> Path:
@@ -28,14 +30,18 @@ class Example:
         from analysis.data.readers import read_table
 
         table = read_table(self.path)
-        return table.with_columns(
-            replace(
-                column, label=render(self.labels.get(column.name, "")), unit=render(self.units.get(column.name, ""))
-            )
-            for column in table.columns
-        )
+        return table.with_columns(map(self._described, table.columns))
+
+    def _described(self, column: "Column") -> "Column":
+        if titles := self.levels.get(column.name):
+            column = column.as_categorical()
+            levels = (replace(level, label=render(title)) for level, title in zip(column.levels, titles, strict=True))
+            column = replace(column, levels=tuple(levels))
+        label, unit = (render(texts.get(column.name, "")) for texts in (self.labels, self.units))
+        return replace(column, label=label, unit=unit)
 
 
+NO_YES = msg("No"), msg("Yes")
 _EXAMPLES = (
     Example(
         "lbw",
@@ -54,6 +60,10 @@ _EXAMPLES = (
             "bwt": msg("Birth weight"),
         },
         units={"age": msg("years"), "lwt": "lb", "bwt": "g"},
+        levels={
+            **dict.fromkeys(("low", "smoke", "ht", "ui"), NO_YES),
+            "race": (msg("White"), msg("Black"), msg("Other")),
+        },
     ),
     Example(
         "coronary",
@@ -62,11 +72,23 @@ _EXAMPLES = (
         labels={"age": msg("Age"), "chd": msg("Coronary disease (simulated)")},
         units={"age": msg("years")},
     ),
-    Example("stunting", msg("Stunting and birth weight: a 2×2 table"), "P. Taffé"),
+    Example(
+        "stunting",
+        msg("Stunting and birth weight: a 2×2 table"),
+        "P. Taffé",
+        labels={"low_weight": msg("Low birth weight"), "stunted": msg("Stunting")},
+        levels={"low_weight": NO_YES, "stunted": NO_YES},
+    ),
     Example("separation", msg("Separation: a group with only events"), "P. Taffé"),
     Example("longley", msg("Employment: nearly collinear predictors"), "Longley 1967"),
     Example("sleep", msg("Two sleeping drugs: paired measurements"), "Student 1908"),
-    Example("sleepstudy", msg("Reaction time under sleep restriction"), "Belenky et al. 2003"),
+    Example(
+        "sleepstudy",
+        msg("Reaction time under sleep restriction"),
+        "Belenky et al. 2003",
+        labels={"Reaction": msg("Reaction time"), "Days": msg("Sleep restriction"), "Subject": msg("Subject")},
+        units={"Reaction": "ms", "Days": msg("days")},
+    ),
     Example(
         "centres",
         msg("HbA1c and patient education in 24 centres (simulated)"),
