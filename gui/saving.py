@@ -52,6 +52,9 @@ class Saver(QObject):
             self._document.undo_stack.resetClean()
             # It stays on the disk until the work is saved, in case of a second crash.
             self._autosave = autosave
+            # The project's file may have been worked on since the crash: saving over that must ask.
+            own, kept = autosave.path and _stamp(autosave.path), _stamp(autosave.project_file)
+            self._known = (own[0], min(own[1], kept[1])) if own and kept else None
 
         self._load(autosave.project_file, show)
 

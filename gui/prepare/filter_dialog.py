@@ -52,7 +52,7 @@ class ConditionRow(QWidget):
         ordered = kind is not Kind.TEXT and not any(isinstance(level.value, str) for level in levels)
         tests = [sign for sign in TESTS if ordered or sign in ("=", "≠", *VALUELESS)]
         self.test.offer([(sign, TESTS[sign]) for sign in tests], test if test in tests else "=")
-        named = (level.value for level in levels if value not in (None, "") and level.is_named(value or 0.0))
+        named = (level.value for level in levels if value is not None and level.is_named(value))
         self.level.offer([(level.value, level.title) for level in levels], next(named, None))
         self._by_level = kind is Kind.CATEGORICAL
         self.level.setVisible(self._by_level)

@@ -106,14 +106,14 @@ def test_a_filter_is_built_without_a_formula_and_refits_the_analyses(user):
     user.open_example("lbw")
     assert user.analyse("logistic", {"outcome": "low", "terms": ["age"]}).flow.used == 189
     dialog = dialog_of(user, "Filter the rows…")
-    for position, (name, test, value) in enumerate((("age", "≥", "20"), ("smoke", "=", "1"))):
+    for position, (name, test, value) in enumerate((("age", "≥", "20"), ("lwt", "<", "130"))):
         if position:
             user.press("Add a condition", dialog)
         user.choose(dialog.rows[position].variable, name)
         user.choose(dialog.rows[position].test, test)
         QTest.keyClicks(dialog.rows[position].value, value)
     table, bar = user.window.document.table, user.window.findChild(FilterBar)
-    kept = int(((table["age"].values >= 20) & (table["smoke"].values == 1)).sum())
+    kept = int(((table["age"].values >= 20) & (table["lwt"].values < 130)).sum())
     previewed(user, dialog, f"Rows kept: {kept} of 189")
     assert not bar.isVisible()
     finish(user, dialog)
@@ -122,11 +122,20 @@ def test_a_filter_is_built_without_a_formula_and_refits_the_analyses(user):
     dialog = visible(user, StepDialog)
     user.type(dialog.rows[0].value, "25")
     switch = visible(user, FilterBar).findChildren(QCheckBox)[-1]
-    assert switch.text() == "age ≥ 25 and smoke = 1" and len(user.window.document.sheet.filters) == 1
+    assert switch.text() == "age ≥ 25 and lwt < 130" and len(user.window.document.sheet.filters) == 1
     user.click(switch)
     assert user.wait().flow.used == 189
     user.press("Remove the filter", bar)
     assert not bar.isVisible()
+
+
+def test_a_filter_on_a_category_survives_a_new_label(user, document):
+    dialog = dialog_of(user, "Filter the rows…")
+    user.choose(dialog.rows[0].variable, "sex")
+    user.choose(dialog.rows[0].level, "M")
+    finish(user, dialog)
+    type_in_cell(user, variables(user, "sex").panel.levels.table, 1, 1, "Man")
+    assert shown(document.analysed["sex"]) == ["Man", "Man"]
 
 
 def test_reshaping(user, document):

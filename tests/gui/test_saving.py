@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -84,6 +85,19 @@ def test_a_file_changed_by_someone_else_is_not_overwritten_unasked(user, tmp_pat
     user.menu("File", "Save")
     answer(user, "Cancel")
     assert load(path).notes == "A colleague’s"
+
+
+def test_recovered_work_does_not_overwrite_newer_work_unasked(user, tmp_path):
+    autosave = recovery.Autosave.create()
+    autosave.path = path = tmp_path / "thesis.clinistat"
+    save(Project(ward()), autosave.project_file)
+    os.utime(autosave.project_file, (0, 0))
+    save(Project(ward(), notes="Since the crash"), path)
+    opening.recover(user.window, autosave)
+    user.wait()
+    user.menu("File", "Save")
+    answer(user, "Cancel")
+    assert load(path).notes == "Since the crash"
 
 
 def test_autosaves_are_private_separate_and_removed(user, qtbot):
