@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
@@ -26,6 +27,8 @@ class Parser(ArgumentParser):
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Fits work on cache-sized blocks, where BLAS's other threads only spin, and take cores from the window.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         # Redirected on Windows, or under the C locale, the streams would use a code page that lacks − and χ.
         if isinstance(stream, io.TextIOWrapper):
