@@ -14,7 +14,7 @@ from analysis.options import from_json
 from analysis.procedures.registry import load
 from analysis.text import render
 
-BIRTHS, FRAME = EXAMPLES["lbw"].read(), pd.read_csv(EXAMPLES["lbw"].path)
+BIRTHS, FRAME = read_table(EXAMPLES["lbw"].path), pd.read_csv(EXAMPLES["lbw"].path)
 RACE = {"race": {"type": "categorical"}}
 EVERYTHING = ["age", "lwt", "race", "smoke", "ptl", "ht", "ui", "ftv"]
 LOW = {"model": "logistic", "outcome": "low"}
@@ -98,7 +98,7 @@ def test_the_final_model_is_the_last_one_and_remembers_its_selection():
     assert sorted(column(final["coefficients"], "estimate")) == pytest.approx(sorted(expected.params))
     methods = " ".join(map(render, final.methods))
     assert "Protocol" in methods
-    assert "mediators or colliders: Uterine irritability" in methods
+    assert "mediators or colliders: ui" in methods
     assert follow(notice(final, "after_selection").actions[0]).steps == selection.steps
 
 
