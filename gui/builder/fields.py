@@ -1,5 +1,6 @@
 """The editors of the simple controls, and which editor each control gets."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import get_args, get_type_hints
 
@@ -7,8 +8,9 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QCheckBox
 
 from analysis.data.levels import default_event
+from analysis.errors import Refusal
 from analysis.options import Choice, Control, Custom, LevelOf, Number, Options, Role, Switch
-from analysis.text import msg, render, tr
+from analysis.text import msg, render
 from gui.builder.columns import factor, level_choices, level_named
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser, NumberField
@@ -47,13 +49,12 @@ class LevelEditor(FieldEditor):
             return
         levels = factor(self.table[name], self.options.variable(name))
         choices, shown = level_choices(levels), level_named(levels, self.value)
-        if self.field != "event":
-            # Each procedure has its own rule for such a level, and its result names the one taken.
-            self.chooser.offer([(None, tr("Automatic")), *choices], shown)
-        elif self.value is None and (default := default_event(levels)) is not None:
-            self.chooser.offer(choices, choices[default][0])
-        else:
-            self.chooser.offer(choices, shown)
+        if self.value is None and choices:
+            # A declared reference that no row holds is the result's to report.
+            with suppress(Refusal):
+                default = (self.control.default or default_event)(levels)
+                shown = None if default is None or default >= len(choices) else choices[default][0]
+        self.chooser.offer(choices, shown)
 
 
 class NumberEditor(FieldEditor):

@@ -17,7 +17,9 @@ from gui.messages import announce, icon_button, label
 from gui.plots import FigureView
 from gui.results.notices import action_row, help_button
 from gui.results.table_view import ROWS_IN_VIEW, TableView
-from gui.widgets import column, em, refill, row
+from gui.widgets import Fold, column, em, refill, row
+
+MOST_SENTENCES_IN_VIEW = 20
 
 
 class Context(QObject):
@@ -127,15 +129,20 @@ class SentencesBlock(QWidget):
         self._lines: list[QLabel] = []
         self._actions: tuple[Action, ...] = ()
         self._text, self._buttons = column(spacing=6), column()
-        column(self._text, self._buttons, on=self)
+        self._rest = label("", "reading", wrap=True, selectable=True)
+        self._more = Fold(tr("The other sentences"), self._rest)
+        column(self._text, self._more, self._buttons, on=self)
 
     def show_block(self, block: Sentences, edits: dict[str, Any]) -> None:
-        if len(block.lines) != len(self._lines):
-            self._lines = self._lines[: len(block.lines)]
-            self._lines += [label("", "reading", wrap=True, selectable=True) for _ in block.lines[len(self._lines) :]]
+        lines, rest = block.lines[:MOST_SENTENCES_IN_VIEW], block.lines[MOST_SENTENCES_IN_VIEW:]
+        if len(lines) != len(self._lines):
+            self._lines = self._lines[: len(lines)]
+            self._lines += [label("", "reading", wrap=True, selectable=True) for _ in lines[len(self._lines) :]]
             refill(self._text, *self._lines)
-        for widget, line in zip(self._lines, block.lines, strict=True):
+        for widget, line in zip(self._lines, lines, strict=True):
             widget.setText(render(line))
+        self._rest.setText("\n".join(map(render, rest)))
+        self._more.setVisible(bool(rest))
         if block.actions != self._actions:
             self._actions = block.actions
             refill(
@@ -185,4 +192,4 @@ class Slot(QWidget):
 def _likely_lines(block: Block) -> float:
     if isinstance(block, ResultTable):
         return 3.5 + 1.5 * min(len(block.rows), ROWS_IN_VIEW)
-    return 1.5 * len(block.lines) if isinstance(block, Sentences) else 19
+    return 1.5 * min(len(block.lines), MOST_SENTENCES_IN_VIEW) if isinstance(block, Sentences) else 19

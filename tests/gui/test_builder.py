@@ -142,7 +142,7 @@ def test_the_event_belongs_to_its_outcome(user):
 
 def test_an_unset_level_never_shows_another_than_the_analysis_uses(lbw):
     lbw.analyse("crosstab", {"rows": "smoke", "columns": "low"})
-    assert [lbw.unfold(field).chooser.currentText() for field in ("reference", "event")] == ["Automatic", "Yes"]
+    assert [lbw.unfold(field).chooser.currentText() for field in ("reference", "event")] == ["No", "Yes"]
 
 
 def test_two_profiles_are_compared_without_algebra(lbw):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from analysis.data.table import Table, make_table
 from analysis.design.sample import Flow
 from analysis.examples import EXAMPLES
-from analysis.results.result import Notice, Result, Section
+from analysis.results.result import Notice, Result, Section, Sentences
 from analysis.results.table import GRID_ROWS, Columnar, Field, ResultTable
 from analysis.text import msg
 
@@ -73,6 +73,14 @@ def test_long_words_wrap_and_numbers_do_not(pane, user):
     table = user.block("t").table
     assert table.rowHeight(0) > 2 * table.rowHeight(1) and table.horizontalScrollBar().maximum() == 0
     assert table.verticalHeader().length() <= table.viewport().height()
+
+
+def test_a_long_reading_folds_its_end(pane, user):
+    pane.show_result(result_of(Sentences("s", tuple(f"Line {at}." for at in range(300)))), {})
+    block = user.block("s")
+    assert "Line 19." in user.words(block) and "Line 20." not in user.words(block)
+    user.press("The other sentences")
+    assert user.words(block).count("Line") == 300
 
 
 def test_predictions_are_saved_as_a_column(window, pane, user):
