@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_type_hints
 
 import msgspec
 
 from analysis.errors import Refusal
 from analysis.text import Message, Text, msg
+
+if TYPE_CHECKING:
+    from analysis.data.table import Column
 
 # A cell's value or a level, as users and JSON write it.
 Value = bool | float | str
@@ -56,6 +59,8 @@ class LevelOf(Control):
     """One level of the variable held by another field. None stands for the default."""
 
     role: str
+    # Finds that default among the variable's levels, where it is not an outcome's usual event.
+    default: "Callable[[Column], int | None] | None" = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

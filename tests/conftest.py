@@ -6,6 +6,7 @@ import pytest
 from analysis.text import set_language
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 OUTSIDE = Path(__file__).resolve().parents[2] / "shared" / "data" / "outside"
 
 

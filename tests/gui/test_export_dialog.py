@@ -35,7 +35,7 @@ def test_the_chosen_analyses_go_to_word_in_another_language(user, qtbot, tmp_pat
     with qtbot.waitSignal(export.exported, timeout=60_000):
         chooser.accept()
     path = tmp_path / "Thesis.docx"
-    assert tables_of(path)[0][1][1] == "2,02"
+    assert tables_of(path)[0][-1][1] == "2,02"
     assert ("Heading 1", "Méthodes statistiques") in paragraphs_of(path)
     assert "1 analysis could not be run" in export.status.text() and export.open_button.isVisible()
     user.press("Close", export)

@@ -54,7 +54,7 @@ def test_the_odds_ratio_reads_back(tmp_path, smoking, suffix, language, expected
     """30 of 74 smokers against 29 of 115: (30/44)/(29/86) = 2.022, and Woolf's interval is 1.081 to 3.783."""
     path = tmp_path / f"report{suffix}"
     export_report(path, [smoking], language)
-    assert tables_of(path)[0][1][1:] == expected
+    assert tables_of(path)[0][-1][1:] == expected
 
 
 def test_word_has_numbered_captions_repeated_headers_and_print_pictures(tmp_path, smoking):

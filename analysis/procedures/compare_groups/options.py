@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from analysis.data.levels import reference_index
 from analysis.options import Choice, LevelOf, Options, Role, Value
 from analysis.text import msg
 
@@ -29,5 +30,9 @@ class CompareOptions(Options, frozen=True, kw_only=True):
         ),
     ] = ""
     group: Annotated[str, Role(msg("Groups"), wants="categorical", required=True, when=GROUPED)] = ""
-    reference: Annotated[Value | None, LevelOf(msg("Reference group"), "group", when=GROUPED)] = None
-    pair: Annotated[str, Role(msg("Patient or pair"), required=True, when=("design", ("paired_rows",)))] = ""
+    reference: Annotated[
+        Value | None, LevelOf(msg("Reference group"), "group", when=GROUPED, default=reference_index)
+    ] = None
+    pair: Annotated[
+        str, Role(msg("Patient or pair"), wants="categorical", required=True, when=("design", ("paired_rows",)))
+    ] = ""

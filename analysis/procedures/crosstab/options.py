@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from analysis.data.levels import reference_index
 from analysis.options import MORE, Choice, LevelOf, Options, Role, Switch, Value
 from analysis.procedures.describing.wording import SEED
 from analysis.text import msg
@@ -18,7 +19,9 @@ UNPAIRED = ("paired", (False,))
 
 class CrosstabOptions(Options, frozen=True, kw_only=True):
     rows: Annotated[str, Role(msg("Rows (exposure)"), wants="categorical", required=True)] = ""
-    reference: Annotated[Value | None, LevelOf(msg("Reference row"), "rows", when=UNPAIRED)] = None
+    reference: Annotated[
+        Value | None, LevelOf(msg("Reference row"), "rows", when=UNPAIRED, default=reference_index)
+    ] = None
     columns: Annotated[str, Role(msg("Columns (outcome)"), wants="categorical", required=True)] = ""
     event: Annotated[Value | None, LevelOf(msg("Event"), "columns", hint=msg("The value whose risk is compared."))] = (
         None

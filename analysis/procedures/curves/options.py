@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from analysis.options import MORE, Custom, LevelOf, Number, Options, Record, Role, Switch, Value
+from analysis.procedures.curves.groups import healthy_index, ill_index
 from analysis.text import msg
 
 _LONG = msg("Only where the table has one row for each sample. Leave it empty where each row is a whole curve.")
@@ -26,7 +27,7 @@ class CurveOptions(Options, frozen=True, kw_only=True):
 
 
 class AlignmentOptions(CurveOptions, frozen=True, kw_only=True):
-    reference: Annotated[Value | None, LevelOf(msg("Healthy group"), "group")] = None
+    reference: Annotated[Value | None, LevelOf(msg("Healthy group"), "group", default=healthy_index)] = None
 
 
 class Squeeze(Record, frozen=True, kw_only=True):
@@ -44,7 +45,7 @@ class NewCurve(Record, frozen=True, kw_only=True):
 
 class ClassificationOptions(CurveOptions, frozen=True, kw_only=True):
     group: Annotated[str, Role(msg("Diagnosis"), wants="binary", required=True)] = ""
-    event: Annotated[Value | None, LevelOf(msg("Diagnosis to detect"), "group")] = None
+    event: Annotated[Value | None, LevelOf(msg("Diagnosis to detect"), "group", default=ill_index)] = None
     repeats: Annotated[int, Number(msg("Random splits"), 1, 1000, hint=msg("Use 100 for a publication."))] = 20
     new_curves: Annotated[tuple[NewCurve, ...], Custom(msg("New patients"), "new_curves")] = ()
     seed: Annotated[int, Number(msg("Random seed"), 0, 2**31 - 1, group=MORE)] = 1

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from analysis.design.coding import Factor
 from analysis.estimators.fit import Test
 from analysis.options import Value, changed
+from analysis.procedures.building.data import size_notices
 from analysis.procedures.logistic.analysed import Analysed
 from analysis.procedures.logistic.fitting import separated_rows
 from analysis.procedures.logistic.options import LogisticOptions
@@ -14,15 +15,8 @@ from analysis.procedures.model.separation import separation_notice
 from analysis.results.result import Action, Notice
 from analysis.text import msg
 
-EVENTS_PER_PARAMETER = 10
 COMMON_OUTCOME = 0.1
 FEW_CLUSTERS = 30
-
-
-def events_per_parameter(analysed: Analysed) -> float:
-    """Counted on the rarer outcome, the intercept aside."""
-    roc = analysed.roc
-    return min(roc.true_positives[0], roc.false_positives[0]) / (len(analysed.model.coefficients) - 1)
 
 
 def logistic_notices(
@@ -35,12 +29,7 @@ def logistic_notices(
     if not model.fit.converged:
         yield not_converged()
     yield from design_notices(model.design, options)
-    if events_per_parameter(analysed) < EVENTS_PER_PARAMETER:
-        finding = msg(
-            "Only {ratio:.1f} events for each parameter; ten are advised.", ratio=events_per_parameter(analysed)
-        )
-        why = msg("Odds ratios tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
-        yield Notice("few_events", finding, why, actions=() if analysed.firth else (firth,))
+    yield from size_notices(model, () if analysed.firth else (firth,))
     if hosmer_lemeshow is not None and hosmer_lemeshow.p < 0.05:
         finding = msg("The Hosmer–Lemeshow test finds a lack of fit (p {p:p_is}).", p=hosmer_lemeshow.p)
         why = msg(

@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 
 from analysis.procedures.logistic.analysed import Analysed
-from analysis.procedures.logistic.checks import events_per_parameter
 from analysis.procedures.logistic.fitting import separated_rows
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.wording import term_methods
 from analysis.text import Text, msg, plural
+
+
+def events_per_parameter(analysed: Analysed) -> float:
+    """Counted on the rarer outcome, the intercept aside."""
+    roc = analysed.roc
+    return min(roc.true_positives[0], roc.false_positives[0]) / (len(analysed.model.coefficients) - 1)
 
 
 def title(analysed: Analysed, options: LogisticOptions) -> Text:
