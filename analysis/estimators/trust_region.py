@@ -58,7 +58,7 @@ class Minimum:
         return self.expansion.origin
 
 
-def minimise(objective: Objective, start: np.ndarray) -> Minimum:
+def minimise(objective: Objective, start: np.ndarray, longest_step: float = np.inf) -> Minimum:
     value, model, radius = objective.value(start), objective.expand(start), 1.0
     for _ in range(MAX_STEPS):
         checkpoint()
@@ -67,7 +67,7 @@ def minimise(objective: Objective, start: np.ndarray) -> Minimum:
             return Minimum(value - available, replace(model, origin=model.origin + model.basis @ remaining), True)
         if available < SETTLED_GAIN:
             return Minimum(value, model, converged=True)
-        step, promised = _best_step(model, radius)
+        step, promised = _best_step(model, min(radius, longest_step))
         point = model.origin + model.basis @ step
         gain = value - (trial := objective.value(point))
         length = float(np.linalg.norm(step))

@@ -6,10 +6,11 @@ import pytest
 from pytest import approx
 
 from analysis.errors import Refusal
-from analysis.estimators.mixed import linear, schur, search, several_groupings
+from analysis.estimators.mixed import linear, schur, several_groupings
 from analysis.estimators.mixed.linear import LinearMixedModel
 from analysis.estimators.mixed.logistic import fit_logistic_mixed
 from analysis.estimators.mixed.structure import Grouping
+from analysis.estimators.trust_region import minimise
 from analysis.examples import EXAMPLES
 from analysis.progress import Cancelled, listening
 from tests.estimators.awkward_designs import awkward, codes
@@ -67,7 +68,7 @@ def test_three_groupings_agree_with_the_textbook_formulas(solver, monkeypatch):
         monkeypatch.setattr(schur, "ALWAYS_DENSE", 0)
         monkeypatch.setattr(schur, "DENSE_ADVANTAGE", 0)
         monkeypatch.setattr(schur, "ENTRIES_AT_ONCE", 150)
-    monkeypatch.setattr(search, "RESTARTS", 0)
+    monkeypatch.setattr(linear, "best_minimum", lambda objective, _, start, __: minimise(objective, start))
     rng = np.random.default_rng(3)
     centre, x = rng.integers(0, 8, 300), np.column_stack([np.ones(300), rng.normal(5, 2, 300)])
     ward, nurse = (codes(centre * size + rng.integers(0, size, 300)) for size in (4, 3))
@@ -128,7 +129,7 @@ def test_an_outcome_that_is_constant_within_groups_is_refused(crossed):
 
 
 # The better of lmer's nloptwrap and bobyqa, from tests/benchmarks/against_lme4.py. One descent ends lower on these.
-HARD_CASES = {258: -120.9357932, 474: 20.1011414}
+HARD_CASES = {258: -120.9357932, 474: 20.1011414, 1098: 280.5004484}
 
 
 @pytest.mark.parametrize(("seed", "lme4"), HARD_CASES.items())
@@ -136,6 +137,23 @@ def test_awkward_designs_end_no_lower_than_lme4(seed, lme4):
     design = awkward(seed)
     fit = LinearMixedModel(design.x, design.columns["y"], design.reml).fit(design.groupings)
     assert fit.converged and fit.log_likelihood > lme4 - 1e-6
+
+
+@pytest.mark.parametrize("seed", [2066, 2730, 2794, 3698])
+def test_independent_effects_of_an_uncentred_variable_find_the_distant_optimum(seed):
+    design = awkward(seed)
+    x, y, (grouping,) = design.x, design.columns["y"], design.groupings
+    same_group = grouping.codes[:, None] == grouping.codes
+
+    def profiled(level, slope):
+        v = np.eye(len(y)) + same_group * (level**2 + slope**2 * np.outer(x[:, 1], x[:, 1]) / np.mean(x[:, 1] ** 2))
+        lower = np.linalg.cholesky(v)
+        (squares,) = np.linalg.lstsq(np.linalg.solve(lower, x), np.linalg.solve(lower, y))[1]
+        return -np.log(lower.diagonal()).sum() - len(y) / 2 * (1 + np.log(2 * np.pi * squares / len(y)))
+
+    grid = np.logspace(-1, 4.5, 8)
+    best_on_grid = max(profiled(level, slope) for level in grid for slope in grid)
+    assert LinearMixedModel(x, y, reml=False).fit([grouping]).log_likelihood > best_on_grid
 
 
 def test_quadrature_matches_glmer():

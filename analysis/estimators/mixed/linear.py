@@ -135,13 +135,13 @@ class LinearMixedModel:
             from analysis.estimators.mixed.several_groupings import several_groupings  # scipy.sparse is slow to import
 
             whole, start = profile(several_groupings(structure, self._columns)), moments(structure, self._columns[-1])
-            thorough = structure.has_rival_effects or whole.equations.rows <= MOST_ROWS_WITH_RESTARTS
-            return whole, best_minimum(whole, structure, start, thorough)
+            restarts = None if whole.equations.rows <= MOST_ROWS_WITH_RESTARTS else int(structure.has_rival_effects)
+            return whole, best_minimum(whole, structure, start, restarts)
         reduced = OneGrouping.reduce(structure.codes[0], structure.z[0], self._columns)
         whole, sample = profile(reduced), reduced.sample(SAMPLED_GROUPS)
         if sample is reduced:
-            return whole, best_minimum(whole, structure, structure.start(), thorough=True)
-        rough = best_minimum(profile(sample), structure, structure.start(), thorough=structure.has_rival_effects)
+            return whole, best_minimum(whole, structure, structure.start())
+        rough = best_minimum(profile(sample), structure, structure.start(), None if structure.has_rival_effects else 0)
         return whole, minimise(whole, rough.point)
 
     def fit(self, groupings: Sequence[Grouping]) -> LinearMixedFit:

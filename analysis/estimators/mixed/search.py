@@ -1,12 +1,16 @@
 """Where to start, and looking beyond the first optimum: with few groups, the likelihood can have several."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.trust_region import Minimum, Objective, minimise
 
 SCREENED_STARTS = 60
-RESTARTS = 6
+# A step of 1 takes a variance straight to zero, over any optimum on the way.
+CAUTIOUS_STEP = 0.5
 
 
 def moments(structure: Structure, residuals: np.ndarray) -> np.ndarray:
@@ -29,16 +33,19 @@ def moments(structure: Structure, residuals: np.ndarray) -> np.ndarray:
     )
 
 
-def best_minimum(objective: Objective, structure: Structure, start: np.ndarray, thorough: bool) -> Minimum:
-    """Descend from the start and, if `thorough` or if that fails, from scattered ones too."""
+def _restarts(objective: Objective, structure: Structure) -> Iterator[np.ndarray]:
+    yield from structure.extreme_starts()
+    scattered = list(structure.scattered_starts(SCREENED_STARTS))
+    # The lowest starts tend to share a basin, so some are taken as they come.
+    yield from scattered[:2]
+    yield from sorted(scattered[2:], key=objective.value)[:2]
+
+
+def best_minimum(objective: Objective, structure: Structure, start: np.ndarray, restarts: int | None = None) -> Minimum:
+    """Descend from the start, then from this many others: from all of them by default, or if the first one fails."""
     best = minimise(objective, start)
-    if best.converged and not thorough:
-        return best
-    starts = list(structure.scattered_starts(SCREENED_STARTS))
-    # The lowest starts tend to share a basin, so half of the restarts are taken as they come.
-    half = RESTARTS // 2
-    for restart in [*starts[:half], *sorted(starts[half:], key=objective.value)[:half]]:
-        found = minimise(objective, restart)
+    for restart in islice(_restarts(objective, structure), restarts if best.converged else None):
+        found = minimise(objective, restart, CAUTIOUS_STEP)
         if found.value < best.value - 1e-7 or (found.converged > best.converged and found.value < best.value + 1e-7):
             best = found
     return best

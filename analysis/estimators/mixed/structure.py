@@ -12,6 +12,7 @@ import numpy as np
 from analysis.estimators.grouping import standardiser
 
 BOUNDARY_LOSS = 1e-6
+HUGE_SD = 1000.0
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,13 @@ class Structure:
                     for b in self._blocks
                 ]
             )
+
+    def extreme_starts(self) -> Iterator[np.ndarray]:
+        """Every block huge, so that each group keeps its own estimates; then, of several, each one huge alone."""
+        choices = [self._blocks, *([block] for block in self._blocks if len(self._blocks) > 1)]
+        for huge in choices:
+            sds = (HUGE_SD if block in huge else 0.1 * block.resolution for block in self._blocks)
+            yield np.concatenate([sd * np.eye(b.size).ravel() for sd, b in zip(sds, self._blocks, strict=True)])
 
     def snap(self, point: np.ndarray, deviance: Callable[[np.ndarray], float]) -> tuple[np.ndarray, list[bool]]:
         """Zero the axes of a charted point that add nothing to the likelihood; say which groupings had one."""
