@@ -1,0 +1,56 @@
+"""The checks that nothing is absent from the installation."""
+
+import pkgutil
+from collections.abc import Iterator
+from importlib import import_module
+
+from PySide6.QtCore import QCoreApplication
+
+from analysis import RESOURCES
+from analysis.examples import EXAMPLES
+from analysis.procedures import registry
+from analysis.text import LANGUAGES, current_language, msg, render
+from gui import preferences, theme
+from gui.self_test.check import Check, expect, expect_none_absent
+
+MANUAL = RESOURCES.parent / "docs" / "manual"
+
+
+def checks() -> Iterator[Check]:
+    yield Check(msg("Every module loads"), _modules)
+    yield Check(msg("Every example opens"), _examples)
+    yield Check(msg("Icons are drawn"), _icons)
+    yield Check(msg("French is installed"), _french)
+    yield Check(msg("The manual is installed"), _manual)
+
+
+def _modules() -> None:
+    for name in ("analysis", "gui"):
+        for module in pkgutil.walk_packages(import_module(name).__path__, f"{name}."):
+            import_module(module.name)
+
+
+def _examples() -> None:
+    expect_none_absent(key for key, example in EXAMPLES.items() if not len(example.read()))
+
+
+def _icons() -> None:
+    names = {"clinistat", *(path.stem for path in theme.ICONS.glob("*.svg"))}
+    expect_none_absent(name for name in names if theme.icon(name).pixmap(16, 16).isNull())
+
+
+def _french() -> None:
+    expect_none_absent(
+        entry.key for entry in registry.ENTRIES if render(entry.title, "fr") == render(entry.title, "en")
+    )
+    before = current_language()
+    preferences.choose("language", "fr")
+    qt_says = QCoreApplication.translate("QPlatformTheme", "Cancel")
+    preferences.choose("language", before)
+    expect(qt_says, "Annuler")
+
+
+def _manual() -> None:
+    pages = {entry.manual_page for entry in registry.ENTRIES} | {path.stem for path in MANUAL.glob("*/*.md")}
+    wanted = (f"{language}/{page}.md" for language in LANGUAGES for page in pages)
+    expect_none_absent(name for name in wanted if not (MANUAL / name).is_file())
