@@ -71,6 +71,7 @@ _EXAMPLES = (
         msg("Simulated: no real patients"),
         labels={"age": msg("Age"), "chd": msg("Coronary disease (simulated)")},
         units={"age": msg("years")},
+        levels={"chd": NO_YES},
     ),
     Example(
         "stunting",

@@ -127,4 +127,4 @@ def _distance(mean: Floats, covariance: Floats, other_mean: Floats, other_covari
         return np.nan
     solved = np.linalg.pinv(pooled, 1e-12, hermitian=True) @ gap
     # Groups that share no category differ along a direction in which neither varies.
-    return np.sqrt(max(gap @ solved, 0)) if np.allclose(pooled @ solved, gap) else np.inf
+    return float(np.sqrt(np.maximum(gap @ solved, 0))) if np.allclose(pooled @ solved, gap) else np.inf

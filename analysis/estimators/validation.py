@@ -1,4 +1,4 @@
-"""How well predicted risks match outcomes, and the resampling that says how much of that is optimism.
+"""Refitting a binary model on resamples and parts of its patients, to see how it would do on others.
 
 A resample is a row of frequency weights over the sample's rows, so that all resamples share one model matrix.
 """
@@ -16,111 +16,17 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.links import LOGIT, Link
 from analysis.estimators.logistic import BinaryFit, fit_binary
+from analysis.estimators.performance import MEASURES, Tested, performance
 from analysis.progress import checkpoint
 
 # From resamples by rows: each refitted model's logit of the risk in every row, NaN where it has no estimate.
 Learner = Callable[[Floats], Floats]
 
-# The columns of `performance`.
-AUC, BRIER, SLOPE, INTERCEPT, R2 = range(5)
 BATCH_CELLS = 60_000
 # The exponential of a larger one overflows in single precision.
 LARGEST_LOGIT = 80
 # Newton's decrement at which a refit is within a thousandth of a standard error of its optimum.
 SETTLED = 1e-6
-# The error left after a Newton step of this size is about its square.
-SMALL_STEP = 2e-3
-
-
-def performance(logits: Floats, y: Floats, *weightings: Floats) -> list[Floats]:
-    """For each weighting, the five measures of each row of logits on the same row of weights."""
-    terms, residuals, variances = LOGIT.derivatives(logits, y)
-    found = []
-    for weights, areas in zip(weightings, _areas(logits, y, weightings), strict=True):
-        start = weights * residuals, weights * variances
-        n, events = weights.sum(axis=1, dtype=np.float64), _dot(weights, y)
-        null = events * np.log(events / n) + (n - events) * np.log1p(-events / n)
-        brier, r2 = (
-            _dot(start[0], residuals) / n,
-            np.expm1(2 * (null - _dot(weights, terms)) / n) / np.expm1(2 * null / n),
-        )
-        slopes, intercepts = _slopes(logits, y, weights, *start), _intercepts(logits, y, weights, *start)
-        found.append(np.column_stack([areas, brier, slopes, intercepts, r2]))
-    return found
-
-
-def _dot(first: Floats, second: Floats) -> Floats:
-    """Row by row. Unlike a matrix product, `sum` adds in pairs, which single precision needs on long rows."""
-    return (first * second).sum(axis=1)
-
-
-def _areas(logits: Floats, y: Floats, weightings: tuple[Floats, ...]) -> Floats:
-    """One sort of each row serves every weighting."""
-    areas = np.empty((len(weightings), len(logits)))
-    for row, scores in enumerate(logits):
-        order = np.argsort(scores)
-        ordered, outcomes = scores[order], y[order]
-        last_of_tie = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
-        for index, weights in enumerate(weightings):
-            counts = weights[row][order].astype(np.float64)
-            events = counts * outcomes
-            areas[index, row] = _area(np.cumsum(events)[last_of_tie], np.cumsum(counts - events)[last_of_tie])
-    return areas
-
-
-def _area(events: Floats, others: Floats) -> float:
-    """By trapezoids, from the running counts at each distinct score."""
-    return (events[0] * others[0] + (events[1:] - events[:-1]) @ (others[1:] + others[:-1])) / (
-        2 * events[-1] * others[-1]
-    )
-
-
-def _weighted_derivatives(logits: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Without the log-likelihood, which costs as much again."""
-    risks = np.reciprocal(1 + np.exp(-logits))
-    expected = weights * risks
-    return weights * y - expected, expected - expected * risks
-
-
-def _intercepts(logits: Floats, y: Floats, weights: Floats, residuals: Floats, variances: Floats) -> Floats:
-    """The shift of all logits that makes the expected events match the observed ones."""
-    shifts = np.zeros(len(logits), logits.dtype)
-    for _ in range(50):
-        steps = np.clip(residuals.sum(axis=1) / variances.sum(axis=1), -1, 1)
-        shifts += steps
-        if not (np.abs(steps) > SMALL_STEP).any():
-            break
-        residuals, variances = _weighted_derivatives(logits + shifts[:, None], y, weights)
-    return np.where(np.abs(steps) <= SMALL_STEP, shifts, np.nan)
-
-
-def _slopes(logits: Floats, y: Floats, weights: Floats, residuals: Floats, variances: Floats) -> Floats:
-    """The slope of a logistic regression on the logits. Those that plain Newton steps miss get a careful fit."""
-    shifts, slopes = np.zeros(len(logits), logits.dtype), np.ones(len(logits), logits.dtype)
-    for _ in range(6):
-        total, leaning = variances.sum(axis=1), variances * logits
-        centre, excess = leaning.sum(axis=1) / total, residuals.sum(axis=1)
-        steps = (_dot(residuals, logits) - centre * excess) / (_dot(leaning, logits) - total * centre**2)
-        moves = np.abs(steps) + np.abs(excess / total)
-        shifts, slopes = shifts + excess / total - steps * centre, slopes + steps
-        if not (moves > SMALL_STEP).any():
-            break
-        residuals, variances = _weighted_derivatives(slopes[:, None] * logits + shifts[:, None], y, weights)
-    for row in np.flatnonzero(~(moves <= SMALL_STEP) | (logits.min(axis=1) == logits.max(axis=1))):
-        slopes[row] = calibration_slope(*(part.astype(np.float64) for part in (logits[row], y, weights[row])))[0]
-    return slopes
-
-
-def calibration_slope(logits: Floats, y: Floats, weights: Floats) -> tuple[float, float]:
-    """With its standard error. It does not exist where the risks are all equal, or separate the outcomes."""
-    fit = fit_binary(np.array([np.ones(len(y)), logits - logits[0]]).T, y, weights)
-    if fit.undetermined is not None or not fit.converged:
-        return np.nan, np.nan
-    return fit.coefficients[1], np.sqrt(fit.covariance[1, 1])
-
-
-def intercept_se(logits: Floats, y: Floats, weights: Floats, intercept: float) -> float:
-    return _weighted_derivatives(logits + intercept, y, weights)[1].sum() ** -0.5
 
 
 def as_logits(predictors: Floats, link: Link) -> Floats:
@@ -169,11 +75,11 @@ class FixedModel:
         scaled = (resamples * (self.weights.sum() / resamples.sum(axis=1, keepdims=True))).astype(np.float32)
         start, y = (self.x @ self.fit.coefficients).astype(np.float32), self.y.astype(np.float32)
         found = np.full((len(resamples), len(columns)), np.nan)
-        active, moves, last = np.arange(len(resamples)), np.zeros(found.shape, np.float32), np.inf
+        active, moves, last = np.arange(len(resamples)), np.zeros(found.shape, np.float32), np.full(len(found), np.inf)
         while len(active):
             odds_against = np.exp(-start - moves @ columns)
             steps = (scaled * (y - np.reciprocal(odds_against + 1))) @ columns.T
-            moves, decrements = moves + steps, _dot(steps, steps)
+            moves, decrements = moves + steps, (steps * steps).sum(axis=1)
             settled = decrements < SETTLED
             found[active[settled]] = moves[settled]
             going = ~settled & (decrements < 0.6 * last)
@@ -248,7 +154,7 @@ def bootstrap(patients: Patients, learn: Learner, count: int) -> tuple[Floats, F
     """
     draws, size = patients.resamples(), max(1, BATCH_CELLS // len(patients.y))
     y, weights = patients.y.astype(np.float32), patients.weights.astype(np.float32)
-    batches = [np.zeros((2, 0, 5))]
+    batches = [np.zeros((2, 0, len(MEASURES)))]
     # On products this small, BLAS threads mostly wait for one another: ten times as long on a busy computer.
     with threadpool_limits(1, "blas"):
         for done in range(0, count, size):
@@ -260,18 +166,6 @@ def bootstrap(patients: Patients, learn: Learner, count: int) -> tuple[Floats, F
             batches.append(np.array(performance(logits, y, own, np.broadcast_to(weights, own.shape))))
     on_resamples, on_sample = np.concatenate(batches, axis=1)
     return on_resamples, on_sample
-
-
-@dataclass(frozen=True, eq=False)
-class Tested:
-    """Patients, with the logits of a model that did not see them."""
-
-    logits: Floats
-    y: Floats
-    weights: Floats
-
-    def performance(self) -> Floats:
-        return performance(self.logits[None], self.y, self.weights[None])[0][0]
 
 
 def held_out(patients: Patients, learn: Learner, shares: list[float]) -> tuple[Tested, int]:

@@ -65,13 +65,13 @@ def compute(table: Table, options: BiomarkerOptions) -> Result:
     cutoff = found.sign * found.roc.youden_cutoff() if options.cutoff is None else options.cutoff
     marker = Marker(column.title_with_unit, found.outcome.title, found.sign)
     blocks = roc_blocks(found.roc, marker, cutoff, options.target_sensitivity, options)
-    events = msg("{n:integer} with “{event}”", n=found.outcome.values.sum(), event=found.outcome.title)
+    events = msg("“{event}” in {n:integer} of them.", n=found.outcome.values.sum(), event=found.outcome.title)
     return Result(
         msg("ROC analysis: {name}", name=column.title),
         found.sample.flow,
         (Section(msg("Discrimination"), blocks), *found.sections),
         (*found.notices, *_checks(found, cutoff, options)),
-        (events, msg("high values are positive") if found.sign > 0 else msg("low values are positive")),
+        (events, msg("High values are positive.") if found.sign > 0 else msg("Low values are positive.")),
         tuple(_methods(column, cutoff, options)),
     )
 

@@ -31,7 +31,7 @@ ENTRIES = (
     Entry("summaries", DESCRIBE, msg("One variable at a time: summaries and plots"), "describing"),
     Entry("table_one", DESCRIBE, msg("Who was studied: Table 1"), "describing"),
     Entry("crosstab", DESCRIBE, msg("Two categorical variables: cross-table"), "describing"),
-    Entry("compare_groups", DESCRIBE, msg("A measurement across groups: t test, ANOVA"), "describing"),
+    Entry("compare_groups", DESCRIBE, msg("A measurement across groups: compare groups (t test, ANOVA)"), "describing"),
     Entry("binary_relation", DESCRIBE, msg("Yes/no outcome against a measurement: see the relation"), "describing"),
     Entry("biomarker", DESCRIBE, msg("A measurement as a test: ROC curve and cut-off"), "validation"),
     Entry("correlation", DESCRIBE, msg("Two measurements: scatter plot and correlation"), "describing"),

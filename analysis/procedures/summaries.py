@@ -154,7 +154,7 @@ def _centiles(measurements: list[_Measurement]) -> ResultTable:
     for measurement in measurements:
         column = measurement.column
         for heading, values in zip(measurement.headings, measurement.parts, strict=False):
-            found = np.percentile(values, CENTILES, method="weibull") if len(values) else []
+            found = np.percentile(values, CENTILES, method="weibull") if len(values) else values
             cells = (written(column, value, "short") if column.kind is Kind.DATE else value for value in found)
             rows.append(heading | {field.key: cell for field, cell in zip(fields, cells, strict=False)})
     help = msg(

@@ -6,6 +6,7 @@ import statsmodels.formula.api as smf
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from analysis.data.table import make_table
+from gui.importing.preview import PreviewDialog
 from tests.running import BIRTHS, column, layer_named, row_named
 
 
@@ -55,7 +56,7 @@ def test_table_one_takes_codes_as_categories_in_one_click(user):
 
 def test_a_paired_test(user):
     user.open_example("sleep")
-    user.menu("Describe", "A measurement across groups: t test, ANOVA")
+    user.menu("Describe", "A measurement across groups: compare groups (t test, ANOVA)")
     user.choose(user.builder.editors["design"].chooser, "Paired, in two rows for each patient")
     for field, name in (("outcome", "extra"), ("group", "group"), ("pair", "ID")):
         user.assign(field, name)
@@ -97,6 +98,8 @@ def test_validation_by_bootstrap_and_on_a_file_that_is_then_deleted(user, tmp_pa
     user.unfold("external")
     user.press("Choose a file…")
     user.type(user.window.findChild(QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(path))
+    user.wait()
+    user.window.findChild(PreviewDialog).accept()
     user.wait()
     path.unlink()
     user.type(user.builder.editors["bootstrap"].input, "")

@@ -120,6 +120,15 @@ def test_mantel_haenszel():
     assert cells(general, "statistic", "df") == pytest.approx([9.41458712483, 2])
 
 
+def test_matched_pairs_as_strata_give_mcnemars_odds_ratio_and_are_not_listed():
+    exposed = [1, 0] * 6 + [0, 1] * 2 + [1, 1] * 3
+    table = make_table(exposed=exposed, case=[1, 0] * 11, pair=np.arange(22) // 2)
+    result = run("crosstab", table, rows="exposed", columns="case", strata="pair")
+    assert row_named(result["mantel_haenszel"], "Odds")["estimate"] == pytest.approx(6 / 2)
+    assert "pair =" not in result_text(result, "en")
+    assert not notice(result, "heterogeneous_strata")
+
+
 def test_counts_stand_for_rows():
     counted = BIRTHS.groupby(["smoke", "low", "race"]).size().reset_index(name="n")
     options = {"rows": "smoke", "columns": "low", "strata": "race"}
@@ -210,7 +219,7 @@ def test_pairs_give_the_same_in_rows_and_in_columns():
 
 def test_rows_that_cannot_be_paired_or_should_be():
     twice = make_table(**pd.concat([SLEEP, SLEEP[:1]]))
-    with pytest.raises(Refusal, match="several rows"):
+    with pytest.raises(Refusal, match="Rows 1 and 21"):
         run("compare_groups", twice, design="paired_rows", outcome="extra", group="group", pair="ID")
     assert notice(run("compare_groups", make_table(**SLEEP), outcome="extra", group="group", id="ID"), "repeated_ids")
 

@@ -13,7 +13,7 @@ from analysis.data.project import Analysis, Project, prepare
 from analysis.data.project_file import load, save
 from analysis.data.table import make_table
 from analysis.errors import Refusal
-from analysis.estimators import validation
+from analysis.estimators import performance, validation
 from analysis.estimators.links import LINKS
 from analysis.estimators.logistic import fit_binary
 from analysis.examples import EXAMPLES
@@ -30,18 +30,11 @@ EVEN, ODD = (BIRTHS[BIRTHS.id % 2 == side] for side in (0, 1))
 
 
 def measures(risks, y):
-    """AUC, Brier score, calibration slope and intercept, and Nagelkerke's R², on plain rows."""
+    """AUC, Brier score, calibration slope and intercept, on plain rows."""
     area = stats.mannwhitneyu(risks[y == 1], risks[y == 0]).statistic / y.sum() / (1 - y).sum()
     slope = sm.Logit(y, sm.add_constant(logit(risks))).fit(disp=0).params[1]
     intercept = sm.Logit(y, np.ones(len(y)), offset=logit(risks)).fit(disp=0).params[0]
-    loglik, null = (stats.bernoulli.logpmf(y, p).mean() for p in (risks, y.mean()))
-    return [
-        area,
-        np.mean((risks - y) ** 2),
-        slope,
-        intercept,
-        (1 - np.exp(2 * (null - loglik))) / (1 - np.exp(2 * null)),
-    ]
+    return [area, np.mean((risks - y) ** 2), slope, intercept]
 
 
 def refitted_risks(counts, model=sm.Logit):
@@ -74,13 +67,9 @@ def test_cross_validation_matches_refits_by_statsmodels():
 
 def test_the_bootstrap_agrees_with_rms():
     # rms: validate(lrm(low ~ age + lwt + race + smoke), B = 2000); the margins are those of its resampling.
-    area, brier, slope, _, r2 = run("logistic", **MODEL, bootstrap=2000)["bootstrap"].rows
-    assert [2 * area["apparent"] - 1, brier["apparent"], r2["apparent"]] == pytest.approx(
-        [0.3674055, 0.1952634, 0.1417402], abs=1e-6
-    )
-    assert [2 * area["corrected"] - 1, brier["corrected"], r2["corrected"]] == pytest.approx(
-        [0.2942, 0.2085, 0.0884], abs=0.007
-    )
+    area, brier, slope, _ = run("logistic", **MODEL, bootstrap=2000)["bootstrap"].rows
+    assert [2 * area["apparent"] - 1, brier["apparent"]] == pytest.approx([0.3674055, 0.1952634], abs=1e-6)
+    assert [2 * area["corrected"] - 1, brier["corrected"]] == pytest.approx([0.2942, 0.2085], abs=0.007)
     assert slope["corrected"] == pytest.approx(0.8122, abs=0.02)
 
 
@@ -202,7 +191,7 @@ def external(options, table=None):
 
 def test_external_patients():
     # rms::val.prob and glm, fitted on the even ids and tested on the odd ones
-    area, brier, slope, intercept, _ = external(with_external(ODD))["external"].rows
+    area, brier, slope, intercept = external(with_external(ODD))["external"].rows
     assert [area["estimate"], brier["estimate"]] == pytest.approx([0.65045739047, 0.20775788129])
     for row, estimate, se in ((slope, 0.7943990553, 0.3225014261), (intercept, 0.2124201408, 0.2289905852)):
         assert cells(row, "estimate", "low", "high") == pytest.approx(
@@ -213,16 +202,16 @@ def test_external_patients():
 def test_badly_calibrated_risks_still_get_their_slope():
     logits = 6 + 9 * logit(refitted_risks(np.ones(len(Y)))[0])
     with np.errstate(all="ignore"):
-        found = validation.Tested(logits, Y, np.ones(len(Y))).performance()
-    assert found[validation.SLOPE] == pytest.approx(1 / 9)
-    assert expit(logits + found[validation.INTERCEPT]).sum() == pytest.approx(59, abs=1e-3)
+        found = performance.Tested(logits, Y, np.ones(len(Y))).performance()
+    assert found[performance.SLOPE] == pytest.approx(1 / 9)
+    assert expit(logits + found[performance.INTERCEPT]).sum() == pytest.approx(59, abs=1e-3)
 
 
 def test_a_project_holds_only_the_external_variables_it_needs_and_reopens_whole(tmp_path):
     options = with_external(ODD)
     assert options.external.names == ("low", "age", "lwt", "race", "smoke")
     save(
-        Project(make_table(**EVEN), analyses=(Analysis(id=1, procedure="logistic", options=to_json(options)),)),
+        Project(make_table(**EVEN), analyses=(Analysis(id="a", procedure="logistic", options=to_json(options)),)),
         tmp_path / "p",
     )
     project = load(tmp_path / "p")

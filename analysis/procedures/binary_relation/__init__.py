@@ -49,7 +49,7 @@ def compute(table: Table, options: RelationOptions) -> Result:
             *repeated_ids(sample),
             *(notice for pair in zip(relations, curves, strict=True) for notice in _checks(*pair, options)),
         ),
-        (msg("{n:integer} with “{event}”", n=outcome.values.sum(), event=outcome.title),),
+        (msg("“{event}” in {n:integer} of them.", n=outcome.values.sum(), event=outcome.title),),
         tuple(_methods(column, outcome.title, options)),
         actions=(Action(msg("Fit the logistic regression"), _as_logistic(options), "logistic"),),
     )

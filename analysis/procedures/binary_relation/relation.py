@@ -87,7 +87,7 @@ class Relation:
 
     def curve(self, kind: str) -> Curve | None:
         fit = self._fit(kind, 1)
-        return fit and Curve(kind, self.x.mean(), fit)
+        return Curve(kind, self.x.mean(), fit) if fit else None
 
     def curvature_p(self, straight: Curve) -> float:
         """The likelihood-ratio test of a squared term."""

@@ -57,17 +57,19 @@ def pairs_in_rows(table: Table, options: CompareOptions) -> Pairs:
                 n=len(side.levels),
             )
         )
-    rows = np.bincount(2 * pair.codes + side.codes, minlength=2 * len(pair.levels)).reshape(-1, 2)
+    cells = 2 * pair.codes + side.codes
+    rows = np.bincount(cells, minlength=2 * len(pair.levels)).reshape(-1, 2)
     if rows.max() > 1:
-        repeated = pair.levels[int(rows.max(axis=1).argmax())].title
+        first, second = sample.table.rows[cells == rows.argmax()][:2] + 1
         raise Refusal(
             msg(
-                "“{name}” = {id} has several rows in the same group, so they cannot be paired.",
+                "Rows {a} and {b} have the same “{name}” and the same group, so they cannot be paired.",
+                a=first,
+                b=second,
                 name=pair.title,
-                id=repeated,
             )
         )
-    complete = rows.all(axis=1)
+    complete = rows.sum(axis=1) == 2
     if not complete.any():
         raise Refusal(msg("No value of “{name}” occurs in both groups, so there is no pair.", name=pair.title))
     kept = complete[pair.codes]
@@ -104,7 +106,7 @@ def compare_pairs(pairs: Pairs) -> Result:
         pairs.flow,
         (Section(msg("Comparison"), blocks), Section(msg("Plots"), (_lines(pairs), _histogram(differences)))),
         tuple(shared.skew_check([DIFFERENCE], [moments])),
-        facts=(plural("{n} pair", "{n} pairs", len(differences)),),
+        facts=(plural("{n} pair.", "{n} pairs.", len(differences)),),
         methods=(msg("Paired values were compared with two-sided paired t and Wilcoxon signed-rank tests."),),
     )
 

@@ -10,7 +10,7 @@ from analysis.errors import Refusal
 from analysis.estimators import contingency
 from analysis.procedures.base import Procedure
 from analysis.procedures.crosstab import risks
-from analysis.procedures.crosstab.counts import Counts, count, count_tables
+from analysis.procedures.crosstab.counts import Counts, are_matched_sets, count, count_tables
 from analysis.procedures.crosstab.options import CrosstabOptions
 from analysis.procedures.crosstab.paired import paired_blocks
 from analysis.procedures.describing.association import CHI_SQUARE, MOST_SIMULATED_CELLS, Association
@@ -36,7 +36,7 @@ def compute(table: Table, options: CrosstabOptions) -> Result:
         msg("Cross-table: {a} by {b}", a=counts.columns.title, b=counts.rows.title),
         sample.flow,
         (Section(msg("Counts"), tuple(count_tables(counts, options.percentages))),),
-        facts=(msg("{n} patients counted", n=int(counts.pooled.sum())),) if options.weights else (),
+        facts=(msg("These rows stand for {n} patients.", n=int(counts.pooled.sum())),) if options.weights else (),
     )
     if min(counts.pooled.shape) < 2:
         constant = counts.rows if len(counts.pooled) < 2 else counts.columns
@@ -90,7 +90,7 @@ def _tests(counts: Counts, association: Association) -> Iterator[Block]:
         lines.append(
             msg("Adjusted for {name}. {verdict}", name=counts.strata.title, verdict=verdict(COCHRAN, within.p))
         )
-        if counts.pooled.shape == (2, 2):
+        if counts.pooled.shape == (2, 2) and not are_matched_sets(counts.cells):
             rows.append(
                 test_row(
                     msg("Same odds ratio in all strata (Breslow–Day–Tarone)"), contingency.breslow_day(counts.cells)

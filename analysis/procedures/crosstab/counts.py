@@ -19,6 +19,7 @@ from analysis.results.result import Action, Notice
 from analysis.results.table import INDENT, STRONG, Field, ResultTable
 from analysis.text import Text, msg
 
+MATCHED_SET = 5
 MOST_CELLS = 2_000_000
 TOTAL = msg("Total")
 NOTES = {
@@ -42,8 +43,8 @@ class Counts:
 
     @property
     def shown_strata(self) -> list[Text]:
-        """None where there are too many to read, as with matched sets."""
-        if self.strata is None or len(self.cells) > MOST_GROUPS:
+        """Empty where there are too many to read, or they are matched sets."""
+        if self.strata is None or len(self.cells) > MOST_GROUPS or are_matched_sets(self.cells):
             return []
         return [named(self.strata, index) for index in range(len(self.cells))]
 
@@ -67,6 +68,11 @@ class Counts:
                     for level in self.columns.levels
                 ),
             )
+
+
+def are_matched_sets(cells: Floats) -> bool:
+    """Strata so small that their names may be patients' and their own figures mean nothing."""
+    return len(cells) > 1 and cells.sum() <= MATCHED_SET * len(cells)
 
 
 def count(sample: Sample, options: CrosstabOptions, strata_name: str) -> Counts:

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
 from analysis.estimators.contingency import Estimate
-from analysis.procedures.crosstab.counts import Counts
+from analysis.procedures.crosstab.counts import Counts, are_matched_sets
 from analysis.procedures.describing.association import SMALLEST_EXPECTED
 from analysis.procedures.describing.groups import named
 from analysis.procedures.describing.wording import LEVEL, interval
@@ -225,7 +225,7 @@ def risk_checks(comparisons: list[Comparison], name: str) -> Iterator[Notice]:
 
 def _stratum_checks(comparison: Comparison, name: str) -> Iterator[Notice]:
     crude, adjusted = (contingency.odds_ratio(strata).value for strata in (comparison.crude, comparison.strata))
-    if (p := contingency.breslow_day(comparison.strata).p) < LEVEL:
+    if not are_matched_sets(comparison.strata) and (p := contingency.breslow_day(comparison.strata).p) < LEVEL:
         yield Notice(
             "heterogeneous_strata",
             msg(

@@ -14,7 +14,7 @@ from analysis.estimators.means import Moments, standardised_difference, welch_an
 from analysis.estimators.ranks import kruskal_wallis, mann_whitney
 from analysis.procedures.describing import wording
 from analysis.procedures.describing.association import Association, occupied
-from analysis.procedures.describing.groups import ALL, Groups, is_measured, limited_factor, written
+from analysis.procedures.describing.groups import ALL, Groups, is_measured, limited_factor, named, written
 from analysis.progress import checkpoint
 from analysis.quantiles import quantiles
 from analysis.results.table import INDENT, Field, ResultTable
@@ -122,11 +122,12 @@ class _Builder:
         heading = {"variable": msg("{name}, n (%)", name=factor.title), **self._compared(occupied(counted[:-1]))}
         event = default_event(factor)
         if event is not None:
+            heading["variable"] = msg("{name}, n (%)", name=named(factor, event))
             return [heading | levels[event], *self._missing(counted[-1])]
-        named = (
+        indented = (
             {"variable": level.title, INDENT: True, **cells} for level, cells in zip(factor.levels, levels, strict=True)
         )
-        return [heading, *named, *self._missing(counted[-1])]
+        return [heading, *indented, *self._missing(counted[-1])]
 
     def _count_cells(self, counts: Floats, totals: Floats) -> Row:
         cells: Row = {}

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from analysis.estimators import validation
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95
 from analysis.estimators.lowess import lowess
 from analysis.estimators.patterns import risk_groups
+from analysis.estimators.performance import AUC, BRIER, INTERCEPT, SLOPE, Tested, calibration_slope, intercept_se
 from analysis.estimators.proportions import wilson
 from analysis.estimators.roc import Roc, roc_curve
-from analysis.estimators.validation import AUC, BRIER, INTERCEPT, SLOPE, Tested
 from analysis.procedures.roc_blocks import MEASURE_FIELDS, area_interval
 from analysis.results.figure import Axis, Figure, Line, Points, Segments
 from analysis.results.result import Block, Sentences
@@ -24,7 +23,6 @@ MEASURES = (
     msg("Brier score"),
     msg("Calibration slope"),
     msg("Calibration intercept"),
-    msg("Nagelkerke’s R²"),
 )
 DECIMALS = "z.3f"
 HELP = msg(
@@ -88,7 +86,7 @@ def tested_blocks(key: str, title: Text, tested: Tested, notes: tuple[Text, ...]
     if intervals:
         rows[AUC]["low"], rows[AUC]["high"] = area_interval(roc)
         data = tested.logits, tested.y, tested.weights
-        errors = validation.calibration_slope(*data)[1], validation.intercept_se(*data, figures[INTERCEPT])
+        errors = calibration_slope(*data)[1], intercept_se(*data, figures[INTERCEPT])
         for index, se in zip((SLOPE, INTERCEPT), errors, strict=True):
             rows[index] |= {"low": figures[index] - Z95 * se, "high": figures[index] + Z95 * se}
     counted = msg(

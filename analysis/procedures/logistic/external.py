@@ -1,6 +1,6 @@
 """Other patients for a model to be tested on: taking them from a file, and predicting their risks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
 
@@ -19,7 +19,8 @@ from analysis.design.sample import Flow, Sample, select_sample
 from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats
 from analysis.estimators.links import LINKS
-from analysis.estimators.validation import Tested, as_logits
+from analysis.estimators.performance import Tested
+from analysis.estimators.validation import as_logits
 from analysis.options import changed
 from analysis.procedures.logistic.fitting import read_rows
 from analysis.procedures.logistic.options import ExternalData, LogisticOptions
@@ -74,7 +75,7 @@ def _require(names: list[str], table: Table, origin: str) -> None:
         )
 
 
-def _require_own_row_only(names: list[str], source: Table, repeated: list[steps.Step]) -> None:
+def _require_own_row_only(names: list[str], source: Table, repeated: Sequence[steps.Step]) -> None:
     """A centred or quantile variable, computed anew on other patients, would not mean what the model learnt."""
     whole, half = (Sheet(rows).replayed(repeated).table for rows in (source, source.take(np.arange(len(source) // 2))))
     for name in (name for name in names if name in whole and name in half):

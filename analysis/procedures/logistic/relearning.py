@@ -8,6 +8,7 @@ import numpy as np
 from analysis.data.table import Table
 from analysis.design.matrix import Design, expand, term_variables
 from analysis.design.selection import Model, Plan, selected_model
+from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats, gram, independent_columns
 from analysis.estimators.firth import Firth
 from analysis.estimators.links import LINKS
@@ -21,6 +22,10 @@ from analysis.procedures.model.design import model_design
 from analysis.procedures.model.outcome import Outcome
 from analysis.procedures.model.regression import Regression
 from analysis.progress import checkpoint
+from analysis.text import msg
+
+# numpy draws hypergeometric counts only below this total.
+MOST_PATIENTS = 10**9
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,8 @@ def relearning(table: Table, model: Regression, options: LogisticOptions) -> Rel
         sample, outcome = read_rows(table, changed(options, terms=_reachable(options)))
         design = model_design(sample, _reachable(options), options.variables, outcome, drop_duplicates=False)
     weights = np.ones(len(design.sample)) if design.sample.weights is None else design.sample.weights
+    if weights.sum() >= MOST_PATIENTS:
+        raise Refusal(msg("Resampling needs fewer than {n} patients.", n=MOST_PATIENTS))
     patients = Patients(design.matrix, outcome.values, weights, _clusters(design, options), options.seed)
     if options.selected_by or searches_powers(options) or options.method == "firth":
         learn = _each(lambda counts: _rebuilt(design, outcome, counts, options))
@@ -55,11 +62,15 @@ def relearning(table: Table, model: Regression, options: LogisticOptions) -> Rel
     return Relearning(patients, learn, as_logits(design.matrix @ model.coefficients, link))
 
 
-def _clusters(design: Design, options: LogisticOptions) -> np.ndarray | None:
+def is_clustered(options: LogisticOptions) -> bool:
     """Whatever the standard errors take for independent is what is resampled."""
+    return options.errors == "cluster" or (bool(options.trials) and options.errors != "model")
+
+
+def _clusters(design: Design, options: LogisticOptions) -> np.ndarray | None:
     if options.errors == "cluster":
         return design.sample.factor(options.cluster).codes
-    return source_rows(design.sample) if options.trials and options.errors != "model" else None
+    return source_rows(design.sample) if is_clustered(options) else None
 
 
 def _each(learn_one: Callable[[Floats], Floats]) -> Learner:

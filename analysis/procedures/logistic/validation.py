@@ -10,14 +10,14 @@ from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.estimators import validation
 from analysis.estimators.links import LINKS
-from analysis.estimators.validation import INTERCEPT, SLOPE, Tested
+from analysis.estimators.performance import INTERCEPT, SLOPE, Tested
 from analysis.options import changed
 from analysis.procedures.base import Keep
 from analysis.procedures.logistic import calibration
 from analysis.procedures.logistic.analysed import Analysed
 from analysis.procedures.logistic.fitting import row_weights, separated_rows
 from analysis.procedures.logistic.options import ExternalData, LogisticOptions
-from analysis.procedures.logistic.relearning import Relearning, relearning, searches_powers
+from analysis.procedures.logistic.relearning import Relearning, is_clustered, relearning, searches_powers
 from analysis.results.result import Action, Block, Notice, Sentences, flow_sentences
 from analysis.results.table import Field, ResultTable
 from analysis.text import Text, msg, plural
@@ -209,12 +209,12 @@ def _external(analysed: Analysed, options: LogisticOptions) -> Part:
     method = msg(
         "The model was tested, without refitting, on {n:integer} other patients.", n=found.tested.weights.sum()
     )
-    blocks = _tested("external", title, found.tested, notes, options.errors == "model")
+    blocks = _tested("external", title, found.tested, notes, not is_clustered(options))
     return Part(blocks, (*found.notices, *_few_events(title, found.tested)), (method,))
 
 
 def _rarer_outcome(tested: Tested) -> float:
-    return min(tested.weights @ tested.y, tested.weights @ (1 - tested.y))
+    return float(min(tested.weights @ tested.y, tested.weights @ (1 - tested.y)))
 
 
 def _tested(key: str, title: Text, tested: Tested, notes: tuple[Text, ...], intervals: bool) -> tuple[Block, ...]:
