@@ -1,7 +1,7 @@
 """Scatter plots, with Pearson's and Spearman's correlations."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Annotated, Any, Literal
 
@@ -74,6 +74,7 @@ def compute(table: Table, options: CorrelationOptions) -> Result:
     if len(rows) <= MOST_PAIRS_DRAWN:
         blocks.append(Sentences("reading", tuple(map(_reading, rows))))
     figures = [_scatter(pair, groups, sample.members, options) for pair in pairs[:MOST_PAIRS_DRAWN]]
+    figures = [replace(figure, wide=len(figures) == 1) for figure in figures]
     drawn = msg("Plots") if len(figures) == len(pairs) else msg("Plots of the first {n} pairs", n=len(figures))
     return Result(
         msg("Correlation: {names}", names=pairs[0].title) if len(pairs) == 1 else msg("Correlations"),
@@ -110,8 +111,12 @@ def _table(rows: list[Row]) -> ResultTable:
     fields = [Field("pair", msg("Variables"), "text"), wording.N]
     for key, title in (("pearson", msg("Pearson’s r")), ("spearman", msg("Spearman’s ρ"))):
         fields += [
-            Field(key, title, "statistic"),
-            wording.interval("statistic", f"{key}_"),
+            Field(
+                key,
+                msg("{measure} (95% CI)", measure=title),
+                "statistic",
+                beside=wording.interval("statistic", f"{key}_"),
+            ),
             Field(f"{key}_p", "p", "p"),
         ]
     help = msg(

@@ -14,7 +14,7 @@ from analysis.options import MORE, Number, Options, Role, Switch
 from analysis.procedures.base import Procedure
 from analysis.procedures.describing import plots, wording
 from analysis.procedures.describing.comparison import SKEWED
-from analysis.procedures.describing.figures import FIELDS, figures_of
+from analysis.procedures.describing.figures import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, figures_of
 from analysis.procedures.describing.groups import (
     ALL,
     MOST_GROUPS,
@@ -32,7 +32,7 @@ from analysis.text import Text, compose, msg, plural
 
 Row = dict[str, Any]
 
-CENTILES = (5, 10, 20, 25, 30, 40, 50, 60, 70, 75, 80, 90, 95)
+CENTILES = (5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95)
 # Tukey's outer fences, in interquartile ranges beyond the quartiles.
 FAR_OUT = 3
 MOST_PANELS = 12
@@ -110,19 +110,25 @@ def compute(table: Table, options: SummariesOptions) -> Result:
 
 
 def _summaries(measurements: list[_Measurement], options: SummariesOptions) -> Iterator[Block]:
-    fields = (
-        *(wording.VARIABLE, wording.N, Field("missing", msg("Missing"), "integer"), *FIELDS),
-        *(Field("minimum", msg("Minimum"), "short"), Field("maximum", msg("Maximum"), "short")),
-    )
+    rows = [row for measurement in measurements for row in measurement.rows()]
     yield ResultTable(
         "summaries",
-        msg("Summaries"),
-        fields,
-        [row for measurement in measurements for row in measurement.rows()],
-        msg(
-            "The SD says how much patients differ; the interval says how precisely their mean is known. Half of the "
-            "values lie between the quartiles. Each variable uses all the rows in which it is known."
+        msg("Means"),
+        (wording.VARIABLE, wording.N, Field("missing", msg("Missing"), "integer"), *MEAN_FIELDS),
+        rows,
+        MEAN_HELP,
+    )
+    yield ResultTable(
+        "medians",
+        msg("Medians and ranges"),
+        (
+            wording.VARIABLE,
+            *MEDIAN_FIELDS,
+            Field("minimum", msg("Minimum"), "short"),
+            Field("maximum", msg("Maximum"), "short"),
         ),
+        rows,
+        msg("Half of the values lie between the quartiles. Each variable uses all the rows in which it is known."),
     )
     known = [
         measurement
@@ -159,7 +165,7 @@ def _centiles(measurements: list[_Measurement]) -> ResultTable:
             rows.append(heading | {field.key: cell for field, cell in zip(fields, cells, strict=False)})
     help = msg(
         "A tenth of the values lie below P10. Centiles are interpolated at rank (n + 1) × p, as by Stata’s centile "
-        "command, so in a small sample they can differ a little from the quartiles above."
+        "command."
     )
     return ResultTable("centiles", msg("Centiles"), (wording.VARIABLE, *fields), rows, help)
 

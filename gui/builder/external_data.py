@@ -48,11 +48,9 @@ class Editor(FieldEditor):
         import_file(self, path, self._take)
 
     def _take(self, imported: Imported) -> None:
-        runner, slot = runner_of(self), object()
-        self.destroyed.connect(lambda: runner.cancel(slot))
-        window: Any = runner.parent()
+        window: Any = self.window()
         work = partial(take_external, imported.origin, imported.table, window.document.project, self.options)
-        runner.submit(slot, work, self.commit, title=tr("Reading {name}", name=imported.origin))
+        runner_of(self).submit(self, work, self.commit, title=tr("Reading {name}", name=imported.origin), owner=self)
 
     def _remove(self) -> None:
         self.commit(None)

@@ -11,7 +11,7 @@ from analysis.estimators.ranks import RankTest
 from analysis.procedures.compare_groups.options import CompareOptions
 from analysis.procedures.describing import wording
 from analysis.procedures.describing.comparison import SKEWED
-from analysis.procedures.describing.figures import FIELDS, figures_of
+from analysis.procedures.describing.figures import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, figures_of
 from analysis.results.result import Notice
 from analysis.results.table import Field, ResultTable
 from analysis.text import Message, Text, msg
@@ -29,9 +29,9 @@ def groups_table(title: Text, heading: Text, names: Sequence[Text], parts: Seque
     return ResultTable(
         "groups",
         title,
-        (Field("group", heading, "text"), wording.N, *FIELDS),
+        (Field("group", heading, "text"), wording.N, *MEAN_FIELDS, *MEDIAN_FIELDS),
         [{"group": name, **figures_of(values)} for name, values in zip(names, parts, strict=True)],
-        msg("The SD says how much patients differ; the interval says how precisely their mean is known."),
+        MEAN_HELP,
     )
 
 

@@ -8,13 +8,16 @@ from analysis.quantiles import quantiles
 from analysis.results.table import Field
 from analysis.text import msg
 
-FIELDS = (
+MEAN_FIELDS = (
     Field("mean", msg("Mean"), "precise"),
     Field("sd", msg("SD"), "precise"),
     Field("low", msg("95% CI of the mean"), "precise", upper="high"),
+)
+MEDIAN_FIELDS = (
     Field("median", msg("Median"), "short"),
     Field("q1", msg("Quartiles"), "short", upper="q3"),
 )
+MEAN_HELP = msg("The SD says how much patients differ; the interval says how precisely their mean is known.")
 
 
 def figures_of(values: Floats) -> dict[str, Any]:
