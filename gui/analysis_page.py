@@ -23,7 +23,7 @@ from gui.results.frame import PickedRows, Tools, Veil
 from gui.results.pane import ResultPane
 from gui.results.placeholder import Placeholder
 from gui.results.runs import Runs
-from gui.widgets import column, em, frame
+from gui.widgets import column, em, frame, settle_layouts
 
 
 def _asks_for_more(before: Options, after: Options) -> bool:
@@ -128,6 +128,7 @@ class AnalysisPage(QSplitter):
         else:
             self.veil.fall_soon()
         self._show_surroundings(analysis)
+        settle_layouts()
 
     def _unfilled_roles(self) -> list[Role]:
         roles = ((field, each) for field, each in controls(type(self.options)).items() if isinstance(each, Role))

@@ -36,7 +36,8 @@ class CrashReporter(QObject):
         logged = log(details)
         if self.dialog is None:
             self.dialog = CrashDialog(details, logged)
-            self.dialog.finished.connect(self._dismissed)
+            # It also goes, without a word, when the window that it opened over closes.
+            self.dialog.destroyed.connect(self._dismissed)
             self.fault_met.emit()
             self.dialog.show()
 

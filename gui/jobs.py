@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from analysis.errors import Refusal
 from analysis.progress import Cancelled, listening
@@ -22,6 +23,7 @@ class Job:
     title: str
     done: Callable[[Any], object]
     failed: Callable[[Refusal], None] | None
+    owner: QObject
     fraction: float | None = None
     cancelled: bool = False
 
@@ -45,6 +47,7 @@ class JobRunner(QObject):
         self._window = parent
         self._jobs: dict[Hashable, Job] = {}
         self._threads: dict[Hashable, Thread] = {}
+        self._is_shut_down = False
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -66,11 +69,17 @@ class JobRunner(QObject):
         failed: Callable[[Refusal], None] | None = None,
         *,
         title: str,
+        owner: QObject | None = None,
     ) -> None:
-        """Without `failed`, a refusal is shown in a message box. An empty title keeps the job out of the status bar."""
+        """Without `failed`, a refusal is shown in a message box. An empty title keeps the job out of the status bar.
+
+        Nothing is called back once `owner` is deleted, as a change of language does to every widget.
+        """
+        if self._is_shut_down:
+            return
         if slot in self._jobs:
             self._jobs[slot].cancelled = True
-        job = self._jobs[slot] = Job(slot, title, done, failed)
+        job = self._jobs[slot] = Job(slot, title, done, failed, owner or self)
         self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
         # Python's threads, since a QThread's stack is too small for OpenBLAS on macOS.
         thread = Thread(target=self._run, args=(job, work, self._threads.get(slot)), name="job", daemon=True)
@@ -86,6 +95,7 @@ class JobRunner(QObject):
 
     def shut_down(self) -> None:
         """Cancel everything, and wait until each thread has reached a checkpoint."""
+        self._is_shut_down = True
         for job in self._jobs.values():
             job.cancelled = True
         self._jobs.clear()
@@ -119,11 +129,13 @@ class JobRunner(QObject):
             return
         del self._jobs[job.slot]
         self.changed.emit()
-        if error is None:
-            job.done(value)
-        elif not isinstance(error, Refusal):
+        if not isinstance(error, Refusal | None):
             self.abandoned.emit(job.slot)
             raise error
+        if not isValid(job.owner):
+            return
+        if error is None:
+            job.done(value)
         elif job.failed:
             job.failed(error)
         else:

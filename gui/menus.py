@@ -92,13 +92,18 @@ class Menus(QWidget):
 
     def _fill_edit(self, menu: QMenu, workspace: "Workspace") -> None:
         stack = self._window.document.undo_stack
-        self._undo = _add(menu, "", stack.undo, Key.Undo)
-        self._redo = _add(menu, "", stack.redo)
+        self._undo = _add(menu, "", partial(self._after_typing, stack.undo), Key.Undo)
+        self._redo = _add(menu, "", partial(self._after_typing, stack.redo))
         self._redo.setShortcuts(Key.Redo)
         stack.indexChanged.connect(self._name_undo)
         self._name_undo()
         menu.addSeparator()
         menu.addActions(workspace.analyses.actions())
+
+    def _after_typing(self, act: Callable[[], object]) -> None:
+        """What is being typed is the latest change. Entered later, it would wipe out what can be redone."""
+        self._window.saver.finish_typing()
+        act()
 
     def _name_undo(self) -> None:
         stack = self._window.document.undo_stack

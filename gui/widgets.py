@@ -9,6 +9,7 @@ from typing import TypeVar
 from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QFrame,
     QHBoxLayout,
@@ -26,6 +27,7 @@ from gui.messages import literal
 from gui.theme import icon
 
 LINE_HEIGHT = 1.3
+DEEPEST_NESTING = 16
 Box = TypeVar("Box", bound=QBoxLayout)
 # In a row or a column, None is a stretch.
 Part = QWidget | QLayout | None
@@ -83,6 +85,12 @@ def children_of(widget: QWidget) -> list[QWidget]:
     PySide is not told when Qt deletes a layout's item, and crashes once another object takes the item's address.
     """
     return widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+
+
+def settle_layouts() -> None:
+    """Left to itself, a change of size climbs one parent for each turn of the event loop, and each turn repaints."""
+    for _ in range(DEEPEST_NESTING):
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
 
 @contextmanager

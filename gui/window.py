@@ -187,9 +187,8 @@ class MainWindow(QMainWindow):
         self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.workspace and self.document.modified and not self._may_close:
+        if self.workspace and not self._may_close and not self.saver.may_close(self.close_without_asking):
             event.ignore()
-            self.saver.ask_before_closing(self.close_without_asking)
             return
         preferences.store().setValue("geometry", self.saveGeometry())
         self.runner.shut_down()

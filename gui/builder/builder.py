@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
 from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from analysis.data.table import Table
@@ -18,11 +18,9 @@ from gui.builder.fields import editor_for
 from gui.builder.roles import RoleEditor
 from gui.builder.variable_list import VariableList
 from gui.messages import label, literal, tooltip
-from gui.widgets import Fold, TallScroll, column, row
+from gui.widgets import Fold, TallScroll, column, row, settle_layouts
 
 LONGEST_EQUATION = 320
-# By then, a term's settings have taken their place.
-LAID_OUT_MS = 40
 
 
 class Builder(QWidget):
@@ -170,11 +168,9 @@ class Builder(QWidget):
         self._mark_target()
 
     def _scroll_to_settings(self, role: RoleEditor, clicked: QModelIndex) -> None:
-        def scroll() -> None:
-            self.fields.ensureVisible(0, self._holders[role.field].geometry().bottom(), 0, 4)
-
         if len(role.list.selected()) == 1 and role.control.group is None:
-            QTimer.singleShot(LAID_OUT_MS, self, scroll)
+            settle_layouts()
+            self.fields.ensureVisible(0, self._holders[role.field].geometry().bottom(), 0, 4)
 
     def _deselect_others(self, kept: RoleEditor) -> None:
         for role in self._roles():

@@ -185,7 +185,12 @@ class Slot(QWidget):
             self.view = VIEWS[type(self.block)](self.block, self._context)
             column(self.view, None, on=self, spacing=0)
             self.setMinimumHeight(0)
-        self.view.show_block(self.block, self.edits)
+        try:
+            self.view.show_block(self.block, self.edits)
+        except Exception:
+            # It still holds the figures of an earlier result.
+            self.view.hide()
+            raise
         self.view.show()
 
 

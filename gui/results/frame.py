@@ -59,7 +59,10 @@ class Tools(QWidget):
         self.outline_button.setVisible(result is not None and len(result.sections) > 1)
         # The checks scroll out of view; this count does not.
         levels = [notice.level for notice in result.notices if notice.level != "info"] if result else []
-        self.checks_button.setIcon(icon("problem" if "problem" in levels else "warning"))
+        sign = icon("problem" if "problem" in levels else "warning")
+        # Even the same icon would have the tabs laid out, and all that they hold painted, again.
+        if sign.cacheKey() != self.checks_button.icon().cacheKey():
+            self.checks_button.setIcon(sign)
         self.checks_button.setText(render(plural("{n} check", "{n} checks", len(levels))))
         self.checks_button.setVisible(bool(levels))
         self.save_menu.clear()

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from analysis.results.result import Result, flow_sentences
 from analysis.text import render, tr
@@ -14,7 +14,7 @@ from gui.messages import label
 from gui.results.blocks import Context, Slot
 from gui.results.notices import NoticeView, action_row
 from gui.results.section import SectionView
-from gui.widgets import column, em, frame, refill
+from gui.widgets import column, em, frame, refill, settle_layouts
 
 # How long blocks may be drawn before the window gets its turn again.
 TURN_SECONDS = 0.025
@@ -80,7 +80,7 @@ class ResultPane(QScrollArea):
         slot = section.slots[key]
         if not slot.is_current:
             slot.bring_up_to_date()
-        self._settle_layout()
+        settle_layouts()
         self._anchor = slot, -em(self, 2.5)
         self._keep_place()
         return slot.view
@@ -88,7 +88,7 @@ class ResultPane(QScrollArea):
     def bring_new_into_view(self, before: Result) -> None:
         known = {block.key for block in before.blocks()}
         top = self.verticalScrollBar().value()
-        self._settle_layout()
+        settle_layouts()
         new = [slot for key, slot in self.slots.items() if key not in known]
         if new and new[0] not in self._slots_between(top, top + self.viewport().height() * 2 // 3):
             self.reveal(new[0].block.key)
@@ -140,20 +140,13 @@ class ResultPane(QScrollArea):
 
     def _draw_some(self) -> None:
         started = perf_counter()
-        self._settle_layout()
+        settle_layouts()
         for slot in self._overdue():
             self._next_turn.start()
             slot.bring_up_to_date()
             if perf_counter() - started > TURN_SECONDS:
                 break
-
-    def _settle_layout(self) -> None:
-        """Lay out from the innermost widgets outwards, now, since what is in view depends on it."""
-        for section in self._sections.values():
-            for widget in (*(slot for slot in section.slots.values() if slot.view), section.body, section):
-                _activate(widget)
-        _activate(self._page)
-        QApplication.sendPostedEvents(self.viewport(), QEvent.Type.LayoutRequest)
+        settle_layouts()
 
     def _scrolled(self, top: int) -> None:
         if not self._keeping_place:
@@ -182,8 +175,3 @@ class ResultPane(QScrollArea):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._next_turn.start()
-
-
-def _activate(widget: QWidget) -> None:
-    if layout := widget.layout():
-        layout.activate()
