@@ -109,6 +109,9 @@ class AnalysisPage(QSplitter):
     def refresh(self) -> None:
         """Out of sight, it waits: editing cells does not start a fit for each."""
         analysis = self._document.analysis(self.identity)
+        if analysis is None or analysis.options != self.analysis.options:
+            # A move that waits for the fit was made on options that an undo or a renaming has since replaced.
+            self._dragged = None
         if analysis is None or not self.isVisible():
             return
         self.analysis, self.options = analysis, from_json(self._procedure.options, analysis.options)
@@ -172,11 +175,20 @@ class AnalysisPage(QSplitter):
         else:
             self.tools.offer(outcome)
             self._stack.setCurrentWidget(self.pane)
-            self.pane.show_result(outcome, self.analysis.figures)
+            self._draw(outcome)
             self.builder.show_result(outcome)
             if isinstance(before, Result) and _asks_for_more(earlier, self.options):
                 self.pane.bring_new_into_view(before)
         self.result_shown.emit()
+
+    def _draw(self, result: Result) -> None:
+        try:
+            self.pane.show_result(result, self.analysis.figures)
+        except Exception:
+            # The pane still holds part of an earlier result.
+            self._shown = None
+            self.veil.say_stopped()
+            raise
 
     def _refuse(self, refusal: Refusal) -> None:
         names = [] if refusal.question_on is None else [refusal.question_on]

@@ -32,17 +32,12 @@ def compute(
 ) -> None:
     """A newer call in the same slot supersedes an older one. Nothing is called back once `widget` is deleted."""
 
-    def deliver(value: T) -> None:
-        if isValid(widget):
-            done(value)
-
     def refuse(refusal: Refusal) -> None:
-        if isValid(widget):
-            failed(refusal) if failed else show_refusal(widget, refusal)
+        failed(refusal) if failed else show_refusal(widget, refusal)
 
     runner = runner_of(widget)
     if len(table) * len(table.columns) > INSTANT_CELLS:
-        runner.submit(slot, work, deliver, refuse, title=title)
+        runner.submit(slot, work, done, refuse, title=title, owner=widget)
         return
     runner.cancel(slot)
     try:
@@ -50,14 +45,15 @@ def compute(
     except Refusal as refusal:
         refuse(refusal)
     else:
-        deliver(value)
+        done(value)
 
 
 def change_data(
     widget: QWidget, document: Document, steps: Callable[[], Sequence[Step]], then: Callable[[], object] | None = None
 ) -> None:
     """Take the steps as one undoable change, or say why not. `steps` may be called off the GUI thread."""
-    before = document.sheet
+    # The change belongs to the window: it must not go with `widget`, which a change of language replaces.
+    before, window = document.sheet, widget.window()
 
     def work() -> tuple[Sequence[Step], Sheet]:
         taken = steps()
@@ -66,13 +62,13 @@ def change_data(
     def done(result: tuple[Sequence[Step], Sheet]) -> None:
         if document.sheet is not before:
             # The steps may name rows that have moved since.
-            show_refusal(widget, Refusal(msg("The data changed in the meantime, so this was not done. Try again.")))
+            show_refusal(window, Refusal(msg("The data changed in the meantime, so this was not done. Try again.")))
         elif result[0]:
             document.apply(*result[0], sheet=result[1])
-            if then:
+            if then and isValid(widget):
                 then()
 
-    compute(widget, before.table, object(), work, done, title=tr("Changing the data…"))
+    compute(window, before.table, object(), work, done, title=tr("Changing the data…"))
 
 
 def change_now(widget: QWidget, document: Document, *steps: Step) -> bool:

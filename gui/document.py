@@ -15,6 +15,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from analysis.data.names import free_name
 from analysis.data.project import Analysis, Project
+from analysis.data.questions import EVERY_SUSPECT
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import step_title
 from analysis.data.steps import Attached, Rename, SaveColumn, Step
@@ -42,12 +43,15 @@ class Document(QObject):
         super().__init__(parent)
         self.undo_stack = QUndoStack(self)
         self.undo_stack.cleanChanged.connect(self.state_changed)
+        # Listeners may make changes of their own, which would corrupt the stack in the middle of a command.
+        self.undo_stack.indexChanged.connect(self._announce)
         self._sheets: deque[tuple[Project, Sheet]] = deque(maxlen=SHEETS_KEPT)
         # The states after the latest steps that rebuilt every column, which are the slow ones to replay.
         self._landmarks: deque[tuple[Project, Sheet]] = deque(maxlen=LANDMARKS_KEPT)
         self.project = project or Project()
         self.path = path
         self.sheet = self._sheet_of(self.project)
+        self._announced = self.project, self.sheet
 
     @property
     def table(self) -> Table:
@@ -71,6 +75,7 @@ class Document(QObject):
         if sheet:
             self._landmarks.append((project, sheet))
         self.show(project)
+        self._announce()
         self.state_changed.emit()
 
     def mark_saved(self, project: Project, path: Path) -> None:
@@ -100,7 +105,7 @@ class Document(QObject):
 
     def add_column(self, name: str, label: str, values: NDArray[np.float64]) -> str:
         """Add saved values, one for each row of the grid, and return the name that they were given."""
-        column = Column(free_name(name, self.table), Kind.CONTINUOUS, values, label=label, missing=())
+        column = Column(free_name(name, self.table), Kind.CONTINUOUS, values, label=label, real=EVERY_SUSPECT)
         self.apply(SaveColumn(saved=Attached(Table((column,)))))
         return column.name
 
@@ -141,10 +146,13 @@ class Document(QObject):
 
     def show(self, project: Project) -> None:
         """Make `project` current, outside the undo stack: only the stack's own commands call this."""
-        before, sheet = self.project, self.sheet
-        if not _same_data(project, before):
+        if not _same_data(project, self.project):
             self.sheet = self._sheet_of(project)
         self.project = project
+
+    def _announce(self) -> None:
+        (before, sheet), project = self._announced, self.project
+        self._announced = project, self.sheet
         if self.sheet is not sheet:
             self.data_changed.emit()
         if project.analyses != before.analyses or project.notes != before.notes:

@@ -20,6 +20,7 @@ from gui.recovery import Autosave
 from gui.save_dialog import ask_where_to_save
 
 AUTOSAVE_MILLISECONDS = 10_000
+SAVING = "save project"
 
 
 class Saver(QObject):
@@ -33,6 +34,7 @@ class Saver(QObject):
         self._warned = False
         # The file as this window last read or wrote it.
         self._known: tuple[Path, int] | None = None
+        self._after_saving: list[Callable[[], object]] = []
         self.timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
         self.timer.timeout.connect(self.autosave)
         for signal in (document.data_changed, document.analyses_changed, document.undo_stack.cleanChanged):
@@ -66,15 +68,23 @@ class Saver(QObject):
         title = tr("Opening “{name}”…", name=path.name)
         runner_of(self._window).submit("open project", work, lambda loaded: show(*loaded), title=title)
 
-    def _finish_typing(self) -> None:
+    def finish_typing(self) -> None:
         """A cell or a field enters its text when it loses the focus."""
         if focused := self._window.focusWidget():
             focused.clearFocus()
             if focused.isVisible():
                 focused.setFocus()
 
+    def _put_off(self, act: Callable[[], object]) -> bool:
+        """If a save is under way, `act` waits for it to succeed: overtaking it would leave its file unwritten."""
+        if saving := runner_of(self._window).is_running(SAVING):
+            self._after_saving.append(act)
+        return saving
+
     def save(self, then: Callable[[], object] | None = None) -> None:
-        self._finish_typing()
+        self.finish_typing()
+        if self._put_off(partial(self.save, then)):
+            return
         path = self._document.path
         if path is None:
             self.save_as(then)
@@ -90,23 +100,35 @@ class Saver(QObject):
         ask_where_to_save(self._window, tr("Save the project"), self._name(), formats, chosen, folder)
 
     def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        if self._put_off(partial(self.save_to, path, then)):
+            return
         project = self._document.project
+        waiting = self._after_saving = [partial(self._close_if_saved, then)] if then else []
 
         def done(_: None) -> None:
             self._known = _stamp(path)
             self._document.mark_saved(project, path)
             self.saved.emit(path)
-            if then:
-                self.ask_before_closing(then)
+            for act in waiting:
+                act()
 
         title = tr("Saving “{name}”…", name=path.name)
-        runner_of(self._window).submit("save project", lambda: save(project, path), done, title=title)
+        runner_of(self._window).submit(SAVING, lambda: save(project, path), done, title=title)
 
-    def ask_before_closing(self, proceed: Callable[[], object]) -> None:
-        self._finish_typing()
-        if not self._document.modified:
-            proceed()
-            return
+    def may_close(self, close: Callable[[], object]) -> bool:
+        """If not, `close` is called later: once the work is saved, or the user has given it up."""
+        self.finish_typing()
+        if self._put_off(partial(self._close_if_saved, close)):
+            return False
+        if self._document.modified:
+            self._ask_before_closing(close)
+        return not self._document.modified
+
+    def _close_if_saved(self, close: Callable[[], object]) -> None:
+        if self.may_close(close):
+            close()
+
+    def _ask_before_closing(self, proceed: Callable[[], object]) -> None:
         question = msg("Save the changes to “{name}”?", name=self._name())
         box = message_box(self._window, question, QMessageBox.Icon.Question)
         accept = box.addButton(tr("Save"), QMessageBox.ButtonRole.AcceptRole)

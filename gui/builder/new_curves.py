@@ -46,10 +46,8 @@ class Editor(FieldEditor):
         ask_what_to_open(self, render(self.control.label), file_filter(), self._read, Mode.ExistingFiles)
 
     def _read(self, *paths: Path) -> None:
-        runner, slot = runner_of(self), object()
-        self.destroyed.connect(lambda: runner.cancel(slot))
         work = partial(read_new_curves, paths, self.options)
-        runner.submit(slot, work, self._add, title=tr("Reading the recordings…"))
+        runner_of(self).submit(object(), work, self._add, title=tr("Reading the recordings…"), owner=self)
 
     def _add(self, curves: tuple[NewCurve, ...]) -> None:
         self.commit((*self.options.new_curves, *curves))

@@ -132,7 +132,7 @@ class PreviewDialog(QDialog):
         self._remarks.setEnabled(False)
         self.summary.setText(tr("Reading…"))
         work = partial(previewed, self._read, settings)
-        self._runner.submit(self, work, self._show, self._show_refusal, title=self.windowTitle())
+        self._runner.submit(self, work, self._show, self._show_refusal, title=self.windowTitle(), owner=self)
 
     def _show_refusal(self, refusal: Refusal) -> None:
         self.problem.setText(str(refusal))

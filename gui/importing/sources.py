@@ -27,9 +27,11 @@ def file_filter(*, projects: bool = True) -> str:
     return f"{title} ({' '.join([f'*{SUFFIX}'] * projects + patterns)});;{tr('All files')} (*)"
 
 
-def import_file(parent: QWidget, path: Path, done: Done, settings: dict[str, Any] | None = None) -> None:
-    """`settings` are those of an earlier import, to read the next export in the same way."""
-    _start(parent, path.name, partial(read_file, path), from_json(Settings, settings or {}), done)
+def import_file(
+    parent: QWidget, path: Path, done: Done, settings: dict[str, Any] | None = None, rather_than: str | None = None
+) -> None:
+    """`settings` are those of an earlier import. Among several sheets, another than `rather_than` is proposed."""
+    _start(parent, path.name, partial(read_file, path), from_json(Settings, settings or {}), done, rather_than)
 
 
 def import_clipboard(parent: QWidget, done: Done) -> None:
@@ -40,7 +42,16 @@ def import_clipboard(parent: QWidget, done: Done) -> None:
         inform(parent, msg("There is nothing to paste. Copy a block of cells from a spreadsheet, with its header."))
 
 
-def _start(parent: QWidget, title: str, read: Reader, settings: Settings, done: Done, *, ask: bool = False) -> None:
+def _start(
+    parent: QWidget,
+    title: str,
+    read: Reader,
+    settings: Settings,
+    done: Done,
+    rather_than: str | None = None,
+    *,
+    ask: bool = False,
+) -> None:
     def show(outcome: Preview | Refusal) -> None:
         dialog = PreviewDialog(parent, title, read, settings, outcome, several_sheets=ask)
         dialog.chosen.connect(done)
@@ -55,7 +66,8 @@ def _start(parent: QWidget, title: str, read: Reader, settings: Settings, done: 
 
     def failed(refusal: Refusal) -> None:
         if isinstance(refusal, SeveralSheets):
-            _start(parent, title, read, changed(settings, sheet=refusal.names[0]), done, ask=True)
+            proposed = next(name for name in refusal.names if name != rather_than)
+            _start(parent, title, read, changed(settings, sheet=proposed), done, ask=True)
         elif isinstance(refusal, NoSuchSheet):
             _start(parent, title, read, changed(settings, sheet=None), done)
         elif isinstance(refusal, Misshapen):
@@ -64,4 +76,5 @@ def _start(parent: QWidget, title: str, read: Reader, settings: Settings, done: 
             show_refusal(parent, refusal)
 
     work = partial(previewed, read, settings)
-    runner_of(parent).submit(("import", read), work, arrived, failed, title=tr("Reading {name}", name=title))
+    reading = tr("Reading {name}", name=title)
+    runner_of(parent).submit(("import", read), work, arrived, failed, title=reading, owner=parent)

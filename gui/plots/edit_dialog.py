@@ -149,7 +149,7 @@ class EditDialog(QDialog):
             image.setDevicePixelRatio(ratio)
             return image, proof.size_cm
 
-        self._runner.submit(self, draw, self._show_proof, title="")
+        self._runner.submit(self, draw, self._show_proof, title="", owner=self)
 
     def _show_proof(self, proof: tuple[QImage, tuple[float, float]]) -> None:
         image, (width, height) = proof
