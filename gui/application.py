@@ -29,10 +29,10 @@ def collect_garbage() -> None:
 
 class Application(QApplication):
     def __init__(self) -> None:
-        if sys.platform == "win32":
+        if sys.platform == "win32" and Path(sys.executable).stem.lower().startswith("python"):
             from ctypes import windll
 
-            # Otherwise the taskbar shows Python's icon.
+            # Otherwise the taskbar shows Python's icon. The installed Clinistat.exe has an identity of its own.
             windll.shell32.SetCurrentProcessExplicitAppUserModelID(WINDOWS_APP_ID)
         super().__init__(sys.argv[:1])
         self.setApplicationName("Clinistat")
