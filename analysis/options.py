@@ -98,7 +98,9 @@ class Variable(Record, frozen=True, kw_only=True):
 
     type: Literal["continuous", "categorical"] | None = None
     reference: Value | None = None
+    # An empty list says that there are no codes at all; beside other codes, `real` clears a suspect value.
     missing: tuple[Value, ...] | None = None
+    real: tuple[Value, ...] = ()
     center: float | Literal["mean"] | None = None
     per: Annotated[float, msgspec.Meta(gt=0)] | None = None
     form: Form = "linear"

@@ -1,10 +1,9 @@
 """How an analysis file answers the questions that the window would ask."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
-from analysis.data.questions import Question, open_question
+from analysis.data.questions import Question, answered, open_question
 from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.options import Value, Variable
@@ -18,26 +17,27 @@ def with_remedy(refusal: Refusal, table: Table, declared: dict[str, Variable]) -
     name = refusal.question_on
     if name is None or name not in table:
         return refusal
-    known = declared.get(name, Variable()).missing
-    question = open_question(table[name] if known is None else replace(table[name], missing=known))
+    said = declared.get(name, Variable())
+    question = open_question(answered(table[name], said))
     if question is None:
         return refusal
-    answers = [json.dumps(answer, ensure_ascii=False)[1:-1] for answer in _answers(name, question, known or ())]
+    answers = [json.dumps(answer, ensure_ascii=False)[1:-1] for answer in _answers(name, question, said)]
     remedy = msg("In the analysis file, write {first} or {second}.", first=answers[0], second=answers[1])
     return Refusal(compose("{cause} {remedy}", cause=refusal.message, remedy=remedy))
 
 
-def _answers(name: str, question: Question, known: tuple[Value, ...]) -> list[dict[str, Any]]:
+def _answers(name: str, question: Question, said: Variable) -> list[dict[str, Any]]:
     def imported(**settings: str) -> dict[str, Any]:
         return {"import": {"columns": {name: settings}}}
 
-    def missing(codes: tuple[Value, ...]) -> dict[str, Any]:
-        return {"variables": {name: {"missing": codes}}}
+    def declared(**keys: tuple[Value, ...]) -> dict[str, Any]:
+        return {"variables": {name: keys}}
 
-    codes = missing((*known, *question.values[:MOST_CODES_SHOWN]))
+    known, values = said.missing or (), question.values[:MOST_CODES_SHOWN]
+    codes = declared(missing=(*known, *values))
     return {
         "decimal": [imported(decimal=","), imported(decimal=".")],
         "dates": [imported(dates="dmy"), imported(dates="mdy")],
-        "code": [codes, missing(())],
+        "code": [codes, declared(missing=known, real=(*said.real, *values)) if known else declared(missing=())],
         "unread": [codes, imported(type="categorical")],
     }[question.kind]

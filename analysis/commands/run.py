@@ -41,7 +41,7 @@ def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> 
 def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -> None:
     from analysis.data import project_file
     from analysis.data.project import replay
-    from analysis.data.replace import failures, replace_data
+    from analysis.data.replace import failures, joins_read_again, replace_data
 
     project = project_file.load(path)
     if not project.analyses:
@@ -51,7 +51,7 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         remarks = list(failures(sheet))
     else:
         imported = _read_again(data, from_json(Settings, project.settings))
-        replacement = replace_data(project, imported.table)
+        replacement = replace_data(project, imported.table, joins=joins_read_again(project, data))
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *(note.message for note in imported.notes)]
     analyses = [reported(analysis, sheet.analysed) for analysis in project.analyses]

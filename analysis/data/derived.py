@@ -11,7 +11,7 @@ from analysis.data.cells import empty_column
 from analysis.data.describing import categories, described
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.syntax import names_in, renamed
-from analysis.data.questions import require_settled
+from analysis.data.questions import EVERY_SUSPECT, require_settled
 from analysis.data.steps import Cut, Description, Formula, Recode, Rescale, Rule
 from analysis.data.table import Column, Kind, Level, Table
 from analysis.errors import Refusal
@@ -59,7 +59,7 @@ def derive(name: str, derivation: Derivation, table: Table) -> tuple[Column, Der
     """The variable's column. One that cannot be computed is empty, and stops the analyses that use it."""
     inputs = inputs_of(sources(derivation.rule), table)
     try:
-        column = replace(_computed(derivation.rule, table), name=name, missing=(), blocked=first_doubt(inputs))
+        column = replace(_computed(derivation.rule, table), name=name, real=EVERY_SUSPECT, blocked=first_doubt(inputs))
         for description in derivation.descriptions:
             column = described(column, description)
         failure = None
@@ -89,7 +89,7 @@ def _recoded(source: Column, rule: Recode) -> Column:
     merged: dict[str, tuple[int, str]] = {}
     codes = [
         merged.setdefault(name.casefold(), (len(merged), name))[0]
-        if name and not any(map(level.is_named, source.missing or ()))
+        if name and not any(map(level.is_named, source.missing))
         else -1
         for name, level in zip(names, source.levels, strict=True)
     ]

@@ -17,7 +17,7 @@ MOST_LEVELS = 5000
 def described(column: Column, changes: Description) -> Column:
     if changes.kind is not UNSET:
         column = converted(column, changes.kind)
-    stated = {name: getattr(changes, name) for name in ("label", "unit", "reference", "missing")}
+    stated = {name: getattr(changes, name) for name in ("label", "unit", "reference", "missing", "real")}
     column = replace(column, **{name: value for name, value in stated.items() if value is not UNSET})
     if column.kind is not Kind.CATEGORICAL:
         return column
@@ -62,7 +62,9 @@ def converted(column: Column, kind: Kind) -> Column:
     if read.unread is not None and not read.present.any():
         wanted = msg("“{name}” holds no date.", name=column.name)
         raise Refusal(wanted if kind is Kind.DATE else msg("“{name}” holds no number.", name=column.name))
-    return replace(read, name=column.name, label=column.label, unit=column.unit, missing=column.missing)
+    return replace(
+        read, name=column.name, label=column.label, unit=column.unit, missing=column.missing, real=column.real
+    )
 
 
 def as_texts(column: Column) -> np.ndarray:

@@ -9,12 +9,17 @@ from numpy.typing import NDArray
 from analysis.data.derived import first_doubt, inputs_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
-from analysis.data.formula.syntax import names_in
-from analysis.data.questions import open_question
+from analysis.data.formula.syntax import equalities, names_in
+from analysis.data.names import likely_id, searchable
+from analysis.data.questions import EVERY_SUSPECT, open_question
 from analysis.data.steps import SetFilter
 from analysis.data.table import Column, FilterCount, Kind, Table
 from analysis.errors import Refusal
 from analysis.text import Message, msg
+
+SAMPLED_ROWS = 10_000
+# With more different values than this, a variable is not a grouping.
+MOST_GROUPS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +60,8 @@ class Selection:
             # A mask is the quicker way through strings, and positions through numbers.
             taken = column.take(self.keeps if column.kind is Kind.TEXT else self.rows)
             # What is beyond doubt among all the rows is so among a few: 99 is an age, even beside only 60 to 65.
-            missing = column.missing if open_question(column) else column.missing or ()
-            self._taken[column] = replace(taken, missing=missing, blocked=self.blocked or column.blocked)
+            real = column.real if open_question(column) else EVERY_SUSPECT
+            self._taken[column] = replace(taken, real=real, blocked=self.blocked or column.blocked)
         return self._taken[column]
 
 
@@ -70,12 +75,32 @@ def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | N
         return previous
     verdicts = {step.name: judge(step.formula, table) for step in active}
     keeps, counts, blocked = np.ones(len(table), bool), [], first_doubt(inputs)
-    for name, verdict in verdicts.items():
-        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps))))
+    for step, (name, verdict) in zip(active, verdicts.items(), strict=True):
+        personal = not verdict.failure and _names_patients(step, table)
+        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal))
         keeps &= verdict.keeps
         if verdict.failure:
             blocked = Refusal(filter_failure(name, verdict.failure))
     return Selection(key, verdicts, keeps, np.flatnonzero(keeps), tuple(counts), blocked)
+
+
+def _names_patients(step: SetFilter, table: Table) -> bool:
+    """Whether the name, as “record ≠ 1043” does, repeats a value that the formula uses to single out patients."""
+    name = searchable(step.name)
+    for variable, value in equalities(step.formula):
+        column = table.get(variable)
+        # A number or a date can be written in several ways.
+        quoted = searchable(value) in name or (value[:1].isdigit() and any(map(str.isdigit, name)))
+        if quoted and (column is None or _tells_patients_apart(column)):
+            return True
+    return False
+
+
+def _tells_patients_apart(column: Column) -> bool:
+    if column.kind in (Kind.TEXT, Kind.DATE) or likely_id([column.name]):
+        return True
+    sample = column.values[:SAMPLED_ROWS]
+    return len(np.unique(sample)) > min(MOST_GROUPS, len(sample) // 2)
 
 
 def filter_failure(name: str, cause: Message) -> Message:

@@ -1,14 +1,16 @@
 """Adding a second sheet's columns by patient id."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
-from analysis.data.cells import picked
+from analysis.data.cells import cells_of, picked, with_cells
 from analysis.data.matching import Positions, group_rows
 from analysis.data.names import free_name, likely_id, searchable
 from analysis.data.steps import Join
-from analysis.data.table import Table
+from analysis.data.table import Column, Table
 from analysis.errors import Refusal
 from analysis.text import msg
 
@@ -24,6 +26,23 @@ class Pairing:
     # Rows of the data: one for each repeated id, and those whose id the second sheet lacks.
     repeated: Positions
     unmatched: Positions
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A join that has been made, under the names that the variables have now."""
+
+    step: Join
+    # Each joined variable, and its column in the second sheet.
+    columns: dict[str, Column]
+
+    def renamed(self, old: str, new: str) -> "Link":
+        step = structs.replace(self.step, key=new) if self.step.key == old else self.step
+        return Link(step, {new if name == old else name: column for name, column in self.columns.items()})
+
+    def without(self, names: Container[str]) -> "Link":
+        kept = {name: column for name, column in self.columns.items() if name not in names}
+        return Link(self.step, {} if self.step.key in names else kept)
 
 
 def pair_rows(table: Table, step: Join) -> Pairing:
@@ -49,17 +68,36 @@ def _one_each(groups: Positions, wanted: np.ndarray) -> Positions:
     return rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
 
 
-def joined_table(table: Table, step: Join) -> Table:
-    pairing, other = pair_rows(table, step), step.other.table
-    if len(pairing.duplicated) and step.duplicates is None:
-        ids = [other[step.other_key].cell(row) for row in pairing.duplicated[:5]]
-        raise Refusal(msg("Some ids have several rows in the second sheet: {ids}. Say which row to use.", ids=ids))
-    taken, added = set(table.names), []
-    for column in other.columns:
+def joined_table(table: Table, step: Join) -> tuple[Table, Link]:
+    partners, taken, added = _partners(table, step), set(table.names), {}
+    for column in step.other.table.columns:
         if column.name != step.other_key:
-            added.append(replace(picked(column, pairing.partners), name=free_name(column.name, taken)))
-            taken.add(added[-1].name)
-    return table.with_columns(added)
+            name = free_name(column.name, taken)
+            added[name] = column
+            taken.add(name)
+    columns = (replace(picked(column, partners), name=name) for name, column in added.items())
+    return table.with_columns(columns), Link(step, added)
+
+
+def rematched(before: Table, after: Table, link: Link) -> Table:
+    """`after`, where the rows whose id has changed hold the second sheet's values for their new id."""
+    key = link.step.key
+    if not link.columns or before[key] is after[key]:
+        return after
+    was, partners = pair_rows(before, link.step).partners, _partners(after, link.step)
+    rows = np.flatnonzero(was != partners)
+    if not len(rows):
+        return after
+    cells = {name: cells_of(picked(theirs, partners[rows])) for name, theirs in link.columns.items()}
+    return after.with_columns(with_cells(after[name], rows, each) for name, each in cells.items())
+
+
+def _partners(table: Table, step: Join) -> Positions:
+    pairing = pair_rows(table, step)
+    if len(pairing.duplicated) and step.duplicates is None:
+        ids = [step.other.table[step.other_key].cell(row) for row in pairing.duplicated[:5]]
+        raise Refusal(msg("Some ids have several rows in the second sheet: {ids}. Say which row to use.", ids=ids))
+    return pairing.partners
 
 
 def likely_keys(table: Table, other: Table) -> tuple[str, str]:

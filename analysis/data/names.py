@@ -8,7 +8,7 @@ from itertools import count
 from analysis.errors import Refusal
 from analysis.text import msg
 
-_ID = r"(?<![a-z])(id|ipp|nip|mrn|patient|subject|sujet|identifiant|dossier)(?![a-z])"
+_ID = r"(?<![a-z])(id|ipp|nip|mrn|patiente?|participante?|subject|sujet|identifiant|dossier|n°)(?![a-z])"
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:

@@ -1,7 +1,7 @@
 """What is ambiguous about a column. An open question stops only the analyses that use that column."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from analysis.data.spelling import EITHER_WAY, MISSING_OR_CODE, read_date, read_either_way, two_letter_codes
 from analysis.data.table import Column, Kind
 from analysis.errors import Refusal
-from analysis.options import Value
+from analysis.options import Value, Variable
 from analysis.text import Message, msg
 
 _WHOLE_NINES = [sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(1, 10)]
 NINES = np.array([*_WHOLE_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, -99.9, -99.99, -999.9, -999.99])
+# As a column's `real` values, these leave no code to ask about.
+EVERY_SUSPECT: tuple[Value, ...] = (*NINES.tolist(), *MISSING_OR_CODE)
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,14 @@ class Question:
 
 def open_question(column: Column) -> Question | None:
     return _unread_cells(column) or _possible_missing_codes(column) or _possible_missing_words(column)
+
+
+def answered(column: Column, variable: Variable) -> Column:
+    """The column with what one analysis says of its codes."""
+    if variable.missing is None and not variable.real:
+        return column
+    real = EVERY_SUSPECT if variable.missing == () else (*column.real, *variable.real)
+    return replace(column, missing=(*column.missing, *(variable.missing or ())), real=real)
 
 
 def require_settled(column: Column) -> None:
@@ -75,9 +85,9 @@ def _is_two_dates(word: str) -> bool:
 
 def _possible_missing_codes(column: Column) -> Question | None:
     """Values made of nines that lie beyond the other values by more than their range."""
-    if column.kind is not Kind.CONTINUOUS or not len(column) or column.missing is not None:
+    if column.kind is not Kind.CONTINUOUS or not len(column) or column.real is EVERY_SUSPECT:
         return None
-    values = column.values
+    values = column.numbers
     if not np.isin([np.fmin.reduce(values), np.fmax.reduce(values)], NINES).any():
         return None
     nines = np.isin(values, NINES)
@@ -85,7 +95,8 @@ def _possible_missing_codes(column: Column) -> Question | None:
     if not len(others):
         return None
     low, high = others.min(), others.max()
-    codes = [code for code in np.unique(values[nines]).tolist() if max(code - high, low - code) > high - low]
+    suspects = (code for code in np.unique(values[nines]).tolist() if code not in column.real)
+    codes = [code for code in suspects if max(code - high, low - code) > high - low]
     if not codes:
         return None
     message = msg(
@@ -98,11 +109,11 @@ def _possible_missing_codes(column: Column) -> Question | None:
 
 def _possible_missing_words(column: Column) -> Question | None:
     """NA among EU, AS and AF."""
-    if column.kind is not Kind.CATEGORICAL or column.missing is not None:
+    if column.kind is not Kind.CATEGORICAL:
         return None
-    words = {str(level.value) for level in column.levels}
-    doubtful = [word for word in MISSING_OR_CODE if word in words]
-    if not doubtful or not two_letter_codes(words - set(doubtful)):
+    words = {str(level.value) for level in column.levels}.difference(column.missing)
+    doubtful = [word for word in MISSING_OR_CODE if word in words and word not in column.real]
+    if not doubtful or not two_letter_codes(words.difference(MISSING_OR_CODE)):
         return None
     message = msg(
         "“{name}” holds {values} among other two-letter codes. Say whether that is a code for “missing”.",

@@ -152,7 +152,8 @@ def _with_diagnoses(files: Table, spelt: list[str], diagnoses: Table, key: str) 
         problems.append(msg("Not in the table of diagnoses, so treated as new patients: {ids}.", ids=ids))
     if ids := named(diagnoses[key], pairing.unused):
         problems.append(msg("In the table of diagnoses, but without a recording: {ids}.", ids=ids))
-    return joined_table(files.with_columns(keys.columns), join).with_columns([files["id"]]), problems
+    joined, _ = joined_table(files.with_columns(keys.columns), join)
+    return joined.with_columns([files["id"]]), problems
 
 
 def _sample_columns(recordings: list[tuple[RecordingFile, Column]], force_name: str, taken: list[str]) -> list[Column]:

@@ -4,23 +4,30 @@ Steps name rows by position, which means nothing in another file. So the old and
 by side, each old row is followed to its counterpart, and what has no sure counterpart is dropped and reported.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
-from msgspec import structs
+from msgspec import UNSET, structs
 
 from analysis.data import steps
 from analysis.data.cells import cells_of, picked
 from analysis.data.filters import filter_failure
 from analysis.data.joining import pair_rows
 from analysis.data.matching import Positions, counterparts, group_rows
+from analysis.data.names import likely_id
 from analysis.data.previews import MOST_LISTED, listed
 from analysis.data.project import Project
 from analysis.data.questions import open_question
+from analysis.data.readers import read_file
+from analysis.data.readers.settings import Settings
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import step_title
 from analysis.data.table import Column, Table
+from analysis.errors import Refusal
+from analysis.options import from_json
 from analysis.progress import checkpoint
 from analysis.text import Message, Text, msg, plural
 
@@ -35,18 +42,32 @@ class Replacement:
 
 
 def declared_id(project: Project) -> str:
-    """The imported column that an analysis takes for the patient's id, or ""."""
+    """The imported column that an analysis takes for the patient's id; else the one named like an id; else ""."""
     for name in (analysis.options.get("id") for analysis in project.analyses):
         for step in reversed(project.steps):
             if isinstance(step, steps.Rename) and step.to == name:
                 name = step.name
         if isinstance(name, str) and name in project.source:
             return name
-    return ""
+    return likely_id(project.source.names)
 
 
-def replace_data(project: Project, new: Table, id_name: str | None = None) -> Replacement:
-    """`id_name` is the column that identifies patients: by default the analyses' own, and "" for none."""
+def joins_read_again(project: Project, path: Path) -> dict[int, steps.Join]:
+    """By their place among the steps, the joins of the data's own workbook, with the sheets of this new one."""
+    renewed = {}
+    for index, step in enumerate(project.steps):
+        if isinstance(step, steps.Join) and step.settings is not None:
+            # A sheet that is gone keeps its old copy, which `replace_data` reports.
+            with suppress(Refusal):
+                table = read_file(path, from_json(Settings, step.settings)).table
+                renewed[index] = structs.replace(step, other=steps.Attached(table))
+    return renewed
+
+
+def replace_data(
+    project: Project, new: Table, id_name: str | None = None, joins: Mapping[int, steps.Join] | None = None
+) -> Replacement:
+    """`id_name` identifies patients ("" for no column). `joins` take the place of the steps at their positions."""
     id_name = declared_id(project) if id_name is None else id_name
     new = Table(tuple(_titled_as(project.source.get(column.name), column) for column in new.columns))
     followed = any(map(names_rows, project.steps))
@@ -54,10 +75,11 @@ def replace_data(project: Project, new: Table, id_name: str | None = None) -> Re
     walk = _Walk(Sheet(project.source), Sheet(new), rows, id_name)
     for index, step in enumerate(project.steps):
         checkpoint(index / len(project.steps))
-        walk.take(step)
+        walk.take(step, (joins or {}).get(index))
     problems = (
         *_lost_columns(project.source, new),
-        *_new_doubts(project.source, new),
+        *_changed_types(project.source, new),
+        *_new_doubts(walk.old.table, walk.new.table),
         *walk.problems,
         *failures(walk.new),
     )
@@ -88,11 +110,14 @@ def _lost_columns(old: Table, new: Table) -> Iterator[Message]:
         )
 
 
-def _new_doubts(old: Table, new: Table) -> Iterator[Message]:
+def _changed_types(old: Table, new: Table) -> Iterator[Message]:
     for now in (column for column in new.columns if column.name in old):
         if old[now.name].kind is not now.kind:
             yield msg("“{name}” is not of the same type as before.", name=now.name)
-        # A question answered on the old data is not asked again, so a value that it did not cover is reported.
+
+
+def _new_doubts(old: Table, new: Table) -> Iterator[Message]:
+    for now in (column for column in new.columns if column.name in old):
         asked, question = open_question(old[now.name]), open_question(now)
         if question and not set(question.values) <= set(asked.values if asked else ()):
             yield question.message
@@ -122,10 +147,13 @@ class _Walk:
         self.problems: list[Message] = []
         self.remarks: list[Message] = []
 
-    def take(self, step: steps.Step) -> None:
+    def take(self, step: steps.Step, renewed: steps.Join | None) -> None:
         old = self.old.replayed([step])
         old_took = len(old.skipped) == len(self.old.skipped)
         carried = self._carried(step) if old_took else None if names_rows(step) else step
+        if isinstance(step, steps.Join):
+            carried = renewed or step
+            self._report_sheet(step, renewed)
         new = self.new.replayed([carried] if carried else [])
         new_took = len(new.skipped) == len(self.new.skipped)
         self._follow(step, carried, len(old.table), old_took, new_took)
@@ -155,6 +183,12 @@ class _Walk:
         match step:
             case steps.EditCells():
                 return self._edit(step)
+            case steps.Describe() if step.changes.missing is not UNSET and step.name in self.new.table:
+                # The user's list was written without the codes that only the new file declares.
+                known = (*self.old.table[step.name].missing, *step.changes.missing)
+                fresh = (code for code in self.new.table[step.name].missing if code not in known)
+                codes = (*step.changes.missing, *fresh)
+                return structs.replace(step, changes=structs.replace(step.changes, missing=codes))
             case steps.DeleteRows():
                 here = np.array(step.rows, np.intp)
                 there = self.rows[here]
@@ -207,6 +241,19 @@ class _Walk:
             )
         kept = tuple(values[index] for index in np.flatnonzero(same))
         return structs.replace(step, rows=tuple(there[same].tolist()), values=kept) if kept else None
+
+    def _report_sheet(self, step: steps.Join, renewed: steps.Join | None) -> None:
+        old = step.other.table
+        names = [name for name in old.names if name != step.other_key]
+        shown = listed(names, len(names))
+        if renewed:
+            self.problems += [*_lost_columns(old, renewed.other.table), *_changed_types(old, renewed.other.table)]
+            self.remarks.append(msg("The joined sheet is renewed: {names}.", names=shown))
+        else:
+            message = msg(
+                "The joined sheet is still the old one: {names}. Join its new export to renew it.", names=shown
+            )
+            (self.remarks if step.settings is None else self.problems).append(message)
 
     def _remark(self, step: steps.Step) -> None:
         if isinstance(step, steps.AddRows):

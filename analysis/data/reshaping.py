@@ -8,11 +8,12 @@ from itertools import takewhile
 import numpy as np
 
 from analysis.data.cells import picked
-from analysis.data.questions import open_question
+from analysis.data.questions import NINES, open_question
 from analysis.data.readers.limits import check_shape
 from analysis.data.steps import Reshape, Stack
 from analysis.data.table import STRINGS, Column, Kind, Level, Table
 from analysis.errors import Refusal
+from analysis.options import Value
 from analysis.text import msg
 
 _NUMBERED = re.compile(r"(.*?)([0-9]+(?:[.,][0-9]+)?)([^0-9]*)", re.DOTALL)
@@ -53,7 +54,9 @@ def lengthened(table: Table, step: Reshape) -> Table:
     rows, visits = np.divmod(np.arange(len(table) * count), count)
     subject = [Column(step.subject, Kind.TEXT, (rows + 1).astype(STRINGS))] if step.subject else []
     kept = [column.take(rows) for column in table.columns if column.name not in stacked]
-    time = Column(step.time, Kind.CATEGORICAL, visits.astype(np.int32), tuple(map(Level, step.occasions)), missing=())
+    time = Column(
+        step.time, Kind.CATEGORICAL, visits.astype(np.int32), tuple(map(Level, step.occasions)), real=step.occasions
+    )
     if not any(isinstance(occasion, str) for occasion in step.occasions):
         time = time.as_continuous()
     measured = [_stacked(stack.name, [table[name] for name in stack.columns]) for stack in step.stacks]
@@ -64,7 +67,7 @@ def _stacked(name: str, columns: list[Column]) -> Column:
     for column in columns:
         column.require_unblocked()
     # Each column has its own missing codes, so they are emptied; an open question passes to the new column.
-    missing = None if any(map(open_question, columns)) else ()
+    real = _real_codes(columns)
     columns = [_without_codes(column) for column in columns]
     kinds = {column.kind for column in columns if column.present.any() or column.unread is not None} or {
         Kind.CONTINUOUS
@@ -79,7 +82,15 @@ def _stacked(name: str, columns: list[Column]) -> Column:
         blank = np.zeros(len(columns[0]), STRINGS)
         unread = np.stack([blank if column.unread is None else column.unread for column in columns], axis=1).ravel()
     values = np.stack([column.numbers for column in columns], axis=1).ravel()
-    return Column(name, kinds.pop(), values, unit=unit, missing=missing, unread=unread)
+    return Column(name, kinds.pop(), values, unit=unit, real=real, unread=unread)
+
+
+def _real_codes(columns: list[Column]) -> tuple[Value, ...]:
+    """The nines that raise no doubt in any of the columns."""
+    measured = [replace(column, unread=None) for column in columns if column.kind is Kind.CONTINUOUS]
+    asked = {value for question in map(open_question, measured) if question for value in question.values}
+    held = {code for column in measured for code in NINES[np.isin(NINES, column.numbers)].tolist()}
+    return tuple(sorted(held - asked))
 
 
 def _without_codes(column: Column) -> Column:
@@ -92,6 +103,7 @@ def _without_codes(column: Column) -> Column:
 
 
 def _stacked_levels(name: str, columns: list[Column]) -> Column:
+    real = tuple(dict.fromkeys(value for column in columns for value in column.real))
     levels: dict[float | str, Level] = {}
     for level in (level for column in columns for level in column.levels):
         known = levels.setdefault(level.value, level)
@@ -108,4 +120,4 @@ def _stacked_levels(name: str, columns: list[Column]) -> Column:
     codes = [
         np.array([*(positions[level.value] for level in each.levels), -1], np.int32)[each.codes] for each in columns
     ]
-    return Column(name, Kind.CATEGORICAL, np.stack(codes, axis=1).ravel(), tuple(levels.values()))
+    return Column(name, Kind.CATEGORICAL, np.stack(codes, axis=1).ravel(), tuple(levels.values()), real=real)

@@ -6,7 +6,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
-from msgspec import structs
+from msgspec import UNSET, structs
 
 from analysis.data import steps
 from analysis.data.cells import empty_column, picked, with_cells, with_values_replaced
@@ -14,7 +14,7 @@ from analysis.data.derived import Derivation, derive, inputs_of, sources, with_s
 from analysis.data.describing import described
 from analysis.data.filters import Selection, select
 from analysis.data.formula.syntax import names_in, renamed
-from analysis.data.joining import joined_table
+from analysis.data.joining import Link, joined_table, rematched
 from analysis.data.names import require_free
 from analysis.data.readers.limits import check_shape
 from analysis.data.reshaping import lengthened
@@ -32,6 +32,9 @@ class Sheet:
     derived: dict[str, Derivation] = field(default_factory=dict)
     filters: tuple[SetFilter, ...] = ()
     selection: Selection | None = None
+    links: tuple[Link, ...] = ()
+    # A variable that can no longer follow one of its sources since a reshape, and that source.
+    cut_off: tuple[tuple[str, str], ...] = ()
     # Steps that these data did not allow, with the cause of each.
     skipped: tuple[tuple[Step, Message], ...] = ()
 
@@ -43,6 +46,7 @@ class Sheet:
         """Take the user's new steps, or refuse them all."""
         sheet = self
         for step in taken:
+            _require_followed(sheet, step)
             sheet = _take(sheet, step)
         sheet = _up_to_date(sheet)
         for step in taken:
@@ -107,9 +111,9 @@ def _take(sheet: Sheet, step: Step) -> Sheet:
         case steps.EditCells():
             if len(step.values) not in (1, len(step.rows)):
                 raise _no_such_rows()
-            return sheet.with_columns(with_cells(sheet.editable(step.name), _positions(step.rows, table), step.values))
+            return _edited(sheet, with_cells(sheet.editable(step.name), _positions(step.rows, table), step.values))
         case steps.ReplaceValues():
-            return sheet.with_columns(with_values_replaced(sheet.editable(step.name), dict(step.pairs)))
+            return _edited(sheet, with_values_replaced(sheet.editable(step.name), dict(step.pairs)))
         case steps.AddRows():
             check_shape(len(table) + step.count, len(table.columns))
             return _with_rows(sheet, np.append(table.rows, np.full(step.count, -1)))
@@ -138,7 +142,32 @@ def _take(sheet: Sheet, step: Step) -> Sheet:
             return _reshaped(_recomputed(sheet), step)
         case steps.Join():
             sheet = _recomputed(sheet)
-            return replace(sheet, table=joined_table(sheet.table, step))
+            table, link = joined_table(sheet.table, step)
+            return replace(sheet, table=table, links=(*sheet.links, link))
+
+
+def _edited(sheet: Sheet, column: Column) -> Sheet:
+    after = sheet.with_columns(column)
+    for link in sheet.links:
+        if link.step.key in sheet.derived:
+            sheet, after = _recomputed(sheet), _recomputed(after)
+        after = replace(after, table=rematched(sheet.table, after.table, link))
+    return after
+
+
+def _require_followed(sheet: Sheet, step: Step) -> None:
+    """Refuse a change of values that would leave a variable out of date."""
+    if not isinstance(step, steps.EditCells | steps.ReplaceValues | steps.Derive | steps.Describe):
+        return
+    stale = [name for name, source in sheet.cut_off if source == step.name]
+    if stale and not (isinstance(step, steps.Describe) and step.changes.missing is UNSET):
+        message = msg(
+            "“{name}” was obtained from “{source}” before the reshape, and would not follow this change. "
+            "Undo the reshape to make it, or delete “{name}” first.",
+            name=stale[0],
+            source=step.name,
+        )
+        raise Refusal(message)
 
 
 def _no_such_rows() -> Refusal:
@@ -183,7 +212,9 @@ def _without(sheet: Sheet, names: tuple[str, ...]) -> Sheet:
     columns = tuple(column for column in sheet.table.columns if column.name not in names)
     if not columns:
         raise Refusal(msg("The data must keep at least one variable."))
-    return replace(sheet, table=Table(columns), derived=derived)
+    links = tuple(link.without(names) for link in sheet.links)
+    cut_off = tuple(pair for pair in sheet.cut_off if set(pair).isdisjoint(names))
+    return replace(sheet, table=Table(columns), derived=derived, links=links, cut_off=cut_off)
 
 
 def _renamed(sheet: Sheet, old: str, new: str) -> Sheet:
@@ -197,7 +228,14 @@ def _renamed(sheet: Sheet, old: str, new: str) -> Sheet:
             for name, each in sheet.derived.items()
         },
         filters=tuple(structs.replace(each, formula=renamed(each.formula, old, new)) for each in sheet.filters),
+        links=tuple(link.renamed(old, new) for link in sheet.links),
+        cut_off=_pairs_renamed(sheet.cut_off, {old: new}),
     )
+
+
+def _pairs_renamed(pairs: Iterable[tuple[str, str]], names: dict[str, str]) -> tuple[tuple[str, str], ...]:
+    now = ((names.get(name, name), names.get(source, source)) for name, source in pairs)
+    return tuple((name, source) for name, source in dict.fromkeys(now) if name != source)
 
 
 def _described(sheet: Sheet, step: steps.Describe) -> Sheet:
@@ -219,7 +257,7 @@ def _with_derived(sheet: Sheet, step: steps.Derive) -> Sheet:
 
 
 def _reshaped(sheet: Sheet, step: steps.Reshape) -> Sheet:
-    stacked = {name for stack in step.stacks for name in stack.columns}
+    stacked = {name: stack.name for stack in step.stacks for name in stack.columns}
     _require_unfiltered(sheet, stacked)
     table = lengthened(sheet.table, step)
     seen: set[str] = set()
@@ -227,7 +265,20 @@ def _reshaped(sheet: Sheet, step: steps.Reshape) -> Sheet:
         require_free(column.name, seen)
         seen.add(column.name)
     # A variable whose source was stacked keeps its values, but has nothing left to follow.
-    derived = {name: each for name, each in sheet.derived.items() if stacked.isdisjoint([name, *sources(each.rule)])}
-    for name in sheet.derived.keys() - derived.keys():
+    lost = [name for name, each in sheet.derived.items() if stacked.keys() & {name, *sources(each.rule)}]
+    for name in lost:
         sheet.table[name].require_unblocked()
-    return _all_stale(sheet, table, derived)
+    cut_off = [(name, source) for name in lost for source in _origins(name, sheet.derived) if source in sheet.table]
+    links = tuple(link.without(stacked) for link in sheet.links)
+    for link, left in zip(sheet.links, links, strict=True):
+        cut_off += [(name, link.step.key) for name in link.columns if name not in left.columns]
+    sheet = replace(sheet, links=links, cut_off=_pairs_renamed((*sheet.cut_off, *cut_off), stacked))
+    return _all_stale(sheet, table, {name: each for name, each in sheet.derived.items() if name not in lost})
+
+
+def _origins(name: str, derived: dict[str, Derivation]) -> list[str]:
+    """Its sources, their own, and so on."""
+    found = [name]
+    for each in found:
+        found += [source for source in sources(derived[each].rule) if source not in found] if each in derived else []
+    return found[1:]

@@ -1,6 +1,6 @@
 """The steps of a preparation, as the project file stores them. `sheet.py` carries them out."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
@@ -36,6 +36,7 @@ class Description(Record, frozen=True, kw_only=True):
     labels: tuple[Level, ...] = ()
     reference: Value | UnsetType | None = UNSET
     missing: tuple[Value, ...] | UnsetType = UNSET
+    real: tuple[Value, ...] | UnsetType = UNSET
 
 
 class Formula(Tagged, frozen=True, kw_only=True):
@@ -159,6 +160,8 @@ class Join(Tagged, frozen=True, kw_only=True):
     other_key: str
     # What an id with several rows in the second sheet gets; None refuses such a sheet.
     duplicates: Literal["first", "last", "missing"] | None = None
+    # Where the sheet is part of the data's own workbook, the settings that read it: a new export renews it too.
+    settings: dict[str, Any] | None = None
 
 
 Step = (

@@ -29,7 +29,8 @@ class StoredColumn(Record, frozen=True, kw_only=True):
     label: str = ""
     unit: str = ""
     reference: Value | None = None
-    missing: tuple[Value, ...] | None = None
+    missing: tuple[Value, ...] = ()
+    real: tuple[Value, ...] = ()
 
 
 def stored_columns(table: Table) -> list[StoredColumn]:

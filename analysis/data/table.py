@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,9 @@ class Column:
     label: str = ""
     unit: str = ""
     reference: Value | None = None
-    # Values that stand for "missing". None until somebody has said, even if only to say there are none.
-    missing: tuple[Value, ...] | None = None
+    # Values that stand for "missing", and values that only look as if they did.
+    missing: tuple[Value, ...] = ()
+    real: tuple[Value, ...] = ()
     # In a column of numbers or dates, the text of the cells that are neither (NaN in `values`), "" elsewhere.
     unread: NDArray[Any] | None = None
     # Why analyses must not use the values: a source of this derived variable, or of a filter, is missing or in doubt.
@@ -79,7 +81,7 @@ class Column:
             raise Refusal(self.blocked.message, question_on=self.blocked.question_on)
 
     def is_missing_code(self, value: Value) -> bool:
-        return any(Level(value).is_named(code) for code in self.missing or ())
+        return any(Level(value).is_named(code) for code in self.missing)
 
     @cached_property
     def codes(self) -> NDArray[np.int32]:
@@ -97,7 +99,7 @@ class Column:
         if self.kind is Kind.CATEGORICAL:
             used = self.without_unused_levels()
             return np.array([*map(self._level_number, used.levels), np.nan])[used.values]
-        codes = [number for number in map(_as_number, self.missing or ()) if number is not None]
+        codes = [number for number in map(_as_number, self.missing) if number is not None]
         return np.where(np.isin(self.values, codes), np.nan, self.values) if codes else self.values
 
     def _level_number(self, level: Level) -> float:
@@ -163,12 +165,14 @@ class Column:
         return replace(self, values=positions[self.codes], levels=levels)
 
     def level_index(self, name: Value) -> int:
-        """The position of the level with this label or, failing that, this value."""
+        """The position of the level with this label or, failing that, this value. 1 and true also name a TRUE."""
         labelled = (
             index for index, level in enumerate(self.levels) if level.label and Level(level.label).is_named(name)
         )
         valued = (index for index, level in enumerate(self.levels) if level.is_named(name))
-        found = next(labelled, next(valued, None))
+        words = {1: ("true", "vrai"), 0: ("false", "faux")}.get(name, ()) if not isinstance(name, str) else ()
+        logical = (index for index, level in enumerate(self.levels) if any(map(level.is_named, words)))
+        found = next(chain(labelled, valued, logical), None)
         if found is None:
             raise Refusal(
                 msg(
@@ -197,6 +201,8 @@ def date_text(days: float) -> str:
 class FilterCount:
     name: Text
     removed: int
+    # Whether the name quotes a value that singles out patients.
+    personal: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.data.levels import event_index
-from analysis.data.questions import require_settled
+from analysis.data.questions import answered, require_settled
 from analysis.data.table import Column, FilterCount, Kind, Table
 from analysis.errors import Refusal
 from analysis.options import Options, Value, Variable
 from analysis.text import Text, joined, msg, plural
 
 MOST_IDS_SHOWN = 12
+MOST_POOLED_SHOWN = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +103,15 @@ class Sample:
         return self[name].as_categorical().without_unused_levels()
 
     def events(self, name: str, event: Value | None) -> tuple[NDArray[np.float64], Text]:
-        """A yes/no outcome as 0 and 1, and the name of the event."""
+        """A yes/no outcome as 0 and 1, and the name of the event, which says so where other values are pooled."""
         column = self.factor(name)
         index = event_index(column, event)
-        return (column.codes == index).astype(np.float64), column.levels[index].title
+        others = [level.title for level in column.levels]
+        title = others.pop(index)
+        if len(others) > 1:
+            others[MOST_POOLED_SHOWN:] = ["…"] * (len(others) > MOST_POOLED_SHOWN)
+            title = msg("{event} (vs {others})", event=title, others=others)
+        return (column.codes == index).astype(np.float64), title
 
     @cached_property
     def members(self) -> Members:
@@ -144,8 +150,7 @@ class Sample:
 
 def declared(column: Column, variable: Variable) -> Column:
     """The column as one analysis declares it. One with an open question is refused."""
-    if variable.missing is not None:
-        column = replace(column, missing=(*(column.missing or ()), *variable.missing))
+    column = answered(column, variable)
     if variable.reference is not None:
         column = replace(column, reference=variable.reference)
     require_settled(column)

@@ -42,7 +42,8 @@ def _result(result: Result, identifying: Set[str]) -> Result:
 def _filter(step: FilterCount, identifying: Set[str]) -> FilterCount:
     """A filter that the user has not named goes by its condition, such as “id ≠ 98”."""
     name = render(step.name)
-    if any(re.search(rf"(?<!\w){re.escape(variable)}(?!\w)", name, re.IGNORECASE) for variable in identifying):
+    mentions = (re.search(rf"(?<!\w){re.escape(variable)}(?!\w)", name, re.IGNORECASE) for variable in identifying)
+    if step.personal or any(mentions):
         return replace(step, name=msg("Individual patients"))
     return step
 

@@ -32,7 +32,7 @@ def factor(column: Column, variable: Variable) -> Column:
     if column not in _distinct:
         few = len(_glance(column).levels) <= MOST_LEVELS_OFFERED
         _distinct[column] = _as_factor(column, np.unique(column.values) if few else column.values[:0])
-    missing = (*(column.missing or ()), *(variable.missing or ()))
+    missing = (*column.missing, *(variable.missing or ()))
     reference = column.reference if variable.reference is None else variable.reference
     return replace(_distinct[column], missing=missing, reference=reference).without_unused_levels()
 

@@ -1,6 +1,7 @@
 """Asking a column's open question. The answer is a step of the preparation, so it is asked once and can be undone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -18,6 +19,10 @@ from gui.widgets import column as stacked
 from gui.widgets import em
 
 MOST_REPLACED = 50
+DETECTION_LIMITS = msg(
+    "A result beyond an assay’s limit is not unknown: making it missing drops the most extreme patients. It is usual "
+    "to take half the lower limit, or the upper limit itself, and to say so in the methods."
+)
 
 
 def settle(parent: QWidget, document: Document, column_name: str) -> None:
@@ -40,6 +45,9 @@ def settle(parent: QWidget, document: Document, column_name: str) -> None:
     if question.kind == "unread":
         WordsDialog(parent, column, question, answer).open()
         return
+    if question.kind == "code":
+        # 99 may be a code where 9 is a count, so each is asked about on its own.
+        question = open_question(replace(column, real=(*column.real, *question.values[:-1]))) or question
     box = message_box(parent, question.message, QMessageBox.Icon.Question)
     for title, step in _answers(column, question):
         box.addButton(literal(title), QMessageBox.ButtonRole.AcceptRole).clicked.connect(
@@ -63,8 +71,12 @@ def reading_choices(question: Question) -> dict[str, Message]:
 
 def _answers(column: Column, question: Question) -> list[tuple[Message, Step]]:
     if question.kind == "code":
-        choices = ((msg("It means “missing”"), question.values), (msg("It is a real value"), ()))
-        return [(title, Describe(name=column.name, changes=Description(missing=codes))) for title, codes in choices]
+        (code,) = question.values
+        choices = (
+            (msg("It means “missing”"), Description(missing=(*column.missing, code))),
+            (msg("It is a real value"), Description(real=(*column.real, code))),
+        )
+        return [(title, Describe(name=column.name, changes=changes)) for title, changes in choices]
     words = list(map(str, question.values))
     readings = zip(*(both_readings(question, word) for word in words), strict=True)
     return [
@@ -88,9 +100,12 @@ class WordsDialog(QDialog):
             "to make it missing.",
             name=column.name,
         )
-        stacked(label(asked, wrap=True), self._form(), self.problem, self._buttons(), on=self, margin=14, spacing=10)
+        limits = label(DETECTION_LIMITS, "muted", wrap=True)
+        parts = label(asked, wrap=True), self._form(), limits, self.problem, self._buttons()
+        stacked(*parts, on=self, margin=14, spacing=10)
         self.problem.hide()
-        self.resize(em(self, 32), em(self, 10 + 2 * min(len(self.fields), 8)))
+        limits.setVisible(any(word.startswith(tuple("<>≤≥")) for word in self._words))
+        self.resize(em(self, 32), em(self, 13 + 2 * min(len(self.fields), 8)))
         self.finished.connect(self.deleteLater)
 
     def _form(self) -> QScrollArea:

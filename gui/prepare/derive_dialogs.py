@@ -109,7 +109,7 @@ class RecodeDialog(DeriveDialog):
         usable = [
             (level, count)
             for level, count in zip(levels, counts, strict=True)
-            if not any(map(level.is_named, source.missing or ()))
+            if not any(map(level.is_named, source.missing))
         ]
         usable = usable if len(usable) <= MOST_RECODED else []
         self._levels = tuple(level for level, _ in usable)

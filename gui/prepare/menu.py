@@ -8,17 +8,16 @@ from typing import Any
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from analysis.data.readers.settings import Imported
 from analysis.text import render, tr
 from gui import opening
 from gui.document import Document
 from gui.grid import DataTab
-from gui.importing import export_data, file_filter, import_file
+from gui.importing import export_data, file_filter
 from gui.open_dialog import ask_what_to_open
 from gui.prepare.actions import NEW_VARIABLES, Opener
 from gui.prepare.filter_dialog import FilterDialog
-from gui.prepare.replace_dialog import ReplaceDialog
-from gui.prepare.table_dialogs import JoinDialog, ReshapeDialog
+from gui.prepare.second_file import join_file, replace_with_file
+from gui.prepare.table_dialogs import ReshapeDialog
 
 
 def data_actions(owner: QWidget, document: Document) -> list[QAction | None]:
@@ -56,14 +55,3 @@ def data_actions(owner: QWidget, document: Document) -> list[QAction | None]:
 
 def _ask(window: QWidget, title: str, use: Callable[[QWidget, Document, Path], None], document: Document) -> None:
     ask_what_to_open(window, title, file_filter(projects=False), partial(use, window, document))
-
-
-def join_file(window: QWidget, document: Document, path: Path) -> None:
-    import_file(window, path, lambda read: JoinDialog(window, document, read.table).open())
-
-
-def replace_with_file(window: QWidget, document: Document, path: Path) -> None:
-    def compare(read: Imported) -> None:
-        ReplaceDialog(window, document, read.table, read.origin, read.settings).open()
-
-    import_file(window, path, compare, document.project.settings)

@@ -1,14 +1,14 @@
 """Taking next month's export: what can be reapplied is shown before anything changes."""
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QWidget
 
-from analysis.data.names import likely_id
+from analysis.data.readers.settings import Imported
 from analysis.data.replace import Replacement, declared_id, names_rows, replace_data
-from analysis.data.table import Table
+from analysis.data.steps import Join
 from analysis.text import Text, msg, tr
 from gui.background import compute
 from gui.document import Document
@@ -19,17 +19,16 @@ from gui.widgets import column, em
 
 
 class ReplaceDialog(QDialog):
-    def __init__(
-        self, parent: QWidget, document: Document, table: Table, origin: str, settings: dict[str, Any]
-    ) -> None:
+    def __init__(self, parent: QWidget, document: Document, data: Imported, joins: dict[int, Join], name: str) -> None:
+        """`name` is the new file's. Where it renews only a joined sheet, `data` are the project's own."""
         super().__init__(parent.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Replace the data"))
-        self._document, self._table, self._origin, self._settings = document, table, origin, settings
+        self._document, self._data, self._joins = document, data, joins
         self._replacement: Replacement | None = None
         project = document.project
         ids: list[tuple[str, Text]] = [("", msg("All their values")), *((name, name) for name in project.source.names)]
-        self.id = Pick(tr("Recognise patients by"), ids, declared_id(project) or likely_id(project.source.names))
+        self.id = Pick(tr("Recognise patients by"), ids, declared_id(project))
         self.problems, self.remarks, report, rows = Banner("warning"), Banner("info"), QWidget(), QWidget()
         why = tr(
             "Your edits and deletions are made again only on the same patient. An id finds those whose values changed."
@@ -39,9 +38,7 @@ class ReplaceDialog(QDialog):
         scrolled, buttons = QScrollArea(widgetResizable=True), dialog_buttons(self, tr("Replace"))
         scrolled.setWidget(report)
         self.ok = buttons.button(QDialogButtonBox.StandardButton.Ok)
-        explanation = tr(
-            "“{name}” replaces the data. Every step is reapplied and every analysis refitted.", name=origin
-        )
+        explanation = tr("“{name}” replaces the data. Every step is reapplied and every analysis refitted.", name=name)
         column(label(explanation, wrap=True), rows, scrolled, buttons, on=self, margin=16, spacing=12)
         rows.setVisible(any(map(names_rows, project.steps)))
         self.resize(em(self, 38), em(self, 24))
@@ -50,11 +47,12 @@ class ReplaceDialog(QDialog):
         self._compare()
 
     def _compare(self) -> None:
-        project, table, id_name = self._document.project, self._table, self.id.value
+        project, table, id_name = self._document.project, self._data.table, self.id.value
         self.ok.setEnabled(False)
         larger = max(table, project.source, key=len)
         title = tr("Reapplying the steps…")
-        compute(self, larger, "replace", lambda: replace_data(project, table, id_name), self._show, title=title)
+        work = partial(replace_data, project, table, id_name, self._joins)
+        compute(self, larger, "replace", work, self._show, title=title)
 
     def _show(self, replacement: Replacement) -> None:
         self._replacement = replacement
@@ -66,6 +64,6 @@ class ReplaceDialog(QDialog):
     def accept(self) -> None:
         super().accept()
         if self._replacement:
-            project = replace(self._replacement.project, origin=self._origin, settings=self._settings)
+            project = replace(self._replacement.project, origin=self._data.origin, settings=self._data.settings)
             project = replace(project, analyses=self._document.project.analyses, notes=self._document.project.notes)
             self._document.change(tr("Replace the data"), project, self._replacement.sheet)

@@ -1,6 +1,7 @@
 """Reshaping the table, and joining a second sheet to it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
@@ -66,9 +67,9 @@ class ReshapeDialog(StepDialog):
 
 
 class JoinDialog(StepDialog):
-    def __init__(self, parent: QWidget, document: Document, other: Table) -> None:
+    def __init__(self, parent: QWidget, document: Document, other: Table, settings: dict[str, Any] | None) -> None:
         super().__init__(parent, document, tr("Join a second sheet"), tr("Join"))
-        self._other = Attached(other)
+        self._other, self._settings = Attached(other), settings
         key, other_key = likely_keys(self.table, other)
         self.key = VariablePick(tr("Id in your data"), self.table, key)
         self.other_key = VariablePick(tr("Id in the second sheet"), other, other_key)
@@ -87,4 +88,5 @@ class JoinDialog(StepDialog):
 
     def steps(self) -> Sequence[Step]:
         key, other_key = self.key.column.name, self.other_key.column.name
-        return [Join(other=self._other, key=key, other_key=other_key, duplicates=self.duplicates.value)]
+        duplicates = self.duplicates.value
+        return [Join(other=self._other, key=key, other_key=other_key, duplicates=duplicates, settings=self._settings)]

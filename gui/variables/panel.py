@@ -53,7 +53,7 @@ class VariablePanel(QWidget):
         self.setEnabled(shown is not None)
         if shown is None:
             return
-        codes = "; ".join(render(Level(code).title) for code in shown.missing or ())
+        codes = "; ".join(render(Level(code).title) for code in shown.missing)
         texts = {self.name: shown.name, self.label: shown.label, self.unit: shown.unit, self.codes: codes}
         for field, text in texts.items():
             # A summary that arrives while the user types must not wipe the typing.

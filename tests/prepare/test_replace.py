@@ -40,10 +40,10 @@ def test_edits_and_deletions_follow_their_patients():
 
 def test_a_changed_row_needs_an_id():
     new = changed(changed(ward(), "height", 0, 166.0), "height", 1, 181.0)
-    without = replace_data(CORRECTED, new)
+    without = replace_data(CORRECTED, new, "")
     assert (ages(without)["001"], ages(without)["002"]) == ("34", "71")
     assert "may be back: #1" in problems(without) and "“age” were not made again" in problems(without)
-    with_id = replace_data(CORRECTED, new, "id")
+    with_id = replace_data(CORRECTED, new)
     assert "001" not in ages(with_id) and ages(with_id)["002"] == "17" and not with_id.problems
 
 

@@ -114,6 +114,6 @@ def _excel_cells(column: Column) -> list[Any]:
 
 def _write_dictionary(sheet: Any, table: Table) -> None:
     for number, column in enumerate(table.columns, 1):
-        codes = "; ".join(render(Level(code).title) for code in column.missing or ())
+        codes = "; ".join(render(Level(code).title) for code in column.missing)
         for position, cell in enumerate((column.name, column.label, column.unit, codes)):
             sheet.write_string(number, position, cell)

@@ -62,6 +62,18 @@ def names_in(formula: str) -> list[str]:
     return list(dict.fromkeys(token.value for token in tokens(formula) if token.kind == "name"))
 
 
+def equalities(formula: str) -> list[tuple[str, str]]:
+    """Each variable that is tested for being, or not being, a written value; and that value."""
+    found, pending = [], [parse(formula)]
+    while pending:
+        node = pending.pop()
+        pending += node.arguments
+        sides = {argument.token.kind: argument.token.value for argument in node.arguments}
+        if node.token.value in ("=", "≠") and "name" in sides:
+            found += [(sides["name"], sides[kind]) for kind in ("number", "text") if kind in sides]
+    return found
+
+
 def renamed(formula: str, old: str, new: str) -> str:
     for token in reversed(tokens(formula)):
         if token.kind == "name" and token.value == old:

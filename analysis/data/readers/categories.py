@@ -53,11 +53,12 @@ def categories(
     recoded = np.array([positions.get(merged.get(spelling, spelling), -1) for spelling in spellings], np.int32)
     notes = [_merged_note(name, merged)] if merged else []
     # Kept as levels and declared missing, so that the Variables tab can bring them back.
-    declared: tuple[str, ...] | None = None if settings.missing_words else ()
+    declared: tuple[str, ...] = ()
     if settings.missing_words and missing and not in_doubt:
         declared = tuple(sorted(missing))
         notes.append(missing_note(name, list(missing), sum(counts[word] for word in missing)))
-    return Column(name, Kind.CATEGORICAL, recoded[codes], tuple(map(Level, titles)), missing=declared), notes
+    real = () if settings.missing_words else tuple(sorted(missing))
+    return Column(name, Kind.CATEGORICAL, recoded[codes], tuple(map(Level, titles)), missing=declared, real=real), notes
 
 
 def _merged(counts: Counter[str], missing: set[str]) -> dict[str, str]:

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from analysis.data.readers.arrays import select
 from analysis.data.readers.cells import read_columns
 from analysis.data.readers.layout import Header, distinct_names, footer_length
 from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Separator, Settings
+from analysis.data.readers.subtotals import subtotal_rows
 from analysis.data.table import Column, Kind, Table
 from analysis.text import msg, plural
 
@@ -23,7 +25,10 @@ def read_grid(header: Header, body: list[pa.ChunkedArray], settings: Settings, s
     length = len(body[0]) if body else 0
     if settings.drop_footer:
         length -= _footer(body, notes)
-    cells = {name: body.pop(0).slice(0, length) for name in names}
+    body[:] = [cells.slice(0, length) for cells in body]
+    if settings.drop_footer:
+        length -= _drop_subtotals(body, notes)
+    cells = {name: body.pop(0) for name in names}
     columns, empty = [], np.ones(length, bool)
     for read, own, unit in zip(read_columns(cells, settings, separator), written, units, strict=True):
         if own or not read.blank.all():
@@ -63,6 +68,22 @@ def _footer(body: list[pa.ChunkedArray], notes: list[Note]) -> int:
         )
         notes.append(Note(message, "drop_footer"))
     return total - end + length
+
+
+def _drop_subtotals(body: list[pa.ChunkedArray], notes: list[Note]) -> int:
+    labels = subtotal_rows(body)
+    if labels:
+        kept = np.ones(len(body[0]), bool)
+        kept[list(labels)] = False
+        body[:] = [pa.chunked_array([select(cells.combine_chunks(), kept)]) for cells in body]
+        message = plural(
+            "{n} row of subtotals is left out: {cells}",
+            "{n} rows of subtotals are left out: {cells}",
+            len(labels),
+            cells=[label[:60] for label in islice(labels.values(), 4)],
+        )
+        notes.append(Note(message, "drop_footer"))
+    return len(labels)
 
 
 def _ends_with_sums(columns: list[Column]) -> bool:

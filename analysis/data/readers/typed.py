@@ -65,7 +65,7 @@ def read_stored(stored: Sequence[Stored], settings: Settings) -> Imported:
             (read,) = read_columns({name: column}, _as_words(settings, name) if own.value_labels else settings)
             column = read.column
             notes += read.notes
-        missing = (*(column.missing or ()), *own.missing) if own.missing else column.missing
+        missing = (*column.missing, *own.missing)
         column = replace(column, name=name, label=own.label if own.label != name else "", missing=missing)
         if own.value_labels and wanted != "continuous":
             column = _labelled(column, own.value_labels, always=wanted == "categorical")

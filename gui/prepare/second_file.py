@@ -1,0 +1,61 @@
+"""What a second file does to an open project: it is joined to the data, or it replaces them."""
+
+from functools import partial
+from pathlib import Path
+
+from msgspec import structs
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from analysis.data.readers.settings import Imported
+from analysis.data.replace import joins_read_again
+from analysis.data.steps import Attached, Join
+from analysis.text import msg, tr
+from gui.document import Document
+from gui.importing import import_file
+from gui.jobs import runner_of
+from gui.messages import message_box
+from gui.prepare.replace_dialog import ReplaceDialog
+from gui.prepare.table_dialogs import JoinDialog
+
+
+def replace_with_file(window: QWidget, document: Document, path: Path) -> None:
+    def compare(read: Imported) -> None:
+        def show(joins: dict[int, Join]) -> None:
+            ReplaceDialog(window, document, read, joins, path.name).open()
+
+        work = partial(joins_read_again, document.project, path)
+        runner_of(window).submit("joined sheets", work, show, title=tr("Reading {name}", name=path.name))
+
+    import_file(window, path, compare, document.project.settings)
+
+
+def join_file(window: QWidget, document: Document, path: Path) -> None:
+    own = path.name == document.project.origin
+    in_use = document.project.settings.get("sheet") if own else None
+    import_file(window, path, partial(_join, window, document, own), rather_than=in_use)
+
+
+def _join(window: QWidget, document: Document, own_workbook: bool, read: Imported) -> None:
+    project, settings = document.project, read.settings if own_workbook else None
+
+    def add() -> None:
+        JoinDialog(window, document, read.table, settings).open()
+
+    renewed = [
+        (index, structs.replace(step, other=Attached(read.table), settings=settings))
+        for index, step in enumerate(project.steps)
+        if isinstance(step, Join) and set(step.other.table.names) <= set(read.table.names)
+    ]
+    if not renewed:
+        add()
+        return
+
+    def renew() -> None:
+        data = Imported(project.source, settings=project.settings, origin=project.origin)
+        ReplaceDialog(window, document, data, dict(renewed[-1:]), read.origin).open()
+
+    box = message_box(window, msg("A sheet with these columns is already joined."), QMessageBox.Icon.Question)
+    for title, answer in ((tr("Renew its values"), renew), (tr("Add new columns"), add)):
+        box.addButton(title, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda *_, answer=answer: answer())
+    box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
+    box.open()
