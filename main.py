@@ -61,14 +61,9 @@ def _self_test(arguments: list[str]) -> int:
     parser = Parser(prog="clinistat self-test", description="Check that this installation is whole.")
     parser.add_argument("--lang", choices=list(LANGUAGES), default="en", help="the language of the summary")
     asked = parser.parse_args(arguments)
-    if sys.platform == "linux":
-        from gui.linux_libraries import obstacle
+    from gui.app import self_test
 
-        if message := obstacle():
-            raise Refusal(message)
-    from gui.self_test import run
-
-    return run(asked.lang)
+    return self_test(asked.lang)
 
 
 def _run_parser() -> Parser:

@@ -5,14 +5,28 @@ from pathlib import Path
 
 
 def run(path: Path | None = None) -> int:
-    if sys.platform == "linux":
-        from gui.linux_libraries import obstacle
-
-        if message := obstacle():
-            print(message, file=sys.stderr)
-            return 1
+    if _obstacle_reported():
+        return 1
     from gui.application import Application
 
     application = Application()
     application.start(path)
     return application.exec()
+
+
+def self_test(language: str) -> int:
+    if _obstacle_reported():
+        return 1
+    from gui.self_test import run_checks
+
+    return run_checks(language)
+
+
+def _obstacle_reported() -> bool:
+    if sys.platform == "linux":
+        from gui.linux_libraries import obstacle
+
+        if message := obstacle():
+            print(message, file=sys.stderr)
+            return True
+    return False

@@ -17,7 +17,7 @@ from gui.self_test.check import Check, Failure
 from gui.self_test.driver import Driver
 
 
-def run(language: str) -> int:
+def run_checks(language: str) -> int:
     """Prints a line for each check, in `language`. Returns 0 if all passed, else 1."""
     with TemporaryDirectory(prefix="clinistat-self-test-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)

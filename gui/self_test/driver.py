@@ -60,7 +60,8 @@ class Driver:
         self._wait()
         self._window.new_analysis(key, procedure.example_options)
         self._wait()
-        result, page = self._window.result, self._window.workspace and self._window.workspace.page
+        result, workspace = self._window.result, self._window.workspace
+        page = workspace.page if workspace else None
         if result is None or page is None:
             # The window shows a refusal, which this raises.
             procedure.run(self._window.document.analysed, procedure.example_options)
