@@ -9,10 +9,15 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from analysis import version
 from analysis.examples import EXAMPLES
+from analysis.lessons import playgrounds
+from analysis.lessons.catalogue import bundled
 from analysis.procedures.registry import CURVES
-from analysis.text import LANGUAGES, Text, tr
+from analysis.text import LANGUAGES, Text, current_language, tr
 from gui import opening, preferences
 from gui.analysis_menu import add_entries, entries_by_menu
+from gui.lessons import ask_for_lesson, open_lesson, open_playground
+from gui.manual import open_manual
+from gui.manual.pages import INDEX, Place
 from gui.messages import literal, message_box, tooltip
 from gui.theme import icon
 
@@ -46,8 +51,7 @@ class Menus(QWidget):
             self._fill_data(self._menu(tr("&Data")))
             self._add_analysis_menus()
         self._fill_view(self._menu(tr("&View")))
-        self.help = self._menu(tr("&Help"))
-        _add(self.help, tr("About Clinistat"), self._about).setMenuRole(QAction.MenuRole.AboutRole)
+        self._fill_help(self._menu(tr("&Help")))
 
     def _menu(self, title: str) -> QMenu:
         menu = QMenu(title, self)
@@ -164,6 +168,25 @@ class Menus(QWidget):
                 action.setChecked(action.data() == preferences.get(name))
 
         menu.aboutToShow.connect(tick_current)
+
+    def _fill_help(self, menu: QMenu) -> None:
+        window = self._window
+        here = _add(menu, tr("Help on this page"), partial(open_manual, window))
+        # On macOS, the system's key for help is not F1.
+        here.setShortcuts(list(dict.fromkeys([QKeySequence("F1"), *QKeySequence.keyBindings(Key.HelpContents)])))
+        _add(menu, tr("Clinistat manual"), partial(open_manual, window, Place(INDEX)))
+        menu.addSeparator()
+        lessons = menu.addMenu(tr("Lessons"))
+        for lesson in bundled(current_language()):
+            _add(lessons, lesson.title, partial(open_lesson, window, lesson.path))
+        lessons.addSeparator()
+        _add(lessons, tr("Open a lesson…"), partial(ask_for_lesson, window))
+        _add(lessons, tr("Write your own"), partial(open_manual, window, Place("lessons")))
+        playground_menu = menu.addMenu(tr("Playgrounds"))
+        for key, title in playgrounds.TITLES.items():
+            _add(playground_menu, title, partial(open_playground, window, key))
+        menu.addSeparator()
+        _add(menu, tr("About Clinistat"), self._about).setMenuRole(QAction.MenuRole.AboutRole)
 
     def _about(self) -> None:
         purpose = tr("Regression, mixed models and force curves for clinicians. It never uses the network.")

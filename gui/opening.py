@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analysis.examples import EXAMPLES
+from analysis.lessons import catalogue
 from analysis.text import render, tr
 from gui import preferences
+from gui.lessons import open_lesson
 from gui.open_dialog import ask_what_to_open
 from gui.warming import once_warm
 
@@ -33,7 +35,9 @@ def open_path(window: "MainWindow", path: Path) -> None:
         preferences.remember(path)
         _start_project(window, read.table, read.origin, read.settings)
 
-    if path.suffix.lower() != SUFFIX:
+    if path.suffix.lower() == catalogue.SUFFIX:
+        open_lesson(window, path)
+    elif path.suffix.lower() != SUFFIX:
         import_file(window, path, imported)
     elif holder := _window_holding(window, path):
         holder.raise_()

@@ -7,7 +7,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
 
 from analysis.examples import EXAMPLES
-from analysis.text import render, tr
+from analysis.lessons.catalogue import bundled
+from analysis.text import current_language, render, tr
 from gui import preferences
 from gui.messages import button, label, tooltip
 from gui.theme import icon
@@ -62,18 +63,22 @@ class StartPage(QWidget):
         examples = ((key, render(each.title), render(each.credit)) for key, each in EXAMPLES.items())
         self.recent = Shelf(tr("Recent files"), "file", recent, tr("The files that you open will be listed here."))
         self.examples = Shelf(tr("Examples"), "table", examples)
+        lessons = ((str(each.path), each.title, each.summary) for each in bundled(current_language()))
+        self.lessons = Shelf(tr("Lessons"), "lesson", lessons)
+        self.lessons.chosen.connect(self.path_chosen)
         self.recent.chosen.connect(self.path_chosen)
         self.examples.chosen.connect(self.example_chosen)
         self.shelves = row(spacing=16)
         self.shelves.addLayout(column(self._make_opener(), self.recent, spacing=16), 1)
         self.shelves.addWidget(self.examples, 1)
+        self.shelves.addWidget(self.lessons, 1)
         name = column(
             label("Clinistat", "display"),
             label(tr("From the ward’s spreadsheet to a model that you can publish."), "muted"),
             spacing=0,
         )
         page = QWidget()
-        page.setMaximumSize(em(self, 66), em(self, 42))
+        page.setMaximumSize(em(self, 76), em(self, 42))
         banner = row(picture("clinistat", em(self, 4.2)), name, None, spacing=14)
         column(banner, self.shelves, on=page, spacing=22).setStretch(1, 1)
         row(page, on=self, margin=28)

@@ -1,0 +1,1 @@
+"""Lessons: their file format, the checking of answers, and the playgrounds."""

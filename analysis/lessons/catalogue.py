@@ -1,0 +1,39 @@
+"""The bundled lessons. The start page lists them, so this imports nothing heavy."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from analysis import RESOURCES
+
+FOLDER = RESOURCES / "lessons"
+SUFFIX = ".toml"
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: Path
+    title: str
+    summary: str
+
+
+@cache
+def bundled(language: str) -> tuple[Listed, ...]:
+    """In teaching order, which is that of the files' names."""
+    return tuple(map(_listed, sorted((FOLDER / language).glob(f"*{SUFFIX}"))))
+
+
+def _listed(path: Path) -> Listed:
+    heading = tomllib.loads(path.read_text(encoding="utf-8").partition("[[step]]")[0])
+    return Listed(path, heading["title"], heading["summary"])
+
+
+def translation(path: Path, language: str) -> Path:
+    """The same lesson in this language. A teacher's own has only the one that it is written in."""
+    return FOLDER / language / path.name if path.parent.parent == FOLDER else path
+
+
+def following(path: Path, language: str) -> Listed | None:
+    return next((after for before, after in pairwise(bundled(language)) if before.path == path), None)

@@ -1,0 +1,93 @@
+"""Whether the analysis on screen is the one that a step asks for, and whether an answer agrees with its result."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal
+
+from analysis.data.project import Analysis
+from analysis.data.table import Table
+from analysis.lessons.finding import find_cell
+from analysis.lessons.lesson import Cell, Step
+from analysis.options import controls, from_json, to_json
+from analysis.procedures import registry
+from analysis.results.result import Result
+from analysis.results.table import cell_text
+from analysis.text import Message, current_language, msg
+
+Verdict = Literal["right", "wrong", "too_rough", "not_a_number"]
+# An answer may be rounded, as long as that moves it by less than this share.
+ROUGHEST = 0.05
+# In units of the last digit typed: a little over a half, for those who round a figure that is already rounded.
+ROUNDING = 0.55
+_NUMBER = re.compile(r"(-?(?:\d{1,20}\.?\d{0,20}|\.\d{1,20}))(%?)")
+
+
+def difference(step: Step, shown: Analysis | None) -> Message | None:
+    """The first thing left to do. Options that the step does not name are the student's to choose."""
+    entry = registry.REGISTRY[step.analysis]
+    if shown is None or shown.procedure != step.analysis:
+        return msg("This step needs {menu} ▸ {analysis}.", menu=entry.menu, analysis=entry.title)
+    record = registry.load(step.analysis).options
+    wanted, found = (to_json(from_json(record, options)) for options in (step.options, shown.options))
+    labelled = controls(record)
+    for key in step.options:
+        if key != "variables" and _unordered(wanted.get(key)) != _unordered(found.get(key)):
+            return msg(
+                "“{option}” is not yet as this step asks.", option=labelled[key].label if key in labelled else key
+            )
+    for name, settings in wanted.get("variables", {}).items():
+        if settings != found.get("variables", {}).get(name, {}):
+            return msg("The settings of “{name}” are not yet as this step asks.", name=name)
+    return None
+
+
+def _unordered(option: Any) -> Any:
+    """The order in which terms were added makes no other model."""
+    if isinstance(option, list):
+        return _unordered(option[0]) if len(option) == 1 else frozenset(map(_unordered, option))
+    if isinstance(option, dict):
+        return frozenset((key, _unordered(value)) for key, value in option.items())
+    return option
+
+
+@dataclass(frozen=True)
+class Expected:
+    """A cell of the result: as it is printed, and unrounded if it is a number."""
+
+    printed: str
+    number: float | None
+
+    @classmethod
+    def of(cls, cell: Cell, result: Result, data: Table) -> "Expected":
+        field, row = find_cell(result, cell, data)
+        value = row[field.key]
+        printed = cell_text(replace(field, upper=None, beside=None), row, current_language())
+        return cls(printed, float(value) if isinstance(value, Real) else None)
+
+    def judge(self, typed: str) -> Verdict:
+        answer = _bare(typed)
+        if answer == _bare(self.printed):
+            return "right"
+        if self.number is None:
+            return "wrong"
+        if not (parts := _NUMBER.fullmatch(answer)):
+            return "not_a_number"
+        given = Decimal(parts[1])
+        # Where the table prints a percentage, 65.7 and 0.657 both say it.
+        readings = [given.scaleb(-2)] if parts[2] else [given, given.scaleb(-2)][: 1 + ("%" in self.printed)]
+        verdicts = {_compare(reading, self.number) for reading in readings}
+        return "right" if "right" in verdicts else "too_rough" if "too_rough" in verdicts else "wrong"
+
+
+def _bare(text: str) -> str:
+    return "".join(text.casefold().split()).replace(",", ".").replace("−", "-").lstrip("+#")
+
+
+def _compare(given: Decimal, value: float) -> Verdict:
+    error, last_digit = abs(float(given) - value), 10.0 ** int(given.as_tuple().exponent)
+    # Zeros typed after the printed digits claim no more precision than the table has.
+    if not error <= max(ROUNDING * last_digit, abs(value) * 1e-3):
+        return "wrong"
+    return "right" if error <= ROUGHEST * abs(value) else "too_rough"

@@ -1,0 +1,93 @@
+"""Reading a lesson's file and its data. Nothing in the file is evaluated."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+import msgspec
+
+from analysis.data.project import Project
+from analysis.data.readers import opening, read_file
+from analysis.data.readers.settings import Settings
+from analysis.data.table import Table
+from analysis.errors import Refusal
+from analysis.examples import EXAMPLES
+from analysis.lessons import playgrounds
+from analysis.lessons.lesson import Lesson, Step
+from analysis.options import from_json, variables_used
+from analysis.procedures import registry
+from analysis.text import Message, Text, msg
+
+LARGEST_BYTES = 1_000_000
+
+
+def read_lesson(path: Path) -> Lesson:
+    with opening(path), path.open("rb") as file:
+        content = file.read(LARGEST_BYTES + 1)
+    if len(content) > LARGEST_BYTES:
+        raise _unusable(path, msg("It is larger than 1 MB."))
+    try:
+        # Notepad may start the file with a byte-order mark.
+        lesson = msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), Lesson)
+    except UnicodeDecodeError as error:
+        raise _unusable(path, msg("Save it as plain text, in UTF-8.")) from error
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        raise _unusable(path, msg("It does not follow the format of lessons: {cause}.", cause=str(error))) from error
+    if fault := next(_faults(lesson), None):
+        raise _unusable(path, fault)
+    return lesson
+
+
+def read_project(lesson: Lesson, path: Path) -> Project:
+    """The data of the lesson that was read from `path`. They must hold every variable that its steps use."""
+    if lesson.example:
+        example = EXAMPLES[lesson.example]
+        project = Project(example.read(), example.path.name)
+    else:
+        read = read_file(path.parent / lesson.data, Settings())
+        project = Project(read.table, read.origin, read.settings)
+    for number, step in enumerate(lesson.steps, 1):
+        if name := _absent_variable(step, project.source):
+            raise _unusable(path, _in_step(number, msg("The data have no variable named “{name}”.", name=name)))
+    return project
+
+
+def _absent_variable(step: Step, table: Table) -> str:
+    used = variables_used(from_json(registry.load(step.analysis).options, step.options)) if step.analysis else []
+    return next((name for name in used if name not in table), "")
+
+
+def _unusable(path: Path, fault: Text) -> Refusal:
+    return Refusal(msg("The lesson “{name}” cannot be opened. {fault}", name=path.name, fault=fault))
+
+
+def _in_step(number: int, fault: Message) -> Message:
+    return msg("Step {number}: {fault}", number=number, fault=fault)
+
+
+def _faults(lesson: Lesson) -> Iterator[Message]:
+    if bool(lesson.example) == bool(lesson.data):
+        yield msg("It needs either “example” or “data”, and not both.")
+    if lesson.example and lesson.example not in EXAMPLES:
+        yield msg("“{name}” is not one of {names}.", name=lesson.example, names=list(EXAMPLES))
+    # Windows' rules are the stricter: they also know drives, shares and backslashes.
+    if PureWindowsPath(lesson.data).name != lesson.data or "\0" in lesson.data:
+        yield msg("“data” must be the name of a file in the same folder as the lesson.")
+    for number, step in enumerate(lesson.steps, 1):
+        yield from (_in_step(number, fault) for fault in _step_faults(step))
+
+
+def _step_faults(step: Step) -> Iterator[Message]:
+    if step.analysis:
+        try:
+            from_json(registry.load(step.analysis).options, step.options)
+        except Refusal as refusal:
+            yield refusal.message
+    elif step.options or step.block:
+        yield msg("“options”, “show” and “answer” need an “analysis”.")
+    if step.playground and step.playground not in playgrounds.TITLES:
+        yield msg("“{name}” is not one of {names}.", name=step.playground, names=list(playgrounds.TITLES))
+    if bool(step.answer) + bool(step.choices) != bool(step.question):
+        yield msg("A “question” goes with either “answer” or “choices”.")
+    if step.choices and not 1 <= step.right <= len(step.choices):
+        yield msg("“right” must be the position of the right choice, from 1 to {count}.", count=len(step.choices))

@@ -1,0 +1,52 @@
+"""Opening lessons and playgrounds. The start page imports this, so the rest is imported once it is used."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from analysis.lessons.catalogue import SUFFIX
+from analysis.text import tr
+from gui.open_dialog import ask_what_to_open
+from gui.warming import once_warm
+
+if TYPE_CHECKING:
+    from analysis.data.project import Project
+    from analysis.lessons.lesson import Lesson
+    from gui.window import MainWindow
+
+
+def ask_for_lesson(window: "MainWindow") -> None:
+    ask_what_to_open(window, tr("Open a lesson"), f"{tr('Lessons')} (*{SUFFIX})", partial(open_lesson, window))
+
+
+@once_warm
+def open_lesson(window: "MainWindow", path: Path) -> None:
+    """It takes a new window if this one has a project, so that it replaces nobody's work."""
+    from analysis.lessons.reading import read_lesson, read_project
+    from gui.lessons.dock import LessonDock
+
+    def read() -> "tuple[Lesson, Project]":
+        lesson = read_lesson(path)
+        return lesson, read_project(lesson, path)
+
+    def start(opened: "tuple[Lesson, Project]") -> None:
+        lesson, project = opened
+        target = window.vacant()
+        target.document.reset(project)
+        LessonDock(target, lesson, path).next_requested.connect(partial(open_lesson, target))
+
+    window.runner.submit("open lesson", read, start, title=tr("Opening the lesson"))
+
+
+@once_warm
+def open_playground(beside: QWidget, key: str) -> None:
+    from gui.lessons.playground import PlaygroundWindow
+
+    window = beside.window()
+    opened = (each for each in window.findChildren(PlaygroundWindow) if each.key == key and each.isVisible())
+    shown = next(opened, None) or PlaygroundWindow(window, key)
+    shown.show()
+    shown.raise_()
+    shown.activateWindow()

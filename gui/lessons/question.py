@@ -1,0 +1,151 @@
+"""A step's question: the answer, its verdict and the explanation."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
+
+from analysis.errors import Refusal
+from analysis.lessons.checking import Verdict
+from analysis.lessons.lesson import Step
+from analysis.text import Message, msg, render, tr
+from gui.lessons.bench import Bench
+from gui.lessons.prose import as_html, prose
+from gui.messages import button, label
+from gui.widgets import column, frame, row
+
+VERDICTS: dict[Verdict, Message] = {
+    "right": msg("That is right."),
+    "wrong": msg("Not quite."),
+    "too_rough": msg("Nearly: give one more digit."),
+    "not_a_number": msg("Type one number, as the table shows it."),
+}
+
+
+@dataclass
+class Attempt:
+    """What a student has done with one question. It outlives the widgets."""
+
+    typed: str = ""
+    choice: int = 0
+    # The right answer, once it was found or asked for.
+    answer: str = ""
+    found: bool = False
+
+
+class _Choice(QWidget):
+    """A radio button whose text wraps."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.button = QRadioButton()
+        self.button.setAccessibleName(text)
+        words = label(text, wrap=True)
+        words.setMinimumWidth(1)
+        line = row(self.button, words, on=self, spacing=2)
+        line.setStretch(1, 1)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.button.click()
+        self.button.setFocus()
+
+
+class Question(QWidget):
+    # It has just said something, which should be brought into view.
+    replied = Signal()
+
+    def __init__(self, step: Step, attempt: Attempt, bench: Bench) -> None:
+        super().__init__()
+        self._step, self._attempt, self._bench = step, attempt, bench
+        self.choices = QButtonGroup(self)
+        self.check_button = button(tr("Check my answer"), self._check)
+        self.reveal_button = button(tr("Show the answer"), self._reveal, "link")
+        self.verdict, self.details, self.reply = label(role="strong", wrap=True), prose(), frame("info")
+        column(self.verdict, self.details, self.reveal_button, on=self.reply, margin=10)
+        parts = [*self._make_choices(), row(self.check_button, None)] if step.choices else [self._make_field()]
+        column(prose(step.question, "strong"), *parts, self.reply, on=self, spacing=8)
+        self.reply.hide()
+        if attempt.answer:
+            self._explain()
+
+    def _make_field(self) -> QWidget:
+        self.field = QLineEdit(self._attempt.typed, placeholderText=tr("Your answer"), maxLength=60)
+        self.field.setAccessibleName(self._step.question.replace("**", ""))
+        self.field.textChanged.connect(self._keep_typed)
+        line = QWidget()
+        row(self.field, self.check_button, on=line)
+        return line
+
+    def _make_choices(self) -> list[_Choice]:
+        choices = [_Choice(text) for text in self._step.choices]
+        for number, choice in enumerate(choices, 1):
+            self.choices.addButton(choice.button, number)
+            choice.button.setChecked(number == self._attempt.choice)
+        self.choices.idToggled.connect(self._keep_choice)
+        return choices
+
+    def _keep_typed(self, text: str) -> None:
+        self._attempt.typed = text
+
+    def _keep_choice(self) -> None:
+        self._attempt.choice = max(self.choices.checkedId(), 0)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._check()
+        else:
+            super().keyPressEvent(event)
+
+    def _right_answer(self) -> str:
+        step = self._step
+        return step.choices[step.right - 1] if step.choices else self._bench.expected(step).printed
+
+    def _judge(self) -> Verdict:
+        if self._step.choices:
+            return "right" if self._attempt.choice == self._step.right else "wrong"
+        return self._bench.expected(self._step).judge(self._attempt.typed)
+
+    def _check(self) -> None:
+        try:
+            verdict = self._judge()
+        except Refusal as refusal:
+            self.say_not_ready(refusal)
+            return
+        if verdict == "right":
+            self._attempt.found = self._attempt.found or not self._attempt.answer
+            self._attempt.answer = self._right_answer()
+            self._explain(render(VERDICTS[verdict]))
+        elif self._attempt.choice or self._attempt.typed.strip():
+            self._say("warning", render(VERDICTS[verdict]), self._step.hint, offer_answer=True)
+        else:
+            self._say("warning", tr("Give an answer first."), self._step.hint, offer_answer=True)
+
+    def _reveal(self) -> None:
+        try:
+            self._attempt.answer = self._right_answer()
+        except Refusal as refusal:
+            self.say_not_ready(refusal)
+            return
+        self.check_button.setFocus()
+        self._explain()
+
+    def say_not_ready(self, refusal: Refusal) -> None:
+        self._say("warning", str(refusal), tr("Follow the instructions above, or click **Do it for me**."))
+
+    def _explain(self, verdict: str = "") -> None:
+        answer = self._attempt.answer
+        explanation = self._step.explanation.replace("{answer}", answer)
+        self._say("info", verdict or tr("Answer: {answer}", answer=answer), explanation)
+
+    def _say(self, role: str, verdict: str, details: str, *, offer_answer: bool = False) -> None:
+        self.reply.setProperty("role", role)
+        self.reply.style().polish(self.reply)
+        self.verdict.setText(verdict)
+        self.details.setText(as_html(details))
+        self.details.setVisible(bool(details))
+        self.reveal_button.setVisible(offer_answer)
+        self.reply.show()
+        if self.isVisible():
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, f"{verdict} {details}"))
+        self.replied.emit()

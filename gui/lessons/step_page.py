@@ -1,0 +1,84 @@
+"""One step of a lesson: what it teaches, what to click, and its question."""
+
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from analysis.errors import Refusal
+from analysis.lessons.lesson import Step
+from analysis.text import tr
+from gui.lessons import open_playground
+from gui.lessons.bench import Bench
+from gui.lessons.prose import numbered, prose
+from gui.lessons.question import Attempt, Question
+from gui.messages import announce, button, label
+from gui.widgets import FlowLayout, column, em, frame, picture, row
+
+# By then, a reply has taken its place.
+LAID_OUT_MS = 30
+
+
+class StepPage(QScrollArea):
+    def __init__(self, step: Step, attempt: Attempt, bench: Bench) -> None:
+        super().__init__(widgetResizable=True)
+        self._step, self._bench = step, bench
+        self._is_ready = bool(step.analysis) and bench.is_ready_for(step)
+        self.question = Question(step, attempt, bench) if step.question else None
+        self.setAccessibleName(step.title)
+        self.setAccessibleDescription(" ".join((step.text, *step.clicks)).replace("**", ""))
+        page = frame("paper")
+        layout = column(label(step.title, "heading", wrap=True), on=page, margin=12, spacing=10)
+        if step.text:
+            layout.addWidget(prose(step.text))
+        if step.clicks or step.analysis or step.playground:
+            layout.addWidget(self._make_task())
+        if self.question:
+            layout.addWidget(self.question)
+            self.question.replied.connect(lambda: QTimer.singleShot(LAID_OUT_MS, self, self._show_reply))
+        layout.addStretch(1)
+        self.setWidget(page)
+        if step.analysis:
+            self.done.setVisible(self._is_ready)
+            bench.changed.connect(self._follow_window)
+
+    def _make_task(self) -> QWidget:
+        step, card, buttons = self._step, frame("card"), FlowLayout()
+        layout = column(numbered(step.clicks), buttons, on=card, margin=10, spacing=8)
+        if step.playground:
+            buttons.addWidget(button(tr("Open the playground"), partial(open_playground, self, step.playground)))
+        if step.analysis:
+            buttons.addWidget(button(tr("Do it for me"), self._carry_out))
+            self.done = QWidget()
+            line = row(picture("passed", em(self, 1)), label(tr("Done"), "muted"), None, on=self.done)
+            if step.block:
+                line.addWidget(button(tr("Show me where"), self._point, "link"))
+            layout.addWidget(self.done)
+        return card
+
+    def _carry_out(self) -> None:
+        self._is_ready = False
+        self._bench.carry_out(self._step)
+        self._follow_window()
+        self.setFocus()
+        if self.question and self._step.answer:
+            self.question.field.setFocus()
+
+    def _follow_window(self) -> None:
+        """The moment that the step is done, the result scrolls to what it is about."""
+        was_ready, self._is_ready = self._is_ready, self._bench.is_ready_for(self._step)
+        self.done.setVisible(self._is_ready)
+        if self._is_ready and not was_ready and self._step.block:
+            QTimer.singleShot(0, self, self._point)
+
+    def _point(self) -> None:
+        try:
+            self._bench.point_at(self._step)
+        except Refusal as refusal:
+            announce(self, refusal.message)
+
+    def _show_reply(self) -> None:
+        """As much of it as fits, from its start."""
+        if self.question:
+            top = self.question.y() + self.question.reply.y()
+            self.verticalScrollBar().setValue(top - em(self, 3))

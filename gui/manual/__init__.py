@@ -1,0 +1,53 @@
+"""The bundled user manual, and the page that suits what a window shows."""
+
+from typing import TYPE_CHECKING
+
+from analysis.procedures.registry import REGISTRY
+from gui.manual.pages import INDEX, Place, place_of
+from gui.warming import once_warm
+
+if TYPE_CHECKING:
+    from gui.window import MainWindow
+
+# Where several analyses share a page: the English heading of each that is not at its top.
+HEADINGS = {
+    "summaries": "Summaries and plots",
+    "table_one": "Table 1",
+    "crosstab": "Cross-table",
+    "compare_groups": "Compare groups",
+    "correlation": "Scatter plot and correlation",
+    "binary_relation": "See the relation",
+    "biomarker": "A measurement as a test",
+    "missing_data": "Missing values",
+    "selection": "Guided selection",
+    "functional_form": "Functional form",
+    "comparison": "Compare models",
+    "crude_adjusted": "Crude and adjusted table",
+    "penalised": "Lasso and elastic net",
+    "mixed_logistic": "Yes/no outcomes",
+    "gee": "Yes/no outcomes",
+    "conditional_logistic": "Matched sets",
+    "curve_alignment": "Align and compare",
+    "curve_classification": "Diagnose",
+}
+
+
+def place_for(window: "MainWindow") -> Place:
+    from gui.workspace import DATA, RESULTS
+
+    workspace = window.workspace
+    if workspace is None:
+        return Place(INDEX)
+    if (tab := workspace.tabs.currentIndex()) != RESULTS:
+        return place_of("preparing-data", "The Data tab" if tab == DATA else "The Variables tab", "en")
+    if workspace.page is None:
+        return Place("getting-started")
+    key = workspace.page.analysis.procedure
+    return place_of(REGISTRY[key].manual_page, HEADINGS.get(key, ""), "en")
+
+
+@once_warm
+def open_manual(window: "MainWindow", place: Place | None = None) -> None:
+    from gui.manual.viewer import ManualWindow
+
+    (window.findChild(ManualWindow) or ManualWindow(window)).open_at(place or place_for(window))

@@ -1,0 +1,254 @@
+import re
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QMessageBox
+
+from analysis.lessons import playgrounds
+from analysis.lessons.catalogue import bundled
+from analysis.lessons.checking import Expected
+from analysis.text import tr
+from gui import preferences
+from gui.lessons.dock import LessonDock
+from gui.lessons.playground import PlaygroundWindow
+from gui.window import MainWindow
+from tests.catalogue import ROOT, french_entries, source_messages
+
+Key = Qt.Key
+LOGISTIC = "Regression", "Yes/no outcome: logistic regression"
+# What a student reads off the screen at each step, or the choice to make.
+ANSWERS = (
+    ("8.3", "-0.68", 2, "4.25"),
+    ("2.69", "5.03", 3, "0.199"),
+    ("2.02", "3.05", "1.06", 1),
+    ("2.00", "0.38", "3.42", "0.26"),
+    ("0.29", "36", "188", "53.6%"),
+    ("65.7", "66.2", "0.86", "38"),
+    (3, "0.95", "0.745", "0.69"),
+    ("0.47", "0.094", 2, 1),
+    (2, 3, "31", "0.282"),
+)
+
+
+def start(user, number, language="en"):
+    preferences.choose("language", language)
+    user.click_item(user.window.centralWidget().lessons.list, bundled(language)[number - 1].title)
+    user.wait()
+    return user.window.findChild(LessonDock)
+
+
+def answer(user, dock, given):
+    user.wait()
+    question = dock.page.question
+    if isinstance(given, int):
+        user.click(question.choices.button(given))
+        user.click(question.check_button)
+    else:
+        user.type(question.field, given)
+    return question.verdict.text()
+
+
+def do_it(user, dock):
+    user.press(tr("Do it for me"), dock)
+    user.wait()
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+@pytest.mark.parametrize("number", range(1, 10))
+def test_every_lesson_plays_to_its_end(user, number, language):
+    dock, on_screen, cited = start(user, number, language), [], set()
+    for position, (step, given) in enumerate(zip(dock.lesson.steps, ANSWERS[number - 1], strict=True), 1):
+        if step.analysis:
+            do_it(user, dock)
+            assert dock.page.done.isVisible()
+            assert not step.block or not user.page.pane.slots[step.block].visibleRegion().isEmpty()
+        if step.playground:
+            user.press(tr("Open the playground"), dock)
+            playground = user.window.findChild(PlaygroundWindow)
+            on_screen.append(user.words(playground))
+            user.press(tr("Close"), playground)
+        assert answer(user, dock, given % 3 + 1 if isinstance(given, int) else "777") == tr("Not quite.")
+        typed = given.replace(".", ",") if language == "fr" and isinstance(given, str) else given
+        assert answer(user, dock, typed) == tr("That is right."), step.answer and Expected.of(
+            step.answer, user.window.result, user.window.document.table
+        )
+        assert "{" not in dock.page.question.details.text()
+        cited.update(re.findall(r"\*\*(.+?)\*\*", " ".join(step.clicks)))
+        on_screen += [each.text() for each in user.window.findChildren(QAbstractButton)]
+        on_screen += [user.words(user.window.workspace), *(each.text() for each in user.window.menuBar().actions())]
+        user.screenshot(f"lesson-{number}-{position}-{language}")
+        user.click(dock.next_button)
+    assert tr("Answers that you found: {found} of {asked}.", found=4, asked=4) in user.words(dock)
+    assert user.window.width() == 1366
+    messages = source_messages() if language == "en" else (entry.msgstr for _, entry in french_entries())
+    known = "\n".join((*on_screen, *messages))
+    assert [name for names in cited for name in names.split(" ▸ ") if name not in known] == []
+
+
+def test_the_first_lesson_by_the_clicks_that_it_describes(user):
+    dock = start(user, 1)
+    assert "Describe ▸ Yes/no outcome against a measurement" in answer(user, dock, "8.3")
+    user.menu("Describe", "Yes/no outcome against a measurement: see the relation")
+    user.click_item(user.builder.variables.list, "chd", double=True)
+    assert answer(user, dock, "8.3") == "“Measurement” is not yet as this step asks."
+    user.click_item(user.builder.variables.list, "age", double=True)
+    assert answer(user, dock, "8,3 %") == "That is right."
+    user.click(dock.next_button)
+    assert not dock.page.done.isVisible()
+    user.press("Linear fit")
+    assert answer(user, dock, "-1") == "Nearly: give one more digit." and dock.page.done.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("number", "menu", "variables"),
+    [
+        (2, ("Describe", "Two categorical variables: cross-table"), ("low_weight", "stunted")),
+        (3, LOGISTIC, ("low", "smoke")),
+        (
+            5,
+            LOGISTIC,
+            ("low", "ui", "ht", "ptl", "smoke", "race", "lwt", "age"),
+        ),
+    ],
+)
+def test_double_clicks_reach_what_a_first_step_asks(user, number, menu, variables):
+    dock = start(user, number)
+    user.menu(*menu)
+    for name in variables:
+        user.click_item(user.builder.variables.list, name, double=True)
+    assert answer(user, dock, ANSWERS[number - 1][0]) == "That is right."
+
+
+def test_the_selection_and_the_mixed_model_by_their_clicks(user):
+    dock = start(user, 3)
+    dock.go_to(2)
+    user.menu("Build a model", "Which variables to keep: guided selection")
+    user.choose(user.builder.editors["model"].findChild(QComboBox), "Yes/no (logistic)")
+    for name in ("low", "age", "lwt", "race"):
+        user.click_item(user.builder.variables.list, name, double=True)
+    user.assign("exposure", "smoke")
+    assert answer(user, dock, "1.06") == "That is right."
+    user.menu("Help", "Lessons", bundled("en")[7].title)
+    user.wait()
+    user.window = MainWindow.open_windows[-1]
+    dock = user.window.findChild(LessonDock)
+    user.menu("Grouped or repeated data", "Measured outcome: linear mixed model")
+    for name in ("hba1c", "hours"):
+        user.click_item(user.builder.variables.list, name, double=True)
+    user.choose(user.builder.editors["random"].findChild(QComboBox), "Centre")
+    assert answer(user, dock, "0.47") == "That is right."
+    user.click(dock.next_button)
+    user.press("In both")
+    assert answer(user, dock, "0.094") == "That is right."
+
+
+def test_the_answer_follows_the_result_on_screen(user):
+    dock = start(user, 3)
+    do_it(user, dock)
+    user.window.document.undo_stack.undo()
+    assert not user.window.document.project.analyses and not dock.page.done.isVisible()
+    do_it(user, dock)
+    user.choose(user.builder.editors["event"].findChild(QComboBox), "No")
+    assert answer(user, dock, "2.02") == "Not quite."
+    user.press("Show the answer", dock)
+    assert dock.page.question.verdict.text() == "Answer: 0.49"
+    dock.go_to(4)
+    assert "0 of 4" in user.words(dock)
+
+
+def test_a_lesson_leaves_unsaved_work_alone(user):
+    user.open_example("sleep")
+    user.window.document.set_notes("unsaved")
+    user.menu("Help", "Lessons", bundled("en")[2].title)
+    user.wait()
+    first, second = MainWindow.open_windows
+    assert (first.document.project.notes, len(first.document.table), first.findChild(LessonDock)) == (
+        "unsaved",
+        20,
+        None,
+    )
+    assert len(second.document.table) == 189 and second.findChild(LessonDock).isVisible()
+
+
+def test_a_step_by_keyboard_alone(user):
+    dock = start(user, 2)
+
+    def tab_to(text):
+        for _ in range(8):
+            user.key(Key.Key_Tab)
+            if getattr(user.window.focusWidget(), "text", str)() == text:
+                return user.key(Key.Key_Space)
+        pytest.fail(f"Tab does not reach “{text}”")
+
+    tab_to("Do it for me")
+    user.wait()
+    QTest.keyClicks(user.window.focusWidget(), "2.7")
+    user.key(Key.Key_Return)
+    assert dock.page.question.verdict.text() == "That is right."
+    user.key(Key.Key_F6)
+    assert user.window.focusWidget() is user.builder.variables.search
+    user.key(Key.Key_F6)
+    tab_to("Continue")
+    assert dock.position == 1
+
+
+def test_language_and_large_type_keep_the_place_and_the_room(user):
+    dock = start(user, 3)
+    do_it(user, dock)
+    answer(user, dock, "2.02")
+    user.click(dock.next_button)
+    preferences.choose("language", "fr")
+    preferences.choose("theme", "dark")
+    preferences.choose("large_type", True)
+    do_it(user, dock)
+    assert answer(user, dock, "3,05") == "C’est juste." and "Confusion" in user.words(dock)
+    user.screenshot("lesson-large")
+    assert user.window.width() == 1366 and user.page.pane.width() > 400
+    dock.go_to(2)
+    do_it(user, dock)
+    user.screenshot("lesson-large-alert")
+    assert user.window.width() == 1366
+    user.click(dock.back_button)
+    user.click(dock.back_button)
+    assert dock.page.question.field.text() == "2.02"
+    user.press("Fermer la leçon", dock)
+    assert user.window.workspace.sidebar.isVisible() and user.window.result
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_the_manuals_own_lesson_plays_and_its_markup_stays_text(user, tmp_path, language):
+    written = (ROOT / "docs" / "manual" / language / "lessons.md").read_text(encoding="utf-8").split("```")[1]
+    path = tmp_path / "mine.toml"
+    path.write_text(written.replace('text = "', 'text = "<i>{0}</i> '), encoding="utf-8")
+    user.window.open_path(path)
+    user.wait()
+    dock = user.window.findChild(LessonDock)
+    do_it(user, dock)
+    assert answer(user, dock, "2.02") == "That is right." and "&lt;i&gt;{0}" in user.words(dock)
+
+
+def test_a_malformed_lesson_opens_nothing(user, tmp_path):
+    (tmp_path / "mine.toml").write_text("title = Smoking")
+    user.window.open_path(tmp_path / "mine.toml")
+    user.wait()
+    box = user.window.findChild(QMessageBox)
+    assert "“mine.toml” cannot be opened" in box.text() and "line 1" in box.text() and not user.window.workspace
+    box.accept()
+
+
+@pytest.mark.parametrize("key", playgrounds.TITLES)
+def test_each_slider_redraws_its_playground(user, key):
+    user.menu("Help", "Playgrounds", playgrounds.TITLES[key].template)
+    playground = user.window.findChild(PlaygroundWindow)
+    user.wait()
+    first = playground.readings.text()
+    for field in playground.fields.values():
+        before = [view.canvas.grab().toImage() for view in playground.views]
+        QTest.keyClick(field.handle, Key.Key_PageUp)
+        user.wait()
+        assert [view.canvas.grab().toImage() for view in playground.views] != before
+    assert playground.readings.text() != first
+    user.press("Start again", playground)
+    user.wait()
+    assert playground.readings.text() == first

@@ -1,0 +1,95 @@
+import re
+
+import pytest
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QTextCursor
+from PySide6.QtTest import QTest
+
+from analysis.procedures.registry import REGISTRY
+from gui import preferences
+from gui.manual import HEADINGS
+from gui.manual.pages import FOLDER, Place, pages, place_of, search
+from gui.manual.viewer import ManualWindow
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_the_index_links_every_page_and_no_link_is_broken(language):
+    manual = pages(language)
+    assert set(manual) == {path.stem for path in FOLDER.glob("*/*.md")}
+    for name, page in manual.items():
+        assert "![" not in page.markdown
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"`.*?`", "", page.markdown)):
+            linked = target.removesuffix(".md") or name
+            assert linked in manual and (not anchor or place_of(linked, anchor, language).heading), (name, target)
+
+
+def test_translations_have_the_same_headings():
+    english, french = ({name: len(page.passages) for name, page in pages(each).items()} for each in ("en", "fr"))
+    assert english == french
+
+
+def test_every_analysis_has_its_place():
+    assert {entry.manual_page for entry in REGISTRY.values()} <= set(pages("en"))
+    assert [
+        key for key, title in HEADINGS.items() if not place_of(REGISTRY[key].manual_page, title, "en").heading
+    ] == []
+
+
+def test_search_ignores_case_and_accents_and_puts_titles_first():
+    assert search("SELECTION guidee", "fr")[0].title == "Sélection guidée"
+    assert search("hosmer-lemeshow", "en") and not search("hosmer zebra", "en")
+
+
+def press_f1(user):
+    user.key(Qt.Key.Key_F1)
+    user.wait()
+    return user.window.findChild(ManualWindow)
+
+
+def heading_in_view(manual):
+    """The page opens with its cursor on the heading, which must be in sight."""
+    assert manual.page.viewport().rect().contains(manual.page.cursorRect())
+    return manual.page.textCursor().block().text()
+
+
+def test_f1_follows_the_tab_the_analysis_and_the_language(user):
+    manual = press_f1(user)
+    assert heading_in_view(manual) == "Clinistat manual"
+    user.open_example("lbw")
+    assert heading_in_view(press_f1(user)) == "The Data tab"
+    user.analyse("penalised")
+    assert heading_in_view(press_f1(user)) == "Lasso and elastic net"
+    preferences.choose("language", "fr")
+    user.wait()
+    assert heading_in_view(manual) == "Lasso et elastic-net"
+
+
+def test_links_back_and_search(user):
+    manual = press_f1(user)
+    link = QTextCursor(manual.page.document().find("Logistic regression"))
+    link.setPosition(link.position() - 3)
+    QTest.mouseClick(manual.page.viewport(), Qt.MouseButton.LeftButton, pos=manual.page.cursorRect(link).center())
+    assert heading_in_view(manual) == "Logistic regression"
+    user.click_item(manual.contents, "Checks")
+    user.wait()
+    assert heading_in_view(manual) == "Checks"
+    user.type(manual.search, "matched sets")
+    assert heading_in_view(manual) == "Matched sets" and manual.page.extraSelections()
+    for _ in range(3):
+        user.click(manual.back_button)
+    assert manual.place == Place("index") and not manual.back_button.isEnabled()
+    user.click(manual.forward_button)
+    manual.page.anchorClicked.emit(QUrl("../en/absent.md"))
+    assert manual.place == Place("logistic-regression")
+    user.type(manual.search, "zebra")
+    assert manual.nothing_found.isVisible()
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_every_heading_of_every_page_can_be_shown(user, language):
+    preferences.choose("language", language)
+    manual = press_f1(user)
+    for page in pages(language).values():
+        manual.go_to(page.passages[-1].place)
+        assert heading_in_view(manual) == page.passages[-1].title
+        assert not manual.page.horizontalScrollBar().maximum(), page.title
