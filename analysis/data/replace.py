@@ -14,18 +14,18 @@ from msgspec import UNSET, structs
 
 from analysis.data import steps
 from analysis.data.cells import cells_of, picked
+from analysis.data.comparing import changed_types, differences, lost_columns, new_doubts, worded_as
 from analysis.data.filters import filter_failure
 from analysis.data.joining import pair_rows
 from analysis.data.matching import Positions, counterparts, group_rows
 from analysis.data.names import likely_id
 from analysis.data.previews import MOST_LISTED, listed
 from analysis.data.project import Project
-from analysis.data.questions import open_question
 from analysis.data.readers import read_file
 from analysis.data.readers.settings import Settings
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import step_title
-from analysis.data.table import Column, Table
+from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.options import from_json
 from analysis.progress import checkpoint
@@ -69,7 +69,7 @@ def replace_data(
 ) -> Replacement:
     """`id_name` identifies patients ("" for no column). `joins` take the place of the steps at their positions."""
     id_name = declared_id(project) if id_name is None else id_name
-    new = Table(tuple(_titled_as(project.source.get(column.name), column) for column in new.columns))
+    new = worded_as(project.source, new)
     followed = any(map(names_rows, project.steps))
     rows = counterparts(project.source, new, id_name) if followed else np.full(len(project.source), -1)
     walk = _Walk(Sheet(project.source), Sheet(new), rows, id_name)
@@ -77,13 +77,13 @@ def replace_data(
         checkpoint(index / len(project.steps))
         walk.take(step, (joins or {}).get(index))
     problems = (
-        *_lost_columns(project.source, new),
-        *_changed_types(project.source, new),
-        *_new_doubts(walk.old.table, walk.new.table),
+        *lost_columns(project.source, new),
+        *changed_types(project.source, new),
+        *new_doubts(walk.old.table, walk.new.table),
         *walk.problems,
         *failures(walk.new),
     )
-    remarks = (*_differences(project.source, new), *walk.remarks)
+    remarks = (*differences(project.source, new), *walk.remarks)
     return Replacement(replace(project, source=new, steps=tuple(walk.steps)), walk.new, problems, remarks)
 
 
@@ -103,41 +103,6 @@ def failures(sheet: Sheet) -> Iterator[Message]:
             yield filter_failure(name, verdict.failure)
 
 
-def _lost_columns(old: Table, new: Table) -> Iterator[Message]:
-    if lost := [name for name in old.names if name not in new]:
-        yield plural(
-            "The new data lack the column {names}.", "The new data lack the columns {names}.", len(lost), names=lost
-        )
-
-
-def _changed_types(old: Table, new: Table) -> Iterator[Message]:
-    for now in (column for column in new.columns if column.name in old):
-        if old[now.name].kind is not now.kind:
-            yield msg("“{name}” is not of the same type as before.", name=now.name)
-
-
-def _new_doubts(old: Table, new: Table) -> Iterator[Message]:
-    for now in (column for column in new.columns if column.name in old):
-        asked, question = open_question(old[now.name]), open_question(now)
-        if question and not set(question.values) <= set(asked.values if asked else ()):
-            yield question.message
-
-
-def _titled_as(old: Column | None, new: Column) -> Column:
-    """A CSV export has no labels or units of its own."""
-    return new if old is None else replace(new, label=new.label or old.label, unit=new.unit or old.unit)
-
-
-def _differences(old: Table, new: Table) -> Iterator[Message]:
-    yield msg("Rows: {before} before, {now} now.", before=len(old), now=len(new))
-    if added := [name for name in new.names if name not in old]:
-        yield plural("New column: {names}.", "New columns: {names}.", len(added), names=added)
-    for before, now in ((column, new[column.name]) for column in old.columns if column.name in new):
-        known = {level.value for level in before.levels}
-        if known and (fresh := [level.title for level in now.levels if level.value not in known]):
-            yield msg("“{name}” has new categories: {levels}.", name=now.name, levels=listed(fresh, len(fresh)))
-
-
 class _Walk:
     """The old and the new data after the same steps, with each old row's position among the new."""
 
@@ -152,8 +117,7 @@ class _Walk:
         old_took = len(old.skipped) == len(self.old.skipped)
         carried = self._carried(step) if old_took else None if names_rows(step) else step
         if isinstance(step, steps.Join):
-            carried = renewed or step
-            self._report_sheet(step, renewed)
+            carried = self._join(step, renewed)
         new = self.new.replayed([carried] if carried else [])
         new_took = len(new.skipped) == len(self.new.skipped)
         self._follow(step, carried, len(old.table), old_took, new_took)
@@ -242,18 +206,18 @@ class _Walk:
         kept = tuple(values[index] for index in np.flatnonzero(same))
         return structs.replace(step, rows=tuple(there[same].tolist()), values=kept) if kept else None
 
-    def _report_sheet(self, step: steps.Join, renewed: steps.Join | None) -> None:
+    def _join(self, step: steps.Join, renewed: steps.Join | None) -> steps.Join:
         old = step.other.table
         names = [name for name in old.names if name != step.other_key]
         shown = listed(names, len(names))
-        if renewed:
-            self.problems += [*_lost_columns(old, renewed.other.table), *_changed_types(old, renewed.other.table)]
-            self.remarks.append(msg("The joined sheet is renewed: {names}.", names=shown))
-        else:
-            message = msg(
-                "The joined sheet is still the old one: {names}. Join its new export to renew it.", names=shown
-            )
-            (self.remarks if step.settings is None else self.problems).append(message)
+        if renewed is None:
+            stale = msg("The joined sheet is still the old one: {names}. Join its new export to renew it.", names=shown)
+            (self.remarks if step.settings is None else self.problems).append(stale)
+            return step
+        new = worded_as(old, renewed.other.table)
+        self.problems += [*lost_columns(old, new), *changed_types(old, new)]
+        self.remarks.append(msg("The joined sheet is renewed: {names}.", names=shown))
+        return structs.replace(renewed, other=steps.Attached(new))
 
     def _remark(self, step: steps.Step) -> None:
         if isinstance(step, steps.AddRows):

@@ -36,7 +36,7 @@ class ConditionRow(QWidget):
         self.test, self.level, self.value = Pick(tr("Condition")), Pick(tr("Category")), text_field(tr("Value"))
         self.remove = icon_button("close", tr("Remove this condition"))
         layout = row(self.variable, self.test, self.level, self.value, self.remove, on=self)
-        for position, stretch in enumerate((5, 4, 5, 5)):
+        for position, stretch in enumerate((7, 4, 5, 5)):
             layout.setStretch(position, stretch)
         self.value.setText(render(Level(shown.value).title))
         self._adapt(shown.test, shown.value)

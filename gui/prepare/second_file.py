@@ -30,12 +30,12 @@ def replace_with_file(window: QWidget, document: Document, path: Path) -> None:
 
 
 def join_file(window: QWidget, document: Document, path: Path) -> None:
-    own = path.name == document.project.origin
-    in_use = document.project.settings.get("sheet") if own else None
-    import_file(window, path, partial(_join, window, document, own), rather_than=in_use)
+    in_use = document.project.settings.get("sheet") if path.name == document.project.origin else None
+    import_file(window, path, partial(_join, window, document, in_use), rather_than=in_use)
 
 
-def _join(window: QWidget, document: Document, own_workbook: bool, read: Imported) -> None:
+def _join(window: QWidget, document: Document, in_use: str | None, read: Imported) -> None:
+    own_workbook = in_use in read.sheets and in_use != read.sheet
     project, settings = document.project, read.settings if own_workbook else None
 
     def add() -> None:

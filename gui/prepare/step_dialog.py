@@ -73,7 +73,7 @@ class StepDialog(QDialog):
         sides.setStretch(0, 1)
         sides.setStretch(1, 1)
         column(sides, self._buttons, on=self, margin=16, spacing=12)
-        self.resize(em(self, 56), em(self, 31))
+        self.resize(em(self, 62), em(self, 31))
         for signal in watched:
             signal.connect(self.changed)
         self.refresh()

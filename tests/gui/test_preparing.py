@@ -212,3 +212,13 @@ def test_renaming_a_variable_renames_it_in_analyses(user):
     assert (renamed["terms"][2], list(renamed["variables"])) == (["age (y)", "smoke"], ["age (y)"])
     document.undo_stack.undo()
     assert document.project.analyses[0].options == options and panel.name.text() == "age"
+
+
+def test_joining_a_new_export_of_a_sheet_renews_its_values(user, document, tmp_path):
+    for text in ("id;crp\n001;3\n002;8\n", "id;crp\n001;4\n003;9\n"):
+        (tmp_path / "lab.csv").write_text(text)
+        import_from(user, "Join a second sheet…", tmp_path / "lab.csv")
+        if "crp" in document.table:
+            user.press("Renew its values", visible(user, QMessageBox))
+        finish(user, visible(user, ReplaceDialog if "crp" in document.table else StepDialog))
+    assert shown(document.table["crp"]) == ["4", "", "9", "", "", ""] and document.table.names[-1] == "crp"
