@@ -105,7 +105,9 @@ class _Outliner:
 
     def report(self, title: str, analyses: list[Reported], notes: str) -> Iterator[Item]:
         yield Paragraph(title, "title")
-        yield Paragraph(f"{date.today().isoformat()} · Clinistat {version()}", "subtitle")
+        year, month, day = date.today().isoformat().split("-")
+        today = self._words(msg("{year}-{month}-{day}", year=year, month=month, day=day))
+        yield Paragraph(f"{today} · Clinistat {version()}", "subtitle")
         results = [
             (n, each.title, each.result) for n, each in enumerate(analyses, 1) if isinstance(each.result, Result)
         ]

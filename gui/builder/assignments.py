@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from analysis.options import LevelOf, Options, Term, Terms, Variable, changed, controls
+from analysis.data.table import Table
+from analysis.options import Choice, LevelOf, Options, Term, Terms, Variable, changed, controls
 from analysis.procedures.model.options import ModelOptions
+from gui.builder.columns import type_icon
 
 
 def names_in(term: Term) -> tuple[str, ...]:
@@ -40,6 +42,16 @@ def assign(options: Options, field: str, terms: Sequence[Term], position: int | 
     for term in ordered:
         distinct.setdefault(frozenset(names_in(term)), term)
     return _holding(options, field, list(distinct.values()))
+
+
+def suited_to_outcome(options: Options, table: Table) -> Options:
+    """Where an analysis serves both kinds of outcome, the variable just chosen says which it is."""
+    kinds, name = controls(type(options)).get("model"), getattr(options, "outcome", "")
+    if not isinstance(kinds, Choice) or name not in table:
+        return options
+    return changed(
+        options, model="logistic" if type_icon(table[name], options.variable(name)) == "binary" else "linear"
+    )
 
 
 def unassign(options: Options, field: str, terms: Sequence[Term]) -> Options:

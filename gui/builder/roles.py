@@ -5,9 +5,17 @@ from collections.abc import Sequence
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QLayout, QMenu, QWidget
 
-from analysis.options import Role, Term, Terms
+from analysis.options import Options, Role, Term, Terms
 from analysis.text import msg, render, tr
-from gui.builder.assignments import assign, held, names_in, takes_interactions, takes_several, unassign
+from gui.builder.assignments import (
+    assign,
+    held,
+    names_in,
+    suited_to_outcome,
+    takes_interactions,
+    takes_several,
+    unassign,
+)
 from gui.builder.columns import icon_of
 from gui.builder.editor import FieldEditor
 from gui.builder.term_list import Look, TermList
@@ -76,8 +84,12 @@ class RoleEditor(FieldEditor):
         self._show_selection()
 
     def receive(self, terms: Sequence[Term]) -> None:
-        self.commit_options(assign(self.options, self.field, terms))
+        self.commit_options(self._given(terms))
         self.list.select(terms[-1:])
+
+    def _given(self, terms: Sequence[Term], position: int | None = None) -> Options:
+        options = assign(self.options, self.field, terms, position)
+        return suited_to_outcome(options, self.table) if self.field == "outcome" else options
 
     def set_target(self, is_target: bool) -> None:
         """Show that a double-clicked variable would come here."""
@@ -113,7 +125,7 @@ class RoleEditor(FieldEditor):
         self.receive([tuple(dict.fromkeys(name for term in self.list.selected() for name in names_in(term)))])
 
     def _drop(self, terms: list[Term], source: str, position: int) -> None:
-        options = assign(self.options, self.field, terms, position)
+        options = self._given(terms, position)
         if source not in ("", self.field):
             options = unassign(options, source, [term for term in terms if term in held(options, self.field)])
         self.commit_options(options)

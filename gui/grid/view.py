@@ -100,6 +100,8 @@ class TableView(QTableView):
         column, metrics = self.source.table.columns[position], self.fontMetrics()
         cells = (shown_cell(column, row) for row in range(0, len(column), max(1, len(column) // MEASURED_ROWS)))
         widest = max(map(metrics.horizontalAdvance, cells), default=0) + 3 * PADDING
+        # A row that was not measured may have one digit more.
+        widest += metrics.horizontalAdvance("0")
         title = QFontMetrics(self._columns.bold).horizontalAdvance(column.name) + 2 * ICON_SIZE + 3 * PADDING
         return min(max(widest, title, em(self, 4.5)), em(self, 16))
 

@@ -15,8 +15,8 @@ def test_the_flow_accounts_for_every_row():
     reasons = ("Age: 5 missing", "Weight: 4 missing", "(a row can lack several values)", "Unmatched: 2")
     assert (chart.start, chart.branches) == ("200 rows imported", ())
     assert chart.trunk == (
-        Step(("30 rows left out", "Filter: Adults"), ("170 rows kept",)),
-        Step(("1 row left out", "Filter: First visit"), ("169 rows kept",)),
+        Step(("30 rows left out", "Outside the filter “Adults”"), ("170 rows kept",)),
+        Step(("1 row left out", "Outside the filter “First visit”"), ("169 rows kept",)),
         Step(("9 rows left out", *reasons), ("160 rows analysed",)),
     )
 

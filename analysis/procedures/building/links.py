@@ -40,7 +40,7 @@ def optimism_notice(actions: tuple[Action, ...] = ()) -> Notice:
     return Notice(
         "after_selection",
         msg("These variables were selected on the same data, so the p-values are optimistic."),
-        msg("Intervals are too narrow, and the effects that were kept tend to be overstated. Say so when you report."),
+        msg("Intervals are too narrow, and the effects that were kept tend to be overstated."),
         "info",
         actions,
     )

@@ -44,10 +44,13 @@ def compute(table: Table, options: SelectionOptions) -> SelectionResult:
     )
     # Each kind of trouble is told once, of the latest model that has it.
     troubles = {notice.code: notice for step in model_steps(steps) for notice in work.summary(step.model).notices}
+    on_variables = list(variable_notices(work.design, options, work.outcome))
+    # A selection has its own account of missing values, which takes over the buttons of a model's.
+    compare = tuple(action for notice in on_variables if notice.code == "missing_values" for action in notice.actions)
     notices = (
         *troubles.values(),
-        *variable_notices(work.design, options, work.outcome),
-        *missing_notices(table, options, len(work.sample), steps[-1].model if finished else None),
+        *(notice for notice in on_variables if notice.code != "missing_values"),
+        *missing_notices(table, options, len(work.sample), steps[-1].model if finished else None, compare),
         *((*idle_overrules(options, steps), optimism_notice()) if finished else ()),
     )
     return SelectionResult(

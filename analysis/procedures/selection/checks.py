@@ -28,7 +28,9 @@ def require_coherent_roles(options: SelectionOptions) -> None:
         raise Refusal(msg("Write the reason for overruling the decision on “{name}”.", name=unexplained.variable))
 
 
-def missing_notices(table: Table, options: SelectionOptions, used: int, final: Model | None) -> Iterator[Notice]:
+def missing_notices(
+    table: Table, options: SelectionOptions, used: int, final: Model | None, compare: tuple[Action, ...]
+) -> Iterator[Notice]:
     if used == len(table):
         return
     plan = options.plan
@@ -55,7 +57,7 @@ def missing_notices(table: Table, options: SelectionOptions, used: int, final: M
         )
         for name in costly[: min(2, len(plan.candidates) - 1)]
     )
-    yield Notice("common_rows", finding, why, "warning" if lost > 0.05 * len(table) else "info", actions)
+    yield Notice("common_rows", finding, why, "warning" if lost > 0.05 * len(table) else "info", (*actions, *compare))
     if final is not None:
         complete = int(np.count_nonzero(~np.any([absent[name] for name in (names[0], *term_variables(final))], axis=0)))
         if complete > used:
