@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.design.coding import Coding, make_coding
+from analysis.design.conditioning import carrying_back, straightened, straightenings
 from analysis.design.sample import Sample
 from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats, determined, gram, independent_columns
@@ -54,8 +55,8 @@ def term_variables(terms: Iterable[Term]) -> list[str]:
 class Design:
     """`matrix` has full rank, ones in its first column, and every other column centred.
 
-    Centring keeps a year and its square accurate. It changes only the intercept, which on the user's scale is
-    `origin @ coefficients`; `rows` and `difference` return centred rows too.
+    Centring and `straightenings` keep a year and its square accurate. The coefficients on the user's scale are
+    `reported @ coefficients`; `rows` and `difference` return rows like those of `matrix`.
     """
 
     sample: Sample
@@ -70,6 +71,7 @@ class Design:
     kept: NDArray[np.bool_]
     # One vector for each dropped column: the combination of columns that is zero in every row.
     aliases: Floats
+    straightenings: dict[str, Floats]
 
     @cached_property
     def coefficients(self) -> tuple[Coefficient, ...]:
@@ -84,9 +86,31 @@ class Design:
             positions[coefficient.term].append(index)
         return {term: np.array(indices, np.intp) for term, indices in positions.items()}
 
+    @cached_property
+    def reported(self) -> Floats:
+        """One contrast for each coefficient of the equation as the user wrote it, the intercept first."""
+        kept, result = self.kept, np.eye(len(self.kept))
+        result[0, 1:] = -self.means[1:]
+        if self.straightenings:
+            result = carrying_back(self.codings, self.terms, self.straightenings) @ result
+            # What is carried back to a dropped column passes to those that it duplicates.
+            aliases = result @ self.aliases
+            result -= aliases @ np.linalg.solve(aliases[~kept], result[~kept])
+        return result[np.ix_(kept, kept)]
+
     @property
     def origin(self) -> Floats:
-        return np.append(1.0, -self.means[self.kept][1:])
+        return self.reported[0]
+
+    @cached_property
+    def entangled(self) -> NDArray[np.bool_]:
+        """For each dropped column, whether its term is still in the model, or is an interaction with an empty cell.
+
+        A variable dropped whole is simply ignored. Otherwise the remaining coefficients no longer mean what their
+        names say, and only the contrasts that the data can estimate are given.
+        """
+        terms = (one.term for one, kept in zip(self.all_coefficients, self.kept, strict=True) if not kept)
+        return np.array([len(term) > 1 or len(self.columns[term]) > 0 for term in terms], bool)
 
     @property
     def observed(self) -> dict[str, NDArray[Any]]:
@@ -124,7 +148,8 @@ class Design:
         settings = {name: np.atleast_1d(setting) for name, setting in profile.items()}
         result = np.zeros((max(map(len, settings.values()), default=1), len(self.kept)), order="F")
         for term in terms:
-            for index, column in enumerate(_term_columns(term, self.codings, settings), self._starts[term]):
+            columns = _term_columns(term, self.codings, self.straightenings, settings)
+            for index, column in enumerate(columns, self._starts[term]):
                 result[:, index] = column
         return result
 
@@ -132,14 +157,13 @@ class Design:
         rows[:, 0] = intercept
         if self.kept.all():
             return rows
-        # A duplicate variable is simply ignored, as in R. An interaction's empty cell must not be extrapolated to.
-        dropped = [coefficient for coefficient, kept in zip(self.all_coefficients, self.kept, strict=True) if not kept]
-        empty_cells = self.aliases[:, [len(coefficient.term) > 1 for coefficient in dropped]]
-        return np.where(determined(rows, empty_cells)[:, None], rows[:, self.kept], np.nan)
+        return np.where(determined(rows, self.aliases[:, self.entangled])[:, None], rows[:, self.kept], np.nan)
 
 
-def _term_columns(term: Product, codings: Mapping[str, Coding], profile: Profile) -> Iterator[NDArray[Any]]:
-    for parts in product(*(codings[name].basis(profile[name]) for name in term)):
+def _term_columns(
+    term: Product, codings: Mapping[str, Coding], triangles: Mapping[str, Floats], profile: Profile
+) -> Iterator[NDArray[Any]]:
+    for parts in product(*(straightened(codings[name].basis(profile[name]), triangles.get(name)) for name in term)):
         yield reduce(np.multiply, parts)
 
 
@@ -157,9 +181,10 @@ def build_design(
     matrix, means = np.empty((len(sample), len(coefficients)), order="F"), np.zeros(len(coefficients))
     matrix[:, 0] = 1
     observed = {name: coding.observed for name, coding in codings.items()}
-    for index, column in enumerate(
-        (column for term in products for column in _term_columns(term, codings, observed)), 1
-    ):
+    # A penalty applies to the columns as they are written.
+    triangles = straightenings(codings, products) if drop_duplicates else {}
+    columns = (column for term in products for column in _term_columns(term, codings, triangles, observed))
+    for index, column in enumerate(columns, 1):
         checkpoint()
         means[index] = np.average(column, weights=sample.weights)
         np.subtract(column, means[index], out=matrix[:, index])
@@ -181,6 +206,7 @@ def build_design(
         means,
         kept,
         aliases,
+        triangles,
     )
 
 

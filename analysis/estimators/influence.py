@@ -59,8 +59,9 @@ def square_tests(x: Floats, fit: LeastSquaresFit, columns: Sequence[int]) -> lis
     return [Test(float(gain * df / np.maximum(fit.residual_sum - gain, 0)), 1, df) for gain in gains]
 
 
-def generalised_vifs(covariance: Floats, terms: Iterable[NDArray[np.intp]]) -> list[float]:
-    """Fox and Monette's, from the covariance of the slopes and each term's positions in it."""
-    precision = inverse(covariance)
+def generalised_vifs(cross: Floats, terms: Iterable[NDArray[np.intp]], reported: Floats) -> list[float]:
+    """Fox and Monette's, for the slopes `reported @ coefficients`, from the centred X'X and each term's columns."""
+    back = np.linalg.inv(reported)
+    covariance, precision = reported @ inverse(cross) @ reported.T, back.T @ cross @ back
     blocks = (np.ix_(columns, columns) for columns in terms)
     return [float(np.exp(np.linalg.slogdet(covariance[at])[1] + np.linalg.slogdet(precision[at])[1])) for at in blocks]

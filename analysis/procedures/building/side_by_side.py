@@ -11,7 +11,7 @@ from analysis.design.matrix import Coefficient, Design, Product
 from analysis.number_format import ratio_style
 from analysis.procedures.model.effect_blocks import NO_ESTIMATE
 from analysis.procedures.model.regression import Regression, term_tests
-from analysis.procedures.model.tables import TERM, coefficient_contrasts
+from analysis.procedures.model.tables import TERM
 from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable
 from analysis.text import Message, Text, msg
 
@@ -70,7 +70,7 @@ def model_column(name: Text, model: Regression, *, as_ratios: bool = False) -> M
 
 
 def _coefficient_cells(model: Regression, as_ratios: bool) -> Iterator[Cells]:
-    estimates = model.estimate(coefficient_contrasts(model))
+    estimates = model.estimate(model.design.reported)
     for value, low, high, se, p in zip(*estimates.limits(as_ratios), estimates.se, estimates.p, strict=True):
         spread = {"low": low, "high": high} if as_ratios else {"se": se}
         yield {"estimate": NO_ESTIMATE} if np.isnan(value) else {"estimate": value, **spread, "p": p}

@@ -92,7 +92,7 @@ def mean_effects(model: MixedModel, part: RandomPart) -> np.ndarray:
         if columns is None:
             means.append(np.zeros(coding.width))
         elif len(columns) == coding.width:
-            means.append(model.values(np.eye(len(model.coefficients))[columns]))
+            means.append(model.values(design.reported[columns]))
         else:
             means.append(np.full(coding.width, np.nan))
     return np.concatenate(means)

@@ -11,7 +11,7 @@ from analysis.procedures.logistic.fitting import fit_design
 from analysis.procedures.logistic.influence import influential, poorly_fitted
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.effect_blocks import NO_ESTIMATE
-from analysis.procedures.model.tables import TERM, coefficient_contrasts
+from analysis.procedures.model.tables import TERM
 from analysis.results.result import Block, Sentences
 from analysis.results.table import Field, ResultTable
 from analysis.text import msg
@@ -40,8 +40,7 @@ def refit_blocks(analysed: Analysed, options: LogisticOptions) -> tuple[Block, .
     sample, matrix = design.sample.take(kept), design.matrix[kept]
     reduced = replace(design, sample=sample, matrix=matrix, gram=gram(matrix, sample.weights))
     refit, _ = fit_design(reduced, replace(model.outcome, values=model.outcome.values[kept]), options)
-    contrasts = coefficient_contrasts(model)
-    before, after = model.wald(contrasts), refit.wald(contrasts)
+    before, after = model.wald(design.reported), refit.wald(design.reported)
     rows = [
         {
             "term": coefficient.title,

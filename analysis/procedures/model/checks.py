@@ -54,9 +54,18 @@ def _collinear(design: Design, options: TermsOptions) -> list[Notice]:
             )
         else:
             finding = msg("Dropped: {names}. No row has that combination.", names=names)
-        why = msg("The data cannot tell such terms apart, so the later one is left out. The other estimates stand.")
-        remove = Action(msg("Remove {term}", term=design.term_title(term)), without_term(options, term))
-        notices.append(Notice("collinear", finding, why, actions=(remove,) * is_whole))
+        if is_whole and len(term) == 1:
+            why = msg("The data cannot tell such terms apart, so the later one is left out. The other estimates stand.")
+        else:
+            why = msg(
+                "The effects that the data cannot tell apart have no estimate, and the remaining coefficients of these "
+                "terms cannot be read one by one. The other estimates stand."
+            )
+        removable = [term] if is_whole or len(term) > 1 else list(dict.fromkeys([term, *twins]))[:2]
+        actions = (
+            Action(msg("Remove {term}", term=design.term_title(one)), without_term(options, one)) for one in removable
+        )
+        notices.append(Notice("collinear", finding, why, actions=tuple(actions)))
     return notices
 
 

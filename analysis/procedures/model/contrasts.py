@@ -135,10 +135,11 @@ def _risk_rows(
 def _observed_risk(model: FittedModel, comparison: Comparison) -> float | None:
     """The share of events among the unexposed, where profile B is a category that some rows are in."""
     design = model.design
-    if comparison.increase or not all(is_discrete(design.codings[name]) for name in comparison.second):
+    profile = comparison.held | comparison.second
+    if comparison.increase or not all(is_discrete(design.codings[name]) for name in profile):
         return None
     shares = whole_sample(design).shares
-    for name, setting in comparison.second.items():
+    for name, setting in profile.items():
         coding = design.codings[name]
         for column, wanted in zip(coding.basis(coding.observed), coding.basis(np.array([setting])), strict=True):
             shares = shares * (column == wanted)
@@ -148,6 +149,9 @@ def _observed_risk(model: FittedModel, comparison: Comparison) -> float | None:
 def _blocks(model: FittedModel, comparison: Comparison, key: str) -> tuple[Block, ...]:
     outcome, title = model.outcome, comparison.title(model.design)
     averages = _average(model, whole_sample(model.design), comparison)
+    if not averages.contrast.any():
+        alike = msg("Comparing {what}: the two profiles do not differ in any term of the model.", what=title)
+        return (Sentences(f"{key}_sentence", (alike,)),)
     effect = effect_cells(outcome, model.estimate(averages.contrast[None]), 0)
     rows = [{"measure": outcome.effect_title, **effect}]
     if model.has_intercept:

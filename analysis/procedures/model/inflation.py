@@ -4,7 +4,6 @@ import numpy as np
 
 from analysis.design.coding import Coding, Quadratic
 from analysis.design.matrix import Design, Product
-from analysis.estimators.algebra import inverse
 from analysis.estimators.influence import generalised_vifs
 from analysis.procedures.model.checks import MOST_NAMED, with_variable, without_term
 from analysis.procedures.model.options import TermsOptions
@@ -22,7 +21,8 @@ def _inflation(design: Design) -> dict[Product, float]:
     slopes = {term: columns - 1 for term, columns in design.columns.items() if len(columns)}
     if not slopes:
         return {}
-    return dict(zip(slopes, generalised_vifs(inverse(design.gram[1:, 1:]), slopes.values()), strict=True))
+    vifs = generalised_vifs(design.gram[1:, 1:], slopes.values(), design.reported[1:, 1:])
+    return dict(zip(slopes, vifs, strict=True))
 
 
 def inflation_table(design: Design) -> ResultTable:
@@ -56,7 +56,9 @@ def _overlap_notice(design: Design, options: TermsOptions) -> Notice | None:
     if len(mains) < 2:
         return None
     slopes = slice(1, 1 + sum(map(len, mains.values())))
-    gvifs = generalised_vifs(inverse(design.gram[slopes, slopes]), (columns - 1 for columns in mains.values()))
+    gvifs = generalised_vifs(
+        design.gram[slopes, slopes], (columns - 1 for columns in mains.values()), design.reported[slopes, slopes]
+    )
     scaled = {term: gvif ** (1 / len(mains[term])) for term, gvif in zip(mains, gvifs, strict=True)}
     high = sorted((term for term in mains if scaled[term] > HIGH_INFLATION), key=lambda term: -scaled[term])
     if not high:
@@ -77,10 +79,9 @@ def _overlap_notice(design: Design, options: TermsOptions) -> Notice | None:
 
 
 def _square_notice(design: Design, options: TermsOptions, name: str, coding: Coding) -> Notice | None:
-    columns = design.columns[name,]
-    if not isinstance(coding, Quadratic) or len(columns) < 2:
+    if not isinstance(coding, Quadratic) or len(design.columns[name,]) < 2:
         return None
-    (first, both), (_, second) = design.gram[np.ix_(columns, columns)]
+    (first, both), (_, second) = np.cov(coding.basis(coding.observed), aweights=coding.weights)
     if 1 - both**2 / (first * second) > 1 / HIGH_INFLATION_BY_SQUARE:
         return None
     return Notice(

@@ -20,21 +20,13 @@ TERM = Field("term", msg("Term"), "text")
 DF = Field("df", msg("df"), "integer")
 
 
-def coefficient_contrasts(model: FittedModel) -> np.ndarray:
-    """The rows that give the coefficients on the user's scale, the intercept first."""
-    contrasts = np.eye(len(model.coefficients))
-    contrasts[0] = model.design.origin
-    return contrasts
-
-
 def coefficient_table(model: FittedModel) -> ResultTable:
     design = model.design
-    estimates = model.estimate(coefficient_contrasts(model))
+    estimates = model.estimate(design.reported)
     has_interaction = any(len(term) > 1 for term in design.terms)
-    # Without interactions or curves, the table of effects already holds each coefficient's exponential.
-    with_ratios = model.outcome.is_multiplicative and (
-        has_interaction or any(isinstance(coding, Curved) for coding in design.codings.values())
-    )
+    has_curve = any(isinstance(coding, Curved) for coding in design.codings.values())
+    # In other models, the table of effects already holds each coefficient's exponential.
+    with_ratios = model.outcome.is_multiplicative and (has_interaction or has_curve or design.entangled.any())
     rows: list[dict[str, Any]] = []
     for coefficient, kept, index in zip(design.all_coefficients, design.kept, np.cumsum(design.kept) - 1, strict=True):
         row: dict[str, Any] = {"term": coefficient.title}

@@ -11,6 +11,7 @@ from analysis.design.matrix import Design, expand
 from analysis.errors import Refusal
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.elastic_net.path import Path, Solution, fit_path
+from analysis.estimators.logistic import fit_binary
 from analysis.options import Variable, changed
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.building.data import common_rows, outcome_facts, variable_notices
@@ -81,6 +82,15 @@ def _fit(table: Table, options: PenalisedOptions) -> Fitted:
     y, count = outcome.values, min(options.folds, len(sample) // FEWEST_IN_A_FOLD)
     if count < 3 or (outcome.is_binary and min(y.sum(), len(y) - y.sum()) < 3):
         raise Refusal(msg("Cross-validation needs nine rows at least and, for a yes/no outcome, three of each kind."))
+    exempt = np.append(True, ~penalised)
+    if outcome.is_binary and free and fit_binary(design.matrix[:, exempt], y).separated is not None:
+        raise Refusal(
+            msg(
+                "The terms exempt from the penalty ({terms}) predict some rows without error (separation), so "
+                "their odds ratios have no estimate. Penalise them too.",
+                terms=[design.term_title(term) for term in design.terms if frozenset(term) in free],
+            )
+        )
     x = design.matrix[:, 1:]
     fold = assign_folds(x, y, count, options.seed, stratified=outcome.is_binary)
     path = fit_path(x, y, fold, binary=outcome.is_binary, mix=options.mix, penalised=penalised)
