@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.estimators.algebra import Floats, gram, inverse, row_quadratic
+from analysis.estimators.algebra import Floats, gram, inverse, row_blocks, row_quadratic
 from analysis.estimators.distributions import Z95, chi2_p
 from analysis.estimators.links import LOGIT
 from analysis.estimators.logistic import BinaryFit, Likelihood
 
 MOST_STEPS = 500
 LONGEST_STEP = 5.0
+# Newton's decrement at which the estimates, and a point of a profile, are taken as found.
+SETTLED, SETTLED_ON_PROFILE = 1e-13, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,28 +22,36 @@ class _Point:
     loglik: float
     gradient: Floats
     covariance: Floats
-    curvatures: Floats
+    # The inverse of the curvature, for Newton's step.
+    stepping: Floats
 
 
 class Firth:
     def __init__(self, x: Floats, y: Floats, weights: Floats | None = None) -> None:
         self.likelihood = Likelihood(x, y, weights, LOGIT)
         self.weights = np.ones(len(y)) if weights is None else weights
-        self.best, converged = self._maximise(self.likelihood.null_start(), np.zeros((0, x.shape[1])))
+        self.best, maximum = self._maximise(self._evaluate(self.likelihood.null_start()), x[:0], SETTLED)
+        self._statistics: dict[bytes, float] = {}
         self.fit = BinaryFit(
             coefficients=self.best.coefficients,
             covariance=self.best.covariance,
             loglik=self.best.loglik,
             n=self.likelihood.n,
             rank=x.shape[1],
-            converged=converged,
+            converged=not np.isnan(maximum),
         )
 
     def ratio_statistic(self, contrasts: Floats) -> float:
         """The penalised likelihood-ratio chi-square for "these contrasts are all zero"."""
-        start = self._moved(self.best.coefficients, self.best.covariance, contrasts, 0)
-        point, converged = self._maximise(start, contrasts)
-        return max(0.0, 2 * (self.best.loglik - point.loglik)) if converged else np.nan
+        key = contrasts.tobytes()
+        if key not in self._statistics:
+            start = self._evaluate(self._moved(self.best.coefficients, self.best.covariance, contrasts, 0))
+            # Under separation that start can be worse than giving every patient a risk of one half.
+            if start.loglik < -self.likelihood.n * np.log(2):
+                start = self._evaluate(np.zeros(contrasts.shape[1]))
+            _, maximum = self._maximise(start, contrasts, SETTLED_ON_PROFILE)
+            self._statistics[key] = float(np.maximum(2 * (self.best.loglik - maximum), 0))
+        return self._statistics[key]
 
     def profile(self, contrast: Floats) -> tuple[float, float, float]:
         """A contrast's 95% profile interval, and its likelihood-ratio p."""
@@ -55,13 +65,16 @@ class Firth:
         inside, outside = 0.0, np.inf
         for _ in range(60):
             start = self._moved(point.coefficients, self.best.covariance, contrast[None], estimate + side * distance)
-            point, _ = self._maximise(start, contrast[None])
-            root = np.sqrt(max(2 * (self.best.loglik - point.loglik), 1e-12))
+            reached, maximum = self._maximise(self._evaluate(start), contrast[None], SETTLED_ON_PROFILE)
+            if np.isnan(maximum):
+                distance = (inside + distance) / 2
+                continue
+            point, root = reached, np.sqrt(max(2 * (self.best.loglik - maximum), 1e-12))
             inside, outside = (distance, outside) if root < Z95 else (inside, distance)
             along = self.best.covariance @ contrast
             slope = -side * (point.gradient @ along) / (contrast @ along) / root
             proposal = distance + (Z95 - root) / slope
-            if abs(root - Z95) < 1e-4:
+            if abs(root - Z95) < 2e-3:
                 return float(estimate + side * proposal)
             usable = inside < proposal < min(outside, 2 * distance)
             distance = proposal if usable else min((inside + outside) / 2, 2 * distance)
@@ -75,28 +88,35 @@ class Firth:
 
     def _evaluate(self, coefficients: Floats) -> _Point:
         x = self.likelihood.x
-        predictor = x @ coefficients
-        terms, scores, variances = LOGIT.derivatives(predictor, self.likelihood.y)
-        information = gram(x, self.weights * variances)
-        covariance = inverse(information)
-        leverages = self.weights * variances * row_quadratic(x, covariance)
-        loglik = self.weights @ terms + np.linalg.slogdet(information)[1] / 2
-        gradient = x.T @ (self.weights * scores + leverages * (0.5 - LOGIT.risk(predictor)))
-        return _Point(coefficients, loglik, gradient, covariance, (self.weights + leverages) * variances)
+        loglik, gradient, information = self.likelihood.evaluate(coefficients)
+        try:
+            covariance = inverse(information)
+        except np.linalg.LinAlgError:
+            # So far out, every risk has rounded to 0 or 1, and the penalty is infinite.
+            return _Point(coefficients, -np.inf, gradient, information, information)
+        curvatures, highest = np.empty(len(x)), 0.0
+        for rows in row_blocks(x):
+            _, excess, variances = LOGIT.derivatives(x[rows] @ coefficients, np.array(0.5))
+            leverages = variances * row_quadratic(x[rows], covariance)
+            highest = max(highest, leverages.max())
+            gradient += (self.weights[rows] * leverages * excess) @ x[rows]
+            curvatures[rows] = self.weights[rows] * (1 + leverages) * variances
+        # The penalty curves the likelihood as would h more patients in each row: negligibly, where h is small.
+        stepping = covariance if highest < 0.02 else inverse(gram(x, curvatures))
+        return _Point(coefficients, loglik + np.linalg.slogdet(information)[1] / 2, gradient, covariance, stepping)
 
-    def _maximise(self, start: Floats, fixed: Floats) -> tuple[_Point, bool]:
-        """Climb from `start`, leaving the contrasts in `fixed` as they are there."""
-        x, point = self.likelihood.x, self._evaluate(start)
-        for _ in range(MOST_STEPS):
-            covariance = inverse(gram(x, point.curvatures))
-            step = self._moved(covariance @ point.gradient, covariance, fixed, 0)
-            if point.gradient @ step < 1e-13:
-                return point, True
-            step *= min(1.0, LONGEST_STEP / np.abs(x @ step).max())
-            for _ in range(20):
+    def _maximise(self, point: _Point, fixed: Floats, settled: float) -> tuple[_Point, float]:
+        """Climb, leaving the contrasts in `fixed` as they are. Returns the last point, and the maximum or NaN."""
+        for _ in range(MOST_STEPS if np.isfinite(point.loglik) else 0):
+            step = self._moved(point.stepping @ point.gradient, point.stepping, fixed, 0)
+            decrement = point.gradient @ step
+            if decrement < settled:
+                return point, point.loglik + decrement / 2
+            step *= min(1.0, LONGEST_STEP / np.abs(self.likelihood.x @ step).max())
+            for _ in range(30):
                 reached = self._evaluate(point.coefficients + step)
                 if reached.loglik >= point.loglik - 1e-12 * abs(point.loglik):
                     break
                 step /= 2
             point = reached
-        return point, False
+        return point, np.nan
