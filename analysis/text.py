@@ -80,7 +80,10 @@ class _Writer(Formatter):
         if value is None or isinstance(value, Real):
             style = format_spec or ("integer" if isinstance(value, Integral) else "number")
             return format_number(None if value is None else float(value), style, self.language)
-        return render(value, self.language) if isinstance(value, Message) else str(value)
+        written = render(value, self.language) if isinstance(value, Message) else str(value)
+        # In English a test's title starts with a name, and in French with a common noun, unless that is an acronym.
+        in_sentence = format_spec == "inline" and self.language == "fr" and written[1:2].islower()
+        return written[0].lower() + written[1:] if in_sentence else written
 
 
 def _template(message: Message, language: str) -> str:

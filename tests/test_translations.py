@@ -60,3 +60,8 @@ def test_french_counts_zero_as_singular():
 
 def test_users_text_is_never_a_template():
     assert "{n}" in render(msg("The data have no variable named “{name}”.", name="{n}"), "fr")
+
+
+def test_titles_within_a_french_sentence_lose_their_capital():
+    sentence = msg("Groups were compared with these two-sided tests: {tests:inline}.", tests=[msg("Welch’s t test")])
+    assert render(sentence, "fr").endswith(" test t de Welch.") and render(sentence, "en").endswith(" Welch’s t test.")

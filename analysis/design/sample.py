@@ -41,12 +41,12 @@ class Members:
     def rows_of(self, point: int) -> NDArray[np.intp]:
         return self.grid_rows[self._positions(point)]
 
-    def label(self, point: int) -> Text:
+    def label(self, point: int, most: int = MOST_IDS_SHOWN) -> Text:
         if self.names is not None:
             return self.names[point]
         positions = self._positions(point)
-        shown = joined(", ", map(self._id, positions[:MOST_IDS_SHOWN]))
-        hidden = len(positions) - MOST_IDS_SHOWN
+        shown = joined(", ", map(self._id, positions[:most]))
+        hidden = len(positions) - most
         return plural("{ids} and {n} other", "{ids} and {n} others", hidden, ids=shown) if hidden > 0 else shown
 
     def first_id(self, point: int) -> Text:

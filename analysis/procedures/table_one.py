@@ -90,7 +90,7 @@ def _methods(shown: ResultTable, options: TableOneOptions) -> Iterator[Text]:
     elif medians:
         yield msg("Measurements were described by median and quartiles.")
     if tests := list(dict.fromkeys(row["test"] for row in shown.rows if "test" in row)):
-        yield msg("Groups were compared with these two-sided tests: {tests}.", tests=tests)
+        yield msg("Groups were compared with these two-sided tests: {tests:inline}.", tests=tests)
     if any("smd" in row for row in shown.rows):
         yield msg(
             "Standardised differences used the mean of the groups’ variances, after Yang and Dalton for categories."

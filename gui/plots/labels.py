@@ -18,6 +18,8 @@ MOST_LABELS = 50
 LABELS_IN_A_CROWD = 15
 NEAR = 9.0
 MOST_AVOIDED_POINTS = 1_000
+# More would hide the cloud; the pointer and the tables give the others.
+MOST_IDS_ON_A_POINT = 3
 # Where a label may stand from its point, the best first: sides, then corners, ever farther away.
 _DIRECTIONS = ((1, 0), (-1, 0), (0, -1), (0, 1), (0.7, -0.7), (-0.7, -0.7), (0.7, 0.7), (-0.7, 0.7))
 _DISTANCES = (2.0, 10.0, 20.0, 34.0, 52.0)
@@ -92,7 +94,7 @@ def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
     for rule in rules:
         yield from _rule_label(plot, rule, style, room)
     for members, point, x, y, radius in ids:
-        yield from _id_label(style.words(members.label(point)), x, y, radius, style, room)
+        yield from _id_label(style.words(members.label(point, MOST_IDS_ON_A_POINT)), x, y, radius, style, room)
 
 
 def _rule_label(plot: Plot, rule: Rule, style: Style, room: _Room) -> Iterator[Label]:

@@ -236,3 +236,10 @@ def test_a_form_needs_a_measurement():
         with pytest.raises(Refusal, match="must be a measurement"):
             run("functional_form", variable=name)
     assert "Logarithm" not in map(render, column(run("functional_form", variable="ftv")["form_fits"], "form"))
+
+
+def test_a_final_model_says_when_new_data_would_select_other_terms():
+    final = run("selection", candidates=EVERYTHING)["progress"].actions[0]
+    shuffled = BIRTHS.with_columns([replace(BIRTHS["ui"], values=np.arange(189.0) % 2)])
+    codes = [{each.code for each in follow(final, table=table).notices} for table in (BIRTHS, shuffled)]
+    assert "outdated_selection" in codes[1] - codes[0]

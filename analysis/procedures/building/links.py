@@ -1,13 +1,17 @@
 """The buttons that lead from a model to the procedures that build it, and back."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from analysis.data.table import Table
-from analysis.design.matrix import Design
+from analysis.design.matrix import Design, term_variables
 from analysis.design.selection import Plan
+from analysis.errors import Refusal
+from analysis.options import Options, Term, Variable, changed
+from analysis.procedures.base import remembered
 from analysis.procedures.building.options import EitherOptions, Family, outcome_fields
 from analysis.procedures.model.options import ModelOptions
 from analysis.procedures.model.profiles import is_discrete
@@ -46,11 +50,32 @@ def optimism_notice(actions: tuple[Action, ...] = ()) -> Notice:
     )
 
 
-def selection_notices(options: ModelOptions, family: Family) -> tuple[Notice, ...]:
+def selection_notices(table: Table, options: ModelOptions, family: Family) -> Iterator[Notice]:
     if options.selected_by is None:
-        return ()
+        return
     plan = msgspec.structs.asdict(options.selected_by)
-    return (optimism_notice((_open_builder(msg("Show the selection"), "selection", options, family, **plan),)),)
+    show = _open_builder(msg("Show the selection"), "selection", options, family, **plan)
+    yield optimism_notice((show,))
+    # Units and centres do not change what is selected, so setting them need not repeat it.
+    shaping = {name: changed(said, per=None, center=None) for name, said in options.variables.items()}
+    again = changed(show.options, id="", variables={name: said for name, said in shaping.items() if said != Variable()})
+    selected = remembered(table, "selected terms", again, partial(_selected_terms, table, again))
+    if selected is None or set(map(_unordered, selected)) != set(map(_unordered, options.terms)):
+        finding = msg("On the present data, the selection described in the methods does not give this model.")
+        why = msg("The data or the terms have changed since. Open the selection’s final model again, or say why not.")
+        yield Notice("outdated_selection", finding, why, actions=(show,))
+
+
+def _selected_terms(table: Table, options: Options) -> tuple[Term, ...] | None:
+    try:
+        result: Any = load("selection").run(table, options)
+    except Refusal:
+        return None
+    return tuple(result.steps[-1].model)
+
+
+def _unordered(term: Term) -> frozenset[str]:
+    return frozenset(term_variables([term]))
 
 
 def selection_methods(table: Table, plan: Plan | None) -> Iterator[Text]:

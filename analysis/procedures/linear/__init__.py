@@ -45,7 +45,7 @@ def compute(table: Table, options: LinearOptions) -> Result:
         *design_notices(design, options),
         *inflation_notices(design, options),
         *linear_notices(model, options),
-        *selection_notices(options, "linear"),
+        *selection_notices(table, options, "linear"),
     )
     return Result(
         msg("Linear regression: {outcome}", outcome=model.outcome.title),

@@ -70,7 +70,7 @@ def compute(table: Table, options: LogisticOptions) -> Result:
             analysed, options, hosmer_lemeshow, kept("dispersion", lambda: _dispersion(analysed, options))
         ),
         *inflation_notices(model.design, options),
-        *selection_notices(options, "logistic"),
+        *selection_notices(table, options, "logistic"),
         *validation.notices,
     )
     # Model building fits one row for each patient, by maximum likelihood and with the logit.
