@@ -20,7 +20,7 @@ UNUSED_PATTERNS = (
     # Python comes with a newer copy of these.
     "shiboken6/*140*.dll",
     # Arrow's servers and cloud storage, and the unversioned copies of its libraries that only a linker reads.
-    *(f"pyarrow/*{part}*" for part in ("flight", "substrait")),
+    "pyarrow/*flight*",
     *(f"pyarrow/{kind}{cloud}*" for kind in ("_", "arrow_", "libarrow_") for cloud in ("s3", "gcs", "azure")),
     "pyarrow/*[a-z].dylib",
     "pyarrow/*.0.0.dylib",

@@ -8,6 +8,8 @@ from pathlib import Path
 from installer.tools import remove, run
 
 PYTHON = "3.12"
+# Apart from micromamba's usual cache, which any other installation locks while it runs.
+DOWNLOADS = Path.home() / ".cache" / "clinistat-installer"
 # The oldest system that wheels and packages are chosen for. The bundle declares what its binaries really need.
 MACOS = "15.0"
 # Clinistat uses no network, database, terminal library or Tk, so their packages stay behind (readline is GPL).
@@ -26,11 +28,11 @@ class Package:
 
 
 def fetch(platform: str, prefix: Path, *wanted: str) -> dict[str, Package]:
-    """Installs into `prefix`, through micromamba's cache of downloads."""
+    """Installs into `prefix`, downloading only what is not in the cache."""
     remove(prefix)
     channel = ("--override-channels", "--channel", "conda-forge")
     create = ("micromamba", "create", "--yes", "--no-pyc", "--platform", platform, "--prefix", prefix)
-    run(*create, *channel, *wanted, CONDA_OVERRIDE_OSX=MACOS)
+    run(*create, *channel, *wanted, CONDA_OVERRIDE_OSX=MACOS, CONDA_PKGS_DIRS=str(DOWNLOADS))
     records = (json.loads(path.read_bytes()) for path in sorted(prefix.glob("conda-meta/*.json")))
     return {
         each["name"]: Package(each["name"], each["version"], each["license"], Path(each["extracted_package_dir"]))

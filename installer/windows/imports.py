@@ -15,19 +15,12 @@ PART_OF_WINDOWS = re.compile(
 )
 
 
-def imports_of(binary: Path) -> dict[str, list[str]]:
-    """The names that it takes from each DLL."""
-    parts = run(f"{MINGW}-objdump", "--private-headers", binary).split("\tDLL Name: ")[1:]
-    tables = (part.split("\n\n")[0].splitlines() for part in parts)
-    return {library.lower(): [line.split()[-1] for line in lines[1:]] for library, *lines in tables}
-
-
 def problems(tree: Path) -> Iterator[str]:
     files = files_in(tree)
     spellings = Counter(str(path.relative_to(tree)).lower() for path in tree.rglob("*"))
     yield from (f"{name} is there twice, but for its case" for name, count in spellings.items() if count > 1)
     shipped = {path.name.lower() for path in files}
     for binary in (path for path in files if path.suffix.lower() in (".exe", ".dll", ".pyd")):
-        for library in imports_of(binary):
+        for library in re.findall(r"dll name: (\S+)", run(f"{MINGW}-objdump", "--private-headers", binary).lower()):
             if library not in shipped and not PART_OF_WINDOWS.fullmatch(library):
                 yield f"{binary.relative_to(tree)} needs {library}"

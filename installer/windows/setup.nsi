@@ -48,8 +48,8 @@ LangString InUse ${LANG_ENGLISH} "Clinistat is open. Save your work and close it
 LangString InUse ${LANG_FRENCH} "Clinistat est ouvert. Enregistrez votre travail et fermez-le, puis réessayez."
 LangString NeedsElevation ${LANG_ENGLISH} "Only an administrator can install or remove Clinistat for all users."
 LangString NeedsElevation ${LANG_FRENCH} "Seul un administrateur peut installer ou désinstaller Clinistat pour tous les utilisateurs."
-LangString OldWindows ${LANG_ENGLISH} "Clinistat needs Windows 10, version 1809, or later."
-LangString OldWindows ${LANG_FRENCH} "Clinistat nécessite Windows 10, version 1809, ou une version ultérieure."
+LangString OldWindows ${LANG_ENGLISH} "Clinistat needs Windows 10, version 1903, or later."
+LangString OldWindows ${LANG_FRENCH} "Clinistat nécessite Windows 10, version 1903, ou une version ultérieure."
 LangString NotWritable ${LANG_ENGLISH} "You may not write in $INSTDIR. Run the setup again and choose another folder."
 LangString NotWritable ${LANG_FRENCH} "Vous ne pouvez pas écrire dans $INSTDIR. Relancez l’installation et choisissez un autre dossier."
 LangString NotReplaced ${LANG_ENGLISH} "The previous version could not be removed."
@@ -106,7 +106,7 @@ VIAddVersionKey /LANG=0 LegalCopyright ""
 
 Function .onInit
   ${IfNot} ${AtLeastWin10}
-  ${OrIfNot} ${AtLeastBuild} 17763
+  ${OrIfNot} ${AtLeastBuild} 18362
     !insertmacro Refuse ${OLD_WINDOWS} "$(OldWindows)"
   ${EndIf}
   StrCpy $Scope CurrentUser

@@ -1,17 +1,13 @@
-"""A fresh wine prefix on a display of its own, with what wine 8 lacks of Windows 10."""
+"""A fresh wine prefix on a display of its own."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 
-from installer.runtime import Package, fetch
-from installer.tools import BuildError, run
-from installer.windows.imports import imports_of
-from installer.windows.launchers import MINGW
+from installer.tools import BuildError
+from installer.windows.wine_libraries import supply_missing_libraries
 
 USER = "Zoé Müller"
 PATIENCE_S = 900
@@ -26,7 +22,6 @@ class Wine:
         self.drive = prefix / "drive_c"
         self.home = self.drive / "users" / USER
         self.display = display
-        self._system = self.drive / "windows" / "system32"
         self.environment = {
             **{name: os.environ[name] for name in ("PATH", "HOME")},
             "DISPLAY": display,
@@ -47,18 +42,20 @@ class Wine:
     def start(self, *command: str | Path, **variables: str) -> subprocess.Popen[bytes]:
         return subprocess.Popen(self._words(command), env=self.environment | variables, stderr=subprocess.DEVNULL)
 
-    def run(self, *command: str | Path, **variables: str) -> tuple[int, str]:
+    def run(self, *command: str | Path, encoding: str = "utf-8", **variables: str) -> tuple[int, str]:
         """Its exit code and what it printed, through a pipe, since Python under wine cannot print to a file."""
-        with TemporaryFile() as copy:
-            with subprocess.Popen("cat", stdin=subprocess.PIPE, stdout=copy) as pipe:
-                streams = {"stdin": subprocess.DEVNULL, "stdout": pipe.stdin, "stderr": pipe.stdin}
-                words, environment = self._words(command), self.environment | variables
-                code = subprocess.run(words, env=environment, timeout=PATIENCE_S, **streams).returncode
-            copy.seek(0)
-            return code, copy.read().decode(errors="replace")
+        done = subprocess.run(
+            self._words(command),
+            env=self.environment | variables,
+            input=b"",
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=PATIENCE_S,
+        )
+        return done.returncode, done.stdout.decode(encoding, errors="replace")
 
     def registry(self, key: str, name: str) -> str | None:
-        code, printed = self.run("reg", "query", key, *(("/v", name) if name else ("/ve",)))
+        code, printed = self.run("reg", "query", key, *(("/v", name) if name else ("/ve",)), encoding="cp437")
         return None if code else printed.strip().splitlines()[-1].partition("_SZ")[2].strip()
 
     def stop(self) -> None:
@@ -73,22 +70,7 @@ class Wine:
         subprocess.run([*AS_A_USER, "wineserver", "--persistent"], env=self.environment, check=True)
         if self.start("wineboot", "--init").wait() or self.start("winecfg", "-v", "win10").wait():
             raise BuildError("wine could not make its prefix.")
-        self._supply(fetch("win-64", scratch / "ucrt", "ucrt")["ucrt"], "ucrtbase.dll")
-
-    def _supply(self, package: Package, pattern: str) -> None:
-        for library in package.folder.glob(pattern):
-            (self._system / library.name).unlink(missing_ok=True)
-            shutil.copy(library, self._system)
-
-    def supply_icu(self, binaries: list[Path], scratch: Path) -> None:
-        """Windows has ICU under names without a version. This forwards those that the binaries import."""
-        icu = fetch("win-64", scratch / "icu", "icu")["icu"]
-        self._supply(icu, "Library/bin/icu*[0-9].dll")
-        version = icu.version.partition(".")[0]
-        names = {name for binary in binaries for name in imports_of(binary).get("icuuc.dll", ())}
-        lines = (f"{name} = icuuc{version}.{name}_{version}" for name in names)
-        (scratch / "icuuc.def").write_text("\n".join(("LIBRARY icuuc.dll", "EXPORTS", *lines, "")))
-        run(f"{MINGW}-ld", "--shared", "-e", "0", "-o", self._system / "icuuc.dll", scratch / "icuuc.def")
+        supply_missing_libraries(self.drive / "windows" / "system32", scratch)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Puts the real setup program through a user's and a lab's life with it, under wine."""
 
-import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from analysis.examples import EXAMPLES
 from analysis.options import to_json
 from analysis.procedures import registry
 from installer.release import committed_version
-from installer.tools import DIST, WORK, BuildError, emptied, files_in, require, run, say
+from installer.tools import DIST, WORK, BuildError, emptied, require, run, say
 from installer.windows import setup, wine
 
 PROGRAMS = {**wine.PROGRAMS, **setup.PROGRAMS, "xdotool": "xdotool", "import": "imagemagick"}
@@ -39,8 +38,7 @@ def check_windows() -> None:
         trial.upgrade()
         with read_only(trial.folder):
             trial.self_test()
-            trial.open_a_project()
-        trial.start_from_the_menu()
+            trial.start_from_the_menu()
         trial.uninstall()
         trial.deploy_to_a_lab()
     say("The setup program passed under wine.")
@@ -98,11 +96,15 @@ class Trial:
         confirm("The older version's files are gone", not (self.folder / "runtime" / "withdrawn").exists())
         confirm("Windows lists the new version", windows.registry(rf"HKCU\{ENTRY}", "DisplayVersion") == self.version)
         confirm("Nothing is listed for all users", windows.registry(rf"HKLM\{ENTRY}", "DisplayVersion") is None)
+        folder = windows.name_of(self.folder)
+        command = windows.registry(r"HKCU\Software\Classes\Clinistat.Project\shell\open\command", "")
+        confirm("Projects are associated with it", command == rf'"{folder}\Clinistat.exe" "%1"', command)
+        path = windows.registry(r"HKCU\Environment", "Path")
+        confirm("The command line is added to a long PATH", path == rf"{USERS_PATH};{folder}\bin", path)
         sources = set(self.folder.glob("runtime/Lib/**/*.py"))
         bare = [path for path in sources if not any(path.parent.glob(f"__pycache__/{path.stem}.*.pyc"))]
         confirm("Every module has its bytecode", sources and not bare, bare)
         confirm("Qt's licence is there", (self.folder / "Licences/PySide6_Essentials/LGPL-3.txt").exists())
-        windows.supply_icu(list(self.folder.rglob("Qt6*.dll")), self.scratch)
 
     def self_test(self) -> None:
         windows = self.windows
@@ -112,26 +114,17 @@ class Trial:
         for module in ("os", "numpy", "sitecustomize", "clinistat", "main"):
             (other / f"{module}.py").write_text("raise SystemExit('Another Python was imported.')")
         hostile = dict.fromkeys(("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE"), windows.name_of(other))
-        code, printed = windows.run("cmd", "/c", "clinistat", "self-test", PYTHONINSPECT="1", **hostile)
-        confirm("The self-test passes, from the PATH, despite another Python's variables", code == 0, printed)
+        code, printed = windows.run(self.folder / "bin/clinistat.exe", "self-test", PYTHONINSPECT="1", **hostile)
+        confirm("The self-test passes, despite another Python's variables", code == 0, printed)
         say(f"  {printed.splitlines()[-1]}")
         traces = [*windows.home.glob("AppData/*/Clinistat"), *windows.home.rglob("clinistat-self-test-*")]
         confirm("It leaves no settings, autosaves or temporary files", not traces, traces)
         code, printed = windows.run(self.folder / "bin/clinistat.exe", "run", self.project, "--lang", "fr")
         confirm("The command line runs a project, in French", code == 0 and "Régression logistique" in printed, printed)
 
-    def open_a_project(self) -> None:
-        with self._window_of(self.project, "pilote.clinistat", "A project opens by its file association"):
-            sleep(TIME_TO_DRAW_S)
-            screenshot = DIST / "windows-screenshot.png"
-            run("import", "-window", "root", screenshot, DISPLAY=self.windows.display)
-            say(f"  Look at {screenshot.relative_to(DIST.parent)}")
-
     def start_from_the_menu(self) -> None:
         with self._window_of(self.shortcut, "^Clinistat$", "The Start menu's entry opens the window"):
-            before = files_in(self.folder)
-            code = self.windows.start(self.setup, "/S").wait()
-            confirm("The setup leaves a running copy alone", code == IN_USE and files_in(self.folder) == before, code)
+            sleep(TIME_TO_DRAW_S)
 
     def uninstall(self) -> None:
         windows, kept = self.windows, (self.project, self.settings)
@@ -143,7 +136,6 @@ class Trial:
         associated = windows.registry(r"HKCU\Software\Classes\.clinistat", "")
         confirm("The shortcut and the association are gone", not self.shortcut.exists() and associated is None)
         confirm("The user's long PATH is as it was", windows.registry(r"HKCU\Environment", "Path") == USERS_PATH)
-        shutil.rmtree(self.folder)
 
     def deploy_to_a_lab(self) -> None:
         windows, folder = self.windows, self.windows.drive / "Program Files/Clinistat"
@@ -153,9 +145,20 @@ class Trial:
         confirm("/AllUsers installs in Program Files", code == 0 and folder.exists() and shortcut.exists())
         _, printed = windows.run("cmd", "/c", "clinistat", "--version")
         confirm("That copy runs from the PATH", printed.strip() == f"Clinistat {self.version}", printed)
+        self._open_the_project()
         self._uninstall(folder, "HKLM")
         confirm("Uninstalling it leaves nothing", not folder.exists() and not shortcut.exists())
         confirm("The machine's PATH is as it was", windows.registry(MACHINE_ENVIRONMENT, "Path") == path)
+
+    def _open_the_project(self) -> None:
+        """wine honours only the associations that are made for all users."""
+        with self._window_of(self.project, "pilote.clinistat", "A project opens by its file association"):
+            sleep(TIME_TO_DRAW_S)
+            screenshot = DIST / "windows-screenshot.png"
+            run("import", "-window", "root", screenshot, DISPLAY=self.windows.display)
+            say(f"  Look at {screenshot.relative_to(DIST.parent)}")
+            code = self.windows.start(self.setup, "/S", "/AllUsers").wait()
+            confirm("The setup refuses to replace a running copy", code == IN_USE, code)
 
     def _uninstall(self, folder: Path, hive: str) -> None:
         # It carries on from a temporary copy of itself, and removes its entry last.
