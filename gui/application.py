@@ -34,7 +34,8 @@ class Application(QApplication):
 
             # Otherwise the taskbar shows Python's icon. The installed Clinistat.exe has an identity of its own.
             windll.shell32.SetCurrentProcessExplicitAppUserModelID(WINDOWS_APP_ID)
-        super().__init__(sys.argv[:1])
+        # macOS announces each argument as a file to open, and Qt ignores only those that it was given too.
+        super().__init__(sys.argv if sys.platform == "darwin" else sys.argv[:1])
         self.setApplicationName("Clinistat")
         self.setStyle("Fusion")
         self.setWindowIcon(icon("clinistat"))
