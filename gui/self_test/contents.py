@@ -6,14 +6,13 @@ from importlib import import_module
 
 from PySide6.QtCore import QCoreApplication
 
-from analysis import RESOURCES
 from analysis.examples import EXAMPLES
+from analysis.lessons.catalogue import bundled, translation
 from analysis.procedures import registry
 from analysis.text import LANGUAGES, current_language, msg, render
 from gui import preferences, theme
+from gui.manual import pages as manual
 from gui.self_test.check import Check, expect, expect_none_absent
-
-MANUAL = RESOURCES.parent / "docs" / "manual"
 
 
 def checks() -> Iterator[Check]:
@@ -22,6 +21,7 @@ def checks() -> Iterator[Check]:
     yield Check(msg("Icons are drawn"), _icons)
     yield Check(msg("French is installed"), _french)
     yield Check(msg("The manual is installed"), _manual)
+    yield Check(msg("Every lesson opens"), _lessons)
 
 
 def _modules() -> None:
@@ -51,6 +51,14 @@ def _french() -> None:
 
 
 def _manual() -> None:
-    pages = {entry.manual_page for entry in registry.ENTRIES} | {path.stem for path in MANUAL.glob("*/*.md")}
-    wanted = (f"{language}/{page}.md" for language in LANGUAGES for page in pages)
-    expect_none_absent(name for name in wanted if not (MANUAL / name).is_file())
+    wanted = {entry.manual_page for entry in registry.ENTRIES}.union(*map(manual.pages, LANGUAGES))
+    expect_none_absent(f"{each}/{page}.md" for each in LANGUAGES for page in wanted - manual.pages(each).keys())
+
+
+def _lessons() -> None:
+    from analysis.lessons.reading import read_lesson, read_project
+
+    paths = {translation(listed.path, each) for first in LANGUAGES for listed in bundled(first) for each in LANGUAGES}
+    expect_none_absent(f"lessons/{language}" for language in LANGUAGES if not bundled(language))
+    for path in sorted(paths):
+        read_project(read_lesson(path), path)

@@ -18,12 +18,12 @@ DAMAGED = """
 import sys
 from pathlib import Path
 from analysis.procedures import registry
-from gui.self_test import contents
+from gui.manual import pages
 from main import main
 
 registry.ENTRIES = [registry.REGISTRY["crosstab"]]
 object.__setattr__(registry.load("crosstab"), "compute", lambda table, options: 1 / 0)
-contents.MANUAL = Path(sys.argv[1])
+pages.FOLDER = Path(sys.argv[1])
 sys.modules["python_calamine"] = None
 sys.exit(main(["self-test", "--lang", "fr"]))
 """
