@@ -1,0 +1,258 @@
+"""What the random user does. Each action returns a few words on what it did, or None if it could not be done."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialogButtonBox, QFileDialog, QLineEdit, QMenu
+
+from analysis.procedures import registry
+from analysis.text import current_language, tr
+from gui import preferences
+from gui.plots.canvas import Canvas
+from gui.workspace import DATA, RESULTS, VARIABLES
+from tests.gui.stress.poking import AWKWARD, NUMBERS, drag, poke, press, usable, write
+
+MOST_ANALYSES = 6
+
+
+def _menu_entry(window, title):
+    menus = filter(None, map(QMenu.menuInAction, window.menuBar().actions()))
+    return next(action for menu in menus for action in menu.actions() if action.text() == title)
+
+
+def _results(window):
+    window.workspace.tabs.setCurrentIndex(RESULTS)
+    return window.workspace.page
+
+
+def _variable(random, window):
+    """Select a variable on its tab: usually one that the current analysis uses."""
+    workspace, names = window.workspace, window.document.table.names
+    options = repr(workspace.page.options) if workspace.page else ""
+    if not names:
+        return None
+    name = random.choice([each for each in names if repr(each) in options] or names)
+    workspace.tabs.setCurrentIndex(VARIABLES)
+    workspace.variables_tab.select(name)
+    return name
+
+
+def edit_cell(run, window):
+    window.workspace.tabs.setCurrentIndex(DATA)
+    view = window.workspace.data_tab.view
+    rows, columns = view.model().rowCount(), view.model().columnCount()
+    if not (rows and columns):
+        return None
+    view.setFocus()
+    view.setCurrentIndex(view.model().index(run.random.randrange(rows), run.random.randrange(columns)))
+    text = run.random.choice(AWKWARD if run.random.random() < 0.1 else NUMBERS)
+    QTest.keyClick(view, Qt.Key.Key_F2)
+    for editor in usable(view, QLineEdit)[-1:]:
+        write(editor, text, enter=run.random.random() < 0.9)
+    return repr(text[:20])
+
+
+def use_the_grid(run, window):
+    window.workspace.tabs.setCurrentIndex(DATA)
+    return poke(run.random, window.workspace.data_tab)
+
+
+def undo(run, window):
+    window.document.undo_stack.undo()
+    return ""
+
+
+def redo(run, window):
+    if not window.document.undo_stack.canRedo():
+        return None
+    window.document.undo_stack.redo()
+    return ""
+
+
+def prepare(run, window):
+    titles = ("Filter the rows…", "Filter the rows…", "Compute with a formula…", "Recode or merge categories…")
+    title = run.random.choice((*titles, "Cut into groups…", "Centre or rescale…", "Add an empty variable…"))
+    _variable(run.random, window)
+    _menu_entry(window, tr(title)).trigger()
+    return title
+
+
+def open_another_dialog(run, window):
+    titles = ("Reshape to one row for each visit…", "Join a second sheet…", "Replace the data…", "Export a report…")
+    title = run.random.choice((*titles, "Export the data…"))
+    _menu_entry(window, tr(title)).trigger()
+    return title
+
+
+def rename_variable(run, window):
+    if name := _variable(run.random, window):
+        panel = window.workspace.variables_tab.panel
+        write(run.random.choice((panel.name, panel.name, panel.label, panel.unit)), run.random.choice(AWKWARD))
+    return name
+
+
+def delete_variable(run, window):
+    if name := _variable(run.random, window):
+        press(next(b for b in usable(window.workspace.variables_tab, QAbstractButton) if b.text() == tr("Delete")))
+    return name
+
+
+def describe_variable(run, window):
+    return _variable(run.random, window) and poke(run.random, window.workspace.variables_tab.panel)
+
+
+def add_analysis(run, window):
+    """Mostly one that suits the window's example; otherwise any, with no variables yet."""
+    if len(window.document.project.analyses) >= MOST_ANALYSES:
+        return None
+    example = window.document.project.origin.removesuffix(".csv")
+    suited = [key for key in registry.REGISTRY if registry.load(key).example == example]
+    if suited and run.random.random() < 0.8:
+        key = min(suited, key=lambda each: run.compared[each] * run.random.random())
+        window.new_analysis(key, registry.load(key).example_options)
+    else:
+        window.new_analysis(key := run.random.choice(list(registry.REGISTRY)))
+    return key
+
+
+def manage_analyses(run, window):
+    listed = window.workspace.analyses
+    if not listed.count():
+        return None
+    listed.setCurrentRow(run.random.randrange(listed.count()))
+    action = run.random.choice([*listed.actions(), listed.delete])
+    action = listed.delete if listed.count() >= MOST_ANALYSES else action
+    said = action.text()
+    action.trigger()
+    for editor in usable(listed, QLineEdit)[-1:]:
+        write(editor, run.random.choice(AWKWARD))
+    return said
+
+
+def change_option(run, window):
+    return (page := _results(window)) and poke(run.random, run.random.choice((page.builder, page.builder.fields)))
+
+
+def use_the_result(run, window):
+    """Remedies, next steps, folds, tables and figures."""
+    page = _results(window)
+    if page and page.pane.isVisible() and page.pane.slots and not page.veil.isVisible():
+        page.pane.reveal(run.random.choice(list(page.pane.slots)))
+        return poke(run.random, page.pane)
+    return page and poke(run.random, page, QAbstractButton)
+
+
+def drag_handle(run, window):
+    page = _results(window)
+    if not page or not page.result:
+        return None
+    keys = [block.key for block in page.result.blocks() if "Handle" in map(_kind, getattr(block, "layers", ()))]
+    if not keys:
+        return None
+    view = page.pane.reveal(key := run.random.choice(keys))
+    run.turn()
+    drag(run.random, view.findChild(Canvas))
+    return key
+
+
+def _kind(layer):
+    return type(layer).__name__
+
+
+def use_anything(run, window):
+    return poke(run.random, window)
+
+
+def cancel(run, window):
+    """Straight after a change, so that there is a fit to cancel."""
+    said = change_option(run, window)
+    window.job_status.cancel.click()
+    return said
+
+
+def restyle(run, window):
+    name, value = run.random.choice(
+        (
+            ("language", "fr" if current_language() == "en" else "en"),
+            ("language", "fr" if current_language() == "en" else "en"),
+            ("theme", "light" if preferences.get("theme") == "dark" else "dark"),
+            ("large_type", not preferences.get("large_type")),
+        )
+    )
+    preferences.choose(name, value)
+    return f"{name} {value}"
+
+
+def save(run, window):
+    _menu_entry(window, tr("Save")).trigger()
+    return ""
+
+
+def autosave(run, window):
+    window.saver.autosave()
+    return ""
+
+
+def close(run, window):
+    """Straight after a change, so that a fit is running."""
+    change_option(run, window)
+    if QApplication.activeModalWidget() or QApplication.activePopupWidget():
+        return ""
+    window.close()
+    return ""
+
+
+def open_window(run, window):
+    return run.open_window() if len(window.open_windows) < 2 else None
+
+
+def answer(run, dialog):
+    if isinstance(dialog, QFileDialog):
+        return _answer_with_file(run, dialog)
+    roll, boxes = run.random.random(), usable(dialog, QDialogButtonBox)
+    if roll < 0.1:
+        dialog.reject()
+        return "Escape"
+    if roll < 0.35 and boxes and (button := boxes[0].button(QDialogButtonBox.StandardButton.Ok)):
+        press(button)
+        return "OK"
+    return poke(run.random, dialog) or ""
+
+
+def _answer_with_file(run, dialog):
+    """Never at random: only the run's own folder may be read or written."""
+    saving = dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave
+    if saving and dialog.defaultSuffix() in ("clinistat", "csv", "xlsx"):
+        path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]"
+    elif not saving and dialog.fileMode() == QFileDialog.FileMode.ExistingFile:
+        path = run.data_file
+    else:
+        dialog.reject()
+        return "Escape"
+    write(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
+    return path.name
+
+
+# How often each is chosen.
+WEIGHTS = {
+    change_option: 60,
+    use_the_result: 20,
+    undo: 24,
+    redo: 8,
+    edit_cell: 14,
+    use_the_grid: 6,
+    use_anything: 8,
+    drag_handle: 10,
+    add_analysis: 8,
+    manage_analyses: 6,
+    cancel: 6,
+    rename_variable: 6,
+    describe_variable: 4,
+    delete_variable: 1.5,
+    prepare: 4,
+    open_another_dialog: 1,
+    save: 3,
+    autosave: 3,
+    close: 4,
+    open_window: 2,
+    restyle: 1,
+}

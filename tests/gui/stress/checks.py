@@ -1,0 +1,96 @@
+"""What must hold of a window whenever it is at rest."""
+
+from dataclasses import fields, is_dataclass, replace
+
+import numpy as np
+from msgspec.json import encode
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QWidget
+
+from analysis.data.project import replay
+from analysis.data.project_file import load
+from analysis.errors import Refusal
+from analysis.options import from_json
+from analysis.procedures import registry
+from analysis.results.table import Columnar
+
+
+def assert_same(shown, fresh, where=""):
+    """Down to the last bit of every number of every table and figure."""
+    if shown is fresh:
+        return
+    assert type(shown) is type(fresh), f"{where}: {shown!r:.200} instead of {fresh!r:.200}"
+    if is_dataclass(shown):
+        for field in fields(shown):
+            assert_same(getattr(shown, field.name), getattr(fresh, field.name), f"{where}/{field.name}")
+    elif isinstance(shown, Columnar):
+        assert_same(shown.columns, fresh.columns, where)
+    elif isinstance(shown, dict):
+        assert_same(list(shown.items()), list(fresh.items()), where)
+    elif isinstance(shown, np.ndarray) and shown.dtype != object:
+        assert np.array_equal(shown, fresh, equal_nan=shown.dtype.kind == "f"), f"{where}: {shown} instead of {fresh}"
+    elif isinstance(shown, list | tuple | np.ndarray):
+        assert len(shown) == len(fresh), f"{where}: {len(shown)} items instead of {len(fresh)}"
+        for position, pair in enumerate(zip(shown, fresh, strict=True)):
+            assert_same(*pair, f"{where}/{position}")
+    else:
+        assert shown == fresh or (shown != shown and fresh != fresh), f"{where}: {shown!r} instead of {fresh!r}"
+
+
+def check_data(window):
+    """Returns the rows to analyse, prepared anew from the project's steps."""
+    fresh = replay(window.document.project)
+    assert_same(window.workspace.data_tab.model.table, fresh.table)
+    assert_same(window.document.analysed, fresh.analysed)
+    # Fits are cached on the table, so the fresh run gets another.
+    return replace(fresh.analysed)
+
+
+def check_result(window, table):
+    """Returns the key of the procedure whose result was compared, if a result is in view."""
+    page = window.workspace.page
+    if not page or not page.isVisible():
+        return None
+    if page.veil.isVisible():
+        assert page.veil.retry.isVisible(), "“Computing…” with no job running"
+        return None
+    analysis = window.document.analysis(window.workspace.current)
+    procedure = registry.load(analysis.procedure)
+    options = from_json(procedure.options, analysis.options)
+    assert all(editor.options == options for editor in page.builder.editors.values() if editor.isVisible())
+    try:
+        fresh = procedure.run(table, options)
+    except Refusal:
+        assert page.placeholder.isVisible(), "a result is shown where a fresh run refuses"
+        return None
+    assert page.pane.isVisible(), "no result is shown where a fresh run gives one"
+    assert_same(page.pane.context.result, fresh)
+    assert_same([view.notice for view in page.pane.notices], list(fresh.notices))
+    for key, slot in page.pane.slots.items():
+        if not slot.visibleRegion().isEmpty():
+            assert slot.is_current and slot.block is page.pane.context.result[key], f"{key} is out of date"
+    return analysis.procedure
+
+
+def check_file(document):
+    """A window that says that it has nothing to save holds what its file holds."""
+    if document.path and not document.modified:
+        saved, held = load(document.path), document.project
+        assert encode((saved.analyses, saved.notes)) == encode((held.analyses, held.notes))
+        assert_same(replay(saved).analysed, document.analysed)
+
+
+def check_text(window):
+    """Users' text must not be read as markup, nor its ampersand as a shortcut."""
+    actions, widgets = window.findChildren(QAction), window.findChildren(QWidget)
+    tips = [each.toolTip() for each in widgets]
+    for each in widgets:
+        if isinstance(each, QLabel) and "<b>R" in each.text():
+            assert each.textFormat() == Qt.TextFormat.PlainText and not each.buddy(), each.text()
+        elif isinstance(each, QAbstractItemView) and each.isVisible():
+            model = each.model()
+            tips += [model.index(row, 0).data(Qt.ItemDataRole.ToolTipRole) for row in range(min(model.rowCount(), 12))]
+    assert [tip for tip in tips if "<b>R" in (tip or "")] == []
+    captioned = (*actions, *(each for each in widgets if isinstance(each, QAbstractButton)))
+    assert [each.text() for each in captioned if "R&D" in each.text()] == []

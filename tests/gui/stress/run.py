@@ -1,0 +1,163 @@
+"""A seeded random user of the real window. The seed fixes the choices, but not when each job ends."""
+
+import gc
+import shutil
+import sys
+import threading
+import time
+import traceback
+from collections import Counter, deque
+from contextlib import contextmanager
+from random import Random
+
+from PySide6.QtCore import QEvent, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication, QMenu
+
+from analysis.data.project_file import SUFFIX
+from analysis.examples import EXAMPLES
+from analysis.procedures import registry
+from gui import recovery
+from gui.window import MainWindow
+from tests.gui.stress import actions, checks
+from tests.gui.stress.poking import choose_in_menu
+
+# A job that takes longer is cancelled, as an impatient user would.
+PATIENCE_SECONDS = 4
+# The share of actions after which the user waits, and the window is checked. The others overtake running jobs.
+WAITS = 0.2
+
+
+class Run:
+    def __init__(self, seed, folder):
+        self.random, self.folder = Random(seed), folder
+        self.data_file = shutil.copyfile(EXAMPLES["lbw"].path, folder / "R&D {0}.csv")
+        self.faults = []
+        self.done, self.compared = Counter(), Counter()
+        self.during_a_job = 0
+        self._latest = deque(maxlen=8)
+
+    def play(self, count):
+        """Take `count` more actions, then close every window and look for what is left."""
+        widgets, threads = len(QApplication.allWidgets()), set(threading.enumerate())
+        goal = self.done.total() + count
+        with self._watching():
+            while self.done.total() < goal:
+                with self._noting_faults():
+                    self._act()
+                    self.turn()
+                    if self.random.random() < WAITS:
+                        self._check()
+            with self._noting_faults():
+                self._close_everything()
+                assert len(QApplication.allWidgets()) <= widgets, QApplication.topLevelWidgets()
+                assert set(threading.enumerate()) <= threads
+                assert list(recovery.recovery_folder().glob("*")) == []
+
+    def _act(self):
+        popup, dialog = QApplication.activePopupWidget(), QApplication.activeModalWidget()
+        projects = [each for each in MainWindow.open_windows if each.workspace]
+        busy = any(each.runner.busy for each in projects)
+        if isinstance(popup, QMenu):
+            name, said = "menu", choose_in_menu(self.random, popup)
+        elif popup:
+            name, said = "dismiss", popup.close()
+        elif dialog:
+            name, said = "answer", f"{type(dialog).__name__} {actions.answer(self, dialog)}"
+        elif not projects:
+            name, said = "open_window", self.open_window()
+        else:
+            window = self.random.choice(projects)
+            window.activateWindow()
+            (action,) = self.random.choices(list(actions.WEIGHTS), actions.WEIGHTS.values())
+            action = action if window.document.project.analyses else self.random.choice((action, actions.add_analysis))
+            name, said = action.__name__, action(self, window)
+        if said is not None:
+            self.done[name] += 1
+            self.during_a_job += busy
+            self._latest.append(f"{name} {said}")
+
+    def open_window(self):
+        """A saved project, or the example of a procedure that has seldom been seen."""
+        window = next((each for each in MainWindow.open_windows if not each.workspace), None) or MainWindow.new_window()
+        window.resize(1366, 768)
+        saved = sorted(self.folder.glob(f"R*{SUFFIX}"))
+        if saved and self.random.random() < 0.3:
+            window.open_path(path := self.random.choice(saved))
+            self.rest()
+            return path.name
+        key = min(registry.REGISTRY, key=lambda each: (self.compared[each], self.random.random()))
+        window.open_example(registry.load(key).example)
+        self.rest()
+        window.new_analysis(key, registry.load(key).example_options)
+        self._check()
+        return key
+
+    def turn(self):
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        # As in the application, garbage is collected on this thread alone.
+        gc.collect(1)
+
+    def rest(self):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        self.turn()
+        while not all(map(_is_at_rest, MainWindow.open_windows)):
+            assert time.monotonic() < deadline + 60, "the window never comes to rest"
+            if time.monotonic() > deadline:
+                for window in MainWindow.open_windows:
+                    window.runner.cancel("analysis")
+            time.sleep(0.003)
+            self.turn()
+
+    def _check(self):
+        self.rest()
+        window = QApplication.activeWindow()
+        while window and window.parentWidget():
+            window = window.parentWidget()
+        window = window if window in MainWindow.open_windows else next(iter(MainWindow.open_windows), None)
+        if not window or not window.workspace:
+            return
+        if key := checks.check_result(window, checks.check_data(window)):
+            self.compared[key] += 1
+        checks.check_text(window)
+        checks.check_file(window.document)
+
+    def _close_everything(self):
+        for window in list(MainWindow.open_windows):
+            window.close_without_asking()
+        QApplication.clipboard().clear()
+        for _ in range(2):
+            self.turn()
+            gc.collect()
+
+    def _note(self, fault):
+        self.faults.append(f"After action {self.done.total()}: {' | '.join(self._latest)}\n{fault}")
+
+    @contextmanager
+    def _noting_faults(self):
+        try:
+            yield
+        except Exception:
+            self._note(traceback.format_exc())
+            self.done["fault"] += 1
+
+    @contextmanager
+    def _watching(self):
+        def warned(kind, context, text):
+            if kind != QtMsgType.QtDebugMsg and "This plugin does not support" not in text:
+                self._note(f"Qt: {text}\n{''.join(traceback.format_stack(limit=6))}")
+
+        hooks = sys.excepthook, threading.excepthook, sys.unraisablehook
+        sys.excepthook = lambda kind, error, trace: self._note("".join(traceback.format_exception(error)))
+        threading.excepthook = sys.unraisablehook = lambda raised: sys.excepthook(None, raised.exc_value, None)
+        handler = qInstallMessageHandler(warned)
+        try:
+            yield
+        finally:
+            qInstallMessageHandler(handler)
+            sys.excepthook, threading.excepthook, sys.unraisablehook = hooks
+
+
+def _is_at_rest(window):
+    page = window.workspace and window.workspace.page
+    return not window.runner.busy and (not page or page.pane.is_drawn)

@@ -1,0 +1,26 @@
+"""A short run of the random user. `tests/benchmarks/stress.py` makes long ones."""
+
+import pytest
+
+from analysis.data.steps import DeleteRows
+from gui.results.runs import Runs
+from tests.gui.stress import checks
+from tests.gui.stress.run import Run
+
+
+def test_random_actions_leave_no_fault_no_leak_and_no_stale_result(tmp_path):
+    run = Run(seed=3, folder=tmp_path)
+    run.play(300)
+    assert not run.faults, "\n\n".join(run.faults)
+    assert run.compared.total() > 0 and run.during_a_job > 0
+
+
+def test_the_checks_see_a_stale_result(user, monkeypatch):
+    user.open_example("lbw")
+    user.analyse("linear", {"outcome": "bwt", "terms": ["age"]})
+    assert checks.check_result(user.window, checks.check_data(user.window)) == "linear"
+    monkeypatch.setattr(Runs, "_forget_outdated", lambda _: None)
+    user.window.document.apply(DeleteRows(rows=(0,)))
+    user.wait()
+    with pytest.raises(AssertionError, match="189 instead of 188"):
+        checks.check_result(user.window, checks.check_data(user.window))
