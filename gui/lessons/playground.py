@@ -21,7 +21,8 @@ class SliderField(QWidget):
     def __init__(self, slider: Slider, value: float) -> None:
         super().__init__()
         self.slider = slider
-        self.handle = QSlider(Qt.Orientation.Horizontal, maximum=slider.position_of(slider.maximum))
+        self.handle = QSlider(Qt.Orientation.Horizontal)
+        self.handle.setMaximum(slider.position_of(slider.maximum))
         self.handle.setPageStep(max(1, self.handle.maximum() // 10))
         self.handle.setAccessibleName(render(slider.label))
         self._written = label(role="strong")

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 
 from analysis.errors import Refusal
 from analysis.lessons.checking import Verdict
 from analysis.lessons.lesson import Step
 from analysis.text import Message, msg, render, tr
+from gui.captioned import Captioned
 from gui.lessons.bench import Bench
 from gui.lessons.prose import as_html, prose
 from gui.messages import button, label
@@ -32,23 +33,6 @@ class Attempt:
     # The right answer, once it was found or asked for.
     answer: str = ""
     found: bool = False
-
-
-class _Choice(QWidget):
-    """A radio button whose text wraps."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__()
-        self.button = QRadioButton()
-        self.button.setAccessibleName(text)
-        words = label(text, wrap=True)
-        words.setMinimumWidth(1)
-        line = row(self.button, words, on=self, spacing=2)
-        line.setStretch(1, 1)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.button.click()
-        self.button.setFocus()
 
 
 class Question(QWidget):
@@ -77,8 +61,8 @@ class Question(QWidget):
         row(self.field, self.check_button, on=line)
         return line
 
-    def _make_choices(self) -> list[_Choice]:
-        choices = [_Choice(text) for text in self._step.choices]
+    def _make_choices(self) -> list[Captioned]:
+        choices = [Captioned(QRadioButton(), text) for text in self._step.choices]
         for number, choice in enumerate(choices, 1):
             self.choices.addButton(choice.button, number)
             choice.button.setChecked(number == self._attempt.choice)

@@ -63,6 +63,7 @@ class StepPage(QScrollArea):
         self.setFocus()
         if self.question and self._step.answer:
             self.question.field.setFocus()
+            self.ensureWidgetVisible(self.question.field)
 
     def _follow_window(self) -> None:
         """The moment that the step is done, the result scrolls to what it is about."""

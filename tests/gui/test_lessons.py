@@ -1,9 +1,10 @@
 import re
+from functools import cache
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox
 
 from analysis.lessons import playgrounds
 from analysis.lessons.catalogue import bundled
@@ -13,7 +14,7 @@ from gui import preferences
 from gui.lessons.dock import LessonDock
 from gui.lessons.playground import PlaygroundWindow
 from gui.window import MainWindow
-from tests.catalogue import ROOT, french_entries, source_messages
+from tests.catalogue import ROOT, french_entries
 
 Key = Qt.Key
 LOGISTIC = "Regression", "Yes/no outcome: logistic regression"
@@ -29,6 +30,11 @@ ANSWERS = (
     ("0.47", "0.094", 2, 1),
     (2, 3, "31", "0.282"),
 )
+
+
+@cache
+def all_messages(language):
+    return "\n".join(entry.msgid if language == "en" else entry.msgstr for _, entry in french_entries())
 
 
 def start(user, number, language="en"):
@@ -81,8 +87,8 @@ def test_every_lesson_plays_to_its_end(user, number, language):
         user.click(dock.next_button)
     assert tr("Answers that you found: {found} of {asked}.", found=4, asked=4) in user.words(dock)
     assert user.window.width() == 1366
-    messages = source_messages() if language == "en" else (entry.msgstr for _, entry in french_entries())
-    known = "\n".join((*on_screen, *messages))
+    # What the instructions put in bold must be words that the window uses today.
+    known = "\n".join((*on_screen, all_messages(language)))
     assert [name for names in cited for name in names.split(" ▸ ") if name not in known] == []
 
 
@@ -143,6 +149,43 @@ def test_the_selection_and_the_mixed_model_by_their_clicks(user):
     assert answer(user, dock, "0.094") == "That is right."
 
 
+def test_the_interaction_by_its_clicks(user):
+    dock = start(user, 4)
+    do_it(user, dock)
+    user.click(dock.next_button)
+    user.term("smoke")
+    user.click_item(user.builder.editors["terms"].list, "age", Qt.KeyboardModifier.ControlModifier)
+    user.press("Add interaction")
+    assert answer(user, dock, "0.38") == "That is right."
+    user.click(dock.next_button)
+    settings = user.term("age")
+    user.choose(settings.centring, "At a value")
+    assert answer(user, dock, "3.42") == "The settings of “age” are not yet as this step asks."
+    user.type(settings.centre, "30")
+    assert answer(user, dock, "3.42") == "That is right."
+
+
+def test_separation_by_its_clicks(user):
+    dock = start(user, 7)
+    user.menu(*LOGISTIC)
+    for name in ("low", "ptl"):
+        user.click_item(user.builder.variables.list, name, double=True)
+    user.choose(user.term("ptl").type, "Categorical")
+    user.wait()
+    user.click(dock.next_button)
+    user.press("Use Firth’s regression")
+    assert answer(user, dock, "0.95") == "That is right."
+
+
+def test_the_refit_by_its_clicks(user):
+    dock = start(user, 5)
+    do_it(user, dock)
+    dock.go_to(3)
+    user.choose(user.unfold("refit").findChild(QComboBox), "The patterns of chosen patients")
+    user.type(user.unfold("refit_ids").findChild(QLineEdit), "188")
+    assert answer(user, dock, "54") == "That is right."
+
+
 def test_the_answer_follows_the_result_on_screen(user):
     dock = start(user, 3)
     do_it(user, dock)
@@ -191,6 +234,10 @@ def test_a_step_by_keyboard_alone(user):
     user.key(Key.Key_F6)
     tab_to("Continue")
     assert dock.position == 1
+    dock.go_to(2)
+    for key in (Key.Key_Tab, Key.Key_Tab, Key.Key_Down, Key.Key_Down, Key.Key_Space, Key.Key_Return):
+        user.key(key)
+    assert dock.page.question.verdict.text() == "That is right."
 
 
 def test_language_and_large_type_keep_the_place_and_the_room(user):
@@ -207,8 +254,7 @@ def test_language_and_large_type_keep_the_place_and_the_room(user):
     assert user.window.width() == 1366 and user.page.pane.width() > 400
     dock.go_to(2)
     do_it(user, dock)
-    user.screenshot("lesson-large-alert")
-    assert user.window.width() == 1366
+    assert user.window.width() == 1366 and not dock.page.question.field.visibleRegion().isEmpty()
     user.click(dock.back_button)
     user.click(dock.back_button)
     assert dock.page.question.field.text() == "2.02"

@@ -64,6 +64,27 @@ def test_f1_follows_the_tab_the_analysis_and_the_language(user):
     assert heading_in_view(manual) == "Lasso et elastic-net"
 
 
+def test_the_manual_by_keyboard_alone(user):
+    manual = press_f1(user)
+
+    def key(*pressed):
+        manual.activateWindow()
+        user.wait()
+        QTest.keyClick(manual.focusWidget(), *pressed)
+        user.wait()
+
+    key(Qt.Key.Key_Tab)
+    key(Qt.Key.Key_Return)
+    assert manual.place == Place("getting-started")
+    key(Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
+    QTest.keyClicks(manual.focusWidget(), "firth")
+    key(Qt.Key.Key_Return)
+    key(Qt.Key.Key_Down)
+    assert manual.place == search("firth", "en")[1].place
+    key(Qt.Key.Key_Escape)
+    assert not manual.isVisible()
+
+
 def test_links_back_and_search(user):
     manual = press_f1(user)
     link = QTextCursor(manual.page.document().find("Logistic regression"))
