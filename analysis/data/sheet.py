@@ -19,7 +19,7 @@ from analysis.data.names import require_free
 from analysis.data.readers.limits import check_shape
 from analysis.data.reshaping import lengthened
 from analysis.data.steps import SetFilter, Step
-from analysis.data.table import Column, Table
+from analysis.data.table import Column, FilterCount, Table
 from analysis.errors import Refusal
 from analysis.progress import checkpoint
 from analysis.text import Message, msg
@@ -32,6 +32,9 @@ class Sheet:
     derived: dict[str, Derivation] = field(default_factory=dict)
     filters: tuple[SetFilter, ...] = ()
     selection: Selection | None = None
+    # The imported rows that were deleted, which a flow diagram must count, and the last rows, which were added.
+    deleted: int = 0
+    added: int = 0
     links: tuple[Link, ...] = ()
     # A variable that can no longer follow one of its sources since a reshape, and that source.
     cut_off: tuple[tuple[str, str], ...] = ()
@@ -40,7 +43,9 @@ class Sheet:
 
     @cached_property
     def analysed(self) -> Table:
-        return self.selection.of(self.table) if self.selection else self.table
+        kept = self.selection.of(self.table) if self.selection else self.table
+        by_hand = FilterCount(msg("deletion by hand"), self.deleted)
+        return replace(kept, filters=(by_hand, *kept.filters)) if self.deleted else kept
 
     def after(self, *taken: Step) -> "Sheet":
         """Take the user's new steps, or refuse them all."""
@@ -116,9 +121,10 @@ def _take(sheet: Sheet, step: Step) -> Sheet:
             return _edited(sheet, with_values_replaced(sheet.editable(step.name), dict(step.pairs)))
         case steps.AddRows():
             check_shape(len(table) + step.count, len(table.columns))
+            sheet = replace(sheet, added=sheet.added + step.count)
             return _with_rows(sheet, np.append(table.rows, np.full(step.count, -1)))
         case steps.DeleteRows():
-            return _with_rows(sheet, np.delete(table.rows, _positions(step.rows, table)))
+            return _without_rows(sheet, np.unique(_positions(step.rows, table)))
         case steps.AddColumn():
             require_free(step.name, table)
             return sheet.with_columns(empty_column(step.name, step.kind, len(table)))
@@ -183,6 +189,12 @@ def _positions(rows: steps.Rows, table: Table) -> np.ndarray:
 
 def _with_rows(sheet: Sheet, rows: np.ndarray) -> Sheet:
     return _all_stale(sheet, Table(tuple(picked(column, rows) for column in sheet.table.columns)), sheet.derived)
+
+
+def _without_rows(sheet: Sheet, rows: np.ndarray) -> Sheet:
+    added = int(np.count_nonzero(rows >= len(sheet.table) - sheet.added))
+    sheet = replace(sheet, deleted=sheet.deleted + len(rows) - added, added=sheet.added - added)
+    return _with_rows(sheet, np.delete(sheet.table.rows, rows))
 
 
 def _all_stale(sheet: Sheet, table: Table, derived: dict[str, Derivation]) -> Sheet:
@@ -273,6 +285,7 @@ def _reshaped(sheet: Sheet, step: steps.Reshape) -> Sheet:
     for link, left in zip(sheet.links, links, strict=True):
         cut_off += [(name, link.step.key) for name in link.columns if name not in left.columns]
     sheet = replace(sheet, links=links, cut_off=_pairs_renamed((*sheet.cut_off, *cut_off), stacked))
+    sheet = replace(sheet, deleted=sheet.deleted * len(step.occasions), added=sheet.added * len(step.occasions))
     return _all_stale(sheet, table, {name: each for name, each in sheet.derived.items() if name not in lost})
 
 

@@ -18,6 +18,7 @@ from analysis.text import Text, compose, msg
 
 STRINGS = np.dtypes.StringDType()
 EPOCH = datetime(1970, 1, 1)
+_TRUTH_WORDS: dict[Value, tuple[str, ...]] = {1: ("true", "vrai"), 0: ("false", "faux")}
 
 
 class Kind(StrEnum):
@@ -170,7 +171,7 @@ class Column:
             index for index, level in enumerate(self.levels) if level.label and Level(level.label).is_named(name)
         )
         valued = (index for index, level in enumerate(self.levels) if level.is_named(name))
-        words = {1: ("true", "vrai"), 0: ("false", "faux")}.get(name, ()) if not isinstance(name, str) else ()
+        words = _TRUTH_WORDS.get(name, ())
         logical = (index for index, level in enumerate(self.levels) if any(map(level.is_named, words)))
         found = next(chain(labelled, valued, logical), None)
         if found is None:
@@ -199,6 +200,7 @@ def date_text(days: float) -> str:
 
 @dataclass(frozen=True)
 class FilterCount:
+    # The user's name for a filter, or a message that gives a reason.
     name: Text
     removed: int
     # Whether the name quotes a value that singles out patients.

@@ -63,7 +63,7 @@ def _filter_steps(flow: Flow, language: str) -> Iterator[Step]:
     remaining = imported(flow)
     for step in flow.filters:
         remaining -= step.removed
-        reason = msg("Outside the filter “{name}”", name=step.name)
+        reason = msg("Outside the filter “{name}”", name=step.name) if isinstance(step.name, str) else step.name
         kept = plural("{n} row kept", "{n} rows kept", remaining)
         yield Step(_lines([_left_out(step.removed), reason], language), _lines([kept], language))
 

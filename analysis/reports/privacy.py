@@ -11,7 +11,7 @@ from analysis.reports.figure_edits import Drawing, anonymous
 from analysis.reports.reported import Reported
 from analysis.results.result import Notice, Result, Section
 from analysis.results.table import ResultTable
-from analysis.text import Message, msg, render
+from analysis.text import Message, msg
 
 HIDDEN = "…"
 
@@ -41,10 +41,11 @@ def _result(result: Result, identifying: Set[str]) -> Result:
 
 def _filter(step: FilterCount, identifying: Set[str]) -> FilterCount:
     """A filter that the user has not named goes by its condition, such as “id ≠ 98”."""
-    name = render(step.name)
+    if not isinstance(name := step.name, str):
+        return step
     mentions = (re.search(rf"(?<!\w){re.escape(variable)}(?!\w)", name, re.IGNORECASE) for variable in identifying)
     if step.personal or any(mentions):
-        return replace(step, name=msg("Individual patients"))
+        return replace(step, name=msg("individual patients"))
     return step
 
 

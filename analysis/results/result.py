@@ -96,6 +96,9 @@ def flow_sentences(flow: Flow) -> list[Message]:
     """Who was analysed and who was left out, in words."""
     lines = [plural("{n} row analysed, of {total}.", "{n} rows analysed, of {total}.", flow.used, total=imported(flow))]
     for step in flow.filters:
+        if not isinstance(step.name, str):
+            lines.append(_left_out(step.removed, step.name))
+            continue
         lines.append(
             plural(
                 "The filter “{name}” left out {n} row.",
@@ -115,8 +118,12 @@ def incomplete(flow: Flow) -> int:
     return flow.available - flow.used - sum(count for _, count in flow.set_aside)
 
 
+def _left_out(count: int, why: Text) -> Message:
+    return plural("{n} row left out: {why}.", "{n} rows left out: {why}.", count, why=why)
+
+
 def exclusion_sentences(flow: Flow) -> list[Message]:
-    lines = [plural("{n} row left out: {why}.", "{n} rows left out: {why}.", n, why=why) for why, n in flow.set_aside]
+    lines = [_left_out(n, why) for why, n in flow.set_aside]
     if incomplete(flow):
         counts = [msg("{name}: {n}", name=name, n=count) for name, count in flow.missing]
         gaps = plural(

@@ -12,9 +12,10 @@ from analysis.data.questions import open_question
 from analysis.data.replace import replace_data
 from analysis.data.sheet import Sheet
 from analysis.data.table import Table, make_column, make_table
-from analysis.design.sample import declared
+from analysis.design.sample import declared, select_sample
 from analysis.errors import Refusal
-from analysis.options import Variable
+from analysis.options import Options, Variable
+from analysis.results.result import flow_sentences
 from analysis.text import render
 from tests.prepare.test_steps import describe, edit, formula
 from tests.prepare.ward import ids, laboratory, shown, ward
@@ -123,3 +124,13 @@ def test_a_recoding_holds_when_the_new_export_spells_a_category_otherwise():
     project = Project(make_table(stage=["Sévère", "Grave", "Léger"]), steps=(s.Derive(name="two", rule=rule),))
     replacement = replace_data(project, make_table(stage=["SÉVÈRE", "léger", "Grave"]))
     assert shown(replacement.sheet.table["two"]) == ["high", "low", "high"]
+
+
+def test_the_flow_counts_deleted_patients_but_not_a_row_added_by_mistake():
+    taken = s.AddRows(count=1), s.DeleteRows(rows=(0, 6)), s.SetFilter(name="young", formula="height < 180")
+    flow = select_sample(Sheet(ward()).after(*taken).analysed, Options(), ["id"]).flow
+    assert list(map(render, flow_sentences(flow))) == [
+        "3 rows analysed, of 6.",
+        "1 row left out: deletion by hand.",
+        "The filter “young” left out 2 rows.",
+    ]

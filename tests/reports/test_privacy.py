@@ -90,5 +90,5 @@ def test_a_filter_on_ids_is_counted_but_not_spelt_out():
     table = replace(EXAMPLES["lbw"].read(), filters=(FilterCount("id ≠ 7701", 1), FilterCount("Valid weight", 2)))
     options = {"outcome": "low", "terms": ["smoke"], "id": "id"}
     words = report_of(table, "logistic", options, personal=False)
-    assert "7701" not in words and "Outside the filter “Individual patients”" in words and "Valid weight" in words
+    assert "7701" not in words and "1 row left out: individual patients." in words and "Valid weight" in words
     assert "id ≠ 7701" in report_of(table, "logistic", options, personal=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from analysis.data.readers.arrays import matches, select
+from analysis.data.readers.arrays import characters, matches, select
 from analysis.data.readers.cells import column_from_text
 from analysis.data.table import Kind
 
@@ -22,9 +22,15 @@ def subtotal_rows(body: list[pa.ChunkedArray]) -> dict[int, str]:
     found: dict[int, str] = {}
     for cells in body:
         ends = (cells[:GLANCED_ROWS], cells[-GLANCED_ROWS:])
-        if any(matches(chunk, SUMMARY).any() for end in ends for chunk in end.chunks):
+        if any(_has_label(chunk) for end in ends for chunk in end.chunks if len(chunk)):
             found |= _labelled_in(cells, [other for other in body if other is not cells])
     return dict(sorted(found.items()))
+
+
+def _has_label(words: pa.Array) -> bool:
+    text, starts = characters(words)
+    # Most columns hold no letter, which is far quicker to see.
+    return bool(text[starts[0] : starts[-1]].max(initial=0) >= ord("A") and matches(words, SUMMARY).any())
 
 
 def _labelled_in(cells: pa.ChunkedArray, others: list[pa.ChunkedArray]) -> dict[int, str]:
