@@ -10,7 +10,7 @@ from analysis.estimators.fit import widened
 from analysis.estimators.mixed.logistic import fit_logistic_mixed
 from analysis.estimators.mixed.structure import Grouping
 from analysis.procedures.base import Procedure, remembered
-from analysis.procedures.gee import GeeOptions
+from analysis.procedures.gee.options import GeeOptions
 from analysis.procedures.grouped.checks import mixed_notices
 from analysis.procedures.grouped.mixed_model import LOGISTIC_VARIANCE, MixedModel
 from analysis.procedures.grouped.options import RandomOptions, fitting_options, same_terms
