@@ -12,6 +12,7 @@ from analysis.options import MORE, Choice
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.grouped.checks import mixed_notices
 from analysis.procedures.grouped.group_lines import group_lines, panels, spaghetti, spread_along
+from analysis.procedures.grouped.likelihood import fit_table
 from analysis.procedures.grouped.mixed_model import MixedModel
 from analysis.procedures.grouped.options import RandomOptions, fitting_options
 from analysis.procedures.grouped.predictions import (
@@ -23,7 +24,7 @@ from analysis.procedures.grouped.predictions import (
 )
 from analysis.procedures.grouped.random_part import read_random, require_estimable
 from analysis.procedures.grouped.shrinkage import shrinkage_plots
-from analysis.procedures.grouped.variation import fit_table, variation_blocks
+from analysis.procedures.grouped.variation import variation_blocks
 from analysis.procedures.grouped.wording import mixed_equation, random_methods
 from analysis.procedures.model.crude import crude_actions, crude_section
 from analysis.procedures.model.design import model_design

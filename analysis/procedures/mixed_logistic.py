@@ -12,6 +12,7 @@ from analysis.estimators.mixed.structure import Grouping
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.gee.options import GeeOptions
 from analysis.procedures.grouped.checks import mixed_notices
+from analysis.procedures.grouped.likelihood import fit_table
 from analysis.procedures.grouped.mixed_model import LOGISTIC_VARIANCE, MixedModel
 from analysis.procedures.grouped.options import RandomOptions, fitting_options, same_terms
 from analysis.procedures.grouped.predictions import (
@@ -22,7 +23,7 @@ from analysis.procedures.grouped.predictions import (
 )
 from analysis.procedures.grouped.random_part import read_random, require_estimable
 from analysis.procedures.grouped.start import ordinary_start
-from analysis.procedures.grouped.variation import fit_table, variation_blocks
+from analysis.procedures.grouped.variation import variation_blocks
 from analysis.procedures.grouped.wording import event_facts, mixed_equation, random_methods
 from analysis.procedures.model.crude import crude_actions, crude_section
 from analysis.procedures.model.design import model_design

@@ -1,0 +1,21 @@
+"""Wald intervals of the random part, built on the scale where they are symmetric."""
+
+from typing import Any
+
+import numpy as np
+
+from analysis.estimators.distributions import Z95
+from analysis.procedures.model.effect_blocks import INTERVAL
+from analysis.results.table import STYLE, Field
+from analysis.text import msg
+
+MARGINS = np.array([0, -Z95, Z95])
+ESTIMATE_FIELDS = Field("estimate", msg("Estimate")), Field("low", INTERVAL, upper="high")
+
+
+def interval_cells(figures: np.ndarray, style: str) -> dict[str, Any]:
+    return {**dict(zip(("estimate", "low", "high"), figures, strict=True)), STYLE: style}
+
+
+def sd_limits(sd: float, log_error: float) -> np.ndarray:
+    return np.array([sd, *(sd * np.exp(MARGINS[1:] * log_error))])
