@@ -1,6 +1,6 @@
 """The one exception that users are meant to see."""
 
-from analysis.text import Message, render
+from analysis.text import Message, Text, msg, render
 
 
 class Refusal(Exception):
@@ -14,3 +14,11 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return render(self.message)
+
+
+def never_varies(name: Text) -> Refusal:
+    return Refusal(msg("“{name}” has the same value in every row analysed.", name=name))
+
+
+def has_no_values(name: Text) -> Refusal:
+    return Refusal(msg("“{name}” has no values: it is missing in every row.", name=name))

@@ -14,7 +14,7 @@ from analysis.data.formula.syntax import names_in, renamed
 from analysis.data.questions import EVERY_SUSPECT, require_settled
 from analysis.data.steps import Cut, Description, Formula, Recode, Rescale, Rule
 from analysis.data.table import Column, Kind, Level, Table
-from analysis.errors import Refusal
+from analysis.errors import Refusal, has_no_values, never_varies
 from analysis.number_format import format_number
 from analysis.quantiles import quantile_cuts
 from analysis.text import Message, msg, render
@@ -109,7 +109,7 @@ def _measurements(source: Column) -> np.ndarray:
     if source.kind is Kind.DATE:
         raise Refusal(msg("“{name}” holds dates. Compute a duration or a year from it first.", name=source.name))
     if not source.present.any():
-        raise Refusal(msg("“{name}” has no values: it is missing in every row.", name=source.name))
+        raise has_no_values(source.name)
     return source.numbers[source.present]
 
 
@@ -144,6 +144,6 @@ def _rescaled(source: Column, rule: Rescale) -> Column:
     if isinstance(center, str):
         center = float(values.mean() if center == "mean" else np.median(values))
     if rule.per == "sd" and values.min() == values.max():
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=source.name))
+        raise never_varies(source.name)
     per = float(values.std(ddof=1)) if isinstance(rule.per, str) else rule.per
     return Column("", Kind.CONTINUOUS, (source.numbers - center) / per, unit=source.unit if rule.per == 1 else "")

@@ -1,7 +1,7 @@
 """Which level is the event, and which the reference, when the user has not said."""
 
 from analysis.data.table import Column, Level
-from analysis.errors import Refusal
+from analysis.errors import Refusal, never_varies
 from analysis.options import Value
 from analysis.text import msg
 
@@ -31,7 +31,7 @@ def event_index(column: Column, event: Value | None) -> int:
     """The event of a categorical outcome whose unused levels are already dropped."""
     levels = [level.title for level in column.levels[:8]]
     if len(column.levels) < 2:
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+        raise never_varies(column.title)
     found = default_event(column) if event is None else column.level_index(event)
     if found is None:
         raise Refusal(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from analysis.data.levels import reference_index
 from analysis.data.table import Column, Kind, date_text
 from analysis.design.sample import Sample
-from analysis.errors import Refusal
+from analysis.errors import Refusal, never_varies
 from analysis.options import Value, Variable
 from analysis.quantiles import Floats, group_by_cuts, quantile_cuts, quantiles
 from analysis.text import Text, compose, msg, plural
@@ -310,7 +310,7 @@ def make_coding(sample: Sample, name: str, variable: Variable) -> Coding:
     if is_factor:
         column = sample.factor(name)
     if (len(column.levels) < 2) if is_factor else (column.numbers.min() == column.numbers.max()):
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+        raise never_varies(column.title)
     if is_factor:
         return Factor(column, weights, reference_index(column))
     values = column.numbers

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from analysis.data.levels import event_index
 from analysis.data.questions import answered, require_settled
 from analysis.data.table import Column, FilterCount, Kind, Table
-from analysis.errors import Refusal
+from analysis.errors import Refusal, has_no_values
 from analysis.options import Options, Value, Variable
 from analysis.text import Text, joined, msg, plural
 
@@ -171,7 +171,7 @@ def select_sample(table: Table, options: Options, complete: Iterable[str], parti
     for column in (columns[name] for name in required):
         gaps = len(table) - int(np.count_nonzero(column.present))
         if gaps == len(table):
-            raise Refusal(msg("“{name}” has no values: it is missing in every row.", name=column.title))
+            raise has_no_values(column.title)
         if column.kind is Kind.CONTINUOUS and np.isinf(column.numbers).any():
             raise Refusal(msg("“{name}” holds an infinite value.", name=column.title))
         if gaps:

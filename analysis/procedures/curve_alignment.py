@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.data.table import Table
-from analysis.errors import Refusal
+from analysis.errors import Refusal, never_varies
 from analysis.estimators.curves.warps import compose
 from analysis.options import changed
 from analysis.procedures.base import Procedure
@@ -112,7 +112,7 @@ def _distance_blocks(curves: CurveSet, separation: Separation, found: dict[str, 
 
 def _group_notices(curves: CurveSet, options: AlignmentOptions, healthy: int | None) -> tuple[Notice, ...]:
     if curves.groups is not None and len(curves.groups.levels) == 1:
-        finding = msg("“{name}” has the same value in every row analysed.", name=curves.groups.title)
+        finding = never_varies(curves.groups.title).message
         return (Notice("one_group", finding, level="info"),)
     if curves.groups is None or healthy is not None:
         return ()

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.data.table import Column
 from analysis.design.sample import Flow, Members
-from analysis.errors import Refusal
+from analysis.errors import Refusal, has_no_values
 from analysis.estimators.curves import Floats, Integers
 from analysis.estimators.curves.resampling import MIN_SAMPLES, Fault, Recording, Usual, combine
 from analysis.estimators.curves.smoothing import WidthScores
@@ -81,7 +81,7 @@ class CurveSet:
 def build_curve_set(layout: Layout, options: CurveOptions) -> CurveSet:
     labelled = [curve for curve in layout.curves if curve.group != NO_GROUP]
     if not labelled:
-        raise Refusal(msg("“{name}” has no values: it is missing in every row.", name=options.group))
+        raise has_no_values(options.group)
     grid = _grid(labelled)
     verdicts: dict[Message | None, list[Recorded]] = defaultdict(list)
     for curve in labelled:

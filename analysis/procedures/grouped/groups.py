@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from analysis.data.table import Kind
 from analysis.design.sample import Members, Sample
-from analysis.errors import Refusal
+from analysis.errors import never_varies
 from analysis.text import Text, joined, msg, plural
 
 
@@ -100,4 +100,4 @@ def _path(outer: Text, inner: Text) -> Text:
 
 def require_several(groups: Groups) -> None:
     if len(groups) < 2:
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=groups.title))
+        raise never_varies(groups.title)

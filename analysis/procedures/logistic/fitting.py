@@ -8,7 +8,7 @@ import numpy as np
 from analysis.data.table import Table
 from analysis.design.matrix import Design
 from analysis.design.sample import Sample, select_sample
-from analysis.errors import Refusal
+from analysis.errors import Refusal, never_varies
 from analysis.estimators.algebra import Floats, sandwich
 from analysis.estimators.firth import Firth
 from analysis.estimators.fit import Test
@@ -50,7 +50,7 @@ def _ungrouped(sample: Sample, options: LogisticOptions) -> tuple[Sample, Outcom
     filled = np.flatnonzero(counts)
     values = (filled < len(sample)).astype(np.float64)
     if values.min() == values.max():
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=title))
+        raise never_varies(title)
     split = replace(sample.take(filled % len(sample)), weights=counts[filled])
     return split, Outcome(options.outcome, title, options.link, values)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.design.coding import require_positive
 from analysis.design.sample import Sample
-from analysis.errors import Refusal
+from analysis.errors import never_varies
 from analysis.estimators.algebra import Floats
 from analysis.estimators.links import LINKS
 from analysis.options import Value
@@ -67,7 +67,7 @@ def read_outcome(sample: Sample, name: str, scale: Scale, event: Value | None = 
         return Outcome(name, compose("{name} = {event}", name=column.title, event=event_title), scale, values)
     values = column.numbers
     if values.min() == values.max():
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+        raise never_varies(column.title)
     if scale == "log":
         require_positive(column.title, values.min())
     return Outcome(name, column.title, scale, np.log(values) if scale == "log" else values, column.unit)

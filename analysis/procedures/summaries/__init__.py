@@ -6,6 +6,7 @@ import numpy as np
 
 from analysis.data.table import Column, Table
 from analysis.design.sample import Members, select_sample
+from analysis.errors import has_no_values
 from analysis.procedures.base import Procedure
 from analysis.procedures.describing import plots
 from analysis.procedures.describing.groups import (
@@ -62,7 +63,7 @@ def _details(column: Column, groups: Groups, members: Members, options: Summarie
 def _checks(columns: list[Column], measurements: list[Measurement], members: Members) -> Iterator[Notice]:
     for column in columns:
         if not column.present.any():
-            yield Notice("empty", msg("“{name}” has no values: it is missing in every row.", name=column.title))
+            yield Notice("empty", has_no_values(column.title).message)
     for measurement in measurements:
         column, figures = measurement.column, measurement.figures[0]
         spread = figures["q3"] - figures["q1"] if figures["n"] else 0
