@@ -72,7 +72,7 @@ def typed_cells(column: Column, texts: Sequence[str], language: str | None) -> t
 def _level_value(column: Column, text: str) -> Cell:
     if not text:
         return None
-    value = text if any(isinstance(level.value, str) for level in column.levels) else number_or_word(text)
+    value = text if column.has_worded_levels else number_or_word(text)
     for name in (text, value):
         if any(level.is_named(name) for level in column.levels):
             return column.levels[column.level_index(name)].value

@@ -57,7 +57,7 @@ def converted(column: Column, kind: Kind) -> Column:
         grouped = categories(column)
         coded = kind is Kind.CONTINUOUS and column.kind is not Kind.DATE
         names = [replace(level, label="").title if coded else level.title for level in grouped.levels]
-        numeric = not any(isinstance(level.value, str) for level in grouped.levels)
+        numeric = not grouped.has_worded_levels
         read = picked(read_as(kind, [render(name, "en") for name in names], "en" if numeric else None), grouped.values)
     if read.unread is not None and not read.present.any():
         wanted = msg("“{name}” holds no date.", name=column.name)

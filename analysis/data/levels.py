@@ -11,7 +11,7 @@ NO = ("0", "false", "no", "faux", "non")
 
 def _find(column: Column, words: tuple[str, ...]) -> int | None:
     # A label wins over its code: 1 = "no", 2 = "yes" is a common coding.
-    shown = (Level(level.label or level.value) for level in column.levels)
+    shown = (Level(level.name) for level in column.levels)
     return next((index for index, level in enumerate(shown) if any(map(level.is_named, words))), None)
 
 

@@ -34,6 +34,11 @@ class Level:
     label: str = ""
 
     @property
+    def name(self) -> float | str:
+        """What options call it: its label or, without one, its value."""
+        return self.label or self.value
+
+    @property
     def title(self) -> Text:
         return self.label or (self.value if isinstance(self.value, str) else compose("{x:exact}", x=self.value))
 
@@ -76,6 +81,10 @@ class Column:
     @property
     def title_with_unit(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
+
+    @property
+    def has_worded_levels(self) -> bool:
+        return any(isinstance(level.value, str) for level in self.levels)
 
     def require_unblocked(self) -> None:
         if self.blocked:

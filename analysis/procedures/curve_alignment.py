@@ -117,7 +117,7 @@ def _group_notices(curves: CurveSet, options: AlignmentOptions, healthy: int | N
     if curves.groups is None or healthy is not None:
         return ()
     actions = tuple(
-        Action(msg("“{group}” is healthy", group=level.title), changed(options, reference=level.label or level.value))
+        Action(msg("“{group}” is healthy", group=level.title), changed(options, reference=level.name))
         for level in curves.groups.levels
     )
     why = msg("Severity is each curve’s distance from that group’s mean.")
@@ -129,7 +129,7 @@ def _next_steps(curves: CurveSet, options: AlignmentOptions, healthy: int | None
         return ()
     ill = curves.groups.levels[1 - healthy]
     shared = {name: getattr(options, name) for name in CurveOptions.__struct_fields__}
-    classify = ClassificationOptions(**shared, event=ill.label or ill.value)
+    classify = ClassificationOptions(**shared, event=ill.name)
     return (Action(msg("Diagnose from these curves"), classify, "curve_classification"),)
 
 

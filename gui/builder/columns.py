@@ -61,7 +61,7 @@ def is_categorical(column: Column, variable: Variable) -> bool:
 def reads_both_ways(column: Column) -> bool:
     """A few whole numbers may be codes or a count; so may levels that are all numbers."""
     if column.kind is Kind.CATEGORICAL:
-        return all(not isinstance(level.value, str) for level in column.levels)
+        return not column.has_worded_levels
     if column.kind is not Kind.CONTINUOUS:
         return False
     levels = _glance(column).levels

@@ -22,7 +22,7 @@ TYPED = "typed"
 
 
 def _is_numeric(column: Column) -> bool:
-    coded = column.kind is Kind.CATEGORICAL and not any(isinstance(level.value, str) for level in column.levels)
+    coded = column.kind is Kind.CATEGORICAL and not column.has_worded_levels
     return coded or column.kind is Kind.CONTINUOUS
 
 

@@ -120,5 +120,5 @@ class VariablePanel(QWidget):
 
 def _codes(shown: Column, text: str) -> tuple[Value, ...]:
     """Among words, a code stays as it is typed: 099 is not 99."""
-    words = shown.kind is Kind.TEXT or any(isinstance(level.value, str) for level in shown.levels)
+    words = shown.kind is Kind.TEXT or shown.has_worded_levels
     return tuple(code if words else number_or_word(code) for code in split_list(text))

@@ -101,7 +101,7 @@ def _write_data(book: Any, sheet: Any, table: Table) -> None:
 
 def _excel_cells(column: Column) -> list[Any]:
     if column.kind is Kind.CATEGORICAL:
-        return np.array([*(level.label or level.value for level in column.levels), ""], object)[column.codes].tolist()
+        return np.array([*(level.name for level in column.levels), ""], object)[column.codes].tolist()
     if column.kind is Kind.TEXT:
         return texts(column)
     if column.kind is Kind.DATE:

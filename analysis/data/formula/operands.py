@@ -38,7 +38,7 @@ def is_constant_text(operand: Column) -> bool:
 
 
 def holds_words(operand: Column) -> bool:
-    return operand.kind is Kind.TEXT or any(isinstance(level.value, str) for level in operand.levels)
+    return operand.kind is Kind.TEXT or operand.has_worded_levels
 
 
 def numbers(operand: Column) -> Numbers:
@@ -123,6 +123,6 @@ def _same_words(left: Column, right: Column) -> NDArray[np.bool_]:
     if constant:
         # A word that is no level of the variable is a slip, and would silently match nobody.
         return first.codes == first.level_index(constant[0].value)
-    positions = {level.label or level.value: index for index, level in enumerate(first.levels)}
-    in_first = np.array([*(positions.get(level.label or level.value, -2) for level in second.levels), -2])
+    positions = {level.name: index for index, level in enumerate(first.levels)}
+    in_first = np.array([*(positions.get(level.name, -2) for level in second.levels), -2])
     return first.codes == in_first[second.codes]

@@ -14,7 +14,7 @@ def healthy_index(groups: Column) -> int | None:
     """The declared reference, or the level whose name says so. The first level is no safe guess."""
     if groups.reference is not None:
         return groups.level_index(groups.reference)
-    shown = [Level(level.label or level.value) for level in groups.levels]
+    shown = [Level(level.name) for level in groups.levels]
     return next((index for word in _HEALTHY for index, level in enumerate(shown) if level.is_named(word)), None)
 
 

@@ -65,7 +65,7 @@ def _common_outcome(analysed: Analysed, options: LogisticOptions) -> Iterator[No
         if coding.is_indicator and not coding.column.levels:
             contrasts.append(Contrast(compare={name: 1}, with_={name: 0}))
         elif isinstance(coding, Factor) and 0 < len(coding.column.levels) <= 5:
-            values: list[Value] = [level.label or level.value for level in coding.column.levels]
+            values: list[Value] = [level.name for level in coding.column.levels]
             contrasts += (
                 Contrast(compare={name: values[other]}, with_={name: values[coding.reference]})
                 for other in coding.others

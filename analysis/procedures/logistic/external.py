@@ -128,9 +128,9 @@ def _with_same_event(options: LogisticOptions, table: Table, sample: Sample) -> 
     known = sample.factor(options.outcome)
     found = select_sample(table, options, [options.outcome]).factor(options.outcome)
     for level in found.levels:
-        known.level_index(level.label or level.value)
+        known.level_index(level.name)
     event = known.levels[event_index(known, options.event)]
-    return changed(options, event=event.label or event.value)
+    return changed(options, event=event.name)
 
 
 def _outside(model: FittedModel, settings: dict[str, Floats], origin: str) -> Iterator[Notice]:
