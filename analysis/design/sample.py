@@ -68,6 +68,10 @@ class Members:
     def _id(self, position: int) -> Text:
         return (self.ids and self.ids.cell(position)) or f"#{self.grid_rows[position] + 1}"
 
+    def take(self, points: NDArray[Any]) -> "Members":
+        """Some of the points, where each point is one row."""
+        return Members(self.grid_rows[points], ids=self.ids and self.ids.take(points))
+
 
 @dataclass(frozen=True)
 class Flow:
@@ -146,6 +150,11 @@ class Sample:
         """Each row stands for as many observations as this variable says."""
         weights = self.counts(name)
         return replace(self, weights=weights).without(weights == 0, msg("a count of zero"))
+
+    @property
+    def frequencies(self) -> NDArray[np.float64]:
+        """`weights`, with ones where there are none."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
 
 def declared(column: Column, variable: Variable) -> Column:

@@ -62,7 +62,7 @@ class Drawing:
                 relation.x,
                 relation.y + offsets,
                 colour="muted",
-                members=plots.members_among(self.members, relation.rows),
+                members=self.members.take(relation.rows),
             )
         if self.options.proportions:
             squares, intervals = self._proportions(relation)

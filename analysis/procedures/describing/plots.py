@@ -81,10 +81,8 @@ def histogram(key: str, column: Column, groups: Groups, bins: int | None = None)
 def grouped_points(x: Floats, y: Floats, groups: Groups, rows: np.ndarray, members: Members) -> Points:
     """One point for each of `rows`, in the colour of its group."""
     if not groups.name:
-        return Points(x, y, members=members_among(members, rows))
-    return Points(
-        x, y, series=groups.codes[rows], series_names=groups.full_titles, members=members_among(members, rows)
-    )
+        return Points(x, y, members=members.take(rows))
+    return Points(x, y, series=groups.codes[rows], series_names=groups.full_titles, members=members.take(rows))
 
 
 def box_plot(key: str, column: Column, groups: Groups, members: Members) -> Figure:
@@ -101,13 +99,9 @@ def box_plot(key: str, column: Column, groups: Groups, members: Members) -> Figu
     rows = np.flatnonzero(column.present if len(values) <= MOST_POINTS_OVER_BOXES else beyond)
     if len(rows):
         across = groups.codes[rows] + jitter(len(rows), BOX_WIDTH / 3)
-        layers.append(Points(across, values[rows], colour="muted", members=members_among(members, rows)))
+        layers.append(Points(across, values[rows], colour="muted", members=members.take(rows)))
     title = msg("Box plot of {name}", name=column.title)
     return Figure(key, title, category_axis(groups.name, groups.titles), value_axis(column), tuple(layers), BOX_HELP)
-
-
-def members_among(members: Members, rows: np.ndarray) -> Members:
-    return Members(members.grid_rows[rows], ids=members.ids and members.ids.take(rows))
 
 
 def _box(position: int, lowest: float, q1: float, median: float, q3: float, highest: float) -> list[Layer]:

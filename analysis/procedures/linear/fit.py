@@ -77,10 +77,7 @@ class LinearModel(Regression):
 
     @cached_property
     def shown_members(self) -> Members:
-        members = self.design.sample.members
-        return replace(
-            members, grid_rows=members.grid_rows[self.shown], ids=members.ids and members.ids.take(self.shown)
-        )
+        return self.design.sample.members.take(self.shown)
 
 
 def fit_model(table: Table, options: LinearOptions) -> LinearModel:

@@ -13,7 +13,7 @@ from analysis.estimators.fit import Test
 from analysis.estimators.links import LINKS
 from analysis.estimators.patterns import Patterns, find_patterns
 from analysis.estimators.roc import Roc, roc_curve
-from analysis.procedures.logistic.fitting import fit_design, fitted_risks, read_rows, row_weights, separated_rows
+from analysis.procedures.logistic.fitting import fit_design, fitted_risks, read_rows, separated_rows
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.regression import Regression
@@ -50,14 +50,19 @@ def analyse(table: Table, options: LogisticOptions) -> Analysed:
         design = model_design(sample, options.terms, options.variables, outcome)
     with stage(0.4, 0.8):
         model, firth = fit_design(design, outcome, options)
-    risks, weights = fitted_risks(model), row_weights(model)
+    risks, weights = fitted_risks(model), model.design.sample.frequencies
     roc = roc_curve(risks, weights * outcome.values, weights * (1 - outcome.values))
     checkpoint(0.9)
     return Analysed(model, firth, options.errors == "model", risks, roc, *_patterns(model, risks))
 
 
 def _patterns(model: Regression, risks: Floats) -> tuple[Patterns, Members, np.ndarray]:
-    sample, x, y, weights = model.design.sample, model.design.matrix, model.outcome.values, row_weights(model)
+    sample, x, y, weights = (
+        model.design.sample,
+        model.design.matrix,
+        model.outcome.values,
+        model.design.sample.frequencies,
+    )
     rows = np.arange(len(sample))
     if (separated := separated_rows(model)) is not None:
         rows = rows[~separated]

@@ -108,7 +108,7 @@ def predict_external(data: ExternalData, model: FittedModel, options: LogisticOp
     settings = {name: coding.settings_in(sample[name]) for name, coding in design.codings.items()}
     predictor = design.rows(settings) @ model.coefficients + np.zeros(len(sample))
     unknown = ~np.isfinite(predictor + sum(settings.values()))
-    counts = np.ones(len(sample)) if sample.weights is None else sample.weights
+    counts = sample.frequencies
     tested = Tested(as_logits(predictor[~unknown], LINKS[options.link]), outcome.values[~unknown], counts[~unknown])
     flow = sample.without(
         unknown & ~_repeats(sample), msg("a category or a value that the model cannot predict for")

@@ -81,18 +81,13 @@ def fitted_risks(model: Regression) -> Floats:
     return risks if separated is None else np.where(separated, model.outcome.values, risks)
 
 
-def row_weights(model: Regression) -> Floats:
-    weights = model.design.sample.weights
-    return np.ones(len(model.design.sample)) if weights is None else weights
-
-
 def source_rows(sample: Sample) -> np.ndarray:
     return np.unique(sample.table.rows, return_inverse=True)[1]
 
 
 def dispersion_test(model: Regression, options: LogisticOptions) -> Test | None:
     """Pearson's chi-square over the rows of grouped data, or else over covariate patterns, where those are large."""
-    sample, weights, risks = model.design.sample, row_weights(model), fitted_risks(model)
+    sample, weights, risks = model.design.sample, model.design.sample.frequencies, fitted_risks(model)
     if options.trials:
         unit = source_rows(sample)
     elif patterns := find_patterns(model.design.matrix):
@@ -118,7 +113,7 @@ def _covariance(model: Regression, options: LogisticOptions) -> Floats:
         if test is None:
             raise Refusal(msg("Overdispersion can be measured only on grouped data. Use robust standard errors."))
         return model.covariance * test.statistic / test.df
-    x, sample, weights = model.design.matrix, model.design.sample, row_weights(model)
+    x, sample, weights = model.design.matrix, model.design.sample, model.design.sample.frequencies
     scores = LINKS[options.link].derivatives(x @ model.coefficients, model.outcome.values)[1]
     if (separated := separated_rows(model)) is not None:
         scores[separated] = 0

@@ -50,7 +50,7 @@ def relearning(table: Table, model: Regression, options: LogisticOptions) -> Rel
     if options.selected_by:
         sample, outcome = read_rows(table, changed(options, terms=_reachable(options)))
         design = model_design(sample, _reachable(options), options.variables, outcome, drop_duplicates=False)
-    weights = np.ones(len(design.sample)) if design.sample.weights is None else design.sample.weights
+    weights = design.sample.frequencies
     if weights.sum() >= MOST_PATIENTS:
         raise Refusal(msg("Resampling needs fewer than {n} patients.", n=MOST_PATIENTS))
     patients = Patients(design.matrix, outcome.values, weights, _clusters(design, options), options.seed)

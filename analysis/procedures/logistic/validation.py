@@ -15,7 +15,7 @@ from analysis.options import changed
 from analysis.procedures.base import Keep
 from analysis.procedures.logistic import calibration
 from analysis.procedures.logistic.analysed import Analysed
-from analysis.procedures.logistic.fitting import row_weights, separated_rows
+from analysis.procedures.logistic.fitting import separated_rows
 from analysis.procedures.logistic.options import ExternalData, LogisticOptions
 from analysis.procedures.logistic.relearning import Relearning, is_clustered, relearning, searches_powers
 from analysis.results.result import Action, Block, Notice, Sentences, flow_sentences
@@ -73,7 +73,9 @@ def _apparent(analysed: Analysed, options: LogisticOptions) -> Part:
         slope, intercept = np.nan, np.nan
     elif options.link != "logit" or options.method != "ml":
         logits = validation.as_logits(model.design.matrix @ model.coefficients, LINKS[options.link])
-        slope, intercept = Tested(logits, model.outcome.values, row_weights(model)).performance()[[SLOPE, INTERCEPT]]
+        slope, intercept = Tested(logits, model.outcome.values, model.design.sample.frequencies).performance()[
+            [SLOPE, INTERCEPT]
+        ]
     return Part(calibration.apparent_blocks(analysed.roc, slope if model.design.terms else np.nan, intercept))
 
 
