@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from analysis.estimators.algebra import Floats, row_blocks
 from analysis.estimators.fit import Test
 from analysis.estimators.roc import Roc
-from analysis.quantiles import quantile_cuts
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -100,7 +99,6 @@ class RiskGroups:
 def risk_groups(roc: Roc, groups: int) -> RiskGroups:
     """Groups of predicted risk cut at Stata's quantiles. The ROC curve holds the risks already sorted."""
     trials = roc.events + roc.others
-    ends = np.append(np.searchsorted(roc.scores, quantile_cuts(roc.scores, groups, trials), side="right"), len(trials))
-    starts = np.append(0, ends[:-1])
+    starts, lasts = roc.quantile_groups(groups)
     totals = (np.add.reduceat(counts, starts) for counts in (trials, roc.events, trials * roc.scores))
-    return RiskGroups(roc.scores[ends - 1], *totals)
+    return RiskGroups(roc.scores[lasts], *totals)

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.estimators.algebra import Floats
+from analysis.quantiles import quantile_cuts
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,12 @@ class Roc:
     def cutoff_for_sensitivity(self, target: float) -> float:
         """The highest score that still reaches this sensitivity."""
         return float(self.scores[np.flatnonzero(self.sensitivity[:-1] >= target - 1e-12)[-1]])
+
+    def quantile_groups(self, groups: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The positions of the first and of the last score of each group, cut at Stata's quantiles."""
+        cuts = quantile_cuts(self.scores, groups, self.events + self.others)
+        starts = np.append(0, np.searchsorted(self.scores, cuts, side="right"))
+        return starts, np.append(starts[1:], len(self.scores)) - 1
 
 
 def roc_curve(scores: Floats, events: Floats, others: Floats) -> Roc:

@@ -15,7 +15,6 @@ from analysis.estimators.proportions import wilson
 from analysis.estimators.roc import Roc, roc_curve
 from analysis.procedures.model.outcome import Scale
 from analysis.procedures.model.regression import fit_matrix
-from analysis.quantiles import quantile_cuts
 from analysis.text import Text
 
 SCALES: dict[str, Scale] = {"linear": "identity", "logit": "logit", "probit": "probit"}
@@ -73,10 +72,9 @@ class Relation:
     def quantiles(self, groups: int) -> Quantiles:
         values, events = self.tally.scores, self.tally.events
         n = events + self.tally.others
-        ends = np.append(np.searchsorted(values, quantile_cuts(values, groups, n), side="right"), len(values))
-        starts = np.append(0, ends[:-1])
+        starts, lasts = self.tally.quantile_groups(groups)
         total, count, with_event = (np.add.reduceat(each, starts) for each in (n * values, n, events))
-        return Quantiles(values[starts], values[ends - 1], total / count, count, with_event)
+        return Quantiles(values[starts], values[lasts], total / count, count, with_event)
 
     def _fit(self, kind: str, degree: int) -> Fit | None:
         """None where the outcome does not vary, or the measurement predicts it without error."""
