@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from numbers import Integral, Real
 from pathlib import Path
 from string import Formatter
@@ -46,6 +47,12 @@ def compose(template: str, /, **arguments: Any) -> Message:
 def joined(separator: str, parts: Iterable[Text]) -> Message:
     arguments = {f"part{index}": part for index, part in enumerate(parts)}
     return compose(separator.join(f"{{{name}}}" for name in arguments), **arguments)
+
+
+def first_few(items: Iterable[Text], most: int) -> list[Text]:
+    """For a message: the first items, and an ellipsis if there are more."""
+    shown = list(islice(items, most + 1))
+    return shown if len(shown) <= most else [*shown[:most], "…"]
 
 
 def current_language() -> str:

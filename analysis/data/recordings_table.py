@@ -14,7 +14,7 @@ from analysis.data.recordings import Folder, RecordingFile, about_file, identiti
 from analysis.data.steps import Attached, Join
 from analysis.data.table import Column, Table, make_column
 from analysis.errors import Refusal
-from analysis.text import Message, Text, msg, plural
+from analysis.text import Message, Text, first_few, msg, plural
 
 _DIAGNOSES_FILE = re.compile(r"(?i)\D*(?:diagnos|patients|participants|subjects|sujets|group)\D*")
 _DIAGNOSIS_COLUMN = re.compile(r"(?i)diagnos|group|stat(?:us|ut)|malad|disease|patho")
@@ -140,7 +140,7 @@ def _with_diagnoses(files: Table, spelt: list[str], diagnoses: Table, key: str) 
     def named(column: Column, rows: np.ndarray) -> list[Text]:
         names = [column.cell(row) for row in rows if column.present[row]]
         distinct = [name for place, name in enumerate(names) if not place or name != names[place - 1]]
-        return [*distinct[:_MOST_NAMED], "…"] if len(distinct) > _MOST_NAMED else distinct
+        return first_few(distinct, _MOST_NAMED)
 
     if len(pairing.unmatched) == len(spelt):
         raise Refusal(msg("No file’s name, such as “{example}”, is an id in “{name}”.", example=spelt[0], name=key))

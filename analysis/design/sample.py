@@ -13,7 +13,7 @@ from analysis.data.questions import answered, require_settled
 from analysis.data.table import Column, FilterCount, Kind, Table
 from analysis.errors import Refusal, has_no_values
 from analysis.options import Options, Value, Variable
-from analysis.text import Text, joined, msg, plural
+from analysis.text import Text, first_few, joined, msg, plural
 
 MOST_IDS_SHOWN = 12
 MOST_POOLED_SHOWN = 4
@@ -113,8 +113,7 @@ class Sample:
         others = [level.title for level in column.levels]
         title = others.pop(index)
         if len(others) > 1:
-            others[MOST_POOLED_SHOWN:] = ["…"] * (len(others) > MOST_POOLED_SHOWN)
-            title = msg("{event} (vs {others})", event=title, others=others)
+            title = msg("{event} (vs {others})", event=title, others=first_few(others, MOST_POOLED_SHOWN))
         return (column.codes == index).astype(np.float64), title
 
     @cached_property

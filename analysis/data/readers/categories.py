@@ -10,7 +10,7 @@ from analysis.data.readers.arrays import matches, select
 from analysis.data.readers.settings import ColumnSettings, Note
 from analysis.data.spelling import MISSING_AMONG_WORDS, MISSING_OR_CODE, category_key, sort_key, tidy, two_letter_codes
 from analysis.data.table import STRINGS, Column, Kind, Level
-from analysis.text import compose, joined, msg, plural
+from analysis.text import compose, first_few, joined, msg, plural
 
 MOST_SHOWN = 6
 
@@ -71,6 +71,6 @@ def _merged(counts: Counter[str], missing: set[str]) -> dict[str, str]:
 
 
 def _merged_note(name: str, merged: dict[str, str]) -> Note:
-    pairs = [compose("{rarer} → {kept}", rarer=rarer, kept=kept) for rarer, kept in list(merged.items())[:MOST_SHOWN]]
-    shown = joined(", ", [*pairs, "…"] if len(merged) > MOST_SHOWN else pairs)
+    pairs = (compose("{rarer} → {kept}", rarer=rarer, kept=kept) for rarer, kept in merged.items())
+    shown = joined(", ", first_few(pairs, MOST_SHOWN))
     return Note(msg("In “{name}”, spellings are merged: {pairs}", name=name, pairs=shown), "merge_spellings", name)

@@ -13,7 +13,7 @@ from analysis.procedures.linear.options import REFIT, ROBUST, LinearOptions
 from analysis.procedures.model.checks import MOST_NAMED, with_variable
 from analysis.procedures.registry import load
 from analysis.results.result import Action, Notice
-from analysis.text import msg, plural
+from analysis.text import first_few, msg, plural
 
 LEVEL = 0.01
 # The share of the variance that a departure must explain, so that huge samples do not flag trifles.
@@ -74,7 +74,7 @@ def _unusual(model: LinearModel, options: LinearOptions) -> Notice | None:
         "{n} row is an outlier or weighs heavily on the fit: {ids}.",
         "{n} rows are outliers or weigh heavily on the fit: {ids}.",
         len(rows),
-        ids=[*map(members.label, rows[:MOST_NAMED]), *["…"] * (len(rows) > MOST_NAMED)],
+        ids=first_few(map(members.label, rows), MOST_NAMED),
     )
     why = msg("Check them for typing errors. A true value should stay: report whether the conclusions depend on it.")
     refit = (Action(REFIT, changed(options, refit=True)),) * (not options.refit)
