@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analysis.data.previews import listed
+from analysis.data.previews import MOST_LISTED
 from analysis.data.questions import open_question
 from analysis.data.spelling import category_key
 from analysis.data.table import Column, Level, Table
-from analysis.text import Message, msg, plural
+from analysis.text import Message, first_few, msg, plural
 
 
 def lost_columns(old: Table, new: Table) -> Iterator[Message]:
@@ -58,4 +58,4 @@ def differences(old: Table, new: Table) -> Iterator[Message]:
     for before, now in ((column, new[column.name]) for column in old.columns if column.name in new):
         known = {level.value for level in before.levels}
         if known and (fresh := [level.title for level in now.levels if level.value not in known]):
-            yield msg("“{name}” has new categories: {levels}.", name=now.name, levels=listed(fresh, len(fresh)))
+            yield msg("“{name}” has new categories: {levels}.", name=now.name, levels=first_few(fresh, MOST_LISTED))

@@ -12,7 +12,7 @@ from analysis.data.formula.syntax import names_in
 from analysis.data.joining import pair_rows
 from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Table
-from analysis.text import Text, compose, msg, plural
+from analysis.text import Text, compose, first_few, msg, plural
 
 MOST_LISTED = 8
 
@@ -49,12 +49,8 @@ def preview(before: Sheet, taken: Sequence[steps.Step]) -> Preview:
     return Preview(after, Table(after.table.columns[-4:]))
 
 
-def listed(names: Sequence[Text], count: int) -> list[Text]:
-    return [*names[:MOST_LISTED], *(["…"] if count > MOST_LISTED else [])]
-
-
 def _cells(column: Column, rows: NDArray[np.intp]) -> list[Text]:
-    return listed([column.cell(row) or msg("(empty)") for row in rows[:MOST_LISTED]], len(rows))
+    return first_few((column.cell(row) or msg("(empty)") for row in rows), MOST_LISTED)
 
 
 def _derived(after: Sheet, step: steps.Derive) -> Preview:
@@ -63,11 +59,11 @@ def _derived(after: Sheet, step: steps.Derive) -> Preview:
     facts: list[Text] = [msg("Rows with a value: {filled}. Missing: {n}.", filled=filled, n=len(column) - filled)]
     if column.kind is Kind.CATEGORICAL:
         counts = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
-        sizes = [
+        sizes = (
             compose("{level} (n\u00a0=\u00a0{n})", level=level.title, n=count)
-            for level, count in zip(column.levels[:MOST_LISTED], counts, strict=False)
-        ]
-        facts.append(compose("{sizes}", sizes=listed(sizes, len(counts))))
+            for level, count in zip(column.levels, counts, strict=True)
+        )
+        facts.append(compose("{sizes}", sizes=first_few(sizes, MOST_LISTED)))
     elif column.kind is Kind.CONTINUOUS and filled:
         low, high = np.nanmin(column.numbers), np.nanmax(column.numbers)
         facts.append(msg("From {low:short} to {high:short}.", low=low, high=high))

@@ -19,7 +19,7 @@ from analysis.data.filters import filter_failure
 from analysis.data.joining import pair_rows
 from analysis.data.matching import Positions, counterparts, group_rows
 from analysis.data.names import likely_id
-from analysis.data.previews import MOST_LISTED, listed
+from analysis.data.previews import MOST_LISTED
 from analysis.data.project import Project
 from analysis.data.readers import read_file
 from analysis.data.readers.settings import Settings
@@ -29,7 +29,7 @@ from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.options import from_json
 from analysis.progress import checkpoint
-from analysis.text import Message, Text, msg, plural
+from analysis.text import Message, Text, first_few, msg, plural
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +209,7 @@ class _Walk:
     def _join(self, step: steps.Join, renewed: steps.Join | None) -> steps.Join:
         old = step.other.table
         names = [name for name in old.names if name != step.other_key]
-        shown = listed(names, len(names))
+        shown = first_few(names, MOST_LISTED)
         if renewed is None:
             stale = msg("The joined sheet is still the old one: {names}. Join its new export to renew it.", names=shown)
             (self.remarks if step.settings is None else self.problems).append(stale)
@@ -237,5 +237,4 @@ class _Walk:
     def _named(self, rows: Positions) -> list[Text]:
         """Old rows by their id, or else by their number."""
         ids = self.old.table.get(self.id_name)
-        names = [(ids and ids.cell(row)) or f"#{row + 1}" for row in rows[:MOST_LISTED]]
-        return listed(names, len(rows))
+        return first_few(((ids and ids.cell(row)) or f"#{row + 1}" for row in rows), MOST_LISTED)
