@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QDropEvent, QKeySequence, QPainter
+from PySide6.QtGui import QAction, QDropEvent, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QListWidget,
@@ -19,6 +19,7 @@ from analysis.errors import Refusal
 from analysis.options import changed, from_json, variables_used
 from analysis.procedures import registry
 from analysis.text import render, tr
+from gui.commands import add_action
 from gui.document import Document
 from gui.messages import announce, tooltip
 from gui.theme import colours
@@ -86,10 +87,7 @@ class AnalysisList(QListWidget):
         self.currentItemChanged.connect(self._announce)
 
     def _action(self, title: str, keys: str, act: Callable[[Analysis], object]) -> QAction:
-        action = QAction(title, self, shortcut=QKeySequence(keys), shortcutContext=Qt.ShortcutContext.WidgetShortcut)
-        action.triggered.connect(lambda: (analysis := self._current()) and act(analysis))
-        self.addAction(action)
-        return action
+        return add_action(self, title, lambda: (analysis := self._current()) and act(analysis), keys)
 
     def _current(self) -> Analysis | None:
         item = self.currentItem()

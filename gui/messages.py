@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QMainWindow, QMessageBox, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QMainWindow, QMessageBox, QPushButton, QToolButton, QWidget
 
 from analysis.errors import Refusal
 from analysis.text import Text, render, tr
@@ -43,6 +43,19 @@ def button(text: Text, clicked: Callable[[], object], role: str = "") -> QPushBu
     return widget
 
 
+def link_button(icon_name: str, text: Text, clicked: Callable[[], object]) -> QPushButton:
+    widget = button(text, clicked, "link")
+    widget.setIcon(icon(icon_name))
+    return widget
+
+
+def search_field(invitation: str) -> QLineEdit:
+    field = QLineEdit(placeholderText=invitation, clearButtonEnabled=True)
+    field.setAccessibleName(invitation)
+    field.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+    return field
+
+
 def icon_button(name: str, text: Text, clicked: Callable[[], object] | None = None) -> QToolButton:
     """A button that shows only its icon; `text` is its tooltip, and its name for screen readers."""
     widget = QToolButton()
@@ -72,9 +85,11 @@ def show_refusal(parent: QWidget | None, refusal: Refusal) -> None:
     message_box(parent, refusal.message).open()
 
 
-def confirm(parent: QWidget, question: Text, verb: Text, accepted: Callable[[], object]) -> None:
+def ask(parent: QWidget, question: Text, *answers: tuple[Text, Callable[[], object]]) -> None:
+    """A button for each answer, and Cancel."""
     box = message_box(parent, question, QMessageBox.Icon.Question)
-    box.addButton(literal(verb), QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: accepted())
+    for title, act in answers:
+        box.addButton(literal(title), QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda *_, act=act: act())
     box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
     box.open()
 

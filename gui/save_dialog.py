@@ -8,7 +8,7 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from analysis.text import msg
-from gui.messages import confirm
+from gui.messages import ask
 
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*\s]+')
 
@@ -36,7 +36,7 @@ def ask_where_to_save(
         suffix = filters[dialog.selectedNameFilter()]
         path = typed if typed.suffix.lower() in formats else typed.with_name(typed.name + suffix)
         if path != typed and path.exists():
-            confirm(parent, msg("“{name}” already exists.", name=path.name), msg("Replace it"), lambda: chosen(path))
+            ask(parent, msg("“{name}” already exists.", name=path.name), (msg("Replace it"), lambda: chosen(path)))
         else:
             chosen(path)
 

@@ -15,7 +15,7 @@ from analysis.errors import Refusal
 from analysis.text import compose, msg, tr
 from gui.document import Document
 from gui.jobs import runner_of
-from gui.messages import confirm, message_box, show_refusal
+from gui.messages import ask, message_box, show_refusal
 from gui.recovery import Autosave
 from gui.save_dialog import ask_where_to_save
 
@@ -90,7 +90,7 @@ class Saver(QObject):
             self.save_as(then)
         elif self._known and self._known[0] == path and _stamp(path) not in (self._known, None):
             question = msg("“{name}” was changed by another window or person since you opened it.", name=path.name)
-            confirm(self._window, question, msg("Replace it"), lambda: self.save_to(path, then))
+            ask(self._window, question, (msg("Replace it"), lambda: self.save_to(path, then)))
         else:
             self.save_to(path, then)
 

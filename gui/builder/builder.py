@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
-from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
+from PySide6.QtCore import QModelIndex, QPoint, Signal
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from analysis.data.table import Table
 from analysis.errors import Refusal
@@ -17,6 +17,7 @@ from gui.builder.editor import FieldEditor
 from gui.builder.fields import editor_for
 from gui.builder.roles import RoleEditor
 from gui.builder.variable_list import VariableList
+from gui.commands import passing_menu
 from gui.messages import label, literal, tooltip
 from gui.widgets import Fold, TallScroll, column, row, settle_layouts
 
@@ -200,8 +201,7 @@ class Builder(QWidget):
         names = tuple(map(str, self.variables.list.selected()))
         if not names:
             return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         for role in self._roles():
             menu.addAction(literal(tr("Put in “{role}”", role=role.control.label)), partial(self._assign, role))
             if len(names) > 1 and takes_interactions(self._options, role.field):

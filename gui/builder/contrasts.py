@@ -15,8 +15,7 @@ from gui.builder.columns import has_levels, two_values
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser, NumberField
 from gui.builder.value_input import ValueInput
-from gui.messages import button, icon_button, label, tooltip
-from gui.theme import icon
+from gui.messages import icon_button, label, link_button, tooltip
 from gui.widgets import column, discard, refill, row
 
 PARTS = ("compare", "with_", "at", "increase")
@@ -127,8 +126,7 @@ class Editor(FieldEditor):
     def __init__(self, field: str, control: Control) -> None:
         super().__init__(field, control)
         self.cards: list[ContrastCard] = []
-        self.add = button(tr("Add a comparison"), self._add, "link")
-        self.add.setIcon(icon("add"))
+        self.add = link_button("add", tr("Add a comparison"), self._add)
         self.add.setToolTip(tooltip(tr("Say how two patients differ. Variables left free are the same in both.")))
         self._column = column(row(self.add, None), on=self)
 

@@ -12,9 +12,8 @@ from analysis.text import render, tr
 from gui.builder.editor import FieldEditor
 from gui.importing import file_filter, import_file
 from gui.jobs import runner_of
-from gui.messages import button, icon_button, label, tooltip
+from gui.messages import icon_button, label, link_button, tooltip
 from gui.open_dialog import ask_what_to_open
-from gui.theme import icon
 from gui.widgets import column, row
 
 
@@ -25,8 +24,7 @@ class Editor(FieldEditor):
         super().__init__(field, control)
         self.origin = label("", wrap=True)
         self.remove = icon_button("close", tr("Remove the external data"), self._remove)
-        self.choose = button(tr("Choose a file…"), self._ask, "link")
-        self.choose.setIcon(icon("open"))
+        self.choose = link_button("open", tr("Choose a file…"), self._ask)
         self.choose.setToolTip(
             tooltip(tr("Other patients, with the same columns. The model’s variables are copied into the project."))
         )

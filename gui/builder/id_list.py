@@ -2,11 +2,12 @@
 
 import re
 
-from PySide6.QtWidgets import QLineEdit, QVBoxLayout
+from PySide6.QtWidgets import QLineEdit
 
 from analysis.options import Control
 from analysis.text import render, tr
 from gui.builder.editor import FieldEditor
+from gui.widgets import column
 
 
 class Editor(FieldEditor):
@@ -15,9 +16,7 @@ class Editor(FieldEditor):
         self.line = QLineEdit(placeholderText=tr("As on the plots: 188, 36"))
         self.line.setAccessibleName(render(control.label))
         self.line.editingFinished.connect(self._read)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.line)
+        column(self.line, on=self)
 
     def refresh(self) -> None:
         self.line.setText(", ".join(self.value))

@@ -12,9 +12,8 @@ from analysis.text import render, tr
 from gui.builder.editor import FieldEditor
 from gui.importing import file_filter
 from gui.jobs import runner_of
-from gui.messages import button, icon_button
+from gui.messages import icon_button, link_button
 from gui.open_dialog import Mode, ask_what_to_open
-from gui.theme import icon
 from gui.widgets import column, row
 
 MOST_ROWS_SHOWN = 5
@@ -27,8 +26,7 @@ class Editor(FieldEditor):
         super().__init__(field, control)
         self.list = QListWidget()
         self.list.setAccessibleName(render(control.label))
-        self.add = button(tr("Add recordings…"), self._ask, "link")
-        self.add.setIcon(icon("add"))
+        self.add = link_button("add", tr("Add recordings…"), self._ask)
         self.remove = icon_button("close", tr("Remove this patient"), self._remove)
         column(row(self.list, column(self.remove, None), spacing=1), row(self.add, None), on=self, spacing=4)
 

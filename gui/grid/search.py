@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from analysis.data.browsing import find_cells
 from analysis.text import plural, render, tr
 from gui.background import compute
 from gui.grid.view import TableView
-from gui.messages import icon_button, label
-from gui.theme import icon
+from gui.messages import icon_button, label, search_field
 from gui.widgets import em, row
 
 TYPING_PAUSE_MS = 200
@@ -21,9 +20,7 @@ class Search(QWidget):
         super().__init__()
         self._view, self._model = view, view.source
         self._rows = np.empty(0, np.intp)
-        self.field = QLineEdit(placeholderText=tr("Search the data"), clearButtonEnabled=True)
-        self.field.setAccessibleName(tr("Search the data"))
-        self.field.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.field = search_field(tr("Search the data"))
         self.field.setFixedWidth(em(self, 14))
         self.count = label(role="muted")
         self._arrows = (

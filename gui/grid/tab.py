@@ -1,17 +1,18 @@
 """The grid with its search, sorting and menus."""
 
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QScrollBar, QWidget
 
 from analysis.data.browsing import sort_order
 from analysis.data.steps import AddRows
 from analysis.text import plural, render, tr
 from gui.background import change_data, compute
+from gui.commands import add_action, passing_menu
 from gui.document import Document
 from gui.grid.editing import Editing
 from gui.grid.search import Search
@@ -47,13 +48,7 @@ class DataTab(QWidget):
         self._refresh()
 
     def _add_actions(self) -> None:
-        def add(title: str, run: Callable[[], object], *keys: QKeySequence.StandardKey | Qt.Key) -> QAction:
-            action = QAction(title, self.view)
-            action.setShortcuts([QKeySequence(key) for key in keys])
-            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-            action.triggered.connect(lambda: run())
-            self.view.addAction(action)
-            return action
+        add = partial(add_action, self.view)
 
         add(tr("Copy"), self.editing.copy, Key.Copy)
         add(tr("Copy with the variables’ names"), lambda: self.editing.copy(with_names=True))
@@ -63,11 +58,9 @@ class DataTab(QWidget):
         add(tr("Add a row"), self.add_row)
         add(tr("Delete the selected rows"), self.editing.delete_rows)
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        find = QAction(self)
-        find.setShortcut(Key.Find)
-        find.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        find.triggered.connect(lambda: self.search.field.setFocus(Qt.FocusReason.ShortcutFocusReason))
-        self.addAction(find)
+        add_action(
+            self, "", lambda: self.search.field.setFocus(Qt.FocusReason.ShortcutFocusReason), Key.Find, within=True
+        )
 
     def _connect_headers(self) -> None:
         columns, rows = self.view.horizontalHeader(), self.view.verticalHeader()
@@ -169,7 +162,7 @@ class DataTab(QWidget):
         header = self.view.horizontalHeader()
         if (position := header.logicalIndexAt(point)) < 0:
             return
-        name, menu = self.model.table.names[position], self._menu()
+        name, menu = self.model.table.names[position], passing_menu(self)
         menu.addAction(tr("Sort, smallest first"), lambda: self.sort(name))
         menu.addAction(tr("Sort, largest first"), lambda: self.sort(name, descending=True))
         menu.addAction(tr("Original order"), lambda: self.sort(None)).setEnabled(bool(self.model.sorted_by))
@@ -179,17 +172,12 @@ class DataTab(QWidget):
         menu.popup(header.mapToGlobal(point))
 
     def _row_menu(self, point: QPoint) -> None:
-        header, menu = self.view.verticalHeader(), self._menu()
+        header, menu = self.view.verticalHeader(), passing_menu(self)
         shown = header.logicalIndexAt(point)
         if shown >= 0 and not any(shown in rows for rows, _ in self.view.selected_blocks()):
             self.view.selectRow(shown)
         menu.addActions(self.view.actions())
         menu.popup(header.mapToGlobal(point))
-
-    def _menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        return menu
 
     def current_variable(self) -> str:
         index = self.view.currentIndex()

@@ -3,14 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from analysis.data.export import export_table
 from analysis.data.table import Table
 from analysis.text import msg, plural, tr
 from gui.document import Document
 from gui.jobs import runner_of
-from gui.messages import announce, literal, message_box
+from gui.messages import announce, ask
 from gui.save_dialog import ask_where_to_save
 
 FORMATS = {".xlsx": "Excel", ".csv": "CSV", ".dta": "Stata", ".sav": "SPSS"}
@@ -21,15 +21,12 @@ def export_data(parent: QWidget, document: Document) -> None:
     if len(kept) == len(every):
         _ask_where(parent, document, every)
         return
-    box = message_box(parent, msg("A filter is on. Which rows do you want to export?"), QMessageBox.Icon.Question)
-    for title, table in (
-        (msg("The rows kept ({count})", count=len(kept)), kept),
-        (msg("All rows ({count})", count=len(every)), every),
-    ):
-        choice = box.addButton(literal(title), QMessageBox.ButtonRole.AcceptRole)
-        choice.clicked.connect(partial(_ask_where, parent, document, table))
-    box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
-    box.open()
+    ask(
+        parent,
+        msg("A filter is on. Which rows do you want to export?"),
+        (msg("The rows kept ({count})", count=len(kept)), partial(_ask_where, parent, document, kept)),
+        (msg("All rows ({count})", count=len(every)), partial(_ask_where, parent, document, every)),
+    )
 
 
 def _ask_where(parent: QWidget, document: Document, table: Table) -> None:

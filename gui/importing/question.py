@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QMessageBox, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QScrollArea, QWidget
 
 from analysis.data.cells import typed_cells
 from analysis.data.questions import Question, both_readings, open_question
@@ -14,7 +14,7 @@ from analysis.data.table import EPOCH, Column, Kind
 from analysis.errors import Refusal
 from analysis.text import Message, compose, current_language, msg, tr
 from gui.document import Document
-from gui.messages import button, label, literal, message_box, show_refusal
+from gui.messages import ask, button, label, show_refusal
 from gui.widgets import column as stacked
 from gui.widgets import em
 
@@ -48,13 +48,7 @@ def settle(parent: QWidget, document: Document, column_name: str) -> None:
     if question.kind == "code":
         # 99 may be a code where 9 is a count, so each is asked about on its own.
         question = open_question(replace(column, real=(*column.real, *question.values[:-1]))) or question
-    box = message_box(parent, question.message, QMessageBox.Icon.Question)
-    for title, step in _answers(column, question):
-        box.addButton(literal(title), QMessageBox.ButtonRole.AcceptRole).clicked.connect(
-            lambda *_, step=step: answer(step)
-        )
-    box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
-    box.open()
+    ask(parent, question.message, *((title, partial(answer, step)) for title, step in _answers(column, question)))
 
 
 def reading_choices(question: Question) -> dict[str, Message]:

@@ -1,23 +1,26 @@
 """A figure in the result pane: its title, its canvas, and the menu that copies, saves and edits it."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QContextMenuEvent, QImage, QKeySequence
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QContextMenuEvent, QImage, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
 from analysis.reports.figure_edits import Drawing, Edits, Print, companions, edited, printed, read_edits, stored_edits
 from analysis.reports.written import one_line
 from analysis.results.result import Result
 from analysis.text import current_language, tr
+from gui.commands import add_action, passing_menu
 from gui.jobs import runner_of
 from gui.messages import icon_button, label
 from gui.plots.canvas import Canvas
 from gui.plots.edit_dialog import EditDialog
 from gui.plots.printing import Proof, save_figure
 from gui.save_dialog import ask_where_to_save
+from gui.widgets import column, row
 
 ZOOM_STEP = 1.5
 
@@ -45,36 +48,21 @@ class FigureView(QWidget):
         self._show_title()
 
     def _lay_out(self) -> None:
-        self.header = QHBoxLayout()
-        self.header.setSpacing(2)
-        self.header.addWidget(self.title, 1)
-        self.header.addWidget(self.reset_button)
-        self.header.addWidget(self.menu_button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        layout.addLayout(self.header)
-        layout.addWidget(self.canvas)
-        layout.addStretch()
+        self.header = row(self.title, self.reset_button, self.menu_button, spacing=2)
+        self.header.setStretchFactor(self.title, 1)
+        column(self.header, self.canvas, on=self, spacing=2).addStretch()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
 
     def _add_actions(self) -> None:
-        self._add(tr("Copy figure"), self.copy, QKeySequence(QKeySequence.StandardKey.Copy))
-        self._add(tr("Save figure as…"), self.save)
-        self._add(tr("Edit title, labels and size…"), self.edit)
-        self._add(tr("Combine into panels…"), self.edit).setObjectName("combine")
-        self._add("", self.edit).setSeparator(True)
-        self._add(tr("Zoom in"), lambda: self.canvas.zoom_by(ZOOM_STEP), QKeySequence("+"), QKeySequence("="))
-        self._add(tr("Zoom out"), lambda: self.canvas.zoom_by(1 / ZOOM_STEP), QKeySequence("-"))
-        self._add(tr("Reset zoom"), self.canvas.reset_zoom, QKeySequence("0"))
-
-    def _add(self, text: str, run: Callable[[], object], *keys: QKeySequence) -> QAction:
-        action = QAction(text, self)
-        action.setShortcuts(list(keys))
-        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        action.triggered.connect(lambda: run())
-        self.addAction(action)
-        return action
+        add = partial(add_action, self, within=True)
+        add(tr("Copy figure"), self.copy, QKeySequence.StandardKey.Copy)
+        add(tr("Save figure as…"), self.save)
+        add(tr("Edit title, labels and size…"), self.edit)
+        add(tr("Combine into panels…"), self.edit).setObjectName("combine")
+        add("", self.edit).setSeparator(True)
+        add(tr("Zoom in"), lambda: self.canvas.zoom_by(ZOOM_STEP), "+", "=")
+        add(tr("Zoom out"), lambda: self.canvas.zoom_by(1 / ZOOM_STEP), "-")
+        add(tr("Reset zoom"), self.canvas.reset_zoom, "0")
 
     def set_figure(self, figure: Drawing) -> None:
         """Show the figure of a new run, keeping the zoom and any drag in hand."""
@@ -96,8 +84,7 @@ class FigureView(QWidget):
         self.reset_button.setVisible(self.canvas.is_zoomed)
 
     def _menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         can_combine = bool(companions(self.figure, self.siblings()[0]))
         menu.addActions([action for action in self.actions() if can_combine or action.objectName() != "combine"])
         menu.addSeparator()

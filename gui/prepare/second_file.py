@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import structs
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from analysis.data.readers.settings import Imported
 from analysis.data.replace import joins_read_again
@@ -13,7 +13,7 @@ from analysis.text import msg, tr
 from gui.document import Document
 from gui.importing import import_file
 from gui.jobs import runner_of
-from gui.messages import message_box
+from gui.messages import ask
 from gui.prepare.replace_dialog import ReplaceDialog
 from gui.prepare.table_dialogs import JoinDialog
 
@@ -54,8 +54,5 @@ def _join(window: QWidget, document: Document, in_use: str | None, read: Importe
         data = Imported(project.source, settings=project.settings, origin=project.origin)
         ReplaceDialog(window, document, data, dict(renewed[-1:]), read.origin).open()
 
-    box = message_box(window, msg("A sheet with these columns is already joined."), QMessageBox.Icon.Question)
-    for title, answer in ((tr("Renew its values"), renew), (tr("Add new columns"), add)):
-        box.addButton(title, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda *_, answer=answer: answer())
-    box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
-    box.open()
+    question = msg("A sheet with these columns is already joined.")
+    ask(window, question, (tr("Renew its values"), renew), (tr("Add new columns"), add))

@@ -5,13 +5,14 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
-from PySide6.QtWidgets import QApplication, QLabel, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
 from analysis.reports.tables import table_html, table_tsv
 from analysis.results.figure import Figure, Panels
 from analysis.results.result import Action, Block, Result, Sentences
 from analysis.results.table import ResultTable
 from analysis.text import current_language, render, tr
+from gui.commands import passing_menu
 from gui.jobs import runner_of
 from gui.messages import announce, icon_button, label
 from gui.plots import FigureView
@@ -76,8 +77,7 @@ class TableBlock(_Explained):
         self.notes.setVisible(bool(block.notes))
 
     def _show_menu(self, position: QPoint) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         menu.addAction(tr("Copy the table, for Word or Excel"), self._copy)
         menu.popup(self.table.viewport().mapToGlobal(position))
 

@@ -2,16 +2,16 @@
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QScrollArea, QSplitter, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QMenu, QScrollArea, QSplitter, QTableView, QWidget
 
 from analysis.data.browsing import Summary, summarise
 from analysis.data.names import searchable
 from analysis.text import tr
 from gui.background import compute
+from gui.commands import passing_menu
 from gui.document import Document
-from gui.messages import button
+from gui.messages import button, search_field
 from gui.prepare.actions import add_derivation_actions, add_variable_actions, delete_variables
-from gui.theme import icon
 from gui.variables.model import HISTOGRAM, LABEL, MISSING, NAME, VALUES, HistogramDelegate, VariablesModel
 from gui.variables.panel import VariablePanel
 from gui.widgets import column, em, row
@@ -24,9 +24,7 @@ class VariablesTab(QWidget):
         self.model = VariablesModel(self)
         self.view = self._make_view()
         self.panel = VariablePanel(document)
-        self.search = QLineEdit(placeholderText=tr("Search variables"), clearButtonEnabled=True)
-        self.search.setAccessibleName(tr("Search variables"))
-        self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search = search_field(tr("Search variables"))
         self.search.setFixedWidth(em(self, 14))
         self._new = button(tr("New variable"), lambda: None, "menu")
         self._new.setMenu(QMenu(self._new))
@@ -125,7 +123,6 @@ class VariablesTab(QWidget):
 
     def _variable_menu(self, point: QPoint) -> None:
         if self.view.indexAt(point).isValid():
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu = passing_menu(self)
             add_variable_actions(menu, self, self.document, self.current_variable())
             menu.popup(self.view.viewport().mapToGlobal(point))

@@ -1,0 +1,30 @@
+"""Menus that pop up, and actions with their keys."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+
+def passing_menu(parent: QWidget) -> QMenu:
+    """A menu for one `popup`, deleted once it closes."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
+def add_action(
+    widget: QWidget,
+    title: str,
+    run: Callable[[], object],
+    *keys: QKeySequence.StandardKey | Qt.Key | str,
+    within: bool = False,
+) -> QAction:
+    """Its keys work while the widget has the focus or, with `within`, while one of its children has."""
+    action, context = QAction(title, widget), Qt.ShortcutContext
+    action.setShortcuts([QKeySequence(key) for key in keys])
+    action.setShortcutContext(context.WidgetWithChildrenShortcut if within else context.WidgetShortcut)
+    action.triggered.connect(lambda: run())
+    widget.addAction(action)
+    return action
