@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QDropEvent, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -23,9 +23,8 @@ from gui.commands import add_action
 from gui.document import Document
 from gui.messages import announce, tooltip
 from gui.theme import colours
-from gui.widgets import em
+from gui.widgets import Index, em
 
-Index = QModelIndex | QPersistentModelIndex
 IDENTITY, VARIABLES = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.AccessibleDescriptionRole
 
 

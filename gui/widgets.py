@@ -6,7 +6,7 @@ from functools import cmp_to_key
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
@@ -31,6 +31,7 @@ DEEPEST_NESTING = 16
 Box = TypeVar("Box", bound=QBoxLayout)
 # In a row or a column, None is a stretch.
 Part = QWidget | QLayout | None
+Index = QModelIndex | QPersistentModelIndex
 
 
 def column(*parts: Part, on: QWidget | None = None, margin: int = 0, spacing: int = 6) -> QVBoxLayout:

@@ -9,8 +9,6 @@ from PySide6.QtCore import (
     QAbstractListModel,
     QItemSelection,
     QMimeData,
-    QModelIndex,
-    QPersistentModelIndex,
     QSize,
     Qt,
     Signal,
@@ -21,10 +19,9 @@ from PySide6.QtWidgets import QAbstractItemView, QListView, QStyledItemDelegate,
 from analysis.options import Term
 from gui.messages import tooltip
 from gui.theme import colours, icon
-from gui.widgets import em
+from gui.widgets import Index, em
 
 MIME_TYPE = "application/x-clinistat-terms"
-Index = QModelIndex | QPersistentModelIndex
 Data = Qt.ItemDataRole
 
 

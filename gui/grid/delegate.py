@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QStyle, QStyledItemDelegate
 
 from analysis.data.table import Kind
 from analysis.text import render
-from gui.grid.model import LEFT, RIGHT, Index, TableModel
+from gui.grid.model import LEFT, RIGHT, TableModel
 from gui.theme import colours
+from gui.widgets import Index
 
 PADDING = 6
 FOUND = QColor(255, 200, 0, 90)

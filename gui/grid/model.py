@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 
 from analysis.data.table import Column, Kind, Table
 from analysis.number_format import format_number
@@ -13,8 +13,8 @@ from analysis.text import current_language, msg, render
 from gui.builder.columns import type_icon
 from gui.messages import tooltip
 from gui.theme import icon
+from gui.widgets import Index
 
-Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 Role = Qt.ItemDataRole
 DISPLAY, EDIT, TOOLTIP, ICON = map(int, (Role.DisplayRole, Role.EditRole, Role.ToolTipRole, Role.DecorationRole))

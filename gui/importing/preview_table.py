@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QTableView
 
@@ -11,7 +11,7 @@ from analysis.data.table import Column, Kind, Table
 from analysis.text import msg, render, tr
 from gui.messages import tooltip
 from gui.theme import colours, icon
-from gui.widgets import em
+from gui.widgets import Index, em
 
 ROWS_SHOWN = 100
 COLUMNS_FITTED = 60
@@ -21,7 +21,6 @@ TYPES = {
     Kind.DATE: msg("Dates"),
     Kind.TEXT: msg("Text"),
 }
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 

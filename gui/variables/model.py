@@ -11,10 +11,11 @@ from analysis.data.browsing import Summary
 from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Table
 from analysis.text import compose, render, tr
-from gui.grid.model import DISPLAY, ICON, LEFT, RIGHT, ROOT, TOOLTIP, Index, column_icon, shown_cell
+from gui.grid.model import DISPLAY, ICON, LEFT, RIGHT, ROOT, TOOLTIP, column_icon, shown_cell
 from gui.messages import tooltip
 from gui.prepare.fields import KINDS
 from gui.theme import colours, icon
+from gui.widgets import Index
 
 NAME, LABEL, HISTOGRAM, VALUES, MISSING = range(5)
 ALIGNMENT, INK = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ForegroundRole
