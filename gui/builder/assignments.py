@@ -5,6 +5,7 @@ from typing import Any
 
 from analysis.data.table import Table
 from analysis.options import Choice, LevelOf, Options, Term, Terms, Variable, changed, controls
+from analysis.procedures.building.options import FAMILIES
 from analysis.procedures.model.options import ModelOptions
 from gui.builder.columns import type_icon
 
@@ -47,7 +48,7 @@ def assign(options: Options, field: str, terms: Sequence[Term], position: int | 
 def suited_to_outcome(options: Options, table: Table) -> Options:
     """Where an analysis serves both kinds of outcome, the variable just chosen says which it is."""
     kinds, name = controls(type(options)).get("model"), getattr(options, "outcome", "")
-    if not isinstance(kinds, Choice) or name not in table:
+    if not isinstance(kinds, Choice) or kinds.choices.keys() != FAMILIES.keys() or name not in table:
         return options
     return changed(
         options, model="logistic" if type_icon(table[name], options.variable(name)) == "binary" else "linear"
