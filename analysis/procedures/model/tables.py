@@ -10,9 +10,10 @@ from analysis.design.matrix import Product
 from analysis.errors import Refusal
 from analysis.estimators.fit import Test
 from analysis.options import Term
-from analysis.procedures.model.effect_blocks import INTERVAL, NO_ESTIMATE, P
-from analysis.procedures.model.fitted import FittedModel
+from analysis.procedures.model.effect_blocks import NO_ESTIMATE, P
+from analysis.procedures.model.fitted import Estimates, FittedModel
 from analysis.procedures.model.regression import testable_terms
+from analysis.results.fields import interval
 from analysis.results.table import STYLE, Absent, Field, ResultTable
 from analysis.text import Message, Text, joined, msg
 
@@ -26,40 +27,14 @@ def coefficient_table(model: FittedModel) -> ResultTable:
     has_interaction = any(len(term) > 1 for term in design.terms)
     has_curve = any(isinstance(coding, Curved) for coding in design.codings.values())
     # In other models, the table of effects already holds each coefficient's exponential.
-    with_ratios = model.outcome.is_multiplicative and (has_interaction or has_curve or design.entangled.any())
-    rows: list[dict[str, Any]] = []
-    for coefficient, kept, index in zip(design.all_coefficients, design.kept, np.cumsum(design.kept) - 1, strict=True):
-        row: dict[str, Any] = {"term": coefficient.title}
-        value, se, low, high = (part[index] for part in (estimates.value, estimates.se, estimates.low, estimates.high))
-        if not kept or np.isnan(value):
-            row["estimate"] = NO_ESTIMATE if kept else Absent(msg("dropped"))
-        else:
-            row |= {
-                "estimate": value,
-                "se": se,
-                "statistic": value / se,
-                "p": estimates.p[index],
-                "low": low,
-                "high": high,
-            }
-            row |= {"df": estimates.df[index]} if callable(model.df) else {}
-            row |= {"ratio": np.exp(value), "ratio_low": np.exp(low), "ratio_high": np.exp(high)} if with_ratios else {}
-        if coefficient.term or model.has_intercept:
-            rows.append(row)
-    fields = (
-        TERM,
-        Field("estimate", msg("Coefficient"), "precise"),
-        Field("se", msg("SE"), "precise"),
-        Field("statistic", "t" if model.uses_t else "z", "statistic"),
-        *([Field("df", msg("df"), ".1f")] if callable(model.df) else []),
-        P,
-        Field("low", INTERVAL, upper="high"),
-        *(
-            [Field("ratio", "exp(β)", "ratio"), Field("ratio_low", INTERVAL, "ratio", "ratio_high")]
-            if with_ratios
-            else []
-        ),
-    )
+    with_ratios = model.outcome.is_multiplicative and (has_interaction or has_curve or bool(design.entangled.any()))
+    dropped = {"estimate": Absent(msg("dropped"))}
+    cells = (_coefficient_cells(model, estimates, index, with_ratios) for index in range(len(estimates.value)))
+    rows = [
+        {"term": coefficient.title, **(next(cells) if kept else dropped)}
+        for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True)
+    ][0 if model.has_intercept else 1 :]
+    fields = _coefficient_fields(model, with_ratios)
     interaction_note = msg(
         "A variable that is part of an interaction has its coefficient where the other is at its reference, its centre "
         "or zero. An interaction’s coefficient is a difference between two such effects."
@@ -70,6 +45,31 @@ def coefficient_table(model: FittedModel) -> ResultTable:
     )
     return ResultTable(
         "coefficients", msg("Coefficients"), fields, rows, reading, (interaction_note,) * has_interaction
+    )
+
+
+def _coefficient_cells(model: FittedModel, estimates: Estimates, index: int, with_ratios: bool) -> dict[str, Any]:
+    value, se, low, high = (part[index] for part in (estimates.value, estimates.se, estimates.low, estimates.high))
+    if np.isnan(value):
+        return {"estimate": NO_ESTIMATE}
+    cells = {"estimate": value, "se": se, "statistic": value / se, "p": estimates.p[index], "low": low, "high": high}
+    if callable(model.df):
+        cells["df"] = estimates.df[index]
+    if with_ratios:
+        cells |= {"ratio": np.exp(value), "ratio_low": np.exp(low), "ratio_high": np.exp(high)}
+    return cells
+
+
+def _coefficient_fields(model: FittedModel, with_ratios: bool) -> tuple[Field, ...]:
+    return (
+        TERM,
+        Field("estimate", msg("Coefficient"), "precise"),
+        Field("se", msg("SE"), "precise"),
+        Field("statistic", "t" if model.uses_t else "z", "statistic"),
+        *([Field("df", msg("df"), ".1f")] if callable(model.df) else []),
+        P,
+        interval(),
+        *([Field("ratio", "exp(β)", "ratio"), interval("ratio", "ratio_")] if with_ratios else []),
     )
 
 
