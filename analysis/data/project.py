@@ -36,13 +36,3 @@ class Project:
 
 def replay(project: Project) -> Sheet:
     return Sheet(project.source).replayed(project.steps)
-
-
-def prepare(project: Project) -> Table:
-    """Every row of the prepared data."""
-    return replay(project).table
-
-
-def filtered(project: Project) -> Table:
-    """The rows that analyses see."""
-    return replay(project).analysed

@@ -13,7 +13,8 @@ from gui.messages import icon_button, label
 from gui.prepare.fields import SmallTable
 from gui.widgets import column, row
 
-CODE, LABEL, COUNT = range(3)
+# The editable column, between the value and the count.
+LABEL = 1
 
 
 class LevelsEditor(QWidget):

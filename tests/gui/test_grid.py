@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from analysis.data import steps as s
-from analysis.data.project import Project, prepare
+from analysis.data.project import Project, replay
 from analysis.data.table import make_table
 from analysis.errors import Refusal
 from gui import background
@@ -150,7 +150,7 @@ def test_any_sequence_of_edits_undoes_to_the_start_and_redoes(seed):
             assert contents(document.analysed) == states[-1]
         else:
             states.append(contents(document.analysed))
-    assert contents(prepare(document.project)) == contents(document.table)
+    assert contents(replay(document.project).table) == contents(document.table)
     for position in (*range(23, -1, -1), *rng.integers(25, size=10), 24):
         document.undo_stack.setIndex(position)
         assert contents(document.analysed) == states[position]

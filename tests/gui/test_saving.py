@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
 
 from analysis.data import steps as s
-from analysis.data.project import Project, prepare
+from analysis.data.project import Project, replay
 from analysis.data.project_file import load, save
 from analysis.reports.text import result_text
 from gui import opening, recovery
@@ -61,7 +61,7 @@ def test_closing_asks_and_a_failed_save_keeps_the_window_open(user, tmp_path, qt
     user.window.close()
     answer(user, "Save")
     qtbot.waitUntil(lambda: not type(user.window).open_windows)
-    assert shown(prepare(load(path))["age"])[0] == "35"
+    assert shown(replay(load(path)).table["age"])[0] == "35"
 
 
 def test_saving_takes_the_cell_being_typed(user, tmp_path):
@@ -72,7 +72,7 @@ def test_saving_takes_the_cell_being_typed(user, tmp_path):
     user.key(Qt.Key.Key_9)
     user.key(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
     user.wait()
-    assert shown(prepare(load(tmp_path / "ward.clinistat"))["age"])[0] == "9"
+    assert shown(replay(load(tmp_path / "ward.clinistat")).table["age"])[0] == "9"
 
 
 def test_a_file_changed_by_someone_else_is_not_overwritten_unasked(user, tmp_path):
@@ -108,7 +108,7 @@ def test_autosaves_are_private_separate_and_removed(user, qtbot):
         window.saver.timer.setInterval(0)
         window.document.apply(s.EditCells(name="age", rows=(0,), values=(age,)))
     qtbot.waitUntil(lambda: len(autosaves()) == 2 and not other.runner.busy)
-    found = {project.notes: shown(prepare(project)["age"])[0] for project in map(load, autosaves())}
+    found = {project.notes: shown(replay(project).table["age"])[0] for project in map(load, autosaves())}
     assert found == {"": "35", "other": "36"}
     assert sys.platform == "win32" or all(path.parent.stat().st_mode & 0o077 == 0 for path in autosaves())
     assert recovery.abandoned_autosaves() == []

@@ -12,7 +12,7 @@ import pytest
 
 from analysis.data import project_file, stored_table
 from analysis.data import steps as s
-from analysis.data.project import Analysis, Project, filtered, replay
+from analysis.data.project import Analysis, Project, replay
 from analysis.data.project_file import FORMAT, load, save
 from analysis.errors import Refusal
 from analysis.options import from_json
@@ -47,7 +47,7 @@ def test_a_project_of_every_format_opens_whole(version):
     assert {type(step) for step in project.steps} == set(get_args(s.Step))
     assert {type(step.rule) for step in project.steps if isinstance(step, s.Derive)} == set(get_args(s.Rule))
     assert (project.origin, project.settings, project.notes) == ("ward.xlsx", {"sheet": "2025"}, "Notes")
-    table = filtered(project)
+    table = replay(project).analysed
     assert {column.name: shown(column)[2] for column in table.columns} == {
         "id": "002",
         "Âge (ans)": "71",
@@ -86,7 +86,7 @@ def test_save_then_open_is_the_identity(seed, tmp_path):
         assert (opened.analyses, opened.notes) == (project.analyses, project.notes)
         assert contents(opened.source) == contents(project.source)
         assert contents(replay(opened).table) == contents(replay(project).table)
-        assert contents(filtered(opened)) == contents(filtered(project))
+        assert contents(replay(opened).analysed) == contents(replay(project).analysed)
 
 
 def test_a_newer_format_says_so(saved):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from analysis.data import steps as s
-from analysis.data.project import Analysis, Project, prepare, replay
+from analysis.data.project import Analysis, Project, replay
 from analysis.data.replace import declared_id, replace_data
 from analysis.data.sheet import Sheet
 from analysis.data.table import Table, make_table
@@ -24,7 +24,7 @@ def changed(table, name, row, value):
 
 
 def ages(replacement):
-    table = prepare(replacement.project)
+    table = replay(replacement.project).table
     return dict(zip(shown(table["id"]), shown(table["age"]), strict=True))
 
 
@@ -57,7 +57,9 @@ def test_a_value_corrected_at_the_source_wins():
 def test_an_export_that_renumbers_its_rows_is_not_followed_by_id():
     project = Project(make_table(id=[1, 2, 3], age=[30, 40, 50]), steps=(s.DeleteRows(rows=(1,)),))
     replacement = replace_data(project, make_table(id=[1, 2], age=[30, 50]), "id")
-    assert prepare(replacement.project)["age"].values.tolist() == [30, 50] and "may be back" in problems(replacement)
+    assert replay(replacement.project).table["age"].values.tolist() == [30, 50] and "may be back" in problems(
+        replacement
+    )
 
 
 def test_a_new_missing_code_is_reported_although_another_was_settled():
@@ -75,9 +77,9 @@ def test_labels_stay_and_a_change_of_type_is_reported():
 
 def test_look_alikes_are_not_guessed_between():
     project = Project(make_table(x=[1, 1, 2]), steps=(s.DeleteRows(rows=(0,)),))
-    assert prepare(replace_data(project, make_table(x=[2, 1, 1])).project)["x"].values.tolist() == [2, 1]
+    assert replay(replace_data(project, make_table(x=[2, 1, 1])).project).table["x"].values.tolist() == [2, 1]
     replacement = replace_data(project, make_table(x=[1, 2]))
-    assert len(prepare(replacement.project)) == 2 and "may be back" in problems(replacement)
+    assert len(replay(replacement.project).table) == 2 and "may be back" in problems(replacement)
 
 
 def test_a_lost_column_is_reported_and_stops_what_needs_it():
@@ -88,7 +90,7 @@ def test_a_lost_column_is_reported_and_stops_what_needs_it():
     with pytest.raises(Refusal, match="cannot be computed"):
         select_sample(replacement.sheet.analysed, Options(), ["m"])
     assert len(select_sample(replacement.sheet.analysed, Options(), ["age"])) == 5
-    assert shown(prepare(replace_data(replacement.project, ward()).project)["m"])[0] == "1.65"
+    assert shown(replay(replace_data(replacement.project, ward()).project).table["m"])[0] == "1.65"
 
 
 def test_a_filter_that_cannot_be_applied_stops_every_analysis():
@@ -104,7 +106,7 @@ def test_the_id_comes_from_the_analyses():
 
 def test_saved_values_stay_with_their_patients():
     replacement = replace_data(Project(ward(), steps=every_step()), reordered(ward(), [4, 3, 1, 5]))
-    table = prepare(replacement.project)
+    table = replay(replacement.project).table
     assert dict(zip(shown(table["id"]), shown(table["risk"]), strict=True)) == {
         "005": "0.5",
         "004": "0.4",
@@ -126,5 +128,5 @@ def test_any_preparation_gives_the_same_rows_from_a_shuffled_export(seed):
         step = random_step(rng, sheet.table)
         sheet, project = sheet.replayed([step]), replace(project, steps=(*project.steps, step))
     replacement = replace_data(project, reordered(ward(), rng.permutation(6)))
-    assert rows_of(prepare(replacement.project)) == rows_of(sheet.table)
+    assert rows_of(replay(replacement.project).table) == rows_of(sheet.table)
     assert contents(replacement.sheet.analysed) == contents(replay(replacement.project).analysed)

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.special import expit
 
 from analysis.data import steps
-from analysis.data.project import Project, prepare
+from analysis.data.project import Project, replay
 from analysis.data.readers import read_table
 from analysis.examples import EXAMPLES
 from analysis.results.figure import Line
@@ -25,7 +25,7 @@ GROUPED = (
         rule=steps.Recode(source="ftv", names=((0, "0"), (1, "1"), (2, "2"), (3, "3"), (4, "3"), (6, "3"))),
     ),
 )
-RECODED = prepare(Project(LBW, steps=GROUPED))
+RECODED = replay(Project(LBW, steps=GROUPED)).table
 FRAME = BIRTHS.assign(ptl_g=BIRTHS.ptl.clip(upper=1), ftv_g=BIRTHS.ftv.clip(upper=3))
 RACE = {"race": {"type": "categorical"}}
 TERMS = ["race", "ftv_g", "age", "lwt", "smoke", "ptl_g", "ht", "ui"]
@@ -157,7 +157,7 @@ def test_exercise_4_from_logit_to_probability():
     logits = np.array([0, 0.2, 0.5, -2, -1.8, -1.5])
     table = replace(LBW.take(np.arange(6)), columns=(replace(LBW["age"], name="x", values=logits),), grid_rows=None)
     formula = steps.Derive(name="p", rule=steps.Formula(text="exp(x) / (1 + exp(x))"))
-    assert prepare(Project(table, steps=(formula,)))["p"].numbers == pytest.approx(expit(logits))
+    assert replay(Project(table, steps=(formula,))).table["p"].numbers == pytest.approx(expit(logits))
 
 
 def test_exercise_5_the_odds_ratio_overstates_the_risk_ratio():

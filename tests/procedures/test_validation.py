@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from analysis.data import steps
-from analysis.data.project import Analysis, Project, prepare
+from analysis.data.project import Analysis, Project, replay
 from analysis.data.project_file import load, save
 from analysis.data.table import make_table
 from analysis.errors import Refusal
@@ -216,7 +216,7 @@ def test_a_project_holds_only_the_external_variables_it_needs_and_reopens_whole(
     )
     project = load(tmp_path / "p")
     assert (
-        run("logistic", prepare(project), **project.analyses[0].options)["external"].rows
+        run("logistic", replay(project).table, **project.analyses[0].options)["external"].rows
         == external(options)["external"].rows
     )
 
@@ -229,7 +229,7 @@ def test_external_data_follow_the_projects_steps_and_later_renaming():
     )
     project = Project(make_table(**EVEN), steps=made)
     options = with_external(ODD, project, MODEL | {"terms": ["years", "kg", "race", "smoke"]})
-    renamed = prepare(replace(project, steps=(*made, steps.Rename(name="kg", to="weight"))))
+    renamed = replay(replace(project, steps=(*made, steps.Rename(name="kg", to="weight")))).table
     result = external(map_variables(options, lambda name: {"kg": "weight"}.get(name, name)), renamed)
     assert row_named(result["external"], "Brier")["estimate"] == pytest.approx(0.20775788129)
 
