@@ -10,7 +10,6 @@ from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from analysis.estimators.algebra import Floats
 from analysis.estimators.elastic_net.folds import assign_folds
@@ -155,15 +154,13 @@ def bootstrap(patients: Patients, learn: Learner, count: int) -> tuple[Floats, F
     draws, size = patients.resamples(), max(1, BATCH_CELLS // len(patients.y))
     y, weights = patients.y.astype(np.float32), patients.weights.astype(np.float32)
     batches = [np.zeros((2, 0, len(MEASURES)))]
-    # On products this small, BLAS threads mostly wait for one another: ten times as long on a busy computer.
-    with threadpool_limits(1, "blas"):
-        for done in range(0, count, size):
-            checkpoint(done / count)
-            resamples = np.array(list(islice(draws, min(size, count - done))))
-            logits = learn(resamples).astype(np.float32)
-            fitted = ~np.isnan(logits[:, 0])
-            logits, own = logits[fitted].clip(-LARGEST_LOGIT, LARGEST_LOGIT), resamples[fitted].astype(np.float32)
-            batches.append(np.array(performance(logits, y, own, np.broadcast_to(weights, own.shape))))
+    for done in range(0, count, size):
+        checkpoint(done / count)
+        resamples = np.array(list(islice(draws, min(size, count - done))))
+        logits = learn(resamples).astype(np.float32)
+        fitted = ~np.isnan(logits[:, 0])
+        logits, own = logits[fitted].clip(-LARGEST_LOGIT, LARGEST_LOGIT), resamples[fitted].astype(np.float32)
+        batches.append(np.array(performance(logits, y, own, np.broadcast_to(weights, own.shape))))
     on_resamples, on_sample = np.concatenate(batches, axis=1)
     return on_resamples, on_sample
 
