@@ -13,8 +13,9 @@ from analysis.options import Variable, changed
 from analysis.procedures.linear import PROCEDURE
 from analysis.procedures.linear.options import LinearOptions
 from analysis.text import render
+from tests.running import BIRTHS, column
 
-BIRTHS, FRAME = EXAMPLES["lbw"].read(), pd.read_csv(EXAMPLES["lbw"].path)
+LABELLED = EXAMPLES["lbw"].read()
 OPTIONS = LinearOptions(
     outcome="bwt",
     id="id",
@@ -22,19 +23,15 @@ OPTIONS = LinearOptions(
     variables={"race": Variable(type="categorical")},
 )
 TERMS = "C(race) + age + lwt + smoke + ht"
-ORACLE = smf.ols(f"bwt ~ {TERMS}", FRAME).fit()
+ORACLE = smf.ols(f"bwt ~ {TERMS}", BIRTHS).fit()
 
 
 def births(**changes):
-    return PROCEDURE.run(BIRTHS, changed(OPTIONS, **changes))
+    return PROCEDURE.run(LABELLED, changed(OPTIONS, **changes))
 
 
 def simulated(terms=("x",), **columns):
     return PROCEDURE.run(make_table(**columns), LinearOptions(outcome="y", terms=terms))
-
-
-def column(table, key):
-    return [row[key] for row in table.rows if key in row]
 
 
 def notice(result, code):
@@ -73,30 +70,30 @@ def test_influence_matches_statsmodels_and_names_its_rows():
     assert saved["leverage"] == pytest.approx(expected.hat_matrix_diag)
     assert saved["studentised"] == pytest.approx(expected.resid_studentized_external)
     assert saved["cook"] == pytest.approx(expected.cooks_distance[0])
-    assert render(result["extreme_rows"].rows[0]["id"]) == str(FRAME.id[expected.cooks_distance[0].argmax()])
+    assert render(result["extreme_rows"].rows[0]["id"]) == str(BIRTHS.id[expected.cooks_distance[0].argmax()])
     points = result["normal_quantiles"].layers[1]
     assert np.argsort(points.x).tolist() == np.argsort(expected.resid_studentized_internal).tolist()
 
 
 def test_partial_residuals_add_the_variables_own_effect_to_the_residuals():
     points, line, _ = births()["partial_residuals"].figures[1].layers
-    slope, mean = ORACLE.params["lwt"], FRAME.lwt.mean()
-    assert points.y == pytest.approx((ORACLE.resid + slope * (FRAME.lwt - mean)).to_numpy())
+    slope, mean = ORACLE.params["lwt"], BIRTHS.lwt.mean()
+    assert points.y == pytest.approx((ORACLE.resid + slope * (BIRTHS.lwt - mean)).to_numpy())
     assert line.y == pytest.approx(slope * (line.x - mean))
 
 
 def test_bands_and_the_prediction_interval_match_statsmodels():
     result = births(terms=("lwt",), patient={"lwt": 80})
     points, band, limits, _ = result["fitted_line"].layers
-    expected = smf.ols("bwt ~ lwt", FRAME).fit().get_prediction(pd.DataFrame({"lwt": band.x})).summary_frame()
-    assert points.y == pytest.approx(FRAME.bwt.to_numpy())
+    expected = smf.ols("bwt ~ lwt", BIRTHS).fit().get_prediction(pd.DataFrame({"lwt": band.x})).summary_frame()
+    assert points.y == pytest.approx(BIRTHS.bwt.to_numpy())
     assert band.low == pytest.approx(expected.mean_ci_lower.to_numpy())
     assert limits.y[~np.isnan(limits.y)] == pytest.approx([*expected.obs_ci_lower, *expected.obs_ci_upper])
     assert column(result["individual"], "high") == pytest.approx([expected.obs_ci_upper[0]])
 
 
 def test_a_log_outcome_reads_as_a_percent_change():
-    change = np.expm1(smf.ols(f"np.log(bwt) ~ {TERMS}", FRAME).fit().params["smoke"])
+    change = np.expm1(smf.ols(f"np.log(bwt) ~ {TERMS}", BIRTHS).fit().params["smoke"])
     said = [render(line) for line in births(log_outcome=True)["effect_sentences"].lines]
     assert format_number(change, ".1%", "en") in next(line for line in said if "Smoking" in line)
 

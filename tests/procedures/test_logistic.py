@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -14,9 +13,8 @@ from analysis.options import changed, from_json
 from analysis.procedures.logistic import PROCEDURE
 from analysis.results.table import Absent
 from analysis.text import render
+from tests.running import BIRTHS, LBW
 
-LBW = read_table(EXAMPLES["lbw"].path)
-FRAME = pd.read_csv(EXAMPLES["lbw"].path)
 FULL = {"terms": ["age", "lwt", "race", "smoke", "ptl", "ht", "ui"], "variables": {"race": {"type": "categorical"}}}
 
 
@@ -32,7 +30,7 @@ def finding(result, code):
     return next(render(notice.finding) for notice in result.notices if notice.code == code)
 
 
-def logit(formula, frame=FRAME, **fit):
+def logit(formula, frame=BIRTHS, **fit):
     return smf.logit(formula, frame).fit(disp=0, **fit)
 
 
@@ -92,7 +90,7 @@ def test_each_form_matches_statsmodels(variable, formula):
 def test_robust_errors_match_statsmodels_with_statas_factor():
     robust = logit("low ~ age + smoke", cov_type="HC0").bse * np.sqrt(189 / 188)
     assert column(run(terms=["age", "smoke"], errors="robust"), "coefficients", "se") == pytest.approx(robust)
-    clustered = logit("low ~ age + smoke", cov_type="cluster", cov_kwds={"groups": FRAME.ftv, "use_correction": False})
+    clustered = logit("low ~ age + smoke", cov_type="cluster", cov_kwds={"groups": BIRTHS.ftv, "use_correction": False})
     result = run(terms=["age", "smoke"], errors="cluster", cluster="ftv")
     assert column(result, "coefficients", "se") == pytest.approx(clustered.bse * np.sqrt(6 / 5))
     assert column(result, "term_tests", "lr_p") == []
@@ -101,8 +99,8 @@ def test_robust_errors_match_statsmodels_with_statas_factor():
 def test_grouped_and_weighted_rows_give_the_result_of_single_rows():
     options = {"terms": ["age", "smoke"], "variables": {"age": {"form": "spline", "knots": 3}}}
     options["contrasts"] = [{"compare": {"smoke": 1}, "with": {"smoke": 0}}]
-    groups = FRAME.groupby(["age", "smoke"], as_index=False).agg(low=("low", "sum"), size=("low", "size"))
-    cells = FRAME.groupby(["age", "smoke", "low"], as_index=False).size()
+    groups = BIRTHS.groupby(["age", "smoke"], as_index=False).agg(low=("low", "sum"), size=("low", "size"))
+    cells = BIRTHS.groupby(["age", "smoke", "low"], as_index=False).size()
     single = run(**options)
     for result in (
         run(make_table(**groups), trials="size", **options),
@@ -150,19 +148,19 @@ def test_complete_separation_by_a_threshold_or_a_combination():
     by_weight = run(terms=["age", "bwt"])
     assert finding(by_weight, "separation") == "Complete separation. No row with bwt above 2495 has the event."
     assert all(isinstance(cell, Absent) for cell in column(by_weight, "coefficients", "estimate"))
-    table = LBW.with_columns([make_column("low", 5 * FRAME.age > FRAME.lwt + 0.5)])
+    table = LBW.with_columns([make_column("low", 5 * BIRTHS.age > BIRTHS.lwt + 0.5)])
     assert "A combination of age, lwt" in finding(run(table, terms=["age", "lwt"]), "separation")
 
 
 def test_a_duplicate_term_is_dropped_and_named():
-    result = run(LBW.with_columns([make_column("months", FRAME.age * 12 + 3)]), terms=["age", "smoke", "months"])
+    result = run(LBW.with_columns([make_column("months", BIRTHS.age * 12 + 3)]), terms=["age", "smoke", "months"])
     assert finding(result, "collinear") == "Dropped: months. It duplicates age exactly."
     *kept, dropped = column(result, "effects", "estimate")
     assert kept == pytest.approx(np.exp(logit("low ~ age + smoke").params[1:])) and isinstance(dropped, Absent)
 
 
 def test_an_empty_cell_is_not_extrapolated_to():
-    table = LBW.take(~((FRAME.race == 2) & (FRAME.smoke == 1)).to_numpy())
+    table = LBW.take(~((BIRTHS.race == 2) & (BIRTHS.smoke == 1)).to_numpy())
     result = run(table, terms=["smoke", "race", ["smoke", "race"]], variables={"race": {"type": "categorical"}})
     white, black, _ = column(result, "effects", "estimate")[:3]
     assert white == pytest.approx((19 / 33) / (4 / 40)) and isinstance(black, Absent)
@@ -176,15 +174,15 @@ def test_small_categories_and_few_events_are_flagged():
 
 def test_a_refit_leaves_out_whole_patterns():
     result = run(id="id", refit="ids", refit_ids=["188", "133"], **FULL)
-    expected = logit("low ~ age + lwt + C(race) + smoke + ptl + ht + ui", FRAME[~FRAME.id.isin([188, 132, 133])])
+    expected = logit("low ~ age + lwt + C(race) + smoke + ptl + ht + ui", BIRTHS[~BIRTHS.id.isin([188, 132, 133])])
     assert sorted(column(result, "refit", "refit_estimate")) == pytest.approx(sorted(expected.params))
 
 
 def test_saved_predictions_land_on_their_own_rows():
-    ages = FRAME.age.where(FRAME.index != 4)
-    table = LBW.with_columns([make_column("age", ages)]).take((FRAME.race != 2).to_numpy())
+    ages = BIRTHS.age.where(BIRTHS.index != 4)
+    table = LBW.with_columns([make_column("age", ages)]).take((BIRTHS.race != 2).to_numpy())
     risks = run(table, terms=["age"], residuals_against="lwt").savable[0].spread(189)
-    expected = logit("low ~ age", FRAME.assign(age=ages)[FRAME.race != 2]).fittedvalues.reindex(FRAME.index)
+    expected = logit("low ~ age", BIRTHS.assign(age=ages)[BIRTHS.race != 2]).fittedvalues.reindex(BIRTHS.index)
     assert risks == pytest.approx(1 / (1 + np.exp(-expected.to_numpy())), nan_ok=True)
 
 
@@ -203,7 +201,7 @@ def test_an_id_as_a_categorical_term_is_refused():
 
 
 def test_an_outcome_coded_one_and_two_needs_its_event():
-    table = LBW.with_columns([make_column("low", FRAME.low + 1)])
+    table = LBW.with_columns([make_column("low", BIRTHS.low + 1)])
     with pytest.raises(Refusal, match="Say which value"):
         run(table, terms=["age"])
     assert run(table, terms=["age"], event=2)["effects"].rows == run(terms=["age"])["effects"].rows

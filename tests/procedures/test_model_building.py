@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy.stats import chi2
@@ -9,40 +8,35 @@ from scipy.stats import chi2
 from analysis.data.readers import read_table
 from analysis.data.table import make_column
 from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
 from analysis.options import from_json
 from analysis.procedures.registry import load
 from analysis.text import render
+from tests.running import BIRTHS, LBW, column
 
-BIRTHS, FRAME = read_table(EXAMPLES["lbw"].path), pd.read_csv(EXAMPLES["lbw"].path)
 RACE = {"race": {"type": "categorical"}}
 EVERYTHING = ["age", "lwt", "race", "smoke", "ptl", "ht", "ui", "ftv"]
 LOW = {"model": "logistic", "outcome": "low"}
 # The same births, with no age in the first 20 rows.
-GAPS = BIRTHS.with_columns([replace(BIRTHS["age"], values=np.where(np.arange(189) < 20, np.nan, FRAME.age))])
+GAPS = LBW.with_columns([replace(LBW["age"], values=np.where(np.arange(189) < 20, np.nan, BIRTHS.age))])
 
 
-def run(key, table=BIRTHS, **options):
+def run(key, table=LBW, **options):
     return load(key).run(table, from_json(load(key).options, {"outcome": "bwt", "variables": RACE, **options}))
 
 
-def follow(action, key=None, table=BIRTHS):
+def follow(action, key=None, table=LBW):
     return load(action.analysis or key).run(table, action.options)
-
-
-def column(table, key):
-    return [row[key] for row in table.rows if key in row]
 
 
 def notice(result, code):
     return next(each for each in result.notices if each.code == code)
 
 
-def logit(terms, frame=FRAME):
+def logit(terms, frame=BIRTHS):
     return smf.logit(f"low ~ {terms}", frame).fit(disp=0)
 
 
-def ols(terms, frame=FRAME):
+def ols(terms, frame=BIRTHS):
     return smf.ols(f"bwt ~ {terms}", frame).fit()
 
 
@@ -112,14 +106,14 @@ def test_stepping_gives_the_same_steps_as_running_it_all():
 
 def test_every_step_uses_the_same_rows_and_says_what_that_costs():
     result = run("selection", GAPS, exposure="smoke", candidates=["age", "lwt", "ui"])
-    assert decisions(result, "screen")["lwt"].p == pytest.approx(ols("lwt", FRAME[20:]).f_pvalue)
+    assert decisions(result, "screen")["lwt"].p == pytest.approx(ols("lwt", BIRTHS[20:]).f_pvalue)
     assert "cost 20 rows (10.6%)" in render(notice(result, "common_rows").finding)
     assert "189 rows rather than 169" in render(notice(result, "final_rows").finding)
     assert follow(notice(result, "common_rows").actions[0], "selection", GAPS).flow.used == 189
 
 
 def test_one_of_two_identical_candidates_leaves():
-    table = BIRTHS.with_columns([make_column("kg", FRAME.lwt * 0.4536)])
+    table = LBW.with_columns([make_column("kg", BIRTHS.lwt * 0.4536)])
     for outcome in ({}, LOW):
         result = run("selection", table, **outcome, exposure="smoke", candidates=["lwt", "kg"])
         assert len({"lwt", "kg"} & set(result.steps[-1].model)) == 1
@@ -131,7 +125,7 @@ def test_a_small_sample_and_a_yes_no_outcome_are_pointed_out():
     assert (
         notice(run("comparison", outcome="low", terms=["age"]), "binary_outcome").actions[0].options.model == "logistic"
     )
-    table = BIRTHS.with_columns([make_column("bwt", np.where(FRAME.low, "small", "normal"))])
+    table = LBW.with_columns([make_column("bwt", np.where(BIRTHS.low, "small", "normal"))])
     with pytest.raises(Refusal, match="Kind of outcome"):
         run("comparison", table, terms=["age"])
 
@@ -153,7 +147,7 @@ def test_an_incoherent_selection_is_refused(options, cause):
 def test_models_are_compared_on_common_rows_and_tested_only_where_nested():
     models = [{"without": ["age"]}, {}, {"forms": {"lwt": "quadratic"}}, {"name": "Log", "forms": {"lwt": "log"}}]
     result = run("comparison", GAPS, terms=["lwt", "age"], models=models)
-    fits = [ols(terms, FRAME[20:]) for terms in ("lwt", "lwt + age", "lwt + I(lwt**2) + age")]
+    fits = [ols(terms, BIRTHS[20:]) for terms in ("lwt", "lwt + age", "lwt + I(lwt**2) + age")]
     pairs = [(0, 1), (0, 2), (1, 2)]
     assert [(row["smaller"], row["larger"]) for row in result["nested"].rows] == [
         ("M1", "M2"),
@@ -175,15 +169,15 @@ def test_logistic_models_are_compared_by_likelihood_ratio():
 def test_crude_and_adjusted_is_one_click_from_a_model_and_uses_its_rows():
     model = run("logistic", GAPS, outcome="low", terms=["smoke", "age"])
     smoking = follow(model.actions[0], "logistic", GAPS)["crude_adjusted"].rows[0]
-    assert smoking["crude_estimate"] == pytest.approx(np.exp(logit("smoke", FRAME[20:]).params.smoke))
-    assert smoking["estimate"] == pytest.approx(np.exp(logit("smoke + age", FRAME[20:]).params.smoke))
-    counts = FRAME[20:].groupby("smoke").low.agg(["sum", "count"]).to_numpy()
+    assert smoking["crude_estimate"] == pytest.approx(np.exp(logit("smoke", BIRTHS[20:]).params.smoke))
+    assert smoking["estimate"] == pytest.approx(np.exp(logit("smoke + age", BIRTHS[20:]).params.smoke))
+    counts = BIRTHS[20:].groupby("smoke").low.agg(["sum", "count"]).to_numpy()
     assert render(smoking["count"]) == "{}/{} vs {}/{}".format(*counts[::-1].flat)
 
 
 def test_under_an_interaction_crude_effects_are_those_of_each_stratum():
     table = run("crude_adjusted", terms=["smoke", "ui", "lwt", ["smoke", "ui"]])["crude_adjusted"]
-    means = FRAME.groupby(["ui", "smoke"]).bwt.mean()
+    means = BIRTHS.groupby(["ui", "smoke"]).bwt.mean()
     assert column(table, "crude_estimate")[:2] == pytest.approx([means[ui, 1] - means[ui, 0] for ui in (0, 1)])
 
 
@@ -204,7 +198,7 @@ def test_the_lasso_finds_the_signal_among_more_columns_than_rows():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(60, 150))
     columns = [make_column(f"x{index}", values) for index, values in enumerate(x.T)]
-    table = replace(BIRTHS, columns=(*columns, make_column("y", 3 * x[:, 4] - 3 * x[:, 90] + rng.normal(size=60))))
+    table = replace(LBW, columns=(*columns, make_column("y", 3 * x[:, 4] - 3 * x[:, 90] + rng.normal(size=60))))
     rows = run("penalised", table, outcome="y", terms=table.names[:-1], rule="one_se")["coefficients"].rows[1:]
     assert {render(row["term"]) for row in rows if abs(row["estimate"]) > 1} == {"x4", "x90"}
 
@@ -224,11 +218,11 @@ def test_each_form_matches_statsmodels_and_is_adopted_in_one_click():
     assert result["form_fits"].rows[2]["p"] == pytest.approx(fits[2].compare_f_test(fits[0])[1])
     for action, deviance in zip(result["conclusion"].actions, column(result["form_fits"], "deviance"), strict=False):
         assert column(follow(action)["fit"], "value")[-3] == pytest.approx(-deviance / 2)
-    cuts = np.quantile(FRAME.lwt, [0.2, 0.4, 0.6, 0.8], method="averaged_inverted_cdf")
-    quintiles = ols("C(group) + smoke", FRAME.assign(group=np.searchsorted(cuts, FRAME.lwt)))
+    cuts = np.quantile(BIRTHS.lwt, [0.2, 0.4, 0.6, 0.8], method="averaged_inverted_cdf")
+    quintiles = ols("C(group) + smoke", BIRTHS.assign(group=np.searchsorted(cuts, BIRTHS.lwt)))
     assert result["quantile_plot"].layers[-1].y == pytest.approx([0, *quintiles.params.iloc[1:5]])
     line = next(layer for layer in result["forms"].layers if getattr(layer, "dash", "") == "dashed")
-    assert line.y == pytest.approx(fits[0].params.lwt * (line.x - FRAME.lwt.mean()))
+    assert line.y == pytest.approx(fits[0].params.lwt * (line.x - BIRTHS.lwt.mean()))
 
 
 def test_a_form_needs_a_measurement():
@@ -240,6 +234,6 @@ def test_a_form_needs_a_measurement():
 
 def test_a_final_model_says_when_new_data_would_select_other_terms():
     final = run("selection", candidates=EVERYTHING)["progress"].actions[0]
-    shuffled = BIRTHS.with_columns([replace(BIRTHS["ui"], values=np.arange(189.0) % 2)])
-    codes = [{each.code for each in follow(final, table=table).notices} for table in (BIRTHS, shuffled)]
+    shuffled = LBW.with_columns([replace(LBW["ui"], values=np.arange(189.0) % 2)])
+    codes = [{each.code for each in follow(final, table=table).notices} for table in (LBW, shuffled)]
     assert "outdated_selection" in codes[1] - codes[0]
