@@ -24,6 +24,8 @@ def assert_same(shown, fresh, where=""):
     if is_dataclass(shown):
         for field in fields(shown):
             assert_same(getattr(shown, field.name), getattr(fresh, field.name), f"{where}/{field.name}")
+    elif isinstance(shown, Refusal):
+        assert_same(shown.message, fresh.message, where)
     elif isinstance(shown, Columnar):
         assert_same(shown.columns, fresh.columns, where)
     elif isinstance(shown, dict):
