@@ -28,7 +28,7 @@ def draw_frames(painter: QPainter, sheet: Sheet, layout: Layout) -> None:
             font.write(painter, box, [title], CENTRE if sheet.shared else LEFT, style.ink)
     if layout.cells:
         first, last = layout.cells[0].plot.area, layout.cells[-1].plot.area
-        indent = min(first.left(), layout.bounds.left() + 5 * style.em)
+        indent = min(first.left(), layout.bounds.right() - layout.legend.width)
         layout.legend.draw(painter, QPointF(indent, layout.bounds.top()))
         if sheet.shared:
             whole = first.united(last).united(layout.cells[sheet.columns - 1].plot.area)

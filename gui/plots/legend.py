@@ -39,7 +39,7 @@ class Legend:
         self._swatch = 1.7 * style.em
         self._row = style.body.line + 2
         self._places: list[tuple[QPointF, str, list[tuple[Layer, Colour]]]] = []
-        x, row = 0.0, 0
+        x, row, self.width = 0.0, 0, 0.0
         for position, (name, swatches) in enumerate(entries.items()):
             text = style.body.elided(name, width - self._swatch - 6)
             length = self._swatch + 5 + style.body.width(text)
@@ -50,6 +50,7 @@ class Legend:
                 self._places.append((QPointF(0, row * self._row), style.words(rest), []))
                 break
             self._places.append((QPointF(x, row * self._row), text, swatches))
+            self.width = max(self.width, x + length)
             x += length + 1.1 * style.em
         self.height = (row + 1) * self._row + 5 if entries else 0.0
 

@@ -66,7 +66,7 @@ class Sheet:
     def height_for(self, width: float) -> float:
         """The height at which the figure reads best."""
         em, cell = self.style.em, width / self.columns
-        legend = Legend(legend_entries(self.figures, self.style), self.style, width - 4 * em).height
+        legend = Legend(legend_entries(self.figures, self.style), self.style, width - 2 * EDGE).height
         rows = [self.figures[start : start + self.columns] for start in range(0, len(self.figures), self.columns)]
         heights = (max(self._cell_height(figure, cell) for figure in row) for row in rows)
         return legend + sum(heights) + (3 * em if self.panelled and self.shared else 0)
@@ -82,13 +82,14 @@ class Sheet:
         if self.panelled and self.shared:
             return min(max(0.8 * width, 8 * em), 19 * em)
         if figure.square:
-            return min(width - 2 * em, 27 * em)
-        return min(max(0.64 * width, 19 * em), 26 * em) + (2.5 * em if self.panelled else 0)
+            # The y axis takes more of the width than the x axis takes of the height.
+            return min(width - 3 * em, 26 * em)
+        return min(max(0.64 * width, 20 * em), 26 * em) + (2.5 * em if self.panelled else 0)
 
     def arrange(self, size: QSizeF, zooms: Sequence[Zoom] = ()) -> Layout:
         style = self.style
         bounds = QRectF(EDGE, EDGE, size.width() - 2 * EDGE, size.height() - 2 * EDGE)
-        entries = legend_entries(self.figures, style) if self._one_legend else {}
+        legend = Legend(legend_entries(self.figures, style) if self._one_legend else {}, style, bounds.width())
         spans = [
             (zoomed(x, zoom[0]), zoomed(y, zoom[1]))
             for (x, y), zoom in zip(self.extents, zooms or [WHOLE] * len(self.figures), strict=True)
@@ -98,8 +99,6 @@ class Sheet:
         sizes = [guess] * len(self.figures)
         for _ in range(2):
             labels = self._labels(spans, sizes, TICK_LABEL_SHARE * bounds.width() / self.columns)
-            indent = min(self._left_margin(0, labels), 5 * style.em) if labels else 0.0
-            legend = Legend(entries, style, bounds.width() - indent)
             cells = self._cells(bounds.adjusted(0, legend.height, 0, 0), spans, labels)
             sizes = [cell.plot.area.size() for cell in cells]
         return Layout(cells, legend, bounds)

@@ -31,10 +31,13 @@ class SectionView(Fold):
             discard(slot)
 
     def arrange(self, two_abreast: bool) -> None:
+        slots = list(self.slots.values())
+        halves = [two_abreast and isinstance(slot.block, Figure) and not slot.block.wide for slot in slots]
         places: list[tuple[Slot, int, int, int]] = []
         line, half_filled = -1, False
-        for slot in self.slots.values():
-            half = two_abreast and isinstance(slot.block, Figure) and not slot.block.wide
+        for at, slot in enumerate(slots):
+            # A figure with no neighbour takes the whole width.
+            half = halves[at] and any(halves[max(at - 1, 0) : at] + halves[at + 1 : at + 2])
             beside = half and half_filled
             line += not beside
             places.append((slot, line, int(beside), 1 if half else 2))

@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from analysis.results.table import GRID_ROWS, INDENT, STRONG, Absent, Field, ResultTable, cell_text
 from analysis.text import current_language, render
+from gui.results.column_widths import PADDING, Cell, brackets_unbroken, figures_unbroken, share_out
 from gui.theme import colours
 from gui.widgets import em
 
@@ -25,12 +26,15 @@ Index = QModelIndex | QPersistentModelIndex
 MOST_ROWS_IN_FULL = 60
 ROWS_IN_VIEW = 14
 CELLS_REMEMBERED = 2000
-PADDING = 8
 WRAPPED = Qt.TextFlag.TextWordWrap.value
 
 
 def _alignment(field: Field) -> Qt.AlignmentFlag:
     return Qt.AlignmentFlag.AlignLeft if field.style == "text" else Qt.AlignmentFlag.AlignRight
+
+
+def _holds_figures(field: Field, text: str) -> bool:
+    return field.style != "text" and not text[:1].isalpha()
 
 
 def _height(metrics: QFontMetrics, text: str, width: int) -> int:
@@ -80,7 +84,8 @@ class _Header(QHeaderView):
         painter.setPen(colours().ink)
         painter.setFont(self._view.strong_font)
         flags = (_alignment(field) | Qt.AlignmentFlag.AlignBottom).value | WRAPPED
-        painter.drawText(area.adjusted(PADDING, 0, -PADDING, -5), flags, render(field.title))
+        padding = self._view.padding
+        painter.drawText(area.adjusted(padding, 0, -padding, -5), flags, self._view.written(-1, section))
 
 
 class _Delegate(QStyledItemDelegate):
@@ -91,18 +96,18 @@ class _Delegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, column = self._view, index.column()
         field, row = view.table.fields[column], view.table.rows[index.row()]
-        if view.hasFocus() and option.state & QStyle.StateFlag.State_Selected:
+        if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, colours().selection)
         painter.setPen(colours().muted if isinstance(row.get(field.key), Absent) else colours().ink)
         painter.setFont(view.strong_font if row.get(STRONG) else view.font())
-        area = option.rect.adjusted(PADDING + view.indent(index.row(), column), 0, -PADDING, 0)
-        text, flags = view.cells.text(index.row(), column), (_alignment(field) | Qt.AlignmentFlag.AlignVCenter).value
+        area = option.rect.adjusted(view.padding + view.indent(index.row(), column), 0, -view.padding, 0)
+        flags = (_alignment(field) | Qt.AlignmentFlag.AlignVCenter).value
         if view.in_full:
-            painter.drawText(area, flags | WRAPPED, text)
+            painter.drawText(area, flags | WRAPPED, view.written(index.row(), column))
         else:
-            painter.drawText(
-                area, flags, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-            )
+            text = view.cells.text(index.row(), column)
+            elided = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, flags, elided)
 
 
 class TableView(QTableView):
@@ -114,9 +119,9 @@ class TableView(QTableView):
         self.cells = _Model(self)
         self.strong_font = QFont(self.font())
         self.strong_font.setWeight(QFont.Weight.DemiBold)
-        # For each column, the width that it would like and the least that it can take.
-        self._widths: list[tuple[int, int]] = []
-        self._cell_widths: list[list[int]] = []
+        self.padding = PADDING
+        # For each column, the cells that were measured, then its title.
+        self._columns: list[list[Cell]] = []
         self.setProperty("role", "journal")
         self.setHorizontalHeader(_Header(self))
         self.setModel(self.cells)
@@ -154,21 +159,26 @@ class TableView(QTableView):
     def _measure(self) -> None:
         count, plain, strong = len(self.table.rows), self.fontMetrics(), QFontMetrics(self.strong_font)
         rows = range(count) if self.in_full else [*range(ROWS_IN_VIEW), *range(0, count, count // 30), count - 1]
-        metrics = [strong if self.table.rows[row].get(STRONG) else plain for row in rows]
-        self._widths, self._cell_widths = [], []
-        for column, field in enumerate(self.table.fields):
-            cells = [
-                each.horizontalAdvance(self.cells.text(row, column)) + self.indent(row, column)
-                for row, each in zip(rows, metrics, strict=True)
-            ]
-            # A long table was only sampled: leave room for a sign and a digit more.
-            widest, title = max(cells, default=0) + (0 if self.in_full else em(self, 1)), render(field.title)
-            least = min(widest, em(self, 9)) if field.style == "text" else widest
-            word = max(map(strong.horizontalAdvance, title.split(" ")))
-            edges = 2 * PADDING + 2
-            self._widths.append((max(widest, strong.horizontalAdvance(title)) + edges, max(least, word) + edges))
-            self._cell_widths.append(cells)
-        self.setMaximumWidth(sum(liked + em(self, 1.5) for liked, _ in self._widths) + self._scroll_bar_width())
+        # A long table was only sampled: leave room for a sign and a digit more.
+        spare, words = 0 if self.in_full else em(self, 1), em(self, 9)
+
+        def cell(row: int, column: int) -> Cell:
+            text, metrics = self.cells.text(row, column), strong if self.table.rows[row].get(STRONG) else plain
+            extra = self.indent(row, column) + spare
+            if _holds_figures(self.table.fields[column], text):
+                return Cell(figures_unbroken(text), metrics, extra, None)
+            return Cell(brackets_unbroken(text), metrics, extra, words)
+
+        self._columns = [
+            [*(cell(row, column) for row in rows), Cell(brackets_unbroken(render(field.title)), strong, 0, 0)]
+            for column, field in enumerate(self.table.fields)
+        ]
+        liked = (max(each.width for each in cells) + 2 * PADDING + 2 for cells in self._columns)
+        self.setMaximumWidth(sum(each + em(self, 1.5) for each in liked) + self._scroll_bar_width())
+
+    def written(self, row: int, column: int) -> str:
+        """The text of a cell, or for row -1 a column's title, with spaces only where it may wrap."""
+        return self._columns[column][row].text
 
     def _scroll_bar_width(self) -> int:
         return 0 if self.in_full else self.verticalScrollBar().sizeHint().width()
@@ -176,32 +186,33 @@ class TableView(QTableView):
     def _fit(self) -> None:
         """Share out the width, wrapping titles and words where it is short, then take the height that this needs."""
         room = self.width() - self._scroll_bar_width()
-        liked, least = (sum(pair[side] for pair in self._widths) for side in (0, 1))
-        for column, (wide, narrow) in enumerate(self._widths):
-            squeezed = narrow + (wide - narrow) * max(0, room - least) // max(1, liked - least)
-            self.setColumnWidth(column, wide + (room - liked) // len(self._widths) if liked <= room else squeezed)
-        strong = QFontMetrics(self.strong_font)
-        titles = (
-            _height(strong, render(field.title), self.columnWidth(column) - 2 * PADDING)
-            for column, field in enumerate(self.table.fields)
-        )
-        header = max(titles, default=0) + 10
+        widths, self.padding = share_out(self._columns, room, may_wrap_figures=self.in_full)
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, width)
+        header = self._height_of(-1) + 10
         self.horizontalHeader().setFixedHeight(header)
-        body = self._fit_rows() if self.in_full else ROWS_IN_VIEW * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(header + body + 4 + (self.horizontalScrollBar().sizeHint().height() if least > room else 0))
+        if self.in_full:
+            for row in range(len(self.table.rows)):
+                self.setRowHeight(row, self._height_of(row) + 8)
+        rows = self.verticalHeader()
+        body = rows.length() if self.in_full else ROWS_IN_VIEW * rows.defaultSectionSize()
+        scroll_bar = self.horizontalScrollBar().sizeHint().height() if sum(widths) > room else 0
+        self.setFixedHeight(header + body + 4 + scroll_bar)
 
-    def _fit_rows(self) -> int:
-        plain, strong = self.fontMetrics(), QFontMetrics(self.strong_font)
-        widths = [self.columnWidth(column) - 2 * PADDING for column in range(len(self._widths))]
-        for row, cells in enumerate(self.table.rows):
-            metrics = strong if cells.get(STRONG) else plain
-            wrapped = (
-                _height(metrics, self.cells.text(row, column), width - self.indent(row, column))
-                for column, width in enumerate(widths)
-                if self._cell_widths[column][row] > width
-            )
-            self.setRowHeight(row, max(wrapped, default=em(self, 1)) + 8)
-        return self.verticalHeader().length()
+    def _height_of(self, row: int) -> int:
+        places = ((cells[row], self.columnWidth(at) - 2 * self.padding) for at, cells in enumerate(self._columns))
+        wrapped = (_height(cell.metrics, cell.text, room - cell.extra) for cell, room in places if cell.width > room)
+        return max(wrapped, default=em(self, 1))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        # The selected row is what shows that the table has the focus.
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+            self.selectRow(max(self.currentIndex().row(), 0))
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.clearSelection()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
