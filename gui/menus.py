@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from analysis import version
 from analysis.examples import EXAMPLES
@@ -79,7 +79,7 @@ class Menus(QWidget):
             _add(menu, tr("Export a report…"), self._export_report, "Ctrl+E")
             menu.addSeparator()
         _add(menu, tr("Close the window"), window.close, "Ctrl+W")
-        _add(menu, tr("Quit"), QApplication.closeAllWindows, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+        _add(menu, tr("Quit"), window.close_all, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     def _fill_recent(self) -> None:
         self._recent.clear()
@@ -147,6 +147,8 @@ class Menus(QWidget):
         tabs = workspace.tabs
         for index in range(tabs.count()):
             _add(menu, tabs.tabText(index), partial(workspace.focus_tab, index), f"Ctrl+{index + 1}")
+        _add(menu, tr("Go to the result"), workspace.focus_result, "Ctrl+R")
+        _add(menu, tr("Go to a section"), workspace.list_sections, "Ctrl+G")
         _add(menu, tr("New analysis"), workspace.new_button.showMenu, "Ctrl+T")
         menu.addSeparator()
         _add(menu, tr("Show or hide the list of analyses"), workspace.toggle_sidebar, "Ctrl+L")

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QPushButton, QToolButton
 
 from gui import opening, preferences
 from gui.jobs import runner_of
@@ -173,6 +173,14 @@ class MainWindow(QMainWindow):
         tab_in_reading_order(self._content)
         return super().focusNextPrevChild(forwards)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Outside dialogs, Qt's buttons answer to the space bar alone."""
+        focused = self.focusWidget()
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(focused, QPushButton | QToolButton):
+            focused.click()
+        else:
+            super().keyPressEvent(event)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
@@ -181,6 +189,23 @@ class MainWindow(QMainWindow):
         for url in event.mimeData().urls():
             if url.isLocalFile():
                 self.open_path(Path(url.toLocalFile()))
+
+    @classmethod
+    def close_all(cls) -> None:
+        """Each window with unsaved work asks in turn, until the user cancels."""
+        if not cls.open_windows:
+            QApplication.closeAllWindows()
+            return
+        window = cls.open_windows[-1]
+
+        def carry_on() -> None:
+            window.close_without_asking()
+            if window not in cls.open_windows:
+                cls.close_all()
+
+        window.raise_()
+        if not window.workspace or window.saver.may_close(carry_on):
+            carry_on()
 
     def close_without_asking(self) -> None:
         self._may_close = True

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from analysis.errors import Refusal
@@ -68,6 +68,9 @@ class Workspace(QSplitter):
         self._results.addWidget(self.chooser)
         self._results.addWidget(self._unreadable)
         self.tabs = QTabWidget()
+        # As a stand-in for its bar, it would send Tab back there from the end of the page, and never to the sidebar.
+        self.tabs.setFocusProxy(None)  # type: ignore[arg-type]
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.addTab(self.data_tab, tr("Data"))
         self.tabs.addTab(self._variables_holder, tr("Variables"))
         self.tabs.addTab(self._results, tr("Results"))
@@ -117,6 +120,16 @@ class Workspace(QSplitter):
             (self.page.builder.variables.search if self.page.builder.isVisible() else self.page.pane).setFocus()
         else:
             (self.data_tab.view if tab == DATA else self.tabs.tabBar()).setFocus()
+
+    def focus_result(self) -> None:
+        self.tabs.setCurrentIndex(RESULTS)
+        if self.page:
+            self.page.pane.setFocus()
+
+    def list_sections(self) -> None:
+        self.focus_result()
+        if self.page and self.page.tools.outline_button.isVisible():
+            self.page.tools.outline_button.showMenu()
 
     def toggle_sidebar(self) -> None:
         self.sidebar.setVisible(self.sidebar.isHidden())

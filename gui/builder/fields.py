@@ -4,7 +4,6 @@ from contextlib import suppress
 from importlib import import_module
 from typing import get_args, get_type_hints
 
-from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QCheckBox
 
 from analysis.data.levels import default_event
@@ -15,7 +14,8 @@ from gui.builder.columns import factor, level_choices, level_named
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser, NumberField
 from gui.builder.roles import RoleEditor
-from gui.messages import label, tooltip
+from gui.captioned import Captioned
+from gui.messages import tooltip
 from gui.widgets import row
 
 
@@ -77,17 +77,11 @@ class SwitchEditor(FieldEditor):
     def __init__(self, field: str, control: Switch) -> None:
         super().__init__(field, control)
         self.box = QCheckBox()
-        self.box.setAccessibleName(render(control.label))
         self.box.toggled.connect(self.commit)
-        # A check box cannot wrap its own text.
-        caption = label(control.label, wrap=True)
-        row(self.box, caption, on=self, spacing=2).setStretchFactor(caption, 1)
+        row(Captioned(self.box, control.label), on=self)
 
     def refresh(self) -> None:
         self.box.setChecked(self.value)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.box.click()
 
 
 def editor_for(record: type[Options], field: str, control: Control) -> FieldEditor:

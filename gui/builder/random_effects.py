@@ -18,7 +18,8 @@ from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser
 from gui.builder.random_sketches import SIZE, sketch
 from gui.builder.term_list import MIME_TYPE
-from gui.messages import button, icon_button, label, literal, tooltip
+from gui.captioned import Captioned
+from gui.messages import button, icon_button, label, tooltip
 from gui.widgets import column, row
 
 # By whether the levels differ, then whether the slopes do.
@@ -34,13 +35,6 @@ CHOICES = {
 
 def _title(table: Table, name: str) -> str:
     return table[name].title if name in table else name
-
-
-def _check_box(text: str = "") -> QCheckBox:
-    """A long name is cut short, and never widens the builder."""
-    box = QCheckBox(text)
-    box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    return box
 
 
 class GroupingCard(QFrame):
@@ -66,8 +60,8 @@ class GroupingCard(QFrame):
         self._no_terms = label(tr("A slope needs an explanatory variable."), "muted", wrap=True)
         self._slopes = QWidget()
         self._slope_layout = column(on=self._slopes)
-        self._slope_boxes: list[QCheckBox] = []
-        self._correlated = _check_box(tr("Correlated differences"))
+        self._slope_boxes: list[Captioned] = []
+        self._correlated = QCheckBox(tr("Correlated differences"))
         self._correlated.setToolTip(tooltip(tr("For instance, groups that start higher may also fall faster.")))
         self._correlated.clicked.connect(lambda checked: self._change(correlated=checked))
         column(
@@ -128,15 +122,13 @@ class GroupingCard(QFrame):
         while len(self._slope_boxes) > len(candidates):
             self._slope_boxes.pop().deleteLater()
         while len(self._slope_boxes) < len(candidates):
-            box = _check_box()
-            box.clicked.connect(self._choose_slopes)
+            box = Captioned(QCheckBox())
+            box.button.clicked.connect(self._choose_slopes)
             self._slope_layout.addWidget(box)
             self._slope_boxes.append(box)
         for box, name in zip(self._slope_boxes, candidates, strict=True):
-            text = tr("Slope of {name}", name=_title(table, name))
-            box.setText(literal(text))
-            box.setToolTip(tooltip(text))
-            box.setChecked(name in self._effect.slopes)
+            box.set_text(tr("Slope of {name}", name=_title(table, name)))
+            box.button.setChecked(name in self._effect.slopes)
         self._slopes.setVisible(bool(self._effect.slopes))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -157,7 +149,8 @@ class GroupingCard(QFrame):
         self._change(intercept=level, slopes=(self._effect.slopes or (self._candidates[0],)) if slope else ())
 
     def _choose_slopes(self) -> None:
-        slopes = tuple(name for name, box in zip(self._candidates, self._slope_boxes, strict=True) if box.isChecked())
+        boxes = zip(self._candidates, self._slope_boxes, strict=True)
+        slopes = tuple(name for name, box in boxes if box.button.isChecked())
         self._change(slopes=slopes, intercept=self._effect.intercept or not slopes)
 
     def _change(self, **changes: Any) -> None:

@@ -45,6 +45,8 @@ class RoleEditor(FieldEditor):
         self.list = TermList(field, render(control.label), self._look)
         self.add = icon_button("assign", tr("Put the selected variables in “{role}”", role=control.label))
         self.remove = icon_button("close", tr("Remove from “{role}”", role=control.label), self._remove)
+        # The list's Delete key does the same, and saves a stop for Tab.
+        self.remove.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.interact = button(tr("Add interaction"), self._add_interaction, "link")
         self.interact.setIcon(icon("interaction"))
         self.interact.setToolTip(tooltip(tr("Select two or more terms above, with Ctrl or Shift held.")))

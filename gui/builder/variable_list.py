@@ -21,7 +21,7 @@ class VariableList(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._table, self._options = Table(), Options()
-        self.search = QLineEdit(placeholderText=tr("Search variables"), clearButtonEnabled=True)
+        self.search = QLineEdit(placeholderText=tr("Search"), clearButtonEnabled=True)
         self.search.setAccessibleName(tr("Search variables"))
         self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.list = TermList("", tr("Variables"), self._look)

@@ -77,6 +77,8 @@ class Question(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if isinstance(focused := self.focusWidget(), QRadioButton):
+                focused.setChecked(True)
             self._check()
         else:
             super().keyPressEvent(event)

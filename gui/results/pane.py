@@ -19,6 +19,8 @@ from gui.widgets import column, em, frame, refill, settle_layouts
 # How long blocks may be drawn before the window gets its turn again.
 TURN_SECONDS = 0.025
 TWO_ABREAST_FROM_EM = 38
+# The block that has the focus, its neighbour, sentences with nothing to press, and the next.
+SLOTS_AHEAD = 4
 
 
 class ResultPane(QScrollArea):
@@ -40,6 +42,7 @@ class ResultPane(QScrollArea):
         column(*parts, on=self._page, spacing=12).setContentsMargins(16, 10, 12, 24)
         self.setWidget(self._page)
         self.setAccessibleName(tr("Result"))
+        self.setProperty("role", "result")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._next_turn.timeout.connect(self._draw_some)
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
@@ -160,6 +163,18 @@ class ResultPane(QScrollArea):
             self._keeping_place = True
             self.verticalScrollBar().setValue(self._top_of(self._anchor[0]) + self._anchor[1])
             self._keeping_place = False
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Tab must not skip the blocks that are not drawn yet."""
+        focused = self.window().focusWidget()
+        if focused and self._page.isAncestorOf(focused):
+            top = self._top_of(focused)
+            ahead = self._slots_between(top, self._page.height()) if forwards else self._slots_between(0, top)[::-1]
+            for slot in ahead[:SLOTS_AHEAD]:
+                if not slot.is_current:
+                    slot.bring_up_to_date()
+            settle_layouts()
+        return super().focusNextPrevChild(forwards)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         # A scroll area already watches its page.

@@ -12,6 +12,7 @@ from analysis.procedures.model.options import Contrast
 from analysis.text import msg, set_language
 from gui.builder.builder import Builder
 from gui.builder.inputs import read_number
+from gui.captioned import Captioned
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 MODEL = {"outcome": "low", "terms": ["age", "race", "smoke"]}
@@ -42,7 +43,7 @@ def test_a_new_kind_of_analysis_needs_no_widget_of_its_own(user, qtbot):
     user.click_item(builder.variables.list, "age", double=True)
     assert "draws" not in builder.editors
     user.choose(builder.editors["ties"].chooser, "Exact")
-    user.click(builder.editors["robust"])
+    user.click(builder.editors["robust"].findChild(Captioned))
     for refused in ("9", "20.5", "many", ""):
         user.type(builder.editors["draws"].input, refused)
         assert builder.editors["draws"].input.text() == "100"

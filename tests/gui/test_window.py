@@ -12,6 +12,7 @@ from analysis.progress import checkpoint
 from gui import theme
 from gui.window import MainWindow
 from gui.workspace import DATA, RESULTS
+from tests.gui.user import User
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 MODEL = {"outcome": "low", "terms": ["age", "smoke"]}
@@ -162,3 +163,16 @@ def test_closing_asks_about_unsaved_work(window, lbw):
 def test_an_analysis_that_this_version_does_not_know_says_so(window, lbw):
     window.document.add_analysis("cox", {})
     assert "no analysis named “cox”" in lbw.words() and window.result is None
+
+
+def test_one_quit_asks_about_each_unsaved_window_in_turn(window, user):
+    user.open_example("lbw")
+    user.analyse("logistic")
+    other = User(window.new_window(), user.qtbot)
+    other.open_example("sleep")
+    other.analyse("linear")
+    user.menu("File", "Quit")
+    other.press("Do not save")
+    assert window.open_windows == [window]
+    user.press("Cancel")
+    assert window.isVisible() and window.document.modified
