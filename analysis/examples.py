@@ -82,7 +82,13 @@ _EXAMPLES = (
     ),
     Example("separation", msg("Separation: a group with only events"), "P. Taffé"),
     Example("longley", msg("Employment: nearly collinear predictors"), "Longley 1967"),
-    Example("sleep", msg("Two sleeping drugs: paired measurements"), "Student 1908"),
+    Example(
+        "sleep",
+        msg("Two sleeping drugs: paired measurements"),
+        "Student 1908",
+        labels={"extra": msg("Extra sleep"), "group": msg("Drug")},
+        units={"extra": "h"},
+    ),
     Example(
         "sleepstudy",
         msg("Reaction time under sleep restriction"),
@@ -102,8 +108,26 @@ _EXAMPLES = (
         },
         units={"hours": "h", "hba1c": "%"},
     ),
-    Example("ohio", msg("Children’s wheeze over four years"), "Fitzmaurice & Laird 1993"),
-    Example("infert", msg("Infertility: a matched case-control study"), "Trichopoulos et al. 1976"),
+    Example(
+        "ohio",
+        msg("Children’s wheeze over four years"),
+        "Fitzmaurice & Laird 1993",
+        labels={"resp": msg("Wheeze"), "id": msg("Child"), "age": msg("Age minus 9"), "smoke": msg("Mother smokes")},
+        units={"age": msg("years")},
+        levels={"resp": NO_YES, "smoke": NO_YES},
+    ),
+    Example(
+        "infert",
+        msg("Infertility: a matched case-control study"),
+        "Trichopoulos et al. 1976",
+        labels={
+            "case": msg("Infertility"),
+            "spontaneous": msg("Miscarriages"),
+            "induced": msg("Induced abortions"),
+            "stratum": msg("Matched set"),
+        },
+        levels={"case": NO_YES},
+    ),
     Example("penicillin", msg("Penicillin: crossed groups"), "Davies & Goldsmith 1972"),
     Example("pastes", msg("Paste strength: nested groups"), "Davies & Goldsmith 1972"),
     Example("dyestuff2", msg("Dyestuff: a group variance of zero"), "Box & Tiao 1973"),
@@ -113,6 +137,7 @@ _EXAMPLES = (
         msg("Simulated: no real patients"),
         labels={"diagnosis": msg("Diagnosis (simulated)"), "age": msg("Age"), "sex": msg("Sex")},
         units={"age": msg("years")},
+        levels={"diagnosis": (msg("Arthritis"), msg("Healthy"))},
     ),
 )
 EXAMPLES = {example.key: example for example in _EXAMPLES}

@@ -144,7 +144,12 @@ def _verdict_lines(rivals: Sequence[Rival], any_nested: bool) -> Iterator[Text]:
         yield msg("No model is nested in another, so there is no test: compare their AIC and BIC.")
     best = min(rivals, key=lambda rival: rival.model.fit.aic)
     simplest = min(rivals, key=lambda rival: rival.model.fit.bic)
-    yield msg("The lowest AIC is that of {aic}, and the lowest BIC that of {bic}.", aic=best.name, bic=simplest.name)
+    if best is simplest:
+        yield msg("{name} has both the lowest AIC and the lowest BIC.", name=best.name)
+    else:
+        yield msg(
+            "The lowest AIC is that of {aic}, and the lowest BIC that of {bic}.", aic=best.name, bic=simplest.name
+        )
     close = [
         rival.name for rival in rivals if rival is not best and rival.model.fit.aic < best.model.fit.aic + CLOSE_AIC
     ]

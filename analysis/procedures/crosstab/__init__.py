@@ -88,7 +88,11 @@ def _tests(counts: Counts, association: Association) -> Iterator[Block]:
         within = contingency.cochran_mantel_haenszel(counts.cells)
         rows.append(test_row(COCHRAN, within))
         lines.append(
-            msg("Adjusted for {name}. {verdict}", name=counts.strata.title, verdict=verdict(COCHRAN, within.p))
+            msg(
+                "The next test is adjusted for {name}. {verdict}",
+                name=counts.strata.title,
+                verdict=verdict(COCHRAN, within.p),
+            )
         )
         if counts.pooled.shape == (2, 2) and not are_matched_sets(counts.cells):
             rows.append(

@@ -61,7 +61,7 @@ def extremes_table(model: LinearModel) -> ResultTable:
         for row in chosen[np.argsort(-found.cook[chosen], kind="stable")]
     ]
     fields = (
-        Field("id", msg("Row"), "text"),
+        Field("id", msg("Observation"), "text"),
         Field("observed", msg("Observed value"), "precise"),
         Field("fitted", FITTED, "precise"),
         Field("studentised", STUDENTISED, "statistic"),
