@@ -10,10 +10,9 @@ from analysis.design.matrix import Product
 from analysis.errors import Refusal
 from analysis.estimators.fit import Test
 from analysis.options import Term
-from analysis.procedures.model.effect_blocks import NO_ESTIMATE, P
+from analysis.procedures.model.effect_blocks import INTERVAL, NO_ESTIMATE, P
 from analysis.procedures.model.fitted import Estimates, FittedModel
 from analysis.procedures.model.regression import testable_terms
-from analysis.results.fields import interval
 from analysis.results.table import STYLE, Absent, Field, ResultTable
 from analysis.text import Message, Text, joined, msg
 
@@ -68,8 +67,12 @@ def _coefficient_fields(model: FittedModel, with_ratios: bool) -> tuple[Field, .
         Field("statistic", "t" if model.uses_t else "z", "statistic"),
         *([Field("df", msg("df"), ".1f")] if callable(model.df) else []),
         P,
-        interval(),
-        *([Field("ratio", "exp(β)", "ratio"), interval("ratio", "ratio_")] if with_ratios else []),
+        Field("low", INTERVAL, upper="high"),
+        *(
+            [Field("ratio", "exp(β)", "ratio"), Field("ratio_low", INTERVAL, "ratio", "ratio_high")]
+            if with_ratios
+            else []
+        ),
     )
 
 
