@@ -6,7 +6,7 @@ from dataclasses import replace
 from analysis.data.levels import reference_index
 from analysis.data.table import Table
 from analysis.design.sample import select_sample
-from analysis.errors import Refusal
+from analysis.errors import never_varies
 from analysis.estimators import contingency
 from analysis.procedures.base import Procedure
 from analysis.procedures.crosstab import risks
@@ -40,7 +40,7 @@ def compute(table: Table, options: CrosstabOptions) -> Result:
     )
     if min(counts.pooled.shape) < 2:
         constant = counts.rows if len(counts.pooled) < 2 else counts.columns
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=constant.title))
+        raise never_varies(constant.title)
     notices = (*counts.event_question(options), *repeated_ids(sample))
     if options.paired:
         blocks, test = paired_blocks(counts, counts.event(options))
