@@ -13,8 +13,7 @@ from analysis.text import render, tr
 from gui.builder.columns import is_categorical
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser
-from gui.messages import button, icon_button, label, tooltip
-from gui.theme import icon
+from gui.messages import icon_button, label, link_button, tooltip
 from gui.widgets import column, em, row
 
 MOST_ROWS_SHOWN = 10
@@ -39,8 +38,7 @@ class Editor(FieldEditor):
         self.grid.verticalHeader().setMaximumWidth(em(self, 7))
         self.grid.itemChanged.connect(self._tick)
         self.grid.currentCellChanged.connect(self._show_cell)
-        self.add = button(tr("Add a model"), self._add, "link")
-        self.add.setIcon(icon("add"))
+        self.add = link_button("add", tr("Add a model"), self._add)
         self.remove = icon_button("delete", tr("Remove this model"), self._remove)
         self.name = QLineEdit()
         self.name.setAccessibleName(tr("Name of the model"))

@@ -20,7 +20,7 @@ from gui.builder.random_sketches import SIZE, sketch
 from gui.builder.term_list import MIME_TYPE
 from gui.captioned import Captioned
 from gui.messages import button, icon_button, label, tooltip
-from gui.widgets import column, row
+from gui.widgets import column, discard, row
 
 # By whether the levels differ, then whether the slopes do.
 CHOICES = {
@@ -172,9 +172,7 @@ class Editor(FieldEditor):
     def refresh(self) -> None:
         effects = self._effects
         while len(self.cards) > len(effects):
-            card = self.cards.pop()
-            card.hide()
-            card.deleteLater()
+            discard(self.cards.pop())
         while len(self.cards) < len(effects):
             self._new_card(len(self.cards))
         terms = [name for name in term_variables(self.options.terms) if name in self.table]

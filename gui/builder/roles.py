@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtWidgets import QLayout, QMenu, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from analysis.options import Options, Role, Term, Terms
 from analysis.text import msg, render, tr
@@ -20,8 +20,8 @@ from gui.builder.columns import icon_of
 from gui.builder.editor import FieldEditor
 from gui.builder.term_list import Look, TermList
 from gui.builder.term_settings import TermSettings, summary
-from gui.messages import button, icon_button, tooltip
-from gui.theme import icon
+from gui.commands import passing_menu
+from gui.messages import icon_button, link_button, tooltip
 from gui.widgets import column, row
 
 WANTED = {
@@ -47,8 +47,7 @@ class RoleEditor(FieldEditor):
         self.remove = icon_button("close", tr("Remove from “{role}”", role=control.label), self._remove)
         # The list's Delete key does the same, and saves a stop for Tab.
         self.remove.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.interact = button(tr("Add interaction"), self._add_interaction, "link")
-        self.interact.setIcon(icon("interaction"))
+        self.interact = link_button("interaction", tr("Add interaction"), self._add_interaction)
         self.interact.setToolTip(tooltip(tr("Select two or more terms above, with Ctrl or Shift held.")))
         self._settings: TermSettings | None = None
         beside = row(self._on_first_line(self.add), self.list, self._on_first_line(self.remove), spacing=1)
@@ -134,8 +133,7 @@ class RoleEditor(FieldEditor):
         self.list.select(terms[-1:])
 
     def _show_menu(self, position: QPoint) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         if self.interact.isVisible():
             menu.addAction(tr("Add interaction"), self._add_interaction).setEnabled(self.interact.isEnabled())
         menu.addAction(tr("Remove"), self._remove).setEnabled(self.remove.isEnabled())
