@@ -3,7 +3,7 @@
 from functools import lru_cache, partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -19,9 +19,8 @@ from analysis.results.table import GRID_ROWS, INDENT, STRONG, Absent, Field, Res
 from analysis.text import current_language, render
 from gui.results.column_widths import PADDING, Cell, brackets_unbroken, figures_unbroken, share_out
 from gui.theme import colours
-from gui.widgets import em
+from gui.widgets import Index, em
 
-Index = QModelIndex | QPersistentModelIndex
 # Longer tables scroll within the pane.
 MOST_ROWS_IN_FULL = 60
 ROWS_IN_VIEW = 14
