@@ -5,106 +5,165 @@ probability is a Fourier coefficient of ∏(1 − p + pω). Once the stratum's i
 events is the expected one, a few dozen frequencies give it to full precision, whatever the stratum's size.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
-from analysis.estimators.grouping import Runs, standardiser
-from analysis.estimators.links import LOGIT
+from analysis.estimators.algebra import gram
+from analysis.estimators.batches import Batch, batches, weighted_sums
+from analysis.estimators.grouping import standardiser
+from analysis.estimators.links import LOGIT, risks_in_place
 from analysis.estimators.trust_region import Expansion, minimise
 from analysis.progress import checkpoint
 
 LOST_INFORMATION = 1e-6
+REDUCED_DEVIANCE_ERROR = 1e-8
+NEWTON_STEPS = 4
+
+
+class _Strata:
+    """One batch of strata. Arrays are places by strata, after the frequencies where they have any."""
+
+    def __init__(self, batch: Batch, columns: np.ndarray, y: np.ndarray) -> None:
+        self._batch, self._columns, self._y = batch, columns, batch.take(y)
+        self._events = self._y.sum(axis=0).astype(np.intp)
+        self._log_odds = np.log(self._events / (batch.real.sum(axis=0) - self._events))
+        # A place with no risk changes nothing.
+        self._padding = np.where(batch.real, 0, -1e30)
+
+    def _balanced(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Predictors and risks at which each stratum expects its own events, nearly. Any intercepts would be right."""
+        eta, shift = (self._columns @ point).reshape(self._y.shape), self._log_odds
+        low, high = shift - eta.max(axis=0), shift - eta.min(axis=0)
+        eta += self._padding
+        for attempt in range(60):
+            checkpoint()
+            risks = risks_in_place(eta + shift)
+            excess = risks.sum(axis=0) - self._events
+            if np.abs(excess).max() < 0.25:
+                break
+            low, high = np.where(excess < 0, shift, low), np.where(excess < 0, high, shift)
+            newton = shift - excess / ((risks - risks**2).sum(axis=0) + 1e-9)
+            shift = np.where((low <= newton) & (newton <= high) & (attempt < NEWTON_STEPS), newton, (low + high) / 2)
+        return eta + shift, risks
+
+    def _spectrum(self, risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The frequencies that matter, and their terms in the probability of each stratum's events."""
+        variance = (risks - risks**2).sum(axis=0)
+        # By Bernstein's inequality, counts this far from the mean have a probability under 1e-17. An odd period
+        # avoids ω = −1, where a factor can vanish.
+        period = int(min(len(risks), 28 + 9 * np.sqrt(variance.max()))) | 1
+        roots, orders = np.exp(2j * np.pi * np.arange(period) / period), np.arange(period // 2 + 1)
+        # A term's modulus is at most exp(−variance × (1 − cos angle)).
+        orders = orders[variance.min() * (1 - roots[orders].real) < 36]
+        turns, terms = roots[orders, None, None], roots[np.outer(orders, -self._events) % period] * (2 / period)
+        terms[0] /= 2
+        for some in self._batch.layers(len(orders)):
+            terms[some] *= (1 + risks * (turns[some] - 1)).prod(axis=1)
+        return turns, terms
+
+    def evaluate(self, point: np.ndarray, order: int) -> list[np.ndarray]:
+        """The log-likelihood and, up to this order, the score and the information."""
+        eta, risks = self._balanced(point)
+        turns, terms = self._spectrum(risks)
+        probabilities = terms.real.sum(axis=0)
+        found = [LOGIT.derivatives(eta, self._y)[0].sum() - np.log(probabilities).sum()]
+        if order > 0:
+            shares, chances = (terms / probabilities)[:, None], np.zeros_like(risks)
+            for some in self._batch.layers(len(turns)):
+                chances += (shares[some] * _turned(risks, turns[some])).real.sum(axis=0)
+            found.append((self._y - chances).ravel() @ self._columns)
+        if order > 1:
+            found.append(self._information(risks, turns, shares, chances))
+        return found
+
+    def _information(self, risks: np.ndarray, turns: np.ndarray, shares: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        """The variance of the columns' sums over events, given each row's chance of being one of them."""
+        weights, information = np.zeros_like(risks), np.zeros((self._columns.shape[1],) * 2)
+        for some in self._batch.layers(len(turns)):
+            turned = _turned(risks, turns[some])
+            weights += (shares[some] * (turned - turned * turned)).real.sum(axis=0)
+            deviations = np.sqrt(shares[some]) * (turned - chances)
+            for sign, part in ((1, deviations.real), (-1, deviations.imag)):
+                sums = weighted_sums(self._columns, part).reshape(-1, len(information))
+                information += sign * (sums.T @ sums)
+        signed = weights.ravel()
+        below = signed < 0
+        return information + gram(self._columns, signed * ~below) - gram(self._columns[below], -signed[below])
+
+
+def _turned(risks: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    turned = risks * turns
+    return np.divide(turned, turned + (1 - risks), out=turned)
 
 
 @dataclass(frozen=True)
-class ConditionalFit:
-    coefficients: np.ndarray
-    covariance: np.ndarray
-    log_likelihood: float
-    null_log_likelihood: float
-    undetermined: np.ndarray
-    """A column for each direction in which separation sends the coefficients to infinity."""
-    converged: bool
+class _Deviance:
+    strata: Sequence[_Strata]
+    basis: np.ndarray
+    """The directions in which the coefficients may move."""
 
-
-class _Likelihood:
-    def __init__(self, runs: Runs, columns: np.ndarray, y: np.ndarray) -> None:
-        self._runs, self._columns, self._y, self._events = runs, columns, y, runs.total(y)
-
-    def _balanced(self, eta: np.ndarray) -> np.ndarray:
-        """Add the intercepts that make each stratum expect its own events, nearly; any gives the same likelihood."""
-        runs = self._runs
-        odds = np.log(self._events / (runs.sizes - self._events))
-        low, high = odds - np.maximum.reduceat(eta, runs.starts), odds - np.minimum.reduceat(eta, runs.starts)
-        for _ in range(60):
-            checkpoint()
-            middle = (low + high) / 2
-            shifted = eta + runs.spread(middle)
-            excess = runs.total(expit(shifted)) - self._events
-            if np.abs(excess).max() < 0.25:
-                break
-            low, high = np.where(excess < 0, middle, low), np.where(excess < 0, high, middle)
-        return shifted
-
-    def _spectrum(self, risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The frequencies that matter, and their terms in the probability of the events: frequencies by strata."""
-        runs = self._runs
-        variance = runs.total(risks * (1 - risks))
-        # By Bernstein's inequality, counts this far from the mean have a probability under 1e-17. An odd period
-        # avoids ω = −1, where a factor can vanish.
-        period = np.minimum(runs.sizes + 1, 28 + 9 * np.sqrt(variance)).astype(int) | 1
-        orders = np.arange(min(period.max() // 2, 40) + 1)[:, None]
-        angles = 2 * np.pi * orders / period
-        # A term's modulus is at most exp(−variance × (1 − cos angle)).
-        counted = (orders <= period // 2) & (variance * (1 - np.cos(angles)) < 36)
-        orders, angles, counted = (each[counted.any(axis=1)] for each in (orders, angles, counted))
-        terms = np.where(orders == 0, 1, 2) * counted / period * np.exp(-1j * angles * self._events)
-        turns = np.exp(1j * angles)
-        for term, turn in zip(terms, turns, strict=True):
-            checkpoint()
-            term *= np.multiply.reduceat(1 + risks * runs.spread(turn - 1), runs.starts)
-        return turns, terms
+    def evaluate(self, point: np.ndarray, order: int) -> list[np.ndarray]:
+        totals = self.strata[0].evaluate(point, order)
+        for part in self.strata[1:]:
+            totals = [total + own for total, own in zip(totals, part.evaluate(point, order), strict=True)]
+        return totals
 
     def value(self, point: np.ndarray) -> float:
-        eta = self._balanced(point @ self._columns)
-        probabilities = self._spectrum(expit(eta))[1].real.sum(axis=0)
-        return -2 * float(LOGIT.derivatives(eta, self._y)[0].sum() - np.log(probabilities).sum())
+        return -2 * float(self.evaluate(point, 0)[0])
 
     def expand(self, point: np.ndarray) -> Expansion:
-        """The score and information are the conditional mean and variance of the columns' sums over events."""
-        runs, columns = self._runs, self._columns
-        risks = expit(self._balanced(point @ columns))
-        turns, terms = self._spectrum(risks)
-        means, weights = np.zeros((len(columns), len(runs.sizes))), np.zeros(len(risks))
-        information = np.zeros((len(columns), len(columns)))
-        for turn, share in zip(turns, terms / terms.real.sum(axis=0), strict=True):
-            checkpoint()
-            turned = risks * runs.spread(turn)
-            turned /= 1 - risks + turned
-            sums = runs.total(columns * (turned - self._y))
-            means += (share * sums).real
-            information += ((share * sums) @ sums.T).real
-            weights += (runs.spread(share) * turned * (1 - turned)).real
-        information += (columns * weights) @ columns.T - means @ means.T
-        return Expansion(point, np.eye(len(point)), 2 * means.sum(axis=1), 2 * information)
+        _, score, information = self.evaluate(point, 2)
+        return Expansion(point, self.basis, -2 * score @ self.basis, 2 * self.basis.T @ information @ self.basis)
 
 
-def fit_conditional(x: np.ndarray, y: np.ndarray, strata: np.ndarray) -> ConditionalFit:
-    """Every stratum has both outcomes, and `x` has full rank within strata."""
-    runs, order = Runs.gather(strata)
-    centred = runs.centre(x.T.take(order, axis=1))
-    transform = standardiser(centred.T)
-    likelihood, origin = _Likelihood(runs, transform.T @ centred, y[order]), np.zeros(x.shape[1])
-    minimum = minimise(likelihood, origin)
-    curvatures, axes = np.linalg.eigh(minimum.expansion.hessian)
-    flat = transform @ axes[:, curvatures < LOST_INFORMATION]
-    return ConditionalFit(
-        coefficients=transform @ minimum.point,
-        covariance=transform @ minimum.expansion.covariance() @ transform.T,
-        log_likelihood=-minimum.value / 2,
-        null_log_likelihood=-likelihood.value(origin) / 2,
-        undetermined=np.where(np.abs(flat) * centred.std(axis=1)[:, None] > 1e-3, flat, 0),
-        converged=minimum.converged,
-    )
+class ConditionalFit:
+    """Every stratum has both outcomes, and `centred` has full rank and a mean of zero within each."""
+
+    def __init__(self, centred: np.ndarray, y: np.ndarray, strata: np.ndarray) -> None:
+        self._transform = transform = standardiser(centred)
+        parts = [_Strata(batch, batch.columns(centred, transform), y) for batch in batches(strata)]
+        self._deviance, origin = _Deviance(parts, np.eye(len(transform))), np.zeros(len(transform))
+        self._minimum = minimise(self._deviance, origin)
+        self._uncertainty = self._minimum.expansion.covariance()
+        curvatures, axes = np.linalg.eigh(self._minimum.expansion.hessian)
+        flat, spreads = (
+            transform @ axes[:, curvatures < LOST_INFORMATION],
+            np.linalg.norm(np.linalg.inv(transform), axis=0),
+        )
+        self.coefficients, self.covariance = (
+            transform @ self._minimum.point,
+            transform @ self._uncertainty @ transform.T,
+        )
+        self.log_likelihood, self.null_log_likelihood = -self._minimum.value / 2, -self._deviance.value(origin) / 2
+        # A column for each direction in which separation sends the coefficients to infinity.
+        self.undetermined = np.where(np.abs(flat) * spreads[:, None] > 1e-3, flat, 0)
+        self.converged = self._minimum.converged
+
+    def log_likelihood_without(self, contrasts: np.ndarray) -> float:
+        """The greatest log-likelihood at which these independent combinations of the coefficients are zero."""
+        constraints = contrasts @ self._transform
+        if len(constraints) == len(self._transform):
+            return self.null_log_likelihood
+        if not self.undetermined.size and (found := self._climb_with_own_curvature(constraints)) is not None:
+            return found
+        basis = np.linalg.qr(constraints.T, mode="complete").Q[:, len(constraints) :]
+        return -minimise(_Deviance(self._deviance.strata, basis), np.zeros(len(basis))).value / 2
+
+    def _climb_with_own_curvature(self, constraints: np.ndarray) -> float | None:
+        """Newton's method on the full model's information, which saves computing any; None if that is too far off."""
+        point, loaded = self._minimum.point, constraints @ self._uncertainty
+        pull = np.linalg.solve(loaded @ constraints.T, loaded)
+        distances = constraints @ point
+        previous, point = distances @ np.linalg.solve(loaded @ constraints.T, distances), point - distances @ pull
+        while True:
+            log_likelihood, score = self._deviance.evaluate(point, 1)
+            step = self._uncertainty @ score - (loaded @ score) @ pull
+            gain = abs(float(step @ score))
+            # The gain is foreseen about as well as the last one was.
+            if gain**3 <= REDUCED_DEVIANCE_ERROR**2 * previous or gain < 1e-12:
+                return float(log_likelihood + gain / 2)
+            if not gain < previous / 4:
+                return None
+            point, previous = point + step, gain

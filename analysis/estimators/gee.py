@@ -1,15 +1,18 @@
 """Generalised estimating equations, linear and logistic, with the sandwich covariance and geepack's estimators."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy.special import expit
 
+from analysis.estimators.algebra import gram
 from analysis.estimators.grouping import Runs, standardised_columns
 from analysis.progress import checkpoint
 
 Correlation = Literal["independence", "exchangeable", "ar1"]
+Whitener = Callable[[np.ndarray], np.ndarray]
 
 MAX_STEPS = 100
 LARGEST_CORRELATION = 0.9999
@@ -35,8 +38,9 @@ class _Independence:
         """The correlation of residuals whose mean square is 1."""
         return 0.0
 
-    def whiten(self, values: np.ndarray, correlation: float) -> np.ndarray:
-        return values
+    def whitener(self, correlation: float) -> Whitener:
+        """What makes a column's rows uncorrelated."""
+        return lambda values: values
 
 
 class _Exchangeable(_Independence):
@@ -48,10 +52,10 @@ class _Exchangeable(_Independence):
         sums = self._runs.total(residuals)
         return float(sums @ sums - residuals @ residuals) / max(self._pairs, 1)
 
-    def whiten(self, values: np.ndarray, correlation: float) -> np.ndarray:
+    def whitener(self, correlation: float) -> Whitener:
         runs = self._runs
-        removed = 1 - np.sqrt((1 - correlation) / (1 + (runs.sizes - 1) * correlation))
-        return values - runs.spread(runs.total(values) * removed / runs.sizes)
+        removed = (1 - np.sqrt((1 - correlation) / (1 + (runs.sizes - 1) * correlation))) / runs.sizes
+        return lambda values: values - runs.spread(runs.total(values) * removed)
 
 
 class _Autoregressive(_Independence):
@@ -80,9 +84,10 @@ class _Autoregressive(_Independence):
             low, high = grid[max(best - 1, 0)], grid[min(best + 1, 20)]
         return float(grid[best])
 
-    def whiten(self, values: np.ndarray, correlation: float) -> np.ndarray:
+    def whitener(self, correlation: float) -> Whitener:
         carried = self._follows * correlation**self._gaps
-        return np.asarray((values - carried * np.roll(values, 1, axis=-1)) / np.sqrt(1 - carried**2))
+        fresh = np.sqrt(1 - carried**2)
+        return lambda values: (values - carried * np.roll(values, 1)) / fresh
 
 
 def fit_gee(
@@ -104,29 +109,35 @@ def fit_gee(
     elif correlation == "ar1" and times is not None:
         working = _Autoregressive(runs, times[order])
     coefficients, converged = np.linalg.solve(transform, start), False
+    slopes = np.empty_like(columns)
     for _ in range(MAX_STEPS):
         checkpoint()
-        slopes, residuals = _pearson(columns, y, coefficients, logistic)
+        sds, residuals = _pearson(columns, y, coefficients, logistic)
         scale = float(np.mean(residuals**2))
         estimate = working.estimate(residuals / np.sqrt(scale))
         alpha = float(np.clip(estimate, working.lowest, LARGEST_CORRELATION))
-        slopes, residuals = working.whiten(slopes, alpha), working.whiten(residuals, alpha)
-        bread, score = np.linalg.pinv(slopes @ slopes.T, hermitian=True), slopes @ residuals
+        whiten = working.whitener(alpha)
+        for slope, column in zip(slopes, columns, strict=True):
+            checkpoint()
+            slope[:] = whiten(column * sds)
+        residuals = whiten(residuals)
+        bread, score = np.linalg.pinv(gram(slopes.T), hermitian=True), slopes @ residuals
         step = bread @ score
         coefficients = coefficients + step / (max(np.abs(step).max(), 1) if logistic else 1)
         if converged := bool(step @ score < 1e-12 * np.mean(residuals**2)):
             break
-    influence = transform @ bread @ runs.total(slopes * residuals)
+    checkpoint()
+    influence = transform @ bread @ np.array([runs.total(slope * residuals) for slope in slopes])
     return GeeFit(transform @ coefficients, influence @ influence.T, alpha, scale, alpha != estimate, converged)
 
 
 def _pearson(
     columns: np.ndarray, y: np.ndarray, coefficients: np.ndarray, logistic: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The derivatives of the mean and the residuals, both over the root of the variance function."""
+) -> tuple[np.ndarray | float, np.ndarray]:
+    """The root of the variance function, and the residuals over it."""
     eta = coefficients @ columns
     if not logistic:
-        return columns, y - eta
+        return 1.0, y - eta
     risks = expit(np.clip(eta, -30, 30))
     sds = np.sqrt(risks * (1 - risks))
-    return columns * sds, (y - risks) / sds
+    return sds, (y - risks) / sds

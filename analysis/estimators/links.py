@@ -21,6 +21,12 @@ class Link:
     predictor: Callable[[Floats], Floats]
 
 
+def risks_in_place(predictors: Floats) -> Floats:
+    """The logit link's risks, over the predictors: for inner loops, where scipy's expit is slow."""
+    odds = np.exp(np.minimum(predictors, LARGEST_EXPONENT, out=predictors), out=predictors)
+    return np.divide(odds, odds + 1, out=odds)
+
+
 def _logit_derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     loglik = np.minimum(predictor, LARGEST_EXPONENT)
     risk = np.exp(loglik)

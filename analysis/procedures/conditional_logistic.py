@@ -7,13 +7,13 @@ from typing import Annotated
 import numpy as np
 
 from analysis.data.table import Table
-from analysis.design.matrix import Product, expand
+from analysis.design.matrix import Design, Product, expand
 from analysis.design.sample import Sample, select_sample
 from analysis.errors import Refusal
-from analysis.estimators.algebra import EXACTLY_COLLINEAR, independent_columns
-from analysis.estimators.conditional import ConditionalFit, fit_conditional
+from analysis.estimators.algebra import EXACTLY_COLLINEAR, gram, independent_columns
+from analysis.estimators.conditional import ConditionalFit
 from analysis.estimators.fit import Test, widened
-from analysis.estimators.grouping import Runs
+from analysis.estimators.grouping import centred_within
 from analysis.options import Role
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.grouped.groups import Groups, read_groups
@@ -58,6 +58,8 @@ class ConditionalModel(FittedModel):
     fit: ConditionalFit
     # The columns that vary within sets.
     kept: np.ndarray
+    # A column for each direction that matching removes.
+    matched: np.ndarray
 
 
 def _discordant(sample: Sample, options: ConditionalOptions) -> Sample:
@@ -69,12 +71,13 @@ def _discordant(sample: Sample, options: ConditionalOptions) -> Sample:
     return sample.without(concordant[sets.codes], msg("a matched set with only cases or only controls"))
 
 
-def _within_sets(x: np.ndarray, sets: Groups) -> tuple[np.ndarray, np.ndarray]:
-    """The columns that matching leaves, and the directions that it removes."""
-    runs, order = Runs.gather(sets.codes)
-    centred = runs.centre(x.T.take(order, axis=1))
-    centred[(centred**2).sum(axis=1) <= EXACTLY_COLLINEAR * (x**2).sum(axis=0)] = 0
-    return independent_columns(centred @ centred.T)
+def _within_sets(design: Design, sets: Groups) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The columns that matching leaves, centred within sets; which they are; and the directions that it removes."""
+    centred = centred_within(design.matrix, sets.codes)
+    cross = gram(centred)
+    varies = cross.diagonal() > EXACTLY_COLLINEAR * design.gram.diagonal()
+    kept, matched = independent_columns(cross * np.outer(varies, varies))
+    return centred[:, kept], kept, matched
 
 
 def fit_model(table: Table, options: ConditionalOptions) -> ConditionalModel:
@@ -82,10 +85,10 @@ def fit_model(table: Table, options: ConditionalOptions) -> ConditionalModel:
     outcome = read_outcome(sample, options.outcome, "logit", options.event)
     design = model_design(sample, options.terms, options.variables, outcome)
     sets = read_groups(sample, (options.strata,))
-    kept, matched = _within_sets(design.matrix, sets)
+    centred, kept, matched = _within_sets(design, sets)
     if not kept.any():
         raise Refusal(msg("Add an explanatory variable that varies within the matched sets."))
-    fit = fit_conditional(design.matrix[:, kept], outcome.values, sets.codes)
+    fit = ConditionalFit(centred, outcome.values, sets.codes)
     return ConditionalModel(
         design,
         outcome,
@@ -96,20 +99,21 @@ def fit_model(table: Table, options: ConditionalOptions) -> ConditionalModel:
         sets=sets,
         fit=fit,
         kept=kept,
+        matched=matched,
     )
 
 
-def _ratio_tests(model: ConditionalModel) -> dict[Product, Test]:
-    design, tests = model.design, {}
-    for term in testable_terms(design):
-        others = np.delete(design.matrix, design.columns[term], axis=1)
-        kept = _within_sets(others, model.sets)[0]
-        reduced = model.fit.null_log_likelihood
-        if kept.any():
-            reduced = fit_conditional(others[:, kept], model.outcome.values, model.sets.codes).log_likelihood
-        df = int(model.kept.sum() - kept.sum())
-        tests[term] = Test(max(2 * (model.fit.log_likelihood - reduced), 0) if df else np.nan, df)
-    return tests
+def _ratio_test(model: ConditionalModel, columns: np.ndarray) -> Test:
+    """Of the combinations of these columns' coefficients that matching leaves estimable."""
+    removed = model.matched[columns]
+    removed = removed / np.maximum(np.abs(removed).max(axis=0), np.finfo(float).tiny)
+    estimable = independent_columns(removed @ removed.T)[1].T
+    if not len(estimable):
+        return Test(np.nan, 0)
+    contrasts = np.zeros((len(estimable), len(model.kept)))
+    contrasts[:, columns] = estimable
+    reduced = model.fit.log_likelihood_without(contrasts[:, model.kept])
+    return Test(max(2 * (model.fit.log_likelihood - reduced), 0), len(contrasts))
 
 
 def _terms_of(model: ConditionalModel, columns: np.ndarray) -> list[Product]:
@@ -152,7 +156,7 @@ def _fit_table(model: ConditionalModel) -> ResultTable:
 
 def _fit_and_test(table: Table, options: ConditionalOptions) -> tuple[ConditionalModel, dict[Product, Test]]:
     model = fit_model(table, options)
-    return model, _ratio_tests(model)
+    return model, {term: _ratio_test(model, model.design.columns[term]) for term in testable_terms(model.design)}
 
 
 def compute(table: Table, options: ConditionalOptions) -> Result:

@@ -5,10 +5,15 @@ import pytest
 from pytest import approx
 from scipy.stats import nchypergeom_fisher
 
-from analysis.estimators.conditional import fit_conditional
+from analysis.estimators.conditional import ConditionalFit
 from analysis.estimators.gee import fit_gee
+from analysis.estimators.grouping import centred_within
 from tests.estimators.awkward_designs import codes
 from tests.estimators.test_mixed import errors, example
+
+
+def fit_conditional(x, y, strata):
+    return ConditionalFit(centred_within(x, strata), y, strata)
 
 
 # geeglm(Reaction ~ Days, id = Subject, waves = Days + 1, corstr = ...) without every seventh row
@@ -63,6 +68,18 @@ def test_a_stratum_of_twenty_thousand_rows_solves_the_exact_equation():
     fit = fit_conditional(x[:, None], y, np.zeros(20000, int))
     exposed_events = nchypergeom_fisher(20000, 5000, 8000, np.exp(fit.coefficients[0]))
     assert [exposed_events.mean(), exposed_events.var()] == approx([3000, 1 / fit.covariance[0, 0]], rel=1e-5)
+
+
+@pytest.mark.parametrize("strength", [0.1, 1, 4])
+def test_a_constrained_fit_equals_the_fit_without_those_columns(strength):
+    rng = np.random.default_rng(5)
+    strata = rng.permutation(np.repeat(np.arange(700), rng.integers(2, 16, 700)))
+    x = rng.normal(size=(len(strata), 4)) @ rng.normal(size=(4, 4))
+    y = centred_within((strength * x[:, :1] + rng.logistic(size=(len(x), 1))), strata)[:, 0] > 0
+    fit = fit_conditional(x, y * 1.0, strata)
+    for dropped in ([0], [3], [1, 2]):
+        reduced = fit_conditional(np.delete(x, dropped, axis=1), y * 1.0, strata)
+        assert fit.log_likelihood_without(np.eye(4)[dropped]) == approx(reduced.log_likelihood, abs=1e-7)
 
 
 def test_separation_within_sets_names_only_the_column_at_fault():

@@ -21,6 +21,7 @@ from analysis.text import msg
 SAMPLED_GROUPS = 1500
 MOST_ROWS_WITH_RESTARTS = 1000
 REMEMBERED_POINTS = 200
+REMEMBERED_CELLS = 5_000_000
 SMALLEST_RESIDUAL_SHARE = 1e-11
 
 
@@ -30,7 +31,9 @@ class _Equations(Protocol):
 
     def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]: ...
 
-    def near(self, loadings: Sequence[np.ndarray]) -> Products: ...
+    def near(
+        self, loadings: Sequence[np.ndarray], known: tuple[float, np.ndarray], emphasis: np.ndarray
+    ) -> Products: ...
 
     def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]: ...
 
@@ -53,16 +56,18 @@ class _Profile:
 
     def __init__(self, structure: Structure, equations: _Equations, fixed: int, spread: float, reml: bool) -> None:
         self.structure, self.equations, self._spread, self._reml = structure, equations, spread, reml
-        self.freedom = equations.rows - fixed * reml
+        self._fixed, self.freedom = fixed, equations.rows - fixed * reml
         self._products: Products = equations.products
         self._known: dict[bytes, tuple[float, np.ndarray]] = {}
 
     def near(self, point: np.ndarray) -> "_Profile":
         """A faster profile that is right only close to the point."""
-        if len(self._known) > REMEMBERED_POINTS:
+        if len(self._known) > REMEMBERED_POINTS or len(self._known) * self._fixed**2 > REMEMBERED_CELLS:
             self._known.clear()
-        nearby = copy(self)
-        nearby._products = self.equations.near(self.structure.loadings(point))
+        nearby, (log_determinant, lower) = copy(self), self._factorise(point)
+        emphasis = np.linalg.inv(lower) * np.append(np.full(self._fixed, self._reml), np.sqrt(self.freedom))[:, None]
+        known = log_determinant, lower @ lower.T
+        nearby._products = self.equations.near(self.structure.loadings(point), known, emphasis)
         return nearby
 
     def _factorise(self, point: np.ndarray) -> tuple[float, np.ndarray]:

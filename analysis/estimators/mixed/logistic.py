@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from analysis.estimators.grouping import standardised_columns
+from analysis.estimators.grouping import standardiser
 from analysis.estimators.mixed.components import Component, Modes, describe
-from analysis.estimators.mixed.quadrature import Quadrature
+from analysis.estimators.mixed.quadrature import GroupBatch, Quadrature, group_batches
 from analysis.estimators.mixed.structure import Grouping, Structure
 from analysis.estimators.trust_region import Minimum, Objective, minimise
 
@@ -37,16 +37,16 @@ def fit_logistic_mixed(
     x: np.ndarray, y: np.ndarray, groupings: Sequence[Grouping], start: np.ndarray, laplace: bool = False
 ) -> LogisticMixedFit:
     """`start` holds the coefficients of the ordinary logistic fit; `x` has full column rank."""
-    structure, (columns, transform) = Structure(groupings), standardised_columns(x)
-    fixed = len(columns)
+    structure, transform = Structure(groupings), standardiser(x)
+    fixed = len(transform)
     point = np.concatenate([np.linalg.solve(transform, start), structure.start()])
     likelihood: _Likelihood
     if structure.size == 1 and not laplace:
-        likelihood, minimum, points = _integrate(structure, columns, y, point)
+        likelihood, minimum, points = _integrate(structure, group_batches(structure, x, transform, y), point)
     else:
         from analysis.estimators.mixed.laplace import Laplace  # scipy.sparse is slow to import
 
-        likelihood, points = Laplace(structure, columns, y), 1
+        likelihood, points = Laplace(structure, transform.T @ x.T, y), 1
         minimum = minimise(likelihood, point)
     coefficients, entries = np.split(minimum.point, [fixed])
     entries, singular = structure.snap(entries, lambda at: likelihood.value(np.concatenate([coefficients, at])))
@@ -62,16 +62,14 @@ def fit_logistic_mixed(
     )
 
 
-def _integrate(
-    structure: Structure, columns: np.ndarray, y: np.ndarray, point: np.ndarray
-) -> tuple[Quadrature, Minimum, int]:
+def _integrate(structure: Structure, parts: Sequence[GroupBatch], point: np.ndarray) -> tuple[Quadrature, Minimum, int]:
     """Fit with more and more points, until doubling them no longer moves the likelihood."""
     tolerance = QUADRATURE_ERROR * max(structure.levels[0] / 1000, 1)
     for points in POINT_COUNTS:
-        likelihood = Quadrature(structure, columns, y, points)
+        likelihood = Quadrature(parts, points)
         minimum = minimise(likelihood, point)
         point = minimum.point
-        finer = Quadrature(structure, columns, y, min(2 * points + 1, 301))
+        finer = Quadrature(parts, min(2 * points + 1, 301))
         if minimum.converged and abs(finer.value(point) - minimum.value) < tolerance:
             return likelihood, minimum, points
     return likelihood, replace(minimum, converged=False), points

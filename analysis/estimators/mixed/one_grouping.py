@@ -9,12 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.estimators.algebra import gram
 from analysis.estimators.grouping import Runs
 from analysis.estimators.mixed import batched
 from analysis.estimators.mixed.components import Modes
 from analysis.progress import checkpoint
 
-GROUPS_AT_ONCE = 4096
+CELLS_AT_ONCE = 50_000
+FEWEST_GROUPS_AT_ONCE = 512
 
 Products = Callable[[Sequence[np.ndarray]], tuple[float, np.ndarray]]
 
@@ -56,7 +58,7 @@ class OneGrouping:
             for i, direction in enumerate(q):
                 inside[i, j] = runs.total(direction * column)
                 column -= runs.spread(inside[i, j]) * direction
-        return cls(len(codes), r, inside, rest @ rest.T)
+        return cls(len(codes), r, inside, gram(rest.T))
 
     def sample(self, groups: int) -> "OneGrouping":
         """A cheap likeness on about this many groups, good enough to find where the optimum lies."""
@@ -68,8 +70,10 @@ class OneGrouping:
 
     def _factors(self, loading: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """The Cholesky factors of I + R F F' R', in batches that stay in the processor's cache."""
-        for start in range(0, self.r.shape[-1], GROUPS_AT_ONCE):
-            groups = slice(start, start + GROUPS_AT_ONCE)
+        count = max(FEWEST_GROUPS_AT_ONCE, CELLS_AT_ONCE // self.inside[..., 0].size)
+        for start in range(0, self.r.shape[-1], count):
+            checkpoint()
+            groups = slice(start, start + count)
             loaded = loading.T @ self.r[..., groups]
             yield groups, batched.cholesky_plus_identity(np.einsum("ikg,jkg->ijg", loaded, loaded))
 
@@ -82,33 +86,37 @@ class OneGrouping:
                 products += whitened @ whitened.T
         return self.weight * log_determinant, self.outside + self.weight * products
 
-    def _derivatives(self, loading: np.ndarray) -> list[np.ndarray]:
-        """Sums over the groups of P, P⊗P, D⊗D and P⊗D⊗D, with P = Z'V⁻¹Z and D = Z'V⁻¹ times the columns."""
+    def _derivatives(self, loading: np.ndarray, emphasis: np.ndarray) -> list[np.ndarray]:
+        """Sums over the groups of P, P⊗P, D⊗D and P⊗DE'ED', with P = Z'V⁻¹Z and D = Z'V⁻¹ times the columns."""
         q, m, _ = self.inside.shape
-        sums = [np.zeros(shape) for shape in ((q, q), (q, q, q, q), (q, m, q, m), (q, q, q, m, q, m))]
+        sums = [np.zeros(shape) for shape in ((q, q), (q, q, q, q), (q, m, q, m), (q, q, q, q))]
         for groups, lower in self._factors(loading):
-            checkpoint()
             r = batched.solve_lower(lower, self.r[..., groups])
             p = np.einsum("kig,kjg->ijg", r, r)
-            d = np.einsum("kig,kjg->ijg", r, batched.solve_lower(lower, self.inside[..., groups])).reshape(q * m, -1)
+            d = np.einsum("kig,kjg->ijg", batched.solve_upper(lower, r), self.inside[..., groups])
+            flat, emphasised = d.reshape(q * m, -1), emphasis @ d
             sums[0] += p.sum(axis=-1)
             sums[1] += np.inner(p, p)
-            sums[2] += (d @ d.T).reshape(q, m, q, m)
-            for i, j in zip(*np.tril_indices(q), strict=True):
-                sums[3][j, i] = sums[3][i, j] = sums[3][i, j] + ((d * p[i, j]) @ d.T).reshape(q, m, q, m)
+            sums[2] += (flat @ flat.T).reshape(q, m, q, m)
+            sums[3] += np.inner(p, np.einsum("img,jmg->ijg", emphasised, emphasised))
         return [self.weight * total for total in sums]
 
-    def near(self, loadings: Sequence[np.ndarray]) -> Products:
-        """`products` to second order in F F', so that differences around a point cost one pass over the groups."""
-        anchor, (log_determinant, products) = loadings[0], self.products(loadings)
-        p, pp, dd, pdd = self._derivatives(anchor)
+    def near(self, loadings: Sequence[np.ndarray], known: tuple[float, np.ndarray], emphasis: np.ndarray) -> Products:
+        """`products` around a point where they are known, so that differences cost one pass over the groups.
+
+        The cross-products M are right to first order in F F'. What they lack of the second order is added to the
+        log-determinant, for a deviance that changes by trace(E dM E'), where E is the emphasis.
+        """
+        anchor, (log_determinant, products) = loadings[0], known
+        p, pp, dd, pdd = self._derivatives(anchor, emphasis)
+        bend = pdd - pp / 2
 
         def expanded(nearby: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
             half = (nearby[0] - anchor) @ (nearby[0] + anchor).T / 2
             change = half + half.T
             return (
-                log_determinant + np.vdot(change, p) - np.einsum("ij,kl,jkli", change, change, pp) / 2,
-                products - np.einsum("ij,imjn", change, dd) + np.einsum("ij,kl,jkimln", change, change, pdd),
+                log_determinant + np.vdot(change, p) + np.einsum("ij,kl,jkli", change, change, bend),
+                products - np.einsum("ij,imjn", change, dd),
             )
 
         return expanded

@@ -30,7 +30,7 @@ class SeveralGroupings:
         system, effects, residuals = self._fit(loadings, self._columns)
         return system.log_determinant, residuals.T @ residuals + effects.T @ effects
 
-    def near(self, loadings: Sequence[np.ndarray]) -> Products:
+    def near(self, loadings: Sequence[np.ndarray], known: tuple[float, np.ndarray], emphasis: np.ndarray) -> Products:
         return self.products
 
     def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]:
