@@ -1,95 +1,58 @@
-"""One proximal Newton step: a quadratic plus an L1 penalty, minimised exactly by moving between sets of signs."""
+"""One proximal Newton step: a quadratic plus an L1 penalty, minimised exactly by moving between sets of signs.
 
-from dataclasses import dataclass
-from typing import Protocol
+Arrays have a row for each fit. The fits move together, so that only the solving is paid for once a fit.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg.lapack import dposv
 
 from analysis.estimators.algebra import Floats
+from analysis.estimators.elastic_net.curvature import DAMPING, Curvature
+from analysis.estimators.elastic_net.folds import Positions
+from analysis.progress import checkpoint
 
-Positions = NDArray[np.intp]
-
-# Added to the curvature, so that duplicated columns can be solved for. It shortens steps and leaves the optimum alone.
-DAMPING = 1e-9
 MOST_MOVES = 500
 
 
-class Curvature(Protocol):
-    def times(self, vector: Floats) -> Floats: ...
-
-    def solve(self, active: Positions, ridge: Floats, right: Floats) -> Floats:
-        """Solve (H + diag(ridge)) x = right, where H is the curvature among the active columns."""
-
-
-@dataclass(frozen=True)
-class Gram:
-    matrix: Floats
-
-    def times(self, vector: Floats) -> Floats:
-        return self.matrix @ vector
-
-    def solve(self, active: Positions, ridge: Floats, right: Floats) -> Floats:
-        return _solve(self.matrix[active][:, active], ridge, right)
-
-
-@dataclass(frozen=True)
-class Root:
-    """The curvature `root @ root.T`, never formed whole: for more columns than rows."""
-
-    root: Floats
-
-    def times(self, vector: Floats) -> Floats:
-        return self.root @ (vector @ self.root)
-
-    def solve(self, active: Positions, ridge: Floats, right: Floats) -> Floats:
-        root = self.root[active]
-        if len(active) <= 2 * root.shape[1]:
-            return _solve(root @ root.T, ridge, right)
-        # Woodbury's identity: a system with one equation for each row.
-        scaled = root / np.sqrt(ridge)[:, None]
-        return (right - root @ _solve(scaled.T @ scaled, 1.0, (right / ridge) @ root)) / ridge
-
-
-def _solve(matrix: Floats, ridge: Floats | float, right: Floats) -> Floats:
-    matrix.flat[:: len(matrix) + 1] += ridge
-    _, solution, failed = dposv(matrix if matrix.flags.f_contiguous else matrix.T, right, lower=1, overwrite_a=1)
-    if failed:
-        raise np.linalg.LinAlgError
-    return solution
-
-
-def newton_step(curvature: Curvature, gradient: Floats, start: Floats, l1: Floats, l2: Floats) -> Floats:
-    """The minimum over b of gradient·d + d·Hd/2 + l1·|b| + l2·b²/2, where d = b − start."""
-    ridge, free = l2 + DAMPING, l1 == 0
+def newton_steps(
+    curvature: Curvature, fits: Positions, gradient: Floats, start: Floats, l1: Floats, l2: Floats
+) -> tuple[Floats, Floats]:
+    """The minima over b of gradient·d + d·Hd/2 + l1·|b| + l2·b²/2, where d = b − start; and each d·(H + l2)d."""
+    ridge, free = np.maximum(l2, DAMPING), l1 == 0
     first = gradient + l2 * start
 
-    def slope_at(point: Floats) -> Floats:
-        return first + curvature.times(point - start) + ridge * (point - start)
+    def slope_at(rows: Positions, points: Floats) -> Floats:
+        step = points - start[rows]
+        return first[rows] + curvature.times(fits[rows], step) + ridge[rows] * step
 
-    point, slope, settled = start, first, False
+    point, slope, going = start, first, np.arange(len(fits))
     signs = np.where(start != 0, np.sign(start), -np.sign(slope) * (np.abs(slope) > l1))
     for _ in range(MOST_MOVES):
-        if settled:
-            entering = (point == 0) & ~free & (np.abs(slope) > l1 + 1e-12)
-            if not entering.any():
-                break
-            signs = np.where(entering, -np.sign(slope), np.sign(point))
-        active = np.flatnonzero((signs != 0) | free)
-        target = point.copy()
-        target[active] -= curvature.solve(active, ridge[active], (slope + l1 * signs)[active])
+        target, right, active = point.copy(), slope + l1 * signs, (signs != 0) | free
+        for i in going.tolist():
+            checkpoint()
+            (at,) = active[i].nonzero()
+            target[i][at] -= curvature.solve(fits[i], at, ridge[i][at], right[i][at])
         crossed = (target * signs < 0) & ~free
-        settled = not crossed.any()
-        moved = np.where(crossed, 0.0, target)
-        moved_slope = slope_at(moved)
-        # Dropping every coefficient that changed sign is quick; dropping only the first always descends.
-        if not settled and (slope + moved_slope) @ (moved - point) / 2 + l1 @ (np.abs(moved) - np.abs(point)) >= 0:
-            reach = np.full(len(point), np.inf)
-            reach[crossed] = point[crossed] / (point - target)[crossed]
-            crossed = reach == reach.min()
-            moved = np.where(crossed, 0.0, point + reach.min() * (target - point))
-            moved_slope = slope_at(moved)
-        signs[crossed] = 0
+        unsettled = crossed.any(axis=1)
+        moved, moved_slope = target * ~crossed, slope.copy()
+        moved_slope[going] = slope_at(going, moved[going])
+        if unsettled.any():
+            # Dropping every coefficient that changed sign is quick; dropping only the first always descends.
+            rise = np.vecdot(slope + moved_slope, moved - point) / 2 + np.vecdot(l1, np.abs(moved) - np.abs(point))
+            if len(back := np.flatnonzero(unsettled & (rise >= 0))):
+                moved[back], crossed[back] = _to_first_zero(point[back], target[back], crossed[back])
+                moved_slope[back] = slope_at(back, moved[back])
         point, slope = moved, moved_slope
-    return point
+        entering = (point == 0) & ~free & (np.abs(slope) > l1 + 1e-12) & ~unsettled[:, None]
+        signs = np.where(entering, -np.sign(slope), signs * ~crossed)
+        going = np.flatnonzero(unsettled | entering.any(axis=1))
+        if not len(going):
+            break
+    step = point - start
+    return point, np.vecdot(step, slope - first - (ridge - l2) * step)
+
+
+def _to_first_zero(point: Floats, target: Floats, crossed: np.ndarray) -> tuple[Floats, np.ndarray]:
+    reach = np.divide(point, point - target, out=np.full(point.shape, np.inf), where=crossed)
+    nearest = reach.min(axis=1, keepdims=True)
+    return np.where(reach == nearest, 0.0, point + nearest * (target - point)), reach == nearest

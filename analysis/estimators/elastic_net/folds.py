@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from analysis.estimators.algebra import Floats
-from analysis.estimators.elastic_net.active_set import Positions
+from analysis.estimators.links import LOGIT
 from analysis.estimators.subsets import equivalent_rows
 from analysis.progress import checkpoint
+
+Positions = NDArray[np.intp]
 
 # The linear predictors of one block, for eleven fits, stay in the processor's cache.
 BLOCK_ROWS = 2048
@@ -30,7 +31,10 @@ def assign_folds(x: Floats, y: Floats, count: int, seed: int, *, stratified: boo
     """
     rng = np.random.default_rng(seed)
     ranges = np.ptp(x, axis=0)
-    ranked = np.lexsort((y, np.einsum("ij,j->i", x, rng.random(x.shape[1]) / np.where(ranges > 0, ranges, 1))))
+    blend = np.einsum("ij,j->i", x, rng.random(x.shape[1]) / np.where(ranges > 0, ranges, 1))
+    checkpoint()
+    ranked = np.lexsort((y, blend))
+    checkpoint()
     dealt = ranked[rng.permutation(len(y))]
     fold = np.empty(len(y), np.intp)
     fold[dealt[np.argsort(y[dealt], kind="stable")] if stratified else dealt] = np.arange(len(y)) % count
@@ -39,7 +43,8 @@ def assign_folds(x: Floats, y: Floats, count: int, seed: int, *, stratified: boo
 
 @dataclass(frozen=True)
 class Block:
-    fold: int
+    # One for each row, or one for them all.
+    fold: Positions
     # One row for each column of the model, the intercept first.
     x: Floats
     y: Floats
@@ -49,10 +54,15 @@ class Block:
         return self.x.astype(np.float32), self.y.astype(np.float32)
 
 
+def _standardisation(column: Floats) -> tuple[float, float]:
+    checkpoint()
+    return column.mean(), column.std() if np.ptp(column) > 0 else np.inf
+
+
 class Folds:
     def __init__(self, x: Floats, y: Floats, fold: Positions, binary: bool) -> None:
         self.binary = binary
-        self.centre, self.scale = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+        self.centre, self.scale = np.array([_standardisation(column) for column in x.T]).T
         self.y_centre, self.y_scale = (0.0, 1.0) if binary else (float(y.mean()), float(y.std()))
         self.held_out = np.bincount(fold)
         self.sizes = len(y) - np.append(self.held_out, 0)
@@ -70,14 +80,14 @@ class Folds:
         """Store the fold's blocks, and return the sums of its columns and of their squares."""
         checkpoint()
         data = np.ones((x.shape[1] + 2, len(rows)))
-        data[1:-1] = ((x[rows] - self.centre) / self.scale).T
+        data[1:-1] = (x.T.take(rows, axis=1) - self.centre[:, None]) / self.scale[:, None]
         data[-1] = (y[rows] - self.y_centre) / self.y_scale
         sums = np.array([data.sum(axis=1), np.einsum("ij,ij->i", data, data)])
         if not self.binary and len(rows) > 2 * len(data):
             data = equivalent_rows(data @ data.T).T
         for start in range(0, data.shape[1], BLOCK_ROWS):
             part = np.ascontiguousarray(data[:, start : start + BLOCK_ROWS])
-            self.blocks.append(Block(fold, part[:-1], part[-1]))
+            self.blocks.append(Block(np.array([fold]), part[:-1], part[-1]))
         return sums
 
     def _training_means(self, sums: Floats) -> Floats:
@@ -85,9 +95,15 @@ class Folds:
         return np.concatenate([total - sums, total[None]]) / self.sizes[:, None, None]
 
     @cached_property
-    def _whole(self) -> tuple[Floats, Positions]:
-        folds = np.concatenate([np.full(len(block.y), block.fold) for block in self.blocks])
-        return np.hstack([block.x for block in self.blocks]), folds
+    def whole(self) -> Block:
+        folds = np.concatenate([block.fold.repeat(len(block.y)) for block in self.blocks])
+        return Block(
+            folds, np.hstack([block.x for block in self.blocks]), np.hstack([block.y for block in self.blocks])
+        )
+
+    @cached_property
+    def _passes(self) -> list[Block]:
+        return [self.whole] if sum(len(block.y) for block in self.blocks) <= 2 * BLOCK_ROWS else self.blocks
 
     def gradients(self, fits: Positions, coefficients: Floats, *, rough: bool = False) -> Floats:
         """Of half the mean deviance, for each of these fits at its row of coefficients.
@@ -95,7 +111,8 @@ class Folds:
         Rough ones are computed in single precision, which is twice as fast and good to about 1e-7.
         """
         total = np.zeros_like(coefficients)
-        for block in self.blocks:
+        for block in self._passes:
+            checkpoint()
             x, y = block.single if rough else (block.x, block.y)
             residual = np.asarray(coefficients, x.dtype) @ x
             if self.binary:
@@ -105,24 +122,32 @@ class Folds:
                 np.subtract(1 - y, np.reciprocal(residual, out=residual), out=residual)
             else:
                 residual -= y
-            residual[fits == block.fold] = 0
+            residual *= fits[:, None] != block.fold
             total += residual @ x.T
         return total / self.sizes[fits, None]
 
-    def _weighted(self, x: Floats, coefficients: Floats) -> Floats:
-        if not self.binary:
-            return x
-        risk = expit(coefficients @ x)
-        return x * np.sqrt(risk * (1 - risk))
+    def _variances(self, block: Block, coefficients: Floats) -> Floats:
+        checkpoint()
+        return LOGIT.slope(coefficients @ block.x) if self.binary else np.ones(len(block.y))
+
+    def row_weights(self, fits: Positions, coefficients: Floats) -> Floats:
+        """What each row of `whole` adds to the curvature of these fits."""
+        return self._variances(self.whole, coefficients) * (fits[:, None] != self.whole.fold) / self.sizes[fits, None]
+
+    def _gram(self, block: Block, coefficients: Floats, without: int = -1) -> Floats:
+        root = block.x * np.sqrt(self._variances(block, coefficients) * (block.fold != without))
+        return root @ root.T
 
     def gram(self, fit: int, coefficients: Floats) -> Floats:
-        roots = (self._weighted(block.x, coefficients) for block in self.blocks if block.fold != fit)
-        return sum(root @ root.T for root in roots) / self.sizes[fit]
+        used = (block for block in self._passes if (block.fold != fit).any())
+        return sum(self._gram(block, coefficients, fit) for block in used) / self.sizes[fit]
 
-    def root(self, fit: int, coefficients: Floats, columns: Positions) -> Floats:
-        """A square root of the curvature among `columns`, which include all that have a coefficient."""
-        x, fold = self._whole
-        return self._weighted(x[columns], coefficients[columns]) * ((fold != fit) / np.sqrt(self.sizes[fit]))
+    def grams(self, coefficients: Floats) -> Floats:
+        """The curvature of every fit at the same coefficients, in one pass."""
+        sums = np.zeros((len(self.held_out), len(coefficients), len(coefficients)))
+        for block in self.blocks:
+            sums[block.fold[0]] += self._gram(block, coefficients)
+        return self._training_means(sums)
 
     def _losses(self, block: Block, coefficients: Floats) -> Floats:
         fitted = coefficients @ block.x
@@ -131,7 +156,7 @@ class Folds:
         return (fitted - block.y) ** 2
 
     def deviance(self, coefficients: Floats) -> float:
-        return sum(float(self._losses(block, coefficients).sum()) for block in self.blocks)
+        return sum(float(self._losses(block, coefficients).sum()) for block in self._passes)
 
     def held_out_errors(self, paths: Floats) -> Floats:
         """From coefficients by penalty, fit and column: the mean deviance or squared error by fold and penalty."""
@@ -139,8 +164,8 @@ class Folds:
         totals = np.zeros((len(self.held_out), len(paths)))
         for block in self.blocks:
             checkpoint()
-            losses = self._losses(block, paths[:, block.fold])
-            totals[block.fold] += (losses.clip(*limits) if self.binary else losses).sum(axis=1)
+            losses = self._losses(block, paths[:, block.fold[0]])
+            totals[block.fold[0]] += (losses.clip(*limits) if self.binary else losses).sum(axis=1)
         return totals / self.held_out[:, None] * self.y_scale**2
 
     def original_scale(self, coefficients: Floats) -> Floats:

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from analysis.estimators.algebra import Floats
-from analysis.estimators.elastic_net.active_set import Gram, Positions, Root, newton_step
-from analysis.estimators.elastic_net.folds import Folds
+from analysis.estimators.elastic_net.active_set import newton_steps
+from analysis.estimators.elastic_net.curvature import Grams, Roots
+from analysis.estimators.elastic_net.folds import Folds, Positions
 from analysis.progress import checkpoint
 
 PENALTIES = 100
@@ -16,6 +17,7 @@ PENALTIES = 100
 PATH_TOLERANCE = 1e-8
 FINAL_TOLERANCE = 1e-20
 MOST_ITERATIONS = 100
+SLOW_SHRINKING = 0.02
 # An L1 weight that no gradient reaches.
 BARRED = 1e30
 
@@ -23,60 +25,58 @@ BARRED = 1e30
 class Solver:
     """Proximal Newton for all fits at once. Each keeps its curvature for as long as its steps shrink quickly."""
 
-    def __init__(self, folds: Folds, mix: float, factors: Floats) -> None:
-        self.folds, self.mix, self.factors = folds, mix, factors
-        self.wide = len(factors) > folds.sizes[-1]
-        self.grams: dict[int, Gram] = {}
-        self.converged = True
+    def __init__(self, folds: Folds, mix: float, factors: Floats, point: Floats) -> None:
+        self.folds, self.converged = folds, True
+        self._wide = len(factors) > folds.sizes[-1]
+        self._curvature = (Roots if self._wide else Grams)(folds, point)
+        spread, self._penalised = folds.spread, factors > 0
+        self._constant = BARRED * ((spread == 0) & (np.arange(len(factors)) > 0))
+        weight = factors * spread / folds.y_scale
+        self._l1, self._l2 = mix * weight, (1 - mix) * weight * spread / folds.y_spread[:, None]
 
-    def weights(self, penalty: float) -> tuple[Floats, Floats]:
+    def _weights(self, penalty: float, fits: Positions) -> tuple[Floats, Floats]:
         """The L1 and L2 weights, by fit and column. An infinite penalty leaves only the unpenalised columns."""
-        spread = self.folds.spread
-        constant = BARRED * ((spread == 0) & (np.arange(spread.shape[1]) > 0))
         if np.isinf(penalty):
-            return constant + BARRED * (self.factors > 0), np.zeros_like(spread)
-        weight = penalty / self.folds.y_scale * self.factors * spread
-        return constant + self.mix * weight, (1 - self.mix) * weight * spread / self.folds.y_spread[:, None]
+            return self._constant[fits] + BARRED * self._penalised, 0 * self._l2[fits]
+        return self._constant[fits] + penalty * self._l1[fits], penalty * self._l2[fits]
 
     def solve(self, penalty: float, fits: Positions, start: Floats, tolerance: float) -> Floats:
-        l1, l2 = (weights[fits] for weights in self.weights(penalty))
-        points, before, last = start.copy(), start.copy(), np.full(len(fits), np.inf)
-        pending = np.arange(len(fits))
-        rough = self.folds.binary and tolerance >= PATH_TOLERANCE
+        (l1, l2), binary, rough = self._weights(penalty, fits), self.folds.binary, tolerance >= PATH_TOLERANCE
+        found, pending = np.empty_like(start), np.arange(len(fits))
+        points, before, last = start, start, np.full(len(fits), np.inf)
+        stale = np.full(len(fits), binary and self._wide)
+        # A squared error is its own quadratic model: one step is enough, unless it overlooked a column.
+        exact = rough and not binary
+        gradients = self.folds.gradients(fits, points, rough=rough and binary)
         for iteration in range(MOST_ITERATIONS):
-            gradients = self.folds.gradients(fits[pending], points[pending], rough=rough)
-            for i, gradient in zip(pending, gradients, strict=True):
-                checkpoint()
-                point, fit = points[i].copy(), int(fits[i])
-                moved = point - before[i]
-                if (gradient + l2[i] * point + l1[i] * np.sign(point)) @ moved > last[i] / 2:
-                    # The last step went well past the minimum along its line: take half of it back.
-                    points[i] = before[i] + moved / 2
-                    last[i] /= 2
-                    self.grams.pop(fit, None)
-                    continue
-                before[i] = point
-                points[i], size = self._step(fit, gradient, point, l1[i], l2[i])
-                if self.folds.binary and size > max(last[i] / 50, tolerance) and iteration:
-                    self.grams.pop(fit, None)
-                last[i] = size
-            pending = pending[last[pending] > tolerance]
-            if not len(pending):
-                return points
+            if stale.any():
+                self._curvature.renew(fits[stale], points[stale])
+            reached, sizes = self._step(fits, gradients, points, l1, l2)
+            stale = binary & (sizes > last * SLOW_SHRINKING)
+            if iteration:
+                # Where the last step went well past the minimum along its line, take half of it back instead.
+                back = np.vecdot(gradients + l2 * points + l1 * np.sign(points), points - before) > last / 2
+                reached[back], sizes[back], stale[back] = (points + before)[back] / 2, last[back] / 2, binary
+                points = np.where(back[:, None], before, points)
+            found[pending], going = reached, sizes > tolerance
+            if not going.any() or (exact and not self._wide):
+                return found
+            gradients[going] = self.folds.gradients(fits[going], reached[going], rough=rough and binary)
+            if exact and not (going := going & ((reached == 0) & (np.abs(gradients) > l1 + 1e-12)).any(axis=1)).any():
+                return found
+            pending, fits, gradients, before, points, last, stale, l1, l2 = (
+                each[going] for each in (pending, fits, gradients, points, reached, sizes, stale, l1, l2)
+            )
         self.converged = False
-        return points
+        return found
 
-    def _step(self, fit: int, gradient: Floats, point: Floats, l1: Floats, l2: Floats) -> tuple[Floats, float]:
-        columns: Positions | slice = slice(None)
-        if self.wide:
-            columns = np.flatnonzero((point != 0) | (np.abs(gradient) >= l1))
-            curvature: Gram | Root = Root(self.folds.root(fit, point, columns))
-        else:
-            curvature = self.grams.get(fit) or self.grams.setdefault(fit, Gram(self.folds.gram(fit, point)))
-        reached = np.zeros_like(point)
-        reached[columns] = newton_step(curvature, gradient[columns], point[columns], l1[columns], l2[columns])
-        step = (reached - point)[columns]
-        return reached, float(step @ (curvature.times(step) + l2[columns] * step))
+    def _step(
+        self, fits: Positions, gradients: Floats, points: Floats, l1: Floats, l2: Floats
+    ) -> tuple[Floats, Floats]:
+        columns, reached = self._curvature.focus(points, gradients, l1), np.zeros_like(points)
+        focused = (np.ascontiguousarray(each[:, columns]) for each in (gradients, points, l1, l2))
+        reached[:, columns], sizes = newton_steps(self._curvature, fits, *focused)
+        return reached, sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +116,8 @@ class Path:
 
     def at(self, penalty: float) -> Solution:
         """The exact fit on every row, at any penalty."""
-        solver, whole = Solver(self.folds, self.mix, self.factors), np.array([len(self.folds.sizes) - 1])
-        start = self.points[[np.abs(self.penalties - penalty).argmin()]]
+        start, whole = self.points[[np.abs(self.penalties - penalty).argmin()]], np.array([len(self.folds.sizes) - 1])
+        solver = Solver(self.folds, self.mix, self.factors, start[0])
         point = solver.solve(penalty, whole, start, FINAL_TOLERANCE)[0]
         # At the very penalty where a column enters, rounding may leave it a trace.
         point[np.abs(point) < 1e-10] = 0
@@ -128,10 +128,10 @@ class Path:
 def fit_path(x: Floats, y: Floats, fold: Positions, *, binary: bool, mix: float, penalised: NDArray[np.bool_]) -> Path:
     """`x` has no intercept. As in glmnet, the penalty factors are scaled to sum to the number of columns."""
     folds, factors = Folds(x, y, fold, binary), np.append(0, penalised / penalised.mean())
-    solver, fits = Solver(folds, mix, factors), np.arange(len(folds.sizes))
+    fits = np.arange(len(folds.sizes))
     start = np.zeros((len(fits), len(factors)))
     start[:, 0] = logit(folds.y_mean) if binary else folds.y_mean
-    null_deviance = folds.deviance(start[-1])
+    solver, null_deviance = Solver(folds, mix, factors, start[-1]), folds.deviance(start[-1])
     start = solver.solve(np.inf, fits, start, PATH_TOLERANCE**2)
     slopes = np.abs(folds.gradients(fits[-1:], start[-1:])[0, 1:][penalised])
     largest = max(slopes.max(), 1e-12) * folds.y_scale / factors.max() / max(mix, 1e-3)

@@ -1,0 +1,127 @@
+"""The curvature of each fit's loss, kept from one step to the next with its last Cholesky factor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotrs
+
+from analysis.estimators.algebra import Floats
+from analysis.estimators.elastic_net.folds import Folds, Positions
+
+Solve = Callable[[Floats], Floats]
+
+# The least ridge, so that duplicated columns can be solved for. It shortens steps and leaves the optimum alone.
+DAMPING = 1e-9
+# A column whose gradient is this near its penalty may enter during the step.
+NEARLY_ENTERING = 0.9
+
+
+class Curvature(ABC):
+    def __init__(self, folds: Folds) -> None:
+        self._folds = folds
+        self._solvers: dict[int, tuple[bytes, Solve]] = {}
+
+    def focus(self, points: Floats, gradients: Floats, l1: Floats) -> Positions | slice:
+        """Choose the columns that `times` and `solve` work on."""
+        return slice(None)
+
+    def renew(self, fits: Positions, points: Floats) -> None:
+        for fit in fits:
+            self._solvers.pop(fit, None)
+
+    def solve(self, fit: int, active: Positions, ridge: Floats, right: Floats) -> Floats:
+        """Solve (H + diag(ridge)) x = right, where H is the curvature among the active columns."""
+        key = self._names(active).tobytes() + ridge.tobytes()
+        if fit not in self._solvers or self._solvers[fit][0] != key:
+            self._solvers[fit] = key, self._factorise(fit, active, ridge)
+        return self._solvers[fit][1](right)
+
+    def _names(self, active: Positions) -> Positions:
+        return active
+
+    @abstractmethod
+    def times(self, fits: Positions, vectors: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _factorise(self, fit: int, active: Positions, ridge: Floats) -> Solve: ...
+
+
+class Grams(Curvature):
+    """A whole matrix for each fit: for more rows than columns."""
+
+    def __init__(self, folds: Folds, point: Floats) -> None:
+        super().__init__(folds)
+        self._matrices = folds.grams(point)
+
+    def renew(self, fits: Positions, points: Floats) -> None:
+        super().renew(fits, points)
+        for fit, point in zip(fits, points, strict=True):
+            self._matrices[fit] = self._folds.gram(fit, point)
+
+    def times(self, fits: Positions, vectors: Floats) -> Floats:
+        return np.array([self._matrices[fit] @ vector for fit, vector in zip(fits, vectors, strict=True)])
+
+    def _factorise(self, fit: int, active: Positions, ridge: Floats) -> Solve:
+        return _solver(self._matrices[fit].take(active, axis=0).take(active, axis=1), ridge)
+
+
+class Roots(Curvature):
+    """Only each fit's weights of the rows, and the columns that may have a coefficient: for more columns than rows."""
+
+    def __init__(self, folds: Folds, point: Floats) -> None:
+        super().__init__(folds)
+        fits = np.arange(len(folds.sizes))
+        self._weights = folds.row_weights(fits, point[None])
+        self._kernels: dict[int, tuple[bytes, Floats]] = {}
+
+    def focus(self, points: Floats, gradients: Floats, l1: Floats) -> Positions:
+        self._columns = np.flatnonzero(((points != 0) | (np.abs(gradients) >= NEARLY_ENTERING * l1)).any(axis=0))
+        x = self._folds.whole.x
+        self._x = x if len(self._columns) == len(x) else x[self._columns]
+        return self._columns
+
+    def renew(self, fits: Positions, points: Floats) -> None:
+        super().renew(fits, points)
+        self._weights[fits] = self._folds.row_weights(fits, points)
+
+    def times(self, fits: Positions, vectors: Floats) -> Floats:
+        return (vectors @ self._x * self._weights[fits]) @ self._x.T
+
+    def _names(self, active: Positions) -> Positions:
+        return self._columns[active]
+
+    def _factorise(self, fit: int, active: Positions, ridge: Floats) -> Solve:
+        x, scale = self._x, np.sqrt(self._weights[fit])
+        if len(active) <= 2 * len(scale):
+            root = x.take(active, axis=0) * scale
+            return _solver(root @ root.T, ridge)
+        by_rows = _solver(self._kernel(fit, active, ridge) * np.outer(scale, scale), 1.0)
+
+        def by_woodbury(right: Floats) -> Floats:
+            spread = np.zeros(len(x))
+            spread[active] = right / ridge
+            return (right - (x @ (scale * by_rows(spread @ x * scale)))[active]) / ridge
+
+        return by_woodbury
+
+    def _kernel(self, fit: int, active: Positions, ridge: Floats) -> Floats:
+        """X' diag(1 / ridge) X. Along a path the penalised columns' part only changes in scale, until one enters."""
+
+        def part(chosen: np.ndarray) -> Floats:
+            root = self._x[active[chosen]] / np.sqrt(ridge[chosen, None])
+            return root.T @ root
+
+        penalised = ridge > DAMPING
+        key = self._names(active[penalised]).tobytes()
+        if fit not in self._kernels or self._kernels[fit][0] != key:
+            self._kernels[fit] = key, part(penalised) * ridge.max()
+        return self._kernels[fit][1] / ridge.max() + part(~penalised)
+
+
+def _solver(matrix: Floats, ridge: Floats | float) -> Solve:
+    matrix.reshape(-1)[:: len(matrix) + 1] += ridge
+    lower, failed = dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
+    if failed:
+        raise np.linalg.LinAlgError
+    return lambda right: dpotrs(lower, right, lower=1)[0]
