@@ -77,10 +77,24 @@ def risk_difference(strata: Floats) -> Estimate:
 
 def exact_odds_ratio(counts: Floats) -> Estimate:
     """The conditional estimate and Cornfield's exact interval, which exists even with an empty cell."""
-    from scipy.stats import contingency
-
-    found = contingency.odds_ratio(counts.astype(np.int64))
-    return Estimate(found.statistic, *found.confidence_interval())
+    (a, b), (c, d) = counts
+    # The first cell's SD is at most the root of the smallest count, so tables further away than this count for nothing.
+    reach = 60 + 20 * int(np.sqrt(counts.min()))
+    shifts = np.arange(-min(a, d, reach), min(b, c, reach) + 1)
+    if len(shifts) == 1:
+        return Estimate(np.nan, 0.0, np.inf)
+    log_ways = -special.gammaln(np.array([a + shifts, b - shifts, c - shifts, d + shifts]) + 1).sum(axis=0)
+    # Each of these has a mean that rises with the odds ratio, and is zero at the estimate or at one limit.
+    equations = np.array([shifts, (shifts >= 0) - 0.025, 0.025 - (shifts <= 0)])
+    logs = np.zeros(3)
+    for step in 32 / 2.0 ** np.arange(48):
+        exponents = log_ways + logs[:, None] * shifts
+        logs -= step * np.sign(np.vecdot(equations, np.exp(exponents - exponents.max(axis=1, keepdims=True))))
+    if shifts[0] == 0:
+        logs[:2] = -np.inf
+    if shifts[-1] == 0:
+        logs[::2] = np.inf
+    return Estimate(*np.exp(logs).tolist())
 
 
 def cochran_mantel_haenszel(strata: Floats) -> Test:

@@ -37,13 +37,13 @@ class _Partial:
         return _Partial(rows_left[starts], rounded[starts], np.add.reduceat(self.copies[order], starts))
 
 
-def fisher_exact(counts: Floats) -> float | None:
+def fisher_exact(counts: Floats, most_cells: int = MOST_PARTIAL_CELLS) -> float | None:
     """The two-sided p, or None where there are too many tables to list."""
     table = counts.astype(np.int64)
     rows, columns = sorted((np.sort(table.sum(axis=1)), np.sort(table.sum(axis=0))), key=len)
     partial = _Partial(rows[None].copy(), np.zeros(1), np.ones(1))
     for position, total in enumerate(columns[:-1]):
-        filled = _with_column(partial.merged() if position else partial, total)
+        filled = _with_column(partial.merged() if position else partial, total, most_cells)
         if filled is None:
             return None
         partial = filled
@@ -52,13 +52,13 @@ def fisher_exact(counts: Floats) -> float | None:
     return float(chances[sums >= gammaln(table + 1).sum() - TIE].sum() / chances.sum())
 
 
-def _with_column(partial: _Partial, total: int) -> _Partial | None:
+def _with_column(partial: _Partial, total: int, most_cells: int) -> _Partial | None:
     column_left, height = np.full(len(partial.copies), total), partial.rows_left.shape[1]
     for row in range(height):
         checkpoint()
         least = np.maximum(column_left - partial.rows_left[:, row + 1 :].sum(axis=1), 0)
         choices = np.minimum(column_left, partial.rows_left[:, row]) - least + 1
-        if choices.sum() * height > MOST_PARTIAL_CELLS:
+        if choices.sum() * height > most_cells:
             return None
         parent = np.repeat(np.arange(len(choices)), choices)
         cell = np.arange(len(parent)) - (np.cumsum(choices) - choices - least)[parent]

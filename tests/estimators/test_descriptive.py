@@ -166,3 +166,23 @@ def test_lowess_reads_weights_as_repeated_rows():
     rng = np.random.default_rng(2)
     x, y, counts = rng.integers(0, 15, 60).astype(float), rng.random(60), rng.integers(1, 5, 60)
     assert lowess(x, y, counts.astype(float))[1] == pytest.approx(lowess(x.repeat(counts), y.repeat(counts))[1])
+
+
+@pytest.mark.parametrize(
+    "counts", [(3, 1, 1, 3), (0, 9, 7, 2), (8, 0, 3, 5), (4, 900, 70, 3000), (900, 4, 2, 3000), (300, 200, 150, 400)]
+)
+def test_the_exact_odds_ratio_matches_scipy(counts):
+    table = np.reshape(counts, (2, 2))
+    found, expected = contingency.exact_odds_ratio(table * 1.0), stats.contingency.odds_ratio(table)
+    assert [found.value, found.low, found.high] == pytest.approx(
+        [expected.statistic, *expected.confidence_interval()], rel=1e-8
+    )
+
+
+def test_stratified_and_paired_intervals_are_those_of_metafor():
+    # rma.mh(ai=c(12,7,20), bi=c(18,25,11), ci=c(6,3,14), di=c(30,21,26), measure="RR"), and "RD"
+    strata = np.array([[[12, 18], [6, 30]], [[7, 25], [3, 21]], [[20, 11], [14, 26]]], float)
+    assert limits(contingency.risk_ratio(strata)) == pytest.approx((1.972010399, 1.301723370, 2.987443494))
+    assert limits(contingency.risk_difference(strata)) == pytest.approx((0.2157812524, 0.0914253052, 0.3401371996))
+    # summary(escalc("MPRD", ai=30, bi=20, ci=10, di=40))
+    assert limits(contingency.paired_difference(20, 10, 100)) == pytest.approx((0.1, -0.005547290728, 0.205547290728))

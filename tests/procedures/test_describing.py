@@ -300,3 +300,16 @@ def test_delong_between_two_models():
     options = {"terms": ["age", "smoke", "lwt", "ht"], "models": [{"without": ["lwt", "ht"]}, {}]}
     result = run("comparison", replace(LBW), model="logistic", outcome="low", **options)
     assert result["delong"].rows[1]["p"] == pytest.approx(0.03256784714)
+
+
+def test_two_hundred_centres_can_be_compared_and_listed():
+    rng = np.random.default_rng(3)
+    centre, score, died = np.arange(6000) % 200, rng.normal(size=6000), rng.random(6000) < 0.4
+    table = make_table(centre=np.array([f"C{each}" for each in centre]), score=score, died=died)
+    compared = run("compare_groups", table, outcome="score", group="centre")
+    expected = stats.f_oneway(*(score[centre == each] for each in range(200)))
+    assert compared["tests"].rows[1]["p"] == pytest.approx(expected.pvalue)
+    crossed = run("crosstab", table, rows="centre", columns="died")
+    expected = stats.chi2_contingency(stats.contingency.crosstab(centre, died).count)
+    assert crossed["tests"].rows[0]["p"] == pytest.approx(expected.pvalue)
+    assert len(run("table_one", table, describe=["centre"], group="died")["table_one"].rows) > 200

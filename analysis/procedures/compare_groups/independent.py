@@ -15,7 +15,7 @@ from analysis.estimators.ranks import kruskal_wallis, mann_whitney
 from analysis.procedures.compare_groups import shared
 from analysis.procedures.compare_groups.options import CompareOptions
 from analysis.procedures.describing import plots, wording
-from analysis.procedures.describing.groups import Groups, groups_of, repeated_ids, varying
+from analysis.procedures.describing.groups import Groups, groups_of, most_listed, repeated_ids, varying
 from analysis.results.figure import Figure, Points, Segments
 from analysis.results.result import Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -28,7 +28,8 @@ UNEQUAL = 1.5
 
 def compare_independent(table: Table, options: CompareOptions) -> Result:
     sample = select_sample(table, options, [options.outcome, options.group])
-    column, groups = sample[options.outcome].as_continuous(), groups_of(sample, options.group)
+    column = sample[options.outcome].as_continuous()
+    groups = groups_of(sample, options.group, most_listed(len(sample)))
     if len(groups) < 2:
         raise Refusal(msg("“{name}” has the same value in every row analysed.", name=groups.name))
     parts = groups.split(varying(column))

@@ -14,7 +14,7 @@ from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats
 from analysis.options import changed
 from analysis.procedures.crosstab.options import CrosstabOptions, Percentages
-from analysis.procedures.describing.groups import MOST_GROUPS, limited_factor, named
+from analysis.procedures.describing.groups import MOST_GROUPS, limited_factor, most_listed, named
 from analysis.results.result import Action, Notice
 from analysis.results.table import INDENT, STRONG, Field, ResultTable
 from analysis.text import Text, msg
@@ -44,7 +44,7 @@ class Counts:
     @property
     def shown_strata(self) -> list[Text]:
         """Empty where there are too many to read, or they are matched sets."""
-        if self.strata is None or len(self.cells) > MOST_GROUPS or are_matched_sets(self.cells):
+        if self.strata is None or max(self.cells.shape) > MOST_GROUPS or are_matched_sets(self.cells):
             return []
         return [named(self.strata, index) for index in range(len(self.cells))]
 
@@ -76,7 +76,9 @@ def are_matched_sets(cells: Floats) -> bool:
 
 
 def count(sample: Sample, options: CrosstabOptions, strata_name: str) -> Counts:
-    rows, columns = limited_factor(sample[options.rows]), limited_factor(sample[options.columns])
+    patients = len(sample) if sample.weights is None else int(sample.weights.sum())
+    rows = limited_factor(sample[options.rows], MOST_GROUPS if options.paired else most_listed(patients))
+    columns = limited_factor(sample[options.columns])
     if options.paired:
         rows, columns = _on_common_levels(rows, columns)
     shape = len(rows.levels), len(columns.levels)

@@ -10,6 +10,8 @@ from analysis.text import Message, msg
 
 SMALLEST_EXPECTED = 5
 MOST_SIMULATED_CELLS = 400
+# Where chi-square is reliable, Fisher’s test is not worth a wait.
+QUICKLY_LISTED_CELLS = 300_000
 # numpy draws hypergeometric counts only below this total.
 MOST_SIMULATED_COUNT = 10**9
 CHI_SQUARE = msg("Pearson’s chi-square test")
@@ -35,7 +37,10 @@ class Association:
     @cached_property
     def fisher(self) -> tuple[Message, float] | None:
         """Exact where the tables can be listed; simulated where they cannot and chi-square is in doubt."""
-        if (p := fisher_exact(self.counts)) is not None:
+        is_wanted = self.sparse or self.counts.shape == (2, 2)
+        if (
+            p := fisher_exact(self.counts) if is_wanted else fisher_exact(self.counts, QUICKLY_LISTED_CELLS)
+        ) is not None:
             return FISHER, p
         if self.sparse and self.counts.size <= MOST_SIMULATED_CELLS and self.counts.sum() < MOST_SIMULATED_COUNT:
             return SIMULATED, fisher_simulated(self.counts, self.seed)

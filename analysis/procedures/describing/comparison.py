@@ -14,7 +14,7 @@ from analysis.estimators.means import Moments, standardised_difference, welch_an
 from analysis.estimators.ranks import kruskal_wallis, mann_whitney
 from analysis.procedures.describing import wording
 from analysis.procedures.describing.association import Association, occupied
-from analysis.procedures.describing.groups import ALL, Groups, is_measured, limited_factor, named, written
+from analysis.procedures.describing.groups import ALL, Groups, is_measured, limited_factor, most_listed, named, written
 from analysis.progress import checkpoint
 from analysis.quantiles import quantiles
 from analysis.results.table import INDENT, Field, ResultTable
@@ -115,7 +115,7 @@ class _Builder:
         return abs(overall.skewness) > SKEWED if self.layout.summary == "auto" else self.layout.summary == "median"
 
     def categories(self, column: Column) -> list[Row]:
-        factor = limited_factor(column)
+        factor = limited_factor(column, most_listed(len(column.values)))
         counted = self.groups.count(factor)
         counts = np.column_stack([counted[:-1], counted[:-1].sum(axis=1)])
         levels = [self._count_cells(row, counts.sum(axis=0)) for row in counts]

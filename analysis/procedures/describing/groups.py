@@ -18,6 +18,8 @@ from analysis.results.result import Notice
 from analysis.text import Text, compose, msg
 
 MOST_GROUPS = 50
+MOST_LISTED = 500
+FEWEST_ROWS_EACH = 5
 FEW_VALUES = 7
 ALL = msg("All")
 
@@ -77,6 +79,11 @@ def varying(column: Column) -> Floats:
     if np.nanmin(column.numbers) == np.nanmax(column.numbers):
         raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
     return column.numbers
+
+
+def most_listed(rows: int) -> int:
+    """How many categories may have a line each. Many must be well filled: centres are, names are not."""
+    return min(max(rows // FEWEST_ROWS_EACH, MOST_GROUPS), MOST_LISTED)
 
 
 def groups_of(sample: Sample, name: str, most: int = MOST_GROUPS) -> Groups:
