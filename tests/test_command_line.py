@@ -61,6 +61,10 @@ def test_reports(run, tmp_path, qapp, name, start):
     assert (tmp_path / name).read_bytes().startswith(start)
 
 
+def test_a_null_key_takes_its_default(run):
+    assert run("run", CLEAN, {**MODEL, "id": None, "link": None}) == run("run", CLEAN, MODEL)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_analysis_file_as_windows_and_macos_write_it(run, encoding):
     content = json.dumps(MODEL, ensure_ascii=False).replace("â", "a\u0302")

@@ -27,6 +27,7 @@ def read_request(path: Path) -> Request:
         raise Refusal(
             msg("“{name}” must have the key “analysis”, with one of {names}.", name=path.name, names=list(REGISTRY))
         )
+    options = {key: value for key, value in options.items() if value is not None}
     procedure, settings = options.pop("analysis"), options.pop("import", {})
     if isinstance(settings, dict) and "sheet" in options:
         settings["sheet"] = options["sheet"]

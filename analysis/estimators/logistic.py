@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from analysis.estimators.algebra import Floats, gram, independent_columns, inverse, row_blocks
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.links import LOGIT, Link
-from analysis.estimators.separation import separated_rows
+from analysis.estimators.separation import separated_rows, separated_to_rounding
 
 MOST_STEPS = 100
 # Newton's decrement is the squared distance to the optimum, in standard errors.
@@ -117,13 +117,22 @@ def _fit(likelihood: Likelihood, coefficients: Floats) -> BinaryFit:
         if decrement < 0.05 and _may_move_far(likelihood, step):
             separated = separated_rows(likelihood.x, likelihood.y, observed, step)
             if separated is not None:
-                rest = _fit_part(likelihood, observed & ~separated)
-                further = separated if rest.separated is None else separated | rest.separated
-                return replace(rest, separated=further, rank=size)
+                return _fit_the_others(likelihood, observed, separated)
         coefficients, loglik, gradient, information = _climb(likelihood, coefficients, step, loglik)
+    if not converged:
+        scores = likelihood.link.derivatives(likelihood.x @ coefficients, likelihood.y)[1]
+        separated = separated_to_rounding(likelihood.x, scores, observed)
+        if separated is not None:
+            return _fit_the_others(likelihood, observed, separated)
     return BinaryFit(
         coefficients=coefficients, covariance=covariance, loglik=loglik, n=likelihood.n, rank=size, converged=converged
     )
+
+
+def _fit_the_others(likelihood: Likelihood, observed: NDArray[np.bool_], separated: NDArray[np.bool_]) -> BinaryFit:
+    rest = _fit_part(likelihood, observed & ~separated)
+    further = separated if rest.separated is None else separated | rest.separated
+    return replace(rest, separated=further, rank=likelihood.x.shape[1])
 
 
 def _may_move_far(likelihood: Likelihood, step: Floats) -> bool:

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.estimators.algebra import Floats, gram, independent_columns
+from analysis.estimators.algebra import Floats, determined, gram, independent_columns
 
 # Under separation each Newton step moves the slowest separated row's logit by about 1, and the others' by next to 0.
 MOVING = 0.02
+NO_ERROR = 1e-9
 
 
 def separated_rows(x: Floats, y: Floats, observed: NDArray[np.bool_], step: Floats) -> NDArray[np.bool_] | None:
@@ -23,3 +24,12 @@ def separated_rows(x: Floats, y: Floats, observed: NDArray[np.bool_], step: Floa
     kept, null = independent_columns(gram(x, (observed & ~moving).astype(np.float64)))
     direction = null @ step[~kept]
     return moving if ((sign * (x @ direction))[moving] > MOVING / 2).all() else None
+
+
+def separated_to_rounding(x: Floats, scores: Floats, observed: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+    """Where rounding stalled the steps before they proved anything: the rows that are already predicted without error,
+    and that alone bear on some combination of the columns."""
+    exact = observed & (np.abs(scores) < NO_ERROR)
+    null = independent_columns(gram(x, (observed & ~exact).astype(np.float64)))[1]
+    separated = exact & ~determined(x, null)
+    return separated if separated.any() else None

@@ -43,6 +43,11 @@ def result_json(result: Result, language: str) -> dict[str, Any]:
         "facts": list(map(plain, result.facts)),
         "notices": notices,
         "tables": {block.key: rows(block) for block in result.blocks() if isinstance(block, ResultTable)},
+        "headings": {
+            block.key: {field.key: plain(field.title) for field in block.fields}
+            for block in result.blocks()
+            if isinstance(block, ResultTable)
+        },
         "sentences": [plain(line) for block in result.blocks() if isinstance(block, Sentences) for line in block.lines],
         "methods": list(map(plain, result.methods)),
     }

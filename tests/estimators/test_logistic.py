@@ -57,6 +57,19 @@ def test_separated_rows_are_those_of_a_linear_programme(link):
     assert len(kinds) == 3
 
 
+@pytest.mark.parametrize("link", [LOGIT, PROBIT])
+def test_separation_beside_a_steep_effect_never_leaves_a_huge_error(link):
+    """There, rounding can stall Newton's steps before they prove the separation."""
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        group, steep = random.integers(0, 3, 60), random.lognormal(sigma=2, size=60)
+        x = np.column_stack([np.ones(60), steep, group == 1, group == 2, random.normal(size=60)])
+        y = np.where(group == 0, 0.0, 8 * (steep - 1) + 4 * x[:, 4] + random.logistic(size=60) > 0)
+        with np.errstate(all="ignore"):
+            fit = fit_binary(x, y, random.integers(1, 30, 60) * 1.0, link)
+        assert fit.converged and fit.separated[separated_by_linear_programme(x, y)].all(), seed
+
+
 def test_an_outlier_is_not_separation():
     x, y = simulated(3, 200, 2)
     x[0, 2], y[0] = 1e6, 1

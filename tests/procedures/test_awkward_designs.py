@@ -9,6 +9,7 @@ from analysis.data.table import make_table
 from analysis.errors import Refusal
 from analysis.options import from_json
 from analysis.procedures.registry import load
+from analysis.results.json_output import result_json
 from analysis.results.table import Absent
 from analysis.text import render
 
@@ -28,6 +29,7 @@ FRAME = pd.DataFrame(
     twin=lambda frame: 1 - frame.s,
     flag=lambda frame: np.where(frame.y == 1, "TRUE", "FALSE"),
     only_events=lambda frame: frame.y * (frame.a > 1),
+    ph=lambda frame: 7.4 + frame.a / 20,
 )
 TABLE = make_table(**{name: values.tolist() for name, values in FRAME.items()})
 SQUARED = {"year": {"form": "quadratic"}}
@@ -116,3 +118,51 @@ def test_an_unpenalised_term_that_separates_is_refused_by_name():
     with pytest.raises(Refusal) as refusal:
         run("penalised", "y", ["a", "s"], model="logistic", unpenalised=["only_events"])
     assert "only_events" in render(refusal.value.message)
+
+
+def test_a_unit_wider_than_the_data_is_flagged_with_a_smaller_one():
+    (notice,) = (notice for notice in run("logistic", "y", ["ph", "a"]).notices if notice.code == "oversized_unit")
+    assert notice.actions[0].options.variable("ph").per == 0.1
+    assert "oversized_unit" not in codes(run("logistic", "y", ["ph", "s"], variables={"ph": {"per": 0.1}}))
+
+
+def test_a_contrast_beyond_the_data_says_so():
+    contrasts = [{"compare": {"a": value}, "with": {"a": 0}, "at": {"a": 50}} for value in (1, 30)]
+    result = run("logistic", "y", ["a"], contrasts=contrasts)
+    assert (render(result["contrast_1"].title), result["contrast_1"].notes) == ("a = 1 vs a = 0", ())
+    assert "extrapolation: a" in render(result["contrast_2"].notes[0])
+
+
+@pytest.mark.parametrize(
+    ("key", "options"),
+    [
+        ("comparison", {"terms": ["flag", "a"]}),
+        ("selection", {"exposure": "flag", "candidates": ["a"]}),
+        ("functional_form", {"variable": "a", "terms": ["flag"]}),
+    ],
+)
+def test_model_building_names_the_reference_of_a_two_level_factor(key, options):
+    procedure = load(key)
+    result = procedure.run(TABLE, from_json(procedure.options, {"outcome": "w", **options}))
+    assert "FALSE" in str(result_json(result, "en"))
+
+
+def sentences(key, options, **columns):
+    procedure = load(key)
+    return result_json(procedure.run(make_table(**columns), from_json(procedure.options, options)), "en")["sentences"]
+
+
+def test_sentences_leave_out_what_has_no_estimate():
+    columns = {"x": [0, 0, 0, 1, 1, 1], "y": [0, 1, 0, 1, 1, 1], "z": [1, 1, 2, 1, 2, 2], "one": [0, 0, 0, 0, 0, 1]}
+    crossed = sentences("crosstab", {"rows": "x", "columns": "y", "strata": "z"}, **columns)
+    assert (
+        "x = 1 against x = 0: at equal z, too many cells are empty for the odds ratio to have an estimate." in crossed
+    )
+    compared = sentences("compare_groups", {"outcome": "z", "group": "one"}, **columns)
+    assert compared[0] == "z: the mean of “one = 1” minus that of “one = 0” is 0.6000."
+
+
+def test_the_json_says_what_each_column_of_a_cross_table_counts():
+    procedure = load("crosstab")
+    result = procedure.run(TABLE, procedure.options(rows="s", columns="dose"))
+    assert result_json(result, "en")["headings"]["counts"]["column1"] == "dose = b light"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.design.coding import Factor
+from analysis.design.coding import Coding, Factor
 from analysis.design.matrix import Coefficient, Design, Product
 from analysis.number_format import ratio_style
 from analysis.procedures.model.effect_blocks import NO_ESTIMATE
@@ -63,6 +63,8 @@ def model_column(name: Text, model: Regression, *, as_ratios: bool = False) -> M
         if several:
             lines[Line(term, _heading(design, term), is_heading=True)] = {"p": tests[term].p} if term in tests else {}
             titles = _levels(design, term) or titles
+        elif _levels(design, term):
+            titles = [_with_reference(titles[0], design.codings[term[0]])]
         lines |= {
             Line(term, title, indented=several): own for title, (_, own) in zip(titles, coefficients, strict=True)
         }
@@ -82,10 +84,12 @@ def _levels(design: Design, term: Product) -> list[Text]:
 
 
 def _heading(design: Design, term: Product) -> Text:
-    coding = design.codings[term[0]]
-    if len(term) == 1 and isinstance(coding, Factor):
-        return msg("{name} (ref. {level})", name=coding.title, level=coding.describe(coding.typical))
-    return design.term_title(term)
+    title = design.term_title(term)
+    return _with_reference(title, design.codings[term[0]]) if _levels(design, term) else title
+
+
+def _with_reference(title: Text, coding: Coding) -> Text:
+    return msg("{name} (ref. {level})", name=title, level=coding.describe(coding.typical))
 
 
 def line_row(line: Line) -> Cells:

@@ -1,6 +1,7 @@
 """What independent and paired comparisons both show."""
 
 from collections.abc import Iterator, Sequence
+from math import isnan
 from typing import Any
 
 from analysis.data.levels import reference_index
@@ -59,13 +60,13 @@ def t_table(title: Text, rows: list[dict[str, Any]], help: Message) -> ResultTab
 
 def difference_sentence(what: Text, first: Text, second: Text, test: TTest) -> Text:
     low, high = test.interval
+    said = {"what": what, "a": first, "b": second, "difference": test.estimate}
+    if isnan(low):
+        return msg("{what}: the mean of “{a}” minus that of “{b}” is {difference:precise}.", **said)
     return msg(
         "{what}: the mean of “{a}” minus that of “{b}” is {difference:precise} (95% CI {low:precise} to "
         "{high:precise}).",
-        what=what,
-        a=first,
-        b=second,
-        difference=test.estimate,
+        **said,
         low=low,
         high=high,
     )

@@ -150,6 +150,12 @@ def adjusted_blocks(comparisons: list[Comparison], name: str, strata: list[Text]
 
 def _adjusted_reading(comparison: Comparison, name: str) -> Text:
     adjusted = contingency.odds_ratio(comparison.strata)
+    if np.isnan(adjusted.low):
+        return msg(
+            "{comparison}: at equal {name}, too many cells are empty for the odds ratio to have an estimate.",
+            comparison=comparison.title,
+            name=name,
+        )
     return msg(
         "{comparison}: at equal {name}, the odds ratio is {ratio:ratio} (95% CI {low:ratio} to {high:ratio}); "
         "unadjusted, it is {crude:ratio}.",
@@ -236,7 +242,7 @@ def _stratum_checks(comparison: Comparison, name: str) -> Iterator[Notice]:
             ),
             msg("One adjusted figure hides that. Report each stratum."),
         )
-    elif abs(crude / adjusted - 1) > NOTABLE:
+    elif 0 < adjusted < np.inf and abs(crude / adjusted - 1) > NOTABLE:
         yield Notice(
             "confounding",
             msg(

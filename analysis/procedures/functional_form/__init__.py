@@ -17,6 +17,7 @@ from analysis.procedures.functional_form.blocks import (
 from analysis.procedures.functional_form.forms import Study
 from analysis.procedures.functional_form.options import FormOptions
 from analysis.procedures.model.fractional import CLOSED_TEST_LEVEL, LINEAR
+from analysis.procedures.model.wording import coding_methods
 from analysis.results.result import Result, Section, Sentences
 from analysis.text import Text, msg
 
@@ -37,13 +38,14 @@ def compute(table: Table, options: FormOptions) -> Result:
         "chosen by the closed test at the 5% level.",
         name=title,
     )
+    codings = (line for name, one in design.codings.items() if name != study.name for line in coding_methods(one))
     return Result(
         msg("Form of {name} for {outcome}", name=title, outcome=study.outcome.title),
         study.sample.flow,
         sections,
         (*fit_notices(study.linear), *variable_notices(design, options, study.outcome)),
         (*outcome_facts(study.outcome), *adjusted),
-        (method, *adjusted, comparison_method(study.outcome)),
+        (method, *adjusted, *codings, comparison_method(study.outcome)),
     )
 
 

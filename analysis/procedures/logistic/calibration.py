@@ -104,6 +104,10 @@ def tested_blocks(key: str, title: Text, tested: Tested, notes: tuple[Text, ...]
 
 def reading(figures: Floats) -> Text:
     found = {"area": figures[AUC], "slope": figures[SLOPE]}
+    if np.isnan(figures[SLOPE]):
+        return msg(
+            "On new patients, expect an AUC of about {area:.2f}. The calibration slope has no estimate.", **found
+        )
     if figures[SLOPE] < TOO_EXTREME:
         return msg(
             "On new patients, expect an AUC of about {area:.2f}. A slope of {slope:.2f} suggests that the risks are "

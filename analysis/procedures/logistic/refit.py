@@ -40,6 +40,8 @@ def refit_blocks(analysed: Analysed, options: LogisticOptions) -> tuple[Block, .
     sample, matrix = design.sample.take(kept), design.matrix[kept]
     reduced = replace(design, sample=sample, matrix=matrix, gram=gram(matrix, sample.weights))
     refit, _ = fit_design(reduced, replace(model.outcome, values=model.outcome.values[kept]), options)
+    if not refit.fit.converged:
+        return (Sentences("refit", (msg("There is no refit: without those patterns, the fit does not converge."),)),)
     before, after = model.wald(design.reported), refit.wald(design.reported)
     rows = [
         {

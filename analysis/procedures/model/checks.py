@@ -15,6 +15,8 @@ FEW_ROWS = 5
 MOST_NAMED = 8
 # Whole numbers with this many values at most, from 0 or 1, are often codes for categories.
 FEW_CODES = 5
+# In ranges of the variable: one unit of pH, or of a waist-to-hip ratio, is already more.
+OVERSIZED_UNIT = 1.5
 
 
 def design_notices(design: Design, options: TermsOptions) -> tuple[Notice, ...]:
@@ -119,6 +121,19 @@ def _forms(design: Design, options: TermsOptions) -> list[Notice]:
                 Action(msg("It is a number"), with_variable(options, name, type="continuous")),
             )
             notices.append(Notice("maybe_categorical", finding, why, "info", actions))
+        elif isinstance(coding, Linear) and coding.per > OVERSIZED_UNIT * (width := coding.span[1] - coding.span[0]):
+            finding = msg(
+                "The effect of {name} is given for {amount}, but its values span only {width}.",
+                name=coding.title,
+                amount=coding.amount(coding.per),
+                width=coding.amount(width),
+            )
+            why = msg("No two patients differ by that much, so the effect looks far larger than it is.")
+            per = 10.0 ** int(np.floor(np.log10(width / 2)))
+            label = msg("Give it per {amount}", amount=coding.amount(per))
+            notices.append(
+                Notice("oversized_unit", finding, why, actions=(Action(label, with_variable(options, name, per=per)),))
+            )
     return notices
 
 

@@ -18,6 +18,7 @@ from analysis.procedures.model.profiles import (
     Population,
     coding_of,
     curve_sample,
+    extrapolation_notes,
     is_discrete,
     natural_interval,
     predict,
@@ -81,6 +82,7 @@ def read_contrast(design: Design, contrast: Contrast) -> Comparison:
         if coding_of(design, name).column.levels:
             raise Refusal(msg("“{name}” is categorical: compare two of its levels.", name=design.codings[name].title))
     first, second, held = (settings_of(design, values) for values in (contrast.compare, contrast.with_, contrast.at))
+    held = {name: setting for name, setting in held.items() if name not in first}
     return Comparison(first, second, held, contrast.increase)
 
 
@@ -184,7 +186,8 @@ def _notes(model: FittedModel, comparison: Comparison) -> tuple[Text, ...]:
         if name in modifiers - {*comparison.first, *comparison.held}
     ]
     varies = msg("This effect depends on {names}; the first row is its average over the sample.", names=free)
-    return (*([varies] if free else []), *([model.caveat] if model.caveat else []))
+    beyond = extrapolation_notes(design, comparison.first, comparison.second, comparison.held)
+    return (*([varies] if free else []), *beyond, *([model.caveat] if model.caveat else []))
 
 
 def _curves(model: FittedModel, comparison: Comparison, against: str, by: str, key: str) -> Panels:

@@ -14,6 +14,7 @@ from analysis.procedures.model.profiles import (
     average,
     coding_of,
     curve_sample,
+    extrapolation_notes,
     is_discrete,
     natural_interval,
     natural_limits,
@@ -91,10 +92,7 @@ def patient_table(model: FittedModel, values: Mapping[str, Value]) -> ResultTabl
     }
     scale = {"logit": msg("Logit"), "probit": msg("Probit"), "log": msg("Logarithm")}.get(model.outcome.scale)
     fields = (*_fields(model), *([Field("predictor", scale)] if scale else []))
-    beyond = [
-        coding.title for name, coding in design.codings.items() if not coding.span[0] <= profile[name] <= coding.span[1]
-    ]
-    notes = (msg("Outside the range of the data, so an extrapolation: {names}.", names=beyond),) if beyond else ()
+    notes = extrapolation_notes(design, profile)
     reading = msg(
         "The prediction for patients with these values. A variable that you do not set is at its reference, its "
         "centre or its median. The interval is for the average of such patients, not for one individual."

@@ -15,7 +15,7 @@ from analysis.estimators.links import LINKS
 from analysis.options import Value
 from analysis.procedures.model.fitted import Estimates, FittedModel, Limits
 from analysis.progress import checkpoint
-from analysis.text import msg
+from analysis.text import Text, msg
 
 CHUNK_CELLS = 2_000_000
 # A curve repeats the averaging at each of its points, so it averages over this many rows at most.
@@ -32,6 +32,15 @@ def coding_of(design: Design, name: str) -> Coding:
 
 def settings_of(design: Design, values: Mapping[str, Value]) -> dict[str, float]:
     return {name: coding_of(design, name).setting(value) for name, value in values.items()}
+
+
+def extrapolation_notes(design: Design, *profiles: Mapping[str, float]) -> tuple[Text, ...]:
+    beyond = [
+        coding.title
+        for name, coding in design.codings.items()
+        if any(not coding.span[0] <= profile[name] <= coding.span[1] for profile in profiles if name in profile)
+    ]
+    return (msg("Outside the range of the data, so an extrapolation: {names}.", names=beyond),) if beyond else ()
 
 
 def is_discrete(coding: Coding) -> bool:

@@ -56,10 +56,10 @@ def term_methods(design: Design) -> tuple[Text, ...]:
     if not design.terms:
         return ()
     listed = msg("The model included {terms}.", terms=list(map(design.term_title, design.terms)))
-    return listed, *(sentence for coding in design.codings.values() for sentence in _coding_methods(coding))
+    return listed, *(sentence for coding in design.codings.values() for sentence in coding_methods(coding))
 
 
-def _coding_methods(coding: Coding) -> Iterator[Text]:
+def coding_methods(coding: Coding) -> Iterator[Text]:
     name = coding.title
     if isinstance(coding, QuantileGroups):
         yield msg("{name} was cut at its quantiles ({cuts:short}).", name=name, cuts=coding.cuts.tolist())
