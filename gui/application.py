@@ -18,6 +18,7 @@ from gui.window import MainWindow
 
 WINDOWS_APP_ID = "Clinistat.Clinistat"
 GC_INTERVAL_MS = 500
+MOST_PASSES = 8
 
 
 def collect_garbage() -> None:
@@ -25,6 +26,13 @@ def collect_garbage() -> None:
     due = [generation for generation, count in enumerate(gc.get_count()) if count > gc.get_threshold()[generation]]
     if due:
         gc.collect(due[-1])
+
+
+def free_closed_windows() -> None:
+    """Qt's objects let go of their Python ones only as they are collected, so a project's data take several passes."""
+    for _ in range(MOST_PASSES):
+        if not gc.collect():
+            break
 
 
 class Application(QApplication):
@@ -50,7 +58,15 @@ class Application(QApplication):
         sys.setswitchinterval(0.0005)
         gc.disable()
         self._collector = QTimer(self, interval=GC_INTERVAL_MS)
-        self._collector.timeout.connect(collect_garbage)
+        self._collector.timeout.connect(self._collect)
+        self._window_count = 0
+
+    def _collect(self) -> None:
+        before, self._window_count = self._window_count, len(MainWindow.open_windows)
+        if self._window_count < before:
+            free_closed_windows()
+        else:
+            collect_garbage()
 
     def start(self, path: Path | None) -> MainWindow:
         window = MainWindow.new_window()

@@ -30,6 +30,7 @@ SHEETS_KEPT = 8
 LANDMARKS_KEPT = 2
 # Changes of the same thing that follow each other within this many seconds, as in a drag, undo together.
 MERGE_SECONDS = 0.7
+LONGEST_TITLE = 60
 
 
 class Document(QObject):
@@ -191,7 +192,8 @@ def _with_variable_renamed(analysis: Analysis, step: Rename) -> Analysis:
 class _Change(QUndoCommand):
     def __init__(self, document: Document, title: str, after: Project, subject: object) -> None:
         # Qt takes what follows a line break as the command's text for menus.
-        super().__init__(" ".join(title.split("\n")))
+        title = title.replace("\n", " ")
+        super().__init__(title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE]}…")
         self.document, self.before, self.after = document, document.project, after
         self.subject, self.time = subject, monotonic()
 

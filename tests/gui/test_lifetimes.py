@@ -1,5 +1,6 @@
 """Things that happen at a bad moment: during an undo, a save or a job, or after a widget has gone."""
 
+import weakref
 from dataclasses import replace
 from threading import Event
 
@@ -14,12 +15,14 @@ from analysis.data.project_file import load, save
 from analysis.examples import EXAMPLES
 from analysis.procedures import logistic
 from gui import background, preferences, saving
+from gui.application import free_closed_windows
 from gui.crash import CrashReporter
 from gui.importing import import_file, sources
 from gui.results.blocks import TableBlock
 from gui.results.pane import ResultPane
 from gui.workspace import VARIABLES
 from tests.gui.conftest import delete_discarded
+from tests.gui.user import User
 from tests.prepare.ward import shown, ward
 
 MODEL = {"outcome": "low", "terms": ["age", "lwt"]}
@@ -157,3 +160,16 @@ def test_faults_are_still_shown_after_the_window_of_the_first_has_closed(window,
         reporter.hook(ValueError, ValueError("second"), None)
     assert "second" in reporter.dialog.details.toPlainText()
     reporter.dialog.close()
+
+
+def test_the_data_of_a_closed_window_leave_the_memory(window, qtbot):
+    other = User(window.new_window(), qtbot)
+    other.open_example("lbw")
+    other.window.document.apply(s.SetFilter(name="adults", formula="age >= 18"))
+    other.analyse("logistic", MODEL)
+    tables = [weakref.ref(table) for table in (other.window.document.table, other.window.document.analysed)]
+    other.window.close_without_asking()
+    del other
+    delete_discarded()
+    free_closed_windows()
+    assert [table() for table in tables] == [None, None]

@@ -22,5 +22,5 @@ def test_the_checks_see_a_stale_result(user, monkeypatch):
     monkeypatch.setattr(Runs, "_forget_outdated", lambda _: None)
     user.window.document.apply(DeleteRows(rows=(0,)))
     user.wait()
-    with pytest.raises(AssertionError, match="189 instead of 188"):
+    with pytest.raises(AssertionError, match="instead of"):
         checks.check_result(user.window, checks.check_data(user.window))

@@ -17,6 +17,7 @@ from analysis.data.project_file import SUFFIX
 from analysis.examples import EXAMPLES
 from analysis.procedures import registry
 from gui import recovery
+from gui.application import free_closed_windows
 from gui.window import MainWindow
 from tests.gui.stress import actions, checks
 from tests.gui.stress.poking import choose_in_menu
@@ -128,7 +129,7 @@ class Run:
         QApplication.clipboard().clear()
         for _ in range(2):
             self.turn()
-            gc.collect()
+            free_closed_windows()
 
     def _note(self, fault):
         self.faults.append(f"After action {self.done.total()}: {' | '.join(self._latest)}\n{fault}")
