@@ -9,26 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.data.levels import reference_index
 from analysis.data.table import Column, Kind, date_text
-from analysis.design.sample import Sample
-from analysis.errors import Refusal, never_varies
-from analysis.options import Value, Variable
-from analysis.quantiles import Floats, group_by_cuts, quantile_cuts, quantiles
+from analysis.errors import Refusal
+from analysis.options import Value
+from analysis.quantiles import Floats, group_by_cuts, quantiles
 from analysis.text import Text, compose, msg, plural
 
 # Units that lose their final s after 1, in English and French.
 PLURAL_UNITS = {
     *("years", "months", "weeks", "days", "hours", "minutes", "seconds", "points"),
     *("ans", "années", "semaines", "jours", "heures", "secondes"),
-}
-# Harrell's positions for 3 to 7 knots, in thousandths.
-KNOT_QUANTILES = {
-    3: (100, 500, 900),
-    4: (50, 350, 650, 950),
-    5: (50, 275, 500, 725, 950),
-    6: (50, 230, 410, 590, 770, 950),
-    7: (25, 183, 342, 500, 658, 817, 975),
 }
 
 
@@ -206,153 +196,3 @@ class Linear(Coding):
     @property
     def typical(self) -> float:
         return self.center or super().typical
-
-
-@dataclass(frozen=True, eq=False)
-class Curved(Coding):
-    """A non-linear form. With a centre, every column is zero there."""
-
-    center: float | None
-
-    @abstractmethod
-    def uncentred(self, settings: Floats) -> list[Floats]: ...
-
-    def basis(self, settings: NDArray[Any]) -> list[NDArray[Any]]:
-        columns = self.uncentred(settings)
-        if self.center is None:
-            return columns
-        return [column - zero for column, zero in zip(columns, self.uncentred(np.array([self.center])), strict=True)]
-
-    @property
-    def typical(self) -> float:
-        return super().typical if self.center is None else self.center
-
-
-@dataclass(frozen=True, eq=False)
-class Logarithm(Curved):
-    @property
-    def column_titles(self) -> list[Text]:
-        inside = (
-            self.title if self.center is None else compose("{x} / {center:short}", x=self.title, center=self.center)
-        )
-        return [compose("ln({x})", x=inside)]
-
-    def uncentred(self, settings: Floats) -> list[Floats]:
-        return [np.log(settings)]
-
-
-@dataclass(frozen=True, eq=False)
-class Quadratic(Curved):
-    linear: Linear
-
-    @property
-    def column_titles(self) -> list[Text]:
-        return [self.linear.scaled_title, msg("{name}, squared", name=self.linear.scaled_title)]
-
-    def uncentred(self, settings: Floats) -> list[Floats]:
-        (scaled,) = self.linear.basis(settings)
-        return [scaled, scaled**2]
-
-
-@dataclass(frozen=True, eq=False)
-class Spline(Curved):
-    """Harrell's restricted cubic spline, which is also Stata's `mkspline, cubic`."""
-
-    knots: Floats
-
-    @property
-    def column_titles(self) -> list[Text]:
-        return [msg("{name}, spline {part}", name=self.title, part=part) for part in range(1, len(self.knots))]
-
-    def uncentred(self, settings: Floats) -> list[Floats]:
-        *inner, before_last, last = self.knots
-        width = last - self.knots[0]
-
-        def cube(knot: float) -> Floats:
-            beyond = np.maximum(settings - knot, 0)
-            return beyond * beyond * beyond / width**2
-
-        tails = cube(before_last) / (last - before_last), cube(last) / (last - before_last)
-        return [settings, *(cube(knot) - tails[0] * (last - knot) + tails[1] * (before_last - knot) for knot in inner)]
-
-
-@dataclass(frozen=True, eq=False)
-class FractionalPolynomial(Curved):
-    """Powers of (x + shift) / scale. Power 0 is the logarithm, and a repeated power is multiplied by it."""
-
-    powers: tuple[float, ...]
-    shift: float
-    scale: float
-
-    @property
-    def formulas(self) -> list[Text]:
-        formulas = ["ln x" if power == 0 else compose("x^{power:exact}", power=power) for power in self.powers]
-        return [formulas[0], compose("{first} · ln x", first=formulas[0])] if self._repeats else formulas
-
-    @property
-    def _repeats(self) -> bool:
-        return len(set(self.powers)) < len(self.powers)
-
-    @property
-    def column_titles(self) -> list[Text]:
-        return [compose("{name}, {formula}", name=self.title, formula=formula) for formula in self.formulas]
-
-    def uncentred(self, settings: Floats) -> list[Floats]:
-        x = (settings + self.shift) / self.scale
-        x = np.where(x > 0, x, np.nan)
-        columns = [np.log(x) if power == 0 else x**power for power in self.powers]
-        return [columns[0], columns[0] * np.log(x)] if self._repeats else columns
-
-
-def make_coding(sample: Sample, name: str, variable: Variable) -> Coding:
-    column, weights = sample[name], sample.weights
-    is_factor = column.kind in (Kind.CATEGORICAL, Kind.TEXT)
-    if is_factor:
-        column = sample.factor(name)
-    if (len(column.levels) < 2) if is_factor else (column.numbers.min() == column.numbers.max()):
-        raise never_varies(column.title)
-    if is_factor:
-        return Factor(column, weights, reference_index(column))
-    values = column.numbers
-    center = float(np.average(values, weights=weights)) if variable.center == "mean" else variable.center
-    linear = Linear(column, weights, center or 0.0, variable.per or 1.0)
-    match variable.form:
-        case "linear":
-            return linear
-        case "quadratic":
-            return Quadratic(column, weights, center, linear)
-        case "log":
-            require_positive(column.title, min(linear.span[0], np.inf if center is None else center))
-            return Logarithm(column, weights, center)
-        case "spline":
-            return Spline(column, weights, center, _knots(linear, variable.knots))
-        case "fp":
-            return FractionalPolynomial(column, weights, center, variable.powers or (1.0,), *_shift_and_scale(linear))
-        case "quantiles":
-            cuts = quantile_cuts(values, variable.groups, weights)
-            if not len(cuts):
-                raise Refusal(msg("“{name}” has too few distinct values for this form.", name=column.title))
-            return QuantileGroups(column, weights, 0, cuts)
-
-
-def require_positive(title: str, lowest: float) -> None:
-    if lowest <= 0:
-        raise Refusal(
-            msg("The logarithm of “{name}” needs values above 0, not {value:exact}.", name=title, value=lowest)
-        )
-
-
-def _knots(coding: Coding, wanted: int | tuple[float, ...]) -> Floats:
-    knots = np.unique(
-        quantiles(coding.observed, KNOT_QUANTILES[wanted], 1000, coding.weights) if isinstance(wanted, int) else wanted
-    )
-    if len(knots) < 3:
-        raise Refusal(msg("A spline of “{name}” needs three distinct knots.", name=coding.title))
-    return knots
-
-
-def _shift_and_scale(coding: Coding) -> tuple[float, float]:
-    """As in Stata: a variable that reaches zero is shifted to its smallest gap, and scaled by a power of ten."""
-    low, high = coding.span
-    shift = 0.0 if low > 0 else float(np.diff(np.unique(coding.observed)).min() - low)
-    return shift, float(10 ** np.trunc(np.log10(high - low)))

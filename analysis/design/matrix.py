@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.design.coding import Coding, make_coding
+from analysis.design.coding import Coding
 from analysis.design.conditioning import carrying_back, straightened, straightenings
+from analysis.design.forms import make_coding
 from analysis.design.sample import Sample
 from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats, determined, gram, independent_columns

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from analysis.design.coding import FractionalPolynomial, QuantileGroups
+from analysis.design.coding import QuantileGroups
+from analysis.design.curved import FractionalPolynomial
 from analysis.procedures.building.options import FORMS
 from analysis.procedures.functional_form.forms import Shape, Study
 from analysis.procedures.model.effect_blocks import INTERVAL, P, effect_cells

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from analysis.data.table import Table
-from analysis.design.coding import Coding, QuantileGroups, make_coding
+from analysis.design.coding import Coding, QuantileGroups
+from analysis.design.forms import make_coding
 from analysis.design.matrix import build_design, expand
 from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats

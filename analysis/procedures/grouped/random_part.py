@@ -7,7 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from analysis.design.coding import Coding, make_coding
+from analysis.design.coding import Coding
+from analysis.design.forms import make_coding
 from analysis.design.matrix import Design, Profile
 from analysis.design.random_effects import RandomEffect
 from analysis.design.sample import Sample

@@ -3,7 +3,8 @@
 import numpy as np
 
 from analysis.data.table import Kind
-from analysis.design.coding import Factor, FractionalPolynomial, Linear, QuantileGroups
+from analysis.design.coding import Factor, Linear, QuantileGroups
+from analysis.design.curved import FractionalPolynomial
 from analysis.design.matrix import Design, Product
 from analysis.options import Variable, changed
 from analysis.procedures.left_out import left_out_notices

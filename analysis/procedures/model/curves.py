@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from analysis.design.coding import Coding, Curved
+from analysis.design.coding import Coding
+from analysis.design.curved import Curved
 from analysis.design.matrix import Design
 from analysis.procedures.model.effects import conditions, describe
 from analysis.procedures.model.fitted import FittedModel, Limits

@@ -7,7 +7,8 @@ from math import prod
 
 import numpy as np
 
-from analysis.design.coding import Coding, Factor, Linear, Logarithm
+from analysis.design.coding import Coding, Factor, Linear
+from analysis.design.curved import Logarithm
 from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats
 from analysis.text import Text, compose, joined, msg

@@ -6,7 +6,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from analysis.design.coding import FractionalPolynomial, make_coding
+from analysis.design.curved import FractionalPolynomial
+from analysis.design.forms import make_coding
 from analysis.design.matrix import build_design, expand, term_variables
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from analysis.design.coding import Coding, Quadratic
+from analysis.design.coding import Coding
+from analysis.design.curved import Quadratic
 from analysis.design.matrix import Design, Product
 from analysis.estimators.influence import generalised_vifs
 from analysis.procedures.model.checks import MOST_NAMED, with_variable, without_term

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.design.coding import require_positive
+from analysis.design.forms import require_positive
 from analysis.design.sample import Sample
 from analysis.errors import never_varies
 from analysis.estimators.algebra import Floats

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.design.coding import Curved
+from analysis.design.curved import Curved
 from analysis.design.matrix import Product
 from analysis.errors import Refusal
 from analysis.estimators.fit import Test

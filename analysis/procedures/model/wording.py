@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from analysis.data.table import Kind, Table
-from analysis.design.coding import Coding, Factor, FractionalPolynomial, Linear, Logarithm, QuantileGroups, Spline
+from analysis.design.coding import Coding, Factor, Linear, QuantileGroups
+from analysis.design.curved import FractionalPolynomial, Logarithm, Spline
 from analysis.design.matrix import Design, expand
 from analysis.options import Variable
 from analysis.procedures.model.options import TermsOptions

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from analysis.data.table import Table
-from analysis.design.coding import FractionalPolynomial
+from analysis.design.curved import FractionalPolynomial
 from analysis.design.matrix import build_design, expand
 from analysis.design.selection import Model
 from analysis.estimators.subsets import Subsets
