@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.estimators.algebra import Floats
+from analysis.estimators.distributions import Z95
 from analysis.quantiles import quantile_cuts
 
 
@@ -67,6 +68,10 @@ class Roc:
         cuts = quantile_cuts(self.scores, groups, self.events + self.others)
         starts = np.append(0, np.searchsorted(self.scores, cuts, side="right"))
         return starts, np.append(starts[1:], len(self.scores)) - 1
+
+    def area_interval(self) -> tuple[float, float]:
+        low, high = np.clip([self.area - Z95 * self.area_se, self.area + Z95 * self.area_se], 0, 1)
+        return float(low), float(high)
 
 
 def roc_curve(scores: Floats, events: Floats, others: Floats) -> Roc:

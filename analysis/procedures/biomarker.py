@@ -17,8 +17,9 @@ from analysis.procedures.describing.groups import Groups, repeated_ids, require_
 from analysis.procedures.describing.plots import box_plot
 from analysis.procedures.model.options import BinaryOutcome, Event
 from analysis.procedures.model.outcome import Outcome, read_outcome
-from analysis.procedures.roc_blocks import Marker, area_interval, roc_blocks
-from analysis.procedures.roc_comparison import DELONG_METHOD, delong_blocks
+from analysis.procedures.roc.blocks import roc_blocks
+from analysis.procedures.roc.classification import Marker
+from analysis.procedures.roc.comparison import DELONG_METHOD, delong_blocks
 from analysis.progress import checkpoint
 from analysis.results.result import Action, Notice, Result, Section
 from analysis.text import Text, msg
@@ -104,7 +105,7 @@ def _analyse(table: Table, options: BiomarkerOptions) -> _Analysed:
 
 
 def _checks(found: _Analysed, cutoff: float, options: BiomarkerOptions) -> Iterator[Notice]:
-    roc, (low, high) = found.roc, area_interval(found.roc)
+    roc, (low, high) = found.roc, found.roc.area_interval()
     if (rarer := min(roc.events.sum(), roc.others.sum())) < FEW_EVENTS:
         finding = msg("The rarer outcome occurs only {n:integer} times.", n=rarer)
         yield Notice("few_events", finding, msg("The area, its interval and any cut-off are then unreliable."))

@@ -30,7 +30,7 @@ from analysis.procedures.model.effect_blocks import P
 from analysis.procedures.model.outcome import Outcome
 from analysis.procedures.model.regression import Regression, fit_regression
 from analysis.procedures.model.tables import DF, test_cells, test_fields
-from analysis.procedures.roc_comparison import DELONG_METHOD, delong_blocks
+from analysis.procedures.roc.comparison import DELONG_METHOD, delong_blocks
 from analysis.progress import stage
 from analysis.results.result import Block, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable

@@ -27,7 +27,8 @@ from analysis.procedures.model.sections import (
 )
 from analysis.procedures.model.tables import chosen_columns
 from analysis.procedures.model.wording import equation
-from analysis.procedures.roc_blocks import Marker, roc_blocks
+from analysis.procedures.roc.blocks import roc_blocks
+from analysis.procedures.roc.classification import Marker
 from analysis.progress import stage
 from analysis.results.result import Result, Section
 from analysis.text import msg

@@ -12,7 +12,7 @@ from analysis.estimators.patterns import risk_groups
 from analysis.estimators.performance import AUC, BRIER, INTERCEPT, SLOPE, Tested, calibration_slope, intercept_se
 from analysis.estimators.proportions import wilson
 from analysis.estimators.roc import Roc, roc_curve
-from analysis.procedures.roc_blocks import MEASURE_FIELDS, area_interval
+from analysis.procedures.roc.classification import MEASURE_FIELDS
 from analysis.results.figure import Axis, Figure, Line, Points, Segments
 from analysis.results.result import Block, Sentences
 from analysis.results.table import STYLE, ResultTable
@@ -84,7 +84,7 @@ def tested_blocks(key: str, title: Text, tested: Tested, notes: tuple[Text, ...]
         {"measure": name, "estimate": value, STYLE: DECIMALS} for name, value in zip(MEASURES, figures, strict=True)
     ]
     if intervals:
-        rows[AUC]["low"], rows[AUC]["high"] = area_interval(roc)
+        rows[AUC]["low"], rows[AUC]["high"] = roc.area_interval()
         data = tested.logits, tested.y, tested.weights
         errors = calibration_slope(*data)[1], intercept_se(*data, figures[INTERCEPT])
         for index, se in zip((SLOPE, INTERCEPT), errors, strict=True):

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from analysis.estimators.algebra import Floats
 from analysis.estimators.delong import difference_se, placements
 from analysis.estimators.distributions import Z95, two_sided_p
 from analysis.estimators.roc import Roc, roc_curve
 from analysis.procedures.describing.wording import P, interval, verdict
-from analysis.procedures.roc_blocks import SENSITIVITY, area_interval, thinned
-from analysis.results.figure import Axis, Figure, Line
+from analysis.procedures.roc.figures import roc_plot, thinned
+from analysis.results.figure import Figure, Line
 from analysis.results.result import Block, Sentences
 from analysis.results.table import Field, ResultTable
 from analysis.text import Text, compose, msg
@@ -32,7 +30,7 @@ def delong_blocks(names: Sequence[Text], scores: Sequence[Floats], y: Floats) ->
     places = [placements(roc, each, y) for roc, each in zip(curves, scores, strict=True)]
     rows, lines = [], []
     for name, roc, own in zip(names, curves, places, strict=True):
-        row = dict(zip(("name", "auc", "auc_low", "auc_high"), (name, roc.area, *area_interval(roc)), strict=True))
+        row = dict(zip(("name", "auc", "auc_low", "auc_high"), (name, roc.area, *roc.area_interval()), strict=True))
         if roc is not curves[0]:
             gap, se = roc.area - curves[0].area, difference_se(own, places[0], y)
             p = two_sided_p(gap / se)
@@ -55,19 +53,16 @@ def delong_blocks(names: Sequence[Text], scores: Sequence[Floats], y: Floats) ->
 
 
 def _overlay(names: Sequence[Text], curves: list[Roc]) -> Figure:
-    unit, points = np.array([0.0, 1.0]), map(thinned, curves)
+    points = map(thinned, curves)
     lines = (
         Line(1 - roc.specificity[shown], roc.sensitivity[shown], colour=index, name=name)
         for index, (name, roc, shown) in enumerate(zip(names, curves, points, strict=True))
     )
-    return Figure(
+    return roc_plot(
         "roc_curves",
         msg("ROC curves"),
-        Axis(msg("1 − specificity"), limits=(0, 1)),
-        Axis(SENSITIVITY, limits=(0, 1)),
-        (Line(unit, unit, "dashed", colour="muted"), *lines),
+        lines,
         msg(
             "The curve nearer the top left corner discriminates better. Where curves cross, it depends on the cut-off."
         ),
-        square=True,
     )

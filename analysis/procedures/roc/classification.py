@@ -1,4 +1,4 @@
-"""The ROC curve, its cut-off and the classification table: for a model's risks or for a raw measurement."""
+"""How a cut-off classifies the patients, and the cut-offs that usual rules suggest."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +9,10 @@ from analysis.estimators.distributions import Z95
 from analysis.estimators.proportions import clopper_pearson
 from analysis.estimators.roc import Roc
 from analysis.options import Options, changed
-from analysis.results.figure import Axis, Figure, Handle, Line
 from analysis.results.result import Action, Block, Sentences
 from analysis.results.table import STRONG, STYLE, Field, ResultTable
-from analysis.text import Message, Text, compose, msg
+from analysis.text import Text, msg
 
-MOST_POINTS = 1_500
 SENSITIVITY, SPECIFICITY, CUTOFF = msg("Sensitivity"), msg("Specificity"), msg("Cut-off")
 MEASURE_FIELDS = (
     Field("measure", msg("Measure"), "text"),
@@ -33,118 +31,13 @@ class Marker:
     limits: tuple[float, float] | None = None
 
 
-def roc_blocks(roc: Roc, marker: Marker, cutoff: float, target: float, options: Options) -> tuple[Block, ...]:
-    """`options` has the field `cutoff`, which the handles and buttons set; `target` is a sensitivity to reach."""
-    position = roc.position(marker.sign * cutoff)
-    return (
-        *_figures(roc, marker, cutoff),
-        _area_table(roc),
-        _reading(roc, marker, cutoff, position),
-        _counts_table(roc, marker, cutoff, position),
-        _accuracy_table(roc, cutoff, position),
-        *_suggestions(roc, marker, target, options),
-    )
-
-
-def area_interval(roc: Roc) -> tuple[float, float]:
-    low, high = np.clip([roc.area - Z95 * roc.area_se, roc.area + Z95 * roc.area_se], 0, 1)
-    return float(low), float(high)
-
-
-def _area_table(roc: Roc) -> ResultTable:
-    low, high = area_interval(roc)
-    row = {
-        "measure": msg("Area under the ROC curve (AUC)"),
-        "estimate": roc.area,
-        "low": low,
-        "high": high,
-        STYLE: ".4f",
-    }
-    reading = msg(
-        "The chance that a patient with the event scores as more likely than one without it: 0.5 is a coin toss and 1 "
-        "is perfect. The interval is DeLong’s."
-    )
-    return ResultTable("auc", msg("Area under the curve"), MEASURE_FIELDS, [row], reading)
-
-
-def _verdict(area: float) -> Message:
-    """Hosmer and Lemeshow's rule of thumb."""
-    if area < 0.7:
-        return msg("poor") if area > 0.5 else msg("absent")
-    if area < 0.9:
-        return msg("acceptable") if area < 0.8 else msg("excellent")
-    return msg("outstanding")
-
-
-def _reading(roc: Roc, marker: Marker, cutoff: float, position: int) -> Sentences:
-    lines = (
-        msg("With an AUC of {area:.2f}, discrimination is {verdict}.", area=roc.area, verdict=_verdict(roc.area)),
-        msg(
-            "At a cut-off of {cutoff:short}, {sensitivity:percent} of the patients with “{event}” are detected, and "
-            "{specificity:percent} of the others are rightly ruled out.",
-            cutoff=cutoff,
-            event=marker.event,
-            sensitivity=roc.sensitivity[position],
-            specificity=roc.specificity[position],
-        ),
-    )
-    return Sentences("roc_sentences", lines)
-
-
-def thinned(roc: Roc) -> np.ndarray:
-    """Positions enough to draw the curve, closer together where it moves; the last is the cut-off above all scores."""
-    if len(roc.scores) <= MOST_POINTS:
-        return np.arange(len(roc.scores) + 1)
-    travelled = roc.specificity - roc.sensitivity
-    return np.unique(np.append(np.searchsorted(travelled, np.linspace(-1, 1, MOST_POINTS))[:-1], len(roc.scores)))
-
-
-def _figures(roc: Roc, marker: Marker, cutoff: float) -> tuple[Figure, Figure]:
-    points = thinned(roc)
-    sensitivity, specificity = roc.sensitivity[points], roc.specificity[points]
-    cutoffs = marker.sign * roc.scores[points[:-1]]
-    label, unit = compose("{x:short}", x=cutoff), np.array([0.0, 1.0])
-    curve = Figure(
-        "roc",
-        msg("ROC curve"),
-        Axis(msg("1 − specificity"), limits=(0, 1)),
-        Axis(SENSITIVITY, limits=(0, 1)),
-        (
-            Line(unit, unit, dash="dashed", colour="muted"),
-            Line(1 - specificity, sensitivity, name=msg("AUC = {area:.3f}", area=roc.area)),
-            Handle("cutoff", cutoff, label, (1 - specificity[:-1], sensitivity[:-1], cutoffs), colour="alert"),
-        ),
-        msg(
-            "Each point of the curve is one cut-off. The closer the curve runs to the top left corner, the better. "
-            "Drag the dot to change the cut-off."
-        ),
-        square=True,
-    )
-    # Between two scores the rates are those of the higher one, so the curves are steps.
-    ends = marker.limits or (cutoffs[0], cutoffs[-1])
-    edges = np.repeat(np.concatenate([ends[:1], cutoffs, ends[1:]]), 2)[1:-1]
-    rates = Figure(
-        "cutoffs",
-        msg("Sensitivity and specificity by cut-off"),
-        Axis(msg("Cut-off on {marker}", marker=marker.title), limits=marker.limits),
-        Axis(percent=True, limits=(0, 1)),
-        (
-            Line(edges, np.repeat(sensitivity, 2), name=SENSITIVITY),
-            Line(edges, np.repeat(specificity, 2), dash="dashed", colour=1, name=SPECIFICITY),
-            Handle("cutoff", cutoff, label, colour="alert"),
-        ),
-        msg("A stricter cut-off gives fewer false alarms but misses more patients. Drag the line to change it."),
-    )
-    return curve, rates
-
-
 def _counts(roc: Roc, position: int) -> tuple[float, float, float, float]:
     """True and false positives, then false and true negatives."""
     hits, alarms = roc.true_positives[position], roc.false_positives[position]
     return hits, alarms, roc.true_positives[0] - hits, roc.false_positives[0] - alarms
 
 
-def _counts_table(roc: Roc, marker: Marker, cutoff: float, position: int) -> ResultTable:
+def counts_table(roc: Roc, marker: Marker, cutoff: float, position: int) -> ResultTable:
     hits, alarms, misses, cleared = _counts(roc, position)
     above, below = ("≥", "<") if marker.sign > 0 else ("≤", ">")
     lines: list[tuple[Text, float, float]] = [
@@ -177,7 +70,7 @@ def _likelihood_ratio(measure: Text, among_events: float, among_others: float, r
     return {"measure": measure, "estimate": ratio, "low": low, "high": high, STYLE: "ratio"}
 
 
-def _accuracy_table(roc: Roc, cutoff: float, position: int) -> ResultTable:
+def accuracy_table(roc: Roc, cutoff: float, position: int) -> ResultTable:
     hits, alarms, misses, cleared = _counts(roc, position)
     rows = [
         _proportion(SENSITIVITY, hits, misses),
@@ -197,7 +90,7 @@ def _accuracy_table(roc: Roc, cutoff: float, position: int) -> ResultTable:
     )
 
 
-def _suggestions(roc: Roc, marker: Marker, target: float, options: Options) -> tuple[Block, ...]:
+def suggestions(roc: Roc, marker: Marker, target: float, options: Options) -> tuple[Block, ...]:
     rules = (
         (msg("Youden’s index"), roc.youden_cutoff()),
         (msg("Sensitivity of at least {target:.0%}", target=target), roc.cutoff_for_sensitivity(target)),

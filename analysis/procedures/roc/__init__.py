@@ -1,0 +1,1 @@
+"""What the analyses that draw ROC curves share: a model's risks, or a raw measurement."""
