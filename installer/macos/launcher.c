@@ -17,6 +17,7 @@ int main(int count, char **given) {
     char *home = realpath(python.file, 0);
     *strrchr(home, '/') = 0;
     *strrchr(home, '/') = 0;
+    /* On macOS this always decodes UTF-8, so it needs no locale. */
     Py_SetPythonHome(Py_DecodeLocale(home, 0));
 
     char *arguments[count + 3];
