@@ -11,7 +11,7 @@ from analysis.errors import Refusal
 from analysis.procedures.base import Procedure
 from analysis.procedures.describing.comparison import Layout, comparison_table
 from analysis.procedures.describing.groups import Groups, described, is_measured, limited_factor
-from analysis.procedures.left_out import MissingDataOptions
+from analysis.procedures.model.left_out import MissingDataOptions
 from analysis.progress import checkpoint
 from analysis.results.figure import Axis, Figure, Points, Segments
 from analysis.results.result import Block, Result, Section, Sentences

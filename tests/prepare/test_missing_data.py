@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from analysis.examples import EXAMPLES
-from analysis.procedures.left_out import MissingDataOptions
 from analysis.procedures.missing_data import PROCEDURE
+from analysis.procedures.model.left_out import MissingDataOptions
 from analysis.procedures.registry import load
 from analysis.results.table import GRID_ROWS
 from analysis.text import render

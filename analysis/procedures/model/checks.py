@@ -7,7 +7,7 @@ from analysis.design.coding import Factor, Linear, QuantileGroups
 from analysis.design.curved import FractionalPolynomial
 from analysis.design.matrix import Design, Product
 from analysis.options import Variable, changed
-from analysis.procedures.left_out import left_out_notices
+from analysis.procedures.model.left_out import left_out_notices
 from analysis.procedures.model.options import ModelOptions, TermsOptions
 from analysis.results.result import Action, Notice
 from analysis.text import Text, msg

@@ -32,7 +32,9 @@ def left_out_notices(sample: Sample, options: Options) -> tuple[Notice, ...]:
     )
     why = msg("If the patients left out differ from those analysed, the results may not hold for everyone.")
     names = tuple(column.name for column in sample.table.columns if column.present.all())
-    declared = {name: Variable(type=said.type, missing=said.missing, real=said.real) for name, said in options.variables.items()}
+    declared = {
+        name: Variable(type=said.type, missing=said.missing, real=said.real) for name, said in options.variables.items()
+    }
     view = MissingDataOptions(names=names, id=options.id, variables=declared)
     compare = Action(msg("Compare them with those analysed"), view, "missing_data")
     return (Notice("missing_values", finding, why, "warning" if share > NOTABLE_SHARE else "info", (compare,)),)
