@@ -13,6 +13,7 @@ from analysis.procedures.crosstab import risks
 from analysis.procedures.crosstab.counts import Counts, are_matched_sets, count, count_tables
 from analysis.procedures.crosstab.options import CrosstabOptions
 from analysis.procedures.crosstab.paired import paired_blocks
+from analysis.procedures.crosstab.strata import adjusted_blocks, stratum_checks
 from analysis.procedures.describing.association import CHI_SQUARE, MOST_SIMULATED_CELLS, Association
 from analysis.procedures.describing.groups import named, repeated_ids, require_distinct
 from analysis.procedures.describing.plots import bar_chart
@@ -60,7 +61,7 @@ def _with_association(shown: Result, counts: Counts, options: CrosstabOptions) -
     strata_name = "" if counts.strata is None else counts.strata.title
     sections = [*shown.sections]
     if comparisons:
-        adjusted = risks.adjusted_blocks(comparisons, strata_name, counts.shown_strata) if strata_name else ()
+        adjusted = adjusted_blocks(comparisons, strata_name, counts.shown_strata) if strata_name else ()
         sections.append(Section(msg("Size of the association"), (*risks.crude_blocks(comparisons), *adjusted)))
     sections.append(Section(TESTS, tuple(_tests(counts, association))))
     if len(counts.pooled) <= MOST_BAR_COLOURS:
@@ -74,7 +75,12 @@ def _with_association(shown: Result, counts: Counts, options: CrosstabOptions) -
     return replace(
         shown,
         sections=tuple(sections),
-        notices=(*shown.notices, *_sparse(association), *risks.risk_checks(comparisons, strata_name)),
+        notices=(
+            *shown.notices,
+            *_sparse(association),
+            *(notice for each in comparisons if strata_name for notice in stratum_checks(each, strata_name)),
+            *risks.risk_checks(comparisons),
+        ),
         methods=tuple(_methods(association, comparisons, strata_name)),
     )
 

@@ -1,4 +1,4 @@
-"""Risk ratios, odds ratios and risk differences of a yes/no outcome, crude and within strata."""
+"""Risk ratios, odds ratios and risk differences of a yes/no outcome."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +9,10 @@ import numpy as np
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
 from analysis.estimators.contingency import Estimate
-from analysis.procedures.crosstab.counts import Counts, are_matched_sets
+from analysis.procedures.crosstab.counts import Counts
 from analysis.procedures.describing.association import SMALLEST_EXPECTED
 from analysis.procedures.describing.groups import named
-from analysis.procedures.describing.wording import LEVEL, interval
-from analysis.results.figure import Axis, Figure, Points, Rule, Segments
+from analysis.procedures.describing.wording import interval
 from analysis.results.result import Block, Notice, Sentences
 from analysis.results.table import INDENT, STRONG, STYLE, Field, ResultTable
 from analysis.text import Text, msg
@@ -27,7 +26,6 @@ MEASURES = (
     (RISK_DIFFERENCE, contingency.risk_difference, "percent"),
 )
 MEASURE_FIELDS = Field("measure", msg("Measure"), "text"), Field("estimate", msg("Estimate")), interval("number")
-ADJUSTED = msg("Adjusted (Mantel–Haenszel)")
 # A relative change that matters: of the odds ratio over the risk ratio, or on adjustment.
 NOTABLE = 0.1
 MOST_FOR_EXACT = 1_000_000
@@ -73,18 +71,18 @@ def measure_row(title: Text, found: Estimate, style: str) -> Row:
     return {"measure": title, "estimate": found.value, "low": found.low, "high": found.high, STYLE: style}
 
 
-def _measures(strata: Floats) -> list[Row]:
+def measure_rows(strata: Floats) -> list[Row]:
     return [measure_row(title, measure(strata), style) for title, measure, style in MEASURES]
 
 
-def _under_headings(comparisons: list[Comparison], rows: list[list[Row]]) -> Iterator[Row]:
+def under_headings(comparisons: list[Comparison], rows: list[list[Row]]) -> Iterator[Row]:
     for comparison, own in zip(comparisons, rows, strict=True):
         yield {"measure": comparison.title, STRONG: True}
         yield from ({**row, INDENT: True} for row in own)
 
 
 def crude_blocks(comparisons: list[Comparison]) -> Iterator[Block]:
-    rows = [_measures(comparison.crude) for comparison in comparisons]
+    rows = [measure_rows(comparison.crude) for comparison in comparisons]
     for own, comparison in zip(rows, comparisons, strict=True):
         if comparison.needs_exact:
             own.insert(
@@ -94,7 +92,7 @@ def crude_blocks(comparisons: list[Comparison]) -> Iterator[Block]:
         "measures",
         msg("Risk of “{event}”, unadjusted", event=comparisons[0].event),
         MEASURE_FIELDS,
-        list(_under_headings(comparisons, rows)),
+        list(under_headings(comparisons, rows)),
         msg(
             "The risk ratio divides the two risks, and the risk difference subtracts them. The odds ratio divides the "
             "odds, p / (1 − p). An interval that holds 1 (0 for a difference) is compatible with no association."
@@ -125,93 +123,7 @@ def _reading(comparison: Comparison) -> Text:
     )
 
 
-def adjusted_blocks(comparisons: list[Comparison], name: str, strata: list[Text]) -> Iterator[Block]:
-    yield ResultTable(
-        "mantel_haenszel",
-        msg("Risk of “{event}”, adjusted for {name} (Mantel–Haenszel)", event=comparisons[0].event, name=name),
-        MEASURE_FIELDS,
-        list(_under_headings(comparisons, [_measures(comparison.strata) for comparison in comparisons])),
-        msg(
-            "Each figure is a weighted mean of the strata’s own, so it compares patients of the same stratum. It sums "
-            "them up well only if the strata agree."
-        ),
-    )
-    yield Sentences("adjusted_reading", tuple(_adjusted_reading(comparison, name) for comparison in comparisons))
-    if len(comparisons) == 1 and strata:
-        (only,) = comparisons
-        tables = [*only.strata[:, None], only.crude, only.strata]
-        rows = [
-            _stratum_row(title, table) for title, table in zip((*strata, msg("Crude"), ADJUSTED), tables, strict=True)
-        ]
-        rows[-1][STRONG] = True
-        yield _stratum_table(only, rows)
-        yield _forest(only, rows)
-
-
-def _adjusted_reading(comparison: Comparison, name: str) -> Text:
-    adjusted = contingency.odds_ratio(comparison.strata)
-    if np.isnan(adjusted.low):
-        return msg(
-            "{comparison}: at equal {name}, too many cells are empty for the odds ratio to have an estimate.",
-            comparison=comparison.title,
-            name=name,
-        )
-    return msg(
-        "{comparison}: at equal {name}, the odds ratio is {ratio:ratio} (95% CI {low:ratio} to {high:ratio}); "
-        "unadjusted, it is {crude:ratio}.",
-        comparison=comparison.title,
-        name=name,
-        ratio=adjusted.value,
-        low=adjusted.low,
-        high=adjusted.high,
-        crude=contingency.odds_ratio(comparison.crude).value,
-    )
-
-
-def _stratum_row(title: Text, strata: Floats) -> Row:
-    row: Row = {"stratum": title}
-    for key, (_, measure, _) in zip(("rr", "or", "rd"), MEASURES, strict=True):
-        found = measure(strata)
-        row |= {key: found.value, f"{key}_low": found.low, f"{key}_high": found.high}
-    return row
-
-
-def _stratum_table(comparison: Comparison, rows: list[Row]) -> ResultTable:
-    fields = (
-        Field(key, msg("{measure} (95% CI)", measure=title), style, beside=interval(style, f"{key}_"))
-        for key, (title, _, style) in zip(("rr", "or", "rd"), MEASURES, strict=True)
-    )
-    help = msg(
-        "If the strata agree with each other but not with the crude figure, the stratifying variable is a confounder. "
-        "If they disagree with each other, it modifies the effect."
-    )
-    title = msg("In each stratum: {comparison}", comparison=comparison.title)
-    return ResultTable("strata", title, (Field("stratum", msg("Stratum"), "text"), *fields), rows, help)
-
-
-def _forest(comparison: Comparison, rows: list[Row]) -> Figure:
-    value, low, high = np.array([(row["or"], row["or_low"], row["or_high"]) for row in rows]).T
-    line = np.flatnonzero(np.isfinite(low))
-    return Figure(
-        "strata_plot",
-        comparison.title,
-        Axis(ODDS_RATIO, log=True),
-        Axis(limits=(-0.6, len(rows) - 0.4), ticks=tuple(enumerate(row["stratum"] for row in rows)), reverse=True),
-        (
-            Rule("x", 1, colour="muted"),
-            Segments(low[line], line, high[line], line),
-            Points(value[line], line, marker="square"),
-        ),
-        msg("Each square is an odds ratio, and its line the 95% interval. A stratum with an empty cell has none."),
-        wide=True,
-        rows=len(rows),
-    )
-
-
-def risk_checks(comparisons: list[Comparison], name: str) -> Iterator[Notice]:
-    for comparison in comparisons:
-        if name:
-            yield from _stratum_checks(comparison, name)
+def risk_checks(comparisons: list[Comparison]) -> Iterator[Notice]:
     pairs = [
         (contingency.odds_ratio(each.crude).value, contingency.risk_ratio(each.crude).value) for each in comparisons
     ]
@@ -225,36 +137,5 @@ def risk_checks(comparisons: list[Comparison], name: str) -> Iterator[Notice]:
                 risk=apart[0][1],
             ),
             msg("The two are close only when the event is rare. Do not read this odds ratio as “times the risk”."),
-            "info",
-        )
-
-
-def _stratum_checks(comparison: Comparison, name: str) -> Iterator[Notice]:
-    crude, adjusted = (contingency.odds_ratio(strata).value for strata in (comparison.crude, comparison.strata))
-    if not are_matched_sets(comparison.strata) and (p := contingency.breslow_day(comparison.strata).p) < LEVEL:
-        yield Notice(
-            "heterogeneous_strata",
-            msg(
-                "{comparison}: the odds ratio differs with {name} (p {p:p_is}).",
-                comparison=comparison.title,
-                name=name,
-                p=p,
-            ),
-            msg("One adjusted figure hides that. Report each stratum."),
-        )
-    elif 0 < adjusted < np.inf and abs(crude / adjusted - 1) > NOTABLE:
-        yield Notice(
-            "confounding",
-            msg(
-                "{comparison}: adjusting for {name} moves the odds ratio from {crude:ratio} to {adjusted:ratio}.",
-                comparison=comparison.title,
-                name=name,
-                crude=crude,
-                adjusted=adjusted,
-            ),
-            msg(
-                "A change above 10% suggests confounding, unless the variable lies on the path from "
-                "exposure to outcome."
-            ),
             "info",
         )
