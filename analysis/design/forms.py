@@ -7,7 +7,7 @@ from analysis.data.table import Kind
 from analysis.design.coding import Coding, Factor, Linear, QuantileGroups
 from analysis.design.curved import FractionalPolynomial, Logarithm, Quadratic, Spline
 from analysis.design.sample import Sample
-from analysis.errors import Refusal
+from analysis.errors import Refusal, never_varies
 from analysis.options import Variable
 from analysis.quantiles import Floats, quantile_cuts, quantiles
 from analysis.text import msg
@@ -27,11 +27,11 @@ def make_coding(sample: Sample, name: str, variable: Variable) -> Coding:
     if column.kind in (Kind.CATEGORICAL, Kind.TEXT):
         factor = sample.factor(name)
         if len(factor.levels) < 2:
-            raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+            raise never_varies(column.title)
         return Factor(factor, weights, reference_index(factor))
     values = column.numbers
     if values.min() == values.max():
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+        raise never_varies(column.title)
     center = float(np.average(values, weights=weights)) if variable.center == "mean" else variable.center
     linear = Linear(column, weights, center or 0.0, variable.per or 1.0)
     match variable.form:

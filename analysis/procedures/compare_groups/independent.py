@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.data.table import Column, Table
 from analysis.design.sample import select_sample
-from analysis.errors import Refusal
+from analysis.errors import never_varies
 from analysis.estimators import means
 from analysis.estimators.algebra import Floats
 from analysis.estimators.means import Moments
@@ -31,7 +31,7 @@ def compare_independent(table: Table, options: CompareOptions) -> Result:
     column = sample[options.outcome].as_continuous()
     groups = groups_of(sample, options.group, most_listed(len(sample)))
     if len(groups) < 2:
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=groups.name))
+        raise never_varies(groups.name)
     parts = groups.split(varying(column))
     moments = [Moments.of(values) for values in parts]
     reference = shared.reference_of(sample.factor(options.group), options)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.data.table import Column, Kind, date_text
 from analysis.design.sample import Sample
-from analysis.errors import Refusal
+from analysis.errors import Refusal, has_no_values, never_varies
 from analysis.estimators.algebra import Floats
 from analysis.options import Options
 from analysis.progress import checkpoint
@@ -75,9 +75,9 @@ def require_distinct(*names: str) -> None:
 def varying(column: Column) -> Floats:
     """The numbers of a column that is not constant."""
     if not column.present.any():
-        raise Refusal(msg("“{name}” has no values: it is missing in every row.", name=column.title))
+        raise has_no_values(column.title)
     if np.nanmin(column.numbers) == np.nanmax(column.numbers):
-        raise Refusal(msg("“{name}” has the same value in every row analysed.", name=column.title))
+        raise never_varies(column.title)
     return column.numbers
 
 
