@@ -63,7 +63,7 @@ class Counts:
                 actions=tuple(
                     Action(
                         msg("The event is “{level}”", level=level.title),
-                        changed(options, event=level.label or level.value),
+                        changed(options, event=level.name),
                     )
                     for level in self.columns.levels
                 ),
@@ -94,7 +94,7 @@ def _on_common_levels(first: Column, second: Column) -> tuple[Column, Column]:
     """Both with the same levels in the same order, so that the diagonal holds the answers that agree."""
     levels, positions = list(first.levels), []
     for level in second.levels:
-        same = [index for index, known in enumerate(levels) if known.is_named(level.label or level.value)]
+        same = [index for index, known in enumerate(levels) if known.is_named(level.name)]
         positions.append(same[0] if same else len(levels))
         levels += [] if same else [level]
     if len(levels) > max(len(first.levels), len(second.levels), 2) and min(positions) >= len(first.levels):
