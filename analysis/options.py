@@ -112,6 +112,7 @@ class Variable(Record, frozen=True, kw_only=True):
 
 
 MORE = msg("More options")
+SEED = Number(msg("Random seed"), 0, 2**31 - 1, group=MORE)
 
 
 class Options(Record, frozen=True, kw_only=True):
@@ -126,6 +127,7 @@ class Options(Record, frozen=True, kw_only=True):
 
 
 R = TypeVar("R", bound=Record)
+Chosen = TypeVar("Chosen", bound=Options)
 
 
 @cache
@@ -152,6 +154,15 @@ def to_json(options: Record) -> dict[str, Any]:
 
 def changed(options: R, **changes: Any) -> R:
     return msgspec.structs.replace(options, **changes)
+
+
+def with_variable(options: Chosen, name: str, **changes: Any) -> Chosen:
+    """The options with these changes to what they declare about one variable."""
+    return changed(options, variables={**options.variables, name: changed(options.variable(name), **changes)})
+
+
+def names_in(term: Term) -> tuple[str, ...]:
+    return (term,) if isinstance(term, str) else term
 
 
 def validate(options: Record) -> None:

@@ -16,7 +16,7 @@ from analysis.design.forms import make_coding
 from analysis.design.sample import Sample
 from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats, determined, gram, independent_columns
-from analysis.options import Term, Variable
+from analysis.options import Term, Variable, names_in
 from analysis.progress import checkpoint
 from analysis.text import Text, joined, msg
 
@@ -38,7 +38,7 @@ class Coefficient:
 
 def expand(terms: Iterable[Term]) -> tuple[Product, ...]:
     """Main effects first, then interactions by order. An interaction brings the terms that it contains."""
-    given = [(term,) if isinstance(term, str) else tuple(dict.fromkeys(term)) for term in terms]
+    given = [tuple(dict.fromkeys(names_in(term))) for term in terms]
     if any(len(term) > HIGHEST_INTERACTION for term in given):
         raise Refusal(msg("An interaction can hold {n} variables at most.", n=HIGHEST_INTERACTION))
     implied = [part for term in given for order in range(1, len(term)) for part in combinations(term, order)]

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from analysis.options import Names, Record
+from analysis.options import Names, Record, names_in
 
 
 class RandomEffect(Record, frozen=True, kw_only=True):
@@ -17,4 +17,4 @@ class RandomEffect(Record, frozen=True, kw_only=True):
     @property
     def path(self) -> tuple[str, ...]:
         """The grouping variables; empty until one is chosen."""
-        return tuple(filter(None, (self.group,) if isinstance(self.group, str) else self.group))
+        return tuple(filter(None, names_in(self.group)))

@@ -10,11 +10,10 @@ import numpy as np
 
 from analysis.data.table import Table
 from analysis.errors import Refusal
-from analysis.options import Options, validate
+from analysis.options import Chosen, Options, validate
 from analysis.results.result import Result
 from analysis.text import Text, msg
 
-Chosen = TypeVar("Chosen", bound=Options)
 Computed = TypeVar("Computed")
 
 

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from analysis.data.table import Column, Table
 from analysis.design.sample import select_sample
-from analysis.options import MORE, Choice, Options, Role, Switch, changed
+from analysis.options import MORE, SEED, Choice, Options, Role, Switch, with_variable
 from analysis.procedures.base import Procedure
 from analysis.procedures.describing.comparison import Layout, Summary, comparison_table
 from analysis.procedures.describing.groups import described, few_whole_numbers, groups_of
-from analysis.procedures.describing.wording import GROUP_ROLE, SEED
+from analysis.procedures.describing.wording import GROUP_ROLE
 from analysis.results.result import Action, Notice, Result, Section
 from analysis.results.table import ResultTable
 from analysis.text import Text, msg
@@ -60,8 +60,7 @@ def _possible_codes(columns: list[Column], options: TableOneOptions) -> Iterator
         variable = options.variable(column.name)
         if variable.type is None and (count := few_whole_numbers(column)) > 2:
             as_categories, as_numbers = (
-                changed(options, variables={**options.variables, column.name: changed(variable, type=kind)})
-                for kind in ("categorical", "continuous")
+                with_variable(options, column.name, type=kind) for kind in ("categorical", "continuous")
             )
             yield Notice(
                 "few_values",

@@ -4,14 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from analysis.data.table import Table
-from analysis.options import Choice, LevelOf, Options, Term, Terms, Variable, changed, controls
+from analysis.options import Choice, LevelOf, Options, Term, Terms, Variable, changed, controls, names_in, with_variable
 from analysis.procedures.building.options import FAMILIES
 from analysis.procedures.model.options import ModelOptions
 from gui.builder.columns import type_icon
-
-
-def names_in(term: Term) -> tuple[str, ...]:
-    return (term,) if isinstance(term, str) else term
 
 
 def takes_several(options: Options, field: str) -> bool:
@@ -77,5 +73,5 @@ def _holding(options: Options, field: str, terms: Sequence[Term]) -> Options:
 
 
 def declare(options: Options, name: str, **settings: Any) -> Options:
-    variables = {**options.variables, name: changed(options.variable(name), **settings)}
+    variables = with_variable(options, name, **settings).variables
     return changed(options, variables={key: each for key, each in variables.items() if each != Variable()})

@@ -5,17 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
-from analysis.options import Options, Role, Term, Terms
+from analysis.options import Options, Role, Term, Terms, names_in
 from analysis.text import msg, render, tr
-from gui.builder.assignments import (
-    assign,
-    held,
-    names_in,
-    suited_to_outcome,
-    takes_interactions,
-    takes_several,
-    unassign,
-)
+from gui.builder.assignments import assign, held, suited_to_outcome, takes_interactions, takes_several, unassign
 from gui.builder.columns import icon_of
 from gui.builder.editor import FieldEditor
 from gui.builder.term_list import Look, TermList

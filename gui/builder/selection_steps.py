@@ -4,13 +4,12 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QScrollArea, QWidget
 
 from analysis.design.selection import Decision
-from analysis.options import Control
+from analysis.options import Control, names_in
 from analysis.procedures.selection.options import SelectionOptions
 from analysis.procedures.selection.result import SelectionResult
 from analysis.procedures.selection.wording import STAGES, reason, verdict
 from analysis.results.result import Result
 from analysis.text import render, tr
-from gui.builder.assignments import names_in
 from gui.builder.editor import FieldEditor
 from gui.messages import button, icon_button, label, tooltip
 from gui.theme import icon

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.data.table import Column, Table
 from analysis.design.sample import select_sample
-from analysis.options import Term, changed
+from analysis.options import Term, with_variable
 from analysis.procedures.base import Procedure
 from analysis.procedures.binary_relation.figures import Curves, Drawing
 from analysis.procedures.binary_relation.options import FITS, RelationOptions
@@ -56,10 +56,9 @@ def compute(table: Table, options: RelationOptions) -> Result:
 
 
 def _as_logistic(options: RelationOptions) -> LogisticOptions:
-    name, group, variables = options.measurement, options.group, options.variables
+    name, group = options.measurement, options.group
     terms: tuple[Term, ...] = (name, group, (name, group)) if group else (name,)
-    if group:
-        variables = {**variables, group: changed(options.variable(group), type="categorical")}
+    variables = (with_variable(options, group, type="categorical") if group else options).variables
     return LogisticOptions(
         outcome=options.outcome, event=options.event, terms=terms, id=options.id, variables=variables
     )
@@ -166,8 +165,7 @@ def _checks(relation: Relation, curves: Curves, options: RelationOptions) -> Ite
         why = msg("No probability can be. A logistic curve always stays between 0 and 1.")
         yield Notice("impossible_risks", _within(relation, finding), why, "info")
     if "logit" in curves and (p := relation.curvature_p(curves["logit"])) < wording.LEVEL:
-        model, name = _as_logistic(options), options.measurement
-        curved = changed(model, variables={**model.variables, name: changed(options.variable(name), form="spline")})
+        curved = with_variable(_as_logistic(options), options.measurement, form="spline")
         yield Notice(
             "curved",
             _within(relation, msg("The logit is not a straight line (squared term, p {p:p_is}).", p=p)),

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from analysis.design.matrix import Product, expand
-from analysis.options import Custom, Form, Names, Record, Term, Terms
+from analysis.options import Custom, Form, Names, Record, Term, Terms, names_in
 from analysis.procedures.building.options import EitherOptions
 from analysis.text import msg
 
@@ -20,7 +20,7 @@ class Compared(Record, frozen=True, kw_only=True):
     forms: Annotated[dict[str, Form], Names] = msgspec.field(default_factory=dict)
 
     def holds(self, term: Product) -> bool:
-        return not any(({gone} if isinstance(gone, str) else set(gone)) <= set(term) for gone in self.without)
+        return not any(set(names_in(gone)) <= set(term) for gone in self.without)
 
 
 class ComparisonOptions(EitherOptions, frozen=True, kw_only=True):

@@ -3,8 +3,7 @@
 from typing import Annotated, Literal
 
 from analysis.data.levels import reference_index
-from analysis.options import MORE, Choice, LevelOf, Options, Role, Switch, Value
-from analysis.procedures.describing.wording import SEED
+from analysis.options import MORE, SEED, Choice, LevelOf, Options, Role, Switch, Value
 from analysis.text import msg
 
 Percentages = Literal["row", "column", "both", "total"]

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from analysis.options import MORE, Custom, LevelOf, Number, Options, Record, Role, Switch, Value
+from analysis.options import MORE, SEED, Custom, LevelOf, Number, Options, Record, Role, Switch, Value
 from analysis.procedures.curves.groups import healthy_index, ill_index
 from analysis.text import msg
 
@@ -48,4 +48,4 @@ class ClassificationOptions(CurveOptions, frozen=True, kw_only=True):
     event: Annotated[Value | None, LevelOf(msg("Diagnosis to detect"), "group", default=ill_index)] = None
     repeats: Annotated[int, Number(msg("Random splits"), 1, 1000, hint=msg("Use 100 for a publication."))] = 20
     new_curves: Annotated[tuple[NewCurve, ...], Custom(msg("New patients"), "new_curves")] = ()
-    seed: Annotated[int, Number(msg("Random seed"), 0, 2**31 - 1, group=MORE)] = 1
+    seed: Annotated[int, SEED] = 1

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from analysis.estimators.fit import Test
-from analysis.options import MORE, Number, Role
+from analysis.options import Role
 from analysis.results.table import Field, ResultTable
 from analysis.text import Message, msg
 
 LEVEL = 0.05
 
 GROUP_ROLE = Role(msg("By group"), wants="categorical")
-SEED = Number(msg("Random seed"), 0, 2**31 - 1, group=MORE)
 
 N = Field("n", "n", "integer")
 P = Field("p", "p", "p")

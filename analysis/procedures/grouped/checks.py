@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from analysis.estimators.mixed.components import Component
-from analysis.options import changed
+from analysis.options import changed, with_variable
 from analysis.procedures.grouped.mixed_model import MixedModel
 from analysis.procedures.grouped.options import RandomOptions, same_terms
 from analysis.procedures.grouped.random_part import RandomPart
-from analysis.procedures.model.checks import design_notices, not_converged, with_variable
+from analysis.procedures.model.checks import design_notices, not_converged
 from analysis.procedures.model.inflation import inflation_notices
 from analysis.procedures.model.options import TermsOptions
 from analysis.results.result import Action, Notice

@@ -6,7 +6,7 @@ from analysis.data.table import Kind
 from analysis.design.coding import Factor, Linear, QuantileGroups
 from analysis.design.curved import FractionalPolynomial
 from analysis.design.matrix import Design, Product
-from analysis.options import Variable, changed
+from analysis.options import Variable, changed, names_in, with_variable
 from analysis.procedures.model.left_out import left_out_notices
 from analysis.procedures.model.options import ModelOptions, TermsOptions
 from analysis.results.result import Action, Notice
@@ -31,13 +31,9 @@ def design_notices(design: Design, options: TermsOptions) -> tuple[Notice, ...]:
 
 def without_term(options: TermsOptions, term: Product) -> TermsOptions:
     """The options without a term, nor the interactions that contain it."""
-    kept = (other for other in options.terms if not set(term) <= ({other} if isinstance(other, str) else set(other)))
+    kept = (other for other in options.terms if not set(term) <= set(names_in(other)))
     reduced = changed(options, terms=tuple(kept))
     return reduced.within_terms() if isinstance(reduced, ModelOptions) else reduced
-
-
-def with_variable(options: TermsOptions, name: str, **changes: object) -> TermsOptions:
-    return changed(options, variables={**options.variables, name: changed(options.variable(name), **changes)})
 
 
 def _collinear(design: Design, options: TermsOptions) -> list[Notice]:

@@ -6,7 +6,8 @@ from analysis.design.coding import Coding
 from analysis.design.curved import Quadratic
 from analysis.design.matrix import Design, Product
 from analysis.estimators.influence import generalised_vifs
-from analysis.procedures.model.checks import MOST_NAMED, with_variable, without_term
+from analysis.options import with_variable
+from analysis.procedures.model.checks import MOST_NAMED, without_term
 from analysis.procedures.model.options import TermsOptions
 from analysis.procedures.model.tables import DF, TERM
 from analysis.results.result import Action, Notice

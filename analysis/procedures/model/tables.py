@@ -9,7 +9,7 @@ from analysis.design.curved import Curved
 from analysis.design.matrix import Product
 from analysis.errors import Refusal
 from analysis.estimators.fit import Test
-from analysis.options import Term
+from analysis.options import Term, names_in
 from analysis.procedures.model.effect_blocks import INTERVAL, NO_ESTIMATE, P
 from analysis.procedures.model.fitted import Estimates, FittedModel
 from analysis.procedures.model.regression import testable_terms
@@ -119,7 +119,7 @@ def joint_test_table(model: FittedModel, ratio_tests: Mapping[Product, Test] | N
 def chosen_columns(model: FittedModel, terms: tuple[Term, ...]) -> tuple[Text, np.ndarray]:
     """The columns of the chosen terms and of the interactions that contain them, with a name for the whole."""
     design = model.design
-    chosen = [{term} if isinstance(term, str) else set(term) for term in terms]
+    chosen = [set(names_in(term)) for term in terms]
     for names in chosen:
         if names not in map(set, design.terms):
             raise Refusal(msg("“{name}” is not in the model.", name=joined(" × ", sorted(names))))

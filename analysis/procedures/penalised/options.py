@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from analysis.options import MORE, Choice, Number, Term, Terms
+from analysis.options import MORE, SEED, Choice, Number, Term, Terms
 from analysis.procedures.building.options import EitherOptions
 from analysis.text import msg
 
@@ -24,4 +24,4 @@ class PenalisedOptions(EitherOptions, frozen=True, kw_only=True):
         Literal["minimum", "one_se"], Choice(msg("Cross-validated penalty"), RULES, when=("penalty", (None,)))
     ] = "minimum"
     folds: Annotated[int, Number(msg("Folds"), 3, 50, group=MORE)] = 10
-    seed: Annotated[int, Number(msg("Random seed"), 0, 2**31 - 1, group=MORE)] = 1
+    seed: Annotated[int, SEED] = 1
