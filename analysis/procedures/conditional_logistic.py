@@ -17,18 +17,19 @@ from analysis.estimators.grouping import centred_within
 from analysis.options import Role
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.grouped.groups import Groups, read_groups
-from analysis.procedures.grouped.options import fitting_options
-from analysis.procedures.grouped.wording import event_facts
 from analysis.procedures.model.checks import design_notices, not_converged, without_term
-from analysis.procedures.model.crude import crude_actions, crude_section
+from analysis.procedures.model.crude import crude_actions
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.fitted import FittedModel
-from analysis.procedures.model.options import BinaryOutcome, Event, ModelOptions
+from analysis.procedures.model.options import BinaryOutcome, Event, ModelOptions, fitting_options
 from analysis.procedures.model.outcome import read_outcome
 from analysis.procedures.model.regression import testable_terms
-from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
+from analysis.procedures.model.sections import (
+    coefficients_section,
+    opening_sections,
+)
 from analysis.procedures.model.tables import figures_table
-from analysis.procedures.model.wording import equation, term_methods
+from analysis.procedures.model.wording import equation, event_facts, term_methods
 from analysis.results.result import Action, Notice, Result
 from analysis.results.table import ResultTable
 from analysis.text import Text, compose, msg
@@ -177,9 +178,7 @@ def compute(table: Table, options: ConditionalOptions) -> Result:
         msg("Conditional logistic regression: {outcome}", outcome=model.outcome.title),
         model.design.sample.flow,
         (
-            *crude_section(table, options, model, fit_alone),
-            *effects_section(model),
-            *interpretation_section(model, options),
+            *opening_sections(table, options, model, fit_alone),
             coefficients_section(model, tests, (_fit_table(model),)),
         ),
         tuple(_notices(model, options)),

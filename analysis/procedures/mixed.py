@@ -14,7 +14,7 @@ from analysis.procedures.grouped.checks import mixed_notices
 from analysis.procedures.grouped.group_lines import group_lines, panels, spaghetti, spread_along
 from analysis.procedures.grouped.likelihood import fit_table
 from analysis.procedures.grouped.mixed_model import MixedModel
-from analysis.procedures.grouped.options import RandomOptions, fitting_options
+from analysis.procedures.grouped.options import RandomOptions
 from analysis.procedures.grouped.predictions import (
     caterpillars,
     effect_normal_plots,
@@ -26,10 +26,14 @@ from analysis.procedures.grouped.random_part import read_random, require_estimab
 from analysis.procedures.grouped.shrinkage import shrinkage_plots
 from analysis.procedures.grouped.variation import variation_blocks
 from analysis.procedures.grouped.wording import mixed_equation, random_methods
-from analysis.procedures.model.crude import crude_actions, crude_section
+from analysis.procedures.model.crude import crude_actions
 from analysis.procedures.model.design import model_design
+from analysis.procedures.model.options import fitting_options
 from analysis.procedures.model.outcome import read_outcome
-from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
+from analysis.procedures.model.sections import (
+    coefficients_section,
+    opening_sections,
+)
 from analysis.procedures.model.wording import term_methods
 from analysis.results.figure import Axis, Figure, Points, Rule
 from analysis.results.result import Block, Result, Savable, Section
@@ -51,11 +55,11 @@ class MixedOptions(RandomOptions, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LinearModel(MixedModel):
+class LinearMixed(MixedModel):
     log_sigma_error: float
 
 
-def fit_model(table: Table, options: MixedOptions) -> LinearModel:
+def fit_model(table: Table, options: MixedOptions) -> LinearMixed:
     options.require_grouping()
     sample = select_sample(table, options, options.model_variables())
     outcome = read_outcome(sample, options.outcome, "identity")
@@ -64,7 +68,7 @@ def fit_model(table: Table, options: MixedOptions) -> LinearModel:
     require_estimable(parts, design.matrix, outcome.values, outcome)
     problem = LinearMixedModel(design.matrix, outcome.values, reml=options.method == "reml")
     fit = problem.fit([part.grouping for part in parts])
-    return LinearModel(
+    return LinearMixed(
         design,
         outcome,
         fit.coefficients,
@@ -82,7 +86,7 @@ def fit_model(table: Table, options: MixedOptions) -> LinearModel:
     )
 
 
-def _residual_plots(model: LinearModel) -> tuple[Figure, ...]:
+def _residual_plots(model: LinearMixed) -> tuple[Figure, ...]:
     members, label = model.design.sample.members, msg("Residual")
     against_fitted = Figure(
         "residuals",
@@ -97,7 +101,7 @@ def _residual_plots(model: LinearModel) -> tuple[Figure, ...]:
     return against_fitted, normal
 
 
-def _sections(model: LinearModel, options: MixedOptions) -> tuple[Section, ...]:
+def _sections(model: LinearMixed, options: MixedOptions) -> tuple[Section, ...]:
     lines = group_lines(model)
     variation = (*variation_blocks(model, model.log_sigma_error), *(spread_along(lines) if lines else ()))
     pictures: list[Block] = [panels(lines), *spaghetti(lines)] if lines else []
@@ -110,12 +114,12 @@ def _sections(model: LinearModel, options: MixedOptions) -> tuple[Section, ...]:
     )
 
 
-def _fit_and_draw(table: Table, options: MixedOptions) -> tuple[LinearModel, tuple[Section, ...]]:
+def _fit_and_draw(table: Table, options: MixedOptions) -> tuple[LinearMixed, tuple[Section, ...]]:
     model = fit_model(table, options)
     return model, _sections(model, options)
 
 
-def _methods(model: LinearModel, options: MixedOptions) -> Iterator[Text]:
+def _methods(model: LinearMixed, options: MixedOptions) -> Iterator[Text]:
     if options.method == "reml":
         yield msg("A linear mixed model was fitted by restricted maximum likelihood (REML).")
     else:
@@ -127,12 +131,12 @@ def _methods(model: LinearModel, options: MixedOptions) -> Iterator[Text]:
 
 def compute(table: Table, options: MixedOptions) -> Result:
     model, sections = remembered(table, "mixed", fitting_options(options), lambda: _fit_and_draw(table, options))
-    crude = crude_section(table, options, model, lambda rows, fewer: fit_model(rows, fewer.with_slopes_of_terms()))
+    opening = opening_sections(table, options, model, lambda rows, fewer: fit_model(rows, fewer.with_slopes_of_terms()))
     sample = model.design.sample
     return Result(
         msg("Linear mixed model: {outcome}", outcome=model.outcome.title),
         sample.flow,
-        (*crude, *effects_section(model), *interpretation_section(model, options), *sections),
+        (*opening, *sections),
         mixed_notices(model, options),
         tuple(part.groups.summary() for part in model.parts),
         tuple(_methods(model, options)),

@@ -14,7 +14,7 @@ from analysis.procedures.gee.options import GeeOptions
 from analysis.procedures.grouped.checks import mixed_notices
 from analysis.procedures.grouped.likelihood import fit_table
 from analysis.procedures.grouped.mixed_model import LOGISTIC_VARIANCE, MixedModel
-from analysis.procedures.grouped.options import RandomOptions, fitting_options, same_terms
+from analysis.procedures.grouped.options import RandomOptions
 from analysis.procedures.grouped.predictions import (
     caterpillars,
     effect_normal_plots,
@@ -24,13 +24,16 @@ from analysis.procedures.grouped.predictions import (
 from analysis.procedures.grouped.random_part import read_random, require_estimable
 from analysis.procedures.grouped.start import ordinary_start
 from analysis.procedures.grouped.variation import variation_blocks
-from analysis.procedures.grouped.wording import event_facts, mixed_equation, random_methods
-from analysis.procedures.model.crude import crude_actions, crude_section
+from analysis.procedures.grouped.wording import mixed_equation, random_methods
+from analysis.procedures.model.crude import crude_actions
 from analysis.procedures.model.design import model_design
-from analysis.procedures.model.options import BinaryOutcome, Event
+from analysis.procedures.model.options import BinaryOutcome, Event, fitting_options, same_terms
 from analysis.procedures.model.outcome import read_outcome
-from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
-from analysis.procedures.model.wording import term_methods
+from analysis.procedures.model.sections import (
+    coefficients_section,
+    opening_sections,
+)
+from analysis.procedures.model.wording import event_facts, term_methods
 from analysis.results.result import Action, Block, Notice, Result, Savable, Section
 from analysis.text import Text, msg
 
@@ -49,12 +52,12 @@ class MixedLogisticOptions(RandomOptions, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LogisticModel(MixedModel):
+class LogisticMixed(MixedModel):
     points: int
     notices: tuple[Notice, ...]
 
 
-def fit_model(table: Table, options: MixedLogisticOptions) -> LogisticModel:
+def fit_model(table: Table, options: MixedLogisticOptions) -> LogisticMixed:
     options.require_grouping()
     sample = select_sample(table, options, options.model_variables())
     outcome = read_outcome(sample, options.outcome, "logit", options.event)
@@ -70,7 +73,7 @@ def fit_model(table: Table, options: MixedLogisticOptions) -> LogisticModel:
             return start.fit.loglik
         return fit_logistic_mixed(start.x, start.y, groupings, fit.coefficients, laplace=fit.points == 1).log_likelihood
 
-    return LogisticModel(
+    return LogisticMixed(
         design,
         outcome,
         *widened(fit.coefficients, fit.covariance, start.kept),
@@ -88,7 +91,7 @@ def fit_model(table: Table, options: MixedLogisticOptions) -> LogisticModel:
     )
 
 
-def _fit_and_draw(table: Table, options: MixedLogisticOptions) -> tuple[LogisticModel, tuple[Section, ...]]:
+def _fit_and_draw(table: Table, options: MixedLogisticOptions) -> tuple[LogisticMixed, tuple[Section, ...]]:
     model = fit_model(table, options)
     pictures = tuple(caterpillars(model))
     details: tuple[Block, ...] = (*effect_normal_plots(model), *prediction_tables(model))
@@ -100,7 +103,7 @@ def _fit_and_draw(table: Table, options: MixedLogisticOptions) -> tuple[Logistic
     )
 
 
-def _estimation(model: LogisticModel) -> Text:
+def _estimation(model: LogisticMixed) -> Text:
     if model.points == 1:
         return msg("A mixed logistic model was fitted by maximum likelihood, with Laplace’s approximation.")
     return msg(
@@ -109,7 +112,7 @@ def _estimation(model: LogisticModel) -> Text:
     )
 
 
-def _accuracy_notices(model: LogisticModel) -> Iterator[Notice]:
+def _accuracy_notices(model: LogisticMixed) -> Iterator[Notice]:
     if sum(model.group_variances) > IMPLAUSIBLE_SD**2:
         why = msg(
             "Nearly every group has a single outcome, so the variances and the odds ratios are unstable and may be "
@@ -124,7 +127,7 @@ def _accuracy_notices(model: LogisticModel) -> Iterator[Notice]:
         yield Notice("laplace", msg("This model uses Laplace’s approximation, on small groups."), why, "info")
 
 
-def _population_averaged(model: LogisticModel, options: MixedLogisticOptions) -> tuple[Action, ...]:
+def _population_averaged(model: LogisticMixed, options: MixedLogisticOptions) -> tuple[Action, ...]:
     """Clustered on the grouping that contains all the others, where there is one."""
     for index, part in enumerate(model.parts):
         if len(part.asked.path) == 1 and all(index in model.enclosing(other) for other in model.parts):
@@ -136,7 +139,7 @@ def _population_averaged(model: LogisticModel, options: MixedLogisticOptions) ->
 def compute(table: Table, options: MixedLogisticOptions) -> Result:
     key = fitting_options(options)
     model, sections = remembered(table, "mixed_logistic", key, lambda: _fit_and_draw(table, options))
-    crude = crude_section(table, options, model, lambda rows, fewer: fit_model(rows, fewer.with_slopes_of_terms()))
+    opening = opening_sections(table, options, model, lambda rows, fewer: fit_model(rows, fewer.with_slopes_of_terms()))
     sample, outcome = model.design.sample, model.outcome
     savable = list(savable_predictions(model))
     if model.undetermined is None:
@@ -145,7 +148,7 @@ def compute(table: Table, options: MixedLogisticOptions) -> Result:
     return Result(
         msg("Mixed logistic regression: {outcome}", outcome=outcome.title),
         sample.flow,
-        (*crude, *effects_section(model), *interpretation_section(model, options), *sections),
+        (*opening, *sections),
         (*model.notices, *mixed_notices(model, options), *_accuracy_notices(model)),
         (*event_facts(outcome), *(part.groups.summary() for part in model.parts)),
         (

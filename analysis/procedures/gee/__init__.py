@@ -8,14 +8,14 @@ from analysis.options import changed
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.gee.fitting import GeeModel, fit_model
 from analysis.procedures.gee.options import GeeOptions
-from analysis.procedures.grouped.options import RandomOptions, fitting_options, same_terms
-from analysis.procedures.grouped.wording import event_facts
+from analysis.procedures.grouped.options import RandomOptions
 from analysis.procedures.model.checks import design_notices, not_converged
-from analysis.procedures.model.crude import crude_actions, crude_section
+from analysis.procedures.model.crude import crude_actions
 from analysis.procedures.model.inflation import inflation_notices
-from analysis.procedures.model.sections import coefficients_section, effects_section, interpretation_section
+from analysis.procedures.model.options import fitting_options, same_terms
+from analysis.procedures.model.sections import coefficients_section, opening_sections
 from analysis.procedures.model.tables import figures_table
-from analysis.procedures.model.wording import equation, term_methods
+from analysis.procedures.model.wording import equation, event_facts, term_methods
 from analysis.results.result import Action, Notice, Result
 from analysis.results.table import ResultTable
 from analysis.text import Text, msg, plural
@@ -83,9 +83,7 @@ def compute(table: Table, options: GeeOptions) -> Result:
         title,
         model.design.sample.flow,
         (
-            *crude_section(table, options, model, fit_model),
-            *effects_section(model),
-            *interpretation_section(model, options),
+            *opening_sections(table, options, model, fit_model),
             coefficients_section(model, more=(_working_table(model, options),)),
         ),
         tuple(_notices(model, options)),

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from analysis.estimators.mixed.components import Component
 from analysis.options import changed, with_variable
 from analysis.procedures.grouped.mixed_model import MixedModel
-from analysis.procedures.grouped.options import RandomOptions, same_terms
+from analysis.procedures.grouped.options import RandomOptions
 from analysis.procedures.grouped.random_part import RandomPart
 from analysis.procedures.model.checks import design_notices, not_converged
 from analysis.procedures.model.inflation import inflation_notices
-from analysis.procedures.model.options import TermsOptions
+from analysis.procedures.model.options import TermsOptions, same_terms
 from analysis.results.result import Action, Notice
 from analysis.text import Text, msg, plural
 

@@ -1,15 +1,13 @@
 """Options that the analyses of grouped rows share."""
 
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Self
 
 from analysis.design.matrix import term_variables
 from analysis.design.random_effects import RandomEffect
 from analysis.errors import Refusal
 from analysis.options import Custom, changed
-from analysis.procedures.model.options import ModelOptions, TermsOptions
+from analysis.procedures.model.options import ModelOptions
 from analysis.text import msg
-
-Model = TypeVar("Model", bound=ModelOptions)
 
 
 class RandomOptions(ModelOptions, frozen=True, kw_only=True):
@@ -32,13 +30,3 @@ class RandomOptions(ModelOptions, frozen=True, kw_only=True):
         names = term_variables(self.terms)
         random = (changed(effect, slopes=tuple(filter(names.__contains__, effect.slopes))) for effect in self.random)
         return changed(self, random=tuple(random))
-
-
-def fitting_options(options: Model) -> Model:
-    """Without what only reads the fit, so that a new contrast or prediction refits nothing."""
-    return changed(options, contrasts=(), against="", by="", patient=None, test=(), crude=False)
-
-
-def same_terms(options: TermsOptions) -> dict[str, Any]:
-    """What carries over when a button opens another kind of model."""
-    return {name: getattr(options, name) for name in TermsOptions.__struct_fields__}

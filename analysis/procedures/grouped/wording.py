@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from analysis.data.table import Table
 from analysis.procedures.grouped.mixed_model import MixedModel
 from analysis.procedures.grouped.options import RandomOptions
-from analysis.procedures.model.outcome import Outcome, Scale
+from analysis.procedures.model.outcome import Scale
 from analysis.procedures.model.wording import equation, subscript
-from analysis.text import Text, compose, joined, msg, plural
+from analysis.text import Text, compose, joined, msg
 
 LETTERS = "uvwabcdefgh"
 
@@ -25,15 +25,6 @@ def mixed_equation(table: Table, options: RandomOptions, scale: Scale) -> Text:
         parts.append("ε")
         legend.append(msg("ε: one for each row"))
     return compose("{model}\n{legend}", model=joined(" + ", parts), legend=joined(" · ", legend))
-
-
-def event_facts(outcome: Outcome) -> tuple[Text, ...]:
-    if not outcome.is_binary:
-        return ()
-    events, said = int(outcome.values.sum()), {"share": outcome.values.mean(), "event": outcome.title}
-    return (
-        plural("{n} event ({share:percent}): “{event}”.", "{n} events ({share:percent}): “{event}”.", events, **said),
-    )
 
 
 def random_methods(model: MixedModel) -> Iterator[Text]:

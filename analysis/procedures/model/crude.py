@@ -1,7 +1,7 @@
 """Each variable's effect alone beside its adjusted effect, as journals print them. It serves every model."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,12 @@ from analysis.options import Term, changed
 from analysis.procedures.model.effect_blocks import effect_blocks, effect_cells
 from analysis.procedures.model.effects import Effect, effects_of
 from analysis.procedures.model.fitted import FittedModel
-from analysis.procedures.model.options import CRUDE, ModelOptions
+from analysis.procedures.model.options import CRUDE, Modelled, ModelOptions
 from analysis.progress import stage
 from analysis.results.result import Action, Section
 from analysis.results.table import STYLE, Absent, Field, ResultTable
 from analysis.text import Text, compose, msg
 
-Chosen = TypeVar("Chosen", bound=ModelOptions)
 # Fits other terms on the same rows.
 Refit = Callable[[tuple[Term, ...]], FittedModel]
 
@@ -28,7 +27,7 @@ def crude_actions(options: ModelOptions) -> tuple[Action, ...]:
 
 
 def crude_section(
-    table: Table, options: Chosen, model: FittedModel, fit_model: Callable[[Table, Chosen], FittedModel]
+    table: Table, options: Modelled, model: FittedModel, fit_model: Callable[[Table, Modelled], FittedModel]
 ) -> tuple[Section, ...]:
     if not options.crude or not model.design.terms:
         return ()

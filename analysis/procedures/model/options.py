@@ -1,6 +1,6 @@
 """The options of every model with an outcome and terms."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 import msgspec
 
@@ -77,3 +77,16 @@ class ModelOptions(TermsOptions, frozen=True, kw_only=True):
             patient=self.patient and kept(self.patient),
             test=tuple(term for term in self.test if set(term_variables([term])) in terms),
         )
+
+
+Modelled = TypeVar("Modelled", bound=ModelOptions)
+
+
+def fitting_options(options: Modelled) -> Modelled:
+    """Without what only reads the fit, so that a new contrast or prediction refits nothing."""
+    return changed(options, contrasts=(), against="", by="", patient=None, test=(), crude=False)
+
+
+def same_terms(options: TermsOptions) -> dict[str, Any]:
+    """What carries over when a button opens another kind of model."""
+    return {name: getattr(options, name) for name in TermsOptions.__struct_fields__}

@@ -1,14 +1,16 @@
 """The parts of a result that every model shares, in reading order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
+from analysis.data.table import Table
 from analysis.design.matrix import Product
 from analysis.estimators.fit import Test
 from analysis.procedures.model.contrasts import contrast_blocks
+from analysis.procedures.model.crude import crude_section
 from analysis.procedures.model.curves import term_curves
 from analysis.procedures.model.effect_blocks import effect_blocks
 from analysis.procedures.model.fitted import FittedModel
-from analysis.procedures.model.options import INTERPRET, ModelOptions
+from analysis.procedures.model.options import INTERPRET, Modelled, ModelOptions
 from analysis.procedures.model.predictions import patient_table, predicted_blocks
 from analysis.procedures.model.regression import testable_terms
 from analysis.procedures.model.tables import chosen_test_table, coefficient_table, joint_test_table
@@ -17,6 +19,14 @@ from analysis.text import msg
 
 # The options that `interpretation_section` reads.
 INTERPRETING = ("contrasts", "against", "by", "patient", "test")
+
+
+def opening_sections(
+    table: Table, options: Modelled, model: FittedModel, fit_model: Callable[[Table, Modelled], FittedModel]
+) -> tuple[Section, ...]:
+    """All that comes before the coefficients. `fit_model` serves for the crude effects."""
+    crude = crude_section(table, options, model, fit_model)
+    return *crude, *effects_section(model), *interpretation_section(model, options)
 
 
 def effects_section(model: FittedModel) -> tuple[Section, ...]:

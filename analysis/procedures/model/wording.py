@@ -8,8 +8,8 @@ from analysis.design.curved import FractionalPolynomial, Logarithm, Spline
 from analysis.design.matrix import Design, expand
 from analysis.options import Variable
 from analysis.procedures.model.options import TermsOptions
-from analysis.procedures.model.outcome import Scale
-from analysis.text import Text, compose, joined, msg
+from analysis.procedures.model.outcome import Outcome, Scale
+from analysis.text import Text, compose, joined, msg, plural
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _LEFT_SIDES = {"identity": "{y}", "log": "ln({y})", "logit": "logit P({y})", "probit": "probit P({y})"}
@@ -88,3 +88,12 @@ def coding_methods(coding: Coding) -> Iterator[Text]:
         )
     else:
         yield msg("{name} entered with its square.", name=name)
+
+
+def event_facts(outcome: Outcome) -> tuple[Text, ...]:
+    if not outcome.is_binary:
+        return ()
+    events, said = int(outcome.values.sum()), {"share": outcome.values.mean(), "event": outcome.title}
+    return (
+        plural("{n} event ({share:percent}): “{event}”.", "{n} events ({share:percent}): “{event}”.", events, **said),
+    )
