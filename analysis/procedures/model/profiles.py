@@ -68,7 +68,7 @@ class Population:
 
 
 def whole_sample(design: Design) -> Population:
-    weights = np.ones(len(design.sample)) if design.sample.weights is None else design.sample.weights
+    weights = design.sample.frequencies
     return Population(design.observed, weights / weights.sum())
 
 
