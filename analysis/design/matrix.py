@@ -1,7 +1,7 @@
 """Terms to model matrix, for the analysed rows and for any patient profile."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations, product
 from math import prod
@@ -120,6 +120,11 @@ class Design:
     @cached_property
     def typical(self) -> dict[str, float]:
         return {name: coding.typical for name, coding in self.codings.items()}
+
+    def on_rows(self, rows: NDArray[Any]) -> "Design":
+        """The same columns on fewer rows, so that centres and knots do not move and coefficients can be compared."""
+        sample, matrix = self.sample.take(rows), self.matrix[rows]
+        return replace(self, sample=sample, matrix=matrix, gram=gram(matrix, sample.weights))
 
     def term_title(self, term: Product) -> Text:
         return joined(" × ", (self.codings[name].title for name in term))

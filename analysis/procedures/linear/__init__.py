@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.data.table import Table
-from analysis.estimators.algebra import gram
 from analysis.procedures.base import Procedure, remembered
 from analysis.procedures.building.data import outcome_facts
 from analysis.procedures.building.links import building_actions, selection_methods, selection_notices
@@ -75,11 +74,10 @@ def _refit_section(options: LinearOptions, model: LinearModel) -> Iterator[Secti
     if not options.refit or model.is_exact:
         return
     dropped = model.unusual if len(model.unusual) else model.extremes["cook"][:1]
-    design, kept = model.design, np.delete(np.arange(len(model.fitted)), dropped)
-    # The same columns on fewer rows, so that centres and knots do not move.
-    matrix = design.matrix[kept]
-    reduced = replace(design, sample=design.sample.take(kept), matrix=matrix, gram=gram(matrix))
-    refit = fit_design(reduced, replace(model.outcome, values=model.outcome.values[kept]), options.robust)
+    kept = np.delete(np.arange(len(model.fitted)), dropped)
+    refit = fit_design(
+        model.design.on_rows(kept), replace(model.outcome, values=model.outcome.values[kept]), options.robust
+    )
     columns = [model_column(msg("All rows"), model), model_column(msg("Without them"), refit)]
     (both,) = side_by_side("refit", msg("With and without the unusual rows"), columns)
     if len(model.unusual):

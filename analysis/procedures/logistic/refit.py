@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.errors import Refusal
-from analysis.estimators.algebra import gram
 from analysis.procedures.logistic.analysed import Analysed
 from analysis.procedures.logistic.fitting import fit_design
 from analysis.procedures.logistic.influence import influential, poorly_fitted
@@ -36,10 +35,7 @@ def refit_blocks(analysed: Analysed, options: LogisticOptions) -> tuple[Block, .
     kept[analysed.rows[chosen if owner is None else chosen[owner]]] = False
     if kept.all() or not kept.any():
         return (Sentences("refit", (msg("There is no refit: that choice leaves out no pattern, or all of them."),)),)
-    # The same columns on fewer rows, so that centres and knots do not move and the coefficients can be compared.
-    sample, matrix = design.sample.take(kept), design.matrix[kept]
-    reduced = replace(design, sample=sample, matrix=matrix, gram=gram(matrix, sample.weights))
-    refit, _ = fit_design(reduced, replace(model.outcome, values=model.outcome.values[kept]), options)
+    refit, _ = fit_design(design.on_rows(kept), replace(model.outcome, values=model.outcome.values[kept]), options)
     if not refit.fit.converged:
         return (Sentences("refit", (msg("There is no refit: without those patterns, the fit does not converge."),)),)
     before, after = model.wald(design.reported), refit.wald(design.reported)
