@@ -28,8 +28,8 @@ from analysis.procedures.model.sections import (
     coefficients_section,
     opening_sections,
 )
-from analysis.procedures.model.tables import figures_table
 from analysis.procedures.model.wording import equation, event_facts, term_methods
+from analysis.results.fields import figures_table
 from analysis.results.result import Action, Notice, Result
 from analysis.results.table import ResultTable
 from analysis.text import Text, compose, msg

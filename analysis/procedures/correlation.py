@@ -19,6 +19,7 @@ from analysis.procedures.base import Procedure
 from analysis.procedures.describing import plots, wording
 from analysis.procedures.describing.groups import Groups, groups_of, repeated_ids, varying
 from analysis.progress import checkpoint
+from analysis.results.fields import N, interval
 from analysis.results.figure import Figure, Layer, Line
 from analysis.results.result import Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -108,14 +109,14 @@ def _rows(pairs: list[_Pair], groups: Groups, orders: dict[str, NDArray[Any]]) -
 
 
 def _table(rows: list[Row]) -> ResultTable:
-    fields = [Field("pair", msg("Variables"), "text"), wording.N]
+    fields = [Field("pair", msg("Variables"), "text"), N]
     for key, title in (("pearson", msg("Pearson’s r")), ("spearman", msg("Spearman’s ρ"))):
         fields += [
             Field(
                 key,
                 msg("{measure} (95% CI)", measure=title),
                 "statistic",
-                beside=wording.interval("statistic", f"{key}_"),
+                beside=interval("statistic", f"{key}_"),
             ),
             Field(f"{key}_p", "p", "p"),
         ]

@@ -13,6 +13,7 @@ from analysis.procedures.describing.comparison import Layout, comparison_table
 from analysis.procedures.describing.groups import Groups, described, is_measured, limited_factor
 from analysis.procedures.model.left_out import MissingDataOptions
 from analysis.progress import checkpoint
+from analysis.results.fields import VARIABLE
 from analysis.results.figure import Axis, Figure, Points, Segments
 from analysis.results.result import Block, Result, Section, Sentences
 from analysis.results.table import GRID_ROWS, Field, ResultTable
@@ -65,7 +66,7 @@ def _counts(columns: list[Column], table: Table) -> ResultTable:
         counts = {"n": len(missing), "share": len(missing) / len(table), "alone": int((gaps[missing] == 1).sum())}
         rows.append({"variable": column.title, **counts, GRID_ROWS: table.rows[missing]})
     fields = (
-        Field("variable", msg("Variable"), "text"),
+        VARIABLE,
         Field("n", msg("Missing"), "integer"),
         SHARE,
         Field("alone", msg("Rows regained without it"), "integer"),

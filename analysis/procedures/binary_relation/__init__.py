@@ -16,6 +16,7 @@ from analysis.procedures.describing import wording
 from analysis.procedures.describing.groups import ALL, groups_of, repeated_ids, require_distinct, varying, written
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.outcome import read_outcome
+from analysis.results.fields import N, P, interval
 from analysis.results.result import Action, Block, Notice, Result, Section, Sentences
 from analysis.results.table import INDENT, STRONG, Field, ResultTable
 from analysis.text import Text, compose, msg, plural
@@ -90,8 +91,8 @@ def _fits(column: Column, relations: list[Relation], curves: list[Curves]) -> It
             Field("intercept", msg("Intercept"), "precise"),
             Field("slope", msg("Slope"), "precise"),
             Field("se", msg("SE"), "precise"),
-            wording.interval("precise"),
-            wording.P,
+            interval("precise"),
+            P,
         ),
         _by_group("fit", relations, rows),
         msg(
@@ -140,10 +141,10 @@ def _proportions(column: Column, relations: list[Relation], count: int) -> Resul
         msg("Proportions by quantile"),
         (
             Field("values", column.title_with_unit, "text"),
-            wording.N,
+            N,
             Field("events", msg("Events"), "integer"),
             Field("proportion", msg("Proportion"), "percent"),
-            wording.interval("percent"),
+            interval("percent"),
         ),
         _by_group("values", relations, rows),
         msg("The groups are as equal in size as tied values allow. The intervals are Wilson’s."),

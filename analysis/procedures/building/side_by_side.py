@@ -11,7 +11,7 @@ from analysis.design.matrix import Coefficient, Design, Product
 from analysis.number_format import ratio_style
 from analysis.procedures.model.effect_blocks import NO_ESTIMATE
 from analysis.procedures.model.regression import Regression, term_tests
-from analysis.procedures.model.tables import TERM
+from analysis.results.fields import TERM
 from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable
 from analysis.text import Message, Text, msg
 

@@ -16,6 +16,7 @@ from analysis.procedures.compare_groups import shared
 from analysis.procedures.compare_groups.options import CompareOptions
 from analysis.procedures.describing import plots, wording
 from analysis.procedures.describing.groups import Groups, groups_of, most_listed, repeated_ids, varying
+from analysis.results.fields import P
 from analysis.results.figure import Figure, Points, Segments
 from analysis.results.result import Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -110,7 +111,7 @@ def _pairs(moments: list[Moments], names: list[Text]) -> ResultTable:
         (
             Field("groups", msg("Groups"), "text"),
             *shared.DIFFERENCE_FIELDS,
-            wording.P,
+            P,
             Field("holm", msg("p (Holm)"), "p"),
         ),
         rows,

@@ -13,13 +13,14 @@ from analysis.procedures.compare_groups.options import CompareOptions
 from analysis.procedures.describing import wording
 from analysis.procedures.describing.comparison import SKEWED
 from analysis.procedures.describing.figures import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, figures_of
+from analysis.results.fields import N, interval
 from analysis.results.result import Notice
 from analysis.results.table import Field, ResultTable
 from analysis.text import Message, Text, msg
 
 # From this size on, a mean is close to normal unless its values are very skewed.
 LARGE_GROUP = 30
-DIFFERENCE_FIELDS = Field("difference", msg("Difference in means"), "precise"), wording.interval("precise")
+DIFFERENCE_FIELDS = Field("difference", msg("Difference in means"), "precise"), interval("precise")
 
 
 def reference_of(factor: Column, options: CompareOptions) -> int:
@@ -30,7 +31,7 @@ def groups_table(title: Text, heading: Text, names: Sequence[Text], parts: Seque
     return ResultTable(
         "groups",
         title,
-        (Field("group", heading, "text"), wording.N, *MEAN_FIELDS, *MEDIAN_FIELDS),
+        (Field("group", heading, "text"), N, *MEAN_FIELDS, *MEDIAN_FIELDS),
         [{"group": name, **figures_of(values)} for name, values in zip(names, parts, strict=True)],
         MEAN_HELP,
     )

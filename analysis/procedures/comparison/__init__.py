@@ -26,12 +26,12 @@ from analysis.procedures.building.side_by_side import Footer, model_column, side
 from analysis.procedures.comparison.options import Compared, ComparisonOptions
 from analysis.procedures.logistic.fitting import fitted_risks
 from analysis.procedures.model.design import model_design
-from analysis.procedures.model.effect_blocks import P
 from analysis.procedures.model.outcome import Outcome
 from analysis.procedures.model.regression import Regression, fit_regression
-from analysis.procedures.model.tables import DF, test_cells, test_fields
+from analysis.procedures.model.tables import test_fields
 from analysis.procedures.roc.comparison import DELONG_METHOD, delong_blocks
 from analysis.progress import stage
+from analysis.results.fields import DF, P, test_cells
 from analysis.results.result import Block, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 from analysis.text import Text, msg

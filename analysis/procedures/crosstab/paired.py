@@ -2,8 +2,9 @@
 
 from analysis.estimators import contingency
 from analysis.procedures.crosstab.counts import Counts
-from analysis.procedures.crosstab.risks import MEASURE_FIELDS, measure_row
+from analysis.procedures.crosstab.risks import measure_row
 from analysis.procedures.describing.wording import test_row, tests_table, verdict
+from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
 from analysis.results.table import ResultTable
 from analysis.text import Message, Text, msg, plural

@@ -12,9 +12,9 @@ from analysis.estimators.contingency import Estimate
 from analysis.procedures.crosstab.counts import Counts
 from analysis.procedures.describing.association import SMALLEST_EXPECTED
 from analysis.procedures.describing.groups import named
-from analysis.procedures.describing.wording import interval
+from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Notice, Sentences
-from analysis.results.table import INDENT, STRONG, STYLE, Field, ResultTable
+from analysis.results.table import INDENT, STRONG, STYLE, ResultTable
 from analysis.text import Text, msg
 
 Row = dict[str, Any]
@@ -25,7 +25,6 @@ MEASURES = (
     (ODDS_RATIO, contingency.odds_ratio, "ratio"),
     (RISK_DIFFERENCE, contingency.risk_difference, "percent"),
 )
-MEASURE_FIELDS = Field("measure", msg("Measure"), "text"), Field("estimate", msg("Estimate")), interval("number")
 # A relative change that matters: of the odds ratio over the risk ratio, or on adjustment.
 NOTABLE = 0.1
 MOST_FOR_EXACT = 1_000_000

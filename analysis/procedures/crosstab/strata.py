@@ -8,7 +8,6 @@ from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
 from analysis.procedures.crosstab.counts import are_matched_sets
 from analysis.procedures.crosstab.risks import (
-    MEASURE_FIELDS,
     MEASURES,
     NOTABLE,
     ODDS_RATIO,
@@ -17,7 +16,8 @@ from analysis.procedures.crosstab.risks import (
     measure_rows,
     under_headings,
 )
-from analysis.procedures.describing.wording import LEVEL, interval
+from analysis.procedures.describing.wording import LEVEL
+from analysis.results.fields import MEASURE_FIELDS, interval
 from analysis.results.figure import Axis, Figure, Points, Rule, Segments
 from analysis.results.result import Block, Notice, Sentences
 from analysis.results.table import STRONG, Field, ResultTable

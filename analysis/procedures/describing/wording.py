@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from analysis.estimators.fit import Test
 from analysis.options import Role
+from analysis.results.fields import P, test_cells
 from analysis.results.table import Field, ResultTable
 from analysis.text import Message, msg
 
@@ -13,9 +12,6 @@ LEVEL = 0.05
 
 GROUP_ROLE = Role(msg("By group"), wants="categorical")
 
-N = Field("n", "n", "integer")
-P = Field("p", "p", "p")
-VARIABLE = Field("variable", msg("Variable"), "text")
 
 WELCH = msg("Welch’s t test")
 WELCH_ANOVA = msg("Welch’s analysis of variance")
@@ -23,13 +19,8 @@ MANN_WHITNEY = msg("Mann–Whitney test")
 KRUSKAL_WALLIS = msg("Kruskal–Wallis test")
 
 
-def interval(style: str, prefix: str = "") -> Field:
-    return Field(f"{prefix}low", msg("95% CI"), style, upper=f"{prefix}high")
-
-
 def test_row(name: Message, test: Test) -> dict[str, Any]:
-    row = {"test": name, "statistic": test.statistic, "df": test.df, "p": test.p}
-    return row if np.isinf(test.denominator_df) else row | {"denominator_df": test.denominator_df}
+    return {"test": name, **test_cells(test)}
 
 
 def tests_table(rows: list[dict[str, Any]], help: Message) -> ResultTable:

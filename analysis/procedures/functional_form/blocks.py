@@ -9,8 +9,8 @@ from analysis.design.coding import QuantileGroups
 from analysis.design.curved import FractionalPolynomial
 from analysis.procedures.building.options import FORMS
 from analysis.procedures.functional_form.forms import Shape, Study
-from analysis.procedures.model.effect_blocks import INTERVAL, P, effect_cells
-from analysis.procedures.model.tables import DF
+from analysis.procedures.model.effect_blocks import effect_cells
+from analysis.results.fields import DF, N, P, interval
 from analysis.results.figure import Axis, Band, Dash, Figure, Layer, Line, Points, Rule, Segments
 from analysis.results.result import Block
 from analysis.results.table import STRONG, Absent, Field, ResultTable
@@ -148,9 +148,9 @@ def quantile_blocks(study: Study) -> Iterator[Block]:
     fields = (
         Field("group", coding.title, "text"),
         Field("middle", msg("Midpoint"), "text"),
-        Field("n", "n", "integer"),
+        N,
         *[Field("coefficient", msg("Coefficient"))] * outcome.is_multiplicative,
         Field("estimate", outcome.effect_title),
-        Field("low", INTERVAL, upper="high"),
+        interval(),
     )
     yield ResultTable("quantile_groups", FORMS["quantiles"], fields, rows, reading)

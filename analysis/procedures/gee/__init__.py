@@ -14,8 +14,8 @@ from analysis.procedures.model.crude import crude_actions
 from analysis.procedures.model.inflation import inflation_notices
 from analysis.procedures.model.options import fitting_options, same_terms
 from analysis.procedures.model.sections import coefficients_section, opening_sections
-from analysis.procedures.model.tables import figures_table
 from analysis.procedures.model.wording import equation, event_facts, term_methods
+from analysis.results.fields import figures_table
 from analysis.results.result import Action, Notice, Result
 from analysis.results.table import ResultTable
 from analysis.text import Text, msg, plural

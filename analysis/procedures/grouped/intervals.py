@@ -5,12 +5,9 @@ from typing import Any
 import numpy as np
 
 from analysis.estimators.distributions import Z95
-from analysis.procedures.model.effect_blocks import INTERVAL
-from analysis.results.table import STYLE, Field
-from analysis.text import msg
+from analysis.results.table import STYLE
 
 MARGINS = np.array([0, -Z95, Z95])
-ESTIMATE_FIELDS = Field("estimate", msg("Estimate")), Field("low", INTERVAL, upper="high")
 
 
 def interval_cells(figures: np.ndarray, style: str) -> dict[str, Any]:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from analysis.procedures.grouped.mixed_model import MixedModel, RandomTest
-from analysis.procedures.model.effect_blocks import P
-from analysis.procedures.model.tables import figures_table
+from analysis.results.fields import P, figures_table
 from analysis.results.table import Field, ResultTable
 from analysis.text import Text, msg
 

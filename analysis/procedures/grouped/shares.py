@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from analysis.estimators.mixed.components import Component
-from analysis.procedures.grouped.intervals import ESTIMATE_FIELDS, MARGINS, interval_cells, sd_limits
+from analysis.procedures.grouped.intervals import MARGINS, interval_cells, sd_limits
 from analysis.procedures.grouped.mixed_model import MixedModel
 from analysis.procedures.grouped.random_part import RandomPart
+from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
-from analysis.results.table import STYLE, Field, ResultTable
+from analysis.results.table import STYLE, ResultTable
 from analysis.text import Text, msg
 
 # Rows of the table, and the sentence that reads them.
@@ -27,7 +28,7 @@ def share_blocks(model: MixedModel) -> tuple[Block, ...]:
         "explanatory variables account for; the conditional R² adds the groups."
     )
     notes = (msg("The ICC and R² are on the latent logistic scale, whose residual variance is π²/3."),)
-    fields = Field("measure", msg("Measure"), "text"), *ESTIMATE_FIELDS[: 1 + any("low" in row for row in rows)]
+    fields = MEASURE_FIELDS[: 2 + any("low" in row for row in rows)]
     table = ResultTable("shares", msg("Shares of variance"), fields, rows, reading, notes * model.outcome.is_binary)
     return table, Sentences("share_sentences", tuple(line for _, line in measures))
 

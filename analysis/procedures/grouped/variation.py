@@ -9,14 +9,15 @@ import numpy as np
 from analysis.design.coding import Linear
 from analysis.estimators.distributions import Z95
 from analysis.estimators.mixed.components import Component
-from analysis.procedures.grouped.intervals import ESTIMATE_FIELDS, MARGINS, interval_cells, sd_limits
+from analysis.procedures.grouped.intervals import MARGINS, interval_cells, sd_limits
 from analysis.procedures.grouped.likelihood import random_test_table
 from analysis.procedures.grouped.mixed_model import MixedModel
 from analysis.procedures.grouped.random_part import RandomPart
 from analysis.procedures.grouped.shares import share_blocks
 from analysis.procedures.model.wording import subscript
+from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
-from analysis.results.table import INDENT, STRONG, Field, ResultTable
+from analysis.results.table import INDENT, STRONG, ResultTable
 from analysis.text import Message, Text, compose, msg
 
 
@@ -63,7 +64,7 @@ def _deviation_table(model: MixedModel, log_sigma_error: float | None) -> Result
         "where every variable with a random slope is zero. An estimate on its boundary has no interval."
     )
     notes = (msg("Standard deviations are on the logit scale."),) * model.outcome.is_binary
-    fields = Field("measure", msg("Measure"), "text"), *ESTIMATE_FIELDS
+    fields = MEASURE_FIELDS
     return ResultTable("random_effects", msg("Random effects"), fields, rows, reading, notes)
 
 

@@ -9,7 +9,7 @@ from analysis.estimators.distributions import critical_value
 from analysis.options import Value
 from analysis.procedures.linear.fit import LinearModel
 from analysis.procedures.model.profiles import settings_of
-from analysis.procedures.model.tables import figures_table
+from analysis.results.fields import figures_table
 from analysis.results.result import Savable
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 from analysis.text import Text, msg

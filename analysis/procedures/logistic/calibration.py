@@ -12,7 +12,7 @@ from analysis.estimators.patterns import risk_groups
 from analysis.estimators.performance import AUC, BRIER, INTERCEPT, SLOPE, Tested, calibration_slope, intercept_se
 from analysis.estimators.proportions import wilson
 from analysis.estimators.roc import Roc, roc_curve
-from analysis.procedures.roc.classification import MEASURE_FIELDS
+from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.figure import Axis, Figure, Line, Points, Segments
 from analysis.results.result import Block, Sentences
 from analysis.results.table import STYLE, ResultTable

@@ -8,8 +8,7 @@ from analysis.estimators.patterns import RiskGroups, risk_groups
 from analysis.estimators.roc import roc_curve
 from analysis.procedures.logistic.analysed import Analysed
 from analysis.procedures.logistic.fitting import estimated_parameters, separated_rows
-from analysis.procedures.model.effect_blocks import P
-from analysis.procedures.model.tables import DF, figures_table, test_cells
+from analysis.results.fields import DF, P, figures_table, test_cells
 from analysis.results.result import Section
 from analysis.results.table import Field, ResultTable
 from analysis.text import Text, msg

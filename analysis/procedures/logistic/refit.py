@@ -10,7 +10,7 @@ from analysis.procedures.logistic.fitting import fit_design
 from analysis.procedures.logistic.influence import influential, poorly_fitted
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.effect_blocks import NO_ESTIMATE
-from analysis.procedures.model.tables import TERM
+from analysis.results.fields import TERM
 from analysis.results.result import Block, Sentences
 from analysis.results.table import Field, ResultTable
 from analysis.text import msg

@@ -18,6 +18,7 @@ from analysis.procedures.logistic.analysed import Analysed
 from analysis.procedures.logistic.fitting import separated_rows
 from analysis.procedures.logistic.options import ExternalData, LogisticOptions
 from analysis.procedures.logistic.relearning import Relearning, is_clustered, relearning, searches_powers
+from analysis.results.fields import MEASURE
 from analysis.results.result import Action, Block, Notice, Sentences, flow_sentences
 from analysis.results.table import Field, ResultTable
 from analysis.text import Text, msg, plural
@@ -150,7 +151,7 @@ def _bootstrap(again: Relearning, analysed: Analysed, options: LogisticOptions) 
         "bootstrap",
         msg("Bootstrap correction for optimism ({n} resamples)", n=count),
         (
-            Field("measure", msg("Measure"), "text"),
+            MEASURE,
             *(Field(key, title, calibration.DECIMALS) for key, (title, _) in columns.items()),
         ),
         [

@@ -9,7 +9,7 @@ from analysis.design.matrix import Design, Profile
 from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats
 from analysis.procedures.model.curves import curve_axis, curve_layers, groups_by
-from analysis.procedures.model.effect_blocks import INTERVAL, NO_ESTIMATE, P, effect_cells, read_effect
+from analysis.procedures.model.effect_blocks import NO_ESTIMATE, effect_cells, read_effect
 from analysis.procedures.model.effects import describe
 from analysis.procedures.model.fitted import Estimates, FittedModel, Limits
 from analysis.procedures.model.options import Contrast
@@ -26,9 +26,10 @@ from analysis.procedures.model.profiles import (
     sweep,
     whole_sample,
 )
+from analysis.results.fields import MEASURE_FIELDS, P
 from analysis.results.figure import Axis, Figure, Panels, Rule
 from analysis.results.result import Block, Sentences
-from analysis.results.table import STYLE, Field, ResultTable
+from analysis.results.table import STYLE, ResultTable
 from analysis.text import Text, compose, joined, msg
 
 
@@ -163,9 +164,7 @@ def _blocks(model: FittedModel, comparison: Comparison, key: str) -> tuple[Block
             name = msg("{measure}, profile {letter}", measure=outcome.prediction_title, letter=letter)
             rows.append(_row(name, prediction_style(model), *figures))
     fields = (
-        Field("measure", msg("Measure"), "text"),
-        Field("estimate", msg("Estimate")),
-        Field("low", INTERVAL, upper="high"),
+        *MEASURE_FIELDS,
         P,
     )
     reading = msg(

@@ -9,6 +9,7 @@ from analysis.number_format import ratio_style
 from analysis.procedures.model.effects import MOST_CONDITIONS, Effect, condition_count, effects_of
 from analysis.procedures.model.fitted import Estimates, FittedModel
 from analysis.procedures.model.outcome import Outcome
+from analysis.results.fields import P, interval
 from analysis.results.figure import Axis, Figure, Points, Rule, Segments
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable
@@ -16,8 +17,6 @@ from analysis.text import Message, Text, compose, msg
 
 MOST_SENTENCES = 40
 NO_ESTIMATE = Absent(msg("not estimable"))
-INTERVAL = msg("95% CI")
-P = Field("p", msg("p"), "p")
 
 
 def effect_blocks(model: FittedModel) -> tuple[Block, ...]:
@@ -68,7 +67,7 @@ def _table(model: FittedModel, rows: list[dict[str, Any]]) -> ResultTable:
     fields = (
         Field("term", msg("Variable"), "text"),
         Field("estimate", outcome.effect_title),
-        Field("low", INTERVAL, upper="high"),
+        interval(),
         P,
     )
     notes = [model.caveat] if model.caveat else []

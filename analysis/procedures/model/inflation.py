@@ -9,7 +9,7 @@ from analysis.estimators.influence import generalised_vifs
 from analysis.options import with_variable
 from analysis.procedures.model.checks import MOST_NAMED, without_term
 from analysis.procedures.model.options import TermsOptions
-from analysis.procedures.model.tables import DF, TERM
+from analysis.results.fields import DF, TERM
 from analysis.results.result import Action, Notice
 from analysis.results.table import Field, ResultTable
 from analysis.text import compose, msg

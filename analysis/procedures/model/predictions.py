@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.options import Value
 from analysis.procedures.model.curves import curve_axis, curve_layers, groups_by
-from analysis.procedures.model.effect_blocks import INTERVAL, NO_ESTIMATE
+from analysis.procedures.model.effect_blocks import NO_ESTIMATE
 from analysis.procedures.model.effects import describe
 from analysis.procedures.model.fitted import FittedModel
 from analysis.procedures.model.profiles import (
@@ -22,6 +22,7 @@ from analysis.procedures.model.profiles import (
     sweep,
     whole_sample,
 )
+from analysis.results.fields import interval
 from analysis.results.figure import Axis, Figure
 from analysis.results.result import Block
 from analysis.results.table import Field, ResultTable
@@ -41,7 +42,7 @@ def _fields(model: FittedModel) -> tuple[Field, ...]:
     return (
         Field("profile", msg("Profile"), "text"),
         Field("estimate", model.outcome.prediction_title, style),
-        Field("low", INTERVAL, style, upper="high"),
+        interval(style),
     )
 
 

@@ -10,14 +10,12 @@ from analysis.design.matrix import Product
 from analysis.errors import Refusal
 from analysis.estimators.fit import Test
 from analysis.options import Term, names_in
-from analysis.procedures.model.effect_blocks import INTERVAL, NO_ESTIMATE, P
+from analysis.procedures.model.effect_blocks import NO_ESTIMATE
 from analysis.procedures.model.fitted import Estimates, FittedModel
 from analysis.procedures.model.regression import testable_terms
-from analysis.results.table import STYLE, Absent, Field, ResultTable
-from analysis.text import Message, Text, joined, msg
-
-TERM = Field("term", msg("Term"), "text")
-DF = Field("df", msg("df"), "integer")
+from analysis.results.fields import DF, TERM, P, interval, test_cells
+from analysis.results.table import Absent, Field, ResultTable
+from analysis.text import Text, joined, msg
 
 
 def coefficient_table(model: FittedModel) -> ResultTable:
@@ -67,18 +65,9 @@ def _coefficient_fields(model: FittedModel, with_ratios: bool) -> tuple[Field, .
         Field("statistic", "t" if model.uses_t else "z", "statistic"),
         *([Field("df", msg("df"), ".1f")] if callable(model.df) else []),
         P,
-        Field("low", INTERVAL, upper="high"),
-        *(
-            [Field("ratio", "exp(β)", "ratio"), Field("ratio_low", INTERVAL, "ratio", "ratio_high")]
-            if with_ratios
-            else []
-        ),
+        interval(),
+        *([Field("ratio", "exp(β)", "ratio"), interval("ratio", "ratio_")] if with_ratios else []),
     )
-
-
-def test_cells(test: Test) -> dict[str, Any]:
-    cells = {"statistic": test.statistic, "df": test.df, "p": test.p}
-    return cells if np.isinf(test.denominator_df) else {**cells, "denominator_df": test.denominator_df}
 
 
 def test_fields(model: FittedModel) -> tuple[Field, ...]:
@@ -133,11 +122,3 @@ def chosen_test_table(model: FittedModel, terms: tuple[Term, ...], ratio_test: T
     reading = msg("Asks whether the model needs any of the chosen terms. Interactions that contain them are included.")
     fields = (TERM, *test_fields(model), *(RATIO_FIELDS if ratio_test else ()))
     return ResultTable("chosen_test", msg("Joint test of the chosen terms"), fields, [row], reading)
-
-
-def figures_table(key: str, title: Text, rows: list[tuple[Text, float, str]], reading: Message) -> ResultTable:
-    """Single figures, one a row, each with its number style."""
-    fields = Field("measure", msg("Measure"), "text"), Field("value", msg("Value"))
-    return ResultTable(
-        key, title, fields, [{"measure": name, "value": value, STYLE: style} for name, value, style in rows], reading
-    )

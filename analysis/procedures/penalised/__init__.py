@@ -18,10 +18,10 @@ from analysis.procedures.building.data import common_rows, outcome_facts, variab
 from analysis.procedures.model.checks import not_converged
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.outcome import Outcome
-from analysis.procedures.model.tables import TERM
 from analysis.procedures.model.wording import term_methods
 from analysis.procedures.penalised.figures import PENALTY, coefficient_path, error_curve, error_title
 from analysis.procedures.penalised.options import RULES, PenalisedOptions
+from analysis.results.fields import TERM
 from analysis.results.result import Action, Notice, Result, Savable, Section, Sentences
 from analysis.results.table import STRONG, Absent, Field, ResultTable
 from analysis.text import Text, msg

@@ -2,8 +2,9 @@
 
 from analysis.estimators.roc import Roc
 from analysis.options import Options
-from analysis.procedures.roc.classification import MEASURE_FIELDS, Marker, accuracy_table, counts_table, suggestions
+from analysis.procedures.roc.classification import Marker, accuracy_table, counts_table, suggestions
 from analysis.procedures.roc.figures import roc_figures
+from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
 from analysis.results.table import STYLE, ResultTable
 from analysis.text import Message, msg

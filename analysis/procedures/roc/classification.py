@@ -9,16 +9,12 @@ from analysis.estimators.distributions import Z95
 from analysis.estimators.proportions import clopper_pearson
 from analysis.estimators.roc import Roc
 from analysis.options import Options, changed
+from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Action, Block, Sentences
 from analysis.results.table import STRONG, STYLE, Field, ResultTable
 from analysis.text import Text, msg
 
 SENSITIVITY, SPECIFICITY, CUTOFF = msg("Sensitivity"), msg("Specificity"), msg("Cut-off")
-MEASURE_FIELDS = (
-    Field("measure", msg("Measure"), "text"),
-    Field("estimate", msg("Estimate")),
-    Field("low", msg("95% CI"), upper="high"),
-)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.delong import difference_se, placements
 from analysis.estimators.distributions import Z95, two_sided_p
 from analysis.estimators.roc import Roc, roc_curve
-from analysis.procedures.describing.wording import P, interval, verdict
+from analysis.procedures.describing.wording import verdict
 from analysis.procedures.roc.figures import roc_plot, thinned
+from analysis.results.fields import P, interval
 from analysis.results.figure import Figure, Line
 from analysis.results.result import Block, Sentences
 from analysis.results.table import Field, ResultTable

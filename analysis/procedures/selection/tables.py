@@ -7,15 +7,13 @@ from typing import Any
 from analysis.data.table import Table
 from analysis.design.selection import Plan, Step
 from analysis.procedures.building.side_by_side import Footer, line_row, side_by_side, whole_term_note
-from analysis.procedures.model.effect_blocks import P
-from analysis.procedures.model.tables import TERM
 from analysis.procedures.selection.wording import STAGES, reason, verdict
 from analysis.procedures.selection.workspace import Workspace
+from analysis.results.fields import TERM, VARIABLE, P
 from analysis.results.table import STRONG, Field, ResultTable
 from analysis.text import Text, joined, msg
 
 DECISION = Field("decision", msg("Decision"), "text")
-VARIABLE = Field("variable", msg("Variable"), "text")
 REASON = Field("reason", msg("Reason"), "text")
 
 

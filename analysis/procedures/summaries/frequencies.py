@@ -7,9 +7,10 @@ import numpy as np
 
 from analysis.data.table import Column
 from analysis.estimators.algebra import Floats
-from analysis.procedures.describing import plots, wording
+from analysis.procedures.describing import plots
 from analysis.procedures.describing.groups import ALL, MOST_GROUPS, Groups
 from analysis.procedures.summaries.options import SummariesOptions
+from analysis.results.fields import N
 from analysis.results.result import Block
 from analysis.results.table import STRONG, Field, ResultTable
 from analysis.text import Text, msg, plural
@@ -43,7 +44,7 @@ def _frequency_table(factor: Column, titles: list[Text], counts: Floats, groups:
         row |= {f"{key}n": int(count) for key, count in zip(keys, cells, strict=True)}
     for row, cells, running in zip(rows, shares, np.cumsum(shares[:, -1]), strict=False):
         row |= {f"{key}proportion": share for key, share in zip(keys, cells, strict=True)} | {"cumulative": running}
-    fields = [wording.N, Field("proportion", "%", "percent"), Field("cumulative", msg("Cumulative %"), "percent")]
+    fields = [N, Field("proportion", "%", "percent"), Field("cumulative", msg("Cumulative %"), "percent")]
     if several:
         fields = [
             Field(f"{key}n", title, "integer", beside=Field(f"{key}proportion", "", "percent"))

@@ -9,11 +9,11 @@ import numpy as np
 
 from analysis.data.table import Column, Kind
 from analysis.estimators.algebra import Floats
-from analysis.procedures.describing import wording
 from analysis.procedures.describing.comparison import SKEWED
 from analysis.procedures.describing.figures import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, figures_of
 from analysis.procedures.describing.groups import Groups, few_whole_numbers, written
 from analysis.procedures.summaries.options import SummariesOptions
+from analysis.results.fields import VARIABLE, N
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, Field, ResultTable
 from analysis.text import Text, compose, msg
@@ -67,7 +67,7 @@ def measurement_blocks(measurements: list[Measurement], options: SummariesOption
     yield ResultTable(
         "summaries",
         msg("Means"),
-        (wording.VARIABLE, wording.N, Field("missing", msg("Missing"), "integer"), *MEAN_FIELDS),
+        (VARIABLE, N, Field("missing", msg("Missing"), "integer"), *MEAN_FIELDS),
         rows,
         MEAN_HELP,
     )
@@ -75,7 +75,7 @@ def measurement_blocks(measurements: list[Measurement], options: SummariesOption
         "medians",
         msg("Medians and ranges"),
         (
-            wording.VARIABLE,
+            VARIABLE,
             *MEDIAN_FIELDS,
             Field("minimum", msg("Minimum"), "short"),
             Field("maximum", msg("Maximum"), "short"),
@@ -120,4 +120,4 @@ def _centiles(measurements: list[Measurement]) -> ResultTable:
         "A tenth of the values lie below P10. Centiles are interpolated at rank (n + 1) × p, as by Stata’s centile "
         "command."
     )
-    return ResultTable("centiles", msg("Centiles"), (wording.VARIABLE, *fields), rows, help)
+    return ResultTable("centiles", msg("Centiles"), (VARIABLE, *fields), rows, help)

@@ -1,0 +1,37 @@
+"""The columns and rows that many tables share."""
+
+from typing import Any
+
+import numpy as np
+
+from analysis.estimators.fit import Test
+from analysis.results.table import STYLE, Field, ResultTable
+from analysis.text import Message, Text, msg
+
+INTERVAL = msg("95% CI")
+N = Field("n", "n", "integer")
+P = Field("p", msg("p"), "p")
+DF = Field("df", msg("df"), "integer")
+TERM = Field("term", msg("Term"), "text")
+VARIABLE = Field("variable", msg("Variable"), "text")
+MEASURE = Field("measure", msg("Measure"), "text")
+
+
+def interval(style: str = "number", prefix: str = "") -> Field:
+    return Field(f"{prefix}low", INTERVAL, style, upper=f"{prefix}high")
+
+
+MEASURE_FIELDS = MEASURE, Field("estimate", msg("Estimate")), interval()
+
+
+def test_cells(test: Test) -> dict[str, Any]:
+    cells = {"statistic": test.statistic, "df": test.df, "p": test.p}
+    return cells if np.isinf(test.denominator_df) else {**cells, "denominator_df": test.denominator_df}
+
+
+def figures_table(key: str, title: Text, rows: list[tuple[Text, float, str]], reading: Message) -> ResultTable:
+    """Single figures, one a row, each with its number style."""
+    fields = MEASURE, Field("value", msg("Value"))
+    return ResultTable(
+        key, title, fields, [{"measure": name, "value": value, STYLE: style} for name, value, style in rows], reading
+    )
