@@ -14,7 +14,7 @@ from analysis.procedures.describing.groups import Groups, described, is_measured
 from analysis.procedures.model.left_out import MissingDataOptions
 from analysis.progress import checkpoint
 from analysis.results.fields import VARIABLE
-from analysis.results.figure import Axis, Figure, Points, Segments
+from analysis.results.figure import Axis, Figure, Points, Segments, category_axis
 from analysis.results.result import Block, Result, Section, Sentences
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 from analysis.text import compose, msg, plural
@@ -77,12 +77,11 @@ def _counts(columns: list[Column], table: Table) -> ResultTable:
 
 def _chart(columns: list[Column]) -> Figure:
     shares, heights = np.array([1 - column.present.mean() for column in columns]), np.arange(len(columns), dtype=float)
-    ticks = tuple((float(height), column.title) for height, column in enumerate(columns))
     return Figure(
         "shares",
         msg("Share of values missing"),
         Axis(msg("Missing"), limits=(0, min(1.02, 1.1 * shares.max())), percent=True),
-        Axis(ticks=ticks, limits=(-0.6, len(columns) - 0.4), reverse=True),
+        category_axis("", [column.title for column in columns], reverse=True),
         (Segments(np.zeros_like(shares), heights, shares, heights), Points(shares, heights)),
         help=msg("The variables at the top cost a model the most rows."),
         wide=True,

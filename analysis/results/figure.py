@@ -1,5 +1,6 @@
 """Descriptions of figures. One painter draws them, for the screen and for reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -118,6 +119,11 @@ class Axis:
     reverse: bool = False
     # The ticks name patients or their groups, so reports leave them out unless the user asks.
     personal: bool = False
+
+
+def category_axis(label: Text, titles: Sequence[Text], *, reverse: bool = False) -> Axis:
+    """Names at 0, 1, 2… Reversed, a vertical axis lists them from the top, as a forest plot does."""
+    return Axis(label, limits=(-0.6, len(titles) - 0.4), ticks=tuple(enumerate(titles)), reverse=reverse)
 
 
 @dataclass(frozen=True, eq=False)

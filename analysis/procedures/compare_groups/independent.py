@@ -17,7 +17,7 @@ from analysis.procedures.compare_groups.options import CompareOptions
 from analysis.procedures.describing import plots, wording
 from analysis.procedures.describing.groups import Groups, groups_of, most_listed, repeated_ids, varying
 from analysis.results.fields import P
-from analysis.results.figure import Figure, Points, Segments
+from analysis.results.figure import Figure, Points, Segments, category_axis
 from analysis.results.result import Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 from analysis.text import Text, msg
@@ -126,7 +126,7 @@ def _means_plot(column: Column, groups: Groups, moments: Sequence[Moments]) -> F
     return Figure(
         "means",
         msg("Means, with 95% intervals"),
-        plots.category_axis(groups.name, groups.titles),
+        category_axis(groups.name, groups.titles),
         plots.value_axis(column),
         (Segments(across[known], low[known], across[known], high[known]), Points(across, centre, marker="square")),
         msg("Each interval is about one group’s mean. Two intervals can overlap although the means clearly differ."),

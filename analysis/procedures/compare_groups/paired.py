@@ -14,7 +14,7 @@ from analysis.procedures.compare_groups import shared
 from analysis.procedures.compare_groups.options import CompareOptions
 from analysis.procedures.describing import plots, wording
 from analysis.procedures.describing.groups import limited_factor, named
-from analysis.results.figure import Axis, Curves, Figure, Line
+from analysis.results.figure import Axis, Curves, Figure, Line, category_axis
 from analysis.results.result import Result, Section, Sentences
 from analysis.text import Text, msg, plural
 
@@ -117,7 +117,7 @@ def _lines(pairs: Pairs) -> Figure:
     return Figure(
         "pairs",
         msg("Each pair") if all_shown else msg("{n} of the pairs", n=len(shown)),
-        plots.category_axis("", pairs.names),
+        category_axis("", pairs.names),
         Axis(pairs.what),
         (
             Curves(sides, shown, colour="muted", members=pairs.members if all_shown else None),

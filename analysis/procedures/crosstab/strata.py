@@ -18,7 +18,7 @@ from analysis.procedures.crosstab.risks import (
 )
 from analysis.procedures.describing.wording import LEVEL
 from analysis.results.fields import MEASURE_FIELDS, interval
-from analysis.results.figure import Axis, Figure, Points, Rule, Segments
+from analysis.results.figure import Axis, Figure, Points, Rule, Segments, category_axis
 from analysis.results.result import Block, Notice, Sentences
 from analysis.results.table import STRONG, Field, ResultTable
 from analysis.text import Text, msg
@@ -97,7 +97,7 @@ def _forest(comparison: Comparison, rows: list[Row]) -> Figure:
         "strata_plot",
         comparison.title,
         Axis(ODDS_RATIO, log=True),
-        Axis(limits=(-0.6, len(rows) - 0.4), ticks=tuple(enumerate(row["stratum"] for row in rows)), reverse=True),
+        category_axis("", [row["stratum"] for row in rows], reverse=True),
         (
             Rule("x", 1, colour="muted"),
             Segments(low[line], line, high[line], line),

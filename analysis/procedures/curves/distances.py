@@ -12,7 +12,7 @@ from analysis.estimators.curves.severity import cohort_severity
 from analysis.estimators.curves.warps import compose, invert, norm, phase_distance, srvf
 from analysis.procedures.curves.curve_set import CurveSet
 from analysis.procedures.curves.separation import Separation
-from analysis.results.figure import Axis, Figure, Points, Segments
+from analysis.results.figure import Axis, Figure, Points, Segments, category_axis
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 from analysis.text import Message, msg
 
@@ -129,7 +129,7 @@ def severity_figure(curves: CurveSet, severity: Floats) -> Figure:
         Points(curves.codes + spread, severity, series=curves.codes, members=curves.members),
         Segments(places - 0.32, medians, places + 0.32, medians, colour="ink"),
     )
-    x = Axis(ticks=tuple(zip(places.tolist(), curves.group_names, strict=True)), limits=(-0.6, len(places) - 0.4))
+    x = category_axis("", curves.group_names)
     reading = msg(
         "Each point is a curve’s distance from the healthy mean; the bars are medians. A distance has no direction: "
         "an unusually strong grip is far from the mean too."

@@ -9,7 +9,7 @@ from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats
 from analysis.procedures.describing.groups import Groups
 from analysis.quantiles import quantiles
-from analysis.results.figure import Axis, Bars, Figure, Layer, Panels, Points, Segments
+from analysis.results.figure import Axis, Bars, Figure, Layer, Panels, Points, Segments, category_axis
 from analysis.text import Text, msg
 
 MOST_BINS = 60
@@ -33,10 +33,6 @@ def value_axis(column: Column) -> Axis:
         return Axis(column.title_with_unit)
     days = np.unique(np.linspace(np.nanmin(column.numbers), np.nanmax(column.numbers), 5).round())
     return Axis(column.title, ticks=tuple((day, date_text(day)) for day in days.tolist()))
-
-
-def category_axis(name: Text, titles: Sequence[Text]) -> Axis:
-    return Axis(name, limits=(-0.6, len(titles) - 0.4), ticks=tuple(enumerate(titles)))
 
 
 def jitter(count: int, half_width: float) -> Floats:

@@ -10,7 +10,7 @@ from analysis.procedures.model.effects import MOST_CONDITIONS, Effect, condition
 from analysis.procedures.model.fitted import Estimates, FittedModel
 from analysis.procedures.model.outcome import Outcome
 from analysis.results.fields import P, interval
-from analysis.results.figure import Axis, Figure, Points, Rule, Segments
+from analysis.results.figure import Axis, Figure, Points, Rule, Segments, category_axis
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable
 from analysis.text import Message, Text, compose, msg
@@ -153,7 +153,8 @@ def read_effect(outcome: Outcome, opening: Text, cells: dict[str, Any]) -> Messa
 
 
 def _forest(outcome: Outcome, rows: list[dict[str, Any]]) -> Figure:
-    ticks, drawn, heading = [], [], ""
+    ticks: list[Text] = []
+    drawn, heading = [], ""
     for row in rows:
         if row.get(STRONG):
             heading = row["term"]
@@ -163,7 +164,7 @@ def _forest(outcome: Outcome, rows: list[dict[str, Any]]) -> Figure:
                 name = compose("{name} ({why})", name=name, why=NO_ESTIMATE.text)
             else:
                 drawn.append((len(ticks), row["estimate"], row["low"], row["high"]))
-            ticks.append((float(len(ticks)), name))
+            ticks.append(name)
     y, value, low, high = np.array(drawn).T
     layers = (
         Rule("x", 1.0 if outcome.is_multiplicative else 0.0, colour="muted"),
@@ -174,7 +175,7 @@ def _forest(outcome: Outcome, rows: list[dict[str, Any]]) -> Figure:
         "forest",
         msg("Forest plot"),
         Axis(msg("{measure} with its 95% CI", measure=outcome.effect_title), log=outcome.is_multiplicative),
-        Axis(ticks=tuple(ticks), limits=(-0.6, len(ticks) - 0.4), reverse=True),
+        category_axis("", ticks, reverse=True),
         layers,
         msg("Each square is an estimate, and its line the 95% interval. The vertical line marks no effect."),
         wide=True,
