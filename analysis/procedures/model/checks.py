@@ -10,7 +10,7 @@ from analysis.options import Variable, changed, names_in, with_variable
 from analysis.procedures.model.left_out import left_out_notices
 from analysis.procedures.model.options import ModelOptions, TermsOptions
 from analysis.results.result import Action, Notice
-from analysis.text import Text, msg
+from analysis.text import Text, first_few, msg
 
 FEW_ROWS = 5
 MOST_NAMED = 8
@@ -84,7 +84,7 @@ def _sparse(design: Design) -> list[Notice]:
         return []
     finding = msg(
         "Categories with fewer than five rows: {categories}.",
-        categories=sparse[:MOST_NAMED] + ["…"] * (len(sparse) > MOST_NAMED),
+        categories=first_few(sparse, MOST_NAMED),
     )
     why = msg("Their estimates are very uncertain. Merge each with a neighbouring category (Data menu).")
     return [Notice("sparse_category", finding, why)]
