@@ -168,6 +168,13 @@ def declared(column: Column, variable: Variable) -> Column:
     return column.as_continuous() if variable.type == "continuous" else column
 
 
+def is_categorical(column: Column, variable: Variable) -> bool:
+    """Whether the column, once `declared`, enters a model as categories. It reads no values."""
+    if variable.type:
+        return variable.type == "categorical"
+    return variable.reference is not None or column.kind in (Kind.CATEGORICAL, Kind.TEXT)
+
+
 def select_sample(table: Table, options: Options, complete: Iterable[str], partial: Iterable[str] = ()) -> Sample:
     """Keep the rows that have a value for every `complete` variable; `partial` variables may have gaps."""
     required = list(dict.fromkeys(complete))

@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.data.levels import reference_index
 from analysis.data.table import Column, Kind, Table
+from analysis.design.sample import is_categorical
 from analysis.errors import Refusal
 from analysis.options import Options, Value, Variable
 from analysis.text import Text
@@ -52,10 +53,6 @@ def level_named(levels: Column, name: Value | None) -> Value | None:
         return None if name is None else level_choices(levels)[levels.level_index(name)][0]
     except Refusal:
         return None
-
-
-def is_categorical(column: Column, variable: Variable) -> bool:
-    return variable.type == "categorical" if variable.type else column.kind in (Kind.CATEGORICAL, Kind.TEXT)
 
 
 def reads_both_ways(column: Column) -> bool:

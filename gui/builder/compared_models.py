@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
 from analysis.design.matrix import Product, expand
+from analysis.design.sample import is_categorical
 from analysis.options import Control, changed
 from analysis.procedures.building.options import FORMS
 from analysis.procedures.comparison.options import MOST_MODELS, Compared, ComparisonOptions
 from analysis.text import render, tr
-from gui.builder.columns import is_categorical
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser
 from gui.messages import icon_button, label, link_button, tooltip

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from analysis.data.table import Kind, Table
+from analysis.data.table import Table
 from analysis.design.coding import Coding, Factor, Linear, QuantileGroups
 from analysis.design.curved import FractionalPolynomial, Logarithm, Spline
 from analysis.design.matrix import Design, expand
+from analysis.design.sample import is_categorical
 from analysis.options import Variable
 from analysis.procedures.model.options import TermsOptions
 from analysis.procedures.model.outcome import Outcome, Scale
@@ -30,10 +31,7 @@ def equation(table: Table, options: TermsOptions, scale: Scale) -> Text:
 
 
 def _symbol(table: Table, name: str, variable: Variable) -> Text:
-    is_stored_as_factor = name in table and table[name].kind in (Kind.CATEGORICAL, Kind.TEXT)
-    if variable.type == "categorical" or (
-        variable.type is None and (is_stored_as_factor or variable.reference is not None)
-    ):
+    if name in table and is_categorical(table[name], variable):
         return f"[{name}]"
     if variable.form == "log":
         return f"ln({name})"
