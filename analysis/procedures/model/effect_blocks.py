@@ -1,6 +1,6 @@
 """The main table of effects, the sentences that read it, and its forest plot."""
 
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 
@@ -134,8 +134,10 @@ def read_effect(outcome: Outcome, opening: Text, cells: dict[str, Any]) -> Messa
         )
     if outcome.scale == "probit":
         said["outcome"] = msg("the probit of “{outcome}”", outcome=outcome.title)
-    else:
+    elif outcome.scale == "identity":
         said["outcome"] = msg("the mean of {outcome}", outcome=outcome.title)
+    else:
+        assert_never(outcome.scale)
     said["size"] = compose("{x}\u00a0{unit}" if outcome.unit else "{x}", x=abs(value), unit=outcome.unit)
     if value < 0:
         return msg(
