@@ -82,8 +82,7 @@ class GroupLines:
         return len({*self.model.design.codings, *self.part.slopes}) > 1 or len(self.model.parts) > 1
 
     def outcome_axis(self, adjusted: bool) -> Axis:
-        outcome = self.model.outcome
-        label = compose("{name} ({unit})", name=outcome.title, unit=outcome.unit) if outcome.unit else outcome.title
+        label = self.model.outcome.title_with_unit
         return Axis(msg("{outcome}, adjusted", outcome=label) if adjusted else label)
 
 

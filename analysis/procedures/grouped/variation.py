@@ -25,7 +25,7 @@ def variation_blocks(model: MixedModel, log_sigma_error: float | None = None) ->
     """`log_sigma_error` is the standard error of log σ, in a model that has a σ."""
     lines = [line for part, component in model.random() for line in _sentences(model, part, component)]
     if log_sigma_error is not None:
-        sigma = _amount(model, np.sqrt(model.residual_variance))
+        sigma = model.outcome.amount(np.sqrt(model.residual_variance))
         lines.append(msg("σ: around its own group’s prediction, a row varies with an SD of {sd}.", sd=sigma))
     return (
         _deviation_table(model, log_sigma_error),
@@ -66,11 +66,6 @@ def _deviation_table(model: MixedModel, log_sigma_error: float | None) -> Result
     notes = (msg("Standard deviations are on the logit scale."),) * model.outcome.is_binary
     fields = MEASURE_FIELDS
     return ResultTable("random_effects", msg("Random effects"), fields, rows, reading, notes)
-
-
-def _amount(model: MixedModel, value: float) -> Text:
-    unit = model.outcome.unit
-    return compose("{x}\u00a0{unit}" if unit else "{x}", x=value, unit=unit)
 
 
 def mean_effects(model: MixedModel, part: RandomPart) -> np.ndarray:
@@ -133,8 +128,8 @@ def _level_sentence(model: MixedModel, part: RandomPart, sd: float) -> Message:
     return msg(
         "τ₀: groups ({group}) differ in level with an SD of {sd}. About 95% lie within {margin} of the average.",
         group=where,
-        sd=_amount(model, sd),
-        margin=_amount(model, Z95 * sd),
+        sd=model.outcome.amount(sd),
+        margin=model.outcome.amount(Z95 * sd),
     )
 
 

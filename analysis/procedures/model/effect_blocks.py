@@ -138,7 +138,7 @@ def read_effect(outcome: Outcome, opening: Text, cells: dict[str, Any]) -> Messa
         said["outcome"] = msg("the mean of {outcome}", outcome=outcome.title)
     else:
         assert_never(outcome.scale)
-    said["size"] = compose("{x}\u00a0{unit}" if outcome.unit else "{x}", x=abs(value), unit=outcome.unit)
+    said["size"] = outcome.amount(abs(value))
     if value < 0:
         return msg(
             "{opening}, {outcome} is lower by {size} (95% CI of the change {low} to {high}; p {p:p_is}).",

@@ -35,6 +35,13 @@ class Outcome:
         """Effects are read as ratios, by taking the exponential."""
         return self.scale in ("log", "logit")
 
+    @property
+    def title_with_unit(self) -> Text:
+        return compose("{name} ({unit})", name=self.title, unit=self.unit) if self.unit else self.title
+
+    def amount(self, size: float) -> Text:
+        return compose("{x}\u00a0{unit}" if self.unit else "{x}", x=size, unit=self.unit)
+
     def natural(self, predictor: Floats) -> Floats:
         """From the linear predictor to a risk, a mean or a geometric mean."""
         if self.is_binary:
@@ -45,10 +52,9 @@ class Outcome:
     def prediction_title(self) -> Text:
         if self.is_binary:
             return msg("Predicted risk")
-        named = compose("{name} ({unit})", name=self.title, unit=self.unit) if self.unit else self.title
         if self.scale == "log":
-            return msg("Geometric mean of {outcome}", outcome=named)
-        return msg("Mean of {outcome}", outcome=named)
+            return msg("Geometric mean of {outcome}", outcome=self.title_with_unit)
+        return msg("Mean of {outcome}", outcome=self.title_with_unit)
 
     @property
     def effect_title(self) -> Text:
