@@ -59,6 +59,10 @@ class Coding(ABC):
         """The settings of the same variable in other rows, NaN where it is missing or has an unknown level."""
         return column.numbers
 
+    def level_of(self, settings: NDArray[Any]) -> NDArray[Any]:
+        """The positions, from 0, of settings that are categories. Any other setting stays as it is."""
+        return settings
+
     def describe(self, setting: float) -> Text:
         return date_text(setting) if self.column.kind is Kind.DATE else self.amount(setting)
 
@@ -111,9 +115,6 @@ class Factor(Coding):
     @property
     def width(self) -> int:
         return len(self.steps()) - 1
-
-    def level_of(self, settings: NDArray[Any]) -> NDArray[Any]:
-        return settings
 
     @cached_property
     def others(self) -> list[int]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.design.coding import Coding, Factor
+from analysis.design.coding import Coding
 from analysis.design.matrix import Profile
 from analysis.estimators.least_squares import fit_least_squares
 from analysis.estimators.mixed.components import Component
@@ -53,7 +53,7 @@ class GroupLines:
 
     def position(self, settings: np.ndarray) -> np.ndarray:
         """Where settings are drawn: categories stand at 0, 1, 2…"""
-        return np.asarray(self.coding.level_of(settings) if isinstance(self.coding, Factor) else settings, np.float64)
+        return np.asarray(self.coding.level_of(settings), np.float64)
 
     def average(self, settings: np.ndarray, held: Profile | None = None) -> np.ndarray:
         design = self.model.design

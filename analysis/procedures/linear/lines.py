@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.design.coding import Factor
 from analysis.design.matrix import Design
 from analysis.procedures.linear.diagnostics import shown_points
 from analysis.procedures.linear.fit import LinearModel
@@ -64,5 +63,4 @@ def _adjusted_points(model: LinearModel, name: str, by: str, held: dict[str, flo
     points = shown_points(model, own[name], model.outcome.natural(adjusted))
     if not by:
         return points
-    coding = design.codings[by]
-    return replace(points, series=coding.level_of(own[by]) if isinstance(coding, Factor) else own[by].astype(np.intp))
+    return replace(points, series=design.codings[by].level_of(own[by]).astype(np.intp))

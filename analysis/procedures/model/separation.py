@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.design.coding import Coding, Factor
+from analysis.design.coding import Coding
 from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats
 from analysis.procedures.model.checks import MOST_NAMED
@@ -42,7 +42,7 @@ def separation_notice(model: FittedModel, separated: NDArray[np.bool_], actions:
 
 
 def _levels(coding: Coding) -> NDArray[np.intp]:
-    return (coding.level_of(coding.observed) if isinstance(coding, Factor) else coding.observed).astype(np.intp)
+    return coding.level_of(coding.observed).astype(np.intp)
 
 
 def _pure_cells(design: Design, y: Floats) -> Iterator[Text]:
