@@ -9,7 +9,6 @@ from analysis.data.table import Table
 from analysis.design.matrix import Design, term_variables
 from analysis.design.sample import Sample, select_sample
 from analysis.errors import Refusal
-from analysis.estimators.logistic import BinaryFit
 from analysis.options import Term, changed
 from analysis.procedures.building.options import EitherOptions
 from analysis.procedures.model.checks import design_notices, not_converged
@@ -92,8 +91,8 @@ def size_notices(model: Regression, actions: tuple[Action, ...] = ()) -> Iterato
 
 
 def fit_notices(model: Regression) -> Iterator[Notice]:
-    if isinstance(model.fit, BinaryFit) and model.fit.separated is not None:
-        yield separation_notice(model, model.fit.separated)
+    if model.separated is not None:
+        yield separation_notice(model, model.separated)
     if not model.fit.converged:
         yield not_converged()
     yield from size_notices(model)

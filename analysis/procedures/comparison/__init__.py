@@ -24,10 +24,9 @@ from analysis.procedures.building.data import (
 from analysis.procedures.building.links import open_model
 from analysis.procedures.building.side_by_side import Footer, model_column, side_by_side
 from analysis.procedures.comparison.options import Compared, ComparisonOptions
-from analysis.procedures.logistic.fitting import fitted_risks
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.outcome import Outcome
-from analysis.procedures.model.regression import Regression, fit_regression
+from analysis.procedures.model.regression import Regression, fit_regression, fitted_risks
 from analysis.procedures.model.tables import test_fields
 from analysis.procedures.roc.comparison import DELONG_METHOD, delong_blocks
 from analysis.progress import stage

@@ -9,7 +9,7 @@ from analysis.design.sample import Sample
 from analysis.errors import Refusal
 from analysis.estimators.algebra import gram, independent_columns
 from analysis.estimators.fit import Fit
-from analysis.estimators.logistic import BinaryFit, fit_binary
+from analysis.estimators.logistic import fit_binary
 from analysis.procedures.model.outcome import Outcome
 from analysis.procedures.model.regression import fit_regression
 from analysis.procedures.model.separation import separation_notice
@@ -33,13 +33,13 @@ class Start:
 def ordinary_start(design: Design, outcome: Outcome) -> Start:
     x, y = design.matrix, outcome.values
     ordinary = fit_regression(design, outcome)
-    fit = ordinary.fit
-    if not isinstance(fit, BinaryFit) or fit.separated is None:
+    fit, separated = ordinary.fit, ordinary.separated
+    if separated is None:
         return Start(design.sample, x, y, np.ones(x.shape[1], bool), fit)
-    notice = separation_notice(ordinary, fit.separated)
-    if fit.separated.all():
+    notice = separation_notice(ordinary, separated)
+    if separated.all():
         raise Refusal(compose("{finding}", finding=notice.finding))
-    rows = ~fit.separated
+    rows = ~separated
     kept, undetermined = independent_columns(gram(x[rows]))
     x, y = x[np.ix_(rows, kept)], y[rows]
     return Start(design.sample.take(rows), x, y, kept, fit_binary(x, y), undetermined, (notice,))

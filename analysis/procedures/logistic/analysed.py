@@ -13,10 +13,10 @@ from analysis.estimators.fit import Test
 from analysis.estimators.links import LINKS
 from analysis.estimators.patterns import Patterns, find_patterns
 from analysis.estimators.roc import Roc, roc_curve
-from analysis.procedures.logistic.fitting import fit_design, fitted_risks, read_rows, separated_rows
+from analysis.procedures.logistic.fitting import fit_design, read_rows
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.design import model_design
-from analysis.procedures.model.regression import Regression
+from analysis.procedures.model.regression import Regression, fitted_risks
 from analysis.progress import checkpoint, stage
 
 
@@ -64,7 +64,7 @@ def _patterns(model: Regression, risks: Floats) -> tuple[Patterns, Members, np.n
         model.design.sample.frequencies,
     )
     rows = np.arange(len(sample))
-    if (separated := separated_rows(model)) is not None:
+    if (separated := model.separated) is not None:
         rows = rows[~separated]
         sample, x, y, weights, risks = sample.take(rows), x[rows], y[rows], weights[rows], risks[rows]
     members, events = sample.members, weights * y

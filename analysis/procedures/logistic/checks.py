@@ -7,7 +7,6 @@ from analysis.estimators.fit import Test
 from analysis.options import Value, changed
 from analysis.procedures.building.data import size_notices
 from analysis.procedures.logistic.analysed import Analysed
-from analysis.procedures.logistic.fitting import separated_rows
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.checks import design_notices, not_converged
 from analysis.procedures.model.options import Contrast
@@ -24,7 +23,7 @@ def logistic_notices(
 ) -> Iterator[Notice]:
     model = analysed.model
     firth = Action(msg("Use Firth’s regression"), changed(options, method="firth", link="logit", errors="model"))
-    if (separated := separated_rows(model)) is not None:
+    if (separated := model.separated) is not None:
         yield separation_notice(model, separated, (firth,))
     if not model.fit.converged:
         yield not_converged()

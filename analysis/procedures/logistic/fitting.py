@@ -13,12 +13,11 @@ from analysis.estimators.algebra import Floats, sandwich
 from analysis.estimators.firth import Firth
 from analysis.estimators.fit import Test
 from analysis.estimators.links import LINKS
-from analysis.estimators.logistic import BinaryFit
 from analysis.estimators.patterns import find_patterns
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.design import model_design
 from analysis.procedures.model.outcome import Outcome, read_outcome
-from analysis.procedures.model.regression import Regression, as_model, fit_regression
+from analysis.procedures.model.regression import Regression, as_model, fit_regression, fitted_risks
 from analysis.text import msg
 
 
@@ -70,17 +69,6 @@ def fit_design(design: Design, outcome: Outcome, options: LogisticOptions) -> tu
     ), firth
 
 
-def separated_rows(model: Regression) -> np.ndarray | None:
-    return model.fit.separated if isinstance(model.fit, BinaryFit) else None
-
-
-def fitted_risks(model: Regression) -> Floats:
-    """A separated row's risk is its own outcome. Rounding keeps ties that are exact in theory, in any row order."""
-    risks = model.outcome.natural(np.round(model.design.matrix @ model.coefficients, 11))
-    separated = separated_rows(model)
-    return risks if separated is None else np.where(separated, model.outcome.values, risks)
-
-
 def source_rows(sample: Sample) -> np.ndarray:
     return np.unique(sample.table.rows, return_inverse=True)[1]
 
@@ -115,7 +103,7 @@ def _covariance(model: Regression, options: LogisticOptions) -> Floats:
         return model.covariance * test.statistic / test.df
     x, sample, weights = model.design.matrix, model.design.sample, model.design.sample.frequencies
     scores = LINKS[options.link].derivatives(x @ model.coefficients, model.outcome.values)[1]
-    if (separated := separated_rows(model)) is not None:
+    if (separated := model.separated) is not None:
         scores[separated] = 0
     # Stata's small-sample factor, G / (G − 1), counts clusters, grouped rows or patients.
     if options.errors == "robust" and not options.trials:

@@ -7,7 +7,7 @@ from analysis.estimators.fit import Test
 from analysis.estimators.patterns import RiskGroups, risk_groups
 from analysis.estimators.roc import roc_curve
 from analysis.procedures.logistic.analysed import Analysed
-from analysis.procedures.logistic.fitting import estimated_parameters, separated_rows
+from analysis.procedures.logistic.fitting import estimated_parameters
 from analysis.results.fields import DF, P, figures_table, test_cells
 from analysis.results.result import Section
 from analysis.results.table import Field, ResultTable
@@ -35,7 +35,7 @@ def has_large_patterns(analysed: Analysed) -> bool:
 
 def grouped_risks(analysed: Analysed, groups: int) -> RiskGroups:
     patterns, roc = analysed.patterns, analysed.roc
-    if separated_rows(analysed.model) is not None:
+    if analysed.model.separated is not None:
         roc = roc_curve(patterns.risk, patterns.events, patterns.trials - patterns.events)
     return risk_groups(roc, groups)
 

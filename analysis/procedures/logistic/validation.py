@@ -15,7 +15,6 @@ from analysis.options import changed
 from analysis.procedures.base import Keep
 from analysis.procedures.logistic import calibration
 from analysis.procedures.logistic.analysed import Analysed
-from analysis.procedures.logistic.fitting import separated_rows
 from analysis.procedures.logistic.options import ExternalData, LogisticOptions
 from analysis.procedures.logistic.relearning import Relearning, is_clustered, relearning, searches_powers
 from analysis.results.fields import MEASURE
@@ -50,7 +49,7 @@ def validate(table: Table, analysed: Analysed, options: LogisticOptions, kept: K
     parts = [kept("calibration", lambda: _apparent(analysed, options))]
     if not asked:
         parts.append(_invitation(options))
-    elif separated_rows(analysed.model) is not None or not analysed.model.fit.converged:
+    elif analysed.model.separated is not None or not analysed.model.fit.converged:
         parts.append(_not_done(msg("The model has no finite estimate.")))
     else:
         parts += [kept(field, partial(_or_why_not, wanted[field]), field, "seed", "selected_by") for field in asked]
@@ -70,7 +69,7 @@ def _apparent(analysed: Analysed, options: LogisticOptions) -> Part:
     model = analysed.model
     # For the logit by maximum likelihood, these two values are the equations that the fit solves.
     slope, intercept = 1.0, 0.0
-    if separated_rows(model) is not None:
+    if model.separated is not None:
         slope, intercept = np.nan, np.nan
     elif options.link != "logit" or options.method != "ml":
         logits = validation.as_logits(model.design.matrix @ model.coefficients, LINKS[options.link])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from analysis.procedures.logistic.analysed import Analysed
-from analysis.procedures.logistic.fitting import separated_rows
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.wording import term_methods
 from analysis.text import Text, msg, plural
@@ -61,7 +60,7 @@ def methods(analysed: Analysed, options: LogisticOptions) -> Iterator[Text]:
         yield msg("Standard errors were scaled by Pearson’s dispersion.")
     elif model.design.terms and not analysed.firth:
         yield msg("Each term was tested as a whole by Wald and likelihood-ratio tests.")
-    if separated_rows(model) is not None:
+    if model.separated is not None:
         yield msg("Estimates that did not exist because of separation are not reported.")
     yield msg(
         "Fit was assessed by the Hosmer–Lemeshow test ({groups} groups) and by diagnostics over covariate patterns, "

@@ -20,6 +20,11 @@ from analysis.text import msg
 class Regression(FittedModel):
     fit: Fit
 
+    @property
+    def separated(self) -> np.ndarray | None:
+        """The rows predicted without error, where there are any."""
+        return self.fit.separated if isinstance(self.fit, BinaryFit) else None
+
     def tests_without(self, dropped: list[np.ndarray]) -> list[Test]:
         """The model against itself without each set of columns: partial F, or the likelihood-ratio test."""
         if not isinstance(self.fit, BinaryFit):
@@ -48,6 +53,12 @@ def fit_regression(design: Design, outcome: Outcome) -> Regression:
     if fit.residual_df < 1:
         raise Refusal(msg("This model has as many coefficients as rows ({n}). Use fewer terms.", n=round(fit.n)))
     return as_model(design, outcome, fit)
+
+
+def fitted_risks(model: Regression) -> Floats:
+    """A separated row's risk is its own outcome. Rounding keeps ties that are exact in theory, in any row order."""
+    risks = model.outcome.natural(np.round(model.design.matrix @ model.coefficients, 11))
+    return risks if model.separated is None else np.where(model.separated, model.outcome.values, risks)
 
 
 def testable_terms(design: Design) -> list[Product]:
