@@ -1,7 +1,7 @@
 """Progress and cancellation, without a callback in every signature."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 Listener = Callable[[float | None], None]
@@ -33,3 +33,8 @@ def stage(start: float, end: float) -> Iterator[None]:
     outer(start)
     with listening(lambda fraction: outer(None if fraction is None else start + fraction * (end - start))):
         yield
+
+
+def nth_stage(index: int, count: int) -> AbstractContextManager[None]:
+    """The stage of one item, from 0, among `count` that take about as long."""
+    return stage(index / count, (index + 1) / count)

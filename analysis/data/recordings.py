@@ -12,7 +12,7 @@ from analysis.data.questions import require_settled
 from analysis.data.readers import SUFFIXES, opening, read_table
 from analysis.data.table import Column, Kind, Table
 from analysis.errors import Refusal
-from analysis.progress import stage
+from analysis.progress import nth_stage
 from analysis.text import Message, msg
 
 _TIME_NAME = re.compile(r"(?i)(?:t|time|temps|s|ms|sec|seconds?|secondes?)(?![^\W_])")
@@ -86,7 +86,7 @@ def read_folder(folder: Path) -> Folder:
         raise Refusal(msg("“{name}” holds no data file. Its subfolders are not searched.", name=folder.name))
     files, unreadable = [], {}
     for done, path in enumerate(paths):
-        with stage(done / len(paths), (done + 1) / len(paths)):
+        with nth_stage(done, len(paths)):
             try:
                 files.append(RecordingFile.of(path, read_table(path)))
             except Refusal as refusal:

@@ -29,7 +29,7 @@ from analysis.procedures.model.outcome import Outcome
 from analysis.procedures.model.regression import Regression, fit_regression, fitted_risks
 from analysis.procedures.model.tables import test_fields
 from analysis.procedures.roc.comparison import DELONG_METHOD, delong_blocks
-from analysis.progress import stage
+from analysis.progress import nth_stage
 from analysis.results.fields import DF, P, test_cells
 from analysis.results.result import Block, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -51,7 +51,7 @@ def compute(table: Table, options: ComparisonOptions) -> Result:
     sample, outcome = common_rows(table, options, options.terms)
     rivals = []
     for index, compared in enumerate(options.compared):
-        with stage(index / len(options.compared), (index + 1) / len(options.compared)):
+        with nth_stage(index, len(options.compared)):
             rivals.append(_fit(sample, outcome, options, compared, compared.name or f"M{index + 1}"))
     columns = [model_column(rival.name, rival.model, as_ratios=outcome.is_multiplicative) for rival in rivals]
     tables = side_by_side("models", msg("Estimates"), columns, list(_footers(rivals)))

@@ -13,7 +13,7 @@ from analysis.procedures.model.effect_blocks import effect_blocks, effect_cells
 from analysis.procedures.model.effects import Effect, effects_of
 from analysis.procedures.model.fitted import FittedModel
 from analysis.procedures.model.options import CRUDE, Modelled, ModelOptions
-from analysis.progress import stage
+from analysis.progress import nth_stage
 from analysis.results.result import Action, Section
 from analysis.results.table import STYLE, Absent, Field, ResultTable
 from analysis.text import Text, compose, msg
@@ -59,7 +59,7 @@ def crude_table(model: FittedModel, fit: Refit) -> ResultTable:
 def _crude_cells(model: FittedModel, fit: Refit) -> Iterator[dict[str, Any]]:
     design = model.design
     for index, (name, coding) in enumerate(design.codings.items()):
-        with stage(index / len(design.codings), (index + 1) / len(design.codings)):
+        with nth_stage(index, len(design.codings)):
             alone = fit(tuple(term for term in design.terms if name in term))
         effects = [effect for effect in effects_of(alone.design) if effect.coding.column.name == coding.column.name]
         estimates = alone.estimate(np.array([effect.contrast for effect in effects]))
