@@ -15,11 +15,10 @@ def _find(column: Column, words: tuple[str, ...]) -> int | None:
     return next((index for index, level in enumerate(shown) if any(map(level.is_named, words))), None)
 
 
-def reference_index(column: Column) -> int:
-    """The declared reference; else 0, false or no; else the first level."""
-    if column.reference is not None:
-        return column.level_index(column.reference)
-    return _find(column, NO) or 0
+def reference_index(column: Column, chosen: Value | None = None) -> int:
+    """The level chosen; else the declared reference; else 0, false or no; else the first level."""
+    reference = column.reference if chosen is None else chosen
+    return (_find(column, NO) or 0) if reference is None else column.level_index(reference)
 
 
 def default_event(column: Column) -> int | None:

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from analysis.data.levels import reference_index
 from analysis.data.table import Column, Table
 from analysis.design.sample import select_sample
 from analysis.errors import never_varies
@@ -35,7 +36,7 @@ def compare_independent(table: Table, options: CompareOptions) -> Result:
         raise never_varies(groups.name)
     parts = groups.split(varying(column))
     moments = [Moments.of(values) for values in parts]
-    reference = shared.reference_of(sample.factor(options.group), options)
+    reference = reference_index(sample.factor(options.group), options.reference)
     order = [reference, *(index for index in range(len(groups)) if index != reference)]
     ordered = (
         [parts[index] for index in order],

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.data.levels import reference_index
 from analysis.data.table import Table
 from analysis.design.sample import Flow, Members, select_sample
 from analysis.errors import Refusal
@@ -74,7 +75,7 @@ def pairs_in_rows(table: Table, options: CompareOptions) -> Pairs:
         raise Refusal(msg("No value of “{name}” occurs in both groups, so there is no pair.", name=pair.title))
     kept = complete[pair.codes]
     sample = sample.without(~kept, msg("no partner in the other group"))
-    owner, reference = (np.cumsum(complete) - 1)[pair.codes[kept]], shared.reference_of(side, options)
+    owner, reference = (np.cumsum(complete) - 1)[pair.codes[kept]], reference_index(side, options.reference)
     values = np.empty((complete.sum(), 2))
     values[owner, (side.codes[kept] != reference).astype(int)] = sample[options.outcome].numbers
     before, after = named(side, reference), named(side, 1 - reference)

@@ -4,12 +4,9 @@ from collections.abc import Iterator, Sequence
 from math import isnan
 from typing import Any
 
-from analysis.data.levels import reference_index
-from analysis.data.table import Column
 from analysis.estimators.algebra import Floats
 from analysis.estimators.means import Moments, TTest
 from analysis.estimators.ranks import RankTest
-from analysis.procedures.compare_groups.options import CompareOptions
 from analysis.procedures.describing import wording
 from analysis.procedures.describing.comparison import SKEWED
 from analysis.procedures.describing.figures import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, figures_of
@@ -21,10 +18,6 @@ from analysis.text import Message, Text, msg
 # From this size on, a mean is close to normal unless its values are very skewed.
 LARGE_GROUP = 30
 DIFFERENCE_FIELDS = Field("difference", msg("Difference in means"), "precise"), interval("precise")
-
-
-def reference_of(factor: Column, options: CompareOptions) -> int:
-    return reference_index(factor) if options.reference is None else factor.level_index(options.reference)
 
 
 def groups_table(title: Text, heading: Text, names: Sequence[Text], parts: Sequence[Floats]) -> ResultTable:

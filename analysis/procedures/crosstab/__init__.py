@@ -54,9 +54,7 @@ def compute(table: Table, options: CrosstabOptions) -> Result:
 
 def _with_association(shown: Result, counts: Counts, options: CrosstabOptions) -> Result:
     association, event = Association(counts.pooled, options.seed), counts.event(options)
-    reference = (
-        reference_index(counts.rows) if options.reference is None else counts.rows.level_index(options.reference)
-    )
+    reference = reference_index(counts.rows, options.reference)
     comparisons = [] if event is None else risks.comparisons_of(counts, reference, event)
     strata_name = "" if counts.strata is None else counts.strata.title
     sections = [*shown.sections]
