@@ -9,7 +9,7 @@ from analysis.estimators.means import Moments, TTest
 from analysis.estimators.ranks import RankTest
 from analysis.procedures.describing import wording
 from analysis.procedures.describing.comparison import SKEWED
-from analysis.procedures.describing.figures import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, figures_of
+from analysis.procedures.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, statistics_of
 from analysis.results.fields import N, interval
 from analysis.results.result import Notice
 from analysis.results.table import Field, ResultTable
@@ -25,7 +25,7 @@ def groups_table(title: Text, heading: Text, names: Sequence[Text], parts: Seque
         "groups",
         title,
         (Field("group", heading, "text"), N, *MEAN_FIELDS, *MEDIAN_FIELDS),
-        [{"group": name, **figures_of(values)} for name, values in zip(names, parts, strict=True)],
+        [{"group": name, **statistics_of(values)} for name, values in zip(names, parts, strict=True)],
         MEAN_HELP,
     )
 

@@ -10,8 +10,8 @@ import numpy as np
 from analysis.data.table import Column, Kind
 from analysis.estimators.algebra import Floats
 from analysis.procedures.describing.comparison import SKEWED
-from analysis.procedures.describing.figures import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, figures_of
 from analysis.procedures.describing.groups import Groups, few_whole_numbers, written
+from analysis.procedures.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, statistics_of
 from analysis.procedures.summaries.options import SummariesOptions
 from analysis.results.fields import VARIABLE, N
 from analysis.results.result import Block, Sentences
@@ -37,7 +37,7 @@ class Measurement:
     def figures(self) -> list[Row]:
         sizes = [len(self.column), *self.groups.sizes]
         return [
-            figures_of(values) | {"missing": int(size - len(values))}
+            statistics_of(values) | {"missing": int(size - len(values))}
             for values, size in zip(self.parts, sizes, strict=False)
         ]
 

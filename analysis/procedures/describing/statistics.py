@@ -1,4 +1,4 @@
-"""The usual figures of one set of values."""
+"""The usual statistics of one set of values."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ MEDIAN_FIELDS = (
 MEAN_HELP = msg("The SD says how much patients differ; the interval says how precisely their mean is known.")
 
 
-def figures_of(values: Floats) -> dict[str, Any]:
+def statistics_of(values: Floats) -> dict[str, Any]:
     if not len(values):
         return {"n": 0}
     moments = Moments.of(values)
