@@ -1,11 +1,12 @@
 """The columns and rows that many tables share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from analysis.estimators.fit import Test
-from analysis.results.table import STYLE, Field, ResultTable
+from analysis.results.table import INDENT, STRONG, STYLE, Field, ResultTable, Row
 from analysis.text import Message, Text, msg
 
 INTERVAL = msg("95% CI")
@@ -35,3 +36,8 @@ def figures_table(key: str, title: Text, rows: list[tuple[Text, float, str]], re
     return ResultTable(
         key, title, fields, [{"measure": name, "value": value, STYLE: style} for name, value, style in rows], reading
     )
+
+
+def under_heading(key: str, heading: Text, rows: Iterable[Row]) -> list[dict[str, Any]]:
+    """The heading in bold, in the column `key`, then the rows indented."""
+    return [{key: heading, STRONG: True}, *({**row, INDENT: True} for row in rows)]

@@ -16,9 +16,9 @@ from analysis.procedures.describing import wording
 from analysis.procedures.describing.groups import ALL, groups_of, repeated_ids, require_distinct, varying, written
 from analysis.procedures.logistic.options import LogisticOptions
 from analysis.procedures.model.outcome import read_outcome
-from analysis.results.fields import N, P, interval
+from analysis.results.fields import N, P, interval, under_heading
 from analysis.results.result import Action, Block, Notice, Result, Section, Sentences
-from analysis.results.table import INDENT, STRONG, Field, ResultTable
+from analysis.results.table import Field, ResultTable
 from analysis.text import Text, compose, msg, plural
 
 Row = dict[str, Any]
@@ -75,9 +75,7 @@ def _by_group(key: str, relations: list[Relation], rows: list[list[Row]]) -> lis
     if len(relations) == 1:
         return rows[0]
     return [
-        row
-        for relation, own in zip(relations, rows, strict=True)
-        for row in ({key: relation.title, STRONG: True}, *({**row, INDENT: True} for row in own))
+        row for relation, own in zip(relations, rows, strict=True) for row in under_heading(key, relation.title, own)
     ]
 
 

@@ -15,6 +15,7 @@ from analysis.estimators.algebra import Floats
 from analysis.options import changed
 from analysis.procedures.crosstab.options import CrosstabOptions, Percentages
 from analysis.procedures.describing.groups import MOST_GROUPS, limited_factor, most_listed, named
+from analysis.results.fields import under_heading
 from analysis.results.result import Action, Notice
 from analysis.results.table import INDENT, STRONG, Field, ResultTable
 from analysis.text import Text, msg
@@ -119,10 +120,7 @@ def count_tables(counts: Counts, percentages: Percentages) -> Iterator[ResultTab
     for base in ("row", "column") if percentages == "both" else (percentages,):
         rows: list[dict[str, Any]] = []
         for title, cells in zip(counts.shown_strata, counts.cells, strict=False):
-            rows += [
-                {"level": title, STRONG: True},
-                *({**row, INDENT: True} for row in _rows(counts.rows, cells, keys, base)),
-            ]
+            rows += under_heading("level", title, _rows(counts.rows, cells, keys, base))
         rows += [{"level": msg("All strata"), STRONG: True}] if rows else []
         rows += [{**row, INDENT: bool(rows)} for row in _rows(counts.rows, counts.pooled, keys, base)]
         yield ResultTable(

@@ -12,9 +12,9 @@ from analysis.estimators.contingency import Estimate
 from analysis.procedures.crosstab.counts import Counts
 from analysis.procedures.describing.association import SMALLEST_EXPECTED
 from analysis.procedures.describing.groups import named
-from analysis.results.fields import MEASURE_FIELDS
+from analysis.results.fields import MEASURE_FIELDS, under_heading
 from analysis.results.result import Block, Notice, Sentences
-from analysis.results.table import INDENT, STRONG, STYLE, ResultTable
+from analysis.results.table import STYLE, ResultTable
 from analysis.text import Text, msg
 
 Row = dict[str, Any]
@@ -76,8 +76,7 @@ def measure_rows(strata: Floats) -> list[Row]:
 
 def under_headings(comparisons: list[Comparison], rows: list[list[Row]]) -> Iterator[Row]:
     for comparison, own in zip(comparisons, rows, strict=True):
-        yield {"measure": comparison.title, STRONG: True}
-        yield from ({**row, INDENT: True} for row in own)
+        yield from under_heading("measure", comparison.title, own)
 
 
 def crude_blocks(comparisons: list[Comparison]) -> Iterator[Block]:
