@@ -22,7 +22,7 @@ def logistic_notices(
     analysed: Analysed, options: LogisticOptions, hosmer_lemeshow: Test | None, dispersion: Test | None
 ) -> Iterator[Notice]:
     model = analysed.model
-    firth = Action(msg("Use Firth’s regression"), changed(options, method="firth", link="logit", errors="model"))
+    firth = use_firth(options)
     if (separated := model.separated) is not None:
         yield separation_notice(model, separated, (firth,))
     if not model.fit.converged:
@@ -77,3 +77,7 @@ def _common_outcome(analysed: Analysed, options: LogisticOptions) -> Iterator[No
     why = msg("An odds ratio can be read as “times the risk” only when the event is rare, under about 10%.")
     show = Action(msg("Show risk ratios"), changed(options, contrasts=tuple(contrasts[:8])))
     yield Notice("common_outcome", finding, why, "info", (show,) * bool(contrasts))
+
+
+def use_firth(options: LogisticOptions) -> Action:
+    return Action(msg("Use Firth’s regression"), changed(options, method="firth", link="logit", errors="model"))

@@ -15,6 +15,7 @@ from analysis.options import changed
 from analysis.procedures.base import Keep
 from analysis.procedures.logistic import calibration
 from analysis.procedures.logistic.analysed import Analysed
+from analysis.procedures.logistic.checks import use_firth
 from analysis.procedures.logistic.options import ExternalData, LogisticOptions
 from analysis.procedures.logistic.relearning import Relearning, is_clustered, relearning, searches_powers
 from analysis.results.fields import MEASURE
@@ -27,7 +28,6 @@ USUAL_RESAMPLES, USUAL_FOLDS = 500, 10
 MANY_FAILED, TOO_MANY_FAILED = 0.1, 0.5
 ENOUGH_EVENTS = 100
 NOT_DONE = msg("A validation could not be done.")
-FIRTH = msg("Use Firth’s regression")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ def _with_remedy(notice: Notice, options: LogisticOptions) -> Notice:
     """Added last, since a button carries all the options and a kept part would hold old ones."""
     if notice.code not in ("no_estimate", "unstable_refits") or options.method == "firth":
         return notice
-    return replace(notice, actions=(Action(FIRTH, changed(options, method="firth", link="logit", errors="model")),))
+    return replace(notice, actions=(use_firth(options),))
 
 
 def _apparent(analysed: Analysed, options: LogisticOptions) -> Part:
