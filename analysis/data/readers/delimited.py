@@ -148,22 +148,14 @@ class Splitter:
 
 def _split(text: bytes, settings: Settings) -> tuple[Header, list[pa.ChunkedArray], Separator]:
     lines = [found[0].decode() for found in islice(LINE.finditer(text), 3 * TOP_ROWS)]
-    announced = re.fullmatch(r'(?i)"?sep=([,;\t|])"?[,;\s]*', lines[0])
-    separator = settings.separator or (cast(Separator, announced[1]) if announced else find_separator("".join(lines)))
-    check_shape(1, max(line.count(separator) for line in lines) if separator != " " else 1)
-    reader = row_reader("".join(["\n", *lines[1:]] if announced else lines), separator)
-    top, lines_read = [], [0]
-    for row in islice(reader, TOP_ROWS):
-        top.append(row)
-        lines_read.append(reader.line_num)
+    separator, lines_to_parse = _separator(lines, settings)
+    top, lines_read = _top_rows(lines_to_parse, separator)
     header = find_header(top, settings)
     first_line = lines_read[header.skipped]
     widths = Counter(len(row) for row in top[header.skipped :] if row)
     usual = max(widths, key=widths.__getitem__, default=1)
     named = len(top[header.row - 1]) if header.row else max(widths, default=1)
-    # R's write.table puts a quoted row name before each row, and no name above them.
-    one_more = separator != "," and set(widths) == {named + 1} and any(row and row[-1] for row in top[header.skipped :])
-    if one_more and all(line.startswith('"') for line in lines[first_line : lines_read[-1]] if line.strip()):
+    if _has_row_names(top[header.skipped :], lines[first_line : lines_read[-1]], named, separator):
         header, named = replace(header, names=["", *header.names]), named + 1
     named = max(named, 1)
     if len(text) * named > MOST_CELLS and (len(text) > MOST_CELLS or usual < named):
@@ -179,6 +171,30 @@ def _split(text: bytes, settings: Settings) -> tuple[Header, list[pa.ChunkedArra
         )
         header = replace(header, notes=(*header.notes, Note(message)))
     return header, body, separator
+
+
+def _separator(lines: list[str], settings: Settings) -> tuple[Separator, list[str]]:
+    """The separator, and the lines with Excel's “sep=” line, if there is one, left blank."""
+    announced = re.fullmatch(r'(?i)"?sep=([,;\t|])"?[,;\s]*', lines[0])
+    separator = settings.separator or (cast(Separator, announced[1]) if announced else find_separator("".join(lines)))
+    check_shape(1, max(line.count(separator) for line in lines) if separator != " " else 1)
+    return separator, ["\n", *lines[1:]] if announced else lines
+
+
+def _top_rows(lines: list[str], separator: Separator) -> tuple[list[Row], list[int]]:
+    """The first rows, and the line on which each starts, followed by the line after the last."""
+    reader = row_reader("".join(lines), separator)
+    top, lines_read = [], [0]
+    for row in islice(reader, TOP_ROWS):
+        top.append(row)
+        lines_read.append(reader.line_num)
+    return top, lines_read
+
+
+def _has_row_names(rows: list[Row], lines: list[str], named: int, separator: Separator) -> bool:
+    """R's write.table puts a quoted row name before each row, and no name above them."""
+    one_more = {len(row) for row in rows if row} == {named + 1} and any(row and row[-1] for row in rows)
+    return separator != "," and one_more and all(line.startswith('"') for line in lines if line.strip())
 
 
 def _columns(splitter: Splitter, start: int) -> tuple[list[pa.ChunkedArray], int]:
