@@ -205,3 +205,15 @@ def test_an_outcome_coded_one_and_two_needs_its_event():
     with pytest.raises(Refusal, match="Say which value"):
         run(table, terms=["age"])
     assert run(table, terms=["age"], event=2)["effects"].rows == run(terms=["age"])["effects"].rows
+
+
+def test_firths_profile_intervals_are_those_of_logistf():
+    # logistf(low ~ lwt + smoke + ht)
+    rows = run(terms=["lwt", "smoke", "ht"], method="firth")["coefficients"].rows[1:]
+    expected = [
+        [-0.016999949, -0.030411734, -0.0051933905, 0.0038544386],
+        [0.676868526, 0.037949437, 1.3219059495, 0.0378763921],
+        [1.738498919, 0.491522307, 3.1128925854, 0.0063043121],
+    ]
+    found = [[row[key] for key in ("estimate", "low", "high", "p")] for row in rows]
+    assert np.array(found) == pytest.approx(np.array(expected), rel=1e-4)
