@@ -4,10 +4,12 @@ import numpy as np
 
 from analysis.estimators.algebra import Floats
 from analysis.estimators.roc import Roc
+from analysis.progress import checkpoint
 
 
 def placements(roc: Roc, scores: Floats, y: Floats) -> Floats:
     """For each patient, the share of those with the other outcome whom the score puts in the right order."""
+    checkpoint()
     order, positions = np.argsort(scores), np.empty(len(scores), np.intp)
     # Searching in order is several times as fast.
     positions[order] = np.searchsorted(roc.scores, scores[order])

@@ -101,12 +101,13 @@ class _Lattice:
         corners = np.full((self.count, self.steps + 1), -1, np.intp)
         corners[:, 0] = 0
         curves = np.arange(self.count)
+        by_lag, recent = self.weights.transpose(2, 0, 1).copy(), self.recent.reshape(REACH + 1, -1)
         rows = columns = np.full(self.count, self.steps)
         while len(curves):
             corners[curves, rows] = columns
             nodes = self.origin + rows * self.stride + columns
             paths = self.scores.take((nodes * self.count + curves)[:, None] - self.back * self.count)
-            paths += np.einsum("cev,vc->ce", self.weights[rows], self.recent[:, columns, curves])
+            paths += np.einsum("vce,vc->ce", by_lag.take(rows, axis=1), recent.take(columns * self.count + curves, 1))
             edges = paths.argmax(axis=1)
             rows, columns = rows - _ROWS[edges], columns - _COLUMNS[edges]
             if not rows.all():

@@ -12,7 +12,7 @@ _BANDWIDTHS = 12
 """From half the median distance downwards, each √2 narrower than the last, so each kernel is the last one squared."""
 _THRESHOLDS = 100
 _NEGLIGIBLE = 1e-18
-"""Smaller weights are raised to this, since squaring them would give subnormal numbers, which are slow."""
+"""Weights are kept above this, since squaring smaller ones would give subnormal numbers, which are slow."""
 _BLOCK_CELLS = 60_000
 _SCALE_CURVES = 150
 
@@ -79,11 +79,12 @@ class KernelClassifier:
         # With the nearest curve at weight 1, the ratio is unchanged and cannot underflow to 0/0.
         squared -= squared.min(axis=1, keepdims=True)
         squared *= -0.5 / widest**2
-        weights = np.exp(np.maximum(squared, np.log(_NEGLIGIBLE)).astype(np.float32))
+        weights = np.exp(squared.clip(np.log(_NEGLIGIBLE), 0, out=squared).astype(np.float32))
         sums = np.empty((count, len(squared), 2), np.float32)
         for rank in range(count):
             if rank:
-                np.maximum(np.square(weights, out=weights), _NEGLIGIBLE, out=weights)
+                np.square(weights, out=weights)
+                weights += _NEGLIGIBLE
             np.matmul(weights, self._outcomes, out=sums[rank])
         return np.divide(sums[..., 0], sums[..., 1], dtype=np.float64)
 

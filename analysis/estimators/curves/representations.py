@@ -44,12 +44,13 @@ class Distances:
     def squared(self, queries: Floats) -> Floats:
         centred = self._place(queries) - self.centre
         squared = np.column_stack([centred, np.sum(centred**2, axis=1), np.ones(len(queries))]) @ self.known
-        np.maximum(squared, 0, out=squared)
+        # Rounding can leave a distance of zero just below it.
+        np.abs(squared, out=squared)
         if self.metric == "l2":
             return squared
         # The arc arccos(a·b) from its chord, which stays accurate for small angles.
-        half_chord = np.sqrt(np.minimum(squared.astype(np.float32), 4)) / 2
-        return np.square(2 * np.arcsin(half_chord), dtype=np.float64)
+        half_chord = np.sqrt(squared.astype(np.float32).clip(0, 4)) / 2
+        return np.square(2 * np.arcsin(half_chord)).astype(np.float64)
 
     def _place(self, points: Floats) -> Floats:
         return points if self.metric == "l2" else points / _nonzero(np.linalg.norm(points, axis=1, keepdims=True))
