@@ -26,7 +26,7 @@ def straightenings(codings: Mapping[str, Coding], terms: tuple[tuple[str, ...], 
             continue
         basis = coding.basis(coding.observed)
         if len(basis[0]) > len(basis) and abs(basis[0].mean()) > FAR_FROM_ZERO * basis[0].std():
-            triangle = np.linalg.qr(np.column_stack([np.ones(len(basis[0])), *basis]), mode="r")
+            triangle = np.asarray(np.linalg.qr(np.column_stack([np.ones(len(basis[0])), *basis]), mode="r"))
             if (np.abs(triangle.diagonal()) > ROUNDING * np.linalg.norm(triangle, axis=0)).all():
                 found[name] = np.linalg.inv(triangle / triangle.diagonal()[:, None])
     return found

@@ -60,8 +60,8 @@ class Firth:
 
     def _limit(self, contrast: Floats, side: int) -> float:
         """Newton's method on the root of the deviance, which is nearly linear in the distance from the estimate."""
-        point, estimate = self.best, contrast @ self.best.coefficients
-        distance = Z95 * np.sqrt(contrast @ point.covariance @ contrast)
+        point, estimate = self.best, float(contrast @ self.best.coefficients)
+        distance = Z95 * float(np.sqrt(contrast @ point.covariance @ contrast))
         inside, outside = 0.0, np.inf
         for _ in range(60):
             start = self._moved(point.coefficients, self.best.covariance, contrast[None], estimate + side * distance)
@@ -109,7 +109,7 @@ class Firth:
         """Climb, leaving the contrasts in `fixed` as they are. Returns the last point, and the maximum or NaN."""
         for _ in range(MOST_STEPS if np.isfinite(point.loglik) else 0):
             step = self._moved(point.stepping @ point.gradient, point.stepping, fixed, 0)
-            decrement = point.gradient @ step
+            decrement = float(point.gradient @ step)
             if decrement < settled:
                 return point, point.loglik + decrement / 2
             step *= min(1.0, LONGEST_STEP / np.abs(self.likelihood.x @ step).max())

@@ -182,7 +182,7 @@ def logliks_without(likelihood: Likelihood, fit: BinaryFit, dropped: Sequence[ND
     logliks = np.full(len(dropped), np.nan)
     if fit.converged and fit.undetermined is None and dropped:
         logliks = _refit_together(likelihood, fit, dropped)
-    for index in np.flatnonzero(np.isnan(logliks)):
+    for index in np.flatnonzero(np.isnan(logliks)).tolist():
         kept = np.ones(len(fit.coefficients), bool)
         kept[dropped[index]] = False
         part = likelihood.part(slice(None), kept)

@@ -95,7 +95,7 @@ def _average(model: FittedModel, population: Population, comparison: Comparison)
         contrast += shares @ np.broadcast_to(model.design.difference(*profiles), (len(shares), width))
         predictions = [predict(model, profile, len(shares)) for profile in profiles]
         totals += [np.append(shares @ values, shares @ gradients) for values, gradients in predictions]
-        mean_ratio += shares @ (predictions[0][0] / predictions[1][0])
+        mean_ratio += float(shares @ (predictions[0][0] / predictions[1][0]))
     return Averages(totals[0], totals[1], contrast, mean_ratio)
 
 

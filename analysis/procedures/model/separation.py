@@ -20,7 +20,7 @@ def separation_notice(model: FittedModel, separated: NDArray[np.bool_], actions:
     design = model.design
     causes = [*_pure_cells(design, model.outcome.values), *_thresholds(design, model.outcome.values)]
     if not causes:
-        involved = np.flatnonzero(np.abs(model.undetermined).sum(axis=1)) if model.undetermined is not None else []
+        involved = () if model.undetermined is None else np.flatnonzero(np.abs(model.undetermined).sum(axis=1))
         terms = dict.fromkeys(design.coefficients[index].term for index in involved if index)
         causes = [
             msg(
