@@ -10,7 +10,9 @@ from analysis.options import MORE, Choice, Number, Options, Role, Switch, Variab
 from analysis.procedures.base import Procedure
 from analysis.procedures.model.options import Contrast
 from analysis.text import msg, set_language
+from gui.builder.assignments import suited_to_outcome
 from gui.builder.builder import Builder
+from gui.builder.columns import has_levels
 from gui.builder.inputs import read_number
 from gui.captioned import Captioned
 
@@ -179,3 +181,17 @@ def test_removing_a_term_removes_what_was_asked_about_it(lbw):
     options = lbw.page.options
     assert (options.contrasts, options.against, options.patient) == ((), "", {"smoke": 1})
     assert lbw.wait() is not None
+
+
+def test_an_outcome_leaves_alone_a_choice_of_model_that_is_not_linear_or_logistic():
+    class Survival(Options, frozen=True, kw_only=True):
+        outcome: Annotated[str, Role("Outcome")] = "death"
+        model: Annotated[str, Choice("Model", {"cox": "Cox", "weibull": "Weibull"})] = "cox"
+
+    assert suited_to_outcome(Survival(), make_table(death=[0, 1, 1])).model == "cox"
+
+
+def test_a_declared_reference_makes_codes_categorical_in_the_builder_too():
+    race = make_table(race=[1, 2, 3])["race"]
+    assert not has_levels(race, Variable())
+    assert has_levels(race, Variable(reference=2))
