@@ -12,8 +12,6 @@ class Captioned(QWidget):
     def __init__(self, button: QAbstractButton, text: Text = "") -> None:
         super().__init__()
         self.button, self._caption = button, label(wrap=True)
-        # A long name must not widen the panel.
-        self._caption.setMinimumWidth(1)
         row(button, self._caption, on=self, spacing=2).setStretch(1, 1)
         self.set_text(text)
 

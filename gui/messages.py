@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QMainWindow, QMessageBox, QPush
 
 from analysis.errors import Refusal
 from analysis.text import Text, render, tr
+from gui.buttons import PushButton, ToolButton
 from gui.theme import icon
 
 
@@ -39,7 +40,7 @@ def tooltip(text: Text) -> str:
 
 def button(text: Text, clicked: Callable[[], object], role: str = "") -> QPushButton:
     """`role` names a style of the theme: primary or link."""
-    widget = QPushButton(literal(text))
+    widget = PushButton(literal(text))
     widget.setProperty("role", role)
     widget.setAutoDefault(False)
     widget.clicked.connect(lambda: clicked())
@@ -61,7 +62,7 @@ def search_field(invitation: str) -> QLineEdit:
 
 def icon_button(name: str, text: Text, clicked: Callable[[], object] | None = None) -> QToolButton:
     """A button that shows only its icon; `text` is its tooltip, and its name for screen readers."""
-    widget = QToolButton()
+    widget = ToolButton()
     widget.setIcon(icon(name))
     widget.setToolTip(tooltip(text))
     widget.setAccessibleName(render(text))

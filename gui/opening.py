@@ -35,7 +35,9 @@ def open_path(window: "MainWindow", path: Path) -> None:
         preferences.remember(path)
         _start_project(window, read.table, read.origin, read.settings)
 
-    if path.suffix.lower() == catalogue.SUFFIX:
+    if path.is_dir():
+        open_recordings(window, path)
+    elif path.suffix.lower() == catalogue.SUFFIX:
         open_lesson(window, path)
     elif path.suffix.lower() != SUFFIX:
         import_file(window, path, imported)
@@ -70,7 +72,7 @@ def paste(window: "MainWindow") -> None:
 
 
 @once_warm
-def open_recordings(window: "MainWindow") -> None:
+def open_recordings(window: "MainWindow", folder: Path | None = None) -> None:
     from gui.curves import import_folder
 
     def imported(table: "Table", options: dict[str, Any]) -> None:
@@ -78,7 +80,7 @@ def open_recordings(window: "MainWindow") -> None:
         target.document.undo_stack.resetClean()
         target.new_analysis("curve_alignment", options)
 
-    import_folder(window, imported)
+    import_folder(window, imported, folder)
 
 
 @once_warm

@@ -23,7 +23,7 @@ class JobStatus(QWidget):
         self.progress.setFixedWidth(em(self, 10))
         self.cancel = button(tr("Cancel"), self._cancel)
         self.cancel.setShortcut(QKeySequence.StandardKey.Cancel)
-        row(self.title, self.progress, self.cancel, on=self, spacing=10)
+        row(None, self.title, self.progress, self.cancel, on=self, spacing=10).setContentsMargins(0, 0, 8, 0)
         policy = self.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.setSizePolicy(policy)

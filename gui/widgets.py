@@ -16,13 +16,13 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLayoutItem,
-    QPushButton,
     QScrollArea,
     QVBoxLayout,
     QWidget,
 )
 
 from analysis.text import Text
+from gui.buttons import PushButton
 from gui.messages import literal
 from gui.theme import icon
 
@@ -127,7 +127,7 @@ class Fold(QWidget):
     def __init__(self, title: Text, body: QWidget, *, folded: bool = True, role: str = "fold") -> None:
         super().__init__()
         self.body = body
-        self.heading = QPushButton(literal(title))
+        self.heading = PushButton(literal(title))
         self.heading.setProperty("role", role)
         self.heading.setCheckable(True)
         self.heading.setMinimumWidth(1)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from analysis.errors import Refusal
 from analysis.results.result import Result
@@ -11,6 +11,7 @@ from analysis.text import tr
 from gui.analysis_list import AnalysisList
 from gui.analysis_menu import AnalysisChooser, fill_analysis_menu
 from gui.analysis_page import AnalysisPage
+from gui.buttons import PushButton
 from gui.document import Document
 from gui.grid import DataTab
 from gui.note_edit import NoteEdit
@@ -45,7 +46,7 @@ class Workspace(QSplitter):
         self.go_to(next(iter(self._known), None), RESULTS if self._known else DATA)
 
     def _make_sidebar(self) -> QWidget:
-        self.new_button = QPushButton(tr("New analysis"))
+        self.new_button = PushButton(tr("New analysis"))
         self.new_button.setProperty("role", "primary")
         menu = QMenu(self.new_button)
         fill_analysis_menu(menu, self.analysis_requested.emit)

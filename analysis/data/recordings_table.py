@@ -14,7 +14,7 @@ from analysis.data.recordings import Folder, RecordingFile, about_file, identiti
 from analysis.data.steps import Attached, Join
 from analysis.data.table import Column, Table, make_column
 from analysis.errors import Refusal
-from analysis.text import Message, Text, first_few, msg, plural
+from analysis.text import Message, Text, first_few, msg, plural, tr
 
 _DIAGNOSES_FILE = re.compile(r"(?i)\D*(?:diagnos|patients|participants|subjects|sujets|group)\D*")
 _DIAGNOSIS_COLUMN = re.compile(r"(?i)diagnos|group|stat(?:us|ut)|malad|disease|patho")
@@ -64,7 +64,8 @@ def assemble(folder: Folder, diagnoses: Table | None, choices: Choices) -> Assem
     ids = [name for name, _ in whose.values()]
     roles = {"id": "id", "squeeze": "squeeze"} if numbered else {"id": "id"}
     cells: dict[str, list[Any]] = {"id": ids, "squeeze": [number for _, number in whose.values()]}
-    files = Table(tuple(make_column(name, cells[name]) for name in roles))
+    labels = {"id": "", "squeeze": tr("Squeeze number")}
+    files = Table(tuple(replace(make_column(name, cells[name]), label=labels[name]) for name in roles))
     summary = [plural("{n} recording", "{n} recordings", len(ids)), plural("{n} person", "{n} people", len(set(ids)))]
     key = ""
     if diagnoses is not None:
@@ -161,6 +162,7 @@ def _sample_columns(recordings: list[tuple[RecordingFile, Column]], force_name: 
     clocks = ((file.times(), len(force)) for file, force in recordings)
     times = np.concatenate([np.arange(count) if clock is None else clock for clock, count in clocks])
     forces = np.concatenate([force.numbers for _, force in recordings])
+    unit = recordings[0][1].unit
     time = make_column(free_name("time", taken), times)
     force = make_column(free_name(force_name or "force", [*taken, time.name]), forces)
-    return [time, replace(force, unit=recordings[0][1].unit)]
+    return [replace(time, label=tr("Time")), replace(force, label="" if force_name else tr("Force"), unit=unit)]

@@ -36,7 +36,7 @@ def compute(table: Table, options: AlignmentOptions) -> Result:
     separation = Separation.of(curves)
     found = distances.measures(curves, separation, healthy)
     sections = (
-        Section(msg("Alignment"), _summary(curves, separation)),
+        Section(msg("Alignment"), _summary(curves, separation, _next_steps(curves, options, healthy))),
         figures.aligned_section(curves, separation),
         Section(msg("Distances"), _distance_blocks(curves, separation, found)),
         figures.warps_section(curves, separation),
@@ -62,7 +62,6 @@ def compute(table: Table, options: AlignmentOptions) -> Result:
         facts=curve_facts(curves),
         methods=methods,
         savable=tuple(savable),
-        actions=_next_steps(curves, options, healthy),
     )
 
 
@@ -72,7 +71,7 @@ def _healthy(curves: CurveSet, options: AlignmentOptions) -> int | None:
     return healthy_index(curves.groups) if options.reference is None else curves.groups.level_index(options.reference)
 
 
-def _summary(curves: CurveSet, separation: Separation) -> tuple[Block, ...]:
+def _summary(curves: CurveSet, separation: Separation, next_steps: tuple[Action, ...]) -> tuple[Block, ...]:
     # On the curves as recorded, so that smoothing takes none of the credit.
     before, after = (each.var(axis=0).sum() for each in (curves.values, compose(curves.values, separation.warps)))
     ratio = after / before if np.ptp(curves.values, axis=0).any() else np.nan
@@ -98,7 +97,7 @@ def _summary(curves: CurveSet, separation: Separation) -> tuple[Block, ...]:
         else msg("Alignment does not bring these curves closer: they differ in height and shape, not in timing.")
     )
     summary = ResultTable("alignment", msg("Effect of alignment"), fields, [row], help=reading)
-    return summary, Sentences("alignment_reading", (sentence,))
+    return summary, Sentences("alignment_reading", (sentence,), actions=next_steps)
 
 
 def _distance_blocks(curves: CurveSet, separation: Separation, found: dict[str, Measure]) -> tuple[Block, ...]:

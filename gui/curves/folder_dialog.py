@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from analysis.data.readers import read_table
 from analysis.data.recordings import Folder, read_folder
@@ -75,7 +75,7 @@ class FolderDialog(QDialog):
         self.resize(em(self, 38), em(self, 22))
 
     def _ask_for_folder(self) -> None:
-        ask_what_to_open(self, self.windowTitle(), "", self._read_folder, Mode.Directory)
+        ask_what_to_open(self, self.windowTitle(), "", self.read_folder, Mode.Directory)
 
     def _ask_for_diagnoses(self) -> None:
         def read(path: Path) -> None:
@@ -83,7 +83,7 @@ class FolderDialog(QDialog):
 
         ask_what_to_open(self, tr("Diagnoses"), file_filter(), read, folder=self._location)
 
-    def _read_folder(self, location: Path) -> None:
+    def read_folder(self, location: Path) -> None:
         self._location, self._folder = location, None
         self._choices = Choices(self._choices.diagnoses, self._choices.key)
         self.folder_name.setText(location.name)
@@ -112,6 +112,8 @@ class FolderDialog(QDialog):
 
     def _assembled(self, assembly: Assembly) -> None:
         self._show_state(joined(" · ", assembly.summary), assembly)
+        if isinstance(self.focusWidget(), QPushButton) and self._diagnoses is not None:
+            self.open_button.setFocus()
 
     def _refused(self, refusal: Refusal) -> None:
         self._show_state(refusal.message)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QPushButton
 
 from analysis.data.project_file import SUFFIX
 from gui.curves.folder_dialog import FolderDialog
@@ -121,6 +121,19 @@ def test_from_a_folder_to_a_new_patients_score(window, user, clinic, qtbot):
     pick(reader, clinic / f"copy{SUFFIX}")
     reader.click_item(later.workspace.analyses, "Kernel classification")
     assert reader.wait()["new_patients"].rows == [martin]
+
+
+def test_a_dropped_folder_is_read_and_enter_on_cancel_cancels(window, user, clinic):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(clinic / "recordings"))])
+    user.drop(data, window)
+    dialog = shown(user, FolderDialog)
+    user.wait()
+    assert dialog.summary.text() == "120 recordings · 40 people" and dialog.open_button.isEnabled()
+    cancel = next(each for each in dialog.findChildren(QPushButton) if each.text() == "Cancel")
+    QTest.keyClick(cancel, Qt.Key.Key_Return)
+    user.wait()
+    assert window.workspace is None and not any(each.isVisible() for each in window.findChildren(FolderDialog))
 
 
 def test_severity_enters_a_regression(window, user):

@@ -30,6 +30,7 @@ _SPREAD = msg(
     "Mean (standard deviation) over the splits’ test curves. Splits share curves, so their spread is not a confidence "
     "interval."
 )
+_SCORES = msg("MCC: Matthews’ correlation, 1 for no error and 0 for chance. MSE: mean squared error.")
 _READING = msg(
     "MCC, Matthews’ correlation between the true and the predicted diagnosis, is 1 for no error and 0 for chance. MSE "
     "is the mean squared error of the probabilities; lower is better. Every score comes from test curves, which "
@@ -82,7 +83,9 @@ def headline(splits: Sequence[Split], event: Text, healthy: Text) -> tuple[Resul
     chosen, *_, peak = rows
     chosen[STRONG] = True
     fields = (Field("method", msg("Method"), "text"), *_score_fields("percent"))
-    table = ResultTable("performance", msg("Scores on test curves"), fields, rows, help=_READING, notes=(_SPREAD,))
+    table = ResultTable(
+        "performance", msg("Scores on test curves"), fields, rows, help=_READING, notes=(_SCORES, _SPREAD)
+    )
     found = msg(
         "On curves it had never seen, the method recognised {sensitivity:percent} of “{event}” and "
         "{specificity:percent} of “{healthy}”: an MCC of {mcc:statistic}, against {peak:statistic} for peak force "
