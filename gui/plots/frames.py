@@ -28,7 +28,9 @@ def draw_frames(painter: QPainter, sheet: Sheet, layout: Layout) -> None:
             font.write(painter, box, [title], CENTRE if sheet.shared else LEFT, style.ink)
     if layout.cells:
         first, last = layout.cells[0].plot.area, layout.cells[-1].plot.area
-        indent = min(first.left(), layout.bounds.right() - layout.legend.width)
+        # It starts with the plots or, if it is wider than they are, is centred on them.
+        centred = first.united(last).center().x() - layout.legend.width / 2
+        indent = max(min(first.left(), centred, layout.bounds.right() - layout.legend.width), layout.bounds.left())
         layout.legend.draw(painter, QPointF(indent, layout.bounds.top()))
         if sheet.shared:
             whole = first.united(last).united(layout.cells[sheet.columns - 1].plot.area)

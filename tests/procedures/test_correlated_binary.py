@@ -19,12 +19,12 @@ def test_mixed_logistic_gives_the_icc_and_the_median_odds_ratio():
     # glmer(resp ~ age + smoke + (1 | id), nAGQ = 25) has an SD of 2.16491
     result = run("ohio", "mixed_logistic", **WHEEZE, random=[{"group": "id"}])
     shares = estimates(result["shares"])
-    assert shares["ICC, id"] == approx(2.16491**2 / (2.16491**2 + np.pi**2 / 3), rel=1e-3)
-    assert shares["Median odds ratio, id"] == approx(np.exp(0.953873 * 2.16491), rel=1e-3)
+    assert shares["ICC, Child"] == approx(2.16491**2 / (2.16491**2 + np.pi**2 / 3), rel=1e-3)
+    assert shares["Median odds ratio, Child"] == approx(np.exp(0.953873 * 2.16491), rel=1e-3)
     assert "are subject-specific" in render(result["effects"].notes[0])
     averaged = follow("ohio", result.actions[-1])
     assert "are population-averaged" in render(averaged["effects"].notes[0])
-    assert averaged["effects"].rows[1]["estimate"] == approx(np.exp(0.265076), rel=1e-5)
+    assert averaged["effects"].rows[-1]["estimate"] == approx(np.exp(0.265076), rel=1e-5)
 
 
 def test_a_random_slope_is_tested_with_laplace_on_both_sides():
