@@ -208,3 +208,14 @@ def test_a_fit_can_be_cancelled():
 
 def test_the_simulated_example_is_what_its_generator_writes():
     assert EXAMPLES["centres"].path.read_text(encoding="utf-8") == centres_csv()
+
+
+@pytest.mark.parametrize(("groups", "crossed"), [(200, False), (4000, False), (500, True)])
+def test_the_higher_of_two_optima_is_found_among_many_groups(groups, crossed):
+    """The term acts only within groups. The lower optimum has no group variance, and a slope near zero."""
+    rng, group = np.random.default_rng(0), np.arange(3 * groups) // 3
+    within = rng.normal(0, 0.2, len(group))
+    x = np.column_stack([np.ones(len(group)), rng.normal(size=groups)[group] + within])
+    groupings = [intercepts(group), *[intercepts(rng.integers(0, 8, len(group)))] * crossed]
+    fit = LinearMixedModel(x, -20 * within + rng.normal(0, 0.3, len(group))).fit(groupings)
+    assert fit.coefficients[1] == approx(-20, rel=0.02)

@@ -14,6 +14,7 @@ from analysis.estimators.mixed.components import Modes
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.mixed.system import Layout, System, by_rows
 from analysis.estimators.trust_region import Expansion, expand_by_gradients
+from analysis.progress import checkpoint
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Laplace:
 
         effects = min(self._effects, np.zeros(layout.size), key=penalised)
         for _ in range(100):
+            checkpoint()
             risks, deviance = expit(fixed + v @ effects), penalised(effects)
             system = System(layout, loaded * np.sqrt(risks * (1 - risks)))
             step = system.solve(v.T @ (self._y - risks) - effects)

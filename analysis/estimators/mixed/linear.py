@@ -10,7 +10,8 @@ import numpy as np
 from analysis.errors import Refusal
 from analysis.estimators.grouping import standardised_columns
 from analysis.estimators.mixed.components import Component, Modes, describe
-from analysis.estimators.mixed.one_grouping import OneGrouping, Products
+from analysis.estimators.mixed.nearby import Anchor, Products
+from analysis.estimators.mixed.one_grouping import OneGrouping
 from analysis.estimators.mixed.satterthwaite import Satterthwaite
 from analysis.estimators.mixed.search import best_minimum, moments
 from analysis.estimators.mixed.structure import Grouping, Structure
@@ -18,6 +19,7 @@ from analysis.estimators.trust_region import Expansion, Minimum, expand_by_value
 from analysis.progress import checkpoint
 from analysis.text import msg
 
+MANY_GROUPS = 150
 SAMPLED_GROUPS = 1500
 MOST_ROWS_WITH_RESTARTS = 1000
 REMEMBERED_POINTS = 200
@@ -31,9 +33,7 @@ class _Equations(Protocol):
 
     def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]: ...
 
-    def near(
-        self, loadings: Sequence[np.ndarray], known: tuple[float, np.ndarray], emphasis: np.ndarray
-    ) -> Products: ...
+    def near(self, anchor: Anchor) -> Products: ...
 
     def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]: ...
 
@@ -66,8 +66,8 @@ class _Profile:
             self._known.clear()
         nearby, (log_determinant, lower) = copy(self), self._factorise(point)
         emphasis = np.linalg.inv(lower) * np.append(np.full(self._fixed, self._reml), np.sqrt(self.freedom))[:, None]
-        known = log_determinant, lower @ lower.T
-        nearby._products = self.equations.near(self.structure.loadings(point), known, emphasis)
+        anchor = Anchor(self.structure.loadings(point), log_determinant, lower @ lower.T, emphasis)
+        nearby._products = self.equations.near(anchor)
         return nearby
 
     def _factorise(self, point: np.ndarray) -> tuple[float, np.ndarray]:
@@ -144,10 +144,10 @@ class LinearMixedModel:
             return whole, best_minimum(whole, structure, start, restarts)
         reduced = OneGrouping.reduce(structure.codes[0], structure.z[0], self._columns)
         whole, sample = profile(reduced), reduced.sample(SAMPLED_GROUPS)
-        if sample is reduced:
-            return whole, best_minimum(whole, structure, structure.start())
-        rough = best_minimum(profile(sample), structure, structure.start(), None if structure.has_rival_effects else 0)
-        return whole, minimise(whole, rough.point)
+        is_regular = reduced.full_groups >= MANY_GROUPS and not structure.has_rival_effects
+        rough = whole if sample is reduced else profile(sample)
+        found = best_minimum(rough, structure, structure.start(), 1 if is_regular else None)
+        return whole, found if rough is whole else minimise(whole, found.point)
 
     def fit(self, groupings: Sequence[Grouping]) -> LinearMixedFit:
         profile, minimum = self._search(groupings)

@@ -4,7 +4,7 @@ With Z = QR within each group, the part of the columns outside Q never depends o
 inside has covariance I + R F F' R'. Nothing is ever subtracted, so large variance ratios lose no precision.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +13,11 @@ from analysis.estimators.algebra import gram
 from analysis.estimators.grouping import Runs
 from analysis.estimators.mixed import batched
 from analysis.estimators.mixed.components import Modes
+from analysis.estimators.mixed.nearby import Anchor, Products
 from analysis.progress import checkpoint
 
 CELLS_AT_ONCE = 50_000
 FEWEST_GROUPS_AT_ONCE = 512
-
-Products = Callable[[Sequence[np.ndarray]], tuple[float, np.ndarray]]
 
 
 def orthogonalise(runs: Runs, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,6 +59,11 @@ class OneGrouping:
                 column -= runs.spread(inside[i, j]) * direction
         return cls(len(codes), r, inside, gram(rest.T))
 
+    @property
+    def full_groups(self) -> int:
+        """How many groups can estimate every effect."""
+        return int(np.count_nonzero(self.r.diagonal().all(axis=1)))
+
     def sample(self, groups: int) -> "OneGrouping":
         """A cheap likeness on about this many groups, good enough to find where the optimum lies."""
         stride = self.r.shape[-1] // groups
@@ -86,40 +90,19 @@ class OneGrouping:
                 products += whitened @ whitened.T
         return self.weight * log_determinant, self.outside + self.weight * products
 
-    def _derivatives(self, loading: np.ndarray, emphasis: np.ndarray) -> list[np.ndarray]:
-        """Sums over the groups of P, P⊗P, D⊗D and P⊗DE'ED', with P = Z'V⁻¹Z and D = Z'V⁻¹ times the columns."""
+    def near(self, anchor: Anchor) -> Products:
+        """A likeness of `products` close to the anchor, for the cost of one pass over the groups."""
         q, m, _ = self.inside.shape
-        sums = [np.zeros(shape) for shape in ((q, q), (q, q, q, q), (q, m, q, m), (q, q, q, q))]
-        for groups, lower in self._factors(loading):
+        sums = [np.zeros(shape) for shape in ((q, q), (q, q, q, q), (q, m, q, m))]
+        for groups, lower in self._factors(anchor.loadings[0]):
             r = batched.solve_lower(lower, self.r[..., groups])
             p = np.einsum("kig,kjg->ijg", r, r)
             d = np.einsum("kig,kjg->ijg", batched.solve_upper(lower, r), self.inside[..., groups])
-            flat, emphasised = d.reshape(q * m, -1), emphasis @ d
+            flat, emphasised = d.reshape(q * m, -1), anchor.emphasis @ d
             sums[0] += p.sum(axis=-1)
-            sums[1] += np.inner(p, p)
+            sums[1] += np.inner(p, np.einsum("img,jmg->ijg", emphasised, emphasised) - p / 2)
             sums[2] += (flat @ flat.T).reshape(q, m, q, m)
-            sums[3] += np.inner(p, np.einsum("img,jmg->ijg", emphasised, emphasised))
-        return [self.weight * total for total in sums]
-
-    def near(self, loadings: Sequence[np.ndarray], known: tuple[float, np.ndarray], emphasis: np.ndarray) -> Products:
-        """`products` around a point where they are known, so that differences cost one pass over the groups.
-
-        The cross-products M are right to first order in F F'. What they lack of the second order is added to the
-        log-determinant, for a deviance that changes by trace(E dM E'), where E is the emphasis.
-        """
-        anchor, (log_determinant, products) = loadings[0], known
-        p, pp, dd, pdd = self._derivatives(anchor, emphasis)
-        bend = pdd - pp / 2
-
-        def expanded(nearby: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
-            half = (nearby[0] - anchor) @ (nearby[0] + anchor).T / 2
-            change = half + half.T
-            return (
-                log_determinant + np.vdot(change, p) + np.einsum("ij,kl,jkli", change, change, bend),
-                products - np.einsum("ij,imjn", change, dd),
-            )
-
-        return expanded
+        return anchor.expanded(*(self.weight * total for total in sums))
 
     def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]:
         """The effects that explain this combination of the columns."""

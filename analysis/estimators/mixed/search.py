@@ -1,7 +1,7 @@
 """Where to start, and looking beyond the first optimum: with few groups, the likelihood can have several."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -41,10 +41,21 @@ def _restarts(objective: Objective, structure: Structure) -> Iterator[np.ndarray
     yield from sorted(scattered[2:], key=objective.value)[:2]
 
 
+def _dips(objective: Objective, structure: Structure, best: Minimum) -> Iterator[np.ndarray]:
+    """Larger variances at which the deviance falls again.
+
+    However many groups there are, a term whose effects within and between them disagree makes a second optimum there.
+    """
+    for rungs in structure.ladders(best.point):
+        values = [best.value, *map(objective.value, rungs)]
+        yield from islice(compress(rungs, np.diff(values) < 0), 1)
+
+
 def best_minimum(objective: Objective, structure: Structure, start: np.ndarray, restarts: int | None = None) -> Minimum:
     """Descend from the start, then from this many others: from all of them by default, or if the first one fails."""
     best = minimise(objective, start)
-    for restart in islice(_restarts(objective, structure), restarts if best.converged else None):
+    others = islice(_restarts(objective, structure), restarts if best.converged else None)
+    for restart in others if restarts is None else chain(others, _dips(objective, structure, best)):
         found = minimise(objective, restart, CAUTIOUS_STEP)
         if found.value < best.value - 1e-7 or (found.converged > best.converged and found.value < best.value + 1e-7):
             best = found

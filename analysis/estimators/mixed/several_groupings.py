@@ -1,12 +1,13 @@
 """The linear model with nested or crossed groupings; `OneGrouping` documents the methods."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from scipy.linalg.blas import dtrsm
 
 from analysis.estimators.mixed.components import Modes
-from analysis.estimators.mixed.one_grouping import Products
+from analysis.estimators.mixed.nearby import Anchor, Products
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.mixed.system import Layout, System, by_rows
 
@@ -30,7 +31,7 @@ class SeveralGroupings:
         system, effects, residuals = self._fit(loadings, self._columns)
         return system.log_determinant, residuals.T @ residuals + effects.T @ effects
 
-    def near(self, loadings: Sequence[np.ndarray], known: tuple[float, np.ndarray], emphasis: np.ndarray) -> Products:
+    def near(self, anchor: Anchor) -> Products:
         return self.products
 
     def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]:
@@ -48,12 +49,32 @@ class FewEffects(SeveralGroupings):
         self._r = [top.T[layout.unknowns[index]].reshape(len(z), -1) for index, z in enumerate(layout.structure.z)]
         self._inside, self._outside = top[:, layout.size :], bottom[:, layout.size :].T @ bottom[:, layout.size :]
 
-    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+    def _factor(self, loadings: Sequence[np.ndarray]) -> np.ndarray:
         size = len(self._inside)
         loaded = np.concatenate([(f.T @ r).reshape(-1, size) for f, r in zip(loadings, self._r, strict=True)])
-        lower = np.linalg.cholesky(loaded.T @ loaded + np.eye(size))
+        return np.linalg.cholesky(loaded.T @ loaded + np.eye(size))
+
+    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+        lower = self._factor(loadings)
         whitened = dtrsm(1.0, lower, self._inside, lower=True)
         return 2 * float(np.log(lower.diagonal()).sum()), self._outside + whitened.T @ whitened
+
+    def near(self, anchor: Anchor) -> Products:
+        lower, (size, m) = self._factor(anchor.loadings), self._inside.shape
+        z = [dtrsm(1.0, lower, effect.reshape(-1, size).T, lower=True) for r in self._r for effect in r]
+        columns = dtrsm(1.0, lower, self._inside, lower=True)
+        d, q = [effect.T @ columns for effect in z], len(z)
+        emphasised = [each @ anchor.emphasis.T for each in d]
+        p = [[a.T @ b for b in z] for a in z]
+        rest = [[emphasised[i] @ emphasised[j].T - p[i][j] / 2 for j in range(q)] for i in range(q)]
+        groupings = [index for index, r in enumerate(self._r) for _ in r]
+        together = [(i, j) for i, j in product(range(q), repeat=2) if groupings[i] == groupings[j]]
+        traces, bend, dd = np.zeros((q, q)), np.zeros((q, q, q, q)), np.zeros((q, m, q, m))
+        for i, j in together:
+            traces[i, j], dd[i, :, j] = p[i][j].trace(), d[i].T @ d[j]
+            for k, n in together:
+                bend[j, k, n, i] = np.vdot(p[j][k], rest[i][n])
+        return anchor.expanded(traces, bend, dd)
 
 
 def several_groupings(structure: Structure, columns: np.ndarray) -> SeveralGroupings:

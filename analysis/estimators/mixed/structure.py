@@ -13,6 +13,7 @@ from analysis.estimators.grouping import standardiser
 
 BOUNDARY_LOSS = 1e-6
 HUGE_SD = 1000.0
+LARGE_SDS = (3.0, 12.0, 50.0, 200.0)
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,16 @@ class Structure:
         for huge in choices:
             sds = (HUGE_SD if block in huge else 0.1 * block.resolution for block in self._blocks)
             yield np.concatenate([sd * np.eye(b.size).ravel() for sd, b in zip(sds, self._blocks, strict=True)])
+
+    def ladders(self, point: np.ndarray) -> Iterator[list[np.ndarray]]:
+        """For each block, the point with ever larger variances in that block alone."""
+        for block in self._blocks:
+            rungs = []
+            for sd in LARGE_SDS:
+                if sd > 2 * np.linalg.norm(block.of(point), 2):
+                    rungs.append(point.copy())
+                    block.of(rungs[-1])[:] = sd * np.eye(block.size)
+            yield rungs
 
     def snap(self, point: np.ndarray, deviance: Callable[[np.ndarray], float]) -> tuple[np.ndarray, list[bool]]:
         """Zero the axes of a charted point that add nothing to the likelihood; say which groupings had one."""
