@@ -64,9 +64,8 @@ class Solver:
             gradients[going] = self.folds.gradients(fits[going], reached[going], rough=rough and binary)
             if exact and not (going := going & ((reached == 0) & (np.abs(gradients) > l1 + 1e-12)).any(axis=1)).any():
                 return found
-            pending, fits, gradients, before, points, last, stale, l1, l2 = (
-                each[going] for each in (pending, fits, gradients, points, reached, sizes, stale, l1, l2)
-            )
+            pending, fits, stale, l1, l2 = pending[going], fits[going], stale[going], l1[going], l2[going]
+            gradients, before, points, last = gradients[going], points[going], reached[going], sizes[going]
         self.converged = False
         return found
 
