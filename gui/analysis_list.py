@@ -18,6 +18,7 @@ from analysis.data.project import Analysis
 from analysis.errors import Refusal
 from analysis.options import changed, from_json, variables_used
 from analysis.procedures import registry
+from analysis.reports.written import one_line
 from analysis.text import render, tr
 from gui.commands import add_action
 from gui.document import Document
@@ -41,6 +42,10 @@ def variables_of(analysis: Analysis) -> str:
     except Refusal:
         return ""
     return ", ".join(variables_used(changed(options, id="")))
+
+
+def full_name(analysis: Analysis) -> str:
+    return one_line(" — ".join(filter(None, (analysis.name or default_name(analysis), variables_of(analysis)))))
 
 
 class _TwoLines(QStyledItemDelegate):

@@ -85,6 +85,7 @@ class AnalysisPage(QSplitter):
         self.tools.outline_menu.aboutToShow.connect(self._list_sections)
         self.tools.checks_button.clicked.connect(self.pane.go_to_checks)
         self.veil.retry_requested.connect(self.refresh)
+        self.pane.context.elsewhere = partial(self._runs.others, self.identity)
         self.pane.context.action_taken.connect(self._take)
         self.pane.context.rows_clicked.connect(self._pick_rows)
         self.pane.context.option_dragged.connect(self._drag)

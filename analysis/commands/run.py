@@ -12,7 +12,7 @@ from analysis.data.readers.settings import Imported, NoSuchSheet, Settings, Seve
 from analysis.errors import Refusal
 from analysis.options import changed, from_json
 from analysis.procedures.registry import load
-from analysis.reports.reported import Reported, reported
+from analysis.reports.reported import Reported
 from analysis.text import Message, joined, msg
 
 # Receives what the user should know beside the result, such as the cells read as missing.
@@ -42,6 +42,7 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
     from analysis.data import project_file
     from analysis.data.project import replay
     from analysis.data.replace import failures, joins_read_again, replace_data
+    from analysis.reports.project_results import ProjectResults
 
     project = project_file.load(path)
     if not project.analyses:
@@ -54,7 +55,7 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         replacement = replace_data(project, imported.table, joins=joins_read_again(project, data))
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *(note.message for note in imported.notes)]
-    analyses = [reported(analysis, sheet.analysed) for analysis in project.analyses]
+    analyses = list(map(ProjectResults(project.analyses, sheet.analysed).reported, project.analyses))
     output.write_all(analyses, path.stem, project.notes, remarks)
     for message in remarks:
         remark(message)

@@ -26,7 +26,7 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True):
     width_cm: float = 0.0
     height_cm: float = 0.0
     hide_ids: bool = False
-    # The keys of the figures that join this one as lettered panels.
+    # The keys of the figures that join this one as lettered panels. Another analysis's are “its id/key”.
     combined_with: tuple[str, ...] = ()
     columns: int = 2
 
@@ -74,20 +74,20 @@ def _edited_plot(figure: Figure, edits: Edits) -> Figure:
         replace(figure.y, label=edits.y_label or figure.y.label),
     )
     figure = replace(figure, x=x, y=y)
-    return _anonymous_plot(figure) if edits.hide_ids else figure
+    return anonymous_plot(figure) if edits.hide_ids else figure
 
 
 def anonymous(drawing: Drawing) -> Drawing:
     """The figure without the ids of its points, or the names of patients on its ticks and panels."""
     if isinstance(drawing, Figure):
-        return _anonymous_plot(drawing)
-    figures = tuple(map(_anonymous_plot, drawing.figures))
+        return anonymous_plot(drawing)
+    figures = tuple(map(anonymous_plot, drawing.figures))
     if drawing.personal:
         figures = tuple(replace(each, title=compose("({n})", n=n)) for n, each in zip(count(1), figures))
     return replace(drawing, figures=figures)
 
 
-def _anonymous_plot(figure: Figure) -> Figure:
+def anonymous_plot(figure: Figure) -> Figure:
     layers = tuple(replace(layer, labelled=False) if isinstance(layer, Points) else layer for layer in figure.layers)
     x, y = _anonymous_axis(figure.x), _anonymous_axis(figure.y)
     return replace(figure, layers=layers, x=x, y=y, rows=0 if figure.y.personal else figure.rows)
@@ -97,20 +97,18 @@ def _anonymous_axis(axis: Axis) -> Axis:
     return replace(axis, ticks=()) if axis.personal else axis
 
 
-def companions(drawing: Drawing, result: Result | None) -> dict[str, Figure]:
-    """The figures of the result that can join this one as panels, by key."""
-    if result is None or isinstance(drawing, Panels):
-        return {}
-    return {block.key: block for block in result.blocks() if isinstance(block, Figure) and block.key != drawing.key}
+def companions(result: Result, stored: Mapping[str, Any]) -> dict[str, Figure]:
+    """The figures of the result that can be panels, by key, each with the edits that `stored` holds for it."""
+    figures = (block for block in result.blocks() if isinstance(block, Figure))
+    return {each.key: figures_of(edited(each, read_edits(stored.get(each.key))))[0] for each in figures}
 
 
-def printed(drawing: Drawing, edits: Edits, result: Result | None, stored: Mapping[str, Any]) -> Print:
-    """The figure as it is saved and reported. `stored` holds the edits of the result's other figures."""
-    others = companions(drawing, result)
-    parts = [edited(others[key], read_edits(stored.get(key))) for key in edits.combined_with if key in others]
+def printed(drawing: Drawing, edits: Edits, others: Mapping[str, Figure]) -> Print:
+    """The figure as it is saved and reported, with its panels among `others`."""
+    parts = [others[key] for key in edits.combined_with if key in others]
     final = edited(drawing, edits)
-    if parts:
-        final = lettered([figure for part in (final, *parts) for figure in figures_of(part)], edits.columns)
+    if parts and isinstance(final, Figure):
+        final = lettered([final, *parts], edits.columns)
     return Print(final, _within_limits(edits.width_cm), _within_limits(edits.height_cm))
 
 

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, Literal
 
 from analysis import version
-from analysis.reports.figure_edits import Drawing, Print, lettered, printed, read_edits
+from analysis.reports.figure_edits import Drawing, Print, companions, lettered, printed, read_edits
 from analysis.reports.flow import FlowChart, flow_charts
 from analysis.reports.privacy import without_patients
 from analysis.reports.reported import Reported
@@ -126,7 +126,7 @@ class _Outliner:
 
     def _analysis(self, analysis: Reported) -> Iterator[Item]:
         if isinstance(analysis.result, Result):
-            yield from self._result(analysis.result, analysis.figures)
+            yield from self._result(analysis.result, analysis.figures, analysis.borrowed)
         else:
             lead = self._words(msg("This analysis could not be run."))
             yield Paragraph(self._words(analysis.result.message), "check", lead)
@@ -134,16 +134,16 @@ class _Outliner:
             yield Paragraph(self._words(msg("Notes")), "subheading")
             yield from self._prose(analysis.note)
 
-    def _result(self, result: Result, edits: Mapping[str, Any]) -> Iterator[Item]:
+    def _result(self, result: Result, edits: Mapping[str, Any], borrowed: Mapping[str, Figure]) -> Iterator[Item]:
         sentences = map(self._words, (*flow_sentences(result.flow), *result.facts))
         yield Paragraph(" ".join(line if line.endswith(".") else f"{line}." for line in sentences), "opening")
         # The flow has just said who was left out.
         yield from (
             self._check(notice) for notice in result.notices if notice.code != "excluded_rows" or notice.personal
         )
-        absorbed = _absorbed(result, edits)
+        absorbed, others = _absorbed(result, edits), {**borrowed, **companions(result, edits)}
         for section in result.sections:
-            kept = (_as_printed(block, result, edits) for block in section.blocks if block.key not in absorbed)
+            kept = (_as_printed(block, edits, others) for block in section.blocks if block.key not in absorbed)
             items = [item for block in _paired(kept) for item in self._block(block)]
             if items and len(result.sections) > 1:
                 yield Paragraph(self._words(section.title), "subheading")
@@ -179,8 +179,8 @@ class _Outliner:
         yield Paragraph(self._words(software))
 
 
-def _as_printed(block: Block, result: Result, edits: Mapping[str, Any]) -> _Printable:
-    return printed(block, read_edits(edits.get(block.key)), result, edits) if isinstance(block, Drawing) else block
+def _as_printed(block: Block, edits: Mapping[str, Any], others: Mapping[str, Figure]) -> _Printable:
+    return printed(block, read_edits(edits.get(block.key)), others) if isinstance(block, Drawing) else block
 
 
 def _paired(blocks: Iterable[_Printable]) -> Iterator[_Printable]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.data.table import FilterCount
 from analysis.errors import Refusal
-from analysis.reports.figure_edits import Drawing, anonymous
+from analysis.reports.figure_edits import Drawing, anonymous, anonymous_plot
 from analysis.reports.reported import Reported
 from analysis.results.result import Notice, Result, Section
 from analysis.results.table import ResultTable
@@ -25,6 +25,7 @@ def without_patients(analyses: Sequence[Reported]) -> list[Reported]:
             result=_result(analysis.result, identifying)
             if isinstance(analysis.result, Result)
             else Refusal(_masked(analysis.result.message, analysis.variables)),
+            borrowed={key: anonymous_plot(figure) for key, figure in analysis.borrowed.items()},
         )
         for analysis in analyses
     ]

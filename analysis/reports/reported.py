@@ -8,6 +8,7 @@ from analysis.data.table import Column, Kind, Table
 from analysis.errors import Refusal
 from analysis.options import from_json
 from analysis.procedures import registry
+from analysis.results.figure import Figure
 from analysis.results.result import Result
 from analysis.text import Text
 
@@ -26,6 +27,8 @@ class Reported:
     # The names and labels of the variables, and of those among them that identify patients.
     variables: frozenset[str] = frozenset()
     identifying: frozenset[str] = frozenset()
+    # Figures of other analyses, for the panels of this one's.
+    borrowed: Mapping[str, Figure] = field(default_factory=dict)
 
     @property
     def title(self) -> Text:

@@ -1,8 +1,5 @@
 """The dialog that edits a figure's title, labels and size, and combines it with others, beside a proof."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from PySide6.QtCore import QLocale, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import (
@@ -14,38 +11,32 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QLabel,
     QLineEdit,
-    QListWidget,
-    QListWidgetItem,
     QSpinBox,
     QWidget,
 )
 
-from analysis.reports.figure_edits import LARGEST_CM, SMALLEST_CM, Drawing, Edits, companions, figures_of, printed
+from analysis.reports.figure_edits import LARGEST_CM, SMALLEST_CM, Edits, figures_of
+from analysis.reports.project_results import Companions
 from analysis.reports.written import one_line
-from analysis.results.result import Result
 from analysis.text import Text, current_language, tr
 from gui.jobs import runner_of
 from gui.messages import label
+from gui.plots.panel_picker import PanelPicker
 from gui.plots.printing import Proof
 from gui.widgets import em
 
 PREVIEW = QSize(480, 400)
-KEY = Qt.ItemDataRole.UserRole
 
 
 class EditDialog(QDialog):
     chosen = Signal(object)
 
-    def __init__(
-        self, parent: QWidget, drawing: Drawing, edits: Edits, result: Result | None, stored: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, parent: QWidget, companions: Companions, edits: Edits) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Edit the figure"))
-        self._drawing, self._result, self._stored = drawing, result, stored
+        self._companions, drawing = companions, companions.drawing
         self._runner = runner_of(parent)
-        # The letters follow the order in which the figures were ticked.
-        self._combined = list(edits.combined_with)
         first = next(iter(figures_of(drawing)), None)
         self.title = self._text(drawing.title)
         self.x_label, self.y_label = (
@@ -54,17 +45,14 @@ class EditDialog(QDialog):
         )
         self.width_cm, self.height_cm = self._length(), self._length()
         self.ids = QCheckBox(tr("Show patient ids"))
-        self.others = QListWidget()
-        self.others.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        for key, figure in companions(drawing, result).items():
-            QListWidgetItem(one_line(figure.title), self.others).setData(KEY, key)
+        self.others = PanelPicker(companions.own, companions.elsewhere, self._runner)
         self.columns = QSpinBox(minimum=1, maximum=4)
         self._preview, self._size = QLabel(alignment=Qt.AlignmentFlag.AlignCenter), label(role="muted")
         self._lay_out()
         self._fill(edits)
         self.ids.toggled.connect(self._refresh)
         self.columns.valueChanged.connect(self._refresh)
-        self.others.itemChanged.connect(self._ticked)
+        self.others.changed.connect(self._refresh)
         self._refresh()
 
     def _text(self, own: Text) -> QLineEdit:
@@ -88,7 +76,7 @@ class EditDialog(QDialog):
         form.addRow(tr("Combine with"), self.others)
         form.addRow(tr("Panels in a row"), self.columns)
         for field in (self.others, self.columns):
-            form.setRowVisible(field, self.others.count() > 0)
+            form.setRowVisible(field, self._companions.exist)
         kinds = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel | kinds.RestoreDefaults)
         buttons.accepted.connect(self.accept)
@@ -110,19 +98,10 @@ class EditDialog(QDialog):
         self.height_cm.setValue(edits.height_cm)
         self.ids.setChecked(not edits.hide_ids)
         self.columns.setValue(edits.columns)
-        for item in map(self.others.item, range(self.others.count())):
-            item.setCheckState(
-                Qt.CheckState.Checked if item.data(KEY) in edits.combined_with else Qt.CheckState.Unchecked
-            )
+        self.others.show_ticked(edits.combined_with)
 
     def _restore(self) -> None:
         self._fill(Edits())
-        self._refresh()
-
-    def _ticked(self, item: QListWidgetItem) -> None:
-        self._combined = [key for key in self._combined if key != item.data(KEY)]
-        if item.checkState() == Qt.CheckState.Checked:
-            self._combined.append(item.data(KEY))
         self._refresh()
 
     def edits(self) -> Edits:
@@ -133,17 +112,17 @@ class EditDialog(QDialog):
             width_cm=self.width_cm.value(),
             height_cm=self.height_cm.value(),
             hide_ids=not self.ids.isChecked(),
-            combined_with=tuple(self._combined),
+            combined_with=tuple(self.others.ticked),
             columns=self.columns.value(),
         )
 
     def _refresh(self) -> None:
-        self.columns.setEnabled(bool(self._combined))
-        figure = printed(self._drawing, self.edits(), self._result, self._stored)
+        self.columns.setEnabled(bool(self.others.ticked))
+        companions, edits = self._companions, self.edits()
         language, ratio = current_language(), self.devicePixelRatioF()
 
         def draw() -> tuple[QImage, tuple[float, float]]:
-            proof = Proof(figure, language, titled=True)
+            proof = Proof(companions.printed(edits), language, titled=True)
             fit = min(PREVIEW.width() / proof.size.width(), PREVIEW.height() / proof.size.height(), 1.0)
             image = proof.image(fit * ratio)
             image.setDevicePixelRatio(ratio)
@@ -158,6 +137,7 @@ class EditDialog(QDialog):
 
     def done(self, result: int) -> None:
         self._runner.cancel(self)
+        self._runner.cancel(self.others)
         if result == QDialog.DialogCode.Accepted:
             self.chosen.emit(self.edits())
         super().done(result)

@@ -9,9 +9,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QContextMenuEvent, QImage, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
-from analysis.reports.figure_edits import Drawing, Edits, Print, companions, edited, printed, read_edits, stored_edits
+from analysis.reports.figure_edits import Drawing, Edits, Print, edited, read_edits, stored_edits
+from analysis.reports.project_results import Companions, ProjectResults, no_other_analyses
 from analysis.reports.written import one_line
-from analysis.results.result import Result
+from analysis.results.figure import Figure
 from analysis.text import current_language, tr
 from gui.commands import add_action, passing_menu
 from gui.jobs import runner_of
@@ -33,8 +34,8 @@ class FigureView(QWidget):
     def __init__(self, figure: Drawing, edits: Mapping[str, Any] | None = None, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.figure, self._edits = figure, read_edits(edits)
-        # The result that the figure belongs to and the edits of all its figures, to combine them into panels.
-        self.siblings: Callable[[], tuple[Result | None, Mapping[str, Any]]] = lambda: (None, {})
+        # The figures of its result and the project's other analyses, to combine them into panels.
+        self.siblings: Callable[[], tuple[dict[str, Figure], ProjectResults]] = lambda: ({}, no_other_analyses())
         self.title = label(role="strong", wrap=True)
         self.canvas = Canvas(edited(figure, self._edits))
         self.canvas.rows_clicked.connect(self.rows_clicked)
@@ -85,7 +86,7 @@ class FigureView(QWidget):
 
     def _menu(self) -> QMenu:
         menu = passing_menu(self)
-        can_combine = bool(companions(self.figure, self.siblings()[0]))
+        can_combine = self._companions().exist
         menu.addActions([action for action in self.actions() if can_combine or action.objectName() != "combine"])
         menu.addSeparator()
         control = QKeySequence("Ctrl+A").toString(QKeySequence.SequenceFormat.NativeText).removesuffix("A")
@@ -98,14 +99,17 @@ class FigureView(QWidget):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self._menu().popup(event.globalPos())
 
-    def _printed(self) -> Print:
-        return printed(self.figure, self._edits, *self.siblings())
+    def _companions(self) -> Companions:
+        return Companions(self.figure, *self.siblings())
+
+    def _printer(self) -> Callable[[], Print]:
+        return partial(self._companions().printed, self._edits)
 
     def copy(self) -> None:
-        figure, language = self._printed(), current_language()
+        figure, language = self._printer(), current_language()
         runner_of(self).submit(
             "copy figure",
-            lambda: Proof(figure, language, titled=True).image(),
+            lambda: Proof(figure(), language, titled=True).image(),
             _to_clipboard,
             title=tr("Copying the figure"),
         )
@@ -120,13 +124,13 @@ class FigureView(QWidget):
         ask_where_to_save(self, tr("Save the figure"), self.title.text(), formats, self.save_to)
 
     def save_to(self, path: Path) -> None:
-        figure, language = self._printed(), current_language()
+        figure, language = self._printer(), current_language()
         runner_of(self).submit(
-            path, lambda: save_figure(figure, path, language), lambda _: None, title=tr("Saving the figure")
+            path, lambda: save_figure(figure(), path, language), lambda _: None, title=tr("Saving the figure")
         )
 
     def edit(self) -> EditDialog:
-        dialog = EditDialog(self, self.figure, self._edits, *self.siblings())
+        dialog = EditDialog(self, self._companions(), self._edits)
         dialog.chosen.connect(self._apply)
         dialog.open()
         return dialog

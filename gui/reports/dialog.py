@@ -22,11 +22,10 @@ from PySide6.QtWidgets import (
 from analysis.data.project import Analysis
 from analysis.errors import Refusal
 from analysis.progress import stage
-from analysis.reports.reported import reported
-from analysis.reports.written import one_line
+from analysis.reports.project_results import ProjectResults
 from analysis.results.result import Result
 from analysis.text import LANGUAGES, current_language, plural, render, tr
-from gui.analysis_list import default_name, variables_of
+from gui.analysis_list import full_name
 from gui.document import Document
 from gui.jobs import runner_of
 from gui.messages import label
@@ -67,8 +66,7 @@ class ExportDialog(QDialog):
         self.analyses = QListWidget()
         self.analyses.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for analysis in self._offered:
-            name = one_line(" — ".join(filter(None, (analysis.name or default_name(analysis), variables_of(analysis)))))
-            QListWidgetItem(name, self.analyses).setCheckState(Qt.CheckState.Checked)
+            QListWidgetItem(full_name(analysis), self.analyses).setCheckState(Qt.CheckState.Checked)
         self.title = QLineEdit(placeholderText=tr("Statistical report"))
         self.format, self.language = QComboBox(), QComboBox()
         for suffix, description in FORMATS.items():
@@ -123,15 +121,15 @@ class ExportDialog(QDialog):
         ask_where_to_save(self, self.windowTitle(), name, formats, self.export_to, project.parent if project else None)
 
     def export_to(self, path: Path) -> None:
-        table, notes = self._document.analysed, self._document.project.notes
+        results = ProjectResults(self._offered, self._document.analysed, self._known)
+        chosen, notes = self._chosen(), self._document.project.notes
         language, title, personal = self.language.currentData(), self.title.text().strip(), self.personal.isChecked()
-        chosen = [(analysis, self._known(analysis)) for analysis in self._chosen()]
 
         def work() -> int:
             analyses = []
-            for position, (analysis, known) in enumerate(chosen):
+            for position, analysis in enumerate(chosen):
                 with stage(position / len(chosen) / 2, (position + 1) / len(chosen) / 2):
-                    analyses.append(reported(analysis, table, known))
+                    analyses.append(results.reported(analysis))
             with stage(0.5, 1.0):
                 export_report(path, analyses, language, title=title, notes=notes, personal=personal)
             return sum(isinstance(each.result, Refusal) for each in analyses)

@@ -1,17 +1,19 @@
 """The widget of each kind of block, and the slot that makes it only once it comes near the view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
+from analysis.reports.figure_edits import companions
+from analysis.reports.project_results import ProjectResults, no_other_analyses
 from analysis.reports.tables import table_html, table_tsv
 from analysis.results.figure import Figure, Panels
 from analysis.results.result import Action, Block, Result, Sentences
 from analysis.results.table import ResultTable
-from analysis.text import current_language, render, tr
+from analysis.text import Text, current_language, render, tr
 from gui.commands import passing_menu
 from gui.jobs import runner_of
 from gui.messages import announce, icon_button, label
@@ -35,9 +37,10 @@ class Context(QObject):
         super().__init__(parent)
         self.result: Result | None = None
         self.figure_edits: dict[str, Any] = {}
+        self.elsewhere: Callable[[], ProjectResults] = no_other_analyses
 
-    def siblings(self) -> tuple[Result | None, dict[str, Any]]:
-        return self.result, self.figure_edits
+    def siblings(self) -> tuple[dict[str, Figure], ProjectResults]:
+        return companions(self.result, self.figure_edits) if self.result else {}, self.elsewhere()
 
 
 class _Explained(QWidget):
@@ -130,7 +133,9 @@ class SentencesBlock(QWidget):
         self._actions: tuple[Action, ...] = ()
         self._text, self._buttons = column(spacing=6), column()
         self._rest = label("", "reading", wrap=True, selectable=True)
+        self._unwritten: Sequence[Text] = ()
         self._more = Fold(tr("The other sentences"), self._rest)
+        self._more.heading.toggled.connect(self._write_rest)
         column(self._text, self._more, self._buttons, on=self)
 
     def show_block(self, block: Sentences, edits: dict[str, Any]) -> None:
@@ -141,13 +146,17 @@ class SentencesBlock(QWidget):
             refill(self._text, *self._lines)
         for widget, line in zip(self._lines, lines, strict=True):
             widget.setText(render(line))
-        self._rest.setText("\n".join(map(render, rest)))
+        self._unwritten = rest
+        self._write_rest(self._more.heading.isChecked())
         self._more.setVisible(bool(rest))
         if block.actions != self._actions:
             self._actions = block.actions
             refill(
                 self._buttons, *([action_row(block.actions, self._context.action_taken.emit)] if block.actions else [])
             )
+
+    def _write_rest(self, unfolded: bool) -> None:
+        self._rest.setText("\n".join(map(render, self._unwritten)) if unfolded else "")
 
 
 VIEWS: dict[type, Callable[[Any, Context], QWidget]] = {

@@ -12,6 +12,7 @@ from analysis.data.project import Analysis
 from analysis.errors import Refusal
 from analysis.options import from_json
 from analysis.procedures import registry
+from analysis.reports.project_results import ProjectResults
 from analysis.results.result import Result
 from analysis.text import render
 from gui.document import Document
@@ -55,6 +56,10 @@ class Runs(QObject):
         self._forget_outdated()
         run, outcome = self._outcomes.get(analysis.id, (None, None))
         return outcome if run == _Run.of(analysis) else None
+
+    def others(self, identity: str) -> ProjectResults:
+        analyses = (analysis for analysis in self._document.project.analyses if analysis.id != identity)
+        return ProjectResults(analyses, self._document.analysed, self.outcome)
 
     def start(self, analysis: Analysis) -> None:
         self._forget_outdated()

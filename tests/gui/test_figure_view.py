@@ -10,9 +10,9 @@ from PySide6.QtGui import QContextMenuEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QScrollArea
 
-from analysis.design.sample import Flow, Members
+from analysis.design.sample import Members
+from analysis.reports.project_results import no_other_analyses
 from analysis.results.figure import Axis, Figure, Points
-from analysis.results.result import Result, Section
 from gui import theme
 from gui.jobs import runner_of
 from gui.plots import FigureView
@@ -215,7 +215,7 @@ def test_saving_keeps_the_edited_size_and_the_text(show, qtbot, tmp_path, kind, 
 def test_edits_and_panels_are_handed_over_to_be_kept(show, qtbot):
     figures = (gallery.roc(), gallery.cutoffs(), gallery.bars())
     view = show(figures[0])
-    view.siblings = lambda: (Result("", Flow((), 1, 1), (Section("", figures),)), {})
+    view.siblings = lambda: ({each.key: each for each in figures}, no_other_analyses())
     edits = collected(view.edited)
     choose(view, "Combine into panels…")
     dialog = view.findChild(EditDialog)
@@ -223,8 +223,8 @@ def test_edits_and_panels_are_handed_over_to_be_kept(show, qtbot):
     QTest.keyClicks(dialog.y_label, "True positives")
     QTest.keyClick(dialog.width_cm, Qt.Key.Key_Up)
     for row in (1, 0):
-        dialog.others.setCurrentRow(row)
-        QTest.keyClick(dialog.others, Qt.Key.Key_Space)
+        dialog.others.figures.setCurrentRow(row)
+        QTest.keyClick(dialog.others.figures, Qt.Key.Key_Space)
     qtbot.waitUntil(lambda: not runner_of(view).busy, timeout=20_000)
     QTest.mouseClick(dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok), LEFT)
     kept = {"title": "My curve", "y_label": "True positives", "width_cm": 4, "combined_with": ["bars", "cutoffs"]}
