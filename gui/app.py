@@ -1,5 +1,6 @@
 """Starts the window. Qt is imported only once it is known to load."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from pathlib import Path
 def run(path: Path | None = None) -> int:
     if _obstacle_reported():
         return 1
+    # The application collects on its own schedule; until then, collections only delay the start page.
+    gc.disable()
     from gui.application import Application
 
     application = Application()

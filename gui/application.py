@@ -19,6 +19,8 @@ from gui.window import MainWindow
 WINDOWS_APP_ID = "Clinistat.Clinistat"
 GC_INTERVAL_MS = 500
 MOST_PASSES = 8
+# Long enough for the start page to be painted before the imports compete with it.
+START_PAGE_MS = 200
 
 
 def collect_garbage() -> None:
@@ -43,9 +45,10 @@ class Application(QApplication):
             # Otherwise the taskbar shows Python's icon. The installed Clinistat.exe has an identity of its own.
             windll.shell32.SetCurrentProcessExplicitAppUserModelID(WINDOWS_APP_ID)
         # macOS announces each argument as a file to open, and Qt ignores only those that it was given too.
-        super().__init__(sys.argv if sys.platform == "darwin" else sys.argv[:1])
+        arguments = sys.argv if sys.platform == "darwin" else sys.argv[:1]
+        # `setStyle` would make PySide load QStyle's many enumerations before the start page.
+        super().__init__([*arguments, "-style", "Fusion"])
         self.setApplicationName("Clinistat")
-        self.setStyle("Fusion")
         self.setWindowIcon(icon("clinistat"))
         preferences.apply_language()
         preferences.apply_theme()
@@ -70,8 +73,7 @@ class Application(QApplication):
 
     def start(self, path: Path | None) -> MainWindow:
         window = MainWindow.new_window()
-        # Long enough for the start page to be painted first.
-        QTimer.singleShot(50, window, lambda: self._carry_on(window, path))
+        QTimer.singleShot(0 if path else START_PAGE_MS, window, lambda: self._carry_on(window, path))
         return window
 
     def _carry_on(self, window: MainWindow, path: Path | None) -> None:

@@ -1,5 +1,6 @@
 """What the user has chosen for the whole application: language, theme, type size and recent files."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -53,11 +54,16 @@ def follow_system_theme(scheme: Qt.ColorScheme) -> None:
         apply_theme()
 
 
+@cache
+def _translator(application: QApplication) -> QTranslator:
+    return QTranslator(application)
+
+
 def apply_language() -> None:
     wanted = (get("language"), *(tag[:2] for tag in QLocale.system().uiLanguages()))
     set_language(next((language for language in wanted if language in LANGUAGES), "en"))
     application = _application()
-    translator = application.findChild(QTranslator) or QTranslator(application)
+    translator = _translator(application)
     application.removeTranslator(translator)
     if translator.load(f"qtbase_{current_language()}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
         application.installTranslator(translator)

@@ -31,7 +31,8 @@ class Shelf(QFrame):
         self.list.setIconSize(QSize(em(self, 1), em(self, 1)))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.list.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        # Asking for its viewport would make PySide load the classes of all widgets, which delays the start.
+        self.list.setCursor(Qt.CursorShape.PointingHandCursor)
         for key, name, detail in items:
             item = QListWidgetItem(icon(icon_name), name, self.list)
             item.setData(Qt.ItemDataRole.UserRole, key)
