@@ -53,6 +53,7 @@ class Document(QObject):
         self.path = path
         self.sheet = self._sheet_of(self.project)
         self._announced = self.project, self.sheet
+        self._latest: _Change | None = None
 
     @property
     def table(self) -> Table:
@@ -71,6 +72,7 @@ class Document(QObject):
         """Start over with another project. `sheet` is its replay, where a job has already made it."""
         self._sheets.clear()
         self._landmarks.clear()
+        self._latest = None
         self.path = path
         self.undo_stack.clear()
         if sheet:
@@ -102,7 +104,15 @@ class Document(QObject):
         if sheet:
             rebuilt = len(sheet.table) != len(self.table) or project.source is not self.project.source
             (self._landmarks if rebuilt else self._sheets).append((project, sheet))
-        self.undo_stack.push(_Change(self, title, project, subject))
+        latest, stack = self._latest, self.undo_stack
+        if latest and latest.goes_on_with(subject) and not stack.canRedo() and not stack.isClean():
+            # Not by Qt's own merging: PySide never frees the command that Qt drops, nor the project that it holds.
+            latest.after, latest.time = project, monotonic()
+            self.show(project)
+            self._announce()
+        else:
+            self._latest = _Change(self, title, project, subject)
+            stack.push(self._latest)
 
     def add_column(self, name: str, label: str, values: NDArray[np.float64]) -> str:
         """Add saved values, one for each row of the grid, and return the name that they were given."""
@@ -146,7 +156,7 @@ class Document(QObject):
             self.change(title, replace(self.project, analyses=tuple(analyses)), subject=subject)
 
     def show(self, project: Project) -> None:
-        """Make `project` current, outside the undo stack: only the stack's own commands call this."""
+        """Make `project` current, outside the undo stack."""
         if not _same_data(project, self.project):
             self.sheet = self._sheet_of(project)
         self.project = project
@@ -197,15 +207,8 @@ class _Change(QUndoCommand):
         self.document, self.before, self.after = document, document.project, after
         self.subject, self.time = subject, monotonic()
 
-    def id(self) -> int:
-        return -1 if self.subject is None else 1
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        assert isinstance(other, _Change)
-        if other.subject != self.subject or other.time - self.time > MERGE_SECONDS:
-            return False
-        self.after, self.time = other.after, other.time
-        return True
+    def goes_on_with(self, subject: object) -> bool:
+        return subject is not None and subject == self.subject and monotonic() - self.time <= MERGE_SECONDS
 
     def redo(self) -> None:
         self.document.show(self.after)

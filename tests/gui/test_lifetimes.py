@@ -167,6 +167,8 @@ def test_the_data_of_a_closed_window_leave_the_memory(window, qtbot):
     other.open_example("lbw")
     other.window.document.apply(s.SetFilter(name="adults", formula="age >= 18"))
     other.analyse("logistic", MODEL)
+    for typed in ("a", "ab"):
+        other.window.document.set_notes(typed)
     tables = [weakref.ref(table) for table in (other.window.document.table, other.window.document.analysed)]
     other.window.close_without_asking()
     del other

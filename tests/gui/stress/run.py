@@ -18,6 +18,7 @@ from analysis.examples import EXAMPLES
 from analysis.procedures import registry
 from gui import recovery
 from gui.application import free_closed_windows
+from gui.document import Document
 from gui.window import MainWindow
 from tests.gui.stress import actions, checks
 from tests.gui.stress.poking import choose_in_menu
@@ -40,6 +41,7 @@ class Run:
     def play(self, count):
         """Take `count` more actions, then close every window and look for what is left."""
         widgets, threads = len(QApplication.allWidgets()), set(threading.enumerate())
+        documents = _count_documents()
         goal = self.done.total() + count
         with self._watching():
             while self.done.total() < goal:
@@ -51,6 +53,7 @@ class Run:
             with self._noting_faults():
                 self._close_everything()
                 assert len(QApplication.allWidgets()) <= widgets, QApplication.topLevelWidgets()
+                assert _count_documents() <= documents, "a closed project is still in memory"
                 assert set(threading.enumerate()) <= threads
                 assert list(recovery.recovery_folder().glob("*")) == []
 
@@ -157,6 +160,10 @@ class Run:
         finally:
             qInstallMessageHandler(handler)
             sys.excepthook, threading.excepthook, sys.unraisablehook = hooks
+
+
+def _count_documents():
+    return sum(type(each) is Document for each in gc.get_objects())
 
 
 def _is_at_rest(window):
