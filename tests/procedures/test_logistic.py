@@ -78,7 +78,7 @@ def test_an_interaction_brings_its_main_effects():
             {"form": "spline", "knots": [95, 120, 190]},
             "cr(lwt, knots=[120], lower_bound=95, upper_bound=190, constraints='center')",
         ),
-        ({"form": "quantiles"}, "pd.cut(lwt, [0, 110, 121, 140, 999])"),
+        ({"form": "quantiles"}, "C(np.digitize(lwt, [110, 121, 140], right=True))"),
     ],
 )
 def test_each_form_matches_statsmodels(variable, formula):
