@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QDropEvent, QPainter
+from PySide6.QtGui import QDropEvent, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QListWidget,
@@ -80,18 +80,18 @@ class AnalysisList(QListWidget):
         self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         self.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.rename = self._action(tr("Rename the analysis"), "F2", self._start_renaming)
-        self.duplicate = self._action(tr("Duplicate the analysis"), "Ctrl+D", self._duplicate)
-        self.move_up = self._action(tr("Move the analysis up"), "Alt+Up", partial(self._move, -1))
-        self.move_down = self._action(tr("Move the analysis down"), "Alt+Down", partial(self._move, 1))
-        self.delete = self._action(tr("Delete the analysis"), "Del", self._delete)
+        self._action(tr("Rename the analysis"), "F2", self._start_renaming)
+        self._action(tr("Duplicate the analysis"), "Ctrl+D", self._duplicate)
+        self._action(tr("Move the analysis up"), "Alt+Up", partial(self._move, -1))
+        self._action(tr("Move the analysis down"), "Alt+Down", partial(self._move, 1))
+        self._action(tr("Delete the analysis"), "Del", self._delete)
         self.itemChanged.connect(self._renamed)
         self.itemClicked.connect(self._announce)
         self.itemActivated.connect(self._announce)
         self.currentItemChanged.connect(self._announce)
 
-    def _action(self, title: str, keys: str, act: Callable[[Analysis], object]) -> QAction:
-        return add_action(self, title, lambda: (analysis := self._current()) and act(analysis), keys)
+    def _action(self, title: str, keys: str, act: Callable[[Analysis], object]) -> None:
+        add_action(self, title, lambda: (analysis := self._current()) and act(analysis), keys)
 
     def _current(self) -> Analysis | None:
         item = self.currentItem()
