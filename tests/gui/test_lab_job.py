@@ -54,6 +54,8 @@ def test_the_logistic_exercises(keys, user, window):
     keys.tab_to("Sensitivity and specificity by cut-off")
     keys.press("Left", "Left")
     assert user.page.options.cutoff < 0.5
+    keys.press("Ctrl+R", "Home")
+    assert keys.focused is user.page.pane and user.page.pane.verticalScrollBar().value() == 0
 
 
 def test_tab_goes_round_the_whole_window_and_always_shows_where_it_is(keys, user, window):
