@@ -47,7 +47,8 @@ class MainWindow(QMainWindow):
 
     def _take_a_place(self) -> None:
         room = self.screen().availableSize()
-        self.resize(min(room.width(), 1500), min(room.height(), 940))
+        # The frame has no size until the window is shown, and its title bar would push the status bar off the screen.
+        self.resize(min(room.width() - 16, 1500), min(room.height() - 48, 940))
         if self.open_windows:
             self.resize(self.open_windows[-1].size())
         elif geometry := preferences.store().value("geometry"):
