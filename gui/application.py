@@ -18,7 +18,6 @@ from gui.window import MainWindow
 
 WINDOWS_APP_ID = "Clinistat.Clinistat"
 GC_INTERVAL_MS = 500
-MOST_PASSES = 8
 # Long enough for the start page to be painted before the imports compete with it.
 START_PAGE_MS = 200
 
@@ -28,13 +27,6 @@ def collect_garbage() -> None:
     due = [generation for generation, count in enumerate(gc.get_count()) if count > gc.get_threshold()[generation]]
     if due:
         gc.collect(due[-1])
-
-
-def free_closed_windows() -> None:
-    """Qt's objects let go of their Python ones only as they are collected, so a project's data take several passes."""
-    for _ in range(MOST_PASSES):
-        if not gc.collect():
-            break
 
 
 class Application(QApplication):
@@ -67,7 +59,8 @@ class Application(QApplication):
     def _collect(self) -> None:
         before, self._window_count = self._window_count, len(MainWindow.open_windows)
         if self._window_count < before:
-            free_closed_windows()
+            # A closed project may be large, and Python's schedule could leave it in memory for many minutes.
+            gc.collect()
         else:
             collect_garbage()
 

@@ -1,5 +1,6 @@
 """Things that happen at a bad moment: during an undo, a save or a job, or after a widget has gone."""
 
+import gc
 import weakref
 from dataclasses import replace
 from threading import Event
@@ -12,10 +13,10 @@ from PySide6.QtWidgets import QDialog, QMessageBox
 
 from analysis.data import steps as s
 from analysis.data.project_file import load, save
+from analysis.data.table import make_table
 from analysis.examples import EXAMPLES
 from analysis.procedures import logistic
 from gui import background, preferences, saving
-from gui.application import free_closed_windows
 from gui.crash import CrashReporter
 from gui.importing import import_file, sources
 from gui.results.blocks import TableBlock
@@ -173,5 +174,22 @@ def test_the_data_of_a_closed_window_leave_the_memory(window, qtbot):
     other.window.close_without_asking()
     del other
     delete_discarded()
-    free_closed_windows()
+    gc.collect()
     assert [table() for table in tables] == [None, None]
+
+
+def test_undo_past_the_states_in_memory_replays_in_a_job(window, user, qtbot, monkeypatch):
+    user.open_table(make_table(x=[0.0, 0.0]))
+    monkeypatch.setattr(background, "INSTANT_CELLS", 0)
+    document, waited = window.document, 0
+    for value in range(1, 21):
+        document.apply(s.EditCells(name="x", rows=(0,), values=(float(value),)))
+    for by, values in ((-1, range(19, -1, -1)), (1, range(1, 21))):
+        for value in values:
+            background.move_in_history(window, document, by)
+            waited += window.runner.busy
+            qtbot.waitUntil(lambda: not window.runner.busy)
+            assert document.table["x"].values[0] == value
+        background.move_in_history(window, document, by)
+        assert document.table["x"].values[0] == value
+    assert waited

@@ -17,7 +17,6 @@ from analysis.data.project_file import SUFFIX
 from analysis.examples import EXAMPLES
 from analysis.procedures import registry
 from gui import recovery
-from gui.application import free_closed_windows
 from gui.document import Document
 from gui.window import MainWindow
 from tests.gui.stress import actions, checks
@@ -127,12 +126,12 @@ class Run:
         checks.check_file(window.document)
 
     def _close_everything(self):
-        for window in list(MainWindow.open_windows):
-            window.close_without_asking()
+        while MainWindow.open_windows:
+            MainWindow.open_windows[0].close_without_asking()
         QApplication.clipboard().clear()
         for _ in range(2):
             self.turn()
-            free_closed_windows()
+            gc.collect()
 
     def _note(self, fault):
         self.faults.append(f"After action {self.done.total()}: {' | '.join(self._latest)}\n{fault}")
