@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.data.table import Table
+from analysis.data.table import Kind, Table
 from analysis.design.coding import Coding, QuantileGroups
 from analysis.design.forms import make_coding
 from analysis.design.matrix import build_design, expand
@@ -44,7 +44,7 @@ class Study:
         self.terms: tuple[Term, ...] = (name, *(term for term in expand(options.terms) if name not in term))
         self.straight = changed(options.variable(name), form="linear", powers=())
         column = sample[name]
-        if column.levels or len(np.unique(column.numbers)) < FEWEST_VALUES:
+        if column.kind in (Kind.CATEGORICAL, Kind.TEXT) or len(np.unique(column.numbers)) < FEWEST_VALUES:
             raise Refusal(msg("“{name}” must be a measurement with four different values at least.", name=column.title))
         self.variables = with_searched_powers(sample, self.terms, options.variables | {name: self.straight}, outcome)
         self.linear = fit_regression(model_design(sample, self.terms, self.variables, outcome), outcome)

@@ -6,6 +6,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
+from analysis.data.table import Kind
 from analysis.design.curved import FractionalPolynomial
 from analysis.design.forms import make_coding
 from analysis.design.matrix import build_design, expand, term_variables
@@ -86,7 +87,7 @@ def with_searched_powers(
     settled = dict(variables)
     for name in term_variables(terms):
         variable = settled.get(name, Variable())
-        if variable.form == "fp" and not variable.powers and not sample[name].levels:
+        if variable.form == "fp" and not variable.powers and sample[name].kind not in (Kind.CATEGORICAL, Kind.TEXT):
             powers = search_powers(sample, terms, settled, outcome, name).chosen.powers
             settled[name] = changed(variable, powers=powers)
     return settled
