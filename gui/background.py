@@ -12,7 +12,7 @@ from analysis.data.steps import Step
 from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.text import msg, tr
-from gui.document import Document
+from gui.document import Document, State
 from gui.jobs import runner_of
 from gui.messages import show_refusal
 
@@ -69,6 +69,25 @@ def change_data(
                 then()
 
     compute(window, before.table, object(), work, done, title=tr("Changing the data…"))
+
+
+def move_in_history(window: QWidget, document: Document, by: int) -> None:
+    """Undo (-1) or redo (1). A state that is no longer in memory is replayed first, as any other work on the data."""
+    stack, project = document.undo_stack, document.project
+    index = stack.index() + by
+
+    def go(states: list[State]) -> None:
+        # A change made in the meantime is not the one that the user meant to undo.
+        if document.project is project:
+            document.keep(states)
+            stack.setIndex(index)
+
+    if not 0 <= index <= stack.count():
+        return
+    if replay := document.replay_for(index):
+        compute(window, document.table, "history", replay, go, title=tr("Changing the data…"))
+    else:
+        go([])
 
 
 def change_now(widget: QWidget, document: Document, *steps: Step) -> bool:

@@ -1,7 +1,9 @@
 """One window's project. Every change goes through its undo stack."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -31,6 +33,7 @@ LANDMARKS_KEPT = 2
 # Changes of the same thing that follow each other within this many seconds, as in a drag, undo together.
 MERGE_SECONDS = 0.7
 LONGEST_TITLE = 60
+State = tuple[Project, Sheet]
 
 
 class Document(QObject):
@@ -46,9 +49,9 @@ class Document(QObject):
         self.undo_stack.cleanChanged.connect(self.state_changed)
         # Listeners may make changes of their own, which would corrupt the stack in the middle of a command.
         self.undo_stack.indexChanged.connect(self._announce)
-        self._sheets: deque[tuple[Project, Sheet]] = deque(maxlen=SHEETS_KEPT)
+        self._sheets: deque[State] = deque(maxlen=SHEETS_KEPT)
         # The states after the latest steps that rebuilt every column, which are the slow ones to replay.
-        self._landmarks: deque[tuple[Project, Sheet]] = deque(maxlen=LANDMARKS_KEPT)
+        self._landmarks: deque[State] = deque(maxlen=LANDMARKS_KEPT)
         self.project = project or Project()
         self.path = path
         self.sheet = self._sheet_of(self.project)
@@ -169,20 +172,42 @@ class Document(QObject):
         if project.analyses != before.analyses or project.notes != before.notes:
             self.analyses_changed.emit()
 
+    def replay_for(self, index: int) -> Callable[[], list[State]] | None:
+        """The work that going to this place of the undo stack would take, if any. `keep` takes its outcome."""
+        change = self.undo_stack.command(max(index - 1, 0))
+        assert isinstance(change, _Change)
+        project = change.after if index else change.before
+        done, sheet = self._nearest(project)
+        in_memory = done == len(project.steps) or _same_data(project, self.project)
+        return None if in_memory else partial(_last_states, project, done, sheet)
+
+    def keep(self, states: list[State]) -> None:
+        self._sheets.extend(states)
+
     def _sheet_of(self, project: Project) -> Sheet:
-        """Replay from the latest state in memory that `project` has gone through."""
-        done, sheet = 0, Sheet(project.source)
+        done, sheet = self._nearest(project)
+        if done != len(project.steps):
+            self.keep(_last_states(project, done, sheet))
+            _, sheet = self._sheets[-1]
+        return sheet
+
+    def _nearest(self, project: Project) -> tuple[int, Sheet]:
+        """The latest state in memory that `project` has gone through, and the number of its steps, or -1."""
+        done, sheet = -1, Sheet(project.source)
         for earlier, reached in (*self._landmarks, *self._sheets):
             count = len(earlier.steps)
-            if earlier.source is project.source and count >= done and project.steps[:count] == earlier.steps:
-                if count == len(project.steps):
-                    return reached
+            if earlier.source is project.source and count > done and project.steps[:count] == earlier.steps:
                 done, sheet = count, reached
-        # The states just before are kept too, since one undo is usually followed by another.
-        for count in range(max(done, len(project.steps) - SHEETS_KEPT // 2), len(project.steps) + 1):
-            sheet, done = sheet.replayed(project.steps[done:count]), count
-            self._sheets.append((replace(project, steps=project.steps[:count]), sheet))
-        return sheet
+        return done, sheet
+
+
+def _last_states(project: Project, done: int, sheet: Sheet) -> list[State]:
+    """The states just before the project's own are kept too, since one undo is usually followed by another."""
+    states, done = [], max(done, 0)
+    for count in range(max(done, len(project.steps) - SHEETS_KEPT // 2), len(project.steps) + 1):
+        sheet, done = sheet.replayed(project.steps[done:count]), count
+        states.append((replace(project, steps=project.steps[:count]), sheet))
+    return states
 
 
 def _same_data(first: Project, second: Project) -> bool:

@@ -96,18 +96,20 @@ class Menus(QWidget):
 
     def _fill_edit(self, menu: QMenu, workspace: "Workspace") -> None:
         stack = self._window.document.undo_stack
-        self._undo = _add(menu, "", partial(self._after_typing, stack.undo), Key.Undo)
-        self._redo = _add(menu, "", partial(self._after_typing, stack.redo))
+        self._undo = _add(menu, "", partial(self._move_in_history, -1), Key.Undo)
+        self._redo = _add(menu, "", partial(self._move_in_history, 1))
         self._redo.setShortcuts(Key.Redo)
         stack.indexChanged.connect(self._name_undo)
         self._name_undo()
         menu.addSeparator()
         menu.addActions(workspace.analyses.actions())
 
-    def _after_typing(self, act: Callable[[], object]) -> None:
+    def _move_in_history(self, by: int) -> None:
         """What is being typed is the latest change. Entered later, it would wipe out what can be redone."""
+        from gui.background import move_in_history
+
         self._window.saver.finish_typing()
-        act()
+        move_in_history(self._window, self._window.document, by)
 
     def _name_undo(self) -> None:
         stack = self._window.document.undo_stack

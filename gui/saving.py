@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from analysis.data.previews import outcome
 from analysis.data.project import Project, replay
 from analysis.data.project_file import SUFFIX, load, save
 from analysis.data.sheet import Sheet
@@ -63,7 +64,7 @@ class Saver(QObject):
     def _load(self, path: Path, show: Callable[[Project, Sheet], None]) -> None:
         def work() -> tuple[Project, Sheet]:
             project = load(path)
-            return project, replay(project)
+            return project, outcome(replay(project), ())
 
         title = tr("Opening “{name}”…", name=path.name)
         runner_of(self._window).submit("open project", work, lambda loaded: show(*loaded), title=title)
