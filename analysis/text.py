@@ -14,6 +14,8 @@ from analysis.number_format import format_number
 
 LANGUAGES = {"en": "English", "fr": "Français"}
 _language = "en"
+# Its `vformat` takes several times as long, and a large result renders thousands of messages.
+_parse = Formatter().parse
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,11 @@ def render(text: Text, language: str | None = None) -> str:
     if isinstance(text, str):
         return text
     language = language or _language
-    return _Writer(language).vformat(_template(text, language), (), text.arguments)
+    pieces = (
+        words if name is None else words + _field(text.arguments[name], style or "", language)
+        for words, name, style, _ in _parse(_template(text, language))
+    )
+    return "".join(pieces)
 
 
 def tr(template: str, /, **arguments: Any) -> str:
@@ -76,21 +82,19 @@ def tr(template: str, /, **arguments: Any) -> str:
     return render(Message(template, arguments))
 
 
-class _Writer(Formatter):
-    def __init__(self, language: str) -> None:
-        self.language = language
-
-    def format_field(self, value: Any, format_spec: str) -> str:
-        if isinstance(value, list | tuple):
-            items = [self.format_field(item, format_spec) for item in value]
-            return ("\u00a0; " if self.language == "fr" and any("," in item for item in items) else ", ").join(items)
-        if value is None or isinstance(value, Real):
-            style = format_spec or ("integer" if isinstance(value, Integral) else "number")
-            return format_number(None if value is None else float(value), style, self.language)
-        written = render(value, self.language) if isinstance(value, Message) else str(value)
+def _field(value: Any, style: str, language: str) -> str:
+    if isinstance(value, Message | str):
+        written = render(value, language)
         # In English a test's title starts with a name, and in French with a common noun, unless that is an acronym.
-        in_sentence = format_spec == "inline" and self.language == "fr" and written[1:2].islower()
+        in_sentence = style == "inline" and language == "fr" and written[1:2].islower()
         return written[0].lower() + written[1:] if in_sentence else written
+    if isinstance(value, list | tuple):
+        items = [_field(item, style, language) for item in value]
+        return ("\u00a0; " if language == "fr" and any("," in item for item in items) else ", ").join(items)
+    if value is None or isinstance(value, Real):
+        style = style or ("integer" if isinstance(value, Integral) else "number")
+        return format_number(None if value is None else float(value), style, language)
+    return str(value)
 
 
 def _template(message: Message, language: str) -> str:

@@ -1,6 +1,8 @@
 """A result in reading order. A new result updates it in place, and only the blocks near the view are drawn."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter, deque
+from collections.abc import Iterator
 from time import perf_counter
 from typing import Any
 
@@ -8,19 +10,30 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from analysis.results.result import Result, flow_sentences
+from analysis.results.result import Result, Section, flow_sentences
 from analysis.text import render, tr
 from gui.messages import label
 from gui.results.blocks import Context, Slot
 from gui.results.notices import NoticeView, action_row
 from gui.results.section import SectionView
-from gui.widgets import column, em, frame, refill, settle_layouts
+from gui.widgets import column, em, frame, laid_out_once, refill, settle_layouts
 
 # How long blocks may be drawn before the window gets its turn again.
 TURN_SECONDS = 0.025
+# A result may have a section for each of hundreds of variables.
+SECTIONS_PER_TURN = 15
 TWO_ABREAST_FROM_EM = 38
 # The block that has the focus, its neighbour, sentences with nothing to press, and the next.
 SLOTS_AHEAD = 4
+
+
+def _keyed_sections(result: Result) -> Iterator[tuple[tuple[str, int], Section]]:
+    """A section is known by its title, and by how many before it have the same."""
+    seen: Counter[str] = Counter()
+    for section in (section for section in result.sections if section.blocks):
+        title = render(section.title)
+        yield (title, seen[title]), section
+        seen[title] += 1
 
 
 class ResultPane(QScrollArea):
@@ -29,6 +42,7 @@ class ResultPane(QScrollArea):
         self.context = Context(self)
         self.notices: list[NoticeView] = []
         self._sections: dict[tuple[str, int], SectionView] = {}
+        self._waiting: deque[tuple[tuple[str, int], Section]] = deque()
         # The slot or section at the top of the view, and how far above the view it starts.
         self._anchor: tuple[QWidget, int] | None = None
         self._keeping_place = False
@@ -78,6 +92,8 @@ class ResultPane(QScrollArea):
 
     def reveal(self, key: str) -> Any:
         """Unfold a block's section, draw the block and scroll to it. Returns its widget."""
+        while self._waiting and key not in self.slots:
+            self._add_waiting_sections()
         section = next(section for section in self._sections.values() if key in section.slots)
         section.heading.setChecked(True)
         slot = section.slots[key]
@@ -107,9 +123,10 @@ class ResultPane(QScrollArea):
 
     def _show_sections(self, result: Result) -> None:
         before, self._sections = self._sections, {}
-        for section in (section for section in result.sections if section.blocks):
-            title = render(section.title)
-            key = title, sum(title == other for other, _ in self._sections)
+        self._waiting, made = deque(_keyed_sections(result)), 0
+        while self._waiting and made < SECTIONS_PER_TURN:
+            key, section = self._waiting.popleft()
+            made += key not in before
             view = self._sections[key] = before.get(key) or SectionView(section, self.context)
             view.show_section(section)
         if list(before) != list(self._sections):
@@ -118,9 +135,23 @@ class ResultPane(QScrollArea):
         if self._anchor and self._anchor[0] not in (*self.slots.values(), *self.sections):
             self._anchor = None
 
+    def _add_waiting_sections(self) -> None:
+        with laid_out_once(self._body):
+            for _ in range(min(SECTIONS_PER_TURN, len(self._waiting))):
+                key, section = self._waiting.popleft()
+                view = self._sections[key] = SectionView(section, self.context)
+                view.show_section(section)
+                view.arrange(self._two_abreast)
+                self._body.addWidget(view)
+                view.show()
+
+    @property
+    def _two_abreast(self) -> bool:
+        return self.width() >= em(self, TWO_ABREAST_FROM_EM)
+
     def _arrange(self) -> None:
         for section in self._sections.values():
-            section.arrange(self.width() >= em(self, TWO_ABREAST_FROM_EM))
+            section.arrange(self._two_abreast)
 
     def _top_of(self, widget: QWidget) -> int:
         return widget.mapTo(self._page, QPoint(0, 0)).y()
@@ -144,7 +175,12 @@ class ResultPane(QScrollArea):
     def _draw_some(self) -> None:
         started = perf_counter()
         settle_layouts()
-        for slot in self._overdue():
+        overdue = self._overdue()
+        if self._waiting:
+            self._next_turn.start()
+            if not overdue:
+                self._add_waiting_sections()
+        for slot in overdue:
             self._next_turn.start()
             slot.bring_up_to_date()
             if perf_counter() - started > TURN_SECONDS:

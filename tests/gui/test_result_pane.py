@@ -10,7 +10,7 @@ from analysis.design.sample import Flow
 from analysis.examples import EXAMPLES
 from analysis.results.result import Notice, Result, Section, Sentences
 from analysis.results.table import GRID_ROWS, Columnar, Field, ResultTable
-from analysis.text import msg
+from analysis.text import msg, render
 
 MODEL = {"outcome": "low", "terms": ["age", "smoke"]}
 
@@ -106,3 +106,14 @@ def test_a_label_that_looks_like_markup_stays_text(user):
     assert "<b>age</b>" in user.words(user.page.pane)
     variables = user.builder.variables.list.model()
     assert "&lt;b&gt;id" in variables.index(0).data(Qt.ItemDataRole.ToolTipRole)
+
+
+def test_a_result_of_many_sections_is_built_in_turns_and_in_order(window, user):
+    names = [f"x{at}" for at in range(50)]
+    user.open_table(make_table(**dict(zip(names, np.random.default_rng(1).normal(size=(50, 30)), strict=True))))
+    result = user.analyse("summaries", {"describe": names})
+    titles = [render(section.title) for section in result.sections if section.blocks]
+    assert len(titles) > 50
+    sections = user.page.pane.sections
+    assert [section.heading.text() for section in sorted(sections, key=lambda section: section.y())] == titles
+    assert all(section.isVisible() for section in sections)
