@@ -42,15 +42,16 @@ def read(path: Path, settings: Settings) -> Imported:
         names, sheet = _choose(_open(file, path), settings.sheet)
         last_row, last_column = sheet.end or (0, 0)
         check_shape(last_row + 1, last_column + 1)
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        rows = _rows(sheet)
     header = find_header([list(map(_written, row)) for row in rows[:TOP_ROWS]], settings)
     if settings.fill_merged and _fill_merged(sheet, rows, header.skipped):
         filled = Note(msg("A cell merged over several rows gives its value to each of them."), "fill_merged")
         header = replace(header, notes=(*header.notes, filled))
     body: list[pa.ChunkedArray] = []
-    for cells in zip(*rows[header.skipped :], strict=True):
-        checkpoint(0.4 + 0.4 * len(body) / (last_column + 1))
-        body.append(string_column(list(map(_unmistakable, cells))))
+    below = rows[header.skipped :]
+    for position in range(last_column + 1 if below else 0):
+        checkpoint(0.4 + 0.4 * position / (last_column + 1))
+        body.append(string_column([_unmistakable(row[position]) for row in below]))
     with stage(0.8, 1):
         return replace(read_grid(header, body, settings, None), sheets=tuple(names), sheet=sheet.name)
 
@@ -93,6 +94,17 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
             limit=MOST_SHEET_CELLS,
         )
         raise Refusal(message) from error
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """From cell A1, and one by one: `to_python` would hold up every other thread until the last."""
+    rows: list[list[Any]] = []
+    if sheet.end:
+        for cells in sheet.iter_rows(preserve_errors=True):
+            checkpoint()
+            # The empty rows above the table are given, but not the empty columns to its left.
+            rows.append([""] * (sheet.end[1] + 1 - len(cells)) + cells)
+    return rows
 
 
 def _holds_table(sheet: CalamineSheet) -> bool:
