@@ -3,6 +3,7 @@
 uv run python -m tests.benchmarks.report
 """
 
+import gc
 import sys
 import time
 from itertools import cycle, islice, pairwise
@@ -40,7 +41,9 @@ def measure(path, analyses):
 
 if __name__ == "__main__":
     application = QGuiApplication(["report", "-platform", "offscreen"])
+    # As in the application.
     sys.setswitchinterval(0.0005)
+    gc.disable()
     chosen = list(twenty_analyses())
     with TemporaryDirectory() as folder:
         for suffix in (".docx", ".pdf", ".html"):

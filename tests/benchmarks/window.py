@@ -1,40 +1,43 @@
-"""Times the window: `python -m tests.benchmarks.window [start] [repaint] [stall]`, with a display or under xvfb-run."""
+"""Times the window, with a display or under xvfb-run.
+
+python -m tests.benchmarks.window [start] [first] [repaint] [stall] [wide] [files] [cancel]
+"""
 
 import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from itertools import pairwise
+from functools import partial
+
+from tests.benchmarks.pauses import measure, run_until, scratch_folder, warm_window
 
 EXIT_AT_FIRST_PAINT = """
 import os
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QMainWindow
-def exit_once_painted(window, event):
-    QTimer.singleShot(0, lambda: os._exit(0))
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+def show(window):
+    type(window).paintEvent = lambda window, event: QTimer.singleShot(0, lambda: os._exit(0))
+    QWidget.show(window)
+QMainWindow.show = show
 """
-EMPTY = """
-from PySide6.QtWidgets import QApplication
+EMPTY = f"""{EXIT_AT_FIRST_PAINT}
 application = QApplication([])
-window = type("Empty", (QMainWindow,), {"paintEvent": exit_once_painted})()
+window = type("Empty", (QMainWindow,), {{}})()
 window.show()
 application.exec()
 """
-START_PAGE = """
-import gui.window, main
-gui.window.MainWindow.paintEvent = exit_once_painted
-main.main()
-"""
+START_PAGE = f"import main{EXIT_AT_FIRST_PAINT}main.main()"
 
 
 def start():
     def once(script, language):
         began = time.perf_counter()
         environment = os.environ | {"LANGUAGE": language, "LC_ALL": "", "LC_CTYPE": "C.UTF-8", "LANG": language}
-        subprocess.run([sys.executable, "-c", EXIT_AT_FIRST_PAINT + script], check=True, env=environment)
+        # An installed application has its bytecode.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        subprocess.run([sys.executable, "-c", script], check=True, env=environment)
         return time.perf_counter() - began
 
     runs = [(once(EMPTY, "en_GB"), once(START_PAGE, "en_GB"), once(START_PAGE, "fr_FR")) for _ in range(9)]
@@ -42,78 +45,125 @@ def start():
     print(f"empty window {empty:.3f} s; start page {english / empty:.2f}× in English, {french / empty:.2f}× in French")
 
 
-def open_model(rows, columns):
-    import numpy as np
-
+def load(window, **shape):
+    """Puts simulated patients in the window, and returns each analysis of them."""
     from analysis.data.project import Project
-    from analysis.data.table import make_table
-    from gui.application import Application
+    from tests.benchmarks.shapes import jobs, patients
 
-    window = (Application.instance() or Application()).start(None)
-    window.resize(1366, 768)
-    began = time.perf_counter()
-    turns = run_until(lambda: time.perf_counter() > began + 0.5 and threading.active_count() == 1)
-    print(f"imports warm after {turns[-1] - began:.2f} s, longest stall {longest_stall(turns)}")
-    random = np.random.default_rng(7)
-    x = random.normal(size=(columns, rows))
-    y = random.random(rows) < 1 / (1 + np.exp(1 - 0.5 * x[0] + 0.3 * x[1]))
-    window.document.reset(Project(make_table(y=y, **{f"x{at}": values for at, values in enumerate(x)})))
-    return window, {"outcome": "y", "terms": [f"x{at}" for at in range(columns)]}
+    table, terms = patients(**shape)
+    window.document.reset(Project(table))
+    run_until(lambda: True)
+    return jobs(terms)
 
 
-def run_until(condition):
-    """Returns the times at which the event loop had its turn."""
-    from PySide6.QtCore import QEventLoop, Qt, QTimer
+def is_drawn(window):
+    from gui.plots.canvas import Canvas
 
-    loop, timer, turns = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer), [time.perf_counter()]
-    timer.timeout.connect(lambda: (turns.append(time.perf_counter()), condition() and loop.quit()))
-    timer.start()
-    loop.exec()
-    timer.stop()
-    return turns
+    if window.result is None or not (pane := window.workspace.page.pane).is_drawn:
+        return False
+    return all(canvas.finished or canvas.visibleRegion().isEmpty() for canvas in pane.findChildren(Canvas))
 
 
-def until_drawn(window):
-    return run_until(lambda: window.result is not None and window.workspace.page.pane.is_drawn)
+def analyse(window, name, job):
+    measure(name, lambda: window.new_analysis(*job), partial(is_drawn, window))
 
 
-def longest_stall(turns):
-    return f"{1000 * max(after - before for before, after in pairwise(turns)):.0f} ms"
+def scroll(window):
+    bar = window.workspace.page.pane.verticalScrollBar()
+    end = min(bar.maximum(), 6000)
+    measure(
+        "  scrolling through it",
+        lambda: None,
+        lambda: bar.setValue(bar.value() + 40) or bar.value() >= min(end, bar.maximum()),
+    )
 
 
-def repaint():
-    window, options = open_model(5_000, 8)
-    identity = window.new_analysis("logistic", options)
-    until_drawn(window)
+def first(window, folder):
+    """The second fit shows what the first would take if nothing were left to import."""
+    measure(
+        "the first example", lambda: window.open_example("lbw"), lambda: window.workspace and not window.runner.busy
+    )
+    for name, terms in (("the first fit", ["age", "lwt"]), ("the second fit", ["age", "smoke"])):
+        analyse(window, name, ("logistic", {"outcome": "low", "terms": terms}))
+
+
+def repaint(window, folder):
+    key, options = load(window, rows=5_000)["logistic"]
+    identity, drawn = window.new_analysis(key, options), partial(is_drawn, window)
+    run_until(drawn)
     for place in ("effects", "delta_chi2", "roc"):
         window.workspace.page.pane.reveal(place)
-        until_drawn(window)
+        run_until(drawn)
         times = []
-        for change in range(11):
-            began = time.perf_counter()
-            window.document.update_analysis(identity, options=options | {"terms": options["terms"][: 7 + change % 2]})
-            until_drawn(window)
-            times.append(time.perf_counter() - began)
-        print(f"5,000 rows, a term added or removed, viewing {place}: {1000 * statistics.median(times):.0f} ms")
-    window.close_without_asking()
+        for change in range(1, 12):
+            began = time.perf_counter(), time.process_time()
+            window.document.update_analysis(identity, options=options | {"terms": options["terms"][change % 2 :]})
+            run_until(drawn)
+            times.append((time.perf_counter() - began[0], time.process_time() - began[1]))
+        wall, cpu = (1000 * statistics.median(clock) for clock in zip(*times, strict=True))
+        print(f"5,000 rows, a term added or removed, viewing {place}: {wall:.0f} ms ({cpu:.0f} ms of CPU)")
 
 
-def stall():
-    window, options = open_model(1_000_000, 20)
-    run_until(lambda: True)
-    began = time.perf_counter()
-    window.new_analysis("logistic", options)
-    turns = [began, *until_drawn(window)]
-    print(f"a million rows: result in {turns[-1] - began:.2f} s, longest stall {longest_stall(turns)}")
-    bar = window.workspace.page.pane.verticalScrollBar()
-    turns = run_until(lambda: bar.setValue(bar.value() + 20) or bar.value() == bar.maximum())
-    print(f"scrolling through it: longest stall {longest_stall(turns)}")
-    window.close_without_asking()
+def stall(window, folder):
+    analyse(window, "logistic, a million rows", load(window, rows=1_000_000, measurements=18)["logistic"])
+    scroll(window)
+
+
+def wide(window, folder):
+    for name, job, shape in (
+        ("summaries of 300 variables", "summaries", {"measurements": 300}),
+        ("linear, 300 terms", "linear", {"measurements": 300}),
+        ("linear, a 200-level factor", "linear", {"levels": 200}),
+    ):
+        analyse(window, name, load(window, rows=5_000, **shape)[job])
+        scroll(window)
+
+
+def files(window, folder):
+    from analysis.data.export import export_table
+    from analysis.data.readers import read_file
+    from analysis.data.readers.settings import Settings
+    from gui.importing.preview import previewed
+    from tests.benchmarks.shapes import patients
+
+    def job(name, work):
+        measure(
+            name, lambda: window.runner.submit(name, work, lambda _: None, title=name), lambda: not window.runner.busy
+        )
+
+    for suffix, rows in ((".csv", 1_000_000), (".xlsx", 50_000), (".dta", 200_000)):
+        path = folder / f"ward{suffix}"
+        job(f"export {rows:,} × 11 as {suffix}", partial(export_table, patients(rows)[0], path))
+        job("  import it", partial(previewed, partial(read_file, path), Settings()))
+
+
+def cancel(window, folder):
+    """The window is free at once; the thread stops at its next checkpoint."""
+    jobs = load(window, rows=400_000)
+    for name in ("cross_validation", "lasso", "mixed_logistic"):
+        window.new_analysis(*jobs[name])
+        later = time.perf_counter() + 0.5
+        run_until(lambda later=later: time.perf_counter() > later)
+        assert window.runner.busy
+        began = time.perf_counter()
+        window.job_status.cancel.click()
+        freed = run_until(lambda: not window.runner.busy)[-1][0] - began
+        stopped = run_until(lambda: threading.active_count() == 1)[-1][0] - began
+        print(f"Cancel {name}: window free after {1000 * freed:.0f} ms, thread stopped after {1000 * stopped:.0f} ms")
+
+
+def main(asked, folder):
+    if "start" in asked or not asked:
+        start()
+    chosen = [job for job in (first, repaint, stall, wide, files, cancel) if job.__name__ in asked or not asked]
+    if chosen:
+        window = warm_window()
+        window.saver.timer.setInterval(10**8)
+        for job in chosen:
+            job(window, folder)
+        window.close_without_asking()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as settings:
-        os.environ.update(XDG_CONFIG_HOME=settings, XDG_DATA_HOME=settings)
-        for job in (start, repaint, stall):
-            if job.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                job()
+    with scratch_folder() as scratch:
+        main(sys.argv[1:], scratch)

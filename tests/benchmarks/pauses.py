@@ -1,0 +1,61 @@
+"""What the window's benchmarks share: a window as the application starts it, and the pauses of its event loop."""
+
+import os
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+
+@contextmanager
+def scratch_folder():
+    """It also takes the settings and the autosaves."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(XDG_CONFIG_HOME=folder, XDG_DATA_HOME=folder)
+        yield Path(folder)
+
+
+def warm_window():
+    from gui.application import Application
+
+    window = Application().start(None)
+    window.resize(1366, 768)
+    began = time.perf_counter()
+    measure(
+        "warming the imports", lambda: None, lambda: time.perf_counter() > began + 1 and threading.active_count() == 1
+    )
+    return window
+
+
+def run_until(condition):
+    """The clock and the GUI thread's CPU time, at each turn of the event loop."""
+    loop, timer = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    turns = [now()]
+    timer.timeout.connect(lambda: (turns.append(now()), condition() and loop.quit()))
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return turns
+
+
+def now():
+    return time.perf_counter(), time.thread_time()
+
+
+def measure(name, act, finished):
+    """Pauses are also given in the GUI thread's CPU time, which other programs do not disturb."""
+    turns = [now()]
+    act()
+    turns += run_until(finished)[1:]
+    # What the last callback changed is still to be painted.
+    turns += run_until(lambda: True)[1:]
+    wall, cpu = (1000 * max(after - before for before, after in pairwise(clock)) for clock in zip(*turns, strict=True))
+    print(
+        f"{name:40}{turns[-1][0] - turns[0][0]:6.2f} s; longest pause {wall:4.0f} ms ({cpu:.0f} ms of CPU)", flush=True
+    )
