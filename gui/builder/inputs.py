@@ -1,7 +1,6 @@
 """Drop-down lists and number fields that hold plain Python values."""
 
 import math
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate
 
+from analysis.data.cells import read_number
 from analysis.number_format import format_number
 from analysis.text import Text, current_language, render, tr
 from gui.messages import tooltip
@@ -53,16 +53,6 @@ class Chooser(QComboBox):
         event.ignore()
 
 
-def read_number(text: str) -> float:
-    """A typed number, with either decimal mark. Raises ValueError, also for an English 1,000, which reads two ways."""
-    if current_language() == "en" and re.search(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)", text):
-        raise ValueError(text)
-    number = float("".join(text.split()).replace(",", ".").replace("−", "-"))
-    if not math.isfinite(number):
-        raise ValueError(text)
-    return number
-
-
 class NumberField(QLineEdit):
     """It announces a valid number once typing pauses, and turns red while its text is not one."""
 
@@ -93,7 +83,7 @@ class NumberField(QLineEdit):
 
     def _read(self, text: str) -> Any:
         number = read_number(text)
-        if not self.minimum <= number <= self.maximum or (self.whole and not number.is_integer()):
+        if number is None or not self.minimum <= number <= self.maximum or (self.whole and not number.is_integer()):
             raise ValueError(text)
         return int(number) if self.whole else number
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from analysis.data.cells import read_number
 from analysis.data.table import Column, Kind, Level, Table, make_table
 from analysis.examples import EXAMPLES
 from analysis.options import MORE, Choice, Number, Options, Role, Switch, Variable
@@ -13,7 +14,6 @@ from analysis.text import msg, set_language
 from gui.builder.assignments import suited_to_outcome
 from gui.builder.builder import Builder
 from gui.builder.columns import has_levels
-from gui.builder.inputs import read_number
 from gui.captioned import Captioned
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -62,9 +62,7 @@ def test_a_new_kind_of_analysis_needs_no_widget_of_its_own(user, qtbot):
 
 def test_numbers_take_either_decimal_mark_but_never_guess():
     assert [read_number(text) for text in ("2.5", "2,5", "0,125", "−1 000")] == [2.5, 2.5, 0.125, -1000]
-    for text in ("1,000", "nan", "inf", "1,000.5"):
-        with pytest.raises(ValueError):
-            read_number(text)
+    assert [read_number(text) for text in ("1,000", "nan", "inf", "1,000.5")] == [None, None, None, 1000.5]
     set_language("fr")
     assert read_number("1,250") == 1.25
 
