@@ -80,6 +80,20 @@ def test_a_cancelled_export_leaves_the_old_file(tmp_path, suffix):
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("suffix", [".dta", ".sav"])
+def test_a_labelled_file_can_be_cancelled_among_its_rows(tmp_path, suffix):
+    checkpoints = []
+
+    def cancel_late(fraction):
+        checkpoints.append(fraction)
+        if len(checkpoints) > 100:
+            raise Cancelled
+
+    with listening(cancel_late), pytest.raises(Cancelled):
+        export_table(make_table(x=np.arange(200)), tmp_path / f"out{suffix}")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_what_cannot_be_exported_is_refused(tmp_path):
     with pytest.raises(Refusal, match="1,048,575 rows"):
         export_table(make_table(x=np.zeros(1_048_576)), tmp_path / "out.xlsx")

@@ -1,7 +1,7 @@
 """Stata and SPSS files, with labels and missing codes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -147,7 +147,14 @@ def _write(writer: Callable[..., None], data: dict[str, NDArray[Any]], path: Pat
     from pandas import DataFrame
     from pyreadstat import ReadstatError
 
+    class Interruptible(DataFrame):
+        def itertuples(self, *args: Any, **kwargs: Any) -> Iterator[tuple[Any, ...]]:
+            """pyreadstat writes in one call: only here can other threads, and Cancel, have their turn."""
+            for row in super().itertuples(*args, **kwargs):
+                checkpoint()
+                yield row
+
     try:
-        writer(DataFrame(data), path, **description)
+        writer(Interruptible(data), path, **description)
     except ReadstatError as error:
         raise OSError(str(error)) from error
