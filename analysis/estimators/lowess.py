@@ -6,6 +6,8 @@ from analysis.estimators.algebra import Floats
 
 MOST_POINTS = 200
 MOST_BINS = 4_000
+# Arrays of this size stay in the processor's cache.
+CELLS_AT_ONCE = 20_000
 
 
 def lowess(x: Floats, y: Floats, weights: Floats | None = None, bandwidth: float = 0.8) -> tuple[Floats, Floats]:
@@ -18,13 +20,24 @@ def lowess(x: Floats, y: Floats, weights: Floats | None = None, bandwidth: float
     first = last - counts + 1
     spaced = np.searchsorted(x, np.linspace(x[0], x[-1], MOST_POINTS)).clip(max=len(x) - 1)
     shown = np.arange(len(x)) if len(x) <= MOST_POINTS else np.unique(spaced)
-    middle = np.floor((first + last)[shown, None] / 2)
+    middle = np.floor((first + last)[shown] / 2)
     reach = max(0, (last[-1] * bandwidth - 0.5) // 2)
-    inside = np.maximum(np.minimum(last, middle + reach) - np.maximum(first, middle - reach) + 1, 0)
-    gap = np.where(inside > 0, x - x[shown, None], 0)
-    radius = 1.0001 * np.abs(gap).max(axis=1, keepdims=True)
-    gap /= np.where(radius > 0, radius, 1)
-    return x[shown], _line_at_zero(gap, y, inside * (1 - np.abs(gap) ** 3) ** 3)
+    smooth = []
+    for some in np.array_split(np.arange(len(shown)), min(len(shown), 1 + len(shown) * len(x) // CELLS_AT_ONCE)):
+        low, high = middle[some, None] - reach, middle[some, None] + reach
+        near = slice(np.searchsorted(last, low[0, 0] - 1), np.searchsorted(first, high[-1, 0] + 1, "right"))
+        inside = np.maximum(np.minimum(last[near], high) - np.maximum(first[near], low) + 1, 0)
+        gap = np.where(inside > 0, x[near] - x[shown[some], None], 0)
+        distance = np.abs(gap)
+        radius = 1.0001 * distance.max(axis=1, keepdims=True)
+        scale = 1 / np.where(radius > 0, radius, 1)
+        smooth.append(_line_at_zero(gap * scale, y[near], inside * _cube(1 - _cube(distance * scale))))
+    return x[shown], np.concatenate(smooth)
+
+
+def _cube(values: Floats) -> Floats:
+    """numpy's power is many times slower."""
+    return values * values * values
 
 
 def _pooled(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
@@ -43,7 +56,8 @@ def _pooled(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floa
 
 def _line_at_zero(gap: Floats, y: Floats, weights: Floats) -> Floats:
     weights = weights / weights.sum(axis=1, keepdims=True)
-    centre = (weights * gap).sum(axis=1)
+    centre = np.einsum("ij,ij->i", weights, gap)
     centred = gap - centre[:, None]
-    spread = (weights * centred**2).sum(axis=1)
-    return weights @ y - centre * ((weights * centred) @ y) / np.where(spread > 1e-20, spread, np.inf)
+    leverage = weights * centred
+    spread = np.einsum("ij,ij->i", leverage, centred)
+    return weights @ y - centre * (leverage @ y) / np.where(spread > 1e-20, spread, np.inf)

@@ -111,13 +111,16 @@ class TermList(QListView):
         return em(self, 1) + 9
 
     def show_terms(self, terms: Sequence[Term]) -> None:
-        self.rows.looks.clear()
+        drawn, self.rows.looks = self.rows.looks, {}
         if terms != self.rows.terms:
             selected = self.selected()
             self.rows.beginResetModel()
             self.rows.terms = terms
             self.rows.endResetModel()
             self.select(selected)
+        elif terms and all(self.rows.look(term) == look for term, look in drawn.items()):
+            self.rows.looks = drawn
+            return
         self.viewport().update()
 
     def selected(self) -> list[Term]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, QSizeF, Qt, QTimer, Signal
-from PySide6.QtGui import QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QImage, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from analysis.reports.figure_edits import Drawing
@@ -27,6 +27,7 @@ class Surface(pg.GraphicsView):
 
     def __init__(self, drawing: Drawing, parent: QWidget | None = None) -> None:
         self._layout: Layout | None = None
+        self._framed: QImage | None = None
         self._boxes: list[pg.ViewBox] = []
         self._pictures: list[Picture] = []
         self.sheet: Sheet | None = None
@@ -71,7 +72,7 @@ class Surface(pg.GraphicsView):
             self.setFixedHeight(round(self.sheet.height_for(self.width())))
 
     def _invalidate(self) -> None:
-        self._layout = None
+        self._layout = self._framed = None
         self.finished = False
         self.viewport().update()
 
@@ -131,14 +132,25 @@ class Surface(pg.GraphicsView):
         return next((plot for plot in self.plots if plot.area.adjusted(-6, -6, 6, 6).contains(pointer)), None)
 
     def drawBackground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
-        assert self.sheet is not None
-        painter.fillRect(exposed, self.ink.paper)
+        painter.drawImage(0, 0, self._frames())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        draw_frames(painter, self.sheet, self.arranged)
         if not self._resume.isActive():
             self._advance()
         for plot, picture in zip(self.plots, self._pictures, strict=True):
             picture.show(painter, plot)
+
+    def _frames(self) -> QImage:
+        """Axes and labels are drawn once for each layout, since a new result moves and repaints a figure many times."""
+        assert self.sheet is not None
+        density = self.devicePixelRatioF()
+        if self._framed is None or self._framed.devicePixelRatio() != density:
+            self._framed = QImage((self.viewport().size() + QSize(1, 1)) * density, QImage.Format.Format_RGB32)
+            self._framed.setDevicePixelRatio(density)
+            self._framed.fill(self.ink.paper)
+            with QPainter(self._framed) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                draw_frames(painter, self.sheet, self.arranged)
+        return self._framed
 
     def _advance(self) -> None:
         deadline, density = time.thread_time() + SLICE_SECONDS, self.devicePixelRatioF()

@@ -84,7 +84,9 @@ class ResultPane(QScrollArea):
             refill(self.next_steps, *steps)
         self._show_sections(result)
         self.show_edits(figure_edits)
-        self._draw_some()
+        # A first result's blocks wait for the next turn: this one may have built the whole page.
+        if before is not None:
+            self._draw_some()
 
     def show_edits(self, figure_edits: dict[str, Any]) -> None:
         self.context.figure_edits = figure_edits
