@@ -59,6 +59,8 @@ def days(operand: Column) -> Numbers:
 
 def truth(operand: Column) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Where a condition is true and where it is false. Where a value is missing it is neither."""
+    if operand.levels is TRUTH:
+        return operand.codes == 1, operand.codes == 0
     # A variable's own 0 and 1 count only without labels, which could say the opposite.
     if not holds_words(operand) and not any(level.label for level in operand.levels):
         true, false = operand.numbers == 1, operand.numbers == 0
