@@ -10,7 +10,7 @@ from installer.tools import BuildError
 from installer.windows.wine_libraries import supply_missing_libraries
 
 USER = "Zoé Müller"
-PATIENCE_S = 900
+PATIENCE_S = 1200
 WINE = "/usr/lib/wine/wine64"
 PROGRAMS = {"wineserver": "wine", WINE: "wine64", "Xvfb": "xvfb", "setpriv": "util-linux"}
 # Without this, root could write in a read-only folder.

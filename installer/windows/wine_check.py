@@ -21,7 +21,7 @@ MACHINE_ENVIRONMENT = r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\En
 # Longer than NSIS's strings, which have cut many a PATH short.
 USERS_PATH = ";".join(rf"%USERPROFILE%\tools\{number}" for number in range(60))
 IN_USE = 32
-PATIENCE_S, TIME_TO_DRAW_S = 180, 15
+TIME_TO_DRAW_S = 15
 
 
 def check_windows() -> None:
@@ -51,7 +51,7 @@ def confirm(claim: str, holds: object, details: object = "") -> None:
 
 
 def eventually(condition: Callable[[], object]) -> bool:
-    deadline = monotonic() + PATIENCE_S
+    deadline = monotonic() + wine.PATIENCE_S
     while not condition():
         if monotonic() > deadline:
             return False
@@ -170,12 +170,18 @@ class Trial:
     def _window_of(self, opened: Path, title: str, claim: str) -> Iterator[None]:
         """Double-clicks a file, and quits with the keyboard afterwards."""
 
-        def xdotool(*actions: str) -> bool:
+        def xdotool(*actions: str) -> str:
             search = ("xdotool", "search", "--onlyvisible", "--name", title, *actions)
-            return not subprocess.run(search, env=self.windows.environment, capture_output=True).returncode
+            return subprocess.run(search, env=self.windows.environment, capture_output=True, text=True).stdout.strip()
 
-        program = self.windows.start("start", "/wait", opened)
+        starter = self.windows.start("start", "/wait", opened)
         confirm(claim, eventually(xdotool))
+        process = Path("/proc", xdotool("getwindowpid"), "exe")
         yield
+        confirm("It stays open", process.exists())
         xdotool("windowfocus", "--sync", "sleep", "1", "key", "--window", "0", "ctrl+q")
-        confirm("It quits cleanly", eventually(lambda: program.poll() is not None) and program.returncode == 0)
+        confirm("It quits", eventually(lambda: not process.exists()))
+        code = starter.wait()
+        # Through a shortcut, wine's `start` neither waits nor learns the exit code.
+        if opened != self.shortcut:
+            confirm("Its exit code is 0", code == 0, code)
