@@ -17,6 +17,8 @@ from analysis.options import Value
 from analysis.text import Text, compose, msg
 
 STRINGS = np.dtypes.StringDType()
+# numpy holds up every other thread, the window's included, while it makes or picks strings.
+STRINGS_AT_ONCE = 50_000
 EPOCH = datetime(1970, 1, 1)
 _TRUTH_WORDS: dict[Value, tuple[str, ...]] = {1: ("true", "vrai"), 0: ("false", "faux")}
 
@@ -140,7 +142,9 @@ class Column:
         return date_text(value) if self.kind is Kind.DATE else compose("{x:exact}", x=float(value))
 
     def take(self, rows: NDArray[Any] | slice) -> "Column":
-        return replace(self, values=self.values[rows], unread=None if self.unread is None else self.unread[rows])
+        return replace(
+            self, values=_at(self.values, rows), unread=None if self.unread is None else _at(self.unread, rows)
+        )
 
     def as_continuous(self) -> "Column":
         return (
@@ -257,6 +261,12 @@ class Table:
     def with_columns(self, columns: Iterable[Column]) -> "Table":
         """Replace the columns of the same name, and append the others."""
         return replace(self, columns=tuple({**self._by_name, **{column.name: column for column in columns}}.values()))
+
+
+def _at(cells: NDArray[Any], rows: NDArray[Any] | slice) -> NDArray[Any]:
+    if cells.dtype != STRINGS or isinstance(rows, slice) or len(rows) <= STRINGS_AT_ONCE or rows.dtype == bool:
+        return cells[rows]
+    return np.concatenate([cells[rows[at : at + STRINGS_AT_ONCE]] for at in range(0, len(rows), STRINGS_AT_ONCE)])
 
 
 def make_column(name: str, values: Iterable[Any]) -> Column:

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from analysis import RESOURCES
@@ -346,3 +347,12 @@ def test_a_clean_file_imports_no_slow_library():
     assert (
         subprocess.run(command, capture_output=True, text=True, check=True, cwd=RESOURCES.parent).stdout.strip() == "[]"
     )
+
+
+def test_more_ids_than_one_block_are_read_and_picked_in_order(tmp_path):
+    ids = [f"P{number}" for number in (*range(120_000), 7)]
+    path = tmp_path / "ids.csv"
+    path.write_text("\n".join(["id,age", *(f"{each},50" for each in ids)]))
+    column = read(path).table["id"]
+    assert column.values.tolist() == ids
+    assert column.take(np.arange(len(ids))[::-1]).values.tolist() == ids[::-1]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from analysis.data.readers.arrays import matches, select
 from analysis.data.readers.settings import ColumnSettings, Note
 from analysis.data.spelling import MISSING_AMONG_WORDS, MISSING_OR_CODE, category_key, sort_key, tidy, two_letter_codes
-from analysis.data.table import STRINGS, Column, Kind, Level
+from analysis.data.table import STRINGS, STRINGS_AT_ONCE, Column, Kind, Level
 from analysis.text import compose, first_few, joined, msg, plural
 
 MOST_SHOWN = 6
@@ -29,12 +29,13 @@ def missing_note(name: str, words: list[str], count: int) -> Note:
 def free_text(
     name: str, words: pa.Array, codes: NDArray[np.int32], settings: ColumnSettings
 ) -> tuple[Column, list[Note]]:
-    texts, notes = np.array(words.to_pylist(), STRINGS), []
+    blocks = (words[at : at + STRINGS_AT_ONCE] for at in range(0, len(words) + 1, STRINGS_AT_ONCE))
+    texts, notes = np.concatenate([np.array(block.to_pylist(), STRINGS) for block in blocks]), []
     if settings.missing_words and (missing := matches(words, MISSING_AMONG_WORDS)).any():
         texts[missing] = ""
         notes.append(missing_note(name, select(words, missing).to_pylist(), int(np.count_nonzero(missing[codes]))))
     in_order = len(codes) < len(texts) and (codes == np.arange(len(codes))).all()
-    return Column(name, Kind.TEXT, texts[: len(codes)] if in_order else texts[codes]), notes
+    return Column(name, Kind.TEXT, texts).take(slice(len(codes)) if in_order else codes), notes
 
 
 def categories(
