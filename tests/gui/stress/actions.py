@@ -119,8 +119,9 @@ def manage_analyses(run, window):
     if not listed.count():
         return None
     listed.setCurrentRow(run.random.randrange(listed.count()))
-    action = run.random.choice([*listed.actions(), listed.delete])
-    action = listed.delete if listed.count() >= MOST_ANALYSES else action
+    *_, delete = listed.actions()
+    action = run.random.choice([*listed.actions(), delete])
+    action = delete if listed.count() >= MOST_ANALYSES else action
     said = action.text()
     action.trigger()
     for editor in usable(listed, QLineEdit)[-1:]:
