@@ -1,15 +1,21 @@
 """Linear algebra on tall matrices, a cache-sized block of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from operator import add
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.parallel import in_parallel
 from analysis.progress import checkpoint
 
 Floats = NDArray[np.float64]
 
-BLOCK_CELLS = 80_000
+BLOCK_CELLS = 160_000
+# A thread's task is long enough to be worth handing over, and short enough for Cancel.
+MOST_BLOCKS_A_TASK, MOST_PRODUCTS_A_TASK = 6, 1_000_000_000
 # A column duplicates earlier ones when they leave less than this share of its sum of squares unexplained.
 # A year and its square leave about 1e-8; rounding in the cross-products leaves about 1e-15.
 EXACTLY_COLLINEAR = 1e-11
@@ -22,13 +28,34 @@ def row_blocks(x: Floats) -> Iterator[slice]:
         yield slice(start, start + size)
 
 
+def summed_over_blocks(x: Floats, work: Callable[[slice], tuple[Any, ...]]) -> tuple[Any, ...]:
+    """The totals of what `work` returns for each block of rows: on every core, and in the same order on any machine."""
+
+    def total(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+        return reduce(lambda first, second: tuple(map(add, first, second)), parts)
+
+    def stretch(start: int) -> tuple[Any, ...]:
+        checkpoint()
+        return total(map(work, blocks[start : start + count]))
+
+    blocks = list(row_blocks(x)) or [slice(0)]
+    count = max(1, min(MOST_BLOCKS_A_TASK, MOST_PRODUCTS_A_TASK // max(1, blocks[0].stop * x.shape[1] ** 2)))
+    return stretch(0) if len(blocks) <= count else total(in_parallel(stretch, range(0, len(blocks), count)))
+
+
+def block_gram(block: Floats, weights: Floats | None) -> Floats:
+    columns = np.ascontiguousarray(block.T) if weights is None else block.T * np.sqrt(weights)
+    # `@` keeps the interpreter's lock for a product this small, and `dot` releases it.
+    return np.dot(columns, columns.T)
+
+
 def gram(x: Floats, weights: Floats | None = None) -> Floats:
     """X'WX, for weights that are not negative."""
-    total = np.zeros((x.shape[1], x.shape[1]))
-    for rows in row_blocks(x):
-        block = x[rows].T if weights is None else x[rows].T * np.sqrt(weights[rows])
-        total += block @ block.T
-    return total
+
+    def of_block(rows: slice) -> tuple[Floats]:
+        return (block_gram(x[rows], None if weights is None else weights[rows]),)
+
+    return summed_over_blocks(x, of_block)[0]
 
 
 def inverse(matrix: Floats) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.estimators.algebra import Floats, gram, independent_columns, inverse, row_blocks
+from analysis.estimators.algebra import Floats, block_gram, gram, independent_columns, inverse, summed_over_blocks
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.links import LOGIT, Link
 from analysis.estimators.separation import separated_rows, separated_to_rounding
@@ -14,7 +14,9 @@ from analysis.estimators.separation import separated_rows, separated_to_rounding
 MOST_STEPS = 100
 # Newton's decrement is the squared distance to the optimum, in standard errors.
 SETTLED = 1e-14
-SUBSAMPLE = 30_000
+# The most that the last step may move a logit, which bounds the relative error of the covariance.
+NEGLIGIBLE_MOVE = 1e-6
+SUBSAMPLE = 60_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,25 +48,21 @@ class Likelihood:
 
     def evaluate(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
         """The log-likelihood, its gradient and the observed information."""
-        size = len(coefficients)
-        loglik, gradient, information = 0.0, np.zeros(size), np.zeros((size, size))
-        for rows in row_blocks(self.x):
+
+        def of_block(rows: slice) -> tuple[float, Floats, Floats]:
             terms, scores, curvatures = self._derivatives(coefficients, rows)
-            block = self.x[rows].T
-            loglik += terms.sum()
-            gradient += block @ scores
-            block = block * np.sqrt(curvatures)
-            information += block @ block.T
-        return loglik, gradient, information
+            return terms.sum(), scores @ self.x[rows], block_gram(self.x[rows], curvatures)
+
+        return summed_over_blocks(self.x, of_block)
 
     def evaluate_many(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """The log-likelihood and the gradient at each row of `coefficients`."""
-        logliks, gradients = np.zeros(len(coefficients)), np.zeros(coefficients.shape)
-        for rows in row_blocks(self.x):
+
+        def of_block(rows: slice) -> tuple[Floats, Floats]:
             terms, scores, _ = self._derivatives(coefficients, rows)
-            logliks += terms.sum(axis=1)
-            gradients += scores @ self.x[rows]
-        return logliks, gradients
+            return terms.sum(axis=1), scores @ self.x[rows]
+
+        return summed_over_blocks(self.x, of_block)
 
     def null_start(self) -> Floats:
         events = self.y.sum() if self.weights is None else self.weights @ self.y
@@ -100,21 +98,23 @@ def _fit(likelihood: Likelihood, coefficients: Floats) -> BinaryFit:
         if not np.array_equal(coefficients, likelihood.null_start()):
             return _fit(likelihood, likelihood.null_start())
         return _fit_part(likelihood, observed)
-    covariance, converged = np.full((size, size), np.nan), False
+    covariance, converged, decrement = np.full((size, size), np.nan), False, 0.0
     for _ in range(MOST_STEPS):
         try:
             covariance = inverse(information)
         except np.linalg.LinAlgError:
             break
         step = covariance @ gradient
-        decrement = gradient @ step
-        if decrement < SETTLED:
-            # A step that moves no prediction proves that the maximum exists; a flat likelihood alone does not.
-            converged = np.abs(likelihood.x @ step)[observed].max() < 1e-3
-            if converged:
-                coefficients = coefficients + step
-                break
-        if decrement < 0.05 and _may_move_far(likelihood, step):
+        previous, decrement = decrement, float(gradient @ step)
+        # The moves cost a pass over the rows. They matter at the end, and where separation slows the steps down.
+        is_telling = decrement < 1e-6 or previous / 100 < decrement < 0.05
+        move = np.abs(likelihood.x @ step).max(where=observed, initial=0) if is_telling else np.nan
+        # A step that moves no prediction proves that the maximum exists; a flat likelihood alone does not.
+        converged = move < (1e-3 if decrement < SETTLED else NEGLIGIBLE_MOVE)
+        if converged:
+            coefficients, loglik = coefficients + step, loglik + decrement / 2
+            break
+        if move > 0.1:
             separated = separated_rows(likelihood.x, likelihood.y, observed, step)
             if separated is not None:
                 return _fit_the_others(likelihood, observed, separated)
@@ -133,11 +133,6 @@ def _fit_the_others(likelihood: Likelihood, observed: NDArray[np.bool_], separat
     rest = _fit_part(likelihood, observed & ~separated)
     further = separated if rest.separated is None else separated | rest.separated
     return replace(rest, separated=further, rank=likelihood.x.shape[1])
-
-
-def _may_move_far(likelihood: Likelihood, step: Floats) -> bool:
-    moves = likelihood.x @ step
-    return max(moves.max(), -moves.min()) > 0.1
 
 
 def _climb(

@@ -26,11 +26,11 @@ from analysis.data.readers.numbers import (
     read_numbers,
     without_unit,
 )
-from analysis.data.readers.parallel import in_parallel
 from analysis.data.readers.plain import Plain, plain_numbers
 from analysis.data.readers.settings import ColumnSettings, Note, Separator, Settings
 from analysis.data.spelling import CENTURY_PIVOT, MISSING_AMONG_NUMBERS
 from analysis.data.table import STRINGS, Column, Kind
+from analysis.parallel import in_parallel
 from analysis.progress import checkpoint
 from analysis.text import msg
 

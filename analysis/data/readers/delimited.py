@@ -17,10 +17,10 @@ from analysis.data.readers.arrays import string_column
 from analysis.data.readers.grid import read_grid
 from analysis.data.readers.layout import Header, Row, find_header
 from analysis.data.readers.limits import MOST_CELLS, check_shape
-from analysis.data.readers.parallel import in_parallel
 from analysis.data.readers.records import find_separator, row_reader
 from analysis.data.readers.settings import TOP_ROWS, Imported, Misshapen, Note, Separator, Settings
 from analysis.errors import Refusal
+from analysis.parallel import in_parallel
 from analysis.progress import checkpoint, stage
 from analysis.text import msg, plural
 
