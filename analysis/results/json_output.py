@@ -21,10 +21,10 @@ def result_json(result: Result, language: str) -> dict[str, Any]:
     def rows(table: ResultTable) -> list[Any]:
         if isinstance(table.rows, Columnar):
             columns = {key: cells for key, cells in table.rows.columns.items() if not key.startswith("_")}
+            # Structs encode as objects too, and are built several times faster than dicts.
+            row = msgspec.defstruct("Row", list(columns), gc=False)
             return list(
-                Columnar(
-                    **{key: cells if _numeric(cells) else list(map(plain, cells)) for key, cells in columns.items()}
-                )
+                map(row, *(cells.tolist() if _numeric(cells) else map(plain, cells) for cells in columns.values()))
             )
         return [{key: plain(cell) for key, cell in row.items() if not key.startswith("_")} for row in table.rows]
 
