@@ -13,6 +13,7 @@ from analysis.errors import Refusal
 from analysis.options import changed, from_json
 from analysis.procedures.registry import load
 from analysis.reports.reported import Reported
+from analysis.results.drawing import with_figures
 from analysis.text import Message, joined, msg
 
 # Receives what the user should know beside the result, such as the cells read as missing.
@@ -30,7 +31,8 @@ def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> 
     for name in (*request.settings.columns, *options.variables):
         _ = table[name]
     try:
-        result = procedure.run(table, options)
+        with with_figures(output.has_figures):
+            result = procedure.run(table, options)
     except Refusal as refusal:
         raise with_remedy(refusal, table, options.variables) from refusal
     output.write_one(Reported(result, procedure=request.procedure))
@@ -55,7 +57,8 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         replacement = replace_data(project, imported.table, joins=joins_read_again(project, data))
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *(note.message for note in imported.notes)]
-    analyses = list(map(ProjectResults(project.analyses, sheet.analysed).reported, project.analyses))
+    with with_figures(output.has_figures):
+        analyses = list(map(ProjectResults(project.analyses, sheet.analysed).reported, project.analyses))
     output.write_all(analyses, path.stem, project.notes, remarks)
     for message in remarks:
         remark(message)

@@ -11,6 +11,7 @@ import numpy as np
 from analysis.data.table import Table
 from analysis.errors import Refusal
 from analysis.options import Chosen, Options, validate
+from analysis.results.drawing import figures_wanted
 from analysis.results.result import Result
 from analysis.text import Text, msg
 
@@ -48,6 +49,7 @@ def remembered(table: Table, slot: str, key: Any, compute: Callable[[], Computed
 
     The value must not refer to `table` itself, or neither is ever freed.
     """
+    key = key, figures_wanted()
     with _latest_lock:
         slots = _latest.setdefault(table, {})
         last = slots.get(slot)

@@ -1,7 +1,7 @@
 """The linear mixed model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from analysis.data.table import Table
@@ -35,6 +35,7 @@ from analysis.procedures.model.sections import (
     opening_sections,
 )
 from analysis.procedures.model.wording import term_methods
+from analysis.results.drawing import figures_wanted
 from analysis.results.figure import Axis, Figure, Points, Rule
 from analysis.results.result import Block, Result, Savable, Section
 from analysis.text import Text, msg
@@ -102,15 +103,19 @@ def _residual_plots(model: LinearMixed) -> tuple[Figure, ...]:
 
 
 def _sections(model: LinearMixed, options: MixedOptions) -> tuple[Section, ...]:
+    variation = Section(msg("Variation between groups"), tuple(variation_blocks(model, model.log_sigma_error)))
+    coefficients = coefficients_section(model, more=(fit_table(model, restricted=options.method == "reml"),))
+    blups = Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True)
+    if not figures_wanted():
+        return variation, coefficients, blups
     lines = group_lines(model)
-    variation = (*variation_blocks(model, model.log_sigma_error), *(spread_along(lines) if lines else ()))
     pictures: list[Block] = [panels(lines), *spaghetti(lines)] if lines else []
     return (
-        Section(msg("Variation between groups"), variation),
+        replace(variation, blocks=(*variation.blocks, *(spread_along(lines) if lines else ()))),
         Section(msg("Each group"), (*pictures, *caterpillars(model), *shrinkage_plots(model))),
-        coefficients_section(model, more=(fit_table(model, restricted=options.method == "reml"),)),
+        coefficients,
         Section(msg("Residuals and assumptions"), (*_residual_plots(model), *effect_normal_plots(model)), folded=True),
-        Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True),
+        blups,
     )
 
 

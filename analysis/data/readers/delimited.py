@@ -49,14 +49,16 @@ def _read_body(header: Header, body: list[pa.ChunkedArray], separator: Separator
 
 
 def _as_utf8(raw: bytes, name: str) -> bytes:
-    if not raw.isascii() or b"\0" in raw:
+    is_binary = b"\0" in raw
+    if is_binary or not raw.isascii():
         import chardet
 
         # chardet takes lone carriage returns for a sign of Mac Roman, even against the letters.
         shown = raw if b"\n" in raw else raw.replace(b"\r", b"\n")
         encoding = chardet.detect(shown, max_bytes=sys.maxsize, include_encodings=ENCODINGS)["encoding"]
         raw = b"".join(map(str.encode, codecs.iterdecode(_blocks(raw), encoding, "replace"))) if encoding else b"\0"
-    if b"\0" in raw or re.match(rb"(?i)\s*(?:<[!?]|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])", raw):
+        is_binary = b"\0" in raw
+    if is_binary or re.match(rb"(?i)\s*(?:<[!?]|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])", raw):
         raise Refusal(
             msg(
                 "“{name}” is not a table that Clinistat reads. Save it as CSV, Excel, OpenDocument, Stata, SPSS, SAS, "
