@@ -1,8 +1,9 @@
 """Time opening large CSV files beside `pandas.read_csv(engine="pyarrow")`: python -m tests.benchmarks.open_files."""
 
 import sys
-import time
+import timeit
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -45,13 +46,17 @@ FILES = {
 }
 
 
-def best_seconds(read):
-    def once():
-        start = time.perf_counter()
-        read()
-        return time.perf_counter() - start
+def three_reads(read):
+    import analysis.data.readers.delimited  # noqa: F401  (imports are not timed, on either side)
 
-    return min(once() for _ in range(3))
+    return timeit.repeat(read, number=1, repeat=3)
+
+
+def best_seconds(read):
+    """A process's first read, as when a user opens a file, and its later ones, which reuse its memory."""
+    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        times = np.array(pool.map(three_reads, [read] * 3, chunksize=1))
+    return times[:, 0].min(), times[:, 1:].min()
 
 
 if __name__ == "__main__":
@@ -62,4 +67,5 @@ if __name__ == "__main__":
             make().to_csv(path, index=False, **saved)
             ours = best_seconds(partial(read_table, path))
             theirs = best_seconds(partial(pd.read_csv, path, engine="pyarrow", **loaded))
-        print(f"{name}: {ours:.2f} s, pandas {theirs:.2f} s, {ours / theirs:.2f} times as long")
+        for when, mine, peer in zip(("first", "again"), ours, theirs, strict=True):
+            print(f"{name}, {when}: {mine:.2f} s, pandas {peer:.2f} s, {mine / peer:.2f} times as long")
