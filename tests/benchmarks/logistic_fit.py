@@ -3,20 +3,17 @@
 usage: python -m tests.benchmarks.logistic_fit [ROWS]
 """
 
-import os
 import subprocess
 import sys
 import timeit
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-# The peer keeps every core; Clinistat runs BLAS on one, as it does in the application.
-PEER_ENVIRONMENT = dict(os.environ)
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+from tests.benchmarks.threads import PEER_ENVIRONMENT  # isort: skip
 
-import numpy as np  # noqa: E402
+import numpy as np
 
-from analysis.estimators.logistic import fit_binary  # noqa: E402
+from analysis.estimators.logistic import fit_binary
 
 PEER = """
 import sys, timeit, glum, numpy

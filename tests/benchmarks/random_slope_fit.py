@@ -7,6 +7,8 @@ import subprocess
 import sys
 import timeit
 
+from tests.benchmarks.threads import PEER_ENVIRONMENT  # isort: skip
+
 import numpy as np
 import pandas as pd
 
@@ -30,7 +32,7 @@ def main(path):
 
     ours = min(timeit.repeat(fit, number=1, repeat=5))
     peer = ["uv", "run", "-q", "--no-project", "--isolated", "--with", "mixedlm,pandas", "python", "-c", PEER, path]
-    theirs = float(subprocess.run(peer, capture_output=True, text=True, check=True).stdout)
+    theirs = float(subprocess.run(peer, env=PEER_ENVIRONMENT, capture_output=True, text=True, check=True).stdout)
     print(f"{ours:.2f} s, mixedlm {theirs:.2f} s, {theirs / ours:.1f}x")
 
 
