@@ -16,7 +16,7 @@ MOST_STEPS = 100
 SETTLED = 1e-14
 # The most that the last step may move a logit, which bounds the relative error of the covariance.
 NEGLIGIBLE_MOVE = 1e-6
-SUBSAMPLE = 60_000
+SUBSAMPLE = 30_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -84,13 +84,26 @@ def _start(likelihood: Likelihood) -> Floats:
     stride = len(likelihood.y) // max(SUBSAMPLE, 100 * likelihood.x.shape[1])
     if stride > 3:
         subsample = likelihood.part(slice(None, None, stride))
-        rough = _fit(subsample, subsample.null_start())
+        rough = _fit(subsample, subsample.null_start(), near_enough=1)
         if rough.converged and rough.undetermined is None:
-            return rough.coefficients
+            return _refined(likelihood, rough)
     return likelihood.null_start()
 
 
-def _fit(likelihood: Likelihood, coefficients: Floats) -> BinaryFit:
+def _refined(likelihood: Likelihood, rough: BinaryFit) -> Floats:
+    """Two steps on all the rows with the subsample's curvature, each at half the cost of Newton's."""
+    coefficients, decrements = rough.coefficients, []
+    for _ in range(2):
+        gradient = likelihood.evaluate_many(coefficients[None])[1][0]
+        step = rough.covariance @ gradient * rough.n / likelihood.n
+        coefficients = coefficients + step
+        decrements.append(gradient @ step)
+    # The subsample can misjudge the curvature of a rare category, and the steps then overshoot.
+    return coefficients if decrements[1] < decrements[0] else rough.coefficients
+
+
+def _fit(likelihood: Likelihood, coefficients: Floats, near_enough: float = -np.inf) -> BinaryFit:
+    """A fit that serves only as a start may stop at the decrement `near_enough`."""
     size = len(coefficients)
     observed = np.ones(len(likelihood.y), bool) if likelihood.weights is None else likelihood.weights > 0
     loglik, gradient, information = likelihood.evaluate(coefficients)
@@ -108,9 +121,9 @@ def _fit(likelihood: Likelihood, coefficients: Floats) -> BinaryFit:
         previous, decrement = decrement, float(gradient @ step)
         # The moves cost a pass over the rows. They matter at the end, and where separation slows the steps down.
         is_telling = decrement < 1e-6 or previous / 100 < decrement < 0.05
-        move = np.abs(likelihood.x @ step).max(where=observed, initial=0) if is_telling else np.nan
+        move = _longest_move(likelihood.x, step, observed) if is_telling else np.nan
         # A step that moves no prediction proves that the maximum exists; a flat likelihood alone does not.
-        converged = move < (1e-3 if decrement < SETTLED else NEGLIGIBLE_MOVE)
+        converged = decrement < near_enough or move < (1e-3 if decrement < SETTLED else NEGLIGIBLE_MOVE)
         if converged:
             coefficients, loglik = coefficients + step, loglik + decrement / 2
             break
@@ -127,6 +140,11 @@ def _fit(likelihood: Likelihood, coefficients: Floats) -> BinaryFit:
     return BinaryFit(
         coefficients=coefficients, covariance=covariance, loglik=loglik, n=likelihood.n, rank=size, converged=converged
     )
+
+
+def _longest_move(x: Floats, step: Floats, observed: NDArray[np.bool_]) -> float:
+    moves = summed_over_blocks(x, lambda rows: ([np.abs(x[rows] @ step * observed[rows]).max()],))[0]
+    return float(np.max(moves))
 
 
 def _fit_the_others(likelihood: Likelihood, observed: NDArray[np.bool_], separated: NDArray[np.bool_]) -> BinaryFit:
