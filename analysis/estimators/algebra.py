@@ -28,11 +28,13 @@ def row_blocks(x: Floats) -> Iterator[slice]:
         yield slice(start, start + size)
 
 
-def summed_over_blocks(x: Floats, work: Callable[[slice], tuple[Any, ...]]) -> tuple[Any, ...]:
-    """The totals of what `work` returns for each block of rows: on every core, and in the same order on any machine."""
+def over_blocks(
+    x: Floats, work: Callable[[slice], tuple[Any, ...]], combine: Callable[[Any, Any], Any] = add
+) -> tuple[Any, ...]:
+    """What `work` returns for each block of rows, combined: on every core, and in the same order on any machine."""
 
     def total(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
-        return reduce(lambda first, second: tuple(map(add, first, second)), parts)
+        return reduce(lambda first, second: tuple(map(combine, first, second)), parts)
 
     def stretch(start: int) -> tuple[Any, ...]:
         checkpoint()
@@ -55,7 +57,7 @@ def gram(x: Floats, weights: Floats | None = None) -> Floats:
     def of_block(rows: slice) -> tuple[Floats]:
         return (block_gram(x[rows], None if weights is None else weights[rows]),)
 
-    return summed_over_blocks(x, of_block)[0]
+    return over_blocks(x, of_block)[0]
 
 
 def inverse(matrix: Floats) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.estimators.algebra import Floats, block_gram, gram, independent_columns, inverse, summed_over_blocks
+from analysis.estimators.algebra import Floats, block_gram, gram, independent_columns, inverse, over_blocks
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.links import LOGIT, Link
 from analysis.estimators.separation import separated_rows, separated_to_rounding
@@ -53,7 +53,7 @@ class Likelihood:
             terms, scores, curvatures = self._derivatives(coefficients, rows)
             return terms.sum(), scores @ self.x[rows], block_gram(self.x[rows], curvatures)
 
-        return summed_over_blocks(self.x, of_block)
+        return over_blocks(self.x, of_block)
 
     def evaluate_many(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """The log-likelihood and the gradient at each row of `coefficients`."""
@@ -62,7 +62,7 @@ class Likelihood:
             terms, scores, _ = self._derivatives(coefficients, rows)
             return terms.sum(axis=1), scores @ self.x[rows]
 
-        return summed_over_blocks(self.x, of_block)
+        return over_blocks(self.x, of_block)
 
     def null_start(self) -> Floats:
         events = self.y.sum() if self.weights is None else self.weights @ self.y
@@ -143,8 +143,8 @@ def _fit(likelihood: Likelihood, coefficients: Floats, near_enough: float = -np.
 
 
 def _longest_move(x: Floats, step: Floats, observed: NDArray[np.bool_]) -> float:
-    moves = summed_over_blocks(x, lambda rows: ([np.abs(x[rows] @ step * observed[rows]).max()],))[0]
-    return float(np.max(moves))
+    (longest,) = over_blocks(x, lambda rows: (np.abs(x[rows] @ step * observed[rows]).max(),), np.maximum)
+    return float(longest)
 
 
 def _fit_the_others(likelihood: Likelihood, observed: NDArray[np.bool_], separated: NDArray[np.bool_]) -> BinaryFit:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+import tests.benchmarks.threads  # noqa: F401  # isort: skip
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 

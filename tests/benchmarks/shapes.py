@@ -6,13 +6,12 @@ A shape is a number of rows, or one of: wide, levels, rare, groups.
 
 import argparse
 import cProfile
-import os
 import pstats
 import time
 import tracemalloc
 from dataclasses import replace
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+import tests.benchmarks.threads  # noqa: F401  # isort: skip
 
 import numpy as np
 

@@ -17,7 +17,7 @@ HUNG_SECONDS = 240
 def main(count=10_000, seed=1):
     faulthandler.enable()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import tests.benchmarks.threads  # noqa: F401  # isort: skip
     from PySide6.QtCore import QSettings
 
     from analysis.data.table import Table
