@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from analysis import version
-from analysis.errors import Refusal
-from analysis.text import LANGUAGES, Text, msg, render, set_language
+from analysis.core.errors import Refusal
+from analysis.core.text import LANGUAGES, Text, msg, render, set_language
 
 USAGE = """clinistat [FILE]
        clinistat run DATA ANALYSIS.json [--out FILE] [--lang en|fr] [--ids]
@@ -53,7 +53,7 @@ def _window(arguments: list[str]) -> int:
     if asked.version:
         print("Clinistat", version())
         return 0
-    from gui.app import run
+    from gui.startup.app import run
 
     return run(asked.file)
 
@@ -62,7 +62,7 @@ def _self_test(arguments: list[str]) -> int:
     parser = Parser(prog="clinistat self-test", description="Check that this installation is whole.")
     parser.add_argument("--lang", choices=list(LANGUAGES), default="en", help="the language of the summary")
     asked = parser.parse_args(arguments)
-    from gui.app import self_test
+    from gui.startup.app import self_test
 
     return self_test(asked.lang)
 

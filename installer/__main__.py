@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser
 from pkgutil import resolve_name
 
-from gui.linux_libraries import obstacle
+from gui.startup.linux_libraries import obstacle
 from installer.tools import BuildError
 
 # By name, since importing them loads Qt, which draws the icons.

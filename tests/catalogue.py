@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polib
 
-from analysis.text import catalogues
+from analysis.core.text import catalogues
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = [ROOT / "main.py", ROOT / "analysis", ROOT / "gui"]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from analysis.text import set_language
+from analysis.core.text import set_language
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from analysis.core.options import from_json
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
-from analysis.examples import EXAMPLES
-from analysis.options import from_json
 from analysis.procedures.registry import load
-from analysis.text import render
 
 LBW = read_table(EXAMPLES["lbw"].path)
 BIRTHS = pd.read_csv(EXAMPLES["lbw"].path)

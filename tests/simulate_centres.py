@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.examples import EXAMPLES
+from analysis.data.examples import EXAMPLES
 
 SEED = 7
 SIZES = [3, 3, 4, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 23, 26, 30, 33, 36, 40, 44, 47, 50]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from analysis.examples import EXAMPLES
+from analysis.data.examples import EXAMPLES
 
 SEED = 4
 PATIENTS = 100

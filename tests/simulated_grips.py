@@ -4,8 +4,8 @@ import csv
 
 import numpy as np
 
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_table
-from analysis.examples import EXAMPLES
 
 SECONDS = 15.0
 

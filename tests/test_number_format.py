@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.number_format import format_number, ratio_style
+from analysis.core.number_format import format_number, ratio_style
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from analysis import pieces
-from analysis.progress import Cancelled, listening
+from analysis.core import pieces
+from analysis.core.progress import Cancelled, listening
 
 
 @pytest.fixture(autouse=True)

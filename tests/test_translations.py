@@ -3,7 +3,7 @@ import re
 from collections import defaultdict
 from string import Formatter
 
-from analysis.text import msg, plural, render
+from analysis.core.text import msg, plural, render
 from tests.catalogue import french_entries, message_calls, source_messages
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from analysis.errors import Refusal
-from analysis.files import replacing
+from analysis.core.errors import Refusal
+from analysis.core.files import replacing
+from analysis.core.text import Message, msg, render
 from analysis.reports.reported import Reported
 from analysis.reports.text import result_text
 from analysis.results.json_output import encode, result_json
-from analysis.text import Message, msg, render
 
 SUFFIXES = (".json", ".html", ".docx", ".pdf")
 

@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Value, Variable
+from analysis.core.text import compose, msg
 from analysis.data.questions import Question, answered, open_question
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.options import Value, Variable
-from analysis.text import compose, msg
 
 MOST_CODES_SHOWN = 10
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.core.text import msg
 from analysis.data.readers import opening
 from analysis.data.readers.settings import Settings
-from analysis.errors import Refusal
-from analysis.options import from_json
 from analysis.procedures.registry import REGISTRY
-from analysis.text import msg
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from analysis.commands.deferring import defer_numpy_tools
 from analysis.commands.output import Output
 from analysis.commands.remedy import with_remedy
 from analysis.commands.request import read_request
+from analysis.core.errors import Refusal
+from analysis.core.options import changed, from_json
+from analysis.core.text import Message, joined, msg
 from analysis.data.readers import load_reader, read_file
 from analysis.data.readers.settings import Imported, NoSuchSheet, Settings, SeveralSheets
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.options import changed, from_json
 from analysis.procedures.registry import load
 from analysis.reports.reported import Reported
 from analysis.results.drawing import with_figures
-from analysis.text import Message, joined, msg
 
 # Receives what the user should know beside the result, such as the cells read as missing.
 Remark = Callable[[Message], None]

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pyarrow
 
+from analysis.core.progress import checkpoint
 from analysis.data.readers.arrays import string_array, to_numpy
 from analysis.data.table import STRINGS
-from analysis.progress import checkpoint
 
 # Strings pass through Python objects a few at a time, since each cell that the grid paints waits its turn.
 CHUNK = 4_000

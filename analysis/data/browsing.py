@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow.compute
 from numpy.typing import NDArray
 
-from analysis import pieces
+from analysis.core import pieces
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import render
 from analysis.data.arrow import from_arrow, to_arrow
 from analysis.data.cells import read_iso_date, read_number
 from analysis.data.derived import first_doubt
 from analysis.data.names import searchable
 from analysis.data.table import Column, Kind, Table
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import render
 
 BARS = 16
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
+from analysis.core.text import current_language, msg
 from analysis.data.readers.settings import ColumnSettings, Settings
 from analysis.data.spelling import EITHER_WAY
 from analysis.data.steps import Cell
 from analysis.data.table import EPOCH, STRINGS, Column, Kind, Level
-from analysis.errors import Refusal
-from analysis.text import current_language, msg
 
 FIRST_DAY, LAST_DAY = (datetime.min - EPOCH).days, (datetime.max - EPOCH).days
 EMPTY = {Kind.CONTINUOUS: np.nan, Kind.DATE: np.nan, Kind.CATEGORICAL: np.int32(-1), Kind.TEXT: np.array("", STRINGS)}

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from analysis.core.text import Message, first_few, msg, plural
 from analysis.data.previews import MOST_LISTED
 from analysis.data.questions import open_question
 from analysis.data.spelling import MISSING_AMONG_NUMBERS, MISSING_OR_CODE, category_key
 from analysis.data.table import Column, Level, Table
-from analysis.text import Message, first_few, msg, plural
 
 
 def lost_columns(old: Table, new: Table) -> Iterator[Message]:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from analysis.core.errors import Refusal
+from analysis.core.text import current_language, msg
 from analysis.data.cells import read_as, read_number
 from analysis.data.formula.syntax import COMPARISONS, Node, parse, written_name, written_text
 from analysis.data.table import Column, Kind, Table, date_text
-from analysis.errors import Refusal
-from analysis.text import current_language, msg
 
 VALUELESS = ("missing", "present")
 

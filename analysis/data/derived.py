@@ -7,6 +7,10 @@ from itertools import pairwise
 import numpy as np
 from msgspec import structs
 
+from analysis.core.errors import Refusal, has_no_values, never_varies
+from analysis.core.number_format import format_number
+from analysis.core.quantiles import quantile_cuts
+from analysis.core.text import Message, msg, render
 from analysis.data.cells import empty_column
 from analysis.data.describing import categories, described
 from analysis.data.formula.evaluate import evaluate
@@ -14,10 +18,6 @@ from analysis.data.formula.syntax import names_in, renamed
 from analysis.data.questions import EVERY_SUSPECT, require_settled
 from analysis.data.steps import Cut, Description, Formula, Recode, Rescale, Rule
 from analysis.data.table import Column, Kind, Level, Table
-from analysis.errors import Refusal, has_no_values, never_varies
-from analysis.number_format import format_number
-from analysis.quantiles import quantile_cuts
-from analysis.text import Message, msg, render
 
 
 @dataclass(frozen=True, eq=False)

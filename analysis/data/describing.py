@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from msgspec import UNSET
 
+from analysis.core.errors import Refusal
+from analysis.core.text import msg, render
 from analysis.data.cells import picked, read_as
 from analysis.data.steps import Description
 from analysis.data.table import STRINGS, Column, Kind
-from analysis.errors import Refusal
-from analysis.text import msg, render
 
 MOST_LEVELS = 5000
 

@@ -6,6 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Message, msg
 from analysis.data.derived import first_doubt, inputs_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
@@ -14,8 +16,6 @@ from analysis.data.names import likely_id, searchable
 from analysis.data.questions import EVERY_SUSPECT, open_question
 from analysis.data.steps import SetFilter
 from analysis.data.table import Column, FilterCount, Kind, Table
-from analysis.errors import Refusal
-from analysis.text import Message, msg
 
 SAMPLED_ROWS = 10_000
 # With more different values than this, a variable is not a grouping.

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
 from analysis.data.cells import cells_of, picked, with_cells
 from analysis.data.matching import Positions, group_rows
 from analysis.data.names import free_name, likely_id, searchable
 from analysis.data.steps import Join
 from analysis.data.table import Column, Table
-from analysis.errors import Refusal
-from analysis.text import msg
 
 
 @dataclass(frozen=True, eq=False)

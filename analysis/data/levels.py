@@ -1,9 +1,9 @@
 """Which level is the event, and which the reference, when the user has not said."""
 
+from analysis.core.errors import Refusal, never_varies
+from analysis.core.options import Value
+from analysis.core.text import msg
 from analysis.data.table import Column, Level
-from analysis.errors import Refusal, never_varies
-from analysis.options import Value
-from analysis.text import msg
 
 YES = ("1", "true", "yes", "vrai", "oui")
 NO = ("0", "false", "no", "faux", "non")

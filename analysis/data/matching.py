@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow.compute
 from numpy.typing import NDArray
 
+from analysis.core.progress import checkpoint
 from analysis.data.arrow import to_arrow
 from analysis.data.describing import as_texts
 from analysis.data.readers.arrays import to_numpy
 from analysis.data.table import Column, Kind, Level, Table
-from analysis.progress import checkpoint
 
 Positions = NDArray[np.intp]
 # Where more rows than this are found whole under another id, the ids have been given afresh.

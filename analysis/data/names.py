@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Container, Iterable
 from itertools import count
 
-from analysis.errors import Refusal
-from analysis.text import msg
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
 
 _ID = r"(?<![a-z])(id|ipp|nip|mrn|patiente?|participante?|subject|sujet|identifiant|dossier|n°)(?![a-z])"
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.text import Text, compose, first_few, msg, plural
 from analysis.data import steps
 from analysis.data.derived import sources
 from analysis.data.formula.syntax import names_in
 from analysis.data.joining import pair_rows
 from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Table
-from analysis.text import Text, compose, first_few, msg, plural
 
 MOST_LISTED = 8
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
+from analysis.core.options import Record
 from analysis.data.sheet import Sheet
 from analysis.data.steps import Step
 from analysis.data.table import Table
-from analysis.options import Record
 
 
 class Analysis(Record, frozen=True, kw_only=True):

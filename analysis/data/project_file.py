@@ -8,15 +8,15 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 import msgspec
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.files import replacing
+from analysis.core.options import Record
+from analysis.core.text import msg
 from analysis.data.project import Analysis, Project
 from analysis.data.readers import opening
 from analysis.data.steps import Attached, Step
 from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.files import replacing
-from analysis.options import Record
-from analysis.text import msg
 
 SUFFIX = ".clinistat"
 FORMAT = 1

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Value, Variable
+from analysis.core.text import Message, msg
 from analysis.data.spelling import EITHER_WAY, MISSING_OR_CODE, read_date, read_either_way, two_letter_codes
 from analysis.data.table import Column, Kind
-from analysis.errors import Refusal
-from analysis.options import Value, Variable
-from analysis.text import Message, msg
 
 _WHOLE_NINES = [sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(1, 10)]
 _DECIMAL_NINES = [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, -99.9, -99.99, -999.9, -999.99]

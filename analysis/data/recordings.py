@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import nth_stage
+from analysis.core.text import Message, msg
 from analysis.data.questions import require_settled
 from analysis.data.readers import SUFFIXES, opening, read_table
 from analysis.data.spelling import tidy
 from analysis.data.table import Column, Kind, Table
-from analysis.errors import Refusal
-from analysis.progress import nth_stage
-from analysis.text import Message, msg
 
 _TIME_NAME = re.compile(r"(?i)(?:t|time|temps|s|ms|sec|seconds?|secondes?)(?![^\W_])")
 _NUMBERED = re.compile(r"(.+?)[ _.(-]+[^\W\d]*[ _]?(\d{1,2})\)?")

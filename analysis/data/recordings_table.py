@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Message, Text, first_few, msg, plural, tr
 from analysis.data.joining import joined_table, pair_rows
 from analysis.data.names import free_name
 from analysis.data.readers.numbers import unit_in_name
 from analysis.data.recordings import Folder, RecordingFile, about_file, identities, looks_numbered
 from analysis.data.steps import Attached, Join
 from analysis.data.table import Column, Table, make_column
-from analysis.errors import Refusal
-from analysis.text import Message, Text, first_few, msg, plural, tr
 
 _DIAGNOSES_FILE = re.compile(r"(?i)\D*(?:diagnos|patients|participants|subjects|sujets|group)\D*")
 _DIAGNOSIS_COLUMN = re.compile(r"(?i)diagnos|group|stat(?:us|ut)|malad|disease|patho")

@@ -12,6 +12,10 @@ from pathlib import Path
 import numpy as np
 from msgspec import UNSET, structs
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.core.progress import checkpoint
+from analysis.core.text import Message, Text, first_few, msg, plural
 from analysis.data import steps
 from analysis.data.cells import cells_of, picked
 from analysis.data.comparing import changed_types, differences, lost_columns, new_doubts, worded_as
@@ -26,10 +30,6 @@ from analysis.data.readers.settings import Settings
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import step_title
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.options import from_json
-from analysis.progress import checkpoint
-from analysis.text import Message, Text, first_few, msg, plural
 
 
 @dataclass(frozen=True, eq=False)

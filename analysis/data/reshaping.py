@@ -7,14 +7,14 @@ from itertools import takewhile
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Value
+from analysis.core.text import msg
 from analysis.data.cells import picked
 from analysis.data.questions import NINES, open_question
 from analysis.data.readers.limits import check_shape
 from analysis.data.steps import Reshape, Stack
 from analysis.data.table import STRINGS, Column, Kind, Level, Table
-from analysis.errors import Refusal
-from analysis.options import Value
-from analysis.text import msg
 
 _NUMBERED = re.compile(r"(.*?)([0-9]+(?:[.,][0-9]+)?)([^0-9]*)", re.DOTALL)
 _SEPARATORS = " _.-"

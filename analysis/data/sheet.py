@@ -8,6 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 from msgspec import UNSET, structs
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import Message, msg
 from analysis.data import steps
 from analysis.data.cells import empty_column, with_cells, with_empty_rows, with_values_replaced
 from analysis.data.derived import Derivation, derive, inputs_of, sources, with_source_renamed
@@ -20,9 +23,6 @@ from analysis.data.readers.limits import check_shape
 from analysis.data.reshaping import lengthened
 from analysis.data.steps import SetFilter, Step
 from analysis.data.table import Column, FilterCount, Table
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import Message, msg
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Each step in a few words, for the Undo command and for reports on new data."""
 
+from analysis.core.text import Message, Text, msg, plural
 from analysis.data import steps
-from analysis.text import Message, Text, msg, plural
 
 
 def step_title(step: steps.Step) -> Message:

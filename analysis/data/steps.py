@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
+from analysis.core.options import Record, Value
 from analysis.data.table import Kind, Level, Table
-from analysis.options import Record, Value
 
 # A number, a date in days since 1970, a level's value or a text; None empties the cell.
 Cell = float | str | None

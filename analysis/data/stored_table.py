@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow
 import pyarrow.parquet
 
+from analysis.core.options import Record, Value
+from analysis.core.progress import checkpoint
 from analysis.data.arrow import from_arrow, to_arrow
 from analysis.data.cells import FIRST_DAY, LAST_DAY
 from analysis.data.readers.limits import MOST_CELLS
 from analysis.data.table import Column, Kind, Level, Table
-from analysis.options import Record, Value
-from analysis.progress import checkpoint
 
 MOST_BYTES = 16 * MOST_CELLS
 TYPES = {

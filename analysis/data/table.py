@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.errors import Refusal
-from analysis.number_format import format_number
-from analysis.options import Value
-from analysis.text import Text, compose, msg
+from analysis.core.errors import Refusal
+from analysis.core.number_format import format_number
+from analysis.core.options import Value
+from analysis.core.text import Text, compose, msg
 
 STRINGS = np.dtypes.StringDType()
 # numpy holds up every other thread, the window's included, while it makes or picks strings.

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Value
+from analysis.core.quantiles import Floats, group_by_cuts, quantiles
+from analysis.core.text import Text, compose, msg, plural
 from analysis.data.table import Column, Kind, date_text
-from analysis.errors import Refusal
-from analysis.options import Value
-from analysis.quantiles import Floats, group_by_cuts, quantiles
-from analysis.text import Text, compose, msg, plural
 
 # Units that lose their final s after 1, in English and French.
 PLURAL_UNITS = {

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.quantiles import Floats
+from analysis.core.text import Text, compose, msg
 from analysis.design.coding import Coding, Linear
-from analysis.quantiles import Floats
-from analysis.text import Text, compose, msg
 
 
 @dataclass(frozen=True, eq=False)

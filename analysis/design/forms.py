@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from analysis.core.errors import Refusal, never_varies
+from analysis.core.options import Variable
+from analysis.core.quantiles import Floats, quantile_cuts, quantiles
+from analysis.core.text import msg
 from analysis.data.levels import reference_index
 from analysis.data.table import Kind
 from analysis.design.coding import Coding, Factor, Linear, QuantileGroups
 from analysis.design.curved import FractionalPolynomial, Logarithm, Quadratic, Spline
 from analysis.design.sample import Sample
-from analysis.errors import Refusal, never_varies
-from analysis.options import Variable
-from analysis.quantiles import Floats, quantile_cuts, quantiles
-from analysis.text import msg
 
 # Harrell's positions for 3 to 7 knots, in thousandths.
 KNOT_QUANTILES = {

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Term, Variable, names_in
+from analysis.core.progress import checkpoint
+from analysis.core.text import Text, joined, msg
 from analysis.design.coding import Coding
 from analysis.design.conditioning import carrying_back, straightened, straightenings
 from analysis.design.forms import make_coding
 from analysis.design.sample import Sample
-from analysis.errors import Refusal
 from analysis.estimators.algebra import Floats, determined, gram, independent_columns
-from analysis.options import Term, Variable, names_in
-from analysis.progress import checkpoint
-from analysis.text import Text, joined, msg
 
 MOST_COLUMNS = 2_000
 MOST_CELLS = 500_000_000

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from analysis.options import Names, Record, names_in
+from analysis.core.options import Names, Record, names_in
 
 
 class RandomEffect(Record, frozen=True, kw_only=True):

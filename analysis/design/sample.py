@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal, has_no_values
+from analysis.core.options import Options, Value, Variable
+from analysis.core.progress import checkpoint
+from analysis.core.text import Text, first_few, joined, msg, plural
 from analysis.data.levels import event_index
 from analysis.data.questions import answered, require_settled
 from analysis.data.table import Column, FilterCount, Kind, Table
-from analysis.errors import Refusal, has_no_values
-from analysis.options import Options, Value, Variable
-from analysis.progress import checkpoint
-from analysis.text import Text, first_few, joined, msg, plural
 
 MOST_IDS_SHOWN = 12
 MOST_POOLED_SHOWN = 4

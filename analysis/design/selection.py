@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, Protocol
 
-from analysis.options import Names, Record, Term
+from analysis.core.options import Names, Record, Term
 
 Stage = Literal["screen", "backward", "retry", "interaction"]
 Model = tuple[Term, ...]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.parallel import in_parallel
-from analysis.progress import checkpoint
+from analysis.core.parallel import in_parallel
+from analysis.core.progress import checkpoint
 
 Floats = NDArray[np.float64]
 

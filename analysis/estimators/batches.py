@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.grouping import Runs
-from analysis.progress import checkpoint
 
 BATCH_ROWS = 4096
 CELLS_AT_ONCE = 70_000

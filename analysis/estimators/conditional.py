@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import gram
 from analysis.estimators.batches import Batch, batches, weighted_sums
 from analysis.estimators.grouping import standardiser
 from analysis.estimators.links import LOGIT, risks_in_place
 from analysis.estimators.trust_region import Expansion, minimise
-from analysis.progress import checkpoint
 
 LOST_INFORMATION = 1e-6
 REDUCED_DEVIANCE_ERROR = 1e-8

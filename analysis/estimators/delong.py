@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from analysis.core.pieces import distinct, gathered, rowwise
 from analysis.estimators.algebra import Floats
 from analysis.estimators.roc import Roc
-from analysis.pieces import distinct, gathered, rowwise
 
 
 def placements(roc: Roc, scores: Floats, y: Floats) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
-from analysis.progress import checkpoint
 
 Counts = NDArray[np.int64]
 

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
+from analysis.core.pieces import rowwise
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import gram
 from analysis.estimators.grouping import Runs, Standardised
-from analysis.pieces import rowwise
-from analysis.progress import checkpoint
 
 Correlation = Literal["independence", "exchangeable", "ar1"]
 Whitener = Callable[[np.ndarray], np.ndarray]

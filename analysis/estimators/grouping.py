@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from analysis.core.pieces import order_by, sort_order
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import gram, row_blocks
-from analysis.pieces import order_by, sort_order
-from analysis.progress import checkpoint
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, gram, independent_columns, inverse
 from analysis.estimators.fit import Fit, Test, widened
-from analysis.progress import checkpoint
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from analysis.core.pieces import gathered, sort_order, tie_starts
 from analysis.estimators.algebra import Floats
-from analysis.pieces import gathered, sort_order, tie_starts
 
 MOST_POINTS = 200
 MOST_BINS = 4_000

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.pieces import distinct, rowwise
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, row_blocks
 from analysis.estimators.fit import Test
 from analysis.estimators.roc import Roc
-from analysis.pieces import distinct, rowwise
-from analysis.progress import checkpoint
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.pieces import gathered, sort_order, tie_starts
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.logistic import fit_binary
-from analysis.pieces import gathered, sort_order, tie_starts
-from analysis.progress import checkpoint
 
 # In single or double precision.
 Reals = NDArray[Any]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.pieces import distinct, gathered
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95, two_sided_p
 from analysis.estimators.fit import Test
-from analysis.pieces import distinct, gathered
-from analysis.progress import checkpoint
 
 # Up to this many values p is exact, ties or not; beyond, it is the normal approximation without continuity correction.
 MOST_FOR_EXACT = 100

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.pieces import gathered, sort_order, tie_starts
+from analysis.core.progress import checkpoint
+from analysis.core.quantiles import quantile_cuts
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95
-from analysis.pieces import gathered, sort_order, tie_starts
-from analysis.progress import checkpoint
-from analysis.quantiles import quantile_cuts
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from analysis.progress import checkpoint
+from analysis.core.progress import checkpoint
 
 MAX_STEPS = 200
 SETTLED_GAIN = 1e-12

@@ -11,13 +11,13 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.pieces import rowwise
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, row_blocks
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.links import LOGIT, Link
 from analysis.estimators.logistic import BinaryFit, fit_binary
 from analysis.estimators.performance import MEASURES, Tested, performance
-from analysis.pieces import rowwise
-from analysis.progress import checkpoint
 
 # From resamples by rows: each refitted model's logit of the risk in every row, NaN where it has no estimate.
 Learner = Callable[[Floats], Floats]

@@ -6,15 +6,15 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal
 
+from analysis.core.options import controls, from_json, to_json
+from analysis.core.text import Message, current_language, msg
 from analysis.data.project import Analysis
 from analysis.data.table import Table
 from analysis.lessons.finding import find_cell
 from analysis.lessons.lesson import Cell, Step
-from analysis.options import controls, from_json, to_json
 from analysis.procedures import registry
 from analysis.results.result import Result
 from analysis.results.table import cell_text
-from analysis.text import Message, current_language, msg
 
 Verdict = Literal["right", "wrong", "too_rough", "not_a_number"]
 # An answer may be rounded, as long as that moves it by less than this share.

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from numbers import Real
 
+from analysis.core.errors import Refusal
+from analysis.core.text import LANGUAGES, Text, msg, render
 from analysis.data.table import Table
-from analysis.errors import Refusal
 from analysis.lessons.lesson import Cell
 from analysis.results.result import Block, Result, Sentences
 from analysis.results.table import Field, ResultTable, Row, cell_text
-from analysis.text import LANGUAGES, Text, msg, render
 
 
 def _plain(text: str) -> str:

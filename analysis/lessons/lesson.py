@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from analysis.options import Record, Value
+from analysis.core.options import Record, Value
 
 
 class Cell(Record, frozen=True, kw_only=True):

@@ -6,17 +6,17 @@ from pathlib import Path, PureWindowsPath
 
 import msgspec
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json, variables_used
+from analysis.core.text import Message, Text, msg
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Project
 from analysis.data.readers import opening, read_file
 from analysis.data.readers.settings import Settings
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
 from analysis.lessons import playgrounds
 from analysis.lessons.lesson import Lesson, Step
-from analysis.options import from_json, variables_used
 from analysis.procedures import registry
-from analysis.text import Message, Text, msg
 
 LARGEST_BYTES = 1_000_000
 

@@ -1,4 +1,1 @@
-"""A module or a package for each key of `registry`.
-
-Beside them, `model`, `building`, `grouped`, `describing`, `roc` and `curves` hold what several procedures share.
-"""
+"""The menu entries of `registry`, in a folder for each menu. None imports another."""

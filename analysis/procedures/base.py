@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Chosen, Options, validate
+from analysis.core.text import Text, msg
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.options import Chosen, Options, validate
 from analysis.results.drawing import figures_wanted
 from analysis.results.result import Result
-from analysis.text import Text, msg
 
 Computed = TypeVar("Computed")
 

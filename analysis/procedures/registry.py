@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from analysis.errors import Refusal
-from analysis.text import Message, msg
+from analysis.core.errors import Refusal
+from analysis.core.text import Message, msg
 
 if TYPE_CHECKING:
     from analysis.procedures.base import Procedure
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Entry:
-    # Also the name of the module, in this package, that defines `PROCEDURE`.
+    # Also the name of the module, in its menu's folder, that defines `PROCEDURE`.
     key: str
     menu: Message
     title: Message
@@ -25,7 +25,8 @@ REGRESSION = msg("Regression")
 BUILD = msg("Build a model")
 CORRELATED = msg("Grouped or repeated data")
 CURVES = msg("Force curves")
-MENUS = (DESCRIBE, REGRESSION, BUILD, CORRELATED, CURVES)
+# Each menu, and the folder that holds its entries.
+MENUS = {DESCRIBE: "describe", REGRESSION: "regression", BUILD: "building", CORRELATED: "correlated", CURVES: "curves"}
 
 ENTRIES = (
     Entry("summaries", DESCRIBE, msg("One variable at a time: summaries and plots"), "describing"),
@@ -56,4 +57,4 @@ REGISTRY = {entry.key: entry for entry in ENTRIES}
 def load(key: str) -> "Procedure[Any]":
     if key not in REGISTRY:
         raise Refusal(msg("There is no analysis named “{name}”. Choose among {names}.", name=key, names=list(REGISTRY)))
-    return import_module(f"{__package__}.{key}").PROCEDURE
+    return import_module(f"{__package__}.{MENUS[REGISTRY[key].menu]}.{key}").PROCEDURE

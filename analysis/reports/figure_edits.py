@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from analysis.core.text import compose, joined
 from analysis.results.figure import Axis, Figure, Panels, Points
 from analysis.results.result import Result
-from analysis.text import compose, joined
 
 Drawing = Figure | Panels
 SMALLEST_CM = 4.0

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from analysis.core.text import Text, msg, plural
 from analysis.design.sample import Flow
 from analysis.reports.written import one_line
 from analysis.results.result import imported, incomplete
-from analysis.text import Text, msg, plural
 
 # More would not fit on a page, so they go on in another diagram.
 MOST_BRANCHES = 6

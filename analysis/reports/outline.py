@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any, Literal
 
 from analysis import version
+from analysis.core.text import Text, msg
 from analysis.reports.figure_edits import Drawing, Print, companions, figures_of, lettered, printed, read_edits
 from analysis.reports.flow import FlowChart, flow_charts
 from analysis.reports.privacy import without_patients
@@ -15,7 +16,6 @@ from analysis.reports.written import WrittenTable, one_line, write_table
 from analysis.results.figure import Figure, Points
 from analysis.results.result import Block, Notice, Result, Sentences, flow_sentences
 from analysis.results.table import ResultTable
-from analysis.text import Text, msg
 
 _Printable = ResultTable | Sentences | Print
 FIRST_PROCEDURE = "table_one"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from analysis.number_format import NO_BREAK
+from analysis.core.number_format import NO_BREAK
 from analysis.reports.written import WrittenRow, WrittenTable
 
 PAGE_CM = (21.0, 29.7)

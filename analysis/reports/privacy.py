@@ -5,13 +5,13 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import Any
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Message, msg
 from analysis.data.table import FilterCount
-from analysis.errors import Refusal
 from analysis.reports.figure_edits import Drawing, anonymous, anonymous_plot
 from analysis.reports.reported import Reported
 from analysis.results.result import Notice, Result, Section
 from analysis.results.table import ResultTable
-from analysis.text import Message, msg
 
 HIDDEN = "…"
 

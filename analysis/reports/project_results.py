@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from analysis.core.errors import Refusal
 from analysis.data.project import Analysis
 from analysis.data.steps import Step
 from analysis.data.table import Table
-from analysis.errors import Refusal
 from analysis.reports.figure_edits import Drawing, Edits, Print, companions, printed, read_edits
 from analysis.reports.reported import Reported, reported
 from analysis.reports.substitutions import substitution_methods

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.core.text import Text
 from analysis.data.table import Column, Kind, Table
-from analysis.errors import Refusal
-from analysis.options import from_json
 from analysis.procedures import registry
 from analysis.results.figure import Figure
 from analysis.results.result import Result
-from analysis.text import Text
 
 if TYPE_CHECKING:
     from analysis.data.project import Analysis

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from analysis.core.text import Text, msg
 from analysis.data.steps import DeleteColumns, Rename, ReplaceValues, Step
 from analysis.data.table import Table
-from analysis.text import Text, msg
 
 # Any other text in a cell could name a patient, so it is never quoted.
 _BEYOND_A_LIMIT = re.compile(r"[<>≤≥]=?\s*[-−]?[\d.,\s]+[\w%µ/]{0,8}")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from html import escape
 
 from analysis import RESOURCES
-from analysis.progress import checkpoint
+from analysis.core.progress import checkpoint
 from analysis.reports.outline import Caption, FigureItem, Item, Outline, Paragraph, Picture, TableItem
 
 _TAGS = {"title": "h1", "heading": "h2", "subheading": "h3"}

@@ -17,7 +17,7 @@ from docx.parts.image import ImagePart
 from docx.shared import Cm, Pt
 from docx.text.paragraph import Paragraph as WordParagraph
 
-from analysis.progress import checkpoint
+from analysis.core.progress import checkpoint
 from analysis.reports.outline import Caption, FigureItem, Outline, Paragraph, Picture, TableItem
 from analysis.reports.page import CELL_PADDING, TYPE_SIZES, FittedTable, fit_table, on_page, stays_with_next
 from analysis.reports.word_styles import STYLE_NAMES, blank_document, element, field

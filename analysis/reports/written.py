@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from numbers import Real
 
-from analysis.progress import checkpoint
+from analysis.core.progress import checkpoint
+from analysis.core.text import Text, render
 from analysis.results.table import INDENT, STRONG, Field, ResultTable, Row, cell_text
-from analysis.text import Text, render
 
 # XML cannot hold these; a tab or a line break would split a cell.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")

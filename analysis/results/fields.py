@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from analysis.core.text import Message, Text, msg
 from analysis.estimators.fit import Test
 from analysis.results.table import INDENT, STRONG, STYLE, Field, ResultTable, Row
-from analysis.text import Message, Text, msg
 
 INTERVAL = msg("95% CI")
 N = Field("n", "n", "integer")

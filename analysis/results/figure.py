@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
+from analysis.core.text import Message, Text
 from analysis.design.sample import Members
-from analysis.text import Message, Text
 
 Array = NDArray[Any]
 # A position in the colour-blind-safe palette, or a part to play.

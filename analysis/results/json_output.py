@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from analysis.core.text import Message, joined, render
 from analysis.results.result import Result, Sentences, exclusion_sentences
 from analysis.results.table import Absent, Columnar, ResultTable
-from analysis.text import Message, joined, render
 
 # In bytes. Nobody reads a longer document by eye, and indenting adds half to its size.
 LONGEST_INDENTED = 1_000_000

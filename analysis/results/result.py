@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.options import Options
+from analysis.core.text import Message, Text, msg, plural
 from analysis.design.sample import Flow, Members
-from analysis.options import Options
 from analysis.results.figure import Figure, Panels
 from analysis.results.table import ResultTable
-from analysis.text import Message, Text, msg, plural
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from analysis.number_format import UNDEFINED, format_number
-from analysis.text import Message, Text, msg, render
+from analysis.core.number_format import UNDEFINED, format_number
+from analysis.core.text import Message, Text, msg, render
 
 # Keys of a row that are not cells.
 INDENT = "_indent"  # True for a level under its variable

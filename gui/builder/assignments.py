@@ -3,10 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+from analysis.blocks.building.options import FAMILIES
+from analysis.blocks.model.options import ModelOptions
+from analysis.core.options import (
+    Choice,
+    LevelOf,
+    Options,
+    Term,
+    Terms,
+    Variable,
+    changed,
+    controls,
+    names_in,
+    with_variable,
+)
 from analysis.data.table import Table
-from analysis.options import Choice, LevelOf, Options, Term, Terms, Variable, changed, controls, names_in, with_variable
-from analysis.procedures.building.options import FAMILIES
-from analysis.procedures.model.options import ModelOptions
 from gui.builder.columns import type_icon
 
 

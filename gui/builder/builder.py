@@ -7,21 +7,21 @@ from typing import Any
 from PySide6.QtCore import QModelIndex, QPoint, QTimer, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.options import MORE, Control, Options, Switch, Term, controls
+from analysis.core.text import Message, render, tr
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.options import MORE, Control, Options, Switch, Term, controls
 from analysis.procedures.base import Procedure
 from analysis.results.result import Result
-from analysis.text import Message, render, tr
 from gui.builder.assignments import takes_interactions, unassign
 from gui.builder.editor import FieldEditor
 from gui.builder.fields import editor_for
 from gui.builder.roles import RoleEditor
 from gui.builder.variable_list import VariableList
-from gui.commands import passing_menu
-from gui.jobs import PAINT_BEGUN_MS
-from gui.messages import label, literal, tooltip
-from gui.widgets import Fold, TallScroll, column, row, settle_layouts
+from gui.widgets.commands import passing_menu
+from gui.widgets.jobs import PAINT_BEGUN_MS
+from gui.widgets.layouts import Fold, TallScroll, column, row, settle_layouts
+from gui.widgets.messages import label, literal, tooltip
 
 LONGEST_EQUATION = 320
 

@@ -6,12 +6,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Options, Value, Variable
+from analysis.core.text import Text
 from analysis.data.levels import reference_index
 from analysis.data.table import Column, Kind, Table
 from analysis.design.sample import is_categorical
-from analysis.errors import Refusal
-from analysis.options import Options, Value, Variable
-from analysis.text import Text
 
 GLANCED_ROWS = 2000
 FEW_VALUES = 20

@@ -5,16 +5,16 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
+from analysis.blocks.building.options import FORMS
+from analysis.core.options import Control, changed
+from analysis.core.text import render, tr
 from analysis.design.matrix import Product, expand
 from analysis.design.sample import is_categorical
-from analysis.options import Control, changed
-from analysis.procedures.building.options import FORMS
-from analysis.procedures.comparison.options import MOST_MODELS, Compared, ComparisonOptions
-from analysis.text import render, tr
+from analysis.procedures.building.comparison.options import MOST_MODELS, Compared, ComparisonOptions
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser
-from gui.messages import icon_button, label, link_button, tooltip
-from gui.widgets import column, em, row
+from gui.widgets.layouts import column, em, row
+from gui.widgets.messages import icon_button, label, link_button, tooltip
 
 MOST_ROWS_SHOWN = 10
 

@@ -6,18 +6,18 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
+from analysis.blocks.model.options import Contrast
+from analysis.core.options import Control, Options, Variable, changed
+from analysis.core.text import msg, tr
 from analysis.data.table import Column, Table
 from analysis.design.matrix import term_variables
-from analysis.options import Control, Options, Variable, changed
-from analysis.procedures.model.options import Contrast
-from analysis.text import msg, tr
 from gui.builder.columns import has_levels, two_values
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser, NumberField
 from gui.builder.value_input import ValueInput
 from gui.builder.variable_rows import VariableRows
-from gui.messages import icon_button, label, link_button, tooltip
-from gui.widgets import column, discard, row
+from gui.widgets.layouts import column, discard, row
+from gui.widgets.messages import icon_button, label, link_button, tooltip
 
 PARTS = ("compare", "with_", "at", "increase")
 # By the part of a contrast that holds the variable.

@@ -6,10 +6,10 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.options import Control, changed
+from analysis.core.text import render
 from analysis.data.table import Table
-from analysis.options import Control, changed
 from analysis.results.result import Result
-from analysis.text import render
 
 
 class FieldEditor(QWidget):

@@ -4,17 +4,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from analysis.core.options import Control
+from analysis.core.text import render, tr
 from analysis.data.readers.settings import Imported
-from analysis.options import Control
-from analysis.procedures.logistic.external import take_external
-from analysis.procedures.logistic.options import ExternalData, LogisticOptions
-from analysis.text import render, tr
+from analysis.procedures.regression.logistic.external import take_external
+from analysis.procedures.regression.logistic.options import ExternalData, LogisticOptions
 from gui.builder.editor import FieldEditor
 from gui.importing import file_filter, import_file
-from gui.jobs import runner_of
-from gui.messages import icon_button, label, link_button, tooltip
-from gui.open_dialog import ask_what_to_open
-from gui.widgets import column, row
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import column, row
+from gui.widgets.messages import icon_button, label, link_button, tooltip
+from gui.widgets.open_dialog import ask_what_to_open
 
 
 class Editor(FieldEditor):

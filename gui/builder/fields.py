@@ -6,17 +6,17 @@ from typing import get_args, get_type_hints
 
 from PySide6.QtWidgets import QCheckBox
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Choice, Control, Custom, LevelOf, Number, Options, Role, Switch
+from analysis.core.text import msg, render
 from analysis.data.levels import default_event
-from analysis.errors import Refusal
-from analysis.options import Choice, Control, Custom, LevelOf, Number, Options, Role, Switch
-from analysis.text import msg, render
 from gui.builder.columns import factor, level_choices, level_named
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser, NumberField
 from gui.builder.roles import RoleEditor
-from gui.captioned import Captioned
-from gui.messages import tooltip
-from gui.widgets import row
+from gui.widgets.captioned import Captioned
+from gui.widgets.layouts import row
+from gui.widgets.messages import tooltip
 
 
 class _ChooserEditor(FieldEditor):

@@ -4,10 +4,10 @@ import re
 
 from PySide6.QtWidgets import QLineEdit
 
-from analysis.options import Control
-from analysis.text import render, tr
+from analysis.core.options import Control
+from analysis.core.text import render, tr
 from gui.builder.editor import FieldEditor
-from gui.widgets import column
+from gui.widgets.layouts import column
 
 
 class Editor(FieldEditor):

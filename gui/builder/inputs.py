@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate
 
+from analysis.core.number_format import format_number
+from analysis.core.text import Text, current_language, render, tr
 from analysis.data.cells import read_number
-from analysis.number_format import format_number
-from analysis.text import Text, current_language, render, tr
-from gui.messages import tooltip
-from gui.widgets import ProjectUndo, em
+from gui.widgets.layouts import ProjectUndo, em
+from gui.widgets.messages import tooltip
 
 TYPING_PAUSE_MS = 500
 

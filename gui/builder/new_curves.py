@@ -5,16 +5,16 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QListWidget
 
-from analysis.options import Control
-from analysis.procedures.curves.new_files import read_new_curves
-from analysis.procedures.curves.options import ClassificationOptions, NewCurve
-from analysis.text import render, tr
+from analysis.blocks.curves.new_files import read_new_curves
+from analysis.blocks.curves.options import ClassificationOptions, NewCurve
+from analysis.core.options import Control
+from analysis.core.text import render, tr
 from gui.builder.editor import FieldEditor
 from gui.importing import file_filter
-from gui.jobs import runner_of
-from gui.messages import icon_button, link_button
-from gui.open_dialog import Mode, ask_what_to_open
-from gui.widgets import column, row
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import column, row
+from gui.widgets.messages import icon_button, link_button
+from gui.widgets.open_dialog import Mode, ask_what_to_open
 
 MOST_ROWS_SHOWN = 5
 

@@ -4,14 +4,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from analysis.core.options import Control, Value
+from analysis.core.text import tr
 from analysis.design.matrix import term_variables
-from analysis.options import Control, Value
-from analysis.text import tr
 from gui.builder.editor import FieldEditor
 from gui.builder.value_input import ValueInput
 from gui.builder.variable_rows import VariableRows
-from gui.messages import label
-from gui.widgets import column, frame, row
+from gui.widgets.layouts import column, frame, row
+from gui.widgets.messages import label
 
 
 class ValueRow(QWidget):

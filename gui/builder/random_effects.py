@@ -7,21 +7,21 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFrame, QSizePolicy, QToolButton
 
+from analysis.core.options import Control, changed
+from analysis.core.text import msg, render, tr
 from analysis.data.table import Table
 from analysis.design.matrix import term_variables
 from analysis.design.random_effects import RandomEffect
-from analysis.options import Control, changed
-from analysis.text import msg, render, tr
-from gui import theme
 from gui.builder.columns import has_levels
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser
 from gui.builder.random_sketches import SIZE, sketch
 from gui.builder.term_list import MIME_TYPE
 from gui.builder.variable_rows import VariableRows
-from gui.captioned import Captioned
-from gui.messages import button, icon_button, label, tooltip
-from gui.widgets import column, discard, row
+from gui.widgets import theme
+from gui.widgets.captioned import Captioned
+from gui.widgets.layouts import column, discard, row
+from gui.widgets.messages import button, icon_button, label, tooltip
 
 # By whether the levels differ, then whether the slopes do.
 CHOICES = {

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QLineF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 
-from gui import theme
+from gui.widgets import theme
 
 SIZE = QSize(62, 42)
 RESOLUTION = 3

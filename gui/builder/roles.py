@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
-from analysis.options import Options, Role, Term, Terms, names_in
-from analysis.text import msg, render, tr
+from analysis.core.options import Options, Role, Term, Terms, names_in
+from analysis.core.text import msg, render, tr
 from gui.builder.assignments import assign, held, suited_to_outcome, takes_interactions, takes_several, unassign
 from gui.builder.columns import icon_of
 from gui.builder.editor import FieldEditor
 from gui.builder.term_list import Look, TermList
 from gui.builder.term_settings import TermSettings, summary
-from gui.commands import passing_menu
-from gui.messages import icon_button, link_button, tooltip
-from gui.widgets import column, row
+from gui.widgets.commands import passing_menu
+from gui.widgets.layouts import column, row
+from gui.widgets.messages import icon_button, link_button, tooltip
 
 WANTED = {
     "any": msg("Drop a variable here"),

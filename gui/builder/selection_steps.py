@@ -3,17 +3,17 @@
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QScrollArea, QWidget
 
+from analysis.core.options import Control, names_in
+from analysis.core.text import render, tr
 from analysis.design.selection import Decision
-from analysis.options import Control, names_in
-from analysis.procedures.selection.options import SelectionOptions
-from analysis.procedures.selection.result import SelectionResult
-from analysis.procedures.selection.wording import STAGES, reason, verdict
+from analysis.procedures.building.selection.options import SelectionOptions
+from analysis.procedures.building.selection.result import SelectionResult
+from analysis.procedures.building.selection.wording import STAGES, reason, verdict
 from analysis.results.result import Result
-from analysis.text import render, tr
 from gui.builder.editor import FieldEditor
-from gui.messages import button, icon_button, label, tooltip
-from gui.theme import icon
-from gui.widgets import FlowLayout, column, em, row
+from gui.widgets.layouts import FlowLayout, column, em, row
+from gui.widgets.messages import button, icon_button, label, tooltip
+from gui.widgets.theme import icon
 
 
 class Editor(FieldEditor):

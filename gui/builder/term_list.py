@@ -16,11 +16,11 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyledItemDelegate, QStyleOptionViewItem
 
-from analysis.options import Term
-from gui.buttons import ENTER
-from gui.messages import tooltip
-from gui.theme import colours, icon
-from gui.widgets import Index, em
+from analysis.core.options import Term
+from gui.widgets.buttons import ENTER
+from gui.widgets.layouts import Index, em
+from gui.widgets.messages import tooltip
+from gui.widgets.theme import colours, icon
 
 MIME_TYPE = "application/x-clinistat-terms"
 Data = Qt.ItemDataRole

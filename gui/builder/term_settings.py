@@ -6,15 +6,15 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 
+from analysis.blocks.building.options import FORMS
+from analysis.core.options import Options, Variable, changed
+from analysis.core.text import Text, joined, msg, render, tr
 from analysis.data.table import Column, Level
 from analysis.design.sample import is_categorical
-from analysis.options import Options, Variable, changed
-from analysis.procedures.building.options import FORMS
-from analysis.text import Text, joined, msg, render, tr
 from gui.builder.assignments import declare
 from gui.builder.columns import factor, level_choices, reads_both_ways, reference_choice, type_icon
 from gui.builder.inputs import Chooser, NumberField, NumbersField
-from gui.messages import label, tooltip
+from gui.widgets.messages import label, tooltip
 
 TYPES = {"continuous": msg("Continuous"), "categorical": msg("Categorical")}
 CENTRES = {None: msg("Not centred"), "mean": msg("At the mean"), "value": msg("At a value")}

@@ -5,12 +5,12 @@ from functools import cached_property
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.options import Value, Variable
+from analysis.core.text import Text
 from analysis.data.table import Column
-from analysis.options import Value, Variable
-from analysis.text import Text
 from gui.builder.columns import factor, has_levels, level_choices, level_named
 from gui.builder.inputs import Chooser, NumberField
-from gui.widgets import row
+from gui.widgets.layouts import row
 
 
 class ValueInput(QWidget):

@@ -4,14 +4,14 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from analysis.core.options import Options, Term
+from analysis.core.text import tr
 from analysis.data.names import searchable
 from analysis.data.table import Table
-from analysis.options import Options, Term
-from analysis.text import tr
 from gui.builder.columns import icon_of
 from gui.builder.term_list import Look, TermList
-from gui.theme import icon
-from gui.widgets import ProjectUndo, column
+from gui.widgets.layouts import ProjectUndo, column
+from gui.widgets.theme import icon
 
 
 class VariableList(QWidget):

@@ -6,9 +6,9 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from analysis.text import tr
+from analysis.core.text import tr
 from gui.builder.inputs import Chooser
-from gui.widgets import column, refill
+from gui.widgets.layouts import column, refill
 
 LISTED_UNASKED = 12
 Row = TypeVar("Row", bound=QWidget)

@@ -19,20 +19,20 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Text, joined, render, tr
 from analysis.data.readers import read_table
 from analysis.data.recordings import Folder, read_folder
 from analysis.data.recordings_table import Assembly, Choices, assemble, force_names, likely_diagnoses
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.text import Text, joined, render, tr
 from gui.builder.inputs import Chooser
 from gui.importing import file_filter, import_file
-from gui.jobs import runner_of
 from gui.manual import offer_help
-from gui.messages import button, label
-from gui.open_dialog import Mode, ask_what_to_open
 from gui.prepare.step_dialog import dialog_buttons
-from gui.widgets import column, em, row
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import column, em, row
+from gui.widgets.messages import button, label
+from gui.widgets.open_dialog import Mode, ask_what_to_open
 
 _READING, _ASSEMBLING = "read recordings", "assemble recordings"
 # It gets the long table, the options with which an analysis of curves reads it, and the folder's name.

@@ -6,12 +6,12 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QCompleter, QLineEdit, QStyle, QStyleOptionViewItem, QWidget
 
+from analysis.core.text import render
 from analysis.data.table import Kind
-from analysis.text import render
-from gui.entering import EnteringDelegate
 from gui.grid.model import LEFT, RIGHT, State, TableModel, shown_cell
-from gui.theme import Colours, colours
-from gui.widgets import Index
+from gui.widgets.entering import EnteringDelegate
+from gui.widgets.layouts import Index
+from gui.widgets.theme import Colours, colours
 
 PADDING = 6
 FOUND = QColor(255, 200, 0, 90)

@@ -9,17 +9,17 @@ import numpy as np
 from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import current_language, msg, render, tr
 from analysis.data.cells import typed_cells
 from analysis.data.spelling import inert
 from analysis.data.steps import MOST_ADDED_ROWS, AddRows, DeleteRows, EditCells, Step
 from analysis.data.table import Column, Kind, Table
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import current_language, msg, render, tr
-from gui.background import change_data, compute
-from gui.document import Document
 from gui.grid.view import GridView
-from gui.messages import show_refusal
+from gui.project.background import change_data, compute
+from gui.project.document import Document
+from gui.widgets.messages import show_refusal
 
 # The copied cells as they are, for pasting back: the plain text has marks that keep spreadsheets from running it.
 OWN_FORMAT = "application/x-clinistat-cells"

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 
+from analysis.core.number_format import format_number
+from analysis.core.options import Variable
+from analysis.core.text import current_language, msg, render
 from analysis.data.table import Column, Kind, Table
-from analysis.number_format import format_number
-from analysis.options import Variable
-from analysis.text import current_language, msg, render
 from gui.builder.columns import type_icon
-from gui.messages import tooltip
-from gui.theme import icon
-from gui.widgets import Index
+from gui.widgets.layouts import Index
+from gui.widgets.messages import tooltip
+from gui.widgets.theme import icon
 
 ROOT = QModelIndex()
 Role = Qt.ItemDataRole

@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.text import plural, render, tr
 from analysis.data.browsing import find_cells
-from analysis.text import plural, render, tr
-from gui.background import compute
 from gui.grid.view import GridView
-from gui.messages import icon_button, label, search_field
-from gui.widgets import em, row
+from gui.project.background import compute
+from gui.widgets.layouts import em, row
+from gui.widgets.messages import icon_button, label, search_field
 
 TYPING_PAUSE_MS = 200
 

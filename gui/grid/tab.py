@@ -8,18 +8,18 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QScrollBar, QWidget
 
+from analysis.core.text import plural, render, tr
 from analysis.data.browsing import sort_order
 from analysis.data.steps import AddRows
-from analysis.text import plural, render, tr
-from gui.background import change_data, compute
-from gui.commands import add_action, passing_menu
-from gui.document import Document
 from gui.grid.editing import Editing
 from gui.grid.search import Search
 from gui.grid.view import GridView
-from gui.jobs import once_painted
-from gui.messages import button, label
-from gui.widgets import column, row
+from gui.project.background import change_data, compute
+from gui.project.document import Document
+from gui.widgets.commands import add_action, passing_menu
+from gui.widgets.jobs import once_painted
+from gui.widgets.layouts import column, row
+from gui.widgets.messages import button, label
 
 Key = QKeySequence.StandardKey
 

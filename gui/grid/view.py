@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from gui.grid.delegate import PADDING, CellDelegate
 from gui.grid.model import ICON, TableModel, shown_cell
-from gui.theme import colours, icon
-from gui.widgets import em
+from gui.widgets.layouts import em
+from gui.widgets.theme import colours, icon
 
 ICON_SIZE = 16
 MEASURED_ROWS = 25

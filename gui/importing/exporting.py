@@ -5,13 +5,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.text import msg, plural, tr
 from analysis.data.export import export_table
 from analysis.data.table import Table
-from analysis.text import msg, plural, tr
-from gui.document import Document
-from gui.jobs import runner_of
-from gui.messages import announce, ask
-from gui.save_dialog import ask_where_to_save
+from gui.project.document import Document
+from gui.widgets.jobs import runner_of
+from gui.widgets.messages import announce, ask
+from gui.widgets.save_dialog import ask_where_to_save
 
 FORMATS = {".xlsx": "Excel", ".csv": "CSV", ".dta": "Stata", ".sav": "SPSS"}
 

@@ -8,18 +8,18 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QScrollArea, QSpinBox, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.options import changed
+from analysis.core.text import Message, Text, msg, plural, render, tr
 from analysis.data.questions import Question, open_question
 from analysis.data.readers.settings import TOP_ROWS, ColumnSettings, Imported, Note, Settings
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.options import changed
-from analysis.text import Message, Text, msg, plural, render, tr
 from gui.importing.preview_table import PreviewTable
 from gui.importing.question import reading_choices
-from gui.jobs import runner_of
 from gui.manual import offer_help
-from gui.messages import button, label
-from gui.widgets import column, em, picture, refill, row
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import column, em, picture, refill, row
+from gui.widgets.messages import button, label
 
 Reader = Callable[[Settings], Imported]
 SEPARATORS = {",": msg("Comma"), ";": msg("Semicolon"), "\t": msg("Tab"), "|": msg("Vertical bar"), " ": msg("Space")}

@@ -7,11 +7,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QTableView
 
+from analysis.core.text import msg, render, tr
 from analysis.data.table import Column, Kind, Table
-from analysis.text import msg, render, tr
-from gui.messages import tooltip
-from gui.theme import colours, icon
-from gui.widgets import Index, em
+from gui.widgets.layouts import Index, em
+from gui.widgets.messages import tooltip
+from gui.widgets.theme import colours, icon
 
 ROWS_SHOWN = 100
 COLUMNS_FITTED = 60

@@ -7,17 +7,17 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QScrollArea, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Message, compose, current_language, msg, tr
 from analysis.data.cells import typed_cells
 from analysis.data.questions import Question, both_readings, open_question
 from analysis.data.steps import Describe, Description, ReplaceValues, Step
 from analysis.data.table import EPOCH, Column, Kind
-from analysis.errors import Refusal
-from analysis.text import Message, compose, current_language, msg, tr
-from gui.document import Document
 from gui.manual import offer_help
-from gui.messages import ask, button, label, show_refusal
-from gui.widgets import column as stacked
-from gui.widgets import em
+from gui.project.document import Document
+from gui.widgets.layouts import column as stacked
+from gui.widgets.layouts import em
+from gui.widgets.messages import ask, button, label, show_refusal
 
 MOST_REPLACED = 50
 DETECTION_LIMITS = msg(

@@ -8,15 +8,15 @@ from typing import Any
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.options import changed, from_json
+from analysis.core.text import msg, tr
 from analysis.data.project_file import SUFFIX
 from analysis.data.readers import SUFFIXES, read_file, read_pasted
 from analysis.data.readers.settings import Imported, Misshapen, NoSuchSheet, Settings, SeveralSheets
-from analysis.errors import Refusal
-from analysis.options import changed, from_json
-from analysis.text import msg, tr
 from gui.importing.preview import Preview, PreviewDialog, Reader, previewed
-from gui.jobs import runner_of
-from gui.messages import inform, show_refusal
+from gui.widgets.jobs import runner_of
+from gui.widgets.messages import inform, show_refusal
 
 Done = Callable[[Imported], object]
 

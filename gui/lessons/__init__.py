@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.text import tr
 from analysis.lessons.catalogue import SUFFIX
-from analysis.text import tr
-from gui.warming import once_data_can_open, once_warm
+from gui.startup.warming import once_data_can_open, once_warm
 
 if TYPE_CHECKING:
     from analysis.data.project import Project
     from analysis.lessons.lesson import Lesson
-    from gui.window import MainWindow
+    from gui.shell.window import MainWindow
 
 
 @once_data_can_open
 def ask_for_lesson(window: "MainWindow") -> None:
-    from gui.open_dialog import ask_what_to_open
+    from gui.widgets.open_dialog import ask_what_to_open
 
     ask_what_to_open(window, tr("Open a lesson"), f"{tr('Lessons')} (*{SUFFIX})", partial(open_lesson, window))
 

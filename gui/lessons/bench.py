@@ -6,21 +6,21 @@ from weakref import WeakSet
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QTableView, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json, to_json
+from analysis.core.text import msg, tr
 from analysis.data.project import Analysis
-from analysis.errors import Refusal
 from analysis.lessons.checking import Expected, difference
 from analysis.lessons.finding import find_block, find_field
 from analysis.lessons.lesson import Step
-from analysis.options import from_json, to_json
 from analysis.procedures import registry
 from analysis.results.result import Result
 from analysis.results.table import ResultTable
-from analysis.text import msg, tr
-from gui.widgets import em
+from gui.widgets.layouts import em
 
 if TYPE_CHECKING:
-    from gui.window import MainWindow
-    from gui.workspace import Workspace
+    from gui.shell.window import MainWindow
+    from gui.shell.workspace import Workspace
 
 
 class Bench(QObject):

@@ -9,20 +9,20 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDockWidget, QWidget
 from shiboken6 import isValid
 
+from analysis.core.text import current_language, tr
 from analysis.lessons.catalogue import following, translation
 from analysis.lessons.lesson import Lesson
 from analysis.lessons.reading import read_lesson
-from analysis.text import current_language, tr
-from gui import preferences
 from gui.lessons.bench import Bench
 from gui.lessons.prose import prose
 from gui.lessons.question import Attempt
 from gui.lessons.step_page import StepPage
-from gui.messages import button, icon_button, label
-from gui.widgets import column, discard, em, frame, picture, refill, row, tab_in_reading_order
+from gui.widgets import preferences
+from gui.widgets.layouts import column, discard, em, frame, picture, refill, row, tab_in_reading_order
+from gui.widgets.messages import button, icon_button, label
 
 if TYPE_CHECKING:
-    from gui.window import MainWindow
+    from gui.shell.window import MainWindow
 
 # The most of the window's width that the panel starts with.
 WIDEST_SHARE = 0.26

@@ -3,15 +3,15 @@
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QGridLayout, QScrollArea, QSlider, QWidget
 
+from analysis.core.number_format import format_number
+from analysis.core.text import current_language, render, tr
 from analysis.lessons import playgrounds
 from analysis.lessons.playgrounds.base import Scene, Slider
-from analysis.number_format import format_number
-from analysis.text import current_language, render, tr
-from gui import preferences
 from gui.manual import offer_help
-from gui.messages import button, label
 from gui.plots import FigureView
-from gui.widgets import column, em, frame, refill, row
+from gui.widgets import preferences
+from gui.widgets.layouts import column, em, frame, refill, row
+from gui.widgets.messages import button, label
 
 SLIDERS_ABREAST = 3
 

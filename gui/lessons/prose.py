@@ -7,7 +7,7 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel
 
-from gui.messages import label
+from gui.widgets.messages import label
 
 
 def as_html(text: str) -> str:

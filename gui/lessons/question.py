@@ -6,16 +6,16 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 
-from analysis.errors import Refusal
+from analysis.core.errors import Refusal
+from analysis.core.text import Message, msg, render, tr
 from analysis.lessons.checking import Verdict
 from analysis.lessons.lesson import Step
-from analysis.text import Message, msg, render, tr
-from gui.buttons import ENTER
-from gui.captioned import Captioned
 from gui.lessons.bench import Bench
 from gui.lessons.prose import as_html, prose
-from gui.messages import button, label
-from gui.widgets import column, frame, row
+from gui.widgets.buttons import ENTER
+from gui.widgets.captioned import Captioned
+from gui.widgets.layouts import column, frame, row
+from gui.widgets.messages import button, label
 
 VERDICTS: dict[Verdict, Message] = {
     "right": msg("That is right."),

@@ -5,15 +5,15 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from analysis.errors import Refusal
+from analysis.core.errors import Refusal
+from analysis.core.text import tr
 from analysis.lessons.lesson import Step
-from analysis.text import tr
 from gui.lessons import open_playground
 from gui.lessons.bench import Bench
 from gui.lessons.prose import numbered, prose
 from gui.lessons.question import Attempt, QuestionBox
-from gui.messages import announce, button, label
-from gui.widgets import FlowLayout, column, em, frame, picture, row, settle_layouts
+from gui.widgets.layouts import FlowLayout, column, em, frame, picture, row, settle_layouts
+from gui.widgets.messages import announce, button, label
 
 # By then, a reply has taken its place.
 LAID_OUT_MS = 30

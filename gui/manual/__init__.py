@@ -6,12 +6,12 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from analysis.procedures.registry import REGISTRY
-from gui.warming import once_warm
-from gui.widgets import children_of
+from gui.startup.warming import once_warm
+from gui.widgets.layouts import children_of
 
 if TYPE_CHECKING:
     from gui.manual.pages import Place
-    from gui.window import MainWindow
+    from gui.shell.window import MainWindow
 
 # Where several analyses share a page: the English heading of each that is not at its top.
 HEADINGS = {
@@ -38,7 +38,7 @@ HEADINGS = {
 
 def place_for(window: "MainWindow") -> "Place":
     from gui.manual.pages import INDEX, Place, place_of
-    from gui.workspace import DATA, RESULTS
+    from gui.shell.workspace import DATA, RESULTS
 
     workspace = window.workspace
     if workspace is None:

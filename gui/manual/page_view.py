@@ -18,10 +18,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QTextBrowser, QTextEdit
 
-from analysis.text import tr
+from analysis.core.text import tr
 from gui.manual.pages import folded
-from gui.theme import colours
-from gui.widgets import em
+from gui.widgets.layouts import em
+from gui.widgets.theme import colours
 
 Markdown = QTextDocument.MarkdownFeature
 LINE_HEIGHT_PERCENT = 115

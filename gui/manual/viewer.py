@@ -6,12 +6,12 @@ from PySide6.QtCore import QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSplitter, QWidget
 
-from analysis.text import current_language, tr
-from gui import preferences, theme
+from analysis.core.text import current_language, tr
 from gui.manual.page_view import PageView
 from gui.manual.pages import INDEX, Place, pages, place_of, search
-from gui.messages import icon_button, label
-from gui.widgets import column, em, refill, row
+from gui.widgets import preferences, theme
+from gui.widgets.layouts import column, em, refill, row
+from gui.widgets.messages import icon_button, label
 
 Key = QKeySequence.StandardKey
 PLACE = Qt.ItemDataRole.UserRole

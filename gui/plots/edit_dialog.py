@@ -15,16 +15,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from analysis.core.text import Text, current_language, tr
 from analysis.reports.figure_edits import LARGEST_CM, SMALLEST_CM, Edits, figures_of
 from analysis.reports.project_results import Companions
 from analysis.reports.written import one_line
-from analysis.text import Text, current_language, tr
-from gui.jobs import runner_of
 from gui.manual import offer_help
-from gui.messages import label
 from gui.plots.panel_picker import PanelPicker
 from gui.plots.printing import Proof
-from gui.widgets import em
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import em
+from gui.widgets.messages import label
 
 PREVIEW = QSize(480, 400)
 

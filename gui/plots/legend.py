@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
+from analysis.core.text import Text, plural
 from analysis.results.figure import Band, Bars, Colour, Curves, Figure, Layer, Line, Points, Rule
-from analysis.text import Text, plural
 from gui.plots.marks import BAND_OPACITY, BAR_OPACITY
 from gui.plots.points import draw_markers
 from gui.plots.style import LEFT, Style, faded

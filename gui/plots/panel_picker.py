@@ -6,14 +6,14 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
 
+from analysis.core.text import tr
 from analysis.reports.project_results import ProjectResults
 from analysis.reports.written import one_line
 from analysis.results.figure import Figure
-from analysis.text import tr
-from gui.analysis_list import full_name
-from gui.jobs import JobRunner
-from gui.messages import label
-from gui.widgets import column
+from gui.shell.analysis_list import full_name
+from gui.widgets.jobs import JobRunner
+from gui.widgets.layouts import column
+from gui.widgets.messages import label
 
 KEY = Qt.ItemDataRole.UserRole
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from analysis.number_format import format_number
+from analysis.core.number_format import format_number
+from analysis.core.text import Text, msg, plural
 from analysis.results.figure import Array, Axis, Bars, Curves, Layer, Line, Points, Segments
-from analysis.text import Text, msg, plural
 from gui.plots.marks import bar_pixels, curve_pixels, segment_pixels
 from gui.plots.points import pixels_of
 from gui.plots.scale import Plot, Scale

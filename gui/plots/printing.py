@@ -8,12 +8,12 @@ from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF, Q
 from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from analysis.errors import Refusal
-from analysis.files import replacing
-from analysis.progress import checkpoint
+from analysis.core.errors import Refusal
+from analysis.core.files import replacing
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
 from analysis.reports.figure_edits import Print
 from analysis.results.figure import Curves, Panels
-from analysis.text import msg
 from gui.plots.composition import Composition
 from gui.plots.frames import draw_frames
 from gui.plots.handles import draw_handle, handles_of

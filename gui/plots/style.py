@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetricsF, QPainter, QPen
 
+from analysis.core.text import Text, current_language
 from analysis.reports.written import one_line
 from analysis.results.figure import Colour, Dash
-from analysis.text import Text, current_language
-from gui import theme
+from gui.widgets import theme
 
 # After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness.
 LIGHT_SERIES = ("#0072b2", "#e08e00", "#009e73", "#cc79a7", "#56b4e9", "#882255", "#999933", "#332288")

@@ -9,12 +9,12 @@ from PySide6.QtGui import QImage, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from analysis.reports.figure_edits import Drawing
-from gui import theme
 from gui.plots.composition import Arrangement, Composition
 from gui.plots.frames import draw_frames
 from gui.plots.raster import Raster
 from gui.plots.scale import WHOLE, Plot, Zoom
 from gui.plots.style import Style
+from gui.widgets import theme
 
 # The processor time that one repaint may spend on the data; the rest waits for the next.
 SLICE_SECONDS = 0.01

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from analysis.number_format import format_number
+from analysis.core.number_format import format_number
 
 Tick = tuple[float, str]
 # Whether ticks, at their positions along the axis, leave each other room.

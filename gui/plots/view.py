@@ -9,19 +9,19 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QContextMenuEvent, QImage, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
+from analysis.core.text import current_language, tr
 from analysis.reports.figure_edits import Drawing, Edits, Print, edited, read_edits, stored_edits
 from analysis.reports.project_results import Companions, ProjectResults, no_other_analyses
 from analysis.reports.written import one_line
 from analysis.results.figure import Figure
-from analysis.text import current_language, tr
-from gui.commands import add_action, passing_menu
-from gui.jobs import runner_of
-from gui.messages import icon_button, label
 from gui.plots.canvas import Canvas
 from gui.plots.edit_dialog import EditDialog
 from gui.plots.printing import Proof, save_figure
-from gui.save_dialog import ask_where_to_save
-from gui.widgets import column, row
+from gui.widgets.commands import add_action, passing_menu
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import column, row
+from gui.widgets.messages import icon_button, label
+from gui.widgets.save_dialog import ask_where_to_save
 
 ZOOM_STEP = 1.5
 

@@ -5,16 +5,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from analysis.core.text import Message, msg, render, tr
 from analysis.data.questions import open_question
 from analysis.data.steps import Cut, DeleteColumns, Formula, Recode, Rescale
-from analysis.text import Message, msg, render, tr
-from gui.background import change_data
-from gui.document import Document
 from gui.importing import settle
 from gui.prepare.derive_dialogs import CutDialog, EmptyVariableDialog, RecodeDialog, RescaleDialog
 from gui.prepare.filter_dialog import FilterDialog
 from gui.prepare.formula_dialog import FormulaDialog
 from gui.prepare.step_dialog import StepDialog
+from gui.project.background import change_data
+from gui.project.document import Document
 
 # Called with the parent, the document and the variable to start from.
 Opener = Callable[[QWidget, Document, str], StepDialog]

@@ -5,17 +5,17 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Text, compose, current_language, msg, render, tr
 from analysis.data.browsing import summarise
 from analysis.data.describing import categories
 from analysis.data.names import free_name, require_free
 from analysis.data.steps import AddColumn, Cut, Derive, Recode, Rescale, Rule, Step
 from analysis.data.table import Column, Kind, Level
-from analysis.errors import Refusal
-from analysis.text import Text, compose, current_language, msg, render, tr
-from gui.background import compute
-from gui.document import Document
 from gui.prepare.fields import KINDS, Pick, SmallTable, VariablePick, form, number_in, split_list, text_field
 from gui.prepare.step_dialog import StepDialog
+from gui.project.background import compute
+from gui.project.document import Document
 
 MOST_RECODED = 500
 TYPED = "typed"

@@ -16,15 +16,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Text, msg
 from analysis.data.cells import read_number
 from analysis.data.table import Column, Kind, Table
-from analysis.errors import Refusal
-from analysis.text import Text, msg
 from gui.builder.inputs import Chooser
-from gui.entering import EnteringDelegate
-from gui.messages import label
-from gui.theme import icon
-from gui.widgets import em
+from gui.widgets.entering import EnteringDelegate
+from gui.widgets.layouts import em
+from gui.widgets.messages import label
+from gui.widgets.theme import icon
 
 KINDS = {
     Kind.CONTINUOUS: msg("Number"),

@@ -4,13 +4,13 @@ from msgspec import structs
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
+from analysis.core.text import plural, render, tr
 from analysis.data.steps import RemoveFilter, SetFilter, Step
-from analysis.text import plural, render, tr
-from gui.background import change_data
-from gui.document import Document
 from gui.importing import settle
-from gui.messages import button, icon_button, label, literal, tooltip
-from gui.widgets import FlowLayout, column, em, frame, picture, refill, row
+from gui.project.background import change_data
+from gui.project.document import Document
+from gui.widgets.layouts import FlowLayout, column, em, frame, picture, refill, row
+from gui.widgets.messages import button, icon_button, label, literal, tooltip
 
 
 class FilterBar(QFrame):

@@ -6,19 +6,19 @@ from contextlib import suppress
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Text, msg, render, tr
 from analysis.data.conditions import VALUELESS, Condition, compared_value, conditions_of, formula_of
 from analysis.data.formula.syntax import COMPARISONS
 from analysis.data.names import free_name, require_free
 from analysis.data.steps import RemoveFilter, SetFilter, Step
 from analysis.data.table import Kind, Level, Table
-from analysis.errors import Refusal
-from analysis.text import Text, msg, render, tr
-from gui.document import Document
-from gui.messages import button, icon_button
 from gui.prepare.fields import Pick, VariablePick, form, text_field
 from gui.prepare.formula_dialog import FormulaEditor
 from gui.prepare.step_dialog import StepDialog
-from gui.widgets import column, discard, row
+from gui.project.document import Document
+from gui.widgets.layouts import column, discard, row
+from gui.widgets.messages import button, icon_button
 
 TESTS: dict[str, Text] = {
     **{sign: sign for sign in COMPARISONS},

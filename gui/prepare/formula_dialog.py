@@ -3,18 +3,18 @@
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.text import current_language, msg, render, tr
 from analysis.data.formula.functions import FUNCTIONS
 from analysis.data.formula.syntax import written_name
 from analysis.data.steps import Formula, Rule
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.text import current_language, msg, render, tr
-from gui.document import Document
-from gui.messages import label, tooltip
 from gui.prepare.derive_dialogs import DeriveDialog
 from gui.prepare.fields import form
-from gui.theme import icon
-from gui.widgets import column, em, row
+from gui.project.document import Document
+from gui.widgets.layouts import column, em, row
+from gui.widgets.messages import label, tooltip
+from gui.widgets.theme import icon
 
 INSERTED = Qt.ItemDataRole.UserRole
 

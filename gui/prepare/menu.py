@@ -8,16 +8,16 @@ from typing import Any
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from analysis.text import render, tr
-from gui import opening
-from gui.document import Document
+from analysis.core.text import render, tr
 from gui.grid import DataTab
 from gui.importing import export_data, file_filter
-from gui.open_dialog import ask_what_to_open
 from gui.prepare.actions import NEW_VARIABLES, Opener
 from gui.prepare.filter_dialog import FilterDialog
 from gui.prepare.second_file import join_file, replace_with_file
 from gui.prepare.table_dialogs import ReshapeDialog
+from gui.project.document import Document
+from gui.shell import opening
+from gui.widgets.open_dialog import ask_what_to_open
 
 
 def data_actions(owner: QWidget, document: Document) -> list[QAction | None]:

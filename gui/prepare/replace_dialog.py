@@ -6,17 +6,17 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QWidget
 
+from analysis.core.text import Text, msg, tr
 from analysis.data.readers.settings import Imported
 from analysis.data.replace import Replacement, declared_id, names_rows, replace_data
 from analysis.data.steps import Join
-from analysis.text import Text, msg, tr
-from gui.background import compute
-from gui.document import Document
 from gui.manual import offer_help
-from gui.messages import label
 from gui.prepare.fields import Pick, form
 from gui.prepare.step_dialog import Banner, dialog_buttons
-from gui.widgets import column, em
+from gui.project.background import compute
+from gui.project.document import Document
+from gui.widgets.layouts import column, em
+from gui.widgets.messages import label
 
 
 class ReplaceDialog(QDialog):

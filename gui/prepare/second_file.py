@@ -6,16 +6,16 @@ from pathlib import Path
 from msgspec import structs
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.text import msg, tr
 from analysis.data.readers.settings import Imported
 from analysis.data.replace import joins_read_again
 from analysis.data.steps import Attached, Join
-from analysis.text import msg, tr
-from gui.document import Document
 from gui.importing import import_file
-from gui.jobs import runner_of
-from gui.messages import ask
 from gui.prepare.replace_dialog import ReplaceDialog
 from gui.prepare.table_dialogs import JoinDialog
+from gui.project.document import Document
+from gui.widgets.jobs import runner_of
+from gui.widgets.messages import ask
 
 
 def replace_with_file(window: QWidget, document: Document, path: Path) -> None:

@@ -6,19 +6,19 @@ from PySide6.QtCore import Qt, QTimer, SignalInstance
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDialog, QDialogButtonBox, QFrame, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.text import Text, tr
 from analysis.data.previews import Preview, preview
 from analysis.data.steps import Step
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.text import Text, tr
-from gui.background import compute
-from gui.buttons import ENTER
-from gui.document import Document
 from gui.grid.view import GridView
-from gui.jobs import runner_of
 from gui.manual import offer_help
-from gui.messages import label, literal
-from gui.widgets import Part, column, em, refill, row, tab_in_reading_order
+from gui.project.background import compute
+from gui.project.document import Document
+from gui.widgets.buttons import ENTER
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import Part, column, em, refill, row, tab_in_reading_order
+from gui.widgets.messages import label, literal
 
 TYPING_PAUSE_MS = 200
 

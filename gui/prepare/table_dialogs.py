@@ -6,18 +6,18 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.text import msg, render, tr
 from analysis.data.cells import number_or_word
 from analysis.data.joining import likely_keys
 from analysis.data.names import free_name, likely_id
 from analysis.data.reshaping import suggest_stacks
 from analysis.data.steps import Attached, Join, Reshape, Stack, Step
 from analysis.data.table import Level, Table
-from analysis.errors import Refusal
-from analysis.text import msg, render, tr
-from gui.document import Document
 from gui.prepare.fields import Pick, SmallTable, VariablePick, form, split_list, text_field
 from gui.prepare.step_dialog import StepDialog
-from gui.widgets import em
+from gui.project.document import Document
+from gui.widgets.layouts import em
 
 
 class ReshapeDialog(StepDialog):

@@ -19,20 +19,20 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import stage
+from analysis.core.text import LANGUAGES, current_language, plural, render, tr
 from analysis.data.project import Analysis
-from analysis.errors import Refusal
-from analysis.progress import stage
 from analysis.reports.project_results import ProjectResults
 from analysis.results.result import Result
-from analysis.text import LANGUAGES, current_language, plural, render, tr
-from gui.analysis_list import full_name
-from gui.document import Document
-from gui.jobs import runner_of
 from gui.manual import offer_help
-from gui.messages import label
+from gui.project.document import Document
 from gui.reports.export import FORMATS, export_report
-from gui.save_dialog import ask_where_to_save
-from gui.widgets import column, em
+from gui.shell.analysis_list import full_name
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import column, em
+from gui.widgets.messages import label
+from gui.widgets.save_dialog import ask_where_to_save
 
 Outcome = Result | Refusal
 Role = QDialogButtonBox.ButtonRole

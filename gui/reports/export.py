@@ -9,14 +9,14 @@ from pathlib import Path
 
 from PySide6.QtGui import QFont, QFontMetrics, QGuiApplication
 
-from analysis.errors import Refusal
-from analysis.files import replacing
-from analysis.progress import checkpoint
+from analysis.core.errors import Refusal
+from analysis.core.files import replacing
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
 from analysis.reports.flow import FlowChart
 from analysis.reports.outline import FigureItem, Outline, Picture, outline
 from analysis.reports.reported import Reported
 from analysis.reports.web_page import html_report
-from analysis.text import msg
 from gui.plots.printing import Artwork, Proof, encoded
 from gui.plots.style import PRINT_FAMILIES
 from gui.reports.flow_diagram import FlowDiagram

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QBuffer, QLineF, QRectF, QSizeF
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
 
-from analysis.progress import checkpoint
+from analysis.core.progress import checkpoint
 from analysis.reports import page
 from analysis.reports.outline import Caption, FigureItem, Outline, Paragraph, TableItem
 from analysis.reports.written import WrittenRow

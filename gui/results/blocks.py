@@ -7,21 +7,21 @@ from typing import Any
 from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
+from analysis.core.text import Text, current_language, render, tr
 from analysis.reports.figure_edits import companions
 from analysis.reports.project_results import ProjectResults, no_other_analyses
 from analysis.reports.tables import table_html, table_tsv
 from analysis.results.figure import Figure, Panels
 from analysis.results.result import Block, Result, Sentences
 from analysis.results.table import ResultTable
-from analysis.text import Text, current_language, render, tr
-from gui.commands import passing_menu
-from gui.jobs import runner_of
-from gui.messages import announce, icon_button
 from gui.plots import FigureView
 from gui.results.notices import ActionRow, help_button
 from gui.results.paragraph import Paragraph
 from gui.results.table_view import ROWS_IN_VIEW, ResultTableView
-from gui.widgets import Fold, column, discard, em, refill, row
+from gui.widgets.commands import passing_menu
+from gui.widgets.jobs import runner_of
+from gui.widgets.layouts import Fold, column, discard, em, refill, row
+from gui.widgets.messages import announce, icon_button
 
 MOST_SENTENCES_IN_VIEW = 20
 

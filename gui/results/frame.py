@@ -8,12 +8,12 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
+from analysis.core.text import Text, joined, msg, plural, render, tr
 from analysis.data.table import Table
 from analysis.results.result import Result
-from analysis.text import Text, joined, msg, plural, render, tr
-from gui.messages import button, icon_button, label, literal
-from gui.theme import colours, icon
-from gui.widgets import column, frame, row
+from gui.widgets.layouts import column, frame, row
+from gui.widgets.messages import button, icon_button, label, literal
+from gui.widgets.theme import colours, icon
 
 # A refit quicker than this replaces the result before anyone could misread it.
 PATIENCE_MS = 200

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QToolButton, QWidget
 
+from analysis.core.text import render, tr
 from analysis.results.result import Action, Notice
-from analysis.text import render, tr
-from gui.messages import button, icon_button, label, tooltip
-from gui.widgets import FlowLayout, column, em, picture, refill, row
+from gui.widgets.layouts import FlowLayout, column, em, picture, refill, row
+from gui.widgets.messages import button, icon_button, label, tooltip
 
 Take = Callable[[Action], None]
 

@@ -11,14 +11,14 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
+from analysis.core.text import render, tr
 from analysis.results.result import Notice, Result, Section, flow_sentences
-from analysis.text import render, tr
-from gui.messages import label
 from gui.results.blocks import Context, Slot
 from gui.results.notices import ActionRow, NoticeView
 from gui.results.paragraph import Paragraph
 from gui.results.section import SectionView
-from gui.widgets import column, em, frame, laid_out_once, refill, settle_layouts
+from gui.widgets.layouts import column, em, frame, laid_out_once, refill, settle_layouts
+from gui.widgets.messages import label
 
 # How long blocks may be drawn before the window gets its turn again.
 TURN_SECONDS = 0.02

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from analysis.text import Text, render
-from gui.messages import label
-from gui.theme import icon
-from gui.widgets import column, em, picture, refill, row
+from analysis.core.text import Text, render
+from gui.widgets.layouts import column, em, picture, refill, row
+from gui.widgets.messages import label
+from gui.widgets.theme import icon
 
 
 class Placeholder(QFrame):

@@ -8,15 +8,15 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.core.text import render
 from analysis.data.project import Analysis
-from analysis.errors import Refusal
-from analysis.options import from_json
 from analysis.procedures import registry
 from analysis.reports.project_results import ProjectResults
 from analysis.results.result import Result
-from analysis.text import render
-from gui.document import Document
-from gui.jobs import once_painted, runner_of
+from gui.project.document import Document
+from gui.widgets.jobs import once_painted, runner_of
 
 SLOT = "analysis"
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from analysis.results.figure import Figure
 from analysis.results.result import Section
 from gui.results.blocks import Context, Slot
-from gui.widgets import Fold, discard, laid_out_once
+from gui.widgets.layouts import Fold, discard, laid_out_once
 
 
 class SectionView(Fold):

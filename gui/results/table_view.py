@@ -15,12 +15,12 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
+from analysis.core.text import current_language, render
 from analysis.results.table import GRID_ROWS, INDENT, STRONG, Absent, Field, ResultTable, cell_text
-from analysis.text import current_language, render
-from gui.buttons import ENTER
 from gui.results.column_widths import PADDING, Cell, brackets_unbroken, figures_unbroken, share_out
-from gui.theme import colours
-from gui.widgets import Index, em
+from gui.widgets.buttons import ENTER
+from gui.widgets.layouts import Index, em
+from gui.widgets.theme import colours
 
 # Longer tables scroll within the pane.
 MOST_ROWS_IN_FULL = 60

@@ -9,12 +9,13 @@ from traceback import format_exception
 from PySide6.QtCore import QSettings, qVersion
 
 from analysis import version
-from analysis.text import plural, render
-from gui import preferences, recovery
-from gui.application import Application
+from analysis.core.text import plural, render
+from gui.project import recovery
 from gui.self_test import contents, files
 from gui.self_test.check import Check, Failure
 from gui.self_test.driver import Driver
+from gui.startup.application import Application
+from gui.widgets import preferences
 
 
 def run_checks(language: str) -> int:

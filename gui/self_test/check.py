@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from analysis.text import Text, msg
+from analysis.core.text import Text, msg
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from importlib import import_module
 
 from PySide6.QtCore import QCoreApplication
 
-from analysis.examples import EXAMPLES
+from analysis.core.text import LANGUAGES, current_language, msg, render
+from analysis.data.examples import EXAMPLES
 from analysis.lessons.catalogue import bundled, translation
 from analysis.procedures import registry
-from analysis.text import LANGUAGES, current_language, msg, render
-from gui import preferences, theme
 from gui.manual import pages as manual
 from gui.self_test.check import Check, expect, expect_none_absent
+from gui.widgets import preferences, theme
 
 
 def checks() -> Iterator[Check]:

@@ -9,13 +9,13 @@ from typing import cast
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from analysis.errors import Refusal
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
 from analysis.procedures import registry
 from analysis.results.result import Result
-from analysis.text import msg
-from gui.application import Application
 from gui.self_test.check import Check, Failure, expect
-from gui.window import MainWindow
+from gui.shell.window import MainWindow
+from gui.startup.application import Application
 
 PATIENCE_S = 180
 POLL_MS = 5

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QImage
 
 from analysis import RESOURCES
-from analysis.examples import EXAMPLES
+from analysis.core.text import msg, render
+from analysis.data.examples import EXAMPLES
 from analysis.procedures import registry
-from analysis.text import msg, render
 from gui.self_test.check import Check, expect
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def _saves_figure(path: Path) -> None:
 
 def _is_right() -> None:
     """Hosmer and Lemeshow's model of low birth weight by smoking: a library that computes wrongly would show here."""
-    from analysis.options import from_json
+    from analysis.core.options import from_json
 
     procedure = registry.load("logistic")
     result = procedure.run(EXAMPLES["lbw"].read(), from_json(procedure.options, {"outcome": "low", "terms": ["smoke"]}))

@@ -5,13 +5,13 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTableWidgetItem, QWidget
 
+from analysis.core.text import compose, render, tr
 from analysis.data.browsing import Summary
 from analysis.data.steps import Description
 from analysis.data.table import Column, Level
-from analysis.text import compose, render, tr
-from gui.messages import icon_button, label
 from gui.prepare.fields import SmallTable
-from gui.widgets import column, row
+from gui.widgets.layouts import column, row
+from gui.widgets.messages import icon_button, label
 
 # The editable column, between the value and the count.
 LABEL = 1

@@ -7,15 +7,15 @@ from PySide6.QtCore import QAbstractTableModel, QObject, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
+from analysis.core.text import compose, render, tr
 from analysis.data.browsing import Summary
 from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Table
-from analysis.text import compose, render, tr
 from gui.grid.model import DISPLAY, ICON, LEFT, RIGHT, ROOT, TOOLTIP, column_icon, shown_cell
-from gui.messages import tooltip
 from gui.prepare.fields import KINDS
-from gui.theme import colours, icon
-from gui.widgets import Index
+from gui.widgets.layouts import Index
+from gui.widgets.messages import tooltip
+from gui.widgets.theme import colours, icon
 
 NAME, LABEL, HISTOGRAM, VALUES, MISSING = range(5)
 ALIGNMENT, INK = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ForegroundRole

@@ -2,21 +2,21 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from analysis.core.options import Value
+from analysis.core.text import msg, render, tr
 from analysis.data.browsing import Summary
 from analysis.data.cells import number_or_word
 from analysis.data.step_titles import rule_text
 from analysis.data.steps import Describe, Description, Rename
 from analysis.data.table import Column, Kind, Level
-from analysis.options import Value
-from analysis.text import msg, render, tr
-from gui.background import change_data
 from gui.builder.columns import level_choices, level_named
 from gui.builder.inputs import Chooser
-from gui.document import Document
-from gui.messages import button, label
 from gui.prepare.fields import KINDS, form, split_list, text_field
+from gui.project.background import change_data
+from gui.project.document import Document
 from gui.variables.levels import LevelsEditor
-from gui.widgets import column, frame, row
+from gui.widgets.layouts import column, frame, row
+from gui.widgets.messages import button, label
 
 
 class VariablePanel(QWidget):

@@ -4,17 +4,17 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QScrollArea, QSplitter, QTableView, QWidget
 
+from analysis.core.text import tr
 from analysis.data.browsing import Summary, summarise
 from analysis.data.names import searchable
-from analysis.text import tr
-from gui.background import compute
-from gui.commands import passing_menu
-from gui.document import Document
-from gui.messages import button, search_field
 from gui.prepare.actions import add_derivation_actions, add_variable_actions, delete_variables
+from gui.project.background import compute
+from gui.project.document import Document
 from gui.variables.model import HISTOGRAM, LABEL, MISSING, NAME, VALUES, HistogramDelegate, VariablesModel
 from gui.variables.panel import VariablePanel
-from gui.widgets import column, em, row
+from gui.widgets.commands import passing_menu
+from gui.widgets.layouts import column, em, row
+from gui.widgets.messages import button, search_field
 
 
 class VariablesTab(QWidget):

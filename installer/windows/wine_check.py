@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic, sleep
 
+from analysis.core.options import to_json
 from analysis.data import project_file
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis, Project
-from analysis.examples import EXAMPLES
-from analysis.options import to_json
 from analysis.procedures import registry
 from installer.release import committed_version
 from installer.tools import DIST, WORK, BuildError, emptied, require, run, say

@@ -8,8 +8,8 @@ import sys
 import numpy as np
 from scipy.special import expit, ndtr
 
+from analysis.core.options import from_json
 from analysis.data.table import make_table
-from analysis.options import from_json
 from analysis.procedures.registry import load
 from analysis.results.json_output import result_json
 

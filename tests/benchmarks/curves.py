@@ -5,9 +5,9 @@ import time
 
 import numpy as np
 
-from analysis.options import changed
-from analysis.procedures import curve_alignment, curve_classification
-from analysis.progress import listening
+from analysis.core.options import changed
+from analysis.core.progress import listening
+from analysis.procedures.curves import curve_alignment, curve_classification
 from tests.simulated_grips import wide_table
 
 count, points, repeats = map(int, sys.argv[1:])

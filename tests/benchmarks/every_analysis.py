@@ -11,8 +11,8 @@ from tests.benchmarks.window import analyse, is_drawn, load
 
 
 def load_curves(window):
+    from analysis.core.options import to_json
     from analysis.data.project import Project
-    from analysis.options import to_json
     from analysis.procedures.registry import load as load_procedure
     from tests.simulated_grips import wide_table
 

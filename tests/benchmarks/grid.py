@@ -9,7 +9,7 @@ from analysis.data import steps as s
 from analysis.data.project import Project
 from analysis.data.replace import replace_data
 from analysis.data.table import STRINGS, Column, Kind, Level, Table, make_table
-from gui.background import change_data, move_in_history
+from gui.project.background import change_data, move_in_history
 from tests.benchmarks.pauses import measure, scratch_folder, warm_window
 
 ROWS = 1_000_000

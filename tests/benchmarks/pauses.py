@@ -23,7 +23,7 @@ def scratch_folder():
 
 
 def warm_window():
-    from gui.application import Application
+    from gui.startup.application import Application
 
     window = Application().start(None)
     window.resize(1366, 768)

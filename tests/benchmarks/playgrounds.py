@@ -6,8 +6,8 @@ import time
 from PySide6.QtWidgets import QApplication, QWidget
 
 from analysis.lessons import playgrounds
-from gui import theme
 from gui.lessons.playground import PlaygroundWindow
+from gui.widgets import theme
 
 
 def frames(window):

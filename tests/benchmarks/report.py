@@ -13,7 +13,7 @@ from threading import Thread
 
 from PySide6.QtGui import QGuiApplication
 
-from analysis.examples import EXAMPLES
+from analysis.data.examples import EXAMPLES
 from analysis.procedures import registry
 from analysis.reports.reported import Reported
 from gui.reports import export_report

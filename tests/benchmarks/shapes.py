@@ -15,11 +15,11 @@ import tests.benchmarks.threads  # noqa: F401  # isort: skip
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.core.progress import listening
 from analysis.data.table import make_table
-from analysis.errors import Refusal
-from analysis.options import from_json
 from analysis.procedures.registry import load
-from analysis.progress import listening
 
 SHAPES = {
     "wide": {"rows": 10_000, "measurements": 300},

@@ -22,8 +22,8 @@ def main(count=10_000, seed=1):
 
     from analysis.data.table import Table
     from analysis.procedures import registry
-    from gui import recovery
-    from gui.application import Application
+    from gui.project import recovery
+    from gui.startup.application import Application
     from tests.gui.stress.run import Run
 
     with tempfile.TemporaryDirectory() as folder:

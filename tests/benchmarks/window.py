@@ -33,7 +33,7 @@ OPEN_AT_START = """
 import gc, os, pathlib, sys, time
 gc.disable()
 from tests.benchmarks.pauses import run_until
-from gui.application import Application
+from gui.startup.application import Application
 application = Application()
 window, began = application.start(pathlib.Path(sys.argv[1])), time.perf_counter()
 print(run_until(lambda: application.activeModalWidget() or window.result)[-1][0] - began, flush=True)
@@ -57,9 +57,9 @@ def start():
 
 def early(folder):
     """A file named at the start, as by a double click, meets the imports under way."""
+    from analysis.data.examples import EXAMPLES
     from analysis.data.project import Analysis, Project
     from analysis.data.project_file import save
-    from analysis.examples import EXAMPLES
 
     model = Analysis(id="model", procedure="logistic", options={"outcome": "low", "terms": ["age", "lwt"]})
     save(Project(EXAMPLES["lbw"].read(), analyses=(model,)), project := folder / "lbw.clinistat")

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from analysis.core.options import from_json
+from analysis.core.text import render
 from analysis.data.readers import read_file
 from analysis.data.readers.settings import Settings
-from analysis.options import from_json
-from analysis.text import render
 
 AS_SAVED = Path(__file__).parent / "as_saved"
 

@@ -7,11 +7,11 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import Cancelled, listening
 from analysis.data.export import WRITERS, export_table
 from analysis.data.readers.cells import column_from_text
 from analysis.data.table import Column, Kind, Level, Table, make_table
-from analysis.errors import Refusal
-from analysis.progress import Cancelled, listening
 from tests.data.reading import cells, read
 
 WARD = Table(

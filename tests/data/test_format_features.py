@@ -14,10 +14,10 @@ import pyreadstat
 import pytest
 import xlsxwriter
 
+from analysis.core.errors import Refusal
 from analysis.data import project_file
 from analysis.data.project import Project
 from analysis.data.questions import open_question
-from analysis.errors import Refusal
 from tests.data.reading import AS_SAVED, cells, contents, notes, read
 
 # 3 April 2025, counted from each program's day zero.

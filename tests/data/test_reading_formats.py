@@ -11,10 +11,10 @@ import pyarrow.parquet
 import pyreadstat
 import pytest
 
+from analysis.core.errors import Refusal
 from analysis.data.levels import default_event
 from analysis.data.questions import open_question
 from analysis.data.readers.settings import SeveralSheets
-from analysis.errors import Refusal
 from tests.data.reading import AS_SAVED, cells, contents, notes, read
 
 

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from analysis import RESOURCES
+from analysis.core.errors import Refusal
+from analysis.core.progress import Cancelled, listening
 from analysis.data.questions import open_question
 from analysis.data.readers import delimited, limits, pasted_rows, read_pasted, splitting
 from analysis.data.readers.settings import Settings
-from analysis.errors import Refusal
-from analysis.progress import Cancelled, listening
 from tests.data.reading import AS_SAVED, cells, contents, notes, read
 
 

@@ -3,14 +3,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from analysis.blocks.curves.new_files import read_new_curves
+from analysis.blocks.curves.options import CurveOptions
+from analysis.core.errors import Refusal
+from analysis.core.text import render
 from analysis.data.readers import read_table
 from analysis.data.recordings import looks_numbered, read_folder
 from analysis.data.recordings_table import Choices, assemble, force_names, likely_diagnoses
 from analysis.data.table import make_table
-from analysis.errors import Refusal
-from analysis.procedures.curves.new_files import read_new_curves
-from analysis.procedures.curves.options import CurveOptions
-from analysis.text import render
 
 TIMES = np.arange(20) / 10
 FORCES = np.round(100 * np.sin(TIMES * 1.6), 2)

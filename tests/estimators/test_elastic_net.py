@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from analysis.data.examples import EXAMPLES
 from analysis.estimators.elastic_net import curvature
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.elastic_net.path import fit_path
-from analysis.examples import EXAMPLES
 
 # cv.glmnet(x, y, family, alpha, penalty.factor = c(1,1,0,1,1,1,1), foldid = 0:188 %% 10 + 1, lambda = <glmnet's own>,
 # thresh = 1e-16): the count of penalties, the first, lambda.min, lambda.1se, cvm and cvsd there; then the coefficients.

@@ -4,13 +4,13 @@ import statsmodels.api as sm
 from scipy.optimize import linprog
 from scipy.special import expit
 
+from analysis.core.quantiles import quantiles
 from analysis.estimators.algebra import determined
 from analysis.estimators.firth import Firth
 from analysis.estimators.links import LOGIT, PROBIT
 from analysis.estimators.logistic import Likelihood, fit_binary, logliks_without
 from analysis.estimators.patterns import find_patterns
 from analysis.estimators.roc import roc_curve
-from analysis.quantiles import quantiles
 
 
 def simulated(seed, rows, columns, strength=0.7):

@@ -5,15 +5,15 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from analysis.errors import Refusal
+from analysis.core.errors import Refusal
+from analysis.core.progress import Cancelled, listening
+from analysis.data.examples import EXAMPLES
 from analysis.estimators.logistic import fit_binary
 from analysis.estimators.mixed import linear, one_grouping, schur, several_groupings
 from analysis.estimators.mixed.linear import LinearMixedModel
 from analysis.estimators.mixed.logistic import fit_logistic_mixed
 from analysis.estimators.mixed.structure import Grouping
 from analysis.estimators.trust_region import expand_by_values, minimise
-from analysis.examples import EXAMPLES
-from analysis.progress import Cancelled, listening
 from tests.estimators.awkward_designs import awkward, codes
 from tests.simulate_centres import centres_csv
 

@@ -7,8 +7,10 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
-from gui import crash_dialog, preferences, recovery, theme
-from gui.window import MainWindow
+from gui.project import recovery
+from gui.shell import crash_dialog
+from gui.shell.window import MainWindow
+from gui.widgets import preferences, theme
 from tests.gui.user import User
 
 

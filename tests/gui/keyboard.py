@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QMenu
 
-from analysis.text import tr
+from analysis.core.text import tr
 
 MOST_STOPS = 150
 

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from analysis.blocks.model.options import Contrast
+from analysis.core.options import MORE, Choice, Number, Options, Role, Switch, Variable
+from analysis.core.text import msg, set_language
 from analysis.data.cells import read_number
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import Column, Kind, Level, Table, make_column, make_table
-from analysis.examples import EXAMPLES
-from analysis.options import MORE, Choice, Number, Options, Role, Switch, Variable
 from analysis.procedures.base import Procedure
-from analysis.procedures.model.options import Contrast
-from analysis.text import msg, set_language
 from gui.builder.assignments import suited_to_outcome
 from gui.builder.builder import Builder
 from gui.builder.columns import factor, has_levels, type_icon
-from gui.captioned import Captioned
+from gui.widgets.captioned import Captioned
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 MODEL = {"outcome": "low", "terms": ["age", "race", "smoke"]}

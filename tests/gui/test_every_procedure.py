@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLabel, QLineEdit
 
-from analysis.options import controls
+from analysis.core.options import controls
+from analysis.core.text import render
 from analysis.procedures import registry
-from analysis.text import render
-from gui import preferences
 from gui.results.table_view import ResultTableView
+from gui.widgets import preferences
 
 
 def nameless(root):

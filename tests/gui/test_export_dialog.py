@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from analysis.progress import checkpoint
+from analysis.core.progress import checkpoint
 from gui.reports import ExportDialog, dialog
 from tests.reports.reading import paragraphs_of, tables_of
 

@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QScro
 from analysis.design.sample import Members
 from analysis.reports.project_results import no_other_analyses
 from analysis.results.figure import Axis, Figure, Points
-from gui import theme
-from gui.jobs import runner_of
 from gui.plots import FigureView
 from gui.plots.edit_dialog import EditDialog
+from gui.widgets import theme
+from gui.widgets.jobs import runner_of
 from tests.plots import gallery
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier

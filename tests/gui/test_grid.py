@@ -4,12 +4,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from analysis.core.errors import Refusal
 from analysis.data import steps as s
 from analysis.data.project import Project, replay
 from analysis.data.table import make_table
-from analysis.errors import Refusal
-from gui import background
-from gui.document import Document
+from gui.project import background
+from gui.project.document import Document
 from tests.gui.user import LEFT, PLAIN
 from tests.prepare.ward import contents, random_step, shown, ward
 

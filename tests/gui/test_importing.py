@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from analysis.data.questions import open_question
 from analysis.data.steps import SetFilter
-from gui import preferences
 from gui.importing import export_data, import_clipboard, import_file, settle
 from gui.importing.preview import PreviewDialog
 from gui.importing.question import WordsDialog
+from gui.widgets import preferences
 from tests.data.reading import AS_SAVED, cells, contents, read
 
 WARD = """Registre 2025;;;;;

@@ -3,10 +3,10 @@ from threading import Event
 
 import pytest
 
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import msg
-from gui.jobs import runner_of
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
+from gui.widgets.jobs import runner_of
 
 
 def until_cancelled(started):

@@ -8,9 +8,9 @@ from functools import partial
 
 import pytest
 
-from analysis.text import tr
-from gui import preferences
+from analysis.core.text import tr
 from gui.lessons.dock import LessonDock
+from gui.widgets import preferences
 from tests.gui.keyboard import Keyboard, name_of
 
 close_to = partial(pytest.approx, rel=1e-4)

@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox
 
+from analysis.core.text import tr
 from analysis.lessons import playgrounds
 from analysis.lessons.catalogue import bundled
 from analysis.lessons.checking import Expected
-from analysis.text import tr
-from gui import preferences
 from gui.lessons.dock import LessonDock
 from gui.lessons.playground import PlaygroundWindow
-from gui.window import MainWindow
+from gui.shell.window import MainWindow
+from gui.widgets import preferences
 from tests.catalogue import ROOT, french_entries
 
 Key = Qt.Key

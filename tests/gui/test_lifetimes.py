@@ -11,16 +11,17 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox, QWidget
 
 from analysis.data import steps as s
+from analysis.data.examples import EXAMPLES
 from analysis.data.project_file import load, save
 from analysis.data.table import make_table
-from analysis.examples import EXAMPLES
-from analysis.procedures import logistic
-from gui import background, preferences, saving
-from gui.crash import CrashReporter
+from analysis.procedures.regression import logistic
 from gui.importing import import_file, sources
+from gui.project import background, saving
 from gui.results.blocks import TableBlock
 from gui.results.pane import ResultPane
-from gui.workspace import VARIABLES
+from gui.shell.crash import CrashReporter
+from gui.shell.workspace import VARIABLES
+from gui.widgets import preferences
 from tests.gui.conftest import delete_discarded
 from tests.gui.user import User
 from tests.prepare.ward import shown, ward

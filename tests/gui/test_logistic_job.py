@@ -8,9 +8,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from analysis.examples import EXAMPLES
+from analysis.data.examples import EXAMPLES
 from analysis.results.figure import Points
-from gui.workspace import DATA
+from gui.shell.workspace import DATA
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -7,11 +7,11 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 
 from analysis.procedures.registry import REGISTRY
-from gui import preferences
 from gui.manual import HEADINGS
 from gui.manual.pages import FOLDER, Place, pages, place_of, search
 from gui.manual.viewer import ManualWindow
 from gui.prepare.step_dialog import StepDialog
+from gui.widgets import preferences
 from tests.catalogue import ROOT
 from tests.gui.keyboard import Keyboard
 

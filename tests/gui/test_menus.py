@@ -3,7 +3,7 @@ import re
 import pytest
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMenu
 
-from gui import preferences
+from gui.widgets import preferences
 
 
 def letters_in(holder):

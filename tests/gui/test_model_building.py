@@ -5,11 +5,11 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from analysis.core.options import Variable
+from analysis.core.text import render
 from analysis.data.readers import read_table
-from analysis.options import Variable
 from analysis.procedures.registry import load
 from analysis.results.table import cell_text
-from analysis.text import render
 
 # The course's two tables. It prints changes of 1.6% and 9.6%, which it takes from rounded coefficients.
 SCREEN = """\

@@ -9,19 +9,19 @@ import numpy as np
 from pytest import approx
 from statsmodels.duration.hazard_regression import PHReg
 
+from analysis.blocks.model.design import model_design
+from analysis.blocks.model.fitted import FittedModel
+from analysis.blocks.model.options import ModelOptions
+from analysis.blocks.model.outcome import Outcome
+from analysis.blocks.model.sections import coefficients_section, opening_sections
+from analysis.core.options import Role, Variable
+from analysis.core.text import compose
 from analysis.data.table import make_table
 from analysis.design.sample import select_sample
 from analysis.estimators.fit import Fit, widened
-from analysis.options import Role, Variable
 from analysis.procedures import registry
 from analysis.procedures.base import Procedure
-from analysis.procedures.model.design import model_design
-from analysis.procedures.model.fitted import FittedModel
-from analysis.procedures.model.options import ModelOptions
-from analysis.procedures.model.outcome import Outcome
-from analysis.procedures.model.sections import coefficients_section, opening_sections
 from analysis.results.result import Result
-from analysis.text import compose
 
 
 class CoxOptions(ModelOptions, frozen=True, kw_only=True):
@@ -68,7 +68,7 @@ def test_a_new_model_is_built_by_clicking_with_no_change_to_the_window(user, mon
     entry = registry.Entry("cox", registry.REGRESSION, compose("Cox regression"), "linear-regression")
     procedure = Procedure(CoxOptions, compute, "lbw", CoxOptions())
     monkeypatch.setitem(registry.REGISTRY, "cox", entry)
-    monkeypatch.setitem(sys.modules, "analysis.procedures.cox", SimpleNamespace(PROCEDURE=procedure))
+    monkeypatch.setitem(sys.modules, "analysis.procedures.regression.cox", SimpleNamespace(PROCEDURE=procedure))
     data = survivors()
     user.open_table(make_table(**data))
     user.analyse("cox")

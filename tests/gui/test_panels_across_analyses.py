@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialogButtonBox
 
 from analysis.data import project_file
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis, replay
-from analysis.examples import EXAMPLES
 from analysis.reports.outline import FigureItem, outline
 from analysis.reports.project_results import ProjectResults
 from analysis.results.figure import Points

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QMessageBox
 
 from analysis.data import steps as s
 from analysis.data.table import Kind
-from gui import background
 from gui.importing.preview import PreviewDialog
 from gui.prepare import FilterBar
 from gui.prepare.replace_dialog import ReplaceDialog
 from gui.prepare.step_dialog import StepDialog
+from gui.project import background
 from tests.gui.keyboard import Keyboard
 from tests.gui.user import LEFT, PLAIN
 from tests.prepare.ward import shown, ward

@@ -5,13 +5,13 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from analysis.core.options import changed
+from analysis.core.text import msg, render
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import Table, make_table
 from analysis.design.sample import Flow
-from analysis.examples import EXAMPLES
-from analysis.options import changed
 from analysis.results.result import Action, Notice, Result, Section, Sentences
 from analysis.results.table import GRID_ROWS, Columnar, Field, ResultTable
-from analysis.text import msg, render
 
 MODEL = {"outcome": "low", "terms": ["age", "smoke"]}
 
@@ -92,7 +92,7 @@ def test_predictions_are_saved_as_a_column(window, pane, user):
 
 def test_an_open_question_offers_to_settle_it(user, monkeypatch):
     asked = []
-    monkeypatch.setattr("gui.analysis_page.settle", lambda parent, document, name: asked.append(name))
+    monkeypatch.setattr("gui.shell.analysis_page.settle", lambda parent, document, name: asked.append(name))
     user.open_table(make_table(y=np.arange(30) % 2, **{"R&D": [*range(29), 999]}))
     assert user.analyse("logistic", {"outcome": "y", "terms": ["R&D"]}) is None
     assert "999" in user.words(user.page.placeholder)

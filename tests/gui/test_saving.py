@@ -11,7 +11,8 @@ from analysis.data import steps as s
 from analysis.data.project import Project, replay
 from analysis.data.project_file import load, save
 from analysis.reports.text import result_text
-from gui import opening, recovery
+from gui.project import recovery
+from gui.shell import opening
 from tests.prepare.ward import shown, ward
 
 EDIT = s.EditCells(name="age", rows=(0,), values=(35.0,))
@@ -122,7 +123,7 @@ def test_autosaves_are_private_separate_and_removed(user, qtbot):
 @pytest.mark.parametrize("choice", ["Recover", "Later", "Delete it"])
 def test_after_a_crash_the_work_is_offered(user, tmp_path, choice):
     script = (
-        "import os, pathlib, sys; from gui import recovery\n"
+        "import os, pathlib, sys; from gui.project import recovery\n"
         "recovery.recovery_folder = lambda: pathlib.Path(sys.argv[1])\n"
         "kept = recovery.Autosave.create(); kept.path = pathlib.Path(sys.argv[2])\n"
         "print(kept.project_file, flush=True); os._exit(9)"

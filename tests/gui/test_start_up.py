@@ -6,31 +6,35 @@ import pytest
 from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtWidgets import QApplication
 
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Project
 from analysis.data.project_file import save
-from analysis.examples import EXAMPLES
-from gui import crash_dialog, linux_libraries, preferences
-from gui.crash import CrashReporter
-from gui.window import MainWindow
+from gui.shell import crash_dialog
+from gui.shell.crash import CrashReporter
+from gui.shell.window import MainWindow
+from gui.startup import linux_libraries
+from gui.widgets import preferences
 from tests.catalogue import ROOT
 
 START_PAGE = """
 import sys
-import analysis.text
-from gui.application import Application
-from gui.window import MainWindow
+import analysis.core.text
+from gui.startup.application import Application
+from gui.shell.window import MainWindow
 application = Application()
 MainWindow.new_window().grab()
 print(analysis.text.current_language(), analysis.text._entries.cache_info().currsize)
-print(sorted({"numpy", "pandas", "pyqtgraph", "gui.workspace"} & set(sys.modules)))
+print(sorted({"numpy", "pandas", "pyqtgraph", "gui.shell.workspace"} & set(sys.modules)))
 """
 OPEN_AT_START = """
 import sys, threading
 from pathlib import Path
 from PySide6.QtCore import QSettings
-from gui import opening, recovery, warming
-from gui.application import Application
-from gui.window import MainWindow
+from gui.shell import opening
+from gui.project import recovery
+from gui.startup import warming
+from gui.startup.application import Application
+from gui.shell.window import MainWindow
 QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.argv[1])
 recovery.recovery_folder = lambda: Path(sys.argv[1], "recovery")
 application = Application()

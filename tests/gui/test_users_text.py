@@ -5,16 +5,16 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QApplication, QMenu
 
+from analysis.core.options import controls, map_variables, variables_used
 from analysis.data import steps as s
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Project
 from analysis.data.table import Table
-from analysis.examples import EXAMPLES
-from analysis.options import controls, map_variables, variables_used
 from analysis.procedures import registry
 from gui.prepare.actions import NEW_VARIABLES
 from gui.prepare.filter_dialog import FilterDialog
 from gui.reports import ExportDialog
-from gui.workspace import DATA, VARIABLES
+from gui.shell.workspace import DATA, VARIABLES
 from tests.gui.stress.checks import check_text
 from tests.gui.stress.poking import MARKUP
 

@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QWidgetItem
 from shiboken6 import Shiboken
 
+from analysis.core.progress import checkpoint
 from analysis.data.steps import Rename
 from analysis.procedures.base import Procedure
-from analysis.progress import checkpoint
-from gui import theme
-from gui.window import MainWindow
-from gui.workspace import DATA, RESULTS
+from gui.shell.window import MainWindow
+from gui.shell.workspace import DATA, RESULTS
+from gui.widgets import theme
 from tests.gui.user import User
 
 CONTROL = Qt.KeyboardModifier.ControlModifier

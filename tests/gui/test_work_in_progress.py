@@ -6,17 +6,17 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from analysis.data import steps as s
+from analysis.data.examples import EXAMPLES
 from analysis.data.project_file import load
 from analysis.data.readers import read_table
-from analysis.examples import EXAMPLES
-from gui import background
 from gui.builder import external_data, new_curves
 from gui.importing import exporting
 from gui.importing.preview import PreviewDialog
 from gui.plots import view
+from gui.project import background
 from gui.reports import ExportDialog, dialog
-from gui.window import MainWindow
-from gui.workspace import RESULTS, VARIABLES
+from gui.shell.window import MainWindow
+from gui.shell.workspace import RESULTS, VARIABLES
 from tests.gui.test_curves_job import PEOPLE, write_squeezes
 from tests.gui.test_preparing import pick_file, visible
 from tests.prepare.ward import shown, ward

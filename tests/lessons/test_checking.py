@@ -2,15 +2,15 @@ import random
 
 import pytest
 
+from analysis.core.errors import Refusal
+from analysis.core.number_format import format_number
+from analysis.core.options import from_json
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
 from analysis.lessons.checking import Expected, difference
 from analysis.lessons.lesson import Cell, Step
-from analysis.number_format import format_number
-from analysis.options import from_json
 from analysis.procedures import registry
-from analysis.text import render
 
 RATIO, SHARE, SLOPE = Expected("2.69", 2.6903), Expected("65.7%", 23 / 35), Expected("−0.6811", -0.68112)
 

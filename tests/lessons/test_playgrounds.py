@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from analysis.examples import EXAMPLES
+from analysis.data.examples import EXAMPLES
 from analysis.lessons import playgrounds
 from analysis.lessons.playgrounds import logistic_curve, odds_and_risks, phase_and_amplitude, shrinkage
 

@@ -3,8 +3,8 @@ import re
 import pytest
 from msgspec import structs
 
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
+from analysis.core.errors import Refusal
+from analysis.data.examples import EXAMPLES
 from analysis.lessons import playgrounds
 from analysis.lessons.catalogue import bundled
 from analysis.lessons.lesson import Cell, Step

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from analysis.core.errors import Refusal
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.functions import BY_NAME
 from analysis.data.formula.syntax import renamed
 from analysis.data.table import Table, make_table
-from analysis.errors import Refusal
 from tests.prepare.ward import NA, dates, shown, ward
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.examples import EXAMPLES
-from analysis.procedures.missing_data import PROCEDURE
-from analysis.procedures.model.left_out import MissingDataOptions
+from analysis.blocks.model.left_out import MissingDataOptions
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
+from analysis.procedures.describe.missing_data import PROCEDURE
 from analysis.procedures.registry import load
 from analysis.results.table import GRID_ROWS
-from analysis.text import render
 from tests.prepare.ward import ward
 
 

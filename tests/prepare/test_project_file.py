@@ -10,12 +10,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pytest
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
 from analysis.data import project_file, stored_table
 from analysis.data import steps as s
 from analysis.data.project import Analysis, Project, replay
 from analysis.data.project_file import FORMAT, load, save
-from analysis.errors import Refusal
-from analysis.options import from_json
 from analysis.procedures import registry
 from tests.prepare.ward import contents, every_step, random_step, shown, ward
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Options
+from analysis.core.text import render
 from analysis.data import steps as s
 from analysis.data.project import Analysis, Project, replay
 from analysis.data.replace import declared_id, replace_data
 from analysis.data.sheet import Sheet
 from analysis.data.table import Table, make_table
 from analysis.design.sample import select_sample
-from analysis.errors import Refusal
-from analysis.options import Options
-from analysis.text import render
 from tests.prepare.ward import contents, every_step, random_step, reordered, shown, ward
 
 CORRECTED = Project(ward(), steps=(s.DeleteRows(rows=(0,)), s.EditCells(name="age", rows=(0,), values=(17.0,))))

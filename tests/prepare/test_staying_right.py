@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from msgspec import structs
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Options, Variable
+from analysis.core.text import render
 from analysis.data import steps as s
 from analysis.data.project import Project
 from analysis.data.questions import open_question
@@ -13,10 +16,7 @@ from analysis.data.replace import replace_data
 from analysis.data.sheet import Sheet
 from analysis.data.table import Table, make_column, make_table
 from analysis.design.sample import declared, select_sample
-from analysis.errors import Refusal
-from analysis.options import Options, Variable
 from analysis.results.result import flow_sentences
-from analysis.text import render
 from tests.prepare.test_steps import describe, edit, formula
 from tests.prepare.ward import ids, laboratory, shown, ward
 

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from analysis.core.errors import Refusal
+from analysis.core.options import Options
 from analysis.data import steps as s
 from analysis.data.browsing import find_cells, sort_order, summarise
 from analysis.data.cells import typed_cells
@@ -10,8 +12,6 @@ from analysis.data.reshaping import suggest_stacks
 from analysis.data.sheet import Sheet
 from analysis.data.table import Kind, Table, make_column, make_table
 from analysis.design.sample import select_sample
-from analysis.errors import Refusal
-from analysis.options import Options
 from tests.prepare.ward import NA, ids, laboratory, shown, ward
 
 

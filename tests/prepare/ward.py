@@ -4,10 +4,10 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from analysis.core.text import render
 from analysis.data import steps as s
 from analysis.data.cells import cells_of, read_iso_date
 from analysis.data.table import STRINGS, Column, Kind, Level, Table, make_table
-from analysis.text import render
 
 NA = np.nan
 

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.core.text import render
 from analysis.data.table import make_table
-from analysis.errors import Refusal
-from analysis.options import from_json
 from analysis.procedures.registry import load
 from analysis.results.json_output import result_json
 from analysis.results.table import Absent
-from analysis.text import render
 
 RANDOM, ROWS = np.random.default_rng(3), 300
 FRAME = pd.DataFrame(

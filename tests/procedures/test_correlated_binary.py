@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from analysis.core.errors import Refusal
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_column, make_table
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
 from analysis.results.table import Absent
-from analysis.text import render
 from tests.procedures.test_mixed_models import estimates, follow, notice, run
 
 WHEEZE = {"outcome": "resp", "terms": ["age", "smoke"]}

@@ -9,12 +9,12 @@ import statsmodels.formula.api as smf
 from scipy import stats
 from scipy.special import expit
 
+from analysis.core.text import render
 from analysis.data import steps
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Project, replay
 from analysis.data.readers import read_table
-from analysis.examples import EXAMPLES
 from analysis.results.figure import Line
-from analysis.text import render
 from tests.running import BIRTHS, LBW, cells, column, layer_named, notice, row_named, run
 from tests.simulate_coronary import coronary_csv
 

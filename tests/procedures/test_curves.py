@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
+from analysis.blocks.curves.options import AlignmentOptions, ClassificationOptions, NewCurve, Squeeze
+from analysis.core.errors import Refusal
+from analysis.core.options import changed, from_json, to_json
+from analysis.core.progress import Cancelled, listening
+from analysis.core.text import render
 from analysis.data.readers import read_table
 from analysis.data.table import make_column, make_table
-from analysis.errors import Refusal
-from analysis.options import changed, from_json, to_json
-from analysis.procedures.curve_alignment import PROCEDURE as ALIGNMENT
-from analysis.procedures.curve_classification import PROCEDURE as CLASSIFICATION
-from analysis.procedures.curves.options import AlignmentOptions, ClassificationOptions, NewCurve, Squeeze
-from analysis.progress import Cancelled, listening
+from analysis.procedures.curves.curve_alignment import PROCEDURE as ALIGNMENT
+from analysis.procedures.curves.curve_classification import PROCEDURE as CLASSIFICATION
 from analysis.results.json_output import result_json
-from analysis.text import render
 from tests.simulated_grips import grip, people
 
 TIMES, PEOPLE = people(30, seed=1, points=121)

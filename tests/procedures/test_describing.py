@@ -6,13 +6,13 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
+from analysis.core.errors import Refusal
+from analysis.core.options import to_json
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import Column, Kind, Table, make_column, make_table
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
-from analysis.options import to_json
 from analysis.reports.text import result_text
 from analysis.results.figure import Bars
-from analysis.text import render
 from tests.running import BIRTHS, LBW, cells, column, layer_named, notice, row_named, run
 
 RACE = {"race": {"type": "categorical"}}

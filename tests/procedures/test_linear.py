@@ -5,14 +5,14 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from statsmodels.stats.diagnostic import het_breuschpagan
 
+from analysis.core.errors import Refusal
+from analysis.core.number_format import format_number
+from analysis.core.options import Variable, changed
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_table
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
-from analysis.number_format import format_number
-from analysis.options import Variable, changed
-from analysis.procedures.linear import PROCEDURE
-from analysis.procedures.linear.options import LinearOptions
-from analysis.text import render
+from analysis.procedures.regression.linear import PROCEDURE
+from analysis.procedures.regression.linear.options import LinearOptions
 from tests.running import BIRTHS, column
 
 LABELLED = EXAMPLES["lbw"].read()

@@ -5,14 +5,14 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
+from analysis.core.errors import Refusal
+from analysis.core.options import changed, from_json
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
 from analysis.data.table import make_column, make_table
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
-from analysis.options import changed, from_json
-from analysis.procedures.logistic import PROCEDURE
+from analysis.procedures.regression.logistic import PROCEDURE
 from analysis.results.table import Absent
-from analysis.text import render
 from tests.running import BIRTHS, LBW
 
 FULL = {"terms": ["age", "lwt", "race", "smoke", "ptl", "ht", "ui"], "variables": {"race": {"type": "categorical"}}}

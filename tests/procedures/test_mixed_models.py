@@ -5,13 +5,13 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json, to_json
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_column, make_table
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
-from analysis.options import from_json, to_json
 from analysis.procedures.registry import load
 from analysis.results.figure import Line, Points, Segments
-from analysis.text import render
 
 SLOPES = [{"group": "centre", "slopes": ["hours"]}]
 

@@ -6,12 +6,12 @@ import statsmodels.formula.api as smf
 from pandas import DataFrame
 from scipy.stats import chi2
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.core.text import render
 from analysis.data.readers import read_table
 from analysis.data.table import Table, make_column
-from analysis.errors import Refusal
-from analysis.options import from_json
 from analysis.procedures.registry import load
-from analysis.text import render
 from tests.running import BIRTHS, LBW, column
 
 RACE = {"race": {"type": "categorical"}}

@@ -2,14 +2,14 @@
 
 import pytest
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.data.examples import EXAMPLES
 from analysis.data.sheet import Sheet
 from analysis.data.steps import Describe, Description
 from analysis.data.table import Kind
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
-from analysis.options import from_json
-from analysis.procedures import linear
-from analysis.procedures.functional_form import PROCEDURE
+from analysis.procedures.building.functional_form import PROCEDURE
+from analysis.procedures.regression import linear
 
 
 def test_functional_form_refuses_it():

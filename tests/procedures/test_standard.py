@@ -7,17 +7,17 @@ from functools import cache
 import numpy as np
 import pytest
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json, map_variables, to_json, variables_used
+from analysis.core.progress import Cancelled, listening
+from analysis.core.text import LANGUAGES, render
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import Kind
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
-from analysis.options import from_json, map_variables, to_json, variables_used
 from analysis.procedures.registry import REGISTRY, load
-from analysis.progress import Cancelled, listening
 from analysis.reports.text import result_text
 from analysis.results.drawing import with_figures
 from analysis.results.json_output import encode, result_json
 from analysis.results.result import Sentences
-from analysis.text import LANGUAGES, render
 
 pytestmark = pytest.mark.parametrize("key", REGISTRY)
 # These summarise whatever they are given, a constant or an empty column included.

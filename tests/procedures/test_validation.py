@@ -8,19 +8,19 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.special import expit, logit
 
+from analysis.core.errors import Refusal
+from analysis.core.options import changed, from_json, map_variables, to_json
+from analysis.core.text import render
 from analysis.data import steps
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis, Project, replay
 from analysis.data.project_file import load, save
 from analysis.data.table import make_table
-from analysis.errors import Refusal
 from analysis.estimators import performance, validation
 from analysis.estimators.links import LINKS
 from analysis.estimators.logistic import fit_binary
-from analysis.examples import EXAMPLES
-from analysis.options import changed, from_json, map_variables, to_json
-from analysis.procedures.logistic import LogisticOptions
-from analysis.procedures.logistic.external import take_external
-from analysis.text import render
+from analysis.procedures.regression.logistic import LogisticOptions
+from analysis.procedures.regression.logistic.external import take_external
 from tests.running import BIRTHS, LBW, cells, column, notice, row_named, run
 
 MODEL = {"outcome": "low", "terms": ["age", "lwt", "race", "smoke"], "variables": {"race": {"type": "categorical"}}}

@@ -8,18 +8,18 @@ from lxml import html
 from PySide6.QtGui import QImage
 
 from analysis import version
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
+from analysis.core.progress import Cancelled, listening
+from analysis.core.text import msg
+from analysis.data.examples import EXAMPLES
 from analysis.design.sample import Flow
-from analysis.errors import Refusal
-from analysis.examples import EXAMPLES
-from analysis.options import from_json
 from analysis.procedures import registry
-from analysis.progress import Cancelled, listening
 from analysis.reports.page import TEXT_POINTS
 from analysis.reports.reported import Reported
 from analysis.results.figure import Axis
 from analysis.results.result import Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
-from analysis.text import msg
 from gui.reports import export_report
 from tests.plots import gallery
 from tests.reports.reading import pages_of, paragraphs_of, tables_of, text_of

@@ -1,8 +1,8 @@
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis
 from analysis.data.steps import DeleteColumns, Rename, ReplaceValues
 from analysis.data.table import FilterCount
 from analysis.design.sample import Flow
-from analysis.examples import EXAMPLES
 from analysis.procedures.registry import load
 from analysis.reports.flow import Exclusion, flow_charts
 from analysis.reports.outline import FigureItem, Paragraph, outline

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from analysis.core.options import changed
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis
 from analysis.data.table import FilterCount, make_column, make_table
-from analysis.examples import EXAMPLES
-from analysis.options import changed
 from analysis.procedures import registry
 from analysis.reports.outline import FigureItem, outline
 from analysis.reports.reported import Reported, reported

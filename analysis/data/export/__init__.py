@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from analysis.core.errors import Refusal
+from analysis.core.files import replacing
+from analysis.core.text import msg
 from analysis.data.export.labelled import write_spss, write_stata
 from analysis.data.export.spreadsheets import write_csv, write_excel
 from analysis.data.table import Table
-from analysis.errors import Refusal
-from analysis.files import replacing
-from analysis.text import msg
 
 WRITERS = {".xlsx": write_excel, ".csv": write_csv, ".dta": write_stata, ".sav": write_spss}
 

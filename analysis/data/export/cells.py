@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.text import render
 from analysis.data.table import STRINGS, Column, Kind
-from analysis.text import render
 
 
 def moments(column: Column) -> NDArray[np.datetime64]:

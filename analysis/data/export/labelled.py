@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg, render
 from analysis.data.export.cells import has_times, open_words, texts
 from analysis.data.levels import default_event
 from analysis.data.readers.clocks import SPSS_EPOCH, STATA_EPOCH
 from analysis.data.spelling import unaccented
 from analysis.data.table import Column, Kind, Table
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import msg, render
 
 NAME_LENGTH, STATA_LABEL_LENGTH, SPSS_CODES = 32, 80, 3
 SPSS_TEXT_BYTES = 32_767

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg, render, tr
 from analysis.data.export.cells import has_times, moments, texts
 from analysis.data.spelling import inert
 from analysis.data.table import Column, Kind, Level, Table
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import msg, render, tr
 
 BLOCK_ROWS = 5_000
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS, EXCEL_WIDTH = 1_048_575, 16_384, 32_767, 255

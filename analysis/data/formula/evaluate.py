@@ -5,14 +5,14 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
 from analysis.data.cells import within_calendar
 from analysis.data.formula.functions import BY_NAME
 from analysis.data.formula.operands import apply_prefix, apply_sign, constant_text, number
 from analysis.data.formula.syntax import Node, parse, written_name
 from analysis.data.table import Column, Kind, Table
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import msg
 
 
 def evaluate(formula: str, table: Table) -> Column:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.text import Message, msg
 from analysis.data.formula.operands import TRUTH, Numbers, condition, days, holds_words, number, numbers, truth
 from analysis.data.table import Column, Kind, Level
-from analysis.text import Message, msg
 
 MANY = range(2, 1000)
 

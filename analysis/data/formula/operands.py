@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
 from analysis.data.cells import read_iso_date
 from analysis.data.table import Column, Kind, Level
-from analysis.errors import Refusal
-from analysis.text import msg
 
 Numbers = NDArray[np.float64]
 TRUTH = (Level(0.0), Level(1.0))

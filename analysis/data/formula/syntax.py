@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
 from analysis.data.names import searchable
-from analysis.errors import Refusal
-from analysis.text import msg
 
 MOST_TOKENS = 1000
 DEEPEST = 150

@@ -8,11 +8,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from analysis.core.errors import Refusal
+from analysis.core.options import to_json
+from analysis.core.text import msg
 from analysis.data.readers.limits import check_bytes
 from analysis.data.readers.settings import Imported, Settings
-from analysis.errors import Refusal
-from analysis.options import to_json
-from analysis.text import msg
 
 if TYPE_CHECKING:
     from analysis.data.table import Table

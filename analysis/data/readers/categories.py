@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from analysis.core.text import compose, first_few, joined, msg, plural
 from analysis.data.readers.arrays import matches, select, wordy_matches
 from analysis.data.readers.settings import ColumnSettings, Note
 from analysis.data.spelling import (
@@ -19,7 +20,6 @@ from analysis.data.spelling import (
     two_letter_codes,
 )
 from analysis.data.table import STRINGS, STRINGS_AT_ONCE, Column, Kind, Level
-from analysis.text import compose, first_few, joined, msg, plural
 
 MOST_SHOWN = 6
 

@@ -14,6 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from analysis.core.parallel import in_parallel
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
 from analysis.data.readers.arrays import (
     all_digits,
     characters,
@@ -42,9 +45,6 @@ from analysis.data.readers.plain import plain_numbers
 from analysis.data.readers.settings import ColumnSettings, Mark, Note, Separator, Settings
 from analysis.data.spelling import CENTURY_PIVOT, MISSING_AMONG_NUMBERS
 from analysis.data.table import STRINGS, Column, Kind
-from analysis.parallel import in_parallel
-from analysis.progress import checkpoint
-from analysis.text import msg
 
 # With this many different numbers, a column is a measurement however often it holds a word such as <15.
 MANY_NUMBERS = 5

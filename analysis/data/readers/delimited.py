@@ -13,15 +13,15 @@ from typing import TextIO, cast
 import chardet
 import pyarrow as pa
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint, stage
+from analysis.core.text import msg, plural
 from analysis.data.readers.grid import read_grid
 from analysis.data.readers.layout import Header, Row, find_header
 from analysis.data.readers.limits import check_shape
 from analysis.data.readers.records import find_separator, row_reader
 from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Separator, Settings
 from analysis.data.readers.splitting import Splitter
-from analysis.errors import Refusal
-from analysis.progress import checkpoint, stage
-from analysis.text import msg, plural
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac-roman")
 # HTML, XML, PDF, RTF and JSON.

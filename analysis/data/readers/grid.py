@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from analysis.core.text import msg, plural
 from analysis.data.readers.arrays import select
 from analysis.data.readers.cells import read_columns
 from analysis.data.readers.layout import Header, distinct_names, footer_length
 from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Separator, Settings
 from analysis.data.readers.subtotals import subtotal_rows
 from analysis.data.table import Column, Kind, Table
-from analysis.text import msg, plural
 
 FEWEST_SUMMED = 3
 

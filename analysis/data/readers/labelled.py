@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyreadstat
 from numpy.typing import NDArray
 
+from analysis.core.progress import checkpoint
 from analysis.data.readers import parsing, protected
 from analysis.data.readers.arrays import string_column
 from analysis.data.readers.clocks import SAS, SECONDS_A_DAY, SPSS, STATA, Clock, clock_of, duration_text
@@ -18,7 +19,6 @@ from analysis.data.readers.limits import check_shape
 from analysis.data.readers.settings import Imported, Settings
 from analysis.data.readers.typed import Code, Stored, as_typed, codes_between, dates, numbers, read_stored
 from analysis.data.table import STRINGS, Column
-from analysis.progress import checkpoint
 
 # Each reader, whether it can return the codes that the file's author declared missing, and the program's clocks.
 READERS: dict[str, tuple[Callable[..., Any], bool, tuple[Clock, ...]]] = {

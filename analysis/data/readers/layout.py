@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
+from analysis.core.text import msg, plural
 from analysis.data.readers.settings import Note, Settings
 from analysis.data.spelling import MISSING_AMONG_NUMBERS, UNIT, tidy
-from analysis.text import msg, plural
 
 Row = list[str]
 NUMBER = re.compile(r"[-+−<>]? ?[.,]?\d[\d .,'’/:-]*(?:[eE][-+]?\d+)? ?%?")

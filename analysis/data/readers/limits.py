@@ -1,7 +1,7 @@
 """Sizes beyond which a file is refused, before memory is taken for it."""
 
-from analysis.errors import Refusal
-from analysis.text import msg
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
 
 MOST_BYTES = 4 * 10**9
 MOST_CELLS = 300_000_000

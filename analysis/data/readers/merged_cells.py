@@ -6,7 +6,7 @@ from io import BytesIO
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, iterparse
 
-from analysis.progress import checkpoint
+from analysis.core.progress import checkpoint
 
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 

@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from numpy.typing import NDArray
 
+from analysis.core.progress import checkpoint
 from analysis.data.readers import parsing
 from analysis.data.readers.arrays import to_numpy
 from analysis.data.readers.limits import check_shape
 from analysis.data.readers.settings import Imported, Settings
 from analysis.data.readers.typed import Stored, as_typed, dates, factor, integers, left_out, numbers, read_stored
 from analysis.data.table import Column
-from analysis.progress import checkpoint
 
 MICROSECONDS_A_DAY = 86_400e6
 

@@ -11,6 +11,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from rdata.parser import CharFlags, RObject, RObjectType, parse_data
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
 from analysis.data.readers import parsing
 from analysis.data.readers.arrays import string_column
 from analysis.data.readers.clocks import SECONDS_A_DAY
@@ -18,9 +21,6 @@ from analysis.data.readers.limits import check_shape
 from analysis.data.readers.settings import Imported, Note, Settings, choose_sheet
 from analysis.data.readers.typed import Stored, codes_between, dates, factor, integers, left_out, numbers, read_stored
 from analysis.data.table import Column
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import msg
 
 VECTORS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
-from analysis.errors import Refusal
-from analysis.options import Record
-from analysis.text import Message, msg
+from analysis.core.errors import Refusal
+from analysis.core.options import Record
+from analysis.core.text import Message, msg
 
 if TYPE_CHECKING:
     from analysis.data.table import Table

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from analysis.core.errors import Refusal
+from analysis.core.parallel import in_parallel
+from analysis.core.text import msg
 from analysis.data.readers.arrays import string_column
 from analysis.data.readers.layout import Row
 from analysis.data.readers.limits import check_shape
 from analysis.data.readers.records import row_reader
 from analysis.data.readers.settings import Misshapen, Separator
-from analysis.errors import Refusal
-from analysis.parallel import in_parallel
-from analysis.text import msg
 
 PIECE_BYTES = 1 << 22
 # Wide tables get larger pieces, since each column of each piece costs a few calls.

@@ -8,6 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from analysis.core.options import changed
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg, render
 from analysis.data.arrow import from_arrow, to_arrow
 from analysis.data.cells import FIRST_DAY, LAST_DAY
 from analysis.data.readers.arrays import string_column
@@ -16,9 +19,6 @@ from analysis.data.readers.layout import distinct_names
 from analysis.data.readers.numbers import MOST_DIGITS
 from analysis.data.readers.settings import Imported, Note, Settings
 from analysis.data.table import STRINGS, Column, Kind, Level, Table
-from analysis.options import changed
-from analysis.progress import checkpoint
-from analysis.text import msg, render
 
 Code = float | str
 SCALE_ENDS = (0, 10, 100)

@@ -20,6 +20,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint, stage
+from analysis.core.text import msg
 from analysis.data.readers import parsing, protected
 from analysis.data.readers.arrays import string_column
 from analysis.data.readers.clocks import duration_text
@@ -29,9 +32,6 @@ from analysis.data.readers.limits import MOST_SHEET_CELLS, check_bytes, check_sh
 from analysis.data.readers.merged_cells import Merge, fill_merged, open_document_merges
 from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Settings, choose_sheet
 from analysis.data.spelling import EITHER_WAY
-from analysis.errors import Refusal
-from analysis.progress import checkpoint, stage
-from analysis.text import msg
 
 _EITHER_WAY = re.compile(EITHER_WAY)
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.curves import Floats, Integers
 from analysis.estimators.curves.warps import norm
-from analysis.progress import checkpoint
 
 Singles = NDArray[np.float32]
 

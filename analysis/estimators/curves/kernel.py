@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.curves import Flags, Floats, Integers
 from analysis.estimators.curves.representations import Distances, Metric
-from analysis.progress import checkpoint
 
 _BANDWIDTHS = 12
 """From half the median distance downwards, each √2 narrower than the last, so each kernel is the last one squared."""

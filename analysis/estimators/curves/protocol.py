@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.curves import Flags, Floats, Integers
 from analysis.estimators.curves.baseline import PeakRule
 from analysis.estimators.curves.kernel import mcc
 from analysis.estimators.curves.training import Cohort, Variant, describe, train
-from analysis.progress import checkpoint
 
 TRAINING_SHARE = 0.6
 

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.curves import Floats, Integers
 from analysis.estimators.curves.warps import identity
-from analysis.progress import checkpoint
 
 _NARROWEST = 0.002
 _WIDEST = 0.03

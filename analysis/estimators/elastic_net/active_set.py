@@ -5,10 +5,10 @@ Arrays have a row for each fit. The fits move together, so that only the solving
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.elastic_net.curvature import DAMPING, Curvature
 from analysis.estimators.elastic_net.folds import Positions
-from analysis.progress import checkpoint
 
 MOST_MOVES = 500
 

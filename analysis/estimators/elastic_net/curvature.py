@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from analysis.core.parallel import in_parallel
 from analysis.estimators.algebra import Floats, block_gram
 from analysis.estimators.elastic_net.factor import Factor, cholesky, solve_factored
 from analysis.estimators.elastic_net.folds import Folds, Positions
-from analysis.parallel import in_parallel
 
 Solve = Callable[[Floats], Floats]
 

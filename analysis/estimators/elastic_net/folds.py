@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.pieces import gathered, order_by, sort_order
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, block_gram
 from analysis.estimators.links import LOGIT
 from analysis.estimators.subsets import equivalent_rows
-from analysis.pieces import gathered, order_by, sort_order
-from analysis.progress import checkpoint
 
 Positions = NDArray[np.intp]
 

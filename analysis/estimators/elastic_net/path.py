@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.elastic_net.active_set import newton_steps
 from analysis.estimators.elastic_net.curvature import Grams, Roots
 from analysis.estimators.elastic_net.folds import Folds, Positions
-from analysis.progress import checkpoint
 
 PENALTIES = 100
 # Bounds on the weighted square of the last step. glmnet's is 1e-7; the reported fit is taken much further.

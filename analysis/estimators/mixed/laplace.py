@@ -9,12 +9,12 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import expit
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.links import LOGIT
 from analysis.estimators.mixed.components import Modes
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.mixed.system import Layout, System, by_rows
 from analysis.estimators.trust_region import Expansion, expand_by_gradients
-from analysis.progress import checkpoint
 
 
 @dataclass(frozen=True)

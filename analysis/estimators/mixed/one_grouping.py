@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.core.parallel import in_parallel
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import block_gram, block_rows
 from analysis.estimators.grouping import Runs, Standardised
 from analysis.estimators.mixed import batched
 from analysis.estimators.mixed.components import Modes
 from analysis.estimators.mixed.nearby import Sums
-from analysis.parallel import in_parallel
-from analysis.progress import checkpoint
 
 CELLS_AT_ONCE = 50_000
 FEWEST_GROUPS_AT_ONCE = 512

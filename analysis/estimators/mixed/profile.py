@@ -6,13 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from analysis.errors import Refusal
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
 from analysis.estimators.mixed.components import Modes
 from analysis.estimators.mixed.nearby import Nearby, Sums
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.trust_region import Expansion, expand_by_values
-from analysis.progress import checkpoint
-from analysis.text import msg
 
 REMEMBERED_POINTS = 200
 REMEMBERED_CELLS = 5_000_000

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import gram
 from analysis.estimators.batches import Batch, batches, weighted_sums
 from analysis.estimators.links import LOGIT, risks_in_place
 from analysis.estimators.mixed.components import Modes
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.trust_region import Expansion
-from analysis.progress import checkpoint
 
 # With columns of zero, this outcome leaves no residual, and adds a constant to the log-likelihood.
 PADDED_OUTCOME = 0.5

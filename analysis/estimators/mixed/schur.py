@@ -7,9 +7,9 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
-from analysis.errors import Refusal
-from analysis.progress import checkpoint
-from analysis.text import msg
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
 
 ALWAYS_DENSE = 200
 MAX_DENSE = 12_000

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.mixed import batched
 from analysis.estimators.mixed.components import Modes
 from analysis.estimators.mixed.schur import SchurPlan
 from analysis.estimators.mixed.structure import Structure
-from analysis.progress import checkpoint
 
 
 class Layout:

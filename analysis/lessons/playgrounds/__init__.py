@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from analysis.text import msg
+from analysis.core.text import msg
 
 if TYPE_CHECKING:
     from analysis.lessons.playgrounds.base import Playground

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from analysis.core.text import Message
 from analysis.results.figure import Figure
-from analysis.text import Message
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from functools import cache
 
 import numpy as np
 
+from analysis.core.text import msg
+from analysis.data.examples import EXAMPLES
 from analysis.estimators.algebra import Floats
 from analysis.estimators.links import LOGIT
 from analysis.estimators.logistic import fit_binary
-from analysis.examples import EXAMPLES
 from analysis.lessons.playgrounds.base import Playground, Scene, Slider
 from analysis.results.figure import Axis, Figure, Line, Points, Rule
-from analysis.text import msg
 
 CENTRE = 50
 AGES = np.linspace(15, 85, 141)

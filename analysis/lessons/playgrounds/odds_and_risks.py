@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from analysis.core.text import msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.links import LOGIT
 from analysis.lessons.playgrounds.base import Playground, Scene, Slider
 from analysis.results.figure import Axis, Bars, Figure, Line, Points, Rule
-from analysis.text import msg
 
 BASELINES = np.linspace(0.001, 0.999, 200)
 BASELINE = msg("Risk of the unexposed")

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from analysis.core.text import msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.curves.alignment import amplitude_distance, warps_onto
 from analysis.estimators.curves.warps import compose, identity, norm, phase_distance, srvf
 from analysis.lessons.playgrounds.base import Playground, Scene, Slider
 from analysis.results.figure import Axis, Figure, Line
-from analysis.text import msg
 
 TIME = identity(65)
 

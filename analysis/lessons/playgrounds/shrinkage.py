@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.blocks.grouped.group_lines import MIXED, SEPARATE, own_least_squares
+from analysis.core.text import msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.grouping import Standardised
 from analysis.estimators.mixed.one_grouping import OneGrouping
 from analysis.lessons.playgrounds.base import Playground, Scene, Slider
-from analysis.procedures.grouped.group_lines import MIXED, SEPARATE, own_least_squares
 from analysis.results.figure import Axis, Curves, Figure, Line, Points, Segments
-from analysis.text import msg
 
 GROUPS, LARGEST_GROUP = 24, 40
 MEAN_LINE = np.array([8.0, -0.15])

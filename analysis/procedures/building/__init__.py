@@ -1,1 +1,1 @@
-"""What the procedures that build a linear or logistic model share."""
+"""The Build a model menu."""

@@ -1,1 +1,1 @@
-"""What the alignment and the classification of curves share."""
+"""The Force curves menu."""

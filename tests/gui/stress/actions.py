@@ -5,11 +5,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialogButtonBox, QFileDialog, QLineEdit, QMenu
 from shiboken6 import isValid
 
+from analysis.core.text import current_language, tr
 from analysis.procedures import registry
-from analysis.text import current_language, tr
-from gui import preferences
 from gui.plots.canvas import Canvas
-from gui.workspace import DATA, RESULTS, VARIABLES
+from gui.shell.workspace import DATA, RESULTS, VARIABLES
+from gui.widgets import preferences
 from tests.gui.stress.poking import AWKWARD, NUMBERS, drag, poke, press, usable, write
 
 MOST_ANALYSES = 6

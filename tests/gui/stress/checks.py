@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QWidget
 
+from analysis.core.errors import Refusal
+from analysis.core.options import from_json
 from analysis.data.project import replay
 from analysis.data.project_file import load
-from analysis.errors import Refusal
-from analysis.options import from_json
 from analysis.procedures import registry
 from analysis.results.table import Columnar
 

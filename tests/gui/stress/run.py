@@ -13,12 +13,12 @@ from random import Random
 from PySide6.QtCore import QEvent, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMenu
 
+from analysis.data.examples import EXAMPLES
 from analysis.data.project_file import SUFFIX
-from analysis.examples import EXAMPLES
 from analysis.procedures import registry
-from gui import recovery
-from gui.document import Document
-from gui.window import MainWindow
+from gui.project import recovery
+from gui.project.document import Document
+from gui.shell.window import MainWindow
 from tests.gui.stress import actions, checks
 from tests.gui.stress.holders import chains_to
 from tests.gui.stress.poking import choose_in_menu

@@ -1,0 +1,1 @@
+"""What the procedures that build a linear or logistic model share."""

@@ -1,0 +1,129 @@
+"""The buttons that lead from a model to the procedures that build it, and back."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from analysis.blocks.building.options import EitherOptions, Family, outcome_fields
+from analysis.blocks.model.options import ModelOptions
+from analysis.blocks.model.profiles import is_discrete
+from analysis.core.errors import Refusal
+from analysis.core.options import Options, Term, Variable, changed
+from analysis.core.text import Text, msg
+from analysis.data.table import Table
+from analysis.design.matrix import Design, term_variables
+from analysis.design.selection import Plan
+from analysis.estimators.algebra import Floats
+from analysis.procedures.base import remembered
+from analysis.procedures.registry import load
+from analysis.results.result import Action, Notice
+
+FIRST_ROWS = 200
+MOST_FORMS_OFFERED = 4
+
+
+def open_model(label: Text, options: EitherOptions, **fields: Any) -> Action:
+    return Action(label, load(options.model).options(**outcome_fields(options, options.model) | fields), options.model)
+
+
+def _open_builder(label: Text, key: str, options: ModelOptions, family: Family, **fields: Any) -> Action:
+    return Action(label, load(key).options(model=family, **outcome_fields(options, family), **fields), key)
+
+
+def has_a_form(values: Floats) -> bool:
+    """Whether there are the four different values that curves need. The first rows usually tell."""
+    return any(len(np.unique(part)) >= 4 for part in (values[:FIRST_ROWS], values))
+
+
+def form_actions(options: ModelOptions, family: Family, design: Design, name: str) -> tuple[Action, ...]:
+    coding = design.codings[name]
+    if is_discrete(coding) or not design.kept.all() or not has_a_form(coding.observed):
+        return ()
+    label, others = msg("Check the form of {name}", name=coding.title), tuple(t for t in options.terms if t != name)
+    return (_open_builder(label, "functional_form", options, family, studied=name, terms=others),)
+
+
+def building_actions(options: ModelOptions, family: Family, design: Design) -> Iterator[Action]:
+    if options.terms:
+        yield _open_builder(msg("Compare with other models"), "comparison", options, family, terms=options.terms)
+    forms = (action for name in design.codings for action in form_actions(options, family, design, name))
+    yield from islice(forms, MOST_FORMS_OFFERED)
+
+
+def optimism_notice(actions: tuple[Action, ...] = ()) -> Notice:
+    return Notice(
+        "after_selection",
+        msg("These variables were selected on the same data, so the p-values are optimistic."),
+        msg("Intervals are too narrow, and the effects that were kept tend to be overstated."),
+        "info",
+        actions,
+    )
+
+
+def selection_notices(table: Table, options: ModelOptions, family: Family) -> Iterator[Notice]:
+    if options.selected_by is None:
+        return
+    plan = msgspec.structs.asdict(options.selected_by)
+    show = _open_builder(msg("Show the selection"), "selection", options, family, **plan)
+    yield optimism_notice((show,))
+    # Units and centres do not change what is selected, so setting them need not repeat it.
+    shaping = {name: changed(said, per=None, center=None) for name, said in options.variables.items()}
+    again = changed(show.options, id="", variables={name: said for name, said in shaping.items() if said != Variable()})
+    selected = remembered(table, "selected terms", again, partial(_selected_terms, table, again))
+    if selected is None or set(map(_unordered, selected)) != set(map(_unordered, options.terms)):
+        finding = msg("On the present data, the selection described in the methods does not give this model.")
+        why = msg("The data or the terms have changed since. Open the selection’s final model again, or say why not.")
+        yield Notice("outdated_selection", finding, why, actions=(show,))
+
+
+def _selected_terms(table: Table, options: Options) -> tuple[Term, ...] | None:
+    try:
+        result: Any = load("selection").run(table, options)
+    except Refusal:
+        return None
+    return tuple(result.steps[-1].model)
+
+
+def _unordered(term: Term) -> frozenset[str]:
+    return frozenset(term_variables([term]))
+
+
+def selection_methods(table: Table, plan: Plan | None) -> Iterator[Text]:
+    if plan is None:
+        return
+
+    def titles(*names: str) -> list[str]:
+        return [table[name].title if name in table else name for name in names]
+
+    if barred := titles(*plan.mediators, *plan.colliders):
+        yield msg("These variables were left out as mediators or colliders: {names}.", names=barred)
+    if plan.forced:
+        yield msg("These variables were kept in every model: {names}.", names=titles(*plan.forced))
+    yield msg(
+        "The candidates ({names}) were screened one by one at p ≤ {level:exact}.",
+        names=titles(*plan.candidates),
+        level=plan.screen,
+    )
+    if plan.by_aic:
+        yield msg("They were then removed one at a time for as long as the AIC fell.")
+    else:
+        yield msg("The one with the highest p above {level:exact} was then removed, repeatedly.", level=plan.stay)
+    if plan.exposure:
+        yield msg(
+            "A variable was kept as a confounder if it changed the coefficient of {exposure} by more than "
+            "{change:percent}.",
+            exposure=titles(plan.exposure),
+            change=plan.change,
+        )
+    yield msg("Any screened-out variable was tried again in the reduced model, by the same rules.")
+    if plan.exposure and plan.interactions:
+        yield msg("The exposure's interaction with each remaining variable was tested, and kept if significant.")
+    for overrule in plan.overrules:
+        yield msg(
+            "The rule was overruled for {name}: “{reason}”.", name=titles(overrule.variable), reason=overrule.reason
+        )
+    yield msg("Intervals and p-values do not allow for this selection.")

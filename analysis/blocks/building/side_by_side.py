@@ -1,0 +1,154 @@
+"""Several models' coefficients in one table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.model.effect_blocks import NO_ESTIMATE
+from analysis.blocks.model.regression import Regression, term_tests
+from analysis.core.number_format import ratio_style
+from analysis.core.text import Message, Text, msg
+from analysis.design.coding import Coding, Factor
+from analysis.design.matrix import Coefficient, Design, Product
+from analysis.results.fields import TERM
+from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable
+
+# More would not fit across a page.
+MODELS_IN_A_TABLE = 3
+Cells = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Line:
+    """A coefficient, or the heading of a term that has several."""
+
+    term: Product
+    title: Text
+    is_heading: bool = False
+    indented: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ModelColumn:
+    """What the table needs of a model, which is far smaller than its design."""
+
+    name: Text
+    lines: dict[Line, Cells]
+    is_binary: bool
+    as_ratios: bool
+
+
+@dataclass(frozen=True)
+class Footer:
+    title: Text
+    # One for each model; None leaves the cell empty.
+    values: Sequence[Any]
+    style: str = "statistic"
+
+
+def model_column(name: Text, model: Regression, *, as_ratios: bool = False) -> ModelColumn:
+    design, cells = model.design, _coefficient_cells(model, as_ratios)
+    by_term: dict[Product, list[tuple[Coefficient, Cells]]] = {}
+    for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True):
+        own = next(cells) if kept else {"estimate": Absent(msg("dropped"))}
+        by_term.setdefault(coefficient.term, []).append((coefficient, own))
+    tests = term_tests(model) if len(by_term) < len(design.all_coefficients) else {}
+    if as_ratios:
+        del by_term[()]
+    lines: dict[Line, Cells] = {}
+    for term, coefficients in by_term.items():
+        titles, several = [coefficient.title for coefficient, _ in coefficients], len(coefficients) > 1
+        if several:
+            lines[Line(term, _heading(design, term), is_heading=True)] = {"p": tests[term].p} if term in tests else {}
+            titles = _levels(design, term) or titles
+        elif _levels(design, term):
+            titles = [_with_reference(titles[0], design.codings[term[0]])]
+        lines |= {
+            Line(term, title, indented=several): own for title, (_, own) in zip(titles, coefficients, strict=True)
+        }
+    return ModelColumn(name, lines, model.outcome.is_binary, as_ratios)
+
+
+def _coefficient_cells(model: Regression, as_ratios: bool) -> Iterator[Cells]:
+    estimates = model.estimate(model.design.reported)
+    for value, low, high, se, p in zip(*estimates.limits(as_ratios), estimates.se, estimates.p, strict=True):
+        spread = {"low": low, "high": high} if as_ratios else {"se": se}
+        yield {"estimate": NO_ESTIMATE} if np.isnan(value) else {"estimate": value, **spread, "p": p}
+
+
+def _levels(design: Design, term: Product) -> list[Text]:
+    coding = design.codings[term[0]] if len(term) == 1 else None
+    return [coding.level_titles[level] for level in coding.others] if isinstance(coding, Factor) else []
+
+
+def _heading(design: Design, term: Product) -> Text:
+    title = design.term_title(term)
+    return _with_reference(title, design.codings[term[0]]) if _levels(design, term) else title
+
+
+def _with_reference(title: Text, coding: Coding) -> Text:
+    return msg("{name} (ref. {level})", name=title, level=coding.describe(coding.typical))
+
+
+def line_row(line: Line) -> Cells:
+    return {"term": line.title, INDENT: line.indented}
+
+
+def side_by_side(
+    key: str, title: Text, columns: Sequence[ModelColumn], footers: Sequence[Footer] = ()
+) -> tuple[ResultTable, ...]:
+    tables = []
+    for start in range(0, len(columns), MODELS_IN_A_TABLE):
+        part = dict(list(enumerate(columns, 1))[start : start + MODELS_IN_A_TABLE])
+        filled = (footer for footer in footers if any(footer.values[number - 1] is not None for number in part))
+        rows = [*_coefficient_rows(part), *(_footer_row(footer, part) for footer in filled)]
+        reading = msg(
+            "One column for each model; a term that a model lacks is blank. An estimate that moves when a variable "
+            "leaves was confounded by it."
+        )
+        own_title = msg("{title} (continued)", title=title) if start else title
+        fields = (TERM, *(field for number, column in part.items() for field in _fields(number, column)))
+        tables.append(ResultTable(f"{key}:{start}" if start else key, own_title, fields, rows, reading, _notes(part)))
+    return tuple(tables)
+
+
+def _coefficient_rows(columns: dict[int, ModelColumn]) -> Iterator[Cells]:
+    by_term: dict[Product, dict[Line, Cells]] = {}
+    for number, column in columns.items():
+        for line, cells in column.lines.items():
+            row = by_term.setdefault(line.term, {}).setdefault(line, line_row(line))
+            row |= {f"{key}_{number}": cell for key, cell in cells.items()}
+            if "low" in cells:
+                row.setdefault(STYLE, ratio_style(cells["low"], cells["high"]))
+    return (row for term in sorted(by_term, key=len) for row in by_term[term].values())
+
+
+def _footer_row(footer: Footer, columns: dict[int, ModelColumn]) -> Cells:
+    values = {f"estimate_{number}": footer.values[number - 1] for number in columns}
+    cells = {key: value for key, value in values.items() if value is not None}
+    return {"term": footer.title, **cells, STYLE: footer.style, STRONG: True}
+
+
+def _fields(number: int, column: ModelColumn) -> tuple[Field, Field]:
+    style = "ratio" if column.as_ratios else "number"
+    spread = Field(f"low_{number}", "", style, f"high_{number}") if column.as_ratios else Field(f"se_{number}", "")
+    return Field(f"estimate_{number}", column.name, style, beside=spread), Field(f"p_{number}", msg("p"), "p")
+
+
+def _notes(columns: dict[int, ModelColumn]) -> tuple[Text, ...]:
+    first = next(iter(columns.values()))
+    if not first.as_ratios:
+        notes = [msg("Coefficient (standard error).")]
+    else:
+        notes = [msg("Odds ratio (95% CI).") if first.is_binary else msg("Ratio of geometric means (95% CI).")]
+    if any(line.is_heading for column in columns.values() for line in column.lines):
+        notes.append(whole_term_note(first.is_binary))
+    return tuple(notes)
+
+
+def whole_term_note(is_binary: bool) -> Message:
+    if is_binary:
+        return msg("The p beside a variable with several coefficients tests them together (likelihood ratio).")
+    return msg("The p beside a variable with several coefficients tests them together (partial F).")

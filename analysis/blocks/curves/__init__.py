@@ -1,0 +1,1 @@
+"""What the alignment and the classification of curves share."""

@@ -1,0 +1,137 @@
+"""Amplitude, phase and severity: by curve, by group and between groups."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.curves.curve_set import CurveSet
+from analysis.blocks.curves.separation import Separation
+from analysis.core.text import Message, msg
+from analysis.estimators.curves import Floats
+from analysis.estimators.curves.alignment import amplitude_distance, elastic_distances
+from analysis.estimators.curves.severity import cohort_severity
+from analysis.estimators.curves.warps import compose, invert, norm, phase_distance, srvf
+from analysis.results.figure import Axis, Figure, Points, Segments, category_axis
+from analysis.results.table import GRID_ROWS, Field, ResultTable
+
+AMPLITUDE, PHASE, SEVERITY = msg("Amplitude distance"), msg("Phase distance"), msg("Severity")
+_EXTREMES = 10
+_READING = msg(
+    "The amplitude distance is how much a curve differs from the mean of all curves in height and shape, once aligned, "
+    "relative to that mean’s size. The phase distance is how much its timing differs, as an angle from 0 to 1.57. "
+    "Severity is how far its rises and falls lie from the healthy mean’s, in size and in speed. None has a unit."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    key: str
+    title: Message
+    values: Floats
+
+
+def measures(curves: CurveSet, separation: Separation, healthy: int | None) -> dict[str, Measure]:
+    amplitude = amplitude_distance(separation.aligned, separation.template) / norm(srvf(separation.template))
+    found = [Measure("amplitude", AMPLITUDE, amplitude), Measure("phase", PHASE, phase_distance(separation.warps))]
+    if healthy is not None:
+        severity = cohort_severity(separation.profiles, curves.codes == healthy, curves.people)
+        found.append(Measure("severity", SEVERITY, severity))
+    return {measure.key: measure for measure in found}
+
+
+def by_group_table(curves: CurveSet, found: list[Measure]) -> ResultTable:
+    shown = [Measure("peak", msg("Peak force"), curves.values.max(axis=1)), *found]
+    rows = []
+    for code, name in enumerate(curves.group_names):
+        own = curves.codes == code
+        row: dict[str, Any] = {"group": name, "curves": int(own.sum())}
+        for measure in shown:
+            row |= mean_and_sd(measure.key, measure.values[own])
+        rows.append(row)
+    fields = (
+        Field("group", msg("Group"), "text"),
+        Field("curves", msg("Curves"), "integer"),
+        *(Field(each.key, each.title, beside=Field(f"{each.key}_sd", "")) for each in shown),
+    )
+    notes = (msg("Mean (standard deviation)."),)
+    return ResultTable("groups", msg("Distances by group"), fields, rows, help=_READING, notes=notes)
+
+
+def mean_and_sd(key: str, values: Floats) -> dict[str, float]:
+    return {key: float(values.mean()), f"{key}_sd": float(values.std(ddof=1)) if len(values) > 1 else np.nan}
+
+
+def between_groups_table(curves: CurveSet, separation: Separation) -> ResultTable:
+    def typical(code: int) -> Floats:
+        """The group's mean shape, at the group's mean pace."""
+        own = curves.codes == code
+        shape = separation.aligned[own].mean(axis=0, keepdims=True)
+        return compose(shape, invert(separation.warps[own].mean(axis=0)))[0]
+
+    size, rows = norm(srvf(separation.template)), []
+    means = [(name, typical(code)) for code, name in enumerate(curves.group_names)]
+    for (first, one), (second, other) in combinations(means, 2):
+        amplitude, phase = elastic_distances(one, other)
+        rows.append({"group": first, "other": second, "amplitude": amplitude / size, "phase": phase})
+    fields = (
+        Field("group", msg("Group"), "text"),
+        Field("other", msg("Compared with"), "text"),
+        Field("amplitude", AMPLITUDE),
+        Field("phase", PHASE),
+    )
+    reading = msg("How far apart two groups’ mean curves are, in height and shape (amplitude) and in timing (phase).")
+    return ResultTable("between_groups", msg("Distances between the groups’ means"), fields, rows, help=reading)
+
+
+def extremes_table(curves: CurveSet, found: list[Measure]) -> ResultTable:
+    extreme = np.unique([np.argsort(-measure.values)[:_EXTREMES] for measure in found])
+    leading = found[-1] if found[-1].key == "severity" else found[0]
+    rows = [
+        {
+            "id": curves.members.label(row),
+            "group": curves.group_names[curves.codes[row]],
+            **{measure.key: measure.values[row] for measure in found},
+            GRID_ROWS: curves.members.rows_of(row),
+        }
+        for row in extreme[np.argsort(-leading.values[extreme])]
+    ]
+    fields = (
+        Field("id", msg("Curve"), "text"),
+        Field("group", msg("Group"), "text"),
+        *(Field(measure.key, measure.title) for measure in found),
+    )
+    notes = (msg("The ten largest values of each measure. Save a measure as a column to get every curve’s."),)
+    title = msg("The most distant curves")
+    return ResultTable("extremes", title, fields, rows, help=_READING, notes=notes, personal=True)
+
+
+def amplitude_phase_figure(curves: CurveSet, found: dict[str, Measure]) -> Figure:
+    names = () if curves.groups is None else curves.group_names
+    points = Points(
+        found["phase"].values,
+        found["amplitude"].values,
+        series=curves.codes,
+        series_names=names,
+        members=curves.members,
+    )
+    title = msg("Amplitude and phase of each curve")
+    return Figure("amplitude_phase", title, Axis(PHASE), Axis(AMPLITUDE), (points,), help=_READING)
+
+
+def severity_figure(curves: CurveSet, severity: Floats) -> Figure:
+    places = np.arange(len(curves.group_names), dtype=float)
+    # Steps of the golden ratio spread the points evenly, with nothing random.
+    spread = 0.5 * (np.arange(len(curves)) * 0.618034 % 1 - 0.5)
+    medians = np.array([np.median(severity[curves.codes == place]) for place in places])
+    layers = (
+        Points(curves.codes + spread, severity, series=curves.codes, members=curves.members),
+        Segments(places - 0.32, medians, places + 0.32, medians, colour="ink"),
+    )
+    x = category_axis("", curves.group_names)
+    reading = msg(
+        "Each point is a curve’s distance from the healthy mean; the bars are medians. A distance has no direction: "
+        "an unusually strong grip is far from the mean too."
+    )
+    return Figure("severity", msg("Severity by group"), x, Axis(SEVERITY), layers, help=reading)

@@ -1,0 +1,159 @@
+"""The groups that a description is split by, and whether a variable is described by counts or as a measurement."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.core.errors import Refusal, has_no_values, never_varies
+from analysis.core.options import Options
+from analysis.core.pieces import gathered
+from analysis.core.progress import checkpoint
+from analysis.core.text import Text, compose, msg
+from analysis.data.table import Column, Kind, date_text
+from analysis.design.sample import Sample
+from analysis.estimators.algebra import Floats
+from analysis.results.result import Notice
+
+MOST_GROUPS = 50
+MOST_LISTED = 500
+FEWEST_ROWS_EACH = 5
+FEW_VALUES = 7
+ALL = msg("All")
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    # Each row's position in `titles`.
+    codes: NDArray[Any]
+    titles: tuple[Text, ...]
+    # The grouping variable; empty where all the rows form one group.
+    name: Text = ""
+
+    def __len__(self) -> int:
+        return len(self.titles)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes, minlength=len(self))
+
+    @cached_property
+    def rows(self) -> list[NDArray[np.intp]]:
+        checkpoint()
+        return np.split(np.argsort(self.codes.astype(np.int16), kind="stable"), np.cumsum(self.sizes)[:-1])
+
+    @property
+    def full_titles(self) -> tuple[Text, ...]:
+        """With the variable's name, since a level such as 1 or "yes" says nothing by itself."""
+        if not self.name:
+            return self.titles
+        return tuple(compose("{name} = {level}", name=self.name, level=title) for title in self.titles)
+
+    def split(self, values: Floats) -> list[Floats]:
+        """Each group's values, without the missing ones."""
+        return [part[~np.isnan(part)] for part in (gathered(values, rows) for rows in self.rows)]
+
+    def count(self, factor: Column) -> Floats:
+        """Levels by groups. The last row counts the missing values."""
+        height = len(factor.levels) + 1
+        cells = np.bincount(factor.codes % height * len(self) + self.codes, minlength=height * len(self))
+        return cells.reshape(height, len(self)).astype(np.float64)
+
+
+def named(factor: Column, index: int) -> Text:
+    return compose("{name} = {level}", name=factor.title, level=factor.levels[index].title)
+
+
+def require_distinct(*names: str) -> None:
+    given = [name for name in names if name]
+    if len(set(given)) < len(given):
+        raise Refusal(msg("Each role needs a different variable."))
+
+
+def varying(column: Column) -> Floats:
+    """The numbers of a column that is not constant."""
+    if not column.present.any():
+        raise has_no_values(column.title)
+    if np.nanmin(column.numbers) == np.nanmax(column.numbers):
+        raise never_varies(column.title)
+    return column.numbers
+
+
+def most_listed(rows: int) -> int:
+    """How many categories may have a line each. Many must be well filled: centres are, names are not."""
+    return min(max(rows // FEWEST_ROWS_EACH, MOST_GROUPS), MOST_LISTED)
+
+
+def groups_of(sample: Sample, name: str, most: int = MOST_GROUPS) -> Groups:
+    if not name:
+        return Groups(np.zeros(len(sample), np.int32), (ALL,))
+    factor = limited_factor(sample[name], most)
+    return Groups(factor.codes, tuple(level.title for level in factor.levels), factor.title)
+
+
+def limited_factor(column: Column, most: int = MOST_GROUPS) -> Column:
+    """The variable's categories, those that occur. An id or a measurement is refused before they are built."""
+    checkpoint()
+    if column.kind is Kind.CATEGORICAL:
+        count = len(column.without_unused_levels().levels)
+    else:
+        count = len(np.unique(column.values[column.present]))
+    if count > most:
+        raise Refusal(
+            msg(
+                "“{name}” has {count} different values, and at most {most} categories can be shown here. Cut it into "
+                "groups first, from the Data menu.",
+                name=column.title,
+                count=count,
+                most=most,
+            )
+        )
+    return column.as_categorical().without_unused_levels()
+
+
+def few_whole_numbers(column: Column) -> int:
+    """How many distinct values a column of numbers has, if they are few and whole as codes are; otherwise 0."""
+    if column.kind is not Kind.CONTINUOUS:
+        return 0
+    checkpoint()
+    values = column.numbers[column.present]
+    if len(np.unique(values[:1000])) > FEW_VALUES:
+        return 0
+    distinct = np.unique(values)
+    return len(distinct) if len(distinct) <= FEW_VALUES and (distinct == np.round(distinct)).all() else 0
+
+
+def described(sample: Sample, options: Options, names: Iterable[str]) -> list[Column]:
+    """The columns to describe. Two whole numbers, such as 0 and 1, are categories unless declared otherwise."""
+    columns = [sample[name] for name in dict.fromkeys(names)]
+    return [
+        column.as_categorical()
+        if options.variable(column.name).type is None and few_whole_numbers(column) == 2
+        else column
+        for column in columns
+    ]
+
+
+def is_measured(column: Column) -> bool:
+    return column.kind in (Kind.CONTINUOUS, Kind.DATE)
+
+
+def written(column: Column, value: float, style: str) -> Text:
+    """A value of the column, as a date where it holds dates."""
+    if column.kind is Kind.DATE and not np.isnan(value):
+        return date_text(np.floor(value))
+    return compose(f"{{value:{style}}}", value=value)
+
+
+def repeated_ids(sample: Sample) -> Iterator[Notice]:
+    """Tests and intervals take each row for a different patient."""
+    ids = None if sample.ids is None else sample.ids.values[sample.ids.present]
+    if ids is not None and (patients := len(np.unique(ids))) < len(ids):
+        yield Notice(
+            "repeated_ids",
+            msg("These {rows} rows come from only {n} patients.", rows=len(ids), n=patients),
+            msg("This analysis takes the rows as independent. Use a paired test, or a model for repeated data."),
+        )

@@ -1,0 +1,110 @@
+"""A fitted mixed model, linear or logistic, and the tests of its random effects."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.blocks.grouped.random_part import RandomPart
+from analysis.blocks.model.fitted import FittedModel
+from analysis.estimators.distributions import chi2_p
+from analysis.estimators.mixed.components import Component
+from analysis.estimators.mixed.structure import Grouping
+
+LOGISTIC_VARIANCE = np.pi**2 / 3
+NO_GAIN = 1e-5
+WRONG_OPTIMUM = 0.02
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MixedModel(FittedModel):
+    parts: Sequence[RandomPart]
+    components: Sequence[Component]
+    # For a yes/no outcome, that of the latent logistic variable.
+    residual_variance: float
+    log_likelihood: float
+    parameter_count: int
+    converged: bool
+    # The greatest log-likelihood of the same terms under another random part.
+    refit: Callable[[Sequence[Grouping]], float]
+
+    def random(self) -> Iterator[tuple[RandomPart, Component]]:
+        return zip(self.parts, self.components, strict=True)
+
+    @cached_property
+    def fixed(self) -> np.ndarray:
+        """Each row's prediction from the terms alone."""
+        return np.asarray(self.design.matrix @ self.coefficients)
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        """Each row's prediction with its groups' effects."""
+        total = self.fixed.copy()
+        for part, component in self.random():
+            for z, predictions in zip(part.grouping.z.T, component.predictions.T, strict=True):
+                total += z * predictions[part.groups.codes]
+        return total
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        return np.asarray(self.outcome.values - self.fitted)
+
+    @cached_property
+    def group_variances(self) -> list[float]:
+        """The variance that each grouping adds to a row, averaged over the rows (Johnson 2014)."""
+        zs = (part.grouping.z for part in self.parts)
+        return [float(np.vdot(z.T @ z, c.covariance)) / len(z) for z, c in zip(zs, self.components, strict=True)]
+
+    @cached_property
+    def random_tests(self) -> list["RandomTest"]:
+        return list(_random_tests(self))
+
+    @property
+    def is_optimal(self) -> bool:
+        """A simpler model that fits better proves that the search stopped at a local optimum."""
+        return self.converged and all(test.gain > -WRONG_OPTIMUM for test in self.random_tests)
+
+    def enclosing(self, part: RandomPart) -> list[int]:
+        """The groupings that two rows of one of this part's groups always share, itself included."""
+        return [
+            index
+            for index, other in enumerate(self.parts)
+            if other is part or part.groups.is_constant(other.groups.codes)
+        ]
+
+
+@dataclass(frozen=True)
+class RandomTest:
+    """The likelihood-ratio test that one variable's slope, or the level (None), is the same in every group."""
+
+    part: RandomPart
+    variable: str | None
+    # The fall in deviance.
+    gain: float
+    parameters: int
+
+    @property
+    def statistic(self) -> float:
+        return 0.0 if self.gain < NO_GAIN else self.gain
+
+    @property
+    def p(self) -> float:
+        """A variance cannot be negative, so the null distribution is an even mixture of two χ² (Stram and Lee 1994)."""
+        if self.statistic == 0:
+            return 1.0
+        fewer = chi2_p(self.statistic, self.parameters - 1) if self.parameters > 1 else 0
+        return float(fewer + chi2_p(self.statistic, self.parameters)) / 2
+
+
+def _random_tests(model: MixedModel) -> Iterator[RandomTest]:
+    """Each slope; and the level where there is no slope, since with one it depends on where x is zero."""
+    for part in model.parts:
+        others = [other.grouping for other in model.parts if other is not part]
+        variables: list[str | None] = [*part.slopes] or [None]
+        for variable in variables:
+            reduced = part.without(variable)
+            rest = [reduced.grouping] if reduced.effect_variables else []
+            gain = 2 * (model.log_likelihood - model.refit([*others, *rest]))
+            parameters = part.grouping.parameter_count - sum(grouping.parameter_count for grouping in rest)
+            yield RandomTest(part, variable, gain, parameters)

@@ -1,0 +1,105 @@
+"""Each group's predicted effects (BLUPs): table, caterpillar plots, normal plots and savable columns."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import ndtri
+
+from analysis.blocks.grouped.mixed_model import MixedModel
+from analysis.blocks.grouped.random_part import RandomPart
+from analysis.core.pieces import rowwise, sort_order
+from analysis.core.text import Message, Text, msg
+from analysis.design.sample import Members
+from analysis.estimators.distributions import Z95
+from analysis.estimators.mixed.components import Component
+from analysis.results.figure import Axis, Figure, Line, Points, Rule, Segments
+from analysis.results.result import Savable
+from analysis.results.table import Columnar, Field, ResultTable
+
+MOST_NAMED_GROUPS = 40
+FLAGGED_EACH_END = 3
+
+
+def _varying_effects(model: MixedModel) -> Iterator[tuple[str, Text, RandomPart, Component, int]]:
+    """Each effect that has a variance: a key, a title, and where to find it."""
+    for position, (part, component) in enumerate(model.random()):
+        for index in np.flatnonzero(component.sds):
+            title = msg("{group}: {effect}", group=part.groups.title, effect=part.effect_titles[index])
+            yield f"{position}_{part.numbers[index]}", title, part, component, int(index)
+
+
+def caterpillars(model: MixedModel) -> Iterator[Figure]:
+    as_ratios = model.outcome.is_binary
+    measure = msg("Odds ratio against a typical group") if as_ratios else msg("Difference from the average")
+    reading = msg(
+        "Each group’s predicted departure from the average (its BLUP), with 1.96 conditional SDs on each side. Small "
+        "groups are pulled towards the average and have wider intervals. Ranks are uncertain: do not read them as a "
+        "league table. Click a point to select the group’s rows."
+    )
+    for key, title, part, component, index in _varying_effects(model):
+        groups, value = part.groups, component.predictions[:, index]
+        order, margin = np.argsort(value), Z95 * component.conditional_sds[:, index]
+        rank = np.empty(len(order))
+        rank[order] = np.arange(1, len(order) + 1)
+        low, high = value - margin, value + margin
+        if as_ratios:
+            value, low, high = np.exp([value, low, high])
+        is_named = len(groups) <= MOST_NAMED_GROUPS
+        if is_named:
+            ticks = tuple(zip(rank.tolist(), groups.names, strict=True))
+            axis, flagged = Axis(ticks=ticks, limits=(0.3, len(groups) + 0.7), personal=True), None
+        else:
+            axis = Axis(msg("Rank among {n} groups", n=len(groups)))
+            flagged = np.column_stack([order[::-1], order])[:FLAGGED_EACH_END].ravel()
+        layers = (
+            Segments(low, rank, high, rank, colour=0 if is_named else "muted"),
+            Rule("x", float(as_ratios), colour="ink"),
+            Points(value, rank, flagged, flagged_for=msg("the highest and lowest groups"), members=groups.members),
+        )
+        x = Axis(measure, log=as_ratios)
+        yield Figure(f"caterpillar_{key}", title, x, axis, layers, reading, rows=len(groups) * is_named)
+
+
+def normal_plot(key: str, title: Text, label: Text, values: np.ndarray, members: Members, reading: Message) -> Figure:
+    order = sort_order(values)
+    expected = np.empty(len(values))
+    expected[order] = rowwise(ndtri, (np.arange(len(values)) + 0.5) / len(values))
+    ends = expected[order[[0, -1]]]
+    layers = Line(ends, values.mean() + values.std() * ends, colour="muted"), Points(expected, values, members=members)
+    return Figure(key, title, Axis(msg("Normal quantile")), Axis(label), layers, reading)
+
+
+def effect_normal_plots(model: MixedModel) -> Iterator[Figure]:
+    reading = msg(
+        "The model assumes that the groups’ effects are normally distributed: the points should follow the line. "
+        "Predictions are pulled towards the average, so the plot can reveal an unusual group but not prove normality."
+    )
+    for key, title, part, component, index in _varying_effects(model):
+        named = msg("Q–Q plot, {effect}", effect=title)
+        values = component.predictions[:, index]
+        yield normal_plot(f"normal_{key}", named, msg("Predicted effect"), values, part.groups.members, reading)
+
+
+def prediction_tables(model: MixedModel) -> Iterator[ResultTable]:
+    reading = msg(
+        "Each group’s predicted departure from the average (its BLUP), with its conditional SD in brackets. Both can "
+        "be saved as columns of the data."
+    )
+    for position, (part, component) in enumerate(model.random()):
+        groups = part.groups
+        fields = [Field("group", groups.title, "text"), Field("rows", msg("Rows"), "integer")]
+        columns = {"group": groups.names, "rows": groups.sizes}
+        for index, (number, title) in enumerate(zip(part.numbers, part.effect_titles, strict=True)):
+            value, sd = f"blup_{number}", f"conditional_sd_{number}"
+            columns |= {value: component.predictions[:, index], sd: component.conditional_sds[:, index]}
+            fields.append(Field(value, msg("BLUP of the {effect} (SD)", effect=title), beside=Field(sd, "")))
+        title = msg("Predicted effects: {group}", group=groups.title)
+        yield ResultTable(f"blups_{position}", title, tuple(fields), Columnar(**columns), reading, personal=True)
+
+
+def savable_predictions(model: MixedModel) -> Iterator[Savable]:
+    for _, title, part, component, index in _varying_effects(model):
+        name, members = f"{part.asked.path[-1]}_u{part.numbers[index]}", part.groups.members
+        yield Savable(name, msg("BLUP, {effect}", effect=title), component.predictions[:, index], members)
+        label = msg("Conditional SD, {effect}", effect=title)
+        yield Savable(f"{name}_sd", label, component.conditional_sds[:, index], members)

@@ -1,0 +1,148 @@
+"""From the user's description of the groups to the arrays that the estimators take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from analysis.blocks.grouped.groups import Clusters, read_groups, require_several
+from analysis.blocks.grouped.options import RandomOptions
+from analysis.blocks.model.outcome import Outcome
+from analysis.core.errors import Refusal
+from analysis.core.text import Text, msg
+from analysis.design.coding import Coding
+from analysis.design.forms import make_coding
+from analysis.design.matrix import Design, Profile
+from analysis.design.random_effects import RandomEffect
+from analysis.design.sample import Sample
+from analysis.estimators.mixed.identifiable import is_identifiable
+from analysis.estimators.mixed.structure import Grouping
+
+MOST_EFFECTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class RandomPart:
+    """One grouping and its effects: the intercept if there is one, then each slope's columns."""
+
+    asked: RandomEffect
+    groups: Clusters
+    intercept: bool
+    slopes: dict[str, Coding]
+    # Slopes that were asked for, but whose variable is constant within every group.
+    flat: dict[str, Coding]
+
+    @property
+    def columns(self) -> list[Text]:
+        """The name of each slope's column."""
+        return [title for coding in self.slopes.values() for title in coding.column_titles]
+
+    @property
+    def effect_titles(self) -> list[Text]:
+        return [*[msg("level")] * self.intercept, *(msg("slope of {name}", name=title) for title in self.columns)]
+
+    @property
+    def short_titles(self) -> list[Text]:
+        """A single slope needs no name."""
+        return [*self.effect_titles[:-1], msg("slope")] if len(self.columns) == 1 else self.effect_titles
+
+    @property
+    def effect_variables(self) -> list[str | None]:
+        """For each effect, its slope's variable; None for the intercept."""
+        return [None] * self.intercept + [name for name, coding in self.slopes.items() for _ in range(coding.width)]
+
+    @property
+    def numbers(self) -> range:
+        """The effects' subscripts: 0 is the intercept's, as in τ₀."""
+        return range(1 - self.intercept, 1 + len(self.columns))
+
+    def z_at(self, profile: Profile, count: int) -> np.ndarray:
+        """`count` rows of Z. A variable that the profile does not set is at its typical value."""
+        columns = [np.ones(count)] * self.intercept
+        for name, coding in self.slopes.items():
+            columns += coding.basis(np.broadcast_to(profile.get(name, coding.typical), count))
+        return np.array(columns, np.float64).T
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        z = self.z_at({name: coding.observed for name, coding in self.slopes.items()}, len(self.groups.codes))
+        return Grouping(self.groups.codes, z, (z.shape[1],) if self.asked.correlated else (1,) * z.shape[1])
+
+    def without(self, variable: str | None) -> "RandomPart":
+        """Without this variable's slope or, for None, without the intercept."""
+        slopes = {name: coding for name, coding in self.slopes.items() if name != variable}
+        return replace(self, intercept=self.intercept and variable is not None, slopes=slopes)
+
+
+def read_random(sample: Sample, design: Design, options: RandomOptions) -> list[RandomPart]:
+    """`sample` holds the rows to fit, which under separation are fewer than the design's."""
+    parts = []
+    for effect in (effect for effect in options.random if effect.path):
+        groups = read_groups(sample, effect.path)
+        require_several(groups)
+        codings = {name: _coding(sample, design, name, options) for name in effect.slopes}
+        flat = {name: coding for name, coding in codings.items() if groups.is_constant(coding.observed)}
+        slopes = {name: coding for name, coding in codings.items() if name not in flat}
+        parts.append(RandomPart(effect, groups, effect.intercept or not slopes, slopes, flat))
+    return parts
+
+
+def _coding(sample: Sample, design: Design, name: str, options: RandomOptions) -> Coding:
+    if name == options.outcome:
+        raise Refusal(msg("“{name}” is the outcome, so it cannot explain itself.", name=sample[name].title))
+    if name in design.codings and sample is design.sample:
+        return design.codings[name]
+    return make_coding(sample, name, options.variable(name))
+
+
+def require_estimable(parts: Sequence[RandomPart], x: np.ndarray, y: np.ndarray, outcome: Outcome) -> None:
+    for part in parts:
+        groups = part.groups
+        _require_replicates(part, outcome)
+        if groups.is_constant(y):
+            raise Refusal(
+                msg(
+                    "“{outcome}” never varies within a group of “{name}”, so a mixed model has nothing to estimate. "
+                    "Analyse one row for each group.",
+                    outcome=outcome.title,
+                    name=groups.title,
+                )
+            )
+        if part.intercept and len(groups) <= x.shape[1] and len(groups) <= sum(map(groups.is_constant, x.T)):
+            raise Refusal(
+                msg(
+                    "The explanatory variables already give each group of “{name}” its own level. Use that variable "
+                    "either to group the rows or as an explanatory variable, not as both.",
+                    name=groups.title,
+                )
+            )
+    for first, second in combinations(parts, 2):
+        alike = len(first.groups) == len(second.groups) and first.groups.is_constant(second.groups.codes)
+        if alike and set(first.effect_variables) & set(second.effect_variables):
+            names = {"first": first.groups.title, "second": second.groups.title}
+            raise Refusal(msg("“{first}” and “{second}” form the same groups. Remove one of them.", **names))
+
+
+def _require_replicates(part: RandomPart, outcome: Outcome) -> None:
+    name, count = part.groups.title, len(part.effect_variables)
+    if part.groups.sizes.max() == 1:
+        raise Refusal(msg("“{name}” differs in every row, so it groups nothing.", name=name))
+    if count > MOST_EFFECTS:
+        raise Refusal(
+            msg(
+                "“{name}” would have {count} random effects, and the limit is {limit}. Remove a slope.",
+                name=name,
+                count=count,
+                limit=MOST_EFFECTS,
+            )
+        )
+    if part.slopes and not is_identifiable(part.grouping, with_residual=not outcome.is_binary):
+        raise Refusal(
+            msg(
+                "The groups of “{name}” have too few distinct rows to tell their slopes from residual noise or from "
+                "each other, as with only two measurements each. Let the groups differ in level only.",
+                name=name,
+            )
+        )

@@ -1,0 +1,163 @@
+"""The checks that any model's design gets."""
+
+import numpy as np
+
+from analysis.blocks.model.left_out import left_out_notices
+from analysis.blocks.model.options import ModelOptions, TermsOptions
+from analysis.core.errors import Refusal
+from analysis.core.options import Variable, changed, names_in, with_variable
+from analysis.core.text import Text, first_few, msg
+from analysis.data.table import Kind
+from analysis.design.coding import Factor, Linear, QuantileGroups
+from analysis.design.curved import FractionalPolynomial
+from analysis.design.forms import make_coding
+from analysis.design.matrix import Design, Product
+from analysis.design.sample import Sample
+from analysis.results.result import Action, Notice
+
+FEW_ROWS = 5
+MOST_NAMED = 8
+# Whole numbers with this many values at most, from 0 or 1, are often codes for categories.
+FEW_CODES = 5
+# In ranges of the variable: one unit of pH, or of a waist-to-hip ratio, is already more.
+OVERSIZED_UNIT = 1.5
+
+
+def design_notices(design: Design, options: TermsOptions) -> tuple[Notice, ...]:
+    return (
+        *_collinear(design, options),
+        *_sparse(design),
+        *_forms(design, options),
+        *left_out_notices(design.sample, options),
+    )
+
+
+def without_term(options: TermsOptions, term: Product) -> TermsOptions:
+    """The options without a term, nor the interactions that contain it."""
+    kept = (other for other in options.terms if not set(term) <= set(names_in(other)))
+    reduced = changed(options, terms=tuple(kept))
+    return reduced.within_terms() if isinstance(reduced, ModelOptions) else reduced
+
+
+def _collinear(design: Design, options: TermsOptions) -> list[Notice]:
+    dropped = [coefficient for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True) if not kept]
+    notices = []
+    for term in dict.fromkeys(coefficient.term for coefficient in dropped):
+        own = [index for index, coefficient in enumerate(dropped) if coefficient.term == term]
+        used = np.flatnonzero(design.aliases[:, own].any(axis=1) & design.kept)
+        twins = list(dict.fromkeys(design.all_coefficients[index].term for index in used if index))
+        is_whole = not len(design.columns[term])
+        names = [design.term_title(term)] if is_whole else [dropped[index].title for index in own[:MOST_NAMED]]
+        if twins:
+            finding = msg(
+                "Dropped: {names}. It duplicates {twins} exactly.",
+                names=names,
+                twins=list(map(design.term_title, twins)),
+            )
+        else:
+            finding = msg("Dropped: {names}. No row has that combination.", names=names)
+        if is_whole and len(term) == 1:
+            why = msg("The data cannot tell such terms apart, so the later one is left out. The other estimates stand.")
+        else:
+            why = msg(
+                "The effects that the data cannot tell apart have no estimate, and the remaining coefficients of these "
+                "terms cannot be read one by one. The other estimates stand."
+            )
+        removable = [term] if is_whole or len(term) > 1 else list(dict.fromkeys([term, *twins]))[:2]
+        actions = (
+            Action(msg("Remove {term}", term=design.term_title(one)), without_term(options, one)) for one in removable
+        )
+        notices.append(Notice("collinear", finding, why, actions=tuple(actions)))
+    return notices
+
+
+def _sparse(design: Design) -> list[Notice]:
+    sparse: list[Text] = []
+    for coding in design.codings.values():
+        if isinstance(coding, Factor):
+            levels, titles = coding.level_of(coding.observed), coding.level_titles
+        elif coding.is_indicator:
+            levels, titles = coding.observed.astype(np.intp), ["0", "1"]
+        else:
+            continue
+        counts = np.bincount(levels, design.sample.weights)
+        for level in np.flatnonzero(counts < FEW_ROWS):
+            sparse.append(msg("{name} = {level} ({n})", name=coding.title, level=titles[level], n=round(counts[level])))
+    if not sparse:
+        return []
+    finding = msg(
+        "Categories with fewer than five rows: {categories}.",
+        categories=first_few(sparse, MOST_NAMED),
+    )
+    why = msg("Their estimates are very uncertain. Merge each with a neighbouring category (Data menu).")
+    return [Notice("sparse_category", finding, why)]
+
+
+def spline_actions(sample: Sample, options: TermsOptions, name: str, analysis: str | None = None) -> tuple[Action, ...]:
+    """No button where the values are too tied to place the knots."""
+    curved = with_variable(options, name, form="spline")
+    try:
+        make_coding(sample, name, curved.variable(name))
+    except Refusal:
+        return ()
+    return (Action(msg("Use a spline"), curved, analysis),)
+
+
+def _forms(design: Design, options: TermsOptions) -> list[Notice]:
+    notices = []
+    for name, coding in design.codings.items():
+        if isinstance(coding, QuantileGroups):
+            finding = msg("{name} is cut into quantile groups.", name=coding.title)
+            why = msg(
+                "Groups help to see a shape, but in a final model they lose power, create artificial thresholds and "
+                "leave residual confounding. Keep them only where the thresholds have a clinical meaning."
+            )
+            spline = spline_actions(design.sample, options, name)
+            notices.append(Notice("quantile_groups", finding, why, "info", spline))
+        elif isinstance(coding, FractionalPolynomial) and not options.variable(name).powers:
+            finding = msg(
+                "The powers of {name} were chosen on these data: {powers:exact}.",
+                name=coding.title,
+                powers=coding.powers,
+            )
+            notices.append(
+                Notice("searched_powers", finding, msg("Its p-values and intervals ignore that search."), "info")
+            )
+        elif isinstance(coding, Linear) and options.variable(name) == Variable() and _looks_coded(coding):
+            finding = msg("{name} holds a few whole numbers, and is treated as a measurement.", name=coding.title)
+            why = msg("That suits a count or a score. If they are codes for categories, the result is meaningless.")
+            actions = (
+                Action(msg("Treat as categorical"), with_variable(options, name, type="categorical")),
+                Action(msg("It is a number"), with_variable(options, name, type="continuous")),
+            )
+            notices.append(Notice("maybe_categorical", finding, why, "info", actions))
+        elif isinstance(coding, Linear) and coding.per > OVERSIZED_UNIT * (width := coding.span[1] - coding.span[0]):
+            finding = msg(
+                "The effect of {name} is given for {amount}, but its values span only {width}.",
+                name=coding.title,
+                amount=coding.amount(coding.per),
+                width=coding.amount(width),
+            )
+            why = msg("No two patients differ by that much, so the effect looks far larger than it is.")
+            per = 10.0 ** int(np.floor(np.log10(width / 2)))
+            label = msg("Give it per {amount}", amount=coding.amount(per))
+            notices.append(
+                Notice("oversized_unit", finding, why, actions=(Action(label, with_variable(options, name, per=per)),))
+            )
+    return notices
+
+
+def _looks_coded(coding: Linear) -> bool:
+    low, high = coding.span
+    if coding.column.kind is not Kind.CONTINUOUS or low not in (0, 1) or not 2 <= high - low < FEW_CODES:
+        return False
+    return bool((coding.observed == np.round(coding.observed)).all())
+
+
+def not_converged() -> Notice:
+    return Notice(
+        "not_converged",
+        msg("The fit did not converge."),
+        msg("These figures must not be reported. Remove terms, or merge rare categories."),
+        "problem",
+    )

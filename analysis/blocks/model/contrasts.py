@@ -1,0 +1,233 @@
+"""Two patient profiles compared: Stata's `lincom` and `margins`, without the algebra."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.model.curves import curve_axis, curve_layers, groups_by
+from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, read_effect
+from analysis.blocks.model.effects import describe
+from analysis.blocks.model.fitted import Estimates, FittedModel, Limits
+from analysis.blocks.model.options import Contrast
+from analysis.blocks.model.predictions import prediction_style
+from analysis.blocks.model.profiles import (
+    Population,
+    coding_of,
+    curve_sample,
+    extrapolation_notes,
+    is_discrete,
+    natural_interval,
+    predict,
+    settings_of,
+    sweep,
+    whole_sample,
+)
+from analysis.core.errors import Refusal
+from analysis.core.text import Text, compose, joined, msg
+from analysis.design.matrix import Design, Profile
+from analysis.estimators.algebra import Floats
+from analysis.results.fields import MEASURE_FIELDS, P
+from analysis.results.figure import Axis, Figure, Panels, Rule
+from analysis.results.result import Block, Sentences
+from analysis.results.table import STYLE, ResultTable
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A contrast with its values read as settings."""
+
+    first: dict[str, float]
+    second: dict[str, float]
+    held: dict[str, float]
+    increase: dict[str, float]
+
+    def profiles(self, observed: Profile) -> tuple[Profile, Profile]:
+        base = {**observed, **self.held}
+        raised = {name: base[name] + amount for name, amount in self.increase.items()}
+        return {**base, **self.first, **raised}, {**base, **self.second}
+
+    def title(self, design: Design) -> Text:
+        parts: list[Text] = []
+        if self.first:
+            parts.append(
+                msg("{first} vs {second}", first=describe(design, self.first), second=describe(design, self.second))
+            )
+        for name, amount in self.increase.items():
+            coding = design.codings[name]
+            parts.append(
+                compose(
+                    "{name} {sign}{amount}", name=coding.title, sign="+" * (amount > 0), amount=coding.amount(amount)
+                )
+            )
+        title = joined(", ", parts)
+        return (
+            msg("{what}, when {condition}", what=title, condition=describe(design, self.held)) if self.held else title
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Averages:
+    """Over a population: each profile's prediction with its gradient, their contrast, and the mean of their ratio."""
+
+    first: Floats
+    second: Floats
+    contrast: Floats
+    mean_ratio: float
+
+
+def read_contrast(design: Design, contrast: Contrast) -> Comparison:
+    if contrast.compare.keys() != contrast.with_.keys() or not (contrast.compare or contrast.increase):
+        raise Refusal(msg("A contrast must give both profiles a value for each variable that it compares."))
+    for name in contrast.increase:
+        if coding_of(design, name).column.levels:
+            raise Refusal(msg("“{name}” is categorical: compare two of its levels.", name=design.codings[name].title))
+    first, second, held = (settings_of(design, values) for values in (contrast.compare, contrast.with_, contrast.at))
+    held = {name: setting for name, setting in held.items() if name not in first}
+    return Comparison(first, second, held, contrast.increase)
+
+
+def _average(model: FittedModel, population: Population, comparison: Comparison) -> Averages:
+    width = len(model.coefficients)
+    totals, contrast, mean_ratio = np.zeros((2, 1 + width)), np.zeros(width), 0.0
+    for settings, shares in population.chunks(width):
+        profiles = comparison.profiles(settings)
+        contrast += shares @ np.broadcast_to(model.design.difference(*profiles), (len(shares), width))
+        predictions = [predict(model, profile, len(shares)) for profile in profiles]
+        totals += [np.append(shares @ values, shares @ gradients) for values, gradients in predictions]
+        mean_ratio += float(shares @ (predictions[0][0] / predictions[1][0]))
+    return Averages(totals[0], totals[1], contrast, mean_ratio)
+
+
+def _log_risk_ratio(model: FittedModel, averages: list[Averages]) -> Estimates:
+    first, second = np.array([one.first for one in averages]), np.array([one.second for one in averages])
+    gradients = first[:, 1:] / first[:, :1] - second[:, 1:] / second[:, :1]
+    return model.delta(np.log(first[:, 0] / second[:, 0]), gradients)
+
+
+def _row(measure: Text, style: str, value: float, low: float = np.nan, high: float = np.nan) -> dict[str, Any]:
+    return {
+        "measure": measure,
+        STYLE: style,
+        "estimate": NO_ESTIMATE if np.isnan(value) else value,
+        "low": low,
+        "high": high,
+    }
+
+
+def _risk_rows(
+    model: FittedModel, comparison: Comparison, averages: Averages, odds: dict[str, Any]
+) -> list[dict[str, Any]]:
+    ratio, gap = _log_risk_ratio(model, [averages]), (averages.first - averages.second)[None]
+    difference = model.delta(gap[:, 0], gap[:, 1:])
+    rows = [
+        _row(msg("Risk ratio"), "ratio", *np.exp([ratio.value[0], ratio.low[0], ratio.high[0]])) | {"p": ratio.p[0]},
+        _row(msg("Risk difference"), "percent", difference.value[0], difference.low[0], difference.high[0])
+        | {"p": difference.p[0]},
+    ]
+    if set(model.design.codings) - set(comparison.first) - set(comparison.held):
+        rows.append(_row(msg("Mean of each patient’s own risk ratio"), "ratio", averages.mean_ratio))
+    baseline = _observed_risk(model, comparison)
+    if model.outcome.scale == "logit" and baseline is not None and odds["estimate"] is not NO_ESTIMATE:
+        ratios = np.array([odds["estimate"], odds["low"], odds["high"]])
+        name = msg("Zhang–Yu approximation, from a risk of {risk:percent} observed in B", risk=baseline)
+        rows.append(_row(name, "ratio", *ratios / (1 - baseline + baseline * ratios)))
+    return rows
+
+
+def _observed_risk(model: FittedModel, comparison: Comparison) -> float | None:
+    """The share of events among the unexposed, where profile B is a category that some rows are in."""
+    design = model.design
+    profile = comparison.held | comparison.second
+    if comparison.increase or not all(is_discrete(design.codings[name]) for name in profile):
+        return None
+    shares = whole_sample(design).shares
+    for name, setting in profile.items():
+        coding = design.codings[name]
+        for column, wanted in zip(coding.basis(coding.observed), coding.basis(np.array([setting])), strict=True):
+            shares = shares * (column == wanted)
+    return float(shares @ model.outcome.values / shares.sum()) if shares.any() else None
+
+
+def _blocks(model: FittedModel, comparison: Comparison, key: str) -> tuple[Block, ...]:
+    outcome, title = model.outcome, comparison.title(model.design)
+    averages = _average(model, whole_sample(model.design), comparison)
+    if not averages.contrast.any():
+        alike = msg("Comparing {what}: the two profiles do not differ in any term of the model.", what=title)
+        return (Sentences(f"{key}_sentence", (alike,)),)
+    effect = effect_cells(outcome, model.estimate(averages.contrast[None]), 0)
+    rows = [{"measure": outcome.effect_title, **effect}]
+    if model.has_intercept:
+        rows += _risk_rows(model, comparison, averages, effect) if outcome.is_binary else []
+        limits = natural_interval(model, np.array([averages.first, averages.second]))
+        for letter, *figures in zip("AB", *limits, strict=True):
+            name = msg("{measure}, profile {letter}", measure=outcome.prediction_title, letter=letter)
+            rows.append(_row(name, prediction_style(model), *figures))
+    fields = (
+        *MEASURE_FIELDS,
+        P,
+    )
+    reading = msg(
+        "Profile A compared with profile B. Predictions are averaged over the sample for the variables that the "
+        "contrast leaves free, and their intervals come from the delta method. Risks, their ratio and their "
+        "difference have no meaning in a case-control study."
+    )
+    table = ResultTable(key, title, fields, rows, reading, _notes(model, comparison))
+    return table, Sentences(f"{key}_sentence", (read_effect(outcome, msg("Comparing {what}", what=title), effect),))
+
+
+def _notes(model: FittedModel, comparison: Comparison) -> tuple[Text, ...]:
+    design = model.design
+    modifiers = {other for name in (*comparison.first, *comparison.increase) for other in design.modifiers(name)}
+    free = [
+        coding.title
+        for name, coding in design.codings.items()
+        if name in modifiers - {*comparison.first, *comparison.held}
+    ]
+    varies = msg("This effect depends on {names}; the first row is its average over the sample.", names=free)
+    beyond = extrapolation_notes(design, comparison.first, comparison.second, comparison.held)
+    return (*([varies] if free else []), *beyond, *([model.caveat] if model.caveat else []))
+
+
+def _curves(model: FittedModel, comparison: Comparison, against: str, by: str, key: str) -> Panels:
+    design, outcome, coding = model.design, model.outcome, coding_of(model.design, against)
+    population = curve_sample(model)
+    with_risks = outcome.is_binary and model.has_intercept
+    effects: list[tuple[Text | None, Limits]] = []
+    risk_ratios: list[tuple[Text | None, Limits]] = []
+    for group in groups_by(design, "" if by in (against, *comparison.first) else by):
+        along = (replace(comparison, held={**comparison.held, **group, against: setting}) for setting in sweep(coding))
+        averages = [_average(model, population, one) for one in along]
+        name = describe(design, group) if group else None
+        effects.append(
+            (name, model.wald(np.array([one.contrast for one in averages])).limits(outcome.is_multiplicative))
+        )
+        if with_risks:
+            risk_ratios.append((name, _log_risk_ratio(model, averages).limits(as_ratios=True)))
+
+    def figure(title: Text, curves: list[tuple[Text | None, Limits]], is_ratio: bool, number: int) -> Figure:
+        layers = Rule("y", float(is_ratio), colour="muted"), *curve_layers(coding, curves)
+        return Figure(f"{key}_{number}", title, curve_axis(coding), Axis(title, log=is_ratio), layers)
+
+    figures = [figure(outcome.effect_title, effects, outcome.is_multiplicative, 1)]
+    figures += [figure(msg("Risk ratio"), risk_ratios, True, 2)] if with_risks else []
+    reading = msg(
+        "The same contrast at each value of another variable, with its 95% band. Without an interaction an odds ratio "
+        "is flat, but the risk ratio still moves: it nears 1 as the baseline risk rises."
+    )
+    unheld = replace(
+        comparison, held={name: value for name, value in comparison.held.items() if name not in (against, by)}
+    )
+    return Panels(
+        key, unheld.title(design), tuple(figures), len(figures), reading, shared_axes=outcome.scale == "logit"
+    )
+
+
+def contrast_blocks(model: FittedModel, contrasts: tuple[Contrast, ...], against: str, by: str) -> tuple[Block, ...]:
+    blocks: list[Block] = []
+    for number, contrast in enumerate(contrasts, 1):
+        comparison = read_contrast(model.design, contrast)
+        blocks += _blocks(model, comparison, f"contrast_{number}")
+        if against and against not in comparison.first:
+            blocks.append(_curves(model, comparison, against, by, f"contrast_{number}_curves"))
+    return tuple(blocks)

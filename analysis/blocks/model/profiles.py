@@ -1,0 +1,121 @@
+"""Predictions averaged over the sample, with some variables set to chosen values."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.blocks.model.fitted import Estimates, FittedModel, Limits
+from analysis.core.errors import Refusal
+from analysis.core.options import Value
+from analysis.core.pieces import gathered, sort_order
+from analysis.core.progress import checkpoint
+from analysis.core.text import Text, msg
+from analysis.design.coding import Coding, Factor
+from analysis.design.matrix import Design, Profile
+from analysis.estimators.algebra import Floats
+from analysis.estimators.links import LINKS
+
+CHUNK_CELLS = 2_000_000
+# A curve repeats the averaging at each of its points, so it averages over this many rows at most.
+CURVE_ROWS = 2_000
+CURVE_POINTS = 41
+MOST_CURVES = 8
+
+
+def coding_of(design: Design, name: str) -> Coding:
+    if name not in design.codings:
+        raise Refusal(msg("“{name}” is not in the model.", name=name))
+    return design.codings[name]
+
+
+def settings_of(design: Design, values: Mapping[str, Value]) -> dict[str, float]:
+    return {name: coding_of(design, name).setting(value) for name, value in values.items()}
+
+
+def extrapolation_notes(design: Design, *profiles: Mapping[str, float]) -> tuple[Text, ...]:
+    beyond = [
+        coding.title
+        for name, coding in design.codings.items()
+        if any(not coding.span[0] <= profile[name] <= coding.span[1] for profile in profiles if name in profile)
+    ]
+    return (msg("Outside the range of the data, so an extrapolation: {names}.", names=beyond),) if beyond else ()
+
+
+def is_discrete(coding: Coding) -> bool:
+    return isinstance(coding, Factor) or coding.is_indicator
+
+
+def sweep(coding: Coding) -> Floats:
+    """The settings along which a curve is drawn."""
+    return np.array(coding.steps(), np.float64) if is_discrete(coding) else np.linspace(*coding.span, CURVE_POINTS)
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """The rows that predictions are averaged over, and each one's share."""
+
+    settings: dict[str, NDArray[Any]]
+    shares: Floats
+
+    def chunks(self, width: int) -> Iterator[tuple[Profile, Floats]]:
+        size = max(1, CHUNK_CELLS // width)
+        for start in range(0, len(self.shares), size):
+            checkpoint()
+            rows = slice(start, start + size)
+            yield {name: values[rows] for name, values in self.settings.items()}, self.shares[rows]
+
+
+def whole_sample(design: Design) -> Population:
+    weights = design.sample.frequencies
+    return Population(design.observed, weights / weights.sum())
+
+
+def curve_sample(model: FittedModel) -> Population:
+    """The whole sample or, from a large one, rows at evenly spaced quantiles of the prediction."""
+    everyone = whole_sample(model.design)
+    if len(everyone.shares) <= CURVE_ROWS:
+        return everyone
+    order = sort_order(model.design.matrix @ model.coefficients)
+    rows = order[
+        np.searchsorted(np.cumsum(gathered(everyone.shares, order)), (np.arange(CURVE_ROWS) + 0.5) / CURVE_ROWS)
+    ]
+    return Population(
+        {name: values[rows] for name, values in everyone.settings.items()}, np.full(CURVE_ROWS, 1 / CURVE_ROWS)
+    )
+
+
+def predict(model: FittedModel, profile: Profile, count: int) -> tuple[Floats, Floats]:
+    """For `count` rows: the risk (or else the linear predictor), and its gradient with respect to the coefficients."""
+    rows = np.broadcast_to(model.design.rows(profile), (count, len(model.coefficients)))
+    predictor = model.values(rows)
+    if not model.outcome.is_binary:
+        return predictor, rows
+    link = LINKS[model.outcome.scale]
+    return link.risk(predictor), rows * link.slope(predictor)[:, None]
+
+
+def average(model: FittedModel, population: Population, fixed: Profile) -> Floats:
+    """The mean of `predict` with some variables fixed: the value first, then its gradient."""
+    total = np.zeros(1 + len(model.coefficients))
+    for settings, shares in population.chunks(len(total)):
+        values, gradients = predict(model, {**settings, **fixed}, len(shares))
+        total += np.append(shares @ values, shares @ gradients)
+    return total
+
+
+def natural_interval(model: FittedModel, averages: Floats) -> Limits:
+    """Rows of `average` as risks or means with their limits. A risk's interval is built on the model's scale."""
+    values, gradients = averages[:, 0], averages[:, 1:]
+    if model.outcome.is_binary:
+        link = LINKS[model.outcome.scale]
+        values = link.predictor(values)
+        gradients = gradients / link.slope(values)[:, None]
+    return natural_limits(model, model.delta(values, gradients))
+
+
+def natural_limits(model: FittedModel, estimates: Estimates) -> Limits:
+    natural = model.outcome.natural
+    return natural(estimates.value), natural(estimates.low), natural(estimates.high)

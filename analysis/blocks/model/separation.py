@@ -1,0 +1,80 @@
+"""Names what separates events from non-events."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.blocks.model.checks import MOST_NAMED
+from analysis.blocks.model.effects import describe
+from analysis.blocks.model.fitted import FittedModel
+from analysis.blocks.model.profiles import is_discrete
+from analysis.core.text import Text, joined, msg, plural
+from analysis.design.coding import Coding
+from analysis.design.matrix import Design
+from analysis.estimators.algebra import Floats
+from analysis.results.result import Action, Notice
+
+
+def separation_notice(model: FittedModel, separated: NDArray[np.bool_], actions: tuple[Action, ...] = ()) -> Notice:
+    design = model.design
+    causes = [*_pure_cells(design, model.outcome.values), *_thresholds(design, model.outcome.values)]
+    if not causes:
+        involved = () if model.undetermined is None else np.flatnonzero(np.abs(model.undetermined).sum(axis=1))
+        terms = dict.fromkeys(design.coefficients[index].term for index in involved if index)
+        causes = [
+            msg(
+                "A combination of {terms} predicts the outcome without error.",
+                terms=list(map(design.term_title, terms)),
+            )
+        ]
+    if separated.all():
+        kind = msg("Complete separation.")
+        why = msg("The model predicts every row without error, so no odds ratio has an estimate.")
+    else:
+        count = int(separated.sum() if design.sample.weights is None else design.sample.weights[separated].sum())
+        kind = plural("Quasi-complete separation, in {n} row.", "Quasi-complete separation, in {n} rows.", count)
+        why = msg(
+            "The likelihood keeps rising as these odds ratios go to zero or infinity, so they have no estimate. The "
+            "other estimates come from the remaining rows, and are valid."
+        )
+    return Notice("separation", joined(" ", [kind, *causes[:MOST_NAMED]]), why, "problem", actions)
+
+
+def _levels(coding: Coding) -> NDArray[np.intp]:
+    return coding.level_of(coding.observed).astype(np.intp)
+
+
+def _pure_cells(design: Design, y: Floats) -> Iterator[Text]:
+    """Categories, and cells of interactions between categories, that hold a single outcome."""
+    explained = np.zeros(len(y), bool)
+    for term in design.terms:
+        codings = [design.codings[name] for name in term]
+        if not all(map(is_discrete, codings)):
+            continue
+        steps = [coding.steps() for coding in codings]
+        shape = tuple(map(len, steps))
+        cells = np.ravel_multi_index(tuple(map(_levels, codings)), shape)
+        rows, events = np.bincount(cells), np.bincount(cells, y)
+        pure = (rows > 0) & ((events == 0) | (events == rows))
+        for cell in np.flatnonzero(pure & (np.bincount(cells, ~explained) > 0 if len(term) > 1 else True)):
+            levels = np.unravel_index(cell, shape)
+            where = describe(design, {name: step[level] for name, step, level in zip(term, steps, levels, strict=True)})
+            if events[cell]:
+                yield msg("Every row with {where} has the event.", where=where)
+            else:
+                yield msg("No row with {where} has the event.", where=where)
+        explained |= pure[cells]
+
+
+def _thresholds(design: Design, y: Floats) -> Iterator[Text]:
+    for coding in design.codings.values():
+        if is_discrete(coding):
+            continue
+        events, others = coding.observed[y == 1], coding.observed[y == 0]
+        if others.max() <= events.min():
+            limit = coding.describe(others.max())
+            yield msg("Every row with {name} above {limit} has the event.", name=coding.title, limit=limit)
+        elif events.max() <= others.min():
+            limit = coding.describe(events.max())
+            yield msg("No row with {name} above {limit} has the event.", name=coding.title, limit=limit)

@@ -1,0 +1,1 @@
+"""What every layer uses: messages, errors, options, progress, number formats and files."""

@@ -1,0 +1,24 @@
+"""The one exception that users are meant to see."""
+
+from analysis.core.text import Message, Text, msg, render
+
+
+class Refusal(Exception):
+    """The input cannot be read or analysed. The message names the cause and, where there is one, the remedy."""
+
+    def __init__(self, message: Message, *, question_on: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        # The column whose open question stopped the work, so that the window can offer to settle it.
+        self.question_on = question_on
+
+    def __str__(self) -> str:
+        return render(self.message)
+
+
+def never_varies(name: Text) -> Refusal:
+    return Refusal(msg("“{name}” has the same value in every row analysed.", name=name))
+
+
+def has_no_values(name: Text) -> Refusal:
+    return Refusal(msg("“{name}” has no values: it is missing in every row.", name=name))

@@ -1,0 +1,126 @@
+"""Messages: written once in English, kept untranslated in results, and rendered in a language on display."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from numbers import Integral, Real
+from pathlib import Path
+from string import Formatter
+from typing import Any
+
+from analysis import RESOURCES
+from analysis.core.number_format import format_number
+
+LANGUAGES = {"en": "English", "fr": "Français"}
+_language = "en"
+# Its `vformat` takes several times as long, and a large result renders thousands of messages.
+_parse = Formatter().parse
+
+
+@dataclass(frozen=True)
+class Message:
+    """An English template and its arguments: numbers, users' text, other messages, or lists of those."""
+
+    template: str
+    arguments: dict[str, Any] = field(default_factory=dict, hash=False)
+    plural: str | None = None
+    translated: bool = True
+
+
+# A plain string is the user's own text or a symbol: it is never translated, formatted or read as markup.
+Text = Message | str
+
+
+def msg(template: str, /, **arguments: Any) -> Message:
+    """A message for the catalogue. `{x:ratio}` names a style of `number_format.STYLES`."""
+    return Message(template, arguments)
+
+
+def plural(one: str, many: str, /, n: float, **arguments: Any) -> Message:
+    return Message(one, {"n": n, **arguments}, plural=many)
+
+
+def compose(template: str, /, **arguments: Any) -> Message:
+    """A template without words, such as `{a} × {b}`, which is the same in every language."""
+    return Message(template, arguments, translated=False)
+
+
+def joined(separator: str, parts: Iterable[Text]) -> Message:
+    arguments = {f"part{index}": part for index, part in enumerate(parts)}
+    return compose(separator.join(f"{{{name}}}" for name in arguments), **arguments)
+
+
+def first_few(items: Iterable[Text], most: int) -> list[Text]:
+    """For a message: the first items, and an ellipsis if there are more."""
+    shown = list(islice(items, most + 1))
+    return shown if len(shown) <= most else [*shown[:most], "…"]
+
+
+def current_language() -> str:
+    return _language
+
+
+def set_language(language: str) -> None:
+    global _language
+    _language = language
+
+
+def render(text: Text, language: str | None = None) -> str:
+    if isinstance(text, str):
+        return text
+    language = language or _language
+    pieces = (
+        words if name is None else words + _field(text.arguments[name], style or "", language)
+        for words, name, style, _ in _parse(_template(text, language))
+    )
+    return "".join(pieces)
+
+
+def tr(template: str, /, **arguments: Any) -> str:
+    """Translate at once, in the window's language: for widgets, never for module constants or results."""
+    return render(Message(template, arguments))
+
+
+def _field(value: Any, style: str, language: str) -> str:
+    if isinstance(value, Message | str):
+        written = render(value, language)
+        # In English a test's title starts with a name, and in French with a common noun, unless that is an acronym.
+        in_sentence = style == "inline" and language == "fr" and written[1:2].islower()
+        return written[0].lower() + written[1:] if in_sentence else written
+    if isinstance(value, list | tuple):
+        items = [_field(item, style, language) for item in value]
+        return ("\u00a0; " if language == "fr" and any("," in item for item in items) else ", ").join(items)
+    if value is None or isinstance(value, Real):
+        style = style or ("integer" if isinstance(value, Integral) else "number")
+        return format_number(None if value is None else float(value), style, language)
+    return str(value)
+
+
+def _template(message: Message, language: str) -> str:
+    forms = [message.template, message.plural or message.template]
+    if message.translated:
+        found = (
+            entries[message.template] for entries in map(_entries, catalogues(language)) if message.template in entries
+        )
+        forms = next(found, forms)
+    if message.plural is None:
+        return forms[0]
+    count = abs(message.arguments["n"])
+    return forms[-1] if (count >= 2 if language == "fr" else count != 1) else forms[0]
+
+
+@cache
+def catalogues(language: str) -> list[Path]:
+    """A language's files. They are read one by one as needed, the start page's first."""
+    return sorted((RESOURCES / "translations" / language).glob("*.po"), key=lambda path: (path.stem != "start", path))
+
+
+@cache
+def _entries(catalogue: Path) -> dict[str, list[str]]:
+    import polib
+
+    return {
+        entry.msgid: list(entry.msgstr_plural.values()) or [entry.msgstr]
+        for entry in polib.pofile(str(catalogue), encoding="utf-8").translated_entries()
+    }

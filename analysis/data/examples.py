@@ -1,0 +1,143 @@
+"""The bundled examples. `resources/examples/README.md` credits each."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analysis import RESOURCES
+from analysis.core.text import Message, msg, render
+
+if TYPE_CHECKING:
+    from analysis.data.table import Column, Table
+
+
+@dataclass(frozen=True)
+class Example:
+    key: str
+    title: Message
+    credit: Message | str
+    labels: dict[str, Message] = field(default_factory=dict)
+    units: dict[str, Message | str] = field(default_factory=dict)
+    # For a coded variable, the name of each of its values, in rising order.
+    levels: dict[str, tuple[Message, ...]] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return RESOURCES / "examples" / f"{self.key}.csv"
+
+    def read(self) -> "Table":
+        """The example's table, with its labels and units in the current language."""
+        from analysis.data.readers import read_table
+
+        table = read_table(self.path)
+        return table.with_columns(map(self._described, table.columns))
+
+    def _described(self, column: "Column") -> "Column":
+        if titles := self.levels.get(column.name):
+            column = column.as_categorical()
+            levels = (replace(level, label=render(title)) for level, title in zip(column.levels, titles, strict=True))
+            column = replace(column, levels=tuple(levels))
+        label, unit = (render(texts.get(column.name, "")) for texts in (self.labels, self.units))
+        return replace(column, label=label, unit=unit)
+
+
+NO_YES = msg("No"), msg("Yes")
+_EXAMPLES = (
+    Example(
+        "lbw",
+        msg("Low birth weight: 189 births"),
+        "Hosmer & Lemeshow",
+        labels={
+            "low": msg("Low birth weight"),
+            "age": msg("Mother’s age"),
+            "lwt": msg("Mother’s weight"),
+            "race": msg("Ethnic group"),
+            "smoke": msg("Smoking"),
+            "ptl": msg("Premature labours"),
+            "ht": msg("Hypertension"),
+            "ui": msg("Uterine irritability"),
+            "ftv": msg("First-trimester visits"),
+            "bwt": msg("Birth weight"),
+        },
+        units={"age": msg("years"), "lwt": "lb", "bwt": "g"},
+        levels={
+            **dict.fromkeys(("low", "smoke", "ht", "ui"), NO_YES),
+            "race": (msg("White"), msg("Black"), msg("Other")),
+        },
+    ),
+    Example(
+        "coronary",
+        msg("Coronary disease and age: 100 simulated people"),
+        msg("Simulated: no real patients"),
+        labels={"age": msg("Age"), "chd": msg("Coronary disease (simulated)")},
+        units={"age": msg("years")},
+        levels={"chd": NO_YES},
+    ),
+    Example(
+        "stunting",
+        msg("Stunting and birth weight: a 2×2 table"),
+        "P. Taffé",
+        labels={"low_weight": msg("Low birth weight"), "stunted": msg("Stunting")},
+        levels={"low_weight": NO_YES, "stunted": NO_YES},
+    ),
+    Example("separation", msg("Separation: a group with only events"), "P. Taffé"),
+    Example("longley", msg("Employment: nearly collinear predictors"), "Longley 1967"),
+    Example(
+        "sleep",
+        msg("Two sleeping drugs: paired measurements"),
+        "Student 1908",
+        labels={"extra": msg("Extra sleep"), "group": msg("Drug")},
+        units={"extra": "h"},
+    ),
+    Example(
+        "sleepstudy",
+        msg("Reaction time under sleep restriction"),
+        "Belenky et al. 2003",
+        labels={"Reaction": msg("Reaction time"), "Days": msg("Sleep restriction"), "Subject": msg("Subject")},
+        units={"Reaction": "ms", "Days": msg("days")},
+    ),
+    Example(
+        "centres",
+        msg("HbA1c and patient education in 24 centres (simulated)"),
+        msg("Simulated data"),
+        labels={
+            "centre": msg("Centre"),
+            "hours": msg("Patient education"),
+            "hba1c": msg("HbA1c"),
+            "true_slope": msg("Centre’s true slope (simulated)"),
+        },
+        units={"hours": "h", "hba1c": "%"},
+    ),
+    Example(
+        "ohio",
+        msg("Children’s wheeze over four years"),
+        "Fitzmaurice & Laird 1993",
+        labels={"resp": msg("Wheeze"), "id": msg("Child"), "age": msg("Age minus 9"), "smoke": msg("Mother smokes")},
+        units={"age": msg("years")},
+        levels={"resp": NO_YES, "smoke": NO_YES},
+    ),
+    Example(
+        "infert",
+        msg("Infertility: a matched case-control study"),
+        "Trichopoulos et al. 1976",
+        labels={
+            "case": msg("Infertility"),
+            "spontaneous": msg("Miscarriages"),
+            "induced": msg("Induced abortions"),
+            "stratum": msg("Matched set"),
+        },
+        levels={"case": NO_YES},
+    ),
+    Example("penicillin", msg("Penicillin: crossed groups"), "Davies & Goldsmith 1972"),
+    Example("pastes", msg("Paste strength: nested groups"), "Davies & Goldsmith 1972"),
+    Example("dyestuff2", msg("Dyestuff: a group variance of zero"), "Box & Tiao 1973"),
+    Example(
+        "grips",
+        msg("Hand-force curves: 120 simulated people"),
+        msg("Simulated: no real patients"),
+        labels={"diagnosis": msg("Diagnosis (simulated)"), "age": msg("Age"), "sex": msg("Sex")},
+        units={"age": msg("years")},
+        levels={"diagnosis": (msg("Arthritis"), msg("Healthy"))},
+    ),
+)
+EXAMPLES = {example.key: example for example in _EXAMPLES}

@@ -1,0 +1,1 @@
+"""The Grouped or repeated data menu."""

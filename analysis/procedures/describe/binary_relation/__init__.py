@@ -1,0 +1,190 @@
+"""A yes/no outcome against one measurement: what the data show, and the curves that models draw through them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.describing import wording
+from analysis.blocks.describing.groups import ALL, groups_of, repeated_ids, require_distinct, varying, written
+from analysis.blocks.model.checks import spline_actions
+from analysis.blocks.model.outcome import read_outcome
+from analysis.core.options import Term, with_variable
+from analysis.core.text import Text, compose, msg, plural
+from analysis.data.table import Column, Table
+from analysis.design.sample import Sample, select_sample
+from analysis.procedures.base import Procedure
+from analysis.procedures.describe.binary_relation.figures import Curves, Drawing
+from analysis.procedures.describe.binary_relation.options import FITS, RelationOptions
+from analysis.procedures.describe.binary_relation.relation import Relation
+from analysis.procedures.regression.logistic.options import LogisticOptions
+from analysis.results.fields import N, P, interval, under_heading
+from analysis.results.result import Action, Block, Notice, Result, Section, Sentences
+from analysis.results.table import Field, ResultTable
+
+Row = dict[str, Any]
+MOST_GROUPS = 8
+
+
+def compute(table: Table, options: RelationOptions) -> Result:
+    require_distinct(options.outcome, options.measurement, options.group)
+    sample = select_sample(table, options, filter(None, [options.outcome, options.measurement, options.group]))
+    outcome, column = read_outcome(sample, options.outcome, "logit", options.event), sample[options.measurement]
+    x, groups = varying(column), groups_of(sample, options.group, MOST_GROUPS)
+    relations = [
+        Relation(title, rows, x[rows], outcome.values[rows])
+        for title, rows in zip(groups.full_titles, groups.rows, strict=True)
+    ]
+    kinds = [kind for kind in FITS if getattr(options, kind)]
+    curves = [{kind: curve for kind in kinds if (curve := relation.curve(kind))} for relation in relations]
+    figures = Drawing(column, outcome.title, sample.members, options).figures(relations, curves)
+    sections = [Section(msg("Plots"), figures)]
+    if any(curves):
+        sections.append(Section(msg("Fits"), tuple(_fits(column, relations, curves))))
+    if options.proportions:
+        sections.append(Section(msg("Proportions by quantile"), (_proportions(column, relations, options.quantiles),)))
+    return Result(
+        msg("Relation: {a} and {b}", a=sample[options.outcome].title, b=column.title),
+        sample.flow,
+        tuple(sections),
+        (
+            *repeated_ids(sample),
+            *(notice for pair in zip(relations, curves, strict=True) for notice in _checks(*pair, sample, options)),
+        ),
+        (msg("“{event}” in {n:integer} of them.", n=outcome.values.sum(), event=outcome.title),),
+        tuple(_methods(column, outcome.title, options)),
+        actions=(Action(msg("Fit the logistic regression"), _as_logistic(options), "logistic"),),
+    )
+
+
+def _as_logistic(options: RelationOptions) -> LogisticOptions:
+    name, group = options.measurement, options.group
+    terms: tuple[Term, ...] = (name, group, (name, group)) if group else (name,)
+    variables = (with_variable(options, group, type="categorical") if group else options).variables
+    return LogisticOptions(
+        outcome=options.outcome, event=options.event, terms=terms, id=options.id, variables=variables
+    )
+
+
+def _within(relation: Relation, sentence: Text) -> Text:
+    return (
+        sentence if relation.title is ALL else compose("{group}. {sentence}", group=relation.title, sentence=sentence)
+    )
+
+
+def _by_group(key: str, relations: list[Relation], rows: list[list[Row]]) -> list[Row]:
+    if len(relations) == 1:
+        return rows[0]
+    return [
+        row for relation, own in zip(relations, rows, strict=True) for row in under_heading(key, relation.title, own)
+    ]
+
+
+def _fits(column: Column, relations: list[Relation], curves: list[Curves]) -> Iterator[Block]:
+    rows: list[list[Row]] = [[{"fit": FITS[kind], **curve.figures()} for kind, curve in own.items()] for own in curves]
+    yield ResultTable(
+        "fits",
+        msg("Fits on {name}", name=column.title_with_unit),
+        (
+            Field("fit", msg("Fit"), "text"),
+            Field("intercept", msg("Intercept"), "precise"),
+            Field("slope", msg("Slope"), "precise"),
+            Field("se", msg("SE"), "precise"),
+            interval("precise"),
+            P,
+        ),
+        _by_group("fit", relations, rows),
+        msg(
+            "Each slope is on its own scale: the probability, its logit or its probit. A logistic slope is about 1.7 "
+            "times the probit one, and the two curves hardly differ."
+        ),
+    )
+    lines = [_reading(column, relation, own) for relation, own in zip(relations, curves, strict=True) if "logit" in own]
+    if lines:
+        yield Sentences("reading", tuple(lines))
+
+
+def _reading(column: Column, relation: Relation, curves: Curves) -> Text:
+    ends = relation.tally.scores[[0, -1]]
+    first, last = curves["logit"].at(ends)
+    line = msg(
+        "As {name} goes from {low} to {high}, the logistic fit takes the risk from {first:percent} to {last:percent} "
+        "(p {p:p_is}).",
+        name=column.title_with_unit,
+        low=written(column, ends[0], "short"),
+        high=written(column, ends[1], "short"),
+        first=first,
+        last=last,
+        p=curves["logit"].figures()["p"],
+    )
+    return _within(relation, line)
+
+
+def _proportions(column: Column, relations: list[Relation], count: int) -> ResultTable:
+    rows = []
+    for groups in (relation.quantiles(count) for relation in relations):
+        cells = zip(groups.lowest, groups.highest, groups.n, groups.events, *groups.interval, strict=True)
+        rows.append(
+            [
+                {
+                    "values": msg(
+                        "{low} to {high}", low=written(column, lowest, "short"), high=written(column, highest, "short")
+                    )
+                }
+                | {"n": int(n), "events": int(events), "proportion": events / n, "low": low, "high": high}
+                for lowest, highest, n, events, low, high in cells
+            ]
+        )
+    return ResultTable(
+        "proportions",
+        msg("Events in each group of {name}", name=column.title),
+        (
+            Field("values", column.title_with_unit, "text"),
+            N,
+            Field("events", msg("Events"), "integer"),
+            Field("proportion", msg("Proportion"), "percent"),
+            interval("percent"),
+        ),
+        _by_group("values", relations, rows),
+        msg("The groups are as equal in size as tied values allow. The intervals are Wilson’s."),
+    )
+
+
+def _checks(relation: Relation, curves: Curves, sample: Sample, options: RelationOptions) -> Iterator[Notice]:
+    if any(getattr(options, kind) and kind not in curves for kind in FITS):
+        why = msg(
+            "There are too few patients, the outcome does not vary, or the measurement predicts it without error."
+        )
+        yield Notice("no_fit", _within(relation, msg("A fit does not exist.")), why)
+    if "linear" in curves and (count := np.count_nonzero(np.abs(curves["linear"].at(relation.x) - 0.5) > 0.5)):
+        finding = plural(
+            "The straight line gives {n} patient a risk below 0 or above 1.",
+            "The straight line gives {n} patients a risk below 0 or above 1.",
+            int(count),
+        )
+        why = msg("No probability can be. A logistic curve always stays between 0 and 1.")
+        yield Notice("impossible_risks", _within(relation, finding), why, "info")
+    if "logit" in curves and (p := relation.curvature_p(curves["logit"])) < wording.LEVEL:
+        yield Notice(
+            "curved",
+            _within(relation, msg("The logit is not a straight line (squared term, p {p:p_is}).", p=p)),
+            msg("One odds ratio cannot then describe the whole range."),
+            actions=spline_actions(sample, _as_logistic(options), options.measurement, "logistic"),
+        )
+
+
+def _methods(column: Column, event: Text, options: RelationOptions) -> Iterator[Text]:
+    yield msg("The risk of “{event}” was plotted against {name}.", event=event, name=column.title)
+    if options.proportions:
+        yield msg(
+            "Proportions were computed in up to {n} quantile groups, with Wilson’s 95% intervals.", n=options.quantiles
+        )
+    if options.lowess:
+        yield msg(
+            "The relation was smoothed by lowess, with a bandwidth of {bandwidth:exact}.", bandwidth=options.bandwidth
+        )
+
+
+PROCEDURE = Procedure(
+    RelationOptions, compute, "coronary", RelationOptions(outcome="chd", measurement="age", linear=True, probit=True)
+)

@@ -1,0 +1,151 @@
+"""Other patients for a model to be tested on: taking them from a file, and predicting their risks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from io import BytesIO
+
+import msgspec
+import numpy as np
+
+from analysis.blocks.model.fitted import FittedModel
+from analysis.core.errors import Refusal
+from analysis.core.options import changed
+from analysis.core.text import Text, msg
+from analysis.data import steps
+from analysis.data.levels import event_index
+from analysis.data.matching import group_rows
+from analysis.data.project import Project
+from analysis.data.replace import names_rows
+from analysis.data.sheet import Sheet
+from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
+from analysis.data.table import Table
+from analysis.design.sample import Flow, Sample, select_sample
+from analysis.estimators.algebra import Floats
+from analysis.estimators.links import LINKS
+from analysis.estimators.performance import Tested
+from analysis.estimators.validation import as_logits
+from analysis.procedures.regression.logistic.fitting import read_rows
+from analysis.procedures.regression.logistic.options import ExternalData, LogisticOptions
+from analysis.results.result import Notice
+
+MOST_BYTES = 20_000_000
+# The share of new patients outside the range that the model saw, beyond which another unit or coding is likely.
+MOSTLY_OUTSIDE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class External:
+    tested: Tested
+    flow: Flow
+    notices: tuple[Notice, ...]
+
+
+def take_external(origin: str, imported: Table, project: Project, options: LogisticOptions) -> ExternalData:
+    """The model's variables alone, after the project's renamings, recodings and formulas but not its filters."""
+    repeated = [step for step in project.steps if not names_rows(step) and not isinstance(step, steps.AddRows)]
+    table = Sheet(imported).replayed(repeated).table
+    names = list(dict.fromkeys(filter(None, options.model_variables())))
+    _require(names, table, origin)
+    _require_own_row_only([name for name in names if name not in imported], project.source, repeated)
+    counting = [name for name in (options.trials, options.weights) if name in table and name not in names]
+    kept, cells = Table(tuple(table[name] for name in (*names, *counting))), BytesIO()
+    for column in kept.columns:
+        column.require_unblocked()
+    write_cells(kept, cells)
+    if cells.tell() > MOST_BYTES:
+        raise Refusal(
+            msg(
+                "“{file}” is too large to keep with an analysis: the limit is {n} MB.",
+                file=origin,
+                n=MOST_BYTES // 10**6,
+            )
+        )
+    columns = msgspec.json.encode(stored_columns(kept))
+    return ExternalData(origin=origin, names=tuple(kept.names), columns=columns, cells=cells.getvalue())
+
+
+def _require(names: list[str], table: Table, origin: str) -> None:
+    if absent := [name for name in names if name not in table]:
+        raise Refusal(
+            msg(
+                "The data taken from “{file}” lack {names}. Choose a file that has all of the model’s variables.",
+                file=origin,
+                names=absent,
+            )
+        )
+
+
+def _require_own_row_only(names: list[str], source: Table, repeated: Sequence[steps.Step]) -> None:
+    """A centred or quantile variable, computed anew on other patients, would not mean what the model learnt."""
+    whole, half = (Sheet(rows).replayed(repeated).table for rows in (source, source.take(np.arange(len(source) // 2))))
+    for name in (name for name in names if name in whole and name in half):
+        same = group_rows([(whole[name].take(slice(len(half))), half[name])], (len(half), len(half)))
+        if (same.left != same.right).any():
+            raise Refusal(
+                msg(
+                    "“{name}” is computed from the whole sample, so it would mean something else in another file. "
+                    "Compute it from fixed numbers, or give that file its own column “{name}”.",
+                    name=name,
+                )
+            )
+
+
+def _stored(data: ExternalData) -> Table:
+    try:
+        columns = read_cells(data.cells, msgspec.json.decode(data.columns, type=list[StoredColumn])).columns
+        return Table(tuple(replace(column, name=name) for column, name in zip(columns, data.names, strict=True)))
+    except (ValueError, KeyError, OSError, msgspec.DecodeError) as error:
+        raise Refusal(
+            msg("The data taken from “{file}” are damaged. Choose the file again.", file=data.origin)
+        ) from error
+
+
+def predict_external(data: ExternalData, model: FittedModel, options: LogisticOptions) -> External:
+    table, design = _stored(data), model.design
+    _require([*options.model_variables(), *filter(None, [options.trials])], table, data.origin)
+    own = changed(options, id="", errors="model", weights=options.weights if options.weights in table else "")
+    sample, outcome = read_rows(table, own if options.trials else _with_same_event(own, table, design.sample))
+    settings = {name: coding.settings_in(sample[name]) for name, coding in design.codings.items()}
+    predictor = design.rows(settings) @ model.coefficients + np.zeros(len(sample))
+    unknown = ~np.isfinite(predictor + sum(settings.values()))
+    counts = sample.frequencies
+    tested = Tested(as_logits(predictor[~unknown], LINKS[options.link]), outcome.values[~unknown], counts[~unknown])
+    flow = sample.without(
+        unknown & ~_repeats(sample), msg("a category or a value that the model cannot predict for")
+    ).flow
+    return External(tested, flow, tuple(_outside(model, settings, data.origin)))
+
+
+def _repeats(sample: Sample) -> np.ndarray:
+    """A row of grouped data is analysed as two, and must be counted once."""
+    repeats = np.ones(len(sample), bool)
+    repeats[np.unique(sample.table.rows, return_index=True)[1]] = False
+    return repeats
+
+
+def _with_same_event(options: LogisticOptions, table: Table, sample: Sample) -> LogisticOptions:
+    """An outcome coded otherwise is refused: 1 and 2 in place of 0 and 1 would silently swap the event."""
+    known = sample.factor(options.outcome)
+    found = select_sample(table, options, [options.outcome]).factor(options.outcome)
+    for level in found.levels:
+        known.level_index(level.name)
+    event = known.levels[event_index(known, options.event)]
+    return changed(options, event=event.name)
+
+
+def _outside(model: FittedModel, settings: dict[str, Floats], origin: str) -> Iterator[Notice]:
+    names: list[Text] = []
+    for name, coding in model.design.codings.items():
+        low, high = coding.span
+        if np.mean(~((settings[name] >= low) & (settings[name] <= high))) > MOSTLY_OUTSIDE:
+            names.append(coding.title)
+    if names:
+        yield Notice(
+            "external_range",
+            msg(
+                "In “{file}”, many values of {names} lie outside those that the model was fitted on.",
+                file=origin,
+                names=names,
+            ),
+            msg("Check that both files use the same units and codes. If they do, these risks are extrapolations."),
+        )

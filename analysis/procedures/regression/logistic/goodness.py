@@ -1,0 +1,150 @@
+"""How well a logistic model fits as a whole."""
+
+import numpy as np
+
+from analysis.core.text import Text, msg
+from analysis.estimators.fit import Test
+from analysis.estimators.logistic import null_loglik
+from analysis.estimators.patterns import RiskGroups, risk_groups
+from analysis.estimators.roc import roc_curve
+from analysis.procedures.regression.logistic.analysed import Analysed
+from analysis.procedures.regression.logistic.fitting import estimated_parameters
+from analysis.results.fields import DF, P, figures_table, test_cells
+from analysis.results.result import Section
+from analysis.results.table import Field, ResultTable
+
+# Below this many patients for each pattern, on average, Pearson's statistic and the deviance are not chi-square.
+PATIENTS_PER_PATTERN = 5
+LOW_POWER = 400
+
+
+def goodness_of_fit(analysed: Analysed, group_count: int) -> tuple[Section, Test | None]:
+    """The section, and its Hosmer–Lemeshow test. Under complete separation no row is left to test."""
+    groups = grouped_risks(analysed, group_count) if len(analysed.patterns) else None
+    tables = (
+        fit_tests_table(analysed, groups),
+        *([risk_groups_table(groups)] if groups else []),
+        likelihood_table(analysed),
+    )
+    return Section(msg("Goodness of fit"), tables), groups.hosmer_lemeshow if groups else None
+
+
+def has_large_patterns(analysed: Analysed) -> bool:
+    return analysed.patterns.trials.sum() >= PATIENTS_PER_PATTERN * len(analysed.patterns)
+
+
+def grouped_risks(analysed: Analysed, groups: int) -> RiskGroups:
+    patterns, roc = analysed.patterns, analysed.roc
+    if analysed.model.separated is not None:
+        roc = roc_curve(patterns.risk, patterns.events, patterns.trials - patterns.events)
+    return risk_groups(roc, groups)
+
+
+def likelihood_table(analysed: Analysed) -> ResultTable:
+    fit, title = analysed.model.fit, msg("Likelihood")
+    if analysed.firth:
+        reading = msg("Firth’s penalty depends on the terms, so this figure cannot be compared between models.")
+        return figures_table("likelihood", title, [(msg("Penalised log-likelihood"), fit.loglik, "statistic")], reading)
+    null = _null_loglik(analysed)
+    rows: list[tuple[Text, float, str]] = [
+        (msg("Log-likelihood"), fit.loglik, "statistic"),
+        (msg("Log-likelihood of the intercept alone"), null, "statistic"),
+        (msg("AIC"), fit.aic, "statistic"),
+        (msg("BIC"), fit.bic, "statistic"),
+        (msg("McFadden’s R²"), 1 - fit.loglik / null, "z.4f"),
+        (msg("Nagelkerke’s R²"), np.expm1(2 * (null - fit.loglik) / fit.n) / np.expm1(2 * null / fit.n), "z.4f"),
+    ]
+    reading = msg(
+        "Between models fitted on the same rows, the lower AIC or BIC is the better. These R² are not shares of "
+        "variance: low values are usual, even for useful models."
+    )
+    return figures_table("likelihood", title, rows, reading)
+
+
+def _null_loglik(analysed: Analysed) -> float:
+    return null_loglik(analysed.roc.true_positives[0], analysed.roc.false_positives[0])
+
+
+def _model_test(analysed: Analysed) -> tuple[Text, Test]:
+    model = analysed.model
+    slopes = np.arange(1, len(model.coefficients))
+    if not analysed.has_ratio_tests:
+        return msg("Model against the intercept alone (Wald)"), model.joint_test(slopes)
+    name = msg("Model against the intercept alone (likelihood ratio)")
+    if analysed.firth:
+        return name, analysed.ratio_tests({(): slopes})[()]
+    return name, Test(2 * (model.fit.loglik - _null_loglik(analysed)), len(slopes))
+
+
+def fit_tests_table(analysed: Analysed, groups: RiskGroups | None) -> ResultTable:
+    patterns, rows, notes = analysed.patterns, [], []
+    if len(analysed.model.coefficients) > 1:
+        name, test = _model_test(analysed)
+        rows.append({"test": name, **test_cells(test)})
+    if groups is not None:
+        if groups.hosmer_lemeshow.df:
+            rows.append({"test": msg("Hosmer–Lemeshow"), **test_cells(groups.hosmer_lemeshow)})
+            notes += _cautions(groups)
+        df, count = len(patterns) - estimated_parameters(analysed.model), int(patterns.trials.sum())
+        is_sparse = not has_large_patterns(analysed)
+        for name, residuals in (
+            (msg("Pearson, over covariate patterns"), patterns.pearson),
+            (msg("Deviance, over covariate patterns"), patterns.deviance),
+        ):
+            cells = test_cells(Test(float(residuals @ residuals), df))
+            rows.append({"test": name, **cells, **({"p": None} if is_sparse else {})})
+        if is_sparse:
+            notes.append(
+                msg(
+                    "With {patterns} covariate patterns for {count} patients, Pearson’s statistic and the deviance do "
+                    "not follow a chi-square law, so they have no p-value.",
+                    patterns=len(patterns),
+                    count=count,
+                )
+            )
+    fields = Field("test", msg("Test"), "text"), Field("statistic", "χ²", "statistic"), DF, P
+    reading = msg(
+        "For the first test, a small p says that the terms together predict the outcome. For the others, a small p "
+        "says that the model fits badly; a large one does not prove that it fits well. A covariate pattern is a set "
+        "of patients with the same values of every variable."
+    )
+    return ResultTable("fit_tests", msg("Tests of fit"), fields, rows, reading, tuple(notes))
+
+
+def _cautions(groups: RiskGroups) -> list[Text]:
+    cautions: list[Text] = []
+    small = int((groups.expected < 5).sum() + (groups.trials - groups.expected < 5).sum())
+    if small > 1:
+        cautions.append(msg("{n} expected counts are below 5, so the Hosmer–Lemeshow p-value is approximate.", n=small))
+    if groups.trials.sum() <= LOW_POWER:
+        cautions.append(msg("With 400 patients or fewer, the Hosmer–Lemeshow test has little power."))
+    return cautions
+
+
+def risk_groups_table(groups: RiskGroups) -> ResultTable:
+    columns = zip(groups.highest_risk, groups.trials, groups.events, groups.expected, strict=True)
+    rows = [
+        {
+            "group": number,
+            "highest_risk": risk,
+            "events": events,
+            "expected_events": expected,
+            "others": total - events,
+            "expected_others": total - expected,
+            "total": total,
+        }
+        for number, (risk, total, events, expected) in enumerate(columns, 1)
+    ]
+    fields = (
+        Field("group", msg("Group"), "integer"),
+        Field("highest_risk", msg("Risk up to"), ".4f"),
+        Field("events", msg("Events"), "integer"),
+        Field("expected_events", msg("Expected"), ".1f"),
+        Field("others", msg("Non-events"), "integer"),
+        Field("expected_others", msg("Expected"), ".1f"),
+        Field("total", msg("Total"), "integer"),
+    )
+    reading = msg(
+        "Patients are grouped by predicted risk. In a model that fits, each count is close to the one expected."
+    )
+    return ResultTable("risk_groups", msg("Hosmer–Lemeshow: observed and expected"), fields, rows, reading)

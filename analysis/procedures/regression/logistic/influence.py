@@ -1,0 +1,145 @@
+"""Badly fitted and influential covariate patterns: the course's plots, and the table of the most extreme."""
+
+import numpy as np
+
+from analysis.core.options import changed
+from analysis.core.text import Message, Text, msg, plural, render
+from analysis.estimators.algebra import Floats, largest
+from analysis.estimators.patterns import Patterns
+from analysis.procedures.regression.logistic.analysed import Analysed
+from analysis.procedures.regression.logistic.options import LogisticOptions
+from analysis.results.figure import Axis, Figure, Points, Rule
+from analysis.results.result import Action, Sentences
+from analysis.results.table import GRID_ROWS, Field, ResultTable
+
+POOR_FIT, INFLUENTIAL = 4.0, 1.0
+TOLERATED_SHARE = 0.05
+LISTED = 10
+RISK_AXIS = Axis(msg("Predicted probability"))
+
+
+def poorly_fitted(patterns: Patterns) -> np.ndarray:
+    return (patterns.delta_chi2 > POOR_FIT) | (patterns.delta_deviance > POOR_FIT)
+
+
+def influential(patterns: Patterns) -> np.ndarray:
+    return patterns.delta_beta > INFLUENTIAL
+
+
+def beyond(values: Floats, threshold: float) -> np.ndarray:
+    """The positions of the values above a threshold, the largest first."""
+    positions = np.flatnonzero(values > threshold)
+    return positions[np.argsort(-values[positions])]
+
+
+def influence_figures(analysed: Analysed) -> tuple[Figure, ...]:
+    patterns, members = analysed.patterns, analysed.members
+
+    def figure(key: str, title: Text, symbol: str, values: Floats, threshold: float, reading: Message) -> Figure:
+        reason = msg("the covariate patterns above the line")
+        points = Points(patterns.risk, values, beyond(values, threshold), flagged_for=reason, members=members)
+        return Figure(key, title, RISK_AXIS, Axis(symbol), (Rule("y", threshold, colour="alert"), points), reading)
+
+    lack_of_fit = msg(
+        "Each point is a covariate pattern; its height is how much the statistic falls without it. Above the line at "
+        "4, the pattern is badly fitted: check its data. Click a point to select its rows."
+    )
+    influence = msg(
+        "Each point is a covariate pattern; its height is how far the coefficients move without it. Above the line "
+        "at 1, it has a marked influence on the model."
+    )
+    standing_out = beyond(np.maximum(patterns.delta_chi2 / POOR_FIT, patterns.delta_beta / INFLUENTIAL), 1)
+    why = msg(
+        "the covariate patterns with ΔX² above {fit:exact} or Δβ above {influence:exact}",
+        fit=POOR_FIT,
+        influence=INFLUENTIAL,
+    )
+    bubbles = Points(
+        patterns.risk,
+        patterns.delta_chi2,
+        standing_out,
+        patterns.delta_beta,
+        flagged_for=why,
+        marker="ring",
+        members=members,
+    )
+    return (
+        figure("delta_chi2", msg("Poor fit: ΔX²"), "ΔX²", patterns.delta_chi2, POOR_FIT, lack_of_fit),
+        figure("delta_deviance", msg("Poor fit: ΔD"), "ΔD", patterns.delta_deviance, POOR_FIT, lack_of_fit),
+        figure("delta_beta", msg("Influence: Δβ"), "Δβ", patterns.delta_beta, INFLUENTIAL, influence),
+        Figure(
+            "bubbles",
+            msg("Poor fit and influence: ΔX², sized by Δβ"),
+            RISK_AXIS,
+            Axis("ΔX²"),
+            (Rule("y", POOR_FIT, colour="alert"), bubbles),
+            msg("High bubbles are badly fitted, and large ones are influential. Look first at those that are both."),
+        ),
+    )
+
+
+def influence_sentences(analysed: Analysed, options: LogisticOptions) -> Sentences:
+    patterns = analysed.patterns
+    poor, strong = int(poorly_fitted(patterns).sum()), int(influential(patterns).sum())
+    share = poor / len(patterns)
+    lines = (
+        msg(
+            "A covariate pattern is the patients who share every explanatory value. Without it, Pearson’s χ² would "
+            "fall by ΔX², the deviance by ΔD, and the coefficients would move by Δβ."
+        ),
+        msg(
+            "Covariate patterns with ΔX² or ΔD above 4: {n} of {total} ({share:percent}), {verdict}.",
+            n=poor,
+            total=len(patterns),
+            share=share,
+            verdict=msg("more than the 5% that a good fit allows")
+            if share > TOLERATED_SHARE
+            else msg("within the 5% that a good fit allows"),
+        ),
+        plural("{n} pattern has Δβ above 1.", "{n} patterns have Δβ above 1.", strong)
+        if strong
+        else msg("No pattern has Δβ above 1: none moves the coefficients much."),
+    )
+    actions = [Action(msg("Refit without the badly fitted patterns"), changed(options, refit="poorly_fitted"))] * bool(
+        poor
+    )
+    if strong:
+        actions.append(Action(msg("Refit without the influential patterns"), changed(options, refit="influential")))
+    elif len(worst := largest(patterns.delta_beta, 1)):
+        ids = (render(analysed.members.first_id(int(worst[0])), "en"),)
+        actions.append(
+            Action(msg("Refit without the most influential pattern"), changed(options, refit="ids", refit_ids=ids))
+        )
+    return Sentences("influence_sentences", lines, tuple(actions))
+
+
+def extremes_table(analysed: Analysed) -> ResultTable:
+    patterns, members = analysed.patterns, analysed.members
+    measures = {
+        "leverage": patterns.leverage,
+        "delta_chi2": patterns.delta_chi2,
+        "delta_deviance": patterns.delta_deviance,
+        "delta_beta": patterns.delta_beta,
+    }
+    chosen = np.unique(np.concatenate([largest(values, LISTED) for values in measures.values()]))
+    columns = {"patients": patterns.trials, "events": patterns.events, "risk": patterns.risk, **measures}
+    rows = [
+        {
+            "ids": members.label(point),
+            **{key: values[point] for key, values in columns.items()},
+            GRID_ROWS: members.rows_of(point),
+        }
+        for point in chosen[np.argsort(-patterns.delta_chi2[chosen], kind="stable")]
+    ]
+    fields = (
+        Field("ids", msg("Ids"), "text"),
+        Field("patients", msg("Patients"), "integer"),
+        Field("events", msg("Events"), "integer"),
+        Field("risk", msg("Predicted risk"), "percent"),
+        Field("leverage", msg("Leverage"), ".3f"),
+        Field("delta_chi2", "ΔX²", "statistic"),
+        Field("delta_deviance", "ΔD", "statistic"),
+        Field("delta_beta", "Δβ", ".3f"),
+    )
+    reading = msg("The ten highest patterns on each measure. Click a row to select its patients in the grid.")
+    return ResultTable("extreme_patterns", msg("Most extreme covariate patterns"), fields, rows, reading, personal=True)

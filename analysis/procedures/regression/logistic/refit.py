@@ -1,0 +1,68 @@
+"""The model beside the same model without some covariate patterns."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.blocks.model.effect_blocks import NO_ESTIMATE
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
+from analysis.procedures.regression.logistic.analysed import Analysed
+from analysis.procedures.regression.logistic.fitting import fit_design
+from analysis.procedures.regression.logistic.influence import influential, poorly_fitted
+from analysis.procedures.regression.logistic.options import LogisticOptions
+from analysis.results.fields import TERM
+from analysis.results.result import Block, Sentences
+from analysis.results.table import Field, ResultTable
+
+
+def _chosen_patterns(analysed: Analysed, options: LogisticOptions) -> np.ndarray:
+    if options.refit != "ids":
+        return (poorly_fitted if options.refit == "poorly_fitted" else influential)(analysed.patterns)
+    chosen = np.zeros(len(analysed.patterns), bool)
+    for name in options.refit_ids:
+        points = analysed.members.points_named(name)
+        if not len(points):
+            raise Refusal(msg("No analysed row has the id “{id}”.", id=name))
+        chosen[points] = True
+    return chosen
+
+
+def refit_blocks(analysed: Analysed, options: LogisticOptions) -> tuple[Block, ...]:
+    model, design, owner = analysed.model, analysed.model.design, analysed.members.owner
+    chosen = _chosen_patterns(analysed, options)
+    kept = np.ones(len(design.sample), bool)
+    kept[analysed.rows[chosen if owner is None else chosen[owner]]] = False
+    if kept.all() or not kept.any():
+        return (Sentences("refit", (msg("There is no refit: that choice leaves out no pattern, or all of them."),)),)
+    refit, _ = fit_design(design.on_rows(kept), replace(model.outcome, values=model.outcome.values[kept]), options)
+    if not refit.fit.converged:
+        return (Sentences("refit", (msg("There is no refit: without those patterns, the fit does not converge."),)),)
+    before, after = model.wald(design.reported), refit.wald(design.reported)
+    rows = [
+        {
+            "term": coefficient.title,
+            "estimate": NO_ESTIMATE if np.isnan(before.value[index]) else before.value[index],
+            "se": before.se[index],
+            "refit_estimate": NO_ESTIMATE if np.isnan(after.value[index]) else after.value[index],
+            "refit_se": after.se[index],
+            "change": (after.value[index] - before.value[index]) / before.value[index],
+        }
+        for index, coefficient in enumerate(design.coefficients)
+    ]
+    fields = (
+        TERM,
+        Field("estimate", msg("All patterns: coefficient (SE)"), beside=Field("se", "")),
+        Field("refit_estimate", msg("Without them: coefficient (SE)"), beside=Field("refit_se", "")),
+        Field("change", msg("Change"), "+.1%"),
+    )
+    left_out = msg(
+        "Patterns left out: {patterns}. Patients left out: {patients}.",
+        patterns=int(chosen.sum()),
+        patients=round(analysed.patterns.trials[chosen].sum()),
+    )
+    reading = msg(
+        "A change above 10 to 20% shows that a coefficient rests on a few patients. Leaving out badly fitted patients "
+        "always flatters a model: do it for good only where their data are wrong."
+    )
+    return (ResultTable("refit", msg("With and without the chosen patterns"), fields, rows, reading, (left_out,)),)

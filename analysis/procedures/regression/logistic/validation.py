@@ -1,0 +1,233 @@
+"""How a logistic model would do on new patients: bootstrap, cross-validation, split sample and external data."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from analysis.core.errors import Refusal
+from analysis.core.options import changed
+from analysis.core.text import Text, msg, plural
+from analysis.data.table import Table
+from analysis.estimators import validation
+from analysis.estimators.links import LINKS
+from analysis.estimators.performance import INTERCEPT, SLOPE, Tested
+from analysis.procedures.base import Keep
+from analysis.procedures.regression.logistic import calibration
+from analysis.procedures.regression.logistic.analysed import Analysed
+from analysis.procedures.regression.logistic.checks import use_firth
+from analysis.procedures.regression.logistic.options import ExternalData, LogisticOptions
+from analysis.procedures.regression.logistic.relearning import Relearning, is_clustered, relearning, searches_powers
+from analysis.results.fields import MEASURE
+from analysis.results.result import Action, Block, Notice, Sentences, flow_sentences
+from analysis.results.table import Field, ResultTable
+
+USUAL_RESAMPLES, USUAL_FOLDS = 500, 10
+# Of the refits: the share without an estimate that earns a warning, and the share beyond which nothing is reported.
+MANY_FAILED, TOO_MANY_FAILED = 0.1, 0.5
+ENOUGH_EVENTS = 100
+NOT_DONE = msg("A validation could not be done.")
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    blocks: tuple[Block, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    methods: tuple[Text, ...] = ()
+
+
+def validate(table: Table, analysed: Analysed, options: LogisticOptions, kept: Keep) -> Part:
+    again = cache(lambda: relearning(table, analysed.model, options))
+    wanted: dict[str, Callable[[], Part]] = {
+        "bootstrap": lambda: _bootstrap(again(), analysed, options),
+        "folds": lambda: _cross_validation(again(), analysed, options),
+        "test_share": lambda: _split_sample(again(), analysed, options),
+        "external": lambda: _external(analysed, options),
+    }
+    asked = [field for field in wanted if getattr(options, field)]
+    parts = [kept("calibration", lambda: _apparent(analysed, options))]
+    if not asked:
+        parts.append(_invitation(options))
+    elif analysed.model.separated is not None or not analysed.model.fit.converged:
+        parts.append(_not_done(msg("The model has no finite estimate.")))
+    else:
+        parts += [kept(field, partial(_or_why_not, wanted[field]), field, "seed", "selected_by") for field in asked]
+    notices = (_with_remedy(notice, options) for part in parts for notice in part.notices)
+    methods = dict.fromkeys(line for part in parts for line in part.methods)
+    return Part(tuple(block for part in parts for block in part.blocks), tuple(notices), tuple(methods))
+
+
+def _with_remedy(notice: Notice, options: LogisticOptions) -> Notice:
+    """Added last, since a button carries all the options and a kept part would hold old ones."""
+    if notice.code not in ("no_estimate", "unstable_refits") or options.method == "firth":
+        return notice
+    return replace(notice, actions=(use_firth(options),))
+
+
+def _apparent(analysed: Analysed, options: LogisticOptions) -> Part:
+    model = analysed.model
+    # For the logit by maximum likelihood, these two values are the equations that the fit solves.
+    slope, intercept = 1.0, 0.0
+    if model.separated is not None:
+        slope, intercept = np.nan, np.nan
+    elif options.link != "logit" or options.method != "ml":
+        logits = validation.as_logits(model.design.matrix @ model.coefficients, LINKS[options.link])
+        slope, intercept = Tested(logits, model.outcome.values, model.design.sample.frequencies).performance()[
+            [SLOPE, INTERCEPT]
+        ]
+    return Part(calibration.apparent_blocks(analysed.roc, slope if model.design.terms else np.nan, intercept))
+
+
+def _invitation(options: LogisticOptions) -> Part:
+    actions = (
+        Action(msg("Correct by bootstrap"), changed(options, bootstrap=USUAL_RESAMPLES)),
+        Action(msg("Cross-validate"), changed(options, folds=USUAL_FOLDS)),
+    )
+    line = msg("These figures come from the patients that the model was fitted on, so they are optimistic.")
+    return Part((Sentences("optimistic", (line,), actions),))
+
+
+def _or_why_not(compute: Callable[[], Part]) -> Part:
+    """A validation that cannot be done must not take the model's own result away."""
+    try:
+        return compute()
+    except Refusal as refusal:
+        return Part(notices=(Notice("not_validated", NOT_DONE, refusal.message, "problem"),))
+
+
+def _not_done(why: Text) -> Part:
+    return Part(notices=(Notice("no_estimate", NOT_DONE, why, "problem"),))
+
+
+def _failures(failed: int, count: int) -> Text:
+    return plural(
+        "{n} of the {count} refitted models had no finite estimate, and was left out.",
+        "{n} of the {count} refitted models had no finite estimate, and were left out.",
+        failed,
+        count=count,
+    )
+
+
+def _resampled(again: Relearning, analysed: Analysed, options: LogisticOptions, failed: int, count: int) -> Part:
+    """What any resampling must say of itself: its `methods` also serve as the table's notes."""
+    notes: list[Text] = [_failures(failed, count)] if failed else []
+    if options.selected_by:
+        notes.append(msg("The selection of variables was repeated in each refit."))
+    if searches_powers(options):
+        notes.append(msg("The search for powers was repeated in each refit."))
+    if (n := again.patients.weights.sum()) < analysed.model.fit.n:
+        notes.append(msg("Only the {n:integer} patients with every candidate variable were used.", n=n))
+    if again.patients.clusters is not None:
+        notes.append(msg("Whole clusters were resampled, not patients."))
+    why = msg(
+        "The model is too large for these data, and the figures that remain flatter it. Use fewer terms, or "
+        "Firth’s regression."
+    )
+    unstable = Notice("unstable_refits", _failures(failed, count), why)
+    return Part(notices=(unstable,) * (failed > MANY_FAILED * count), methods=tuple(notes))
+
+
+def _bootstrap(again: Relearning, analysed: Analysed, options: LogisticOptions) -> Part:
+    count, patients = options.bootstrap or 0, again.patients
+    own, original = validation.bootstrap(patients, again.learn, count)
+    if count - len(own) > TOO_MANY_FAILED * count:
+        return _not_done(_failures(count - len(own), count))
+    apparent = Tested(again.apparent, patients.y, patients.weights).performance()
+    # A resample that selects no variable has no slope.
+    known = ~np.isnan(own - original)
+    in_resamples, in_sample = (np.where(known, side, 0).sum(axis=0) / known.sum(axis=0) for side in (own, original))
+    optimism = in_resamples - in_sample
+    columns = {
+        "apparent": (msg("Apparent"), apparent),
+        "resamples": (msg("On the resamples"), in_resamples),
+        "original": (msg("On the sample"), in_sample),
+        "optimism": (msg("Optimism"), optimism),
+        "corrected": (msg("Corrected"), apparent - optimism),
+    }
+    said = _resampled(again, analysed, options, count - len(own), count)
+    table = ResultTable(
+        "bootstrap",
+        msg("Bootstrap correction for optimism ({n} resamples)", n=count),
+        (
+            MEASURE,
+            *(Field(key, title, calibration.DECIMALS) for key, (title, _) in columns.items()),
+        ),
+        [
+            {"measure": name} | {key: values[index] for key, (_, values) in columns.items()}
+            for index, name in enumerate(calibration.MEASURES)
+        ],
+        msg(
+            "The model is built again on each resample. It does better there than on the original sample, and the mean "
+            "gap is its optimism. Report the corrected figures: the apparent ones minus that gap."
+        ),
+        said.methods,
+    )
+    method = msg("Optimism was estimated from {n} bootstrap resamples (seed {seed:exact}).", n=count, seed=options.seed)
+    reading = Sentences("bootstrap_reading", (calibration.reading(apparent - optimism),))
+    return Part((table, reading), said.notices, (method, *said.methods))
+
+
+def _cross_validation(again: Relearning, analysed: Analysed, options: LogisticOptions) -> Part:
+    folds, patients = options.folds or 0, again.patients
+    if folds > patients.units:
+        raise Refusal(msg("These data can be cut into {n:integer} folds at most.", n=patients.units))
+    tested, failed = validation.held_out(patients, again.learn, [1 / folds] * folds)
+    if failed > TOO_MANY_FAILED * folds:
+        return _not_done(_failures(failed, folds))
+    said = _resampled(again, analysed, options, failed, folds)
+    blocks = _tested("cross_validation", msg("Cross-validation ({n} folds)", n=folds), tested, said.methods, False)
+    method = msg(
+        "The model was cross-validated in {n} folds (seed {seed:exact}), and the held-out predictions were pooled.",
+        n=folds,
+        seed=options.seed,
+    )
+    return Part(blocks, said.notices, (method, *said.methods))
+
+
+def _split_sample(again: Relearning, analysed: Analysed, options: LogisticOptions) -> Part:
+    share = options.test_share or 0
+    tested, failed = validation.held_out(again.patients, again.learn, [share])
+    if failed:
+        return _not_done(msg("The model has no finite estimate on the patients kept for fitting."))
+    said, title = _resampled(again, analysed, options, 0, 1), msg("Split sample ({share:.0%} held out)", share=share)
+    method = msg(
+        "The model was refitted without a random {share:.0%} of the sample (seed {seed:exact}), and tested "
+        "on that part.",
+        share=share,
+        seed=options.seed,
+    )
+    blocks = _tested("split_sample", title, tested, said.methods, again.patients.clusters is None)
+    return Part(blocks, tuple(_few_events(title, tested)), (method, *said.methods))
+
+
+def _external(analysed: Analysed, options: LogisticOptions) -> Part:
+    # Reading stored tables loads Parquet and the data steps, which no other fit needs.
+    from analysis.procedures.regression.logistic.external import predict_external
+
+    assert isinstance(options.external, ExternalData)
+    found, title = predict_external(options.external, analysed.model, options), msg("External validation")
+    notes = (msg("File: {name}.", name=options.external.origin), *flow_sentences(found.flow))
+    method = msg(
+        "The model was tested, without refitting, on {n:integer} other patients.", n=found.tested.weights.sum()
+    )
+    blocks = _tested("external", title, found.tested, notes, not is_clustered(options))
+    return Part(blocks, (*found.notices, *_few_events(title, found.tested)), (method,))
+
+
+def _rarer_outcome(tested: Tested) -> float:
+    return float(min(tested.weights @ tested.y, tested.weights @ (1 - tested.y)))
+
+
+def _tested(key: str, title: Text, tested: Tested, notes: tuple[Text, ...], intervals: bool) -> tuple[Block, ...]:
+    if not _rarer_outcome(tested):
+        raise Refusal(msg("The patients tested must include some with the event and some without."))
+    return calibration.tested_blocks(key, title, tested, notes, intervals)
+
+
+def _few_events(title: Text, tested: Tested) -> Iterator[Notice]:
+    if (count := _rarer_outcome(tested)) < ENOUGH_EVENTS:
+        finding = msg(
+            "{validation}: only {n:integer} of the patients tested have the rarer outcome.", validation=title, n=count
+        )
+        yield Notice("few_test_events", finding, msg("With fewer than 100, these figures are imprecise."), "info")

@@ -1,0 +1,1 @@
+"""One window's project: its undo stack, its saving and its recovery."""

@@ -1,0 +1,150 @@
+"""The project's analyses: choose, rename, duplicate, reorder and delete."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QDropEvent, QPainter
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QStyle, QStyleOptionViewItem
+
+from analysis.core.errors import Refusal
+from analysis.core.options import changed, from_json, variables_used
+from analysis.core.text import render, tr
+from analysis.data.project import Analysis
+from analysis.procedures import registry
+from analysis.reports.written import one_line
+from gui.project.document import Document
+from gui.widgets.commands import add_action
+from gui.widgets.entering import EnteringDelegate
+from gui.widgets.layouts import Index, em
+from gui.widgets.messages import announce, tooltip
+from gui.widgets.theme import colours
+
+IDENTITY, VARIABLES = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.AccessibleDescriptionRole
+
+
+def default_name(analysis: Analysis) -> str:
+    """A menu entry reads “question: method”; this is the method."""
+    entry = registry.REGISTRY.get(analysis.procedure)
+    method = render(entry.title).rpartition(":")[2].strip() if entry else analysis.procedure
+    return method[:1].upper() + method[1:]
+
+
+def variables_of(analysis: Analysis) -> str:
+    try:
+        options = from_json(registry.load(analysis.procedure).options, analysis.options)
+    except Refusal:
+        return ""
+    return ", ".join(variables_used(changed(options, id="")))
+
+
+def full_name(analysis: Analysis) -> str:
+    return one_line(" — ".join(filter(None, (analysis.name or default_name(analysis), variables_of(analysis)))))
+
+
+class _TwoLines(EnteringDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(1, 2 * option.fontMetrics.height() + 14)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        option.widget.style().drawPrimitive(
+            QStyle.PrimitiveElement.PE_PanelItemViewItem, option, painter, option.widget
+        )
+        area = option.rect.adjusted(8, 6, -4, -6)
+        lines = (
+            (index.data(), colours().ink, Qt.AlignmentFlag.AlignTop),
+            (index.data(VARIABLES) or tr("No variables yet"), colours().muted, Qt.AlignmentFlag.AlignBottom),
+        )
+        for text, colour, side in lines:
+            painter.setPen(colour)
+            painter.drawText(area, side, option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width()))
+
+
+class AnalysisList(QListWidget):
+    chosen = Signal(str)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        # With the options that they were read from: the list is shown again at each change of any analysis.
+        self._variables: dict[str, tuple[object, str]] = {}
+        self.setProperty("role", "bare")
+        self.setAccessibleName(tr("Analyses"))
+        self.setMinimumWidth(em(self, 6))
+        self.setItemDelegate(_TwoLines(self))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self._action(tr("Rename the analysis"), "F2", self._start_renaming)
+        self._action(tr("Duplicate the analysis"), "Ctrl+D", self._duplicate)
+        self._action(tr("Move the analysis up"), "Alt+Up", partial(self._move, -1))
+        self._action(tr("Move the analysis down"), "Alt+Down", partial(self._move, 1))
+        self._action(tr("Delete the analysis"), "Del", self._delete)
+        self.itemChanged.connect(self._renamed)
+        self.itemClicked.connect(self._announce)
+        self.itemActivated.connect(self._announce)
+        self.currentItemChanged.connect(self._announce)
+
+    def _action(self, title: str, keys: str, act: Callable[[Analysis], object]) -> None:
+        add_action(self, title, lambda: (analysis := self._current()) and act(analysis), keys)
+
+    def _current(self) -> Analysis | None:
+        item = self.currentItem()
+        return self._document.analysis(item.data(IDENTITY)) if item else None
+
+    def show_analyses(self, current: str | None) -> None:
+        analyses = self._document.project.analyses
+        self._variables = {each.id: self._variables_of(each) for each in analyses}
+        self.blockSignals(True)
+        while self.count() > len(analyses):
+            self.takeItem(self.count() - 1)
+        for position, analysis in enumerate(analyses):
+            item = self.item(position) or QListWidgetItem(self)
+            name, variables = analysis.name or default_name(analysis), self._variables[analysis.id][1]
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+            item.setText(name)
+            item.setData(IDENTITY, analysis.id)
+            item.setData(VARIABLES, variables)
+            item.setToolTip(tooltip(f"{name}\n{variables}".strip()))
+            if analysis.id == current:
+                self.setCurrentItem(item)
+        self.blockSignals(False)
+        for action in self.actions():
+            action.setEnabled(bool(analyses))
+
+    def _variables_of(self, analysis: Analysis) -> tuple[object, str]:
+        known = self._variables.get(analysis.id)
+        return known if known and known[0] is analysis.options else (analysis.options, variables_of(analysis))
+
+    def _announce(self) -> None:
+        if analysis := self._current():
+            self.chosen.emit(analysis.id)
+
+    def _start_renaming(self, analysis: Analysis) -> None:
+        self.editItem(self.currentItem())
+
+    def _renamed(self, item: QListWidgetItem) -> None:
+        self._document.update_analysis(item.data(IDENTITY), name=item.text().strip())
+        self.show_analyses(item.data(IDENTITY))
+
+    def _duplicate(self, analysis: Analysis) -> None:
+        name = analysis.name and tr("{name} (copy)", name=analysis.name)
+        self._document.add_analysis(
+            analysis.procedure, analysis.options, name=name, note=analysis.note, figures=analysis.figures
+        )
+
+    def _move(self, step: int, analysis: Analysis) -> None:
+        self._document.move_analysis(analysis.id, max(0, self.currentRow() + step))
+
+    def _delete(self, analysis: Analysis) -> None:
+        self._document.remove_analysis(analysis.id)
+        announce(self, tr("Analysis deleted. Undo brings it back."))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        # The document moves the analysis, and the list follows; Qt must not also move or remove the item.
+        event.setDropAction(Qt.DropAction.IgnoreAction)
+        self.setState(QAbstractItemView.State.NoState)
+        gap = round((event.position().y() - self.visualItemRect(self.item(0)).top()) / self.sizeHintForRow(0))
+        if analysis := self._current():
+            self._document.move_analysis(analysis.id, max(0, gap - (gap > self.currentRow())))

@@ -1,0 +1,268 @@
+"""The Results tab: one analysis's builder, beside its result."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QApplication, QGridLayout, QPushButton, QSplitter, QStackedWidget, QWidget
+
+from analysis.core.errors import Refusal
+from analysis.core.options import Options, Role, changed, controls, from_json, to_json, variables_used
+from analysis.core.text import msg, render, tr
+from analysis.data.project import Analysis
+from analysis.procedures import registry
+from analysis.results.result import Action, Result, Savable
+from gui.builder.builder import Builder
+from gui.importing import settle
+from gui.project.document import Document
+from gui.results.frame import PickedRows, Tools, Veil
+from gui.results.pane import ResultPane
+from gui.results.placeholder import Placeholder
+from gui.results.runs import Runs
+from gui.widgets.layouts import column, em, frame, settle_layouts
+from gui.widgets.messages import announce, button
+from gui.widgets.note_edit import NoteEdit
+
+
+def _asks_for_more(before: Options, after: Options) -> bool:
+    """Whether the user asked for something more about the same variables, and so wants to see it."""
+    in_view = [field for field, each in controls(type(after)).items() if isinstance(each, Role) and not each.group]
+    same_variables = all(getattr(before, field) == getattr(after, field) for field in ("variables", *in_view))
+    return same_variables and before != after and QApplication.mouseButtons() == Qt.MouseButton.NoButton
+
+
+class AnalysisPage(QSplitter):
+    result_shown = Signal()
+    rows_clicked = Signal(object)
+
+    def __init__(self, document: Document, runs: Runs, identity: str, parent: QWidget) -> None:
+        """Raises Refusal for an analysis whose options cannot be read."""
+        analysis = document.analysis(identity)
+        assert analysis
+        self._procedure = registry.load(analysis.procedure)
+        self.options: Options = from_json(self._procedure.options, analysis.options)
+        # Given a parent later, every widget in it would be styled again.
+        super().__init__(parent, childrenCollapsible=False, handleWidth=1)
+        self.identity, self.analysis = identity, analysis
+        self._document, self._runs = document, runs
+        self._shown: Result | Refusal | None = None
+        self._shown_options = self.options
+        self._in_builder: tuple[object, Options] | None = None
+        self._dragged: tuple[str, float] | None = None
+        self.builder = Builder(self._procedure, self._latest_options, self)
+        self.tools, self.pane, self.placeholder = Tools(), ResultPane(), Placeholder()
+        self.veil, self.picked = Veil(), PickedRows()
+        self.note = NoteEdit(tr("Note on this analysis"), tr("Your note on this analysis. It goes in the report."), 3)
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.placeholder)
+        self._stack.addWidget(self.pane)
+        layers = QGridLayout()
+        layers.addWidget(self._stack, 0, 0)
+        layers.addWidget(self.veil, 0, 0)
+        sheet = frame("paper")
+        self._note_strip = QWidget()
+        column(self.note, on=self._note_strip, margin=10)
+        column(self._note_strip, layers, self.picked, on=sheet, spacing=0).setStretch(1, 1)
+        for unneeded in (self._note_strip, self.veil, self.picked):
+            unneeded.hide()
+        self.addWidget(self.builder)
+        self.addWidget(sheet)
+        self.setStretchFactor(1, 1)
+        self.setSizes([min(em(self, 29), 520), em(self, 20)])
+
+    def _connect(self) -> None:
+        self.builder.edited.connect(self._set_options)
+        self.tools.options_button.toggled.connect(self.builder.setVisible)
+        self.tools.note_button.toggled.connect(self._note_strip.setVisible)
+        self.tools.note_button.clicked.connect(self._start_writing)
+        self.note.edited.connect(self._set_note)
+        self.tools.save_requested.connect(self._save_column)
+        self.tools.outline_menu.aboutToShow.connect(self._list_sections)
+        self.tools.checks_button.clicked.connect(self.pane.go_to_checks)
+        self.veil.retry_requested.connect(self.refresh)
+        self.pane.context.elsewhere = partial(self._runs.others, self.identity)
+        self.pane.context.action_taken.connect(self._take)
+        self.pane.context.rows_clicked.connect(self._pick_rows)
+        self.pane.context.option_dragged.connect(self._drag)
+        self.pane.context.figure_edited.connect(self._edit_figure)
+        self._document.data_changed.connect(self.picked.hide)
+        self._document.data_changed.connect(self.refresh)
+        self._document.analyses_changed.connect(self.refresh)
+        self._runs.finished.connect(self._finished)
+        self._runs.stopped.connect(self._stopped)
+
+    @property
+    def result(self) -> Result | None:
+        """The result shown, unless it is out of date."""
+        analysis = self._document.analysis(self.identity)
+        is_current = analysis is not None and self._shown is self._runs.outcome(analysis)
+        return self._shown if is_current and isinstance(self._shown, Result) else None
+
+    def focus_result(self) -> None:
+        """Without a result, the keyboard goes to what would bring one."""
+        candidates = (self.pane, *self.placeholder.findChildren(QPushButton))
+        next((each for each in candidates if each.isVisible()), self.builder.variables.search).setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Out of sight, it waits: editing cells does not start a fit for each."""
+        analysis = self._document.analysis(self.identity)
+        if analysis is None or analysis.options != self.analysis.options:
+            # A move that waits for the fit was made on options that an undo or a renaming has since replaced.
+            self._dragged = None
+        if analysis is None or not self.isVisible():
+            return
+        self.analysis, self.options = analysis, self._latest_options()
+        unfilled = self._unfilled_roles()
+        outcome = None if unfilled else self._runs.outcome(analysis)
+        is_new = self._in_builder is None
+        if self._in_builder != (self._document.analysed, self.options):
+            self._in_builder = self._document.analysed, self.options
+            self.builder.show_options(self._document.analysed, self.options)
+        if unfilled or outcome:
+            self._runs.stop()
+        if unfilled:
+            self._invite(unfilled)
+        elif outcome:
+            self._show(outcome)
+        self._show_surroundings(analysis)
+        settle_layouts()
+        if not (unfilled or outcome):
+            # Last, since a fit would slow the rest down.
+            self._runs.start(analysis, is_new_page=is_new)
+            self.veil.fall_soon()
+
+    def _latest_options(self) -> Options:
+        return from_json(self._procedure.options, (self._document.analysis(self.identity) or self.analysis).options)
+
+    def _unfilled_roles(self) -> list[Role]:
+        roles = ((field, each) for field, each in controls(type(self.options)).items() if isinstance(each, Role))
+        return [
+            role
+            for field, role in roles
+            if role.required and role.applies(self.options) and not getattr(self.options, field)
+        ]
+
+    def _show_surroundings(self, analysis: Analysis) -> None:
+        if isinstance(self._shown, Result):
+            self.pane.title.setText(analysis.name or render(self._shown.title))
+        if analysis.note != self.note.text:
+            self.note.show_text(analysis.note)
+            self.tools.note_button.setChecked(True)
+        self.tools.save_button.setEnabled(self.result is not None)
+        self.pane.show_edits(analysis.figures)
+
+    def _invite(self, roles: list[Role]) -> None:
+        self._shown = None
+        how = tr(
+            "Double-click it in the list, drag it into place, or type its name and press Enter.\n"
+            "The result appears here, and follows each change."
+        )
+        self.placeholder.say("chart", msg("Choose a variable for “{role}”.", role=roles[0].label), how)
+        self._show_no_result()
+
+    def _show_no_result(self) -> None:
+        self.veil.lift()
+        self._stack.setCurrentWidget(self.placeholder)
+        self.tools.offer(None)
+        self.builder.show_result(None)
+
+    def _show(self, outcome: Result | Refusal) -> None:
+        self.veil.lift()
+        if outcome is self._shown:
+            return
+        before, self._shown = self._shown, outcome
+        earlier, self._shown_options = self._shown_options, self.options
+        if isinstance(outcome, Refusal):
+            self._refuse(outcome)
+        else:
+            self.tools.offer(outcome)
+            self._stack.setCurrentWidget(self.pane)
+            self._draw(outcome)
+            self.builder.show_result(outcome)
+            if isinstance(before, Result) and _asks_for_more(earlier, self.options):
+                self.pane.bring_new_into_view(before)
+        self.result_shown.emit()
+
+    def _draw(self, result: Result) -> None:
+        try:
+            self.pane.show_result(result, self.analysis.figures)
+        except Exception:
+            # The pane still holds part of an earlier result.
+            self._shown = None
+            self.veil.say_stopped()
+            raise
+
+    def _refuse(self, refusal: Refusal) -> None:
+        names = [] if refusal.question_on is None else [refusal.question_on]
+        remedies = (
+            button(tr("Settle “{name}”…", name=name), partial(settle, self.window(), self._document, name), "primary")
+            for name in names
+        )
+        self.placeholder.say("warning", refusal.message, "", *remedies)
+        self._show_no_result()
+
+    def _list_sections(self) -> None:
+        menu = self.tools.outline_menu
+        menu.clear()
+        for section in self.pane.sections:
+            menu.addAction(section.heading.text(), partial(self.pane.go_to, section))
+
+    def _finished(self) -> None:
+        self.refresh()
+        if dragged := self._dragged:
+            self._drag(*dragged)
+
+    def _stopped(self) -> None:
+        self._dragged = None
+        if self.isVisible():
+            self.veil.say_stopped()
+
+    def _set_options(self, options: Options) -> None:
+        self._document.update_analysis(self.identity, options=to_json(options))
+
+    def _drag(self, option: str, value: float) -> None:
+        # Were each move to supersede the last, a steady drag would never show anything.
+        self._dragged = (option, value) if self._runs.is_running else None
+        if self._dragged is None:
+            self._set_options(changed(self.options, **{option: value}))
+
+    def _take(self, action: Action) -> None:
+        if self.result is None:
+            return
+        if action.analysis:
+            self._document.add_analysis(action.analysis, to_json(action.options))
+        else:
+            self._set_options(action.options)
+
+    def _start_writing(self) -> None:
+        if self.note.isVisible():
+            self.note.setFocus()
+
+    def _set_note(self, note: str) -> None:
+        self._document.update_analysis(self.identity, note=note)
+
+    def _edit_figure(self, key: str, edits: dict[str, Any]) -> None:
+        figures = {name: each for name, each in {**self.analysis.figures, key: edits}.items() if each}
+        self._document.update_analysis(self.identity, figures=figures)
+
+    def _pick_rows(self, rows: Any) -> None:
+        if self.result is not None:
+            rows = np.atleast_1d(np.asarray(rows, np.intp))
+            self.picked.show_rows(self._document.table, rows, variables_used(self.options))
+            self.rows_clicked.emit(rows)
+
+    def _save_column(self, savable: Savable) -> None:
+        if self.result is not None:
+            values = savable.spread(len(self._document.table))
+            name = self._document.add_column(savable.name, render(savable.label), values)
+            announce(self, tr("Added to the data as “{name}”.", name=name))

@@ -1,0 +1,203 @@
+"""The menu bar. It is made anew when a project opens and when the language changes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from analysis import version
+from analysis.core.text import LANGUAGES, Text, current_language, tr
+from analysis.data.examples import EXAMPLES
+from analysis.lessons import playgrounds
+from analysis.lessons.catalogue import bundled
+from analysis.procedures.registry import CURVES
+from gui.lessons import ask_for_lesson, open_lesson, open_playground
+from gui.manual import help_keys, open_manual
+from gui.shell import opening
+from gui.shell.analysis_menu import add_entries, entries_by_menu
+from gui.startup.warming import once_warm
+from gui.widgets import preferences
+from gui.widgets.messages import literal, message_box, tooltip
+from gui.widgets.mnemonics import give_letters
+from gui.widgets.theme import icon
+
+if TYPE_CHECKING:
+    from gui.shell.window import MainWindow
+    from gui.shell.workspace import Workspace
+
+Key = QKeySequence.StandardKey
+
+
+def _add(menu: QMenu, title: Text, act: Callable[[], object], keys: Key | str = "") -> QAction:
+    action = menu.addAction(literal(title))
+    action.setShortcut(QKeySequence(keys))
+    # On macOS, Qt would otherwise move any entry that starts with “Options” or “Quit” to the application's menu.
+    action.setMenuRole(QAction.MenuRole.NoRole)
+    action.triggered.connect(lambda: act())
+    return action
+
+
+@once_warm
+def _export_report(window: "MainWindow") -> None:
+    from gui.reports import ExportDialog
+
+    ExportDialog(window, window.document, window.runs.outcome).open()
+
+
+class Menus(QWidget):
+    """Never shown: it owns the menus and their actions, which go with it."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self.hide()
+        self._window = window
+        window.menuBar().clear()
+        self._fill_file(self._menu(tr("&File")))
+        if window.workspace:
+            self._fill_edit(self._menu(tr("&Edit")), window.workspace)
+            self._fill_data(self._menu(tr("&Data")))
+            self._add_analysis_menus()
+        self._fill_view(self._menu(tr("&View")))
+        self._fill_help(self._menu(tr("&Help")))
+        give_letters(window.menuBar())
+
+    def _menu(self, title: str) -> QMenu:
+        menu = QMenu(title, self)
+        self._window.menuBar().addMenu(menu)
+        return menu
+
+    def _fill_file(self, menu: QMenu) -> None:
+        window = self._window
+        _add(menu, tr("New window"), window.new_window, Key.New)
+        _add(menu, tr("Open a file…"), partial(opening.ask_for_file, window), Key.Open)
+        self._recent = menu.addMenu(tr("Recent files"))
+        self._recent.setToolTipsVisible(True)
+        self._recent.aboutToShow.connect(self._fill_recent)
+        examples = menu.addMenu(tr("Examples"))
+        for key, example in EXAMPLES.items():
+            _add(examples, example.title, partial(window.open_example, key))
+        _add(
+            menu, tr("Paste from a spreadsheet"), partial(opening.paste, window), "" if window.workspace else Key.Paste
+        )
+        _add(menu, tr("Open a folder of recordings…"), partial(opening.open_recordings, window))
+        menu.addSeparator()
+        if window.workspace:
+            _add(menu, tr("Save"), window.saver.save, Key.Save)
+            _add(menu, tr("Save as…"), window.saver.save_as, "Ctrl+Shift+S")
+            _add(menu, tr("Export a report…"), partial(_export_report, window), "Ctrl+E")
+            menu.addSeparator()
+        _add(menu, tr("Close the window"), window.close, "Ctrl+W")
+        _add(menu, tr("Quit"), window.close_all, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _fill_recent(self) -> None:
+        self._recent.clear()
+        paths = preferences.recent_files()
+        for path in paths:
+            _add(self._recent, path.name, partial(self._window.open_path, path)).setToolTip(tooltip(str(path)))
+        self._recent.addSeparator()
+        _add(self._recent, tr("Clear this list"), preferences.clear_recent).setEnabled(bool(paths))
+
+    def _fill_edit(self, menu: QMenu, workspace: "Workspace") -> None:
+        stack = self._window.document.undo_stack
+        self._undo = _add(menu, "", partial(self._move_in_history, -1), Key.Undo)
+        self._redo = _add(menu, "", partial(self._move_in_history, 1))
+        self._redo.setShortcuts(Key.Redo)
+        stack.indexChanged.connect(self._name_undo)
+        self._name_undo()
+        menu.addSeparator()
+        menu.addActions(workspace.analyses.actions())
+
+    def _move_in_history(self, by: int) -> None:
+        """What is being typed is the latest change. Entered later, it would wipe out what can be redone."""
+        from gui.project.background import move_in_history
+
+        self._window.saver.finish_typing()
+        move_in_history(self._window, self._window.document, by)
+
+    def _name_undo(self) -> None:
+        stack = self._window.document.undo_stack
+        self._undo.setText(literal(tr("Undo: {step}", step=stack.undoText()) if stack.canUndo() else tr("Undo")))
+        self._redo.setText(literal(tr("Redo: {step}", step=stack.redoText()) if stack.canRedo() else tr("Redo")))
+        self._undo.setEnabled(stack.canUndo())
+        self._redo.setEnabled(stack.canRedo())
+
+    def _fill_data(self, menu: QMenu) -> None:
+        from gui.prepare import data_actions
+
+        for action in data_actions(self, self._window.document):
+            if action:
+                menu.addAction(action)
+            else:
+                menu.addSeparator()
+
+    def _add_analysis_menus(self) -> None:
+        for title, entries in entries_by_menu().items():
+            menu = self._menu(literal(title))
+            add_entries(menu, entries, partial(opening.start_analysis, self._window))
+            if title == CURVES:
+                menu.addSeparator()
+                _add(menu, tr("Open a folder of recordings…"), partial(opening.open_recordings, self._window))
+
+    def _fill_view(self, menu: QMenu) -> None:
+        if workspace := self._window.workspace:
+            self._fill_places(menu, workspace)
+        themes = {"system": tr("As the system"), "light": tr("Light"), "dark": tr("Dark")}
+        self._add_preference(menu.addMenu(tr("Language")), "language", {"system": tr("As the system"), **LANGUAGES})
+        self._add_preference(menu.addMenu(tr("Theme")), "theme", themes)
+        large = _add(menu, tr("Large type, for the projector"), self._toggle_large_type, "Ctrl+Shift+L")
+        large.setCheckable(True)
+        large.setChecked(preferences.get("large_type"))
+
+    def _fill_places(self, menu: QMenu, workspace: "Workspace") -> None:
+        tabs = workspace.tabs
+        for index in range(tabs.count()):
+            _add(menu, tabs.tabText(index), partial(workspace.focus_tab, index), f"Ctrl+{index + 1}")
+        _add(menu, tr("Go to the result"), workspace.focus_result, "Ctrl+R")
+        _add(menu, tr("Go to a section"), workspace.list_sections, "Ctrl+G")
+        _add(menu, tr("New analysis"), workspace.new_button.showMenu, "Ctrl+T")
+        menu.addSeparator()
+        _add(menu, tr("Show or hide the list of analyses"), workspace.toggle_sidebar, "Ctrl+L")
+        _add(menu, tr("Show or hide the options"), workspace.toggle_builder, "Ctrl+B")
+        menu.addSeparator()
+
+    def _toggle_large_type(self) -> None:
+        preferences.choose("large_type", not preferences.get("large_type"))
+
+    def _add_preference(self, menu: QMenu, name: str, choices: dict[Any, str]) -> None:
+        group = QActionGroup(menu)
+        for value, title in choices.items():
+            action = group.addAction(_add(menu, title, partial(preferences.choose, name, value)))
+            action.setCheckable(True)
+            action.setData(value)
+
+        def tick_current() -> None:
+            for action in group.actions():
+                action.setChecked(action.data() == preferences.get(name))
+
+        menu.aboutToShow.connect(tick_current)
+
+    def _fill_help(self, menu: QMenu) -> None:
+        window = self._window
+        here = _add(menu, tr("Help on this page"), partial(open_manual, window))
+        here.setShortcuts(help_keys())
+        _add(menu, tr("Clinistat manual"), partial(open_manual, window, "index"))
+        menu.addSeparator()
+        lessons = menu.addMenu(tr("Lessons"))
+        for lesson in bundled(current_language()):
+            _add(lessons, lesson.title, partial(open_lesson, window, lesson.path))
+        lessons.addSeparator()
+        _add(lessons, tr("Open a lesson…"), partial(ask_for_lesson, window))
+        _add(lessons, tr("Write your own"), partial(open_manual, window, "lessons"))
+        playground_menu = menu.addMenu(tr("Playgrounds"))
+        for key, title in playgrounds.TITLES.items():
+            _add(playground_menu, title, partial(open_playground, window, key))
+        menu.addSeparator()
+        _add(menu, tr("About Clinistat"), self._about).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _about(self) -> None:
+        purpose = tr("Regression, mixed models and force curves for clinicians. It never uses the network.")
+        box = message_box(self._window, f"Clinistat {version()}\n\n{purpose}")
+        box.setIconPixmap(icon("clinistat").pixmap(64, 64))
+        box.open()

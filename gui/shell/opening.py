@@ -1,0 +1,106 @@
+"""The ways in which a project reaches a window. Each imports what it needs only once it is used."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from analysis.core.text import render, tr
+from analysis.data.examples import EXAMPLES
+from analysis.lessons import catalogue
+from gui.lessons import open_lesson
+from gui.startup.warming import once_data_can_open, once_warm
+from gui.widgets import preferences
+
+if TYPE_CHECKING:
+    from analysis.data.readers.settings import Imported
+    from analysis.data.table import Table
+    from gui.project.recovery import Autosave
+    from gui.shell.window import MainWindow
+
+
+@once_data_can_open
+def ask_for_file(window: "MainWindow") -> None:
+    from gui.importing import file_filter
+    from gui.widgets.open_dialog import ask_what_to_open
+
+    ask_what_to_open(window, tr("Open a file"), file_filter(), partial(open_path, window))
+
+
+@once_data_can_open
+def open_path(window: "MainWindow", path: Path) -> None:
+    from analysis.data.project_file import SUFFIX
+    from gui.importing import import_file
+
+    def imported(read: "Imported") -> None:
+        preferences.remember(path)
+        _start_project(window, read.table, read.origin, read.settings)
+
+    if path.is_dir():
+        open_recordings(window, path)
+    elif path.suffix.lower() == catalogue.SUFFIX:
+        open_lesson(window, path)
+    elif path.suffix.lower() != SUFFIX:
+        import_file(window, path, imported)
+    elif holder := _window_holding(window, path):
+        holder.raise_()
+        holder.activateWindow()
+    else:
+        _open_project(window, path)
+
+
+@once_warm
+def _open_project(window: "MainWindow", path: Path) -> None:
+    window.vacant().saver.open(path)
+
+
+def _window_holding(window: "MainWindow", path: Path) -> "MainWindow | None":
+    saved = (each for each in window.open_windows if each.workspace and each.document.path)
+    return next((each for each in saved if Path(each.document.path or "").resolve() == path.resolve()), None)
+
+
+@once_data_can_open
+def open_example(window: "MainWindow", key: str) -> None:
+    example = EXAMPLES[key]
+    start = partial(_start_project, window, origin=example.path.name)
+    window.runner.submit("open example", example.read, start, title=render(example.title))
+
+
+@once_data_can_open
+def paste(window: "MainWindow") -> None:
+    from gui.importing import import_clipboard
+
+    def imported(read: "Imported") -> None:
+        # No file holds these data, so closing must ask.
+        _start_project(window, read.table, read.origin, read.settings).document.undo_stack.resetClean()
+
+    import_clipboard(window, imported)
+
+
+@once_warm
+def open_recordings(window: "MainWindow", folder: Path | None = None) -> None:
+    from gui.curves import import_folder
+
+    def imported(table: "Table", options: dict[str, Any], origin: str) -> None:
+        target = _start_project(window, table, origin)
+        target.document.undo_stack.resetClean()
+        target.new_analysis("curve_alignment", options)
+
+    import_folder(window, imported, folder)
+
+
+@once_warm
+def recover(window: "MainWindow", autosave: "Autosave") -> None:
+    window.vacant().saver.recover(autosave)
+
+
+@once_warm
+def start_analysis(window: "MainWindow", key: str) -> None:
+    window.new_analysis(key)
+
+
+def _start_project(
+    window: "MainWindow", table: "Table", origin: str = "", settings: dict[str, Any] | None = None
+) -> "MainWindow":
+    from analysis.data.project import Project
+
+    return window.start(Project(table, origin, settings or {}))

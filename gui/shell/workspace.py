@@ -1,0 +1,211 @@
+"""An open project: its analyses and notes, beside the Data, Variables and Results tabs."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabWidget, QWidget
+
+from analysis.core.errors import Refusal
+from analysis.core.text import tr
+from analysis.results.result import Result
+from gui.grid import DataTab
+from gui.prepare import FilterBar
+from gui.project.document import Document
+from gui.results.placeholder import Placeholder
+from gui.results.runs import Runs
+from gui.shell.analysis_list import AnalysisList
+from gui.shell.analysis_menu import AnalysisChooser, fill_analysis_menu
+from gui.variables import VariablesTab
+from gui.widgets.buttons import PushButton
+from gui.widgets.layouts import Enclosure, Fold, column, discard, em
+from gui.widgets.note_edit import NoteEdit
+
+if TYPE_CHECKING:
+    from gui.shell.analysis_page import AnalysisPage
+
+DATA, VARIABLES, RESULTS = range(3)
+# Pages keep their scroll position and zoom, but also their result, which can be large.
+PAGES_KEPT = 4
+# Deleting a page takes about as long as painting one, so it waits until the new one is drawn.
+TIDYING_MS = 1000
+ONCE = Qt.ConnectionType.SingleShotConnection
+
+
+class Workspace(QSplitter):
+    result_shown = Signal()
+    analysis_requested = Signal(str)
+
+    def __init__(self, document: Document, runs: Runs) -> None:
+        super().__init__(childrenCollapsible=False, handleWidth=1)
+        self._document, self._runs = document, runs
+        self._known = {analysis.id: analysis for analysis in document.project.analyses}
+        self._pages: dict[str, AnalysisPage] = {}
+        self.current: str | None = None
+        self.sidebar = self._make_sidebar()
+        self.addWidget(self.sidebar)
+        self.addWidget(self._make_tabs())
+        self.setStretchFactor(1, 1)
+        self.setSizes([min(em(self, 12), 220), em(self, 40)])
+        document.analyses_changed.connect(self._follow_analyses)
+        self.go_to(next(iter(self._known), None), RESULTS if self._known else DATA)
+
+    def _make_sidebar(self) -> QWidget:
+        self.new_button = PushButton(tr("New analysis"))
+        self.new_button.setProperty("role", "primary")
+        menu = QMenu(self.new_button)
+        menu.aboutToShow.connect(partial(fill_analysis_menu, menu, self.analysis_requested.emit), ONCE)
+        self.new_button.setMenu(menu)
+        self.analyses = AnalysisList(self._document)
+        self.analyses.chosen.connect(self.show_analysis)
+        self.notes = NoteEdit(tr("Project notes"), tr("Your notes on the whole project."), 9)
+        self.notes.edited.connect(self._document.set_notes)
+        self.notes_fold = Fold(tr("Project notes"), self.notes, folded=not self._document.project.notes)
+        sidebar = QWidget()
+        column(self.new_button, self.analyses, self.notes_fold, on=sidebar, margin=8, spacing=8).setStretch(1, 1)
+        return sidebar
+
+    def _make_tabs(self) -> QWidget:
+        self.data_tab = DataTab(self._document)
+        self._variables_holder = QWidget()
+        self._chooser_holder, self._unreadable = QWidget(), Placeholder()
+        self._results = QStackedWidget()
+        self._results.addWidget(self._chooser_holder)
+        self._results.addWidget(self._unreadable)
+        self.tabs = QTabWidget()
+        # As a stand-in for its bar, it would send Tab back there from the end of the page, and never to the sidebar.
+        self.tabs.setFocusProxy(None)  # type: ignore[arg-type]
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.addTab(Enclosure(self.data_tab), tr("Data"))
+        self.tabs.addTab(self._variables_holder, tr("Variables"))
+        self.tabs.addTab(Enclosure(self._results), tr("Results"))
+        self.tabs.tabBar().setAccessibleName(tr("Data, variables and results"))
+        self._tools = QStackedWidget()
+        self._tools.addWidget(QWidget())
+        self.tabs.setCornerWidget(self._tools)
+        self.tabs.currentChanged.connect(self._follow_place)
+        holder = QWidget()
+        column(FilterBar(self._document), self.tabs, on=holder, spacing=0).setStretch(1, 1)
+        return holder
+
+    @cached_property
+    def variables_tab(self) -> VariablesTab:
+        tab = VariablesTab(self._document)
+        column(tab, on=self._variables_holder)
+        return tab
+
+    @cached_property
+    def chooser(self) -> AnalysisChooser:
+        chooser = AnalysisChooser()
+        chooser.chosen.connect(self.analysis_requested)
+        column(chooser, on=self._chooser_holder)
+        return chooser
+
+    def _follow_place(self) -> None:
+        """A tab's content is made when it first comes into view."""
+        tab = self.tabs.currentIndex()
+        if tab == VARIABLES:
+            self.variables_tab.show()
+        elif tab == RESULTS and self.current is None:
+            self.chooser.show()
+        page = self.page if tab == RESULTS else None
+        self._tools.setCurrentIndex(self._tools.indexOf(page.tools) if page else 0)
+
+    @property
+    def page(self) -> "AnalysisPage | None":
+        return self._pages.get(self.current or "")
+
+    @property
+    def result(self) -> Result | None:
+        return self.page.result if self.page else None
+
+    def show_analysis(self, identity: str) -> None:
+        self.go_to(identity, RESULTS)
+
+    def go_to(self, identity: str | None, tab: int) -> None:
+        self._choose(identity)
+        self.tabs.setCurrentIndex(tab)
+
+    def focus_tab(self, tab: int) -> None:
+        self.tabs.setCurrentIndex(tab)
+        if self.page and tab == RESULTS:
+            (self.page.builder.variables.search if self.page.builder.isVisible() else self.page.pane).setFocus()
+        else:
+            (self.data_tab.view if tab == DATA else self.tabs.tabBar()).setFocus()
+
+    def focus_result(self) -> None:
+        self.tabs.setCurrentIndex(RESULTS)
+        if self.page:
+            self.page.focus_result()
+
+    def list_sections(self) -> None:
+        self.focus_result()
+        if self.page and self.page.tools.outline_button.isVisible():
+            self.page.tools.outline_button.showMenu()
+
+    def toggle_sidebar(self) -> None:
+        self.sidebar.setVisible(self.sidebar.isHidden())
+
+    def toggle_builder(self) -> None:
+        if self.page:
+            self.page.tools.options_button.toggle()
+
+    def _choose(self, identity: str | None) -> None:
+        self.current = identity
+        self.analyses.show_analyses(identity)
+        self.notes.show_text(self._document.project.notes)
+        self._results.setCurrentWidget(self._chooser_holder if identity is None else self._page_of(identity))
+        self._drop_pages([key for key in self._pages if key not in self._known])
+        if len(self._pages) > PAGES_KEPT:
+            QTimer.singleShot(TIDYING_MS, self, self._drop_oldest_pages)
+        self._follow_place()
+
+    def _drop_oldest_pages(self) -> None:
+        self._drop_pages(list(self._pages)[:-PAGES_KEPT])
+
+    def _drop_pages(self, identities: list[str]) -> None:
+        for page in map(self._pages.pop, identities):
+            discard(page)
+            discard(page.tools)
+
+    def _page_of(self, identity: str) -> QWidget:
+        try:
+            page = self._pages.pop(identity, None) or self._make_page(identity)
+        except Refusal as refusal:
+            self._unreadable.say("warning", refusal.message)
+            return self._unreadable
+        self._pages[identity] = page
+        return page
+
+    def _make_page(self, identity: str) -> "AnalysisPage":
+        # It brings scipy and pyqtgraph, which data can be shown without.
+        from gui.shell.analysis_page import AnalysisPage
+
+        page = AnalysisPage(self._document, self._runs, identity, self._results)
+        page.result_shown.connect(self.result_shown)
+        page.rows_clicked.connect(self._select_rows)
+        page.picked.grid_requested.connect(self._show_grid)
+        self._results.addWidget(page)
+        self._tools.addWidget(page.tools)
+        return page
+
+    def _follow_analyses(self) -> None:
+        """Go to the analysis that was added or changed, so that an undo never acts out of sight."""
+        before, self._known = self._known, {analysis.id: analysis for analysis in self._document.project.analyses}
+        added = [key for key in self._known if key not in before]
+        edited = [key for key in self._known if key in before and before[key] != self._known[key]]
+        if added:
+            self.show_analysis(added[0])
+        elif edited and self.current not in edited:
+            self._choose(edited[0])
+        elif self.current in self._known:
+            self._choose(self.current)
+        else:
+            position = list(before).index(self.current) if self.current in before else 0
+            self._choose(next(reversed(list(self._known)[: position + 1]), None))
+
+    def _select_rows(self, rows: Any) -> None:
+        self.data_tab.select_rows(rows)
+
+    def _show_grid(self) -> None:
+        self.tabs.setCurrentIndex(DATA)

@@ -1,0 +1,1 @@
+"""What the process does once, before and behind the start page."""

@@ -1,0 +1,1 @@
+"""What every area of the window is built from."""
