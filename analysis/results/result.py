@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -71,6 +72,20 @@ class Savable:
         return column
 
 
+@dataclass(frozen=True)
+class Answer:
+    """The keys of the blocks that the pane opens on and that a manuscript prints.
+
+    Left empty, or where no block has the key, each is the first of its kind in the open sections. None leaves it out.
+    """
+
+    sentence: str | None = ""
+    table: str | None = ""
+    figure: str | None = ""
+    # It prepares or checks another analysis, so a manuscript puts it in the appendix unless the user moves it.
+    supporting: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     title: Text
@@ -84,6 +99,31 @@ class Result:
     savable: tuple[Savable, ...] = ()
     # What to do next, such as the crude-and-adjusted table.
     actions: tuple[Action, ...] = ()
+    answer: Answer = Answer()
+
+    @property
+    def main_sentences(self) -> Sentences | None:
+        return self._main(self.answer.sentence, Sentences)
+
+    @property
+    def main_table(self) -> ResultTable | None:
+        return self._main(self.answer.table, ResultTable)
+
+    @property
+    def main_figure(self) -> Figure | Panels | None:
+        return self._main(self.answer.figure, (Figure, Panels))
+
+    @property
+    def main_blocks(self) -> tuple[Block, ...]:
+        """The answer, in the order in which it is read. Every other block is a detail."""
+        return tuple(filter(None, (self.main_sentences, self.main_table, self.main_figure)))
+
+    def _main(self, key: str | None, kind: type | tuple[type, ...]) -> Any:
+        if key is None:
+            return None
+        named = (block for block in self.blocks() if block.key == key)
+        shown = (block for section in self.sections if not section.folded for block in section.blocks)
+        return next((block for block in chain(named, filter(_can_lead, shown)) if isinstance(block, kind)), None)
 
     @property
     def gravest_first(self) -> list[Notice]:
@@ -95,6 +135,12 @@ class Result:
 
     def __getitem__(self, key: str) -> Any:
         return {block.key: block for block in self.blocks()}[key]
+
+
+def _can_lead(block: Block) -> bool:
+    if isinstance(block, ResultTable):
+        return len(block.rows) > 0 and not block.personal
+    return not isinstance(block, Sentences) or bool(block.lines)
 
 
 def flow_sentences(flow: Flow) -> list[Message]:
