@@ -13,6 +13,7 @@ from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
 from analysis.data.formula.syntax import equalities, names_in
 from analysis.data.names import likely_id, searchable
+from analysis.data.patients import patient_numbers, patients_lost
 from analysis.data.questions import EVERY_SUSPECT, open_question
 from analysis.data.steps import SetFilter
 from analysis.data.table import Column, FilterCount, Kind, Table
@@ -53,7 +54,7 @@ class Selection:
     _taken: WeakKeyDictionary[Column, Column] = field(default_factory=WeakKeyDictionary)
 
     def of(self, table: Table) -> Table:
-        return Table(tuple(map(self._take, table.columns)), self.rows, self.counts)
+        return Table(tuple(map(self._take, table.columns)), self.rows, self.counts, table.id)
 
     def _take(self, column: Column) -> Column:
         if column not in self._taken:
@@ -70,14 +71,16 @@ def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | N
     if not active:
         return None
     inputs = inputs_of((name for step in active for name in names_in(step.formula)), table)
-    key = (active, len(table), *inputs)
+    key = (active, len(table), table.get(table.id), *inputs)
     if previous and previous.key == key:
         return previous
     verdicts = {step.name: judge(step.formula, table) for step in active}
     keeps, counts, blocked = np.ones(len(table), bool), [], first_doubt(inputs)
+    patients = patient_numbers(table[table.id]) if table.id else None
     for step, (name, verdict) in zip(active, verdicts.items(), strict=True):
         personal = not verdict.failure and _names_patients(step, table)
-        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal))
+        lost = None if patients is None else patients_lost(patients[keeps], [verdict.keeps[keeps]])[0]
+        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal, lost, step.reason))
         keeps &= verdict.keeps
         if verdict.failure:
             blocked = Refusal(filter_failure(name, verdict.failure))

@@ -19,7 +19,7 @@ from analysis.data.stored_table import StoredColumn, read_cells, stored_columns,
 from analysis.data.table import Table
 
 SUFFIX = ".clinistat"
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "project.json"
 MOST_MANIFEST_BYTES = 256 * 2**20
 

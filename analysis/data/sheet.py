@@ -13,6 +13,7 @@ from analysis.core.progress import checkpoint
 from analysis.core.text import Message, msg
 from analysis.data import steps
 from analysis.data.cells import empty_column, with_cells, with_empty_rows, with_values_replaced
+from analysis.data.deletions import Deletion, deletion_counts
 from analysis.data.derived import Derivation, derive, inputs_of, sources, with_source_renamed
 from analysis.data.describing import described
 from analysis.data.filters import Selection, select
@@ -22,7 +23,7 @@ from analysis.data.names import require_free
 from analysis.data.readers.limits import check_shape
 from analysis.data.reshaping import lengthened
 from analysis.data.steps import SetFilter, Step
-from analysis.data.table import Column, FilterCount, Table
+from analysis.data.table import Column, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Sheet:
     filters: tuple[SetFilter, ...] = ()
     selection: Selection | None = None
     # The imported rows that were deleted, which a flow diagram must count, and the last rows, which were added.
-    deleted: int = 0
+    deleted: tuple[Deletion, ...] = ()
     added: int = 0
     links: tuple[Link, ...] = ()
     # A variable that can no longer follow one of its sources since a reshape, and that source.
@@ -44,8 +45,8 @@ class Sheet:
     @cached_property
     def analysed(self) -> Table:
         kept = self.selection.of(self.table) if self.selection else self.table
-        by_hand = FilterCount(msg("deletion by hand"), self.deleted)
-        return replace(kept, filters=(by_hand, *kept.filters)) if self.deleted else kept
+        by_hand = deletion_counts(self.deleted, self.table)
+        return replace(kept, filters=(*by_hand, *kept.filters)) if by_hand else kept
 
     def after(self, *taken: Step) -> "Sheet":
         """Take the user's new steps, or refuse them all."""
@@ -124,7 +125,7 @@ def _take(sheet: Sheet, step: Step) -> Sheet:
             sheet = replace(sheet, added=sheet.added + step.count)
             return _with_each(sheet, lambda column: with_empty_rows(column, step.count))
         case steps.DeleteRows():
-            return _without_rows(sheet, np.unique(_positions(step.rows, table)))
+            return _without_rows(sheet, np.unique(_positions(step.rows, table)), step.reason)
         case steps.AddColumn():
             require_free(step.name, table)
             return sheet.with_columns(empty_column(step.name, step.kind, len(table)))
@@ -150,6 +151,8 @@ def _take(sheet: Sheet, step: Step) -> Sheet:
             sheet = _recomputed(sheet)
             table, link = joined_table(sheet.table, step)
             return replace(sheet, table=table, links=(*sheet.links, link))
+        case steps.SetId():
+            return replace(sheet, table=replace(table, id=step.name and table[step.name].name))
 
 
 def _edited(sheet: Sheet, column: Column) -> Sheet:
@@ -188,12 +191,14 @@ def _positions(rows: steps.Rows, table: Table) -> np.ndarray:
 
 
 def _with_each(sheet: Sheet, change: Callable[[Column], Column]) -> Sheet:
-    return _all_stale(sheet, Table(tuple(map(change, sheet.table.columns))), sheet.derived)
+    return _all_stale(sheet, replace(sheet.table, columns=tuple(map(change, sheet.table.columns))), sheet.derived)
 
 
-def _without_rows(sheet: Sheet, rows: np.ndarray) -> Sheet:
-    added = int(np.count_nonzero(rows >= len(sheet.table) - sheet.added))
-    sheet = replace(sheet, deleted=sheet.deleted + len(rows) - added, added=sheet.added - added)
+def _without_rows(sheet: Sheet, rows: np.ndarray, reason: str) -> Sheet:
+    imported = rows[rows < len(sheet.table) - sheet.added]
+    deletion = Deletion(reason, len(imported), {column.name: column.take(imported) for column in sheet.table.columns})
+    deleted = (*sheet.deleted, deletion) if len(imported) else sheet.deleted
+    sheet = replace(sheet, deleted=deleted, added=sheet.added - len(rows) + len(imported))
     kept = np.isin(sheet.table.rows, rows, invert=True)
     return _with_each(sheet, lambda column: column.take(kept))
 
@@ -227,15 +232,18 @@ def _without(sheet: Sheet, names: tuple[str, ...]) -> Sheet:
         raise Refusal(msg("The data must keep at least one variable."))
     links = tuple(link.without(names) for link in sheet.links)
     cut_off = tuple(pair for pair in sheet.cut_off if set(pair).isdisjoint(names))
-    return replace(sheet, table=Table(columns), derived=derived, links=links, cut_off=cut_off)
+    table = Table(columns, id="" if sheet.table.id in names else sheet.table.id)
+    return replace(sheet, table=table, derived=derived, links=links, cut_off=cut_off)
 
 
 def _renamed(sheet: Sheet, old: str, new: str) -> Sheet:
     require_free(new, sheet.table)
     target = sheet.table[old]
+    columns = tuple(replace(column, name=new) if column is target else column for column in sheet.table.columns)
     return replace(
         sheet,
-        table=Table(tuple(replace(column, name=new) if column is target else column for column in sheet.table.columns)),
+        table=Table(columns, id=new if sheet.table.id == old else sheet.table.id),
+        deleted=tuple(each.renamed(old, new) for each in sheet.deleted),
         derived={
             new if name == old else name: replace(each, rule=with_source_renamed(each.rule, old, new))
             for name, each in sheet.derived.items()
@@ -272,7 +280,7 @@ def _with_derived(sheet: Sheet, step: steps.Derive) -> Sheet:
 def _reshaped(sheet: Sheet, step: steps.Reshape) -> Sheet:
     stacked = {name: stack.name for stack in step.stacks for name in stack.columns}
     _require_unfiltered(sheet, stacked)
-    table = lengthened(sheet.table, step)
+    table = replace(lengthened(sheet.table, step), id="" if sheet.table.id in stacked else sheet.table.id)
     seen: set[str] = set()
     for column in table.columns:
         require_free(column.name, seen)
@@ -286,7 +294,8 @@ def _reshaped(sheet: Sheet, step: steps.Reshape) -> Sheet:
     for link, left in zip(sheet.links, links, strict=True):
         cut_off += [(name, link.step.key) for name in link.columns if name not in left.columns]
     sheet = replace(sheet, links=links, cut_off=_pairs_renamed((*sheet.cut_off, *cut_off), stacked))
-    sheet = replace(sheet, deleted=sheet.deleted * len(step.occasions), added=sheet.added * len(step.occasions))
+    deleted = tuple(replace(each, count=each.count * len(step.occasions)) for each in sheet.deleted)
+    sheet = replace(sheet, deleted=deleted, added=sheet.added * len(step.occasions))
     return _all_stale(sheet, table, {name: each for name, each in sheet.derived.items() if name not in lost})
 
 

@@ -30,6 +30,8 @@ def step_title(step: steps.Step) -> Message:
             return msg("Reshape to one row for each visit")
         case steps.Join():
             return msg("Join a second sheet by “{name}”", name=step.key)
+        case steps.SetId():
+            return msg("Choose the patient id")
 
 
 def rule_text(rule: steps.Rule) -> Text:

@@ -89,6 +89,7 @@ class AddRows(Tagged, frozen=True, kw_only=True):
 
 class DeleteRows(Tagged, frozen=True, kw_only=True):
     rows: Rows
+    reason: str = ""
 
 
 class AddColumn(Tagged, frozen=True, kw_only=True):
@@ -129,9 +130,17 @@ class SetFilter(Tagged, frozen=True, kw_only=True):
     name: str
     formula: str
     on: bool = True
+    # Why the other rows are left out.
+    reason: str = ""
 
 
 class RemoveFilter(Tagged, frozen=True, kw_only=True):
+    name: str
+
+
+class SetId(Tagged, frozen=True, kw_only=True):
+    """Say which variable tells patients apart; "" for none."""
+
     name: str
 
 
@@ -179,4 +188,5 @@ Step = (
     | RemoveFilter
     | Reshape
     | Join
+    | SetId
 )

@@ -218,6 +218,10 @@ class FilterCount:
     removed: int
     # Whether the name quotes a value that singles out patients.
     personal: bool = False
+    # The patients who lost their last row to it; None where there is no id.
+    patients: int | None = None
+    # Why, where the user has said. It is printed in place of the name.
+    reason: Text = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,6 +230,8 @@ class Table:
     # Where filters have removed rows: each remaining row's position in the grid, and what each filter removed.
     grid_rows: NDArray[np.intp] | None = None
     filters: tuple[FilterCount, ...] = ()
+    # The column that tells patients apart, or "".
+    id: str = ""
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -13,6 +13,7 @@ from analysis.core.options import Options, Value, Variable
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, first_few, joined, msg, plural
 from analysis.data.levels import event_index
+from analysis.data.patients import count_patients, patient_numbers, patients_lost
 from analysis.data.questions import answered, require_settled
 from analysis.data.table import Column, FilterCount, Kind, Table
 
@@ -85,6 +86,16 @@ class Flow:
     missing: tuple[tuple[Text, int], ...] = ()
     # Rows left out for another reason than a missing value, with that reason.
     set_aside: tuple[tuple[Text, int], ...] = ()
+    # The same flow counted in patients, where an id tells them apart. A patient is left out with their last row.
+    patients: "Flow | None" = None
+
+    @property
+    def repeats_patients(self) -> bool:
+        """Whether some patient has several of the analysed rows."""
+        return self.patients is not None and self.patients.used < self.used
+
+    def less(self, reason: Text, count: int) -> "Flow":
+        return replace(self, used=self.used - count, set_aside=(*self.set_aside, (reason, count))) if count else self
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +107,8 @@ class Sample:
     ids: Column | None
     # How many observations each row stands for; None where each is one.
     weights: NDArray[np.float64] | None = None
+    # For each row, a number that its patient's rows share (some numbers go unused); None without an id.
+    patients: NDArray[np.intp] | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -128,13 +141,15 @@ class Sample:
             return self
         if unwanted.all():
             raise Refusal(msg("There are no rows to analyse."))
-        count = int(unwanted.sum())
-        flow = replace(self.flow, used=self.flow.used - count, set_aside=(*self.flow.set_aside, (reason, count)))
+        flow = self.flow.less(reason, int(unwanted.sum()))
+        if flow.patients and self.patients is not None:
+            flow = replace(flow, patients=flow.patients.less(reason, patients_lost(self.patients, [~unwanted])[0]))
         return replace(self.take(~unwanted), flow=flow)
 
     def take(self, rows: NDArray[Any]) -> "Sample":
         weights = None if self.weights is None else self.weights[rows]
-        return Sample(self.table.take(rows), self.flow, self.ids and self.ids.take(rows), weights)
+        patients = None if self.patients is None else self.patients[rows]
+        return Sample(self.table.take(rows), self.flow, self.ids and self.ids.take(rows), weights, patients)
 
     def counts(self, name: str) -> NDArray[np.float64]:
         """A variable that counts patients."""
@@ -150,7 +165,8 @@ class Sample:
     def weighted_by(self, name: str) -> "Sample":
         """Each row stands for as many observations as this variable says."""
         weights = self.counts(name)
-        return replace(self, weights=weights).without(weights == 0, msg("a count of zero"))
+        counted = replace(self, weights=weights, flow=replace(self.flow, patients=None), patients=None)
+        return counted.without(weights == 0, msg("a count of zero"))
 
     @property
     def frequencies(self) -> NDArray[np.float64]:
@@ -182,7 +198,7 @@ def select_sample(table: Table, options: Options, complete: Iterable[str], parti
     """Keep the rows that have a value for every `complete` variable; `partial` variables may have gaps."""
     required = list(dict.fromkeys(complete))
     columns = {name: declared(table[name], options.variable(name)) for name in (*required, *partial)}
-    ids = table[options.id] if options.id else None
+    ids = table[name] if (name := id_name(table, options)) else None
     if not len(table):
         raise Refusal(msg("There are no rows to analyse."))
     keep, missing = np.ones(len(table), bool), []
@@ -201,5 +217,23 @@ def select_sample(table: Table, options: Options, complete: Iterable[str], parti
         raise Refusal(msg("No row has a value for all of {names}.", names=[title for title, _ in missing]))
     chosen = replace(table, columns=tuple(columns.values()))
     flow = Flow(table.filters, len(table), used, tuple(missing))
-    sample = Sample(chosen, flow, ids)
+    patients = None if ids is None else patient_numbers(ids)
+    # The filters have counted the project's patients, who may not be those of this analysis's own id.
+    if patients is not None and (id_name(table, options) == table.id or not table.filters):
+        flow = replace(flow, patients=_in_patients(table, patients, keep, [columns[name] for name in required]))
+    sample = Sample(chosen, flow, ids, patients=patients)
     return sample.take(keep) if missing else sample
+
+
+def id_name(table: Table, options: Options) -> str:
+    """The variable that tells patients apart: the analysis's own, else the project's, else ""."""
+    return options.id or table.id
+
+
+def _in_patients(table: Table, patients: NDArray[np.intp], keep: NDArray[np.bool_], required: list[Column]) -> Flow:
+    analysed = np.zeros(patients.max() + 1, bool)
+    analysed[patients[keep]] = True
+    lost = np.flatnonzero(~analysed[patients])
+    gaps = ((column.title, count_patients(patients[lost[~column.present[lost]]])) for column in required)
+    filters = tuple(replace(step, removed=step.patients or 0) for step in table.filters)
+    return Flow(filters, len(analysed), int(analysed.sum()), tuple(gap for gap in gaps if gap[1]))

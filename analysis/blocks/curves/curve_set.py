@@ -136,7 +136,7 @@ def _flow(layout: FoundCurves, kept: list[Recorded], rejected: dict[Message | No
     undiagnosed = [curve for curve in layout.curves if curve.group == NO_GROUP]
     reasons = {msg("no diagnosis"): undiagnosed} | {why: curves for why, curves in rejected.items() if why}
     set_aside = tuple((why, rows(curves)) for why, curves in reasons.items() if curves)
-    return replace(layout.sample.flow, used=rows(kept), set_aside=set_aside)
+    return replace(layout.sample.flow, used=rows(kept), set_aside=set_aside, patients=None)
 
 
 def _left_out(why: Message, curves: list[Recorded]) -> Notice:
