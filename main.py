@@ -1,7 +1,5 @@
 """The command line. Without a command, it opens the window."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from analysis import version
+from analysis.core import interpreter
 from analysis.core.errors import Refusal
 from analysis.core.text import LANGUAGES, Text, msg, render, set_language
 
@@ -53,18 +52,35 @@ def _window(arguments: list[str]) -> int:
     if asked.version:
         print("Clinistat", version())
         return 0
-    from gui.startup.app import run
+    if _lacks_libraries():
+        return 1
+    from gui.startup.application import Application
 
-    return run(asked.file)
+    application = Application()
+    application.start(asked.file)
+    return application.exec()
 
 
 def _self_test(arguments: list[str]) -> int:
     parser = Parser(prog="clinistat self-test", description="Check that this installation is whole.")
     parser.add_argument("--lang", choices=list(LANGUAGES), default="en", help="the language of the summary")
     asked = parser.parse_args(arguments)
-    from gui.startup.app import self_test
+    if _lacks_libraries():
+        return 1
+    from gui.self_test import run_checks
 
-    return self_test(asked.lang)
+    return run_checks(asked.lang)
+
+
+def _lacks_libraries() -> bool:
+    """Qt is imported only once it is known to load."""
+    if sys.platform == "linux":
+        from gui.startup.linux_libraries import obstacle
+
+        if message := obstacle():
+            _say(message)
+            return True
+    return False
 
 
 def _run_parser() -> Parser:
@@ -79,15 +95,11 @@ def _run_parser() -> Parser:
 
 
 def _run(asked: Namespace) -> int:
-    # A short run frees little: collections while modules load, and as Python exits, only cost time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    interpreter.set_for_one_run()
     from analysis.commands.output import Output
     from analysis.commands.run import run_analysis, run_project
 
     set_language(asked.lang)
-    # The reader's threads would otherwise wait 5 ms for the interpreter after each call into Arrow.
-    sys.setswitchinterval(0.0005)
     is_project = asked.file.suffix.lower() == ".clinistat"
     if is_project == bool(asked.analysis) or (asked.data and not is_project):
         raise Refusal(

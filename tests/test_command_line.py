@@ -176,15 +176,3 @@ def test_text_survives_a_console_with_a_narrow_code_page(tmp_path):
     command = [sys.executable, RESOURCES.parent / "main.py", "run", CLEAN, tmp_path / "analysis.json"]
     done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp437"}, check=True)
     assert "poids mère" in done.stdout.decode() and "−" in done.stdout.decode()
-
-
-def test_numpy_tools_load_only_when_used():
-    script = """
-import sys
-from analysis.commands.deferring import defer_numpy_tools
-defer_numpy_tools()
-import numpy, scipy.special
-assert "unittest" not in sys.modules and "numpy.f2py.rules" not in sys.modules
-numpy.testing.assert_equal(scipy.special.expit(0), 0.5)
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=RESOURCES.parent, check=True)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from analysis.commands.deferring import defer_numpy_tools
 from analysis.commands.output import Output
 from analysis.commands.remedy import with_remedy
 from analysis.commands.request import read_request
@@ -23,7 +22,6 @@ Remark = Callable[[Message], None]
 
 
 def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> None:
-    defer_numpy_tools()
     request = read_request(analysis)
     # Imports hold the interpreter, and reading leaves it free: the procedure's are made while the file is read.
     load_reader(data)

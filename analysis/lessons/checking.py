@@ -11,7 +11,7 @@ from analysis.core.text import Message, current_language, msg
 from analysis.data.project import Analysis
 from analysis.data.table import Table
 from analysis.lessons.finding import find_cell
-from analysis.lessons.lesson import Cell, Step
+from analysis.lessons.lesson import Cell, LessonStep
 from analysis.procedures import registry
 from analysis.results.result import Result
 from analysis.results.table import cell_text
@@ -24,7 +24,7 @@ ROUNDING = 0.55
 _NUMBER = re.compile(r"(-?(?:\d{1,20}\.?\d{0,20}|\.\d{1,20}))(%?)")
 
 
-def difference(step: Step, shown: Analysis | None) -> Message | None:
+def difference(step: LessonStep, shown: Analysis | None) -> Message | None:
     """The first thing left to do. Options that the step does not name are the student's to choose."""
     entry = registry.REGISTRY[step.analysis]
     if shown is None or shown.procedure != step.analysis:

@@ -20,7 +20,7 @@ class Cell(Record, frozen=True, kw_only=True):
     largest: str = ""
 
 
-class Step(Record, frozen=True, kw_only=True):
+class LessonStep(Record, frozen=True, kw_only=True):
     title: str
     text: str = ""
     # What to click, one instruction each, to reach `analysis` with these `options`.
@@ -49,4 +49,4 @@ class Lesson(Record, frozen=True, kw_only=True):
     # One of the two: a bundled example's key, or the name of a file beside the lesson's.
     example: str = ""
     data: str = ""
-    steps: Annotated[tuple[Step, ...], msgspec.Meta(min_length=1)] = msgspec.field(name="step")
+    steps: Annotated[tuple[LessonStep, ...], msgspec.Meta(min_length=1)] = msgspec.field(name="step")

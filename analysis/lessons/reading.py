@@ -15,7 +15,7 @@ from analysis.data.readers import opening, read_file
 from analysis.data.readers.settings import Settings
 from analysis.data.table import Table
 from analysis.lessons import playgrounds
-from analysis.lessons.lesson import Lesson, Step
+from analysis.lessons.lesson import Lesson, LessonStep
 from analysis.procedures import registry
 
 LARGEST_BYTES = 1_000_000
@@ -52,7 +52,7 @@ def read_project(lesson: Lesson, path: Path) -> Project:
     return project
 
 
-def _absent_variable(step: Step, table: Table) -> str:
+def _absent_variable(step: LessonStep, table: Table) -> str:
     used = variables_used(from_json(registry.load(step.analysis).options, step.options)) if step.analysis else []
     return next((name for name in used if name not in table), "")
 
@@ -77,7 +77,7 @@ def _faults(lesson: Lesson) -> Iterator[Message]:
         yield from (_in_step(number, fault) for fault in _step_faults(step))
 
 
-def _step_faults(step: Step) -> Iterator[Message]:
+def _step_faults(step: LessonStep) -> Iterator[Message]:
     if step.analysis:
         try:
             from_json(registry.load(step.analysis).options, step.options)

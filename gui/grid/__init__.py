@@ -1,5 +1,1 @@
-"""The Data tab."""
-
-from gui.grid.tab import DataTab
-
-__all__ = ["DataTab"]
+"""A table of data as a grid: its model, its view, editing and search."""

@@ -2,11 +2,10 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QDockWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 from shiboken6 import isValid
 
 from analysis.core.text import current_language, tr
@@ -21,9 +20,6 @@ from gui.widgets import preferences
 from gui.widgets.layouts import column, discard, em, frame, picture, refill, row, tab_in_reading_order
 from gui.widgets.messages import button, icon_button, label
 
-if TYPE_CHECKING:
-    from gui.shell.window import MainWindow
-
 # The most of the window's width that the panel starts with.
 WIDEST_SHARE = 0.26
 
@@ -31,13 +27,13 @@ WIDEST_SHARE = 0.26
 class LessonDock(QDockWidget):
     next_requested = Signal(object)
 
-    def __init__(self, window: "MainWindow", lesson: Lesson, path: Path) -> None:
+    def __init__(self, window: QMainWindow, bench: Bench, lesson: Lesson, path: Path) -> None:
         super().__init__(window)
         self.lesson, self._path, self._window = lesson, path, window
         # One past the last step is the closing page.
         self.position = 0
         self._attempts = [Attempt() for _ in lesson.steps]
-        self._bench = Bench(window, self)
+        self._bench = bench
         self._left: QWidget | None = None
         self.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
         self.setTitleBarWidget(QWidget())
@@ -53,8 +49,7 @@ class LessonDock(QDockWidget):
 
     def _build(self) -> None:
         self.setAccessibleName(self.lesson.title)
-        self._bench.workspace.sidebar.hide()
-        self._bench.workspace.analyses.chosen.connect(self._bench.changed)
+        self._bench.enter()
         title = label(self.lesson.title, "strong", wrap=True)
         title.setMinimumWidth(1)
         header = row(picture("lesson", em(self, 1.2)), title, icon_button("close", tr("Close the lesson"), self.leave))
@@ -113,14 +108,14 @@ class LessonDock(QDockWidget):
 
     def _switch_focus(self) -> None:
         """To the lesson's question, or back to the control that was left for it."""
-        focused, workspace = self._window.focusWidget(), self._bench.workspace
+        focused = self._window.focusWidget()
         if not (focused and self.isAncestorOf(focused)):
             self._left = focused
             (self.page.entry if isinstance(self.page, StepPage) else self.page).setFocus()
         elif self._left and isValid(self._left) and self._left.isVisible():
             self._left.setFocus()
         else:
-            workspace.focus_tab(workspace.tabs.currentIndex())
+            self._bench.take_focus()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         tab_in_reading_order(self)
@@ -128,5 +123,5 @@ class LessonDock(QDockWidget):
 
     def leave(self) -> None:
         """The project stays open, with the analyses that the lesson made."""
-        self._bench.workspace.sidebar.show()
+        self._bench.leave()
         discard(self)

@@ -107,3 +107,12 @@ class PlaygroundWindow(QDialog):
     def _reset(self) -> None:
         for field in self.fields.values():
             field.set_value(field.slider.start)
+
+
+def show_playground(beside: QWidget, key: str) -> None:
+    window = beside.window()
+    opened = (each for each in window.findChildren(PlaygroundWindow) if each.key == key and each.isVisible())
+    shown = next(opened, None) or PlaygroundWindow(window, key)
+    shown.show()
+    shown.raise_()
+    shown.activateWindow()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, msg, render, tr
 from analysis.lessons.checking import Verdict
-from analysis.lessons.lesson import Step
+from analysis.lessons.lesson import LessonStep
 from gui.lessons.bench import Bench
 from gui.lessons.prose import as_html, prose
 from gui.widgets.buttons import ENTER
@@ -41,7 +41,7 @@ class QuestionBox(QWidget):
     replied = Signal()
     solved = Signal()
 
-    def __init__(self, step: Step, attempt: Attempt, bench: Bench) -> None:
+    def __init__(self, step: LessonStep, attempt: Attempt, bench: Bench) -> None:
         super().__init__()
         self._step, self._attempt, self._bench = step, attempt, bench
         self.choices = QButtonGroup(self)

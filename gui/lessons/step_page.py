@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import tr
-from analysis.lessons.lesson import Step
-from gui.lessons import open_playground
+from analysis.lessons.lesson import LessonStep
 from gui.lessons.bench import Bench
+from gui.lessons.playground import show_playground
 from gui.lessons.prose import numbered, prose
 from gui.lessons.question import Attempt, QuestionBox
 from gui.widgets.layouts import FlowLayout, column, em, frame, picture, row, settle_layouts
@@ -20,7 +20,7 @@ LAID_OUT_MS = 30
 
 
 class StepPage(QScrollArea):
-    def __init__(self, step: Step, attempt: Attempt, bench: Bench) -> None:
+    def __init__(self, step: LessonStep, attempt: Attempt, bench: Bench) -> None:
         super().__init__(widgetResizable=True)
         self._step, self._bench = step, bench
         self._is_ready = False
@@ -41,7 +41,7 @@ class StepPage(QScrollArea):
         self.setWidget(page)
         if step.analysis:
             self._follow_window()
-            bench.changed.connect(self._follow_window)
+            bench.watch(self._follow_window)
 
     @property
     def entry(self) -> QWidget:
@@ -52,7 +52,7 @@ class StepPage(QScrollArea):
         step, card, buttons = self._step, frame("card"), FlowLayout()
         layout = column(numbered(step.clicks), buttons, on=card, margin=10, spacing=8)
         if step.playground:
-            buttons.addWidget(button(tr("Open the playground"), partial(open_playground, self, step.playground)))
+            buttons.addWidget(button(tr("Open the playground"), partial(show_playground, self, step.playground)))
         if step.analysis:
             buttons.addWidget(button(tr("Do it for me"), self._carry_out))
             self.done = QWidget()

@@ -1,17 +1,14 @@
-"""The bundled user manual, and the page that suits what a window shows. The start page imports this."""
+"""The bundled user manual. The start page imports this."""
 
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from analysis.procedures.registry import REGISTRY
-from gui.startup.warming import once_warm
 from gui.widgets.layouts import children_of
 
 if TYPE_CHECKING:
     from gui.manual.pages import Place
-    from gui.shell.window import MainWindow
 
 # Where several analyses share a page: the English heading of each that is not at its top.
 HEADINGS = {
@@ -36,32 +33,9 @@ HEADINGS = {
 }
 
 
-def place_for(window: "MainWindow") -> "Place":
-    from gui.manual.pages import INDEX, Place, place_of
-    from gui.shell.workspace import DATA, RESULTS
-
-    workspace = window.workspace
-    if workspace is None:
-        return Place(INDEX)
-    if (tab := workspace.tabs.currentIndex()) != RESULTS:
-        return place_of("preparing-data", "The Data tab" if tab == DATA else "The Variables tab", "en")
-    if workspace.page is None:
-        return Place("getting-started")
-    key = workspace.page.analysis.procedure
-    return place_of(REGISTRY[key].manual_page, HEADINGS.get(key, ""), "en")
-
-
 def help_keys() -> list[QKeySequence]:
     """On macOS, the system's key for help is not F1."""
     return list(dict.fromkeys([QKeySequence("F1"), *QKeySequence.keyBindings(QKeySequence.StandardKey.HelpContents)]))
-
-
-@once_warm
-def open_manual(window: "MainWindow", page: str = "") -> None:
-    """Without `page`, at the place for what the window shows."""
-    from gui.manual.pages import Place
-
-    _show(window, Place(page) if page else place_for(window))
 
 
 def offer_help(dialog: QWidget, page: str, heading: str = "") -> None:
@@ -70,10 +44,10 @@ def offer_help(dialog: QWidget, page: str, heading: str = "") -> None:
 
     shortcut = QShortcut(dialog)
     shortcut.setKeys(help_keys())
-    shortcut.activated.connect(lambda: _show(dialog, place_of(page, heading, "en")))
+    shortcut.activated.connect(lambda: show_manual(dialog, place_of(page, heading, "en")))
 
 
-def _show(owner: QWidget, place: "Place") -> None:
+def show_manual(owner: QWidget, place: "Place") -> None:
     from gui.manual.viewer import ManualWindow
 
     opened = (child for child in children_of(owner) if isinstance(child, ManualWindow))

@@ -27,8 +27,8 @@ from analysis.reports.project_results import ProjectResults
 from analysis.results.result import Result
 from gui.manual import offer_help
 from gui.project.document import Document
+from gui.project.names import full_name
 from gui.reports.export import FORMATS, export_report
-from gui.shell.analysis_list import full_name
 from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import column, em
 from gui.widgets.messages import label

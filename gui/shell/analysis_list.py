@@ -7,13 +7,10 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QDropEvent, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QStyle, QStyleOptionViewItem
 
-from analysis.core.errors import Refusal
-from analysis.core.options import changed, from_json, variables_used
-from analysis.core.text import render, tr
+from analysis.core.text import tr
 from analysis.data.project import Analysis
-from analysis.procedures import registry
-from analysis.reports.written import one_line
 from gui.project.document import Document
+from gui.project.names import default_name, full_name, variables_of  # noqa: F401
 from gui.widgets.commands import add_action
 from gui.widgets.entering import EnteringDelegate
 from gui.widgets.layouts import Index, em
@@ -21,25 +18,6 @@ from gui.widgets.messages import announce, tooltip
 from gui.widgets.theme import colours
 
 IDENTITY, VARIABLES = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.AccessibleDescriptionRole
-
-
-def default_name(analysis: Analysis) -> str:
-    """A menu entry reads “question: method”; this is the method."""
-    entry = registry.REGISTRY.get(analysis.procedure)
-    method = render(entry.title).rpartition(":")[2].strip() if entry else analysis.procedure
-    return method[:1].upper() + method[1:]
-
-
-def variables_of(analysis: Analysis) -> str:
-    try:
-        options = from_json(registry.load(analysis.procedure).options, analysis.options)
-    except Refusal:
-        return ""
-    return ", ".join(variables_used(changed(options, id="")))
-
-
-def full_name(analysis: Analysis) -> str:
-    return one_line(" — ".join(filter(None, (analysis.name or default_name(analysis), variables_of(analysis)))))
 
 
 class _TwoLines(EnteringDelegate):

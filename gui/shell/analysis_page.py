@@ -17,10 +17,10 @@ from analysis.results.result import Action, Result, Savable
 from gui.builder.builder import Builder
 from gui.importing import settle
 from gui.project.document import Document
+from gui.project.outcomes import Outcomes
 from gui.results.frame import PickedRows, Tools, Veil
 from gui.results.pane import ResultPane
 from gui.results.placeholder import Placeholder
-from gui.results.runs import Runs
 from gui.widgets.layouts import column, em, frame, settle_layouts
 from gui.widgets.messages import announce, button
 from gui.widgets.note_edit import NoteEdit
@@ -37,7 +37,7 @@ class AnalysisPage(QSplitter):
     result_shown = Signal()
     rows_clicked = Signal(object)
 
-    def __init__(self, document: Document, runs: Runs, identity: str, parent: QWidget) -> None:
+    def __init__(self, document: Document, outcomes: Outcomes, identity: str, parent: QWidget) -> None:
         """Raises Refusal for an analysis whose options cannot be read."""
         analysis = document.analysis(identity)
         assert analysis
@@ -46,7 +46,7 @@ class AnalysisPage(QSplitter):
         # Given a parent later, every widget in it would be styled again.
         super().__init__(parent, childrenCollapsible=False, handleWidth=1)
         self.identity, self.analysis = identity, analysis
-        self._document, self._runs = document, runs
+        self._document, self._outcomes = document, outcomes
         self._shown: Result | Refusal | None = None
         self._shown_options = self.options
         self._in_builder: tuple[object, Options] | None = None
@@ -86,7 +86,7 @@ class AnalysisPage(QSplitter):
         self.tools.outline_menu.aboutToShow.connect(self._list_sections)
         self.tools.checks_button.clicked.connect(self.pane.go_to_checks)
         self.veil.retry_requested.connect(self.refresh)
-        self.pane.context.elsewhere = partial(self._runs.others, self.identity)
+        self.pane.context.elsewhere = partial(self._outcomes.others, self.identity)
         self.pane.context.action_taken.connect(self._take)
         self.pane.context.rows_clicked.connect(self._pick_rows)
         self.pane.context.option_dragged.connect(self._drag)
@@ -94,14 +94,14 @@ class AnalysisPage(QSplitter):
         self._document.data_changed.connect(self.picked.hide)
         self._document.data_changed.connect(self.refresh)
         self._document.analyses_changed.connect(self.refresh)
-        self._runs.finished.connect(self._finished)
-        self._runs.stopped.connect(self._stopped)
+        self._outcomes.finished.connect(self._finished)
+        self._outcomes.stopped.connect(self._stopped)
 
     @property
     def result(self) -> Result | None:
         """The result shown, unless it is out of date."""
         analysis = self._document.analysis(self.identity)
-        is_current = analysis is not None and self._shown is self._runs.outcome(analysis)
+        is_current = analysis is not None and self._shown is self._outcomes.outcome(analysis)
         return self._shown if is_current and isinstance(self._shown, Result) else None
 
     def focus_result(self) -> None:
@@ -123,13 +123,13 @@ class AnalysisPage(QSplitter):
             return
         self.analysis, self.options = analysis, self._latest_options()
         unfilled = self._unfilled_roles()
-        outcome = None if unfilled else self._runs.outcome(analysis)
+        outcome = None if unfilled else self._outcomes.outcome(analysis)
         is_new = self._in_builder is None
         if self._in_builder != (self._document.analysed, self.options):
             self._in_builder = self._document.analysed, self.options
             self.builder.show_options(self._document.analysed, self.options)
         if unfilled or outcome:
-            self._runs.stop()
+            self._outcomes.stop()
         if unfilled:
             self._invite(unfilled)
         elif outcome:
@@ -138,7 +138,7 @@ class AnalysisPage(QSplitter):
         settle_layouts()
         if not (unfilled or outcome):
             # Last, since a fit would slow the rest down.
-            self._runs.start(analysis, is_new_page=is_new)
+            self._outcomes.start(analysis, is_new_page=is_new)
             self.veil.fall_soon()
 
     def _latest_options(self) -> Options:
@@ -232,7 +232,7 @@ class AnalysisPage(QSplitter):
 
     def _drag(self, option: str, value: float) -> None:
         # Were each move to supersede the last, a steady drag would never show anything.
-        self._dragged = (option, value) if self._runs.is_running else None
+        self._dragged = (option, value) if self._outcomes.is_running else None
         if self._dragged is None:
             self._set_options(changed(self.options, **{option: value}))
 

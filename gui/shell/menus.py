@@ -13,18 +13,18 @@ from analysis.data.examples import EXAMPLES
 from analysis.lessons import playgrounds
 from analysis.lessons.catalogue import bundled
 from analysis.procedures.registry import CURVES
-from gui.lessons import ask_for_lesson, open_lesson, open_playground
-from gui.manual import help_keys, open_manual
+from gui.manual import help_keys
 from gui.shell import opening
 from gui.shell.analysis_menu import add_entries, entries_by_menu
-from gui.startup.warming import once_warm
+from gui.shell.help import open_manual
+from gui.shell.host import Host
+from gui.shell.teaching import ask_for_lesson, open_lesson, open_playground
 from gui.widgets import preferences
 from gui.widgets.messages import literal, message_box, tooltip
 from gui.widgets.mnemonics import give_letters
 from gui.widgets.theme import icon
 
 if TYPE_CHECKING:
-    from gui.shell.window import MainWindow
     from gui.shell.workspace import Workspace
 
 Key = QKeySequence.StandardKey
@@ -39,17 +39,16 @@ def _add(menu: QMenu, title: Text, act: Callable[[], object], keys: Key | str = 
     return action
 
 
-@once_warm
-def _export_report(window: "MainWindow") -> None:
+def _export_report(window: Host) -> None:
     from gui.reports import ExportDialog
 
-    ExportDialog(window, window.document, window.runs.outcome).open()
+    ExportDialog(window, window.document, window.outcomes.outcome).open()
 
 
 class Menus(QWidget):
     """Never shown: it owns the menus and their actions, which go with it."""
 
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Host) -> None:
         super().__init__(window)
         self.hide()
         self._window = window
@@ -77,7 +76,7 @@ class Menus(QWidget):
         self._recent.aboutToShow.connect(self._fill_recent)
         examples = menu.addMenu(tr("Examples"))
         for key, example in EXAMPLES.items():
-            _add(examples, example.title, partial(window.open_example, key))
+            _add(examples, example.title, partial(opening.open_example, window, key))
         _add(
             menu, tr("Paste from a spreadsheet"), partial(opening.paste, window), "" if window.workspace else Key.Paste
         )
@@ -95,7 +94,7 @@ class Menus(QWidget):
         self._recent.clear()
         paths = preferences.recent_files()
         for path in paths:
-            _add(self._recent, path.name, partial(self._window.open_path, path)).setToolTip(tooltip(str(path)))
+            _add(self._recent, path.name, partial(opening.open_path, self._window, path)).setToolTip(tooltip(str(path)))
         self._recent.addSeparator()
         _add(self._recent, tr("Clear this list"), preferences.clear_recent).setEnabled(bool(paths))
 
@@ -124,9 +123,9 @@ class Menus(QWidget):
         self._redo.setEnabled(stack.canRedo())
 
     def _fill_data(self, menu: QMenu) -> None:
-        from gui.prepare import data_actions
+        from gui.shell.data_menu import data_actions
 
-        for action in data_actions(self, self._window.document):
+        for action in data_actions(self, self._window):
             if action:
                 menu.addAction(action)
             else:
@@ -135,7 +134,7 @@ class Menus(QWidget):
     def _add_analysis_menus(self) -> None:
         for title, entries in entries_by_menu().items():
             menu = self._menu(literal(title))
-            add_entries(menu, entries, partial(opening.start_analysis, self._window))
+            add_entries(menu, entries, self._window.new_analysis)
             if title == CURVES:
                 menu.addSeparator()
                 _add(menu, tr("Open a folder of recordings…"), partial(opening.open_recordings, self._window))

@@ -7,27 +7,27 @@ from typing import TYPE_CHECKING, Any
 from analysis.core.text import render, tr
 from analysis.data.examples import EXAMPLES
 from analysis.lessons import catalogue
-from gui.lessons import open_lesson
-from gui.startup.warming import once_data_can_open, once_warm
+from gui.shell.host import Host
+from gui.shell.teaching import open_lesson
+from gui.shell.warming import once_warm
 from gui.widgets import preferences
 
 if TYPE_CHECKING:
     from analysis.data.readers.settings import Imported
     from analysis.data.table import Table
     from gui.project.recovery import Autosave
-    from gui.shell.window import MainWindow
 
 
-@once_data_can_open
-def ask_for_file(window: "MainWindow") -> None:
+@once_warm
+def ask_for_file(window: Host) -> None:
     from gui.importing import file_filter
     from gui.widgets.open_dialog import ask_what_to_open
 
     ask_what_to_open(window, tr("Open a file"), file_filter(), partial(open_path, window))
 
 
-@once_data_can_open
-def open_path(window: "MainWindow", path: Path) -> None:
+@once_warm
+def open_path(window: Host, path: Path) -> None:
     from analysis.data.project_file import SUFFIX
     from gui.importing import import_file
 
@@ -45,28 +45,23 @@ def open_path(window: "MainWindow", path: Path) -> None:
         holder.raise_()
         holder.activateWindow()
     else:
-        _open_project(window, path)
+        window.vacant().saver.open(path)
 
 
-@once_warm
-def _open_project(window: "MainWindow", path: Path) -> None:
-    window.vacant().saver.open(path)
-
-
-def _window_holding(window: "MainWindow", path: Path) -> "MainWindow | None":
+def _window_holding(window: Host, path: Path) -> Host | None:
     saved = (each for each in window.open_windows if each.workspace and each.document.path)
     return next((each for each in saved if Path(each.document.path or "").resolve() == path.resolve()), None)
 
 
-@once_data_can_open
-def open_example(window: "MainWindow", key: str) -> None:
+@once_warm
+def open_example(window: Host, key: str) -> None:
     example = EXAMPLES[key]
     start = partial(_start_project, window, origin=example.path.name)
     window.runner.submit("open example", example.read, start, title=render(example.title))
 
 
-@once_data_can_open
-def paste(window: "MainWindow") -> None:
+@once_warm
+def paste(window: Host) -> None:
     from gui.importing import import_clipboard
 
     def imported(read: "Imported") -> None:
@@ -77,7 +72,7 @@ def paste(window: "MainWindow") -> None:
 
 
 @once_warm
-def open_recordings(window: "MainWindow", folder: Path | None = None) -> None:
+def open_recordings(window: Host, folder: Path | None = None) -> None:
     from gui.curves import import_folder
 
     def imported(table: "Table", options: dict[str, Any], origin: str) -> None:
@@ -89,18 +84,11 @@ def open_recordings(window: "MainWindow", folder: Path | None = None) -> None:
 
 
 @once_warm
-def recover(window: "MainWindow", autosave: "Autosave") -> None:
+def recover(window: Host, autosave: "Autosave") -> None:
     window.vacant().saver.recover(autosave)
 
 
-@once_warm
-def start_analysis(window: "MainWindow", key: str) -> None:
-    window.new_analysis(key)
-
-
-def _start_project(
-    window: "MainWindow", table: "Table", origin: str = "", settings: dict[str, Any] | None = None
-) -> "MainWindow":
+def _start_project(window: Host, table: "Table", origin: str = "", settings: dict[str, Any] | None = None) -> Host:
     from analysis.data.project import Project
 
     return window.start(Project(table, origin, settings or {}))

@@ -1,7 +1,7 @@
 """An open project: its analyses and notes, beside the Data, Variables and Results tabs."""
 
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabWidget, QWidget
@@ -9,20 +9,18 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabWidget, QWid
 from analysis.core.errors import Refusal
 from analysis.core.text import tr
 from analysis.results.result import Result
-from gui.grid import DataTab
 from gui.prepare import FilterBar
 from gui.project.document import Document
+from gui.project.outcomes import Outcomes
 from gui.results.placeholder import Placeholder
-from gui.results.runs import Runs
 from gui.shell.analysis_list import AnalysisList
 from gui.shell.analysis_menu import AnalysisChooser, fill_analysis_menu
+from gui.shell.analysis_page import AnalysisPage
+from gui.shell.data_tab import DataTab
 from gui.variables import VariablesTab
 from gui.widgets.buttons import PushButton
 from gui.widgets.layouts import Enclosure, Fold, column, discard, em
 from gui.widgets.note_edit import NoteEdit
-
-if TYPE_CHECKING:
-    from gui.shell.analysis_page import AnalysisPage
 
 DATA, VARIABLES, RESULTS = range(3)
 # Pages keep their scroll position and zoom, but also their result, which can be large.
@@ -36,9 +34,9 @@ class Workspace(QSplitter):
     result_shown = Signal()
     analysis_requested = Signal(str)
 
-    def __init__(self, document: Document, runs: Runs) -> None:
+    def __init__(self, document: Document, outcomes: Outcomes) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
-        self._document, self._runs = document, runs
+        self._document, self._outcomes = document, outcomes
         self._known = {analysis.id: analysis for analysis in document.project.analyses}
         self._pages: dict[str, AnalysisPage] = {}
         self.current: str | None = None
@@ -112,7 +110,7 @@ class Workspace(QSplitter):
         self._tools.setCurrentIndex(self._tools.indexOf(page.tools) if page else 0)
 
     @property
-    def page(self) -> "AnalysisPage | None":
+    def page(self) -> AnalysisPage | None:
         return self._pages.get(self.current or "")
 
     @property
@@ -177,11 +175,8 @@ class Workspace(QSplitter):
         self._pages[identity] = page
         return page
 
-    def _make_page(self, identity: str) -> "AnalysisPage":
-        # It brings scipy and pyqtgraph, which data can be shown without.
-        from gui.shell.analysis_page import AnalysisPage
-
-        page = AnalysisPage(self._document, self._runs, identity, self._results)
+    def _make_page(self, identity: str) -> AnalysisPage:
+        page = AnalysisPage(self._document, self._outcomes, identity, self._results)
         page.result_shown.connect(self.result_shown)
         page.rows_clicked.connect(self._select_rows)
         page.picked.grid_requested.connect(self._show_grid)

@@ -1,6 +1,5 @@
 """What the whole process does once: Qt's set-up, garbage collection, the crash hook and the warming of imports."""
 
-import gc
 import signal
 import sys
 from functools import partial
@@ -10,10 +9,11 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
+from analysis.core import interpreter
 from gui.shell import opening
 from gui.shell.crash import CrashReporter
+from gui.shell.warming import start_warming
 from gui.shell.window import MainWindow
-from gui.startup.warming import start_warming
 from gui.widgets import preferences
 from gui.widgets.theme import icon
 
@@ -23,15 +23,9 @@ GC_INTERVAL_MS = 500
 START_PAGE_MS = 200
 
 
-def collect_garbage() -> None:
-    """Python's own schedule, but on the GUI thread: a collection in a worker would destroy Qt objects there."""
-    due = [generation for generation, count in enumerate(gc.get_count()) if count > gc.get_threshold()[generation]]
-    if due:
-        gc.collect(due[-1])
-
-
 class Application(QApplication):
     def __init__(self) -> None:
+        interpreter.set_for_the_window()
         if sys.platform == "win32" and Path(sys.executable).stem.lower().startswith("python"):
             from ctypes import windll
 
@@ -50,20 +44,14 @@ class Application(QApplication):
         self.reporter.fault_met.connect(self._put_work_aside)
         sys.excepthook = self.reporter.hook
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        # With the default 5 ms, a job written in Python starves the window.
-        sys.setswitchinterval(0.0005)
-        gc.disable()
         self._collector = QTimer(self, interval=GC_INTERVAL_MS)
         self._collector.timeout.connect(self._collect)
         self._window_count = 0
 
     def _collect(self) -> None:
         before, self._window_count = self._window_count, len(MainWindow.open_windows)
-        if self._window_count < before:
-            # A closed project may be large, and Python's schedule could leave it in memory for many minutes.
-            gc.collect()
-        else:
-            collect_garbage()
+        # A closed project may be large, and Python's schedule could leave it in memory for many minutes.
+        interpreter.collect(everything=self._window_count < before)
 
     def start(self, path: Path | None) -> MainWindow:
         window = MainWindow.new_window()
@@ -73,7 +61,7 @@ class Application(QApplication):
     def _carry_on(self, window: MainWindow, path: Path | None) -> None:
         from gui.project.recovery import offer_recovery
 
-        start_warming(self, is_idle=lambda: not any(each.runner.busy for each in MainWindow.open_windows))
+        start_warming(self)
         self._collector.start()
         offer_recovery(window, partial(opening.recover, window))
         if path:
@@ -86,6 +74,7 @@ class Application(QApplication):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
-            (MainWindow.open_windows or [MainWindow.new_window()])[-1].open_path(Path(event.file()))
+            window = (MainWindow.open_windows or [MainWindow.new_window()])[-1]
+            opening.open_path(window, Path(event.file()))
             return True
         return super().event(event)

@@ -3,8 +3,6 @@
 uv run python -m tests.benchmarks.report
 """
 
-import gc
-import sys
 import time
 from itertools import cycle, islice, pairwise
 from pathlib import Path
@@ -13,6 +11,7 @@ from threading import Thread
 
 from PySide6.QtGui import QGuiApplication
 
+from analysis.core import interpreter
 from analysis.data.examples import EXAMPLES
 from analysis.procedures import registry
 from analysis.reports.reported import Reported
@@ -42,8 +41,7 @@ def measure(path, analyses):
 if __name__ == "__main__":
     application = QGuiApplication(["report", "-platform", "offscreen"])
     # As in the application.
-    sys.setswitchinterval(0.0005)
-    gc.disable()
+    interpreter.set_for_the_window()
     chosen = list(twenty_analyses())
     with TemporaryDirectory() as folder:
         for suffix in (".docx", ".pdf", ".html"):

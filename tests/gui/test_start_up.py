@@ -23,29 +23,27 @@ from gui.startup.application import Application
 from gui.shell.window import MainWindow
 application = Application()
 MainWindow.new_window().grab()
-print(analysis.text.current_language(), analysis.text._entries.cache_info().currsize)
+print(analysis.core.text.current_language(), analysis.core.text._entries.cache_info().currsize)
 print(sorted({"numpy", "pandas", "pyqtgraph", "gui.shell.workspace"} & set(sys.modules)))
 """
 OPEN_AT_START = """
 import sys, threading
 from pathlib import Path
 from PySide6.QtCore import QSettings
-from gui.shell import opening
 from gui.project import recovery
-from gui.startup import warming
+from gui.shell import warming
 from gui.startup.application import Application
 from gui.shell.window import MainWindow
 QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.argv[1])
 recovery.recovery_folder = lambda: Path(sys.argv[1], "recovery")
 application = Application()
 window = MainWindow.new_window()
-warming.start_warming(application, is_idle=lambda: not window.runner.busy)
+warming.start_warming(application)
 window.open_example("lbw")
 start = window.start
 def start_and_analyse(project):
-    heavy = sorted({"scipy", "pyqtgraph"} & set(sys.modules))
-    opening.start_analysis(start(project), "missing_data")
-    print(heavy, len(window.document.project.analyses))
+    print("gui.reports" in sys.modules, "imports" in [thread.name for thread in threading.enumerate()])
+    start(project).new_analysis("missing_data")
 window.start = start_and_analyse
 while not window.result:
     application.processEvents()
@@ -68,7 +66,7 @@ def test_the_start_page_follows_the_system_language_and_loads_nothing_heavy(tmp_
     assert ran.stdout.splitlines() == ["fr 1", "[]"]
 
 
-def test_data_open_before_the_analyses_are_imported_and_an_early_analysis_waits_for_them(tmp_path):
+def test_what_is_opened_at_once_waits_for_the_imports(tmp_path):
     ran = subprocess.run(
         [sys.executable, "-c", OPEN_AT_START, tmp_path],
         cwd=ROOT,
@@ -77,7 +75,7 @@ def test_data_open_before_the_analyses_are_imported_and_an_early_analysis_waits_
         check=True,
         timeout=120,
     )
-    assert ran.stdout.splitlines() == ["[] 0", "1 MainThread"]
+    assert ran.stdout.splitlines() == ["True False", "1 MainThread"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from analysis.data.steps import DeleteRows
-from gui.results.runs import Runs
+from gui.project.outcomes import Outcomes
 from tests.gui.stress import checks
 from tests.gui.stress.run import Run
 
@@ -19,7 +19,7 @@ def test_the_checks_see_a_stale_result(user, monkeypatch):
     user.open_example("lbw")
     user.analyse("linear", {"outcome": "bwt", "terms": ["age"]})
     assert checks.check_result(user.window, checks.check_data(user.window)) == "linear"
-    monkeypatch.setattr(Runs, "_forget_outdated", lambda _: None)
+    monkeypatch.setattr(Outcomes, "_forget_outdated", lambda _: None)
     user.window.document.apply(DeleteRows(rows=(0,)))
     user.wait()
     with pytest.raises(AssertionError, match="instead of"):

@@ -79,7 +79,7 @@ def test_in_tabs_menus_and_dialogs(user):
         openers = (
             FilterDialog,
             *(opener for _, opener in NEW_VARIABLES),
-            lambda *_: ExportDialog(window, document, window.runs.outcome),
+            lambda *_: ExportDialog(window, document, window.outcomes.outcome),
         )
         for dialog in (opener(window, document, name) for opener in openers):
             dialog.open()

@@ -9,7 +9,7 @@ from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis
 from analysis.lessons.checking import Expected, difference
-from analysis.lessons.lesson import Cell, Step
+from analysis.lessons.lesson import Cell, LessonStep
 from analysis.procedures import registry
 
 RATIO, SHARE, SLOPE = Expected("2.69", 2.6903), Expected("65.7%", 23 / 35), Expected("−0.6811", -0.68112)
@@ -47,7 +47,7 @@ def test_two_digits_are_enough_and_a_tenth_off_is_never_right():
 
 def left_to_do(asked, shown, procedure="logistic"):
     left = difference(
-        Step(title="", analysis="logistic", options=asked), Analysis(id="", procedure=procedure, options=shown)
+        LessonStep(title="", analysis="logistic", options=asked), Analysis(id="", procedure=procedure, options=shown)
     )
     return left and render(left)
 

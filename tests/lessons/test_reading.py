@@ -7,7 +7,7 @@ from analysis.core.errors import Refusal
 from analysis.data.examples import EXAMPLES
 from analysis.lessons import playgrounds
 from analysis.lessons.catalogue import bundled
-from analysis.lessons.lesson import Cell, Step
+from analysis.lessons.lesson import Cell, LessonStep
 from analysis.lessons.reading import read_lesson, read_project
 from analysis.procedures.registry import REGISTRY
 from tests.catalogue import ROOT
@@ -73,5 +73,5 @@ def test_a_lesson_from_notepad_opens_the_data_beside_it(tmp_path):
 @pytest.mark.parametrize("language", ["en", "fr"])
 def test_the_manual_names_all_that_a_lesson_can(language):
     manual = (ROOT / "docs" / "manual" / language / "lessons.md").read_text(encoding="utf-8")
-    names = *EXAMPLES, *REGISTRY, *playgrounds.TITLES, *Step.__struct_fields__, *Cell.__struct_fields__
+    names = *EXAMPLES, *REGISTRY, *playgrounds.TITLES, *LessonStep.__struct_fields__, *Cell.__struct_fields__
     assert [name for name in names if f"`{name}`" not in manual] == []

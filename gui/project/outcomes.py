@@ -31,7 +31,7 @@ class _Run:
         return cls(analysis.procedure, analysis.options)
 
 
-class Runs(QObject):
+class Outcomes(QObject):
     """It outlives the widgets, so that a change of language refits nothing."""
 
     finished = Signal()
@@ -42,7 +42,7 @@ class Runs(QObject):
         super().__init__(window)
         self._document = document
         self._runner = runner_of(window)
-        self._outcomes: dict[Hashable, tuple[_Run, Result | Refusal]] = {}
+        self._kept: dict[Hashable, tuple[_Run, Result | Refusal]] = {}
         self._running: tuple[Hashable, _Run] | None = None
         self._analysed = document.analysed
         self._runner.abandoned.connect(self._abandoned)
@@ -54,7 +54,7 @@ class Runs(QObject):
     def outcome(self, analysis: Analysis) -> Result | Refusal | None:
         """None unless it was computed from today's data and options."""
         self._forget_outdated()
-        run, outcome = self._outcomes.get(analysis.id, (None, None))
+        run, outcome = self._kept.get(analysis.id, (None, None))
         return outcome if run == _Run.of(analysis) else None
 
     def others(self, identity: str) -> ProjectResults:
@@ -83,14 +83,14 @@ class Runs(QObject):
     def _forget_outdated(self) -> None:
         if self._analysed is not self._document.analysed:
             self._analysed = self._document.analysed
-            self._outcomes.clear()
+            self._kept.clear()
             self.stop()
 
     def _keep(self, identity: Hashable, run: _Run, outcome: Result | Refusal) -> None:
         self._running = None
         living = {analysis.id for analysis in self._document.project.analyses}
-        self._outcomes = {key: kept for key, kept in self._outcomes.items() if key in living}
-        self._outcomes[identity] = run, outcome
+        self._kept = {key: kept for key, kept in self._kept.items() if key in living}
+        self._kept[identity] = run, outcome
         self.finished.emit()
 
     def _abandoned(self, slot: Hashable) -> None:

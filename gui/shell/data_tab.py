@@ -1,4 +1,4 @@
-"""The grid with its search, sorting and menus."""
+"""The Data tab: the grid with its search, sorting and menus."""
 
 from functools import partial
 
@@ -14,6 +14,8 @@ from analysis.data.steps import AddRows
 from gui.grid.editing import Editing
 from gui.grid.search import Search
 from gui.grid.view import GridView
+from gui.prepare.actions import add_derivation_actions, add_variable_actions
+from gui.prepare.filter_dialog import FilterDialog
 from gui.project.background import change_data, compute
 from gui.project.document import Document
 from gui.widgets.commands import add_action, passing_menu
@@ -162,8 +164,6 @@ class DataTab(QWidget):
         self.sort(None if self.model.sorted_by == (name, True) else name, self.model.sorted_by == (name, False))
 
     def _column_menu(self, point: QPoint) -> None:
-        from gui.prepare.actions import add_variable_actions
-
         header = self.view.horizontalHeader()
         if (position := header.logicalIndexAt(point)) < 0:
             return
@@ -189,12 +189,8 @@ class DataTab(QWidget):
         return self.model.table.names[index.column()] if index.isValid() else ""
 
     def _offer_new_variables(self) -> None:
-        from gui.prepare.actions import add_derivation_actions
-
         self._new_variable.menu().clear()
         add_derivation_actions(self._new_variable.menu(), self, self.document, self.current_variable())
 
     def _new_filter(self) -> None:
-        from gui.prepare.filter_dialog import FilterDialog
-
         FilterDialog(self, self.document, source=self.current_variable()).open()

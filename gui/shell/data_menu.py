@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from analysis.core.text import render, tr
-from gui.grid import DataTab
 from gui.importing import export_data, file_filter
 from gui.prepare.actions import NEW_VARIABLES, Opener
 from gui.prepare.filter_dialog import FilterDialog
@@ -17,14 +15,15 @@ from gui.prepare.second_file import join_file, replace_with_file
 from gui.prepare.table_dialogs import ReshapeDialog
 from gui.project.document import Document
 from gui.shell import opening
+from gui.shell.data_tab import DataTab
+from gui.shell.host import Host
+from gui.variables import VariablesTab
 from gui.widgets.open_dialog import ask_what_to_open
 
 
-def data_actions(owner: QWidget, document: Document) -> list[QAction | None]:
+def data_actions(owner: QWidget, window: Host) -> list[QAction | None]:
     """None stands for a separator. The actions are deleted with `owner`, a widget of the main window."""
-    from gui.variables import VariablesTab
-
-    window: Any = owner.window()
+    document = window.document
 
     def action(title: str, run: Callable[[], object]) -> QAction:
         made = QAction(title, owner)
@@ -33,6 +32,7 @@ def data_actions(owner: QWidget, document: Document) -> list[QAction | None]:
         return made
 
     def on_current_variable(dialog: Opener) -> None:
+        assert window.workspace
         shown = window.workspace.tabs.currentWidget()
         tab = shown.findChild(DataTab) or shown.findChild(VariablesTab)
         dialog(window, document, tab.current_variable() if tab else "").open()
@@ -41,7 +41,7 @@ def data_actions(owner: QWidget, document: Document) -> list[QAction | None]:
         *(action(render(title), partial(on_current_variable, dialog)) for title, dialog in NEW_VARIABLES),
         None,
         action(tr("Filter the rows…"), partial(on_current_variable, FilterDialog)),
-        action(tr("Missing values…"), partial(opening.start_analysis, window, "missing_data")),
+        action(tr("Missing values…"), partial(window.new_analysis, "missing_data")),
         None,
         action(tr("Reshape to one row for each visit…"), lambda: ReshapeDialog(window, document).open()),
         action(tr("Join a second sheet…"), lambda: _ask(window, tr("Join a second sheet"), join_file, document)),
