@@ -1,17 +1,30 @@
 """Descriptions of figures. One painter draws them, for the screen and for reports."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from analysis.core.text import Message, Text
+from analysis.core.text import Message, Text, compose
+from analysis.data.table import Column
 from analysis.design.sample import Members
+from analysis.results.table import Field, Row
 
 Array = NDArray[Any]
-# A position in the colour-blind-safe palette, or a part to play.
-Colour = int | Literal["ink", "muted", "alert"]
+
+
+@dataclass(frozen=True)
+class Shade:
+    """The colour of one of `count` ordered grades, from pale to dark."""
+
+    position: int
+    count: int
+
+
+# A position in the colour-blind-safe palette, a grade, or a part to play.
+Colour = int | Shade | Literal["ink", "muted", "alert"]
+Marker = Literal["dot", "ring", "square", "diamond", "triangle", "tick"]
 Dash = Literal["solid", "dashed", "dotted"]
 
 
@@ -22,6 +35,9 @@ class Layer:
     name: Text | None = None
     # With members, hovering an item names it and a click selects its rows in the grid.
     members: Members | None = None
+    # The lines that hovering an item shows in place of its x and y, from the item's position. A line's items are its
+    # vertices.
+    hover: Callable[[int], Sequence[Text]] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +55,9 @@ class Points(Layer):
     # A palette position for each point, in place of `colour`, and the legend's name for each position.
     series: Array | None = None
     series_names: tuple[Text, ...] = ()
-    marker: Literal["dot", "ring", "square"] = "dot"
+    marker: Marker = "dot"
+    # Small and pale, behind a box or a mean that they must not bury.
+    faint: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +67,8 @@ class Line(Layer):
     x: Array
     y: Array
     dash: Dash = "solid"
+    # Each y holds until the next x, as in a survival curve.
+    steps: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +86,16 @@ class Band(Layer):
     x: Array
     low: Array
     high: Array
+    steps: bool = field(default=False, kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Violin(Layer):
+    """An outline about the vertical line at `x`, `half_width` to each side at each `y`."""
+
+    x: float
+    y: Array
+    half_width: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +107,8 @@ class Segments(Layer):
     x1: Array
     y1: Array
     arrow: bool = False
+    # With a short bar across each end, as error bars have.
+    capped: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +119,39 @@ class Bars(Layer):
     top: Array
     width: float
     bottom: Array | None = None
+    # Lying down: `x` is then read on the vertical axis, and `bottom` and `top` on the horizontal one.
+    horizontal: bool = field(default=False, kw_only=True)
+    # A text for each bar, written inside it or, where it is too small, just above. Such bars are filled solid.
+    labels: tuple[Text, ...] = field(default=(), kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Tags(Layer):
+    """A text at each place, such as n/N above a bar or a cut-off's name. Those that would overlap are left out."""
+
+    x: Array
+    y: Array
+    texts: tuple[Text, ...]
+    side: Literal["above", "below", "right", "centre"] = "above"
+    colour: Colour = field(default="ink", kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Note(Layer):
+    """Lines of text inside the plot, in the corner where they hide the least."""
+
+    lines: tuple[Text, ...]
+    colour: Colour = field(default="ink", kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Bracket(Layer):
+    """A comparison of the groups at two places of the x axis. Brackets stack above the plot, the shortest lowest."""
+
+    left: float
+    right: float
+    text: Text
+    colour: Colour = field(default="ink", kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +186,59 @@ class Axis:
     reverse: bool = False
     # The ticks name patients or their groups, so reports leave them out unless the user asks.
     personal: bool = False
+    # The distance between ticks, such as 12 months; where they would overlap, a multiple of it.
+    step: float | None = None
 
 
 def category_axis(label: Text, titles: Sequence[Text], *, reverse: bool = False) -> Axis:
     """Names at 0, 1, 2… Reversed, a vertical axis lists them from the top, as a forest plot does."""
     return Axis(label, limits=(-0.6, len(titles) - 0.4), ticks=tuple(enumerate(titles)), reverse=reverse)
+
+
+@dataclass(frozen=True, eq=False)
+class RowTable:
+    """Columns of text beside a plot: row i stands at y = i. Rows are a `ResultTable`'s, with headings and indents."""
+
+    # The fields left of the plot, the rows' names first, and those right of it. Short of room, the last give way.
+    left: tuple[Field, ...]
+    right: tuple[Field, ...]
+    rows: Sequence[Row]
+
+
+@dataclass(frozen=True, eq=False)
+class AxisRow:
+    """A line of text under the x axis, such as a group's numbers at risk. It follows the ticks, wherever they are."""
+
+    name: Text
+    text_at: Callable[[float], Text]
+    colour: Colour | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class AxisTable:
+    rows: tuple[AxisRow, ...]
+    # With a title, the table stands under the axis's label; without, right under its ticks.
+    title: Text = ""
+
+
+def group_sizes(sizes: Sequence[float] | Array) -> AxisTable:
+    """“n = 12” under each name of a `category_axis`."""
+    return AxisTable((AxisRow("", lambda position: compose("n = {n:integer}", n=sizes[round(position)])),))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The variable whose levels a figure's colours stand for: colour i, or grade i, is level i."""
+
+    variable: str
+    # Each level's value, as the project's colours know it.
+    levels: tuple[str, ...]
+    titles: tuple[Text, ...]
+
+
+def grouping(factor: Column) -> Grouping:
+    levels = factor.levels
+    return Grouping(factor.name, tuple(str(each.value) for each in levels), tuple(each.title for each in levels))
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +255,10 @@ class Figure:
     square: bool = False
     # Lines of text that the y axis must have room for, as in a forest plot.
     rows: int = 0
+    beside: RowTable | None = None
+    below: AxisTable | None = None
+    # With it, the user's colours for that variable apply.
+    coloured_by: Grouping | None = None
 
 
 @dataclass(frozen=True, eq=False)

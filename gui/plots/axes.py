@@ -12,7 +12,7 @@ from PySide6.QtGui import QPainter
 
 from gui.plots.scale import Plot, Scale, placed
 from gui.plots.style import CENTRE, RIGHT, Style
-from gui.plots.ticks import Tick, linear_ticks, log_ticks
+from gui.plots.ticks import Tick, linear_ticks, log_ticks, stepped_ticks
 
 TICK = 4.0
 GAP = TICK + 3.0
@@ -66,8 +66,14 @@ def _numbers(scale: Scale, style: Style, room: Callable[[str], float]) -> list[T
         pairs = pairwise(ticks)
         return all(abs((b - a) * scale.slope) >= (room(first) + room(second)) / 2 for (a, first), (b, second) in pairs)
 
-    choose = log_ticks if scale.axis.log else linear_ticks
-    return choose(min(scale.span), max(scale.span), fits, style.language, percent=scale.axis.percent)
+    axis, (low, high) = scale.axis, sorted(scale.span)
+    if (
+        axis.step
+        and not axis.log
+        and (ticks := stepped_ticks(low, high, axis.step, fits, style.language, percent=axis.percent))
+    ):
+        return ticks
+    return (log_ticks if axis.log else linear_ticks)(low, high, fits, style.language, percent=axis.percent)
 
 
 def _names(scale: Scale, style: Style, least: float) -> tuple[list[Tick], float]:
@@ -95,10 +101,12 @@ def draw_axes(painter: QPainter, plot: Plot, style: Style, x: Labels, y: Labels)
     painter.setPen(style.pen(style.grid, 0.8))
     if plot.x.axis.ticks is None:
         painter.drawLines([QLineF(pixel, area.top(), pixel, area.bottom()) for pixel in across])
-    if plot.y.axis.ticks is None or plot.figure.rows:
+    if plot.y.axis.ticks is None or plot.figure.rows > 3:
         painter.drawLines([QLineF(area.left(), pixel, area.right(), pixel) for pixel in up])
     painter.setPen(style.pen(style.ink if style.on_paper else style.muted, 0.8 if style.on_paper else 1))
-    lines = [QLineF(area.topLeft(), area.bottomLeft()), QLineF(area.bottomLeft(), area.bottomRight())]
+    lines = [QLineF(area.bottomLeft(), area.bottomRight())]
+    if not plot.figure.beside:
+        lines.append(QLineF(area.topLeft(), area.bottomLeft()))
     lines += [QLineF(pixel, area.bottom(), pixel, area.bottom() + TICK) for pixel in across]
     lines += [QLineF(area.left() - TICK, pixel, area.left(), pixel) for pixel in up]
     painter.drawLines(lines)

@@ -8,16 +8,29 @@ from functools import cached_property
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from analysis.reports.figure_edits import Drawing, figures_of
-from analysis.results.figure import Figure, Panels
+from analysis.results.figure import Bars, Figure, Panels
 from gui.plots import axes
+from gui.plots.brackets import Brackets
 from gui.plots.legend import Legend, legend_entries
 from gui.plots.scale import WHOLE, Plot, Scale, Span, Zoom, extent, zoomed
 from gui.plots.style import Style
+from gui.plots.text_tables import MOST_ROWS, Below, Beside
 
-# Beyond this many rows a figure stops growing, and names only the rows that fit.
-MOST_ROWS = 60
 TICK_LABEL_SHARE = 0.42
 EDGE = 4.0
+
+
+@dataclass(frozen=True)
+class Margins:
+    """The words around one plot, apart from its axes."""
+
+    beside: Beside
+    below: Below
+    brackets: Brackets
+
+    @property
+    def above(self) -> float:
+        return self.beside.header + self.brackets.height
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,7 @@ class Frame:
     x: axes.Labels
     y: axes.Labels
     legend: Legend
+    margins: Margins
     # The top left corner of the room that the panel has.
     corner: QPointF
     leftmost: bool
@@ -48,6 +62,20 @@ class Composition:
         self.shared = not isinstance(drawing, Panels) or drawing.shared_axes
         self.columns = max(1, min(drawing.columns, len(self.figures))) if isinstance(drawing, Panels) else 1
         self.rows = math.ceil(len(self.figures) / self.columns)
+        self._measured: tuple[float, list[Margins]] | None = None
+
+    def _margins(self, width: float) -> list[Margins]:
+        """Those of each figure, in a drawing of this width."""
+        if self._measured is None or self._measured[0] != width:
+            style, cell = self.style, (width - 2 * EDGE) / self.columns
+            self._measured = (
+                width,
+                [
+                    Margins(Beside(each, style, cell), Below(each, style, cell), Brackets(each, style))
+                    for each in self.figures
+                ],
+            )
+        return self._measured[1]
 
     @cached_property
     def extents(self) -> list[tuple[Span, Span]]:
@@ -67,8 +95,13 @@ class Composition:
         """The height at which the figure reads best."""
         em, cell = self.style.em, width / self.columns
         legend = Legend(legend_entries(self.figures, self.style), self.style, width - 2 * EDGE).height
-        rows = [self.figures[start : start + self.columns] for start in range(0, len(self.figures), self.columns)]
-        heights = (max(self._cell_height(figure, cell) for figure in row) for row in rows)
+        each = [
+            (margins.beside.height + 4 * em if figure.beside else self._cell_height(figure, cell))
+            + margins.above
+            + margins.below.height
+            for figure, margins in zip(self.figures, self._margins(width), strict=True)
+        ]
+        heights = (max(each[start : start + self.columns]) for start in range(0, len(each), self.columns))
         return legend + sum(heights) + (3 * em if self.panelled and self.shared else 0)
 
     @cached_property
@@ -85,7 +118,15 @@ class Composition:
             return 36 * em
         if figure.rows:
             wraps = self._widest_names[figure] > TICK_LABEL_SHARE * width
-            return 5.5 * em + max(figure.rows, 2) * em * (2.8 if wraps else 1.9 if figure.rows <= 25 else 1.3)
+            return 5.5 * em + max(figure.rows, 2) * em * (
+                3.6
+                if any(isinstance(layer, Bars) and layer.labels for layer in figure.layers)
+                else 2.8
+                if wraps
+                else 1.9
+                if figure.rows <= 25
+                else 1.3
+            )
         if self.panelled and self.shared:
             return min(max(0.8 * width, 8 * em), 19 * em)
         if figure.square:
@@ -106,7 +147,7 @@ class Composition:
         sizes = [guess] * len(self.figures)
         for _ in range(2):
             labels = self._labels(spans, sizes, TICK_LABEL_SHARE * bounds.width() / self.columns)
-            cells = self._cells(bounds.adjusted(0, legend.height, 0, 0), spans, labels)
+            cells = self._cells(bounds.adjusted(0, legend.height, 0, 0), spans, labels, self._margins(size.width()))
             sizes = [cell.plot.area.size() for cell in cells]
         return Arrangement(cells, legend, bounds)
 
@@ -116,7 +157,9 @@ class Composition:
         labels = [
             (
                 axes.x_labels(Scale(figure.x, x, (0, size.width())), self.style),
-                axes.y_labels(Scale(figure.y, y, (0, size.height())), self.style, widest),
+                axes.Labels([], 0)
+                if figure.beside
+                else axes.y_labels(Scale(figure.y, y, (0, size.height())), self.style, widest),
             )
             for figure, (x, y), size in zip(self.figures[: 1 if self.shared else None], spans, sizes, strict=False)
         ]
@@ -139,13 +182,20 @@ class Composition:
         return 2 if longest > (20 if self.shared else 14) * self.style.em else 1
 
     def _cells(
-        self, bounds: QRectF, spans: list[tuple[Span, Span]], labels: list[tuple[axes.Labels, axes.Labels]]
+        self,
+        bounds: QRectF,
+        spans: list[tuple[Span, Span]],
+        labels: list[tuple[axes.Labels, axes.Labels]],
+        margins: list[Margins],
     ) -> list[Frame]:
         style, count, columns = self.style, len(self.figures), self.columns
         if not count:
             return []
         right = style.em * (1.2 if self.shared else 1.6)
         lefts = [self._left_margin(column, labels) for column in range(columns)]
+        lefts[0] = max(lefts[0], *(each.below.names for each in margins[::columns]))
+        if not self.shared:
+            lefts = [max(left, *(each.below.names for each in margins[at::columns])) for at, left in enumerate(lefts)]
         width = max((bounds.width() - sum(lefts)) / columns - right, 10.0)
         legends = [
             Legend({} if self._one_legend else legend_entries([figure], style), style, width + right)
@@ -153,8 +203,12 @@ class Composition:
         ]
         heading = style.body.line + 4 if self.panelled else style.em / 2
         rows = [range(start, min(start + columns, count)) for start in range(0, count, columns)]
-        tops = [heading + max(legends[index].height for index in row) for row in rows]
-        bottoms = [self._bottom_margin(row, labels, bounds.width() if self.shared else width) for row in rows]
+        tops = [heading + max(legends[index].height + margins[index].above for index in row) for row in rows]
+        bottoms = [
+            self._bottom_margin(row, labels, bounds.width() if self.shared else width)
+            + max(margins[index].below.height for index in row)
+            for row in rows
+        ]
         height = max((bounds.height() - sum(tops) - sum(bottoms)) / len(rows), 10.0)
         cells, y = [], bounds.top()
         for row, top, bottom in zip(rows, tops, bottoms, strict=True):
@@ -165,9 +219,19 @@ class Composition:
                 shift = (width - across) / 2 if columns == 1 else 0.0
                 # On half pixels, axis lines are sharp.
                 area = QRectF(int(x + left + shift) + 0.5, int(y + top) + 0.5, int(across), int(up))
+                if figure.beside:
+                    area.adjust(int(margins[index].beside.left), 0, int(right - margins[index].beside.right), 0)
                 plot, corner = Plot.within(area, figure, *spans[index]), QPointF(x + shift, y)
                 cells.append(
-                    Frame(plot, *labels[index], legends[index], corner, index == row[0], index + columns >= count)
+                    Frame(
+                        plot,
+                        *labels[index],
+                        legends[index],
+                        margins[index],
+                        corner,
+                        index == row[0],
+                        index + columns >= count,
+                    )
                 )
                 x += left + width + right
             y += top + height + bottom

@@ -12,14 +12,25 @@ def draw_frames(painter: QPainter, composition: Composition, layout: Arrangement
     style = composition.style
     for position, cell in enumerate(layout.cells):
         area = cell.plot.area
+        cell.margins.beside.draw(painter, cell.plot)
+        cell.margins.brackets.draw(painter, cell.plot)
+        labelled = cell.lowest or not composition.shared
+        cell.margins.below.draw(
+            painter,
+            cell.plot,
+            cell.x,
+            cell.corner.x(),
+            labelled=labelled,
+            named=cell.leftmost or not composition.shared,
+        )
         axes.draw_axes(painter, cell.plot, style, cell.x, cell.y)
-        if cell.lowest or not composition.shared:
+        if labelled:
             axes.draw_x_labels(painter, cell.plot, style, cell.x)
         if cell.leftmost or not composition.shared:
             axes.draw_y_labels(painter, cell.plot, style, cell.y)
         if not composition.shared:
             _draw_axis_titles(painter, style, cell, area)
-            cell.legend.draw(painter, QPointF(area.left(), area.top() - cell.legend.height))
+            cell.legend.draw(painter, QPointF(area.left(), area.top() - cell.margins.above - cell.legend.height))
         if composition.panelled:
             left = area.left() if composition.shared else cell.corner.x()
             box = QRectF(left, cell.corner.y(), area.right() - left, style.body.line + 2)
@@ -42,14 +53,21 @@ def _draw_axis_titles(painter: QPainter, style: Style, cell: Frame, area: QRectF
     lines = font.wrapped(style.words(figure.x.label), room or area.width(), 2)
     width = font.widest(lines)
     left = min(area.center().x() - width / 2, area.right() + style.em - width)
-    box = QRectF(max(left, EDGE), area.bottom() + cell.x.depth + 4, width, len(lines) * font.line)
+    box = QRectF(
+        max(left, EDGE),
+        area.bottom() + cell.x.depth + cell.margins.below.before_label + 4,
+        width,
+        len(lines) * font.line,
+    )
     font.write(painter, box, lines, CENTRE, style.ink)
     room_beside = area.left() - cell.corner.x() - cell.y.depth
     lines = font.wrapped(
         style.words(figure.y.label), area.height() + 2 * style.em, 2 if room_beside > 2 * font.line else 1
     )
     painter.save()
-    painter.translate(cell.corner.x() + len(lines) * font.line / 2, area.center().y())
+    # It keeps near the ticks where a table under the axis has widened the margin.
+    left = max(cell.corner.x(), area.left() - cell.y.depth - len(lines) * font.line - 12)
+    painter.translate(left + len(lines) * font.line / 2, area.center().y())
     painter.rotate(-90)
     font.write(painter, QRectF(), lines, CENTRE, style.ink)
     painter.restore()

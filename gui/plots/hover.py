@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from gui.plots.marks import path_through
+from gui.plots.geometry import path_through
 from gui.plots.picking import Hit, describe, outline_of
 from gui.plots.scale import Plot
 from gui.plots.style import LEFT, Style, faded

@@ -1,4 +1,4 @@
-"""The names of thresholds and the ids of flagged points, placed so that no two overlap."""
+"""Words among the data: notes, tags, the names of thresholds and the ids of points, placed so that no two overlap."""
 
 import math
 from collections.abc import Iterator
@@ -8,16 +8,17 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from analysis.results.figure import Array, Line, Points, Rule
+from analysis.results.figure import Bars, Note, Points, Rule, Tags
+from gui.plots.geometry import bar_pixels
 from gui.plots.points import flagged_in_view, pixels_of, radii
+from gui.plots.room import Room
 from gui.plots.scale import Plot
-from gui.plots.style import LEFT, Style, faded
+from gui.plots.style import LEFT, Style, Type, faded, legible_on
 
 MOST_LABELS = 50
+MOST_TAGS = 300
 # Where more are flagged, only the worst are named; zooming in names the others.
 LABELS_IN_A_CROWD = 15
-NEAR = 9.0
-MOST_AVOIDED_POINTS = 1_000
 # More would hide the cloud; the pointer and the tables give the others.
 MOST_IDS_ON_A_POINT = 3
 # Where a label may stand from its point, the best first: sides, then corners, ever farther away.
@@ -33,56 +34,30 @@ class Label:
     colour: QColor
     # Joins a label to its point where it could not stand next to it.
     leader: QLineF | None = None
-
-
-class _Room:
-    """What is left of a plot's area for labels."""
-
-    def __init__(self, plot: Plot) -> None:
-        self._area = plot.area
-        self._taken = np.empty((0, 4))
-        self.named = np.empty((0, 2))
-        spots = [np.empty((0, 2))]
-        for layer in plot.figure.layers:
-            if isinstance(layer, Points | Line):
-                step = len(layer.x) // MOST_AVOIDED_POINTS + 1
-                spots.append(np.column_stack([plot.x.pixels(layer.x[::step]), plot.y.pixels(layer.y[::step])]))
-        self._spots = np.concatenate(spots).T.copy()
-
-    def reserve(self, boxes: Array) -> None:
-        """Boxes are rows of left, top, right and bottom."""
-        self._taken = np.concatenate([self._taken, boxes])
-
-    def crowding(self, left: Array, top: Array, width: float, height: float, own: tuple[float, float]) -> Array:
-        """For each place, the other named points that lie so near that the label could be read as theirs."""
-        x, y = self.named[(self.named != own).any(axis=1)].T
-        across, up = np.abs(x - left[:, None] - width / 2), np.abs(y - top[:, None] - height / 2)
-        return ((across < width / 2 + NEAR) & (up < height / 2 + NEAR / 2)).sum(axis=1)
-
-    def take(self, left: Array, top: Array, width: float, height: float, costs: Array) -> tuple[int, QRectF] | None:
-        """The free place that hides the fewest points at the least cost."""
-        area, taken, (x, y) = self._area, self._taken, self._spots
-        right, bottom = left + width, top + height
-        inside = (left >= area.left()) & (right <= area.right()) & (top >= area.top()) & (bottom <= area.bottom())
-        left, top, right, bottom = (edge[:, None] for edge in (left, top, right, bottom))
-        clash = (left < taken[:, 2]) & (right > taken[:, 0]) & (top < taken[:, 3]) & (bottom > taken[:, 1])
-        free = inside & ~clash.any(axis=1)
-        if not free.any():
-            return None
-        near = (x > left.min() - 2) & (x < right.max() + 2) & (y > top.min() - 2) & (y < bottom.max() + 2)
-        x, y = x[near], y[near]
-        hidden = ((x > left - 2) & (x < right + 2) & (y > top - 2) & (y < bottom + 2)).sum(axis=1)
-        best = int(np.argmin(np.where(free, costs + 14 * np.sqrt(hidden), np.inf)))
-        self.reserve(np.hstack([left[best] - 2, top[best], right[best] + 2, bottom[best]])[None])
-        return best, QRectF(left[best, 0], top[best, 0], width, height)
+    # Whether it is written on a patch of the paper's colour.
+    backed: bool = True
+    font: Type | None = None
 
 
 def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
     rules = [layer for layer in plot.figure.layers if isinstance(layer, Rule) and layer.label]
     named = [layer for layer in plot.figure.layers if isinstance(layer, Points) and layer.flagged is not None]
-    if not rules and not named:
+    worded = [
+        layer
+        for layer in plot.figure.layers
+        if isinstance(layer, Tags | Note) or (isinstance(layer, Bars) and layer.labels)
+    ]
+    if not rules and not named and not worded:
         return
-    room, ids = _Room(plot), []
+    room, ids = Room(plot), []
+    for each in sorted(worded, key=lambda layer: isinstance(layer, Note)):
+        match each:
+            case Bars():
+                yield from _bar_labels(plot, each, style, room)
+            case Tags():
+                yield from _tags(plot, each, style, room)
+            case Note():
+                yield _note(each, style, room)
     for layer in named:
         if layer.labelled and layer.members is not None:
             flagged = flagged_in_view(plot, layer)
@@ -99,7 +74,48 @@ def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
         yield from _id_label(style.words(members.label(point, MOST_IDS_ON_A_POINT)), x, y, radius, style, room)
 
 
-def _rule_label(plot: Plot, rule: Rule, style: Style, room: _Room) -> Iterator[Label]:
+def _bar_labels(plot: Plot, layer: Bars, style: Style, room: Room) -> Iterator[Label]:
+    font, inside = style.small, legible_on(style.colour(layer.colour))
+    for text, left, top, right, bottom in zip(map(style.words, layer.labels), *bar_pixels(plot, layer), strict=True):
+        bar = QRectF(QPointF(left, top), QPointF(right, bottom)) & plot.area
+        box = QRectF(0, 0, font.width(text) + 2, font.line)
+        box.moveCenter(bar.center())
+        if bar.contains(box):
+            yield Label(box, [text], inside, backed=False)
+        elif text and not bar.isEmpty():
+            shifts = np.array([0.0, 0.3, -0.3, 0.6, -0.6]) * box.width()
+            above = np.full(len(shifts), top - box.height() - 1)
+            if place := room.take(box.left() + shifts, above, box.width(), box.height(), np.abs(shifts)):
+                yield Label(place[1], [text], style.ink, backed=False)
+
+
+def _tags(plot: Plot, layer: Tags, style: Style, room: Room) -> Iterator[Label]:
+    font, area = style.small, plot.area
+    across, up = {"above": (0, -1), "below": (0, 1), "right": (1, 0), "centre": (0, 0)}[layer.side]
+    slot = abs(plot.x.slope) if plot.x.axis.ticks and not across else 14 * style.em
+    x, y = plot.x.pixels(layer.x), plot.y.pixels(layer.y)
+    for item in np.flatnonzero(plot.holds(x, y))[:MOST_TAGS]:
+        lines = font.wrapped(style.words(layer.texts[item]), slot - 4, 3)
+        width, height, gap = font.widest(lines) + 2, len(lines) * font.line, 4 * style.zoom
+        left = min(max(x[item] + across * 1.5 * gap + (across - 1) * width / 2, area.left()), area.right() - width)
+        top = min(max(y[item] + up * gap + (up - 1) * height / 2, area.top()), area.bottom() - height)
+        if room.take(np.array([left]), np.array([top]), width - 0.01, height - 0.01, np.zeros(1)):
+            for row, line in enumerate(lines):
+                length = font.width(line) + 2
+                box = QRectF(left + (not across) * (width - length) / 2, top + row * font.line, length, font.line)
+                yield Label(box, [line], style.colour(layer.colour), backed=False)
+
+
+def _note(layer: Note, style: Style, room: Room) -> Label:
+    font, width = style.body, room.area.width() - style.em
+    if font.widest([style.words(line) for line in layer.lines]) > 0.7 * width:
+        font = style.small
+    lines = [part for line in layer.lines for part in font.wrapped(style.words(line), width, 2)]
+    box = room.corner(font.widest(lines) + 2, len(lines) * font.line, style.em / 2)
+    return Label(box, lines, style.colour(layer.colour), font=font)
+
+
+def _rule_label(plot: Plot, rule: Rule, style: Style, room: Room) -> Iterator[Label]:
     area, font = plot.area, style.small
     text = font.elided(style.words(rule.label or ""), area.width() * 0.8)
     width, height = font.width(text) + 2, font.line
@@ -115,7 +131,7 @@ def _rule_label(plot: Plot, rule: Rule, style: Style, room: _Room) -> Iterator[L
         yield Label(place[1], [text], style.muted if rule.colour == "muted" else style.colour(rule.colour))
 
 
-def _id_label(text: str, x: float, y: float, radius: float, style: Style, room: _Room) -> Iterator[Label]:
+def _id_label(text: str, x: float, y: float, radius: float, style: Style, room: Room) -> Iterator[Label]:
     font = style.small
     lines = font.wrapped(text, 11 * style.em, 5)
     width, height = font.widest(lines) + 2, len(lines) * font.line - 1
@@ -138,5 +154,6 @@ def draw_labels(painter: QPainter, plot: Plot, style: Style) -> Iterator[None]:
     painter.setPen(style.pen(style.muted, 0.6))
     painter.drawLines([label.leader for label in labels if label.leader is not None])
     for label in labels:
-        painter.fillRect(label.box.adjusted(0, 1, 0, -1), faded(style.paper, 0.7))
-        style.small.write(painter, label.box.translated(1, 0), label.lines, LEFT, label.colour)
+        if label.backed:
+            painter.fillRect(label.box.adjusted(0, 1, 0, -1), faded(style.paper, 0.7))
+        (label.font or style.small).write(painter, label.box.translated(1, 0), label.lines, LEFT, label.colour)

@@ -6,8 +6,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from analysis.core.text import Text, plural
-from analysis.results.figure import Band, Bars, Colour, Curves, Figure, Layer, Line, Points, Rule
-from gui.plots.marks import BAND_OPACITY, BAR_OPACITY
+from analysis.results.figure import Band, Bars, Colour, Curves, Figure, Layer, Line, Points, Rule, Violin
+from gui.plots.marks import BAND_OPACITY, bar_opacity
 from gui.plots.points import draw_markers
 from gui.plots.style import LEFT, Style, faded
 
@@ -65,9 +65,13 @@ class Legend:
         style, centre = self._style, box.center()
         if isinstance(layer, Points):
             draw_markers(painter, [(centre.x(), centre.y(), 3.5 * style.zoom)], layer.marker, style.colour(colour))
-        elif isinstance(layer, Band | Bars):
-            opacity = BAND_OPACITY if isinstance(layer, Band) else BAR_OPACITY
-            painter.fillRect(box.adjusted(0, 3, 0, -3), faded(style.colour(colour), opacity))
+        elif isinstance(layer, Band):
+            painter.fillRect(box.adjusted(0, 3, 0, -3), faded(style.colour(colour), BAND_OPACITY))
+        elif isinstance(layer, Bars | Violin):
+            solid = isinstance(layer, Bars) and layer.labels
+            painter.setPen(style.pen(style.muted if solid else style.colour(colour), 0.9))
+            painter.setBrush(faded(style.colour(colour), bar_opacity(layer) if isinstance(layer, Bars) else 0.33))
+            painter.drawRect(box.adjusted(3, 3, -1, -3))
         else:
             dash = layer.dash if isinstance(layer, Line) else "dashed" if isinstance(layer, Rule) else "solid"
             painter.setPen(style.line_pen(colour, dash))

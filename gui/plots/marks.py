@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen
+from PySide6.QtGui import QPainter, QPen
 
-from analysis.results.figure import Array, Band, Bars, Curves, Line, Points, Rule, Segments
+from analysis.results.figure import Array, Band, Bars, Curves, Line, Points, Rule, Segments, Violin
+from gui.plots.geometry import bar_pixels, curve_pixels, line_pixels, path_through, segment_pixels, stepped
 from gui.plots.labels import draw_labels
 from gui.plots.points import by_colour, draw_points
-from gui.plots.scale import FAR, Plot
+from gui.plots.scale import Plot
 from gui.plots.style import Style, faded
 
 BAND_OPACITY = 0.2
@@ -40,33 +40,13 @@ def draw_marks(painter: QPainter, plot: Plot, style: Style, density: float) -> I
                 yield from _draw_bars(painter, plot, layer, style)
             case Band():
                 _draw_band(painter, plot, layer, style)
+            case Violin():
+                _draw_violin(painter, plot, layer, style)
             case Rule():
                 _draw_rule(painter, plot, layer, style)
         yield
     painter.setClipping(False)
     yield from draw_labels(painter, plot, style)
-
-
-def path_through(x: Array, y: Array) -> QPainterPath:
-    return arrayToQPath(x, y, connect="finite")
-
-
-def curve_pixels(plot: Plot, layer: Curves, chosen: Array | int) -> tuple[Array, Array]:
-    y = plot.y.pixels(layer.y[chosen])
-    return np.broadcast_to(plot.x.pixels(layer.x if np.ndim(layer.x) == 1 else layer.x[chosen]), y.shape), y
-
-
-def bar_pixels(plot: Plot, layer: Bars) -> tuple[Array, Array, Array, Array]:
-    """Left, top, right and bottom."""
-    x, half = np.asarray(layer.x), layer.width / 2
-    left, right = np.sort([plot.x.pixels(x - half), plot.x.pixels(x + half)], axis=0)
-    base = np.zeros(len(x)) if layer.bottom is None else layer.bottom
-    top, bottom = np.sort([plot.y.pixels(layer.top), plot.y.pixels(base)], axis=0)
-    return left, top, right, bottom
-
-
-def segment_pixels(plot: Plot, layer: Segments) -> tuple[Array, Array, Array, Array]:
-    return plot.x.pixels(layer.x0), plot.y.pixels(layer.y0), plot.x.pixels(layer.x1), plot.y.pixels(layer.y1)
 
 
 def _moves(x: Array, y: Array, density: float) -> Array:
@@ -78,7 +58,7 @@ def _moves(x: Array, y: Array, density: float) -> Array:
 
 
 def _draw_line(painter: QPainter, plot: Plot, layer: Line, style: Style, density: float) -> Iterator[None]:
-    x, y = plot.x.pixels(layer.x), plot.y.pixels(layer.y)
+    x, y = line_pixels(plot, layer)
     yield
     moves = _moves(x, y, density)
     x, y = x[moves], y[moves]
@@ -111,10 +91,21 @@ def _draw_curves(painter: QPainter, plot: Plot, layer: Curves, style: Style, den
 
 def _draw_band(painter: QPainter, plot: Plot, layer: Band, style: Style) -> None:
     x, low, high = plot.x.pixels(layer.x), plot.y.pixels(layer.low), plot.y.pixels(layer.high)
+    if layer.steps:
+        (_, low), (x, high) = stepped(x, low), stepped(x, high)
     known = np.flatnonzero(~np.isnan(x + low + high))
     for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
         outline = path_through(np.append(x[run], x[run][::-1]), np.append(low[run], high[run][::-1]))
         painter.fillPath(outline, faded(style.colour(layer.colour), BAND_OPACITY))
+
+
+def _draw_violin(painter: QPainter, plot: Plot, layer: Violin, style: Style) -> None:
+    x = np.concatenate([layer.x - layer.half_width, (layer.x + layer.half_width)[::-1]])
+    outline = path_through(plot.x.pixels(x), plot.y.pixels(np.concatenate([layer.y, layer.y[::-1]])))
+    outline.closeSubpath()
+    painter.setPen(style.pen(style.colour(layer.colour), 1))
+    painter.setBrush(faded(style.colour(layer.colour), BAR_OPACITY * 0.6))
+    painter.drawPath(outline)
 
 
 def _draw_segments(painter: QPainter, plot: Plot, layer: Segments, style: Style, density: float) -> Iterator[None]:
@@ -129,19 +120,25 @@ def _draw_segments(painter: QPainter, plot: Plot, layer: Segments, style: Style,
     painter.setPen(wide if len(ends) <= AT_ONCE else QPen(colour, 0.99 / density))
     for start in range(0, len(ends), AT_ONCE):
         lines = [QLineF(*line) for line in ends[start : start + AT_ONCE].tolist()]
-        arrows = lines if layer.arrow else [_cut(line, area) for line in lines if _is_endless(line)]
-        painter.drawLines(lines + [barb for arrow in arrows for barb in _barbs(arrow, 6 * style.zoom)])
+        arrows = lines if layer.arrow else [cut for line in lines if crowd < 2 for cut in _cuts(line, plot)]
+        caps = [cap for line in lines if layer.capped for cap in _caps(line, 4 * style.zoom)]
+        painter.drawLines(lines + caps + [barb for arrow in arrows for barb in _barbs(arrow, 6 * style.zoom)])
         yield
 
 
-def _is_endless(line: QLineF) -> bool:
-    return line.dy() == 0 and FAR in (abs(line.x1()), abs(line.x2()))
+def _cuts(line: QLineF, plot: Plot) -> Iterator[QLineF]:
+    """An interval that runs off the plot ends in an arrow at the edge."""
+    if line.dy() == 0 and plot.figure.rows:
+        (low, high), left, right = sorted((line.x1(), line.x2())), plot.area.left() + 1, plot.area.right() - 1
+        if low < left - 1:
+            yield QLineF(right, line.y1(), left, line.y1())
+        if high > right + 1:
+            yield QLineF(left, line.y1(), right, line.y1())
 
 
-def _cut(line: QLineF, area: QRectF) -> QLineF:
-    """An interval without a bound ends in an arrow at the edge."""
-    start, end = sorted((line.x1(), line.x2()), key=abs)
-    return QLineF(start, line.y1(), min(max(end, area.left() + 1), area.right() - 1), line.y1())
+def _caps(line: QLineF, half: float) -> Iterator[QLineF]:
+    across = QLineF.fromPolar(half, line.angle() + 90).p2()
+    return (QLineF(end - across, end + across) for end in (line.p1(), line.p2()))
 
 
 def _barbs(line: QLineF, length: float) -> Iterator[QLineF]:
@@ -149,12 +146,16 @@ def _barbs(line: QLineF, length: float) -> Iterator[QLineF]:
         yield QLineF.fromPolar(min(length, line.length()), line.angle() + turn).translated(line.p2())
 
 
+def bar_opacity(layer: Bars) -> float:
+    return 1.0 if layer.labels else BAR_OPACITY if layer.bottom is None else BAR_OPACITY * 0.6
+
+
 def _draw_bars(painter: QPainter, plot: Plot, layer: Bars, style: Style) -> Iterator[None]:
     colour = style.colour(layer.colour)
-    painter.setPen(style.pen(colour, 0.9))
-    painter.setBrush(faded(colour, BAR_OPACITY if layer.bottom is None else BAR_OPACITY * 0.6))
+    painter.setPen(style.pen(style.muted if layer.labels else colour, 0.9))
+    painter.setBrush(faded(colour, bar_opacity(layer)))
     corners = np.column_stack(bar_pixels(plot, layer))
-    for left, top, right, bottom in corners[corners[:, 1] < corners[:, 3]].tolist():
+    for left, top, right, bottom in corners[(corners[:, :2] < corners[:, 2:]).all(axis=1)].tolist():
         painter.drawRect(QRectF(QPointF(left, top), QPointF(right, bottom)))
         yield
 

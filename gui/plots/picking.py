@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF
 
 from analysis.core.number_format import format_number
 from analysis.core.text import Text, msg, plural
-from analysis.results.figure import Array, Axis, Bars, Curves, Layer, Line, Points, Segments
-from gui.plots.marks import bar_pixels, curve_pixels, segment_pixels
+from analysis.results.figure import Array, Axis, Bars, Curves, Layer, Line, Points, Segments, Violin
+from gui.plots.geometry import bar_pixels, curve_pixels, segment_pixels, stepped
 from gui.plots.points import pixels_of
 from gui.plots.scale import Plot, Scale
 from gui.plots.style import Style
@@ -60,7 +60,14 @@ def _hit(plot: Plot, layer: Layer, x: float, y: float) -> Hit | None:
             items = np.flatnonzero((left <= x) & (x <= right) & (top <= y) & (y <= bottom))[:1]
             sides = [layer.top] if layer.bottom is None else [layer.bottom, layer.top]
             if len(items):
-                return Hit(layer, items, REACH, (layer.x[items[0]],), tuple(side[items[0]] for side in sides))
+                place, span = (layer.x[items[0]],), tuple(side[items[0]] for side in sides)
+                return Hit(layer, items, REACH, *((span, place) if layer.horizontal else (place, span)))
+        case Violin() if layer.hover:
+            half = np.interp(plot.y.value(y), layer.y, layer.half_width, left=-1, right=-1)
+            if abs(plot.x.value(x) - layer.x) <= half:
+                return Hit(layer, np.array([0]), REACH, (layer.x,), (plot.y.value(y),))
+        case Line(steps=True):
+            return _hit_steps(plot, layer, x, y)
         case Curves():
             return _hit_line(plot, layer, layer.x, layer.y, x, y)
         case Line():
@@ -102,12 +109,23 @@ def _hit_line(plot: Plot, layer: Line | Curves, xs: Array, ys: Array, x: float, 
     return Hit(layer, np.array([item]), distance, (xs[curves[best], vertex],), (ys[curves[best], vertex],))
 
 
+def _hit_steps(plot: Plot, layer: Line, x: float, y: float) -> Hit | None:
+    """A step curve is read at the pointer's own x."""
+    xs, ys = stepped(np.asarray(layer.x), np.asarray(layer.y))
+    near = _hit_line(plot, layer, xs, ys[None], x, y)
+    if near is None:
+        return None
+    place = float(np.clip(plot.x.value(x), layer.x[0], layer.x[-1]))
+    step = int(np.searchsorted(layer.x, place, side="right")) - 1
+    return Hit(layer, np.array([step]), near.distance, (place,), (layer.y[step],))
+
+
 def outline_of(plot: Plot, hit: Hit) -> tuple[Array, Array]:
     """The pixels of the line to light up; a point has a single one."""
     if isinstance(hit.layer, Curves):
         return curve_pixels(plot, hit.layer, int(hit.items[0]))
     if isinstance(hit.layer, Bars):
-        return plot.x.pixels(hit.x), plot.y.pixels(hit.y[-1:])
+        return plot.x.pixels(hit.x[-1:]), plot.y.pixels(hit.y[-1:])
     return plot.x.pixels(hit.x), plot.y.pixels(hit.y)
 
 
@@ -122,6 +140,8 @@ def describe(plot: Plot, hit: Hit, style: Style) -> list[str]:
     elif layer.name:
         names.append(layer.name)
     values = [_value_line(axis, ends, style) for axis, ends in ((plot.figure.x, hit.x), (plot.figure.y, hit.y))]
+    if layer.hover is not None:
+        values[isinstance(layer, Line) and layer.steps :] = layer.hover(item)
     return list(dict.fromkeys(map(style.words, [*names, *values])))
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from analysis.results.figure import Array, Colour, Curves, Points
@@ -15,15 +15,22 @@ MOST_MARKERS = 3_000
 LARGEST_BUBBLE = 17.0
 BLOCK = 100_000
 MARKERS_AT_ONCE = 200
+_CORNERS = {
+    "diamond": ((-1.25, 0.0), (0.0, -1.25), (1.25, 0.0), (0.0, 1.25)),
+    "triangle": ((-1.2, 0.9), (0.0, -1.3), (1.2, 0.9)),
+}
 
 
 def radius_of(plot: Plot, layer: Points, style: Style) -> float:
     """Markers shrink as they grow many, and in small panels."""
     count, room = len(layer.x), 1.0 if plot.figure.rows else min(1.0, 0.5 + plot.area.width() / 500)
+    room *= 0.75 if layer.faint else 1.0
     return room * style.zoom * float(np.interp(math.log10(max(count, 1)), [1.3, 2.3, 3.3, 5], [3.6, 2.9, 2.1, 1.3]))
 
 
 def radii(plot: Plot, layer: Points, chosen: Array, style: Style) -> Array:
+    if layer.marker in ("tick", "diamond"):
+        return np.full(len(chosen), (3.2 if layer.marker == "tick" else 5.5) * style.zoom)
     if layer.size is None:
         return np.full(len(chosen), radius_of(plot, layer, style))
     sizes = np.asarray(layer.size, np.float64)
@@ -58,6 +65,7 @@ def draw_points(painter: QPainter, plot: Plot, layer: Points, style: Style, dens
             )
         shown = _largest(layer, shown)
     opacity = 0.3 if layer.size is not None else 1.0 if len(xs) <= 40 or plot.figure.rows else 0.6
+    opacity *= 0.7 if layer.faint else 1.0
     for colour, chosen in by_colour(layer, shown[~np.isin(shown, flagged[:MOST_MARKERS], kind="table")]):
         yield from _draw_each(painter, plot, layer, chosen, style, style.colour(colour), opacity)
     alert = style.colour("alert")
@@ -106,12 +114,17 @@ def draw_markers(
     outlined: bool = False,
 ) -> None:
     """Each marker is its x, its y and its radius."""
-    ring = shape == "ring"
+    ring = shape in ("ring", "tick")
     painter.setPen(QPen(colour, 1.1 if ring else 0.7) if ring or outlined else Qt.PenStyle.NoPen)
     painter.setBrush(Qt.BrushStyle.NoBrush if ring else faded(colour, opacity))
     draw = painter.drawRect if shape == "square" else painter.drawEllipse
     for x, y, radius in markers:
-        draw(QRectF(x - radius, y - radius, 2 * radius, 2 * radius))
+        if shape == "tick":
+            painter.drawLine(QLineF(x, y - radius, x, y + radius))
+        elif shape in _CORNERS:
+            painter.drawPolygon([QPointF(x + across * radius, y + up * radius) for across, up in _CORNERS[shape]])
+        else:
+            draw(QRectF(x - radius, y - radius, 2 * radius, 2 * radius))
 
 
 def _draw_crowd(

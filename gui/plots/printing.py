@@ -13,7 +13,7 @@ from analysis.core.files import replacing
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg
 from analysis.reports.figure_edits import Print
-from analysis.results.figure import Curves, Panels
+from analysis.results.figure import Curves, Figure, Panels
 from gui.plots.composition import Composition
 from gui.plots.frames import draw_frames
 from gui.plots.handles import draw_handle, handles_of
@@ -88,7 +88,9 @@ class Proof(Artwork):
         width_cm = figure.width_cm or (
             WIDE_CM if isinstance(drawing, Panels) or drawing.wide or drawing.rows else USUAL_CM
         )
-        self._style = Style.for_print(language, 11 if panelled or width_cm < 10 else 12)
+        self._style = Style.for_print(
+            language, 11 if panelled or width_cm < 10 or (isinstance(drawing, Figure) and drawing.beside) else 12
+        )
         self._composition = Composition(drawing, self._style)
         self.title = self._style.words(drawing.title)
         width = width_cm * PIXELS_PER_CM

@@ -8,7 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QRectF
 
-from analysis.results.figure import Array, Axis, Band, Bars, Curves, Figure, Handle, Layer, Line, Points, Rule, Segments
+from analysis.results.figure import (
+    Array,
+    Axis,
+    Band,
+    Bars,
+    Curves,
+    Figure,
+    Handle,
+    Layer,
+    Line,
+    Points,
+    Rule,
+    Segments,
+    Tags,
+    Violin,
+)
 
 Span = tuple[float, float]
 Side = Literal["x", "y"]
@@ -96,9 +111,14 @@ def extent(figures: Sequence[Figure], side: Side) -> Span:
         low, high = _bounds([*columns, _tick_room(axis)], axis) or (0.0, 1.0)
         share = 0.08 if any(map(_needs_room, layers)) else 0.04
     margin = share * (high - low) if high - low > 1e-9 * abs(high) else max(0.5, 0.05 * abs(high))
-    stands = side == "y" and low == 0 and any(isinstance(layer, Bars) and layer.bottom is None for layer in layers)
-    low, high = low - margin * (not stands), high + margin
+    stands = low == 0 and any(_stands_on_zero(layer, side) for layer in layers)
+    tagged = side == "y" and not given and any(isinstance(layer, Tags) and layer.side == "above" for layer in layers)
+    low, high = low - margin * (not stands), high + margin * (3 if tagged else 1)
     return (high, low) if axis.reverse else (low, high)
+
+
+def _stands_on_zero(layer: Layer, side: Side) -> bool:
+    return isinstance(layer, Bars) and layer.horizontal == (side == "x") and (layer.bottom is None or layer.horizontal)
 
 
 def _needs_room(layer: Layer) -> bool:
@@ -130,13 +150,15 @@ def _bounds(columns: Sequence[ArrayLike], axis: Axis) -> Span | None:
 def _coordinates(layer: Layer, side: Side) -> Iterator[ArrayLike]:
     across = side == "x"
     match layer:
-        case Points() | Line() | Curves():
+        case Points() | Line() | Curves() | Tags():
             yield layer.x if across else layer.y
         case Band():
             yield from [layer.x] if across else [layer.low, layer.high]
         case Segments():
             yield from (layer.x0, layer.x1) if across else (layer.y0, layer.y1)
-        case Bars() if across:
+        case Violin():
+            yield from (layer.x - layer.half_width, layer.x + layer.half_width) if across else [layer.y]
+        case Bars() if across != layer.horizontal:
             yield from (np.asarray(layer.x) - layer.width / 2, np.asarray(layer.x) + layer.width / 2)
         case Bars():
             yield from (layer.top, [0.0] if layer.bottom is None else layer.bottom)

@@ -2,16 +2,18 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetricsF, QPainter, QPen, qGray
 
 from analysis.core.text import Text, current_language
 from analysis.reports.written import one_line
-from analysis.results.figure import Colour, Dash
+from analysis.results.figure import Colour, Dash, Shade
 from gui.widgets import theme
 
 # After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness.
 LIGHT_SERIES = ("#0072b2", "#e08e00", "#009e73", "#cc79a7", "#56b4e9", "#882255", "#999933", "#332288")
 DARK_SERIES = ("#56b4e9", "#f0a830", "#2fc49a", "#e096c0", "#b5e0f7", "#c9628f", "#d6d26a", "#9488e8")
+# Ordered grades run from pale to dark, which reads the same without colour.
+GRADES = ("#eef4fa", "#a9cde6", "#4f9bcb", "#1c62a5", "#0a2a5c")
 DASHES: dict[Dash, list[float]] = {"solid": [], "dashed": [4.0, 3.0], "dotted": [1.2, 2.2]}
 PRINT_FAMILIES = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]
 PRINT_PIXELS = 12
@@ -113,6 +115,10 @@ class Style:
         return one_line(text, self.language)
 
     def colour(self, colour: Colour) -> QColor:
+        if isinstance(colour, Shade):
+            stops = np.array([QColor(each).getRgb() for each in GRADES], float)
+            place = colour.position / max(colour.count - 1, 1) * (len(GRADES) - 1)
+            return QColor(*(round(np.interp(place, range(len(GRADES)), channel)) for channel in stops.T))
         return self._parts[colour] if isinstance(colour, str) else QColor(self._series[colour % len(self._series)])
 
     def paler(self, colour: QColor, strength: float) -> QColor:
@@ -133,6 +139,10 @@ class Style:
         if isinstance(colour, int) and dash == "solid":
             dash = list(DASHES)[colour // len(self._series) % len(DASHES)]
         return self.pen(self.colour(colour), 1.1 if colour == "muted" else 1.8, dash)
+
+
+def legible_on(fill: QColor) -> QColor:
+    return QColor("black" if qGray(fill.rgb()) > 135 else "white")
 
 
 def faded(colour: QColor, opacity: float) -> QColor:

@@ -29,6 +29,21 @@ def linear_ticks(low: float, high: float, fits: Fits, language: str, *, percent:
     return ticks
 
 
+def stepped_ticks(low: float, high: float, step: float, fits: Fits, language: str, *, percent: bool) -> list[Tick]:
+    """Ticks at multiples of `step`, or none where fewer than two would be in view."""
+    magnitude = math.floor(math.log10(max(abs(low), abs(high))))
+    written = step * (100 if percent else 1)
+    decimals = next((places for places in range(9) if math.isclose(round(written, places), written)), 9)
+    unit = 10.0**-decimals / (100 if percent else 1)
+    for stride in (step * times for times in (1, 2, 3, 4, 5, 10, 20, 50, 100)):
+        steps = range(math.ceil(low / stride - 1e-9), math.floor(high / stride + 1e-9) + 1)
+        if 2 <= steps.stop - steps.start <= 4 * MOST_TICKS:
+            ticks = [(n * stride, _linear_text(n * stride, unit, magnitude, language, percent)) for n in steps]
+            if fits(ticks):
+                return ticks
+    return []
+
+
 def log_ticks(low: float, high: float, fits: Fits, language: str, *, percent: bool = False) -> list[Tick]:
     """Ticks between two powers of ten, `low` and `high`. The positions returned are powers too."""
     if high - low < 0.6:
