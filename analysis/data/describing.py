@@ -8,6 +8,8 @@ from msgspec import UNSET
 from analysis.core.errors import Refusal
 from analysis.core.text import msg, render
 from analysis.data.cells import picked, read_as
+from analysis.data.doubts import with_answer
+from analysis.data.several import as_several
 from analysis.data.steps import Description
 from analysis.data.table import STRINGS, Column, Kind
 
@@ -15,12 +17,17 @@ MOST_LEVELS = 5000
 
 
 def described(column: Column, changes: Description) -> Column:
+    column = with_answer(column, changes.answer) if changes.answer else column
     if changes.kind is not UNSET:
         column = converted(column, changes.kind)
     stated = {name: getattr(changes, name) for name in ("label", "unit", "reference", "missing", "real")}
     column = replace(column, **{name: value for name, value in stated.items() if value is not UNSET})
     if column.kind is not Kind.CATEGORICAL:
         return column
+    if changes.several is not UNSET:
+        column = as_several(column) if changes.several else replace(column, several=False)
+    if changes.ordered is not UNSET:
+        column = replace(column, ordered=changes.ordered)
     labels = {level.value: level.label for level in changes.labels}
     levels = [replace(level, label=labels.get(level.value, level.label)) for level in column.levels]
     ranks = {value: rank for rank, value in enumerate(changes.order)}
@@ -47,6 +54,7 @@ def categories(column: Column) -> Column:
 def converted(column: Column, kind: Kind) -> Column:
     if kind is column.kind:
         return column
+    column = replace(column, ordered=False, several=False, doubt=column.doubt if column.doubt == "ticks" else None)
     if kind is Kind.CATEGORICAL:
         return categories(column)
     if kind is Kind.TEXT:

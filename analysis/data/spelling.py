@@ -58,6 +58,8 @@ _DATES = [
 ]
 # Excel's rule: 29 is 2029, and 30 is 1930.
 CENTURY_PIVOT = 30
+# A spreadsheet counts its days from the end of 1899.
+SERIAL_OF_EPOCH = 25_569
 NO_DATE = float("nan")
 
 
@@ -82,10 +84,6 @@ def unaccented(word: str) -> str:
 
 def _folded(word: str) -> str:
     return unaccented(word.casefold())
-
-
-def sort_key(word: str) -> tuple[str, str]:
-    return _folded(word), word
 
 
 def category_key(word: str) -> str:

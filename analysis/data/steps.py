@@ -37,6 +37,10 @@ class Description(Record, frozen=True, kw_only=True):
     reference: Value | UnsetType | None = UNSET
     missing: tuple[Value, ...] | UnsetType = UNSET
     real: tuple[Value, ...] | UnsetType = UNSET
+    ordered: bool | UnsetType = UNSET
+    several: bool | UnsetType = UNSET
+    # The answer to the reader's doubt: a key of its `readings`, in `doubts.py`.
+    answer: str = ""
 
 
 class Formula(Tagged, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from analysis.core.progress import checkpoint
 from analysis.data.arrow import from_arrow, to_arrow
 from analysis.data.cells import FIRST_DAY, LAST_DAY
 from analysis.data.readers.limits import MOST_CELLS
-from analysis.data.table import Column, Kind, Level, Table
+from analysis.data.table import Column, Doubt, Kind, Level, Table
 
 MOST_BYTES = 16 * MOST_CELLS
 TYPES = {
@@ -33,6 +33,10 @@ class StoredColumn(Record, frozen=True, kw_only=True):
     reference: Value | None = None
     missing: tuple[Value, ...] = ()
     real: tuple[Value, ...] = ()
+    ordered: bool = False
+    several: bool = False
+    natural: bool = False
+    doubt: Doubt | None = None
 
 
 def stored_columns(table: Table) -> list[StoredColumn]:

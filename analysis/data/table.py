@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,17 @@ from analysis.core.errors import Refusal
 from analysis.core.number_format import format_number
 from analysis.core.options import Value
 from analysis.core.text import Text, compose, msg
+from analysis.data.names import searchable
+from analysis.data.ordering import MOST_RANKED, natural_order
 
 STRINGS = np.dtypes.StringDType()
 # numpy holds up every other thread, the window's included, while it makes or picks strings.
 STRINGS_AT_ONCE = 10_000
 EPOCH = datetime(1970, 1, 1)
 _TRUTH_WORDS: dict[Value, tuple[str, ...]] = {1: ("true", "vrai"), 0: ("false", "faux")}
+# In a variable with several answers: what joins them in a level, and the level of those who gave none.
+BETWEEN_ANSWERS, NO_ANSWER = "; ", "∅"
+Doubt = Literal["swapped", "century", "serials", "ticks", "answers", "codes", "ranges"]
 
 
 class Kind(StrEnum):
@@ -71,6 +76,14 @@ class Column:
     unread: NDArray[Any] | None = None
     # Why analyses must not use the values: a source of this derived variable, or of a filter, is missing or in doubt.
     blocked: Refusal | None = None
+    # Whether the levels are ranked, from the lowest to the highest.
+    ordered: bool = False
+    # Whether each level is a combination of answers.
+    several: bool = False
+    # Whether words take their natural order, and a control is the reference. Format 1's columns keep the alphabet.
+    natural: bool = False
+    # What the reader could not decide; `doubts.py` asks it.
+    doubt: Doubt | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -130,6 +143,26 @@ class Column:
             return (self.as_categorical().codes >= 0) if self.missing else (self.values != "")
         return ~np.isnan(self.numbers)
 
+    @cached_property
+    def answers(self) -> tuple["Column", ...]:
+        """A yes/no column for each answer, where a cell may hold several. Its label ends with the answer."""
+        if not self.several:
+            return ()
+        held = [[part.strip() for part in str(level.value).split(BETWEEN_ANSWERS[0])] for level in self.levels]
+        titles = {level.value: level.label for level in self.levels}
+        given = (parts for parts, level in zip(held, self.levels, strict=True) if not self.is_missing_code(level.value))
+        plain = replace(self, levels=(Level(0.0), Level(1.0)), several=False, doubt=None, missing=(), reference=None)
+        return tuple(
+            replace(
+                plain,
+                name=f"{self.name}: {answer}",
+                label=f"{self.title} – {titles.get(answer) or answer}",
+                values=np.array([*(answer in parts for parts in held), -1], np.int32)[self.codes],
+            )
+            for answer in dict.fromkeys(chain.from_iterable(given))
+            if answer not in ("", NO_ANSWER)
+        )
+
     def cell(self, row: int) -> Text:
         """One cell as the grid and point labels show it; a missing code shows as itself."""
         value = self.values[row]
@@ -139,7 +172,7 @@ class Column:
             return self.levels[value].title if value >= 0 else ""
         if np.isnan(value):
             return "" if self.unread is None else str(self.unread[row])
-        return date_text(value) if self.kind is Kind.DATE else compose("{x:exact}", x=float(value))
+        return shown_date(value) if self.kind is Kind.DATE else compose("{x:exact}", x=float(value))
 
     def take(self, rows: NDArray[Any] | slice) -> "Column":
         return replace(
@@ -150,7 +183,7 @@ class Column:
         return (
             self
             if self.kind is Kind.CONTINUOUS
-            else replace(self, kind=Kind.CONTINUOUS, values=self.numbers, levels=())
+            else replace(self, kind=Kind.CONTINUOUS, values=self.numbers, levels=(), ordered=False, several=False)
         )
 
     def as_categorical(self) -> "Column":
@@ -159,6 +192,9 @@ class Column:
             return self
         filled = self.values != "" if self.kind is Kind.TEXT else ~np.isnan(self.values)
         distinct, positions = np.unique(self.values[filled], return_inverse=True)
+        if self.kind is Kind.TEXT and self.natural and len(distinct) <= MOST_RANKED:
+            in_order = np.array(natural_order(distinct.tolist())[0], STRINGS)
+            distinct, positions = in_order, np.argsort(in_order)[positions]
         codes = np.full(len(self), -1, np.int32)
         codes[filled] = positions
         levels = [Level(value, date_text(value) if self.kind is Kind.DATE else "") for value in distinct.tolist()]
@@ -211,6 +247,12 @@ def date_text(days: float) -> str:
     return (EPOCH + timedelta(seconds=round(days * 86400))).isoformat(" ").removesuffix(" 00:00:00")
 
 
+def shown_date(days: float) -> Text:
+    """In the order of the reader's language. English has two, so it keeps the year first."""
+    written = date_text(days)
+    return msg("{year}-{month}-{day}{time}", year=written[:4], month=written[5:7], day=written[8:10], time=written[10:])
+
+
 @dataclass(frozen=True)
 class FilterCount:
     # The user's name for a filter, or a message that gives a reason.
@@ -240,6 +282,11 @@ class Table:
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 
+    @cached_property
+    def _answers(self) -> dict[str, Column]:
+        """They can be named like variables, though they are no columns of the table."""
+        return {answer.name: answer for column in self.columns if column.several for answer in column.answers}
+
     @property
     def names(self) -> list[str]:
         return list(self._by_name)
@@ -250,15 +297,18 @@ class Table:
         return np.arange(len(self)) if self.grid_rows is None else self.grid_rows
 
     def __contains__(self, name: object) -> bool:
-        return name in self._by_name
+        return name in self._by_name or name in self._answers
 
     def __getitem__(self, name: str) -> Column:
-        if name not in self:
-            raise Refusal(msg("The data have no variable named “{name}”.", name=name))
-        return self._by_name[name]
+        if (column := self.get(name)) is not None:
+            return column
+        for known in self._by_name:
+            if searchable(known) == searchable(name.strip()):
+                raise Refusal(msg("No variable is named “{name}”. Did you mean “{other}”?", name=name, other=known))
+        raise Refusal(msg("The data have no variable named “{name}”.", name=name))
 
     def get(self, name: str) -> Column | None:
-        return self._by_name.get(name)
+        return self._by_name[name] if name in self._by_name else self._answers.get(name)
 
     def take(self, rows: NDArray[Any]) -> "Table":
         """The rows given by positions or by a mask. They remember their place in the grid."""

@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from analysis.core.text import compose, first_few, joined, msg, plural
+from analysis.data.ordering import natural_order
 from analysis.data.readers.arrays import matches, select, wordy_matches
 from analysis.data.readers.settings import ColumnSettings, Note
 from analysis.data.spelling import (
@@ -15,7 +16,6 @@ from analysis.data.spelling import (
     MISSING_OR_CODE,
     are_yes_and_no,
     category_key,
-    sort_key,
     tidy,
     two_letter_codes,
 )
@@ -58,7 +58,8 @@ def categories(
     missing = _missing_words(words, set(counts))
     in_doubt = missing if missing <= set(MISSING_OR_CODE) and two_letter_codes(counts.keys() - missing) else set()
     merged = _merged(counts, missing) if settings.merge_spellings else {}
-    titles = sorted(counts.keys() - merged.keys(), key=lambda title: (title in missing - in_doubt, sort_key(title)))
+    known, ordered = natural_order(counts.keys() - merged.keys() - (missing - in_doubt))
+    titles = [*known, *sorted(missing - in_doubt)]
     positions = {title: position for position, title in enumerate(titles)}
     recoded = np.array([positions.get(merged.get(spelling, spelling), -1) for spelling in spellings], np.int32)
     notes = [_merged_note(name, merged)] if merged else []
@@ -68,7 +69,8 @@ def categories(
         declared = tuple(sorted(missing))
         notes.append(missing_note(name, list(missing), sum(counts[word] for word in missing)))
     real = () if settings.missing_words else tuple(sorted(missing))
-    return Column(name, Kind.CATEGORICAL, recoded[codes], tuple(map(Level, titles)), missing=declared, real=real), notes
+    levels = tuple(map(Level, titles))
+    return Column(name, Kind.CATEGORICAL, recoded[codes], levels, missing=declared, real=real, ordered=ordered), notes
 
 
 def _missing_words(words: pa.Array, spellings: set[str]) -> set[str]:

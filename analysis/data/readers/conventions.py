@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from analysis.data.readers.arrays import matches, select, to_numpy
 from analysis.data.readers.numbers import OTHER, Numbers
 from analysis.data.readers.settings import DateOrder, Mark, Separator
-from analysis.data.spelling import read_date
+from analysis.data.spelling import SERIAL_OF_EPOCH, read_date
 
 # So many different values, all with three digits after the mark, were formatted by a program and not typed.
 FORMATTED = 5
 # A column whose values lie within this ratio of each other cannot hold one that is a thousand times as large.
 NARROW = 30
-SERIAL_OF_EPOCH = 25_569
 LAYOUTS: dict[DateOrder, int] = {"dmy": 0, "mdy": 1}
 
 
