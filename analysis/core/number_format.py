@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable
 
+from analysis.core.journals import Journal, journal_of
+
 UNDEFINED = "—"
 NO_BREAK = "\u00a0"
-SMALLEST_P = 0.001
+SIGNIFICANCE = 0.05
 
 
 def _significant(value: float, digits: int) -> str:
@@ -32,11 +34,20 @@ def ratio_style(low: float, high: float) -> str:
     return f".{min(6, 1 - math.floor(math.log10(width)))}f" if 0 < width < 0.1 and low > 0.1 else "ratio"
 
 
-def _p(value: float) -> str:
-    if value < SMALLEST_P:
-        return f"<{NO_BREAK}{SMALLEST_P}"
-    # 0.0496 must not print as 0.050, which reads as "not significant".
-    return f"{value:.4f}" if 0.0495 <= value < 0.05 else f"{value:.3f}"
+def _p(value: float, journal: Journal, language: str, *, in_sentence: bool) -> str:
+    decimals = next((count for least, count in journal.p_decimals if value >= least), None)
+    if decimals is None:
+        sign, number = "<", f"{journal.p_decimals[-1][0]:f}".rstrip("0")
+    elif decimals == 2 and value >= 0.995:
+        sign, number = ">", "0.99"
+    else:
+        # 0.0496 must not print as 0.050, which reads as "not significant".
+        while value < SIGNIFICANCE <= round(value, decimals) and decimals < 6:
+            decimals += 1
+        sign, number = "=" * in_sentence, f"{value:.{decimals}f}"
+    if language != "fr" and not journal.leading_zero:
+        number = number.removeprefix("0")
+    return sign + NO_BREAK * (bool(sign) and (journal.spaced or language == "fr")) + number
 
 
 STYLES: dict[str, Callable[[float], str]] = {
@@ -46,8 +57,6 @@ STYLES: dict[str, Callable[[float], str]] = {
     "integer": lambda value: f"{value:z,.0f}",
     "ratio": _ratio,
     "percent": lambda value: f"{100 * value:z,.1f}%",
-    "p": _p,
-    "p_is": lambda value: _p(value) if value < SMALLEST_P else f"={NO_BREAK}{_p(value)}",
     "exact": lambda value: f"{value:z.15g}",
     "short": lambda value: f"{value:z.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:z.4g}",
 }
@@ -55,13 +64,16 @@ _FRENCH_MARKS = str.maketrans({",": NO_BREAK, ".": ",", "%": f"{NO_BREAK}%"})
 
 
 def format_number(value: float | None, style: str, language: str) -> str:
-    """Write a number in one of STYLES, or by a format specification such as `.1f`."""
+    """`style` is one of STYLES, `p`, `p_is` (a p-value with its sign), or a format specification such as `.1f`."""
     if value is None or math.isnan(value):
         return UNDEFINED
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    written = STYLES[style](value) if style in STYLES else format(value, style)
-    if language == "fr":
-        written = written.translate(_FRENCH_MARKS)
+    journal = journal_of(language)
+    if style in ("p", "p_is"):
+        written = _p(value, journal, language, in_sentence=style == "p_is")
+    else:
+        written = STYLES[style](value) if style in STYLES else format(value, style)
+    written = written.translate(_FRENCH_MARKS) if language == "fr" else written.replace(".", journal.decimal_mark)
     # Exact values are typed back and pasted into spreadsheets, which do not read the typographic minus.
     return written if style == "exact" else written.replace("-", "−")

@@ -1,5 +1,6 @@
 """Messages: written once in English, kept untranslated in results, and rendered in a language on display."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,12 +11,19 @@ from string import Formatter
 from typing import Any
 
 from analysis import RESOURCES
-from analysis.core.number_format import format_number
+from analysis.core.journals import STANDARD, Journal, journal_of
+from analysis.core.number_format import NO_BREAK, format_number
 
 LANGUAGES = {"en": "English", "fr": "Français"}
 _language = "en"
 # Its `vformat` takes several times as long, and a large result renders thousands of messages.
 _parse = Formatter().parse
+# In a template: the limits of an interval that follow its name, fill brackets or stand alone; and the letter p.
+_INTERVAL = re.compile(
+    r"(?P<before>\b(?:CI|IC)\b[^{}()]*|\(|^(?=[^ ]+ [^ ]+ [^ ]+$))"
+    r"(?P<low>\{(?P<name>\w*low)\b[^}]*\}) (?:to|à) (?P<high>\{\w*high\b[^}]*\})(?P<after>\)?)"
+)
+_P = re.compile(r"\bp\s(?=\{\w+:p_is\})")
 
 
 @dataclass(frozen=True)
@@ -70,11 +78,28 @@ def render(text: Text, language: str | None = None) -> str:
     if isinstance(text, str):
         return text
     language = language or _language
+    template, journal = _template(text, language), journal_of(language)
+    if journal is not STANDARD:
+        template = _in_style(template, text, journal, language)
     pieces = (
         words if name is None else words + _field(text.arguments[name], style or "", language)
-        for words, name, style, _ in _parse(_template(text, language))
+        for words, name, style, _ in _parse(template)
     )
     return "".join(pieces)
+
+
+def _in_style(template: str, message: Message, journal: Journal, language: str) -> str:
+    def interval(found: re.Match[str]) -> str:
+        before, low, high, after = found.group("before", "low", "high", "after")
+        if journal.limits == "brackets":
+            before, after = ("", "") if (before, after) == ("(", ")") else (before, after)
+            return f"{before}[{low}{NO_BREAK + '; ' if language == 'fr' else ', '}{high}]{after}"
+        # A dash beside a minus sign would be misread.
+        negative = _field(message.arguments[found["name"]], "", language).startswith("−")
+        return found[0] if negative or journal.limits == "words" else f"{before}{low}{journal.limits}{high}{after}"
+
+    letter = journal.p_letter + NO_BREAK * (journal.spaced or language == "fr")
+    return _P.sub(letter, journal.p_letter if template == "p" else _INTERVAL.sub(interval, template))
 
 
 def tr(template: str, /, **arguments: Any) -> str:

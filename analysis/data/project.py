@@ -19,8 +19,10 @@ class Analysis(Record, frozen=True, kw_only=True):
     name: str = ""
     options: dict[str, Any] = msgspec.field(default_factory=dict)
     note: str = ""
-    # The user's edits of each figure, by its key.
+    # The user's edits of each figure and table, by its key.
     figures: dict[str, Any] = msgspec.field(default_factory=dict)
+    # Where the user put blocks in the manuscript, by their keys: see `reports/places.py`.
+    places: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,8 @@ class Project:
     steps: tuple[Step, ...] = ()
     analyses: tuple[Analysis, ...] = ()
     notes: str = ""
+    # `ReportSettings`, as JSON values.
+    report: dict[str, Any] = field(default_factory=dict)
 
 
 def replay(project: Project) -> Sheet:

@@ -22,6 +22,7 @@ SUFFIX = ".clinistat"
 FORMAT = 2
 MANIFEST = "project.json"
 MOST_MANIFEST_BYTES = 256 * 2**20
+_AS_THEY_ARE = "origin", "settings", "steps", "analyses", "notes", "report"
 
 
 class _Version(msgspec.Struct):
@@ -40,6 +41,7 @@ class _Manifest(Record, frozen=True, kw_only=True):
     steps: tuple[Step, ...]
     analyses: tuple[Analysis, ...]
     notes: str
+    report: dict[str, Any] = msgspec.field(default_factory=dict)
     tables: list[list[StoredColumn]] = msgspec.field(default_factory=list)
 
 
@@ -52,7 +54,7 @@ def save(project: Project, path: Path) -> None:
         tables.append(value.table)
         return len(tables) - 1
 
-    fields = {name: getattr(project, name) for name in ("origin", "settings", "steps", "analyses", "notes")}
+    fields = {name: getattr(project, name) for name in _AS_THEY_ARE}
     manifest = msgspec.to_builtins(_Manifest(format=FORMAT, source=Attached(project.source), **fields), enc_hook=plain)
     manifest["tables"] = list(map(stored_columns, tables))
     with replacing(path) as draft, ZipFile(draft, "w") as archive:
@@ -94,9 +96,7 @@ def _read(archive: ZipFile, path: Path) -> Project:
     manifest = msgspec.json.decode(text, type=_Manifest, dec_hook=lambda _, index: tables[index])
     if len({analysis.id for analysis in manifest.analyses}) < len(manifest.analyses):
         raise ValueError("two analyses have one id")
-    return Project(
-        manifest.source.table, manifest.origin, manifest.settings, manifest.steps, manifest.analyses, manifest.notes
-    )
+    return Project(manifest.source.table, **{name: getattr(manifest, name) for name in _AS_THEY_ARE})
 
 
 def _content(archive: ZipFile, name: str, compression: int, most: int) -> bytes:

@@ -77,9 +77,7 @@ def stays_with_next(table: WrittenTable, index: int) -> bool:
     rows = table.rows
     if index == len(rows) - 1:
         return bool(table.notes)
-    return (
-        len(rows) <= UNBROKEN_ROWS or index in (0, len(rows) - 2) or (rows[index + 1].indent and not rows[index].indent)
-    )
+    return len(rows) <= UNBROKEN_ROWS or index in (0, len(rows) - 2) or rows[index + 1].indent > rows[index].indent
 
 
 def fit_table(table: WrittenTable) -> Iterator[FittedTable]:
@@ -112,7 +110,7 @@ def _ems(text: str, bold: bool = False) -> float:
     return sum(widths) * (1.08 if bold else 1.0)
 
 
-def _is_indented(table: WrittenTable, row_is: bool, column: int) -> bool:
+def _is_indented(table: WrittenTable, row_is: int, column: int) -> int:
     """Levels stand in from their variable, and words from the numbers on their left."""
     return table.words[column] and not table.words[column - 1] if column else row_is
 

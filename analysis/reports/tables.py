@@ -46,8 +46,9 @@ def _line(text: str, style: str) -> str:
 
 def _row(row: WrittenRow, words: tuple[bool, ...], last: bool) -> str:
     style = ("font-weight:bold;" if row.strong else "") + (f"border-bottom:{_RULE};" if last else "")
+    indent = f"padding-left:{6 + 10 * row.indent}pt;"
     cells = [
-        _cell("td", text, left, style + ("padding-left:16pt;" if row.indent and not position else ""), number)
+        _cell("td", text, left, style + (indent if row.indent and not position else ""), number)
         for position, (text, left, number) in enumerate(zip(row.cells, words, row.numbers, strict=True))
     ]
     return f"<tr>{''.join(cells)}</tr>"

@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass
 from numbers import Real
 
+from analysis.core.journals import journal_of
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, render
+from analysis.results.decimals import with_even_decimals
 from analysis.results.table import INDENT, STRONG, Field, ResultTable, Row, cell_text
 
 # XML cannot hold these; a tab or a line break would split a cell.
@@ -21,7 +23,7 @@ class WrittenRow:
     cells: tuple[str, ...]
     # For each cell, whether it is one number and nothing else.
     numbers: tuple[bool, ...]
-    indent: bool
+    indent: int
     strong: bool
 
 
@@ -35,12 +37,16 @@ class WrittenTable:
     notes: tuple[str, ...]
 
 
+def column_title(field: Field, language: str) -> Text:
+    return journal_of(language).p_letter if field.title == "p" else field.title
+
+
 def write_table(table: ResultTable, language: str) -> WrittenTable:
     return WrittenTable(
         one_line(table.title, language),
-        tuple(one_line(field.title, language) for field in table.fields),
+        tuple(one_line(column_title(field, language), language) for field in table.fields),
         tuple(field.style == "text" for field in table.fields),
-        tuple(_write_row(table.fields, row, language) for row in table.rows),
+        tuple(_write_row(table.fields, row, language) for row in with_even_decimals(table).rows),
         tuple(one_line(note, language) for note in table.notes),
     )
 
@@ -50,6 +56,6 @@ def _write_row(fields: tuple[Field, ...], row: Row, language: str) -> WrittenRow
     return WrittenRow(
         tuple(one_line(cell_text(field, row, language)) for field in fields),
         tuple(isinstance(row.get(field.key), Real) and not field.upper and not field.beside for field in fields),
-        bool(row.get(INDENT)),
+        int(row.get(INDENT, 0)),
         bool(row.get(STRONG)),
     )

@@ -9,9 +9,11 @@ from analysis.core.number_format import UNDEFINED, format_number
 from analysis.core.text import Message, Text, msg, render
 
 # Keys of a row that are not cells.
-INDENT = "_indent"  # True for a level under its variable
+INDENT = "_indent"  # True for a level under its variable; 2 for a level further in
 STRONG = "_strong"  # True for a heading or a total
 STYLE = "_style"  # a number style for this row, over each field's
+CELL_STYLES = "_cell_styles"  # number styles by field, over the row's: `decimals.py` sets them
+RECORDED = "_recorded"  # the decimals of the variable that this row summarises
 GRID_ROWS = "_grid_rows"  # the rows of the grid that a click selects
 
 Row = Mapping[str, Any]
@@ -68,6 +70,12 @@ class ResultTable:
     personal: bool = False
 
 
+def cell_style(field: Field, row: Row) -> str:
+    if field.style in ("text", "p", "integer"):
+        return "exact" if field.style == "text" else field.style
+    return row.get(CELL_STYLES, {}).get(field.key) or row.get(STYLE, field.style)
+
+
 def cell_text(field: Field, row: Row, language: str) -> str:
     if field.key not in row:
         return ""
@@ -76,10 +84,11 @@ def cell_text(field: Field, row: Row, language: str) -> str:
         return render(value.text, language)
     if isinstance(value, Message | str):
         return render(value, language)
-    style = row.get(STYLE, field.style) if field.style not in ("text", "p", "integer") else field.style
-    text = format_number(value, "exact" if style == "text" else style, language)
+    style = cell_style(field, row)
+    text = format_number(value, style, language)
     if field.upper and text != UNDEFINED:
         text = render(msg("{low} to {high}", low=text, high=format_number(row[field.upper], style, language)), language)
     if field.beside and isinstance(row.get(field.beside.key), Real):
-        text += f" ({cell_text(field.beside, row, language)})"
+        beside = cell_text(field.beside, row, language)
+        text += f" {beside}" if beside.startswith("[") else f" ({beside})"
     return text
