@@ -20,7 +20,7 @@ def described(column: Column, changes: Description) -> Column:
     column = with_answer(column, changes.answer) if changes.answer else column
     if changes.kind is not UNSET:
         column = converted(column, changes.kind)
-    stated = {name: getattr(changes, name) for name in ("label", "unit", "reference", "missing", "real")}
+    stated = {name: getattr(changes, name) for name in ("label", "unit", "reference", "missing", "real", "identifying")}
     column = replace(column, **{name: value for name, value in stated.items() if value is not UNSET})
     if column.kind is not Kind.CATEGORICAL:
         return column
@@ -71,7 +71,7 @@ def converted(column: Column, kind: Kind) -> Column:
         wanted = msg("“{name}” holds no date.", name=column.name)
         raise Refusal(wanted if kind is Kind.DATE else msg("“{name}” holds no number.", name=column.name))
     return replace(
-        read, name=column.name, label=column.label, unit=column.unit, missing=column.missing, real=column.real
+        read, **{name: getattr(column, name) for name in ("name", "label", "unit", "missing", "real", "identifying")}
     )
 
 

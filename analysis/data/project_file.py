@@ -12,6 +12,7 @@ from analysis.core.errors import Refusal
 from analysis.core.files import replacing
 from analysis.core.options import Record
 from analysis.core.text import msg
+from analysis.data.identifying import with_proposals
 from analysis.data.project import Analysis, Project
 from analysis.data.readers import opening
 from analysis.data.steps import Attached, Step
@@ -90,7 +91,9 @@ def _read(archive: ZipFile, path: Path) -> Project:
         )
         raise Refusal(message)
     tables = {
-        index: Attached(read_cells(_content(archive, _member(index), ZIP_STORED, path.stat().st_size), columns))
+        index: Attached(
+            with_proposals(read_cells(_content(archive, _member(index), ZIP_STORED, path.stat().st_size), columns))
+        )
         for index, columns in enumerate(msgspec.json.decode(text, type=_Tables).tables)
     }
     manifest = msgspec.json.decode(text, type=_Manifest, dec_hook=lambda _, index: tables[index])

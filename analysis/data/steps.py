@@ -39,6 +39,7 @@ class Description(Record, frozen=True, kw_only=True):
     real: tuple[Value, ...] | UnsetType = UNSET
     ordered: bool | UnsetType = UNSET
     several: bool | UnsetType = UNSET
+    identifying: bool | UnsetType = UNSET
     # The answer to the reader's doubt: a key of its `readings`, in `doubts.py`.
     answer: str = ""
 

@@ -37,6 +37,7 @@ class StoredColumn(Record, frozen=True, kw_only=True):
     several: bool = False
     natural: bool = False
     doubt: Doubt | None = None
+    identifying: bool | None = None
 
 
 def stored_columns(table: Table) -> list[StoredColumn]:

@@ -84,6 +84,8 @@ class Column:
     natural: bool = False
     # What the reader could not decide; `doubts.py` asks it.
     doubt: Doubt | None = None
+    # Whether the values identify a person; None where nobody has said. Read it with `identifying.identifies`.
+    identifying: bool | None = None
 
     def __len__(self) -> int:
         return len(self.values)

@@ -1,7 +1,7 @@
 """What a procedure module provides, and how any of them is run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
@@ -10,10 +10,11 @@ import numpy as np
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Chosen, Options, validate
-from analysis.core.text import Text, msg
+from analysis.core.text import Text, joined, msg
+from analysis.data.shielding import not_analysed, shielded
 from analysis.data.table import Table
 from analysis.results.drawing import figures_wanted
-from analysis.results.result import Result
+from analysis.results.result import Notice, Result
 
 Computed = TypeVar("Computed")
 
@@ -30,6 +31,17 @@ class Procedure(Generic[Chosen]):
 
     def run(self, table: Table, options: Chosen) -> Result:
         validate(options)
+        shield = shielded(table, options)
+        if not shield.unread:
+            return self._computed(shield.table, options)
+        why = not_analysed(shield.unread)
+        try:
+            result = self._computed(shield.table, options)
+        except Refusal as refusal:
+            raise Refusal(joined(" ", (why, refusal.message)), question_on=refusal.question_on) from refusal
+        return replace(result, notices=(*result.notices, Notice("identifying", why, level="info")))
+
+    def _computed(self, table: Table, options: Chosen) -> Result:
         # An undefined figure is NaN, which results print as such; numpy need not warn about each.
         with np.errstate(all="ignore"):
             try:

@@ -7,13 +7,13 @@ from typing import Any
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, msg
+from analysis.data.shielding import HIDDEN
 from analysis.data.table import FilterCount
 from analysis.reports.figure_edits import Drawing, anonymous, anonymous_plot
 from analysis.reports.reported import Reported
 from analysis.results.result import Notice, Result, Section
 from analysis.results.table import ResultTable
-
-HIDDEN = "…"
+from analysis.results.withholding import withheld
 
 
 def without_patients(analyses: Sequence[Reported]) -> list[Reported]:
@@ -22,10 +22,10 @@ def without_patients(analyses: Sequence[Reported]) -> list[Reported]:
     return [
         replace(
             analysis,
-            result=_result(analysis.result, identifying)
+            result=_result(withheld(analysis.result), identifying)
             if isinstance(analysis.result, Result)
-            else Refusal(_masked(analysis.result.message, analysis.variables)),
-            borrowed={key: anonymous_plot(figure) for key, figure in analysis.borrowed.items()},
+            else Refusal(_masked(withheld(analysis.result.message), analysis.variables)),
+            borrowed={key: anonymous_plot(withheld(figure)) for key, figure in analysis.borrowed.items()},
         )
         for analysis in analyses
     ]
@@ -52,8 +52,8 @@ def _filter(step: FilterCount, identifying: Set[str]) -> FilterCount:
 
 def _notice(notice: Notice) -> Notice:
     """The reader still learns that there was a check, and why it matters."""
-    withheld = msg("A check named individual patients, whom this report does not list.")
-    return replace(notice, finding=withheld) if notice.personal else notice
+    unlisted = msg("A check named individual patients, whom this report does not list.")
+    return replace(notice, finding=unlisted) if notice.personal else notice
 
 
 def _section(section: Section) -> Section:

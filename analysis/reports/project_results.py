@@ -12,6 +12,7 @@ from analysis.reports.reported import Reported, reported
 from analysis.reports.substitutions import substitution_methods
 from analysis.results.figure import Figure
 from analysis.results.result import Result
+from analysis.results.withholding import withheld
 
 SEPARATOR = "/"
 
@@ -61,7 +62,7 @@ class Companions:
         self.exist = isinstance(drawing, Figure) and bool(self.own or elsewhere.analyses)
 
     def printed(self, edits: Edits) -> Print:
-        return printed(self.drawing, edits, self.elsewhere.panels(edits.combined_with) | self.own)
+        return withheld(printed(self.drawing, edits, self.elsewhere.panels(edits.combined_with) | self.own))
 
 
 def no_other_analyses() -> ProjectResults:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json
 from analysis.core.text import Text
+from analysis.data.identifying import identifies
 from analysis.data.table import Column, Kind, Table
 from analysis.procedures import registry
 from analysis.results.figure import Figure
@@ -49,7 +50,10 @@ def reported(analysis: "Analysis", table: Table, known: Result | Refusal | None 
         outcome = known or procedure.run(table, from_json(procedure.options, analysis.options))
     except Refusal as refusal:
         outcome = refusal
-    ids = (column for column in table.columns if column.kind is Kind.TEXT or column.name == analysis.options.get("id"))
+    labels = analysis.options.get("id"), table.id
+    ids = (
+        column for column in table.columns if column.kind is Kind.TEXT or column.name in labels or identifies(column)
+    )
     names = _names(table.columns), _names(ids)
     return Reported(outcome, analysis.name, analysis.note, analysis.figures, analysis.procedure, *names)
 

@@ -7,6 +7,7 @@ from io import StringIO
 from analysis.data.spelling import inert
 from analysis.reports.written import WrittenRow, write_table
 from analysis.results.table import ResultTable
+from analysis.results.withholding import withheld
 
 _RULE = "1pt solid black"
 # Excel and LibreOffice would otherwise read a label such as =1+1 as a formula, and 1-2 as a date.
@@ -15,7 +16,7 @@ _AS_TEXT_IN_LIBREOFFICE = ' sdnum="1033;0;@"'
 
 
 def table_html(table: ResultTable, language: str) -> str:
-    written = write_table(table, language)
+    written = write_table(withheld(table), language)
     rules = f"font-weight:bold;border-top:{_RULE};border-bottom:{_RULE};"
     header = "".join(_cell("th", *cell, rules) for cell in zip(written.header, written.words, strict=True))
     body = "".join(_row(row, written.words, row is written.rows[-1]) for row in written.rows)
@@ -28,7 +29,7 @@ def table_html(table: ResultTable, language: str) -> str:
 
 
 def table_tsv(table: ResultTable, language: str) -> str:
-    written = write_table(table, language)
+    written = write_table(withheld(table), language)
     lines = [[inert(title) for title in written.header]]
     for row in written.rows:
         cells = zip(row.cells, row.numbers, strict=True)

@@ -7,6 +7,7 @@ import numpy as np
 from analysis.core.text import render
 from analysis.data import steps as s
 from analysis.data.cells import cells_of, read_iso_date
+from analysis.data.identifying import identifies
 from analysis.data.table import STRINGS, Column, Kind, Level, Table, make_table
 
 NA = np.nan
@@ -108,9 +109,11 @@ def shown(column):
 
 def contents(table):
     """Everything that a table holds, in a form that `==` compares."""
-    described = [field.name for field in fields(Column) if field.name not in ("values", "unread", "blocked")]
+    described = [
+        field.name for field in fields(Column) if field.name not in ("values", "unread", "blocked", "identifying")
+    ]
     return table.rows.tolist(), [
-        (cells_of(column), str(column.blocked), *(getattr(column, name) for name in described))
+        (cells_of(column), str(column.blocked), identifies(column), *(getattr(column, name) for name in described))
         for column in table.columns
     ]
 

@@ -1,0 +1,181 @@
+"""Which variables identify a person, judged from their headers and their contents. The user has the last word."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from analysis import RESOURCES
+from analysis.data.names import searchable
+from analysis.data.table import Column, Kind, Table
+
+SAMPLED_VALUES = 200
+SCANNED_ROWS = 20_000
+# Study numbers are shorter, and name nobody without the list that the ward keeps.
+SMALLEST_RECORD_NUMBER = 100_000
+FEWEST_SINGLE_WORDS = 20
+SPARSE = 0.3
+GENERATION_DAYS = 18 * 365
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b")
+
+
+# Headers are compared as lower-case words without accents: "N° dossier" is "n dossier".
+_NUMBER = r"(?:n|no|nr|num|numero|number|id)"
+_REGISTERED = _any_of(
+    rf"ipp|iep|nip|nda|nir|nss|ssn|mrn|niss|matricule|secu|securite sociale|social security|(?:nhs|ins|avs) {_NUMBER}"
+    rf"|{_NUMBER} (?:de |d )?(?:dossier|sejour|archive|assure|avs|ins)|medical record"
+    r"|(?:chart|hospital|insurance|passport) (?:no|number)"
+    r"|code postal|post(?:al)? ?code|zip ?code|^(?:zip|nhs|avs|dossier)$"
+)
+_REACHED = _any_of(r"tel|(?:tele)?phone|portable|mobile|gsm|fax|e ?mail|mail|courriel")
+_ADDRESS = _any_of(r"address|street|^adresse$|adresse (?:postale|du|de|\d|patient|domicile)|^rue$")
+_NAME = _any_of(
+    r"noms?|prenoms?|nomprenom|(?:sur|first|last|fore|full|given|family|maiden|patient|f|l)?names?|initiale?s"
+    r"|patronyme|identite|next of kin|personne de confiance"
+)
+_BIRTH = _any_of(r"birth|birthday|born|naiss|naissance|dn|nee?(?: e)? le")
+_BIRTH_DATE = _any_of(r"dob|ddn|birth ?date|date (?:of |de )?(?:birth|naiss|naissance)|datenaiss(?:ance)?|brthdtc?")
+_REMARKS = _any_of(r"comments?|commentaires?|remarks?|remarques?|notes?|observations?|free text|texte libre|verbatim")
+_PATIENT = _any_of(rf"{_NUMBER}|patiente?|participante?|subject|sujet|identifiant|identifier|record|patid|malade")
+# What has a name, and is no person.
+_THING = _any_of(
+    r"cent(?:re|er)s?|sites?|hospital|hopital|etablissement|clinic|clinique|service|ward|unite?|drugs?|medicaments?"
+    r"|medications?|molecules?|dci|commercial|brand|generic|treatments?|traitements?|ttt|therapy|antibioti\w+|vaccine?"
+    r"|diagnos\w+|diag|dx|diseases?|maladies?|patholog\w+|histolog\w+|causes?|motifs?|indications?|procedures?|actes?"
+    r"|interventions?|operations?|germes?|organisms?|bacteri\w+|species|genes?|tests?|analyses?|events?|visite?s?|arm"
+    r"|bras|groupe?|study|etude|protocole?|country|pays|region|ville|city|instrument|form|variable|device|antecedents?"
+    r"|atcd|comorbid\w+|complications?|symptom\w*|profession|occupation"
+)
+
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.\w")
+_PHONE = re.compile(r"\+\d[\d .()-]{8,}|0\d(?:[ .-]?\d\d){4}|0\d\d \d{3} \d\d \d\d|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}")
+_LONG_NUMBER = re.compile(r"[12](?: ?\d){12,14}|\d{3}-\d\d-\d{4}|756(?:\.\d+){3}|[a-z]{0,3}\d{7,}")
+_WAYS = "rue|avenue|av|bd|boulevard|chemin|impasse|allee|route|quai|street|st|road|rd|ave|lane|drive"
+_STREET = re.compile(rf"\d+\w?,? (?:[a-z]+ ){{0,2}}(?:{_WAYS})\b|(?:{_WAYS})\.? [a-z' -]+ \d+\b")
+_TITLED = re.compile(r"(?:M\.|Mr\.?|Mme|Mlle|Mrs\.?|Ms\.?|Miss|Madame|Monsieur) [A-ZÀ-Ý]")
+_WORD = re.compile(r"[^\W\d_]+")
+_ONLY_WORDS = re.compile(r"[^\W\d_]{2,}(?:[ ,.'’-]+[^\W\d_]+){0,3}\.?")
+
+_judged: WeakKeyDictionary[Column, bool] = WeakKeyDictionary()
+
+
+def identifies(column: Column) -> bool:
+    """What has been said of the variable or, for one that the user added, what it looks like now."""
+    if column.identifying is not None:
+        return column.identifying
+    if column not in _judged:
+        _judged[column] = bool(_looks_identifying(column))
+    return _judged[column]
+
+
+def with_proposals(table: Table) -> Table:
+    """Settle each open case while the column is as it came: a filter or a new name must not sway the verdict."""
+    births = _far_earlier_dates(table)
+    return table.with_columns(
+        replace(column, identifying=verdict)
+        for column in table.columns
+        if column.identifying is None
+        # An empty column is judged once it is filled.
+        and ((verdict := column.name in births or identifies(column)) or column.present.any())
+    )
+
+
+def _looks_identifying(column: Column) -> bool:
+    headers = [_words_of(text) for text in (column.name, column.label) if text]
+
+    def headed(words: re.Pattern[str]) -> bool:
+        return any(map(words.search, headers))
+
+    if column.kind is Kind.DATE:
+        return headed(_BIRTH) or headed(_BIRTH_DATE)
+    if column.kind is Kind.TEXT or column.has_worded_levels or any(level.label for level in column.levels):
+        return _words_identify(column, headed)
+    numbers = column.numbers[:SCANNED_ROWS]
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers):
+        return any(map(headed, (_REGISTERED, _BIRTH_DATE)))
+    if (numbers % 1).any():
+        return False
+    typical = np.median(numbers)
+    if typical >= SMALLEST_RECORD_NUMBER and (headed(_REACHED) or (headed(_PATIENT) and not headed(_THING))):
+        return True
+    # Thirteen digits are a national number, whatever the header.
+    return bool(numbers.min() >= 1e12 and numbers.max() < 3e14) or (
+        typical >= 1000 and (headed(_REGISTERED) or headed(_BIRTH_DATE))
+    )
+
+
+def _words_identify(column: Column, headed: Callable[[re.Pattern[str]], bool]) -> bool:
+    values, distinct, filled = _written_values(column)
+    plain = list(map(searchable, values))
+    # A few short answers that repeat, such as yes and no under “Telephone”, are categories.
+    if 0 < distinct <= 5 and filled >= 4 * distinct and all(len(text) <= 12 for text in values):
+        return False
+    if any(map(headed, (_REGISTERED, _ADDRESS, _BIRTH_DATE, _REMARKS))):
+        return True
+    if headed(_REACHED) and (not values or any(re.search(r"\d\d|@", text) for text in values)):
+        return True
+    if any(map(_EMAIL.search, values)) or any(_most(map(form.fullmatch, plain)) for form in (_PHONE, _LONG_NUMBER)):
+        return distinct > filled / 20 and not headed(_THING)
+    if _most(map(_STREET.match, plain)) or _most(map(_TITLED.match, values)):
+        return True
+    if headed(_THING):
+        return False
+    if headed(_NAME) or (headed(_BIRTH) and _most(re.search(r"\d[/.-]\d", text) for text in values)):
+        return True
+    worded = _most(map(_ONLY_WORDS.fullmatch, values))
+    if headed(_PATIENT) and (_most(re.search(r"\d{6}", text) for text in values) or (worded and distinct > 5)):
+        return True
+    if worded and _most((not _given_names().isdisjoint(_WORD.findall(text)) for text in plain), share=0.25):
+        return True
+    if distinct < 0.8 * filled:
+        return False
+    lengths = [len(_WORD.findall(text)) for text in values]
+    if worded and distinct >= FEWEST_SINGLE_WORDS:
+        return True
+    sparse = filled <= SPARSE * min(len(column), SCANNED_ROWS)
+    return _most((length >= 5 for length in lengths), share=0.25) or (sparse and max(lengths, default=0) >= 4)
+
+
+def _written_values(column: Column) -> tuple[list[str], int, int]:
+    """Some of the different values, how many there are, and how many cells they fill."""
+    if column.kind is Kind.TEXT:
+        cells = column.values[:SCANNED_ROWS]
+        cells = cells[cells != ""] if np.count_nonzero(cells) else column.values[column.values != ""][:SCANNED_ROWS]
+        values = list(dict.fromkeys(cells.tolist()))
+        return values[:SAMPLED_VALUES], len(values), len(cells)
+    used = column.without_unused_levels()
+    values = [str(level.name) for level in used.levels[:: 1 + len(used.levels) // SAMPLED_VALUES]]
+    return values, len(used.levels), int(np.count_nonzero(used.present))
+
+
+def _most(verdicts: Iterable[object], share: float = 0.5) -> bool:
+    held = list(map(bool, verdicts))
+    return sum(held) > share * len(held)
+
+
+def _words_of(header: str) -> str:
+    return " ".join(re.findall(r"[a-z]+|\d+", searchable(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    return frozenset((RESOURCES / "given_names.txt").read_text("utf-8").split())
+
+
+def _far_earlier_dates(table: Table) -> Sequence[str]:
+    """Birth dates under any header: they come a generation before the study's other dates, and spread over one."""
+    dates = {column.name: column.numbers[:SCANNED_ROWS] for column in table.columns if column.kind is Kind.DATE}
+    known = {name: days[~np.isnan(days)] for name, days in dates.items() if not np.isnan(days).all()}
+    latest = max(map(np.median, known.values()), default=0)
+    return [
+        name
+        for name, days in known.items()
+        if latest - np.median(days) > GENERATION_DAYS < np.ptp(days) and not _THING.search(_words_of(name))
+    ]
