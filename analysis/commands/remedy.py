@@ -4,26 +4,37 @@ import json
 from typing import Any
 
 from analysis.core.errors import Refusal
-from analysis.core.options import Value, Variable
-from analysis.core.text import compose, msg
+from analysis.core.options import Action, Options, Value, Variable, to_json
+from analysis.core.text import compose, joined, msg
 from analysis.data.questions import Question, answered, open_question
 from analysis.data.table import Table
 
 MOST_CODES_SHOWN = 10
 
 
-def with_remedy(refusal: Refusal, table: Table, declared: dict[str, Variable]) -> Refusal:
-    """Add the keys that answer a column's open question."""
+def with_remedy(refusal: Refusal, table: Table, options: Options) -> Refusal:
+    """Add the keys that answer an open question."""
+    if refusal.replies:
+        lines = (
+            compose("  {keys}  ({label})", keys=_keys(reply, options), label=reply.label) for reply in refusal.replies
+        )
+        return Refusal(joined("\n", (refusal.message, msg("In the analysis file, write one of these:"), *lines)))
     name = refusal.question_on
     if name is None or name not in table:
         return refusal
-    said = declared.get(name, Variable())
+    said = options.variable(name)
     question = open_question(answered(table[name], said))
     if question is None:
         return refusal
     answers = [json.dumps(answer, ensure_ascii=False)[1:-1] for answer in _answers(name, question, said)]
     remedy = msg("In the analysis file, write {first} or {second}.", first=answers[0], second=answers[1])
     return Refusal(compose("{cause} {remedy}", cause=refusal.message, remedy=remedy))
+
+
+def _keys(reply: Action, options: Options) -> str:
+    keys, given = to_json(reply.options), to_json(options)
+    new = {key: value for key, value in keys.items() if value != given.get(key)}
+    return json.dumps({"analysis": reply.analysis, **keys} if reply.analysis else new, ensure_ascii=False)[1:-1]
 
 
 def _answers(name: str, question: Question, said: Variable) -> list[dict[str, Any]]:

@@ -36,7 +36,7 @@ def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> 
         with with_figures(output.has_figures):
             result = procedure.run(table, options)
     except Refusal as refusal:
-        raise with_remedy(refusal, table, options.variables) from refusal
+        raise with_remedy(refusal, table, options) from refusal
     output.write_one(Reported(result, procedure=request.procedure))
     for note in imported.notes:
         remark(note.message)

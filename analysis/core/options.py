@@ -109,6 +109,8 @@ class Variable(Record, frozen=True, kw_only=True):
     # A fractional polynomial's powers; empty lets the model search for them.
     powers: Annotated[tuple[float, ...], msgspec.Meta(max_length=2)] = ()
     groups: Annotated[int, msgspec.Meta(ge=2, le=20)] = 4
+    # For an id, a cluster or a random group: the variable in which its values start again; "" says there is none.
+    within: Annotated[str | None, Names] = None
 
 
 MORE = msg("More options")
@@ -119,11 +121,26 @@ class Options(Record, frozen=True, kw_only=True):
     """What every analysis accepts."""
 
     sheet: str | None = None
-    id: Annotated[str, Role(msg("Patient id"), hint=msg("Labels points and rows."), group=MORE)] = ""
+    id: Annotated[
+        str, Role(msg("Patient id"), hint=msg("Tells patients apart, and labels points and rows."), group=MORE)
+    ] = ""
     variables: Annotated[dict[str, Variable], Names] = msgspec.field(default_factory=dict)
 
     def variable(self, name: str) -> Variable:
         return self.variables.get(name, Variable())
+
+    def groupings(self) -> tuple[str, ...]:
+        """Beside the id, the variables whose values each stand for one cluster or random group."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Action:
+    """A button. It gives this analysis new options or, with `analysis` (a registry key), opens a new one."""
+
+    label: Text
+    options: Options
+    analysis: str | None = None
 
 
 R = TypeVar("R", bound=Record)

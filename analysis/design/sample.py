@@ -16,6 +16,7 @@ from analysis.data.levels import event_index
 from analysis.data.patients import count_patients, patient_numbers, patients_lost
 from analysis.data.questions import answered, require_settled
 from analysis.data.table import Column, FilterCount, Kind, Table
+from analysis.design.restarting import grouping_column
 
 MOST_IDS_SHOWN = 12
 MOST_POOLED_SHOWN = 4
@@ -136,6 +137,29 @@ class Sample:
         """One point for each row. `replace(members, owner=...)` makes a point of each group."""
         return Members(self.table.rows, ids=self.ids)
 
+    def complete(self, names: Iterable[str]) -> "Sample":
+        """The rows that have a value for each of these variables."""
+        required = [self[name] for name in dict.fromkeys(names)]
+        keep, missing = np.ones(len(self), bool), []
+        for column in required:
+            checkpoint()
+            gaps = len(self) - int(np.count_nonzero(column.present))
+            if gaps == len(self):
+                raise has_no_values(column.title)
+            if column.kind is Kind.CONTINUOUS and np.isinf(column.numbers).any():
+                raise Refusal(msg("“{name}” holds an infinite value.", name=column.title))
+            if gaps:
+                keep &= column.present
+                missing.append((column.title, gaps))
+        if not missing:
+            return self
+        if not keep.any():
+            raise Refusal(msg("No row has a value for all of {names}.", names=[title for title, _ in missing]))
+        flow = replace(self.flow, used=int(np.count_nonzero(keep)), missing=tuple(missing))
+        if flow.patients and self.patients is not None:
+            flow = replace(flow, patients=_in_patients(flow.patients, self.patients, keep, required))
+        return replace(self.take(keep), flow=flow)
+
     def without(self, unwanted: NDArray[np.bool_], reason: Text) -> "Sample":
         if not unwanted.any():
             return self
@@ -197,32 +221,21 @@ def is_categorical(column: Column, variable: Variable) -> bool:
 def select_sample(table: Table, options: Options, complete: Iterable[str], partial: Iterable[str] = ()) -> Sample:
     """Keep the rows that have a value for every `complete` variable; `partial` variables may have gaps."""
     required = list(dict.fromkeys(complete))
-    columns = {name: declared(table[name], options.variable(name)) for name in (*required, *partial)}
-    ids = table[name] if (name := id_name(table, options)) else None
+    identity = id_name(table, options)
+    groups = {name: grouping_column(table, options, name) for name in filter(None, (identity, *options.groupings()))}
+    nested = {name: column for name, column in groups.items() if column is not table[name]}
+    columns = {
+        name: nested.get(name) or declared(table[name], options.variable(name)) for name in (*required, *partial)
+    }
     if not len(table):
         raise Refusal(msg("There are no rows to analyse."))
-    keep, missing = np.ones(len(table), bool), []
-    for column in (columns[name] for name in required):
-        checkpoint()
-        gaps = len(table) - int(np.count_nonzero(column.present))
-        if gaps == len(table):
-            raise has_no_values(column.title)
-        if column.kind is Kind.CONTINUOUS and np.isinf(column.numbers).any():
-            raise Refusal(msg("“{name}” holds an infinite value.", name=column.title))
-        if gaps:
-            keep &= column.present
-            missing.append((column.title, gaps))
-    used = int(np.count_nonzero(keep))
-    if not used:
-        raise Refusal(msg("No row has a value for all of {names}.", names=[title for title, _ in missing]))
-    chosen = replace(table, columns=tuple(columns.values()))
-    flow = Flow(table.filters, len(table), used, tuple(missing))
+    ids, flow = groups.get(identity), Flow(table.filters, len(table), len(table))
     patients = None if ids is None else patient_numbers(ids)
     # The filters have counted the project's patients, who may not be those of this analysis's own id.
-    if patients is not None and (id_name(table, options) == table.id or not table.filters):
-        flow = replace(flow, patients=_in_patients(table, patients, keep, [columns[name] for name in required]))
-    sample = Sample(chosen, flow, ids, patients=patients)
-    return sample.take(keep) if missing else sample
+    if patients is not None and ((identity == table.id and identity not in nested) or not table.filters):
+        filters, count = (replace(step, removed=step.patients or 0) for step in table.filters), int(patients.max()) + 1
+        flow = replace(flow, patients=Flow(tuple(filters), count, count))
+    return Sample(replace(table, columns=tuple(columns.values())), flow, ids, patients=patients).complete(required)
 
 
 def id_name(table: Table, options: Options) -> str:
@@ -230,10 +243,9 @@ def id_name(table: Table, options: Options) -> str:
     return options.id or table.id
 
 
-def _in_patients(table: Table, patients: NDArray[np.intp], keep: NDArray[np.bool_], required: list[Column]) -> Flow:
+def _in_patients(flow: Flow, patients: NDArray[np.intp], keep: NDArray[np.bool_], required: list[Column]) -> Flow:
     analysed = np.zeros(patients.max() + 1, bool)
     analysed[patients[keep]] = True
     lost = np.flatnonzero(~analysed[patients])
     gaps = ((column.title, count_patients(patients[lost[~column.present[lost]]])) for column in required)
-    filters = tuple(replace(step, removed=step.patients or 0) for step in table.filters)
-    return Flow(filters, len(analysed), int(analysed.sum()), tuple(gap for gap in gaps if gap[1]))
+    return replace(flow, used=int(analysed.sum()), missing=tuple(gap for gap in gaps if gap[1]))

@@ -8,20 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.options import Options
+from analysis.core.options import Action
 from analysis.core.text import Message, Text, msg, plural
 from analysis.design.sample import Flow, Members
 from analysis.results.figure import Figure, Panels
 from analysis.results.table import ResultTable
-
-
-@dataclass(frozen=True)
-class Action:
-    """A button. It gives this analysis new options or, with `analysis` (a registry key), opens a new one."""
-
-    label: Text
-    options: Options
-    analysis: str | None = None
 
 
 @dataclass(frozen=True)

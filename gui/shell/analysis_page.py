@@ -208,7 +208,8 @@ class AnalysisPage(QSplitter):
             button(tr("Settle “{name}”…", name=name), partial(settle, self.window(), self._document, name), "primary")
             for name in names
         )
-        self.placeholder.say("warning", refusal.message, "", *remedies)
+        replies = (button(render(reply.label), partial(self._follow, reply)) for reply in refusal.replies)
+        self.placeholder.say("warning", refusal.message, "", *remedies, *replies)
         self._show_no_result()
 
     def _list_sections(self) -> None:
@@ -237,8 +238,10 @@ class AnalysisPage(QSplitter):
             self._set_options(changed(self.options, **{option: value}))
 
     def _take(self, action: Action) -> None:
-        if self.result is None:
-            return
+        if self.result is not None:
+            self._follow(action)
+
+    def _follow(self, action: Action) -> None:
         if action.analysis:
             self._document.add_analysis(action.analysis, to_json(action.options))
         else:

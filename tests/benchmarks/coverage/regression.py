@@ -1,0 +1,51 @@
+"""Linear and logistic regression."""
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from tests.benchmarks.coverage.studies import NODES, analyse, events, named, normal_mean, patients, treatment
+
+
+def linear(random):
+    rows = patients(random, 30)
+    y = rows["x"] + 0.5 * rows["treated"] + random.normal(size=30)
+    yield "Linear: coefficient", treatment(analyse("linear", {}, y=y, **rows)), 0.5
+
+
+def unequal_variances(random):
+    rows = patients(random, 100)
+    y = rows["x"] + random.normal(size=100) * (0.5 + abs(rows["x"]))
+    for name, robust in (("HC3", True), ("ordinary errors, as a control", False)):
+        tables = analyse("linear", {"robust": robust}, y=y, **rows)
+        yield f"Linear, unequal variances: {name}", named(tables["coefficients"], "x"), 1
+
+
+def logistic(random):
+    rows = patients(random, 300)
+    y = events(random, expit(-1 + 0.8 * rows["x"] + 0.7 * rows["treated"]))
+    tables = analyse("logistic", {"contrasts": [{"compare": {"treated": 1}, "with": {"treated": 0}}]}, y=y, **rows)
+    treated, untreated = (normal_mean(expit(level + 0.8 * NODES)) for level in (-0.3, -1))
+    yield "Logistic: coefficient", treatment(tables), 0.7
+    yield "Logistic: standardised risk ratio", named(tables["contrast_1"], "Risk ratio"), treated / untreated
+    yield "Logistic: standardised risk difference", named(tables["contrast_1"], "Risk diff"), treated - untreated
+
+
+def auc(random):
+    y = np.arange(200) < 60
+    tables = analyse("logistic", {"terms": ["x"]}, y=y, x=y + random.normal(size=200))
+    yield "AUC", tables["auc"][0], ndtr(1 / np.sqrt(2))
+
+
+def probit(random):
+    rows = patients(random, 300)
+    y = events(random, ndtr(-0.5 + 0.5 * rows["x"] + 0.4 * rows["treated"]))
+    yield "Probit: coefficient", treatment(analyse("logistic", {"link": "probit"}, y=y, **rows)), 0.4
+
+
+def firth(random):
+    rows = patients(random, 50)
+    y = events(random, expit(-2.5 + 0.8 * rows["x"] + 2 * rows["treated"]))
+    yield "Firth: coefficient", treatment(analyse("logistic", {"method": "firth"}, y=y, **rows)), 2
+
+
+SCENARIOS = linear, unequal_variances, logistic, auc, probit, firth
