@@ -10,8 +10,8 @@ from installer.tools import remove, run
 PYTHON = "3.12"
 # Apart from micromamba's usual cache, which any other installation locks while it runs.
 DOWNLOADS = Path.home() / ".cache" / "clinistat-installer"
-# The oldest system that wheels and packages are chosen for. The bundle declares what its binaries really need.
-MACOS = "15.0"
+# The oldest system that wheels and packages are chosen for. The build fails if a binary needs a newer one.
+MACOS = "12.0"
 # Clinistat uses no network, database, terminal library or Tk, so their packages stay behind (readline is GPL).
 SHIPPED = {"python", "bzip2", "libexpat", "libffi", "liblzma", "libzlib", "vc14_runtime"}
 UNUSED_EXTENSIONS = ("_ssl", "_hashlib", "_sqlite3", "_tkinter", "_curses", "readline", "_test", "_ctypes_test", "xx")

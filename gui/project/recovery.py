@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
@@ -37,7 +38,11 @@ class Autosave:
         return autosave
 
     def claim(self) -> bool:
-        return self._lock.tryLock(0)
+        if self._lock.tryLock(0):
+            return True
+        # A power cut leaves a lock that names no process, which Qt would respect for ever.
+        process, _, _ = self._lock.getLockInfo()
+        return not process and self._lock.removeStaleLockFile() and self._lock.tryLock(0)
 
     def release(self) -> None:
         self._lock.unlock()
@@ -49,8 +54,11 @@ class Autosave:
     @property
     def path(self) -> Path | None:
         """The project's own file, if it had been saved."""
-        written = self._path_file.read_text("utf-8", "surrogateescape") if self._path_file.exists() else ""
-        return Path(written) if written else None
+        with suppress(OSError):
+            # A power cut can also leave it full of zeros.
+            if written := self._path_file.read_text("utf-8", "surrogateescape").strip("\0"):
+                return Path(written)
+        return None
 
     @path.setter
     def path(self, path: Path | None) -> None:
@@ -60,11 +68,12 @@ class Autosave:
 def abandoned_autosaves() -> list[Autosave]:
     """Those of windows that are gone, each now claimed."""
     found = []
-    for autosave in filter(Autosave.claim, map(Autosave, sorted(recovery_folder().glob("*")))):
-        if autosave.project_file.exists():
-            found.append(autosave)
-        else:
-            autosave.remove()
+    with suppress(OSError):
+        for autosave in filter(Autosave.claim, map(Autosave, sorted(recovery_folder().glob("*")))):
+            if autosave.project_file.exists():
+                found.append(autosave)
+            else:
+                autosave.remove()
     return found
 
 

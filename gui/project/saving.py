@@ -14,7 +14,7 @@ from analysis.data.previews import outcome
 from analysis.data.project import Project, replay
 from analysis.data.project_file import SUFFIX, load, save
 from analysis.data.sheet import Sheet
-from gui.project.background import CHANGING
+from gui.project.background import CHANGING, OVERTAKEN
 from gui.project.document import Document
 from gui.project.recovery import Autosave
 from gui.widgets.jobs import runner_of
@@ -22,7 +22,7 @@ from gui.widgets.messages import announce, ask, message_box, show_refusal
 from gui.widgets.save_dialog import ask_where_to_save
 
 AUTOSAVE_MILLISECONDS = 10_000
-SAVING = "save project"
+OPENING, SAVING = "open project", "save project"
 
 
 class Saver(QObject):
@@ -34,6 +34,7 @@ class Saver(QObject):
         self._window, self._document = window, document
         self._autosave: Autosave | None = None
         self._warned = False
+        self._coming: Path | None = None
         # The file as this window last read or wrote it.
         self._known: tuple[Path, int] | None = None
         self.timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
@@ -41,24 +42,35 @@ class Saver(QObject):
         for signal in (document.data_changed, document.analyses_changed, document.undo_stack.cleanChanged):
             signal.connect(self._schedule)
 
+    @property
+    def path(self) -> Path | None:
+        """The file of the project that this window holds, or is about to."""
+        return self._coming if runner_of(self._window).is_running(OPENING) else self._document.path
+
     def open(self, path: Path) -> None:
         def show(project: Project, sheet: Sheet) -> None:
             self._known = _stamp(path)
             self._document.reset(project, path, sheet)
             self.opened.emit(path)
 
+        self._coming = path
         self._load(path, show)
 
-    def recover(self, autosave: Autosave) -> None:
+    def recover(self, autosave: Autosave, path: Path | None) -> None:
         def show(project: Project, sheet: Sheet) -> None:
-            self._document.reset(project, autosave.path, sheet)
+            if self._document.modified:
+                autosave.release()
+                show_refusal(self._window, Refusal(OVERTAKEN))
+                return
+            self._document.reset(project, path, sheet)
             self._document.undo_stack.resetClean()
             # It stays on the disk until the work is saved, in case of a second crash.
             self._autosave = autosave
             # The project's file may have been worked on since the crash: saving over that must ask.
-            own, kept = autosave.path and _stamp(autosave.path), _stamp(autosave.project_file)
+            own, kept = path and _stamp(path), _stamp(autosave.project_file)
             self._known = (own[0], min(own[1], kept[1])) if own and kept else None
 
+        self._coming = path
         self._load(autosave.project_file, show)
 
     def _load(self, path: Path, show: Callable[[Project, Sheet], None]) -> None:
@@ -67,7 +79,7 @@ class Saver(QObject):
             return project, outcome(replay(project), ())
 
         title = tr("Opening “{name}”…", name=path.name)
-        runner_of(self._window).submit("open project", work, lambda loaded: show(*loaded), title=title)
+        runner_of(self._window).submit(OPENING, work, lambda loaded: show(*loaded), title=title)
 
     def finish_typing(self) -> None:
         """A cell or a field enters its text when it loses the focus."""

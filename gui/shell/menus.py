@@ -16,6 +16,7 @@ from analysis.procedures.registry import CURVES
 from gui.manual import help_keys
 from gui.shell import opening
 from gui.shell.analysis_menu import add_entries, entries_by_menu
+from gui.shell.clipboard_menu import add_clipboard_actions
 from gui.shell.help import open_manual
 from gui.shell.host import Host
 from gui.shell.teaching import ask_for_lesson, open_lesson, open_playground
@@ -54,8 +55,8 @@ class Menus(QWidget):
         self._window = window
         window.menuBar().clear()
         self._fill_file(self._menu(tr("&File")))
+        self._fill_edit(self._menu(tr("&Edit")))
         if window.workspace:
-            self._fill_edit(self._menu(tr("&Edit")), window.workspace)
             self._fill_data(self._menu(tr("&Data")))
             self._add_analysis_menus()
         self._fill_view(self._menu(tr("&View")))
@@ -77,9 +78,7 @@ class Menus(QWidget):
         examples = menu.addMenu(tr("Examples"))
         for key, example in EXAMPLES.items():
             _add(examples, example.title, partial(opening.open_example, window, key))
-        _add(
-            menu, tr("Paste from a spreadsheet"), partial(opening.paste, window), "" if window.workspace else Key.Paste
-        )
+        _add(menu, tr("Paste from a spreadsheet"), partial(opening.paste, window))
         _add(menu, tr("Open a folder of recordings…"), partial(opening.open_recordings, window))
         menu.addSeparator()
         if window.workspace:
@@ -98,7 +97,10 @@ class Menus(QWidget):
         self._recent.addSeparator()
         _add(self._recent, tr("Clear this list"), preferences.clear_recent).setEnabled(bool(paths))
 
-    def _fill_edit(self, menu: QMenu, workspace: "Workspace") -> None:
+    def _fill_edit(self, menu: QMenu) -> None:
+        if not (workspace := self._window.workspace):
+            add_clipboard_actions(menu, paste=partial(opening.paste, self._window))
+            return
         stack = self._window.document.undo_stack
         self._undo = _add(menu, "", partial(self._move_in_history, -1), Key.Undo)
         self._redo = _add(menu, "", partial(self._move_in_history, 1))
@@ -106,7 +108,13 @@ class Menus(QWidget):
         stack.indexChanged.connect(self._name_undo)
         self._name_undo()
         menu.addSeparator()
-        menu.addActions(workspace.analyses.actions())
+        add_clipboard_actions(menu)
+        menu.addSeparator()
+        # Without their keys: macOS would give the menu bar a Delete that was meant for the grid.
+        for action in workspace.analyses.actions():
+            entry = _add(menu, action.text(), action.trigger)
+            entry.setEnabled(action.isEnabled())
+            action.enabledChanged.connect(entry.setEnabled)
 
     def _move_in_history(self, by: int) -> None:
         """What is being typed is the latest change. Entered later, it would wipe out what can be redone."""

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from analysis.core.files import is_folder, real_path
 from analysis.core.text import render, tr
 from analysis.data.examples import EXAMPLES
 from analysis.lessons import catalogue
@@ -35,22 +36,23 @@ def open_path(window: Host, path: Path) -> None:
         preferences.remember(path)
         _start_project(window, read.table, read.origin, read.settings)
 
-    if path.is_dir():
+    if is_folder(path):
         open_recordings(window, path)
     elif path.suffix.lower() == catalogue.SUFFIX:
         open_lesson(window, path)
     elif path.suffix.lower() != SUFFIX:
         import_file(window, path, imported)
     elif holder := _window_holding(window, path):
-        holder.raise_()
-        holder.activateWindow()
+        _bring_forward(holder)
     else:
         window.vacant().saver.open(path)
 
 
 def _window_holding(window: Host, path: Path) -> Host | None:
-    saved = (each for each in window.open_windows if each.workspace and each.document.path)
-    return next((each for each in saved if Path(each.document.path or "").resolve() == path.resolve()), None)
+    wanted = real_path(path)
+    return next(
+        (each for each in window.open_windows if each.saver.path and real_path(each.saver.path) == wanted), None
+    )
 
 
 @once_warm
@@ -85,7 +87,18 @@ def open_recordings(window: Host, folder: Path | None = None) -> None:
 
 @once_warm
 def recover(window: Host, autosave: "Autosave") -> None:
-    window.vacant().saver.recover(autosave)
+    """One project has one window. Where that has unsaved work of its own, what is recovered becomes a new project."""
+    holder = _window_holding(window, autosave.path) if autosave.path else None
+    if holder and not holder.document.modified:
+        _bring_forward(holder)
+        holder.saver.recover(autosave, autosave.path)
+    else:
+        window.vacant().saver.recover(autosave, None if holder else autosave.path)
+
+
+def _bring_forward(window: Host) -> None:
+    window.raise_()
+    window.activateWindow()
 
 
 def _start_project(window: Host, table: "Table", origin: str = "", settings: dict[str, Any] | None = None) -> Host:

@@ -23,5 +23,8 @@ def ask_what_to_open(
     start = folder or next((path.parent for path in preferences.recent_files()), None)
     dialog = file_dialog(parent, caption, start, name_filter)
     dialog.setFileMode(mode)
-    dialog.filesSelected.connect(lambda names: chosen(*map(Path, names)))
+    if mode == Mode.ExistingFiles:
+        dialog.filesSelected.connect(lambda names: chosen(*map(Path, names)))
+    else:
+        dialog.fileSelected.connect(lambda name: chosen(Path(name)))
     dialog.open()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from analysis.core.files import exists
 from analysis.core.text import msg
 from gui.widgets.file_dialog import file_dialog
 from gui.widgets.messages import ask
@@ -36,7 +37,7 @@ def ask_where_to_save(
         typed = Path(selected)
         suffix = filters[dialog.selectedNameFilter()]
         path = typed if typed.suffix.lower() in formats else typed.with_name(typed.name + suffix)
-        if path != typed and path.exists():
+        if path != typed and exists(path):
             ask(parent, msg("“{name}” already exists.", name=path.name), (msg("Replace it"), lambda: chosen(path)))
         else:
             chosen(path)

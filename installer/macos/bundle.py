@@ -48,6 +48,9 @@ def lay_out(release: Release, architecture: str, scratch: Path) -> Path:
 
     found = binaries.binaries_in(bundle)
     oldest = "{}.{}".format(*max(binary.oldest_system for binary in found))
+    # A point release is free to anyone who has the system.
+    too_new = [str(binary.path) for binary in found if binary.oldest_system[0] > float(MACOS)]
+    refuse_any(f"These need a newer system than macOS {MACOS}.", too_new)
     say(f"{len(found)} binaries find their libraries, and their signatures hold. They need macOS {oldest}.")
     (bundle / "Contents" / "Info.plist").write_bytes(plistlib.dumps(description(release.version, oldest)))
     (resources / "Clinistat.icns").write_bytes(macos_icon())

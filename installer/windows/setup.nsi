@@ -14,6 +14,9 @@ AllowSkipFiles off
 Name "Clinistat"
 BrandingText "Clinistat ${VERSION}"
 OutFile "${OUTPUT}"
+; Browse adds the last part to the folder that is chosen. The default is set in .onInit, once the scope is known.
+!define NO_FOLDER_YET "unset\Clinistat"
+InstallDir "${NO_FOLDER_YET}"
 
 !define ENTRY "Software\Microsoft\Windows\CurrentVersion\Uninstall\Clinistat"
 !define CLASSES "Software\Classes"
@@ -119,7 +122,7 @@ Function .onInit
     StrCpy $3 "$PROGRAMFILES64\Clinistat"
   ${EndIf}
   ; /D= has set the folder already, if it was given.
-  ${IfThen} $INSTDIR == "" ${|} ReadRegStr $INSTDIR SHCTX "${ENTRY}" InstallLocation ${|}
+  ${IfThen} $INSTDIR == "${NO_FOLDER_YET}" ${|} ReadRegStr $INSTDIR SHCTX "${ENTRY}" InstallLocation ${|}
   ${IfThen} $INSTDIR == "" ${|} StrCpy $INSTDIR $3 ${|}
 FunctionEnd
 

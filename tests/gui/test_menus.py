@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMenu
 
 from gui.widgets import preferences
@@ -31,3 +33,53 @@ def test_the_file_dialog_is_in_french_and_proposes_no_name(user, monkeypatch, tm
     assert labels == {"Dossier", "Nom de fichier", "Type de fichier"}
     assert dialog.findChild(QLineEdit, "fileNameEdit").text() == ""
     dialog.reject()
+
+
+def entries_of(holder):
+    for action in holder.actions():
+        yield from entries_of(submenu) if (submenu := QMenu.menuInAction(action)) else [action]
+
+
+def test_the_menu_bar_holds_no_key_that_belongs_to_one_widget(user, window):
+    """macOS gives the menu bar's keys to the menu bar, whatever has the focus."""
+    user.open_example("lbw")
+    user.analyse("missing_data")
+    own = {keys for action in window.workspace.analyses.actions() for keys in action.shortcuts()}
+    assert QKeySequence("Del") in own and not own & {each.shortcut() for each in entries_of(window.menuBar())}
+    user.menu("Edit", "Delete the analysis")
+    assert window.document.project.analyses == ()
+    assert not next(
+        each for each in entries_of(window.menuBar()) if "Duplicate" in each.text().replace("&", "")
+    ).isEnabled()
+
+
+@pytest.mark.parametrize(("language", "title"), [("en", "Paste"), ("fr", "Coller")])
+def test_each_page_has_the_entry_that_macos_hands_to_its_file_panels(user, window, language, title):
+    preferences.choose("language", language)
+    for _ in ("start page", "project"):
+        (paste,) = (each for each in entries_of(window.menuBar()) if each.shortcut() == QKeySequence.StandardKey.Paste)
+        assert paste.text() == title and paste.menuRole() == QAction.MenuRole.TextHeuristicRole
+        if not window.workspace:
+            user.open_example("lbw")
+
+
+def test_the_edit_menu_and_its_keys_act_where_the_focus_is(user, window):
+    user.open_example("lbw")
+    tab, clipboard = window.workspace.data_tab, QApplication.clipboard()
+    tab.view.setFocus()
+    tab.view.setCurrentIndex(tab.model.index(0, window.document.table.names.index("age")))
+
+    def choose(title):
+        window.activateWindow()
+        QApplication.processEvents()
+        next(each for each in entries_of(window.menuBar()) if each.text() == title).trigger()
+
+    for copy in (lambda: choose("Copy"), lambda: user.key(Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)):
+        clipboard.clear()
+        copy()
+        assert clipboard.text().strip() == "19"
+    tab.search.field.setFocus()
+    clipboard.setText("28")
+    for title in ("Paste", "Paste", "Select All", "Cut"):
+        choose(title)
+    assert clipboard.text() == "2828" and not tab.search.field.text() and not window.document.modified

@@ -142,3 +142,35 @@ def test_after_a_crash_the_work_is_offered(user, tmp_path, choice):
         user.wait()
         assert load(tmp_path / "thesis.clinistat").steps == (EDIT,)
     assert len(autosaves()) == (choice == "Later")
+
+
+def crashed_autosave(path):
+    autosave = recovery.Autosave.create()
+    autosave.path = path
+    save(Project(ward(), notes="Recovered"), autosave.project_file)
+    autosave.release()
+    return autosave
+
+
+@pytest.mark.parametrize("left", [b"", bytes(60)])
+def test_a_lock_that_a_power_cut_emptied_hides_nothing(tmp_path, left):
+    folder = crashed_autosave(tmp_path / "thesis.clinistat").folder
+    (folder / "lock").write_bytes(left)
+    (found,) = recovery.abandoned_autosaves()
+    assert found.folder == folder and recovery.abandoned_autosaves() == []
+
+
+@pytest.mark.parametrize("state", ["opening", "open", "changed"])
+def test_recovering_an_open_project_never_gives_two_windows_on_it(user, window, tmp_path, qtbot, state):
+    save(Project(ward()), path := tmp_path / "thesis.clinistat")
+    autosave = crashed_autosave(path)
+    window.open_path(path)
+    if state != "opening":
+        user.wait()
+    if state == "changed":
+        window.document.set_notes("Typed since")
+    opening.recover(window, autosave)
+    window.open_path(path)
+    qtbot.waitUntil(lambda: not any(each.runner.busy for each in window.open_windows))
+    held = [(each.document.path, each.document.project.notes) for each in window.open_windows]
+    assert held == ([(path, "Typed since"), (None, "Recovered")] if state == "changed" else [(path, "Recovered")])

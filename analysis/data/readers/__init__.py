@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from analysis.core.errors import Refusal
+from analysis.core.files import is_folder
 from analysis.core.options import to_json
 from analysis.core.text import msg
 from analysis.data.readers.limits import check_bytes
@@ -65,7 +66,7 @@ def opening(path: Path) -> Iterator[None]:
     except FileNotFoundError as error:
         raise Refusal(msg("The file “{name}” was not found.", name=str(path))) from error
     except OSError as error:
-        if path.is_dir():
+        if is_folder(path):
             raise Refusal(msg("“{name}” is a folder, not a file.", name=str(path))) from error
         message = msg(
             "“{name}” could not be opened ({cause}). If another program has it open, close it there and try again.",
