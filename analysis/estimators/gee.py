@@ -11,6 +11,7 @@ from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import gram
 from analysis.estimators.grouping import Runs, Standardised
+from analysis.estimators.sandwich import Sandwich, cluster_sandwich
 
 Correlation = Literal["independence", "exchangeable", "ar1"]
 Whitener = Callable[[np.ndarray], np.ndarray]
@@ -25,6 +26,8 @@ LONGEST_LAG = 50
 class GeeFit:
     coefficients: np.ndarray
     covariance: np.ndarray
+    sandwich: Sandwich | None
+    """The bias-reduced sandwich that gave the covariance, unless geepack's was asked for."""
     correlation: float
     scale: float
     at_limit: bool
@@ -100,6 +103,7 @@ def fit_gee(
     logistic: bool,
     correlation: Correlation,
     times: np.ndarray | None = None,
+    corrected: bool = False,
 ) -> GeeFit:
     """`start` holds the coefficients that ignore the clusters. `times`, for ar1, are distinct within a cluster."""
     runs, order = Runs.gather(clusters, times)
@@ -129,8 +133,13 @@ def fit_gee(
         if converged := bool(step @ score < 1e-12 * np.mean(residuals**2)):
             break
     checkpoint()
-    influence = transform @ bread @ np.array([runs.total(slope * residuals) for slope in slopes])
-    return GeeFit(transform @ coefficients, influence @ influence.T, alpha, scale, alpha != estimate, converged)
+    if corrected:
+        sandwich = cluster_sandwich(slopes.T, residuals, None, runs.spread(np.arange(len(runs.sizes)))).of(transform)
+        covariance = sandwich.covariance
+    else:
+        influence = transform @ bread @ np.array([runs.total(slope * residuals) for slope in slopes])
+        sandwich, covariance = None, influence @ influence.T
+    return GeeFit(transform @ coefficients, covariance, sandwich, alpha, scale, alpha != estimate, converged)
 
 
 def _pearson(

@@ -31,10 +31,14 @@ def _logit_derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats, Fl
     loglik = np.minimum(predictor, LARGEST_EXPONENT)
     risk = np.exp(loglik)
     total = risk + 1
-    risk /= total
     loglik *= y
     loglik -= np.log(total)
-    return loglik, y - risk, np.divide(risk, total, out=total)
+    complement = np.reciprocal(total, out=total)
+    risk *= complement
+    # y − risk would round to 0 for an event that is nearly certain, and a fit would stop there as if at its maximum.
+    score = y * complement
+    score -= (1 - y) * risk
+    return loglik, score, np.multiply(risk, complement, out=risk)
 
 
 def _normal_log_density(predictor: Floats) -> Floats:

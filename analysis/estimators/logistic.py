@@ -1,6 +1,7 @@
 """Logistic and probit regression by maximum likelihood."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +11,12 @@ from scipy.special import xlogy
 from analysis.estimators.algebra import Floats, block_gram, gram, independent_columns, inverse, over_blocks
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.links import LOGIT, Link
-from analysis.estimators.separation import separated_rows, separated_to_rounding
+from analysis.estimators.separation import separated_along, separated_rows
 
-MOST_STEPS = 100
+# A far outlier slows the steps to one for each factor of e in its squared distance.
+PATIENCE, MOST_STEPS = 30, 300
+# Curvature is lost to rounding at this share of the columns' own, and to underflow at this value.
+FLAT, UNDERFLOW = 1e-12, 1e-200
 # Newton's decrement is the squared distance to the optimum, in standard errors.
 SETTLED = 1e-14
 # The most that the last step may move a logit, which bounds the relative error of the covariance.
@@ -135,35 +139,46 @@ def _fit(
         if not np.array_equal(coefficients, likelihood.null_start()):
             return _fit(likelihood, likelihood.null_start())
         return _fit_part(likelihood, observed)
-    covariance, converged, decrement = np.full((size, size), np.nan), False, 0.0
-    for _ in range(MOST_STEPS):
-        try:
-            covariance = inverse(information)
-        except np.linalg.LinAlgError:
-            break
+    x, signs = likelihood.x, 2 * likelihood.y - 1
+    converged, exists, decrement = False, False, 0.0
+    for steps in range(MOST_STEPS):
+        covariance, is_flat = _inverse_or_damped(information)
+        # Once rounding may steer the steps, they prove nothing either way: the data alone decide.
+        if not exists and (is_flat or steps == PATIENCE):
+            found = np.zeros_like(observed)
+            found[observed] = separated_rows(x[observed], signs[observed])
+            if found.any():
+                return _fit_the_others(likelihood, observed, found)
+            exists = True
         step = covariance @ gradient
         previous, decrement = decrement, float(gradient @ step)
         # The moves cost a pass over the rows. They matter at the end, and where separation slows the steps down.
         is_telling = decrement < 1e-6 or previous / 100 < decrement < 0.05
-        move = _longest_move(likelihood.x, step, observed) if is_telling else np.nan
+        move = _longest_move(x, step, observed) if is_telling else np.nan
         # A step that moves no prediction proves that the maximum exists; a flat likelihood alone does not.
         converged = decrement < near_enough or move < (1e-3 if decrement < SETTLED else NEGLIGIBLE_MOVE)
         if converged:
             coefficients, loglik = coefficients + step, loglik + decrement / 2
             break
-        if move > 0.1:
-            separated = separated_rows(likelihood.x, likelihood.y, observed, step)
-            if separated is not None:
-                return _fit_the_others(likelihood, observed, separated)
-        coefficients, loglik, gradient, information = _climb(likelihood, coefficients, step, loglik)
-    if not converged:
-        scores = likelihood.link.derivatives(likelihood.x @ coefficients, likelihood.y)[1]
-        separated = separated_to_rounding(likelihood.x, scores, observed)
-        if separated is not None:
+        if move > 0.1 and not exists and (separated := separated_along(x, signs, observed, step)) is not None:
             return _fit_the_others(likelihood, observed, separated)
+        coefficients, loglik, gradient, information = _climb(likelihood, coefficients, step, loglik)
+    else:
+        # The maximum exists, and what still moves is too flat to change the likelihood.
+        converged = decrement < FLAT
     return BinaryFit(
         coefficients=coefficients, covariance=covariance, loglik=loglik, n=likelihood.n, rank=size, converged=converged
     )
+
+
+def _inverse_or_damped(information: Floats) -> tuple[Floats, bool]:
+    """The inverse, and whether some direction is so flat that it had to be given a little curvature."""
+    diagonal = information.diagonal()
+    with suppress(np.linalg.LinAlgError):
+        covariance = inverse(information)
+        if (covariance.diagonal() * diagonal).max() < 1 / FLAT and diagonal.min() > UNDERFLOW:
+            return covariance, False
+    return inverse(information + np.diag(FLAT * diagonal + UNDERFLOW)), True
 
 
 def _longest_move(x: Floats, step: Floats, observed: NDArray[np.bool_]) -> float:

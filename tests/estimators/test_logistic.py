@@ -11,6 +11,7 @@ from analysis.estimators.links import LOGIT, PROBIT
 from analysis.estimators.logistic import Likelihood, fit_binary, logliks_without
 from analysis.estimators.patterns import find_patterns
 from analysis.estimators.roc import roc_curve
+from analysis.estimators.separation import separated_rows
 
 
 def simulated(seed, rows, columns, strength=0.7):
@@ -67,7 +68,33 @@ def test_separation_beside_a_steep_effect_never_leaves_a_huge_error(link):
         y = np.where(group == 0, 0.0, 8 * (steep - 1) + 4 * x[:, 4] + random.logistic(size=60) > 0)
         with np.errstate(all="ignore"):
             fit = fit_binary(x, y, random.integers(1, 30, 60) * 1.0, link)
-        assert fit.converged and fit.separated[separated_by_linear_programme(x, y)].all(), seed
+        assert fit.converged and list(fit.separated) == list(separated_by_linear_programme(x, y)), seed
+
+
+def test_the_data_alone_give_the_rows_of_a_linear_programme_in_any_units():
+    for seed in range(60):
+        x, y = simulated(seed, 12 + seed % 30, 2 + seed % 4, strength=2)
+        expected = separated_by_linear_programme(x, y)
+        rescaled = (x + 2000 * (np.arange(x.shape[1]) == 2)) * np.logspace(0, 12, x.shape[1])
+        assert list(separated_rows(rescaled, 2 * y - 1)) == list(expected), seed
+
+
+def test_a_level_with_only_zero_counts_is_separated_among_many_rows():
+    random = np.random.default_rng(0)
+    level, counts = random.integers(0, 40, 20_000), random.poisson(0.5, 20_000)
+    counts[level == 0] = 0
+    x = np.column_stack([np.ones(20_000), level[:, None] == np.arange(1, 40), random.normal(size=20_000)])
+    assert np.array_equal(separated_rows(x, -1.0 * (counts == 0)), level == 0)
+
+
+@pytest.mark.parametrize("far", [1e9, 1e24])
+def test_a_row_that_is_predicted_to_within_rounding_is_not_separated(far):
+    x, y = simulated(3, 200, 2)
+    expected = sm.Logit(y[1:], x[1:]).fit(disp=0).params
+    x[0, 2], y[0] = far * np.sign(expected[2]), 1
+    fit = fit_binary(x, y)
+    assert fit.converged and fit.separated is None
+    assert fit.coefficients == pytest.approx(expected)
 
 
 def test_an_outlier_is_not_separation():

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.core.parallel import in_parallel
 from analysis.estimators.algebra import Floats, block_gram
-from analysis.estimators.elastic_net.factor import Factor, cholesky, solve_factored
+from analysis.estimators.elastic_net.factor import Cholesky, cholesky, solve_factored
 from analysis.estimators.elastic_net.folds import Folds, Positions
 
 Solve = Callable[[Floats], Floats]
@@ -26,7 +26,7 @@ class Curvature(ABC):
     def __init__(self, folds: Folds) -> None:
         self._folds = folds
         self._solvers: dict[int, tuple[bytes, Solve]] = {}
-        self._factors: dict[int, tuple[Factor, Floats]] = {}
+        self._factors: dict[int, tuple[Cholesky, Floats]] = {}
 
     def focus(self, points: Floats, gradients: Floats, l1: Floats) -> Positions | slice:
         """Choose the columns that `times` and `solve` work on."""
@@ -63,17 +63,17 @@ class Curvature(ABC):
         self._factors[fit], back = (factor, ridge[order]), np.argsort(order)
         return lambda right: solve_factored(factor.lower, right[order])[back]
 
-    def _updated(self, fit: int, names: Positions, ridge: Floats) -> Factor:
+    def _updated(self, fit: int, names: Positions, ridge: Floats) -> Cholesky:
         ridges = np.zeros(len(self._folds.centre) + 1)
         ridges[names] = ridge
         if fit not in self._factors:
-            return Factor(names, cholesky(self._entries(fit, names, names), ridge))
+            return Cholesky(names, cholesky(self._entries(fit, names, names), ridge))
         factor, before = self._factors[fit]
         kept, added = ridges[factor.columns] > 0, np.setdiff1d(names, factor.columns, assume_unique=True)
         if np.array_equal(ridges[factor.columns[kept]], before[kept]):
             return factor.keeping(kept).adding(added, partial(self._entries, fit), ridges[added])
         columns = np.append(factor.columns[kept], added)
-        return Factor(columns, cholesky(self._entries(fit, columns, columns), ridges[columns]))
+        return Cholesky(columns, cholesky(self._entries(fit, columns, columns), ridges[columns]))
 
 
 class Grams(Curvature):

@@ -28,19 +28,19 @@ def solve_factored(lower: Floats, right: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Factor:
+class Cholesky:
     columns: Positions
     """In the order of entry: those likeliest to leave come last, where leaving costs least."""
     lower: Floats
 
-    def keeping(self, kept: np.ndarray) -> "Factor":
+    def keeping(self, kept: np.ndarray) -> "Cholesky":
         if kept.all():
             return self
         first, rows = int(kept.argmin()), np.flatnonzero(kept)
         later = self.lower[rows[first:]]
         return self._joined(self.columns[rows], later[:, :first], later[:, first:] @ later[:, first:].T, 0.0)
 
-    def adding(self, added: Positions, entries: Entries, ridge: Floats) -> "Factor":
+    def adding(self, added: Positions, entries: Entries, ridge: Floats) -> "Cholesky":
         if not len(added):
             return self
         columns = np.append(self.columns, added)
@@ -48,10 +48,10 @@ class Factor:
         border = dtrsm(1.0, self.lower, across.T, lower=1).T
         return self._joined(columns, border, corner - border @ border.T, ridge)
 
-    def _joined(self, columns: Positions, border: Floats, rest: Floats, ridge: Floats | float) -> "Factor":
+    def _joined(self, columns: Positions, border: Floats, rest: Floats, ridge: Floats | float) -> "Cholesky":
         """The first rows as they are, then a border, and the factor of what the border leaves."""
         lower, size = np.zeros((len(columns),) * 2, order="F"), border.shape[1]
         lower[:size, :size], lower[size:, :size] = self.lower[:size, :size], border
         if len(rest):
             lower[size:, size:] = cholesky(rest, ridge)
-        return Factor(columns, lower)
+        return Cholesky(columns, lower)
