@@ -60,7 +60,7 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *_still_true(imported, replacement.project.source)]
     with with_figures(output.has_figures):
-        results = ProjectResults(project.analyses, sheet.analysed, steps=project.steps)
+        results = ProjectResults(project.analyses, sheet.analysed, steps=project.steps, colours=project.colours)
         analyses = list(map(results.reported, project.analyses))
     output.write_all(analyses, path.stem, project.notes, remarks)
     for message in remarks:

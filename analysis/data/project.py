@@ -36,6 +36,8 @@ class Project:
     notes: str = ""
     # `ReportSettings`, as JSON values.
     report: dict[str, Any] = field(default_factory=dict)
+    # The colours of figures, by variable and then by the value of its level.
+    colours: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 def replay(project: Project) -> Sheet:

@@ -23,7 +23,7 @@ SUFFIX = ".clinistat"
 FORMAT = 2
 MANIFEST = "project.json"
 MOST_MANIFEST_BYTES = 256 * 2**20
-_AS_THEY_ARE = "origin", "settings", "steps", "analyses", "notes", "report"
+_AS_THEY_ARE = "origin", "settings", "steps", "analyses", "notes", "report", "colours"
 
 
 class _Version(msgspec.Struct):
@@ -43,6 +43,7 @@ class _Manifest(Record, frozen=True, kw_only=True):
     analyses: tuple[Analysis, ...]
     notes: str
     report: dict[str, Any] = msgspec.field(default_factory=dict)
+    colours: dict[str, dict[str, str]] = msgspec.field(default_factory=dict)
     tables: list[list[StoredColumn]] = msgspec.field(default_factory=list)
 
 

@@ -4,17 +4,31 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import count
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
 from analysis.core.text import compose, joined
-from analysis.results.figure import Axis, Figure, Panels, Points
+from analysis.results.figure import Axis, Figure, Grid, Layer, LegendPlace, Look, Panels, Points
+from analysis.results.figure_contents import Side, can_be_log, largest
 from analysis.results.result import Result
 
 Drawing = Figure | Panels
 SMALLEST_CM = 4.0
 LARGEST_CM = 40.0
+SMALLEST_PT = 5.0
+LARGEST_PT = 32.0
+Labelled = Literal["flagged", "all", "largest", "chosen"]
+
+
+class AxisEdits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """None leaves the axis's own."""
+
+    low: float | None = None
+    high: float | None = None
+    step: float | None = None
+    log: bool | None = None
 
 
 class Edits(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,7 +39,18 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True):
     y_label: str = ""
     width_cm: float = 0.0
     height_cm: float = 0.0
+    font_pt: float = 0.0
+    x_axis: AxisEdits = AxisEdits()
+    y_axis: AxisEdits = AxisEdits()
+    grey: bool = False
+    grid: Grid = "none"
+    legend: LegendPlace = "above"
+    # By position in the palette, where the colours do not stand for a variable's levels: the project keeps those.
+    colours: dict[int, str] = msgspec.field(default_factory=dict)
     hide_ids: bool = False
+    labelled: Labelled = "flagged"
+    labelled_count: int = 5
+    labelled_ids: tuple[str, ...] = ()
     # The keys of the figures that join this one as lettered panels. Another analysis's are “its id/key”.
     combined_with: tuple[str, ...] = ()
     columns: int = 2
@@ -36,17 +61,18 @@ class Print:
     drawing: Drawing
     width_cm: float = 0.0
     height_cm: float = 0.0
+    font_pt: float = 0.0
 
     @property
     def small_figure(self) -> Figure | None:
         """The figure, if it can do with half the page's width."""
-        figure, sized = self.drawing, self.width_cm or self.height_cm
+        figure, sized = self.drawing, self.width_cm or self.height_cm or self.font_pt
         return figure if isinstance(figure, Figure) and not (figure.wide or figure.rows or sized) else None
 
 
 def read_edits(stored: Mapping[str, Any] | None) -> Edits:
     try:
-        return msgspec.convert(stored or {}, Edits)
+        return msgspec.convert(stored or {}, Edits, str_keys=True)
     except msgspec.ValidationError:
         return Edits()
 
@@ -69,12 +95,37 @@ def edited(drawing: Drawing, edits: Edits) -> Drawing:
 
 
 def _edited_plot(figure: Figure, edits: Edits) -> Figure:
-    x, y = (
-        replace(figure.x, label=edits.x_label or figure.x.label),
-        replace(figure.y, label=edits.y_label or figure.y.label),
+    palette = figure.look.palette if figure.coloured_by else edits.colours
+    figure = replace(
+        figure,
+        x=_edited_axis(figure, "x", edits.x_label, edits.x_axis),
+        y=_edited_axis(figure, "y", edits.y_label, edits.y_axis),
+        layers=tuple(_with_ids(layer, edits) for layer in figure.layers),
+        look=Look(edits.grey, edits.grid, figure.look.legend if edits.legend == "above" else edits.legend, palette),
     )
-    figure = replace(figure, x=x, y=y)
     return anonymous_plot(figure) if edits.hide_ids else figure
+
+
+def _edited_axis(figure: Figure, side: Side, label: str, edits: AxisEdits) -> Axis:
+    """An edit that does not suit today's data, such as a log axis that would lose a zero, is left aside."""
+    axis: Axis = replace(getattr(figure, side), label=label) if label else getattr(figure, side)
+    if axis.ticks is not None or edits == AxisEdits():
+        return axis
+    log = axis.log if edits.log is None else edits.log and can_be_log(figure, side)
+    low, high = (None if end is None or (log and end <= 0) else end for end in (edits.low, edits.high))
+    ends = (None, None) if low is not None and high is not None and low >= high else (low, high)
+    step = edits.step if edits.step and edits.step > 0 else axis.step
+    return replace(axis, log=log, ends=ends, step=step, limits=axis.limits if log == axis.log else None)
+
+
+def _with_ids(layer: Layer, edits: Edits) -> Layer:
+    if not isinstance(layer, Points) or layer.members is None or edits.labelled == "flagged":
+        return layer
+    if edits.labelled == "chosen":
+        found = [np.empty(0, np.intp), *map(layer.members.points_named, edits.labelled_ids)]
+        return replace(layer, named=np.unique(np.concatenate(found)))
+    count = len(layer.y) if edits.labelled == "all" else max(edits.labelled_count, 0)
+    return replace(layer, named=largest(layer.y if layer.size is None else layer.size, count))
 
 
 def anonymous(drawing: Drawing) -> Drawing:
@@ -108,8 +159,11 @@ def printed(drawing: Drawing, edits: Edits, others: Mapping[str, Figure]) -> Pri
     parts = [others[key] for key in edits.combined_with if key in others]
     final = edited(drawing, edits)
     if parts and isinstance(final, Figure):
+        # A journal takes one figure in colour or in grey, not a part of it.
+        parts = [replace(part, look=replace(part.look, grey=True)) if edits.grey else part for part in parts]
         final = lettered([final, *parts], edits.columns)
-    return Print(final, _within_limits(edits.width_cm), _within_limits(edits.height_cm))
+    font_pt = min(max(edits.font_pt, SMALLEST_PT), LARGEST_PT) if edits.font_pt > 0 else 0.0
+    return Print(final, _within_limits(edits.width_cm), _within_limits(edits.height_cm), font_pt)
 
 
 def _within_limits(size_cm: float) -> float:

@@ -7,6 +7,7 @@ from analysis.core.errors import Refusal
 from analysis.data.project import Analysis
 from analysis.data.steps import Step
 from analysis.data.table import Table
+from analysis.reports.figure_colours import Colours, coloured, coloured_result
 from analysis.reports.figure_edits import Drawing, Edits, Print, companions, printed, read_edits
 from analysis.reports.reported import Reported, reported
 from analysis.reports.substitutions import substitution_methods
@@ -26,7 +27,9 @@ class ProjectResults:
         table: Table,
         known: Callable[[Analysis], Result | Refusal | None] = lambda _: None,
         steps: Iterable[Step] = (),
+        colours: Colours | None = None,
     ) -> None:
+        self._colours = colours or {}
         self.analyses = {analysis.id: analysis for analysis in analyses}
         self._table, self._preparation = table, substitution_methods(steps, table)
         self._outcomes = {identity: known(analysis) for identity, analysis in self.analyses.items()}
@@ -34,7 +37,11 @@ class ProjectResults:
     def _run(self, analysis: Analysis) -> Reported:
         alone = reported(analysis, self._table, self._outcomes.get(analysis.id))
         self._outcomes[analysis.id] = alone.result
-        return alone
+        return (
+            replace(alone, result=coloured_result(alone.result, self._colours))
+            if isinstance(alone.result, Result)
+            else alone
+        )
 
     def reported(self, analysis: Analysis) -> Reported:
         keys = (key for stored in analysis.figures.values() for key in read_edits(stored).combined_with)
@@ -61,8 +68,9 @@ class Companions:
         self.own = {key: figure for key, figure in own.items() if key != drawing.key}
         self.exist = isinstance(drawing, Figure) and bool(self.own or elsewhere.analyses)
 
-    def printed(self, edits: Edits) -> Print:
-        return withheld(printed(self.drawing, edits, self.elsewhere.panels(edits.combined_with) | self.own))
+    def printed(self, edits: Edits, colours: Colours) -> Print:
+        figure = printed(self.drawing, edits, self.elsewhere.panels(edits.combined_with) | self.own)
+        return withheld(replace(figure, drawing=coloured(figure.drawing, colours)))
 
 
 def no_other_analyses() -> ProjectResults:

@@ -1,9 +1,10 @@
 """Descriptions of figures. One painter draws them, for the screen and for reports."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.text import Message, Text, compose
@@ -24,6 +25,8 @@ class Shade:
 
 # A position in the colour-blind-safe palette, a grade, or a part to play.
 Colour = int | Shade | Literal["ink", "muted", "alert"]
+LegendPlace = Literal["above", "below", "right", "inside", "none"]
+Grid = Literal["none", "horizontal", "both"]
 Marker = Literal["dot", "ring", "square", "diamond", "triangle", "tick"]
 Dash = Literal["solid", "dashed", "dotted"]
 
@@ -58,6 +61,13 @@ class Points(Layer):
     marker: Marker = "dot"
     # Small and pale, behind a box or a mean that they must not bury.
     faint: bool = field(default=False, kw_only=True)
+    # The points that carry their ids, the most important first, where they are not the flagged ones.
+    named: Array | None = field(default=None, kw_only=True)
+
+    @property
+    def with_ids(self) -> Array:
+        chosen = self.flagged if self.named is None else self.named
+        return np.asarray([] if chosen is None or not self.labelled or self.members is None else chosen, np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,6 +198,8 @@ class Axis:
     personal: bool = False
     # The distance between ticks, such as 12 months; where they would overlap, a multiple of it.
     step: float | None = None
+    # The lowest and the highest value that the user asked for.
+    ends: tuple[float | None, float | None] = (None, None)
 
 
 def category_axis(label: Text, titles: Sequence[Text], *, reverse: bool = False) -> Axis:
@@ -241,6 +253,15 @@ def grouping(factor: Column) -> Grouping:
     return Grouping(factor.name, tuple(str(each.value) for each in levels), tuple(each.title for each in levels))
 
 
+@dataclass(frozen=True)
+class Look:
+    grey: bool = False
+    grid: Grid = "none"
+    legend: LegendPlace = "above"
+    # The user's colours, such as "#0072b2", by position in the palette.
+    palette: Mapping[int, str] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, eq=False)
 class Figure:
     # Unique in its result and stable between runs: the user's edits and the pane's updates go by it.
@@ -259,6 +280,7 @@ class Figure:
     below: AxisTable | None = None
     # With it, the user's colours for that variable apply.
     coloured_by: Grouping | None = None
+    look: Look = field(default_factory=Look)
 
 
 @dataclass(frozen=True, eq=False)

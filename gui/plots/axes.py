@@ -99,11 +99,12 @@ def draw_axes(painter: QPainter, plot: Plot, style: Style, x: Labels, y: Labels)
     area = plot.area
     across, up = [plot.x.at(position) for position, _ in x.ticks], [plot.y.at(position) for position, _ in y.ticks]
     painter.setPen(style.pen(style.grid, 0.8))
-    if plot.x.axis.ticks is None:
+    grid = plot.figure.look.grid
+    if grid == "both":
         painter.drawLines([QLineF(pixel, area.top(), pixel, area.bottom()) for pixel in across])
-    if plot.y.axis.ticks is None or plot.figure.rows > 3:
+    if grid != "none" or plot.figure.rows > 7:
         painter.drawLines([QLineF(area.left(), pixel, area.right(), pixel) for pixel in up])
-    painter.setPen(style.pen(style.ink if style.on_paper else style.muted, 0.8 if style.on_paper else 1))
+    painter.setPen(style.pen(style.ink if style.on_paper else style.muted, 1))
     lines = [QLineF(area.bottomLeft(), area.bottomRight())]
     if not plot.figure.beside:
         lines.append(QLineF(area.topLeft(), area.bottomLeft()))

@@ -1,17 +1,20 @@
-"""The pointer and the keyboard on a figure: hovering, clicking, and moving handles."""
+"""The pointer and the keyboard on a figure: hovering, selecting, hiding series and moving handles."""
 
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
 from analysis.reports.figure_edits import Drawing
-from analysis.results.figure import Handle
+from analysis.results.figure import Array, Handle
 from gui.plots import handles
 from gui.plots.hover import Hover
 from gui.plots.picking import pick
 from gui.plots.scale import Plot
+from gui.plots.selection import Marked, rows_within
+from gui.plots.style import faded
 from gui.plots.surface import Surface
 
 Key = Qt.Key
@@ -38,7 +41,25 @@ class Canvas(Surface):
         self._last_moved: _Grip | None = None
         # Handles follow the user at once; the figure catches up when its analysis has run.
         self._moved_to: dict[str, float] = {}
+        self._selected: Array = np.empty(0, np.intp)
+        self._marked: list[Marked] | None = None
+        # The box that a drag with Control draws around the points to select.
+        self._lasso: QRectF | None = None
         super().__init__(drawing, parent)
+
+    def mark(self, grid_rows: Array) -> None:
+        self._selected, self._marked = grid_rows, None
+        self.viewport().update()
+
+    @property
+    def marked(self) -> list[Marked]:
+        if self._marked is None:
+            self._marked = [Marked(plot, self._selected, self.ink) for plot in self.plots if len(self._selected)]
+        return self._marked
+
+    def _series_at(self, pointer: QPointF) -> str | None:
+        boxes = (each for legend in self.arranged.legends for each in legend.boxes.items())
+        return next((name for name, box in boxes if box.contains(pointer)), None)
 
     def set_drawing(self, drawing: Drawing) -> None:
         self.hover = None
@@ -76,6 +97,14 @@ class Canvas(Surface):
 
     def drawForeground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for marked in self.marked:
+            marked.draw(painter)
+        for legend in self.arranged.legends:
+            legend.draw(painter, self.hidden)
+        if self._lasso is not None:
+            painter.setPen(self.ink.pen(self.ink.ink, 1, "dashed"))
+            painter.setBrush(faded(self.ink.highlight, 0.2))
+            painter.drawRect(self._lasso)
         focused = self._keyboard_grip() if self.hasFocus() else None
         for grip, (plot, handle) in self._handles().items():
             handles.draw_handle(painter, plot, handle, self._value(handle), self.ink, grip == focused)
@@ -94,11 +123,17 @@ class Canvas(Surface):
         if event.button() != Qt.MouseButton.LeftButton:
             return
         self._show_hover(None)
+        if (name := self._series_at(event.position())) is not None:
+            self.toggle_series(name)
+            return
         self._dragged = self._grip_at(event.position())
         if self._dragged is not None:
             self._last_moved = self._dragged
             return
         self._pressed_at = event.position()
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self._lasso = QRectF(event.position(), event.position())
+            return
         self.drag_draws_box(bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
         super().mousePressEvent(event)
 
@@ -111,7 +146,11 @@ class Canvas(Surface):
             start = self._pressed_at
             if start is not None and (pointer - start).manhattanLength() >= QApplication.startDragDistance():
                 self._pressed_at = None
-            super().mouseMoveEvent(event)
+            if self._lasso is None:
+                super().mouseMoveEvent(event)
+            else:
+                self._lasso.setBottomRight(pointer)
+                self.viewport().update()
         else:
             self._point_at(pointer)
 
@@ -119,7 +158,8 @@ class Canvas(Surface):
         plot, grip = self.plot_at(pointer), self._grip_at(pointer)
         hit = pick(plot, pointer) if plot and not grip else None
         self._show_hover(Hover(plot, hit, pointer, self.ink) if plot and hit else None)
-        shape = Qt.CursorShape.PointingHandCursor if hit and hit.layer.members else Qt.CursorShape.ArrowCursor
+        clickable = (hit and hit.layer.members) or self._series_at(pointer) is not None
+        shape = Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor
         self.viewport().setCursor(Qt.CursorShape.SizeHorCursor if grip else shape)
 
     def _show_hover(self, hover: Hover | None) -> None:
@@ -131,14 +171,28 @@ class Canvas(Surface):
         if event.button() != Qt.MouseButton.LeftButton:
             return
         clicked, self._pressed_at, self._dragged = self._pressed_at, None, None
+        lasso, self._lasso = self._lasso, None
         super().mouseReleaseEvent(event)
-        plot = None if clicked is None else self.plot_at(clicked)
-        hit = pick(plot, clicked) if plot and clicked is not None else None
-        if hit and (rows := hit.grid_rows()) is not None:
-            self.rows_clicked.emit(rows)
+        if clicked is not None:
+            self._select_at(clicked, adding=lasso is not None)
+        elif lasso is not None:
+            self.rows_clicked.emit(np.unique(np.hstack([rows_within(plot, lasso.normalized()) for plot in self.plots])))
+            self.viewport().update()
+
+    def _select_at(self, pointer: QPointF, *, adding: bool) -> None:
+        plot = self.plot_at(pointer)
+        hit = pick(plot, pointer) if plot else None
+        rows = hit.grid_rows() if hit else None
+        if rows is not None:
+            self.rows_clicked.emit(np.setxor1d(self._selected, rows) if adding else rows)
+        elif plot and not adding and len(self._selected):
+            self.rows_clicked.emit(self._selected[:0])
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.reset_zoom()
+        if (name := self._series_at(event.position())) is not None:
+            self.toggle_series(name)
+        else:
+            self.reset_zoom()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._show_hover(None)
@@ -154,5 +208,5 @@ class Canvas(Surface):
             event.ignore()
 
     def _invalidate(self) -> None:
-        self.hover = None
+        self.hover = self._marked = None
         super()._invalidate()

@@ -1,8 +1,8 @@
 """The layout of a figure or of a grid of panels: where each plot, title and legend stands."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
@@ -11,7 +11,8 @@ from analysis.reports.figure_edits import Drawing, figures_of
 from analysis.results.figure import Bars, Figure, Panels
 from gui.plots import axes
 from gui.plots.brackets import Brackets
-from gui.plots.legend import Legend, legend_entries
+from gui.plots.legend import Legend, legend_entries, without
+from gui.plots.room import Room
 from gui.plots.scale import WHOLE, Plot, Scale, Span, Zoom, extent, zoomed
 from gui.plots.style import Style
 from gui.plots.text_tables import MOST_ROWS, Below, Beside
@@ -53,11 +54,18 @@ class Arrangement:
     legend: Legend
     bounds: QRectF
 
+    @property
+    def legends(self) -> list[Legend]:
+        return [self.legend, *(cell.legend for cell in self.cells)]
+
 
 class Composition:
-    def __init__(self, drawing: Drawing, style: Style) -> None:
+    def __init__(self, drawing: Drawing, style: Style, hidden: Set[str] = frozenset()) -> None:
+        """The `hidden` series keep their place in the legend and on the axes."""
         self.style = style
         self.figures = figures_of(drawing)
+        self._shown = [without(figure, hidden, style) for figure in self.figures]
+        self._legend_place = self.figures[0].look.legend if self.figures else "none"
         self.panelled = isinstance(drawing, Panels)
         self.shared = not isinstance(drawing, Panels) or drawing.shared_axes
         self.columns = max(1, min(drawing.columns, len(self.figures))) if isinstance(drawing, Panels) else 1
@@ -87,14 +95,21 @@ class Composition:
     def _one_legend(self) -> bool:
         legends = (legend_entries([figure], self.style).items() for figure in self.figures)
         looks = {
-            tuple((name, type(layer), colour) for name, drawn in each for layer, colour in drawn) for each in legends
+            tuple((name, type(one.layer), one.style.colour(one.colour).name()) for name, drawn in each for one in drawn)
+            for each in legends
         }
         return self.shared or len(looks) == 1
+
+    def _legend(self, width: float, figures: Sequence[Figure]) -> Legend:
+        upright = self._legend_place in ("right", "inside")
+        return Legend(
+            legend_entries(figures, self.style), self.style, width * (0.45 if upright else 1), upright=upright
+        )
 
     def height_for(self, width: float) -> float:
         """The height at which the figure reads best."""
         em, cell = self.style.em, width / self.columns
-        legend = Legend(legend_entries(self.figures, self.style), self.style, width - 2 * EDGE).height
+        legend = self._legend(width - 2 * EDGE, self.figures).height * (self._legend_place in ("above", "below"))
         each = [
             (margins.beside.height + 4 * em if figure.beside else self._cell_height(figure, cell))
             + margins.above
@@ -114,6 +129,8 @@ class Composition:
 
     def _cell_height(self, figure: Figure, width: float) -> float:
         em = self.style.em
+        # A page has less room to give than a pane that scrolls.
+        tallest = (26 if self.style.on_paper else 36) * em
         if figure.rows > MOST_ROWS:
             return 36 * em
         if figure.rows:
@@ -128,16 +145,22 @@ class Composition:
                 else 1.3
             )
         if self.panelled and self.shared:
-            return min(max(0.8 * width, 8 * em), 19 * em)
+            return min(max(0.8 * width, 8 * em), tallest * (0.73 if self.rows > 1 else 1))
         if figure.square:
             # The y axis takes more of the width than the x axis takes of the height.
-            return min(width - 3 * em, 26 * em)
-        return min(max(0.64 * width, 20 * em), 26 * em) + (2.5 * em if self.panelled else 0)
+            return min(width - 3 * em, tallest)
+        return min(max(0.64 * width, 20 * em), tallest) + (2.5 * em if self.panelled else 0)
 
     def arrange(self, size: QSizeF, zooms: Sequence[Zoom] = ()) -> Arrangement:
-        style = self.style
         bounds = QRectF(EDGE, EDGE, size.width() - 2 * EDGE, size.height() - 2 * EDGE)
-        legend = Legend(legend_entries(self.figures, style) if self._one_legend else {}, style, bounds.width())
+        legend = self._legend(bounds.width(), self.figures if self._one_legend else ())
+        sides = {
+            "above": (0, legend.height, 0, 0),
+            "below": (0, 0, 0, -legend.height),
+            "right": (0, 0, -legend.width, 0),
+        }
+        inner = bounds.adjusted(*sides.get(self._legend_place, (0, 0, 0, 0)))
+        margins = self._margins(inner.width() + 2 * EDGE)
         spans = [
             (zoomed(x, zoom[0]), zoomed(y, zoom[1]))
             for (x, y), zoom in zip(self.extents, zooms or [WHOLE] * len(self.figures), strict=True)
@@ -147,9 +170,28 @@ class Composition:
         sizes = [guess] * len(self.figures)
         for _ in range(2):
             labels = self._labels(spans, sizes, TICK_LABEL_SHARE * bounds.width() / self.columns)
-            cells = self._cells(bounds.adjusted(0, legend.height, 0, 0), spans, labels, self._margins(size.width()))
+            cells = self._cells(inner, spans, labels, margins)
             sizes = [cell.plot.area.size() for cell in cells]
-        return Arrangement(cells, legend, bounds)
+        return Arrangement(self._with_legend(cells, legend, bounds) if cells else cells, legend, bounds)
+
+    def _with_legend(self, cells: list[Frame], legend: Legend, bounds: QRectF) -> list[Frame]:
+        """Give the legend its place, which labels must then avoid if it is inside the plot."""
+        first, last = cells[0].plot.area, cells[-1].plot.area
+        if self._legend_place == "right":
+            right = cells[self.columns - 1].plot.area.right() + cells[0].margins.beside.right + self.style.em
+            legend.corner = QPointF(min(right, bounds.right() - legend.width), first.top())
+        elif self._legend_place == "inside" and legend.height:
+            whole = replace(cells[0].plot, figure=self.figures[0])
+            box = Room(whole).corner(legend.width, legend.height, self.style.em / 2)
+            legend.corner = box.topLeft()
+            return [replace(cells[0], plot=replace(cells[0].plot, taken=(box,))), *cells[1:]]
+        else:
+            # It starts with the plots or, if it is wider than they are, is centred on them.
+            centred = first.united(last).center().x() - legend.width / 2
+            start = centred if self._legend_place == "below" else min(first.left(), centred)
+            top = bounds.bottom() - legend.height + 6 if self._legend_place == "below" else bounds.top()
+            legend.corner = QPointF(max(min(start, bounds.right() - legend.width), bounds.left()), top)
+        return cells
 
     def _labels(
         self, spans: list[tuple[Span, Span]], sizes: list[QSizeF], widest: float
@@ -214,13 +256,14 @@ class Composition:
         for row, top, bottom in zip(rows, tops, bottoms, strict=True):
             x = bounds.left()
             for index, left in zip(row, lefts, strict=False):
-                figure = self.figures[index]
+                figure = self._shown[index]
                 across, up = (min(width, height),) * 2 if figure.square else (width, height)
                 shift = (width - across) / 2 if columns == 1 else 0.0
                 # On half pixels, axis lines are sharp.
                 area = QRectF(int(x + left + shift) + 0.5, int(y + top) + 0.5, int(across), int(up))
                 if figure.beside:
                     area.adjust(int(margins[index].beside.left), 0, int(right - margins[index].beside.right), 0)
+                legends[index].corner = area.topLeft() - QPointF(0, margins[index].above + legends[index].height)
                 plot, corner = Plot.within(area, figure, *spans[index]), QPointF(x + shift, y)
                 cells.append(
                     Frame(

@@ -1,6 +1,6 @@
-"""What surrounds the data in a figure: axes, their labels, titles and legends."""
+"""What surrounds the data in a figure: axes, their labels and titles."""
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from gui.plots import axes
@@ -9,14 +9,14 @@ from gui.plots.style import CENTRE, LEFT, Style
 
 
 def draw_frames(painter: QPainter, composition: Composition, layout: Arrangement) -> None:
-    style = composition.style
     for position, cell in enumerate(layout.cells):
-        area = cell.plot.area
-        cell.margins.beside.draw(painter, cell.plot)
+        area, style = cell.plot.area, composition.style.of(composition.figures[position])
+        cell.margins.beside.draw(painter, style, cell.plot)
         cell.margins.brackets.draw(painter, cell.plot)
         labelled = cell.lowest or not composition.shared
         cell.margins.below.draw(
             painter,
+            style,
             cell.plot,
             cell.x,
             cell.corner.x(),
@@ -30,7 +30,6 @@ def draw_frames(painter: QPainter, composition: Composition, layout: Arrangement
             axes.draw_y_labels(painter, cell.plot, style, cell.y)
         if not composition.shared:
             _draw_axis_titles(painter, style, cell, area)
-            cell.legend.draw(painter, QPointF(area.left(), area.top() - cell.margins.above - cell.legend.height))
         if composition.panelled:
             left = area.left() if composition.shared else cell.corner.x()
             box = QRectF(left, cell.corner.y(), area.right() - left, style.body.line + 2)
@@ -39,10 +38,6 @@ def draw_frames(painter: QPainter, composition: Composition, layout: Arrangement
             font.write(painter, box, [title], CENTRE if composition.shared else LEFT, style.ink)
     if layout.cells:
         first, last = layout.cells[0].plot.area, layout.cells[-1].plot.area
-        # It starts with the plots or, if it is wider than they are, is centred on them.
-        centred = first.united(last).center().x() - layout.legend.width / 2
-        indent = max(min(first.left(), centred, layout.bounds.right() - layout.legend.width), layout.bounds.left())
-        layout.legend.draw(painter, QPointF(indent, layout.bounds.top()))
         if composition.shared:
             whole = first.united(last).united(layout.cells[composition.columns - 1].plot.area)
             _draw_axis_titles(painter, style, layout.cells[0], whole, layout.bounds.width())

@@ -75,6 +75,7 @@ def _reach(plot: Plot) -> Span:
 
 
 def draw_handle(painter: QPainter, plot: Plot, handle: Handle, value: float, style: Style, focused: bool) -> None:
+    style = style.of(plot.figure)
     area, spot, colour = plot.area, position_of(plot, handle, value), style.colour(handle.colour)
     if not area.contains(spot):
         return

@@ -8,15 +8,16 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from analysis.results.figure import Bars, Note, Points, Rule, Tags
+from analysis.results.figure import Array, Bars, Note, Points, Rule, Tags
 from gui.plots.geometry import bar_pixels
-from gui.plots.points import flagged_in_view, pixels_of, radii
+from gui.plots.points import pixels_of, radii
 from gui.plots.room import Room
 from gui.plots.scale import Plot
 from gui.plots.style import LEFT, Style, Type, faded, legible_on
 
 MOST_LABELS = 50
 MOST_TAGS = 300
+MOST_ASKED_FOR = 400
 # Where more are flagged, only the worst are named; zooming in names the others.
 LABELS_IN_A_CROWD = 15
 # More would hide the cloud; the pointer and the tables give the others.
@@ -41,7 +42,7 @@ class Label:
 
 def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
     rules = [layer for layer in plot.figure.layers if isinstance(layer, Rule) and layer.label]
-    named = [layer for layer in plot.figure.layers if isinstance(layer, Points) and layer.flagged is not None]
+    named = [layer for layer in plot.figure.layers if isinstance(layer, Points) and len(layer.with_ids)]
     worded = [
         layer
         for layer in plot.figure.layers
@@ -59,19 +60,25 @@ def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
             case Note():
                 yield _note(each, style, room)
     for layer in named:
-        if layer.labelled and layer.members is not None:
-            flagged = flagged_in_view(plot, layer)
-            chosen = flagged if len(flagged) <= MOST_LABELS else flagged[:LABELS_IN_A_CROWD]
-            # A label may stand on the rim of a large bubble: in a cluster there is no room outside them all.
-            (x, y), radius = pixels_of(plot, layer, chosen), radii(plot, layer, chosen, style)
-            core = np.minimum(radius, 4 * style.zoom)
-            room.reserve(np.column_stack([x - core, y - core, x + core, y + core]))
-            room.named = np.concatenate([room.named, np.column_stack([x, y])])
+        chosen = _to_name(plot, layer)
+        # A label may stand on the rim of a large bubble: in a cluster there is no room outside them all.
+        (x, y), radius = pixels_of(plot, layer, chosen), radii(plot, layer, chosen, style)
+        core = np.minimum(radius, (4 if len(chosen) <= MOST_LABELS else 1) * style.zoom)
+        room.reserve(np.column_stack([x - core, y - core, x + core, y + core]))
+        room.named = np.concatenate([room.named, np.column_stack([x, y])])
+        if layer.members is not None:
             ids += [(layer.members, *point) for point in zip(chosen.tolist(), x, y, radius, strict=True)]
     for rule in rules:
         yield from _rule_label(plot, rule, style, room)
     for members, point, x, y, radius in ids:
         yield from _id_label(style.words(members.label(point, MOST_IDS_ON_A_POINT)), x, y, radius, style, room)
+
+
+def _to_name(plot: Plot, layer: Points) -> Array:
+    shown = layer.with_ids[plot.holds(*pixels_of(plot, layer, layer.with_ids))]
+    if layer.named is not None:
+        return shown[:MOST_ASKED_FOR]
+    return shown if len(shown) <= MOST_LABELS else shown[:LABELS_IN_A_CROWD]
 
 
 def _bar_labels(plot: Plot, layer: Bars, style: Style, room: Room) -> Iterator[Label]:
@@ -151,6 +158,10 @@ def draw_labels(painter: QPainter, plot: Plot, style: Style) -> Iterator[None]:
     for label in place_labels(plot, style):
         labels.append(label)
         yield
+    write_labels(painter, labels, style)
+
+
+def write_labels(painter: QPainter, labels: list[Label], style: Style) -> None:
     painter.setPen(style.pen(style.muted, 0.6))
     painter.drawLines([label.leader for label in labels if label.leader is not None])
     for label in labels:

@@ -15,7 +15,8 @@ from gui.plots.scale import Plot
 from gui.plots.style import Style, faded
 
 BAND_OPACITY = 0.2
-BAR_OPACITY = 0.55
+BAR_OPACITY = 0.7
+BOX_OPACITY = 0.33
 # Qt strokes a line of one dot's width many times faster than a wider one.
 MOST_WIDE_VERTICES = 10_000
 AT_ONCE = 500
@@ -23,6 +24,7 @@ AT_ONCE = 500
 
 def draw_marks(painter: QPainter, plot: Plot, style: Style, density: float) -> Iterator[None]:
     """`density` is the number of the device's dots along one pixel."""
+    style = style.of(plot.figure)
     painter.setClipRect(plot.area)
     # Thresholds come last, or a crowd would bury them.
     for layer in sorted(plot.figure.layers, key=lambda layer: isinstance(layer, Rule)):
@@ -103,8 +105,8 @@ def _draw_violin(painter: QPainter, plot: Plot, layer: Violin, style: Style) -> 
     x = np.concatenate([layer.x - layer.half_width, (layer.x + layer.half_width)[::-1]])
     outline = path_through(plot.x.pixels(x), plot.y.pixels(np.concatenate([layer.y, layer.y[::-1]])))
     outline.closeSubpath()
-    painter.setPen(style.pen(style.colour(layer.colour), 1))
-    painter.setBrush(faded(style.colour(layer.colour), BAR_OPACITY * 0.6))
+    painter.setPen(style.outline(style.colour(layer.colour)))
+    painter.setBrush(faded(style.colour(layer.colour), BOX_OPACITY))
     painter.drawPath(outline)
 
 
@@ -147,12 +149,12 @@ def _barbs(line: QLineF, length: float) -> Iterator[QLineF]:
 
 
 def bar_opacity(layer: Bars) -> float:
-    return 1.0 if layer.labels else BAR_OPACITY if layer.bottom is None else BAR_OPACITY * 0.6
+    return 1.0 if layer.labels else BAR_OPACITY if layer.bottom is None else BOX_OPACITY
 
 
 def _draw_bars(painter: QPainter, plot: Plot, layer: Bars, style: Style) -> Iterator[None]:
     colour = style.colour(layer.colour)
-    painter.setPen(style.pen(style.muted if layer.labels else colour, 0.9))
+    painter.setPen(style.outline(colour, solid=bool(layer.labels)))
     painter.setBrush(faded(colour, bar_opacity(layer)))
     corners = np.column_stack(bar_pixels(plot, layer))
     for left, top, right, bottom in corners[(corners[:, :2] < corners[:, 2:]).all(axis=1)].tolist():

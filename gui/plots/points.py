@@ -67,14 +67,14 @@ def draw_points(painter: QPainter, plot: Plot, layer: Points, style: Style, dens
     opacity = 0.3 if layer.size is not None else 1.0 if len(xs) <= 40 or plot.figure.rows else 0.6
     opacity *= 0.7 if layer.faint else 1.0
     for colour, chosen in by_colour(layer, shown[~np.isin(shown, flagged[:MOST_MARKERS], kind="table")]):
-        yield from _draw_each(painter, plot, layer, chosen, style, style.colour(colour), opacity)
+        yield from _draw_each(painter, plot, layer, chosen, style, style.colour(colour), opacity, colour)
     alert = style.colour("alert")
     if len(flagged) > MOST_MARKERS:
         yield from _draw_crowd(painter, plot, layer, flagged, alert, radius_of(plot, layer, style), density)
     # Points coloured by group keep their colour: their label singles them out.
     for colour, chosen in by_colour(layer, flagged[:MOST_MARKERS]):
         ink = alert if layer.series is None else style.colour(colour)
-        yield from _draw_each(painter, plot, layer, chosen, style, ink, 0.9 if layer.size is None else 0.4)
+        yield from _draw_each(painter, plot, layer, chosen, style, ink, 0.9 if layer.size is None else 0.4, colour)
 
 
 def flagged_in_view(plot: Plot, layer: Points) -> Array:
@@ -95,12 +95,21 @@ def _largest(layer: Points, shown: Array) -> Array:
 
 
 def _draw_each(
-    painter: QPainter, plot: Plot, layer: Points, chosen: Array, style: Style, colour: QColor, opacity: float
+    painter: QPainter,
+    plot: Plot,
+    layer: Points,
+    chosen: Array,
+    style: Style,
+    colour: QColor,
+    opacity: float,
+    series: Colour,
 ) -> Iterator[None]:
     markers = np.column_stack([*pixels_of(plot, layer, chosen), radii(plot, layer, chosen, style)]).tolist()
     for start in range(0, len(markers), MARKERS_AT_ONCE):
         some = markers[start : start + MARKERS_AT_ONCE]
-        draw_markers(painter, some, layer.marker, colour, opacity, outlined=layer.size is not None)
+        draw_markers(
+            painter, some, style.marker(layer.marker, series), colour, opacity, outlined=layer.size is not None
+        )
         yield
 
 

@@ -28,6 +28,8 @@ DENSITY = DPI / PIXELS_PER_INCH
 USUAL_CM = 12.0
 WIDE_CM = 16.0
 TALLEST_CM = 21.0
+USUAL_PT = 9.0
+SMALL_PT = 8.0
 # Beyond this, curves go into a PDF or an SVG as an image: as lines, they take megabytes and stall its readers.
 MOST_DRAWN_VERTICES = 15_000
 BAND_DOTS, OVERLAP_DOTS = 128, 8
@@ -88,23 +90,26 @@ class Proof(Artwork):
         width_cm = figure.width_cm or (
             WIDE_CM if isinstance(drawing, Panels) or drawing.wide or drawing.rows else USUAL_CM
         )
-        self._style = Style.for_print(
-            language, 11 if panelled or width_cm < 10 or (isinstance(drawing, Figure) and drawing.beside) else 12
-        )
+        small = panelled or width_cm < 10 or (isinstance(drawing, Figure) and drawing.beside)
+        # It is laid out in the usual type and then scaled, so that lines, marks and gaps keep in step with the type.
+        self._scale = (figure.font_pt or (SMALL_PT if small else USUAL_PT)) / USUAL_PT
+        self._style = Style.for_print(language)
         self._composition = Composition(drawing, self._style)
         self.title = self._style.words(drawing.title)
-        width = width_cm * PIXELS_PER_CM
+        width = width_cm * PIXELS_PER_CM / self._scale
         self._heading = self._style.bold.wrapped(self.title, width - 8, 4) if titled and self.title else []
         self._top = len(self._heading) * self._style.bold.line + 6 * bool(self._heading)
-        natural = min(self._composition.height_for(width) + self._top, TALLEST_CM * PIXELS_PER_CM)
-        self.size = QSizeF(width, figure.height_cm * PIXELS_PER_CM or natural)
+        natural = min((self._composition.height_for(width) + self._top) * self._scale, TALLEST_CM * PIXELS_PER_CM)
+        self.size = QSizeF(width_cm * PIXELS_PER_CM, figure.height_cm * PIXELS_PER_CM or natural)
 
     def paint(self, painter: QPainter, density: float = DENSITY) -> None:
-        style, width = self._style, self.size.width()
+        style, size, density = self._style, self.size / self._scale, density * self._scale
+        painter.save()
+        painter.scale(self._scale, self._scale)
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.LosslessImageRendering)
-        style.bold.write(painter, QRectF(0, 2, width, self._top), self._heading, CENTRE, style.ink)
+        style.bold.write(painter, QRectF(0, 2, size.width(), self._top), self._heading, CENTRE, style.ink)
         painter.translate(0, self._top)
-        layout = self._composition.arrange(QSizeF(width, self.size.height() - self._top))
+        layout = self._composition.arrange(size - QSizeF(0, self._top))
         plots = [cell.plot for cell in layout.cells]
         for plot in filter(_is_dense, plots):
             self._draw_as_image(painter, plot, density)
@@ -114,6 +119,9 @@ class Proof(Artwork):
                 self._draw_data(painter, plot, density)
             for handle in handles_of(plot):
                 draw_handle(painter, plot, handle, handle.value, style, focused=False)
+        for legend in layout.legends:
+            legend.draw(painter)
+        painter.restore()
 
     def _draw_data(self, painter: QPainter, plot: Plot, density: float) -> None:
         for _ in draw_marks(painter, plot, self._style, density):

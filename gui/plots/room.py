@@ -16,7 +16,7 @@ class Room:
 
     def __init__(self, plot: Plot) -> None:
         self.area = plot.area
-        self._taken = np.empty((0, 4))
+        self._taken = np.array([box.getCoords() for box in plot.taken]).reshape(-1, 4)
         self.named = np.empty((0, 2))
         self._spots = np.concatenate([np.empty((2, 0)), *(_spots(plot, layer) for layer in plot.figure.layers)], axis=1)
 

@@ -1,8 +1,7 @@
 """From a figure's values to pixels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,22 +10,15 @@ from PySide6.QtCore import QRectF
 from analysis.results.figure import (
     Array,
     Axis,
-    Band,
     Bars,
-    Curves,
     Figure,
-    Handle,
     Layer,
-    Line,
     Points,
-    Rule,
-    Segments,
     Tags,
-    Violin,
 )
+from analysis.results.figure_contents import Side, coordinates
 
 Span = tuple[float, float]
-Side = Literal["x", "y"]
 # The part of a plot's whole extent that is in view, as fractions of it along x and along y.
 Zoom = tuple[Span, Span]
 WHOLE: Zoom = ((0.0, 1.0), (0.0, 1.0))
@@ -83,6 +75,8 @@ class Plot:
     area: QRectF
     x: Scale
     y: Scale
+    # Parts of the area that labels must leave free, such as a legend's.
+    taken: tuple[QRectF, ...] = ()
 
     @classmethod
     def within(cls, area: QRectF, figure: Figure, x: Span, y: Span) -> "Plot":
@@ -107,14 +101,24 @@ def extent(figures: Sequence[Figure], side: Side) -> Span:
     if given and given[0] < given[1]:
         (low, high), share = given, 0.015
     else:
-        columns = [column for layer in layers for column in _coordinates(layer, side)]
+        columns = [column for layer in layers for column in coordinates(layer, side)]
         low, high = _bounds([*columns, _tick_room(axis)], axis) or (0.0, 1.0)
         share = 0.08 if any(map(_needs_room, layers)) else 0.04
     margin = share * (high - low) if high - low > 1e-9 * abs(high) else max(0.5, 0.05 * abs(high))
     stands = low == 0 and any(_stands_on_zero(layer, side) for layer in layers)
     tagged = side == "y" and not given and any(isinstance(layer, Tags) and layer.side == "above" for layer in layers)
-    low, high = low - margin * (not stands), high + margin * (3 if tagged else 1)
+    held, room = (low, high), (low - margin * (not stands), high + margin * (3 if tagged else 1))
+    low, high = room if axis.ends == (None, None) else _asked_for(axis, held, room, stands)
     return (high, low) if axis.reverse else (low, high)
+
+
+def _asked_for(axis: Axis, held: Span, room: Span, stands: bool) -> Span:
+    """The axis ends where the user said, but for a hair's breadth where that would cut marks in half."""
+    low, high = (usual if end is None else float(placed(end, axis)) for end, usual in zip(axis.ends, room, strict=True))
+    if not high - low > 1e-9 * abs(high) or max(abs(low), abs(high)) > LARGEST:
+        return room
+    hair = 0.015 * (high - low)
+    return low - hair * (abs(held[0] - low) < hair and not stands), high + hair * (abs(held[1] - high) < hair)
 
 
 def _stands_on_zero(layer: Layer, side: Side) -> bool:
@@ -123,7 +127,9 @@ def _stands_on_zero(layer: Layer, side: Side) -> bool:
 
 def _needs_room(layer: Layer) -> bool:
     """Bubbles and labels reach beyond their points."""
-    return isinstance(layer, Points) and (layer.size is not None or layer.flagged is not None)
+    return isinstance(layer, Points) and (
+        layer.size is not None or layer.flagged is not None or layer.named is not None
+    )
 
 
 def _tick_room(axis: Axis) -> list[float]:
@@ -145,24 +151,3 @@ def _bounds(columns: Sequence[ArrayLike], axis: Axis) -> Span | None:
         if ends.size:
             found += [float(ends.min()), float(ends.max())]
     return (min(found), max(found)) if found else None
-
-
-def _coordinates(layer: Layer, side: Side) -> Iterator[ArrayLike]:
-    across = side == "x"
-    match layer:
-        case Points() | Line() | Curves() | Tags():
-            yield layer.x if across else layer.y
-        case Band():
-            yield from [layer.x] if across else [layer.low, layer.high]
-        case Segments():
-            yield from (layer.x0, layer.x1) if across else (layer.y0, layer.y1)
-        case Violin():
-            yield from (layer.x - layer.half_width, layer.x + layer.half_width) if across else [layer.y]
-        case Bars() if across != layer.horizontal:
-            yield from (np.asarray(layer.x) - layer.width / 2, np.asarray(layer.x) + layer.width / 2)
-        case Bars():
-            yield from (layer.top, [0.0] if layer.bottom is None else layer.bottom)
-        case Rule() if layer.axis == side:
-            yield [layer.value]
-        case Handle(track=None) if across:
-            yield [layer.value]

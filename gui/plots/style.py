@@ -1,12 +1,16 @@
 """The colours, type and language in which a figure is drawn. Lengths are in pixels of 1/96 inch."""
 
+from collections.abc import Mapping
+from copy import copy
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetricsF, QPainter, QPen, qGray
 
 from analysis.core.text import Text, current_language
 from analysis.reports.written import one_line
-from analysis.results.figure import Colour, Dash, Shade
+from analysis.results.figure import Colour, Dash, Figure, Marker, Shade
+from analysis.results.figure_contents import colours_used, palette_position
 from gui.widgets import theme
 
 # After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness.
@@ -15,6 +19,7 @@ DARK_SERIES = ("#56b4e9", "#f0a830", "#2fc49a", "#e096c0", "#b5e0f7", "#c9628f",
 # Ordered grades run from pale to dark, which reads the same without colour.
 GRADES = ("#eef4fa", "#a9cde6", "#4f9bcb", "#1c62a5", "#0a2a5c")
 DASHES: dict[Dash, list[float]] = {"solid": [], "dashed": [4.0, 3.0], "dotted": [1.2, 2.2]}
+GREY_MARKERS: tuple[Marker, ...] = ("dot", "ring", "triangle", "square", "diamond")
 PRINT_FAMILIES = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]
 PRINT_PIXELS = 12
 
@@ -97,6 +102,21 @@ class Style:
         self._series = DARK_SERIES if colours.dark else LIGHT_SERIES
         self._parts = {"ink": self.ink, "muted": faded(self.muted, 0.8)}
         self._parts["alert"] = QColor("#ff7b54" if colours.dark else "#cf3f00")
+        self.highlight = QColor("#9a7b00" if colours.dark else "#ffd83d")
+        self._chosen: Mapping[int, str] = {}
+        # In greyscale, the positions in the palette that the figure uses.
+        self._greys: list[int] | None = None
+
+    def of(self, figure: Figure) -> "Style":
+        """With the figure's own colours."""
+        own = copy(self)
+        own._chosen = figure.look.palette
+        own._greys = list(colours_used(figure)) if figure.look.grey else None
+        if figure.look.grey:
+            own.muted = QColor(*[qGray(self.muted.rgb())] * 3)
+            own.grid = faded(own.muted, 0.14)
+            own._parts = {"ink": self.ink, "muted": faded(own.muted, 0.8), "alert": self.ink}
+        return own
 
     @classmethod
     def for_screen(cls, font: QFont) -> "Style":
@@ -115,11 +135,31 @@ class Style:
         return one_line(text, self.language)
 
     def colour(self, colour: Colour) -> QColor:
+        position = palette_position(colour)
+        if position is not None and self._greys is not None:
+            if isinstance(colour, Shade):
+                return self.paler(self.ink, 0.04 + 0.86 * position / max(colour.count - 1, 1))
+            others = len(self._greys) - 1
+            return self.paler(
+                self.ink, 1 - min(0.45 + 0.08 * others, 0.75) * self._rank(colour) / others if others > 0 else 0.7
+            )
+        if position is not None and QColor.isValidColorName(self._chosen.get(position, "")):
+            return QColor(self._chosen[position])
         if isinstance(colour, Shade):
             stops = np.array([QColor(each).getRgb() for each in GRADES], float)
             place = colour.position / max(colour.count - 1, 1) * (len(GRADES) - 1)
             return QColor(*(round(np.interp(place, range(len(GRADES)), channel)) for channel in stops.T))
         return self._parts[colour] if isinstance(colour, str) else QColor(self._series[colour % len(self._series)])
+
+    def _rank(self, colour: Colour) -> int:
+        """In greyscale, which of the figure's series it is: each has its own dashes and marker."""
+        return self._greys.index(colour) if self._greys and isinstance(colour, int) and colour in self._greys else 0
+
+    def marker(self, marker: Marker, colour: Colour) -> Marker:
+        return GREY_MARKERS[self._rank(colour) % len(GREY_MARKERS)] if marker == "dot" else marker
+
+    def outline(self, fill: QColor, *, solid: bool = False) -> QPen:
+        return self.pen(self.muted if solid else fill if self._greys is None else self.ink, 0.9)
 
     def paler(self, colour: QColor, strength: float) -> QColor:
         """The colour mixed with the paper's, and opaque."""
@@ -137,7 +177,8 @@ class Style:
     def line_pen(self, colour: Colour, dash: Dash) -> QPen:
         """Once the palette comes round again, dashes tell lines of one colour apart."""
         if isinstance(colour, int) and dash == "solid":
-            dash = list(DASHES)[colour // len(self._series) % len(DASHES)]
+            turn = colour // len(self._series) if self._greys is None else self._rank(colour)
+            dash = list(DASHES)[turn % len(DASHES)]
         return self.pen(self.colour(colour), 1.1 if colour == "muted" else 1.8, dash)
 
 

@@ -8,9 +8,10 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSize, QSizeF, Qt, QTimer, Si
 from PySide6.QtGui import QImage, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from analysis.reports.figure_edits import Drawing
+from analysis.reports.figure_edits import Drawing, figures_of
 from gui.plots.composition import Arrangement, Composition
 from gui.plots.frames import draw_frames
+from gui.plots.legend import legend_entries
 from gui.plots.raster import Raster
 from gui.plots.scale import WHOLE, Plot, Zoom
 from gui.plots.style import Style
@@ -18,6 +19,8 @@ from gui.widgets import theme
 
 # The processor time that one repaint may spend on the data; the rest waits for the next.
 SLICE_SECONDS = 0.01
+# Qt's QWIDGETSIZE_MAX, which PySide does not give.
+UNBOUNDED = 2**24 - 1
 
 
 class Surface(pg.GraphicsView):
@@ -31,6 +34,9 @@ class Surface(pg.GraphicsView):
         self._boxes: list[pg.ViewBox] = []
         self._rasters: list[Raster] = []
         self.composition: Composition | None = None
+        # The names of the series that the user has hidden by clicking the legend.
+        self.hidden: set[str] = set()
+        self._fills = False
         super().__init__(parent, background=None)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -44,7 +50,8 @@ class Surface(pg.GraphicsView):
         theme.changed.connect(self._restyle)
 
     def set_drawing(self, drawing: Drawing) -> None:
-        before, self._drawing, self.composition = self.composition, drawing, Composition(drawing, self.ink)
+        self.hidden &= legend_entries(figures_of(drawing), self.ink).keys()
+        before, self._drawing, self.composition = self.composition, drawing, Composition(drawing, self.ink, self.hidden)
         if len(self._boxes) != len(self.composition.figures):
             self._make_boxes(len(self.composition.figures))
         elif before and self.is_zoomed and before.extents != self.composition.extents:
@@ -67,8 +74,22 @@ class Surface(pg.GraphicsView):
         self.ink = Style.for_screen(self.font())
         self.set_drawing(self._drawing)
 
+    def toggle_series(self, name: str) -> None:
+        self.hidden ^= {name}
+        self.set_drawing(self._drawing)
+
+    def fill(self, fills: bool) -> None:
+        """Take whatever height the layout gives, in place of the one at which the figure reads best."""
+        self._fills = fills
+        self.setSizePolicy(
+            QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding if fills else QSizePolicy.Policy.Fixed
+        )
+        self.setMinimumHeight(round(10 * self.ink.em))
+        self.setMaximumHeight(UNBOUNDED)
+        self._fit_height()
+
     def _fit_height(self) -> None:
-        if self.composition is not None:
+        if self.composition is not None and not self._fills:
             self.setFixedHeight(round(self.composition.height_for(self.width())))
 
     def _invalidate(self) -> None:

@@ -77,10 +77,10 @@ class Beside:
         """The font and the indent of a row's name."""
         return self._style.bold if row.get(STRONG) else self._style.body, self._style.em * bool(row.get(INDENT))
 
-    def draw(self, painter: QPainter, plot: Plot) -> None:
+    def draw(self, painter: QPainter, style: Style, plot: Plot) -> None:
         if not self.before:
             return
-        style, area = self._style, plot.area
+        area = plot.area
         left, right, pitch = area.left() - self.left, area.right() + self.right, abs(plot.y.slope)
         stride = int(0.9 * style.em / pitch) + 1
         heights = {at: plot.y.pixel(at) for at in range(0, len(self._rows), stride)}
@@ -115,7 +115,7 @@ class Below:
     """A figure's `AxisTable`. `names` is the room that its rows' names take left of the plot."""
 
     def __init__(self, figure: Figure, style: Style, width: float) -> None:
-        self._style, self._line = style, style.body.line + 1
+        self._line = style.body.line + 1
         self._rows = figure.below.rows if figure.below else ()
         self._title = style.words(figure.below.title) if figure.below else ""
         self._names = [style.body.elided(style.words(row.name), 0.24 * width) for row in self._rows]
@@ -128,10 +128,18 @@ class Below:
         self.before_label = 0.0 if self._title else self.height
 
     def draw(
-        self, painter: QPainter, plot: Plot, ticks: axes.Labels, left: float, *, labelled: bool, named: bool
+        self,
+        painter: QPainter,
+        style: Style,
+        plot: Plot,
+        ticks: axes.Labels,
+        left: float,
+        *,
+        labelled: bool,
+        named: bool,
     ) -> None:
         """`labelled` says that the axis has its tick labels, and `named` that there is room for the rows' names."""
-        style, top = self._style, plot.area.bottom() + (ticks.depth if labelled else axes.TICK) + 1
+        top = plot.area.bottom() + (ticks.depth if labelled else axes.TICK) + 1
         if self._title:
             label = style.body.wrapped(style.words(plot.figure.x.label), plot.area.width(), 2)
             top += style.em / 2 + (len(label) * style.body.line + 3 if labelled and label[0] else 0)

@@ -38,7 +38,7 @@ State = tuple[Project, Sheet]
 
 class Document(QObject):
     data_changed = Signal()
-    # Also emitted for the notes.
+    # Also emitted for the notes and the colours of figures.
     analyses_changed = Signal()
     # The path, or whether there is unsaved work.
     state_changed = Signal()
@@ -96,11 +96,14 @@ class Document(QObject):
     def apply(self, *steps: Step, sheet: Sheet | None = None) -> None:
         """Take these steps as one change, or raise Refusal. `sheet` is their outcome, where a job has made it."""
         sheet = sheet or self.sheet.after(*steps)
-        analyses = self.project.analyses
+        analyses, colours = self.project.analyses, self.project.colours
         for step in steps:
             if isinstance(step, Rename):
                 analyses = tuple(_with_variable_renamed(analysis, step) for analysis in analyses)
-        project = replace(self.project, steps=(*self.project.steps, *steps), analyses=analyses)
+                colours = {
+                    step.to if name == step.name else name: each for name, each in colours.items() if name != step.to
+                }
+        project = replace(self.project, steps=(*self.project.steps, *steps), analyses=analyses, colours=colours)
         self.change(render(step_title(steps[0])), project, sheet)
 
     def change(self, title: str, project: Project, sheet: Sheet | None = None, subject: object = None) -> None:
@@ -169,7 +172,7 @@ class Document(QObject):
         self._announced = project, self.sheet
         if self.sheet is not sheet:
             self.data_changed.emit()
-        if project.analyses != before.analyses or project.notes != before.notes:
+        if (project.analyses, project.notes, project.colours) != (before.analyses, before.notes, before.colours):
             self.analyses_changed.emit()
 
     def replay_for(self, index: int) -> Callable[[], list[State]] | None:

@@ -124,7 +124,8 @@ class ExportDialog(QDialog):
         ask_where_to_save(self, self.windowTitle(), name, formats, self.export_to, project.parent if project else None)
 
     def export_to(self, path: Path) -> None:
-        results = ProjectResults(self._offered, self._document.analysed, self._known, self._document.project.steps)
+        project = self._document.project
+        results = ProjectResults(self._offered, self._document.analysed, self._known, project.steps, project.colours)
         chosen, notes = self._chosen(), self._document.project.notes
         language, title, personal = self.language.currentData(), self.title.text().strip(), self.personal.isChecked()
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabWidget, QWid
 from analysis.core.errors import Refusal
 from analysis.core.text import tr
 from analysis.results.result import Result
+from gui.plots.links import Links
 from gui.prepare import FilterBar
 from gui.project.document import Document
 from gui.project.outcomes import Outcomes
@@ -40,6 +41,7 @@ class Workspace(QSplitter):
         self._known = {analysis.id: analysis for analysis in document.project.analyses}
         self._pages: dict[str, AnalysisPage] = {}
         self.current: str | None = None
+        self.links = Links(self, document)
         self.sidebar = self._make_sidebar()
         self.addWidget(self.sidebar)
         self.addWidget(self._make_tabs())
@@ -65,6 +67,8 @@ class Workspace(QSplitter):
 
     def _make_tabs(self) -> QWidget:
         self.data_tab = DataTab(self._document)
+        self.data_tab.view.selectionModel().selectionChanged.connect(self._mark_selected_rows)
+        self._document.data_changed.connect(self._mark_selected_rows)
         self._variables_holder = QWidget()
         self._chooser_holder, self._unreadable = QWidget(), Placeholder()
         self._results = QStackedWidget()
@@ -201,6 +205,12 @@ class Workspace(QSplitter):
 
     def _select_rows(self, rows: Any) -> None:
         self.data_tab.select_rows(rows)
+        # The grid may not hold them all.
+        self.links.select(rows)
+
+    def _mark_selected_rows(self) -> None:
+        view = self.data_tab.view
+        self.links.select(view.selected_rows() if view.selectionModel().hasSelection() else ())
 
     def _show_grid(self) -> None:
         self.tabs.setCurrentIndex(DATA)

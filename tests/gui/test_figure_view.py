@@ -14,7 +14,7 @@ from analysis.design.sample import Members
 from analysis.reports.project_results import no_other_analyses
 from analysis.results.figure import Axis, Figure, Points
 from gui.plots import FigureView
-from gui.plots.edit_dialog import EditDialog
+from gui.plots.editor.dialog import EditDialog
 from gui.widgets import theme
 from gui.widgets.jobs import runner_of
 from tests.plots import gallery
@@ -219,12 +219,12 @@ def test_edits_and_panels_are_handed_over_to_be_kept(show, qtbot):
     edits = collected(view.edited)
     choose(view, "Combine into panels…")
     dialog = view.findChild(EditDialog)
-    QTest.keyClicks(dialog.title, "My curve")
-    QTest.keyClicks(dialog.y_label, "True positives")
-    QTest.keyClick(dialog.width_cm, Qt.Key.Key_Up)
+    QTest.keyClicks(dialog.words.title, "My curve")
+    QTest.keyClicks(dialog.words.y_label, "True positives")
+    QTest.keyClick(dialog.sizes.width_cm, Qt.Key.Key_Up)
     for row in (1, 0):
-        dialog.others.figures.setCurrentRow(row)
-        QTest.keyClick(dialog.others.figures, Qt.Key.Key_Space)
+        dialog.panels.picker.figures.setCurrentRow(row)
+        QTest.keyClick(dialog.panels.picker.figures, Qt.Key.Key_Space)
     qtbot.waitUntil(lambda: not runner_of(view).busy, timeout=20_000)
     QTest.mouseClick(dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok), LEFT)
     kept = {"title": "My curve", "y_label": "True positives", "width_cm": 4, "combined_with": ["bars", "cutoffs"]}

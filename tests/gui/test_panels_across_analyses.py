@@ -32,11 +32,13 @@ def test_a_figure_of_another_analysis_is_picked_kept_and_reported(window, user, 
     small = window.new_analysis("logistic", SMALL)
     user.wait()
     dialog = window.workspace.page.pane.reveal("roc").figure.edit()
-    QTest.keyClicks(dialog.title, "Mine")
-    dialog.others.source.setCurrentIndex(dialog.others.source.findData(large))
-    qtbot.waitUntil(lambda: dialog.others.figures.count() > 0, timeout=20_000)
-    dialog.others.figures.setCurrentItem(dialog.others.figures.findItems("Large model", Qt.MatchFlag.MatchExactly)[0])
-    QTest.keyClick(dialog.others.figures, Qt.Key.Key_Space)
+    QTest.keyClicks(dialog.words.title, "Mine")
+    dialog.panels.picker.source.setCurrentIndex(dialog.panels.picker.source.findData(large))
+    qtbot.waitUntil(lambda: dialog.panels.picker.figures.count() > 0, timeout=20_000)
+    dialog.panels.picker.figures.setCurrentItem(
+        dialog.panels.picker.figures.findItems("Large model", Qt.MatchFlag.MatchExactly)[0]
+    )
+    QTest.keyClick(dialog.panels.picker.figures, Qt.Key.Key_Space)
     qtbot.waitUntil(lambda: not window.runner.busy, timeout=20_000)
     user.click(dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok))
     assert window.document.analysis(small).figures == {"roc": {"title": "Mine", "combined_with": [f"{large}/roc"]}}

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QSpinBox, QWidget
 
 from analysis.core.text import tr
-from analysis.reports.project_results import ProjectResults
+from analysis.reports.figure_edits import Edits
+from analysis.reports.project_results import Companions, ProjectResults
 from analysis.reports.written import one_line
 from analysis.results.figure import Figure
+from gui.plots.editor.page import Page
 from gui.shell.analysis_list import full_name
 from gui.widgets.jobs import JobRunner
 from gui.widgets.layouts import column
@@ -67,3 +70,27 @@ class PanelPicker(QWidget):
         if item.checkState() == Qt.CheckState.Checked:
             self.ticked.append(item.data(KEY))
         self.changed.emit()
+
+
+class PanelsPage(Page):
+    def __init__(self, companions: Companions, runner: JobRunner) -> None:
+        super().__init__()
+        self.picker = PanelPicker(companions.own, companions.elsewhere, runner)
+        self.columns = QSpinBox(minimum=1, maximum=4)
+        self.form.addRow(label(tr("Combine with"), "strong"))
+        self.form.addRow(self.picker)
+        self.form.addRow(tr("Panels in a row"), self.columns)
+        self.picker.changed.connect(self.changed)
+        self.picker.changed.connect(self._offer_columns)
+        self.columns.valueChanged.connect(self.changed)
+
+    def _offer_columns(self) -> None:
+        self.columns.setEnabled(bool(self.picker.ticked))
+
+    def show_edits(self, edits: Edits) -> None:
+        self.columns.setValue(edits.columns)
+        self.picker.show_ticked(edits.combined_with)
+        self._offer_columns()
+
+    def fields(self) -> dict[str, Any]:
+        return {"combined_with": tuple(self.picker.ticked), "columns": self.columns.value()}

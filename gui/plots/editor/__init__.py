@@ -1,0 +1,1 @@
+"""The figure editor: a dialog, and a page for each group of edits."""
