@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis.core.text import Message, first_few, msg, plural
+from analysis.data.identifying import identifies
 from analysis.data.previews import MOST_LISTED
 from analysis.data.questions import open_question
 from analysis.data.spelling import MISSING_AMONG_NUMBERS, MISSING_OR_CODE, category_key
@@ -43,6 +44,7 @@ def _worded_as(old: Column, new: Column) -> Column:
     kept = words - {*old.missing, *MISSING_OR_CODE}
     missing = tuple(code for code in new.missing if code not in kept)
     label, unit = new.label or old.label, new.unit or old.unit
+    new = replace(new, identifying=True) if identifies(old) else new
     return replace(new, label=label, unit=unit, levels=_respelt(old, new), missing=missing)
 
 

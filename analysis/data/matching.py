@@ -12,11 +12,9 @@ from analysis.core.progress import checkpoint
 from analysis.data.arrow import to_arrow
 from analysis.data.describing import as_texts
 from analysis.data.readers.arrays import to_numpy
-from analysis.data.table import Column, Kind, Level, Table
+from analysis.data.table import Column, Kind, Level
 
 Positions = NDArray[np.intp]
-# Where more rows than this are found whole under another id, the ids have been given afresh.
-MOST_CORRECTED_IDS = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,38 +58,6 @@ def group_rows(pairs: Iterable[tuple[Column, Column]], lengths: tuple[int, int])
         checkpoint()
         groups = groups.within(_grouped(_comparable(left, right), len(left)))
     return groups
-
-
-def counterparts(old: Table, new: Table, id_name: str) -> Positions:
-    """For each old row, the new row that is surely the same patient's, or -1."""
-    shared = [name for name in old.names if name in new]
-    if not shared or (id_name and id_name not in shared):
-        return np.full(len(old), -1)
-    lengths = (len(old), len(new))
-    others = [(old[name], new[name]) for name in shared if name != id_name]
-    values = group_rows(others, lengths)
-    if not id_name:
-        return values.pairs(in_order=len(shared) == len(old.columns))
-    ids = group_rows([(old[id_name], new[id_name])], lengths)
-    by_id, by_values = np.where(old[id_name].present, ids.pairs(), -1), values.pairs()
-    # An export may number its rows afresh, so an id is not trusted where the other values point to another row.
-    claimed = np.isin(by_id, by_values[by_values >= 0])
-    moved = (by_id != by_values) & (by_values >= 0)
-    by_id[moved | claimed | (np.count_nonzero(moved) > MOST_CORRECTED_IDS)] = -1
-    whole = ids.within(values).pairs(in_order=len(shared) == len(old.columns))
-    changed = np.flatnonzero((whole < 0) & (by_id >= 0))
-    alike = changed[_mostly_alike([(left.take(changed), right.take(by_id[changed])) for left, right in others])]
-    whole[alike] = by_id[alike]
-    return whole
-
-
-def _mostly_alike(pairs: list[tuple[Column, Column]]) -> NDArray[np.bool_]:
-    """Row by row, whether at least half of the cells filled on both sides agree. If not, the id has been reused."""
-    balance = np.zeros(len(pairs[0][0]) if pairs else 0, np.intp)
-    for left, right in pairs if len(balance) else ():
-        cells = _grouped(_comparable(left, right), len(left))
-        balance += np.where(cells.left == cells.right, 1, -1) * (left.present & right.present)
-    return balance >= 0
 
 
 def _grouped(values: Any, left_length: int) -> RowKeys:

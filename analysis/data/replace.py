@@ -19,9 +19,10 @@ from analysis.core.text import Message, Text, first_few, msg, plural
 from analysis.data import steps
 from analysis.data.cells import cells_of, picked
 from analysis.data.comparing import changed_types, differences, lost_columns, new_doubts, worded_as
+from analysis.data.counterparts import counterparts
 from analysis.data.filters import filter_failure
 from analysis.data.joining import pair_rows
-from analysis.data.matching import Positions, counterparts, group_rows
+from analysis.data.matching import Positions, group_rows
 from analysis.data.names import likely_id
 from analysis.data.previews import MOST_LISTED
 from analysis.data.project import Project

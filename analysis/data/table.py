@@ -112,11 +112,18 @@ class Column:
 
     @cached_property
     def codes(self) -> NDArray[np.int32]:
-        """A categorical column's positions in `levels`, -1 where missing."""
-        if not self.missing:
+        """A categorical column's positions in `levels`, -1 where missing. Levels with the same label are one."""
+        if not self.missing and not any(level.label for level in self.levels):
             return self.values
-        kept = [-1 if any(map(level.is_named, self.missing)) else index for index, level in enumerate(self.levels)]
-        return np.array([*kept, -1], np.int32)[self.values]
+        return np.array([*self._counted_as, -1], np.int32)[self.values]
+
+    @cached_property
+    def _counted_as(self) -> list[int]:
+        """For each level, the first that has its name as a label, or else itself; -1 for a missing code."""
+        kept = {index: level for index, level in enumerate(self.levels) if not any(map(level.is_named, self.missing))}
+        first = {_spelling(level.label): index for index, level in reversed(kept.items()) if level.label}
+        merged = {index: first.get(_spelling(level.name), index) if first else index for index, level in kept.items()}
+        return [merged.get(index, -1) for index in range(len(self.levels))]
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
@@ -124,8 +131,12 @@ class Column:
         if self.kind is Kind.TEXT:
             return self.as_categorical().numbers
         if self.kind is Kind.CATEGORICAL:
-            used = self.without_unused_levels()
-            return np.array([*map(self._level_number, used.levels), np.nan])[used.values]
+            # Codes that share a label are still different numbers.
+            held = np.bincount(self.values[self.present], minlength=len(self.levels))
+            numbers = (
+                self._level_number(level) if count else np.nan for level, count in zip(self.levels, held, strict=True)
+            )
+            return np.array([*numbers, np.nan])[self.values]
         codes = [number for number in map(_as_number, self.missing) if number is not None]
         return np.where(np.isin(self.values, codes), np.nan, self.values) if codes else self.values
 
@@ -234,7 +245,7 @@ class Column:
                     levels=[level.title for level in self.levels[:8]],
                 )
             )
-        return found
+        return found if self._counted_as[found] < 0 else self._counted_as[found]
 
 
 def _as_number(value: Value) -> float | None:

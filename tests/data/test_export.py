@@ -9,8 +9,11 @@ import pytest
 
 from analysis.core.errors import Refusal
 from analysis.core.progress import Cancelled, listening
+from analysis.data import steps as s
 from analysis.data.export import WRITERS, export_table
+from analysis.data.export.dictionary import export_dictionary
 from analysis.data.readers.cells import column_from_text
+from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Level, Table, make_table
 from tests.data.reading import cells, read
 
@@ -124,3 +127,71 @@ def test_what_cannot_be_exported_is_refused(tmp_path):
             export_table(Table((column_from_text("x", ["a" * 32_768], Kind.TEXT),)), tmp_path / f"out{suffix}")
     with pytest.raises(Refusal, match="could not be saved"):
         export_table(WARD, tmp_path / "absent" / "out.dta")
+
+
+def random_column(rng, name, length):
+    makers = [
+        lambda: [f"{number:.3f}5" for number in rng.normal(0, 50, length)],
+        lambda: [str(number) for number in rng.integers(100, 500, length)],
+        lambda: [str(np.datetime64("2020-01-01") + day) for day in rng.integers(-20_000, 900, length)],
+        lambda: [f"2024-03-{day} 08:{day}" for day in rng.integers(10, 29, length)],
+        lambda: rng.choice([f"{name[-3:]} é", "Sévère", 'a, "b"'], length).tolist(),
+        lambda: rng.choice(["Oui", "Non"], length).tolist(),
+        lambda: [f"P-{number}" for number in range(length)],
+    ]
+    which = rng.integers(len(makers))
+    texts, gaps = makers[which](), rng.random(length) < rng.choice([0, 0.3])
+    texts = ["" if gap and row else text for row, (text, gap) in enumerate(zip(texts, gaps, strict=True))]
+    return column_from_text(name, texts, Kind.TEXT if which == len(makers) - 1 else None)
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@pytest.mark.parametrize("seed", range(8))
+def test_any_columns_come_back_from_any_format(tmp_path, suffix, seed):
+    rng, length = np.random.default_rng(seed), 2 + 5 * seed
+    names = [*(f"traitement{number or ''}" for number in range(14)), "a" * 31, "b" * 32, "c" * 40, "c" * 41, "é ç"]
+    random = [random_column(rng, name, length) for name in rng.permutation(names).tolist()]
+    table = Table((*make_table(row=np.arange(length)).columns, *random))
+    export_table(table, tmp_path / f"out{suffix}")
+    back = read(tmp_path / f"out{suffix}", sheet="Data", header_row=1).table
+    assert list(map(cells, back.columns)) == list(map(cells, table.columns))
+
+
+def test_stata_keeps_each_variable_its_name_and_its_own_labels(tmp_path):
+    names = ["traitement1", *(f"x{number}" for number in range(9)), "traitement", "a" * 32]
+    export_table(make_table(**{name: [f"{name} A", f"{name} B"] for name in names}), tmp_path / "out.dta")
+    assert pd.read_stata(tmp_path / "out.dta").to_dict("list") == {name: [f"{name} A", f"{name} B"] for name in names}
+
+
+REMOVALS = [
+    s.EditCells(name="who", rows=(0,), values=(None,)),
+    s.DeleteRows(rows=(0,)),
+    s.SetFilter(name="adults", formula="age > 18"),
+    s.ReplaceValues(name="who", pairs=(("Zormarn", "P1"),)),
+]
+
+
+@pytest.mark.parametrize("suffix", [".dta", ".sav", ".csv"])
+@pytest.mark.parametrize("removal", REMOVALS)
+def test_removed_text_is_not_exported(tmp_path, suffix, removal):
+    sheet = Sheet(make_table(who=["Zormarn", "Tolbrax", "Braxfen"], age=[10, 50, 60])).after(removal)
+    export_table(sheet.analysed, tmp_path / f"out{suffix}")
+    written = (tmp_path / f"out{suffix}").read_bytes()
+    assert b"Tolbrax" in written and b"Zormarn" not in written
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+def test_the_dictionary_describes_each_variable_and_names_nobody(tmp_path, suffix):
+    sheet = Sheet(WARD.with_columns(make_table(nom=["Zormarn", "Tolbrax", "Braxfen", "Fenzor"]).columns)).after(
+        s.Derive(name="old", rule=s.Formula(text="[âge] > 65")),
+        s.Derive(name="him", rule=s.Formula(text='nom = "Zormarn"')),
+    )
+    export_dictionary(sheet, path := tmp_path / f"out{suffix}")
+    frame = (pd.read_csv if suffix == ".csv" else pd.read_excel)(path, index_col="Name", dtype=str).fillna("")
+    assert list(frame.index) == sheet.table.names and "Zormarn" not in frame.to_string()
+    assert frame.loc["âge"].drop("Values").tolist() == ["Âge", "Number", "ans", "999", "2", "2", "", ""]
+    assert frame.loc["2nd visit", "Values"] == "1899-01-31 to 2025-04-03"
+    assert (
+        frame.loc["stage", "Values"] == "1 = Mild (1); 3 = Bad (2)" and frame.loc["old", "Definition"] == "[âge] > 65"
+    )
+    assert frame.loc["nom", "Identifies a person"] == "Yes"

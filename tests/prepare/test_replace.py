@@ -38,10 +38,11 @@ def test_edits_and_deletions_follow_their_patients():
     assert not replacement.problems
 
 
-def test_a_changed_row_needs_an_id():
+def test_a_changed_row_follows_on_its_other_values():
     new = changed(changed(ward(), "height", 0, 166.0), "height", 1, 181.0)
-    without = replace_data(CORRECTED, new, "")
-    assert (ages(without)["001"], ages(without)["002"]) == ("34", "71")
+    few = Table((new["sex"], new["age"], new["height"]))
+    without = replace_data(CORRECTED, few, "")
+    assert shown(without.sheet.table["age"])[:2] == ["34", "71"]
     assert "may be back: #1" in problems(without) and "“age” were not made again" in problems(without)
     with_id = replace_data(CORRECTED, new)
     assert "001" not in ages(with_id) and ages(with_id)["002"] == "17" and not with_id.problems

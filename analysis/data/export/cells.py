@@ -38,7 +38,7 @@ def texts(column: Column) -> list[str]:
     if column.kind is Kind.CONTINUOUS:
         cells = np.array([repr(number).removesuffix(".0") for number in column.numbers.tolist()], STRINGS)
     elif column.kind is Kind.DATE:
-        cells = np.strings.replace(moments(column).astype(str), "T", " ").astype(STRINGS)
+        cells = np.strings.replace(moments(column).astype(str).astype(STRINGS), "T", " ")
     else:
         cells = column.values.copy()
     cells[~column.present] = ""

@@ -21,6 +21,7 @@ from analysis.data.spelling import unaccented
 from analysis.data.table import Column, Kind, Table
 
 NAME_LENGTH, STATA_LABEL_LENGTH, SPSS_CODES = 32, 80, 3
+DRAFT_LENGTH = 20
 SPSS_TEXT_BYTES = 32_767
 # Stata 14's format is every later Stata's too. pyreadstat's default, 15, is the one for over 32,767 variables.
 STATA_VERSION = 14
@@ -65,9 +66,11 @@ def _coded(column: Column) -> Coded:
         finite = np.where(np.isinf(column.values), np.nan, column.values)
         return Coded(finite, missing=_codes_set_aside(finite, column))
     codes = _level_codes(column)
-    titles = (render(level.title, "en") for level in column.levels)
+    # A category that no cell holds any more may be a name that the user has removed.
+    held = np.unique(column.values[column.values >= 0]).tolist()
+    labels = {codes[index]: render(column.levels[index].title, "en") for index in held}
     values = np.array([*codes, np.nan])[column.values]
-    return Coded(values, dict(zip(codes, titles, strict=True)), _codes_set_aside(values, column))
+    return Coded(values, labels, _codes_set_aside(values, column))
 
 
 def _codes_set_aside(values: NDArray[np.float64], column: Column) -> tuple[float, ...]:
@@ -91,7 +94,9 @@ def write_stata(table: Table, path: Path) -> None:
 
     data, labels, tags, formats = {}, {}, {}, {}
     names = _legal_names(table)
-    for name, column in zip(names, table.columns, strict=True):
+    # pyreadstat names a set of labels by adding a counter to its variable's name, which can be too long or another's.
+    drafts = [f"{name[:DRAFT_LENGTH]}_{position}_" for position, name in enumerate(names)]
+    for name, column in zip(drafts, table.columns, strict=True):
         coded = _coded(column)
         values = coded.values
         if column.kind is Kind.DATE and values.dtype != object:
@@ -118,6 +123,15 @@ def write_stata(table: Table, path: Path) -> None:
         missing_user_values={name: own for name, own in tags.items() if own},
         variable_format=formats,
     )
+    _rename_variables(path, names)
+
+
+def _rename_variables(path: Path, names: list[str]) -> None:
+    """Stata's format 118 lists the names near the start, each in 129 bytes."""
+    with path.open("r+b") as file:
+        start = file.read(4096 + 2 * len(names))
+        file.seek(start.index(b"<varnames>") + len(b"<varnames>"))
+        file.write(b"".join(name.encode().ljust(129, b"\0") for name in names))
 
 
 def write_spss(table: Table, path: Path) -> None:

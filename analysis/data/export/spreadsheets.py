@@ -41,7 +41,7 @@ def _csv_cells(column: Column) -> list[str]:
     return texts(column) if only_numbers else list(map(inert, texts(column)))
 
 
-def write_excel(table: Table, path: Path) -> None:
+def write_excel(table: Table, path: Path, title: str = "") -> None:
     from xlsxwriter import Workbook
 
     if len(table) > EXCEL_ROWS or len(table.columns) > EXCEL_COLUMNS:
@@ -51,15 +51,15 @@ def write_excel(table: Table, path: Path) -> None:
     with TemporaryDirectory(prefix=".clinistat-", dir=path.parent, ignore_cleanup_errors=True) as folder:
         book = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         try:
-            _fill(book, table)
+            _fill(book, table, title or tr("Data"))
         finally:
             # Windows cannot delete the working files until they are closed.
             _close(book)
 
 
-def _fill(book: Any, table: Table) -> None:
+def _fill(book: Any, table: Table, title: str) -> None:
     heading = book.add_format({"bold": True})
-    _write_data(book, _sheet(book, tr("Data"), table.names, heading), table)
+    _write_data(book, _sheet(book, title, table.names, heading), table)
     if any(column.label or column.unit or column.missing for column in table.columns):
         titles = [tr("Name"), tr("Label"), tr("Unit"), tr("Missing codes")]
         _write_dictionary(_sheet(book, tr("Variables"), titles, heading), table)

@@ -53,9 +53,9 @@ def read_pasted(text: str, settings: Settings) -> Imported:
 
 def pasted_rows(text: str) -> list[list[str]]:
     """The cells of a block copied from a spreadsheet."""
-    from analysis.data.readers.records import split_rows
+    from analysis.data.readers.pasted import copied_rows
 
-    return [row or [""] for row in split_rows(text, "\t")]
+    return copied_rows(text)
 
 
 @contextmanager
@@ -119,4 +119,6 @@ def _format(path: Path) -> str:
 def _checked(imported: Imported) -> Imported:
     if not len(imported.table):
         raise Refusal(msg("No rows of data were found."))
-    return imported
+    from analysis.data.identifying import with_proposals
+
+    return replace(imported, table=with_proposals(imported.table))

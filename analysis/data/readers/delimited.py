@@ -14,11 +14,13 @@ import chardet
 import pyarrow as pa
 
 from analysis.core.errors import Refusal
+from analysis.core.options import changed
 from analysis.core.progress import checkpoint, stage
 from analysis.core.text import msg, plural
 from analysis.data.readers.grid import read_grid
 from analysis.data.readers.layout import Header, Row, find_header
 from analysis.data.readers.limits import check_shape
+from analysis.data.readers.pasted import as_saved
 from analysis.data.readers.records import find_separator, row_reader
 from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Separator, Settings
 from analysis.data.readers.splitting import Splitter
@@ -39,6 +41,8 @@ def read(path: Path, settings: Settings) -> Imported:
 
 
 def read_text(text: str, settings: Settings) -> Imported:
+    if '"' in text and (settings.separator or find_separator(text.replace('"', "") if "\t" in text else text)) == "\t":
+        text, settings = as_saved(text), changed(settings, separator="\t")
     return _read(io.StringIO(text.encode(errors="replace").decode(), newline=""), settings)
 
 

@@ -22,10 +22,6 @@ def row_reader(text: str, separator: str) -> "Reader":
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 
-def split_rows(text: str, separator: str) -> list[list[str]]:
-    return list(row_reader(text, separator))
-
-
 def find_separator(text: str) -> Separator:
     unquoted = re.sub(r'"[^"]*"', "q", text)
     lines = [line for line in unquoted.splitlines()[:SAMPLED_LINES] if line.strip()]

@@ -1,0 +1,63 @@
+"""Whatever a new export does to ids, order and values, no change lands on another patient."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from analysis.data.counterparts import counterparts
+from analysis.data.project import replay
+from analysis.data.project_file import load
+from analysis.data.readers import read_table
+from analysis.data.replace import replace_data
+from analysis.data.table import make_table
+
+EXPORTS = Path(__file__).parent / "exports"
+
+
+def test_february_renumbers_its_ids_and_both_changes_follow():
+    project = load(EXPORTS / "january.clinistat")
+    replacement = replace_data(project, read_table(EXPORTS / "february.csv"))
+    rows = [(before.rows, now.rows) for before, now in zip(project.steps, replacement.project.steps, strict=True)]
+    assert sorted(rows) == [((62,), (61,)), ((153,), (152,))] and not replacement.problems
+    assert replacement.sheet.table["age"].values.tolist() == replay(project).table["age"].values.tolist()[1:]
+
+
+def two_exports(rng, measurements, renumbered, visits=1):
+    """The old and the new table, and each old row's true place in the new one."""
+    size = int(rng.choice([12, 60, 200]))
+    count = size + int(rng.integers(0, 1 + size // 4))
+    columns = {f"yes{k}": rng.random(count) < rng.uniform(0.15, 0.5) for k in range(rng.integers(2, 6))}
+    columns |= {f"x{k}": rng.normal(60, 12, count).round(k) for k in range(measurements)}
+    columns |= {"days": rng.integers(30, 900, count), "stage": rng.integers(1, 4, count)}
+    patient = np.repeat(np.arange(count), visits)
+    columns = {name: values[patient].astype(float) for name, values in columns.items()}
+    columns |= {"visit": np.tile(np.arange(visits), count)} if visits > 1 else {}
+    old = make_table(id=patient[: size * visits] + 1, **{name: each[: size * visits] for name, each in columns.items()})
+    rows = np.flatnonzero(~np.isin(patient, rng.choice(size, rng.integers(0, 4))))
+    rows = rng.permutation(rows) if rng.random() < 0.4 else rows
+    columns["days"] = columns["days"] + rng.choice([0, 30])
+    if rng.random() < 0.4:
+        columns["stage"] = 4 - columns["stage"]
+    if rng.random() < 0.4:
+        columns["yes0"] = np.where(columns["yes0"], "oui", "non")
+    if rng.random() < 0.4:
+        columns["yes1"] = np.where(rng.random(len(patient)) < 0.1, 1, columns["yes1"])
+    afresh = {each: number for number, each in enumerate(dict.fromkeys(patient[rows]), 1)}
+    ids = [afresh[each] for each in patient[rows]] if renumbered else patient[rows] + 1
+    truth = np.full(len(patient), -1)
+    truth[rows] = np.arange(len(rows))
+    return old, make_table(id=ids, **{name: each[rows] for name, each in columns.items()}), truth[: len(old)]
+
+
+@pytest.mark.parametrize("renumbered", [False, True])
+@pytest.mark.parametrize(("measurements", "visits"), [(0, 1), (1, 1), (3, 1), (3, 3)])
+def test_no_row_is_taken_for_another(measurements, visits, renumbered):
+    followed = possible = 0
+    for seed in range(25):
+        old, new, truth = two_exports(np.random.default_rng(seed), measurements, renumbered, visits)
+        found = counterparts(old, new, "id")
+        assert (found == truth)[found >= 0].all(), seed
+        followed, possible = followed + (found >= 0).sum(), possible + (truth >= 0).sum()
+    # Following nobody would misplace nothing either.
+    assert followed / possible > (0.95 if measurements == 3 else 0 if renumbered else 0.75)
