@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
 from analysis.estimators.algebra import Floats, gram, inverse, over_blocks, row_quadratic
 from analysis.estimators.distributions import Z95, chi2_p
 from analysis.estimators.links import LOGIT
 from analysis.estimators.logistic import BinaryFit, Likelihood
 
+ALWAYS_COEFFICIENTS, MOST_COEFFICIENTS, ROWS_A_COEFFICIENT = 100, 320, 25
 MOST_STEPS = 500
 LONGEST_STEP = 5.0
 # Newton's decrement at which the estimates, and a point of a profile, are taken as found.
@@ -26,8 +29,25 @@ class _Point:
     stepping: Floats
 
 
+def is_within_reach(rows: float, coefficients: int) -> bool:
+    """Each coefficient's profile costs several fits, and many more where few rows bear on it."""
+    return coefficients <= ALWAYS_COEFFICIENTS or coefficients <= min(MOST_COEFFICIENTS, rows / ROWS_A_COEFFICIENT)
+
+
 class Firth:
     def __init__(self, x: Floats, y: Floats, weights: Floats | None = None) -> None:
+        if not is_within_reach(len(y) if weights is None else weights.sum(), x.shape[1]):
+            raise Refusal(
+                msg(
+                    "This model has {count} coefficients. Firth’s regression takes up to {always}, or up to {most} "
+                    "with {rows} rows for each. If a term names the patient or the centre, use conditional or mixed "
+                    "logistic regression instead.",
+                    count=x.shape[1],
+                    always=ALWAYS_COEFFICIENTS,
+                    most=MOST_COEFFICIENTS,
+                    rows=ROWS_A_COEFFICIENT,
+                )
+            )
         self.likelihood = Likelihood(x, y, weights, LOGIT)
         self.weights = np.ones(len(y)) if weights is None else weights
         self.best, maximum = self._maximise(self._evaluate(self.likelihood.null_start()), x[:0], SETTLED)

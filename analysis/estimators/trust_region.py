@@ -58,27 +58,39 @@ class Minimum:
         return self.expansion.origin
 
 
-def minimise(objective: Objective, start: np.ndarray, longest_step: float = np.inf) -> Minimum:
-    value, model, radius = objective.value(start), objective.expand(start), 1.0
+def minimise(
+    objective: Objective,
+    start: np.ndarray,
+    longest_step: float = np.inf,
+    *,
+    noise: float = 0.0,
+    near_enough: float = SETTLED_GAIN,
+) -> Minimum:
+    """Gains below `noise` are lost in the error of the objective's values, so its derivatives alone are followed."""
+    value, model, radius, before = objective.value(start), objective.expand(start), 1.0, np.inf
     for _ in range(MAX_STEPS):
         checkpoint()
         remaining, available = _best_step(model, 1.0)
-        if available < ROUNDING_GAIN and np.abs(remaining).max() < SETTLED_STEP:
+        if available < max(ROUNDING_GAIN, near_enough) and np.abs(remaining).max() < max(
+            SETTLED_STEP, near_enough**0.5
+        ):
             return Minimum(value - available, replace(model, origin=model.origin + model.basis @ remaining), True)
-        if available < SETTLED_GAIN:
+        if available < near_enough:
             return Minimum(value, model, converged=True)
         step, promised = _best_step(model, min(radius, longest_step))
         point = model.origin + model.basis @ step
         gain = value - (trial := objective.value(point))
+        if available < min(noise, 0.8 * before) and gain > -noise:
+            gain = promised
         length = float(np.linalg.norm(step))
         if gain > 0 and np.isfinite((moved := objective.expand(point)).hessian).all():
-            value, model = trial, moved
+            value, model, before = trial, moved, available
             radius = max(radius, 2 * length) if gain > 0.5 * promised else length / 2
-        elif available < ROUNDING_GAIN or length < 1e-9:
+        elif available < ROUNDING_GAIN or length < 1e-9 or promised < 1e-4 * noise:
             break
         else:
             radius = length / 4
-    return Minimum(value, model, converged=_best_step(model, 1.0)[1] < 1e-4)
+    return Minimum(value, model, converged=_best_step(model, 1.0)[1] < max(1e-4, noise / 50))
 
 
 def _best_step(model: Expansion, radius: float) -> tuple[np.ndarray, float]:

@@ -196,10 +196,59 @@ def test_quadrature_adds_points_until_it_matches_brute_force():
     assert fit.log_likelihood == approx(np.log(integrals).sum(), abs=1e-4)
 
 
+def sloping_study(effects, groups=60):
+    rng = np.random.default_rng(4)
+    group = np.repeat(np.arange(groups), rng.integers(3, 12, groups))
+    x = np.column_stack([np.ones(len(group)), rng.integers(0, 4, len(group)), rng.integers(0, 2, len(group))])
+    own = (rng.normal(size=(groups, 3)) * [1.5, 0.7, 1.5])[group, :effects]
+    return x, 1.0 * (rng.logistic(size=len(x)) < x @ [-1, 0.5, 0.3] + (own * x[:, :effects]).sum(axis=1)), group
+
+
+@pytest.mark.parametrize(("effects", "blocks"), [(2, (2,)), (2, (1, 1)), (3, (3,))])
+def test_quadrature_of_several_effects_reaches_the_maximum_of_a_sum_over_a_fine_grid(effects, blocks):
+    x, y, group = sloping_study(effects)
+    fit = fit_logistic_mixed(x, y, [Grouping(group, x[:, :effects], blocks)], np.zeros(3))
+    grid = np.linspace(-5, 5, 21)[np.indices((21,) * effects).reshape(effects, -1)]
+    prior = np.exp(-(grid**2).sum(axis=0) / 2)
+    values, axes = np.linalg.eigh(fit.components[0].covariance)
+    random = x[:, :effects] @ (axes * np.sqrt(np.abs(values))) @ grid
+
+    def summed(coefficients, scale=1):
+        terms = -np.logaddexp(0, (1 - 2 * y[:, None]) * ((x @ coefficients)[:, None] + scale * random))
+        return np.log(np.exp((group == np.arange(60)[:, None]) @ terms) @ prior / prior.sum()).sum()
+
+    top, step = summed(fit.coefficients), fit.covariance[1] / errors(fit)[1] / 4
+    assert fit.converged and fit.log_likelihood == approx(top, abs=0.01)
+    assert max(summed(fit.coefficients + step), summed(fit.coefficients - step), summed(fit.coefficients, 1.03)) < top
+
+
+@pytest.mark.parametrize("laplace", [False, True])
+def test_events_out_of_trials_equal_a_row_for_each_trial(laplace):
+    x, y, group = sloping_study(2)
+    cells, cell, trials = np.unique(np.column_stack([group, x[:, :2]]), axis=0, return_inverse=True, return_counts=True)
+    plain = fit_logistic_mixed(x[:, :2], y, [Grouping(group, x[:, :2], (2,))], np.zeros(2), laplace)
+    grouping, shares = Grouping(cells[:, 0].astype(int), cells[:, 1:], (2,)), np.bincount(cell, y) / trials
+    fit = fit_logistic_mixed(cells[:, 1:], shares, [grouping], np.zeros(2), laplace, trials * 1.0)
+    assert [*fit.coefficients, *errors(fit)] == approx([*plain.coefficients, *errors(plain)], rel=1e-3)
+
+
+def test_profile_intervals_match_lme4():
+    # confint(lmer(..., REML = FALSE)), and confint(glmer(resp ~ age + smoke + (1 | id)))
+    data, x, y = example("sleepstudy", "Reaction", "Days")
+    (subjects,) = LinearMixedModel(x, y, reml=False).fit([Grouping(codes(data.Subject), x, (2,))]).components
+    assert [*subjects.interval(0), *subjects.interval(1)] == approx([14.3814, 37.7160, 3.80116, 8.75338], rel=1e-3)
+    data, x, y = example("dyestuff2", "Yield")
+    (batches,) = LinearMixedModel(x, y, reml=False).fit([intercepts(data.Batch)]).components
+    assert batches.interval(0) == approx((0, 2.08404), rel=1e-3)
+    data, x, y = example("ohio", "resp", "age", "smoke")
+    (children,) = fit_logistic_mixed(x, y, [intercepts(data.id)], np.zeros(3), laplace=True).components
+    assert children.interval(0) == approx((1.93369, 2.88472), rel=1e-3)
+
+
 def test_laplace_matches_glmer():
     # glmer(resp ~ age + smoke + (age | id), control = glmerControl(tolPwrss = 1e-13))
     data, x, y = example("ohio", "resp", "age", "smoke")
-    fit = fit_logistic_mixed(x, y, [Grouping(codes(data.id), x[:, :2], (2,))], np.zeros(3))
+    fit = fit_logistic_mixed(x, y, [Grouping(codes(data.id), x[:, :2], (2,))], np.zeros(3), laplace=True)
     (children,) = fit.components
     assert fit.log_likelihood == approx(-793.99619, abs=1e-5)
     assert errors(fit) == approx([0.429718, 0.266197, 0.307060], rel=1e-3)
@@ -211,7 +260,7 @@ def test_laplace_finds_the_higher_of_two_optima():
     # glmer(y > median(y) ~ a + b + (a | g)), a standardised: −34.66371 by default, −34.56924 from theta = c(1, -2, 0)
     design = awkward(145)
     y = (design.columns["y"] > np.median(design.columns["y"])) * 1.0
-    fit = fit_logistic_mixed(design.x, y, design.groupings, fit_binary(design.x, y).coefficients)
+    fit = fit_logistic_mixed(design.x, y, design.groupings, fit_binary(design.x, y).coefficients, laplace=True)
     assert fit.converged and fit.log_likelihood == approx(-34.56924, abs=1e-4)
 
 

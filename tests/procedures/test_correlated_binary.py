@@ -27,10 +27,10 @@ def test_mixed_logistic_gives_the_icc_and_the_median_odds_ratio():
     assert averaged["effects"].rows[-1]["estimate"] == approx(np.exp(0.265076), rel=1e-5)
 
 
-def test_a_random_slope_is_tested_with_laplace_on_both_sides():
-    # glmer's log-likelihoods with (age | id) and (1 | id)
+def test_a_random_slope_is_tested_with_quadrature_on_both_sides():
+    # glmer's log-likelihood with (1 | id) and 25 points; Laplace's approximation would give a statistic of 1.89
     result = run("ohio", "mixed_logistic", **WHEEZE, random=[{"group": "id", "slopes": ["age"]}])
-    assert result["random_tests"].rows[0]["statistic"] == approx(2 * (794.939589 - 793.99619), abs=1e-3)
+    assert result["random_tests"].rows[0]["statistic"] == approx(2 * (797.6484 - 797.5535), abs=5e-3)
 
 
 def test_groups_that_almost_determine_the_outcome_are_flagged():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ NEGLIGIBLE_SD = 1e-5
 
 
 @dataclass(frozen=True)
-class Modes:
+class ConditionalModes:
     """One grouping's spherical effects given the data: their modes (effects by groups) and covariances."""
 
     values: np.ndarray
@@ -30,6 +31,8 @@ class Component:
     predictions: np.ndarray
     """Groups by effects: the BLUPs."""
     conditional_sds: np.ndarray
+    interval: Callable[[int], tuple[float, float]]
+    """The 95% profile interval of an effect's SD. It costs a few fits, so it is found when asked for."""
 
     @property
     def sds(self) -> np.ndarray:
@@ -58,7 +61,8 @@ def describe(
     structure: Structure,
     expansion: Expansion,
     singular: Sequence[bool],
-    modes: Sequence[Modes],
+    modes: Sequence[ConditionalModes],
+    interval: Callable[[int, int], tuple[float, float]],
     residual_variance: Callable[[np.ndarray], float] = lambda _: 1.0,
     log_sigma_variance: float = 0.0,
 ) -> list[Component]:
@@ -82,7 +86,7 @@ def describe(
         estimate = covariance(expansion.origin)
         errors = np.sqrt(variances(covariance) + log_sigma_variance * np.eye(len(estimate)))
         transform = structure.transforms[index]
-        factor = transform @ structure.loadings(expansion.origin[-structure.size :])[index]
+        factor = transform @ structure.cov_factors(expansion.origin[-structure.size :])[index]
         # On a boundary, rounding would turn a variance of zero into a tiny one with a correlation of ±1.
         absent = singular[index] & (np.linalg.norm(factor, axis=1) < NEGLIGIBLE_SD * np.linalg.norm(transform, axis=1))
         factor[absent] = estimate[absent] = estimate[:, absent] = 0
@@ -92,6 +96,7 @@ def describe(
         spread = np.einsum("ia,abg,ib->gi", factor, modes[index].covariances, factor, optimize=True)
         sds = np.sqrt(residual_variance(expansion.origin) * np.maximum(spread, 0))
         relative_errors = np.where(absent, np.nan, np.sqrt(variances(relative).diagonal()))
-        return Component(estimate, errors, relative_errors, singular[index], (factor @ modes[index].values).T, sds)
+        predictions, limits = (factor @ modes[index].values).T, cache(partial(interval, index))
+        return Component(estimate, errors, relative_errors, singular[index], predictions, sds, limits)
 
     return [component(index) for index in range(len(modes))]

@@ -7,8 +7,9 @@ import numpy as np
 
 from analysis.estimators.grouping import Standardised
 from analysis.estimators.mixed.components import Component, describe
+from analysis.estimators.mixed.intervals import RandomSd, sd_interval
 from analysis.estimators.mixed.one_grouping import OneGrouping
-from analysis.estimators.mixed.profile import Equations, Profile, no_residual_variation
+from analysis.estimators.mixed.profile import PenalisedLeastSquares, ProfiledDeviance, WithSigma, no_residual_variation
 from analysis.estimators.mixed.satterthwaite import Satterthwaite
 from analysis.estimators.mixed.search import MOST_ROWS_WITH_RESTARTS, best_minimum, moments
 from analysis.estimators.mixed.structure import Grouping, Structure
@@ -49,30 +50,32 @@ class LinearMixedModel:
         if groupings:
             return self._log_likelihood(self._search(groupings)[1].value)
         fixed, rows = len(self._transform), len(self._residuals)
-        freedom = rows - fixed * self._reml
-        deviance = freedom * (1 + np.log(2 * np.pi * self._spread * rows / freedom))
+        residual_df = rows - fixed * self._reml
+        deviance = residual_df * (1 + np.log(2 * np.pi * self._spread * rows / residual_df))
         return self._log_likelihood(deviance + self._reml * fixed * np.log(rows))
 
     def _log_likelihood(self, deviance: float) -> float:
         """The restricted likelihood depends on the units of X, which standardising changed."""
         return float(-deviance / 2 + self._reml * np.log(self._transform.diagonal()).sum())
 
-    def _search(self, groupings: Sequence[Grouping]) -> tuple[Profile, Minimum]:
+    def _search(self, groupings: Sequence[Grouping]) -> tuple[ProfiledDeviance, Minimum]:
         structure = Structure(groupings)
 
-        def profile(equations: Equations) -> Profile:
-            return Profile(structure, equations, len(self._transform), self._spread, self._reml)
+        def profile(equations: PenalisedLeastSquares) -> ProfiledDeviance:
+            return ProfiledDeviance(structure, equations, len(self._transform), self._spread, self._reml)
 
         if len(groupings) > 1:
             from analysis.estimators.mixed.several_groupings import several_groupings  # scipy.sparse is slow to import
 
             whole = profile(several_groupings(structure, np.vstack([self._x.ordered(), self._residuals])))
             start = moments(structure, self._residuals)
-            restarts = None if whole.equations.rows <= MOST_ROWS_WITH_RESTARTS else int(structure.has_rival_effects)
+            restarts = (
+                None if whole.equations.rows <= MOST_ROWS_WITH_RESTARTS else int(structure.has_uncorrelated_effects)
+            )
             return whole, best_minimum(whole, structure, start, restarts)
         reduced = OneGrouping.reduce(structure.codes[0], structure.effects[0], self._x, self._residuals)
         whole, sample = profile(reduced), reduced.sample(SAMPLED_GROUPS)
-        is_regular = reduced.full_groups >= MANY_GROUPS and not structure.has_rival_effects
+        is_regular = reduced.full_groups >= MANY_GROUPS and not structure.has_uncorrelated_effects
         rough = whole if sample is reduced else profile(sample)
         found = best_minimum(rough, structure, structure.start(), 1 if is_regular else None)
         return whole, found if rough is whole else minimise(whole, found.point)
@@ -80,8 +83,15 @@ class LinearMixedModel:
     def fit(self, groupings: Sequence[Grouping]) -> LinearMixedFit:
         profile, minimum = self._search(groupings)
         structure, transform = profile.structure, self._transform
-        point, singular = structure.snap(minimum.point, minimum.value, profile.value)
+        point, singular = structure.to_boundary(minimum.point, minimum.value, profile.value)
         expansion = profile.expand(point) if any(singular) else minimum.expansion
+        unprofiled = WithSigma(profile)
+
+        def interval(grouping: int, effect: int) -> tuple[float, float]:
+            rows = structure.factor_rows(grouping, effect, structure.size + 1)
+            sd = RandomSd(rows, unprofiled.sigma, unprofiled.log_sigma_slopes)
+            return sd_interval(unprofiled, unprofiled.expand(np.append(0, expansion.origin)), sd)
+
         point, profile = expansion.origin, profile.near(expansion)
         variance = profile.residual_variance(point)
 
@@ -89,18 +99,20 @@ class LinearMixedModel:
             return transform @ profile.covariance(at) @ transform.T
 
         coefficients, uncertainty = profile.coefficients(point), expansion.covariance()
-        modes = profile.equations.modes(structure.loadings(point), np.append(-coefficients, 1))
+        modes = profile.equations.modes(structure.cov_factors(point), np.append(-coefficients, 1))
         sigma_slopes = expansion.jacobian(lambda at: np.log([profile.residual_variance(at)]) / 2)[:, 0]
-        sigma_noise = 1 / (2 * profile.freedom)
+        sigma_noise = 1 / (2 * profile.residual_df)
         return LinearMixedFit(
             coefficients=transform @ (self._least_squares + coefficients),
             covariance=covariance(point),
             satterthwaite=Satterthwaite(
-                covariance(point), expansion.jacobian(covariance), uncertainty, profile.freedom
+                covariance(point), expansion.jacobian(covariance), uncertainty, profile.residual_df
             ),
             sigma=np.sqrt(variance),
             log_sigma_error=np.sqrt(sigma_slopes @ uncertainty @ sigma_slopes + sigma_noise),
-            components=describe(structure, expansion, singular, modes, profile.residual_variance, sigma_noise),
+            components=describe(
+                structure, expansion, singular, modes, interval, profile.residual_variance, sigma_noise
+            ),
             log_likelihood=self._log_likelihood(profile.value(point)),
             parameter_count=len(transform) + structure.parameter_count + 1,
             converged=minimum.converged,

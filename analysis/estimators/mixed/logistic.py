@@ -1,13 +1,15 @@
-"""Mixed logistic regression: adaptive quadrature for one random effect, Laplace's approximation otherwise."""
+"""Mixed logistic regression: adaptive quadrature for up to three effects of one grouping, or else Laplace's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from itertools import pairwise
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from analysis.estimators.grouping import standardiser
-from analysis.estimators.mixed.components import Component, Modes, describe
+from analysis.estimators.mixed.components import Component, ConditionalModes, describe
+from analysis.estimators.mixed.intervals import RandomSd, sd_interval
 from analysis.estimators.mixed.quadrature import GroupBatch, Quadrature, group_batches
 from analysis.estimators.mixed.search import MOST_ROWS_WITH_RESTARTS
 from analysis.estimators.mixed.structure import Grouping, Structure
@@ -15,13 +17,17 @@ from analysis.estimators.trust_region import Minimum, Objective, minimise
 
 # Small data can have a second optimum, at larger variances.
 WIDE_START = 5
-POINT_COUNTS = (15, 31, 63, 127, 255)
-QUADRATURE_ERROR = 1e-4
-"""How far doubling the points may move the deviance, for each thousand groups."""
+# By the number of effects: the points to try for each, and how far the next count may move the deviance of a
+# thousand groups.
+POINT_COUNTS = {1: (15, 31, 63, 127, 255, 301), 2: (5, 7, 11, 17, 27, 41, 61), 3: (3, 5, 7, 11, 15, 21)}
+QUADRATURE_ERRORS = {1: 1e-4, 2: 5e-3, 3: 2e-2}
+# The error of a deviance that changes no conclusion.
+HARMLESS_ERROR = 0.1
+MOST_NODES = 30_000_000
 
 
 class _Likelihood(Objective, Protocol):
-    def modes(self, point: np.ndarray) -> list[Modes]: ...
+    def modes(self, point: np.ndarray) -> list[ConditionalModes]: ...
 
 
 @dataclass(frozen=True)
@@ -37,30 +43,49 @@ class LogisticMixedFit:
 
 
 def fit_logistic_mixed(
-    x: np.ndarray, y: np.ndarray, groupings: Sequence[Grouping], start: np.ndarray, laplace: bool = False
+    x: np.ndarray,
+    y: np.ndarray,
+    groupings: Sequence[Grouping],
+    start: np.ndarray,
+    laplace: bool = False,
+    weights: np.ndarray | None = None,
 ) -> LogisticMixedFit:
-    """`start` holds the coefficients of the ordinary logistic fit; `x` has full column rank."""
+    """`start` holds the coefficients of the ordinary logistic fit; `x` has full column rank.
+
+    A row stands for `weights` trials of its group, and `y` is the share of them with the event.
+    """
     structure, transform = Structure(groupings), standardiser(x)
-    fixed = len(transform)
+    fixed, weights = len(transform), np.ones(len(y)) if weights is None else weights
     point = np.concatenate([np.linalg.solve(transform, start), structure.start()])
     likelihood: _Likelihood
-    if structure.size == 1 and not laplace:
-        likelihood, minimum, points = _integrate(structure, group_batches(structure, x, transform, y), point)
+    if len(groupings) == 1 and len(structure.z[0]) in POINT_COUNTS and not laplace:
+        parts = list(group_batches(structure, x, transform, y, weights))
+        rough, (likelihood, minimum, points) = _integrate(structure, parts, point)
     else:
         from analysis.estimators.mixed.laplace import Laplace  # scipy.sparse is slow to import
 
-        likelihood, points = Laplace(structure, transform.T @ x.T, y), 1
+        likelihood, points = Laplace(structure, transform.T @ x.T, y, weights), 1
         minimum = minimise(likelihood, point)
         if minimum.converged and len(y) <= MOST_ROWS_WITH_RESTARTS:
             other = minimise(likelihood, np.append(point[:fixed], WIDE_START * structure.start()))
             minimum = other if other.converged and other.value < minimum.value - 1e-5 else minimum
+        rough = _Stage(likelihood, minimum, points)
     coefficients, entries = np.split(minimum.point, [fixed])
-    entries, singular = structure.snap(entries, minimum.value, lambda at: likelihood.value(np.append(coefficients, at)))
+    entries, singular = structure.to_boundary(
+        entries, minimum.value, lambda at: likelihood.value(np.append(coefficients, at))
+    )
     expansion = likelihood.expand(np.concatenate([coefficients, entries])) if any(singular) else minimum.expansion
+
+    def interval(grouping: int, effect: int) -> tuple[float, float]:
+        sd = RandomSd(structure.factor_rows(grouping, effect, len(point)), lambda _: 1.0, lambda _: 0.0)
+        if not minimum.converged:
+            return np.nan, np.nan
+        return sd_interval(rough.likelihood, rough.minimum.expansion, sd, HARMLESS_ERROR)
+
     return LogisticMixedFit(
         coefficients=transform @ coefficients,
         covariance=transform @ expansion.covariance()[:fixed, :fixed] @ transform.T,
-        components=describe(structure, expansion, singular, likelihood.modes(expansion.origin)),
+        components=describe(structure, expansion, singular, likelihood.modes(expansion.origin), interval),
         log_likelihood=-minimum.value / 2,
         parameter_count=fixed + structure.parameter_count,
         points=points,
@@ -68,14 +93,26 @@ def fit_logistic_mixed(
     )
 
 
-def _integrate(structure: Structure, parts: Sequence[GroupBatch], point: np.ndarray) -> tuple[Quadrature, Minimum, int]:
-    """Fit with more and more points, until doubling them no longer moves the likelihood."""
-    tolerance = QUADRATURE_ERROR * max(structure.levels[0] / 1000, 1)
-    for points in POINT_COUNTS:
-        likelihood = Quadrature(parts, points)
-        minimum = minimise(likelihood, point)
+class _Stage(NamedTuple):
+    likelihood: _Likelihood
+    minimum: Minimum
+    points: int
+
+
+def _integrate(structure: Structure, parts: Sequence[GroupBatch], point: np.ndarray) -> tuple[_Stage, _Stage]:
+    """Fit with more and more points, until adding to them no longer moves the likelihood.
+
+    Returns the first fit whose error is harmless, which is enough for the profiles, and the last.
+    """
+    effects, groups = len(structure.z[0]), structure.levels[0]
+    thousands, harmless = max(groups / 1000, 1), []
+    for points, more in pairwise(POINT_COUNTS[effects]):
+        likelihood = Quadrature(structure, parts, points)
+        minimum = minimise(likelihood, point, noise=HARMLESS_ERROR * thousands)
         point = minimum.point
-        finer = Quadrature(parts, min(2 * points + 1, 301))
-        if minimum.converged and abs(finer.value(point) - minimum.value) < tolerance:
-            return likelihood, minimum, points
-    return likelihood, replace(minimum, converged=False), points
+        error = abs(Quadrature(structure, parts, more).value(point) - minimum.value) / thousands
+        stage = _Stage(likelihood, replace(minimum, converged=minimum.converged and error < HARMLESS_ERROR), points)
+        harmless += [stage] * (minimum.converged and error < HARMLESS_ERROR / 2)
+        if (minimum.converged and error < QUADRATURE_ERRORS[effects]) or groups * more**effects > MOST_NODES:
+            break
+    return [*harmless, stage][0], stage

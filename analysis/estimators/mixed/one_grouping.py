@@ -1,4 +1,4 @@
-"""The linear model with one grouping, reduced once to a few small matrices a group.
+"""The linear model with one grouping, reduced once to a few small matrices a group (Pinheiro and Bates 2000).
 
 With Z = QR within each group, the part of the columns outside Q never depends on the random effects, and the part
 inside has covariance I + R F F' R'. Nothing is ever subtracted, so large variance ratios lose no precision.
@@ -14,8 +14,8 @@ from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import block_gram, block_rows
 from analysis.estimators.grouping import Runs, Standardised
 from analysis.estimators.mixed import batched
-from analysis.estimators.mixed.components import Modes
-from analysis.estimators.mixed.nearby import Sums
+from analysis.estimators.mixed.components import ConditionalModes
+from analysis.estimators.mixed.taylor import Sums
 
 CELLS_AT_ONCE = 50_000
 FEWEST_GROUPS_AT_ONCE = 512
@@ -81,38 +81,38 @@ class OneGrouping:
         r, inside = (np.ascontiguousarray(values[..., ::stride]) for values in (self.r, self.inside))
         return OneGrouping(self.rows, r, inside, self.outside, self.r.shape[-1] / r.shape[-1])
 
-    def _factors(self, loading: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    def _factors(self, cov_factor: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """The Cholesky factors of I + R F F' R', in batches that stay in the processor's cache."""
         count = max(FEWEST_GROUPS_AT_ONCE, CELLS_AT_ONCE // self.inside[..., 0].size)
         for start in range(0, self.r.shape[-1], count):
             checkpoint()
             groups = slice(start, start + count)
-            loaded = loading.T @ self.r[..., groups]
+            loaded = cov_factor.T @ self.r[..., groups]
             yield groups, batched.cholesky_plus_identity(np.einsum("ikg,jkg->ijg", loaded, loaded))
 
-    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+    def products(self, cov_factors: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
         log_determinant, products = 0.0, np.zeros_like(self.outside)
-        for groups, lower in self._factors(loadings[0]):
+        for groups, lower in self._factors(cov_factors[0]):
             log_determinant += batched.log_determinant(lower)
             for whitened in batched.solve_lower(lower, self.inside[..., groups]):
                 products += whitened @ whitened.T
         return self.weight * log_determinant, self.outside + self.weight * products
 
-    def sums(self, loadings: Sequence[np.ndarray], emphasis: np.ndarray) -> Sums:
+    def sums(self, cov_factors: Sequence[np.ndarray], weighting: np.ndarray) -> Sums:
         q, m, _ = self.inside.shape
         sums = [np.zeros(shape) for shape in ((q, q), (q, q, q, q), (q, m, q, m))]
-        for groups, lower in self._factors(loadings[0]):
+        for groups, lower in self._factors(cov_factors[0]):
             r = batched.solve_lower(lower, self.r[..., groups])
             p = np.einsum("kig,kjg->ijg", r, r)
             d = np.einsum("kig,kjg->ijg", batched.solve_upper(lower, r), self.inside[..., groups])
-            flat, emphasised = d.reshape(q * m, -1), emphasis @ d
+            flat, weighted = d.reshape(q * m, -1), weighting @ d
             sums[0] += p.sum(axis=-1)
-            sums[1] += np.inner(p, np.einsum("img,jmg->ijg", emphasised, emphasised) - p / 2)
+            sums[1] += np.inner(p, np.einsum("img,jmg->ijg", weighted, weighted) - p / 2)
             sums[2] += (flat @ flat.T).reshape(q, m, q, m)
         return self.weight * sums[0], self.weight * sums[1], self.weight * sums[2]
 
-    def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]:
-        loaded = loadings[0].T @ self.r
+    def modes(self, cov_factors: Sequence[np.ndarray], combination: np.ndarray) -> list[ConditionalModes]:
+        loaded = cov_factors[0].T @ self.r
         covariances = batched.inverse(batched.cholesky_plus_identity(np.einsum("kig,kjg->ijg", loaded, loaded)))
         right = np.einsum("kig,kg->ig", loaded, combination @ self.inside)
-        return [Modes(np.einsum("ijg,jg->ig", covariances, right), covariances)]
+        return [ConditionalModes(np.einsum("ijg,jg->ig", covariances, right), covariances)]

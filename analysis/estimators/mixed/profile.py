@@ -1,4 +1,4 @@
-"""The deviance of a linear mixed model as a function of its relative loadings, with β and σ profiled out."""
+"""The profiled deviance and REML criterion of a linear mixed model, as functions of θ (Bates et al. 2015)."""
 
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -9,9 +9,9 @@ import numpy as np
 from analysis.core.errors import Refusal
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg
-from analysis.estimators.mixed.components import Modes
-from analysis.estimators.mixed.nearby import Nearby, Sums
+from analysis.estimators.mixed.components import ConditionalModes
 from analysis.estimators.mixed.structure import Structure
+from analysis.estimators.mixed.taylor import Sums, TaylorExpansion
 from analysis.estimators.trust_region import Expansion, expand_by_values
 
 REMEMBERED_POINTS = 200
@@ -19,33 +19,35 @@ REMEMBERED_CELLS = 5_000_000
 SMALLEST_RESIDUAL_SHARE = 1e-11
 
 
-class Equations(Protocol):
+class PenalisedLeastSquares(Protocol):
     """The columns of X, then y, under V = I + Z F F' Z'."""
 
     @property
     def rows(self) -> float: ...
 
-    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+    def products(self, cov_factors: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
         """log |V|, and the cross-products of the columns under V⁻¹."""
 
-    def sums(self, loadings: Sequence[np.ndarray], emphasis: np.ndarray) -> Sums | None:
-        """What `Nearby` needs, or None where differences of `products` cost less."""
+    def sums(self, cov_factors: Sequence[np.ndarray], weighting: np.ndarray) -> Sums | None:
+        """What `TaylorExpansion` needs, or None where differences of `products` cost less."""
 
-    def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]:
+    def modes(self, cov_factors: Sequence[np.ndarray], combination: np.ndarray) -> list[ConditionalModes]:
         """The effects that explain this combination of the columns."""
 
 
-class Profile:
+class ProfiledDeviance:
     """`spread` is the variance of y."""
 
-    def __init__(self, structure: Structure, equations: Equations, fixed: int, spread: float, reml: bool) -> None:
+    def __init__(
+        self, structure: Structure, equations: PenalisedLeastSquares, fixed: int, spread: float, reml: bool
+    ) -> None:
         self.structure, self.equations, self._spread = structure, equations, spread
-        self.freedom = equations.rows - fixed * reml
-        self._powers = np.append(np.full(fixed, reml), self.freedom)
+        self.residual_df = equations.rows - fixed * reml
+        self._powers = np.append(np.full(fixed, reml), self.residual_df)
         self._products: Callable[[np.ndarray], tuple[float, np.ndarray]]
-        self._products = lambda point: equations.products(structure.loadings(point))
+        self._products = lambda point: equations.products(structure.cov_factors(point))
         self._known: dict[bytes, tuple[float, np.ndarray]] = {}
-        self._last_expansion: tuple[np.ndarray | None, Nearby | None] = None, None
+        self._last_expansion: tuple[np.ndarray | None, TaylorExpansion | None] = None, None
 
     def _factorise(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         key = point.tobytes()
@@ -60,37 +62,38 @@ class Profile:
             log_determinant, lower = self._factorise(point)
         except np.linalg.LinAlgError:
             return np.inf
-        constant = self.freedom * (1 + np.log(2 * np.pi / self.freedom))
+        constant = self.residual_df * (1 + np.log(2 * np.pi / self.residual_df))
         return float(log_determinant + 2 * self._powers @ np.log(lower.diagonal()) + constant)
 
     def expand(self, point: np.ndarray) -> Expansion:
         if self.residual_variance(point) < SMALLEST_RESIDUAL_SHARE * self._spread:
             raise no_residual_variation()
-        (origin, basis), factors = self.structure.chart(point), self._factorise(point)
+        (origin, basis), factors = self.structure.principal_coordinates(point), self._factorise(point)
         if len(self._known) > REMEMBERED_POINTS or len(self._known) * factors[1].size > REMEMBERED_CELLS:
             self._known.clear()
         self._known[origin.tobytes()] = factors
-        nearby = self._nearby(origin)
-        self._last_expansion = basis, nearby
-        if nearby is None:
+        taylor = self._taylor(origin)
+        self._last_expansion = basis, taylor
+        if taylor is None:
             return expand_by_values(self.value, origin, basis)
-        return Expansion(origin, basis, *nearby.derivatives(self.structure.joined(basis.T), self._powers))
+        return Expansion(origin, basis, *taylor.derivatives(self.structure.joined(basis.T), self._powers))
 
-    def _nearby(self, point: np.ndarray) -> Nearby | None:
+    def _taylor(self, point: np.ndarray) -> TaylorExpansion | None:
         log_determinant, lower = self._factorise(point)
-        emphasis = np.linalg.inv(lower) * np.sqrt(self._powers)[:, None]
-        sums = self.equations.sums(self.structure.loadings(point), emphasis)
-        return None if sums is None else Nearby.of(self.structure.joined(point), log_determinant, lower, sums)
+        weighting = np.linalg.inv(lower) * np.sqrt(self._powers)[:, None]
+        sums = self.equations.sums(self.structure.cov_factors(point), weighting)
+        return None if sums is None else TaylorExpansion.of(self.structure.joined(point), log_determinant, lower, sums)
 
-    def near(self, expansion: Expansion) -> "Profile":
+    def near(self, expansion: Expansion) -> "ProfiledDeviance":
         """A faster profile that is right only close to the expansion's origin."""
         profile, (basis, last) = copy(self), self._last_expansion
-        if nearby := last if basis is expansion.basis else self._nearby(expansion.origin):
-            profile._products = lambda point: nearby.products(self.structure.joined(point))
+        if taylor := last if basis is expansion.basis else self._taylor(expansion.origin):
+            profile._known = {}
+            profile._products = lambda point: taylor.products(self.structure.joined(point))
         return profile
 
     def residual_variance(self, point: np.ndarray) -> float:
-        return float(self._factorise(point)[1][-1, -1] ** 2 / self.freedom)
+        return float(self._factorise(point)[1][-1, -1] ** 2 / self.residual_df)
 
     def coefficients(self, point: np.ndarray) -> np.ndarray:
         lower = self._factorise(point)[1]
@@ -99,6 +102,35 @@ class Profile:
     def covariance(self, point: np.ndarray) -> np.ndarray:
         inverse = np.linalg.inv(self._factorise(point)[1][:-1, :-1])
         return self.residual_variance(point) * inverse.T @ inverse
+
+
+class WithSigma:
+    """The deviance with σ free. A point starts with the logarithm of σ over its best value for the other entries."""
+
+    def __init__(self, profile: ProfiledDeviance) -> None:
+        self._profile, self._unit = profile, profile.residual_df**-0.5
+        self._slopes = np.zeros(0)
+
+    def value(self, point: np.ndarray) -> float:
+        return self._profile.value(point[1:]) + self._profile.residual_df * float(
+            np.expm1(-2 * point[0]) + 2 * point[0]
+        )
+
+    def sigma(self, point: np.ndarray) -> float:
+        return float(np.exp(point[0]) * np.sqrt(self._profile.residual_variance(point[1:])))
+
+    def expand(self, point: np.ndarray) -> Expansion:
+        inner, shrinking = self._profile.expand(point[1:]), np.exp(-2 * point[0])
+        near = self._profile.near(inner)
+        self._slopes = np.append(self._unit, inner.jacobian(lambda at: np.log(near.residual_variance(at)) / 2))
+        basis, hessian = (np.pad(matrix, (1, 0)) for matrix in (inner.basis, inner.hessian))
+        basis[0, 0], hessian[0, 0] = self._unit, 4 * shrinking
+        gradient = np.append(2 * (1 - shrinking) / self._unit, inner.gradient)
+        return Expansion(np.append(point[0], inner.origin), basis, gradient, hessian)
+
+    def log_sigma_slopes(self, _: Expansion) -> np.ndarray:
+        """Along the steps of the last expansion."""
+        return self._slopes
 
 
 def no_residual_variation() -> Refusal:

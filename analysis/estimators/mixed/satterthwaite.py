@@ -1,4 +1,4 @@
-"""Satterthwaite's degrees of freedom for the fixed effects of a linear mixed model, as lmerTest computes them."""
+"""Satterthwaite's degrees of freedom for fixed effects, as in lmerTest (Kuznetsova, Brockhoff and Christensen 2017)."""
 
 from dataclasses import dataclass
 
@@ -12,22 +12,22 @@ class Satterthwaite:
     slopes: np.ndarray
     """Its derivatives along the variance parameters, with σ profiled out."""
     parameter_covariance: np.ndarray
-    residual_freedom: float
+    residual_df: float
 
     def each(self, contrasts: np.ndarray) -> np.ndarray:
         """The degrees of freedom of each row's t statistic."""
         variances = ((contrasts @ self.covariance) * contrasts).sum(axis=1)
         relative = ((contrasts @ self.slopes) * contrasts).sum(axis=2) / np.where(variances > 0, variances, 1)
         spread = ((self.parameter_covariance @ relative) * relative).sum(axis=0)
-        return np.asarray(2 / (spread + 2 / self.residual_freedom))
+        return np.asarray(2 / (spread + 2 / self.residual_df))
 
     def joint(self, contrasts: np.ndarray) -> float:
         """The denominator degrees of freedom of the F test that all the rows are zero (Fai and Cornelius)."""
         axes = np.linalg.eigh(contrasts @ self.covariance @ contrasts.T)[1]
-        freedoms = self.each(axes.T @ contrasts)
-        if np.ptp(freedoms) < 1e-4 * freedoms[0]:
-            return float(freedoms.mean())
-        if freedoms.min() <= 2:
+        dfs = self.each(axes.T @ contrasts)
+        if np.ptp(dfs) < 1e-4 * dfs[0]:
+            return float(dfs.mean())
+        if dfs.min() <= 2:
             return 2.0
-        mean = (freedoms / (freedoms - 2)).sum()
-        return float(2 * mean / (mean - len(freedoms)))
+        mean = (dfs / (dfs - 2)).sum()
+        return float(2 * mean / (mean - len(dfs)))

@@ -1,4 +1,4 @@
-"""Where to start, and looking beyond the first optimum: with few groups, the likelihood can have several."""
+"""Where to start, and looking beyond the first optimum: the likelihood can have several (Hodges 2013)."""
 
 from collections.abc import Iterator
 from itertools import chain, compress, islice
@@ -25,8 +25,8 @@ def moments(structure: Structure, residuals: np.ndarray) -> np.ndarray:
             residuals = residuals - z * (sums / weights)[codes]
             explained.setdefault(index, []).append((float(sums @ (sums / weights)), len(sums)))
     rows = len(residuals)
-    freedom = max(rows - sum(used for parts in explained.values() for _, used in parts), rows / 10)
-    noise = max(residuals @ residuals / freedom, 1e-6 * sum(parts[0][0] for parts in explained.values()) / rows)
+    residual_df = max(rows - sum(used for parts in explained.values() for _, used in parts), rows / 10)
+    noise = max(residuals @ residuals / residual_df, 1e-6 * sum(parts[0][0] for parts in explained.values()) / rows)
     return structure.flatten(
         [
             np.diag([np.sqrt(max(squares / noise - used, used / 10) / rows) for squares, used in explained[index]])
@@ -35,39 +35,39 @@ def moments(structure: Structure, residuals: np.ndarray) -> np.ndarray:
     )
 
 
-def _foot_of_slope(objective: Objective, rungs: list[np.ndarray]) -> np.ndarray:
+def _end_of_linear_descent(objective: Objective, points: list[np.ndarray]) -> np.ndarray:
     """Far above the spread of the groups, the deviance is a straight line in log SD, with no optimum to find."""
-    values = [objective.value(rung) for rung in rungs[:2]]
-    for foot, rung in zip(rungs, rungs[2:], strict=False):
-        values.append(objective.value(rung))
+    values = [objective.value(point) for point in points[:2]]
+    for foot, point in zip(points, points[2:], strict=False):
+        values.append(objective.value(point))
         if not values[-2] - values[-1] > STRAIGHT * (values[0] - values[1]) > 0:
             return foot
-    return rungs[-2]
+    return points[-2]
 
 
 def _restarts(objective: Objective, structure: Structure) -> Iterator[np.ndarray]:
-    yield from (_foot_of_slope(objective, rungs) for rungs in structure.extreme_starts())
+    yield from (_end_of_linear_descent(objective, points) for points in structure.extreme_starts())
     scattered = list(structure.scattered_starts(SCREENED_STARTS))
     # The lowest starts tend to share a basin, so some are taken as they come.
     yield from scattered[:2]
     yield from sorted(scattered[2:], key=objective.value)[:2]
 
 
-def _dips(objective: Objective, structure: Structure, best: Minimum) -> Iterator[np.ndarray]:
+def _second_optima(objective: Objective, structure: Structure, best: Minimum) -> Iterator[np.ndarray]:
     """Larger variances at which the deviance falls again.
 
     However many groups there are, a term whose effects within and between them disagree makes a second optimum there.
     """
-    for rungs in structure.ladders(best.point):
-        values = [best.value, *map(objective.value, rungs)]
-        yield from islice(compress(rungs, np.diff(values) < 0), 1)
+    for points in structure.larger_variances(best.point):
+        values = [best.value, *map(objective.value, points)]
+        yield from islice(compress(points, np.diff(values) < 0), 1)
 
 
 def best_minimum(objective: Objective, structure: Structure, start: np.ndarray, restarts: int | None = None) -> Minimum:
     """Descend from the start, then from this many others: from all of them by default, or if the first one fails."""
     best = minimise(objective, start)
     others = islice(_restarts(objective, structure), restarts if best.converged else None)
-    for restart in others if restarts is None else chain(others, _dips(objective, structure, best)):
+    for restart in others if restarts is None else chain(others, _second_optima(objective, structure, best)):
         found = minimise(objective, restart, CAUTIOUS_STEP)
         if found.value < best.value - 1e-7 or (found.converged > best.converged and found.value < best.value + 1e-7):
             best = found

@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 from scipy.linalg.blas import dtrsm
 
-from analysis.estimators.mixed.components import Modes
-from analysis.estimators.mixed.nearby import Sums
+from analysis.estimators.mixed.components import ConditionalModes
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.mixed.system import Layout, System, by_rows
+from analysis.estimators.mixed.taylor import Sums
 
 MOST_DENSE_EFFECTS = 200
 MOST_DENSE_ROWS = 10_000
@@ -20,22 +20,22 @@ class SeveralGroupings:
         self.rows = float(columns.shape[1])
         self._layout, self._columns = layout, np.ascontiguousarray(columns.T)
 
-    def _fit(self, loadings: Sequence[np.ndarray], columns: np.ndarray) -> tuple[System, np.ndarray, np.ndarray]:
-        loaded = self._layout.loaded(loadings)
+    def _fit(self, cov_factors: Sequence[np.ndarray], columns: np.ndarray) -> tuple[System, np.ndarray, np.ndarray]:
+        loaded = self._layout.loaded(cov_factors)
         system, v = System(self._layout, loaded), by_rows(loaded, self._layout.places, self._layout.size)
         effects = system.solve(v.T @ columns)
         return system, effects, columns - v @ effects
 
-    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+    def products(self, cov_factors: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
         # As penalised sums of squares, which rounding in the effects changes only to second order.
-        system, effects, residuals = self._fit(loadings, self._columns)
+        system, effects, residuals = self._fit(cov_factors, self._columns)
         return system.log_determinant, residuals.T @ residuals + effects.T @ effects
 
-    def sums(self, loadings: Sequence[np.ndarray], emphasis: np.ndarray) -> Sums | None:
+    def sums(self, cov_factors: Sequence[np.ndarray], weighting: np.ndarray) -> Sums | None:
         return None
 
-    def modes(self, loadings: Sequence[np.ndarray], combination: np.ndarray) -> list[Modes]:
-        system, effects, _ = self._fit(loadings, self._columns @ combination)
+    def modes(self, cov_factors: Sequence[np.ndarray], combination: np.ndarray) -> list[ConditionalModes]:
+        system, effects, _ = self._fit(cov_factors, self._columns @ combination)
         return system.modes(effects)
 
 
@@ -49,32 +49,32 @@ class FewEffects(SeveralGroupings):
         self._r = [top.T[layout.unknowns[index]].reshape(len(z), -1) for index, z in enumerate(layout.structure.z)]
         self._inside, self._outside = top[:, layout.size :], bottom[:, layout.size :].T @ bottom[:, layout.size :]
 
-    def _factor(self, loadings: Sequence[np.ndarray]) -> np.ndarray:
+    def _factor(self, cov_factors: Sequence[np.ndarray]) -> np.ndarray:
         size = len(self._inside)
-        loaded = np.concatenate([(f.T @ r).reshape(-1, size) for f, r in zip(loadings, self._r, strict=True)])
+        loaded = np.concatenate([(f.T @ r).reshape(-1, size) for f, r in zip(cov_factors, self._r, strict=True)])
         return np.linalg.cholesky(loaded.T @ loaded + np.eye(size))
 
-    def products(self, loadings: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
-        lower = self._factor(loadings)
+    def products(self, cov_factors: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+        lower = self._factor(cov_factors)
         whitened = dtrsm(1.0, lower, self._inside, lower=True)
         return 2 * float(np.log(lower.diagonal()).sum()), self._outside + whitened.T @ whitened
 
-    def sums(self, loadings: Sequence[np.ndarray], emphasis: np.ndarray) -> Sums:
-        lower, (size, m) = self._factor(loadings), self._inside.shape
+    def sums(self, cov_factors: Sequence[np.ndarray], weighting: np.ndarray) -> Sums:
+        lower, (size, m) = self._factor(cov_factors), self._inside.shape
         z = [dtrsm(1.0, lower, effect.reshape(-1, size).T, lower=True) for r in self._r for effect in r]
         columns = dtrsm(1.0, lower, self._inside, lower=True)
         d, q = [effect.T @ columns for effect in z], len(z)
-        emphasised = [each @ emphasis.T for each in d]
+        weighted = [each @ weighting.T for each in d]
         p = [[a.T @ b for b in z] for a in z]
-        rest = [[emphasised[i] @ emphasised[j].T - p[i][j] / 2 for j in range(q)] for i in range(q)]
+        rest = [[weighted[i] @ weighted[j].T - p[i][j] / 2 for j in range(q)] for i in range(q)]
         groupings = [index for index, r in enumerate(self._r) for _ in r]
         together = [(i, j) for i, j in product(range(q), repeat=2) if groupings[i] == groupings[j]]
-        traces, bend, dd = np.zeros((q, q)), np.zeros((q, q, q, q)), np.zeros((q, m, q, m))
+        traces, second, dd = np.zeros((q, q)), np.zeros((q, q, q, q)), np.zeros((q, m, q, m))
         for i, j in together:
             traces[i, j], dd[i, :, j] = p[i][j].trace(), d[i].T @ d[j]
             for k, n in together:
-                bend[j, k, n, i] = np.vdot(p[j][k], rest[i][n])
-        return traces, bend, dd
+                second[j, k, n, i] = np.vdot(p[j][k], rest[i][n])
+        return traces, second, dd
 
 
 def several_groupings(structure: Structure, columns: np.ndarray) -> SeveralGroupings:

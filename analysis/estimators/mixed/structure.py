@@ -1,7 +1,8 @@
 """The random part of a model, and the coordinates in which its covariances are optimised.
 
-A grouping's effects have covariance F F' (times σ² in a linear model), where the loading F is block diagonal: one
-block for each set of effects that may correlate. A *point* is all the blocks, flattened.
+A grouping's effects have covariance F F' (times σ² in a linear model), where F is the relative covariance factor, Λ in
+Bates, Mächler, Bolker and Walker (2015). The effects are F u, for spherical effects u. F is block diagonal, with one
+block for each set of effects that may correlate. A *point* is all the blocks, flattened: their θ.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -70,7 +71,7 @@ class Structure:
         block_of = np.repeat(np.arange(len(self._blocks)), [block.size for block in self._blocks])
         self._in_a_block = block_of[:, None] == block_of
         # Independent effects of an uncentred variable compete for the same variance, which makes several optima.
-        self.has_rival_effects = any(len(grouping.blocks) > 1 for grouping in groupings)
+        self.has_uncorrelated_effects = any(len(grouping.blocks) > 1 for grouping in groupings)
         self.codes = [grouping.codes for grouping in groupings]
         self.levels = [grouping.levels for grouping in groupings]
         self.effects = [Standardised(g.z, transform) for g, transform in zip(groupings, self.transforms, strict=True)]
@@ -81,40 +82,46 @@ class Structure:
         """Each grouping's standardised effects, by rows."""
         return [effects.ordered() for effects in self.effects]
 
-    def loadings(self, point: np.ndarray) -> list[np.ndarray]:
-        loadings = [np.zeros_like(transform) for transform in self.transforms]
+    def cov_factors(self, point: np.ndarray) -> list[np.ndarray]:
+        cov_factors = [np.zeros_like(transform) for transform in self.transforms]
         for block in self._blocks:
-            loadings[block.grouping][block.effects, block.effects] = block.of(point)
-        return loadings
+            cov_factors[block.grouping][block.effects, block.effects] = block.of(point)
+        return cov_factors
 
     def joined(self, points: np.ndarray) -> np.ndarray:
-        """For each point, one matrix with all the loadings along its diagonal."""
+        """For each point, one matrix with all the factors along its diagonal."""
         joined = np.zeros(points.shape[:-1] + self._in_a_block.shape)
         joined[..., self._in_a_block] = points
         return joined
 
-    def flatten(self, loadings: Sequence[np.ndarray]) -> np.ndarray:
-        return np.concatenate([loadings[b.grouping][b.effects, b.effects].ravel() for b in self._blocks])
+    def flatten(self, cov_factors: Sequence[np.ndarray]) -> np.ndarray:
+        return np.concatenate([cov_factors[b.grouping][b.effects, b.effects].ravel() for b in self._blocks])
 
     def covariances(self, point: np.ndarray) -> list[np.ndarray]:
         """Each grouping's F F', in the units of its own effects."""
-        factors = [t @ loading for t, loading in zip(self.transforms, self.loadings(point), strict=True)]
+        factors = [t @ cov_factor for t, cov_factor in zip(self.transforms, self.cov_factors(point), strict=True)]
         return [factor @ factor.T for factor in factors]
 
-    def chart(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def factor_rows(self, grouping: int, effect: int, length: int) -> np.ndarray:
+        """From a point of this length, which ends with the entries, to a vector as long as an effect's SD."""
+        rows = [self.transforms[grouping][effect] @ self.cov_factors(unit)[grouping] for unit in np.eye(self.size)]
+        return np.pad(np.transpose(rows), ((0, 0), (length - self.size, 0)))
+
+    def principal_coordinates(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The same covariances as a new point, and a basis of natural steps from it.
 
         Steps are triangular along the principal axes, largest first. A boundary is then a last axis of length zero,
-        an ordinary smooth point, whichever effect it involves.
+        an ordinary smooth point, whichever effect it involves. Coefficients that precede the entries keep their axes.
         """
-        origin, steps = np.empty(self.size), []
+        fixed = len(point) - self.size
+        origin, steps = point.copy(), list(np.eye(fixed, len(point)))
         for block in self._blocks:
-            axes, lengths, _ = np.linalg.svd(block.of(point))
-            origin[block.entries] = (axes * lengths).ravel()
+            axes, lengths, _ = np.linalg.svd(block.of(point[fixed:]))
+            origin[fixed:][block.entries] = (axes * lengths).ravel()
             for i, axis in enumerate((axes * np.hypot(lengths, block.resolution)).T):
                 for j in range(i + 1):
-                    steps.append(np.zeros(self.size))
-                    block.of(steps[-1])[:, j] = axis
+                    steps.append(np.zeros(len(point)))
+                    block.of(steps[-1][fixed:])[:, j] = axis
         return origin, np.array(steps).T
 
     def start(self) -> np.ndarray:
@@ -142,20 +149,20 @@ class Structure:
         for huge in [self._blocks, *([block] for block in self._blocks if len(self._blocks) > 1)]:
             yield [self._spherical([sd if b in huge else 0.1 * b.resolution for b in self._blocks]) for sd in HUGE_SDS]
 
-    def ladders(self, point: np.ndarray) -> Iterator[list[np.ndarray]]:
+    def larger_variances(self, point: np.ndarray) -> Iterator[list[np.ndarray]]:
         """For each block, the point with ever larger variances in that block alone."""
         for block in self._blocks:
-            rungs = []
+            points = []
             for sd in LARGE_SDS:
                 if sd > 2 * np.linalg.norm(block.of(point), 2):
-                    rungs.append(point.copy())
-                    block.of(rungs[-1])[:] = sd * np.eye(block.size)
-            yield rungs
+                    points.append(point.copy())
+                    block.of(points[-1])[:] = sd * np.eye(block.size)
+            yield points
 
-    def snap(
+    def to_boundary(
         self, point: np.ndarray, least: float, deviance: Callable[[np.ndarray], float]
     ) -> tuple[np.ndarray, list[bool]]:
-        """Zero the axes of a charted point that do not lower the deviance to `least`; say which groupings had one."""
+        """Zero the principal axes that do not lower the deviance to `least`; say which groupings had one."""
         singular = [False] * len(self.codes)
         for block in self._blocks:
             for axis in reversed(range(block.size)):

@@ -1,6 +1,7 @@
-"""The equations A = V'WV + I of the random effects, with V = ZF, for any nested or crossed groupings.
+"""The penalised least-squares equations (Bates et al. 2015), A = V'WV + I of the random effects, with V = ZF.
 
-The grouping with the most effects makes a block-diagonal corner of A, which is eliminated group by group. What
+Groupings may be nested or crossed.
+The one with the most effects makes a block-diagonal corner of A, which is eliminated group by group. What
 remains, the Schur complement over the other groupings, is factorised as a sparse or a dense matrix.
 """
 
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from analysis.core.progress import checkpoint
 from analysis.estimators.mixed import batched
-from analysis.estimators.mixed.components import Modes
+from analysis.estimators.mixed.components import ConditionalModes
 from analysis.estimators.mixed.schur import SchurPlan
 from analysis.estimators.mixed.structure import Structure
 
@@ -45,9 +46,9 @@ class Layout:
         parts = values.ravel(), np.tile(self.link_others, len(values)), np.append(0, np.cumsum(counts))
         return sparse.csr_array(parts, shape=(len(counts), self.others))
 
-    def loaded(self, loadings: Sequence[np.ndarray]) -> np.ndarray:
+    def loaded(self, cov_factors: Sequence[np.ndarray]) -> np.ndarray:
         """The entries of V, laid out as `places`."""
-        return np.concatenate([loadings[index].T @ self.structure.z[index] for index in self.order])
+        return np.concatenate([cov_factors[index].T @ self.structure.z[index] for index in self.order])
 
     def by_grouping(self, values: np.ndarray) -> list[np.ndarray]:
         """Split an array laid out as `places`."""
@@ -107,11 +108,11 @@ class System:
         inverses[width:, :width] = inverses[:width, width:].swapaxes(0, 1)
         return inverses
 
-    def modes(self, solution: np.ndarray) -> list[Modes]:
+    def modes(self, solution: np.ndarray) -> list[ConditionalModes]:
         layout, inverses = self._layout, self.row_inverses()
         modes = []
         for index, effects in enumerate(layout.by_grouping(np.arange(len(inverses)))):
             covariances = np.empty((len(effects), *layout.unknowns[index].shape))
             covariances[..., layout.structure.codes[index]] = inverses[np.ix_(effects, effects)]
-            modes.append(Modes(solution[layout.unknowns[index]], covariances))
+            modes.append(ConditionalModes(solution[layout.unknowns[index]], covariances))
         return modes
