@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis import RESOURCES
 from analysis.data.names import searchable
-from analysis.data.table import Column, Kind, Table
+from analysis.data.table import Column, Kind, Level, Table
 
 SAMPLED_VALUES = 200
 SCANNED_ROWS = 20_000
@@ -84,6 +84,20 @@ def with_proposals(table: Table) -> Table:
         # An empty column is judged once it is filled.
         and ((verdict := column.name in births or identifies(column)) or column.present.any())
     )
+
+
+def may_quote_patients(names: Iterable[str], table: Table) -> bool:
+    """Whether a formula on these variables could spell out a name or a record number, and so must not be printed."""
+    columns = (column for column in map(table.get, names) if column is not None)
+    return any(each.name == table.id or (identifies(each) and each.kind is not Kind.DATE) for each in columns)
+
+
+def inherited(result: Column, inputs: Iterable[Column | None]) -> bool:
+    """A recoding identifies as its source does. A yes or no does not, nor an age or a duration from dates."""
+    if result.levels == (Level(0.0), Level(1.0)):
+        return False
+    sources = (column for column in inputs if column is not None and identifies(column))
+    return any(column.kind is not Kind.DATE or result.kind is not Kind.CONTINUOUS for column in sources)
 
 
 def _looks_identifying(column: Column) -> bool:

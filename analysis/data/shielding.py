@@ -81,7 +81,7 @@ def shielded(table: Table, options: Options) -> Shielded:
     if not exposed:
         return Shielded(table, [])
     ids, chosen = {options.id, table.id}, set(variables_used(changed(options, id="")))
-    grouping = _used_singly(options)
+    grouping = used_singly(options)
     labels = {
         each.name for each in exposed if each.name in ids or (each.name in grouping and each.kind is not Kind.DATE)
     }
@@ -94,7 +94,7 @@ def shielded(table: Table, options: Options) -> Shielded:
     return Shielded(tables[key], [column.title for column in exposed if column.name in chosen - labels])
 
 
-def _used_singly(options: Options) -> set[str]:
+def used_singly(options: Options) -> set[str]:
     """The variables with a role, less those that only stand in a list of things to describe."""
     lists = {
         name: ()
@@ -107,7 +107,10 @@ def _used_singly(options: Options) -> set[str]:
 
 def _as_labels(column: Column, analysed: bool) -> Column:
     """A record number that is analysed becomes categories, so that it has no minimum and no place on an axis."""
-    labels = _Labels(**{field.name: getattr(column, field.name) for field in fields(Column)} | {"identifying": True})
+    labels = _Labels(
+        **{field.name: getattr(column, field.name) for field in fields(Column)}
+        | {"identifying": True, "several": False}
+    )
     if labels.kind is Kind.CATEGORICAL:
         return _with_persons(labels)
     return labels.as_categorical() if analysed and labels.kind is not Kind.TEXT else labels

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from analysis.core.text import msg, plural, tr
 from analysis.data.export import export_table
+from analysis.data.export.dictionary import export_dictionary
 from analysis.data.table import Table
 from gui.project.document import Document
 from gui.widgets.jobs import runner_of
@@ -27,6 +28,19 @@ def export_data(parent: QWidget, document: Document) -> None:
         (msg("The rows kept ({count})", count=len(kept)), partial(_ask_where, parent, document, kept)),
         (msg("All rows ({count})", count=len(every)), partial(_ask_where, parent, document, every)),
     )
+
+
+def export_data_dictionary(parent: QWidget, document: Document) -> None:
+    sheet, title = document.sheet, tr("Export a data dictionary")
+
+    def write(path: Path) -> None:
+        said = msg("Data dictionary exported to “{name}”.", name=path.name)
+        work = partial(export_dictionary, sheet, path)
+        runner_of(parent).submit(("export", path), work, lambda _: announce(parent, said), title=title, vital=True)
+
+    name = tr("{name} dictionary", name=Path(document.path or document.project.origin).stem)
+    formats = {suffix: FORMATS[suffix] for suffix in (".xlsx", ".csv")}
+    ask_where_to_save(parent, title, name, formats, write, document.path and document.path.parent)
 
 
 def _ask_where(parent: QWidget, document: Document, table: Table) -> None:

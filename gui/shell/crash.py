@@ -33,7 +33,7 @@ class CrashReporter(QObject):
         from gui.shell.crash_dialog import CrashDialog, describe, log
 
         details = describe(error)
-        logged = log(details)
+        logged = log(error)
         if self.dialog is None:
             self.dialog = CrashDialog(details, logged)
             # It also goes, without a word, when the window that it opened over closes.

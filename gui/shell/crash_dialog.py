@@ -4,7 +4,7 @@ import logging
 import platform
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from traceback import format_exception
+from traceback import format_exception, format_tb
 
 from PySide6.QtCore import QStandardPaths, Qt, qVersion
 from PySide6.QtGui import QFontDatabase
@@ -21,12 +21,22 @@ def log_path() -> Path:
     return Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation), "clinistat.log")
 
 
+def _system() -> str:
+    return f"Clinistat {version()}, Python {platform.python_version()}, Qt {qVersion()}, {platform.platform()}\n\n"
+
+
 def describe(error: BaseException) -> str:
-    system = f"Clinistat {version()}, Python {platform.python_version()}, Qt {qVersion()}, {platform.platform()}"
-    return "".join((system, "\n\n", *format_exception(error)))
+    return "".join((_system(), *format_exception(error)))
 
 
-def log(details: str) -> bool:
+def log(error: BaseException) -> bool:
+    """Where the fault arose and its type, but not its message, which can quote a patient's cell."""
+    cause = error.__cause__ or error.__context__
+    details = _system() + "".join(
+        f"Traceback:\n{''.join(format_tb(each.__traceback__))}{type(each).__name__}\n"
+        for each in (cause, error)
+        if each
+    )
     try:
         log_path().parent.mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(log_path(), maxBytes=500_000, backupCount=1, encoding="utf-8")

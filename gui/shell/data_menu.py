@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from analysis.core.text import render, tr
-from gui.importing import export_data, file_filter
+from gui.importing import export_data, export_data_dictionary, file_filter
 from gui.prepare.actions import NEW_VARIABLES, Opener
 from gui.prepare.filter_dialog import FilterDialog
 from gui.prepare.second_file import join_file, replace_with_file
@@ -50,6 +50,7 @@ def data_actions(owner: QWidget, window: Host) -> list[QAction | None]:
         action(tr("Paste from a spreadsheet"), partial(opening.paste, window)),
         action(tr("Open a folder of recordings…"), partial(opening.open_recordings, window)),
         action(tr("Export the data…"), partial(export_data, window, document)),
+        action(tr("Export a data dictionary…"), partial(export_data_dictionary, window, document)),
     ]
 
 

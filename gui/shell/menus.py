@@ -46,6 +46,12 @@ def _export_report(window: Host) -> None:
     ExportDialog(window, window.document, window.outcomes.outcome).open()
 
 
+def _save_shared_copy(window: Host) -> None:
+    from gui.reports.shared_copy import SharedCopyDialog
+
+    SharedCopyDialog(window, window.document).open()
+
+
 class Menus(QWidget):
     """Never shown: it owns the menus and their actions, which go with it."""
 
@@ -84,6 +90,7 @@ class Menus(QWidget):
         if window.workspace:
             _add(menu, tr("Save"), window.saver.save, Key.Save)
             _add(menu, tr("Save as…"), window.saver.save_as, "Ctrl+Shift+S")
+            _add(menu, tr("Save a de-identified copy…"), partial(_save_shared_copy, window))
             _add(menu, tr("Export a report…"), partial(_export_report, window), "Ctrl+E")
             menu.addSeparator()
         _add(menu, tr("Close the window"), window.close, "Ctrl+W")

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from analysis.core.text import compose, render, tr
 from analysis.data.browsing import Summary
+from analysis.data.identifying import identifies
 from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Table
 from gui.grid.model import DISPLAY, ICON, LEFT, RIGHT, ROOT, TOOLTIP, column_icon, shown_cell
@@ -63,6 +64,8 @@ class VariablesModel(QAbstractTableModel):
             return icon(column_icon(column, column.name in self.sheet.derived))
         if role == ICON and part == VALUES and doubt:
             return icon("warning")
+        if role == ICON and part == VALUES and identifies(column):
+            return icon("identifying")
         if role == INK and (part == VALUES or (part == MISSING and not (summary and summary.missing))):
             return QColor(colours().muted)
         return RIGHT if role == ALIGNMENT and part == MISSING else None
@@ -78,6 +81,8 @@ def _text(column: Column, summary: Summary | None, part: int) -> str:
     if part == MISSING:
         share = summary.missing / max(1, len(column))
         return render(compose("{n} ({share:percent})", n=summary.missing, share=share)) if summary.missing else "0"
+    if identifies(column):
+        return tr("Identifies a person")
     if summary.extremes:
         low, high = (shown_cell(column, row, digits=5) for row in summary.extremes)
         return tr("{low} to {high}", low=low, high=high)

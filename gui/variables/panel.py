@@ -1,11 +1,12 @@
 """The properties of one variable."""
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from analysis.core.options import Value
 from analysis.core.text import msg, render, tr
 from analysis.data.browsing import Summary
 from analysis.data.cells import number_or_word
+from analysis.data.identifying import identifies
 from analysis.data.step_titles import rule_text
 from analysis.data.steps import Describe, Description, Rename
 from analysis.data.table import Column, Kind, Level
@@ -31,6 +32,10 @@ class VariablePanel(QWidget):
         self.kind, self.reference = Chooser(tr("Type")), Chooser(tr("Reference"))
         self.levels = LevelsEditor()
         self._form = form(self.name, self.label, self.unit, self.kind, self.codes, self.reference)
+        self.identifying = QCheckBox(tr("Identifies a person"))
+        self.identifying.setToolTip(tr("Its values stay out of reports, copied tables and saved figures."))
+        self.identifying.clicked.connect(lambda ticked: self._describe(Description(identifying=ticked)))
+        self._form.addRow("", self.identifying)
         self.question, self.definition = label(wrap=True), label(wrap=True, selectable=True)
         self.settle = button(tr("Settle this…"), self._settle)
         self._doubt, self._derived = frame("warning"), frame("info")
@@ -61,6 +66,7 @@ class VariablePanel(QWidget):
             if not (same and field.isModified()):
                 field.setText(text)
         self.kind.offer(KINDS.items(), shown.kind)
+        self.identifying.setChecked(identifies(shown))
         self._show_levels(shown, summary)
         doubt = summary and summary.doubt
         self._question_on = doubt.question_on if doubt else None

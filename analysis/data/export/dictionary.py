@@ -9,7 +9,7 @@ from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, first_few, joined, msg, render, tr
 from analysis.data.derived import sources
 from analysis.data.export.spreadsheets import write_csv, write_excel
-from analysis.data.identifying import identifies
+from analysis.data.identifying import identifies, may_quote_patients
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import rule_text
 from analysis.data.steps import Formula
@@ -94,9 +94,6 @@ def _definition(sheet: Sheet, name: str) -> Text:
     if name not in sheet.derived:
         return ""
     rule = sheet.derived[name].rule
-    inputs = [column for column in map(sheet.table.get, sources(rule)) if column is not None]
-    # Such a formula may spell out a name or a record number.
-    quoting = (each.name == sheet.table.id or (identifies(each) and each.kind is not Kind.DATE) for each in inputs)
-    if any(quoting):
-        return msg("Computed from {names}.", names=[column.name for column in inputs])
+    if may_quote_patients(sources(rule), sheet.table):
+        return msg("Computed from {names}.", names=sources(rule))
     return rule.text if isinstance(rule, Formula) else rule_text(rule)

@@ -1,0 +1,138 @@
+"""A copy of a project that can be shared: the prepared data alone, without what leads back to a patient."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from analysis.core.errors import Refusal
+from analysis.core.text import msg, tr
+from analysis.data import steps
+from analysis.data.cells import within_calendar
+from analysis.data.filters import judge
+from analysis.data.formula.operands import TRUTH
+from analysis.data.formula.syntax import names_in, written_name
+from analysis.data.identifying import identifies
+from analysis.data.names import free_name
+from analysis.data.patients import patient_numbers
+from analysis.data.project import Analysis, Project
+from analysis.data.questions import EVERY_SUSPECT, require_settled
+from analysis.data.sheet import Sheet
+from analysis.data.table import STRINGS, Column, Kind, Table
+
+# Whole weeks, so that a weekend admission stays one.
+MOST_WEEKS = 52
+_WRITTEN_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d/\d\d/\d\d")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What becomes of each variable, by name. The others are copied as they are."""
+
+    id: str
+    removed: tuple[str, ...]
+    renumbered: tuple[str, ...]
+    shifted: tuple[str, ...]
+
+
+def plan(table: Table, id_name: str, groupings: Collection[str] = ()) -> Plan:
+    """`groupings` are the variables by which analyses tell patients apart: they get new numbers, like the id."""
+    renumbered = tuple(
+        column.name
+        for column in table.columns
+        if column.name in (id_name, table.id)
+        or (
+            column.name in groupings
+            and column.kind is not Kind.DATE
+            and (identifies(column) or column.kind is Kind.TEXT)
+        )
+    )
+    others = [column for column in table.columns if column.name not in renumbered]
+    removed = tuple(column.name for column in others if identifies(column) or _holds_written_dates(column))
+    shifted = tuple(column.name for column in others if column.kind is Kind.DATE and column.name not in removed)
+    return Plan(id_name, removed, renumbered, shifted)
+
+
+def _holds_written_dates(column: Column) -> bool:
+    """Dates kept as words cannot be shifted, and would give the shift of the others away."""
+    written = column.values[:1000].tolist() if column.kind is Kind.TEXT else [level.name for level in column.levels]
+    dates = [bool(_WRITTEN_DATE.match(text)) for text in written if text and isinstance(text, str)]
+    return 2 * sum(dates) > len(dates)
+
+
+def deidentified(project: Project, sheet: Sheet, chosen: Plan, reworded: Callable[[Analysis], Analysis]) -> Project:
+    """The new numbers and the shifts are drawn afresh and kept nowhere. Derived variables keep their present values."""
+    table, random = sheet.table, np.random.default_rng()
+    patients = patient_numbers(table[chosen.id]) if chosen.id else np.arange(len(table))
+    weeks = random.integers(1, MOST_WEEKS + 1, len(table)) * random.choice([-1, 1], len(table))
+    columns = []
+    for column in table.columns:
+        if column.name in chosen.renumbered:
+            columns.append(_renumbered(column, random))
+        elif column.name not in chosen.removed:
+            column.require_unblocked()
+            columns.append(_shifted(column, 7 * weeks[patients]) if column.name in chosen.shifted else _bare(column))
+    if not columns:
+        raise Refusal(msg("The data must keep at least one variable."))
+    copy = _Copy(table, Table(tuple(columns)), {*chosen.removed, *chosen.renumbered, *chosen.shifted})
+    filters = [copy.filter(each) for each in sheet.filters]
+    analyses = tuple(copy.analysis(reworded(each)) for each in project.analyses)
+    taken: tuple[steps.Step, ...] = (*([steps.SetId(name=table.id)] if table.id else []), *filters)
+    return Project(copy.table, steps=taken, analyses=analyses, report=project.report)
+
+
+def _renumbered(column: Column, random: np.random.Generator) -> Column:
+    numbers = random.permutation(len(column))[patient_numbers(column)]
+    texts = np.strings.add("P", (np.unique(numbers, return_inverse=True)[1] + 1).astype(STRINGS))
+    texts[~(column.present if column.unread is None else column.as_categorical().present)] = ""
+    return Column(column.name, Kind.TEXT, texts, label=column.label, natural=True, identifying=False)
+
+
+def _shifted(column: Column, days: np.ndarray) -> Column:
+    # A date in doubt, or one that stands for “missing”, could not be told once it has moved.
+    require_settled(column)
+    return replace(column, values=within_calendar(column.numbers + days), unread=None, missing=(), real=EVERY_SUSPECT)
+
+
+def _bare(column: Column) -> Column:
+    """Without the categories that only removed cells held."""
+    if column.kind is not Kind.CATEGORICAL:
+        return column
+    stored = replace(column, missing=(), levels=tuple(replace(level, label="") for level in column.levels))
+    held = np.unique(column.values[column.values >= 0]).tolist()
+    return replace(column, values=stored.without_unused_levels().values, levels=tuple(column.levels[at] for at in held))
+
+
+class _Copy:
+    """A condition on a variable that has changed or gone is kept as its verdicts, in a column of their own."""
+
+    def __init__(self, original: Table, table: Table, altered: set[str]) -> None:
+        self._original, self.table, self._altered = original, table, altered
+
+    def _condition(self, formula: str) -> str:
+        if self._altered.isdisjoint(names_in(formula)):
+            return formula
+        name, verdict = free_name(tr("kept"), self.table), judge(formula, self._original)
+        if verdict.failure:
+            raise Refusal(verdict.failure)
+        kept = Column(name, Kind.CATEGORICAL, verdict.keeps.astype(np.int32), TRUTH, identifying=False)
+        self.table = self.table.with_columns([kept])
+        return f"{written_name(name)} = 1"
+
+    def filter(self, step: steps.SetFilter) -> steps.SetFilter:
+        formula = self._condition(step.formula)
+        # Its name usually spells out its condition.
+        return step if formula == step.formula else structs.replace(step, name=formula, formula=formula)
+
+    def analysis(self, analysis: Analysis) -> Analysis:
+        options: dict[str, Any] = dict(analysis.options)
+        if options.get("filter"):
+            options["filter"] = self._condition(options["filter"])
+        if options.get("variables"):
+            options["variables"] = {
+                name: each for name, each in options["variables"].items() if name not in self._altered
+            }
+        return structs.replace(analysis, options=options, note="")
