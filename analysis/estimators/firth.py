@@ -1,6 +1,7 @@
 """Firth's penalised logistic regression, with profile intervals (Heinze and Schemper 2002)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from analysis.core.errors import Refusal
 from analysis.core.text import msg
 from analysis.estimators.algebra import Floats, gram, inverse, over_blocks, row_quadratic
 from analysis.estimators.distributions import Z95, chi2_p
+from analysis.estimators.firth_profiles import FixedLeverages
 from analysis.estimators.links import LOGIT
 from analysis.estimators.logistic import BinaryFit, Likelihood
 
 ALWAYS_COEFFICIENTS, MOST_COEFFICIENTS, ROWS_A_COEFFICIENT = 100, 320, 25
+# Rows times coefficients squared, from which exact profiles would take several seconds.
+MANY_PRODUCTS = 2e7
 MOST_STEPS = 500
 LONGEST_STEP = 5.0
 # Newton's decrement at which the estimates, and a point of a profile, are taken as found.
@@ -52,6 +56,7 @@ class Firth:
         self.weights = np.ones(len(y)) if weights is None else weights
         self.best, maximum = self._maximise(self._evaluate(self.likelihood.null_start()), x[:0], SETTLED)
         self._statistics: dict[bytes, float] = {}
+        self._quick_profiles: dict[bytes, tuple[float, float, float] | None] = {}
         self.fit = BinaryFit(
             coefficients=self.best.coefficients,
             covariance=self.best.covariance,
@@ -63,6 +68,8 @@ class Firth:
 
     def ratio_statistic(self, contrasts: Floats) -> float:
         """The penalised likelihood-ratio chi-square for "these contrasts are all zero"."""
+        if len(contrasts) == 1 and (quick := self._quick_profile(contrasts[0])):
+            return quick[2]
         key = contrasts.tobytes()
         if key not in self._statistics:
             start = self._evaluate(self._moved(self.best.coefficients, self.best.covariance, contrasts, 0))
@@ -76,7 +83,23 @@ class Firth:
     def profile(self, contrast: Floats) -> tuple[float, float, float]:
         """A contrast's 95% profile interval, and its likelihood-ratio p."""
         p = float(chi2_p(self.ratio_statistic(contrast[None]), 1))
+        if quick := self._quick_profile(contrast):
+            return quick[0], quick[1], p
         return self._limit(contrast, -1), self._limit(contrast, 1), p
+
+    @cached_property
+    def _fixed_leverages(self) -> FixedLeverages:
+        return FixedLeverages(self.likelihood, self.best.coefficients, self.best.covariance)
+
+    def _quick_profile(self, contrast: Floats) -> tuple[float, float, float] | None:
+        if self.likelihood.x.size * len(contrast) < MANY_PRODUCTS or not self.fit.converged:
+            return None
+        size = np.abs(contrast).max()
+        key = (contrast / size + 0).tobytes()
+        if key not in self._quick_profiles:
+            self._quick_profiles[key] = self._fixed_leverages.profile(contrast / size)
+        found = self._quick_profiles[key]
+        return found and (found[0] * size, found[1] * size, found[2])
 
     def _limit(self, contrast: Floats, side: int) -> float:
         """Newton's method on the root of the deviance, which is nearly linear in the distance from the estimate."""

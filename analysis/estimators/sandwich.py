@@ -41,7 +41,7 @@ class _Shares:
 
     def total(self, values: Floats) -> Floats:
         checkpoint()
-        return np.bincount(self.clusters, values, self.count)
+        return np.asarray(np.bincount(self.clusters, values, self.count), np.float64)
 
     def weighted(self, weights: Floats) -> Floats:
         """Each cluster's weighted sum of rows, in a column."""

@@ -4,6 +4,7 @@ import statsmodels.api as sm
 from scipy.optimize import linprog
 from scipy.special import expit
 
+from analysis.core.errors import Refusal
 from analysis.core.quantiles import quantiles
 from analysis.estimators.algebra import determined
 from analysis.estimators.firth import Firth
@@ -143,3 +144,19 @@ def test_weighted_quantiles_are_those_of_the_repeated_values():
         values, counts = rng.normal(size=size), rng.integers(1, 4, size)
         expected = np.quantile(np.repeat(values, counts), [0.25, 0.5, 0.75], method="averaged_inverted_cdf")
         assert quantiles(values, (1, 2, 3), 4, counts.astype(float)) == pytest.approx(expected)
+
+
+def test_firth_refuses_a_coefficient_for_each_patient():
+    x = np.column_stack([np.ones(1500), (np.arange(1500) // 3)[:, None] == np.arange(1, 500)])
+    with pytest.raises(Refusal, match="500 coefficients"):
+        Firth(x, np.arange(1500) % 2.0)
+
+
+def test_firths_short_cut_for_large_models_gives_the_exact_profiles(monkeypatch):
+    x, y = simulated(1, 1500, 30, strength=0.3)
+    exact = np.array([Firth(x, y).profile(contrast) for contrast in 2 * np.eye(x.shape[1])[1:7]])
+    monkeypatch.setattr("analysis.estimators.firth.MANY_PRODUCTS", 0)
+    monkeypatch.delattr(Firth, "_limit")
+    quick = np.array([Firth(x, y).profile(contrast) for contrast in 2 * np.eye(x.shape[1])[1:7]])
+    assert quick[:, :2] == pytest.approx(exact[:, :2], abs=3e-4 * np.ptp(exact[:, :2], axis=1).max())
+    assert quick[:, 2] == pytest.approx(exact[:, 2], rel=5e-3)

@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import expit
 
 from analysis.estimators import sandwich
+from analysis.estimators.logistic import fit_binary
 from analysis.estimators.sandwich import cluster_sandwich, score_sandwich
+from tests.estimators.awkward_designs import codes
+from tests.estimators.test_mixed import errors, example
 
 
 def study(seed, sizes):
@@ -83,3 +87,22 @@ def test_scores_alone_hold_the_level_with_eight_clusters():
         found = score_sandwich(x * (y - x @ coefficients)[:, None], np.linalg.inv(x.T @ x), clusters)
         rejected += found.test(np.eye(3)[1:2], coefficients).p < 0.05
     assert 0.025 < rejected / 400 < 0.08
+
+
+def test_least_squares_matches_clubsandwich():
+    # coef_test and Wald_test of lm(bwt ~ lwt + smoke + ht), with vcovCR(cluster = age, type = "CR2")
+    data, x, y = example("lbw", "bwt", "lwt", "smoke", "ht")
+    found, coefficients = least_squares(x, y, codes(data.age))
+    test = found.test(np.eye(4)[1:], coefficients)
+    assert errors(found) == approx([306.4071425, 2.099422782, 118.685692, 249.1392291])
+    assert found.df(np.eye(4)) == approx([13.2184154, 12.78516879, 15.65259032, 7.087993298])
+    assert [test.statistic, test.denominator_df] == approx([5.436545702, 9.51490597])
+
+
+def test_logistic_regression_matches_clubsandwich_on_its_weighted_rows():
+    # The same, for the least-squares problem of glm(low ~ lwt + smoke + ht, binomial) at convergence
+    data, x, y = example("lbw", "low", "lwt", "smoke", "ht")
+    risks = expit(x @ fit_binary(x, y).coefficients)
+    found = cluster_sandwich(x, y - risks, risks * (1 - risks), codes(data.age))
+    assert errors(found) == approx([1.267329915, 0.009804702709, 0.3696032754, 0.8733292678])
+    assert found.df(np.eye(4)) == approx([12.31383939, 12.57871767, 15.54970667, 7.691449354])

@@ -33,13 +33,18 @@ class _Likelihood(Objective, Protocol):
 @dataclass(frozen=True)
 class LogisticMixedFit:
     coefficients: np.ndarray
-    covariance: np.ndarray
+    joint_covariance: np.ndarray
+    """Of the coefficients, then of every entry of each grouping's covariance matrix."""
     components: list[Component]
     log_likelihood: float
     parameter_count: int
     points: int
     """Quadrature points a group; 1 is Laplace's approximation."""
     converged: bool
+
+    @property
+    def covariance(self) -> np.ndarray:
+        return self.joint_covariance[: len(self.coefficients), : len(self.coefficients)]
 
 
 def fit_logistic_mixed(
@@ -82,9 +87,12 @@ def fit_logistic_mixed(
             return np.nan, np.nan
         return sd_interval(rough.likelihood, rough.minimum.expansion, sd, HARMLESS_ERROR)
 
+    slopes = expansion.jacobian(
+        lambda at: np.concatenate([transform @ at[:fixed], *map(np.ravel, structure.covariances(at[fixed:]))])
+    )
     return LogisticMixedFit(
         coefficients=transform @ coefficients,
-        covariance=transform @ expansion.covariance()[:fixed, :fixed] @ transform.T,
+        joint_covariance=slopes.T @ expansion.covariance() @ slopes,
         components=describe(structure, expansion, singular, likelihood.modes(expansion.origin), interval),
         log_likelihood=-minimum.value / 2,
         parameter_count=fixed + structure.parameter_count,
