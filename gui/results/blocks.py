@@ -24,6 +24,7 @@ from gui.widgets.layouts import Fold, column, discard, em, refill, row
 from gui.widgets.messages import announce, icon_button
 
 MOST_SENTENCES_IN_VIEW = 20
+MOST_SENTENCES_OF_ANSWER = 4
 
 
 class Context(QObject):
@@ -31,6 +32,10 @@ class Context(QObject):
 
     action_taken = Signal(object)
     rows_clicked = Signal(object)
+    # The user asks to see these rows in the grid.
+    rows_sought = Signal(object)
+    # The key of the figure that is to fill the window, or "" for the whole result again.
+    enlarged = Signal(str)
     option_dragged = Signal(str, float)
     figure_edited = Signal(str, object)
 
@@ -110,10 +115,14 @@ class FigureBlock(_Explained):
         self.figure = FigureView(block, context.figure_edits.get(block.key), self)
         self.figure.siblings = context.siblings
         self.figure.header.addWidget(self.help_button)
+        self.figure.header.addWidget(self._make_size_button())
         column(self.figure, self.help, on=self, spacing=4)
         self.figure.rows_clicked.connect(context.rows_clicked)
         self.figure.option_dragged.connect(context.option_dragged)
         self.figure.edited.connect(self._edited)
+
+    def _make_size_button(self) -> QWidget:
+        return icon_button("enlarge", tr("Enlarge the figure"), lambda: self._context.enlarged.emit(self._block.key))
 
     def show_block(self, block: Figure | Panels, edits: dict[str, Any]) -> None:
         self._explain(block)
@@ -127,6 +136,8 @@ class FigureBlock(_Explained):
 
 
 class SentencesBlock(QWidget):
+    role, most_in_view = "reading", MOST_SENTENCES_IN_VIEW
+
     def __init__(self, block: Sentences, context: Context) -> None:
         super().__init__()
         self._lines: list[Paragraph] = []
@@ -138,10 +149,10 @@ class SentencesBlock(QWidget):
         column(self._text, self._more, self._buttons, on=self)
 
     def show_block(self, block: Sentences, edits: dict[str, Any]) -> None:
-        lines, rest = block.lines[:MOST_SENTENCES_IN_VIEW], block.lines[MOST_SENTENCES_IN_VIEW:]
+        lines, rest = block.lines[: self.most_in_view], block.lines[self.most_in_view :]
         if len(lines) != len(self._lines):
             self._lines = self._lines[: len(lines)]
-            self._lines += [Paragraph("reading") for _ in lines[len(self._lines) :]]
+            self._lines += [Paragraph(self.role) for _ in lines[len(self._lines) :]]
             refill(self._text, *self._lines)
         for widget, line in zip(self._lines, lines, strict=True):
             widget.setText(render(line))
@@ -154,19 +165,26 @@ class SentencesBlock(QWidget):
         self._rest.setText("\n".join(map(render, self._unwritten)) if unfolded else "")
 
 
-VIEWS: dict[type, Callable[[Any, Context], QWidget]] = {
+class AnswerBlock(SentencesBlock):
+    role, most_in_view = "answer", MOST_SENTENCES_OF_ANSWER
+
+
+Views = dict[type, Callable[[Any, Context], QWidget]]
+VIEWS: Views = {
     ResultTable: TableBlock,
     Figure: FigureBlock,
     Panels: FigureBlock,
     Sentences: SentencesBlock,
 }
+LEADING_VIEWS: Views = {**VIEWS, Sentences: AnswerBlock}
 
 
 class Slot(QWidget):
     """Holds a block's place, and brings its widget up to date when asked."""
 
-    def __init__(self, block: Block, context: Context) -> None:
+    def __init__(self, block: Block, context: Context, views: Views) -> None:
         super().__init__()
+        self._views = views
         self.block = block
         self.view: Any = None
         self._context, self._column = context, column(None, on=self, spacing=0)
@@ -186,7 +204,7 @@ class Slot(QWidget):
         # Marked first: a block that fails to draw must not be tried again at every scroll.
         self._shown = self.block, self.edits
         if self.view is None:
-            self.view = VIEWS[type(self.block)](self.block, self._context)
+            self.view = self._views[type(self.block)](self.block, self._context)
             self._column.insertWidget(0, self.view)
             self.setMinimumHeight(0)
         try:

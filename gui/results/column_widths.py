@@ -8,7 +8,9 @@ from functools import cached_property
 from PySide6.QtGui import QFontMetrics
 
 PADDING, TIGHT_PADDING = 8, 4
-NO_BREAK = "\u00a0"
+NO_BREAK, MAY_BREAK = "\u00a0", "\u200b"
+LONGEST_WORD = 20
+_PIECES = re.compile(r"[^_./-]{1,12}[_./-]?|.")
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,15 @@ class Cell:
 
     @cached_property
     def width(self) -> int:
-        return self.metrics.horizontalAdvance(self.text) + self.extra
+        return self._widest(self.text.split("\n"))
 
     @cached_property
     def least(self) -> int:
-        return max(map(self.metrics.horizontalAdvance, self.text.split(" "))) + self.extra
+        return self._widest(re.split(f"[ \n{MAY_BREAK}]", self.text))
+
+    def _widest(self, parts: list[str]) -> int:
+        # Advances are rounded, and a text that is a fraction of a pixel too wide would wrap.
+        return max(map(self.metrics.horizontalAdvance, parts)) + 1 + self.extra
 
     def wrapped(self, share: float) -> int:
         if self.wraps_to is None or self.width <= share * self.wraps_to:
@@ -39,7 +45,9 @@ def figures_unbroken(text: str) -> str:
     return re.sub(r" (?![(\[])", NO_BREAK, text)
 
 
-def brackets_unbroken(text: str) -> str:
+def words_breakable(text: str) -> str:
+    """A short bracket stays whole. A name such as `days_in_intensive_care` may break, lest it push the figures out."""
+    text = re.sub(rf"\S{{{LONGEST_WORD + 1},}}", lambda found: MAY_BREAK.join(_PIECES.findall(found[0])), text)
     return re.sub(r"\([^()]{1,12}\)", lambda found: found[0].replace(" ", NO_BREAK), text)
 
 

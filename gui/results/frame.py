@@ -56,7 +56,7 @@ class Tools(QWidget):
 
     def offer(self, result: Result | None) -> None:
         savable = result.savable if result else ()
-        self.outline_button.setVisible(result is not None and len(result.sections) > 1)
+        self.outline_button.setVisible(result is not None and len(result.main_blocks) < sum(1 for _ in result.blocks()))
         # The checks scroll out of view; this count does not.
         levels = [notice.level for notice in result.notices if notice.level != "info"] if result else []
         sign = icon("problem" if "problem" in levels else "warning")

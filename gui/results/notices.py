@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QToolButton, QWidget
 from analysis.core.text import render, tr
 from analysis.results.result import Action, Notice
 from gui.widgets.layouts import FlowLayout, column, em, picture, refill, row
-from gui.widgets.messages import button, icon_button, label, tooltip
+from gui.widgets.messages import button, icon_button, label, link_button, tooltip
+from gui.widgets.theme import icon
 
 Take = Callable[[Action], None]
 
@@ -16,9 +17,9 @@ Take = Callable[[Action], None]
 class ActionRow(QWidget):
     """Actions carry all the options, so each result has new ones; their buttons last as long as their labels."""
 
-    def __init__(self, take: Take) -> None:
+    def __init__(self, take: Take, role: str = "") -> None:
         super().__init__()
-        self._take = take
+        self._take, self._role = take, role
         self._actions: Sequence[Action] = ()
         self._flow = FlowLayout()
         self.setLayout(self._flow)
@@ -32,7 +33,9 @@ class ActionRow(QWidget):
 
     def _button(self, position: int) -> QPushButton:
         title = self._actions[position].label
-        widget = button(title, lambda: self._take(self._actions[position]))
+        widget = button(title, lambda: self._take(self._actions[position]), self._role)
+        if self._role == "link":
+            widget.setIcon(icon("assign"))
         widget.setToolTip(tooltip(title))
         return widget
 
@@ -47,13 +50,14 @@ def help_button(explanation: QWidget) -> QToolButton:
 
 
 class NoticeView(QFrame):
-    def __init__(self, notice: Notice, take: Take) -> None:
+    def __init__(self, notice: Notice, take: Take, seek: Callable[[Sequence[int]], None]) -> None:
         super().__init__()
         self.setProperty("role", notice.level)
         self._finding = label(wrap=True, selectable=True)
         self._why = label(notice.why or "", "muted", wrap=True, selectable=True)
         self._buttons = ActionRow(take)
-        words = column(self._finding, self._why, self._buttons, spacing=5)
+        self._jump = link_button("table", tr("Show in the data"), lambda: seek(self.notice.rows))
+        words = column(self._finding, self._why, row(self._jump, None), self._buttons, spacing=5)
         outer = row(on=self, margin=9, spacing=9)
         outer.addWidget(picture(notice.level, em(self, 1.1)), alignment=Qt.AlignmentFlag.AlignTop)
         outer.addLayout(words, 1)
@@ -71,4 +75,5 @@ class NoticeView(QFrame):
         self.notice = notice
         self._finding.setText(render(notice.finding))
         self.setAccessibleName(self._finding.text())
+        self._jump.setHidden(not getattr(notice, "rows", ()))
         self._buttons.show_actions(notice.actions)

@@ -1,4 +1,7 @@
-"""A result in reading order. A new result updates it in place, and only the blocks near the view are drawn."""
+"""A result: its answer, then its details, folded.
+
+A new result updates it in place, and only the blocks near the view are drawn.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, deque
@@ -17,24 +20,32 @@ from gui.results.blocks import Context, Slot
 from gui.results.notices import ActionRow, NoticeView
 from gui.results.paragraph import Paragraph
 from gui.results.section import SectionView
-from gui.widgets.layouts import column, em, frame, laid_out_once, refill, settle_layouts
-from gui.widgets.messages import label
+from gui.widgets.layouts import column, em, frame, laid_out_once, refill, row, settle_layouts
+from gui.widgets.messages import button, label
 
 # How long blocks may be drawn before the window gets its turn again.
 TURN_SECONDS = 0.02
 # A result may have a section for each of hundreds of variables.
 MOST_NEW_SECTIONS = 10
-TWO_ABREAST_FROM_EM = 38
+# Below this, each of two figures would be too small to read.
+TWO_ABREAST_FROM_EM = 60
 # The block that has the focus, its neighbour, sentences with nothing to press, and the next.
 SLOTS_AHEAD = 4
 # Several screens' worth. Hundreds of plots would fill the memory, and take a second to delete.
 MOST_BLOCKS_KEPT = 40
 
 
+def details(result: Result) -> list[Section]:
+    """The sections without the blocks of the answer. Only where there is no answer may they start unfolded."""
+    main = result.main_blocks
+    rest = ((section, tuple(block for block in section.blocks if block not in main)) for section in result.sections)
+    return [Section(section.title, blocks, section.folded or bool(main)) for section, blocks in rest if blocks]
+
+
 def _keyed_sections(result: Result) -> Iterator[tuple[tuple[str, int], Section]]:
     """A section is known by its title, and by how many before it have the same."""
     seen: Counter[str] = Counter()
-    for section in (section for section in result.sections if section.blocks):
+    for section in details(result):
         title = render(section.title)
         yield (title, seen[title]), section
         seen[title] += 1
@@ -54,14 +65,24 @@ class ResultPane(QScrollArea):
         self.title = Paragraph("title")
         self.flow = Paragraph()
         self.facts = Paragraph("muted")
-        self._checks, self._body = column(), column(spacing=10)
+        self.answer = SectionView(Section("", ()), self.context, leads=True)
+        self._checks, self._remarks, self._body = column(), column(), column(spacing=2)
+        self._unfold_button = button(tr("Unfold all"), self._unfold_all, "link")
+        self._details_heading = frame("rule")
+        row(label(tr("Details"), "heading"), None, self._unfold_button, on=self._details_heading).setContentsMargins(
+            0, 8, 0, 0
+        )
         self._next_heading, self._next_steps = (
             label(tr("Next steps"), "heading"),
             ActionRow(self.context.action_taken.emit),
         )
         self._page = frame("paper")
-        head, foot = column(self.title, self.flow, self.facts, spacing=2), column(self._next_heading, self._next_steps)
-        column(head, self._checks, self._body, foot, None, on=self._page, spacing=12).setContentsMargins(16, 10, 12, 24)
+        # The likeliest next step, such as the table of crude and adjusted effects, is one click from the top.
+        self._first_step = ActionRow(self.context.action_taken.emit, "link")
+        head = column(self.title, self.flow, self.facts, self._first_step, spacing=2)
+        foot = column(self._next_heading, self._next_steps)
+        parts = head, self._checks, self.answer, self._remarks, foot, self._details_heading, self._body, None
+        column(*parts, on=self._page, spacing=12).setContentsMargins(16, 10, 12, 24)
         self.setWidget(self._page)
         self.setAccessibleName(tr("Result"))
         self.setProperty("role", "result")
@@ -72,10 +93,11 @@ class ResultPane(QScrollArea):
 
     @property
     def slots(self) -> dict[str, Slot]:
-        return {key: slot for section in self._sections.values() for key, slot in section.slots.items()}
+        return {key: slot for section in (self.answer, *self.sections) for key, slot in section.slots.items()}
 
     @property
     def sections(self) -> list[SectionView]:
+        """Those of the details."""
         return list(self._sections.values())
 
     def show_result(self, result: Result, figure_edits: dict[str, Any]) -> None:
@@ -84,8 +106,10 @@ class ResultPane(QScrollArea):
         self.facts.setText(" ".join(map(render, result.facts)))
         self.facts.setVisible(bool(result.facts))
         self._show_notices(result.gravest_first)
-        self._next_heading.setVisible(bool(result.actions))
-        self._next_steps.show_actions(result.actions)
+        self._next_heading.setVisible(len(result.actions) > 1)
+        self._first_step.show_actions(result.actions[:1])
+        self._next_steps.show_actions(result.actions[1:])
+        self.answer.show_section(Section("", result.main_blocks))
         self._show_sections(result)
         self.show_edits(figure_edits)
         if before is not None:
@@ -97,9 +121,13 @@ class ResultPane(QScrollArea):
             if view := next((each for each in spare if each.suits(notice)), None):
                 spare.remove(view)
                 view.show_notice(notice)
-            self.notices.append(view or NoticeView(notice, self.context.action_taken.emit))
+            self.notices.append(
+                view or NoticeView(notice, self.context.action_taken.emit, self.context.rows_sought.emit)
+            )
         if self.notices != before:
-            refill(self._checks, *self.notices)
+            # A remark does not change how the answer is read, so it follows it.
+            refill(self._checks, *(view for view in self.notices if view.notice.level != "info"))
+            refill(self._remarks, *(view for view in self.notices if view.notice.level == "info"))
 
     def show_edits(self, figure_edits: dict[str, Any]) -> None:
         self.context.figure_edits = figure_edits
@@ -109,7 +137,7 @@ class ResultPane(QScrollArea):
         """Unfold a block's section, draw the block and scroll to it. Returns its widget."""
         while self._waiting and key not in self.slots:
             self._add_waiting_sections()
-        section = next(section for section in self._sections.values() if key in section.slots)
+        section = next(section for section in (self.answer, *self.sections) if key in section.slots)
         section.heading.setChecked(True)
         slot = section.slots[key]
         if not slot.is_current:
@@ -121,24 +149,43 @@ class ResultPane(QScrollArea):
 
     def bring_new_into_view(self, before: Result) -> None:
         known = {block.key for block in before.blocks()}
+        for section in self.sections:
+            if not known.issuperset(section.slots):
+                section.heading.setChecked(True)
         top = self.verticalScrollBar().value()
         settle_layouts()
         new = [slot for key, slot in self.slots.items() if key not in known]
         if new and new[0] not in self._slots_between(top, top + self.viewport().height() * 2 // 3):
             self.reveal(new[0].block.key)
 
-    def go_to_checks(self) -> None:
+    def go_to_top(self) -> None:
         self.verticalScrollBar().setValue(0)
 
     def go_to(self, section: SectionView) -> None:
         section.heading.setChecked(True)
+        settle_layouts()
         self._anchor = section, 0
         self._keep_place()
         section.heading.setFocus()
 
+    def _unfold_all(self) -> None:
+        unfold = not self._all_unfolded
+        with laid_out_once(self._body):
+            for section in self.sections:
+                section.heading.setChecked(unfold)
+        self._name_unfold_button()
+
+    @property
+    def _all_unfolded(self) -> bool:
+        return all(section.heading.isChecked() for section in self._sections.values())
+
+    def _name_unfold_button(self) -> None:
+        self._unfold_button.setText(tr("Fold all") if self._all_unfolded else tr("Unfold all"))
+
     def _show_sections(self, result: Result) -> None:
         before, self._sections = self._sections, {}
         self._waiting, made = deque(_keyed_sections(result)), 0
+        self._details_heading.setVisible(bool(self._waiting))
         # A first result waits for the next turn: this one may have built the whole page.
         while self._waiting and before and made < MOST_NEW_SECTIONS:
             key, section = self._waiting.popleft()
@@ -167,14 +214,14 @@ class ResultPane(QScrollArea):
         return self.width() >= em(self, TWO_ABREAST_FROM_EM)
 
     def _arrange(self) -> None:
-        for section in self._sections.values():
+        for section in (self.answer, *self.sections):
             section.arrange(self._two_abreast)
 
     def _top_of(self, widget: QWidget) -> int:
         return widget.mapTo(self._page, QPoint(0, 0)).y()
 
     def _slots_between(self, top: int, bottom: int) -> list[Slot]:
-        unfolded = (section for section in self.sections if section.body.isVisible())
+        unfolded = (section for section in (self.answer, *self.sections) if section.body.isVisible())
         shown = [slot for section in unfolded for slot in section.slots.values()]
         first = bisect_right(shown, top, key=lambda slot: self._top_of(slot) + slot.height())
         return shown[first : bisect_left(shown, bottom, key=self._top_of)]
@@ -203,6 +250,7 @@ class ResultPane(QScrollArea):
             if perf_counter() - started > TURN_SECONDS:
                 break
         self._release_distant_blocks()
+        self._name_unfold_button()
         settle_layouts()
 
     def _release_distant_blocks(self) -> None:
@@ -217,6 +265,8 @@ class ResultPane(QScrollArea):
     def _scrolled(self, top: int) -> None:
         if not self._keeping_place:
             slot = next(iter(self._slots_between(top, top + self.viewport().height())), None) if top else None
+            # Folded sections may lie between: one that the user unfolds must open downwards.
+            slot = slot if slot and self._top_of(slot) <= top + em(self, 3) else None
             self._anchor = (slot, top - self._top_of(slot)) if slot else None
         self._next_turn.start()
 

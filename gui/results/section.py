@@ -4,18 +4,23 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from analysis.results.figure import Figure
 from analysis.results.result import Section
-from gui.results.blocks import Context, Slot
+from gui.results.blocks import LEADING_VIEWS, VIEWS, Context, Slot
 from gui.widgets.layouts import Fold, discard, laid_out_once
+from gui.widgets.messages import tooltip
 
 
 class SectionView(Fold):
-    def __init__(self, section: Section, context: Context) -> None:
+    def __init__(self, section: Section, context: Context, *, leads: bool = False) -> None:
+        """The section that `leads` is the answer, which has no heading."""
         super().__init__(section.title, QWidget(), folded=section.folded, role="section")
+        self.heading.setHidden(leads)
+        self.heading.setToolTip(tooltip(section.title))
+        self._leads = leads
         self.slots: dict[str, Slot] = {}
         self._context = context
         self._places: list[tuple[Slot, int, int, int]] = []
         self._grid = QGridLayout(self.body)
-        self._grid.setContentsMargins(4, 0, 0, 6)
+        self._grid.setContentsMargins(0 if leads else 4, 0, 0, 0 if leads else 14)
         self._grid.setSpacing(16)
         self._grid.setColumnStretch(0, 1)
         self._grid.setColumnStretch(1, 1)
@@ -25,7 +30,11 @@ class SectionView(Fold):
         before, self.slots = self.slots, {}
         for block in section.blocks:
             reusable = block.key in before and type(before[block.key].block) is type(block)
-            slot = self.slots[block.key] = before.pop(block.key) if reusable else Slot(block, self._context)
+            slot = self.slots[block.key] = (
+                before.pop(block.key)
+                if reusable
+                else Slot(block, self._context, LEADING_VIEWS if self._leads else VIEWS)
+            )
             slot.block = block
         for slot in before.values():
             discard(slot)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from analysis.core.text import current_language, render
 from analysis.results.table import GRID_ROWS, INDENT, STRONG, Absent, Field, ResultTable, cell_text
-from gui.results.column_widths import PADDING, Cell, brackets_unbroken, figures_unbroken, share_out
+from gui.results.column_widths import PADDING, Cell, figures_unbroken, share_out, words_breakable
 from gui.widgets.buttons import ENTER
 from gui.widgets.layouts import Index, em
 from gui.widgets.theme import colours
@@ -26,6 +26,8 @@ from gui.widgets.theme import colours
 MOST_ROWS_IN_FULL = 60
 ROWS_IN_VIEW = 14
 CELLS_REMEMBERED = 2000
+# A table that is too wide takes smaller type, by this step, before it scrolls sideways.
+SMALLER, SMALLEST_POINTS = 0.92, 8.0
 # As plain numbers, since Python's enumerations are slow and each cell needs them.
 WRAPPED, SELECTED = Qt.TextFlag.TextWordWrap.value, QStyle.StateFlag.State_Selected.value
 LEFT, RIGHT = Qt.AlignmentFlag.AlignLeft.value, Qt.AlignmentFlag.AlignRight.value
@@ -102,7 +104,7 @@ class _Delegate(QStyledItemDelegate):
         if option.state.value & SELECTED:
             painter.fillRect(option.rect, colours().selection)
         painter.setPen(colours().muted if isinstance(row.get(field.key), Absent) else colours().ink)
-        painter.setFont(view.strong_font if row.get(STRONG) else view.font())
+        painter.setFont(view.strong_font if row.get(STRONG) else view.plain_font)
         area = option.rect.adjusted(view.padding + view.indent(index.row(), column), 0, -view.padding, 0)
         flags = _alignment(field) | MIDDLE
         if view.in_full:
@@ -120,11 +122,12 @@ class ResultTableView(QTableView):
     def __init__(self) -> None:
         super().__init__()
         self.cells = _Model(self)
-        self.strong_font = QFont(self.font())
-        self.strong_font.setWeight(QFont.Weight.DemiBold)
+        self._take_type(1)
         self.padding = PADDING
         # For each column, the cells that were measured, then its title.
         self._columns: list[list[Cell]] = []
+        # The same, for each size of type that was tried.
+        self._measured: dict[float, list[list[Cell]]] = {}
         self.setProperty("role", "journal")
         self.setHorizontalHeader(_Header(self))
         self.setModel(self.cells)
@@ -156,11 +159,22 @@ class ResultTableView(QTableView):
         self.setAccessibleName(render(table.title))
         policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if self.in_full else policy.ScrollBarAlwaysOn)
-        self._measure()
+        self._measured.clear()
+        self._take_type(1)
+        liked = (max(each.width for each in cells) + 2 * PADDING + 2 for cells in self._measure())
+        self.setMaximumWidth(sum(each + em(self, 1.5) for each in liked) + self._scroll_bar_width())
         self._fit()
 
-    def _measure(self) -> None:
-        count, plain, strong = len(self.table.rows), self.fontMetrics(), QFontMetrics(self.strong_font)
+    def _take_type(self, scale: float) -> None:
+        self.plain_font = QFont(self.font())
+        self.plain_font.setPointSizeF(self.font().pointSizeF() * scale)
+        self.strong_font = QFont(self.plain_font)
+        self.strong_font.setWeight(QFont.Weight.DemiBold)
+
+    def _measure(self) -> list[list[Cell]]:
+        if (size := self.plain_font.pointSizeF()) in self._measured:
+            return self._measured[size]
+        count, plain, strong = len(self.table.rows), QFontMetrics(self.plain_font), QFontMetrics(self.strong_font)
         rows = range(count) if self.in_full else [*range(ROWS_IN_VIEW), *range(0, count, count // 30), count - 1]
         # A long table was only sampled: leave room for a sign and a digit more.
         spare, words = 0 if self.in_full else em(self, 1), em(self, 9)
@@ -170,14 +184,13 @@ class ResultTableView(QTableView):
             extra = self.indent(row, column) + spare
             if _holds_figures(self.table.fields[column], text):
                 return Cell(figures_unbroken(text), metrics, extra, None)
-            return Cell(brackets_unbroken(text), metrics, extra, words)
+            return Cell(words_breakable(text), metrics, extra, words)
 
-        self._columns = [
-            [*(cell(row, column) for row in rows), Cell(brackets_unbroken(render(field.title)), strong, 0, 0)]
+        self._measured[size] = [
+            [*(cell(row, column) for row in rows), Cell(words_breakable(render(field.title)), strong, 0, 0)]
             for column, field in enumerate(self.table.fields)
         ]
-        liked = (max(each.width for each in cells) + 2 * PADDING + 2 for cells in self._columns)
-        self.setMaximumWidth(sum(each + em(self, 1.5) for each in liked) + self._scroll_bar_width())
+        return self._measured[size]
 
     def written(self, row: int, column: int) -> str:
         """The text of a cell, or for row -1 a column's title, with spaces only where it may wrap."""
@@ -189,7 +202,7 @@ class ResultTableView(QTableView):
     def _fit(self) -> None:
         """Share out the width, wrapping titles and words where it is short, then take the height that this needs."""
         room = self.width() - self._scroll_bar_width()
-        widths, self.padding = share_out(self._columns, room, may_wrap_figures=self.in_full)
+        widths = self._share_out(room)
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width)
         header = self._height_of(-1) + 10
@@ -201,11 +214,28 @@ class ResultTableView(QTableView):
         body = rows.length() if self.in_full else ROWS_IN_VIEW * rows.defaultSectionSize()
         scroll_bar = self.horizontalScrollBar().sizeHint().height() if sum(widths) > room else 0
         self.setFixedHeight(header + body + 4 + scroll_bar)
+        # Qt would leave the rows where they were, and a taller header would cover the first.
+        self.updateGeometries()
+        self.viewport().update()
+
+    def _share_out(self, room: int) -> list[int]:
+        scale = 1.0
+        while True:
+            self._take_type(scale)
+            self._columns = self._measure()
+            widths, self.padding = share_out(self._columns, room, may_wrap_figures=self.in_full)
+            scale *= SMALLER
+            if sum(widths) <= room or not self.isVisible() or self.font().pointSizeF() * scale < SMALLEST_POINTS:
+                return widths
 
     def _height_of(self, row: int) -> int:
         places = ((cells[row], self.columnWidth(at) - 2 * self.padding) for at, cells in enumerate(self._columns))
-        wrapped = (_height(cell.metrics, cell.text, room - cell.extra) for cell, room in places if cell.width > room)
-        return max(wrapped, default=em(self, 1))
+        wrapped = (
+            _height(cell.metrics, cell.text, room - cell.extra)
+            for cell, room in places
+            if cell.width > room or "\n" in cell.text
+        )
+        return max([em(self, 1), *wrapped])
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QDropEvent, QPainter
-from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QStyle, QStyleOptionViewItem
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QStyle, QStyleOptionViewItem, QToolTip
 
 from analysis.core.text import tr
 from analysis.data.project import Analysis
@@ -21,13 +21,21 @@ IDENTITY, VARIABLES = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.AccessibleDescri
 
 
 class _TwoLines(EnteringDelegate):
+    """An analysis's name and variables or, where there is no room for them, its number."""
+
+    numbers_only = False
+
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(1, 2 * option.fontMetrics.height() + 14)
+        return QSize(1, (1 if self.numbers_only else 2) * option.fontMetrics.height() + 14)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         option.widget.style().drawPrimitive(
             QStyle.PrimitiveElement.PE_PanelItemViewItem, option, painter, option.widget
         )
+        if self.numbers_only:
+            painter.setPen(colours().ink)
+            painter.drawText(option.rect, Qt.AlignmentFlag.AlignCenter, str(index.row() + 1))
+            return
         area = option.rect.adjusted(8, 6, -4, -6)
         lines = (
             (index.data(), colours().ink, Qt.AlignmentFlag.AlignTop),
@@ -40,6 +48,8 @@ class _TwoLines(EnteringDelegate):
 
 class AnalysisList(QListWidget):
     chosen = Signal(str)
+    # A name is about to be typed, which the width of a number does not allow.
+    room_needed = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -48,11 +58,14 @@ class AnalysisList(QListWidget):
         self._variables: dict[str, tuple[object, str]] = {}
         self.setProperty("role", "bare")
         self.setAccessibleName(tr("Analyses"))
-        self.setMinimumWidth(em(self, 6))
-        self.setItemDelegate(_TwoLines(self))
+        self._lines = _TwoLines(self)
+        self.setItemDelegate(self._lines)
+        self.show_numbers_only(False)
+        self.itemEntered.connect(self._name_at_once)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
-        self.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.itemDoubleClicked.connect(self._start_renaming)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._action(tr("Rename the analysis"), "F2", self._start_renaming)
         self._action(tr("Duplicate the analysis"), "Ctrl+D", self._duplicate)
@@ -63,6 +76,19 @@ class AnalysisList(QListWidget):
         self.itemClicked.connect(self._announce)
         self.itemActivated.connect(self._announce)
         self.currentItemChanged.connect(self._announce)
+
+    def show_numbers_only(self, only: bool) -> None:
+        self._lines.numbers_only = only
+        self.setMinimumWidth(1 if only else em(self, 6))
+        self.setMouseTracking(only)
+        policy = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if only else policy.ScrollBarAsNeeded)
+        self.doItemsLayout()
+
+    def _name_at_once(self, item: QListWidgetItem) -> None:
+        if self._lines.numbers_only:
+            area = self.visualItemRect(item)
+            QToolTip.showText(self.mapToGlobal(area.topRight()), item.toolTip(), self, area)
 
     def _action(self, title: str, keys: str, act: Callable[[Analysis], object]) -> None:
         add_action(self, title, lambda: (analysis := self._current()) and act(analysis), keys)
@@ -99,7 +125,9 @@ class AnalysisList(QListWidget):
         if analysis := self._current():
             self.chosen.emit(analysis.id)
 
-    def _start_renaming(self, analysis: Analysis) -> None:
+    def _start_renaming(self, _: object) -> None:
+        if self._lines.numbers_only:
+            self.room_needed.emit()
         self.editItem(self.currentItem())
 
     def _renamed(self, item: QListWidgetItem) -> None:

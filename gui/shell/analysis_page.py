@@ -16,11 +16,14 @@ from analysis.procedures import registry
 from analysis.results.result import Action, Result, Savable
 from gui.builder.builder import Builder
 from gui.importing import settle
+from gui.plots.canvas import Canvas
 from gui.project.document import Document
 from gui.project.outcomes import Outcomes
 from gui.results.frame import PickedRows, Tools, Veil
 from gui.results.pane import ResultPane
 from gui.results.placeholder import Placeholder
+from gui.results.section import SectionView
+from gui.results.stage import Stage
 from gui.widgets.layouts import column, em, frame, settle_layouts
 from gui.widgets.messages import announce, button
 from gui.widgets.note_edit import NoteEdit
@@ -36,6 +39,8 @@ def _asks_for_more(before: Options, after: Options) -> bool:
 class AnalysisPage(QSplitter):
     result_shown = Signal()
     rows_clicked = Signal(object)
+    # A figure has come to fill the page, or has left it.
+    enlarged = Signal()
 
     def __init__(self, document: Document, outcomes: Outcomes, identity: str, parent: QWidget) -> None:
         """Raises Refusal for an analysis whose options cannot be read."""
@@ -53,6 +58,8 @@ class AnalysisPage(QSplitter):
         self._dragged: tuple[str, float] | None = None
         self.builder = Builder(self._procedure, self._latest_options, self)
         self.tools, self.pane, self.placeholder = Tools(), ResultPane(), Placeholder()
+        self.stage = Stage(self.pane.context)
+        self._had_options = True
         self.veil, self.picked = Veil(), PickedRows()
         self.note = NoteEdit(tr("Note on this analysis"), tr("Your note on this analysis. It goes in the report."), 3)
         self._lay_out()
@@ -62,6 +69,7 @@ class AnalysisPage(QSplitter):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.placeholder)
         self._stack.addWidget(self.pane)
+        self._stack.addWidget(self.stage)
         layers = QGridLayout()
         layers.addWidget(self._stack, 0, 0)
         layers.addWidget(self.veil, 0, 0)
@@ -84,11 +92,13 @@ class AnalysisPage(QSplitter):
         self.note.edited.connect(self._set_note)
         self.tools.save_requested.connect(self._save_column)
         self.tools.outline_menu.aboutToShow.connect(self._list_sections)
-        self.tools.checks_button.clicked.connect(self.pane.go_to_checks)
+        self.tools.checks_button.clicked.connect(self._go_to_top)
         self.veil.retry_requested.connect(self.refresh)
         self.pane.context.elsewhere = partial(self._outcomes.others, self.identity)
         self.pane.context.action_taken.connect(self._take)
         self.pane.context.rows_clicked.connect(self._pick_rows)
+        self.pane.context.rows_sought.connect(self._jump_to_rows)
+        self.pane.context.enlarged.connect(self.enlarge)
         self.pane.context.option_dragged.connect(self._drag)
         self.pane.context.figure_edited.connect(self._edit_figure)
         self._document.data_changed.connect(self.picked.hide)
@@ -106,8 +116,31 @@ class AnalysisPage(QSplitter):
 
     def focus_result(self) -> None:
         """Without a result, the keyboard goes to what would bring one."""
-        candidates = (self.pane, *self.placeholder.findChildren(QPushButton))
+        candidates: list[QWidget] = [
+            self.pane,
+            *self.stage.findChildren(Canvas),
+            *self.placeholder.findChildren(QPushButton),
+        ]
         next((each for each in candidates if each.isVisible()), self.builder.variables.search).setFocus()
+
+    @property
+    def is_enlarged(self) -> bool:
+        return bool(self.stage.key)
+
+    def enlarge(self, key: str) -> None:
+        """Give the page to this figure or, with "", back to the whole result. The options can be brought back."""
+        before = self.stage.key
+        if key == before:
+            return
+        options = self.tools.options_button
+        had_focus = self.stage.isAncestorOf(self.window().focusWidget())
+        if not before:
+            self._had_options = options.isChecked()
+        self._stack.setCurrentWidget(self.stage if self.stage.show_figure(key) else self.pane)
+        options.setChecked(not self.is_enlarged and (self._had_options or options.isChecked()))
+        self.enlarged.emit()
+        if self.is_enlarged or had_focus:
+            self.focus_result()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -160,6 +193,8 @@ class AnalysisPage(QSplitter):
             self.tools.note_button.setChecked(True)
         self.tools.save_button.setEnabled(self.result is not None)
         self.pane.show_edits(analysis.figures)
+        if self.is_enlarged:
+            self.stage.show_figure(self.stage.key)
 
     def _invite(self, roles: list[Role]) -> None:
         self._shown = None
@@ -171,6 +206,7 @@ class AnalysisPage(QSplitter):
         self._show_no_result()
 
     def _show_no_result(self) -> None:
+        self.enlarge("")
         self.veil.lift()
         self._stack.setCurrentWidget(self.placeholder)
         self.tools.offer(None)
@@ -186,10 +222,12 @@ class AnalysisPage(QSplitter):
             self._refuse(outcome)
         else:
             self.tools.offer(outcome)
-            self._stack.setCurrentWidget(self.pane)
+            if all(block.key != self.stage.key for block in outcome.blocks()):
+                self.enlarge("")
+                self._stack.setCurrentWidget(self.pane)
             self._draw(outcome)
             self.builder.show_result(outcome)
-            if isinstance(before, Result) and _asks_for_more(earlier, self.options):
+            if isinstance(before, Result) and not self.is_enlarged and _asks_for_more(earlier, self.options):
                 self.pane.bring_new_into_view(before)
         self.result_shown.emit()
 
@@ -215,8 +253,18 @@ class AnalysisPage(QSplitter):
     def _list_sections(self) -> None:
         menu = self.tools.outline_menu
         menu.clear()
+        menu.addAction(tr("Main result"), self._go_to_top)
+        menu.addSeparator()
         for section in self.pane.sections:
-            menu.addAction(section.heading.text(), partial(self.pane.go_to, section))
+            menu.addAction(section.heading.text(), partial(self._go_to, section))
+
+    def _go_to_top(self) -> None:
+        self.enlarge("")
+        self.pane.go_to_top()
+
+    def _go_to(self, section: SectionView) -> None:
+        self.enlarge("")
+        self.pane.go_to(section)
 
     def _finished(self) -> None:
         self.refresh()
@@ -263,6 +311,11 @@ class AnalysisPage(QSplitter):
             rows = np.atleast_1d(np.asarray(rows, np.intp))
             self.picked.show_rows(self._document.table, rows, variables_used(self.options))
             self.rows_clicked.emit(rows)
+
+    def _jump_to_rows(self, rows: Any) -> None:
+        if self.result is not None:
+            self._pick_rows(rows)
+            self.picked.grid_requested.emit()
 
     def _save_column(self, savable: Savable) -> None:
         if self.result is not None:

@@ -47,11 +47,11 @@ class WindowBench(QObject):
         self.changed.connect(changed)
 
     def enter(self) -> None:
-        self.workspace.sidebar.hide()
+        self.workspace.lend_room(True)
         self.workspace.analyses.chosen.connect(self.changed)
 
     def leave(self) -> None:
-        self.workspace.sidebar.show()
+        self.workspace.lend_room(False)
 
     def take_focus(self) -> None:
         self.workspace.focus_tab(self.workspace.tabs.currentIndex())
@@ -103,6 +103,7 @@ class WindowBench(QObject):
         if not (page := self.workspace.page):
             return
         self.workspace.show_analysis(page.identity)
+        page.enlarge("")
         view = page.pane.reveal(block.key)
         if step.answer and not step.show and isinstance(block, ResultTable) and (table := view.findChild(QTableView)):
             position = block.fields.index(find_field(block, step.answer.column))

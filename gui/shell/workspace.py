@@ -1,10 +1,11 @@
 """An open project: its analyses and notes, beside the Data, Variables and Results tabs."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import tr
@@ -14,21 +15,18 @@ from gui.prepare import FilterBar
 from gui.project.document import Document
 from gui.project.outcomes import Outcomes
 from gui.results.placeholder import Placeholder
-from gui.shell.analysis_list import AnalysisList
-from gui.shell.analysis_menu import AnalysisChooser, fill_analysis_menu
+from gui.shell.analysis_menu import AnalysisChooser
 from gui.shell.analysis_page import AnalysisPage
 from gui.shell.data_tab import DataTab
+from gui.shell.sidebar import Sidebar
 from gui.variables import VariablesTab
-from gui.widgets.buttons import PushButton
-from gui.widgets.layouts import Enclosure, Fold, column, discard, em
-from gui.widgets.note_edit import NoteEdit
+from gui.widgets.layouts import Enclosure, column, discard, em
 
 DATA, VARIABLES, RESULTS = range(3)
 # Pages keep their scroll position and zoom, but also their result, which can be large.
 PAGES_KEPT = 4
 # Deleting a page takes about as long as painting one, so it waits until the new one is drawn.
 TIDYING_MS = 1000
-ONCE = Qt.ConnectionType.SingleShotConnection
 
 
 class Workspace(QSplitter):
@@ -41,29 +39,27 @@ class Workspace(QSplitter):
         self._known = {analysis.id: analysis for analysis in document.project.analyses}
         self._pages: dict[str, AnalysisPage] = {}
         self.current: str | None = None
+        self._room_is_lent = False
         self.links = Links(self, document)
         self.sidebar = self._make_sidebar()
         self.addWidget(self.sidebar)
         self.addWidget(self._make_tabs())
         self.setStretchFactor(1, 1)
-        self.setSizes([min(em(self, 12), 220), em(self, 40)])
+        self._share_width()
         document.analyses_changed.connect(self._follow_analyses)
         self.go_to(next(iter(self._known), None), RESULTS if self._known else DATA)
 
-    def _make_sidebar(self) -> QWidget:
-        self.new_button = PushButton(tr("New analysis"))
-        self.new_button.setProperty("role", "primary")
-        menu = QMenu(self.new_button)
-        menu.aboutToShow.connect(partial(fill_analysis_menu, menu, self.analysis_requested.emit), ONCE)
-        self.new_button.setMenu(menu)
-        self.analyses = AnalysisList(self._document)
+    def _make_sidebar(self) -> Sidebar:
+        sidebar = Sidebar(self._document)
+        self.new_button, self.analyses = sidebar.new_button, sidebar.analyses
+        self.notes, self.notes_fold = sidebar.notes, sidebar.notes_fold
         self.analyses.chosen.connect(self.show_analysis)
-        self.notes = NoteEdit(tr("Project notes"), tr("Your notes on the whole project."), 9)
-        self.notes.edited.connect(self._document.set_notes)
-        self.notes_fold = Fold(tr("Project notes"), self.notes, folded=not self._document.project.notes)
-        sidebar = QWidget()
-        column(self.new_button, self.analyses, self.notes_fold, on=sidebar, margin=8, spacing=8).setStretch(1, 1)
+        sidebar.analysis_requested.connect(self.analysis_requested)
+        sidebar.reshaped.connect(self._share_width)
         return sidebar
+
+    def _share_width(self) -> None:
+        self.setSizes([self.sidebar.liked_width, max(self.width() - self.sidebar.liked_width, em(self, 40))])
 
     def _make_tabs(self) -> QWidget:
         self.data_tab = DataTab(self._document)
@@ -112,6 +108,18 @@ class Workspace(QSplitter):
             self.chooser.show()
         page = self.page if tab == RESULTS else None
         self._tools.setCurrentIndex(self._tools.indexOf(page.tools) if page else 0)
+        self.sidebar.follow_width()
+        self.sidebar.setHidden(self._room_is_lent or bool(page and page.is_enlarged))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.sidebar.follow_width()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.page and self.page.isVisible() and self.page.is_enlarged:
+            self.page.enlarge("")
+        else:
+            super().keyPressEvent(event)
 
     @property
     def page(self) -> AnalysisPage | None:
@@ -146,7 +154,16 @@ class Workspace(QSplitter):
             self.page.tools.outline_button.showMenu()
 
     def toggle_sidebar(self) -> None:
-        self.sidebar.setVisible(self.sidebar.isHidden())
+        if self.sidebar.isHidden():
+            self._room_is_lent = False
+            self.sidebar.show()
+        else:
+            self.sidebar.toggle()
+
+    def lend_room(self, lent: bool) -> None:
+        """A lesson takes the place of the list of analyses."""
+        self._room_is_lent = lent
+        self._follow_place()
 
     def toggle_builder(self) -> None:
         if self.page:
@@ -182,6 +199,7 @@ class Workspace(QSplitter):
     def _make_page(self, identity: str) -> AnalysisPage:
         page = AnalysisPage(self._document, self._outcomes, identity, self._results)
         page.result_shown.connect(self.result_shown)
+        page.enlarged.connect(self._follow_place)
         page.rows_clicked.connect(self._select_rows)
         page.picked.grid_requested.connect(self._show_grid)
         self._results.addWidget(page)

@@ -1,8 +1,8 @@
 """The list of variables, beside the properties of the selected one."""
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QMenu, QScrollArea, QSplitter, QTableView, QWidget
+from PySide6.QtWidgets import QMenu, QScrollArea, QSplitter, QTableView, QWidget
 
 from analysis.core.text import tr
 from analysis.data.browsing import Summary, summarise
@@ -10,8 +10,9 @@ from analysis.data.names import searchable
 from gui.prepare.actions import add_derivation_actions, add_variable_actions, delete_variables
 from gui.project.background import compute
 from gui.project.document import Document
-from gui.variables.model import HISTOGRAM, LABEL, MISSING, NAME, VALUES, HistogramDelegate, VariablesModel
+from gui.variables.model import HISTOGRAM, NAME, HistogramDelegate, VariablesModel
 from gui.variables.panel import VariablePanel
+from gui.variables.widths import fit_columns
 from gui.widgets.commands import passing_menu
 from gui.widgets.layouts import column, em, row
 from gui.widgets.messages import button, search_field
@@ -47,7 +48,7 @@ class VariablesTab(QWidget):
         self._refresh()
 
     def _make_view(self) -> QTableView:
-        view = QTableView(showGrid=False, wordWrap=False)
+        view = QTableView(showGrid=False)
         view.setTabKeyNavigation(False)
         view.setFrameShape(QTableView.Shape.NoFrame)
         view.setAccessibleName(tr("Variables"))
@@ -58,13 +59,14 @@ class VariablesTab(QWidget):
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.verticalHeader().hide()
         view.verticalHeader().setDefaultSectionSize(em(self, 2.1))
-        header = view.horizontalHeader()
-        header.setSectionsClickable(False)
-        for part, width in {NAME: 9, HISTOGRAM: 7.5, MISSING: 7.5}.items():
-            header.resizeSection(part, em(self, width))
-        for part in (LABEL, VALUES):
-            header.setSectionResizeMode(part, QHeaderView.ResizeMode.Stretch)
+        view.horizontalHeader().setSectionsClickable(False)
+        view.viewport().installEventFilter(self)
         return view
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            fit_columns(self.view, self.model)
+        return False
 
     def current_variable(self) -> str:
         index = self.view.currentIndex()
@@ -83,6 +85,7 @@ class VariablesTab(QWidget):
         if count != len(before.columns):
             added = before.columns and count == len(before.columns) + 1
             self.view.setCurrentIndex(self.model.index(count - 1 if added else min(max(current, 0), count - 1), NAME))
+        fit_columns(self.view, self.model)
         self._hide_others()
         self._show_variable()
         if self.isVisible():

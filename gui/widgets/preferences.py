@@ -11,7 +11,13 @@ from analysis.core.text import LANGUAGES, current_language, set_language
 from gui.widgets import theme
 
 MOST_RECENT = 8
-DEFAULTS: dict[str, Any] = {"language": "system", "theme": "system", "large_type": False, "recent": []}
+DEFAULTS: dict[str, Any] = {
+    "language": "system",
+    "theme": "system",
+    "large_type": False,
+    "recent": [],
+    "sidebar": "auto",
+}
 
 
 class _Announcer(QObject):

@@ -105,7 +105,7 @@ def apply(app: QApplication, scheme: str = "system", large_type: bool = False) -
     font.setPointSizeF(size)
     app.setFont(font)
     app.setPalette(_palette(colours()))
-    sizes = {"body": size, "heading": size * 1.2, "title": size * 1.4, "display": size * 2.6}
+    sizes = {"body": size, "lead": size * 1.1, "heading": size * 1.2, "title": size * 1.4, "display": size * 2.6}
     style = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
     app.setStyleSheet(
         style.substitute(

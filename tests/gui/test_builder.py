@@ -160,7 +160,7 @@ def test_two_profiles_are_compared_without_algebra(lbw):
     lbw.click(contrasts.add)
     lbw.wait()
     shown = [key for key, slot in lbw.page.pane.slots.items() if not slot.visibleRegion().isEmpty()]
-    assert shown[0].startswith("contrast")
+    assert any(key.startswith("contrast") for key in shown)
     rows = contrasts.cards[0].variables.rows
     lbw.type(rows["age"].values["compare"].number, "35")
     lbw.type(rows["age"].values["with_"].number, "20")

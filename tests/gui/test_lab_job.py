@@ -198,7 +198,8 @@ def test_tab_goes_round_the_whole_window_and_always_shows_where_it_is(keys, user
         reached.append(widget)
         unmarked += [name_of(widget)] if widget.grab().toImage() == look else []
     assert unmarked == []
-    assert set(map(tr, ("New analysis", "Analyses", "Odds ratios", "ROC curve"))) <= set(map(name_of, reached))
+    assert {"Analyses", "Odds ratios", "Enlarge the figure", "Unfold all"} <= set(map(name_of, reached))
+    assert {window.workspace.new_button, *(section.heading for section in user.page.pane.sections)} <= set(reached)
 
 
 def shrinkage_gain(playground):

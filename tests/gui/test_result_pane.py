@@ -35,7 +35,7 @@ def pane(user):
 def test_only_blocks_near_the_view_are_made_and_a_long_table_is_virtual(pane, user):
     tables = [numbers(f"t{at}", 10) for at in range(40)]
     pane.show_result(result_of(*tables, folded=(numbers("long", 100_000),)), {})
-    user.wait()
+    user.block("t1")
     assert 2 <= sum(slot.view is not None for slot in pane.slots.values()) <= 6
     table = user.block("long").table
     assert table.height() < 500 and table.model().index(99_999, 0).data() == "99,999"
@@ -79,7 +79,7 @@ def test_long_words_wrap_and_numbers_do_not(pane, user):
 def test_a_long_reading_folds_its_end(pane, user):
     pane.show_result(result_of(Sentences("s", tuple(f"Line {at}." for at in range(300)))), {})
     block = user.block("s")
-    assert "Line 19." in user.words(block) and "Line 20." not in user.words(block)
+    assert "Line 3." in user.words(block) and "Line 4." not in user.words(block)
     user.press("The other sentences")
     assert user.words(block).count("Line") == 300
 

@@ -66,7 +66,9 @@ def check_result(window, table):
     except Refusal:
         assert page.placeholder.isVisible(), "a result is shown where a fresh run refuses"
         return None
-    assert page.pane.isVisible(), "no result is shown where a fresh run gives one"
+    assert page.pane.isVisible() or page.stage.isVisible(), "no result is shown where a fresh run gives one"
+    if page.stage.isVisible():
+        assert page.stage.view.figure.figure is page.result[page.stage.key], "the enlarged figure is out of date"
     assert_same(page.pane.context.result, fresh)
     assert_same([view.notice for view in page.pane.notices], fresh.gravest_first)
     for key, slot in page.pane.slots.items():
