@@ -121,9 +121,10 @@ class Options(Record, frozen=True, kw_only=True):
     """What every analysis accepts."""
 
     sheet: str | None = None
-    id: Annotated[
-        str, Role(msg("Patient id"), hint=msg("Tells patients apart, and labels points and rows."), group=MORE)
-    ] = ""
+    # What tells patients apart, where it is not the project's id.
+    id: Annotated[str, Names] = ""
+    # A formula: this analysis alone keeps the rows where it is true.
+    filter: str = ""
     variables: Annotated[dict[str, Variable], Names] = msgspec.field(default_factory=dict)
 
     def variable(self, name: str) -> Variable:

@@ -15,6 +15,7 @@ from analysis.data.formula.syntax import equalities, names_in
 from analysis.data.names import likely_id, searchable
 from analysis.data.patients import patient_numbers, patients_lost
 from analysis.data.questions import EVERY_SUSPECT, open_question
+from analysis.data.reasons import reason_text
 from analysis.data.steps import SetFilter
 from analysis.data.table import Column, FilterCount, Kind, Table
 
@@ -79,8 +80,9 @@ def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | N
     patients = patient_numbers(table[table.id]) if table.id else None
     for step, (name, verdict) in zip(active, verdicts.items(), strict=True):
         personal = not verdict.failure and _names_patients(step, table)
+        reason = reason_text(step.reason)
         lost = None if patients is None else patients_lost(patients[keeps], [verdict.keeps[keeps]])[0]
-        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal, lost, step.reason))
+        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal, lost, reason))
         keeps &= verdict.keeps
         if verdict.failure:
             blocked = Refusal(filter_failure(name, verdict.failure))

@@ -29,20 +29,20 @@ class Pairing:
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class JoinedSheet:
     """A join that has been made, under the names that the variables have now."""
 
     step: Join
     # Each joined variable, and its column in the second sheet.
     columns: dict[str, Column]
 
-    def renamed(self, old: str, new: str) -> "Link":
+    def renamed(self, old: str, new: str) -> "JoinedSheet":
         step = structs.replace(self.step, key=new) if self.step.key == old else self.step
-        return Link(step, {new if name == old else name: column for name, column in self.columns.items()})
+        return JoinedSheet(step, {new if name == old else name: column for name, column in self.columns.items()})
 
-    def without(self, names: Container[str]) -> "Link":
+    def without(self, names: Container[str]) -> "JoinedSheet":
         kept = {name: column for name, column in self.columns.items() if name not in names}
-        return Link(self.step, {} if self.step.key in names else kept)
+        return JoinedSheet(self.step, {} if self.step.key in names else kept)
 
 
 def pair_rows(table: Table, step: Join) -> Pairing:
@@ -68,7 +68,7 @@ def _one_each(groups: Positions, wanted: np.ndarray) -> Positions:
     return rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
 
 
-def joined_table(table: Table, step: Join) -> tuple[Table, Link]:
+def joined_table(table: Table, step: Join) -> tuple[Table, JoinedSheet]:
     partners, taken, added = _partners(table, step), set(table.names), {}
     for column in step.other.table.columns:
         if column.name != step.other_key:
@@ -76,10 +76,10 @@ def joined_table(table: Table, step: Join) -> tuple[Table, Link]:
             added[name] = column
             taken.add(name)
     columns = (replace(picked(column, partners), name=name) for name, column in added.items())
-    return table.with_columns(columns), Link(step, added)
+    return table.with_columns(columns), JoinedSheet(step, added)
 
 
-def rematched(before: Table, after: Table, link: Link) -> Table:
+def rematched(before: Table, after: Table, link: JoinedSheet) -> Table:
     """`after`, where the rows whose id has changed hold the second sheet's values for their new id."""
     key = link.step.key
     if not link.columns or before[key] is after[key]:

@@ -31,3 +31,8 @@ def searchable(text: str) -> str:
 def likely_id(names: Iterable[str]) -> str:
     """The first name that reads like a patient's id, or "". It is only ever proposed to the user."""
     return next((name for name in names if re.search(_ID, searchable(name))), "")
+
+
+def words_of(name: str) -> list[str]:
+    """In small letters without accents: those of “dateNaissance_2” are date, naissance and 2."""
+    return re.findall(r"[a-z]+|\d+", searchable(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)))

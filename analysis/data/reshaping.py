@@ -64,6 +64,12 @@ def lengthened(table: Table, step: Reshape) -> Table:
 
 
 def _stacked(name: str, columns: list[Column]) -> Column:
+    rows = np.arange(len(columns) * len(columns[0])).reshape(len(columns), -1).T.ravel()
+    return replace(end_to_end(name, columns).take(rows), label="", reference=None)
+
+
+def end_to_end(name: str, columns: list[Column]) -> Column:
+    """The cells of them all, described as the first is."""
     for column in columns:
         column.require_unblocked()
     # Each column has its own missing codes, so they are emptied; an open question passes to the new column.
@@ -75,14 +81,17 @@ def _stacked(name: str, columns: list[Column]) -> Column:
     if len(kinds) > 1 and Kind.DATE in kinds:
         raise Refusal(msg("The columns of “{name}” mix dates with other values.", name=name))
     unit = columns[0].unit if len({column.unit for column in columns}) == 1 else ""
+    identifying = any(column.identifying for column in columns) or columns[0].identifying
+    first = replace(columns[0], name=name, unit=unit, identifying=identifying)
     if not kinds <= {Kind.CONTINUOUS, Kind.DATE}:
-        return replace(_stacked_levels(name, [column.as_categorical() for column in columns]), unit=unit)
+        return _levels_end_to_end(first, [column.as_categorical() for column in columns])
     unread = None
     if any(column.unread is not None for column in columns):
-        blank = np.zeros(len(columns[0]), STRINGS)
-        unread = np.stack([blank if column.unread is None else column.unread for column in columns], axis=1).ravel()
-    values = np.stack([column.numbers for column in columns], axis=1).ravel()
-    return Column(name, kinds.pop(), values, unit=unit, real=real, unread=unread)
+        unread = np.concatenate(
+            [np.zeros(len(each), STRINGS) if each.unread is None else each.unread for each in columns]
+        )
+    values = np.concatenate([column.numbers for column in columns])
+    return replace(first, kind=kinds.pop(), values=values, levels=(), real=real, unread=unread)
 
 
 def _real_codes(columns: list[Column]) -> tuple[Value, ...]:
@@ -102,7 +111,7 @@ def _without_codes(column: Column) -> Column:
     return replace(picked(column, np.where(kept, np.arange(len(column)), -1)), missing=())
 
 
-def _stacked_levels(name: str, columns: list[Column]) -> Column:
+def _levels_end_to_end(first: Column, columns: list[Column]) -> Column:
     real = tuple(dict.fromkeys(value for column in columns for value in column.real))
     levels: dict[float | str, Level] = {}
     for level in (level for column in columns for level in column.levels):
@@ -110,7 +119,7 @@ def _stacked_levels(name: str, columns: list[Column]) -> Column:
         if level.label and known.label and level.label != known.label:
             message = msg(
                 "In the columns of “{name}”, one code means both “{first}” and “{second}”. Recode them first.",
-                name=name,
+                name=first.name,
                 first=known.label,
                 second=level.label,
             )
@@ -120,4 +129,5 @@ def _stacked_levels(name: str, columns: list[Column]) -> Column:
     codes = [
         np.array([*(positions[level.value] for level in each.levels), -1], np.int32)[each.codes] for each in columns
     ]
-    return Column(name, Kind.CATEGORICAL, np.stack(codes, axis=1).ravel(), tuple(levels.values()), real=real)
+    values = np.concatenate(codes)
+    return replace(first, kind=Kind.CATEGORICAL, values=values, levels=tuple(levels.values()), real=real, unread=None)

@@ -3,11 +3,32 @@
 from analysis.core.text import Message, Text, msg, plural
 from analysis.data import steps
 
+SUMMARIES: dict[steps.How, Message] = {
+    "only": msg("its value"),
+    "first": msg("first"),
+    "last": msg("last"),
+    "min": msg("minimum"),
+    "max": msg("maximum"),
+    "mean": msg("mean"),
+    "count": msg("count"),
+    "any": msg("ever yes"),
+}
+
 
 def step_title(step: steps.Step) -> Message:
     match step:
         case steps.EditCells() | steps.ReplaceValues():
             return msg("Edit “{name}”", name=step.name)
+        case steps.RecodeInPlace():
+            return msg("Recode “{name}”", name=step.name)
+        case steps.SetRule() | steps.RemoveRule():
+            return msg("Change the rule “{name}”", name=step.name)
+        case steps.Confirm():
+            return msg("Leave a finding as it is")
+        case steps.Collapse():
+            return msg("Reduce to one row for each patient")
+        case steps.Append():
+            return plural("Append {n} row", "Append {n} rows", len(step.other.table))
         case steps.AddRows():
             return plural("Add {n} row", "Add {n} rows", step.count)
         case steps.DeleteRows():

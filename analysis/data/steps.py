@@ -79,6 +79,7 @@ class EditCells(Tagged, frozen=True, kw_only=True):
     rows: Rows
     # One for each row, or a single one for them all.
     values: tuple[Cell, ...]
+    reason: str = ""
 
 
 class ReplaceValues(Tagged, frozen=True, kw_only=True):
@@ -86,6 +87,18 @@ class ReplaceValues(Tagged, frozen=True, kw_only=True):
 
     name: str
     pairs: tuple[tuple[float | str, Cell], ...]
+    reason: str = ""
+
+
+class RecodeInPlace(Tagged, frozen=True, kw_only=True):
+    """Like `ReplaceValues`, but the variable becomes categorical, and the old values stop being categories."""
+
+    name: str
+    pairs: tuple[tuple[float | str, Cell], ...]
+    reason: str = ""
+
+
+Correction = EditCells | ReplaceValues | RecodeInPlace
 
 
 class AddRows(Tagged, frozen=True, kw_only=True):
@@ -110,6 +123,7 @@ class SaveColumn(Tagged, frozen=True, kw_only=True):
 
 class DeleteColumns(Tagged, frozen=True, kw_only=True):
     names: tuple[str, ...]
+    reason: str = ""
 
 
 class Rename(Tagged, frozen=True, kw_only=True):
@@ -141,6 +155,25 @@ class SetFilter(Tagged, frozen=True, kw_only=True):
 
 class RemoveFilter(Tagged, frozen=True, kw_only=True):
     name: str
+
+
+class SetRule(Tagged, frozen=True, kw_only=True):
+    """A formula that every row should meet, for the check of the data. A rule of the same name is replaced."""
+
+    name: str
+    formula: str
+
+
+class RemoveRule(Tagged, frozen=True, kw_only=True):
+    name: str
+
+
+class Confirm(Tagged, frozen=True, kw_only=True):
+    """What a check found in these variables is right as it is. It is raised again once the cells concerned change."""
+
+    check: str
+    names: tuple[str, ...]
+    digest: int
 
 
 class SetId(Tagged, frozen=True, kw_only=True):
@@ -178,6 +211,41 @@ class Join(Tagged, frozen=True, kw_only=True):
     settings: dict[str, Any] | None = None
 
 
+How = Literal["only", "first", "last", "min", "max", "mean", "count", "any"]
+
+
+class Summary(Record, frozen=True, kw_only=True):
+    """One value for each patient, from the cells of `source` that are filled. "only" refuses cells that differ."""
+
+    name: str
+    source: str
+    how: How
+    # With a value of the step's `time`, only the rows of that visit count.
+    at: float | str | None = None
+
+
+class Collapse(Tagged, frozen=True, kw_only=True):
+    """One row for each patient. With a summary at each visit, this is long to wide."""
+
+    id: str
+    # What puts a patient's rows in order; without it, they keep that of the file.
+    time: str = ""
+    # The variables that are the same in all of a patient's rows.
+    kept: tuple[str, ...] = ()
+    summaries: tuple[Summary, ...] = ()
+
+
+class Append(Tagged, frozen=True, kw_only=True):
+    """Add the rows of a second file."""
+
+    other: Attached
+    # A column of that file, and the variable that it continues. Its other columns are added.
+    pairs: tuple[tuple[str, str], ...]
+    # The name of a new variable that says which file a row is from, and its two labels.
+    origin: str = ""
+    titles: tuple[str, str] = ("", "")
+
+
 Step = (
     EditCells
     | ReplaceValues
@@ -194,4 +262,10 @@ Step = (
     | Reshape
     | Join
     | SetId
+    | RecodeInPlace
+    | SetRule
+    | RemoveRule
+    | Confirm
+    | Collapse
+    | Append
 )

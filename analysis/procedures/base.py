@@ -9,9 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from analysis.core.errors import Refusal
-from analysis.core.options import Chosen, Options, validate
+from analysis.core.options import Chosen, Options, changed, validate
 from analysis.core.text import Text, joined, msg
 from analysis.data.shielding import not_analysed, shielded
+from analysis.data.subgroup import subgroup
 from analysis.data.table import Table
 from analysis.results.drawing import figures_wanted
 from analysis.results.result import Notice, Result
@@ -30,8 +31,9 @@ class Procedure(Generic[Chosen]):
     equation: Callable[[Table, Chosen], Text] | None = None
 
     def run(self, table: Table, options: Chosen) -> Result:
+        options = changed(options, id=options.id or table.id)
         validate(options)
-        shield = shielded(table, options)
+        shield = shielded(subgroup(table, options.filter), options)
         if not shield.unread:
             return self._computed(shield.table, options)
         why = not_analysed(shield.unread)

@@ -39,10 +39,12 @@ def result_json(result: Result, language: str) -> dict[str, Any]:
         notices.insert(
             0, {"code": "excluded_rows", "level": "info", "message": plain(joined(" ", excluded)), "why": None}
         )
+    who = result.flow.patients
     return {
         "title": plain(result.title),
         "rows": {"used": result.flow.used, "left_out": result.flow.available - result.flow.used},
-        "filters": [{"name": plain(step.name), "removed": step.removed} for step in result.flow.filters],
+        **({"patients": {"used": who.used, "left_out": who.available - who.used}} if who else {}),
+        "filters": [{"name": plain(step.reason or step.name), "removed": step.removed} for step in result.flow.filters],
         "facts": list(map(plain, result.facts)),
         "notices": notices,
         "tables": {block.key: rows(block) for block in result.blocks() if isinstance(block, ResultTable)},

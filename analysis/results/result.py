@@ -135,21 +135,41 @@ def _can_lead(block: Block) -> bool:
 
 
 def flow_sentences(flow: Flow) -> list[Message]:
-    """Who was analysed and who was left out, in words."""
-    lines = [plural("{n} row analysed, of {total}.", "{n} rows analysed, of {total}.", flow.used, total=imported(flow))]
+    """Who was analysed and who was left out, in words: in patients, where an id tells them apart."""
+    lines = [_analysed(flow)]
     for step in flow.filters:
-        if not isinstance(step.name, str):
-            lines.append(_left_out(step.removed, step.name))
-            continue
-        lines.append(
-            plural(
-                "The filter “{name}” left out {n} row.",
-                "The filter “{name}” left out {n} rows.",
-                step.removed,
-                name=step.name,
+        patients = step.patients if flow.patients else None
+        if step.reason or not isinstance(step.name, str):
+            lines.append(_left_out(step.removed, patients, step.reason or step.name))
+        elif patients:
+            lines.append(_left_out(step.removed, patients, msg("outside the filter “{name}”", name=step.name)))
+        else:
+            lines.append(
+                plural(
+                    "The filter “{name}” left out {n} row.",
+                    "The filter “{name}” left out {n} rows.",
+                    step.removed,
+                    name=step.name,
+                )
             )
-        )
     return lines + exclusion_sentences(flow)
+
+
+def _analysed(flow: Flow) -> Message:
+    if flow.patients is None:
+        return plural(
+            "{n} row analysed, of {total}.", "{n} rows analysed, of {total}.", flow.used, total=imported(flow)
+        )
+    count, total = flow.patients.used, imported(flow.patients)
+    if not flow.repeats_patients:
+        return plural("{n} patient analysed, of {total}.", "{n} patients analysed, of {total}.", count, total=total)
+    return plural(
+        "{n} patient analysed, of {total} ({rows} rows).",
+        "{n} patients analysed, of {total} ({rows} rows).",
+        count,
+        total=total,
+        rows=flow.used,
+    )
 
 
 def imported(flow: Flow) -> int:
@@ -160,19 +180,32 @@ def incomplete(flow: Flow) -> int:
     return flow.available - flow.used - sum(count for _, count in flow.set_aside)
 
 
-def _left_out(count: int, why: Text) -> Message:
-    return plural("{n} row left out: {why}.", "{n} rows left out: {why}.", count, why=why)
+def _left_out(rows: int, patients: int | None, why: Text) -> Message:
+    if not patients:
+        return plural("{n} row left out: {why}.", "{n} rows left out: {why}.", rows, why=why)
+    if patients == rows:
+        return plural("{n} patient left out: {why}.", "{n} patients left out: {why}.", rows, why=why)
+    return plural(
+        "{rows} rows left out, and with them {n} patient: {why}.",
+        "{rows} rows left out, and with them {n} patients: {why}.",
+        patients,
+        rows=rows,
+        why=why,
+    )
 
 
 def exclusion_sentences(flow: Flow) -> list[Message]:
-    lines = [_left_out(n, why) for why, n in flow.set_aside]
-    if incomplete(flow):
+    lost = dict(flow.patients.set_aside) if flow.patients else {}
+    lines = [_left_out(count, lost.get(why), why) for why, count in flow.set_aside]
+    if rows := incomplete(flow):
         counts = [msg("{name}: {n}", name=name, n=count) for name, count in flow.missing]
-        gaps = plural(
+        gaps = plural("a missing value ({counts})", "missing values ({counts})", rows, counts=counts)
+        unnamed = plural(
             "{n} row left out for a missing value ({counts}).",
             "{n} rows left out for missing values ({counts}).",
-            incomplete(flow),
+            rows,
             counts=counts,
         )
-        lines.insert(0, gaps)
+        patients = incomplete(flow.patients) if flow.patients else 0
+        lines.insert(0, _left_out(rows, patients, gaps) if patients else unnamed)
     return lines

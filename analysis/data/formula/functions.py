@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.text import Message, msg
+from analysis.data.formula import texts
 from analysis.data.formula.operands import TRUTH, Numbers, condition, days, holds_words, number, numbers, truth
+from analysis.data.formula.texts import giving_numbers, giving_text, giving_truth
+from analysis.data.spelling import SERIAL_OF_EPOCH
 from analysis.data.table import Column, Kind, Level
 
 MANY = range(2, 1000)
@@ -100,9 +103,14 @@ def _elapsed(unit: float) -> Callable[[Column, Column], Column]:
     return lambda start, end: number((days(end) - days(start)) / unit)
 
 
-ONE, TWO = range(1, 2), range(2, 3)
+def _excel_date(serial: Column) -> Column:
+    # Excel counts a 29 February 1900, so only the days after it can be trusted.
+    return number(np.where(numbers(serial) > 60, numbers(serial) - SERIAL_OF_EPOCH, np.nan), Kind.DATE)
+
+
+ONE, TWO, THREE = range(1, 2), range(2, 3), range(3, 4)
 FUNCTIONS = (
-    Function("if", "si", _if, range(3, 4), msg("if(condition; value if true; value if false)")),
+    Function("if", "si", _if, THREE, msg("if(condition; value if true; value if false)")),
     Function("missing", "manquant", _missing, ONE, msg("missing(x): true where x has no value")),
     Function("present", "present", _present, ONE, msg("present(x): true where x has a value")),
     Function("first", "premier", _first, MANY, msg("first(a; b; …): the first that is not missing")),
@@ -135,6 +143,87 @@ FUNCTIONS = (
         lambda date: number(1970 + np.floor(_calendar(date)[0] / 12)),
         ONE,
         msg("year(date): the calendar year"),
+    ),
+    Function("exceldate", "dateexcel", _excel_date, ONE, msg("exceldate(x): the date that Excel counts as day x")),
+    Function(
+        "contains",
+        "contient",
+        giving_truth(str.__contains__),
+        MANY,
+        msg("contains(text; a; …): true where the text holds one of these words"),
+    ),
+    Function(
+        "starts",
+        "commence",
+        giving_truth(str.startswith),
+        MANY,
+        msg("starts(text; a; …): true where the text starts with one of these"),
+    ),
+    Function(
+        "ends",
+        "finit",
+        giving_truth(str.endswith),
+        MANY,
+        msg("ends(text; a; …): true where the text ends with one of these"),
+    ),
+    Function("upper", "majuscule", giving_text(str.upper), ONE, msg("upper(text): in capitals")),
+    Function("lower", "minuscule", giving_text(str.lower), ONE, msg("lower(text): in small letters")),
+    Function(
+        "trim",
+        "supprespace",
+        giving_text(lambda text: " ".join(text.split())),
+        ONE,
+        msg("trim(text): without its extra spaces"),
+    ),
+    Function("length", "nbcar", giving_numbers(len), ONE, msg("length(text): its number of characters")),
+    Function("left", "gauche", giving_text(texts.left), TWO, msg("left(text; n): its first n characters")),
+    Function("right", "droite", giving_text(texts.right), TWO, msg("right(text; n): its last n characters")),
+    Function(
+        "mid", "stxt", giving_text(texts.middle), THREE, msg("mid(text; start; n): n characters from that position")
+    ),
+    Function(
+        "replace",
+        "substitue",
+        giving_text(texts.replaced),
+        THREE,
+        msg("replace(text; old; new): with each “old” changed to “new”"),
+    ),
+    Function("part", "partie", giving_text(texts.part), THREE, msg("part(text; separator; n): its nth part")),
+    Function(
+        "join",
+        "joindre",
+        giving_text(texts.joined_texts),
+        MANY,
+        msg("join(a; b; …): one after the other, with spaces between"),
+    ),
+    Function(
+        "concat",
+        "concat",
+        giving_text(lambda *parts: "".join(parts)),
+        MANY,
+        msg("concat(a; b; …): one right after the other"),
+    ),
+    Function(
+        "number",
+        "nombre",
+        giving_numbers(texts.nth_number),
+        range(1, 3),
+        msg("number(text; n): its nth number, such as 80 in 120/80"),
+    ),
+    Function("weeks", "semaines", giving_numbers(texts.weeks), ONE, msg("weeks(text): 38+2 as weeks with decimals")),
+    Function(
+        "minutes",
+        "minutes",
+        giving_numbers(texts.minutes),
+        ONE,
+        msg("minutes(text): a duration such as 26:30 or 1h30, in minutes"),
+    ),
+    Function(
+        "hours",
+        "heures",
+        giving_numbers(lambda text: texts.minutes(text) / 60),
+        ONE,
+        msg("hours(text): a duration such as 26:30 or 1h30, in hours"),
     ),
 )
 BY_NAME = {name: function for function in FUNCTIONS for name in (function.english, function.french)}

@@ -18,7 +18,7 @@ BINDING = {"|": 1, "&": 2, **dict.fromkeys(COMPARISONS, 4), "+": 5, "-": 5, "*":
 PREFIX_BINDING = {"!": 3, "-": 7, "+": 7}
 # In these, max(x,0,5) could hold 0.5, or 0 and 5.
 _ANY_ARITY = ("min", "max", "sum", "somme", "mean", "moyenne", "round", "arrondi", "first", "premier")
-_FIXED_ARITY = ("if", "si")
+_FIXED_ARITY = ("if", "si", "mid", "stxt")
 _BARE = r"[^\W\d]\w*"
 _TOKEN = re.compile(
     rf"""\s*(?:
@@ -81,7 +81,7 @@ def renamed(formula: str, old: str, new: str) -> str:
     return formula
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=8192)
 def tokens(formula: str) -> tuple[Token, ...]:
     found: list[Token] = []
     # For each open parenthesis, the function that it belongs to.

@@ -1,0 +1,145 @@
+"""From several rows for each patient to one."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.core.errors import Refusal
+from analysis.core.progress import checkpoint
+from analysis.core.text import first_few, msg
+from analysis.data.answers import yes_or_no
+from analysis.data.cells import picked
+from analysis.data.identifying import identifies
+from analysis.data.patients import patient_numbers
+from analysis.data.questions import EVERY_SUSPECT, require_settled
+from analysis.data.readers.limits import check_shape
+from analysis.data.steps import Collapse, Summary
+from analysis.data.table import Column, Kind, Table
+
+Rows = NDArray[np.intp]
+MOST_NAMED = 5
+
+
+def filled_cells(column: Column) -> NDArray[np.bool_]:
+    """Text among numbers counts, so that its question is not lost."""
+    return column.present if column.unread is None else column.as_categorical().present
+
+
+class Visits:
+    """Each patient's rows, in the order of a variable or else of the file. Patients keep their order of appearance."""
+
+    def __init__(self, ids: Column, time: Column | None = None) -> None:
+        numbers = patient_numbers(ids)
+        self.ids, self.time, self.count = ids, time, int(numbers.max(initial=-1)) + 1
+        starts = np.full(self.count, len(ids))
+        np.minimum.at(starts, numbers, np.arange(len(ids)))
+        self.first_rows = np.sort(starts)
+        self.patients: Rows = np.searchsorted(self.first_rows, starts)[numbers]
+
+    @cached_property
+    def _times(self) -> NDArray[np.float64]:
+        return np.zeros(len(self.ids)) if self.time is None else _ranks(self.time)
+
+    def least(self, keys: NDArray[np.float64] | None, usable: NDArray[np.bool_], backwards: bool = False) -> Rows:
+        """Each patient's usable row with the least key, or -1. A row without a key is the last resort."""
+        rows = np.flatnonzero(usable)[:: -1 if backwards else 1]
+        rows = rows if keys is None else rows[np.argsort(keys[rows], kind="stable")]
+        found = np.full(self.count, len(rows))
+        np.minimum.at(found, self.patients[rows], np.arange(len(rows)))
+        return np.append(rows, -1)[found]
+
+    def first(self, usable: NDArray[np.bool_]) -> Rows:
+        return self.least(None if self.time is None else self._times, usable)
+
+    def last(self, usable: NDArray[np.bool_]) -> Rows:
+        return self.least(None if self.time is None else -self._times, usable, backwards=True)
+
+    def at(self, visit: float | str | None) -> NDArray[np.bool_]:
+        if visit is None or self.time is None:
+            return np.ones(len(self.ids), bool)
+        levels = self._visits.levels
+        return np.array([*(level.value == visit for level in levels), False])[self._visits.codes]
+
+    @cached_property
+    def _visits(self) -> Column:
+        assert self.time is not None
+        return self.time.as_categorical()
+
+    def varying(self, column: Column, usable: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
+        """For each patient, whether the cells that are filled differ."""
+        usable = filled_cells(column) if usable is None else usable
+        values = column.values if column.unread is None else column.as_categorical().values
+        rows = np.flatnonzero(usable)
+        witnesses = self.least(None, usable)[self.patients[rows]]
+        return np.bincount(self.patients[rows[values[rows] != values[witnesses]]], minlength=self.count) > 0
+
+    def sizes(self, usable: NDArray[np.bool_]) -> Rows:
+        return np.bincount(self.patients[usable], minlength=self.count)
+
+
+def _ranks(column: Column) -> NDArray[np.float64]:
+    require_settled(column)
+    if column.kind in (Kind.CONTINUOUS, Kind.DATE):
+        return column.numbers
+    codes = column.as_categorical().codes
+    return np.where(codes < 0, np.nan, codes)
+
+
+def collapsed(table: Table, step: Collapse) -> Table:
+    visits = Visits(table[step.id], table[step.time] if step.time else None)
+    check_shape(visits.count, 1 + len(step.kept) + len(step.summaries))
+    columns = [table[step.id].take(visits.first_rows)]
+    for summary in (*(Summary(name=name, source=name, how="first") for name in step.kept), *step.summaries):
+        checkpoint()
+        source = table[summary.source]
+        identifying = summary.how != "count" and identifies(source)
+        column = replace(_summarised(source, summary, visits), name=summary.name, identifying=identifying)
+        columns.append(column if summary.name == summary.source else replace(column, label=""))
+    return Table(tuple(columns), id=step.id)
+
+
+def _summarised(column: Column, summary: Summary, visits: Visits) -> Column:
+    column.require_unblocked()
+    usable = filled_cells(column) & visits.at(summary.at)
+    match summary.how:
+        case "only":
+            _require_agreement(column, visits, usable)
+            return picked(column, visits.first(usable))
+        case "first":
+            return picked(column, visits.first(usable))
+        case "last":
+            return picked(column, visits.last(usable))
+        case "min" | "max":
+            return picked(column, visits.least(_ranks(column) * (1 if summary.how == "min" else -1), usable))
+        case "any":
+            return picked(column, visits.least(-_answers(column), usable))
+    require_settled(column)
+    counts = visits.sizes(usable).astype(np.float64)
+    if summary.how == "count":
+        return Column("", Kind.CONTINUOUS, counts, real=EVERY_SUSPECT)
+    totals = np.bincount(visits.patients[usable], column.numbers[usable], visits.count)
+    measured = column if column.kind is Kind.DATE else column.as_continuous()
+    means = totals / np.where(counts, counts, np.nan)
+    return replace(measured, values=means, missing=(), real=EVERY_SUSPECT, unread=None, reference=None)
+
+
+def _require_agreement(column: Column, visits: Visits, usable: NDArray[np.bool_]) -> None:
+    if len(rows := visits.first_rows[visits.varying(column, usable)]):
+        message = msg(
+            "Some patients have two values of “{name}” at one visit: {ids}. Say which to keep.",
+            name=column.name,
+            ids=first_few(map(visits.ids.cell, rows), MOST_NAMED),
+        )
+        raise Refusal(message)
+
+
+def _answers(column: Column) -> NDArray[np.float64]:
+    """1 for yes and 0 for no."""
+    require_settled(column)
+    grouped = column.as_categorical().without_unused_levels()
+    answers = [yes_or_no(level) for level in grouped.levels]
+    if None in answers:
+        raise Refusal(msg("“{name}” must hold only yes and no, or 1 and 0. Recode it first.", name=column.name))
+    return np.array([*answers, np.nan], np.float64)[grouped.codes]

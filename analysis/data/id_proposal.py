@@ -1,0 +1,78 @@
+"""The variable that seems to tell patients apart."""
+
+import numpy as np
+
+from analysis.core.text import Message, joined, plural
+from analysis.data.names import words_of
+from analysis.data.patients import patient_numbers
+from analysis.data.table import Column, Kind, Table
+
+SAMPLED_ROWS = 5_000
+FEWEST_REPEATED_PATIENTS = 5
+_PERSON = {"patient", "patiente", "participant", "participante", "subject", "sujet", "pat", "pt", "subj", "malade"}
+_NUMBER = {"id", "identifiant", "identifier", "n", "no", "num", "numero", "number", "nr", "code"}
+_WHOLE = {
+    "id",
+    "identifiant",
+    "ipp",
+    "nip",
+    "mrn",
+    "patid",
+    "ptid",
+    "pid",
+    "subjid",
+    "usubjid",
+    "patientid",
+    "subjectid",
+    "idpatient",
+}
+_RECORD = {"record", "study", "dossier", "inclusion", "anonymat", "etude", "child", "enfant", "person"}
+_LINKS = {"de", "d", "du", "of", "unique"}
+
+
+def _likeness(name: str) -> int:
+    """0 for “centre id” or “patient age”: every word must speak of a patient or of a number."""
+    words = set(words_of(name)) - _LINKS
+    if not words <= _PERSON | _NUMBER | _WHOLE | _RECORD:
+        return 0
+    if words & _PERSON or words & _WHOLE - {"id", "identifiant"}:
+        return 3
+    return (
+        2
+        if words & _WHOLE or (words & _RECORD and words & _NUMBER) or words == {"dossier"}
+        else int(bool(words) and words <= {"n", "no", "num", "numero"})
+    )
+
+
+def _holds_ids(column: Column, must_be_distinct: bool) -> bool:
+    sample = column.take(slice(SAMPLED_ROWS))
+    filled = int(np.count_nonzero(sample.present))
+    if column.kind is Kind.DATE or 2 * filled <= len(sample):
+        return False
+    if column.kind is Kind.CONTINUOUS and np.nansum(sample.numbers % 1):
+        return False
+    distinct = len(np.unique(patient_numbers(sample)[sample.present]))
+    return distinct >= (0.9 * filled if must_be_distinct else min(FEWEST_REPEATED_PATIENTS, filled))
+
+
+def proposed_id(table: Table) -> str:
+    """Empty where no variable is both named like an id and filled like one."""
+    ranked = sorted(((_likeness(each.name), each) for each in table.columns), key=lambda pair: -pair[0])
+    # “N” may also be a count of patients.
+    return next(
+        (each.name for rank, each in ranked if rank and _holds_ids(each, rank == 1) and (rank > 1 or _counts_up(each))),
+        "",
+    )
+
+
+def _counts_up(column: Column) -> bool:
+    return column.kind is not Kind.CONTINUOUS or np.mean(np.diff(column.numbers[:SAMPLED_ROWS]) == 1) > 0.8
+
+
+def size_in_words(table: Table) -> Message:
+    """312 patients, 1,212 rows."""
+    rows = plural("{n} row", "{n} rows", len(table))
+    if not table.id:
+        return rows
+    patients = int(patient_numbers(table[table.id]).max(initial=-1)) + 1
+    return joined(", ", (plural("{n} patient", "{n} patients", patients), rows))
