@@ -112,7 +112,7 @@ def test_a_question_stops_only_the_analyses_that_use_its_column(run):
         (["run", CLEAN, MODEL | {"colour": 1}], "colour"),
         (["run", CLEAN, MODEL | {"import": {"decimal": ";"}}], "decimal"),
         (["run", CLEAN, MODEL | {"import": 3}], "cannot be used"),
-        (["run", CLEAN, MODEL | {"variables": {"age": {"missing": [999]}}}], "no variable named “age”"),
+        (["run", CLEAN, MODEL | {"variables": {"age": {"missing": [999]}}}], "Did you mean “âge”?"),
         (["run", CLEAN, MODEL, "--out", "analysis.json"], "overwrite"),
         (["run", CLEAN, MODEL, "--out", "out.xlsx"], "must end with"),
         (["run", CLEAN, MODEL, "--out", "absent/out.json"], "does not exist"),

@@ -6,7 +6,7 @@ from typing import Any
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, Options, Value, Variable, to_json
 from analysis.core.text import compose, joined, msg
-from analysis.data.questions import Question, answered, open_question
+from analysis.data.questions import Question, answered, open_question, stray_question
 from analysis.data.table import Table
 
 MOST_CODES_SHOWN = 10
@@ -23,8 +23,9 @@ def with_remedy(refusal: Refusal, table: Table, options: Options) -> Refusal:
     if name is None or name not in table:
         return refusal
     said = options.variable(name)
-    question = open_question(answered(table[name], said))
-    if question is None:
+    column = answered(table[name], said)
+    question = open_question(column) or stray_question(column)
+    if question is None or question.kind == "uncomputed":
         return refusal
     answers = [json.dumps(answer, ensure_ascii=False)[1:-1] for answer in _answers(name, question, said)]
     remedy = msg("In the analysis file, write {first} or {second}.", first=answers[0], second=answers[1])
@@ -50,5 +51,7 @@ def _answers(name: str, question: Question, said: Variable) -> list[dict[str, An
         "decimal": [imported(decimal=","), imported(decimal=".")],
         "dates": [imported(dates="dmy"), imported(dates="mdy")],
         "code": [codes, declared(missing=known, real=(*said.real, *values)) if known else declared(missing=())],
+        "doubt": [imported(answer=answer) for answer in question.readings],
+        "stray": [codes, declared(real=(*said.real, *values))],
         "unread": [codes, imported(type="categorical")],
     }[question.kind]

@@ -28,7 +28,7 @@ def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> 
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(load, request.procedure)
         imported = read_file(data, request.settings)
-    procedure, table = loading.result(), imported.table
+    procedure, table = loading.result(), _prepared(imported)
     options = from_json(procedure.options, request.options)
     for name in (*request.settings.columns, *options.variables):
         _ = table[name]
@@ -40,6 +40,14 @@ def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> 
     output.write_one(Reported(result, procedure=request.procedure))
     for note in imported.notes:
         remark(note.message)
+
+
+def _prepared(imported: Imported) -> Table:
+    if not imported.steps:
+        return imported.table
+    from analysis.data.sheet import Sheet
+
+    return Sheet(imported.table).replayed(imported.steps).analysed
 
 
 def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -> None:

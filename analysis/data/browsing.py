@@ -1,6 +1,5 @@
 """Sorting, searching and summarising columns for the grid and the list of variables. None of it changes the data."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +9,9 @@ from numpy.typing import NDArray
 from analysis.core import pieces
 from analysis.core.errors import Refusal
 from analysis.core.progress import checkpoint
-from analysis.core.text import render
+from analysis.core.text import current_language, render
 from analysis.data.arrow import from_arrow, to_arrow
-from analysis.data.cells import read_iso_date, read_number
+from analysis.data.cells import read_as, read_number
 from analysis.data.derived import first_doubt
 from analysis.data.names import searchable
 from analysis.data.table import Column, Kind, Table
@@ -38,8 +37,10 @@ def sort_order(column: Column, descending: bool) -> NDArray[np.intp]:
 def find_cells(table: Table, text: str) -> dict[int, NDArray[np.bool_]]:
     """For each column with a match, its rows that contain the text, or equal it as a number or a date."""
     sought = {Kind.CONTINUOUS: read_number(text), Kind.DATE: None}
-    with suppress(Refusal):
-        sought[Kind.DATE] = read_iso_date(text)
+    typed = read_as(Kind.DATE, [text.strip()], current_language()).values[0]
+    # Five digits are a number sought, though a spreadsheet would take them for a date.
+    if sought[Kind.CONTINUOUS] is None and not np.isnan(typed):
+        sought[Kind.DATE] = float(np.floor(typed))
     found = {}
     for index, column in enumerate(table.columns):
         checkpoint(index / len(table.columns))

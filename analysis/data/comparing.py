@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis.core.text import Message, first_few, msg, plural
+from analysis.data.describing import described
 from analysis.data.identifying import identifies
 from analysis.data.previews import MOST_LISTED
 from analysis.data.questions import open_question
 from analysis.data.spelling import MISSING_AMONG_NUMBERS, MISSING_OR_CODE, category_key
+from analysis.data.steps import Description
 from analysis.data.table import Column, Level, Table
 
 
@@ -45,7 +47,12 @@ def _worded_as(old: Column, new: Column) -> Column:
     missing = tuple(code for code in new.missing if code not in kept)
     label, unit = new.label or old.label, new.unit or old.unit
     new = replace(new, identifying=True) if identifies(old) else new
-    return replace(new, label=label, unit=unit, levels=_respelt(old, new), missing=missing)
+    new = replace(new, label=label, unit=unit, levels=_respelt(old, new), missing=missing)
+    if old.natural:
+        return new
+    # A project of format 1 keeps its order, and with it its references.
+    order = Description(order=tuple(level.value for level in old.levels))
+    return described(replace(new, natural=False, ordered=old.ordered, several=old.several), order)
 
 
 def _respelt(old: Column, new: Column) -> tuple[Level, ...]:

@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from analysis.core.text import Message, msg
+from analysis.data.cells import picked, read_as
 from analysis.data.ordering import natural_order
-from analysis.data.several import as_several
-from analysis.data.spelling import SERIAL_OF_EPOCH, category_key, read_date
+from analysis.data.several import as_several, means_none
+from analysis.data.spelling import SERIAL_OF_EPOCH, read_date
 from analysis.data.table import EPOCH, NO_ANSWER, Column, Doubt, Kind, Level, shown_date
 
 _OPPOSITES = {"oui": "Non", "o": "N", "yes": "No", "y": "N", "true": "False", "vrai": "Faux", "checked": "Unchecked"}
@@ -50,7 +51,8 @@ def _held_dates(column: Column) -> dict[str, datetime]:
     """Doubtful dates wait as unread cells, so that an answer leaves alone those that were corrected meanwhile."""
     words = [] if column.unread is None else dict.fromkeys(column.unread[column.unread != ""].tolist())
     days = {word: read_date(word)[0] for word in words if word[:4].isdigit()}
-    return {word: EPOCH + timedelta(day) for word, day in days.items() if not np.isnan(day)}
+    # The others are codes for "missing", which get a question of their own.
+    return {word: EPOCH + timedelta(day) for word, day in days.items() if -24_000 < day < 47_000}
 
 
 def _days(moment: datetime) -> float:
@@ -131,26 +133,22 @@ def _serials_as_dates(column: Column) -> Column:
     return replace(column, kind=Kind.DATE, values=serials - SERIAL_OF_EPOCH)
 
 
-def _blank(column: Column) -> np.ndarray:
-    if column.kind is Kind.CATEGORICAL:
-        return column.values < 0
-    return np.isnan(column.values) & (True if column.unread is None else column.unread == "")
-
-
 def _ticks(column: Column) -> Asked | None:
-    if column.kind not in (Kind.CATEGORICAL, Kind.CONTINUOUS) or not _blank(column).any() or not column.present.any():
+    if column.kind not in (Kind.CATEGORICAL, Kind.CONTINUOUS) or not column.blank.any() or not column.present.any():
         return None
     missing = Reading(msg("Blank means “missing”"), _unchanged)
     if column.several:
         message = msg("“{name}” lists answers, and is blank in some rows. Say what a blank means.", name=column.name)
         return Asked(message, {"no": Reading(msg("Blank means “none”"), _blank_as_no), "missing": missing})
+    if len(np.unique(column.values[column.present])) > 1:
+        return None
     tick = column.cell(int(column.present.argmax()))
     message = msg("“{name}” holds only “{tick}” and blanks. Say what a blank means.", name=column.name, tick=tick)
     return Asked(message, {"no": Reading(msg("Blank means “no”"), _blank_as_no), "missing": missing})
 
 
 def _blank_as_no(column: Column) -> Column:
-    blank = _blank(column)
+    blank = column.blank
     if column.kind is Kind.CONTINUOUS:
         return replace(column, values=np.where(blank, 0.0, column.values))
     if column.several:
@@ -177,8 +175,6 @@ def _words(column: Column) -> list[str]:
 
 
 def _as_numbers(column: Column) -> Column:
-    from analysis.data.cells import picked, read_as
-
     read = picked(read_as(Kind.CONTINUOUS, [str(level.value) for level in column.levels], "fr"), column.values)
     return replace(column, kind=Kind.CONTINUOUS, values=read.values, unread=read.unread, levels=(), ordered=False)
 
@@ -201,7 +197,7 @@ def _as_several_with_blanks(column: Column) -> Column:
 
 def doubting_blanks(several: Column) -> Column:
     """Where “none” is never written, a blank may well stand for it."""
-    says_none = any(category_key(word) in ("none", "aucun", "aucune", "no", "0", "neant") for word in _words(several))
+    says_none = any(map(means_none, _words(several)))
     return several if says_none else replace(several, doubt="ticks")
 
 

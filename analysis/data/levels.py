@@ -1,12 +1,17 @@
 """Which level is the event, and which the reference, when the user has not said."""
 
+import numpy as np
+
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.options import Value
-from analysis.core.text import msg
+from analysis.core.text import msg, render
+from analysis.data.ordering import is_control
+from analysis.data.spelling import yes_or_no
 from analysis.data.table import Column, Level
 
 YES = ("1", "true", "yes", "vrai", "oui")
 NO = ("0", "false", "no", "faux", "non")
+STRAY_SHARE = 0.03
 
 
 def _find(column: Column, words: tuple[str, ...]) -> int | None:
@@ -15,15 +20,45 @@ def _find(column: Column, words: tuple[str, ...]) -> int | None:
     return next((index for index, level in enumerate(shown) if any(map(level.is_named, words))), None)
 
 
+def truth_of(level: Level) -> bool | None:
+    """Whether a level says yes or no; None if it says neither."""
+    return yes_or_no(render(level.title, "en"))
+
+
 def reference_index(column: Column, chosen: Value | None = None) -> int:
-    """The level chosen; else the declared reference; else 0, false or no; else the first level."""
+    """The level chosen; else the declared reference; else 0, false or no; else the control; else the first level."""
     reference = column.reference if chosen is None else chosen
-    return (_find(column, NO) or 0) if reference is None else column.level_index(reference)
+    if reference is not None:
+        return column.level_index(reference)
+    found = _find(column, NO)
+    if found is None and column.natural:
+        found = next((at for at, level in enumerate(column.levels) if is_control(str(level.name))), None)
+    return found or 0
 
 
 def default_event(column: Column) -> int | None:
     """The level 1, true or yes of a two-level column. Coded 1 and 2 without labels, neither is safe to assume."""
-    return _find(column, YES) if len(column.levels) == 2 and _find(column, NO) is not None else None
+    if len(column.levels) != 2:
+        return None
+    if not column.natural:
+        return _find(column, YES) if _find(column, NO) is not None else None
+    truths = list(map(truth_of, column.levels))
+    return truths.index(True) if set(truths) == {True, False} else None
+
+
+def beside_yes_and_no(column: Column) -> list[Level]:
+    """The other levels that occur, in a column of yes and no. Beside 0 and 1, a common 2 is a category of its own."""
+    if len(column.levels) < 3:
+        return []
+    used = column.without_unused_levels()
+    truths = list(map(truth_of, used.levels))
+    if True not in truths or False not in truths:
+        return []
+    rows = np.bincount(used.codes + 1, minlength=len(truths) + 1)[1:]
+    others = [position for position, truth in enumerate(truths) if truth is None]
+    only_numbers = not any(isinstance(level.name, str) for level in used.levels)
+    most = max(1, STRAY_SHARE * rows.sum()) if only_numbers else rows.sum() / 2
+    return [used.levels[position] for position in others] if rows[others].sum() <= most else []
 
 
 def event_index(column: Column, event: Value | None) -> int:

@@ -8,6 +8,8 @@ from analysis.data.names import searchable
 
 # Beyond this, the words are ids or free text, for which the alphabet will do.
 MOST_RANKED = 500
+# PT1 to PT200 are patients, not stages.
+MOST_GRADES = 20
 
 _CONTROL = re.compile(
     r"(?:(?:groupe?|bras|arm) )?(?:placebos?|controls?|controles?|temoins?|sham|reference|untreated|non traitee?s?"
@@ -17,13 +19,14 @@ _CONTROL = re.compile(
 _UNKNOWN = re.compile(
     r"others?|autres?|unk|unknown|inconnue?|nsp|ne sai[st] pas|(?:don'?t|do not) know|dk|nask|asku|navu|ni|inv|msk"
     r"|not (?:asked|known|done|applicable|recorded)|non (?:renseignee?|precisee?|connue?|faite?|applicable)"
-    r"|refused|refus|indetermine?e?|undetermined"
+    r"|refused|refus|indetermine?e?|undetermined|[cp]?[tnm]x"
 )
 _NOTHING = r"none|no|non|aucune?|absente?|neant|nil|nul(?:le)?|normale?|no \w+|pas d\w* ?\w+|sans \w+"
 # Each scale's grades, from the lowest.
 _SCALES = tuple(
     tuple(map(re.compile, grades))
     for grades in (
+        ("low|bas(?:se)?|decreased|diminuee?", "normale?", "high|haute?|elevee?|increased|augmentee?"),
         (
             _NOTHING,
             "minimale?|minime|traces?",
@@ -36,7 +39,6 @@ _SCALES = tuple(
             "extreme|critical|critique|life.threatening",
             "fatal|death|deces",
         ),
-        ("low|bas(?:se)?|decreased|diminuee?", "normale?", "high|haute?|elevee?|increased|augmentee?"),
         (
             "never|jamais",
             "rarely|seldom|rarement",
@@ -103,7 +105,7 @@ _AMOUNT = re.compile(
 _ROMAN = ("0", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _STAGE = re.compile(rf"(?P<word>\w+ )?(?P<rank>{'|'.join(_ROMAN)}) ?(?P<part>[a-c]?\d?)")
 _VISIT = re.compile(r"(?P<unit>[a-z]+) ?(?P<count>[-+]?\d+)")
-_GRADED = re.compile(r"(?P<word>(?:grade|stage|stade|class|classe|nyha|asa|ecog|oms|[cp]?[tn]) ?)?(\d+)([a-d]?)")
+_GRADED = re.compile(r"(?P<word>(?:grade|stage|stade|class|classe|nyha|asa|ecog|oms|[cp]?[tn]) ?)?(\d+|is)([a-d]?)")
 
 Rank = Callable[[Sequence[str]], list[Any] | None]
 
@@ -135,7 +137,9 @@ def natural_order(words: Iterable[str]) -> tuple[list[str], bool]:
         for rank in _RANKS if len(ranked) > 1 else ():
             if keys := rank([plain[word] for word in ranked]):
                 in_order = [word for _, word in sorted(zip(keys, ranked, strict=True), key=lambda pair: pair[0])]
-                is_scale = len(known) > 2 and len(before) < 2 and not last and len(set(keys)) == len(keys)
+                is_scale = (
+                    2 < len(known) <= MOST_GRADES and len(before) < 2 and not last and len(set(keys)) == len(keys)
+                )
                 return [*before, *in_order, *last], is_scale
     return [*first, *rest, *last], False
 
@@ -189,11 +193,11 @@ def _stages(words: Sequence[str]) -> list[Any] | None:
 
 
 def _numbered_grades(words: Sequence[str]) -> list[Any] | None:
-    """T1a, T1b, T2; grade 1, grade 2."""
+    """Tis, T1a, T1b, T2; grade 1, grade 2."""
     found = _all_matching(_GRADED, words)
     if len({match["word"] for match in found}) != 1 or not found[0]["word"]:
         return None
-    return [(int(match[2]), match[3]) for match in found]
+    return [(0.5 if match[2] == "is" else int(match[2]), match[3]) for match in found]
 
 
 def _visits(words: Sequence[str]) -> list[Any] | None:

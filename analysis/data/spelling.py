@@ -23,8 +23,13 @@ UNIT = (
 )
 # Also North America and North Dakota.
 MISSING_OR_CODE = ("NA", "ND")
+# Stands for a formula that was saved without its result.
+UNCOMPUTED = "=…"
 
 _SYNONYMS = {"vrai": "true", "faux": "false", "oui": "yes", "non": "no"}
+_TRUTHS = dict.fromkeys(("yes", "y", "o", "1", "true", "checked", "coche"), True) | dict.fromkeys(
+    ("no", "n", "0", "false", "unchecked", "non coche"), False
+)
 # Without their final s.
 _SAME_UNITS = ("year yr an annee", "month moi", "week semaine sa", "day jour j", "hour heure h", "unit unite u ui iu")
 _UNIT_KEYS = {word: words for words in _SAME_UNITS for word in words.split()}
@@ -102,8 +107,13 @@ def unit_key(unit: str) -> list[str]:
     return [_UNIT_KEYS.get(part.removesuffix("s"), part) for part in parts]
 
 
+def yes_or_no(word: str) -> bool | None:
+    """None for a word that says neither."""
+    return _TRUTHS.get(category_key(word))
+
+
 def are_yes_and_no(words: set[str]) -> bool:
-    return set(map(category_key, words)) in ({"yes", "no"}, {"true", "false"}, {"o", "n"}, {"y", "n"})
+    return set(map(yes_or_no, words)) == {True, False} and not all(map(str.isdigit, words))
 
 
 def read_either_way(word: str) -> tuple[float, float]:

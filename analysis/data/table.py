@@ -156,6 +156,13 @@ class Column:
             return (self.as_categorical().codes >= 0) if self.missing else (self.values != "")
         return ~np.isnan(self.numbers)
 
+    @property
+    def blank(self) -> NDArray[np.bool_]:
+        """The cells that hold nothing at all, not even a missing code."""
+        if self.kind in (Kind.CATEGORICAL, Kind.TEXT):
+            return self.values == "" if self.kind is Kind.TEXT else self.values < 0
+        return np.isnan(self.values) & (True if self.unread is None else self.unread == "")
+
     @cached_property
     def answers(self) -> tuple["Column", ...]:
         """A yes/no column for each answer, where a cell may hold several. Its label ends with the answer."""

@@ -45,9 +45,11 @@ class VariableList(QWidget):
     def _matches(self) -> list[str]:
         """The exact name first, then names that start with the words sought, then the rest."""
         sought = searchable(self.search.text().strip())
+        # One answer among several can be an outcome or a group.
+        offered = [each for column in self._table.columns for each in (column, *column.answers)]
         if not sought:
-            return self._table.names
-        found = [each.name for each in self._table.columns if sought in searchable(f"{each.name} {each.label}")]
+            return [each.name for each in offered]
+        found = [each.name for each in offered if sought in searchable(f"{each.name} {each.label}")]
         return sorted(found, key=lambda name: (searchable(name) != sought, not searchable(name).startswith(sought)))
 
     def _search(self, text: str) -> None:

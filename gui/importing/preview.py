@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -20,10 +21,12 @@ from gui.manual import offer_help
 from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import column, em, picture, refill, row
 from gui.widgets.messages import button, label
+from gui.widgets.open_dialog import ask_what_to_open
 
 Reader = Callable[[Settings], Imported]
 SEPARATORS = {",": msg("Comma"), ";": msg("Semicolon"), "\t": msg("Tab"), "|": msg("Vertical bar"), " ": msg("Space")}
 MOST_LINES = 200
+FILE_SWITCHES = ("units_row", "drop_footer", "fill_merged", "gather_boxes", "use_dictionary", "gather_rows")
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,12 @@ class PreviewDialog(QDialog):
         first: Preview | Refusal,
         *,
         several_sheets: bool,
+        folder: Path | None = None,
     ) -> None:
         super().__init__(parent)
         self._read, self._settings, self._runner = read, settings, runner_of(parent)
         self._imported: Imported | None = None
+        self._folder = folder
         # What the user has undone or answered, with the settings that take it back.
         self._reversible: list[tuple[Message, Callable[[], None]]] = []
         self.setWindowTitle(tr("Import {name}", name=title))
@@ -63,6 +68,7 @@ class PreviewDialog(QDialog):
         self._hint = label(msg("Several sheets hold data. Choose the one to import."), "strong")
         self._remarks, self._lines = QScrollArea(), column(spacing=2)
         self.accept_button = button(msg("Import"), self.accept, "primary")
+        self.dictionary = button(msg("REDCap dictionary…"), self._ask_for_dictionary)
         self._lay_out()
         self._hint.setVisible(several_sheets)
         self._connect()
@@ -88,12 +94,13 @@ class PreviewDialog(QDialog):
         buttons.addButton(self.accept_button, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.addButton(button(msg("Cancel"), self.reject), QDialogButtonBox.ButtonRole.RejectRole)
         self.accept_button.setDefault(True)
-        fields, foot = row(*self._fields.values(), None, spacing=18), row(self.summary, None, buttons)
+        fields, foot = row(*self._fields.values(), None, self.dictionary, spacing=18), row(self.summary, None, buttons)
         layout = column(
             self._hint, fields, self.problem, self.table, self._remarks, foot, on=self, margin=14, spacing=10
         )
         layout.setStretchFactor(self.table, 1)
         self._fields[self.sheet].hide()
+        self.dictionary.hide()
         self.resize(em(self, 56), em(self, 36))
 
     def _connect(self) -> None:
@@ -117,9 +124,16 @@ class PreviewDialog(QDialog):
         if slot is self:
             self.reject()
 
+    def _ask_for_dictionary(self) -> None:
+        def chosen(path: Path) -> None:
+            name = path.name if path.parent == self._folder else str(path)
+            self._change(None, dictionary=name, use_dictionary=True)
+
+        ask_what_to_open(self, tr("Choose the REDCap data dictionary"), "CSV (*.csv)", chosen, folder=self._folder)
+
     def _start_over(self, settings: Settings) -> None:
         self._reversible.clear()
-        self._reread(changed(settings, units_row=True, drop_footer=True, fill_merged=True))
+        self._reread(changed(settings, **dict.fromkeys(FILE_SWITCHES, True)))
 
     def _change(self, name: str | None, **changes: Any) -> None:
         """Change a column's settings or, without a name, the file's."""
@@ -155,6 +169,7 @@ class PreviewDialog(QDialog):
         self._show_lines([make() for make in (*questions, *notes)[:MOST_LINES]])
 
     def _show_choices(self, imported: Imported) -> None:
+        self.dictionary.setVisible(imported.redcap)
         self.sheet.clear()
         self.sheet.addItems(imported.sheets)
         self.sheet.setCurrentText(imported.sheet or "")
@@ -174,17 +189,20 @@ class PreviewDialog(QDialog):
         self._remarks.setFixedHeight(em(self, 1.2 + 1.9 * min(len(lines), 6)))
 
     def _question_line(self, name: str, question: Question) -> QWidget:
-        if question.kind not in ("decimal", "dates"):
+        if question.kind == "uncomputed":
+            return _line("warning", question.message)
+        if question.kind not in ("decimal", "dates", "doubt"):
             later = msg(
                 "“{name}” holds {values:exact}. You will be asked what that means when an analysis uses it.",
                 name=name,
                 values=question.values[:5],
             )
             return _line("warning", later)
+        key, before = ("answer", "") if question.kind == "doubt" else (question.kind, None)
         answers = []
         for setting, title in reading_choices(question).items():
             said = msg("In “{name}”: {answer}", name=name, answer=title)
-            answers.append(button(title, partial(self._decide, said, name, question.kind, setting, None), "link"))
+            answers.append(button(title, partial(self._decide, said, name, key, setting, before), "link"))
         return _line("warning", question.message, *answers)
 
     def _note_line(self, note: Note) -> QWidget:

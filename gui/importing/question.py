@@ -2,23 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QScrollArea, QWidget
 
 from analysis.core.errors import Refusal
+from analysis.core.options import Value
 from analysis.core.text import Message, compose, current_language, msg, tr
 from analysis.data.cells import typed_cells
-from analysis.data.questions import Question, both_readings, open_question
+from analysis.data.doubts import asked_of
+from analysis.data.levels import truth_of
+from analysis.data.questions import Question, both_readings, open_question, stray_question
 from analysis.data.steps import Describe, Description, ReplaceValues, Step
-from analysis.data.table import EPOCH, Column, Kind
+from analysis.data.table import Column, Kind, Table, shown_date
 from gui.manual import offer_help
 from gui.project.document import Document
 from gui.widgets.layouts import column as stacked
 from gui.widgets.layouts import em
 from gui.widgets.messages import ask, button, label, show_refusal
 
+Answer = tuple[Message, list[Step]]
 MOST_REPLACED = 50
 DETECTION_LIMITS = msg(
     "A result beyond an assay’s limit is not unknown: making it missing drops the most extreme patients. It is usual "
@@ -26,58 +30,93 @@ DETECTION_LIMITS = msg(
 )
 
 
-def settle(parent: QWidget, document: Document, column_name: str) -> None:
+def settle(parent: QWidget, document: Document, column_name: str, *, of_outcome: bool = True) -> None:
+    """With `of_outcome`, a column with no other question is asked about its values beside yes and no."""
     if column_name not in document.table:
         return
     column = document.table[column_name]
-    question = open_question(column)
-    if question is None:
-        return
+    if question := open_question(column) or (stray_question(column) if of_outcome else None):
+        _ask(parent, document, column, question)
 
-    def answer(step: Step) -> None:
+
+def _ask(parent: QWidget, document: Document, column: Column, question: Question) -> None:
+    def answer(*steps: Step) -> None:
         try:
-            document.apply(step)
+            document.apply(*steps)
         except Refusal as refusal:
             show_refusal(parent, refusal)
         else:
             # A column can hold both <15 and 999.
-            settle(parent, document, column_name)
+            settle(parent, document, column.name, of_outcome=question.kind == "stray")
+
+    def one_by_one() -> None:
+        # 99 may be a code where 9 is a count.
+        last = open_question(replace(column, real=(*column.real, *question.values[:-1]))) or question
+        ask(parent, last.message, *((title, partial(answer, *steps)) for title, steps in _answers(column, last)))
 
     if question.kind == "unread":
         WordsDialog(parent, column, question, answer).open()
         return
-    if question.kind == "code":
-        # 99 may be a code where 9 is a count, so each is asked about on its own.
-        question = open_question(replace(column, real=(*column.real, *question.values[:-1]))) or question
-    ask(parent, question.message, *((title, partial(answer, step)) for title, step in _answers(column, question)))
+    if question.kind == "stray":
+        question = stray_question(replace(column, real=(*column.real, *question.values[1:]))) or question
+    answers = [*_answers(column, question), *_for_all_ticks(column, document.table)]
+    choices: list[tuple[Message, Callable[[], None]]] = [(title, partial(answer, *steps)) for title, steps in answers]
+    if question.kind == "code" and len(question.values) > 1:
+        choices.append((msg("Ask for each"), one_by_one))
+    ask(parent, question.message, *choices)
 
 
 def reading_choices(question: Question) -> dict[str, Message]:
-    """The two settings that answer a question on numbers or dates, each with what it makes of the first value."""
+    """The two settings that answer a question on how to read a column, each with what it makes of the first value."""
+    if question.kind == "doubt":
+        return {answer: reading.title for answer, reading in question.readings.items()}
     word = str(question.values[0])
     first, second = both_readings(question, word)
     if question.kind == "decimal":
         decimals = msg("Decimals: about {value:short}", value=round(first, 1))
         thousands = msg("Thousands: {value:exact}", value=second)
         return {",": decimals, ".": thousands} if "," in word else {".": decimals, ",": thousands}
-    day_first, month_first = (f"{EPOCH + timedelta(days):%Y-%m-%d}" for days in (first, second))
+    day_first, month_first = (shown_date(days // 1) for days in (first, second))
     return {"dmy": msg("Day first: {date}", date=day_first), "mdy": msg("Month first: {date}", date=month_first)}
 
 
-def _answers(column: Column, question: Question) -> list[tuple[Message, Step]]:
-    if question.kind == "code":
-        (code,) = question.values
-        choices = (
-            (msg("It means “missing”"), Description(missing=(*column.missing, code))),
-            (msg("It is a real value"), Description(real=(*column.real, code))),
-        )
-        return [(title, Describe(name=column.name, changes=changes)) for title, changes in choices]
-    words = list(map(str, question.values))
-    readings = zip(*(both_readings(question, word) for word in words), strict=True)
-    return [
-        (title, ReplaceValues(name=column.name, pairs=tuple(zip(words, values, strict=True))))
-        for title, values in zip(reading_choices(question).values(), readings, strict=True)
-    ]
+def _answers(column: Column, question: Question) -> list[Answer]:
+    def said(**changes: Any) -> list[Step]:
+        return [Describe(name=column.name, changes=Description(**changes))]
+
+    def replaced(*cells: float | str) -> list[Step]:
+        return [ReplaceValues(name=column.name, pairs=tuple(zip(map(_cell, values), cells, strict=True)))]
+
+    values = question.values
+    missing, real = said(missing=(*column.missing, *values)), said(real=(*column.real, *values))
+    match question.kind:
+        case "doubt":
+            return [(title, said(answer=answer)) for answer, title in reading_choices(question).items()]
+        case "uncomputed":
+            return [(msg("Treat them as missing"), missing)]
+        case "code" if len(values) > 1:
+            return [(msg("They all mean “missing”"), missing), (msg("They are real values"), real)]
+        case "code":
+            return [(msg("It means “missing”"), missing), (msg("It is a real value"), real)]
+        case "stray":
+            levels = (level for level in column.as_categorical().levels if truth_of(level) is not None)
+            meant = [(msg("It means “{level}”", level=level.title), replaced(level.value)) for level in levels]
+            return [*meant, (msg("It means “missing”"), missing), (msg("It is another outcome"), real)]
+    readings = zip(*(both_readings(question, str(word)) for word in values), strict=True)
+    return [(title, replaced(*read)) for title, read in zip(reading_choices(question).values(), readings, strict=True)]
+
+
+def _cell(value: Value) -> float | str:
+    return value if isinstance(value, str) else float(value)
+
+
+def _for_all_ticks(column: Column, table: Table) -> list[Answer]:
+    """A sheet with one column of ticks has twenty."""
+    ticked = [each.name for each in table.columns if each.doubt == "ticks" and not each.several and asked_of(each)]
+    if column.name not in ticked or len(ticked) < 2:
+        return []
+    steps: list[Step] = [Describe(name=name, changes=Description(answer="no")) for name in ticked]
+    return [(msg("“No” in all {n} such columns", n=len(ticked)), steps)]
 
 
 class WordsDialog(QDialog):

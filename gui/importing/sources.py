@@ -31,7 +31,15 @@ def import_file(
     parent: QWidget, path: Path, done: Done, settings: dict[str, Any] | None = None, rather_than: str | None = None
 ) -> None:
     """`settings` are those of an earlier import. Among several sheets, another than `rather_than` is proposed."""
-    _start(parent, path.name, partial(read_file, path), from_json(Settings, settings or {}), done, rather_than)
+    _start(
+        parent,
+        path.name,
+        partial(read_file, path),
+        from_json(Settings, settings or {}),
+        done,
+        rather_than,
+        folder=path.parent,
+    )
 
 
 def import_clipboard(parent: QWidget, done: Done) -> None:
@@ -51,9 +59,10 @@ def _start(
     rather_than: str | None = None,
     *,
     ask: bool = False,
+    folder: Path | None = None,
 ) -> None:
     def show(outcome: Preview | Refusal) -> None:
-        dialog = PreviewDialog(parent, title, read, settings, outcome, several_sheets=ask)
+        dialog = PreviewDialog(parent, title, read, settings, outcome, several_sheets=ask, folder=folder)
         dialog.chosen.connect(done)
         dialog.open()
 
@@ -67,9 +76,9 @@ def _start(
     def failed(refusal: Refusal) -> None:
         if isinstance(refusal, SeveralSheets):
             proposed = next(name for name in refusal.names if name != rather_than)
-            _start(parent, title, read, changed(settings, sheet=proposed), done, ask=True)
+            _start(parent, title, read, changed(settings, sheet=proposed), done, ask=True, folder=folder)
         elif isinstance(refusal, NoSuchSheet):
-            _start(parent, title, read, changed(settings, sheet=None), done)
+            _start(parent, title, read, changed(settings, sheet=None), done, folder=folder)
         elif isinstance(refusal, Misshapen):
             show(refusal)
         else:

@@ -15,6 +15,7 @@ from gui.widgets import preferences
 
 if TYPE_CHECKING:
     from analysis.data.readers.settings import Imported
+    from analysis.data.steps import Step
     from analysis.data.table import Table
     from gui.project.recovery import Autosave
 
@@ -34,7 +35,7 @@ def open_path(window: Host, path: Path) -> None:
 
     def imported(read: "Imported") -> None:
         preferences.remember(path)
-        _start_project(window, read.table, read.origin, read.settings)
+        _start_project(window, read.table, read.origin, read.settings, read.steps)
 
     if is_folder(path):
         open_recordings(window, path)
@@ -68,7 +69,7 @@ def paste(window: Host) -> None:
 
     def imported(read: "Imported") -> None:
         # No file holds these data, so closing must ask.
-        _start_project(window, read.table, read.origin, read.settings).document.undo_stack.resetClean()
+        _start_project(window, read.table, read.origin, read.settings, read.steps).document.undo_stack.resetClean()
 
     import_clipboard(window, imported)
 
@@ -101,7 +102,13 @@ def _bring_forward(window: Host) -> None:
     window.activateWindow()
 
 
-def _start_project(window: Host, table: "Table", origin: str = "", settings: dict[str, Any] | None = None) -> Host:
+def _start_project(
+    window: Host,
+    table: "Table",
+    origin: str = "",
+    settings: dict[str, Any] | None = None,
+    steps: "tuple[Step, ...]" = (),
+) -> Host:
     from analysis.data.project import Project
 
-    return window.start(Project(table, origin, settings or {}))
+    return window.start(Project(table, origin, settings or {}, steps))

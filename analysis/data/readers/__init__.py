@@ -1,8 +1,10 @@
 """Files into tables. Each format's libraries are imported only when such a file is opened."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -26,6 +28,7 @@ SUFFIXES = {
     "r_data": (".rds", ".rdata", ".rda"),
     "parquet": (".parquet",),
 }
+REDCAP_NAME = re.compile(r"record_id|redcap_\w+|[a-z]\w*_complete|[a-z]\w*___\w+|Event Name|Repeat Instance")
 ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -36,8 +39,13 @@ def read_table(path: Path, *, sheet: str | None = None) -> "Table":
 def read_file(path: Path, settings: Settings) -> Imported:
     with opening(path):
         check_bytes(path.stat().st_size)
-        imported = load_reader(path).read(path, settings)
-    return _checked(replace(imported, settings=to_json(settings), origin=path.name))
+        read = partial(load_reader(path).read, path)
+        imported = read(settings)
+        if settings.dictionary or any(map(REDCAP_NAME.fullmatch, imported.table.names)):
+            from analysis.data.readers.redcap import completed
+
+            imported = completed(imported, path, settings, read)
+    return _finished(replace(imported, origin=path.name), settings)
 
 
 def load_reader(path: Path) -> ModuleType:
@@ -48,7 +56,7 @@ def load_reader(path: Path) -> ModuleType:
 def read_pasted(text: str, settings: Settings) -> Imported:
     from analysis.data.readers.delimited import read_text
 
-    return _checked(replace(read_text(text, settings), settings=to_json(settings)))
+    return _finished(read_text(text, settings), settings)
 
 
 def pasted_rows(text: str) -> list[list[str]]:
@@ -104,7 +112,19 @@ def protected(path: Path) -> Refusal:
     return Refusal(msg("“{name}” is protected by a password. Save a copy without one, and open that.", name=path.name))
 
 
+def from_numbers(path: Path) -> Refusal:
+    return Refusal(
+        msg(
+            "“{name}” is a Numbers document. In Numbers, choose File ▸ Export To ▸ Excel, and open that.",
+            name=path.name,
+        )
+    )
+
+
 def _format(path: Path) -> str:
+    # Numbers may save a document as a folder.
+    if path.suffix.lower() == ".numbers" and path.is_dir():
+        raise from_numbers(path)
     with path.open("rb") as file:
         start = file.read(8)
     if not start:
@@ -116,9 +136,12 @@ def _format(path: Path) -> str:
     return next((name for name, known in SUFFIXES.items() if suffix in known and suffix != ".xls"), "delimited")
 
 
-def _checked(imported: Imported) -> Imported:
-    if not len(imported.table):
-        raise Refusal(msg("No rows of data were found."))
+def _finished(imported: Imported, settings: Settings) -> Imported:
+    from analysis.data.doubts import asked_of, with_answer
     from analysis.data.identifying import with_proposals
 
-    return replace(imported, table=with_proposals(imported.table))
+    if not len(imported.table):
+        raise Refusal(msg("No rows of data were found."))
+    columns = (with_answer(column, settings.column(column.name).answer) for column in imported.table.columns)
+    kept = (replace(column, natural=True, doubt=column.doubt if asked_of(column) else None) for column in columns)
+    return replace(imported, table=with_proposals(imported.table.with_columns(kept)), settings=to_json(settings))

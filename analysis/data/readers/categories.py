@@ -18,6 +18,7 @@ from analysis.data.spelling import (
     category_key,
     tidy,
     two_letter_codes,
+    yes_or_no,
 )
 from analysis.data.table import STRINGS, STRINGS_AT_ONCE, Column, Kind, Level
 
@@ -84,11 +85,24 @@ def _missing_words(words: pa.Array, spellings: set[str]) -> set[str]:
 
 def _merged(counts: Counter[str], missing: set[str]) -> dict[str, str]:
     """Each rarer spelling, and the commonest spelling of the same category."""
-    groups = defaultdict(list)
-    for spelling, _ in counts.most_common():
-        if spelling not in missing:
-            groups[category_key(spelling)].append(spelling)
+    spellings = [spelling for spelling, _ in counts.most_common() if spelling not in missing]
+    abbreviated = _abbreviate_yes_and_no(spellings)
+    groups: dict[str | bool, list[str]] = defaultdict(list)
+    # A whole word is kept rather than its initial, however common that is.
+    for spelling in sorted(spellings, key=lambda word: abbreviated and len(word) == 1):
+        truth = yes_or_no(spelling) if abbreviated else None
+        groups[category_key(spelling) if truth is None else truth].append(spelling)
     return {rarer: commonest for commonest, *others in groups.values() for rarer in others}
+
+
+def _abbreviate_yes_and_no(spellings: list[str]) -> bool:
+    """Whether O, Y, N, 1 and 0 are yes and no here. Beside A and B, O is a blood group, and beside 2, 1 is a code."""
+    truths = [word for word in spellings if yes_or_no(word) is not None]
+    others = set(spellings).difference(truths)
+    is_answer = any(len(word) > 1 for word in truths) or are_yes_and_no(set(spellings))
+    return is_answer and not any(
+        word.isalnum() and (len(word) == 1 or word.isdigit()) and word.strip("9") for word in others
+    )
 
 
 def _merged_note(name: str, merged: dict[str, str]) -> Note:

@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 from analysis.core.parallel import in_parallel
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg
+from analysis.data.doubts import doubting_blanks
+from analysis.data.readers import suspicions
 from analysis.data.readers.arrays import (
     all_digits,
     characters,
@@ -43,12 +45,15 @@ from analysis.data.readers.numbers import (
 )
 from analysis.data.readers.plain import plain_numbers
 from analysis.data.readers.settings import ColumnSettings, Mark, Note, Separator, Settings
-from analysis.data.spelling import CENTURY_PIVOT, MISSING_AMONG_NUMBERS
-from analysis.data.table import STRINGS, Column, Kind
+from analysis.data.several import as_several, hold_several_answers
+from analysis.data.spelling import CENTURY_PIVOT, MISSING_AMONG_NUMBERS, are_yes_and_no
+from analysis.data.table import STRINGS, Column, Doubt, Kind
 
 # With this many different numbers, a column is a measurement however often it holds a word such as <15.
 MANY_NUMBERS = 5
 MOST_LEVELS_ALL_DIFFERENT = 20
+# Codes and combinations of answers are looked for among this many different words.
+MOST_INSPECTED = 2000
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,10 @@ class Survey:
     dates: Dates | None = None
     identifiers: bool = False
     unit: str = ""
+    doubt: Doubt | None = None
+    several: bool = False
+    # The first of the words that are neither empty nor stand for "missing".
+    written: tuple[str, ...] = ()
 
     @property
     def blank(self) -> NDArray[np.bool_]:
@@ -95,7 +104,9 @@ def read_columns(
     read: list[Read] = []
     for name in names:
         each = found.pop(0)
-        read.append(each if isinstance(each, Read) else _read_measured(each, settings.column(name), conventions))
+        own = settings.column(name)
+        each = each if isinstance(each, Read) else _read_measured(each, own, conventions)
+        read.append(each if own.type else replace(each, column=suspicions.with_lone_doubt(each.column, each.blank)))
         checkpoint(0.8 + 0.2 * len(read) / len(names))
     return read
 
@@ -111,7 +122,9 @@ def _conventions(found: list[Read | Survey], separator: Separator | None) -> Con
 
 def _read_alone(name: str, cells: pa.ChunkedArray, settings: ColumnSettings) -> Read | Survey:
     """A survey, where the reading may depend on the other columns."""
-    if settings.type in (None, "continuous") and settings.missing_words and (plain := plain_numbers(cells)):
+    first = list(filter(None, cells.slice(0, SAMPLE).to_pylist()))
+    may_be_plain = settings.type == "continuous" or not (settings.type or suspicions.may_be_codes(name, first))
+    if may_be_plain and settings.missing_words and (plain := plain_numbers(cells)):
         noted = (missing_note(name, list(plain.missing), plain.missing.total()),) if plain.missing else ()
         return Read(Column(name, Kind.CONTINUOUS, plain.values), noted, plain.blank, plain.decimal)
     survey = _survey(name, cells, settings)
@@ -128,11 +141,29 @@ def _survey(name: str, cells: pa.ChunkedArray, settings: ColumnSettings) -> Surv
     if settings.type == "continuous":
         return _as_numbers(survey, forced=True)
     written = ~wordy_matches(words, f"|{MISSING_AMONG_NUMBERS}")
-    survey = replace(survey, identifiers=_are_identifiers(survey, written))
+    spelt = tuple(select(words[:MOST_INSPECTED], written[:MOST_INSPECTED]).to_pylist())
+    survey = replace(survey, identifiers=_are_identifiers(survey, written), written=spelt)
+    if categorical := _as_categories(survey, settings):
+        return categorical
     if not survey.identifiers and (measured := _as_measurement(survey, written, settings)):
         return measured
     all_different = np.count_nonzero(written) > max(MOST_LEVELS_ALL_DIFFERENT, survey.counts[written].sum() / 2)
     return replace(survey, kind=Kind.TEXT) if all_different and settings.type is None else survey
+
+
+def _as_categories(survey: Survey, settings: ColumnSettings) -> Survey | None:
+    """Columns of categories that would pass for numbers, dates or free text."""
+    words = survey.written
+    are_codes, doubt = suspicions.diagnostic_codes(survey.name, words)
+    if are_codes:
+        return replace(survey, identifiers=not doubt, doubt=None if settings.type else doubt)
+    if settings.type:
+        return None
+    if len(words) < MOST_LEVELS_ALL_DIFFERENT and settings.merge_spellings and are_yes_and_no(set(words)):
+        return survey
+    if suspicions.were_ranges(words, len(survey.codes)):
+        return replace(survey, doubt="ranges")
+    return replace(survey, several=True) if settings.several and hold_several_answers(words) else None
 
 
 def _are_identifiers(survey: Survey, written: NDArray[np.bool_]) -> bool:
@@ -151,14 +182,23 @@ def _as_measurement(survey: Survey, written: NDArray[np.bool_], settings: Column
         found = counted.numbers.found if counted.numbers else written
         if settings.type == "categorical":
             # Codes that are all numbers keep their numeric order.
-            return counted if found[written].all() and not counted.unit else None
+            return counted if found[written].all() and not counted.unit and not _would_merge(counted) else None
         if _prevail(found, written, survey.counts):
             return counted
-    if settings.type is None and read_dates(select(survey.words, written)[:SAMPLE]).found.any():
+    # Apgar scores such as 7/8/10 are valid dates.
+    may_be_dates = settings.type is None and "apgar" not in survey.name.lower()
+    if may_be_dates and read_dates(select(survey.words, written)[:SAMPLE]).found.any():
         dates = read_dates(survey.words)
         if _prevail(dates.found, written, survey.counts):
             return replace(survey, kind=Kind.DATE, dates=dates)
     return None
+
+
+def _would_merge(counted: Survey) -> bool:
+    """Whether two codes, such as 1.1 and 1.10, are one number. 1 and 1.0 are one code."""
+    values = np.fmax(*counted.numbers.readings.values()) if counted.numbers else np.empty(0)
+    fractions = values[values % 1 > 0]
+    return len(np.unique(fractions)) < len(fractions)
 
 
 def _as_numbers(survey: Survey, *, forced: bool) -> Survey:
@@ -197,16 +237,23 @@ def _read_words(survey: Survey, settings: ColumnSettings) -> Read:
     column, notes = build(name, survey.words, survey.codes, settings)
     if survey.identifiers:
         notes.append(Note(msg("“{name}” is not read as numbers, so that its codes keep every digit.", name=name)))
-    return Read(column, tuple(notes), survey.blank)
+    if survey.several:
+        column = doubting_blanks(as_several(column))
+        notes.append(Note(msg("“{name}” is read as several answers in a cell.", name=name), "several", name))
+    return Read(replace(column, doubt=survey.doubt) if survey.doubt else column, tuple(notes), survey.blank)
 
 
 def _read_measured(survey: Survey, settings: ColumnSettings, conventions: Conventions) -> Read:
+    undecided = not (settings.type or settings.decimal)
+    if undecided and suspicions.may_be_answers(survey.written, decimal_points="." in conventions.decimal):
+        return _read_words(replace(survey, kind=Kind.CATEGORICAL, doubt="answers"), settings)
     column, notes = _measured(survey, settings, conventions)
     return Read(column.as_categorical() if settings.type == "categorical" else column, tuple(notes), survey.blank)
 
 
 def _measured(survey: Survey, settings: ColumnSettings, conventions: Conventions) -> tuple[Column, list[Note]]:
     name, words, notes = survey.name, survey.words, []
+    doubt, held_back = None, dict[int, str]()
     if numbers := survey.numbers:
         decimal = {held: settings.decimal or conventions.decimal_mark(numbers, held) for held in MARKS}
         values = numbers.values(decimal)
@@ -222,16 +269,20 @@ def _measured(survey: Survey, settings: ColumnSettings, conventions: Conventions
             notes.append(Note(msg("In “{name}”, percentages are read as fractions: 15% is 0.15.", name=name)))
     elif survey.dates:
         values = survey.dates.values(settings.dates or conventions.date_order(survey.dates))
-        if matches(words, r"\d\d?[-/. ][^-/ ]+[-/. ]\d\d").any():
+        if settings.type is None:
+            doubt, held_back = suspicions.doubtful_dates(name, words, values)
+            values[list(held_back)] = np.nan
+        if doubt != "century" and matches(words, suspicions.TWO_DIGIT_YEAR).any():
             years = {"first": str(1900 + CENTURY_PIVOT), "last": str(1999 + CENTURY_PIVOT)}
             notes.append(Note(msg("In “{name}”, two-digit years are read as {first} to {last}.", name=name, **years)))
     unread = np.isnan(values) & (lengths(words) > 0)
     if settings.missing_words and (missing := wordy_matches(words, MISSING_AMONG_NUMBERS)).any():
         unread &= ~missing
         notes.append(missing_note(name, select(words, missing).to_pylist(), int(survey.counts[missing].sum())))
-    column = Column(name, survey.kind, values[survey.codes], unit=survey.unit)
+    column = Column(name, survey.kind, values[survey.codes], unit=survey.unit, doubt=doubt)
     if not unread.any():
         return column, notes
     texts = np.zeros(len(words), STRINGS)
     texts[unread] = select(words, unread).to_pylist()
+    texts[list(held_back)] = list(held_back.values())
     return replace(column, unread=texts[survey.codes]), notes

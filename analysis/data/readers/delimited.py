@@ -17,6 +17,7 @@ from analysis.core.errors import Refusal
 from analysis.core.options import changed
 from analysis.core.progress import checkpoint, stage
 from analysis.core.text import msg, plural
+from analysis.data.names import likely_id
 from analysis.data.readers.grid import read_grid
 from analysis.data.readers.layout import Header, Row, find_header
 from analysis.data.readers.limits import check_shape
@@ -26,8 +27,12 @@ from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Separator, 
 from analysis.data.readers.splitting import Splitter
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac-roman")
-# HTML, XML, PDF, RTF and JSON.
-DOCUMENT = re.compile(rb"(?i)\s*(?:<[!?]|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])")
+# What hospital systems export under the name of a workbook.
+WEB_PAGE = re.compile(r"(?is)\s*(?:mime-version:|(?!.*<workbook)(?=<).*<(?:!doctype html|html|body|style|table))")
+XML = re.compile(r"\s*<(?:[!?]|Workbook)")
+# PDF, RTF and JSON.
+DOCUMENT = re.compile(r"\s*(?:%PDF|\{\\rtf|[\[{]\s*[{\"])")
+NUMBERING = re.compile(r"(?i)|.|n[or]?\.?|num\w*|obs\w*|ligne|rang|rank|row|index|ca?se?|code|\w*id")
 # Small enough to stay in the processor's cache while it is decoded.
 BLOCK_CHARACTERS = 1 << 18
 
@@ -36,7 +41,7 @@ chardet.detect(b"a")
 
 
 def read(path: Path, settings: Settings) -> Imported:
-    with path.open(encoding=_encoding(path), errors="replace", newline="") as file:
+    with path.open(encoding=encoding_of(path), errors="replace", newline="") as file:
         return _read(file, settings)
 
 
@@ -46,12 +51,27 @@ def read_text(text: str, settings: Settings) -> Imported:
     return _read(io.StringIO(text.encode(errors="replace").decode(), newline=""), settings)
 
 
-def _encoding(path: Path) -> str:
+def encoding_of(path: Path) -> str:
     raw = path.read_bytes()
     # chardet takes lone carriage returns for a sign of Mac Roman, even against the letters, and has no option for it.
     shown = raw if b"\n" in raw else raw.replace(b"\r", b"\n")
     encoding = chardet.detect(shown, max_bytes=sys.maxsize, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None or DOCUMENT.match(raw):
+    start = raw[:2000].decode(encoding or "ascii", errors="replace")
+    if WEB_PAGE.match(start):
+        message = msg(
+            "“{name}” is a web page (HTML), whatever its name says. Open it in Excel or LibreOffice, and save it as a "
+            "workbook (.xlsx).",
+            name=path.name,
+        )
+        raise Refusal(message)
+    if XML.match(start):
+        message = msg(
+            "“{name}” is an XML document, whatever its name says. Open it in Excel or LibreOffice, and save it as a "
+            "workbook (.xlsx).",
+            name=path.name,
+        )
+        raise Refusal(message)
+    if encoding is None or DOCUMENT.match(start):
         raise Refusal(
             msg(
                 "“{name}” is not a table that Clinistat reads. Save it as CSV, Excel, OpenDocument, Stata, SPSS, SAS, "
@@ -94,8 +114,9 @@ def _layout(lines: list[str], settings: Settings) -> tuple[Header, Splitter, int
     widths = Counter(len(row) for row in top[header.skipped :] if row)
     usual = max(widths, key=widths.__getitem__, default=1)
     named = len(top[header.row - 1]) if header.row else max(widths, default=1)
-    if _has_row_names(top[header.skipped :], lines[skipped : lines_read[-1]], named, separator):
-        header, named = replace(header, names=["", *header.names]), named + 1
+    if _has_row_names(top[header.skipped :], lines[skipped : lines_read[-1]], named, header.names, separator):
+        note = Note(msg("The first column has no name, as when R writes its row names. It is named V1."))
+        header, named = replace(header, names=["", *header.names], notes=(*header.notes, note)), named + 1
     named = max(named, 1)
     padded = separator == " " or any(f'{separator} "' in line for line in lines)
     return header, Splitter(separator, named, max(usual, named), padded), skipped
@@ -119,7 +140,13 @@ def _top_rows(lines: list[str], separator: Separator) -> tuple[list[Row], list[i
     return top, lines_read
 
 
-def _has_row_names(rows: list[Row], lines: list[str], named: int, separator: Separator) -> bool:
-    """R's write.table puts a quoted row name before each row, and no name above them."""
-    one_more = {len(row) for row in rows if row} == {named + 1} and any(row and row[-1] for row in rows)
-    return separator != "," and one_more and all(line.startswith('"') for line in lines if line.strip())
+def _has_row_names(rows: list[Row], lines: list[str], named: int, names: Row, separator: Separator) -> bool:
+    """R's write.table puts a row name before each row, and no name above them."""
+    rows = list(filter(None, rows))
+    if set(map(len, rows)) != {named + 1} or not any(row[-1] for row in rows):
+        return False
+    if separator != "," and all(line.startswith('"') for line in lines if line.strip()):
+        return True
+    # After a column of ids, the cell too many is rather a decimal comma's.
+    numbered = [row[0] for row in rows] == [str(number) for number in range(1, len(rows) + 1)]
+    return numbered and len(rows) > 2 and bool(names) and not (likely_id(names[:1]) or NUMBERING.fullmatch(names[0]))

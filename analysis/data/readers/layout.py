@@ -18,8 +18,12 @@ SUMMARY = re.compile(
     r"(?i)(?:grand |sous-|sub)?(?:total|totals|totaux|somme|sum|moyennes?|mean|average|m[eé]diane?|[eé]cart[- ]type|sd"
     r"|min|max|minimum|maximum|effectif|count)(?: g[eé]n[eé]rale?)? ?:?"
 )
+# Qualtrics' third row, and what SurveyMonkey writes under a question with one answer.
+IMPORT_ID = re.compile(r"""\{["']ImportId["']:.*""")
+RESPONSE = re.compile(r"(?:Open-Ended )?Response")
 DASHES = "-–—"
 MOST_DETAIL_ROWS = 8
+MOST_HEADER_ROWS = 4
 MOST_FOOTER_ROWS = 20
 
 
@@ -63,9 +67,11 @@ def find_header(top: list[Row], settings: Settings) -> Header:
             return Header(0, [], [], index, (*_title_notes(rows[:index]), unnamed))
     else:
         index = min(settings.header_row, len(rows)) - 1
-    names = _with_groups(rows[index], rows[index - 1] if index else [])
-    notes = _title_notes(rows[:index])
+    names, highest = _names(rows, index)
+    notes = _title_notes(rows[:highest])
     below = rows[index + 1] if index + 1 < len(rows) else []
+    if below and IMPORT_ID.fullmatch(below[0]):
+        return Header(index + 1, names, [], index + 2, tuple(notes))
     if settings.units_row and _is_units(below, numeric):
         notes.append(Note(msg("The row under the header is read as units: {cells}", cells=_shown(below)), "units_row"))
         return Header(index + 1, names, [unit.strip(f"()[]{DASHES}") for unit in below], index + 2, tuple(notes))
@@ -92,6 +98,9 @@ def _is_wordy(row: Row, numeric: list[int]) -> bool:
 
 
 def _header_index(rows: list[Row], body: list[Row], numeric: list[int]) -> int:
+    for index, (row, below) in enumerate(pairwise(rows[:MOST_HEADER_ROWS])):
+        if IMPORT_ID.fullmatch(below[0]) or (index and any(map(RESPONSE.fullmatch, row)) and not row[0]):
+            return index
     usual = sorted(map(_count, body))[len(body) // 2]
     first = next(index for index, row in enumerate(rows) if 2 * _count(row) > usual)
     later = range(first + 1, min(first + MOST_DETAIL_ROWS, len(rows) - 1))
@@ -107,7 +116,15 @@ def _header_index(rows: list[Row], body: list[Row], numeric: list[int]) -> int:
             return index
     second = first + 1
     under_groups = second in wordy and len(set(rows[first]) - {""}) < usual < 2 * _count(rows[second])
-    return second if under_groups or (second in complete and _is_no_patient(rows[second], numeric)) else first
+    index = second if under_groups or (second in complete and _is_no_patient(rows[second], numeric)) else first
+    # A row that leaves measurements unnamed is a row of groups, if the next one names them all.
+    while index + 1 in wordy and (
+        unnamed := [c for c in numeric if not any(row[c] for row in rows[first : index + 1])]
+    ):
+        if not all(any(row[column] for row in rows[index + 1 : first + 3]) for column in unnamed):
+            break
+        index += 1
+    return index
 
 
 def _is_no_patient(row: Row, numeric: list[int]) -> bool:
@@ -141,10 +158,20 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
     return _is_wordy(row, numeric) and 2 * sum(bool(HEADER_UNIT.fullmatch(cell)) for cell in words) > len(words)
 
 
+def _names(rows: list[Row], index: int) -> tuple[Row, int]:
+    """The names in this row, completed from the rows above it; and the highest row that gave any."""
+    names = ["" if index and RESPONSE.fullmatch(name) else name for name in rows[index]]
+    highest = index
+    for above in range(index - 1, max(index - MOST_HEADER_ROWS, -1), -1):
+        if _count(rows[above]) < 2:
+            break
+        if (completed := _with_groups(names, rows[above])) != names:
+            names, highest = completed, above
+    return names, highest
+
+
 def _with_groups(names: Row, above: Row) -> Row:
-    """In a header of two rows, the upper one completes the names that are empty or repeated."""
-    if _count(above) < 2:
-        return names
+    """An upper row completes the names that are empty or repeated."""
     repeats = Counter(names)
     groups = list(above)
     for position in range(1, len(groups)):

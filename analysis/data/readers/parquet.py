@@ -43,7 +43,7 @@ def _values(cells: pa.ChunkedArray) -> Column | pa.ChunkedArray | None:
     if types.is_dictionary(kind):
         whole = cells.unify_dictionaries().combine_chunks()
         titles = ["" if title is None else str(title) for title in whole.dictionary.to_pylist()]
-        return factor(to_numpy(whole.indices.cast(pa.int32()), np.int32, -1), titles)
+        return factor(to_numpy(whole.indices.cast(pa.int32()), np.int32, -1), titles, kind.ordered)
     if types.is_floating(kind) or types.is_null(kind):
         return numbers(as_typed(_floats(cells)) if types.is_float32(kind) else _floats(cells))
     if types.is_decimal(kind) and kind.scale:

@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from rdata.parser import CharFlags, RObject, RObjectType, parse_data
+from rdata.parser import CharFlags, RData, RObject, RObjectType, parse_data
 
 from analysis.core.errors import Refusal
 from analysis.core.progress import checkpoint
@@ -64,7 +64,7 @@ class Node:
 def read(path: Path, settings: Settings) -> Imported:
     content = path.read_bytes()
     with parsing(path):
-        file = parse_data(content, extension=".rds" if path.suffix.lower() == ".rds" else ".rda")
+        file = _parsed(content, path)
         saved = Node(file.object, _session_encoding(file.extra.encoding))
         objects = dict(saved.pairs()) or {path.stem: saved}
         frames = {name: found for name, found in objects.items() if "data.frame" in found.attribute("class")}
@@ -73,6 +73,21 @@ def read(path: Path, settings: Settings) -> Imported:
         chosen = choose_sheet(list(frames), list(frames), settings.sheet if len(frames) > 1 else None)
         stored, skipped = _columns(frames[chosen])
     return replace(left_out(read_stored(stored, settings), skipped), sheets=tuple(frames), sheet=chosen)
+
+
+def _parsed(content: bytes, path: Path) -> RData:
+    try:
+        return parse_data(content, extension=".rds" if path.suffix.lower() == ".rds" else ".rda")
+    except (ValueError, NotImplementedError) as error:
+        # rdata has no exception of its own for the kinds of object that it does not know.
+        if "RObjectType" not in str(error):
+            raise
+        message = msg(
+            "“{name}” also holds R objects that Clinistat cannot read, such as a fitted model. In R, save the data "
+            'frame alone, with saveRDS(my_data, "data.rds"), and open that.',
+            name=path.name,
+        )
+        raise Refusal(message) from error
 
 
 def _session_encoding(named: str | None) -> str:
@@ -119,7 +134,7 @@ def _values(vector: Node) -> Column | pa.ChunkedArray:
         return integers(whole, whole == np.iinfo(np.int64).min)
     values = _floats(vector)
     if "factor" in classes:
-        return factor(np.nan_to_num(values).astype(np.intp) - 1, vector.attribute("levels"))
+        return factor(np.nan_to_num(values).astype(np.intp) - 1, vector.attribute("levels"), "ordered" in classes)
     if kind is RObjectType.LGL:
         return factor(np.nan_to_num(values, nan=-1).astype(np.int32), ["FALSE", "TRUE"])
     return dates(values) if "Date" in classes else numbers(values, vector.word("units"))

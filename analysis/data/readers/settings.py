@@ -10,6 +10,7 @@ from analysis.core.options import Record
 from analysis.core.text import Message, msg
 
 if TYPE_CHECKING:
+    from analysis.data.steps import Step
     from analysis.data.table import Table
 
 Mark = Literal[".", ","]
@@ -25,6 +26,9 @@ class ColumnSettings(Record, frozen=True, kw_only=True):
     dates: DateOrder | None = None
     merge_spellings: bool = True
     missing_words: bool = True
+    several: bool = True
+    # To the column's doubt: a key of its `readings`, in `doubts.py`.
+    answer: str = ""
 
 
 class Settings(Record, frozen=True, kw_only=True):
@@ -37,6 +41,11 @@ class Settings(Record, frozen=True, kw_only=True):
     units_row: bool = True
     drop_footer: bool = True
     fill_merged: bool = True
+    gather_boxes: bool = True
+    # REDCap's data dictionary, from the export's folder. Without one, that folder is searched.
+    dictionary: str | None = None
+    use_dictionary: bool = True
+    gather_rows: bool = True
     decimal: Mark | None = None
     dates: DateOrder | None = None
     columns: dict[str, ColumnSettings] = msgspec.field(default_factory=dict)
@@ -68,6 +77,9 @@ class Imported:
     sheet: str | None = None
     separator: Separator | None = None
     header_row: int | None = None
+    redcap: bool = False
+    # What a new project starts with: variables that follow the file's columns, and the patients' id.
+    steps: "tuple[Step, ...]" = ()
 
 
 class Misshapen(Refusal):

@@ -13,6 +13,7 @@ from analysis.core.progress import checkpoint
 from analysis.core.text import msg, render
 from analysis.data.arrow import from_arrow, to_arrow
 from analysis.data.cells import FIRST_DAY, LAST_DAY
+from analysis.data.ordering import natural_order
 from analysis.data.readers.arrays import string_column
 from analysis.data.readers.cells import column_from_text, read_columns
 from analysis.data.readers.layout import distinct_names
@@ -59,11 +60,11 @@ def as_typed(singles: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(singles == np.rint(singles), singles, from_arrow(shortest))
 
 
-def factor(codes: NDArray[np.integer], titles: Sequence[str]) -> Column:
+def factor(codes: NDArray[np.integer], titles: Sequence[str], ordered: bool = False) -> Column:
     """Levels keep the file's order, whose first is the reference. An empty one is missing, as is the code -1."""
     positions = {title: position for position, title in enumerate(dict.fromkeys(filter(None, titles)))}
     recoded = np.array([*(positions.get(title, -1) for title in titles), -1], np.int32)
-    return Column("", Kind.CATEGORICAL, recoded[codes], tuple(map(Level, positions)))
+    return Column("", Kind.CATEGORICAL, recoded[codes], tuple(map(Level, positions)), ordered=ordered)
 
 
 def integers(values: NDArray[np.integer], absent: NDArray[np.bool_]) -> Column | pa.ChunkedArray:
@@ -95,7 +96,7 @@ def read_stored(stored: Sequence[Stored], settings: Settings) -> Imported:
         missing = (*column.missing, *(code for code in own.missing if isinstance(code, str) or np.isfinite(code)))
         column = replace(column, name=name, label=own.label if own.label != name else "", missing=missing)
         if own.value_labels and wanted != "continuous":
-            column = _labelled(column, own.value_labels, always=wanted == "categorical")
+            column = with_value_labels(column, own.value_labels, always=wanted == "categorical")
         columns.append(_retyped(column, Kind(wanted)) if wanted else column)
     return Imported(Table(tuple(columns)), tuple(notes))
 
@@ -116,7 +117,7 @@ def _retyped(column: Column, kind: Kind) -> Column:
     return replace(column_from_text(column.name, cells, kind), label=column.label)
 
 
-def _labelled(column: Column, labels: Mapping[Code, str], *, always: bool) -> Column:
+def with_value_labels(column: Column, labels: Mapping[Code, str], *, always: bool) -> Column:
     """Categories where most values have a label. A measurement with a few labelled values stays one."""
     if column.kind is Kind.CONTINUOUS and not always:
         values = np.unique(column.numbers[column.present])
@@ -133,7 +134,9 @@ def _labelled(column: Column, labels: Mapping[Code, str], *, always: bool) -> Co
         Level(level.value, f"{title} ({code})" if uses[title] > 1 else title)
         for level, title, code in zip(column.levels, titles, spellings, strict=True)
     )
-    return replace(column, levels=tuple(levels))
+    column = replace(column, levels=tuple(levels))
+    named = [level.label for level in column.levels if not any(map(level.is_named, column.missing))]
+    return replace(column, ordered=natural_order(named) == (named, True))
 
 
 def _doubting(
