@@ -12,6 +12,7 @@ from analysis.core.errors import Refusal
 from analysis.core.text import msg, tr
 from analysis.data import steps
 from analysis.data.cells import within_calendar
+from analysis.data.describing import without_former_levels
 from analysis.data.filters import judge
 from analysis.data.formula.operands import TRUTH
 from analysis.data.formula.syntax import names_in, written_name
@@ -74,7 +75,11 @@ def deidentified(project: Project, sheet: Sheet, chosen: Plan, reworded: Callabl
             columns.append(_renumbered(column, random))
         elif column.name not in chosen.removed:
             column.require_unblocked()
-            columns.append(_shifted(column, 7 * weeks[patients]) if column.name in chosen.shifted else _bare(column))
+            columns.append(
+                _shifted(column, 7 * weeks[patients])
+                if column.name in chosen.shifted
+                else without_former_levels(column)
+            )
     if not columns:
         raise Refusal(msg("The data must keep at least one variable."))
     copy = _Copy(table, Table(tuple(columns)), {*chosen.removed, *chosen.renumbered, *chosen.shifted})
@@ -95,15 +100,6 @@ def _shifted(column: Column, days: np.ndarray) -> Column:
     # A date in doubt, or one that stands for “missing”, could not be told once it has moved.
     require_settled(column)
     return replace(column, values=within_calendar(column.numbers + days), unread=None, missing=(), real=EVERY_SUSPECT)
-
-
-def _bare(column: Column) -> Column:
-    """Without the categories that only removed cells held."""
-    if column.kind is not Kind.CATEGORICAL:
-        return column
-    stored = replace(column, missing=(), levels=tuple(replace(level, label="") for level in column.levels))
-    held = np.unique(column.values[column.values >= 0]).tolist()
-    return replace(column, values=stored.without_unused_levels().values, levels=tuple(column.levels[at] for at in held))
 
 
 class _Copy:

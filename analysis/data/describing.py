@@ -1,6 +1,7 @@
 """A variable's type, label, unit, levels and missing codes."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from msgspec import UNSET
@@ -73,6 +74,15 @@ def converted(column: Column, kind: Kind) -> Column:
     return replace(
         read, **{name: getattr(column, name) for name in ("name", "label", "unit", "missing", "real", "identifying")}
     )
+
+
+def without_former_levels(column: Column) -> Column:
+    """Without the categories that no cell holds any more: they may be names that the user has removed."""
+    if column.kind is not Kind.CATEGORICAL:
+        return column
+    held = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
+    values = np.append(np.cumsum(held) - 1, -1).astype(np.int32)[column.values]
+    return replace(column, values=values, levels=tuple(compress(column.levels, held)))
 
 
 def as_texts(column: Column) -> np.ndarray:

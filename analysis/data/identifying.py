@@ -146,7 +146,8 @@ def _words_identify(column: Column, headed: Callable[[re.Pattern[str]], bool]) -
     worded = _most(map(_ONLY_WORDS.fullmatch, values))
     if headed(_PATIENT) and (_most(re.search(r"\d{6}", text) for text in values) or (worded and distinct > 5)):
         return True
-    if worded and _most((not _given_names().isdisjoint(_WORD.findall(text)) for text in plain), share=0.25):
+    given = sum(not _given_names().isdisjoint(_WORD.findall(text)) for text in plain)
+    if worded and given > max(1, len(plain) / 4):
         return True
     if distinct < 0.8 * filled:
         return False

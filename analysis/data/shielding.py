@@ -13,6 +13,7 @@ import numpy as np
 from analysis.core.errors import Refusal
 from analysis.core.options import Options, Role, Terms, changed, controls, variables_used
 from analysis.core.text import Message, Text, msg
+from analysis.data.describing import converted
 from analysis.data.identifying import identifies
 from analysis.data.questions import EVERY_SUSPECT
 from analysis.data.table import Column, Kind, Level, Table
@@ -106,14 +107,12 @@ def used_singly(options: Options) -> set[str]:
 
 
 def _as_labels(column: Column, analysed: bool) -> Column:
-    """A record number that is analysed becomes categories, so that it has no minimum and no place on an axis."""
-    labels = _Labels(
-        **{field.name: getattr(column, field.name) for field in fields(Column)}
-        | {"identifying": True, "several": False}
-    )
-    if labels.kind is Kind.CATEGORICAL:
-        return _with_persons(labels)
-    return labels.as_categorical() if analysed and labels.kind is not Kind.TEXT else labels
+    """A record number becomes categories or text, so that it has no minimum and no place on an axis."""
+    if column.kind in (Kind.CONTINUOUS, Kind.DATE):
+        column = column.as_categorical() if analysed else converted(column, Kind.TEXT)
+    said = {field.name: getattr(column, field.name) for field in fields(Column)}
+    labels = _Labels(**said | {"identifying": True, "several": False})
+    return _with_persons(labels) if labels.kind is Kind.CATEGORICAL else labels
 
 
 def _with_persons(column: Column) -> Column:
@@ -124,4 +123,4 @@ def _with_persons(column: Column) -> Column:
 def _as_filled(column: Column) -> Column:
     codes = column.present.astype(np.int32) - 1
     said: dict[str, Any] = {"label": column.label, "blocked": column.blocked, "real": EVERY_SUSPECT}
-    return Column(column.name, Kind.CATEGORICAL, codes, (_Filled(HIDDEN),), identifying=False, **said)
+    return _Labels(column.name, Kind.CATEGORICAL, codes, (_Filled(HIDDEN),), identifying=True, **said)

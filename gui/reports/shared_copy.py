@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, first_few, msg, tr
@@ -41,10 +41,11 @@ class SharedCopyDialog(QDialog):
             "read the copy before you send it."
         )
         buttons = dialog_buttons(self, tr("Save the copy…"))
+        buttons.button(QDialogButtonBox.StandardButton.Ok).setDefault(True)
         column(
             form(self.id), self.changes, label(limit, "muted", wrap=True), None, buttons, on=self, margin=16, spacing=12
         )
-        self.resize(em(self, 38), em(self, 22))
+        self.resize(em(self, 38), em(self, 17))
         self.id.chosen.connect(self._show_plan)
         document.data_changed.connect(self.reject)
         self._show_plan()
