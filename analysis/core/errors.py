@@ -11,13 +11,22 @@ if TYPE_CHECKING:
 class Refusal(Exception):
     """The input cannot be read or analysed. The message names the cause and, where there is one, the remedy."""
 
-    def __init__(self, message: Message, *, question_on: str | None = None, replies: "tuple[Action, ...]" = ()) -> None:
+    def __init__(
+        self,
+        message: Message,
+        *,
+        question_on: str | None = None,
+        replies: "tuple[Action, ...]" = (),
+        rows: tuple[int, ...] = (),
+    ) -> None:
         super().__init__(message)
         self.message = message
         # The column whose open question stopped the work, so that the window can offer to settle it.
         self.question_on = question_on
         # Where the message is a question about the analysis: its answers, the likeliest first.
         self.replies = replies
+        # The rows of the grid that the message names, to which the window offers to go.
+        self.rows = rows
 
     def __str__(self) -> str:
         return render(self.message)

@@ -26,6 +26,8 @@ class Notice:
     actions: tuple[Action, ...] = ()
     # It names individual patients, so reports leave it out unless the user asks.
     personal: bool = False
+    # The rows of the grid that it names, to which the window offers to go.
+    rows: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,5 +75,5 @@ class NoticeView(QFrame):
         self.notice = notice
         self._finding.setText(render(notice.finding))
         self.setAccessibleName(self._finding.text())
-        self._jump.setHidden(not getattr(notice, "rows", ()))
+        self._jump.setHidden(not notice.rows)
         self._buttons.show_actions(notice.actions)

@@ -110,9 +110,12 @@ class AnalysisPage(QSplitter):
     @property
     def result(self) -> Result | None:
         """The result shown, unless it is out of date."""
+        return self._shown if self._is_current and isinstance(self._shown, Result) else None
+
+    @property
+    def _is_current(self) -> bool:
         analysis = self._document.analysis(self.identity)
-        is_current = analysis is not None and self._shown is self._outcomes.outcome(analysis)
-        return self._shown if is_current and isinstance(self._shown, Result) else None
+        return analysis is not None and self._shown is not None and self._shown is self._outcomes.outcome(analysis)
 
     def focus_result(self) -> None:
         """Without a result, the keyboard goes to what would bring one."""
@@ -247,7 +250,8 @@ class AnalysisPage(QSplitter):
             for name in names
         )
         replies = (button(render(reply.label), partial(self._follow, reply)) for reply in refusal.replies)
-        self.placeholder.say("warning", refusal.message, "", *remedies, *replies)
+        jumps = [button(tr("Show in the data"), partial(self._jump_to_rows, refusal.rows))] if refusal.rows else []
+        self.placeholder.say("warning", refusal.message, "", *remedies, *replies, *jumps)
         self._show_no_result()
 
     def _list_sections(self) -> None:
@@ -307,13 +311,13 @@ class AnalysisPage(QSplitter):
         self._document.update_analysis(self.identity, figures=figures)
 
     def _pick_rows(self, rows: Any) -> None:
-        if self.result is not None:
+        if self._is_current:
             rows = np.atleast_1d(np.asarray(rows, np.intp))
             self.picked.show_rows(self._document.table, rows, variables_used(self.options))
             self.rows_clicked.emit(rows)
 
     def _jump_to_rows(self, rows: Any) -> None:
-        if self.result is not None:
+        if self._is_current:
             self._pick_rows(rows)
             self.picked.grid_requested.emit()
 
