@@ -81,6 +81,16 @@ def counterparts(old: Table, new: Table, id_name: str) -> Positions:
     return np.where(ids.agrees(found), found, -1)
 
 
+def grouped_counterparts(old: Positions, new: Positions, count: int) -> Positions:
+    """Given each row's group before and after, or -1: for each old group, the new one that is its alone."""
+    pairs = np.unique(np.column_stack([old, new])[(old >= 0) & (new >= 0)], axis=0)
+    before, now = pairs.T
+    sole = (np.bincount(before)[before] == 1) & (np.bincount(now)[now] == 1)
+    found = np.full(count, -1)
+    found[before[sole]] = now[sole]
+    return found
+
+
 def _together(columns: Sequence[_Compared]) -> RowKeys:
     return reduce(RowKeys.within, (each.keys for each in columns))
 

@@ -64,7 +64,9 @@ def _holds_written_dates(column: Column) -> bool:
     return 2 * sum(dates) > len(dates)
 
 
-def deidentified(project: Project, sheet: Sheet, chosen: Plan, reworded: Callable[[Analysis], Analysis]) -> Project:
+def deidentified(
+    project: Project, sheet: Sheet, chosen: Plan, reworded: Callable[[Analysis, Table], Analysis]
+) -> Project:
     """The new numbers and the shifts are drawn afresh and kept nowhere. Derived variables keep their present values."""
     table, random = sheet.table, np.random.default_rng()
     patients = patient_numbers(table[chosen.id]) if chosen.id else np.arange(len(table))
@@ -84,7 +86,7 @@ def deidentified(project: Project, sheet: Sheet, chosen: Plan, reworded: Callabl
         raise Refusal(msg("The data must keep at least one variable."))
     copy = _Copy(table, Table(tuple(columns)), {*chosen.removed, *chosen.renumbered, *chosen.shifted})
     filters = [copy.filter(each) for each in sheet.filters]
-    analyses = tuple(copy.analysis(reworded(each)) for each in project.analyses)
+    analyses = tuple(copy.analysis(reworded(each, copy.table)) for each in project.analyses)
     taken: tuple[steps.Step, ...] = (*([steps.SetId(name=table.id)] if table.id else []), *filters)
     return Project(copy.table, steps=taken, analyses=analyses, report=project.report)
 

@@ -12,6 +12,7 @@ from analysis.core.errors import Refusal
 from analysis.core.files import replacing
 from analysis.core.options import Record
 from analysis.core.text import msg
+from analysis.data.erasing import erased
 from analysis.data.identifying import with_proposals
 from analysis.data.project import Analysis, Project
 from analysis.data.readers import opening
@@ -48,6 +49,7 @@ class _Manifest(Record, frozen=True, kw_only=True):
 
 
 def save(project: Project, path: Path) -> None:
+    project = erased(project)
     tables: list[Table] = []
 
     def plain(value: Any) -> Any:

@@ -19,7 +19,7 @@ from analysis.core.text import Message, Text, first_few, msg, plural
 from analysis.data import steps
 from analysis.data.cells import cells_of, picked
 from analysis.data.comparing import changed_types, differences, lost_columns, new_doubts, worded_as
-from analysis.data.counterparts import counterparts
+from analysis.data.counterparts import counterparts, grouped_counterparts
 from analysis.data.filters import filter_failure
 from analysis.data.joining import pair_rows
 from analysis.data.matching import Positions, group_rows
@@ -43,9 +43,10 @@ class Replacement:
 
 
 def declared_id(project: Project) -> str:
-    """The imported column that an analysis takes for the patient's id; else the one named like an id; else ""."""
-    for name in (analysis.options.get("id") for analysis in project.analyses):
-        for step in reversed(project.steps):
+    """The imported column that is the project's id, or an analysis's; else the one named like an id; else ""."""
+    chosen = [(at, step.name) for at, step in enumerate(project.steps) if isinstance(step, steps.SetId)][-1:]
+    for end, name in (*chosen, *((None, analysis.options.get("id")) for analysis in project.analyses)):
+        for step in reversed(project.steps[:end]):
             if isinstance(step, steps.Rename) and step.to == name:
                 name = step.name
         if isinstance(name, str) and name in project.source:
@@ -104,6 +105,12 @@ def failures(sheet: Sheet) -> Iterator[Message]:
             yield filter_failure(name, verdict.failure)
 
 
+def _places(rows: Table, patients: Table, id_name: str) -> Positions:
+    """For each row, that of its patient, or -1."""
+    ids = rows[id_name]
+    return np.where(ids.present, group_rows([(ids, patients[id_name])], (len(rows), len(patients))).in_right(), -1)
+
+
 class _Walk:
     """The old and the new data after the same steps, with each old row's position among the new."""
 
@@ -121,20 +128,29 @@ class _Walk:
             carried = self._join(step, renewed)
         new = self.new.replayed([carried] if carried else [])
         new_took = len(new.skipped) == len(self.new.skipped)
-        self._follow(step, carried, len(old.table), old_took, new_took)
+        self._follow(step, carried, old.table, new.table, old_took, new_took)
         if carried and new_took:
             self._remark(carried)
         self.old, self.new = old, new
         self.steps += [carried] if carried else []
 
     def _follow(
-        self, step: steps.Step, carried: steps.Step | None, length: int, old_took: bool, new_took: bool
+        self, step: steps.Step, carried: steps.Step | None, old: Table, new: Table, old_took: bool, new_took: bool
     ) -> None:
-        rows = self.rows
+        """`old` and `new` are the tables after the step."""
+        rows, length = self.rows, len(old)
         if isinstance(step, steps.Reshape) and (old_took or new_took):
             visits = np.arange(len(step.occasions))
             spread = np.where(rows[:, None] < 0, -1, rows[:, None] * len(visits) + visits).ravel()
             self.rows = spread if old_took and new_took else np.full(length, -1)
+        elif isinstance(step, steps.Collapse) and old_took and new_took:
+            before, now = _places(self.old.table, old, step.id), _places(self.new.table, new, step.id)
+            self.rows = grouped_counterparts(before, np.append(now, -1)[rows], length)
+        elif isinstance(step, steps.Collapse) and (old_took or new_took):
+            self.rows = np.full(length, -1)
+        elif isinstance(step, steps.Append) and old_took:
+            added = np.arange(length - len(rows))
+            self.rows = np.append(rows, len(self.new.table) + added if new_took else np.full_like(added, -1))
         elif isinstance(step, steps.AddRows) and length > len(rows):
             self.rows = np.append(rows, len(self.new.table) + np.arange(step.count))
         elif isinstance(step, steps.DeleteRows) and old_took:
@@ -162,7 +178,7 @@ class _Walk:
                     self.problems.append(
                         msg("Rows that you had deleted were not recognised, and may be back: {rows}.", rows=lost)
                     )
-                return steps.DeleteRows(rows=tuple(there[there >= 0].tolist())) if (there >= 0).any() else None
+                return structs.replace(step, rows=tuple(there[there >= 0].tolist())) if (there >= 0).any() else None
             case steps.SaveColumn():
                 origins = np.full(len(self.new.table), -1)
                 origins[self.rows[self.rows >= 0]] = np.flatnonzero(self.rows >= 0)
@@ -228,6 +244,10 @@ class _Walk:
                     "The {n} rows that you had added were added again: check that the new data do not hold them too.",
                     step.count,
                 )
+            )
+        elif isinstance(step, steps.Append):
+            self.remarks.append(
+                msg("The second file’s rows were appended again: check that the new data do not hold them too.")
             )
         elif isinstance(step, steps.Join) and (count := len(pair_rows(self.new.table, step).unmatched)):
             one_or_more = plural(

@@ -111,7 +111,7 @@ def _as_labels(column: Column, analysed: bool) -> Column:
     if column.kind in (Kind.CONTINUOUS, Kind.DATE):
         column = column.as_categorical() if analysed else converted(column, Kind.TEXT)
     said = {field.name: getattr(column, field.name) for field in fields(Column)}
-    labels = _Labels(**said | {"identifying": True, "several": False})
+    labels = replace(_Labels(**said), identifying=True, several=False)
     return _with_persons(labels) if labels.kind is Kind.CATEGORICAL else labels
 
 

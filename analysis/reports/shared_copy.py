@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
 from msgspec import structs
 
 from analysis.core.errors import Refusal
@@ -37,17 +36,24 @@ def _options(analysis: Analysis) -> Iterator[Options]:
         yield from_json(registry.load(analysis.procedure).options, analysis.options)
 
 
-def _reworded(table: Table, chosen: Plan, analysis: Analysis) -> Analysis:
-    """Lists of variables lose those that are removed, and lists of patients go by row number."""
+def _reworded(table: Table, chosen: Plan, analysis: Analysis, copy: Table) -> Analysis:
+    """Lists of variables lose those that are removed, and lists of patients take their new ids."""
     for options in _options(analysis):
         changes = {}
         for field, control in controls(type(options)).items():
             listed = getattr(options, field)
             if isinstance(control, Custom) and control.editor == "id_list":
-                members = Members(table.rows, ids=table.get(id_name(table, options)))
-                rows = (np.asarray(members.points_named(name)).tolist() for name in listed)
-                changes[field] = tuple(f"#{row + 1}" for each in rows for row in each)
+                changes[field] = tuple(_new_ids(listed, id_name(table, options), table, copy))
             elif isinstance(listed, tuple) and not used_singly(options).intersection(chosen.removed):
                 changes[field] = tuple(name for name in listed if name not in chosen.removed)
         return structs.replace(analysis, options=to_json(changed(options, **changes)))
     return structs.replace(analysis, options={})
+
+
+def _new_ids(listed: tuple[str, ...], name: str, table: Table, copy: Table) -> Iterator[str]:
+    members = Members(table.rows, ids=table.get(name))
+    for each in listed:
+        if each.startswith("#"):
+            yield each
+        else:
+            yield from (str(copy[name].values[row]) for row in members.points_named(each)[:1])

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QScrollArea,
 from analysis.core.errors import Refusal
 from analysis.core.options import changed
 from analysis.core.text import Message, Text, msg, plural, render, tr
+from analysis.data.identifying import identifies
 from analysis.data.questions import Question, open_question
 from analysis.data.readers.settings import TOP_ROWS, ColumnSettings, Imported, Note, Settings
 from analysis.data.table import Table
@@ -166,7 +167,7 @@ class PreviewDialog(QDialog):
         self.summary.setText(render(_size(imported.table)))
         questions = [partial(self._question_line, *asked) for asked in preview.questions.items()]
         notes = [partial(self._note_line, note) for note in imported.notes]
-        self._show_lines([make() for make in (*questions, *notes)[:MOST_LINES]])
+        self._show_lines([make() for make in (*questions, *_identifying_lines(imported.table), *notes)[:MOST_LINES]])
 
     def _show_choices(self, imported: Imported) -> None:
         self.dictionary.setVisible(imported.redcap)
@@ -219,6 +220,15 @@ class PreviewDialog(QDialog):
     def _take_back(self, entry: tuple[Message, Callable[[], None]]) -> None:
         self._reversible.remove(entry)
         entry[1]()
+
+
+def _identifying_lines(table: Table) -> list[partial[QWidget]]:
+    names = [column.name for column in table.columns if identifies(column)]
+    said = msg(
+        "Taken to identify a person, and kept out of reports: {names}. The Variables tab lets you change that.",
+        names=names,
+    )
+    return [partial(_line, "identifying", said)] if names else []
 
 
 def _size(table: Table) -> Message:

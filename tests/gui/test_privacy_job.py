@@ -4,11 +4,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
+from analysis.data.cells import cells_of
 from analysis.data.project import replay
 from analysis.data.project_file import load
 from analysis.data.readers import read_table
-from gui.importing import exporting
+from analysis.data.table import make_table
+from gui.grid.view import GridView
+from gui.importing import exporting, import_file
+from gui.importing.preview import PreviewDialog
+from gui.prepare.replace_dialog import ReplaceDialog
+from gui.prepare.second_file import replace_with_file
 from gui.reports import shared_copy
 from gui.shell import crash_dialog
 from gui.variables import VariablesTab
@@ -60,3 +68,52 @@ def test_the_log_of_faults_quotes_no_cell(isolated):
         assert crash_dialog.log(error)
     written = crash_dialog.log_path().read_text()
     assert "ValueError" in written and "float(cell)" in written and cell not in written
+
+
+def test_the_preview_says_what_identifies_a_person(window, user):
+    import_file(window, NAMED, print)
+    user.wait()
+    dialog = window.findChild(PreviewDialog)
+    assert "kept out of reports: id, name, birth date, comment." in user.words(dialog)
+    dialog.reject()
+
+
+def test_deleted_names_leave_the_automatic_save_and_come_back_on_undo(window, user, tmp_path):
+    user.open_table(read_table(NAMED))
+    window.workspace.tabs.setCurrentIndex(1)
+    user.wait()
+    tab = window.findChild(VariablesTab)
+    user.click_item(tab.view, "name")
+    user.press("Delete", tab)
+    user.wait()
+    window.saver.autosave()
+    user.wait()
+    (kept,) = tmp_path.glob("recovery/*/autosave.clinistat")
+    assert not load(kept).source["name"].levels and "name" not in replay(load(kept)).table
+    window.document.undo_stack.undo()
+    assert cells_of(window.document.table["name"])[0] == "Zormarn"
+
+
+def test_pasted_ditto_marks_keep_each_patient_on_their_row(window, user):
+    user.open_table(make_table(state=["?"] * 6))
+    grid, lines = window.findChild(GridView), ["stable", '"', "relapse", '"', "died", "stable"]
+    QApplication.clipboard().setText("\r\n".join(lines))
+    grid.setFocus()
+    grid.setCurrentIndex(grid.model().index(0, 0))
+    user.key(Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    user.wait()
+    assert list(cells_of(window.document.table["state"])) == lines
+
+
+def test_februarys_export_keeps_the_death_on_its_patient(window, user):
+    window.document.reset(load(NAMED.with_name("january.clinistat")))
+    before = window.document.table
+    replace_with_file(window, window.document, NAMED.with_name("february.csv"))
+    user.wait()
+    user.press("Import", window.findChild(PreviewDialog))
+    user.wait()
+    dialog = window.findChild(ReplaceDialog)
+    assert "Every step can be reapplied." in user.words(dialog)
+    user.press("Replace", dialog)
+    for name in ("age", "died"):
+        assert cells_of(window.document.table[name]) == cells_of(before[name])[1:]

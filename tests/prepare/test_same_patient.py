@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from analysis.data import steps as s
 from analysis.data.counterparts import counterparts
-from analysis.data.project import replay
+from analysis.data.project import Project, replay
 from analysis.data.project_file import load
 from analysis.data.readers import read_table
 from analysis.data.replace import replace_data
@@ -61,3 +62,21 @@ def test_no_row_is_taken_for_another(measurements, visits, renumbered):
         followed, possible = followed + (found >= 0).sum(), possible + (truth >= 0).sum()
     # Following nobody would misplace nothing either.
     assert followed / possible > (0.95 if measurements == 3 else 0 if renumbered else 0.75)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_changes_follow_through_a_collapse_and_an_appended_file(seed):
+    old, new, _ = two_exports(np.random.default_rng(seed), 3, renumbered=True, visits=3)
+    taken = (
+        s.Collapse(id="id", kept=("x2",), summaries=(s.Summary(name="x1", source="x1", how="max"),)),
+        s.Append(other=s.Attached(make_table(id=[900, 901], x2=[1.5, 2.5])), pairs=(("id", "id"), ("x2", "x2"))),
+        s.AddColumn(name="mark", kind=old["x2"].kind),
+    )
+    table = replay(Project(old, steps=taken)).table
+    copied = s.EditCells(name="mark", rows=tuple(range(len(table))), values=tuple(table["x2"].values.tolist()))
+    last = s.DeleteRows(rows=(len(table) - 2,), reason="Withdrew")
+    replacement = replace_data(Project(old, steps=(*taken, copied, last)), new)
+    marks, own = (replacement.sheet.table[name].values for name in ("mark", "x2"))
+    followed = ~np.isnan(marks)
+    assert (marks == own)[followed].all() and followed.mean() > 0.5 and own[-1] == 2.5 and 1.5 not in own
+    assert replacement.project.steps[-1].reason == "Withdrew"

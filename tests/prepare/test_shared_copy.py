@@ -82,7 +82,7 @@ def test_a_patients_dates_move_together(saved):
 
 def test_the_results_are_the_same(saved):
     copy = load(saved[1])
-    assert copy.analyses[2].options["refit_ids"] == ["#6", "#7"]
+    assert copy.analyses[2].options["refit_ids"] == [copy.source["ipp"].values[5]]
     for original, copied in zip(ANALYSES, copy.analyses, strict=True):
         before, after = reported(original, saved[0].analysed).result, reported(copied, replay(copy).analysed).result
         assert before.flow.used == after.flow.used < 79
