@@ -60,6 +60,7 @@ def derive(name: str, derivation: Derivation, table: Table) -> tuple[Column, Der
     inputs = inputs_of(sources(derivation.rule), table)
     try:
         column = replace(_computed(derivation.rule, table), name=name, real=EVERY_SUSPECT, blocked=first_doubt(inputs))
+        column = replace(column, natural=any(source and source.natural for source in inputs))
         for description in derivation.descriptions:
             column = described(column, description)
         failure = None
@@ -95,13 +96,17 @@ def _recoded(source: Column, rule: Recode) -> Column:
     ]
     levels = tuple(Level(name) for _, name in merged.values())
     column = Column("", Kind.CATEGORICAL, np.array([*codes, -1], np.int32)[source.values], levels)
+    kept = [code for code in codes if code >= 0]
+    column = replace(column, ordered=source.ordered and kept == sorted(kept))
     try:
         numbers = [float(str(level.value).replace(",", ".")) for level in levels]
     except ValueError:
         return column
     if len(set(numbers)) < len(numbers) or not np.isfinite(numbers).all():
         return column
-    return described(replace(column, levels=tuple(map(Level, numbers))), Description(order=tuple(sorted(numbers))))
+    return described(
+        replace(column, levels=tuple(map(Level, numbers)), ordered=False), Description(order=tuple(sorted(numbers)))
+    )
 
 
 def _measurements(source: Column) -> np.ndarray:
@@ -127,7 +132,7 @@ def _cut(source: Column, rule: Cut) -> Column:
     else:
         labels = [f"< {bounds[0]}", *(f"{low} – < {high}" for low, high in pairwise(bounds)), f"≥ {bounds[-1]}"]
     levels = tuple(Level(float(rank), label) for rank, label in enumerate(labels, 1))
-    return Column("", Kind.CATEGORICAL, codes, levels, unit=source.unit)
+    return Column("", Kind.CATEGORICAL, codes, levels, unit=source.unit, ordered=source.natural)
 
 
 def _bounds(cuts: np.ndarray, rule: Cut) -> list[str]:

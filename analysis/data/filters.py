@@ -62,7 +62,7 @@ class Selection:
             # A mask is the quicker way through strings, and positions through numbers.
             taken = column.take(self.keeps if column.kind is Kind.TEXT else self.rows)
             # What is beyond doubt among all the rows is so among a few: 99 is an age, even beside only 60 to 65.
-            real = column.real if open_question(column) else EVERY_SUSPECT
+            real = column.real if open_question(column) else (*column.real, *EVERY_SUSPECT)
             self._taken[column] = replace(taken, real=real, blocked=self.blocked or column.blocked)
         return self._taken[column]
 

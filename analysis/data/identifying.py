@@ -149,7 +149,7 @@ def _words_identify(column: Column, headed: Callable[[re.Pattern[str]], bool]) -
     given = sum(not _given_names().isdisjoint(_WORD.findall(text)) for text in plain)
     if worded and given > max(1, len(plain) / 4):
         return True
-    if distinct < 0.8 * filled:
+    if column.several or distinct < 0.8 * filled:
         return False
     lengths = [len(_WORD.findall(text)) for text in values]
     if worded and distinct >= FEWEST_SINGLE_WORDS:

@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.options import Value
-from analysis.core.text import msg, render
+from analysis.core.text import Message, first_few, msg, render
 from analysis.data.ordering import is_control
 from analysis.data.spelling import yes_or_no
 from analysis.data.table import Column, Level
@@ -61,12 +61,28 @@ def beside_yes_and_no(column: Column) -> list[Level]:
     return [used.levels[position] for position in others] if rows[others].sum() <= most else []
 
 
+def strays_of(outcome: Column) -> list[Level]:
+    """Those that the user has not called real."""
+    return [level for level in beside_yes_and_no(outcome) if not any(map(level.is_named, outcome.real))]
+
+
+def holds_strays(outcome: Column, strays: list[Level]) -> Message:
+    return msg(
+        "“{name}” is a yes/no outcome, but it also holds {values}. Say what that stands for.",
+        name=outcome.name,
+        values=first_few((level.title for level in strays), 5),
+    )
+
+
 def event_index(column: Column, event: Value | None) -> int:
     """The event of a categorical outcome whose unused levels are already dropped."""
     levels = [level.title for level in column.levels[:8]]
     if len(column.levels) < 2:
         raise never_varies(column.title)
     found = default_event(column) if event is None else column.level_index(event)
+    # An event that is neither yes nor no is a deliberate choice among three or more categories.
+    if (found is None or truth_of(column.levels[found]) is not None) and (strays := strays_of(column)):
+        raise Refusal(holds_strays(column, strays), question_on=column.name)
     if found is None:
         raise Refusal(
             msg("Say which value of “{name}” is the event. It holds {levels}.", name=column.title, levels=levels)

@@ -8,9 +8,9 @@ import numpy as np
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Value, Variable
-from analysis.core.text import Message, first_few, msg
+from analysis.core.text import Message, msg
 from analysis.data.doubts import Reading, asked_of
-from analysis.data.levels import beside_yes_and_no, truth_of
+from analysis.data.levels import beside_yes_and_no, holds_strays, strays_of
 from analysis.data.ordering import is_unknown
 from analysis.data.spelling import EITHER_WAY, MISSING_OR_CODE, UNCOMPUTED, read_date, read_either_way, two_letter_codes
 from analysis.data.table import Column, Kind, Level
@@ -194,23 +194,8 @@ def _unknown_beside_yes_and_no(column: Column) -> Question | None:
 
 def stray_question(column: Column) -> Question | None:
     """Asked of an outcome alone, where whatever is not the event would count as its absence."""
-    column = column.as_categorical()
-    strays = [level for level in beside_yes_and_no(column) if not any(map(level.is_named, column.real))]
-    if not strays:
-        return None
-    message = msg(
-        "“{name}” is a yes/no outcome, but it also holds {values}. Say what that stands for.",
-        name=column.name,
-        values=first_few((level.title for level in strays), 5),
-    )
-    return Question("stray", tuple(level.value for level in strays), message)
-
-
-def require_no_strays(outcome: Column, event: Value | None) -> None:
-    """An event other than yes is a deliberate choice among three or more categories."""
-    question = stray_question(outcome)
-    if question and (event is None or truth_of(outcome.levels[outcome.level_index(event)]) is not None):
-        raise Refusal(question.message, question_on=outcome.name)
+    strays = strays_of(column.as_categorical())
+    return Question("stray", tuple(level.value for level in strays), holds_strays(column, strays)) if strays else None
 
 
 def _possible_missing_words(column: Column) -> Question | None:

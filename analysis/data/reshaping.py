@@ -11,7 +11,9 @@ from analysis.core.errors import Refusal
 from analysis.core.options import Value
 from analysis.core.text import msg
 from analysis.data.cells import picked
-from analysis.data.questions import NINES, open_question
+from analysis.data.doubts import asked_of
+from analysis.data.ordering import natural_order
+from analysis.data.questions import NINES, open_question, require_settled
 from analysis.data.readers.limits import check_shape
 from analysis.data.steps import Reshape, Stack
 from analysis.data.table import STRINGS, Column, Kind, Level, Table
@@ -72,6 +74,9 @@ def end_to_end(name: str, columns: list[Column]) -> Column:
     """The cells of them all, described as the first is."""
     for column in columns:
         column.require_unblocked()
+        # An answer would otherwise apply to the cells of them all.
+        if asked_of(column):
+            require_settled(column)
     # Each column has its own missing codes, so they are emptied; an open question passes to the new column.
     real = _real_codes(columns)
     columns = [_without_codes(column) for column in columns]
@@ -125,6 +130,12 @@ def _levels_end_to_end(first: Column, columns: list[Column]) -> Column:
             )
             raise Refusal(message)
         levels[level.value] = known if known.label else level
+    # A grade that the first column lacks belongs among its grades, not after them.
+    words = [value for value, level in levels.items() if isinstance(value, str) and not level.label]
+    in_order, is_scale = natural_order(words) if first.natural and len(words) == len(levels) else ([], False)
+    if len(levels) > len(columns[0].levels):
+        first = replace(first, ordered=is_scale)
+        levels = {word: levels[word] for word in in_order} if is_scale else levels
     positions = {value: index for index, value in enumerate(levels)}
     codes = [
         np.array([*(positions[level.value] for level in each.levels), -1], np.int32)[each.codes] for each in columns

@@ -166,7 +166,7 @@ class Column:
     @cached_property
     def answers(self) -> tuple["Column", ...]:
         """A yes/no column for each answer, where a cell may hold several. Its label ends with the answer."""
-        if not self.several:
+        if not self.several or self.identifying:
             return ()
         held = [[part.strip() for part in str(level.value).split(BETWEEN_ANSWERS[0])] for level in self.levels]
         titles = {level.value: level.label for level in self.levels}

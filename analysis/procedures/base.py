@@ -14,6 +14,7 @@ from analysis.core.text import Text, joined, msg
 from analysis.data.shielding import not_analysed, shielded
 from analysis.data.subgroup import subgroup
 from analysis.data.table import Table
+from analysis.design.answers import with_answers
 from analysis.results.drawing import figures_wanted
 from analysis.results.result import Notice, Result
 
@@ -47,7 +48,7 @@ class Procedure(Generic[Chosen]):
         # An undefined figure is NaN, which results print as such; numpy need not warn about each.
         with np.errstate(all="ignore"):
             try:
-                return self.compute(table, options)
+                return self.compute(table, with_answers(table, options))
             except np.linalg.LinAlgError as error:
                 raise Refusal(
                     msg("These data do not hold enough information for this model. Try fewer terms.")

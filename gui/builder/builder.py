@@ -11,6 +11,7 @@ from analysis.core.errors import Refusal
 from analysis.core.options import MORE, Control, Options, Switch, Term, controls
 from analysis.core.text import Message, render, tr
 from analysis.data.table import Table
+from analysis.design.answers import with_answers
 from analysis.procedures.base import Procedure
 from analysis.results.result import Result
 from gui.builder.assignments import takes_interactions, unassign
@@ -162,7 +163,8 @@ class Builder(QWidget):
 
     def _show_equation(self) -> None:
         try:
-            text = render(self.procedure.equation(self._table, self._options)) if self.procedure.equation else ""
+            options = with_answers(self._table, self._options)
+            text = render(self.procedure.equation(self._table, options)) if self.procedure.equation else ""
         except Refusal:
             text = ""
         self.equation.setText(text if len(text) <= LONGEST_EQUATION else f"{text[:LONGEST_EQUATION]}…")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QObject, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from analysis.core.text import compose, render, tr
+from analysis.core.text import compose, joined, render, tr
 from analysis.data.browsing import Summary
 from analysis.data.identifying import identifies
 from analysis.data.sheet import Sheet
@@ -87,7 +87,8 @@ def _text(column: Column, summary: Summary | None, part: int) -> str:
         low, high = (shown_cell(column, row, digits=5) for row in summary.extremes)
         return tr("{low} to {high}", low=low, high=high)
     if column.kind is Kind.CATEGORICAL:
-        return render(compose("{levels}", levels=[level.title for level in column.levels[:12]]))
+        titles = [level.title for level in column.levels[: min(12, len(column.answers) or 12)]]
+        return render(joined(" < ", titles) if column.ordered else compose("{levels}", levels=titles))
     return render(KINDS[Kind.TEXT]) if column.kind is Kind.TEXT else ""
 
 

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from analysis.core.options import Value
-from analysis.core.text import msg, render, tr
+from analysis.core.text import Message, msg, render, tr
 from analysis.data.browsing import Summary
 from analysis.data.cells import number_or_word
 from analysis.data.identifying import identifies
@@ -18,6 +18,15 @@ from gui.project.document import Document
 from gui.variables.levels import LevelsEditor
 from gui.widgets.layouts import column, frame, row
 from gui.widgets.messages import button, label
+
+TYPES: dict[str, Message] = {
+    Kind.CONTINUOUS: KINDS[Kind.CONTINUOUS],
+    Kind.CATEGORICAL: KINDS[Kind.CATEGORICAL],
+    "ordered": msg("Ordered categories"),
+    "several": msg("Several answers"),
+    Kind.DATE: KINDS[Kind.DATE],
+    Kind.TEXT: KINDS[Kind.TEXT],
+}
 
 
 class VariablePanel(QWidget):
@@ -65,7 +74,7 @@ class VariablePanel(QWidget):
             # A summary that arrives while the user types must not wipe the typing.
             if not (same and field.isModified()):
                 field.setText(text)
-        self.kind.offer(KINDS.items(), shown.kind)
+        self.kind.offer(TYPES.items(), _type_of(shown))
         self.identifying.setChecked(identifies(shown))
         self._show_levels(shown, summary)
         doubt = summary and summary.doubt
@@ -79,7 +88,7 @@ class VariablePanel(QWidget):
 
     def _show_levels(self, shown: Column, summary: Summary | None) -> None:
         categorical = shown.kind is Kind.CATEGORICAL
-        self._form.setRowVisible(self.reference, categorical)
+        self._form.setRowVisible(self.reference, categorical and not shown.several)
         self.levels.setVisible(categorical)
         if categorical:
             self.reference.offer([(None, msg("Automatic")), *level_choices(shown)], level_named(shown, shown.reference))
@@ -111,11 +120,13 @@ class VariablePanel(QWidget):
             step = Describe(name=self._column.name, changes=changes)
             change_data(self, self._document, lambda: [step])
 
-    def _convert(self, kind: Kind) -> None:
-        if self._column is not None and kind is not self._column.kind:
-            # The list shows the new type only once the change has gone through.
-            self.kind.offer(KINDS.items(), self._column.kind)
-            self._describe(Description(kind=kind))
+    def _convert(self, chosen: str) -> None:
+        if self._column is None or chosen == _type_of(self._column):
+            return
+        # The list shows the new type only once the change has gone through.
+        self.kind.offer(TYPES.items(), _type_of(self._column))
+        kind = Kind.CATEGORICAL if chosen in ("ordered", "several") else Kind(chosen)
+        self._describe(Description(kind=kind, ordered=chosen == "ordered", several=chosen == "several"))
 
     def _settle(self) -> None:
         from gui.importing import settle
@@ -128,6 +139,10 @@ class VariablePanel(QWidget):
 
         if self._column is not None:
             redefine(self, self._document, self._column.name)
+
+
+def _type_of(shown: Column) -> str:
+    return "several" if shown.several else "ordered" if shown.ordered else shown.kind
 
 
 def _codes(shown: Column, text: str) -> tuple[Value, ...]:

@@ -13,6 +13,7 @@ from analysis.data.comparing import worded_as
 from analysis.data.levels import default_event, reference_index
 from analysis.data.ordering import natural_order
 from analysis.data.questions import open_question
+from analysis.data.reshaping import end_to_end
 from analysis.data.table import Table, make_table
 from tests.data.reading import WARD, answer, cells, column_of, contents, read, typed
 
@@ -62,6 +63,11 @@ def test_categories_come_in_the_order_that_a_person_would_give(listed):
 def test_the_reference_is_the_control_or_else_the_lowest(written, reference):
     column = column_of(*written.split("|") * 2)
     assert column.levels[reference_index(column)].value == reference
+
+
+def test_stacked_grades_stay_in_order():
+    stacked = end_to_end("pain", [column_of("none", "severe", "none"), column_of("mild", "severe", "mild")])
+    assert ([level.value for level in stacked.levels], stacked.ordered) == (["none", "mild", "severe"], True)
 
 
 def test_an_older_project_keeps_its_order_and_its_reference_even_with_new_data():

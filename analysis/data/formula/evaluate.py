@@ -28,7 +28,7 @@ def evaluate(formula: str, table: Table) -> Column:
         values = within_calendar(result.numbers) if result.kind is Kind.DATE else result.numbers
     if len(values) != len(table):
         values = values.repeat(len(table))
-    return Column("", result.kind, values, result.levels)
+    return Column("", result.kind, values, result.levels, several=result.several)
 
 
 def _value(node: Node, table: Table) -> Column:

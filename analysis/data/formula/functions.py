@@ -8,10 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
 from analysis.core.text import Message, msg
 from analysis.data.formula import texts
-from analysis.data.formula.operands import TRUTH, Numbers, condition, days, holds_words, number, numbers, truth
+from analysis.data.formula.operands import (
+    TRUTH,
+    Numbers,
+    condition,
+    days,
+    holds_words,
+    is_constant_text,
+    number,
+    numbers,
+    truth,
+)
 from analysis.data.formula.texts import giving_numbers, giving_text, giving_truth
+from analysis.data.levels import truth_of
+from analysis.data.several import from_boxes
 from analysis.data.spelling import SERIAL_OF_EPOCH
 from analysis.data.table import Column, Kind, Level
 
@@ -108,6 +121,22 @@ def _excel_date(serial: Column) -> Column:
     return number(np.where(numbers(serial) > 60, numbers(serial) - SERIAL_OF_EPOCH, np.nan), Kind.DATE)
 
 
+def _answers(*operands: Column) -> Column:
+    names, boxes = operands[::2], operands[1::2]
+    if len(names) != len(boxes) or not all(map(is_constant_text, names)):
+        raise Refusal(msg("Write each answer in quotes, then its condition."))
+    ticked, unticked = (np.column_stack(np.broadcast_arrays(*side)) for side in zip(*map(_ticks, boxes), strict=True))
+    return from_boxes([str(name.levels[0].value) for name in names], ticked, (ticked | unticked).all(axis=1))
+
+
+def _ticks(box: Column) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """A variable of yes and no serves as a condition here."""
+    if box.kind is not Kind.CATEGORICAL:
+        return truth(box)
+    said = [*map(truth_of, box.levels), None]
+    return np.array([each is True for each in said])[box.codes], np.array([each is False for each in said])[box.codes]
+
+
 ONE, TWO, THREE = range(1, 2), range(2, 3), range(3, 4)
 FUNCTIONS = (
     Function("if", "si", _if, THREE, msg("if(condition; value if true; value if false)")),
@@ -143,6 +172,13 @@ FUNCTIONS = (
         lambda date: number(1970 + np.floor(_calendar(date)[0] / 12)),
         ONE,
         msg("year(date): the calendar year"),
+    ),
+    Function(
+        "answers",
+        "reponses",
+        _answers,
+        MANY,
+        msg('answers("name"; condition; …): the names whose condition is true, as several answers'),
     ),
     Function("exceldate", "dateexcel", _excel_date, ONE, msg("exceldate(x): the date that Excel counts as day x")),
     Function(

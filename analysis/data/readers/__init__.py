@@ -144,4 +144,9 @@ def _finished(imported: Imported, settings: Settings) -> Imported:
         raise Refusal(msg("No rows of data were found."))
     columns = (with_answer(column, settings.column(column.name).answer) for column in imported.table.columns)
     kept = (replace(column, natural=True, doubt=column.doubt if asked_of(column) else None) for column in columns)
-    return replace(imported, table=with_proposals(imported.table.with_columns(kept)), settings=to_json(settings))
+    imported = replace(imported, table=with_proposals(imported.table.with_columns(kept)), settings=to_json(settings))
+    if settings.gather_boxes and any("___" in name or "(choice=" in name for name in imported.table.names):
+        from analysis.data.readers.checkboxes import with_boxes_gathered
+
+        return with_boxes_gathered(imported)
+    return imported
