@@ -36,6 +36,7 @@ ENTRIES = (
     Entry("binary_relation", DESCRIBE, msg("Yes/no outcome against a measurement: see the relation"), "describing"),
     Entry("biomarker", DESCRIBE, msg("A measurement as a test: ROC curve and cut-off"), "validation"),
     Entry("correlation", DESCRIBE, msg("Two measurements: scatter plot and correlation"), "describing"),
+    Entry("drawing", DESCRIBE, msg("Any variables: draw a figure"), "figures"),
     Entry("missing_data", DESCRIBE, msg("Who is left out: missing values"), "preparing-data"),
     Entry("linear", REGRESSION, msg("Measured outcome: linear regression"), "linear-regression"),
     Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),

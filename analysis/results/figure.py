@@ -224,6 +224,8 @@ class AxisRow:
     name: Text
     text_at: Callable[[float], Text]
     colour: Colour | None = None
+    # Where its texts stand, in rising order, if not at the ticks.
+    places: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -145,7 +145,7 @@ class Composition:
                 else 1.3
             )
         if self.panelled and self.shared:
-            return min(max(0.8 * width, 8 * em), tallest * (0.73 if self.rows > 1 else 1))
+            return min(max(0.8 * width, (8 if self.rows > 1 else 16) * em), tallest * (0.73 if self.rows > 1 else 1))
         if figure.square:
             # The y axis takes more of the width than the x axis takes of the height.
             return min(width - 3 * em, tallest)

@@ -21,9 +21,16 @@ _CORNERS = {
 }
 
 
+def _crowd(plot: Plot, layer: Points) -> int:
+    """The groups of one cloud are counted together, or a small group would get larger dots."""
+    if layer.members is None:
+        return len(layer.x)
+    return sum(len(each.x) for each in plot.figure.layers if isinstance(each, Points) and each.members is not None)
+
+
 def radius_of(plot: Plot, layer: Points, style: Style) -> float:
     """Markers shrink as they grow many, and in small panels."""
-    count, room = len(layer.x), 1.0 if plot.figure.rows else min(1.0, 0.5 + plot.area.width() / 500)
+    count, room = _crowd(plot, layer), 1.0 if plot.figure.rows else min(1.0, 0.5 + plot.area.width() / 500)
     room *= 0.75 if layer.faint else 1.0
     return room * style.zoom * float(np.interp(math.log10(max(count, 1)), [1.3, 2.3, 3.3, 5], [3.6, 2.9, 2.1, 1.3]))
 
@@ -64,7 +71,7 @@ def draw_points(painter: QPainter, plot: Plot, layer: Points, style: Style, dens
                 painter, plot, layer, chosen, style.colour(colour), radius_of(plot, layer, style), density
             )
         shown = _largest(layer, shown)
-    opacity = 0.3 if layer.size is not None else 1.0 if len(xs) <= 40 or plot.figure.rows else 0.6
+    opacity = 0.3 if layer.size is not None else 1.0 if _crowd(plot, layer) <= 40 or plot.figure.rows else 0.6
     opacity *= 0.7 if layer.faint else 1.0
     for colour, chosen in by_colour(layer, shown[~np.isin(shown, flagged[:MOST_MARKERS], kind="table")]):
         yield from _draw_each(painter, plot, layer, chosen, style, style.colour(colour), opacity, colour)

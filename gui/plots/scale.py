@@ -7,15 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QRectF
 
-from analysis.results.figure import (
-    Array,
-    Axis,
-    Bars,
-    Figure,
-    Layer,
-    Points,
-    Tags,
-)
+from analysis.results.figure import Array, Axis, Bars, Figure, Layer, Points, Tags
 from analysis.results.figure_contents import Side, coordinates
 
 Span = tuple[float, float]

@@ -74,6 +74,7 @@ class Marked:
             return []
         layers = tuple(chosen.values())
         taken = tuple(label.box for label in place_labels(self._plot, self._style))
+        taken += tuple(QRectF(x - size, y - size, 2 * size, 2 * size) for x, y, size in self._rings)
         plot = replace(self._plot, figure=replace(figure, layers=layers), taken=self._plot.taken + taken)
         return list(place_labels(plot, self._style))
 

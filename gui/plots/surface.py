@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, QSizeF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -188,8 +188,14 @@ class Surface(pg.GraphicsView):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
-        self._fit_height()
         self._invalidate()
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        # Not within `resizeEvent`: Qt would ignore the second resize, and leave the scene out of place in the widget.
+        if event.type() == QEvent.Type.Resize:
+            self._fit_height()
+        return handled
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """The wheel alone scrolls the page."""

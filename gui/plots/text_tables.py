@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter
 
@@ -121,7 +122,9 @@ class Below:
         self._names = [style.body.elided(style.words(row.name), 0.24 * width) for row in self._rows]
         self._swatch = 1.3 * style.em * any(row.colour is not None for row in self._rows)
         # The first number is centred on its tick, at the plot's very edge.
-        first = style.body.widest([style.words(row.text_at(0.0)) for row in self._rows if row.name])
+        first = style.body.widest(
+            [style.words(row.text_at(0.0)) for row in self._rows if self._title and not row.places]
+        )
         widest = style.body.widest(self._names)
         self.names = self._swatch + widest + first / 2 + style.em if widest else 0.0
         self.height = len(self._rows) * self._line + (self._line + style.em / 2 if self._title else 0.0)
@@ -146,16 +149,21 @@ class Below:
             if named:
                 style.bold.write(painter, QRectF(left, top, 0, self._line), [self._title], LEFT, style.ink)
             top += self._line
-        places = [plot.x.at(position) for position, _ in ticks.ticks]
-        values = [10**position if plot.x.axis.log else position for position, _ in ticks.ticks]
-        slot = abs(places[1] - places[0]) if len(places) > 1 else plot.area.width()
+        at_ticks = [10**position if plot.x.axis.log else position for position, _ in ticks.ticks]
         for row, name in zip(self._rows, self._names, strict=True):
-            middle = top + self._line / 2
+            values = [
+                each
+                for each in row.places or at_ticks
+                if abs(plot.x.pixel(each) - plot.area.center().x()) <= plot.area.width() / 2 + 1
+            ]
+            places, middle = plot.x.pixels(values), top + self._line / 2
+            slot = max(float(np.abs(np.diff(places)).min(initial=plot.area.width())), 1.0)
+            start = left if self._title else plot.area.left() - self.names
             if named and row.colour is not None:
                 painter.setPen(style.line_pen(row.colour, "solid"))
-                painter.drawLine(QLineF(left, middle, left + style.em, middle))
+                painter.drawLine(QLineF(start, middle, start + style.em, middle))
             if named:
-                style.body.write(painter, QRectF(left + self._swatch, middle, 0, 0), [name], LEFT, style.ink)
+                style.body.write(painter, QRectF(start + self._swatch, middle, 0, 0), [name], LEFT, style.ink)
             texts = [style.words(row.text_at(value)) for value in values]
             font = style.body if self._title and style.body.widest(texts) < slot - 4 else style.small
             stride = int((font.widest(texts) + 2) / slot) + 1

@@ -232,3 +232,27 @@ def test_edits_and_panels_are_handed_over_to_be_kept(show, qtbot):
     assert view.title.text() == "My curve" and view.canvas.plots[0].figure.y.label == "True positives"
     view.set_edits({})
     assert view.title.text() == "ROC"
+
+
+def test_the_drawing_fills_its_widget_at_every_width(show):
+    view = show(gallery.panels(3))
+    for width in (900, 420, 700):
+        view.window().resize(width, 480)
+        QApplication.processEvents()
+        canvas = view.canvas
+        assert canvas.viewport().size() == canvas.size() and canvas.mapToScene(0, 0) == QPointF(0, 0)
+        assert canvas.height() == round(canvas.composition.height_for(canvas.width()))
+    view.fill(True)
+    QApplication.processEvents()
+    assert view.canvas.height() > 800
+
+
+def test_a_click_on_the_legend_hides_a_group_and_leaves_the_axes(show):
+    view = show(gallery.survival())
+    canvas, spans = view.canvas, view.canvas.plots[0].y.span
+    entry = canvas.arranged.legend.boxes["Placebo"].center().toPoint()
+    QTest.mouseClick(canvas.viewport(), LEFT, PLAIN, entry)
+    assert [layer.colour for layer in canvas.plots[0].figure.layers] == [1, 1, 1, "ink"]
+    assert canvas.plots[0].y.span == spans
+    QTest.mouseClick(canvas.viewport(), LEFT, PLAIN, entry)
+    assert len(canvas.plots[0].figure.layers) == 7

@@ -77,7 +77,7 @@ def _written(row: Row, ratios: bool) -> Text:
         return estimate.text if isinstance(estimate, Absent) else ""
     style = row.get(STYLE, "ratio" if ratios else "number")
     value, low, high = (compose(f"{{x:{style}}}", x=row.get(each)) for each in ("estimate", "low", "high"))
-    return compose("{value} ({interval})", value=value, interval=msg("{low} to {high}", low=low, high=high))
+    return msg("{value} ({low} to {high})", value=value, low=low, high=high)
 
 
 def _full_names(rows: Sequence[Row], key: str) -> list[Text]:

@@ -35,7 +35,7 @@ class EditDialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Edit the figure"))
-        offer_help(self, "reports", "Copy, save or edit a figure")
+        offer_help(self, "figures", "Copy, save or edit a figure")
         self._companions, drawing = companions, companions.drawing
         self._runner = runner_of(parent)
         self.words, self.axes, self.sizes = WordsPage(drawing), AxesPage(drawing), SizePage()

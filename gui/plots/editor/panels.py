@@ -13,7 +13,7 @@ from analysis.reports.project_results import Companions, ProjectResults
 from analysis.reports.written import one_line
 from analysis.results.figure import Figure
 from gui.plots.editor.page import Page
-from gui.shell.analysis_list import full_name
+from gui.project.names import full_name
 from gui.widgets.jobs import JobRunner
 from gui.widgets.layouts import column
 from gui.widgets.messages import label

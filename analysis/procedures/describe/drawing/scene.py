@@ -1,0 +1,215 @@
+"""The rows to draw, cut into panels, colours and places along x, and the plot that fits them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.blocks.describing.groups import (
+    Groups,
+    described,
+    few_whole_numbers,
+    groups_of,
+    is_measured,
+    limited_factor,
+)
+from analysis.core.errors import Refusal, never_varies
+from analysis.core.options import changed
+from analysis.core.progress import checkpoint
+from analysis.core.text import Text, compose, msg
+from analysis.data.table import Column, Table
+from analysis.design.sample import Sample, id_name, select_sample
+from analysis.estimators.algebra import Floats
+from analysis.procedures.describe.drawing.options import DrawingOptions, Plot, shown_level
+from analysis.results.figure import Axis, AxisRow, AxisTable, Grouping, category_axis, grouping
+
+MOST_COLOURS = 12
+MOST_PANELS = 24
+MOST_VISITS = 30
+MOST_CELLS = 600
+# Up to this many values in a group, a box would say less than the values themselves.
+FEW = 15
+PALETTE = 8
+SLOT = 0.8
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    panel: int
+    place: int
+    colour: int
+    rows: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    options: DrawingOptions
+    sample: Sample
+    y: Column
+    x: Column | None
+    colours: Groups
+    panels: Groups
+    # The name of the variable that tells patients apart, if there is one.
+    identity: str
+
+    @classmethod
+    def of(cls, table: Table, options: DrawingOptions) -> "Scene":
+        names = [name for name in (options.y, options.x, options.colour, options.panels) if name]
+        if options.y in names[1:]:
+            raise Refusal(msg("Each role needs a different variable."))
+        sample = select_sample(table, options, names)
+        if _is_constant(sample[options.y]):
+            raise never_varies(sample[options.y].title)
+        y, *x = described(sample, options, filter(None, (options.y, options.x)))
+        if x and is_measured(x[0]) and not is_measured(y) and options.plot in ("box", "violin", "dots", "auto"):
+            turned = options.plot != "auto" or len(np.unique(x[0].numbers)) > MOST_VISITS or not _repeats(sample)
+            if turned and not few_whole_numbers(x[0]):
+                y, x = x[0], [y]
+        if not x and options.colour and (options.plot in ("box", "violin", "dots") or not is_measured(y)):
+            x = [limited_factor(sample[options.colour], MOST_COLOURS)]
+        # Groups along x have their own colours already.
+        options = changed(options, colour="") if x and x[0].name == options.colour else options
+        colours, panels = (
+            groups_of(sample, options.colour, MOST_COLOURS),
+            groups_of(sample, options.panels, MOST_PANELS),
+        )
+        return cls(options, sample, y, x[0] if x else None, colours, panels, id_name(table, options))
+
+    @cached_property
+    def plot(self) -> Plot:
+        x, measured = self.x, is_measured(self.y)
+        if self.options.plot != "auto":
+            return self.options.plot
+        if x is None:
+            return "histogram" if measured and not few_whole_numbers(self.y) else "bars"
+        visits = len(np.unique(x.values)) <= MOST_VISITS
+        if self._followed and (measured or self.level is not None):
+            return "means" if visits else "lines"
+        if not measured:
+            return "bars"
+        if is_measured(x) and not few_whole_numbers(x):
+            return "scatter"
+        return (
+            "dots"
+            if groups_of(self.sample, x.name).sizes.max() <= FEW * len(self.colours) * len(self.panels)
+            else "box"
+        )
+
+    @property
+    def constants(self) -> list[Column]:
+        return list(filter(_is_constant, self.sample.table.columns))
+
+    @property
+    def _followed(self) -> bool:
+        """Whether patients are seen at several values of x."""
+        if self.x is None or self.sample.patients is None:
+            return False
+        seen = np.empty(self.sample.patients.max() + 1, self.x.values.dtype)
+        seen[self.sample.patients] = self.x.values
+        return bool((seen[self.sample.patients] != self.x.values).any())
+
+    @cached_property
+    def categories(self) -> Column:
+        return limited_factor(self.y)
+
+    @cached_property
+    def level(self) -> int | None:
+        """The category of y whose percentage is drawn, if one is."""
+        if is_measured(self.y):
+            return None
+        chosen = self.options.level
+        return shown_level(self.categories) if chosen is None else self.categories.level_index(chosen)
+
+    @property
+    def counted(self) -> bool:
+        """Whether y is drawn as categories."""
+        return not is_measured(self.y) or (self.plot == "bars" and self.x is None and bool(few_whole_numbers(self.y)))
+
+    @cached_property
+    def values(self) -> Floats:
+        if self.level is not None and self.plot in ("bars", "means"):
+            return (self.categories.codes == self.level).astype(np.float64)
+        return self.y.numbers
+
+    @cached_property
+    def span(self) -> float:
+        return float(np.ptp(self.values))
+
+    @cached_property
+    def places(self) -> Groups:
+        """The groups along x, where the plot has some."""
+        if self.x is None or self.plot in ("scatter", "lines", "histogram"):
+            return groups_of(self.sample, "")
+        return groups_of(self.sample, self.x.name)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        shape = len(self.panels), len(self.places), len(self.colours)
+        if np.prod(shape) > MOST_CELLS:
+            raise Refusal(
+                msg(
+                    "That makes {n} groups, too many for one figure. Use fewer colours or panels.",
+                    n=int(np.prod(shape)),
+                )
+            )
+        codes = np.ravel_multi_index((self.panels.codes, self.places.codes, self.colours.codes), shape)
+        parts = Groups(codes, ("",) * int(np.prod(shape))).rows
+        return [
+            Cell(panel, place, colour, rows)
+            for (panel, place, colour), rows in zip(np.ndindex(shape), parts, strict=True)
+            if len(rows)
+        ]
+
+    def cells_of(self, panel: int) -> Iterator[Cell]:
+        for cell in self.cells:
+            if cell.panel == panel:
+                checkpoint()
+                yield cell
+
+    @cached_property
+    def repeats_in_a_cell(self) -> bool:
+        patients = self.sample.patients
+        return patients is not None and any(np.bincount(patients[cell.rows]).max() > 1 for cell in self.cells)
+
+    @property
+    def width(self) -> float:
+        """The room that one colour has at one place."""
+        return SLOT / len(self.colours)
+
+    def position(self, cell: Cell) -> float:
+        return cell.place + (cell.colour + 0.5) * self.width - SLOT / 2
+
+    @cached_property
+    def coloured_by(self) -> Grouping | None:
+        by_place = self.x is not None and 1 < len(self.places) <= PALETTE and self.plot != "means"
+        name = self.options.colour or (self.x.name if self.x is not None and by_place else "")
+        return grouping(limited_factor(self.sample[name])) if name else None
+
+    def colour(self, cell: Cell) -> int:
+        return cell.place if self.coloured_by and not self.options.colour else cell.colour
+
+    def legend(self, cell: Cell) -> Text | None:
+        return self.colours.full_titles[cell.colour] if self.options.colour else None
+
+    @property
+    def place_axis(self) -> Axis:
+        axis = category_axis(self.places.name, self.places.titles if self.x is not None else ("",))
+        return replace(axis, personal=self.x is not None and self.x.name == self.identity)
+
+    def sizes(self, panel: int) -> AxisTable:
+        """The number of values under each box or bar."""
+        counts = {self.position(cell): len(cell.rows) for cell in self.cells_of(panel)}
+        template = "n = {n}" if len(self.places) * len(self.colours) * min(len(self.panels), 3) <= 6 else "{n}"
+        name = "" if template.startswith("n") else "n"
+        return AxisTable((AxisRow(name, lambda place: compose(template, n=counts[place]), places=tuple(counts)),))
+
+
+def _is_constant(column: Column) -> bool:
+    return bool((column.values == column.values[0]).all())
+
+
+def _repeats(sample: Sample) -> bool:
+    return sample.patients is not None and np.bincount(sample.patients).max() > 1
