@@ -5,7 +5,7 @@ column that stays the same for the rows that are beyond doubt. Evidence is a log
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -25,6 +25,7 @@ MOST_CORRECTED_IDS = 1
 # Columns go together, as height and sex do, so look-alikes are commoner than each column alone suggests.
 LOOK_ALIKE_MARGIN = 5
 NEIGHBOURS = 10
+DECIMALS = 6
 MOST_PROBES, FEWEST_PROBES, PROBED_CELLS = 200, 20, 5e8
 
 
@@ -69,12 +70,16 @@ def counterparts(old: Table, new: Table, id_name: str) -> Positions:
         return whole
     ids = columns.pop(id_name, None)
     others = [each for each in columns.values() if not _counts_rows(each.old)]
-    kept = _shares_kept(others, ids)
+    anchors = _anchors(others, ids) if others else np.full(len(old), -1)
+    if not (anchors >= 0).any():
+        return anchors
+    compared = (_without_drift(each, anchors) for each in others)
+    kept = {each: float(each.agrees(anchors)[anchors >= 0].mean()) for each in compared}
     stable, firm = ({each: share for each, share in kept.items() if share >= least} for least in (STABLE, FIRM))
     if not stable:
         return np.full(len(old), -1)
     found = _agreed(_by_values(stable), _by_values(firm or stable))
-    if ids is None or np.count_nonzero((found >= 0) & ~ids.agrees(found)) > MOST_CORRECTED_IDS:
+    if ids is None or _renumbered(ids, stable):
         return found
     # A row found under another id is in doubt, and so is the row that now has its id.
     found = _agreed(found, _by_id(ids, stable, list(firm)))
@@ -99,10 +104,8 @@ def _counts_rows(column: Column) -> bool:
     return column.kind is Kind.CONTINUOUS and len(column) > 2 and bool((np.diff(column.values) == 1).all())
 
 
-def _shares_kept(columns: list[_Compared], ids: _Compared | None) -> dict[_Compared, float]:
-    """Learnt from some old rows, each with the new row that is by far the most like it."""
-    if not columns:
-        return {}
+def _anchors(columns: list[_Compared], ids: _Compared | None) -> Positions:
+    """For some old rows, the new row that is by far the most like it. They show what the export has changed."""
     before, now = len(columns[0].old), len(columns[0].new)
     count = int(np.clip(PROBED_CELLS / (now * len(columns)), FEWEST_PROBES, MOST_PROBES))
     partners = np.full(before, -1)
@@ -114,8 +117,21 @@ def _shares_kept(columns: list[_Compared], ids: _Compared | None) -> dict[_Compa
         best = likeness.argmax()
         if likeness[best] > np.log(now) and np.count_nonzero(likeness > likeness[best] - 1) == 1:
             partners[row] = best
-    sure = partners >= 0
-    return {each: float(each.agrees(partners)[sure].mean()) for each in columns} if sure.any() else {}
+    return partners
+
+
+def _without_drift(column: _Compared, anchors: Positions) -> _Compared:
+    """A follow-up that has grown by the same 30 days for most patients still tells them apart."""
+    old, new = column.old, column.new
+    if old.kind is not new.kind or old.values.dtype != np.float64:
+        return column
+    changes = (new.values[anchors] - old.values)[anchors >= 0].round(DECIMALS)
+    drift = np.sort(changes)[len(changes) // 2]
+    if not drift or (changes == drift).mean() < STABLE:
+        return column
+    return _Compared(
+        *(replace(each, values=(each.values + by).round(DECIMALS)) for each, by in ((old, drift), (new, 0)))
+    )
 
 
 def _by_values(columns: dict[_Compared, float]) -> Positions:
@@ -124,7 +140,18 @@ def _by_values(columns: dict[_Compared, float]) -> Positions:
     found = keys.pairs()
     strangers = np.maximum(keys.sizes(keys.right) - keys.sizes(keys.left), 0).sum()
     evidence = sum(each.evidence(found, kept) for each, kept in columns.items())
-    return np.where(evidence >= CONVINCING + np.log1p(LOOK_ALIKE_MARGIN * strangers), found, -1)
+    needed = CONVINCING + np.log1p(LOOK_ALIKE_MARGIN * strangers)
+    # In matched sets, patients share rare values by design. The old rows show how often that happens.
+    rare = -np.add.reduce([np.log(each.chance) for each in columns]) >= needed
+    look_alikes = (keys.sizes(keys.left)[keys.left] - 1)[rare].sum() / len(keys.left) ** 2
+    return np.where((evidence >= needed) & (strangers * look_alikes < np.exp(-CONVINCING)), found, -1)
+
+
+def _renumbered(ids: _Compared, stable: dict[_Compared, float]) -> bool:
+    """Whether rare values turn up under other ids, though they might not be enough to follow a patient."""
+    found = _together(list(stable)).pairs()
+    evidence = sum(each.evidence(found, kept) for each, kept in stable.items())
+    return np.count_nonzero((found >= 0) & (evidence >= CONVINCING) & ~ids.agrees(found)) > MOST_CORRECTED_IDS
 
 
 def _by_id(ids: _Compared, stable: dict[_Compared, float], firm: list[_Compared]) -> Positions:

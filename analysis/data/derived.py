@@ -15,6 +15,7 @@ from analysis.data.cells import empty_column
 from analysis.data.describing import categories, described
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.syntax import names_in, renamed
+from analysis.data.identifying import inherited
 from analysis.data.questions import EVERY_SUSPECT, require_settled
 from analysis.data.steps import Cut, Description, Formula, Recode, Rescale, Rule
 from analysis.data.table import Column, Kind, Level, Table
@@ -61,6 +62,7 @@ def derive(name: str, derivation: Derivation, table: Table) -> tuple[Column, Der
     try:
         column = replace(_computed(derivation.rule, table), name=name, real=EVERY_SUSPECT, blocked=first_doubt(inputs))
         column = replace(column, natural=any(source and source.natural for source in inputs))
+        column = replace(column, identifying=inherited(column, inputs))
         for description in derivation.descriptions:
             column = described(column, description)
         failure = None

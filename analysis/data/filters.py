@@ -12,6 +12,7 @@ from analysis.data.derived import first_doubt, inputs_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
 from analysis.data.formula.syntax import equalities, names_in
+from analysis.data.identifying import identifies
 from analysis.data.names import likely_id, searchable
 from analysis.data.patients import patient_numbers, patients_lost
 from analysis.data.questions import EVERY_SUSPECT, open_question
@@ -102,7 +103,7 @@ def _names_patients(step: SetFilter, table: Table) -> bool:
 
 
 def _tells_patients_apart(column: Column) -> bool:
-    if column.kind in (Kind.TEXT, Kind.DATE) or likely_id([column.name]):
+    if column.kind in (Kind.TEXT, Kind.DATE) or likely_id([column.name]) or identifies(column):
         return True
     sample = column.values[:SAMPLED_ROWS]
     return len(np.unique(sample)) > min(MOST_GROUPS, len(sample) // 2)

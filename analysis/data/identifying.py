@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from analysis import RESOURCES
-from analysis.data.names import searchable
+from analysis.data.names import searchable, words_of
 from analysis.data.table import Column, Kind, Level, Table
 
 SAMPLED_VALUES = 200
@@ -49,7 +49,7 @@ _THING = _any_of(
     r"|medications?|molecules?|dci|commercial|brand|generic|treatments?|traitements?|ttt|therapy|antibioti\w+|vaccine?"
     r"|diagnos\w+|diag|dx|diseases?|maladies?|patholog\w+|histolog\w+|causes?|motifs?|indications?|procedures?|actes?"
     r"|interventions?|operations?|germes?|organisms?|bacteri\w+|species|genes?|tests?|analyses?|events?|visite?s?|arm"
-    r"|bras|groupe?|study|etude|protocole?|country|pays|region|ville|city|instrument|form|variable|device|antecedents?"
+    r"|bras|groupe?|study|etude|protocole?|country|pays|state|indicator|region|ville|city|instrument|form|variable|device|antecedents?"
     r"|atcd|comorbid\w+|complications?|symptom\w*|profession|occupation"
 )
 
@@ -101,7 +101,7 @@ def inherited(result: Column, inputs: Iterable[Column | None]) -> bool:
 
 
 def _looks_identifying(column: Column) -> bool:
-    headers = [_words_of(text) for text in (column.name, column.label) if text]
+    headers = [" ".join(words_of(text)) for text in (column.name, column.label) if text]
 
     def headed(words: re.Pattern[str]) -> bool:
         return any(map(words.search, headers))
@@ -120,7 +120,7 @@ def _looks_identifying(column: Column) -> bool:
     if typical >= SMALLEST_RECORD_NUMBER and (headed(_REACHED) or (headed(_PATIENT) and not headed(_THING))):
         return True
     # Thirteen digits are a national number, whatever the header.
-    return bool(numbers.min() >= 1e12 and numbers.max() < 3e14) or (
+    return bool(numbers.min() >= 1e12 and numbers.max() < 3e14) or bool(
         typical >= 1000 and (headed(_REGISTERED) or headed(_BIRTH_DATE))
     )
 
@@ -175,10 +175,6 @@ def _most(verdicts: Iterable[object], share: float = 0.5) -> bool:
     return sum(held) > share * len(held)
 
 
-def _words_of(header: str) -> str:
-    return " ".join(re.findall(r"[a-z]+|\d+", searchable(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
-
-
 @cache
 def _given_names() -> frozenset[str]:
     return frozenset((RESOURCES / "given_names.txt").read_text("utf-8").split())
@@ -192,5 +188,5 @@ def _far_earlier_dates(table: Table) -> Sequence[str]:
     return [
         name
         for name, days in known.items()
-        if latest - np.median(days) > GENERATION_DAYS < np.ptp(days) and not _THING.search(_words_of(name))
+        if latest - np.median(days) > GENERATION_DAYS < np.ptp(days) and not _THING.search(" ".join(words_of(name)))
     ]

@@ -131,3 +131,16 @@ def test_it_survives_a_reshape_and_a_change_of_type():
         s.Reshape(stacks=(stack,), time="t", occasions=(1.0, 2.0)),
     )
     assert replay(Project(named(), steps=taken)).table["x"].identifying
+
+
+def test_a_recoding_identifies_and_an_age_does_not():
+    rules = {
+        "short": s.Recode(source="nom", names=()),
+        "copy": s.Formula(text="first(nom; sex)"),
+        "eve": s.Formula(text="ddn - 1"),
+        "years": s.Formula(text="age(ddn; seen)"),
+        "known": s.Formula(text="present(nom)"),
+        "Commentaire": s.Formula(text="sex"),
+    }
+    table = replay(Project(named(), steps=tuple(s.Derive(name=name, rule=rule) for name, rule in rules.items()))).table
+    assert [name for name in rules if identifies(table[name])] == ["short", "copy", "eve"]

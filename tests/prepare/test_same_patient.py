@@ -7,11 +7,12 @@ import pytest
 
 from analysis.data import steps as s
 from analysis.data.counterparts import counterparts
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Project, replay
 from analysis.data.project_file import load
 from analysis.data.readers import read_table
 from analysis.data.replace import replace_data
-from analysis.data.table import make_table
+from analysis.data.table import Table, make_column, make_table
 
 EXPORTS = Path(__file__).parent / "exports"
 
@@ -37,7 +38,7 @@ def two_exports(rng, measurements, renumbered, visits=1):
     old = make_table(id=patient[: size * visits] + 1, **{name: each[: size * visits] for name, each in columns.items()})
     rows = np.flatnonzero(~np.isin(patient, rng.choice(size, rng.integers(0, 4))))
     rows = rng.permutation(rows) if rng.random() < 0.4 else rows
-    columns["days"] = columns["days"] + rng.choice([0, 30])
+    columns["days"] = columns["days"] + rng.choice([0, 30]) * rng.choice([1, rng.integers(1, 3)], len(patient))
     if rng.random() < 0.4:
         columns["stage"] = 4 - columns["stage"]
     if rng.random() < 0.4:
@@ -80,3 +81,22 @@ def test_changes_follow_through_a_collapse_and_an_appended_file(seed):
     followed = ~np.isnan(marks)
     assert (marks == own)[followed].all() and followed.mean() > 0.5 and own[-1] == 2.5 and 1.5 not in own
     assert replacement.project.steps[-1].reason == "Withdrew"
+
+
+def test_a_matched_control_is_not_taken_for_her_case():
+    women = EXAMPLES["infert"].read()
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        before = rng.permutation(len(women))[:220]
+        now = rng.permutation(np.setdiff1d(np.arange(len(women)), before[:15]))
+        old, new = (
+            Table(
+                (
+                    make_column("id", np.arange(len(rows))),
+                    *(each.take(rows) for each in women.columns if each.name != "id"),
+                )
+            )
+            for rows in (before, now)
+        )
+        found = counterparts(old, new, "id")
+        assert (now[found] == before)[found >= 0].all(), seed
