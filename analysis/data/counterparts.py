@@ -151,7 +151,7 @@ def _renumbered(ids: _Compared, stable: dict[_Compared, float]) -> bool:
     """Whether rare values turn up under other ids, though they might not be enough to follow a patient."""
     found = _together(list(stable)).pairs()
     evidence = sum(each.evidence(found, kept) for each, kept in stable.items())
-    return np.count_nonzero((found >= 0) & (evidence >= CONVINCING) & ~ids.agrees(found)) > MOST_CORRECTED_IDS
+    return int(np.count_nonzero((found >= 0) & (evidence >= CONVINCING) & ~ids.agrees(found))) > MOST_CORRECTED_IDS
 
 
 def _by_id(ids: _Compared, stable: dict[_Compared, float], firm: list[_Compared]) -> Positions:

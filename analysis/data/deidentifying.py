@@ -88,7 +88,7 @@ def deidentified(
     filters = [copy.filter(each) for each in sheet.filters]
     analyses = tuple(copy.analysis(reworded(each, copy.table)) for each in project.analyses)
     taken: tuple[steps.Step, ...] = (*([steps.SetId(name=table.id)] if table.id else []), *filters)
-    return Project(copy.table, steps=taken, analyses=analyses, report=project.report)
+    return Project(copy.table, steps=taken, analyses=analyses)
 
 
 def _renumbered(column: Column, random: np.random.Generator) -> Column:

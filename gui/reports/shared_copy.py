@@ -41,7 +41,7 @@ class SharedCopyDialog(QDialog):
             "read the copy before you send it."
         )
         buttons = dialog_buttons(self, tr("Save the copy…"))
-        buttons.button(QDialogButtonBox.StandardButton.Ok).setDefault(True)
+        buttons.button(QDialogButtonBox.StandardButton.Ok).setProperty("role", "primary")
         column(
             form(self.id), self.changes, label(limit, "muted", wrap=True), None, buttons, on=self, margin=16, spacing=12
         )
