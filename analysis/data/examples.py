@@ -90,6 +90,25 @@ _EXAMPLES = (
         units={"extra": "h"},
     ),
     Example(
+        "appendicitis",
+        msg("Two imaging tests for appendicitis (simulated)"),
+        msg("Simulated: no real patients"),
+        labels={"ultrasound": msg("Ultrasound"), "ct": msg("CT scan"), "appendicitis": msg("Appendicitis")},
+        levels={**dict.fromkeys(("ultrasound", "ct"), (msg("Negative"), msg("Positive"))), "appendicitis": NO_YES},
+    ),
+    Example(
+        "readers",
+        msg("Two readers grade and measure 120 tumours (simulated)"),
+        msg("Simulated: no real patients"),
+        labels={
+            "grade_a": msg("Grade by reader A"),
+            "grade_b": msg("Grade by reader B"),
+            "size_a": msg("Size by reader A"),
+            "size_b": msg("Size by reader B"),
+        },
+        units={"size_a": "mm", "size_b": "mm"},
+    ),
+    Example(
         "sleepstudy",
         msg("Reaction time under sleep restriction"),
         "Belenky et al. 2003",

@@ -14,7 +14,7 @@ from analysis.core.progress import checkpoint
 from analysis.core.text import msg, render
 from analysis.data.names import searchable
 from analysis.data.patients import patient_numbers
-from analysis.data.table import Column, Kind, Level, Table
+from analysis.data.table import STRINGS, Column, Kind, Table
 
 Codes = NDArray[np.intp]
 # The variable in which the ids start again, and the variables that give it away.
@@ -65,10 +65,12 @@ def _nested(inner: Column, outer: Column) -> Column:
     """One level for each pair of values, such as “Lyon / 12”. It is missing where either is."""
     rows = np.flatnonzero(inner.present & outer.present)
     first, pairs = distinct((patient_numbers(outer) * len(inner) + patient_numbers(inner))[rows])
-    codes = np.full(len(inner), -1, np.int32)
-    codes[rows] = pairs
-    levels = tuple(Level(f"{render(outer.cell(row), 'en')} / {render(inner.cell(row), 'en')}") for row in rows[first])
-    return replace(inner, kind=Kind.CATEGORICAL, values=codes, levels=levels, missing=(), unread=None, reference=None)
+    names = [f"{render(outer.cell(row), 'en')} / {render(inner.cell(row), 'en')}" for row in rows[first]]
+    # Through text, so that the levels of an identifying variable stay personal.
+    each = replace(inner, kind=Kind.TEXT, values=np.array([*names, ""], STRINGS), levels=(), missing=(), unread=None)
+    positions = np.full(len(inner), len(names))
+    positions[rows] = pairs
+    return replace(each.as_categorical().take(positions), reference=None)
 
 
 def find_restart(table: Table, name: str) -> Restart | None:

@@ -3,32 +3,12 @@
 A fourfold table has the exposed in its first row and the events in its first column; strata are stacked on axis 0.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from analysis.estimators.algebra import Floats
-from analysis.estimators.distributions import Z95
 from analysis.estimators.fit import Test
-from analysis.estimators.proportions import clopper_pearson
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    low: float
-    high: float
-
-    @classmethod
-    def difference(cls, value: float, variance: float) -> "Estimate":
-        half = Z95 * np.sqrt(variance) if variance > 0 else np.nan
-        return cls(value, np.maximum(value - half, -1), np.minimum(value + half, 1))
-
-    @classmethod
-    def ratio(cls, value: float, log_variance: float) -> "Estimate":
-        factor = np.exp(Z95 * np.sqrt(log_variance)) if 0 < log_variance < np.inf else np.nan
-        return cls(value, value / factor, value * factor)
+from analysis.estimators.proportions import Estimate, clopper_pearson, newcombe, share_ratio
 
 
 def expected_counts(counts: Floats) -> Floats:
@@ -57,15 +37,35 @@ def odds_ratio(strata: Floats) -> Estimate:
 
 
 def risk_ratio(strata: Floats) -> Estimate:
-    """Mantel and Haenszel's, with Greenland and Robins's variance. For one stratum that is Katz's."""
+    """Mantel and Haenszel's, with Greenland and Robins's variance. One stratum has `share_ratio`."""
     a, b, c, d = _cells(strata)
+    if len(a) == 1:
+        return share_ratio(a[0], a[0] + b[0], c[0], c[0] + d[0])
     n = a + b + c + d
     above, below = (a * (c + d) / n).sum(), (c * (a + b) / n).sum()
     return Estimate.ratio(above / below, (((a + b) * (c + d) * (a + c) - a * c * n) / n**2).sum() / (above * below))
 
 
 def risk_difference(strata: Floats) -> Estimate:
-    """Mantel and Haenszel's, with Sato's variance, which holds for small strata. For one stratum that is Wald's."""
+    """Mantel and Haenszel's, with Newcombe's interval on the two weighted risks and their effective sizes."""
+    cells = _cells(strata)
+    events, sizes = cells[[0, 2]], cells[[0, 2]] + cells[[1, 3]]
+    weights = sizes.prod(axis=0) / sizes.sum(axis=0)
+    weights /= weights.sum()
+    first, second = (events / sizes) @ weights
+    effective = 1 / ((1 / sizes) @ weights**2) / _unexplained(events.sum(axis=0), sizes.sum(axis=0))
+    return newcombe((first, second), (effective[0], effective[1]))
+
+
+def _unexplained(events: Floats, sizes: Floats) -> float:
+    """The share of the outcome's variance that is left within strata. One more degree of freedom keeps it above 0."""
+    total = events.sum() * (1 - events.sum() / sizes.sum()) / (sizes.sum() - 1)
+    within = (events @ (1 - events / sizes) + total) / (sizes.sum() - len(sizes) + 1)
+    return min(within / total, 1) if total > 0 else 1
+
+
+def wald_difference(strata: Floats) -> Estimate:
+    """The same risk difference with Sato's variance. For one stratum that is Wald's."""
     a, b, c, d = _cells(strata)
     exposed, unexposed = a + b, c + d
     n = exposed + unexposed
@@ -77,24 +77,18 @@ def risk_difference(strata: Floats) -> Estimate:
 
 def exact_odds_ratio(counts: Floats) -> Estimate:
     """The conditional estimate and Cornfield's exact interval, which exists even with an empty cell."""
-    (a, b), (c, d) = counts
-    # The first cell's SD is at most the root of the smallest count, so tables further away than this count for nothing.
-    reach = 60 + 20 * int(np.sqrt(counts.min()))
-    shifts = np.arange(-min(a, d, reach), min(b, c, reach) + 1)
-    if len(shifts) == 1:
-        return Estimate(np.nan, 0.0, np.inf)
-    log_ways = -special.gammaln(np.array([a + shifts, b - shifts, c - shifts, d + shifts]) + 1).sum(axis=0)
-    # Each of these has a mean that rises with the odds ratio, and is zero at the estimate or at one limit.
-    equations = np.array([shifts, (shifts >= 0) - 0.025, 0.025 - (shifts <= 0)])
-    logs = np.zeros(3)
-    for step in 32 / 2.0 ** np.arange(48):
-        exponents = log_ways + logs[:, None] * shifts
-        logs -= step * np.sign(np.vecdot(equations, np.exp(exponents - exponents.max(axis=1, keepdims=True))))
-    if shifts[0] == 0:
-        logs[:2] = -np.inf
-    if shifts[-1] == 0:
-        logs[::2] = np.inf
-    return Estimate(*np.exp(logs).tolist())
+    from scipy.stats import contingency
+
+    found = contingency.odds_ratio(counts.astype(np.int64))
+    return Estimate(found.statistic, *found.confidence_interval())
+
+
+def trend_test(counts: Floats) -> Test:
+    """Cochran and Armitage's test or, with no side of two categories, Mantel's. Categories are equally spaced."""
+    n, rows, columns = counts.sum(), counts.sum(axis=1), counts.sum(axis=0)
+    down, across = (np.arange(len(side)) - np.arange(len(side)) @ side / n for side in (rows, columns))
+    squared_correlation = (down @ counts @ across) ** 2 / (rows @ down**2) / (columns @ across**2)
+    return Test(float((n if 2 in counts.shape else n - 1) * squared_correlation), 1)
 
 
 def cochran_mantel_haenszel(strata: Floats) -> Test:
@@ -142,5 +136,13 @@ def paired_odds_ratio(gained: float, lost: float) -> Estimate:
     return Estimate(np.divide(gained, lost), low / (1 - low), high / (1 - high))
 
 
-def paired_difference(gained: float, lost: float, pairs: float) -> Estimate:
+def paired_difference(both: float, gained: float, lost: float, neither: float) -> Estimate:
+    """With Newcombe's interval for pairs, whose correlation is corrected for continuity (his method 10)."""
+    pairs, excess = both + gained + lost + neither, both * neither - gained * lost
+    margins = np.sqrt(float(both + gained) * (both + lost) * (neither + gained) * (neither + lost))
+    correlation = (max(excess - pairs / 2, 0) if excess > 0 else excess) / margins if margins else 0
+    return newcombe(((both + gained) / pairs, (both + lost) / pairs), (pairs, pairs), correlation)
+
+
+def wald_paired_difference(gained: float, lost: float, pairs: float) -> Estimate:
     return Estimate.difference((gained - lost) / pairs, (gained + lost - (gained - lost) ** 2 / pairs) / pairs**2)

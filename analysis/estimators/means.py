@@ -9,6 +9,7 @@ import numpy as np
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import critical_value, two_sided_p
 from analysis.estimators.fit import Test
+from analysis.estimators.proportions import Estimate
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ class TTest:
         half = critical_value(self.df) * self.se if self.se > 0 else np.nan
         return self.estimate - half, self.estimate + half
 
+    @property
+    def with_limits(self) -> Estimate:
+        return Estimate(self.estimate, *self.interval)
+
 
 def one_sample(values: Moments) -> TTest:
     """On the differences within pairs, this is the paired t test."""
@@ -76,35 +81,30 @@ def welch(group: Moments, reference: Moments) -> TTest:
     return TTest(group.mean - reference.mean, np.sqrt(first + second), df)
 
 
-def sums_of_squares(groups: Sequence[Moments]) -> tuple[float, float]:
-    """Between the groups, and within them."""
-    sizes, means = np.array([(group.n, group.mean) for group in groups]).T
-    return sizes @ (means - sizes @ means / sizes.sum()) ** 2, sum(group.squares for group in groups)
+def anova(groups: Sequence[Floats]) -> Test:
+    from scipy import stats
+
+    statistic = stats.f_oneway(*groups).statistic if any(map(np.ptp, groups)) else np.nan
+    return Test(statistic, len(groups) - 1, sum(map(len, groups)) - len(groups))
 
 
-def anova(groups: Sequence[Moments]) -> Test:
-    between, within = sums_of_squares(groups)
-    df, residual_df = len(groups) - 1, sum(group.n for group in groups) - len(groups)
-    return Test(between / df / (within / residual_df) if within > 0 else np.nan, df, residual_df)
+def welch_anova(groups: Sequence[Floats]) -> Test:
+    """It does not exist where a group is constant."""
+    from scipy import stats
+
+    if not all(map(np.ptp, groups)):
+        return Test(np.nan, len(groups) - 1, np.nan)
+    # scipy does not give the second degrees of freedom.
+    sizes, weights = np.array([(len(values), len(values) / values.var(ddof=1)) for values in groups]).T
+    residual_df = (len(groups) ** 2 - 1) / (3 * ((1 - weights / weights.sum()) ** 2 / (sizes - 1)).sum())
+    return Test(stats.f_oneway(*groups, equal_var=False).statistic, len(groups) - 1, residual_df)
 
 
-def welch_anova(groups: Sequence[Moments]) -> Test:
-    """For two groups, this is the square of Welch's t."""
-    count = len(groups)
-    if count == 2:
-        test = welch(*groups)
-        return Test(test.t**2, 1, test.df)
-    sizes, means, variances = np.array([(group.n, group.mean, group.variance) for group in groups]).T
-    weights = sizes / variances
-    shares = weights / weights.sum()
-    imbalance = ((1 - shares) ** 2 / (sizes - 1)).sum() / (count**2 - 1)
-    statistic = weights @ (means - shares @ means) ** 2 / (count - 1) / (1 + 2 * (count - 2) * imbalance)
-    return Test(statistic, count - 1, 1 / (3 * imbalance))
+def brown_forsythe(groups: Sequence[Floats]) -> float:
+    """The p of equal spreads: Levene's test, around the medians."""
+    from scipy import stats
 
-
-def brown_forsythe(groups: Sequence[Floats]) -> Test:
-    """Whether the groups have the same spread: Levene's test, around the medians."""
-    return anova([Moments.of(np.abs(values - np.median(values))) for values in groups])
+    return stats.levene(*groups).pvalue
 
 
 def holm(p_values: Floats) -> Floats:

@@ -35,32 +35,60 @@ def midranks(order: NDArray[Any]) -> Floats:
     return gathered(np.cumsum(ties) - (ties - 1) / 2, order)
 
 
-def _ranks_by_group(groups: Sequence[Floats]) -> tuple[Floats, Floats]:
-    """All the ranks, and their sum in each group. No group may be empty."""
-    ranks = midranks(value_order(np.concatenate(groups)))
-    return ranks, np.add.reduceat(ranks, np.cumsum([0, *map(len, groups[:-1])]))
-
-
 def kruskal_wallis(groups: Sequence[Floats]) -> Test:
-    ranks, sums = _ranks_by_group(groups)
-    sizes = np.array([len(values) for values in groups])
-    return Test(sizes @ (sums / sizes - ranks.mean()) ** 2 / ranks.var(ddof=1), len(groups) - 1)
+    from scipy import stats
+
+    checkpoint()
+    return Test(stats.kruskal(*groups).statistic if np.ptp(np.concatenate(groups)) else np.nan, len(groups) - 1)
+
+
+def jonckheere(groups: Sequence[Floats]) -> float:
+    """The p of a trend across ordered groups: Jonckheere and Terpstra's test is that of Kendall's τ."""
+    from scipy import stats
+
+    checkpoint()
+    positions = np.repeat(np.arange(len(groups)), [len(values) for values in groups])
+    return stats.kendalltau(positions, np.concatenate(groups), method="asymptotic").pvalue
+
+
+def friedman(values: Floats) -> Test:
+    """From patients by three or more occasions. On zeros and ones, this is Cochran's Q."""
+    from scipy import stats
+
+    checkpoint()
+    statistic = stats.friedmanchisquare(*values.T).statistic if np.ptp(values, axis=1).any() else np.nan
+    return Test(statistic, values.shape[1] - 1)
+
+
+def subset_sum_ways(scores: NDArray[Any], size: int) -> Floats:
+    """For each total from 0, the number of ways to choose `size` of these whole numbers."""
+    ways = np.zeros((size + 1, np.sort(scores)[-size:].sum() + 1))
+    ways[0, 0] = 1
+    for score in scores:
+        ways[1:, score:] += ways[:-1, :-score].copy()
+    return ways[size]
+
+
+def signed_sum_ways(scores: NDArray[Any]) -> Floats:
+    """The same, choosing any number of them."""
+    ways = np.zeros(scores.sum() + 1)
+    ways[0] = 1
+    for score in scores:
+        ways[score:] += ways[:-score].copy()
+    return ways
 
 
 def mann_whitney(group: Floats, reference: Floats) -> RankTest:
     """The statistic U counts the pairs in which `group` has the higher value."""
-    ranks, (total, _) = _ranks_by_group((group, reference))
-    size, others = len(group), len(reference)
-    u = total - size * (size + 1) / 2
+    ranks, size, others = midranks(value_order(np.concatenate([group, reference]))), len(group), len(reference)
+    u = ranks[:size].sum() - size * (size + 1) / 2
     if len(ranks) > MOST_FOR_EXACT:
         variance = size * others / len(ranks) * ranks.var(ddof=1)
         return RankTest(u, two_sided_p((u - size * others / 2) / np.sqrt(variance)), False)
-    # ways[k, s]: the subsets of k ranks whose doubled sum is s. Doubling makes mean ranks whole.
-    ways = np.zeros((size + 1, 2 * size * len(ranks) + 1))
-    ways[0, 0] = 1
-    for doubled in (2 * ranks).astype(int):
-        ways[1:, doubled:] += ways[:-1, :-doubled].copy()
-    return RankTest(u, _twice_the_smaller_tail(ways[size], round(2 * total)), True)
+    # Doubling makes mean ranks whole.
+    doubled = (2 * ranks).astype(int)
+    smaller = min(doubled[:size], doubled[size:], key=len)
+    return RankTest(u, _twice_the_smaller_tail(subset_sum_ways(doubled, len(smaller)), smaller.sum()), True)
 
 
 def signed_rank(differences: Floats) -> RankTest:
@@ -70,11 +98,7 @@ def signed_rank(differences: Floats) -> RankTest:
     total = ranks[differences > 0].sum()
     if len(ranks) > MOST_FOR_EXACT:
         return RankTest(total, two_sided_p((total - ranks.sum() / 2) / np.sqrt(ranks @ ranks / 4)), False)
-    ways = np.zeros(len(ranks) * (len(ranks) + 1) + 1)
-    ways[0] = 1
-    for doubled in (2 * ranks).astype(int):
-        ways[doubled:] += ways[:-doubled].copy()
-    return RankTest(total, _twice_the_smaller_tail(ways, round(2 * total)), True)
+    return RankTest(total, _twice_the_smaller_tail(signed_sum_ways((2 * ranks).astype(int)), round(2 * total)), True)
 
 
 def _twice_the_smaller_tail(ways: Floats, observed: int) -> float:
@@ -112,3 +136,8 @@ def _inferred(r: float, n: int, inflation: float) -> Correlation:
     half = Z95 * np.sqrt(inflation / (n - 3)) if n > 3 else np.nan
     low, high = np.tanh(np.arctanh(r) + np.array([-half, half]))
     return Correlation(r, low, high, two_sided_p(r * np.sqrt((n - 2) / (1 - r**2)), n - 2))
+
+
+def tied_as_on_paper(differences: Floats, values: Floats) -> Floats:
+    """Differences between such values, rounded so that 0.3 − 0.2 and 0.4 − 0.3 are equal."""
+    return np.round(differences, 13 - int(np.ceil(np.log10(np.abs(values).max() or 1))))

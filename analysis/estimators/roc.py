@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 
 from analysis.core.pieces import gathered, sort_order, tie_starts
 from analysis.core.progress import checkpoint
@@ -58,14 +59,6 @@ class Roc:
         """Where a cut-off falls in `sensitivity`, `specificity` and the counts of positives."""
         return int(np.searchsorted(self.scores, cutoff, side="left"))
 
-    def youden_cutoff(self) -> float:
-        """Of the scores that give the highest sensitivity plus specificity, the lowest."""
-        return float(self.scores[np.argmax(np.round(self.sensitivity + self.specificity, 12)[:-1])])
-
-    def cutoff_for_sensitivity(self, target: float) -> float:
-        """The highest score that still reaches this sensitivity."""
-        return float(self.scores[np.flatnonzero(self.sensitivity[:-1] >= target - 1e-12)[-1]])
-
     def quantile_groups(self, groups: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The positions of the first and of the last score of each group, cut at Stata's quantiles."""
         cuts = quantile_cuts(self.scores, groups, self.events + self.others)
@@ -73,8 +66,31 @@ class Roc:
         return starts, np.append(starts[1:], len(self.scores)) - 1
 
     def area_interval(self) -> tuple[float, float]:
+        """On each side, the further of two limits: DeLong's on the logit scale, and Newcombe's (2006) score limit.
+
+        The first follows the data's own spread but shrinks to nothing near 1. The second assumes a shape, and does not.
+        """
+        area = np.clip(self.area, 0, 1)
+        low, high = _score_limits(area, self.true_positives[0], self.false_positives[0])
+        if 1e-12 < area < 1 - 1e-12 and self.area_se > 0:
+            half = Z95 * self.area_se / (area * (1 - area))
+            low, high = min(low, expit(logit(area) - half)), max(high, expit(logit(area) + half))
+        return float(low), float(high)
+
+    def delong_interval(self) -> tuple[float, float]:
         low, high = np.clip([self.area - Z95 * self.area_se, self.area + Z95 * self.area_se], 0, 1)
         return float(low), float(high)
+
+
+def _score_limits(area: float, events: float, others: float) -> Floats:
+    """The areas that lie 1.96 of their own standard errors from this one, by Hanley and McNeil's variance."""
+    near, far, half_size = np.full(2, area), np.array([0.0, 1.0]), (events + others) / 2 - 1
+    for _ in range(40):
+        tried = (near + far) / 2
+        shape = 1 + half_size * ((1 - tried) / (2 - tried) + tried / (1 + tried))
+        inside = (tried - area) ** 2 * events * others <= Z95**2 * tried * (1 - tried) * shape
+        near, far = np.where(inside, tried, near), np.where(inside, far, tried)
+    return far
 
 
 def _at_or_above(counts: Floats) -> Floats:

@@ -35,6 +35,8 @@ ENTRIES = (
     Entry("compare_groups", DESCRIBE, msg("A measurement across groups: compare groups (t test, ANOVA)"), "describing"),
     Entry("binary_relation", DESCRIBE, msg("Yes/no outcome against a measurement: see the relation"), "describing"),
     Entry("biomarker", DESCRIBE, msg("A measurement as a test: ROC curve and cut-off"), "validation"),
+    Entry("diagnostic", DESCRIBE, msg("A yes/no test against a reference: sensitivity and specificity"), "agreement"),
+    Entry("agreement", DESCRIBE, msg("Raters or methods: agreement (kappa, ICC, Bland–Altman)"), "agreement"),
     Entry("correlation", DESCRIBE, msg("Two measurements: scatter plot and correlation"), "describing"),
     Entry("drawing", DESCRIBE, msg("Any variables: draw a figure"), "figures"),
     Entry("missing_data", DESCRIBE, msg("Who is left out: missing values"), "preparing-data"),

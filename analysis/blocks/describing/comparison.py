@@ -3,28 +3,26 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from analysis.blocks.describing import wording
 from analysis.blocks.describing.association import Association, occupied
-from analysis.blocks.describing.groups import ALL, Groups, is_measured, limited_factor, most_listed, named, written
+from analysis.blocks.describing.groups import ALL, Groups, event_name, is_measured, limited_factor, most_listed, written
+from analysis.blocks.describing.statistics import mean_style, median_style
+from analysis.blocks.describing.testing import Samples, Summary
 from analysis.core.progress import checkpoint
 from analysis.core.quantiles import quantiles
 from analysis.core.text import Message, Text, compose, msg
 from analysis.data.levels import default_event
 from analysis.data.table import Column, Kind
 from analysis.estimators.algebra import Floats
-from analysis.estimators.means import Moments, standardised_difference, welch_anova
-from analysis.estimators.ranks import kruskal_wallis, mann_whitney
+from analysis.estimators.means import Moments, standardised_difference
 from analysis.results.table import INDENT, Field, ResultTable
 
-Summary = Literal["auto", "mean", "median"]
 Row = dict[str, Any]
 
-SKEWED = 1.0
-MARKS = "ᵃᵇᶜᵈᵉᶠᵍ"
+MARKS = "ᵃᵇᶜᵈᵉᶠᵍʰⁱ"
 
 
 @dataclass(frozen=True)
@@ -96,32 +94,24 @@ class _Builder:
 
     def measurement(self, column: Column) -> list[Row]:
         parts = [*self.groups.split(column.numbers), column.numbers[column.present]]
-        moments = [Moments.of(values) for values in parts]
-        by_median = self._by_median(column, moments[-1])
-        style = _style(moments[-1].sd, whole=by_median and not (parts[-1] % 1).any())
-        name = column.title_with_unit
-        row: Row = {
-            "variable": msg("{name}, median [IQR]", name=name) if by_median else msg("{name}, mean (SD)", name=name)
-        }
-        for key, values, moment in zip(self.keys, parts, moments, strict=True):
-            row |= _median_cell(key, column, values, style) if by_median else _mean_cell(key, moment, style)
-        filled = [index for index, values in enumerate(parts[:-1]) if len(values)]
-        if len(filled) > 1 and self.presentation.tests:
-            ranked, averaged = [parts[index] for index in filled], [moments[index] for index in filled]
-            row |= self._tested(*(_rank_test(ranked) if by_median else _test_of_means(averaged)))
-        if len(filled) > 1 and self.presentation.differences:
-            shapes = [(np.array([moments[index].mean]), np.array([[moments[index].variance]])) for index in filled]
-            row["smd"] = standardised_difference(shapes)
-        return [row, *self._missing(self.groups.sizes - [moment.n for moment in moments[:-1]])]
-
-    def _by_median(self, column: Column, overall: Moments) -> bool:
-        if column.kind is Kind.DATE or column.name in self.presentation.medians:
-            return True
-        return (
-            abs(overall.skewness) > SKEWED
-            if self.presentation.summary == "auto"
-            else self.presentation.summary == "median"
+        as_median = column.kind is Kind.DATE or column.name in self.presentation.medians
+        samples = Samples(
+            [part for part in parts[:-1] if len(part)], "median" if as_median else self.presentation.summary
         )
+        if samples.method == "ranks":
+            row: Row = {"variable": msg("{name}, median [IQR]", name=column.title_with_unit)}
+            row |= _median_cells(self.keys, column, parts)
+        else:
+            row = {"variable": msg("{name}, mean (SD)", name=column.title_with_unit)}
+            style = mean_style(parts[-1], samples.overall.sd)
+            for key, values in zip(self.keys, parts, strict=True):
+                row |= _mean_cell(key, Moments.of(values), style)
+        if len(samples.parts) > 1 and self.presentation.tests:
+            row |= self._tested(*samples.test())
+        if len(samples.parts) > 1 and self.presentation.differences:
+            shapes = [(np.array([each.mean]), np.array([[each.variance]])) for each in samples.moments]
+            row["smd"] = standardised_difference(shapes)
+        return [row, *self._missing(self.groups.sizes - [len(part) for part in parts[:-1]])]
 
     def categories(self, column: Column) -> list[Row]:
         factor = limited_factor(column, most_listed(len(column.values)))
@@ -131,7 +121,7 @@ class _Builder:
         heading = {"variable": msg("{name}, n (%)", name=factor.title), **self._compared(occupied(counted[:-1]))}
         event = default_event(factor)
         if event is not None:
-            heading["variable"] = msg("{name}, n (%)", name=named(factor, event))
+            heading["variable"] = msg("{name}, n (%)", name=event_name(factor, event))
             return [heading | levels[event], *self._missing(counted[-1])]
         indented = (
             {"variable": level.title, INDENT: True, **cells} for level, cells in zip(factor.levels, levels, strict=True)
@@ -171,31 +161,17 @@ class _Builder:
         return [row]
 
 
-def _style(sd: float, whole: bool) -> str:
-    """One number of decimals for a whole row: enough to show two digits of its spread."""
-    if whole or not sd > 0:
-        return "short"
-    return f"z,.{0 if sd >= 100 else max(1, 1 - math.floor(math.log10(sd)))}f"
-
-
 def _mean_cell(key: str, moments: Moments, style: str) -> Row:
     text = compose(f"{{mean:{style}}} ({{sd:{style}}})", mean=moments.mean, sd=moments.sd)
     return {key: text if moments.n else np.nan, f"{key}_mean": moments.mean, f"{key}_sd": moments.sd}
 
 
-def _median_cell(key: str, column: Column, values: Floats, style: str) -> Row:
-    if not len(values):
-        return {key: np.nan}
-    figures = dict(zip(("q1", "median", "q3"), quantiles(values, (1, 2, 3), 4), strict=True))
-    text = msg("{median} [{q1}, {q3}]", **{name: written(column, value, style) for name, value in figures.items()})
-    return {key: text} | {f"{key}_{name}": value for name, value in figures.items()}
-
-
-def _rank_test(groups: list[Floats]) -> tuple[Message, float]:
-    if len(groups) == 2:
-        return wording.MANN_WHITNEY, mann_whitney(*groups).p
-    return wording.KRUSKAL_WALLIS, kruskal_wallis(groups).p
-
-
-def _test_of_means(groups: list[Moments]) -> tuple[Message, float]:
-    return wording.WELCH if len(groups) == 2 else wording.WELCH_ANOVA, welch_anova(groups).p
+def _median_cells(keys: list[str], column: Column, parts: list[Floats]) -> Row:
+    found = {key: quantiles(values, (1, 2, 3), 4) for key, values in zip(keys, parts, strict=True) if len(values)}
+    style = median_style(parts[-1], np.concatenate(list(found.values())).tolist()) if found else ""
+    cells: Row = dict.fromkeys(keys, np.nan)
+    for key, quartiles in found.items():
+        figures = dict(zip(("q1", "median", "q3"), quartiles, strict=True))
+        texts = {name: written(column, value, style) for name, value in figures.items()}
+        cells |= {key: msg("{median} [{q1}, {q3}]", **texts)} | {f"{key}_{name}": x for name, x in figures.items()}
+    return cells

@@ -1,6 +1,6 @@
 """The groups that a description is split by, and whether a variable is described by counts or as a measurement."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal, has_no_values, never_varies
-from analysis.core.options import Options
+from analysis.core.options import Options, Value
 from analysis.core.pieces import gathered
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, msg
-from analysis.data.table import Column, Kind, date_text
+from analysis.data.levels import NO, YES
+from analysis.data.table import Column, Kind, Level, date_text
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
-from analysis.results.result import Notice
+from analysis.results.figure import Grouping, grouping
 
 MOST_GROUPS = 50
 MOST_LISTED = 500
@@ -32,6 +33,11 @@ class Groups:
     titles: tuple[Text, ...]
     # The grouping variable; empty where all the rows form one group.
     name: Text = ""
+    factor: Column | None = None
+
+    @classmethod
+    def of(cls, factor: Column) -> "Groups":
+        return cls(factor.codes, tuple(level.title for level in factor.levels), factor.title, factor)
 
     def __len__(self) -> int:
         return len(self.titles)
@@ -47,10 +53,12 @@ class Groups:
 
     @property
     def full_titles(self) -> tuple[Text, ...]:
-        """With the variable's name, since a level such as 1 or "yes" says nothing by itself."""
-        if not self.name:
-            return self.titles
-        return tuple(compose("{name} = {level}", name=self.name, level=title) for title in self.titles)
+        """Titles that stand by themselves."""
+        return self.titles if self.factor is None else standing_names(self.factor)
+
+    @property
+    def colours(self) -> Grouping | None:
+        return self.factor and grouping(self.factor)
 
     def split(self, values: Floats) -> list[Floats]:
         """Each group's values, without the missing ones."""
@@ -63,8 +71,33 @@ class Groups:
         return cells.reshape(height, len(self)).astype(np.float64)
 
 
-def named(factor: Column, index: int) -> Text:
-    return compose("{name} = {level}", name=factor.title, level=factor.levels[index].title)
+def standing_names(factor: Column) -> tuple[Text, ...]:
+    """Each level's title, after the variable's where it says nothing alone: “Placebo”, but “Smoking: Yes”."""
+    words = [level.name for level in factor.levels]
+    if all(isinstance(word, str) and word[:3].isalpha() and len(word) > 3 for word in words) and not is_yes_no(factor):
+        return tuple(level.title for level in factor.levels)
+    return tuple(msg("{name}: {level}", name=factor.title, level=level.title) for level in factor.levels)
+
+
+def is_yes_no(factor: Column) -> bool:
+    return any(Level(level.name).is_named(word) for level in factor.levels for word in (*YES, *NO))
+
+
+def event_name(factor: Column, index: int) -> Text:
+    """What a patient at this level has: “Smoking” for a yes, and otherwise “Outcome: Dead”."""
+    level = factor.levels[index]
+    if len(factor.levels) == 2 and isinstance(level.name, str) and level.name.casefold() in YES[1:]:
+        return factor.title
+    return msg("{name}: {level}", name=factor.title, level=level.title)
+
+
+def read_event(sample: Sample, name: str, event: Value | None) -> tuple[Floats, Text]:
+    """A yes/no outcome as 0 and 1, and what to call its event."""
+    factor = sample.factor(name)
+    values, title = sample.events(name, event)
+    if len(factor.levels) > 2:
+        return values, msg("{name}: {level}", name=factor.title, level=title)
+    return values, event_name(factor, int(factor.codes[values.argmax()]))
 
 
 def require_distinct(*names: str) -> None:
@@ -90,8 +123,7 @@ def most_listed(rows: int) -> int:
 def groups_of(sample: Sample, name: str, most: int = MOST_GROUPS) -> Groups:
     if not name:
         return Groups(np.zeros(len(sample), np.int32), (ALL,))
-    factor = limited_factor(sample[name], most)
-    return Groups(factor.codes, tuple(level.title for level in factor.levels), factor.title)
+    return Groups.of(limited_factor(sample[name], most))
 
 
 def limited_factor(column: Column, most: int = MOST_GROUPS) -> Column:
@@ -146,14 +178,3 @@ def written(column: Column, value: float, style: str) -> Text:
     if column.kind is Kind.DATE and not np.isnan(value):
         return date_text(np.floor(value))
     return compose(f"{{value:{style}}}", value=value)
-
-
-def repeated_ids(sample: Sample) -> Iterator[Notice]:
-    """Tests and intervals take each row for a different patient."""
-    ids = None if sample.ids is None else sample.ids.values[sample.ids.present]
-    if ids is not None and (patients := len(np.unique(ids))) < len(ids):
-        yield Notice(
-            "repeated_ids",
-            msg("These {rows} rows come from only {n} patients.", rows=len(ids), n=patients),
-            msg("This analysis takes the rows as independent. Use a paired test, or a model for repeated data."),
-        )

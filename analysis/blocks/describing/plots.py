@@ -6,14 +6,27 @@ import numpy as np
 
 from analysis.blocks.describing.groups import Groups
 from analysis.core.quantiles import quantiles
-from analysis.core.text import Text, msg
+from analysis.core.text import Text, compose, msg
 from analysis.data.table import Column, Kind, date_text
 from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats
-from analysis.results.figure import Axis, Bars, Figure, Layer, Panels, Points, Segments, category_axis
+from analysis.results.figure import (
+    Axis,
+    Bars,
+    Bracket,
+    Figure,
+    Layer,
+    Panels,
+    Points,
+    Segments,
+    Tags,
+    category_axis,
+    group_sizes,
+)
 
 MOST_BINS = 60
 MOST_POINTS_OVER_BOXES = 400
+FEW_POINTS = 15
 BOX_WIDTH = 0.5
 WHISKER = 1.5
 SHARES = Axis(msg("Share of the group"), percent=True)
@@ -81,8 +94,12 @@ def grouped_points(x: Floats, y: Floats, groups: Groups, rows: np.ndarray, membe
     return Points(x, y, series=groups.codes[rows], series_names=groups.full_titles, members=members.take(rows))
 
 
-def box_plot(key: str, column: Column, groups: Groups, members: Members) -> Figure:
-    """Small samples show every value; large ones only those beyond the whiskers."""
+def bracket(left: int, right: int, p: float) -> list[Bracket]:
+    return [] if np.isnan(p) else [Bracket(left, right, msg("p {p:p_is}", p=p))]
+
+
+def box_plot(key: str, column: Column, groups: Groups, members: Members, brackets: Sequence[Bracket] = ()) -> Figure:
+    """Small samples show every value, behind the boxes; large ones only those beyond the whiskers."""
     values, layers = column.numbers, list[Layer]()
     whiskers = np.full((len(groups), 2), np.nan)
     for index, part in enumerate(groups.split(values)):
@@ -92,12 +109,31 @@ def box_plot(key: str, column: Column, groups: Groups, members: Members) -> Figu
             whiskers[index] = near.min(), near.max()
             layers += _box(index, near.min(), q1, median, q3, near.max())
     beyond = (values < whiskers[groups.codes, 0]) | (values > whiskers[groups.codes, 1])
-    rows = np.flatnonzero(column.present if len(values) <= MOST_POINTS_OVER_BOXES else beyond)
-    if len(rows):
-        across = groups.codes[rows] + jitter(len(rows), BOX_WIDTH / 3)
-        layers.append(Points(across, values[rows], colour="muted", members=members.take(rows)))
-    title = msg("Box plot of {name}", name=column.title)
-    return Figure(key, title, category_axis(groups.name, groups.titles), value_axis(column), tuple(layers), BOX_HELP)
+    sizes = np.bincount(groups.codes[column.present], minlength=len(groups))
+    inside = column.present & ~beyond if sizes.sum() <= MOST_POINTS_OVER_BOXES else np.zeros(len(values), bool)
+    points = [
+        Points(
+            groups.codes[rows] + jitter(len(rows), BOX_WIDTH / 3),
+            values[rows],
+            colour="muted",
+            members=members.take(rows),
+            faint=is_inside and sizes.max() > FEW_POINTS,
+        )
+        for rows, is_inside in ((np.flatnonzero(inside), True), (np.flatnonzero(beyond), False))
+        if len(rows)
+    ]
+    return Figure(
+        key,
+        msg("{a} by {b}", a=column.title, b=groups.name)
+        if groups.name
+        else msg("Box plot of {name}", name=column.title),
+        category_axis(groups.name, groups.titles),
+        value_axis(column),
+        (*points, *layers, *brackets),
+        BOX_HELP,
+        below=group_sizes(sizes),
+        coloured_by=groups.colours,
+    )
 
 
 def _box(position: int, lowest: float, q1: float, median: float, q3: float, highest: float) -> list[Layer]:
@@ -107,6 +143,26 @@ def _box(position: int, lowest: float, q1: float, median: float, q3: float, high
     )
     box = Bars(np.array([float(position)]), np.array([q3]), BOX_WIDTH, np.array([q1]), colour=position)
     return [box, Segments(lines[:, 0], lines[:, 1], lines[:, 2], lines[:, 3], colour="ink")]
+
+
+def share_bars(key: str, title: Text, x: Axis, measure: Text, events: Floats, totals: Floats, limits: Floats) -> Figure:
+    """One percentage for each place of the axis, with its interval (`limits` has two rows) and its n/N."""
+    across, shares = np.arange(len(events), dtype=np.float64), events / totals
+    counts = tuple(
+        compose("{n:integer}/{total:integer}", n=n, total=total) for n, total in zip(events, totals, strict=True)
+    )
+    return Figure(
+        key,
+        title,
+        x,
+        Axis(measure, percent=True, limits=(0, min(1.1, 1.15 * np.nanmax(limits)))),
+        (
+            Bars(across, shares, 0.55),
+            Segments(across, limits[0], across, limits[1], capped=True, colour="ink"),
+            Tags(across, limits[1], counts),
+        ),
+        msg("Each bar is a percentage, and its line the 95% interval. Above it stand its count and its total."),
+    )
 
 
 def bar_chart(key: str, name: Text, levels: Sequence[Text], counts: Floats, series: Sequence[Text]) -> Figure:

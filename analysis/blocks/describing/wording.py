@@ -1,12 +1,15 @@
 """Words and fields that several descriptions share."""
 
+from collections.abc import Sequence
+from math import isnan
 from typing import Any
 
 from analysis.core.options import Role
-from analysis.core.text import Message, msg
+from analysis.core.text import Message, Text, compose, joined, msg, plural
 from analysis.estimators.fit import Test
+from analysis.estimators.proportions import Estimate
 from analysis.results.fields import P, test_cells
-from analysis.results.table import Field, ResultTable
+from analysis.results.table import STYLE, Field, ResultTable
 
 LEVEL = 0.05
 
@@ -16,7 +19,43 @@ GROUP_ROLE = Role(msg("By group"), wants="categorical")
 WELCH = msg("Welch’s t test")
 WELCH_ANOVA = msg("Welch’s analysis of variance")
 MANN_WHITNEY = msg("Mann–Whitney test")
+NEWCOMBE_METHOD = msg("Differences between proportions were given with Newcombe’s score intervals.")
+TREND, TREND_HINT = msg("Test for trend"), msg("For three or more groups, in the order of their levels.")
+WILCOXON = msg("Wilcoxon’s signed-rank test")
+EXACT_MCNEMAR = msg("McNemar’s exact test")
 KRUSKAL_WALLIS = msg("Kruskal–Wallis test")
+
+
+def number(value: float, style: str) -> Message:
+    return compose(f"{{x:{style}}}", x=value)
+
+
+def with_interval(found: Estimate, style: str) -> Message:
+    """“1.61 (95% CI 1.06 to 2.44)”, or the estimate alone where it has no interval."""
+    value, low, high = (number(each, style) for each in (found.value, found.low, found.high))
+    return value if isnan(found.low) else msg("{value} (95% CI {low} to {high})", value=value, low=low, high=high)
+
+
+def measure_row(title: Text, found: Estimate, style: str) -> dict[str, Any]:
+    return {"measure": title, "estimate": found.value, "low": found.low, "high": found.high, STYLE: style}
+
+
+def tested(test: Message, p: float) -> Message:
+    """For the brackets that end a sentence."""
+    return msg("no test was possible") if isnan(p) else msg("{test:inline}, p {p:p_is}", test=test, p=p)
+
+
+def test_note(test: Message, p: float) -> tuple[Text, ...]:
+    return () if isnan(p) else (msg("{test}: p {p:p_is}.", test=test, p=p),)
+
+
+def test_method(*tests: Message) -> Message:
+    return plural(
+        "Groups were compared with a two-sided test: {tests:inline}.",
+        "Groups were compared with two-sided tests: {tests:inline}.",
+        len(tests),
+        tests=tests,
+    )
 
 
 def test_row(name: Message, test: Test) -> dict[str, Any]:
@@ -45,3 +84,13 @@ def verdict(test: Message, p: float) -> Message:
             p=p,
         )
     return msg("The difference cannot be tested: there are too few values, or they do not vary.")
+
+
+def trend_sentence(order: Sequence[Text], test: Message, p: float) -> Message:
+    """It gives the order, since a test for trend means nothing in a wrong one."""
+    steps = joined(" → ", order if len(order) <= 6 else (*order[:2], "…", order[-1]))
+    return msg("A trend was tested in the order {order} ({test}).", order=steps, test=tested(test, p))
+
+
+def trend_method(test: Message) -> Message:
+    return msg("A trend across ordered groups was tested ({test:inline}).", test=test)

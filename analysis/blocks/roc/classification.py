@@ -1,20 +1,19 @@
 """How a cut-off classifies the patients, and the cut-offs that usual rules suggest."""
 
 from dataclasses import dataclass
-from typing import Any
+from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from analysis.core.options import Options, changed
-from analysis.core.text import Text, msg
-from analysis.estimators.distributions import Z95
-from analysis.estimators.proportions import clopper_pearson
+from analysis.blocks.roc.accuracy import ACCURACY_HELP, SENSITIVITY, SPECIFICITY, Fourfold
+from analysis.core.options import Action, Options, changed
+from analysis.core.text import Text, compose, msg
+from analysis.estimators.cutoffs import chosen_position, corrected_accuracy, reaching, youden
 from analysis.estimators.roc import Roc
 from analysis.results.fields import MEASURE_FIELDS
-from analysis.results.result import Action, Block, Sentences
-from analysis.results.table import STRONG, STYLE, Field, ResultTable
+from analysis.results.result import Block, Sentences
+from analysis.results.table import INDENT, STYLE, Field, ResultTable
 
-SENSITIVITY, SPECIFICITY, CUTOFF = msg("Sensitivity"), msg("Specificity"), msg("Cut-off")
+CUTOFF, YOUDEN = msg("Cut-off"), msg("Youden’s index")
+CORRECTED = msg("Corrected for optimism")
 
 
 @dataclass(frozen=True)
@@ -26,94 +25,90 @@ class Marker:
     sign: int = 1
     limits: tuple[float, float] | None = None
 
-
-def _counts(roc: Roc, position: int) -> tuple[float, float, float, float]:
-    """True and false positives, then false and true negatives."""
-    hits, alarms = roc.true_positives[position], roc.false_positives[position]
-    return hits, alarms, roc.true_positives[0] - hits, roc.false_positives[0] - alarms
+    def positive_from(self, cutoff: float) -> Text:
+        return compose("{sign}\u00a0{cutoff:short}", sign="≥" if self.sign > 0 else "≤", cutoff=cutoff)
 
 
-def counts_table(roc: Roc, marker: Marker, cutoff: float, position: int) -> ResultTable:
-    hits, alarms, misses, cleared = _counts(roc, position)
+@dataclass(frozen=True)
+class Suggestion:
+    rule: Text
+    position: int
+    # The sensitivity and the specificity to expect in new patients.
+    corrected: tuple[float, float]
+
+
+_suggested: WeakKeyDictionary[Roc, tuple[tuple[float, int], list[Suggestion]]] = WeakKeyDictionary()
+
+
+def suggested(roc: Roc, target: float, seed: int) -> list[Suggestion]:
+    """Kept with the curve, since dragging the cut-off does not change them."""
+    if roc not in _suggested or _suggested[roc][0] != (target, seed):
+        rules = (YOUDEN, youden), (msg("Sensitivity of at least {target:.0%}", target=target), reaching(target))
+        found = [
+            Suggestion(name, chosen_position(roc, rule), corrected_accuracy(roc, rule, seed)) for name, rule in rules
+        ]
+        _suggested[roc] = (target, seed), found
+    return _suggested[roc][1]
+
+
+def suggestion_at(roc: Roc, score: float, suggestions: list[Suggestion]) -> Suggestion | None:
+    """The rule that gives this very cut-off, if one does."""
+    return next((each for each in suggestions if roc.scores[each.position] == score), None)
+
+
+def counts_table(counts: Fourfold, marker: Marker, cutoff: float) -> ResultTable:
     above, below = ("≥", "<") if marker.sign > 0 else ("≤", ">")
-    lines: list[tuple[Text, float, float]] = [
-        (msg("Positive ({sign} {cutoff:short})", sign=above, cutoff=cutoff), hits, alarms),
-        (msg("Negative ({sign} {cutoff:short})", sign=below, cutoff=cutoff), misses, cleared),
-        (msg("Total"), hits + misses, alarms + cleared),
-    ]
-    rows = [{"classified": name, "events": a, "others": b, "total": a + b} for name, a, b in lines]
-    rows[-1][STRONG] = True
-    fields = (
-        Field("classified", msg("Classified"), "text"),
-        Field("events", msg("With the event"), "integer"),
-        Field("others", msg("Without it"), "integer"),
-        Field("total", msg("Total"), "integer"),
-    )
-    reading = msg("How the cut-off classifies the patients, against what really happened to them.")
-    return ResultTable("classification", msg("Classification table"), fields, rows, reading)
-
-
-def _proportion(measure: Text, count: float, rest: float) -> dict[str, Any]:
-    low, high = clopper_pearson(count, count + rest)
-    return {"measure": measure, "estimate": count / (count + rest), "low": low, "high": high, STYLE: "percent"}
-
-
-def _likelihood_ratio(measure: Text, among_events: float, among_others: float, roc: Roc) -> dict[str, Any]:
-    events, others = roc.true_positives[0], roc.false_positives[0]
-    ratio = (among_events / events) / (among_others / others)
-    spread = np.exp(Z95 * np.sqrt(1 / among_events - 1 / events + 1 / among_others - 1 / others))
-    low, high = (ratio / spread, ratio * spread) if np.isfinite(spread) else (np.nan, np.nan)
-    return {"measure": measure, "estimate": ratio, "low": low, "high": high, STYLE: "ratio"}
-
-
-def accuracy_table(roc: Roc, cutoff: float, position: int) -> ResultTable:
-    hits, alarms, misses, cleared = _counts(roc, position)
-    rows = [
-        _proportion(SENSITIVITY, hits, misses),
-        _proportion(SPECIFICITY, cleared, alarms),
-        _proportion(msg("Positive predictive value"), hits, alarms),
-        _proportion(msg("Negative predictive value"), cleared, misses),
-        _proportion(msg("Correctly classified"), hits + cleared, alarms + misses),
-        _likelihood_ratio(msg("Positive likelihood ratio"), hits, alarms, roc),
-        _likelihood_ratio(msg("Negative likelihood ratio"), misses, cleared, roc),
-    ]
-    reading = msg(
-        "Sensitivity is the share of patients with the event who test positive, and specificity the share of the "
-        "others who test negative. Predictive values hold only where the event is as frequent as in this sample."
-    )
-    return ResultTable(
-        "accuracy", msg("Accuracy at a cut-off of {cutoff:short}", cutoff=cutoff), MEASURE_FIELDS, rows, reading
+    return counts.table(
+        "classification",
+        msg("Classification table"),
+        msg("Positive ({sign} {cutoff:short})", sign=above, cutoff=cutoff),
+        msg("Negative ({sign} {cutoff:short})", sign=below, cutoff=cutoff),
     )
 
 
-def suggestions(roc: Roc, marker: Marker, target: float, options: Options) -> tuple[Block, ...]:
-    rules = (
-        (msg("Youden’s index"), roc.youden_cutoff()),
-        (msg("Sensitivity of at least {target:.0%}", target=target), roc.cutoff_for_sensitivity(target)),
+def accuracy_table(counts: Fourfold, marker: Marker, cutoff: float, chosen: Suggestion | None) -> ResultTable:
+    rows = counts.rows()
+    for at, value in enumerate(chosen.corrected if chosen else ()):
+        rows.insert(2 * at + 1, {"measure": CORRECTED, "estimate": value, STYLE: "percent", INDENT: True})
+    title = msg(
+        "Accuracy of {marker} {cutoff} for “{event}”",
+        marker=marker.title,
+        cutoff=marker.positive_from(cutoff),
+        event=marker.event,
     )
+    note = msg("The cut-off was chosen on these patients. Corrected figures are those to expect in new ones.")
+    return ResultTable("accuracy", title, MEASURE_FIELDS, rows, ACCURACY_HELP, (note,) if chosen else ())
+
+
+def suggestion_blocks(roc: Roc, marker: Marker, suggestions: list[Suggestion], options: Options) -> tuple[Block, ...]:
+    cutoffs = [marker.sign * float(roc.scores[each.position]) for each in suggestions]
     rows = [
         {
-            "rule": rule,
-            "cutoff": marker.sign * score,
-            "sensitivity_reached": roc.sensitivity[roc.position(score)],
-            "specificity_reached": roc.specificity[roc.position(score)],
+            "rule": each.rule,
+            "cutoff": cutoff,
+            "sensitivity_reached": roc.sensitivity[each.position],
+            "specificity_reached": roc.specificity[each.position],
+            "sensitivity_corrected": each.corrected[0],
+            "specificity_corrected": each.corrected[1],
         }
-        for rule, score in rules
+        for each, cutoff in zip(suggestions, cutoffs, strict=True)
     ]
     fields = (
         Field("rule", msg("Rule"), "text"),
         Field("cutoff", CUTOFF, "short"),
         Field("sensitivity_reached", SENSITIVITY, "percent"),
+        Field("sensitivity_corrected", msg("Corrected"), "percent"),
         Field("specificity_reached", SPECIFICITY, "percent"),
+        Field("specificity_corrected", msg("Corrected"), "percent"),
     )
     reading = msg(
-        "Youden’s index picks the highest sum of sensitivity and specificity. A cut-off chosen on the data does a "
-        "little worse on new patients."
+        "Youden’s index picks the highest sum of sensitivity and specificity. A cut-off chosen on the data does worse "
+        "on new patients: the corrected figures come from choosing it on nine tenths of them and trying it on the "
+        "rest. They allow for the choice of the cut-off, not for the fitting of a model."
     )
     buttons = tuple(
-        Action(msg("Use this cut-off: {rule}", rule=rule), changed(options, cutoff=marker.sign * score))
-        for rule, score in rules
+        Action(msg("Use this cut-off: {rule}", rule=each.rule), changed(options, cutoff=cutoff))
+        for each, cutoff in zip(suggestions, cutoffs, strict=True)
     )
-    return ResultTable("suggested_cutoffs", msg("Suggested cut-offs"), fields, rows, reading), Sentences(
-        "cutoff_buttons", (), buttons
-    )
+    table = ResultTable("suggested_cutoffs", msg("Suggested cut-offs"), fields, rows, reading)
+    return table, Sentences("cutoff_buttons", (), buttons)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from analysis.blocks.describing.wording import verdict
-from analysis.blocks.roc.figures import roc_plot, thinned
-from analysis.core.text import Text, compose, msg
+from analysis.blocks.describing.wording import tested, with_interval
+from analysis.blocks.roc.figures import area_of, roc_plot, thinned
+from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.delong import difference_se, placements
 from analysis.estimators.distributions import Z95, two_sided_p
@@ -36,14 +36,16 @@ def delong_blocks(names: Sequence[Text], scores: Sequence[Floats], y: Floats) ->
             gap, se = roc.area - curves[0].area, difference_se(own, places[0], y)
             p = two_sided_p(gap / se)
             row |= {"difference": gap, "se": se, "low": gap - Z95 * se, "high": gap + Z95 * se, "p": p}
-            areas = msg(
-                "The AUC is {area:.3f} for {a}, and {other:.3f} for {b}.",
-                area=roc.area,
-                a=name,
-                other=curves[0].area,
-                b=names[0],
+            lines.append(
+                msg(
+                    "The AUC was {area} for {a} and {other} for {b} ({test}).",
+                    area=with_interval(area_of(curves[0]), ".3f"),
+                    a=names[0],
+                    other=with_interval(area_of(roc), ".3f"),
+                    b=name,
+                    test=tested(DELONG, p),
+                )
             )
-            lines.append(compose("{a} {b}", a=areas, b=verdict(DELONG, p)))
         rows.append(row)
     help = msg(
         "Each area is compared with the first, allowing for their being measured on the same patients. Between nested "
@@ -53,10 +55,15 @@ def delong_blocks(names: Sequence[Text], scores: Sequence[Floats], y: Floats) ->
     return table, Sentences("delong_reading", tuple(lines)), _overlay(names, curves)
 
 
+def _with_area(name: Text, roc: Roc) -> Text:
+    low, high = roc.area_interval()
+    return msg("{name}: AUC {area:.2f} ({low:.2f} to {high:.2f})", name=name, area=roc.area, low=low, high=high)
+
+
 def _overlay(names: Sequence[Text], curves: list[Roc]) -> Figure:
     points = map(thinned, curves)
     lines = (
-        Line(1 - roc.specificity[shown], roc.sensitivity[shown], colour=index, name=name)
+        Line(1 - roc.specificity[shown], roc.sensitivity[shown], colour=index, name=_with_area(name, roc))
         for index, (name, roc, shown) in enumerate(zip(names, curves, points, strict=True))
     )
     return roc_plot(

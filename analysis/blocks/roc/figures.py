@@ -4,12 +4,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from analysis.blocks.roc.classification import SENSITIVITY, SPECIFICITY, Marker
+from analysis.blocks.describing.wording import with_interval
+from analysis.blocks.roc.accuracy import SENSITIVITY, SPECIFICITY
+from analysis.blocks.roc.classification import Marker
 from analysis.core.text import Message, Text, compose, msg
+from analysis.estimators.proportions import Estimate
 from analysis.estimators.roc import Roc
-from analysis.results.figure import Axis, Figure, Handle, Layer, Line
+from analysis.results.figure import Axis, Figure, Handle, Layer, Line, Note
 
 MOST_POINTS = 1_500
+
+
+def area_of(roc: Roc) -> Estimate:
+    return Estimate(roc.area, *roc.area_interval())
 
 
 def thinned(roc: Roc) -> np.ndarray:
@@ -31,13 +38,23 @@ def roc_figures(roc: Roc, marker: Marker, cutoff: float) -> tuple[Figure, Figure
     points = thinned(roc)
     sensitivity, specificity = roc.sensitivity[points], roc.specificity[points]
     cutoffs = marker.sign * roc.scores[points[:-1]]
-    label = compose("{x:short}", x=cutoff)
+    label, position = compose("{x:short}", x=cutoff), roc.position(marker.sign * cutoff)
+    named = msg("Cut-off {cutoff}", cutoff=marker.positive_from(cutoff))
+
+    def rates_at(position: int) -> Text:
+        return msg("Sensitivity {a:.0%}, specificity {b:.0%}", a=roc.sensitivity[position], b=roc.specificity[position])
+
+    def hover(vertex: int) -> tuple[Text, ...]:
+        at = (msg("Cut-off {cutoff}", cutoff=marker.positive_from(each)) for each in cutoffs[vertex : vertex + 1])
+        return *at, rates_at(points[vertex])
+
     curve = roc_plot(
         "roc",
-        msg("ROC curve"),
+        msg("ROC curve of {marker} for “{event}”", marker=marker.title, event=marker.event),
         (
-            Line(1 - specificity, sensitivity, name=msg("AUC = {area:.3f}", area=roc.area)),
-            Handle("cutoff", cutoff, label, (1 - specificity[:-1], sensitivity[:-1], cutoffs), colour="alert"),
+            Line(1 - specificity, sensitivity, hover=hover),
+            Note((msg("AUC {area}", area=with_interval(area_of(roc), ".3f")), rates_at(position))),
+            Handle("cutoff", cutoff, named, (1 - specificity[:-1], sensitivity[:-1], cutoffs), colour="alert"),
         ),
         msg(
             "Each point of the curve is one cut-off. The closer the curve runs to the top left corner, the better. "

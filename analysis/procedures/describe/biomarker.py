@@ -6,23 +6,23 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from analysis.blocks.describing.groups import Groups, repeated_ids, require_distinct, varying
+from analysis.blocks.describing.groups import Groups, read_event, require_distinct, varying
+from analysis.blocks.describing.patients import Counted, PatientOptions, one_row_each
 from analysis.blocks.describing.plots import box_plot
-from analysis.blocks.model.options import BinaryOutcome, Event
-from analysis.blocks.model.outcome import Outcome, read_outcome
-from analysis.blocks.roc.blocks import roc_blocks
-from analysis.blocks.roc.classification import Marker
+from analysis.blocks.roc.accuracy import ACCURACY_METHOD
+from analysis.blocks.roc.blocks import AUC_METHOD, roc_blocks
+from analysis.blocks.roc.classification import Marker, Suggestion, suggested, suggestion_at
 from analysis.blocks.roc.comparison import DELONG_METHOD, delong_blocks
+from analysis.blocks.roc.options import DiagnosticOptions
 from analysis.core.errors import Refusal
-from analysis.core.options import Choice, Number, Options, Role, changed
+from analysis.core.options import SEED, Action, Choice, LevelOf, Number, Role, Value, changed
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, msg
 from analysis.data.table import Column, Table
-from analysis.design.sample import Sample, select_sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.roc import Roc, roc_curve
 from analysis.procedures.base import Procedure, remembered
-from analysis.results.result import Action, Notice, Result, Section
+from analysis.results.result import Answer, Notice, Result, Section
 
 DIRECTIONS = {"auto": msg("As the data suggest"), "high": msg("High values"), "low": msg("Low values")}
 FEW_EVENTS = 10
@@ -30,9 +30,9 @@ LARGEST = 1e15
 MOST_RIVALS = 7
 
 
-class BiomarkerOptions(Options, frozen=True, kw_only=True):
-    outcome: BinaryOutcome = ""
-    event: Event = None
+class BiomarkerOptions(PatientOptions, frozen=True, kw_only=True):
+    outcome: Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)] = ""
+    event: Annotated[Value | None, LevelOf(msg("Event"), "outcome")] = None
     marker: Annotated[str, Role(msg("Measurement"), wants="continuous", required=True)] = ""
     positive: Annotated[Literal["auto", "high", "low"], Choice(msg("The test is positive for"), DIRECTIONS)] = "auto"
     cutoff: Annotated[float | None, Number(msg("Cut-off"), -LARGEST, LARGEST, msg("Youden’s index"))] = None
@@ -45,35 +45,41 @@ class BiomarkerOptions(Options, frozen=True, kw_only=True):
             wants="continuous",
         ),
     ] = ()
+    seed: Annotated[int, SEED] = 1
 
 
 @dataclass(frozen=True, eq=False)
 class _Analysed:
     """All that does not depend on the cut-off."""
 
-    sample: Sample
-    outcome: Outcome
+    counted: Counted
+    event: Text
     sign: int
     roc: Roc
     sections: tuple[Section, ...]
-    notices: tuple[Notice, ...]
 
 
 def compute(table: Table, options: BiomarkerOptions) -> Result:
     fixed = changed(options, cutoff=None, target_sensitivity=0.9)
     found = remembered(table, "biomarker", fixed, lambda: _analyse(table, options))
-    column = found.sample[options.marker]
-    cutoff = found.sign * found.roc.youden_cutoff() if options.cutoff is None else options.cutoff
-    marker = Marker(column.title_with_unit, found.outcome.title, found.sign)
-    blocks = roc_blocks(found.roc, marker, cutoff, options.target_sensitivity, options)
-    events = msg("“{event}” in {n:integer} of them.", n=found.outcome.values.sum(), event=found.outcome.title)
+    sample = found.counted.sample
+    column = sample[options.marker]
+    suggestions = suggested(found.roc, options.target_sensitivity, options.seed)
+    cutoff = found.sign * float(found.roc.scores[suggestions[0].position]) if options.cutoff is None else options.cutoff
+    marker = Marker(column.title_with_unit, found.event, found.sign)
+    blocks = roc_blocks(found.roc, marker, cutoff, options.target_sensitivity, options, options.seed)
+    events = msg("“{event}” in {n:integer} of them.", n=found.roc.events.sum(), event=found.event)
+    chosen = suggestion_at(found.roc, found.sign * cutoff, suggestions)
     return Result(
         msg("ROC analysis: {name}", name=column.title),
-        found.sample.flow,
+        sample.flow,
         (Section(msg("Discrimination"), blocks), *found.sections),
-        (*found.notices, *_checks(found, cutoff, options)),
+        (*found.counted.notices, *_checks(found, cutoff, options)),
         (events, msg("High values are positive.") if found.sign > 0 else msg("Low values are positive.")),
-        tuple(_methods(column, cutoff, options)),
+        (*found.counted.methods, *_methods(options, chosen)),
+        answer=Answer("delong_reading", "delong", "roc_curves")
+        if options.rivals
+        else Answer("roc_sentences", "accuracy", "roc"),
     )
 
 
@@ -89,9 +95,12 @@ def _analyse(table: Table, options: BiomarkerOptions) -> _Analysed:
     require_distinct(options.outcome, options.marker, *options.rivals)
     if len(options.rivals) > MOST_RIVALS:
         raise Refusal(msg("Compare with {n} other measurements at most.", n=MOST_RIVALS))
-    sample = select_sample(table, options, [options.outcome, options.marker, *options.rivals])
-    outcome, column = read_outcome(sample, options.outcome, "logit", options.event), sample[options.marker]
-    y = outcome.values
+    counted = one_row_each(table, options, [options.outcome, options.marker, *options.rivals])
+    sample = counted.sample
+    (y, event), column = read_event(sample, options.outcome, options.event), sample[options.marker]
+    if column.has_worded_levels and len(sample.factor(options.marker).levels) == 2:
+        why = msg("“{name}” has only two values, so there is no cut-off to choose.", name=column.title)
+        raise Refusal(why, replies=(_as_yes_no_test(options),))
     sign, roc = _oriented(column, y, options.positive)
     sections = []
     if options.rivals:
@@ -99,16 +108,24 @@ def _analyse(table: Table, options: BiomarkerOptions) -> _Analysed:
         names = [each.title if way > 0 else msg("{name} (low values)", name=each.title) for each, way in signed]
         blocks = delong_blocks(names, [way * each.numbers for each, way in signed], y)
         sections.append(Section(msg("Comparison"), blocks))
-    groups = Groups(y.astype(np.int8), (msg("Without the event"), msg("With the event")), outcome.title)
+    groups = Groups(y.astype(np.int8), (msg("Without the event"), msg("With the event")), event)
     sections.append(Section(msg("Plots"), (box_plot("box", column.as_continuous(), groups, sample.members),)))
-    return _Analysed(sample, outcome, sign, roc, tuple(sections), tuple(repeated_ids(sample)))
+    return _Analysed(counted, event, sign, roc, tuple(sections))
+
+
+def _as_yes_no_test(options: BiomarkerOptions) -> Action:
+    kept = {name: getattr(options, name) for name in (*PatientOptions.__struct_fields__, "outcome", "event")}
+    return Action(msg("Analyse it as a yes/no test"), DiagnosticOptions(tests=(options.marker,), **kept), "diagnostic")
 
 
 def _checks(found: _Analysed, cutoff: float, options: BiomarkerOptions) -> Iterator[Notice]:
     roc, (low, high) = found.roc, found.roc.area_interval()
     if (rarer := min(roc.events.sum(), roc.others.sum())) < FEW_EVENTS:
         finding = msg("The rarer outcome occurs only {n:integer} times.", n=rarer)
-        yield Notice("few_events", finding, msg("The area, its interval and any cut-off are then unreliable."))
+        yield Notice("few_events", finding, msg("The area and any cut-off are then imprecise."))
+    if len(roc.scores) == 2:
+        finding = msg("The measurement has only two values.")
+        yield Notice("two_values", finding, level="info", actions=(_as_yes_no_test(options),))
     if high < 0.5:
         flip = Action(msg("Reverse the direction"), changed(options, positive="low" if found.sign > 0 else "high"))
         why = msg("The event goes with the values that you called negative.")
@@ -124,11 +141,12 @@ def _checks(found: _Analysed, cutoff: float, options: BiomarkerOptions) -> Itera
         yield Notice("cutoff_outside", finding, msg("Every patient is then classified alike."), actions=(youden,))
 
 
-def _methods(column: Column, cutoff: float, options: BiomarkerOptions) -> Iterator[Text]:
-    yield msg("The area under the ROC curve of {name} was given with DeLong’s 95% interval.", name=column.title)
-    if options.cutoff is None:
-        yield msg("The cut-off ({cutoff:short}) was chosen on the same patients, by Youden’s index.", cutoff=cutoff)
-    yield msg("Sensitivity, specificity and predictive values at {cutoff:short} had exact intervals.", cutoff=cutoff)
+def _methods(options: BiomarkerOptions, chosen: Suggestion | None) -> Iterator[Text]:
+    yield AUC_METHOD
+    if chosen:
+        yield msg("The cut-off was chosen on the same patients ({rule:inline}).", rule=chosen.rule)
+        yield msg("Its sensitivity and specificity were corrected for optimism by repeated cross-validation.")
+    yield ACCURACY_METHOD
     if options.rivals:
         yield DELONG_METHOD
 

@@ -7,22 +7,29 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from analysis.blocks.describing import plots, wording
-from analysis.blocks.describing.groups import Groups, groups_of, repeated_ids, varying
+from analysis.blocks.describing.groups import Groups, groups_of, varying
+from analysis.blocks.describing.patients import PatientOptions, one_row_each
+from analysis.blocks.describing.regressions import regression_on_all_rows
+from analysis.blocks.describing.testing import is_skewed
+from analysis.blocks.describing.wording import with_interval
 from analysis.core.errors import Refusal
-from analysis.core.options import Choice, Options, Role
+from analysis.core.options import Action, Choice, Role
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, msg
 from analysis.data.table import Column, Table
-from analysis.design.sample import Members, select_sample
+from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats
 from analysis.estimators.lowess import lowess
+from analysis.estimators.means import Moments, holm
+from analysis.estimators.proportions import Estimate
 from analysis.estimators.ranks import pearson, spearman, value_order
 from analysis.procedures.base import Procedure
 from analysis.results.fields import N, interval
-from analysis.results.figure import Figure, Layer, Line
-from analysis.results.result import Block, Notice, Result, Section, Sentences
+from analysis.results.figure import Figure, Layer, Line, Note
+from analysis.results.result import Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
 Row = dict[str, Any]
@@ -32,10 +39,14 @@ MOST_COLOURS = 8
 MOST_PAIRS_DRAWN = 10
 # A gap between the two coefficients beyond which a straight line describes the relation badly.
 DISAGREEMENT = 0.15
+# For normal values the gap's SD is at most this, over the root of n − 1.
+GAP_SD = 0.33
+MOST_SENTENCES = 3
+COEFFICIENTS = {"pearson": msg("Pearson’s r"), "spearman": msg("Spearman’s ρ")}
 LINES = {"straight": msg("Straight line"), "lowess": msg("Lowess"), "none": msg("No line")}
 
 
-class CorrelationOptions(Options, frozen=True, kw_only=True):
+class CorrelationOptions(PatientOptions, frozen=True, kw_only=True):
     measurements: Annotated[
         tuple[str, ...],
         Role(
@@ -66,23 +77,33 @@ def compute(table: Table, options: CorrelationOptions) -> Result:
     names = list(dict.fromkeys(options.measurements))
     if not 2 <= len(names) <= MOST_VARIABLES:
         raise Refusal(msg("Choose from two to {n} measurements.", n=MOST_VARIABLES))
+
+    def regression(*_: object) -> Iterator[Action]:
+        return regression_on_all_rows("linear", options, names[0], names[1], grouping=False)
+
     # With more than two, each pair keeps the rows that it knows.
-    sample = select_sample(table, options, [*(names if len(names) == 2 else ()), *filter(None, [options.group])], names)
+    counted = one_row_each(table, options, [*(names if len(names) == 2 else ()), options.group], names, regression)
+    sample = counted.sample
     groups = groups_of(sample, options.group, MOST_COLOURS)
     pairs = [_Pair(sample[first], sample[second]) for first, second in combinations(names, 2)]
     rows = list(_rows(pairs, groups, {name: value_order(varying(sample[name])) for name in names}))
-    blocks: list[Block] = [_table(rows)]
-    if len(rows) <= MOST_PAIRS_DRAWN:
-        blocks.append(Sentences("reading", tuple(map(_reading, rows))))
-    figures = [_scatter(pair, groups, sample.members, options) for pair in pairs[:MOST_PAIRS_DRAWN]]
+    apart = _disagreeing(rows)
+    by_rank = bool(apart) or any(is_skewed(Moments.of(sample[name].numbers[sample[name].present])) for name in names)
+    kind = "spearman" if by_rank else "pearson"
+    blocks = Sentences("reading", tuple(_readings(rows, kind))), _table(rows)
+    figures = [
+        _scatter(pair, groups, sample.members, options, () if groups.name else (_note(row, kind),))
+        for pair, row in zip(pairs[:MOST_PAIRS_DRAWN], rows, strict=False)
+    ]
     figures = [replace(figure, wide=len(figures) == 1) for figure in figures]
     drawn = msg("Plots") if len(figures) == len(pairs) else msg("Plots of the first {n} pairs", n=len(figures))
     return Result(
         msg("Correlation: {names}", names=pairs[0].title) if len(pairs) == 1 else msg("Correlations"),
         sample.flow,
-        (Section(msg("Size of the association"), tuple(blocks)), Section(drawn, tuple(figures))),
-        (*repeated_ids(sample), *_checks(rows)),
+        (Section(msg("Size of the association"), blocks), Section(drawn, tuple(figures))),
+        (*counted.notices, *_checks(apart)),
         methods=(
+            *counted.methods,
             msg(
                 "Pearson’s and Spearman’s correlations were computed on the rows that had both values, with 95% "
                 "intervals by Fisher’s transformation (Bonett and Wright’s variance for Spearman’s)."
@@ -110,7 +131,7 @@ def _rows(pairs: list[_Pair], groups: Groups, orders: dict[str, NDArray[Any]]) -
 
 def _table(rows: list[Row]) -> ResultTable:
     fields = [Field("pair", msg("Variables"), "text"), N]
-    for key, title in (("pearson", msg("Pearson’s r")), ("spearman", msg("Spearman’s ρ"))):
+    for key, title in COEFFICIENTS.items():
         fields += [
             Field(
                 key,
@@ -127,25 +148,45 @@ def _table(rows: list[Row]) -> ResultTable:
     return ResultTable("correlations", msg("Correlation coefficients"), tuple(fields), rows, help)
 
 
-def _reading(row: Row) -> Text:
-    facts = {"pair": row["pair"], "r": row["pearson"], "p": row["pearson_p"], "share": row["pearson"] ** 2}
-    if np.isnan(row["pearson"]):
-        return msg("{pair}: there are too few values, or they do not vary.", pair=row["pair"])
-    if row["pearson_p"] >= wording.LEVEL:
-        return msg("{pair}: no clear straight-line relation (r = {r:statistic}, p {p:p_is}).", **facts)
-    if row["pearson"] > 0:
-        return msg(
-            "{pair} rise together (r = {r:statistic}, p {p:p_is}); a line explains {share:percent} of the variance.",
-            **facts,
-        )
+def _coefficient(row: Row, kind: str) -> Text:
+    found = Estimate(row[kind], row[f"{kind}_low"], row[f"{kind}_high"])
     return msg(
-        "{pair} move in opposite ways (r = {r:statistic}, p {p:p_is}); a line explains {share:percent} of "
-        "the variance.",
-        **facts,
+        "{name} = {value}, p {p:p_is}",
+        name=COEFFICIENTS[kind],
+        value=with_interval(found, "statistic"),
+        p=row[f"{kind}_p"],
     )
 
 
-def _scatter(pair: _Pair, groups: Groups, members: Members, options: CorrelationOptions) -> Figure:
+def _readings(rows: list[Row], kind: str) -> Iterator[Text]:
+    known = [row for row in rows if not np.isnan(row[kind])]
+    if not known:
+        yield msg("There were too few values for a correlation, or they did not vary.")
+    elif len(known) <= MOST_SENTENCES:
+        for row in known:
+            yield msg(
+                "The correlation between {pair} was: {figures}.", pair=row["pair"], figures=_coefficient(row, kind)
+            )
+    else:
+        strongest = max(known, key=lambda row: abs(row[kind]))
+        yield msg(
+            "Of {n} correlations, the strongest was between {pair} ({name} = {r:statistic}; p {p:p_is} after Holm’s "
+            "correction).",
+            n=len(known),
+            pair=strongest["pair"],
+            name=COEFFICIENTS[kind],
+            r=strongest[kind],
+            p=holm(np.array([row[f"{kind}_p"] for row in known]))[known.index(strongest)],
+        )
+
+
+def _note(row: Row, kind: str) -> Note:
+    return Note((_coefficient(row, kind),) if row["n"] > 2 else ())
+
+
+def _scatter(
+    pair: _Pair, groups: Groups, members: Members, options: CorrelationOptions, notes: tuple[Note, ...]
+) -> Figure:
     checkpoint()
     x, y, rows = pair.x.numbers, pair.y.numbers, np.flatnonzero(pair.x.present & pair.y.present)
     layers: list[Layer] = [plots.grouped_points(x[rows], y[rows], groups, rows, members)]
@@ -162,8 +203,9 @@ def _scatter(pair: _Pair, groups: Groups, members: Members, options: Correlation
         pair.title,
         plots.value_axis(pair.x),
         plots.value_axis(pair.y),
-        tuple(layers),
+        (*layers, *notes),
         help,
+        coloured_by=groups.colours,
     )
 
 
@@ -172,12 +214,23 @@ def _straight_line(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return ends, y.mean() + (ends - x.mean()) * (centred @ y) / (centred @ centred)
 
 
-def _checks(rows: list[Row]) -> Iterator[Notice]:
-    if apart := [row["pair"] for row in rows if abs(row["pearson"] - row["spearman"]) > DISAGREEMENT]:
+def _disagreeing(rows: list[Row]) -> list[Text]:
+    """The pairs whose two coefficients are further apart than chance would put any of them."""
+    chance = -ndtri(0.01 / len(rows)) * GAP_SD
+    return [
+        row["pair"]
+        for row in rows
+        if abs(row["pearson"] - row["spearman"]) > max(DISAGREEMENT, chance / max(row["n"] - 1, 1) ** 0.5)
+    ]
+
+
+def _checks(apart: list[Text]) -> Iterator[Notice]:
+    if apart:
         yield Notice(
             "not_linear",
             msg("Pearson’s and Spearman’s coefficients disagree for: {pairs}.", pairs=apart[:MOST_PAIRS_DRAWN]),
-            msg("Extreme values or a curved relation are the usual cause. Look at the plot, and prefer Spearman’s."),
+            msg("Extreme values or a curved relation are the usual cause, so the conclusion uses Spearman’s."),
+            "info",
         )
 
 

@@ -12,11 +12,11 @@ from analysis.core.errors import Refusal
 from analysis.core.progress import checkpoint
 from analysis.core.text import compose, msg, plural
 from analysis.data.table import Column, Kind, Table
-from analysis.design.sample import select_sample
+from analysis.design.sample import id_name, select_sample
 from analysis.procedures.base import Procedure
 from analysis.results.fields import VARIABLE
 from analysis.results.figure import Axis, Figure, Points, Segments, category_axis
-from analysis.results.result import Block, Result, Section, Sentences
+from analysis.results.result import Answer, Block, Result, Section, Sentences
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 
 MOST_PATTERNS = 20
@@ -38,11 +38,19 @@ def compute(table: Table, options: MissingDataOptions) -> Result:
         blocks += [_chart(gapped[:MOST_PLOTTED]), _patterns(gapped, table)]
     sections = [Section(msg("What is missing"), tuple(blocks))]
     methods = [msg("Missing values were counted for each variable and each combination of variables.")]
-    compared = [each for each in described(sample, options, [*names, *options.others]) if _comparable(each, options)]
+    compared = [
+        each
+        for each in described(sample, options, [*names, *options.others])
+        if _comparable(each, id_name(table, options))
+    ]
     if gapped and complete.any() and compared:
-        sections.append(Section(msg("Who is left out"), (_comparison(compared, complete),)))
+        sections.append(
+            Section(msg("Who is left out"), (_comparison(compared, complete, not sample.flow.repeats_patients),))
+        )
         methods.append(msg("Complete and incomplete rows were compared by standardised mean differences."))
-    return Result(msg("Missing values"), sample.flow, tuple(sections), methods=tuple(methods))
+    return Result(
+        msg("Missing values"), sample.flow, tuple(sections), methods=tuple(methods), answer=Answer(supporting=True)
+    )
 
 
 def _summary(complete: NDArray[np.bool_]) -> Sentences:
@@ -109,23 +117,23 @@ def _patterns(columns: list[Column], table: Table) -> ResultTable:
     return ResultTable("patterns", msg("By combination"), fields, rows, help=reading)
 
 
-def _comparable(column: Column, options: MissingDataOptions) -> bool:
+def _comparable(column: Column, identity: str) -> bool:
     """Ids and free text have nothing to summarise."""
-    if column.name == options.id or column.kind is Kind.TEXT or not column.present.any():
+    if column.name == identity or column.kind is Kind.TEXT or not column.present.any():
         return False
     with suppress(Refusal):
         return is_measured(column) or bool(limited_factor(column).levels)
     return False
 
 
-def _comparison(columns: list[Column], complete: NDArray[np.bool_]) -> ResultTable:
+def _comparison(columns: list[Column], complete: NDArray[np.bool_], independent: bool) -> ResultTable:
     groups = Groups((~complete).astype(np.int32), (msg("Analysed"), msg("Left out")))
     reading = msg(
         "A standardised difference (SMD) above 0.1 or 0.2 suggests that the rows left out are not a random part of the "
         "sample. With few of them, large differences also arise by chance. No comparison can show whether the missing "
         "values themselves differ."
     )
-    presentation = Presentation(overall=False, tests=True, differences=True)
+    presentation = Presentation(overall=False, tests=independent, differences=True)
     return comparison_table(
         "comparison", msg("Rows analysed and rows left out"), columns, groups, presentation, reading
     )

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from analysis.blocks.describing.comparison import Presentation, Summary, comparison_table
-from analysis.blocks.describing.groups import described, few_whole_numbers, groups_of
-from analysis.blocks.describing.wording import GROUP_ROLE
-from analysis.core.options import MORE, SEED, Choice, Options, Role, Switch, with_variable
-from analysis.core.text import Text, msg
+from analysis.blocks.describing.comparison import Presentation, comparison_table
+from analysis.blocks.describing.groups import Groups, described, few_whole_numbers, groups_of
+from analysis.blocks.describing.patients import PatientOptions, one_row_each
+from analysis.blocks.describing.testing import SKEWNESS_METHOD, Summary
+from analysis.blocks.describing.wording import GROUP_ROLE, test_method
+from analysis.core.options import MORE, SEED, Action, Choice, Role, Switch, with_variable
+from analysis.core.text import Text, msg, plural
 from analysis.data.table import Column, Table
-from analysis.design.sample import select_sample
 from analysis.procedures.base import Procedure
-from analysis.results.result import Action, Notice, Result, Section
+from analysis.results.result import Notice, Result, Section, Sentences
 from analysis.results.table import ResultTable
 
 MOST_COLUMNS = 12
@@ -26,7 +27,7 @@ HELP = msg(
 )
 
 
-class TableOneOptions(Options, frozen=True, kw_only=True):
+class TableOneOptions(PatientOptions, frozen=True, kw_only=True):
     describe: Annotated[tuple[str, ...], Role(msg("Characteristics"), required=True)] = ()
     group: Annotated[str, GROUP_ROLE] = ""
     summary: Annotated[Summary, Choice(msg("Measurements as"), SUMMARIES)] = "auto"
@@ -39,7 +40,8 @@ class TableOneOptions(Options, frozen=True, kw_only=True):
 
 def compute(table: Table, options: TableOneOptions) -> Result:
     names = [name for name in options.describe if name != options.group]
-    sample = select_sample(table, options, filter(None, [options.group]), names)
+    counted = one_row_each(table, options, [options.group], names)
+    sample = counted.sample
     columns, groups = described(sample, options, names), groups_of(sample, options.group, MOST_COLUMNS)
     presentation = Presentation(
         options.summary, options.medians, options.overall, options.tests, options.differences, options.seed
@@ -51,10 +53,21 @@ def compute(table: Table, options: TableOneOptions) -> Result:
     return Result(
         msg("Table 1"),
         sample.flow,
-        (Section(msg("Characteristics"), (shown,)),),
-        tuple(_possible_codes(columns, options)),
-        methods=tuple(_methods(shown, options)),
+        (Section(msg("Characteristics"), (_reading(groups), shown)),),
+        (*counted.notices, *_possible_codes(columns, options)),
+        methods=(*counted.methods, *_methods(shown, options)),
     )
+
+
+def _reading(groups: Groups) -> Sentences:
+    total = len(groups.codes)
+    if len(groups) == 1:
+        return Sentences("reading", (plural("{n} patient was described.", "{n} patients were described.", total),))
+    parts = [
+        msg("{n} ({share:percent}) in the group “{name}”", n=int(n), share=n / total, name=name)
+        for n, name in zip(groups.sizes, groups.full_titles, strict=True)
+    ]
+    return Sentences("reading", (msg("There were {n} patients: {groups}.", n=total, groups=parts),))
 
 
 def _possible_codes(columns: list[Column], options: TableOneOptions) -> Iterator[Notice]:
@@ -83,7 +96,7 @@ def _methods(shown: ResultTable, options: TableOneOptions) -> Iterator[Text]:
     yield msg("Categories were described by counts and percentages of the known values.")
     means, medians = (any(key in row for row in shown.rows) for key in ("all_mean", "all_median"))
     if means and medians and options.summary == "auto" and not options.medians:
-        yield msg("Measurements were described by mean and SD or, where skewness exceeded 1, by median and quartiles.")
+        yield SKEWNESS_METHOD
     elif means and medians:
         yield msg("Measurements were described by mean and SD, or by median and quartiles.")
     elif means:
@@ -91,7 +104,7 @@ def _methods(shown: ResultTable, options: TableOneOptions) -> Iterator[Text]:
     elif medians:
         yield msg("Measurements were described by median and quartiles.")
     if tests := list(dict.fromkeys(row["test"] for row in shown.rows if "test" in row)):
-        yield msg("Groups were compared with these two-sided tests: {tests:inline}.", tests=tests)
+        yield test_method(*tests)
     if any("smd" in row for row in shown.rows):
         yield msg(
             "Standardised differences used the mean of the groups’ variances, after Yang and Dalton for categories."

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.describing import wording
-from analysis.blocks.describing.groups import ALL, groups_of, repeated_ids, require_distinct, varying, written
+from analysis.blocks.describing.groups import ALL, groups_of, read_event, require_distinct, varying, written
+from analysis.blocks.describing.patients import one_row_each
 from analysis.blocks.model.checks import spline_actions
-from analysis.blocks.model.outcome import read_outcome
-from analysis.core.options import Term, with_variable
+from analysis.core.options import Action, Term, with_variable
 from analysis.core.text import Text, compose, msg, plural
 from analysis.data.table import Column, Table
-from analysis.design.sample import Sample, select_sample
+from analysis.design.sample import Sample
 from analysis.procedures.base import Procedure
 from analysis.procedures.describe.binary_relation.figures import Curves, Drawing
 from analysis.procedures.describe.binary_relation.options import FITS, RelationOptions
 from analysis.procedures.describe.binary_relation.relation import Relation
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.results.fields import N, P, interval, under_heading
-from analysis.results.result import Action, Block, Notice, Result, Section, Sentences
+from analysis.results.result import Answer, Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
 Row = dict[str, Any]
@@ -28,16 +28,18 @@ MOST_GROUPS = 8
 
 def compute(table: Table, options: RelationOptions) -> Result:
     require_distinct(options.outcome, options.measurement, options.group)
-    sample = select_sample(table, options, filter(None, [options.outcome, options.measurement, options.group]))
-    outcome, column = read_outcome(sample, options.outcome, "logit", options.event), sample[options.measurement]
+    model = Action(msg("Fit the logistic regression"), _as_logistic(options), "logistic")
+    names = [options.outcome, options.measurement, options.group]
+    counted = one_row_each(table, options, names, alternatives=lambda *_: (model,))
+    sample = counted.sample
+    (y, event), column = read_event(sample, options.outcome, options.event), sample[options.measurement]
     x, groups = varying(column), groups_of(sample, options.group, MOST_GROUPS)
     relations = [
-        Relation(title, rows, x[rows], outcome.values[rows])
-        for title, rows in zip(groups.full_titles, groups.rows, strict=True)
+        Relation(title, rows, x[rows], y[rows]) for title, rows in zip(groups.full_titles, groups.rows, strict=True)
     ]
     kinds = [kind for kind in FITS if getattr(options, kind)]
     curves = [{kind: curve for kind in kinds if (curve := relation.curve(kind))} for relation in relations]
-    figures = Drawing(column, outcome.title, sample.members, options).figures(relations, curves)
+    figures = Drawing(column, event, sample.members, options).figures(relations, curves)
     sections = [Section(msg("Plots"), figures)]
     if any(curves):
         sections.append(Section(msg("Fits"), tuple(_fits(column, relations, curves))))
@@ -48,12 +50,17 @@ def compute(table: Table, options: RelationOptions) -> Result:
         sample.flow,
         tuple(sections),
         (
-            *repeated_ids(sample),
-            *(notice for pair in zip(relations, curves, strict=True) for notice in _checks(*pair, sample, options)),
+            *counted.notices,
+            *(
+                notice
+                for pair in zip(relations, curves, strict=True)
+                for notice in _checks(*pair, sample, options, len(groups))
+            ),
         ),
-        (msg("“{event}” in {n:integer} of them.", n=outcome.values.sum(), event=outcome.title),),
-        tuple(_methods(column, outcome.title, options)),
-        actions=(Action(msg("Fit the logistic regression"), _as_logistic(options), "logistic"),),
+        (msg("“{event}” in {n:integer} of them.", n=y.sum(), event=event),),
+        (*counted.methods, *_methods(column, event, options)),
+        actions=(model,),
+        answer=Answer(table="proportions"),
     )
 
 
@@ -108,11 +115,11 @@ def _reading(column: Column, relation: Relation, curves: Curves) -> Text:
     ends = relation.tally.scores[[0, -1]]
     first, last = curves["logit"].at(ends)
     line = msg(
-        "As {name} goes from {low} to {high}, the logistic fit takes the risk from {first:percent} to {last:percent} "
-        "(p {p:p_is}).",
+        "As {name} went from {start} to {end}, the fitted risk went from {first:percent} to {last:percent} "
+        "(logistic regression, p {p:p_is}).",
         name=column.title_with_unit,
-        low=written(column, ends[0], "short"),
-        high=written(column, ends[1], "short"),
+        start=written(column, ends[0], "short"),
+        end=written(column, ends[1], "short"),
         first=first,
         last=last,
         p=curves["logit"].figures()["p"],
@@ -150,7 +157,9 @@ def _proportions(column: Column, relations: list[Relation], count: int) -> Resul
     )
 
 
-def _checks(relation: Relation, curves: Curves, sample: Sample, options: RelationOptions) -> Iterator[Notice]:
+def _checks(
+    relation: Relation, curves: Curves, sample: Sample, options: RelationOptions, groups: int
+) -> Iterator[Notice]:
     if any(getattr(options, kind) and kind not in curves for kind in FITS):
         why = msg(
             "There are too few patients, the outcome does not vary, or the measurement predicts it without error."
@@ -164,11 +173,11 @@ def _checks(relation: Relation, curves: Curves, sample: Sample, options: Relatio
         )
         why = msg("No probability can be. A logistic curve always stays between 0 and 1.")
         yield Notice("impossible_risks", _within(relation, finding), why, "info")
-    if "logit" in curves and (p := relation.curvature_p(curves["logit"])) < wording.LEVEL:
+    if "logit" in curves and (p := relation.curvature_p(curves["logit"])) < wording.LEVEL / groups:
         yield Notice(
             "curved",
-            _within(relation, msg("The logit is not a straight line (squared term, p {p:p_is}).", p=p)),
-            msg("One odds ratio cannot then describe the whole range."),
+            _within(relation, msg("The data suggest that the logit is curved (squared term, p {p:p_is}).", p=p)),
+            msg("One odds ratio may not describe the whole range. Look at the plot, or try a spline."),
             actions=spline_actions(sample, _as_logistic(options), options.measurement, "logistic"),
         )
 

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
+from analysis.blocks.describing.patients import PatientOptions
 from analysis.blocks.describing.wording import GROUP_ROLE
 from analysis.blocks.model.options import BinaryOutcome, Event
-from analysis.core.options import MORE, Choice, Number, Options, Role, Switch
+from analysis.core.options import MORE, Choice, Number, Role, Switch
 from analysis.core.text import msg
 
 SCALES = {"probability": msg("Probability"), "logit": msg("Logit")}
@@ -12,7 +13,7 @@ LOWESS = msg("Lowess")
 FITS = {"linear": msg("Linear fit"), "logit": msg("Logistic fit"), "probit": msg("Probit fit")}
 
 
-class RelationOptions(Options, frozen=True, kw_only=True):
+class RelationOptions(PatientOptions, frozen=True, kw_only=True):
     outcome: BinaryOutcome = ""
     event: Event = None
     measurement: Annotated[str, Role(msg("Measurement"), wants="continuous", required=True)] = ""

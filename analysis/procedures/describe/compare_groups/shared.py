@@ -1,82 +1,164 @@
 """What independent and paired comparisons both show."""
 
-from collections.abc import Iterator, Sequence
-from math import isnan
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
-from analysis.blocks.describing import wording
-from analysis.blocks.describing.comparison import SKEWED
-from analysis.blocks.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, statistics_of
+import numpy as np
+
+from analysis.blocks.describing import plots, wording
+from analysis.blocks.describing.margin import margin_sentence
+from analysis.blocks.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS
+from analysis.core.errors import Refusal
+from analysis.core.options import Action, changed
+from analysis.core.progress import checkpoint
 from analysis.core.text import Message, Text, msg
-from analysis.estimators.algebra import Floats
-from analysis.estimators.means import Moments, TTest
+from analysis.estimators.means import TTest, holm
+from analysis.estimators.proportions import Estimate
 from analysis.estimators.ranks import RankTest
-from analysis.results.fields import N, interval
+from analysis.procedures.describe.compare_groups.options import CompareOptions
+from analysis.results.fields import N, P, interval
+from analysis.results.figure import Bracket
 from analysis.results.result import Notice
 from analysis.results.table import Field, ResultTable
 
-# From this size on, a mean is close to normal unless its values are very skewed.
-LARGE_GROUP = 30
-DIFFERENCE_FIELDS = Field("difference", msg("Difference in means"), "precise"), interval("precise")
+Row = dict[str, Any]
+MOST_IN_PAIRS = 12
+MOST_BRACKETS = 6
+MOST_PAIRS_NAMED = 4
+DIFFERENCE = msg("Difference")
+DIFFERENCE_FIELDS = Field("difference", DIFFERENCE, "precise"), interval("precise")
+HOLM_METHOD = msg("Comparisons two by two were corrected for their number by Holm’s method.")
+SHIFT_METHOD = msg("Rank tests were accompanied by the Hodges–Lehmann difference and its interval.")
+SHIFT_NOTE = msg(
+    "Beside a rank test, the difference is Hodges and Lehmann’s. Beside a t test, it is that of the means."
+)
 
 
-def groups_table(title: Text, heading: Text, names: Sequence[Text], parts: Sequence[Floats]) -> ResultTable:
-    return ResultTable(
-        "groups",
-        title,
-        (Field("group", heading, "text"), N, *MEAN_FIELDS, *MEDIAN_FIELDS),
-        [{"group": name, **statistics_of(values)} for name, values in zip(names, parts, strict=True)],
-        MEAN_HELP,
-    )
+def groups_table(
+    title: Text, heading: Text, names: Sequence[Text], rows: list[Row], notes: tuple[Text, ...]
+) -> ResultTable:
+    """From `statistics_of` each group."""
+    named = [{"group": name, **row} for name, row in zip(names, rows, strict=True)]
+    fields = Field("group", heading, "text"), N, *MEAN_FIELDS, *MEDIAN_FIELDS
+    return ResultTable("groups", title, fields, named, MEAN_HELP, notes)
 
 
-def difference_row(test: TTest) -> dict[str, Any]:
-    low, high = test.interval
+def limits_row(found: Estimate) -> Row:
+    return {"difference": found.value, "low": found.low, "high": found.high}
+
+
+def limits_of(row: Row) -> Estimate:
+    return Estimate(row["difference"], row["low"], row["high"])
+
+
+def t_row(name: Message, test: TTest) -> Row:
     return {
-        "difference": test.estimate,
+        "test": name,
+        **limits_row(test.with_limits),
         "se": test.se,
-        "low": low,
-        "high": high,
         "statistic": test.t,
         "df": test.df,
         "p": test.p,
     }
 
 
-def rank_row(name: Message, test: RankTest) -> dict[str, Any]:
-    return {"test": msg("{test}, exact", test=name) if test.exact else name, "statistic": test.statistic, "p": test.p}
+def rank_row(name: Message, test: RankTest, shift: Estimate) -> Row:
+    title = msg("{test}, exact", test=name) if test.exact else name
+    return {"test": title, **limits_row(shift), "statistic": test.statistic, "p": test.p}
 
 
-def t_table(title: Text, rows: list[dict[str, Any]], help: Message) -> ResultTable:
+def t_table(title: Text, rows: list[Row], help: Message) -> ResultTable:
     tests = wording.tests_table(rows, help)
-    return ResultTable(tests.key, title, (tests.fields[0], *DIFFERENCE_FIELDS, *tests.fields[1:]), rows, help)
+    fields = tests.fields[0], *DIFFERENCE_FIELDS, *tests.fields[1:]
+    return ResultTable(tests.key, title, fields, rows, help, (SHIFT_NOTE,))
 
 
-def difference_sentence(what: Text, first: Text, second: Text, test: TTest) -> Text:
-    low, high = test.interval
-    said = {"what": what, "a": first, "b": second, "difference": test.estimate}
-    if isnan(low):
-        return msg("{what}: the mean of “{a}” minus that of “{b}” is {difference:precise}.", **said)
-    return msg(
-        "{what}: the mean of “{a}” minus that of “{b}” is {difference:precise} (95% CI {low:precise} to "
-        "{high:precise}).",
-        **said,
-        low=low,
-        high=high,
+def two_sentences(what: Text, names: Sequence[Text], texts: Sequence[Text], by_rank: bool) -> Text:
+    """The reference comes first in `names` and `texts`, and last in the sentence."""
+    said = {"what": what, "a": names[1], "b": names[0], "first": texts[1], "second": texts[0]}
+    if by_rank:
+        return msg("The median of {what} was {first} for “{a}” and {second} for “{b}”.", **said)
+    return msg("The mean of {what} was {first} for “{a}” and {second} for “{b}”.", **said)
+
+
+def difference_sentence(row: Row, test: Message, style: str, by_rank: bool) -> Text:
+    said = {"value": wording.with_interval(limits_of(row), style), "test": wording.tested(test, row["p"])}
+    if by_rank:
+        return msg("The Hodges–Lehmann difference was {value}; {test}.", **said)
+    return msg("The difference was {value}; {test}.", **said)
+
+
+def range_sentence(
+    what: Text, names: Sequence[Text], rows: list[Row], texts: Sequence[Text], by_rank: bool, test: Text
+) -> Text:
+    order = np.argsort([row["median" if by_rank else "mean"] for row in rows], kind="stable")
+    lowest, highest = order[0], order[-1]
+    said = {"what": what, "a": names[lowest], "b": names[highest], "first": texts[lowest], "last": texts[highest]}
+    if by_rank:
+        return msg(
+            "The median of {what} ranged from {first} for “{a}” to {last} for “{b}” ({test}).", **said, test=test
+        )
+    return msg("The mean of {what} ranged from {first} for “{a}” to {last} for “{b}” ({test}).", **said, test=test)
+
+
+def two_by_two(names: Sequence[Text], order: Sequence[int], compare: Callable[[int, int], Row]) -> list[Row]:
+    """Each later one of `order` against each earlier one, with Holm's p."""
+    rows = []
+    for earlier, later in combinations(order if len(order) <= MOST_IN_PAIRS else (), 2):
+        checkpoint()
+        title = msg("{a} against {b}", a=names[later], b=names[earlier])
+        rows.append({"groups": title, "_places": sorted((earlier, later))} | compare(later, earlier))
+    return [row | {"holm": p} for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True)]
+
+
+def pairs_table(rows: list[Row], test: Message) -> ResultTable:
+    return ResultTable(
+        "pairs",
+        msg("Groups two by two"),
+        (Field("groups", msg("Groups"), "text"), *DIFFERENCE_FIELDS, P, Field("holm", msg("p (Holm)"), "p")),
+        rows,
+        msg("Many tests give many chances of a false finding. Holm’s p allows for their number: judge by it."),
+        (msg("{test}. The intervals are not adjusted for the number of comparisons.", test=test), SHIFT_NOTE),
     )
 
 
-def skew_check(names: Sequence[Text], moments: Sequence[Moments]) -> Iterator[Notice]:
-    """Skewness beyond two standard errors, in a group smaller than Cochran's rule asks: 25 times its square."""
-    doubtful = [
-        name
-        for name, each in zip(names, moments, strict=True)
-        if abs(each.skewness) > max(SKEWED, 2 * (6 / (each.n + 6)) ** 0.5)
-        and each.n < max(LARGE_GROUP, 25 * each.skewness**2)
-    ]
-    if doubtful:
-        yield Notice(
-            "skewed",
-            msg("The values are skewed, for so few patients, in: {names}.", names=doubtful),
-            msg("A few extreme values then drive the mean and its test. Look at the plot, and prefer the rank test."),
-        )
+def _differing(pairs: list[Row], overall_p: float) -> list[Row]:
+    return [row for row in pairs if row["holm"] < wording.LEVEL and overall_p < wording.LEVEL]
+
+
+def pairs_sentences(pairs: list[Row], overall_p: float) -> Iterator[Text]:
+    found = [msg("{pair} (p {p:p_is})", pair=row["groups"], p=row["holm"]) for row in _differing(pairs, overall_p)]
+    if len(found) > MOST_PAIRS_NAMED:
+        yield msg("After Holm’s correction, {n} of the {total} pairs differed.", n=len(found), total=len(pairs))
+    elif found:
+        yield msg("After Holm’s correction, a difference remained for: {pairs}.", pairs=found)
+
+
+def pair_brackets(pairs: list[Row], overall_p: float) -> list[Bracket]:
+    """With Holm's p, over the pairs that differ."""
+    shown = _differing(pairs, overall_p)
+    return (
+        [each for row in shown for each in plots.bracket(*row["_places"], row["holm"])]
+        if len(shown) <= MOST_BRACKETS
+        else []
+    )
+
+
+def margin_sentences(name: Text, row: Row, style: str, options: CompareOptions) -> Iterator[Text]:
+    if options.margin is not None:
+        yield margin_sentence(name, limits_of(row), options.margin, options.worse, style)
+
+
+def require_no_margin(options: CompareOptions) -> None:
+    if options.margin is not None:
+        raise Refusal(msg("A non-inferiority margin needs two groups. Filter the others out, or clear the margin."))
+
+
+def ranks_notice(code: str, finding: Text, options: CompareOptions) -> Notice:
+    why = msg("A test of means is then less reliable, so the conclusion uses medians and a rank test.")
+    return Notice(code, finding, why, "info", (Action(msg("Compare the means"), changed(options, summary="mean")),))
+
+
+def skewness_notice(skewness: float, options: CompareOptions) -> Notice:
+    return ranks_notice("skewed", msg("The skewness is {x:statistic}, beyond the limit of ±1.", x=skewness), options)

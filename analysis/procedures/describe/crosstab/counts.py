@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.describing.groups import MOST_GROUPS, limited_factor, most_listed, named
+from analysis.blocks.describing.groups import MOST_GROUPS, Groups, event_name, limited_factor, most_listed
 from analysis.core.errors import Refusal
-from analysis.core.options import changed
+from analysis.core.options import Action, changed
 from analysis.core.text import Text, msg
-from analysis.data.levels import default_event
+from analysis.data.levels import default_event, reference_index
 from analysis.data.table import Column
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.procedures.describe.crosstab.options import CrosstabOptions, Percentages
 from analysis.results.fields import under_heading
-from analysis.results.result import Action, Notice
+from analysis.results.result import Notice
 from analysis.results.table import INDENT, STRONG, Field, ResultTable
 
 MATCHED_SET = 5
@@ -32,43 +32,53 @@ NOTES = {
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    rows: Column
-    columns: Column
-    strata: Column | None
+    rows: Groups
+    columns: Groups
+    strata: Groups | None
     # By stratum, row and column.
     cells: Floats
+    reference: int
+    # The event's column and its name, where the outcome has two values and the event is known.
+    event: int | None = None
+    event_title: Text = ""
 
     @cached_property
     def pooled(self) -> Floats:
         return self.cells.sum(axis=0)
 
     @property
-    def shown_strata(self) -> list[Text]:
+    def shown_strata(self) -> tuple[Text, ...]:
         """Empty where there are too many to read, or they are matched sets."""
         if self.strata is None or max(self.cells.shape) > MOST_GROUPS or are_matched_sets(self.cells):
-            return []
-        return [named(self.strata, index) for index in range(len(self.cells))]
-
-    def event(self, options: CrosstabOptions) -> int | None:
-        """The event's column, where the outcome has two values and the event is known."""
-        if len(self.columns.levels) != 2:
-            return None
-        return default_event(self.columns) if options.event is None else self.columns.level_index(options.event)
+            return ()
+        return self.strata.full_titles
 
     def event_question(self, options: CrosstabOptions) -> Iterator[Notice]:
-        if len(self.columns.levels) == 2 and self.event(options) is None:
+        if self.columns.factor and len(self.columns) == 2 and self.event is None:
             yield Notice(
                 "no_event",
-                msg("Say which value of “{name}” is the event, to get risks and ratios.", name=self.columns.title),
+                msg("Say which value of “{name}” is the event, to get risks and ratios.", name=self.columns.name),
                 level="info",
                 actions=tuple(
-                    Action(
-                        msg("The event is “{level}”", level=level.title),
-                        changed(options, event=level.name),
-                    )
-                    for level in self.columns.levels
+                    Action(msg("The event is “{level}”", level=level.title), changed(options, event=level.name))
+                    for level in self.columns.factor.levels
                 ),
             )
+
+
+def typed_counts(options: CrosstabOptions) -> Counts:
+    cells = np.array(
+        [[options.exposed_events, options.exposed_others], [options.unexposed_events, options.unexposed_others]], float
+    )
+    if not (cells.any(axis=0).all() and cells.any(axis=1).all()):
+        raise Refusal(msg("Type the four counts. Each row and each column needs at least one patient."))
+    if options.paired:
+        answers = msg("Yes"), msg("No")
+        first, second = (Groups(np.arange(2), answers, name) for name in (msg("First answer"), msg("Second answer")))
+        return Counts(first, second, None, cells[None], 1, 0, answers[0])
+    rows = Groups(np.arange(2), (msg("Exposed"), msg("Unexposed")), msg("Exposure"))
+    columns = Groups(np.arange(2), (msg("With the event"), msg("Without the event")), msg("Outcome"))
+    return Counts(rows, columns, None, cells[None], 1, 0, msg("Event"))
 
 
 def are_matched_sets(cells: Floats) -> bool:
@@ -86,8 +96,18 @@ def count(sample: Sample, options: CrosstabOptions, strata_name: str) -> Counts:
     strata = limited_factor(sample[strata_name], MOST_CELLS // (shape[0] * shape[1])) if strata_name else None
     position = ((0 if strata is None else strata.codes) * shape[0] + rows.codes) * shape[1] + columns.codes
     size = (1 if strata is None else len(strata.levels)) * shape[0] * shape[1]
+    cells = np.bincount(position, sample.weights, size).reshape(-1, *shape).astype(np.float64)
+    event = None
+    if len(columns.levels) == 2:
+        event = default_event(columns) if options.event is None else columns.level_index(options.event)
     return Counts(
-        rows, columns, strata, np.bincount(position, sample.weights, size).reshape(-1, *shape).astype(np.float64)
+        Groups.of(rows),
+        Groups.of(columns),
+        strata and Groups.of(strata),
+        cells,
+        reference_index(rows, None if options.paired else options.reference),
+        event,
+        "" if event is None else columns.levels[event].title if options.paired else event_name(columns, event),
     )
 
 
@@ -110,9 +130,9 @@ def _on_common_levels(first: Column, second: Column) -> tuple[Column, Column]:
     return replace(first, levels=tuple(levels)), replace(second, levels=tuple(levels), values=recoded)
 
 
-def count_tables(counts: Counts, percentages: Percentages) -> Iterator[ResultTable]:
-    keys = [*(f"column{index}" for index in range(len(counts.columns.levels))), "total"]
-    titles = [*(named(counts.columns, index) for index in range(len(keys) - 1)), TOTAL]
+def count_tables(counts: Counts, percentages: Percentages, notes: tuple[Text, ...]) -> Iterator[ResultTable]:
+    keys = [*(f"column{index}" for index in range(len(counts.columns))), "total"]
+    titles = [*counts.columns.full_titles, TOTAL]
     fields = [
         Field(key, title, "integer", beside=Field(f"{key}_proportion", "", "percent"))
         for key, title in zip(keys, titles, strict=True)
@@ -125,21 +145,21 @@ def count_tables(counts: Counts, percentages: Percentages) -> Iterator[ResultTab
         rows += [{**row, INDENT: bool(rows)} for row in _rows(counts.rows, counts.pooled, keys, base)]
         yield ResultTable(
             "counts_by_column" if (percentages, base) == ("both", "column") else "counts",
-            msg("{a} by {b}", a=counts.columns.title, b=counts.rows.title),
-            (Field("level", counts.rows.title, "text"), *fields),
+            msg("{a} by {b}", a=counts.columns.name, b=counts.rows.name),
+            (Field("level", counts.rows.name, "text"), *fields),
             rows,
             msg(
                 "Each cell counts patients. With the exposure in rows and the outcome in columns, the row percentages "
                 "are the risks to compare."
             ),
-            (NOTES[base],),
+            (NOTES[base], *notes),
         )
 
 
-def _rows(factor: Column, cells: Floats, keys: list[str], base: str) -> Iterator[dict[str, Any]]:
+def _rows(groups: Groups, cells: Floats, keys: list[str], base: str) -> Iterator[dict[str, Any]]:
     cells = np.column_stack([cells, cells.sum(axis=1)])
     cells = np.vstack([cells, cells.sum(axis=0)])
     shares = cells / {"row": cells[:, -1:], "column": cells[-1], "total": cells[-1, -1]}[base]
-    for title, line, parts in zip((*(level.title for level in factor.levels), TOTAL), cells, shares, strict=True):
+    for title, line, parts in zip((*groups.titles, TOTAL), cells, shares, strict=True):
         row: dict[str, Any] = {"level": title} | dict(zip(keys, map(int, line), strict=True))
         yield row | {f"{key}_proportion": part for key, part in zip(keys, parts, strict=True) if not np.isnan(part)}

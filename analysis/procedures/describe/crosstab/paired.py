@@ -1,60 +1,96 @@
 """The same question asked twice of the same patients."""
 
-from analysis.blocks.describing.wording import test_row, tests_table, verdict
-from analysis.core.text import Message, Text, msg, plural
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.blocks.describing import plots, wording
+from analysis.blocks.describing.margin import MARGIN_METHOD, margin_sentence
+from analysis.blocks.describing.wording import NEWCOMBE_METHOD, measure_row, with_interval
+from analysis.core.text import Text, msg, plural
 from analysis.estimators import contingency
-from analysis.procedures.describe.crosstab.counts import Counts
-from analysis.procedures.describe.crosstab.risks import measure_row
+from analysis.estimators.algebra import Floats
+from analysis.estimators.proportions import Estimate, wilson
+from analysis.procedures.describe.crosstab.counts import Counts, count_tables
+from analysis.procedures.describe.crosstab.options import CrosstabOptions
+from analysis.procedures.describe.crosstab.risks import wald_table
 from analysis.results.fields import MEASURE_FIELDS
-from analysis.results.result import Block, Sentences
+from analysis.results.figure import Figure, category_axis
+from analysis.results.result import Block, Result, Section, Sentences
 from analysis.results.table import ResultTable
 
-MCNEMAR, EXACT_MCNEMAR = msg("McNemar’s test"), msg("McNemar’s exact test")
-BOWKER = msg("Bowker’s test of symmetry")
+MCNEMAR, BOWKER = msg("McNemar’s test"), msg("Bowker’s test of symmetry")
 
 
-def paired_blocks(counts: Counts, event: int | None) -> tuple[list[Block], Message]:
-    """The tests and measures, and the name of the test to report."""
+def paired_result(shown: Result, counts: Counts, options: CrosstabOptions) -> Result:
     table = counts.pooled
-    test = contingency.symmetry_test(table)
-    reported, p = BOWKER, test.p
-    rows = [test_row(MCNEMAR if len(table) == 2 else BOWKER, test)]
+    symmetry = contingency.symmetry_test(table)
+    test, p = BOWKER, symmetry.p
+    rows = [wording.test_row(MCNEMAR if len(table) == 2 else BOWKER, symmetry)]
     if len(table) == 2:
-        reported, p = EXACT_MCNEMAR, contingency.exact_mcnemar(table[0, 1], table[1, 0])
-        rows.append({"test": reported, "p": p})
+        test, p = wording.EXACT_MCNEMAR, contingency.exact_mcnemar(table[0, 1], table[1, 0])
+        rows.append({"test": test, "p": p})
     help = msg(
         "Only the pairs whose two answers differ count. The test asks whether they change more one way than the other."
     )
-    differing, total = int(table.sum() - table.trace()), int(table.sum())
     lines: list[Text] = [
         plural(
-            "The answers differ in {n} pair, of {total}.",
-            "The answers differ in {n} pairs, of {total}.",
-            differing,
-            total=total,
-        ),
-        verdict(reported, p),
+            "The two answers differed in {n} pair of {total} ({test}).",
+            "The two answers differed in {n} pairs of {total} ({test}).",
+            int(table.sum() - table.trace()),
+            total=int(table.sum()),
+            test=wording.tested(test, p),
+        )
     ]
-    blocks: list[Block] = [tests_table(rows, help), Sentences("verdict", tuple(lines))]
-    return blocks if event is None else [*blocks, _measures(counts, event)], reported
+    lead: list[Block] = list(count_tables(counts, options.percentages, wording.test_note(test, p)))
+    details: list[Block] = [wording.tests_table(rows, help), Sentences("verdict", (wording.verdict(test, p),))]
+    methods = [msg("Paired values were compared with a two-sided test: {test:inline}.", test=test)]
+    if counts.event is not None:
+        order = [counts.event, 1 - counts.event]
+        (both, lost), (gained, neither) = table[order][:, order]
+        difference = contingency.paired_difference(both, gained, lost, neither)
+        events = np.array([both + lost, both + gained])
+        lines.insert(0, _shares_sentence(counts, events / table.sum(), difference))
+        lead.append(_bars(counts, events, p))
+        details += _measures(counts, difference, gained, lost)
+        methods.append(NEWCOMBE_METHOD)
+        if options.margin is not None:
+            lines.append(margin_sentence(counts.columns.name, difference, options.margin, options.worse, "percent"))
+            methods.append(MARGIN_METHOD)
+    sections = (
+        Section(msg("Counts"), (Sentences("reading", tuple(lines)), *lead)),
+        Section(msg("Tests"), tuple(details)),
+    )
+    return replace(shown, sections=sections, methods=(*shown.methods, *methods))
 
 
-def _measures(counts: Counts, event: int) -> ResultTable:
-    table = counts.pooled
-    gained, lost = table[1 - event, event], table[event, 1 - event]
-    return ResultTable(
+def _shares_sentence(counts: Counts, shares: Floats, difference: Estimate) -> Text:
+    return msg(
+        "“{event}” went from {first:percent} for {a} to {second:percent} for {b}, a difference of {difference}.",
+        event=counts.event_title,
+        first=shares[0],
+        second=shares[1],
+        a=counts.rows.name,
+        b=counts.columns.name,
+        difference=with_interval(difference, "percent"),
+    )
+
+
+def _bars(counts: Counts, events: Floats, p: float) -> Figure:
+    totals, axis = np.full(2, counts.pooled.sum()), category_axis("", (counts.rows.name, counts.columns.name))
+    title = msg("Frequency of “{event}”", event=counts.event_title)
+    bars = plots.share_bars("bars", title, axis, counts.event_title, events, totals, np.array(wilson(events, totals)))
+    return replace(bars, layers=(*bars.layers, *plots.bracket(0, 1, p)))
+
+
+def _measures(counts: Counts, difference: Estimate, gained: float, lost: float) -> tuple[ResultTable, ...]:
+    name = msg("Difference in proportions")
+    measures = ResultTable(
         "measures",
-        msg(
-            "“{event}”: {a} against {b}",
-            event=counts.columns.levels[event].title,
-            a=counts.columns.title,
-            b=counts.rows.title,
-        ),
+        msg("“{event}”: {a} against {b}", event=counts.event_title, a=counts.columns.name, b=counts.rows.name),
         MEASURE_FIELDS,
         [
-            measure_row(
-                msg("Difference in proportions"), contingency.paired_difference(gained, lost, table.sum()), "percent"
-            ),
+            measure_row(name, difference, "percent"),
             measure_row(msg("Paired odds ratio"), contingency.paired_odds_ratio(gained, lost), "ratio"),
         ],
         msg(
@@ -62,3 +98,5 @@ def _measures(counts: Counts, event: int) -> ResultTable:
             "the row only."
         ),
     )
+    wald = contingency.wald_paired_difference(gained, lost, counts.pooled.sum())
+    return measures, wald_table([measure_row(name, wald, "percent")])

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from analysis.blocks.describing.association import SMALLEST_EXPECTED
-from analysis.blocks.describing.groups import named
+from analysis.blocks.describing.wording import measure_row, with_interval
 from analysis.core.text import Text, msg
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
-from analysis.estimators.contingency import Estimate
+from analysis.estimators.proportions import Estimate
 from analysis.procedures.describe.crosstab.counts import Counts
-from analysis.results.fields import MEASURE_FIELDS, under_heading
-from analysis.results.result import Block, Notice, Sentences
-from analysis.results.table import STYLE, ResultTable
+from analysis.results.fields import MEASURE_FIELDS, interval, under_heading
+from analysis.results.result import Notice
+from analysis.results.table import Absent, Field, ResultTable
 
 Row = dict[str, Any]
 
@@ -28,10 +29,11 @@ MEASURES = (
 # A relative change that matters: of the odds ratio over the risk ratio, or on adjustment.
 NOTABLE = 0.1
 MOST_FOR_EXACT = 1_000_000
+MOST_RISKS_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class AgainstReference:
     """One row of the table against the reference row."""
 
     exposed: Text
@@ -45,48 +47,44 @@ class Comparison:
         return self.strata.sum(axis=0, keepdims=True)
 
     @property
-    def risks(self) -> Floats:
-        return self.crude[0, :, 0] / self.crude[0].sum(axis=1)
-
-    @property
     def needs_exact(self) -> bool:
         return bool(self.crude.min() < SMALLEST_EXPECTED and self.crude.sum() <= MOST_FOR_EXACT)
+
+    @cached_property
+    def exact_odds(self) -> Estimate:
+        return contingency.exact_odds_ratio(self.crude[0])
 
     @property
     def title(self) -> Text:
         return msg("{a} against {b}", a=self.exposed, b=self.unexposed)
 
 
-def comparisons_of(counts: Counts, reference: int, event: int) -> list[Comparison]:
-    outcome, cells = named(counts.columns, event), counts.cells[:, :, [event, 1 - event]]
+def comparisons_of(counts: Counts) -> list[AgainstReference]:
+    if counts.event is None:
+        return []
+    names, cells = counts.rows.full_titles, counts.cells[:, :, [counts.event, 1 - counts.event]]
     return [
-        Comparison(named(counts.rows, row), named(counts.rows, reference), outcome, cells[:, [row, reference]])
-        for row in range(len(counts.rows.levels))
-        if row != reference
+        AgainstReference(names[row], names[counts.reference], counts.event_title, cells[:, [row, counts.reference]])
+        for row in range(len(names))
+        if row != counts.reference
     ]
-
-
-def measure_row(title: Text, found: Estimate, style: str) -> Row:
-    return {"measure": title, "estimate": found.value, "low": found.low, "high": found.high, STYLE: style}
 
 
 def measure_rows(strata: Floats) -> list[Row]:
     return [measure_row(title, measure(strata), style) for title, measure, style in MEASURES]
 
 
-def under_headings(comparisons: list[Comparison], rows: list[list[Row]]) -> Iterator[Row]:
+def under_headings(comparisons: list[AgainstReference], rows: list[list[Row]]) -> Iterator[Row]:
     for comparison, own in zip(comparisons, rows, strict=True):
         yield from under_heading("measure", comparison.title, own)
 
 
-def crude_blocks(comparisons: list[Comparison]) -> Iterator[Block]:
+def crude_table(comparisons: list[AgainstReference]) -> ResultTable:
     rows = [measure_rows(comparison.crude) for comparison in comparisons]
     for own, comparison in zip(rows, comparisons, strict=True):
         if comparison.needs_exact:
-            own.insert(
-                2, measure_row(msg("Odds ratio, exact"), contingency.exact_odds_ratio(comparison.crude[0]), "ratio")
-            )
-    yield ResultTable(
+            own.insert(2, measure_row(msg("Odds ratio, exact"), comparison.exact_odds, "ratio"))
+    return ResultTable(
         "measures",
         msg("Risk of “{event}”, unadjusted", event=comparisons[0].event),
         MEASURE_FIELDS,
@@ -97,31 +95,80 @@ def crude_blocks(comparisons: list[Comparison]) -> Iterator[Block]:
         ),
         (msg("In a case-control study, only the odds ratio has a meaning."),),
     )
-    yield Sentences("reading", tuple(map(_reading, comparisons)))
 
 
-def _reading(comparison: Comparison) -> Text:
-    ratio, (first, second) = contingency.risk_ratio(comparison.crude), comparison.risks
-    facts = {
-        "event": comparison.event,
-        "a": comparison.exposed,
-        "b": comparison.unexposed,
-        "first": first,
-        "second": second,
-    }
-    if np.isnan(ratio.low):
-        return msg("The risk of “{event}” is {first:percent} with “{a}” and {second:percent} with “{b}”.", **facts)
+def needed_table(comparisons: list[AgainstReference]) -> ResultTable:
+    rows = []
+    for comparison in comparisons:
+        found = contingency.risk_difference(comparison.strata)
+        way = msg("one event fewer") if found.value < 0 else msg("one event more") if found.value > 0 else ""
+        row: Row = {"comparison": comparison.title, "for": way, "needed": np.divide(1, abs(found.value))}
+        if found.low * found.high > 0:
+            row |= dict(zip(("low", "high"), sorted(1 / np.abs([found.low, found.high])), strict=True))
+        else:
+            fewer, more = 1 / np.abs([found.low, found.high])
+            said = msg("{a:number} for one fewer, through ∞, to {b:number} for one more", a=fewer, b=more)
+            row |= {"low": Absent(said), "needed_for_one_fewer": fewer, "needed_for_one_more": more}
+        rows.append(row)
+    title = msg("Number needed to treat")
+    fields = (
+        Field("comparison", msg("Groups"), "text"),
+        Field("needed", title),
+        Field("for", msg("For"), "text"),
+        interval(),
+    )
+    help = msg(
+        "One over the risk difference, adjusted if there are strata: how many patients must get this treatment in "
+        "place of the reference for one event more or fewer. Where the difference may be zero, the interval runs "
+        "through infinity (Altman). It supposes that the treatment is the cause."
+    )
+    return ResultTable("needed_to_treat", title, fields, rows, help)
+
+
+def wald_table(rows: list[Row]) -> ResultTable:
+    help = msg(
+        "Many programs print this interval. With few events it misses the truth too often, so report Newcombe’s."
+    )
+    return ResultTable("wald", msg("The difference with Wald’s interval"), MEASURE_FIELDS, rows, help)
+
+
+def wald_rows(comparisons: list[AgainstReference]) -> list[Row]:
+    return [measure_row(each.title, contingency.wald_difference(each.strata), "percent") for each in comparisons]
+
+
+def risks_sentence(counts: Counts, test: Text) -> Text:
+    events, totals = counts.pooled[:, counts.event], counts.pooled.sum(axis=1)
+    order = [*(row for row in range(len(totals)) if row != counts.reference), counts.reference]
+    shares = [
+        msg(
+            "{share:percent} ({n:integer}/{total:integer}) for “{name}”",
+            share=events[row] / totals[row],
+            n=events[row],
+            total=totals[row],
+            name=name,
+        )
+        for row, name in enumerate(counts.rows.full_titles)
+    ]
+    said = {"event": counts.event_title, "test": test}
+    if len(shares) > MOST_RISKS_NAMED:
+        lowest, highest = (shares[row] for row in np.argsort(events / totals)[[0, -1]])
+        return msg("The frequency of “{event}” ranged from {a} to {b} ({test}).", a=lowest, b=highest, **said)
+    *others, last = (shares[row] for row in order)
+    return msg("The frequency of “{event}” was {a} and {b} ({test}).", a=others, b=last, **said)
+
+
+def ratios_sentence(comparison: AgainstReference) -> Text:
+    odds = contingency.odds_ratio(comparison.crude)
+    odds = comparison.exact_odds if np.isnan(odds.low) and comparison.needs_exact else odds
     return msg(
-        "The risk of “{event}” is {first:percent} with “{a}” and {second:percent} with “{b}”: {ratio:ratio} times as "
-        "high (95% CI {low:ratio} to {high:ratio}).",
-        **facts,
-        ratio=ratio.value,
-        low=ratio.low,
-        high=ratio.high,
+        "The risk ratio was {risk}, the odds ratio {odds} and the risk difference {difference}.",
+        risk=with_interval(contingency.risk_ratio(comparison.crude), "ratio"),
+        odds=with_interval(odds, "ratio"),
+        difference=with_interval(contingency.risk_difference(comparison.crude), "percent"),
     )
 
 
-def risk_checks(comparisons: list[Comparison]) -> Iterator[Notice]:
+def risk_checks(comparisons: list[AgainstReference]) -> Iterator[Notice]:
     pairs = [
         (contingency.odds_ratio(each.crude).value, contingency.risk_ratio(each.crude).value) for each in comparisons
     ]

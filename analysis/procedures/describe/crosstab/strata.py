@@ -4,29 +4,33 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.blocks.describing.wording import LEVEL
+from analysis.blocks.charts.forest import POOLED, forest_plot
+from analysis.blocks.describing.association import occupied
+from analysis.blocks.describing.wording import LEVEL, with_interval
+from analysis.core.number_format import UNDEFINED
 from analysis.core.text import Text, msg
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
+from analysis.estimators.fit import Test
 from analysis.procedures.describe.crosstab.counts import are_matched_sets
 from analysis.procedures.describe.crosstab.risks import (
     MEASURES,
     NOTABLE,
     ODDS_RATIO,
-    Comparison,
+    AgainstReference,
     Row,
     measure_rows,
     under_headings,
 )
-from analysis.results.fields import MEASURE_FIELDS, interval
-from analysis.results.figure import Axis, Figure, Points, Rule, Segments, category_axis
-from analysis.results.result import Block, Notice, Sentences
-from analysis.results.table import STRONG, Field, ResultTable
+from analysis.results.fields import MEASURE_FIELDS, N, interval
+from analysis.results.figure import Figure
+from analysis.results.result import Block, Notice
+from analysis.results.table import STRONG, Absent, Field, ResultTable
 
 ADJUSTED = msg("Adjusted (Mantel–Haenszel)")
 
 
-def adjusted_blocks(comparisons: list[Comparison], name: str, strata: list[Text]) -> Iterator[Block]:
+def adjusted_blocks(comparisons: list[AgainstReference], name: Text, strata: tuple[Text, ...]) -> Iterator[Block]:
     yield ResultTable(
         "mantel_haenszel",
         msg("Risk of “{event}”, adjusted for {name} (Mantel–Haenszel)", event=comparisons[0].event, name=name),
@@ -37,7 +41,6 @@ def adjusted_blocks(comparisons: list[Comparison], name: str, strata: list[Text]
             "them up well only if the strata agree."
         ),
     )
-    yield Sentences("adjusted_reading", tuple(_adjusted_reading(comparison, name) for comparison in comparisons))
     if len(comparisons) == 1 and strata:
         (only,) = comparisons
         tables = [*only.strata[:, None], only.crude, only.strata]
@@ -49,24 +52,12 @@ def adjusted_blocks(comparisons: list[Comparison], name: str, strata: list[Text]
         yield _forest(only, rows)
 
 
-def _adjusted_reading(comparison: Comparison, name: str) -> Text:
-    adjusted = contingency.odds_ratio(comparison.strata)
-    if np.isnan(adjusted.low):
-        return msg(
-            "{comparison}: at equal {name}, too many cells are empty for the odds ratio to have an estimate.",
-            comparison=comparison.title,
-            name=name,
-        )
-    return msg(
-        "{comparison}: at equal {name}, the odds ratio is {ratio:ratio} (95% CI {low:ratio} to {high:ratio}); "
-        "unadjusted, it is {crude:ratio}.",
-        comparison=comparison.title,
-        name=name,
-        ratio=adjusted.value,
-        low=adjusted.low,
-        high=adjusted.high,
-        crude=contingency.odds_ratio(comparison.crude).value,
-    )
+def adjusted_sentence(comparisons: list[AgainstReference], name: Text, test: Text) -> Text:
+    adjusted = contingency.odds_ratio(comparisons[0].strata) if len(comparisons) == 1 else None
+    if adjusted is None or np.isnan(adjusted.low):
+        return msg("The association was also tested within each level of {name} ({test}).", name=name, test=test)
+    ratio = with_interval(adjusted, "ratio")
+    return msg("Adjusted for {name}, the odds ratio was {ratio}; {test}.", name=name, ratio=ratio, test=test)
 
 
 def _stratum_row(title: Text, strata: Floats) -> Row:
@@ -77,7 +68,7 @@ def _stratum_row(title: Text, strata: Floats) -> Row:
     return row
 
 
-def _stratum_table(comparison: Comparison, rows: list[Row]) -> ResultTable:
+def _stratum_table(comparison: AgainstReference, rows: list[Row]) -> ResultTable:
     fields = (
         Field(key, msg("{measure} (95% CI)", measure=title), style, beside=interval(style, f"{key}_"))
         for key, (title, _, style) in zip(("rr", "or", "rd"), MEASURES, strict=True)
@@ -90,39 +81,52 @@ def _stratum_table(comparison: Comparison, rows: list[Row]) -> ResultTable:
     return ResultTable("strata", title, (Field("stratum", msg("Stratum"), "text"), *fields), rows, help)
 
 
-def _forest(comparison: Comparison, rows: list[Row]) -> Figure:
-    value, low, high = np.array([(row["or"], row["or_low"], row["or_high"]) for row in rows]).T
-    line = np.flatnonzero(np.isfinite(low))
-    return Figure(
-        "strata_plot",
-        comparison.title,
-        Axis(ODDS_RATIO, log=True),
-        category_axis("", [row["stratum"] for row in rows], reverse=True),
-        (
-            Rule("x", 1, colour="muted"),
-            Segments(low[line], line, high[line], line),
-            Points(value[line], line, marker="square"),
-        ),
-        msg("Each square is an odds ratio, and its line the 95% interval. A stratum with an empty cell has none."),
-        wide=True,
-        rows=len(rows),
-    )
+def _forest(comparison: AgainstReference, rows: list[Row]) -> Figure:
+    drawn = [
+        {"term": row["stratum"], POOLED: row is rows[-1], "low": row["or_low"], "high": row["or_high"]}
+        | {"estimate": row["or"] if np.isfinite(row["or_low"]) else Absent(UNDEFINED), "n": int(size)}
+        for row, size in zip(rows, [*comparison.strata.sum(axis=(1, 2)), *[comparison.strata.sum()] * 2], strict=True)
+    ]
+    help = msg("Each square is an odds ratio, and its line the 95% interval. A stratum with an empty cell has none.")
+    title = msg("Odds ratios of “{event}”: {comparison}", event=comparison.event, comparison=comparison.title)
+    left = Field("term", msg("Stratum"), "text"), N
+    return forest_plot("strata_plot", title, ODDS_RATIO, drawn, ratios=True, left=left, right=(), reading=help)
 
 
-def stratum_checks(comparison: Comparison, name: str) -> Iterator[Notice]:
+def _may_confound(strata: Floats) -> bool:
+    """Whether the strata go with both the exposure and the outcome. In a trial, a ratio moves by chance alone."""
+    with_exposure = occupied(strata.sum(axis=2))
+    if min(with_exposure.shape) < 2 or not contingency.pearson_test(with_exposure).p < LEVEL:
+        return False
+    by_outcome = [occupied(strata[:, row]) for row in range(2)]
+    tests = [contingency.pearson_test(each) for each in by_outcome if min(each.shape) > 1]
+    return Test(sum(each.statistic for each in tests), sum(each.df for each in tests)).p < 4 * LEVEL
+
+
+def allows_homogeneity_test(strata: Floats) -> bool:
+    """Breslow and Day's test rejects too often where the strata are sparse."""
+    sizes = strata.sum(axis=(1, 2))
+    emptiest = strata.sum(axis=2).min(axis=1) * strata.sum(axis=1).min(axis=1) / np.maximum(sizes, 1)
+    return not are_matched_sets(strata) and bool(emptiest.mean() >= 1)
+
+
+def stratum_checks(comparison: AgainstReference, name: Text, comparisons: int) -> Iterator[Notice]:
     crude, adjusted = (contingency.odds_ratio(strata).value for strata in (comparison.crude, comparison.strata))
-    if not are_matched_sets(comparison.strata) and (p := contingency.breslow_day(comparison.strata).p) < LEVEL:
+    if (
+        allows_homogeneity_test(comparison.strata)
+        and (p := contingency.breslow_day(comparison.strata).p) < LEVEL / comparisons
+    ):
         yield Notice(
             "heterogeneous_strata",
             msg(
-                "{comparison}: the odds ratio differs with {name} (p {p:p_is}).",
+                "{comparison}: the odds ratio seems to differ with {name} (p {p:p_is}).",
                 comparison=comparison.title,
                 name=name,
                 p=p,
             ),
-            msg("One adjusted figure hides that. Report each stratum."),
+            msg("One adjusted figure would hide that. Look at each stratum."),
         )
-    elif 0 < adjusted < np.inf and abs(crude / adjusted - 1) > NOTABLE:
+    elif 0 < adjusted < np.inf and abs(crude / adjusted - 1) > NOTABLE and _may_confound(comparison.strata):
         yield Notice(
             "confounding",
             msg(

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.describing.comparison import SKEWED
-from analysis.blocks.describing.groups import Groups, few_whole_numbers, written
-from analysis.blocks.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, statistics_of
-from analysis.core.text import Text, compose, msg
+from analysis.blocks.describing.groups import Groups, written
+from analysis.blocks.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, statistics_of, summary_texts
+from analysis.blocks.describing.testing import Samples
+from analysis.core.text import Text, msg
 from analysis.data.table import Column, Kind
 from analysis.estimators.algebra import Floats
+from analysis.estimators.shifts import median_interval
 from analysis.procedures.describe.summaries.options import SummariesOptions
 from analysis.results.fields import VARIABLE, N
-from analysis.results.result import Block, Sentences
+from analysis.results.result import Block
 from analysis.results.table import INDENT, STRONG, Field, ResultTable
 
 Row = dict[str, Any]
@@ -37,7 +38,7 @@ class Measurement:
     def figures(self) -> list[Row]:
         sizes = [len(self.column), *self.groups.sizes]
         return [
-            statistics_of(values) | {"missing": int(size - len(values))}
+            statistics_of(values) | _median_limits(values) | {"missing": int(size - len(values))}
             for values, size in zip(self.parts, sizes, strict=False)
         ]
 
@@ -49,6 +50,11 @@ class Measurement:
     def rows(self) -> Iterator[Row]:
         for heading, figures in zip(self.headings, self.figures, strict=False):
             yield heading | (_as_dates(self.column, figures) if self.column.kind is Kind.DATE else figures)
+
+
+def _median_limits(values: Floats) -> Row:
+    found = median_interval(values) if len(values) else None
+    return {"median_low": found.low, "median_high": found.high} if found else {}
 
 
 def _as_dates(column: Column, figures: Row) -> Row:
@@ -77,34 +83,29 @@ def measurement_blocks(measurements: list[Measurement], options: SummariesOption
         (
             VARIABLE,
             *MEDIAN_FIELDS,
+            Field("median_low", msg("95% CI of the median"), "short", upper="median_high"),
             Field("minimum", msg("Minimum"), "short"),
             Field("maximum", msg("Maximum"), "short"),
         ),
         rows,
         msg("Half of the values lie between the quartiles. Each variable uses all the rows in which it is known."),
     )
-    known = [
-        measurement
-        for measurement in measurements
-        if measurement.figures[0]["n"] and not few_whole_numbers(measurement.column)
-    ]
-    if known:
-        yield Sentences("reading", tuple(map(_reading, known)))
     if options.centiles:
         yield _centiles(measurements)
 
 
-def _reading(measurement: Measurement) -> Text:
-    column, figures = measurement.column, measurement.figures[0]
-    shown = {key: written(column, figures[key], "short") for key in ("q1", "q3", "median")}
-    middle = msg(
-        "{name}: half of the values lie between {q1} and {q3}, around a median of {median}.",
-        name=column.title_with_unit,
-        **shown,
+def reading(measurement: Measurement) -> Text:
+    column, figures, values = measurement.column, measurement.figures[0], measurement.parts[0]
+    if column.kind is Kind.DATE:
+        first, last = (written(column, figures[key], "short") for key in ("minimum", "maximum"))
+        return msg("{name} ranged from {first} to {last}.", name=column.title, first=first, last=last)
+    by_median = Samples([part for part in measurement.parts[1:] if len(part)] or [values]).method == "ranks"
+    said = {"name": column.title_with_unit, "value": summary_texts([figures], values, by_median)[0]}
+    return (
+        msg("The median of {name} was {value}.", **said)
+        if by_median
+        else msg("The mean of {name} was {value}.", **said)
     )
-    if not abs(figures["skewness"]) > SKEWED:
-        return middle
-    return compose("{a} {b}", a=middle, b=msg("One tail is long, so the median describes them better than the mean."))
 
 
 def _centiles(measurements: list[Measurement]) -> ResultTable:

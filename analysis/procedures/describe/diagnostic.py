@@ -1,0 +1,247 @@
+"""A yes/no test against a reference standard, and other tests on the same patients."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.charts.forest import forest_plot
+from analysis.blocks.describing.groups import limited_factor, read_event, require_distinct
+from analysis.blocks.describing.patients import one_row_each
+from analysis.blocks.describing.typed import typed_flow
+from analysis.blocks.describing.wording import EXACT_MCNEMAR, NEWCOMBE_METHOD, measure_row, with_interval
+from analysis.blocks.roc.accuracy import ACCURACY_HELP, ACCURACY_METHOD, NPV, PPV, SENSITIVITY, SPECIFICITY, Fourfold
+from analysis.blocks.roc.options import DiagnosticOptions
+from analysis.core.errors import Refusal
+from analysis.core.options import Action, with_variable
+from analysis.core.text import Text, first_few, msg
+from analysis.data.levels import NO, YES
+from analysis.data.names import searchable
+from analysis.data.table import Column, Level, Table
+from analysis.design.sample import Sample
+from analysis.estimators import contingency
+from analysis.estimators.proportions import Estimate
+from analysis.procedures.base import Procedure
+from analysis.results.fields import MEASURE_FIELDS, P, under_heading
+from analysis.results.figure import Axis, Figure, Rule
+from analysis.results.result import Block, Notice, Result, Section, Sentences
+from analysis.results.table import Field, ResultTable
+
+Row = dict[str, Any]
+MOST_TESTS = 8
+MOST_VALUES = 6
+POSITIVE = (*YES, "+", "pos", "positive", "positif", "present", "abnormal", "anormal", "anormale")
+NEGATIVE = (*NO, "-", "−", "neg", "negative", "negatif", "absent", "normal", "normale")
+
+
+@dataclass(frozen=True, eq=False)
+class _Tested:
+    name: Text
+    counts: Fourfold
+
+
+def compute(table: Table, options: DiagnosticOptions) -> Result:
+    if options.source == "counts":
+        cells = options.true_positives, options.false_positives, options.false_negatives, options.true_negatives
+        if not (cells[0] + cells[2] and cells[1] + cells[3]):
+            raise Refusal(
+                msg("Type the four counts, with at least one patient who has the disease and one who has not.")
+            )
+        shown = Result(msg("Diagnostic accuracy"), typed_flow(sum(cells)), ())
+        return _result(shown, [_Tested(msg("the test"), Fourfold(*map(float, cells)))], msg("Disease"), [], options)
+    require_distinct(options.outcome, *options.tests)
+    if len(options.tests) > MOST_TESTS:
+        raise Refusal(msg("Compare {n} tests at most.", n=MOST_TESTS))
+    counted = one_row_each(table, options, [options.outcome, *options.tests])
+    sample = counted.sample
+    diseased, event = _standard(sample, options)
+    results, meanings = zip(*(_positives(sample[name], options) for name in options.tests), strict=True)
+    tests = [
+        _Tested(sample[name].title, Fourfold(*np.bincount(2 * ~positive + ~diseased, minlength=4).astype(float)))
+        for name, positive in zip(options.tests, results, strict=True)
+    ]
+    title = msg("Diagnostic accuracy: {names}", names=first_few((each.name for each in tests), 3))
+    shown = Result(title, sample.flow, (), counted.notices, meanings, counted.methods)
+    gaps = [
+        [_gap(each[side] == truth, results[0][side] == truth) for side, truth in ((diseased, True), (~diseased, False))]
+        for each in results[1:]
+    ]
+    return _result(shown, tests, event, gaps, options)
+
+
+def _is(level: Level, words: tuple[str, ...]) -> bool:
+    name = level.name
+    return any(map(Level(searchable(name) if isinstance(name, str) else name).is_named, words))
+
+
+def _standard(sample: Sample, options: DiagnosticOptions) -> tuple[np.ndarray, Text]:
+    levels, event = limited_factor(sample[options.outcome]).levels, options.event
+    if event is None and len(levels) == 2 and any(_is(level, NEGATIVE) for level in levels):
+        event = next((level.name for level in levels if _is(level, POSITIVE)), None)
+    values, title = read_event(sample, options.outcome, event)
+    return values == 1, title
+
+
+def _positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, Text]:
+    """Who tested positive, and a sentence that says what that means. A test's reference level is its negative."""
+    factor = column.as_categorical().without_unused_levels() if len(np.unique(column.values)) <= MOST_VALUES else None
+    if factor is None:
+        raise Refusal(msg("“{name}” has many values. For a measurement, use the ROC analysis.", name=column.title))
+    levels = factor.levels
+    if factor.reference is not None:
+        negative = [level.is_named(factor.reference) for level in levels]
+        if len(levels) > 1 and not any(negative):
+            negative[factor.level_index(factor.reference)] = True
+    elif all(_is(level, (*POSITIVE, *NEGATIVE)) for level in levels):
+        negative = [_is(level, NEGATIVE) for level in levels]
+    else:
+        replies = tuple(
+            Action(
+                msg("“{level}” is negative", level=level.title),
+                with_variable(options, column.name, reference=level.name),
+            )
+            for level in levels
+        )
+        raise Refusal(
+            msg("Which value of “{name}” is a negative test? Any other will count as positive.", name=column.title),
+            replies=replies,
+        )
+    positive = [level.title for level, is_negative in zip(levels, negative, strict=True) if not is_negative]
+    meaning = msg("{name} is positive for: {levels}.", name=column.title, levels=positive or "—")
+    return ~np.array(negative)[factor.codes], meaning
+
+
+def _gap(right: np.ndarray, first_right: np.ndarray) -> tuple[Estimate, float]:
+    """How much more often a test is right than the first, among the diseased or among the others."""
+    neither, lost, gained, both = np.bincount(2 * right + first_right, minlength=4)
+    return contingency.paired_difference(both, gained, lost, neither), contingency.exact_mcnemar(gained, lost)
+
+
+def _result(
+    shown: Result,
+    tests: list[_Tested],
+    event: Text,
+    gaps: list[list[tuple[Estimate, float]]],
+    options: DiagnosticOptions,
+) -> Result:
+    own = [_rows(each.counts, options.prevalence) for each in tests]
+    title = msg("Accuracy of {names} for “{event}”", names=[each.name for each in tests], event=event)
+    accuracy = ResultTable("accuracy", title, MEASURE_FIELDS, _by_test(tests, own), ACCURACY_HELP)
+    lines = [*_sentences(tests, event, options.prevalence), *_comparisons(tests, gaps)]
+    details: list[Block] = [
+        each.counts.table(
+            f"classification.{options.tests[at]}" if at else "classification",
+            msg("Results of {name} against the reference standard", name=each.name),
+            msg("Positive"),
+            msg("Negative"),
+        )
+        for at, each in enumerate(tests)
+    ]
+    methods = [ACCURACY_METHOD, msg("Likelihood ratios were given with Katz’s intervals.")]
+    if any(0 in (each.counts.hits, each.counts.alarms, each.counts.misses, each.counts.cleared) for each in tests):
+        methods.append(msg("Where a cell was empty, the ratio of two proportions had Koopman’s score interval."))
+    if options.prevalence is not None:
+        methods.append(msg("Predictive values at another prevalence were derived from the likelihood ratios."))
+    if gaps:
+        details.insert(0, _comparison_table(tests, gaps))
+        methods += [msg("Sensitivities and specificities were compared by McNemar’s exact test."), NEWCOMBE_METHOD]
+    first = tests[0].counts
+    return replace(
+        shown,
+        sections=(
+            Section(msg("Accuracy"), (Sentences("reading", tuple(lines)), accuracy, _figure(title, tests, own))),
+            Section(msg("Counts"), tuple(details)),
+        ),
+        notices=(*shown.notices, *_checks(tests)),
+        facts=(msg("“{event}” in {n:integer} of them.", n=first.hits + first.misses, event=event), *shown.facts),
+        methods=(*shown.methods, *methods),
+    )
+
+
+def _rows(counts: Fourfold, prevalence: float | None) -> list[Row]:
+    if prevalence is None:
+        return counts.rows()
+    elsewhere = (
+        measure_row(msg("{measure}, at a prevalence of {x:short}%", measure=name, x=100 * prevalence), found, "percent")
+        for name, found in zip((PPV, NPV), counts.predictive_values(prevalence), strict=True)
+    )
+    return [*counts.rows(), *elsewhere]
+
+
+def _by_test(tests: list[_Tested], own: list[list[Row]]) -> list[Row]:
+    if len(tests) == 1:
+        return own[0]
+    return [row for each, rows in zip(tests, own, strict=True) for row in under_heading("measure", each.name, rows)]
+
+
+def _sentences(tests: list[_Tested], event: Text, prevalence: float | None) -> Iterator[Text]:
+    for each in tests:
+        yield msg(
+            "For “{event}”, {name} had a sensitivity of {sensitivity} and a specificity of {specificity}.",
+            event=event,
+            name=each.name,
+            sensitivity=with_interval(each.counts.sensitivity, "percent"),
+            specificity=with_interval(each.counts.specificity, "percent"),
+        )
+    if len(tests) == 1:
+        counts = tests[0].counts
+        diseased = counts.hits + counts.misses
+        positive, negative = (with_interval(each, "percent") for each in counts.predictive_values(prevalence))
+        yield msg(
+            "At a prevalence of {x:number}%, its positive predictive value was {positive} and its negative predictive "
+            "value {negative}.",
+            x=100 * (prevalence or diseased / (diseased + counts.alarms + counts.cleared)),
+            positive=positive,
+            negative=negative,
+        )
+
+
+def _comparisons(tests: list[_Tested], gaps: list[list[tuple[Estimate, float]]]) -> Iterator[Text]:
+    for each, ((sensitivity, p), (specificity, other_p)) in zip(tests[1:], gaps, strict=True):
+        yield msg(
+            "Against {first}, the sensitivity of {name} differed by {a} (p {p:p_is}) and its specificity by {b} "
+            "(p {q:p_is}).",
+            first=tests[0].name,
+            name=each.name,
+            a=with_interval(sensitivity, "percent"),
+            b=with_interval(specificity, "percent"),
+            p=p,
+            q=other_p,
+        )
+
+
+def _comparison_table(tests: list[_Tested], gaps: list[list[tuple[Estimate, float]]]) -> ResultTable:
+    rows = []
+    for each, own in zip(tests[1:], gaps, strict=True):
+        cells = (
+            measure_row(name, gap, "percent") | {"p": p}
+            for name, (gap, p) in zip((SENSITIVITY, SPECIFICITY), own, strict=True)
+        )
+        rows += under_heading("measure", msg("{a} against {b}", a=each.name, b=tests[0].name), cells)
+    fields = MEASURE_FIELDS[0], Field("estimate", msg("Difference")), MEASURE_FIELDS[2], P
+    help = msg("Sensitivities are compared among the diseased, and specificities among the others, patient by patient.")
+    return ResultTable("comparison", msg("The tests compared"), fields, rows, help, (EXACT_MCNEMAR,))
+
+
+def _figure(title: Text, tests: list[_Tested], own: list[list[Row]]) -> Figure:
+    rows = _by_test(tests, [each[:4] for each in own])
+    help = msg("Each square is a percentage, and its line the exact 95% interval.")
+    plot = forest_plot(
+        "shares", title, msg("Estimate"), rows, ratios=False, left=MEASURE_FIELDS[:1], right=(), reading=help
+    )
+    layers = tuple(layer for layer in plot.layers if not isinstance(layer, Rule))
+    return replace(plot, x=Axis(percent=True, limits=(0, 1.02)), layers=layers)
+
+
+def _checks(tests: list[_Tested]) -> Iterator[Notice]:
+    if reversed_tests := [each.name for each in tests if each.counts.likelihood_ratios[0].high < 1]:
+        finding = msg(
+            "Positive results are rarer with the disease than without it, for: {names}.", names=reversed_tests
+        )
+        yield Notice("wrong_direction", finding, msg("Check which value is positive, and which is the disease."))
+
+
+PROCEDURE = Procedure(
+    DiagnosticOptions, compute, "appendicitis", DiagnosticOptions(tests=("ultrasound", "ct"), outcome="appendicitis")
+)
