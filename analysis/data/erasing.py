@@ -39,7 +39,10 @@ def erased(project: Project) -> Project:
     if known[1] is None:
         return project
     source, earlier = known[1]
-    return replace(project, source=source, steps=(*earlier, *project.steps[end:]))
+    # Colours are stored by the values that they stand for.
+    gone = {name for step in taken if isinstance(step, steps.DeleteColumns) for name in step.names}
+    colours = {name: each for name, each in project.colours.items() if name not in gone}
+    return replace(project, source=source, steps=(*earlier, *project.steps[end:]), colours=colours)
 
 
 def _erased(source: Table, taken: Steps) -> tuple[Table, Steps] | None:

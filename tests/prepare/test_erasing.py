@@ -92,8 +92,10 @@ def test_deleted_names_are_not_saved(tmp_path, history):
     assert (opened.source.names == named().names) == (history != "needed by a frozen variable")
 
 
-def test_an_ordinary_variable_is_kept(tmp_path):
-    opened, _ = reopened(Project(named(), steps=(s.DeleteColumns(names=("age", "nom")),)), tmp_path / "p.clinistat")
+def test_an_ordinary_variable_is_kept_and_the_colours_of_names_are_not(tmp_path):
+    project = Project(named(), steps=(s.DeleteColumns(names=("age", "nom")),), colours={"nom": {NAMES[0]: "#112233"}})
+    opened, _ = reopened(project, tmp_path / "p.clinistat")
+    assert not opened.colours
     assert cells_of(opened.source["age"]) == cells_of(ward()["age"])
 
 
