@@ -1,5 +1,6 @@
 import csv
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -187,10 +188,12 @@ def test_the_dictionary_describes_each_variable_and_names_nobody(tmp_path, suffi
         s.Derive(name="him", rule=s.Formula(text='nom = "Zormarn"')),
     )
     export_dictionary(sheet, path := tmp_path / f"out{suffix}")
-    frame = (pd.read_csv if suffix == ".csv" else pd.read_excel)(path, index_col="Name", dtype=str).fillna("")
+    frame = (pd.read_csv if suffix == ".csv" else partial(pd.read_excel, engine="openpyxl"))(
+        path, index_col="Name", dtype=str
+    ).fillna("")
     assert list(frame.index) == sheet.table.names and "Zormarn" not in frame.to_string()
     assert frame.loc["âge"].drop("Values").tolist() == ["Âge", "Number", "ans", "999", "2", "2", "", ""]
-    assert frame.loc["2nd visit", "Values"] == "1899-01-31 to 2025-04-03"
+    assert frame.loc["if", "Values"] == "2024-02-29 to 2025-04-03 08:30:00"
     assert (
         frame.loc["stage", "Values"] == "1 = Mild (1); 3 = Bad (2)" and frame.loc["old", "Definition"] == "[âge] > 65"
     )
