@@ -14,8 +14,8 @@ from analysis.core.errors import Refusal
 from analysis.core.text import LANGUAGES, Text, msg, render, set_language
 
 USAGE = """clinistat [FILE]
-       clinistat run DATA ANALYSIS.json [--out FILE] [--lang en|fr] [--ids]
-       clinistat run PROJECT [--data NEW_DATA] [--out FILE] [--lang en|fr] [--ids]
+       clinistat run DATA ANALYSIS.json [--out FILE] [--lang en|fr] [REPORT OPTIONS]
+       clinistat run PROJECT [--data NEW_DATA] [--out FILE] [--lang en|fr] [REPORT OPTIONS]
        clinistat self-test [--lang en|fr]"""
 REFUSED, INTERRUPTED = 2, 130
 
@@ -90,7 +90,12 @@ def _run_parser() -> Parser:
     parser.add_argument("--data", type=Path, metavar="NEW_DATA", help="run the project on this file instead")
     parser.add_argument("--out", type=Path, metavar="FILE", help=".json, .html, .docx or .pdf; by default, print text")
     parser.add_argument("--lang", choices=list(LANGUAGES), default="en", help="the language of results and messages")
-    parser.add_argument("--ids", action="store_true", help="let a report name individual patients")
+    report = parser.add_argument_group("report options")
+    report.add_argument("--ids", action="store_true", help="let a report name individual patients")
+    report.add_argument("--full", action="store_true", help="every table and figure, in place of the manuscript")
+    report.add_argument("--appendix", action="store_true", help="add diagnostics, the cleaning log and a checklist")
+    report.add_argument("--figures", choices=["png", "tif", "pdf", "svg"], help="also save figures as numbered files")
+    report.add_argument("--paper", choices=["a4", "letter"], help="by default, the project's, or A4")
     return parser
 
 
@@ -105,7 +110,7 @@ def _run(asked: Namespace) -> int:
         raise Refusal(
             msg("Give a data file and an analysis file, or else a .clinistat project with or without --data.")
         )
-    output = Output(asked.out, asked.lang, partial(_export_report, personal=asked.ids))
+    output = Output(asked.out, asked.lang, partial(_export_report, asked))
     try:
         output.check([path for path in (asked.file, asked.analysis, asked.data) if path])
         if is_project:
@@ -121,10 +126,14 @@ def _run(asked: Namespace) -> int:
     return 0
 
 
-def _export_report(*arguments: Any, **keywords: Any) -> None:
+def _export_report(asked: Namespace, path: Path, analyses: Any, language: str, **front: Any) -> None:
+    from analysis.reports.study import Study
     from gui.reports import export_report
 
-    export_report(*arguments, **keywords)
+    chosen = Study(name=front.get("title", "")).with_options(
+        full=asked.full, appendix=asked.appendix, figures=asked.figures, paper=asked.paper
+    )
+    export_report(path, analyses, language, chosen, personal=asked.ids)
 
 
 def _say(text: Text) -> None:

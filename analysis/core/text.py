@@ -59,6 +59,12 @@ def joined(separator: str, parts: Iterable[Text]) -> Message:
     return compose(separator.join(f"{{{name}}}" for name in arguments), **arguments)
 
 
+def listed(items: Iterable[Any]) -> Message:
+    """As in a sentence: “a, b and c”."""
+    *first, last = items
+    return msg("{a} and {b}", a=first, b=last) if first else compose("{only}", only=last)
+
+
 def first_few(items: Iterable[Text], most: int) -> list[Text]:
     """For a message: the first items, and an ellipsis if there are more."""
     shown = list(islice(items, most + 1))

@@ -140,7 +140,7 @@ def _said(taken: Taken, open_names: set[str]) -> Iterator[tuple[Topic, Text]]:
         case steps.Collapse():
             yield (
                 "shape",
-                msg("One row for each patient: {summaries}", summaries=list(map(_summary, step.summaries)) or "–"),
+                msg("One row for each patient: {summaries}", summaries=list(map(summary_text, step.summaries)) or "–"),
             )
         case steps.Join():
             yield "shape", msg("A second sheet joined by “{name}”", name=step.key)
@@ -194,7 +194,7 @@ def _rule(rule: steps.Rule, open_names: set[str]) -> Text:
     return rule_text(rule)
 
 
-def _summary(summary: steps.Summary) -> Text:
+def summary_text(summary: steps.Summary) -> Text:
     how = SUMMARIES[summary.how]
     if summary.at is None:
         return msg("{name} ({source}: {how})", name=summary.name, how=how, source=summary.source)

@@ -1,7 +1,7 @@
 """From a table and an analysis's options to the rows and columns that it analyses."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -89,6 +89,10 @@ class Flow:
     set_aside: tuple[tuple[Text, int], ...] = ()
     # The same flow counted in patients, where an id tells them apart. A patient is left out with their last row.
     patients: "Flow | None" = None
+    # Where the analysed rows are in the grid, if some were left out: the flow diagram counts them by arm.
+    rows: NDArray[np.intp] | None = field(default=None, compare=False, repr=False)
+    # What the analysed rows add up to, where each holds a count.
+    total: int | None = None
 
     @property
     def repeats_patients(self) -> bool:
@@ -158,7 +162,7 @@ class Sample:
         flow = replace(self.flow, used=int(np.count_nonzero(keep)), missing=tuple(missing))
         if flow.patients and self.patients is not None:
             flow = replace(flow, patients=_in_patients(flow.patients, self.patients, keep, required))
-        return replace(self.take(keep), flow=flow)
+        return self.take(keep)._with_flow(flow)
 
     def without(self, unwanted: NDArray[np.bool_], reason: Text) -> "Sample":
         if not unwanted.any():
@@ -168,7 +172,11 @@ class Sample:
         flow = self.flow.less(reason, int(unwanted.sum()))
         if flow.patients and self.patients is not None:
             flow = replace(flow, patients=flow.patients.less(reason, patients_lost(self.patients, [~unwanted])[0]))
-        return replace(self.take(~unwanted), flow=flow)
+        return self.take(~unwanted)._with_flow(flow)
+
+    def _with_flow(self, flow: Flow) -> "Sample":
+        total = None if self.weights is None else round(self.weights.sum())
+        return replace(self, flow=replace(flow, rows=self.table.rows, total=total))
 
     def take(self, rows: NDArray[Any]) -> "Sample":
         weights = None if self.weights is None else self.weights[rows]
@@ -189,7 +197,7 @@ class Sample:
     def weighted_by(self, name: str) -> "Sample":
         """Each row stands for as many observations as this variable says."""
         weights = self.counts(name)
-        counted = replace(self, weights=weights, flow=replace(self.flow, patients=None), patients=None)
+        counted = replace(self, weights=weights, patients=None)._with_flow(replace(self.flow, patients=None))
         return counted.without(weights == 0, msg("a count of zero"))
 
     @property

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from analysis.core.number_format import NO_BREAK
 from analysis.reports.written import WrittenRow, WrittenTable
 
-PAGE_CM = (21.0, 29.7)
 MARGIN_CM = 2.5
-TEXT_CM = PAGE_CM[0] - 2 * MARGIN_CM
-# What is left of a page's height beside a heading and a caption.
-FIGURE_CM = 21.5
+# On any paper, so that tables and figures keep their size.
+TEXT_CM = 16.0
+# What is left of the shortest page beside a heading and a caption.
+FIGURE_CM = 20.0
 POINTS_PER_CM = 72 / 2.54
 TEXT_POINTS = TEXT_CM * POINTS_PER_CM
 CELL_PADDING = 4.0
@@ -28,6 +28,23 @@ _EMS = {
     **dict.fromkeys("()-r²", 0.34),
     **dict.fromkeys("mwMW%—…½", 0.92),
 }
+
+
+@dataclass(frozen=True)
+class Paper:
+    width_cm: float
+    height_cm: float
+
+    @property
+    def side_cm(self) -> float:
+        return (self.width_cm - TEXT_CM) / 2
+
+    @property
+    def text_height_cm(self) -> float:
+        return self.height_cm - 2 * MARGIN_CM
+
+
+PAPERS = {"a4": Paper(21.0, 29.7), "letter": Paper(21.59, 27.94)}
 
 
 @dataclass(frozen=True)
@@ -51,6 +68,10 @@ PARAGRAPHS = {
     "body": Setting(10, 3, 3),
     "bullet": Setting(10, 2, 2),
     "check": Setting(10, 5, 5),
+    "reference": Setting(9, 2, 0),
+    "contents": Setting(13.5, 20, 6, bold=True),
+    "listed heading": Setting(10, 7, 0, bold=True),
+    "listed subheading": Setting(10, 3, 0),
     "caption": Setting(9, 10, 4),
     "note": Setting(8, 2, 0),
 }
@@ -120,6 +141,8 @@ def _column_needs(table: WrittenTable, column: int) -> tuple[float, float, float
     title = table.header[column]
     cells = {(row.cells[column], row.strong, _is_indented(table, row.indent, column)) for row in table.rows}
     widest = max((_ems(text, strong) + indent for text, strong, indent in cells), default=0.0)
+    # A number must not wrap, even in a font wider than Arial.
+    widest += 0 if table.words[column] else 0.4
     header = max(_ems(title, True) / 2.6, *(_ems(word, True) for word in title.split(" ")))
     header += _is_indented(table, False, column)
     least = min(max(header, widest), _WRAPPED_EMS)

@@ -5,12 +5,10 @@ from dataclasses import replace
 
 from analysis.core.errors import Refusal
 from analysis.data.project import Analysis
-from analysis.data.steps import Step
 from analysis.data.table import Table
 from analysis.reports.figure_colours import Colours, coloured, coloured_result
 from analysis.reports.figure_edits import Drawing, Edits, Print, companions, printed, read_edits
 from analysis.reports.reported import Reported, reported
-from analysis.reports.substitutions import substitution_methods
 from analysis.results.figure import Figure
 from analysis.results.result import Result
 from analysis.results.withholding import withheld
@@ -26,12 +24,12 @@ class ProjectResults:
         analyses: Iterable[Analysis],
         table: Table,
         known: Callable[[Analysis], Result | Refusal | None] = lambda _: None,
-        steps: Iterable[Step] = (),
         colours: Colours | None = None,
+        steps: object = (),
     ) -> None:
         self._colours = colours or {}
         self.analyses = {analysis.id: analysis for analysis in analyses}
-        self._table, self._preparation = table, substitution_methods(steps, table)
+        self._table = table
         self._outcomes = {identity: known(analysis) for identity, analysis in self.analyses.items()}
 
     def _run(self, analysis: Analysis) -> Reported:
@@ -45,7 +43,7 @@ class ProjectResults:
 
     def reported(self, analysis: Analysis) -> Reported:
         keys = (key for stored in analysis.figures.values() for key in read_edits(stored).combined_with)
-        return replace(self._run(analysis), borrowed=self.panels(keys), preparation=self._preparation)
+        return replace(self._run(analysis), borrowed=self.panels(keys))
 
     def figures(self, identity: str) -> dict[str, Figure]:
         """An analysis's figures, by the keys that name them from another analysis."""

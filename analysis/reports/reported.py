@@ -1,11 +1,11 @@
 """An analysis as a report takes it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json
+from analysis.core.options import from_json, variables_used
 from analysis.core.text import Text
 from analysis.data.identifying import identifies
 from analysis.data.table import Column, Kind, Table
@@ -22,7 +22,7 @@ class Reported:
     result: Result | Refusal
     name: Text = ""
     note: str = ""
-    # The user's edits of each figure, by its key.
+    # The user's edits of each figure and table, by its key.
     figures: Mapping[str, Any] = field(default_factory=dict)
     procedure: str = ""
     # The names and labels of the variables, and of those among them that identify patients.
@@ -30,8 +30,10 @@ class Reported:
     identifying: frozenset[str] = frozenset()
     # Figures of other analyses, for the panels of this one's.
     borrowed: Mapping[str, Figure] = field(default_factory=dict)
-    # Sentences for the methods, on what was done to the data beforehand.
-    preparation: tuple[Text, ...] = ()
+    # Where the user put its parts in the manuscript.
+    places: Mapping[str, str] = field(default_factory=dict)
+    # The names of the variables that have a role in it.
+    used: tuple[str, ...] = ()
 
     @property
     def title(self) -> Text:
@@ -45,17 +47,29 @@ class Reported:
 
 def reported(analysis: "Analysis", table: Table, known: Result | Refusal | None = None) -> Reported:
     """Run a project's analysis, unless its outcome is known. A refusal is kept, for the report to state."""
+    used: list[str] = []
     try:
         procedure = registry.load(analysis.procedure)
-        outcome = known or procedure.run(table, from_json(procedure.options, analysis.options))
+        options = from_json(procedure.options, analysis.options)
+        used = variables_used(options)
+        outcome = known or procedure.run(table, options)
     except Refusal as refusal:
         outcome = refusal
-    labels = analysis.options.get("id"), table.id
-    ids = (
-        column for column in table.columns if column.kind is Kind.TEXT or column.name in labels or identifies(column)
+    return replace(
+        as_reported(outcome, table, analysis.options.get("id")),
+        name=analysis.name,
+        note=analysis.note,
+        figures=analysis.figures,
+        places=analysis.places,
+        procedure=analysis.procedure,
+        used=tuple(used),
     )
-    names = _names(table.columns), _names(ids)
-    return Reported(outcome, analysis.name, analysis.note, analysis.figures, analysis.procedure, *names)
+
+
+def as_reported(outcome: Result | Refusal, table: Table, own_id: str | None = None) -> Reported:
+    labels = own_id, table.id
+    ids = (each for each in table.columns if each.kind is Kind.TEXT or each.name in labels or identifies(each))
+    return Reported(outcome, variables=_names(table.columns), identifying=_names(ids))
 
 
 def _names(columns: Iterable[Column]) -> frozenset[str]:

@@ -6,7 +6,7 @@ from html import escape
 
 from analysis import RESOURCES
 from analysis.core.progress import checkpoint
-from analysis.reports.outline import Caption, FigureItem, Item, Outline, Paragraph, Picture, TableItem
+from analysis.reports.items import Caption, Contents, FigureItem, Outline, Paragraph, Picture, Span, TableItem
 
 _TAGS = {"title": "h1", "heading": "h2", "subheading": "h3"}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -22,19 +22,32 @@ def html_report(outline: Outline, picture_of: Callable[[FigureItem], Picture]) -
     ]
     for position, item in enumerate(outline.items):
         checkpoint(position / len(outline.items))
-        lines.append(_item(item, picture_of))
+        lines.append(_contents(item, outline) if isinstance(item, Contents) else _item(item, position, picture_of))
     return "\n".join([*lines, "</body>\n</html>\n"]).encode()
 
 
-def _item(item: Item, picture_of: Callable[[FigureItem], Picture]) -> str:
+def _contents(item: Contents, outline: Outline) -> str:
+    lines = (
+        f'<a class="{heading.kind}" href="#part_{position}">{escape(heading.text)}</a>'
+        for position, heading in outline.headings.items()
+    )
+    return f"<nav><h2>{escape(item.title)}</h2>{''.join(lines)}</nav>"
+
+
+def _span(span: Span) -> str:
+    return f'<a href="#{span.anchor}">{escape(span.text)}</a>' if span.anchor else escape(span.text)
+
+
+def _item(item: Paragraph | TableItem | FigureItem, position: int, picture_of: Callable[[FigureItem], Picture]) -> str:
     if isinstance(item, Paragraph):
         tag, lead = _TAGS.get(item.kind, "p"), f"<strong>{escape(item.lead)}</strong> " if item.lead else ""
-        return f'<{tag} class="{item.kind}">{lead}{escape(item.text)}</{tag}>'
+        target = f' id="part_{position}"' if tag != "p" else ""
+        return f'<{tag} class="{item.kind}"{target}>{lead}{"".join(map(_span, item.spans))}</{tag}>'
     return _table(item) if isinstance(item, TableItem) else _figure(item, picture_of(item))
 
 
 def _caption(caption: Caption) -> str:
-    return f"<strong>{escape(caption.lead)}</strong> {escape(caption.text)}"
+    return f'<strong id="{caption.anchor}">{escape(caption.lead)}</strong> {escape(caption.text)}'
 
 
 def _figure(item: FigureItem, picture: Picture) -> str:
@@ -54,7 +67,7 @@ def _table(item: TableItem) -> str:
         f"<thead><tr>{header}</tr></thead><tbody>",
     ]
     for row in table.rows:
-        marks = " ".join(name for name, marked in (("strong", row.strong), ("indent", row.indent)) if marked)
+        marks = " ".join(["strong"] * row.strong + ["indent"] * (row.indent > 0) + ["further"] * (row.indent > 1))
         cells = "".join(f"<td{each}>{escape(text)}</td>" for text, each in zip(row.cells, classes, strict=True))
         lines.append(f'<tr class="{marks}">{cells}</tr>' if marks else f"<tr>{cells}</tr>")
     notes = (f'<p class="note">{escape(note)}</p>' for note in table.notes)

@@ -4,8 +4,10 @@ python-docx's public calls make no fields, and slow down as a document grows. It
 parts) is not public: the tests read the documents back, and pyproject.toml holds its major version.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from io import BytesIO
+from itertools import count
+from typing import Any
 from xml.sax.saxutils import escape
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH
@@ -18,21 +20,25 @@ from docx.shared import Cm, Pt
 from docx.text.paragraph import Paragraph as WordParagraph
 
 from analysis.core.progress import checkpoint
-from analysis.reports.outline import Caption, FigureItem, Outline, Paragraph, Picture, TableItem
+from analysis.reports.items import Caption, Contents, FigureItem, Outline, Paragraph, Picture, TableItem
 from analysis.reports.page import CELL_PADDING, TYPE_SIZES, FittedTable, fit_table, on_page, stays_with_next
 from analysis.reports.word_styles import STYLE_NAMES, blank_document, element, field
 from analysis.reports.written import WrittenRow
 
 TWIPS_PER_POINT = 20
+_CONTENTS = r'<w:instrText xml:space="preserve"> TOC \o "1-2" \h \z </w:instrText>'
 _RULE = 'w:val="single" w:space="0" w:color="000000"'
 
 
-def word_report(outline: Outline, picture_of: Callable[[FigureItem], Picture]) -> bytes:
+def word_report(outline: Outline, picture_of: Callable[[FigureItem], Picture], pages: Mapping[int, int]) -> bytes:
+    """`pages` gives the page of each heading, by its position, until Word counts them itself."""
     writer = _Writer(outline)
     for position, item in enumerate(outline.items):
         checkpoint(position / len(outline.items))
         if isinstance(item, Paragraph):
-            writer.paragraph(item)
+            writer.paragraph(item, position)
+        elif isinstance(item, Contents):
+            writer.contents(item, outline.headings, pages)
         elif isinstance(item, TableItem):
             writer.table(item)
         else:
@@ -44,7 +50,8 @@ def word_report(outline: Outline, picture_of: Callable[[FigureItem], Picture]) -
 
 class _Writer:
     def __init__(self, outline: Outline) -> None:
-        self.document = blank_document(outline.title, outline.language)
+        self.document = blank_document(outline.title, outline.language, outline.paper)
+        self._bookmarks, self._pictures, self._page_ended = count(), count(1), False
         self._end = self.document.element.body.sectPr
         # The library searches every style, and the whole body, for each paragraph that it is asked to add.
         names = {**STYLE_NAMES, "figure": "Figure"}
@@ -55,23 +62,55 @@ class _Writer:
         self._end.addprevious(added)
         return WordParagraph(added, self.document)
 
-    def paragraph(self, item: Paragraph) -> None:
+    def _mark(self, name: str, first: Any, last: Any) -> None:
+        """Word hides a bookmark whose name starts with an underscore."""
+        number = f'w:id="{next(self._bookmarks)}"'
+        first.addprevious(element("bookmarkStart", attributes=f'{number} w:name="_{name}"'))
+        last.addnext(element("bookmarkEnd", attributes=number))
+
+    def contents(self, item: Contents, headings: Mapping[int, Paragraph], pages: Mapping[int, int]) -> None:
+        self._add("contents").add_run(item.title)
+        lines = [self._add(f"listed {heading.kind}") for heading in headings.values()]
+        for line, (position, heading) in zip(lines, headings.items(), strict=True):
+            link = element("hyperlink", attributes=f'w:anchor="_Toc{position}"')
+            link.append(line.add_run(f"{heading.text}\t")._r)
+            link.append(field(f"PAGEREF _Toc{position} \\h", str(pages[position])))
+            line._p.append(link)
+        if lines:
+            opening = _field_mark("begin"), element("r", _CONTENTS), _field_mark("separate")
+            lines[0]._p[1:1] = opening
+            lines[-1]._p.append(_field_mark("end"))
+        self._page_ended = True
+
+    def paragraph(self, item: Paragraph, position: int) -> None:
         paragraph = self._add(item.kind)
+        if item.new_page or self._page_ended:
+            paragraph.paragraph_format.page_break_before, self._page_ended = True, False
         if item.lead:
             paragraph.add_run(f"{item.lead} ").bold = True
-        paragraph.add_run(item.text)
+        for span in item.spans:
+            if span.anchor:
+                paragraph._p.append(field(f"REF _Ref_{span.anchor} \\h \\* MERGEFORMAT", span.text))
+            else:
+                paragraph.add_run(span.text)
+        if item.kind in ("heading", "subheading"):
+            self._mark(f"Toc{position}", paragraph._p[1], paragraph._p[-1])
 
     def _caption(self, caption: Caption) -> WordParagraph:
         paragraph = self._add("caption")
         paragraph.add_run(f"{caption.word}\u00a0").bold = True
-        paragraph._p.append(field(f"SEQ {caption.word} \\* ARABIC", str(caption.number), "<w:rPr><w:b/></w:rPr>"))
+        number = field(f"SEQ {caption.word}{caption.series} \\* ARABIC", str(caption.number), "<w:rPr><w:b/></w:rPr>")
+        letter = paragraph.add_run(caption.series)
+        letter.bold = True
+        paragraph._p.append(number)
+        self._mark(f"Ref_{caption.anchor}", letter._r, number)
         paragraph.add_run(". ").bold = True
         paragraph.add_run(caption.text)
         return paragraph
 
     def figure(self, item: FigureItem, picture: Picture) -> None:
         # The library's own add_picture hashes every earlier picture again for each new one.
-        number, factor = item.caption.number, on_page(picture.width_cm, picture.height_cm)
+        number, factor = next(self._pictures), on_page(picture.width_cm, picture.height_cm)
         name = f"figure{number}.png"
         part = ImagePart.from_image(Image.from_blob(picture.png), PackURI(f"/word/media/{name}"))
         link = self.document.part.relate_to(part, RELATIONSHIP_TYPE.IMAGE)
@@ -100,6 +139,10 @@ class _Writer:
             paragraph.add_run(note)
             paragraph.paragraph_format.keep_with_next = position < len(item.table.notes)
         self._add("note").paragraph_format.line_spacing = Pt(4)
+
+
+def _field_mark(kind: str) -> Any:
+    return element("r", f'<w:fldChar w:fldCharType="{kind}"/>')
 
 
 def _twips(points: float) -> int:

@@ -6,13 +6,13 @@ from typing import Any
 from docx import Document as open_document
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT, WD_TAB_LEADER
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Cm, Pt, RGBColor
 
-from analysis.reports.page import MARGIN_CM, PAGE_CM, PARAGRAPHS, TYPE_SIZES, Setting
+from analysis.reports.page import MARGIN_CM, PARAGRAPHS, TEXT_CM, TYPE_SIZES, Paper, Setting
 
 FONT = "Arial"
 STYLE_NAMES = {
@@ -24,6 +24,10 @@ STYLE_NAMES = {
     "opening": "Rows Analysed",
     "bullet": "List Bullet",
     "check": "Check",
+    "reference": "Bibliography",
+    "contents": "TOC Heading",
+    "listed heading": "toc 1",
+    "listed subheading": "toc 2",
     "caption": "Caption",
     "note": "Table Note",
 }
@@ -39,12 +43,13 @@ def field(instruction: str, shown: str, run_properties: str = "") -> Any:
     return element("fldSimple", f"<w:r>{run_properties}<w:t>{shown}</w:t></w:r>", f'w:instr=" {instruction} "')
 
 
-def blank_document(title: str, language: str) -> Document:
+def blank_document(title: str, language: str, paper: Paper) -> Document:
     document = open_document()
     _describe(document, title, language)
     section = document.sections[0]
-    section.page_width, section.page_height = Cm(PAGE_CM[0]), Cm(PAGE_CM[1])
-    section.left_margin = section.right_margin = section.top_margin = section.bottom_margin = Cm(MARGIN_CM)
+    section.page_width, section.page_height = Cm(paper.width_cm), Cm(paper.height_cm)
+    section.left_margin = section.right_margin = Cm(paper.side_cm)
+    section.top_margin = section.bottom_margin = Cm(MARGIN_CM)
     footer = section.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     footer._p.append(field("PAGE", "1"))
@@ -53,6 +58,10 @@ def blank_document(title: str, language: str) -> Document:
     _define(document, "Table Text", Setting(TYPE_SIZES[0], 1.5, 1.5)).paragraph_format.line_spacing = 1.0
     _define(document, "Figure", Setting(10, 8, 0, keep_with_next=True)).paragraph_format.line_spacing = 1.0
     document.styles["Figure"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    for name, indent in (("toc 1", 0), ("toc 2", 12)):
+        layout = document.styles[name].paragraph_format
+        layout.left_indent = Pt(indent)
+        layout.tab_stops.add_tab_stop(Cm(TEXT_CM), WD_TAB_ALIGNMENT.RIGHT, WD_TAB_LEADER.DOTS)
     check = document.styles["Check"]
     check.paragraph_format.left_indent = Pt(9)
     bar = element("pBdr", '<w:left w:val="single" w:sz="18" w:space="6" w:color="999999"/>')

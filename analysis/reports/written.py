@@ -6,7 +6,7 @@ from numbers import Real
 
 from analysis.core.journals import journal_of
 from analysis.core.progress import checkpoint
-from analysis.core.text import Text, render
+from analysis.core.text import Text, msg, render
 from analysis.results.decimals import with_even_decimals
 from analysis.results.table import INDENT, STRONG, Field, ResultTable, Row, cell_text
 
@@ -38,7 +38,7 @@ class WrittenTable:
 
 
 def column_title(field: Field, language: str) -> Text:
-    return journal_of(language).p_letter if field.title == "p" else field.title
+    return journal_of(language).p_letter if field.title in ("p", msg("p")) else field.title
 
 
 def write_table(table: ResultTable, language: str) -> WrittenTable:

@@ -58,6 +58,12 @@ class Artwork(ABC):
         image.setDotsPerMeterY(dots_per_metre)
         return image
 
+    def file(self, suffix: str) -> bytes:
+        """The suffix (.png, .tif, .svg or .pdf) gives the format."""
+        if suffix in (".svg", ".pdf"):
+            return self.svg() if suffix == ".svg" else self.pdf()
+        return encoded(self.image(), b"png" if suffix == ".png" else b"tiff")
+
     def svg(self) -> bytes:
         # SVG 1.1, unlike SVG Tiny, can clip the data to the axes.
         generator, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
@@ -173,11 +179,6 @@ def encoded(image: QImage, image_format: bytes = b"png") -> bytes:
 
 
 def save_figure(figure: Print, path: Path, language: str) -> None:
-    """The suffix (.png, .tif, .svg or .pdf) gives the format."""
-    proof, suffix = Proof(figure, language, titled=True), path.suffix.lower()
-    if suffix in (".svg", ".pdf"):
-        content = proof.svg() if suffix == ".svg" else proof.pdf()
-    else:
-        content = encoded(proof.image(), b"png" if suffix == ".png" else b"tiff")
+    content = Proof(figure, language, titled=True).file(path.suffix.lower())
     with replacing(path) as draft:
         draft.write_bytes(content)

@@ -37,6 +37,8 @@ class Type:
         self.font.setBold(bold)
         # Unhinted text keeps its width at every resolution, so one layout serves all formats.
         self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        # With ligatures, “effect” could not be found in a PDF, nor copied from it.
+        self.font.setFeature(QFont.Tag("liga"), 0)
         self.metrics = QFontMetricsF(self.font)
         self.line = pixels * 1.25
 

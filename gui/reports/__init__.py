@@ -2,5 +2,6 @@
 
 from gui.reports.dialog import ExportDialog
 from gui.reports.export import export_report
+from gui.reports.flow_dialog import FlowDialog
 
-__all__ = ["ExportDialog", "export_report"]
+__all__ = ["ExportDialog", "FlowDialog", "export_report"]

@@ -1,93 +1,124 @@
-"""The dialog that chooses what a report holds, and shows its progress."""
+"""The dialog that composes a manuscript, shows its pages and exports it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, QUrl, Signal
+from msgspec import structs
+from PySide6.QtCore import QSize, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDialog,
-    QDialogButtonBox,
-    QFormLayout,
-    QLineEdit,
-    QListWidget,
-    QListWidgetItem,
-    QProgressBar,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QProgressBar, QTabWidget, QWidget
 
 from analysis.core.errors import Refusal
-from analysis.core.progress import stage
-from analysis.core.text import LANGUAGES, current_language, plural, render, tr
-from analysis.data.project import Analysis
-from analysis.reports.project_results import ProjectResults
+from analysis.core.text import LANGUAGES, compose, current_language, joined, msg, plural, render, tr
+from analysis.reports.outline import outline
+from analysis.reports.places import moved, parts_of, whole_place
+from analysis.reports.reported import Reported
+from analysis.reports.settings import Place, read_settings
+from analysis.reports.study import Study
 from analysis.results.result import Result
 from gui.manual import offer_help
 from gui.project.document import Document
-from gui.project.names import full_name
-from gui.reports.export import FORMATS, export_report
+from gui.project.report_settings import change_report
+from gui.reports.choices import Choices, menu
+from gui.reports.computing import Known, all_reported
+from gui.reports.export import FORMATS, export_report, figure_folder
+from gui.reports.placement import Entry, Placement
+from gui.reports.preview import Preview
 from gui.widgets.jobs import runner_of
-from gui.widgets.layouts import column, em
+from gui.widgets.layouts import column, em, row
 from gui.widgets.messages import label
 from gui.widgets.save_dialog import ask_where_to_save
 
-Outcome = Result | Refusal
 Role = QDialogButtonBox.ButtonRole
+FLOW = ":flow"
+TYPING_PAUSE_MS = 150
 
 
 class ExportDialog(QDialog):
+    """What the user chooses here is kept in the project, as one change, when the dialog closes."""
+
     exported = Signal(Path)
 
-    def __init__(
-        self, window: QWidget, document: Document, known: Callable[[Analysis], Outcome | None] = lambda _: None
-    ) -> None:
-        """`known` gives the outcomes that the window already has, which need not be computed again."""
+    def __init__(self, window: QWidget, document: Document, known: Known = lambda _: None) -> None:
         super().__init__(window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Export a report"))
         offer_help(self, "reports", "Export a report")
-        self._document, self._known, self._runner = document, known, runner_of(window)
-        self._offered = document.project.analyses
+        self._document, self._runner = document, runner_of(window)
+        self._places = {analysis.id: analysis.places for analysis in document.project.analyses}
+        self._compute = all_reported(document, known)
+        self._reported: dict[str, Reported] | None = None
         self._written: Path | None = None
         self._poll = QTimer(self, interval=100)
         self._poll.timeout.connect(self._show_progress)
-        self.choices = self._make_choices()
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._show_pages)
+        self.choices = Choices(self, read_settings(document.project.report), document.table)
+        self.placement, self.preview = Placement(), Preview(self)
+        self.size_label, self.status = label(role="muted"), label(wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName(tr("Progress"))
-        self.status = label(wrap=True)
-        column(self.choices, self.status, self.progress, self._make_buttons(), on=self, margin=16, spacing=10)
-        self.setMinimumWidth(em(self, 34))
-        self.analyses.itemChanged.connect(self._show_ready)
+        self.panel = self._make_panel()
+        sides = row(self.panel, column(self.preview, self.size_label), spacing=12)
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        column(sides, self.status, self.progress, self._make_buttons(), on=self, margin=12, spacing=8).setStretch(0, 1)
+        self.resize(window.screen().availableSize().boundedTo(window.size()).boundedTo(self._usual_size()) * 0.96)
+        self.choices.changed.connect(self._changed)
+        self.placement.moved.connect(self._move)
+        self.preview.laid_out.connect(self._show_size)
         self._runner.abandoned.connect(self._abandoned)
-        self._show_ready()
+        self._runner.submit(self, self._compute, self._computed, self._failed, title="", owner=self)
+        self._show_state(tr("Computing…"), busy=True)
 
-    def _make_choices(self) -> QWidget:
-        self.analyses = QListWidget()
-        self.analyses.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        # Otherwise the rows are placed without the theme's padding, and overlap.
-        self.analyses.ensurePolished()
-        for analysis in self._offered:
-            QListWidgetItem(full_name(analysis), self.analyses).setCheckState(Qt.CheckState.Checked)
-        self.title = QLineEdit(placeholderText=tr("Statistical report"))
-        self.format, self.language = QComboBox(), QComboBox()
-        for suffix, description in FORMATS.items():
-            self.format.addItem(f"{render(description)} ({suffix})", suffix)
-        for code, name in LANGUAGES.items():
-            self.language.addItem(name, code)
+    def _usual_size(self) -> QSize:
+        return QSize(em(self, 72), em(self, 48))
+
+    def _make_panel(self) -> QWidget:
+        self.format = menu(
+            {suffix: compose("{name} ({suffix})", name=name, suffix=suffix) for suffix, name in FORMATS.items()}
+        )
+        self.language = menu(LANGUAGES)
         self.language.setCurrentIndex(self.language.findData(current_language()))
         self.personal = QCheckBox(tr("Include patient ids and per-row tables"))
-        choices = QWidget()
-        form = QFormLayout(choices)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.addRow(tr("Analyses"), self.analyses)
-        form.addRow(tr("Title"), self.title)
-        form.addRow(tr("Format"), self.format)
-        form.addRow(tr("Language"), self.language)
-        form.addRow("", self.personal)
-        return choices
+        self.language.currentIndexChanged.connect(self._changed)
+        self.personal.toggled.connect(self._changed)
+        form, self.tabs = self.choices.form, QTabWidget()
+        self.tabs.addTab(
+            form(
+                (tr("Document"), "full"),
+                (tr("Title"), "title"),
+                (tr("Format"), self.format),
+                (tr("Language"), self.language),
+                ("", self.personal),
+            ),
+            tr("Document"),
+        )
+        self.tabs.addTab(
+            form(
+                (tr("Study design"), "design"),
+                (tr("Population"), "population"),
+                (tr("Arms of the flow diagram"), "arms"),
+            ),
+            tr("Study"),
+        )
+        self.tabs.addTab(
+            form(("", "diagnostics"), ("", "log"), ("", "notes"), (tr("Checklist"), "checklist")), tr("Appendix")
+        )
+        self.tabs.addTab(
+            form(
+                (tr("Journal style"), "journal"),
+                (tr("Paper"), "paper"),
+                (tr("Figures as numbered files"), "figure_files"),
+                ("", "contents"),
+            ),
+            tr("Layout"),
+        )
+        panel = QWidget()
+        column(self.tabs, self.placement, on=panel, spacing=8).setStretch(1, 1)
+        return panel
 
     def _make_buttons(self) -> QDialogButtonBox:
         buttons = QDialogButtonBox()
@@ -99,44 +130,87 @@ class ExportDialog(QDialog):
         buttons.rejected.connect(self.reject)
         return buttons
 
-    def _chosen(self) -> list[Analysis]:
-        ticks = (self.analyses.item(row).checkState() for row in range(self.analyses.count()))
-        return [analysis for analysis, tick in zip(self._offered, ticks, strict=True) if tick == Qt.CheckState.Checked]
+    def _computed(self, reported: dict[str, Reported]) -> None:
+        self._reported = reported
+        self._show_entries()
+        self._show_pages()
+        self._show_ready()
+
+    def _move(self, identity: str, key: str, place: Place) -> None:
+        if identity == FLOW:
+            self.choices.set(flow=place)
+        else:
+            self._places[identity] = moved(self._places[identity], key, place)
+            self._changed()
+
+    def _changed(self) -> None:
+        self._show_entries()
+        self._pause.start()
+        self._written = None
+        self._show_ready()
+
+    def _show_entries(self) -> None:
+        settings = self.choices.settings
+        entries: list[Entry] = [(FLOW, msg("Flow diagram"), settings.flow, ())]
+        for identity, analysis in (self._reported or {}).items():
+            chosen, result = self._places[identity], analysis.result if isinstance(analysis.result, Result) else None
+            noted = bool(analysis.note.strip())
+            parts = parts_of(result, chosen, diagnostics=settings.diagnostics, noted=noted) if result else []
+            shown = [part for part in parts if self.personal.isChecked() or not getattr(part.block, "personal", False)]
+            entries.append((identity, analysis.title, whole_place(result, chosen), () if settings.full else shown))
+        self.placement.show_entries(entries[settings.full :])
+
+    def _chosen(self, reported: dict[str, Reported]) -> list[Reported]:
+        return [replace(each, places=self._places[identity]) for identity, each in reported.items()]
+
+    def _study(self) -> Study:
+        path = self._document.path
+        return Study(self.choices.settings, path.stem if path else "", self._document.project, self._document.sheet)
+
+    def _show_pages(self) -> None:
+        if self._reported is not None:
+            analyses, language = self._chosen(self._reported), self.language.currentData()
+            make = partial(outline, analyses, language, self._study(), personal=self.personal.isChecked())
+            self.preview.show_outline(make)
+
+    def _show_size(self) -> None:
+        if pages := self.preview.pages:
+            whole = plural("{n} page", "{n} pages", len(pages))
+            main = [msg("main text: {n}", n=pages.main_text)] * (not self.choices.settings.full)
+            self.size_label.setText(render(joined("  ·  ", [whole, *main])))
 
     def _show_ready(self) -> None:
-        self._show_state("" if self._offered else tr("This project has no analysis yet."))
+        self._show_state("" if self._places else tr("This project has no analysis yet."))
 
     def _show_state(self, status: str, *, busy: bool = False) -> None:
         self.status.setText(status)
         self.status.setVisible(bool(status))
         self.progress.setVisible(busy)
-        self.choices.setEnabled(not busy)
-        self.export_button.setEnabled(not busy and bool(self._chosen()))
+        self.panel.setEnabled(not busy)
+        self.export_button.setEnabled(
+            not busy and any(each.get("") != "out" or len(each) > 1 for each in self._places.values())
+        )
         self.open_button.setVisible(self._written is not None and not busy)
         (self.open_button if self._written else self.export_button).setDefault(True)
-        self.close_button.setText(tr("Cancel") if busy or self._written is None else tr("Close"))
+        self.close_button.setText(tr("Cancel") if busy else tr("Close"))
         (self._poll.start if busy else self._poll.stop)()
 
     def _ask_where(self) -> None:
         suffix, project = self.format.currentData(), self._document.path
-        name = self.title.text() or (project.stem if project else self.title.placeholderText())
+        name = self.choices.settings.title.strip() or (project.stem if project else tr("Statistical report"))
+        # A workbook named after the project could be the ward's own file.
+        name = tr("{name} - tables", name=name) if suffix == ".xlsx" else name
         formats = {suffix: render(FORMATS[suffix])}
         ask_where_to_save(self, self.windowTitle(), name, formats, self.export_to, project.parent if project else None)
 
     def export_to(self, path: Path) -> None:
-        project = self._document.project
-        results = ProjectResults(self._offered, self._document.analysed, self._known, project.steps, project.colours)
-        chosen, notes = self._chosen(), self._document.project.notes
-        language, title, personal = self.language.currentData(), self.title.text().strip(), self.personal.isChecked()
+        reported, compute, study = self._reported, self._compute, self._study()
+        language, personal = self.language.currentData(), self.personal.isChecked()
 
         def work() -> int:
-            analyses = []
-            for position, analysis in enumerate(chosen):
-                with stage(position / len(chosen) / 2, (position + 1) / len(chosen) / 2):
-                    analyses.append(results.reported(analysis))
-            with stage(0.5, 1.0):
-                export_report(path, analyses, language, title=title, notes=notes, personal=personal)
-            return sum(isinstance(each.result, Refusal) for each in analyses)
+            analyses = self._chosen(compute() if reported is None else reported)
+            export_report(path, analyses, language, study, personal=personal)
+            return sum(isinstance(each.result, Refusal) and each.places.get("") != "out" for each in analyses)
 
         self._written = None
         self.progress.reset()
@@ -155,7 +229,10 @@ class ExportDialog(QDialog):
             "{n} analyses could not be run; the report says why.",
             refused,
         )
-        self._show_state(tr("“{name}” is ready.", name=path.name) + (f" {render(warning)}" if refused else ""))
+        has_figures = bool(self.choices.settings.figure_files) and figure_folder(path).is_dir()
+        figures = [msg("The figures are in “{name}”.", name=figure_folder(path).name)] * has_figures
+        ready = msg("“{name}” is ready.", name=path.name)
+        self._show_state(render(joined(" ", [ready, *figures, *[warning] * bool(refused)])))
         self.open_button.setFocus()
         self.exported.emit(path)
 
@@ -172,4 +249,9 @@ class ExportDialog(QDialog):
 
     def done(self, result: int) -> None:
         self._runner.cancel(self)
+        self._pause.stop()
+        self.preview.stop()
+        analyses = self._document.project.analyses
+        placed = tuple(structs.replace(each, places=self._places.get(each.id, each.places)) for each in analyses)
+        change_report(self._document, placed, **structs.asdict(self.choices.settings))
         super().done(result)

@@ -1,187 +1,24 @@
 """A report as a PDF. Its text can be searched, and its figures are drawings, sharp at any size."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from PySide6.QtCore import QBuffer, QSizeF
+from PySide6.QtGui import QPainter
 
-from PySide6.QtCore import QBuffer, QLineF, QRectF, QSizeF
-from PySide6.QtGui import QColor, QFont, QPainter, QPen
-
-from analysis.core.progress import checkpoint
-from analysis.reports import page
-from analysis.reports.outline import Caption, FigureItem, Outline, Paragraph, TableItem
-from analysis.reports.written import WrittenRow
-from gui.plots.printing import DENSITY, PIXELS_PER_CM, Artwork, pdf_writer
-from gui.plots.style import CENTRE, LEFT, PRINT_FAMILIES, RIGHT, Type
-
-# Fonts take whole sizes, so the page is set in half points.
-UNIT = 2
-UNITS_PER_CM = UNIT * page.POINTS_PER_CM
-WIDTH = page.TEXT_CM * UNITS_PER_CM
-HEIGHT = (page.PAGE_CM[1] - 2 * page.MARGIN_CM) * UNITS_PER_CM
-BLACK, GREY, BAR = QColor("black"), QColor("#555555"), QColor("#999999")
+from analysis.core.progress import checkpoint, stage
+from analysis.reports.items import Outline
+from gui.plots.printing import DENSITY, PIXELS_PER_CM, pdf_writer
+from gui.reports.pages import Pages
 
 
-@dataclass(frozen=True)
-class Strip:
-    """A band of the page that is never cut: a line, a row or a figure. Without `draw` it is a gap."""
-
-    height: float
-    draw: Callable[[QPainter], None] | None = None
-    keep_with_next: bool = False
-    # A table's header, to repeat above this row if it opens a page.
-    header: "Strip | None" = None
-
-
-def pdf_report(outline: Outline, artwork_of: Callable[[FigureItem], Artwork]) -> bytes:
-    setter, buffer = _Typesetter(), QBuffer()
-    writer = pdf_writer(buffer, QSizeF(*page.PAGE_CM) * 10, outline.title)
+def pdf_report(outline: Outline) -> bytes:
+    with stage(0, 0.3):
+        pages = Pages(outline)
+    buffer = QBuffer()
+    writer = pdf_writer(buffer, QSizeF(outline.paper.width_cm, outline.paper.height_cm) * 10, outline.title)
     with QPainter(writer) as painter:
-        for number, strips in enumerate(_pages(setter.strips(outline, artwork_of)), 1):
-            if number > 1:
+        for index in range(len(pages)):
+            checkpoint(0.3 + 0.7 * index / len(pages))
+            if index:
                 writer.newPage()
             painter.resetTransform()
-            painter.scale(*[DENSITY * PIXELS_PER_CM / UNITS_PER_CM] * 2)
-            painter.translate(page.MARGIN_CM * UNITS_PER_CM, page.MARGIN_CM * UNITS_PER_CM)
-            setter.font(9).write(painter, QRectF(0, HEIGHT + UNITS_PER_CM, WIDTH, 0), [str(number)], CENTRE, GREY)
-            for strip in strips:
-                if strip.draw is not None:
-                    painter.save()
-                    strip.draw(painter)
-                    painter.restore()
-                painter.translate(0, strip.height)
+            pages.paint(index, painter, DENSITY * PIXELS_PER_CM)
     return bytes(buffer.data().data())
-
-
-def _pages(strips: Iterable[Strip]) -> Iterator[list[Strip]]:
-    filled: list[Strip] = []
-    for group in _groups(strips):
-        if filled and _height(filled) + _height(group) > HEIGHT:
-            yield filled
-            filled = []
-        for strip in group:
-            if filled and _height(filled) + strip.height > HEIGHT:
-                yield filled
-                filled = []
-            if not filled and strip.header:
-                filled.append(strip.header)
-            if filled or strip.draw:
-                filled.append(strip)
-    if filled:
-        yield filled
-
-
-def _groups(strips: Iterable[Strip]) -> Iterator[list[Strip]]:
-    group: list[Strip] = []
-    for strip in strips:
-        group.append(strip)
-        if not strip.keep_with_next:
-            yield group
-            group = []
-    yield group
-
-
-def _height(strips: list[Strip]) -> float:
-    return sum(strip.height for strip in strips)
-
-
-class _Typesetter:
-    def __init__(self) -> None:
-        self._fonts: dict[tuple[float, bool], Type] = {}
-
-    def font(self, points: float, bold: bool = False) -> Type:
-        if (points, bold) not in self._fonts:
-            self._fonts[points, bold] = Type(QFont(PRINT_FAMILIES), round(points * UNIT), bold=bold)
-        return self._fonts[points, bold]
-
-    def strips(self, outline: Outline, artwork_of: Callable[[FigureItem], Artwork]) -> Iterator[Strip]:
-        for position, item in enumerate(outline.items):
-            checkpoint(position / len(outline.items))
-            if isinstance(item, Paragraph):
-                yield from self._paragraph(item.kind, item.lead, item.text)
-            elif isinstance(item, TableItem):
-                yield from self._table(item)
-            else:
-                yield from self._figure(item.caption, artwork_of(item))
-
-    def _paragraph(
-        self, kind: str, lead: str, text: str, *, keep: bool = False, centred: bool = False
-    ) -> Iterator[Strip]:
-        setting = page.PARAGRAPHS[kind]
-        keep = keep or setting.keep_with_next
-        plain, bold = self.font(setting.size, setting.bold), self.font(setting.size, True)
-        indent = UNIT * {"bullet": 16, "check": 9}.get(kind, 0)
-        # The lead is wider in bold than it is measured here.
-        slack = min(bold.width(lead) - plain.width(lead), WIDTH / 10)
-        lines = plain.wrapped(f"{lead} {text}".strip(), WIDTH - indent - slack)
-        height, colour = plain.line * 1.06, GREY if setting.muted else BLACK
-
-        def draw(first: bool, strong: str, rest: str, painter: QPainter) -> None:
-            left = (WIDTH - bold.width(strong) - plain.width(rest)) / 2 if centred else indent
-            if kind == "check":
-                painter.fillRect(QRectF(0, 0, 2 * UNIT, height + 0.5), BAR)
-            elif kind == "bullet" and first:
-                plain.write(painter, QRectF(4 * UNIT, 0, 0, height), ["•"], LEFT, colour)
-            bold.write(painter, QRectF(left, 0, 0, height), [strong], LEFT, colour)
-            plain.write(painter, QRectF(left + bold.width(strong), 0, 0, height), [rest], LEFT, colour)
-
-        yield Strip(setting.before * UNIT, keep_with_next=True)
-        unwritten = len(lead)
-        for position, line in enumerate(lines):
-            # No line stands alone at the foot or the head of a page.
-            joined = keep or (len(lines) > 1 and position in (0, len(lines) - 2))
-            yield Strip(height, partial(draw, not position, line[:unwritten], line[unwritten:]), joined)
-            unwritten = max(0, unwritten - len(line) - 1)
-        yield Strip(setting.after * UNIT, keep_with_next=keep)
-
-    def _figure(self, caption: Caption, artwork: Artwork) -> Iterator[Strip]:
-        scale = page.on_page(*artwork.size_cm) * UNITS_PER_CM / PIXELS_PER_CM
-
-        def draw(painter: QPainter) -> None:
-            painter.translate((WIDTH - artwork.size.width() * scale) / 2, 0)
-            painter.scale(scale, scale)
-            artwork.paint(painter)
-
-        yield Strip(8 * UNIT, keep_with_next=True)
-        yield Strip(artwork.size.height() * scale, draw, keep_with_next=True)
-        _, *lines = self._paragraph("caption", caption.lead, caption.text, centred=True)
-        yield from (*lines, Strip(6 * UNIT))
-
-    def _table(self, item: TableItem) -> Iterator[Strip]:
-        yield from self._paragraph("caption", item.caption.lead, item.caption.text, keep=True)
-        for position, part in enumerate(page.fit_table(item.table)):
-            yield Strip(10 * UNIT * bool(position), keep_with_next=True)
-            header = self._row(part, WrittenRow(part.table.header, (), indent=False, strong=True), (1.0, 0.5))
-            yield replace(header, keep_with_next=True)
-            for index, row in enumerate(part.table.rows):
-                checkpoint()
-                strip = self._row(part, row, (0.0, 1.0 if row is part.table.rows[-1] else 0.0))
-                yield replace(strip, header=header, keep_with_next=page.stays_with_next(part.table, index))
-        for position, note in enumerate(item.table.notes, 1):
-            yield from self._paragraph("note", "", note, keep=position < len(item.table.notes))
-        yield Strip(6 * UNIT)
-
-    def _row(self, part: page.FittedTable, row: WrittenRow, rules: tuple[float, float]) -> Strip:
-        """`rules` are the widths, in points, of the lines above and below. A header sits on its lower one."""
-        font, cells, left = self.font(part.type_size, row.strong), [], 0.0
-        for column, (text, width, words) in enumerate(zip(row.cells, part.widths, part.table.words, strict=True)):
-            start = page.CELL_PADDING + part.indent(row, column)
-            room = UNIT * (width - start - page.CELL_PADDING)
-            lines = font.wrapped(text, room + UNIT)
-            cells.append(
-                (QRectF(UNIT * (left + start), 0, room, len(lines) * font.line), lines, LEFT if words else RIGHT)
-            )
-            left += width
-        padding = UNIT * (2.5 if rules[0] else 1.4)
-        tallest = max(box.height() for box, _, _ in cells)
-
-        def draw(painter: QPainter) -> None:
-            for box, lines, align in cells:
-                drop = tallest - box.height() if rules[0] else 0
-                font.write(painter, box.translated(0, padding + drop), lines, align, BLACK)
-            for weight, y in zip(rules, (0, tallest + 2 * padding), strict=True):
-                if weight:
-                    painter.setPen(QPen(BLACK, weight * UNIT))
-                    painter.drawLine(QLineF(0, y, UNIT * sum(part.widths), y))
-
-        return Strip(tallest + 2 * padding, draw)

@@ -4,24 +4,30 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
-from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
+from PySide6.QtCore import QObject, QPoint, Qt, Signal
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
+from analysis.core.journals import notation
 from analysis.core.text import Text, current_language, render, tr
+from analysis.reports.captions import captioned
 from analysis.reports.figure_edits import companions
+from analysis.reports.places import PLACES, parts_of
 from analysis.reports.project_results import ProjectResults, no_other_analyses
-from analysis.reports.tables import table_html, table_tsv
+from analysis.reports.settings import JOURNAL_TITLES, ReportSettings
+from analysis.reports.table_edits import presented
 from analysis.results.figure import Figure, Panels
 from analysis.results.result import Block, Result, Sentences
 from analysis.results.table import ResultTable
 from gui.plots import FigureView
+from gui.results.choice_menu import ChoiceMenu
 from gui.results.notices import ActionRow, help_button
 from gui.results.paragraph import Paragraph
+from gui.results.table_dialog import TableDialog
+from gui.results.table_output import copy_numbers, copy_table, save_as_workbook
 from gui.results.table_view import ROWS_IN_VIEW, ResultTableView
 from gui.widgets.commands import passing_menu
-from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import Fold, column, discard, em, refill, row
-from gui.widgets.messages import announce, icon_button
+from gui.widgets.messages import icon_button
 
 MOST_SENTENCES_IN_VIEW = 20
 MOST_SENTENCES_OF_ANSWER = 4
@@ -38,12 +44,28 @@ class Context(QObject):
     enlarged = Signal(str)
     option_dragged = Signal(str, float)
     figure_edited = Signal(str, object)
+    journal_chosen = Signal(str)
+    # A block's key, and its new place in the manuscript.
+    placed = Signal(str, str)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.result: Result | None = None
         self.figure_edits: dict[str, Any] = {}
         self.elsewhere: Callable[[], ProjectResults] = no_other_analyses
+        self.settings = ReportSettings()
+        self.places: dict[str, str] = {}
+
+    @property
+    def language(self) -> str:
+        return notation(current_language(), self.settings.journal)
+
+    def place_menu(self, parent: QWidget, key: str) -> QMenu:
+        def place() -> str | None:
+            parts = parts_of(self.result, self.places, diagnostics=self.settings.diagnostics) if self.result else []
+            return next((part.place for part in parts if part.key == key), None)
+
+        return ChoiceMenu(parent, tr("In the manuscript"), PLACES, place, partial(self.placed.emit, key))
 
     def siblings(self) -> tuple[dict[str, Figure], ProjectResults]:
         return companions(self.result, self.figure_edits) if self.result else {}, self.elsewhere()
@@ -66,11 +88,13 @@ class _Explained(QWidget):
 class TableBlock(_Explained):
     def __init__(self, block: ResultTable, context: Context) -> None:
         super().__init__(context)
+        self._block = block
         self.title = Paragraph("strong")
         self.table = ResultTableView()
         self.notes = Paragraph("muted")
         self.copy_button = icon_button("copy", tr("Copy the table, for Word or Excel"), self._copy)
-        heading = row(self.title, self.copy_button, self.help_button, spacing=2)
+        self.menu_button = icon_button("more", tr("Copy, save or edit the table"), self._open_menu)
+        heading = row(self.title, self.copy_button, self.menu_button, self.help_button, spacing=2)
         heading.setStretchFactor(self.title, 1)
         column(heading, self.help, self.table, self.notes, on=self, spacing=4)
         self.table.rows_clicked.connect(context.rows_clicked)
@@ -79,33 +103,43 @@ class TableBlock(_Explained):
         self.table.customContextMenuRequested.connect(self._show_menu)
 
     def show_block(self, block: ResultTable, edits: dict[str, Any]) -> None:
+        self._block, shown, language = block, presented(block, edits), self._context.language
         self._explain(block)
-        self.title.setText(render(block.title))
-        self.table.show_table(block)
-        self.notes.setText("\n".join(map(render, block.notes)))
-        self.notes.setVisible(bool(block.notes))
+        self.title.setText(render(shown.title, language))
+        self.table.show_table(shown, language)
+        self.notes.setText("\n".join(render(note, language) for note in shown.notes))
+        self.notes.setVisible(bool(shown.notes))
+
+    def _menu(self) -> QMenu:
+        menu, context = passing_menu(self), self._context
+        menu.addAction(tr("Copy the table, for Word or Excel"), self._copy)
+        menu.addAction(tr("Copy as numbers, one in each cell"), partial(self._send, copy_numbers))
+        menu.addAction(tr("Save as an Excel workbook…"), partial(self._send, save_as_workbook))
+        menu.addSeparator()
+        menu.addAction(tr("Rename, group or hide…"), self._edit)
+        styles = JOURNAL_TITLES, lambda: context.settings.journal, context.journal_chosen.emit
+        menu.addMenu(ChoiceMenu(menu, tr("Journal style"), *styles))
+        menu.addMenu(context.place_menu(menu, self._block.key))
+        return menu
+
+    def _open_menu(self) -> None:
+        self._menu().popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))
 
     def _show_menu(self, position: QPoint) -> None:
-        menu = passing_menu(self)
-        menu.addAction(tr("Copy the table, for Word or Excel"), self._copy)
-        menu.popup(self.table.viewport().mapToGlobal(position))
+        self._menu().popup(self.table.viewport().mapToGlobal(position))
 
     def _copy(self) -> None:
-        table, language = self.table.table, current_language()
-        runner_of(self).submit(
-            "copy",
-            lambda: (table_html(table, language), table_tsv(table, language)),
-            partial(_put_on_clipboard, self.window()),
-            title=tr("Copying the table"),
-        )
+        self._send(copy_table)
 
+    def _send(self, send: Callable[[QWidget, ResultTable, str], None]) -> None:
+        table, result = self.table.table, self._context.result
+        send(self, captioned(table, result.flow, result.title) if result else table, self._context.language)
 
-def _put_on_clipboard(window: QWidget, written: tuple[str, str]) -> None:
-    data = QMimeData()
-    data.setHtml(written[0])
-    data.setText(written[1])
-    QApplication.clipboard().setMimeData(data)
-    announce(window, tr("Table copied: paste it into Word or Excel."))
+    def _edit(self) -> None:
+        key = self._block.key
+        dialog = TableDialog(self, self._block, self._context.figure_edits.get(key, {}))
+        dialog.edited.connect(partial(self._context.figure_edited.emit, key))
+        dialog.open()
 
 
 class FigureBlock(_Explained):
@@ -114,6 +148,7 @@ class FigureBlock(_Explained):
         self._block = block
         self.figure = FigureView(block, context.figure_edits.get(block.key), self)
         self.figure.siblings = context.siblings
+        self.figure.addAction(context.place_menu(self, block.key).menuAction())
         self.figure.header.addWidget(self.help_button)
         self.figure.header.addWidget(self._make_size_button())
         column(self.figure, self.help, on=self, spacing=4)
@@ -140,6 +175,7 @@ class SentencesBlock(QWidget):
 
     def __init__(self, block: Sentences, context: Context) -> None:
         super().__init__()
+        self._context = context
         self._lines: list[Paragraph] = []
         self._text, self._buttons = column(spacing=6), ActionRow(context.action_taken.emit)
         self._rest = Paragraph("reading")
@@ -155,14 +191,15 @@ class SentencesBlock(QWidget):
             self._lines += [Paragraph(self.role) for _ in lines[len(self._lines) :]]
             refill(self._text, *self._lines)
         for widget, line in zip(self._lines, lines, strict=True):
-            widget.setText(render(line))
+            widget.setText(render(line, self._context.language))
         self._unwritten = rest
         self._write_rest(self._more.heading.isChecked())
         self._more.setVisible(bool(rest))
         self._buttons.show_actions(block.actions)
 
     def _write_rest(self, unfolded: bool) -> None:
-        self._rest.setText("\n".join(map(render, self._unwritten)) if unfolded else "")
+        lines = self._unwritten if unfolded else ()
+        self._rest.setText("\n".join(render(line, self._context.language) for line in lines))
 
 
 class AnswerBlock(SentencesBlock):
@@ -188,7 +225,7 @@ class Slot(QWidget):
         self.block = block
         self.view: Any = None
         self._context, self._column = context, column(None, on=self, spacing=0)
-        self._shown: tuple[Block, dict[str, Any]] | None = None
+        self._shown: tuple[Block, dict[str, Any], str] | None = None
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setMinimumHeight(em(self, _likely_lines(block)))
 
@@ -198,11 +235,11 @@ class Slot(QWidget):
 
     @property
     def is_current(self) -> bool:
-        return self._shown == (self.block, self.edits)
+        return self._shown == (self.block, self.edits, self._context.settings.journal)
 
     def bring_up_to_date(self) -> None:
         # Marked first: a block that fails to draw must not be tried again at every scroll.
-        self._shown = self.block, self.edits
+        self._shown = self.block, self.edits, self._context.settings.journal
         if self.view is None:
             self.view = self._views[type(self.block)](self.block, self._context)
             self._column.insertWidget(0, self.view)

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from analysis.core.text import current_language, render
+from analysis.reports.written import column_title
 from analysis.results.table import GRID_ROWS, INDENT, STRONG, Absent, Field, ResultTable, cell_text
 from gui.results.column_widths import PADDING, Cell, figures_unbroken, share_out, words_breakable
 from gui.widgets.buttons import ENTER
@@ -46,19 +47,20 @@ def _height(metrics: QFontMetrics, text: str, width: int) -> int:
     return metrics.boundingRect(QRect(0, 0, width, 0), WRAPPED, text).height()
 
 
-def _text(table: ResultTable, row: int, column: int) -> str:
-    return cell_text(table.fields[column], table.rows[row], current_language())
+def _text(table: ResultTable, language: str, row: int, column: int) -> str:
+    return cell_text(table.fields[column], table.rows[row], language)
 
 
 class _Model(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
-        self.hold(ResultTable("", "", (), ()))
+        self.hold(ResultTable("", "", (), ()), current_language())
 
-    def hold(self, table: ResultTable) -> None:
+    def hold(self, table: ResultTable, language: str) -> None:
         self.beginResetModel()
         self.table = table
-        self.text = lru_cache(CELLS_REMEMBERED)(partial(_text, table))
+        self.titles = [render(column_title(field, language), language) for field in table.fields]
+        self.text = lru_cache(CELLS_REMEMBERED)(partial(_text, table, language))
         self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -72,7 +74,7 @@ class _Model(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         titled = orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
-        return render(self.table.fields[section].title) if titled else None
+        return self.titles[section] if titled else None
 
 
 class _Header(QHeaderView):
@@ -152,10 +154,10 @@ class ResultTableView(QTableView):
         return len(self.table.rows) <= MOST_ROWS_IN_FULL
 
     def indent(self, row: int, column: int) -> int:
-        return em(self, 1) if column == 0 and self.table.rows[row].get(INDENT) else 0
+        return em(self, self.table.rows[row].get(INDENT, 0)) if column == 0 else 0
 
-    def show_table(self, table: ResultTable) -> None:
-        self.cells.hold(table)
+    def show_table(self, table: ResultTable, language: str | None = None) -> None:
+        self.cells.hold(table, language or current_language())
         self.setAccessibleName(render(table.title))
         policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if self.in_full else policy.ScrollBarAlwaysOn)
@@ -187,8 +189,8 @@ class ResultTableView(QTableView):
             return Cell(words_breakable(text), metrics, extra, words)
 
         self._measured[size] = [
-            [*(cell(row, column) for row in rows), Cell(words_breakable(render(field.title)), strong, 0, 0)]
-            for column, field in enumerate(self.table.fields)
+            [*(cell(row, column) for row in rows), Cell(words_breakable(title), strong, 0, 0)]
+            for column, title in enumerate(self.cells.titles)
         ]
         return self._measured[size]
 

@@ -13,12 +13,15 @@ from analysis.core.options import Options, Role, changed, controls, from_json, t
 from analysis.core.text import msg, render, tr
 from analysis.data.project import Analysis
 from analysis.procedures import registry
+from analysis.reports.places import moved
+from analysis.reports.settings import Place, read_settings
 from analysis.results.result import Action, Result, Savable
 from gui.builder.builder import Builder
 from gui.importing import settle
 from gui.plots.canvas import Canvas
 from gui.project.document import Document
 from gui.project.outcomes import Outcomes
+from gui.project.report_settings import change_report
 from gui.results.frame import PickedRows, Tools, Veil
 from gui.results.pane import ResultPane
 from gui.results.placeholder import Placeholder
@@ -101,6 +104,10 @@ class AnalysisPage(QSplitter):
         self.pane.context.enlarged.connect(self.enlarge)
         self.pane.context.option_dragged.connect(self._drag)
         self.pane.context.figure_edited.connect(self._edit_figure)
+        self.pane.context.placed.connect(self._place)
+        self.pane.context.journal_chosen.connect(self._choose_journal)
+        self._document.undo_stack.indexChanged.connect(self._follow_settings)
+        self._follow_settings()
         self._document.data_changed.connect(self.picked.hide)
         self._document.data_changed.connect(self.refresh)
         self._document.analyses_changed.connect(self.refresh)
@@ -195,6 +202,7 @@ class AnalysisPage(QSplitter):
             self.note.show_text(analysis.note)
             self.tools.note_button.setChecked(True)
         self.tools.save_button.setEnabled(self.result is not None)
+        self.pane.context.places = analysis.places
         self.pane.show_edits(analysis.figures)
         if self.is_enlarged:
             self.stage.show_figure(self.stage.key)
@@ -309,6 +317,16 @@ class AnalysisPage(QSplitter):
     def _edit_figure(self, key: str, edits: dict[str, Any]) -> None:
         figures = {name: each for name, each in {**self.analysis.figures, key: edits}.items() if each}
         self._document.update_analysis(self.identity, figures=figures)
+
+    def _place(self, key: str, place: Place) -> None:
+        self._document.update_analysis(self.identity, places=moved(self.analysis.places, key, place))
+
+    def _choose_journal(self, journal: str) -> None:
+        change_report(self._document, journal=journal)
+
+    def _follow_settings(self) -> None:
+        self.pane.context.settings = read_settings(self._document.project.report)
+        self.pane.show_edits(self.pane.context.figure_edits)
 
     def _pick_rows(self, rows: Any) -> None:
         if self._is_current:

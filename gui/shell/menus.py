@@ -40,6 +40,12 @@ def _add(menu: QMenu, title: Text, act: Callable[[], object], keys: Key | str = 
     return action
 
 
+def _show_flow(window: Host) -> None:
+    from gui.reports import FlowDialog
+
+    FlowDialog(window, window.document, window.outcomes.outcome).open()
+
+
 def _export_report(window: Host) -> None:
     from gui.reports import ExportDialog
 
@@ -156,6 +162,8 @@ class Menus(QWidget):
 
     def _fill_view(self, menu: QMenu) -> None:
         if workspace := self._window.workspace:
+            _add(menu, tr("Flow of patients…"), partial(_show_flow, self._window))
+            menu.addSeparator()
             self._fill_places(menu, workspace)
         themes = {"system": tr("As the system"), "light": tr("Light"), "dark": tr("Dark")}
         self._add_preference(menu.addMenu(tr("Language")), "language", {"system": tr("As the system"), **LANGUAGES})

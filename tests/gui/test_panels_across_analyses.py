@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QDialogButtonBox
 from analysis.data import project_file
 from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis, replay
-from analysis.reports.outline import FigureItem, outline
+from analysis.reports.items import FigureItem
+from analysis.reports.outline import outline
 from analysis.reports.project_results import ProjectResults
 from analysis.results.figure import Points
 

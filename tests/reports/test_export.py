@@ -13,10 +13,13 @@ from analysis.core.options import from_json
 from analysis.core.progress import Cancelled, listening
 from analysis.core.text import msg
 from analysis.data.examples import EXAMPLES
+from analysis.data.project import Project
 from analysis.design.sample import Flow
 from analysis.procedures import registry
 from analysis.reports.page import TEXT_POINTS
 from analysis.reports.reported import Reported
+from analysis.reports.settings import ReportSettings
+from analysis.reports.study import Study
 from analysis.results.figure import Axis
 from analysis.results.result import Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -31,6 +34,10 @@ AS_READ = "<b>=1+1</b> & <script>x</script> {0}"
 
 def result_of(*blocks, title="Result", **rest):
     return Result(title, Flow((), 10, 10), (Section("Section", blocks),), **rest)
+
+
+def study(title, notes, full=True):
+    return Study(ReportSettings(title=title, full=full, contents=False), project=Project(notes=notes))
 
 
 def numbers(rows, columns=2):
@@ -82,11 +89,11 @@ def test_parts_come_in_order_and_a_refusal_is_stated(tmp_path, suffix):
         Reported(result_of(numbers(1), title="Baseline"), procedure="table_one"),
     ]
     path = tmp_path / f"report{suffix}"
-    export_report(path, analyses, "en", title="Thesis", notes="Closing words.")
+    export_report(path, analyses, "en", study("Thesis", "Closing words."))
     expected = (
         *("Thesis", "Flow diagram", "1. Baseline", "Table 1. Numbers", "2. Model", "Caution. Few events."),
         *("Table 2. Numbers", "My reading.", "3. Subgroup", "could not be run. There are no rows to analyse."),
-        *("Closing words.", "Statistical methods", "Model (section 2). It was fitted.", f"version {version()}."),
+        *("Closing words.", "Statistical methods", "It was fitted (Table 2).", f"version {version()}."),
     )
     assert re.search(".*".join(map(re.escape, expected)), text_of(path))
 
@@ -97,12 +104,12 @@ def test_any_label_stays_text(tmp_path, suffix):
     figure = replace(gallery.bars(), title=HOSTILE, y=Axis(HOSTILE))
     result = result_of(table, figure, Sentences("s", (HOSTILE,)), notices=(Notice("x", HOSTILE),), methods=(HOSTILE,))
     path = tmp_path / f"report{suffix}"
-    export_report(path, [Reported(result, HOSTILE, HOSTILE)], "en", title=HOSTILE[3:12], notes=HOSTILE)
-    # Heading, check, caption, header, cell, table note, figure caption, sentence, two notes, and twice in the methods.
-    assert text_of(path).count(AS_READ) >= 12
+    export_report(path, [Reported(result, HOSTILE, HOSTILE)], "en", study(HOSTILE[3:12], HOSTILE))
+    # Heading, check, caption, header, cell, table note, figure caption, sentence, two notes, and the methods.
+    assert text_of(path).count(AS_READ) >= 11
     if suffix == ".html":
         page = html.parse(path)
-        assert not page.xpath("//script | //b | //link | //*[@href]")
+        assert not page.xpath("//script | //b | //link | //*[@href and not(starts-with(@href, '#'))]")
         assert all(source.startswith("data:image/png") for source in page.xpath("//@src"))
 
 

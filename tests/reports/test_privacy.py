@@ -10,7 +10,8 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis
 from analysis.data.table import FilterCount, make_column, make_table
 from analysis.procedures import registry
-from analysis.reports.outline import FigureItem, outline
+from analysis.reports.items import FigureItem
+from analysis.reports.outline import outline
 from analysis.reports.reported import Reported, reported
 from analysis.results.result import Notice
 from gui.plots.printing import Proof

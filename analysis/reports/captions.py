@@ -1,0 +1,42 @@
+"""Captions that say what, in whom and how many."""
+
+from dataclasses import replace
+
+from analysis.core.text import Message, Text, compose, joined, msg, plural
+from analysis.design.sample import Flow
+from analysis.reports.figure_edits import Drawing, figures_of
+from analysis.results.figure import Points
+from analysis.results.table import ResultTable
+
+
+def counted(count: int, in_patients: bool) -> Message:
+    if in_patients:
+        return plural("{n} patient", "{n} patients", count)
+    return plural("{n} observation", "{n} observations", count)
+
+
+def how_many(flow: Flow) -> Text:
+    if flow.patients and flow.repeats_patients:
+        return joined(", ", (counted(flow.patients.used, True), counted(flow.used, False)))
+    return counted(flow.used if flow.total is None else flow.total, flow.patients is not None)
+
+
+def caption(title: Text, flow: Flow, subject: Text = "", whom: tuple[Text, ...] = ()) -> Text:
+    """`subject` is the analysis's title, for a block whose own names no variable, such as “Odds ratios”."""
+    if subject and isinstance(title, Message) and not title.arguments:
+        title = compose("{subject}. {title}", subject=subject, title=title)
+    elif isinstance(title, str):
+        title = title.removesuffix(".")
+    return compose("{title} ({who})", title=title, who=[*filter(None, whom), how_many(flow)])
+
+
+def captioned(table: ResultTable, flow: Flow, subject: Text = "", whom: tuple[Text, ...] = ()) -> ResultTable:
+    return replace(table, title=caption(table.title, flow, subject, whom))
+
+
+def with_highlights(title: Text, drawing: Drawing) -> Text:
+    points = (layer for figure in figures_of(drawing) for layer in figure.layers if isinstance(layer, Points))
+    reasons = [each.flagged_for for each in points if each.flagged is not None and len(each.flagged)]
+    if distinct := list(dict.fromkeys(filter(None, reasons))):
+        return msg("{title}. Highlighted: {points}", title=title, points=distinct)
+    return title

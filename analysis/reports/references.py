@@ -1,0 +1,70 @@
+"""The publications behind the methods. A method is known by its name in the English of its sentence."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from analysis.core.text import Message
+
+_SOURCES = {
+    r"Bland.*Altman": "Bland JM, Altman DG. Statistical methods for assessing agreement between two methods of "
+    "clinical measurement. Lancet. 1986;327(8476):307-310.",
+    r"Bell and McCaffrey|\bCR2\b": "Bell RM, McCaffrey DF. Bias reduction in standard errors for linear regression "
+    "with multi-stage samples. Surv Methodol. 2002;28(2):169-181.",
+    r"\bCox\b(?! and Snell)": "Cox DR. Regression models and life-tables. J R Stat Soc Series B. 1972;34:187-220.",
+    r"DeLong": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more correlated receiver "
+    "operating characteristic curves: a nonparametric approach. Biometrics. 1988;44(3):837-845.",
+    r"Fine(–| and )Gray": "Fine JP, Gray RJ. A proportional hazards model for the subdistribution of a competing "
+    "risk. J Am Stat Assoc. 1999;94(446):496-509.",
+    r"Firth": "Firth D. Bias reduction of maximum likelihood estimates. Biometrika. 1993;80(1):27-38.",
+    r"elastic.net|\blasso\b": "Friedman J, Hastie T, Tibshirani R. Regularization paths for generalized linear models "
+    "via coordinate descent. J Stat Softw. 2010;33(1):1-22.",
+    r"\bHolm\b": "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat. 1979;6(2):65-70.",
+    r"Hosmer": "Hosmer DW, Lemeshow S. Goodness of fit tests for the multiple logistic regression model. Commun Stat "
+    "Theory Methods. 1980;9(10):1043-1069.",
+    r"Kaplan": "Kaplan EL, Meier P. Nonparametric estimation from incomplete observations. J Am Stat Assoc. "
+    "1958;53(282):457-481.",
+    r"estimating equations": "Liang KY, Zeger SL. Longitudinal data analysis using generalized linear models. "
+    "Biometrika. 1986;73(1):13-22.",
+    r"Haenszel": "Mantel N, Haenszel W. Statistical aspects of the analysis of data from retrospective studies of "
+    "disease. J Natl Cancer Inst. 1959;22(4):719-748.",
+    r"Nakagawa": "Nakagawa S, Schielzeth H. A general and simple method for obtaining R² from generalized linear "
+    "mixed-effects models. Methods Ecol Evol. 2013;4(2):133-142.",
+    r"propensity score": "Rosenbaum PR, Rubin DB. The central role of the propensity score in observational studies "
+    "for causal effects. Biometrika. 1983;70(1):41-55.",
+    r"fractional polynomial": "Royston P, Altman DG. Regression using fractional polynomials of continuous covariates: "
+    "parsimonious parametric modelling. Appl Stat. 1994;43(3):429-467.",
+    r"Rubin[’']s rules|multiple imputation": "Rubin DB. Multiple imputation for nonresponse in surveys. New York: "
+    "Wiley; 1987.",
+    r"modified Poisson": "Zou G. A modified Poisson regression approach to prospective studies with binary data. Am J "
+    "Epidemiol. 2004;159(7):702-706.",
+}
+
+
+def wording(value: Any) -> str:
+    """The product's own English in a message. The user's labels, which could be any name, are left out."""
+    if isinstance(value, Message):
+        return " ".join([value.template, *map(wording, value.arguments.values())])
+    return " ".join(map(wording, value)) if isinstance(value, list | tuple) else ""
+
+
+def mentions(value: Any, pattern: str) -> bool:
+    return re.search(pattern, wording(value), re.IGNORECASE) is not None
+
+
+class References:
+    """Numbered in the order in which they are first cited."""
+
+    def __init__(self) -> None:
+        self._cited: list[str] = []
+
+    def marks(self, sentence: Any) -> str:
+        """What follows a sentence that is the first to name a method."""
+        words, known = wording(sentence), len(self._cited)
+        found = ((re.search(pattern, words, re.IGNORECASE), source) for pattern, source in _SOURCES.items())
+        named = sorted((match.start(), source) for match, source in found if match and source not in self._cited)
+        self._cited += [source for _, source in named]
+        return f"\u00a0[{', '.join(map(str, range(known + 1, len(self._cited) + 1)))}]" if named else ""
+
+    def __iter__(self) -> Iterator[str]:
+        return (f"{number}.\u00a0{source}" for number, source in enumerate(self._cited, 1))
