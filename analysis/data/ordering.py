@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from analysis.data.names import searchable
 
@@ -93,7 +94,7 @@ _DAYS = {
     )
     for unit in units.split()
 }
-_GRAMS = {"µg": 1e-6, "μg": 1e-6, "ug": 1e-6, "mcg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3}
+_GRAMS = {"μg": 1e-6, "ug": 1e-6, "mcg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3}
 _BELOW = r"<=?|≤|under|below|less than|up to|moins de|inferieure? a"
 _ABOVE = r">=?|≥|over|above|more than|plus de|superieure? a"
 _NUMBER = r"\d+(?:[.,]\d+)?"
@@ -111,7 +112,7 @@ Rank = Callable[[Sequence[str]], list[Any] | None]
 
 
 def _plain(word: str) -> str:
-    return searchable(word).replace("’", "'").strip()
+    return searchable(normalize("NFKC", word)).replace("’", "'").strip().removesuffix(".")
 
 
 def is_control(word: str) -> bool:

@@ -26,7 +26,17 @@ def split_answers(word: str, separator: str) -> list[str]:
 
 
 def means_none(answer: str) -> bool:
-    return category_key(answer) in ("none", "aucun", "aucune", "no", "0", "neant", "ras", "none of the above")
+    return category_key(answer) in (
+        "none",
+        "aucun",
+        "aucune",
+        "no",
+        "0",
+        "neant",
+        "ras",
+        "none of the above",
+        NO_ANSWER,
+    )
 
 
 def separator_of(words: Iterable[str]) -> str:

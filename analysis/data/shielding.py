@@ -13,6 +13,7 @@ import numpy as np
 from analysis.core.errors import Refusal
 from analysis.core.options import Options, Role, Terms, changed, controls, variables_used
 from analysis.core.text import Message, Text, msg
+from analysis.data.derived import first_doubt
 from analysis.data.describing import converted
 from analysis.data.identifying import identifies
 from analysis.data.questions import EVERY_SUSPECT
@@ -122,5 +123,7 @@ def _with_persons(column: Column) -> Column:
 
 def _as_filled(column: Column) -> Column:
     codes = column.present.astype(np.int32) - 1
-    said: dict[str, Any] = {"label": column.label, "blocked": column.blocked, "real": EVERY_SUSPECT}
+    # Dates that are held back for a question would pass for missing ones.
+    blocked = first_doubt([column]) if column.doubt in ("century", "swapped") else column.blocked
+    said: dict[str, Any] = {"label": column.label, "blocked": blocked, "real": EVERY_SUSPECT}
     return _Labels(column.name, Kind.CATEGORICAL, codes, (_Filled(HIDDEN),), identifying=True, **said)

@@ -164,20 +164,24 @@ class Column:
         return np.isnan(self.values) & (True if self.unread is None else self.unread == "")
 
     @cached_property
-    def answers(self) -> tuple["Column", ...]:
-        """A yes/no column for each answer, where a cell may hold several. Its label ends with the answer."""
+    def answers(self) -> tuple["Answer", ...]:
+        """A yes/no column for each answer, where a cell may hold several."""
         if not self.several or self.identifying:
             return ()
         held = [[part.strip() for part in str(level.value).split(BETWEEN_ANSWERS[0])] for level in self.levels]
         titles = {level.value: level.label for level in self.levels}
         given = (parts for parts, level in zip(held, self.levels, strict=True) if not self.is_missing_code(level.value))
-        plain = replace(self, levels=(Level(0.0), Level(1.0)), several=False, doubt=None, missing=(), reference=None)
         return tuple(
-            replace(
-                plain,
-                name=f"{self.name}: {answer}",
-                label=f"{self.title} – {titles.get(answer) or answer}",
-                values=np.array([*(answer in parts for parts in held), -1], np.int32)[self.codes],
+            Answer(
+                f"{self.name}: {answer}",
+                Kind.CATEGORICAL,
+                np.array([*(answer in parts for parts in held), -1], np.int32)[self.codes],
+                (_NoOrYes(0.0), _NoOrYes(1.0)),
+                f"{self.title} – {titles.get(answer) or answer}",
+                blocked=self.blocked,
+                identifying=False,
+                question=self.title,
+                word=titles.get(answer) or answer,
             )
             for answer in dict.fromkeys(chain.from_iterable(given))
             if answer not in ("", NO_ANSWER)
@@ -253,6 +257,20 @@ class Column:
                 )
             )
         return found if self._counted_as[found] < 0 else self._counted_as[found]
+
+
+class _NoOrYes(Level):
+    @property
+    def title(self) -> Text:
+        return msg("Yes") if self.value else msg("No")
+
+
+@dataclass(frozen=True, eq=False)
+class Answer(Column):
+    """Whether one answer was given, among the several that a variable's cells may hold."""
+
+    question: str = ""
+    word: str = ""
 
 
 def _as_number(value: Value) -> float | None:

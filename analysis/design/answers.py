@@ -20,12 +20,11 @@ def with_answers(table: Table, options: Chosen) -> Chosen:
             return [name]
         column = answered(several[name], options.variable(name))
         require_settled(column)
-        given = [(answer, answer.name.removeprefix(f"{name}: ")) for answer in column.answers]
         # In a model, having none is what each answer is compared with, and an answer that nobody gave says nothing.
         return [
             answer.name
-            for answer, word in given
-            if not as_terms or (not means_none(word) and len(answer.without_unused_levels().levels) > 1)
+            for answer in column.answers
+            if not as_terms or (not means_none(answer.word) and len(answer.without_unused_levels().levels) > 1)
         ] or [name]
 
     def expanded(term: Term, *, as_terms: bool) -> Iterator[Term]:

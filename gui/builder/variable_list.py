@@ -40,7 +40,9 @@ class VariableList(QWidget):
 
     def _look(self, term: Term) -> Look:
         name = str(term)
-        return Look(icon_of(self._table, self._options, name), name, self._table[name].label)
+        label = self._table[name].label
+        repeats_name = label.replace(" – ", ": ") == name
+        return Look(icon_of(self._table, self._options, name), name, "" if repeats_name else label)
 
     def _matches(self) -> list[str]:
         """The exact name first, then names that start with the words sought, then the rest."""

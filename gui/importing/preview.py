@@ -187,7 +187,8 @@ class PreviewDialog(QDialog):
         refill(self._lines, *lines)
         self._remarks.setEnabled(True)
         self._remarks.setVisible(bool(lines))
-        self._remarks.setFixedHeight(em(self, 1.2 + 1.9 * min(len(lines), 6)))
+        wrapped = sum(max(line.heightForWidth(self.width() - em(self, 4)), em(self, 1.7)) + 2 for line in lines[:7])
+        self._remarks.setFixedHeight(em(self, 1.2) + min(wrapped, em(self, 11.4)))
 
     def _question_line(self, name: str, question: Question) -> QWidget:
         if question.kind == "uncomputed":

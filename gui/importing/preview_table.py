@@ -68,7 +68,8 @@ def _cell(column: Column, row: int, role: int) -> Any:
     if role == Role.TextAlignmentRole and column.kind is Kind.CONTINUOUS:
         return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
     if role == Role.ForegroundRole and not (cell := column.take(slice(row, row + 1))).present[0]:
-        return QColor(colours().muted if cell.unread is None or not cell.unread[0] else colours().problem)
+        word = "" if cell.unread is None else str(cell.unread[0])
+        return QColor(colours().problem if word and not cell.is_missing_code(word) else colours().muted)
     return None
 
 

@@ -7,6 +7,8 @@ from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from analysis.core.errors import Refusal
@@ -18,6 +20,7 @@ from analysis.data.questions import open_question
 from analysis.data.readers.settings import SeveralSheets
 from analysis.data.table import date_text, make_column
 from tests.data.reading import AS_SAVED, WARD, answer, cells, column_of, contents, read, typed
+from tests.running import run
 
 
 def asked(column):
@@ -56,7 +59,9 @@ def test_a_code_is_still_asked_about_once_its_neighbour_is_settled():
     assert open_question(replace(make_column("x", [60, 72, 998, 999]), missing=(999,))).values == (998,)
 
 
-def test_codes_among_dates_are_held_back():
+def test_codes_among_dates_are_held_back(tmp_path):
+    pq.write_table(pa.table({"seen": [date(2020, 1, 5), date(2999, 1, 1)]}), tmp_path / "a.parquet")
+    assert "2999-01-01 among its dates" in asked(read(tmp_path / "a.parquet").table["seen"])
     death = read(WARD / "code-among-dates.xlsx").table["death"]
     assert open_question(death).values == ("999", "9", "99")
     assert date_text(np.nanmin(death.values)).startswith("2023")
@@ -147,6 +152,11 @@ def test_births_of_the_twenties(tmp_path):
     stored = workbook(tmp_path / "a.xlsx", naissance=[date(year, 5, 20) for year in (1934, 2027, 1961, 2003)])
     assert [cell[:4] for cell in cells(answer(stored["naissance"], "1900s"))] == ["1934", "1927", "1961", "2003"]
     assert not asked(column_of("13/01/98", "14/02/05", "15/03/12", "16/04/23"))
+
+
+def test_early_births_are_asked_about_though_birth_dates_are_not_analysed():
+    with pytest.raises(Refusal, match="two digits"):
+        run("table_one", read(WARD / "two-digit-births.csv").table, describe=["birth"])
 
 
 def test_a_question_outlives_the_project_file(tmp_path):

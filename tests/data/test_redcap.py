@@ -96,7 +96,7 @@ def test_boxes_are_one_variable_and_an_unanswered_one_is_missing(export):
     assert [each.label for each in table["comorb"].answers] == [
         f"Comorbidities – {answer}" for answer in ("Heart failure", "Diabetes, any type", "Other")
     ]
-    assert cells(table["comorb: Diabetes, any type"]) == ["1", "1", None, None, None, None, "0", None]
+    assert cells(table["comorb: Diabetes, any type"]) == ["Yes", "Yes", None, None, None, None, "No", None]
     assert "comorb___unk" not in table
 
 

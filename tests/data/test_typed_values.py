@@ -31,6 +31,8 @@ SCALES = (
     "none|mild|moderate|severe",
     "Absente|Légère|Modérée|Sévère|Très sévère",
     "low|medium|high",
+    "none|mild.|Severe",
+    "500 µg|1 mg|10 mg",
     "Faible|Intermédiaire|Élevé",
     "low|normal|high",
     "jamais|parfois|souvent|toujours",
@@ -112,6 +114,7 @@ def test_several_answers_in_a_cell():
     assert yes_counts(column) == {"aucun": 1, "asthme": 2, "diabète": 3, "HTA": 5}
     assert column.answers[0].present.sum() == 7
     assert yes_counts(column_of("1,2,3", "1", "2", "2,3")) == {"1": 2, "2": 3, "3": 2}
+    assert yes_counts(column_of('"cough\nfever"', "cough", "fever", '"rash\nfever"', "rash"))["fever"] == 3
     symptoms = answer(read(WARD / "several-answers.csv").table["Symptoms"], "no")
     assert Table((symptoms,))["Symptoms: Fever"].numbers.mean() == 19 / 40
 

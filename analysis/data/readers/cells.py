@@ -234,7 +234,8 @@ def _prevail(found: NDArray[np.bool_], written: NDArray[np.bool_], counts: NDArr
 
 def _read_words(survey: Survey, settings: ColumnSettings) -> Read:
     name, build = survey.name, free_text if survey.kind is Kind.TEXT else categories
-    column, notes = build(name, survey.words, survey.codes, settings)
+    words = rewritten(survey.words, r"[\r\n]+", ";") if survey.several else survey.words
+    column, notes = build(name, words, survey.codes, settings)
     if survey.identifiers:
         notes.append(Note(msg("“{name}” is not read as numbers, so that its codes keep every digit.", name=name)))
     if survey.several:
@@ -269,7 +270,8 @@ def _measured(survey: Survey, settings: ColumnSettings, conventions: Conventions
             notes.append(Note(msg("In “{name}”, percentages are read as fractions: 15% is 0.15.", name=name)))
     elif survey.dates:
         values = survey.dates.values(settings.dates or conventions.date_order(survey.dates))
-        if settings.type is None:
+        # What the user types into a cell comes without a name, and is meant.
+        if name:
             doubt, held_back = suspicions.doubtful_dates(name, words, values)
             values[list(held_back)] = np.nan
         if doubt != "century" and matches(words, suspicions.TWO_DIGIT_YEAR).any():

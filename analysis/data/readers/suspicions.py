@@ -14,7 +14,7 @@ from analysis.data.doubts import restored_ranges
 from analysis.data.names import likely_id, searchable
 from analysis.data.readers.arrays import matches
 from analysis.data.spelling import CENTURY_PIVOT, SERIAL_OF_EPOCH, category_key
-from analysis.data.table import EPOCH, Column, Doubt, Kind, date_text
+from analysis.data.table import EPOCH, STRINGS, Column, Doubt, Kind, date_text
 
 Days = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -40,7 +40,8 @@ def _day(year: int) -> int:
 def may_be_codes(name: str, words: Sequence[str]) -> bool:
     """From a column's first cells: whether it must not be read the quick way, as numbers."""
     return _are_answer_codes(words) or (
-        any("." in word for word in words) and (bool(_CODED.search(searchable(name))) or _have_telling_zeros(words))
+        any("." in word for word in words)
+        and (bool(_CODED.search(searchable(name))) or all(map(_DIAGNOSIS.fullmatch, words)))
     )
 
 
@@ -51,12 +52,10 @@ def _have_telling_zeros(words: Sequence[str]) -> bool:
 
 def diagnostic_codes(name: str, words: Sequence[str]) -> tuple[bool, Doubt | None]:
     """Whether 038.9, or 250.1 beside 250.10, must be kept as written, and the doubt that remains."""
-    if not _have_telling_zeros(words):
-        return False, None
-    if _CODED.search(searchable(name)):
-        return True, None
-    shaped = all(map(_DIAGNOSIS.fullmatch, words))
-    return shaped, "codes" if shaped else None
+    named = bool(_CODED.search(searchable(name)))
+    if (named or all(map(_DIAGNOSIS.fullmatch, words))) and _have_telling_zeros(words):
+        return True, None if named else "codes"
+    return False, None
 
 
 def _are_answer_codes(words: Sequence[str]) -> bool:
@@ -106,7 +105,7 @@ def _with_missing_words(column: Column, blank: Mask) -> Column:
     worded = np.isnan(column.values) & ~blank
     if column.unread is not None or not worded.any():
         return column
-    return replace(column, unread=np.where(worded, "NA", "").astype(np.dtypes.StringDType()), missing=("NA",))
+    return replace(column, unread=np.where(worded, "NA", "").astype(STRINGS), missing=("NA",))
 
 
 def _are_serials(column: Column, low: float, high: float) -> bool:
@@ -141,6 +140,16 @@ def doubtful_dates(name: str, words: pa.Array, days: Days) -> tuple[Doubt | None
         if suspect.any():
             return doubt, held | {at: date_text(days[at]) for at in np.flatnonzero(suspect).tolist()}
     return None, held
+
+
+def without_date_codes(column: Column) -> Column:
+    """For a file that stores its dates as such."""
+    codes = _codes_among(column.values, ~np.isnan(column.values))
+    if not codes.any():
+        return column
+    unread = np.zeros(len(column), STRINGS) if column.unread is None else column.unread.copy()
+    unread[codes] = list(map(date_text, column.values[codes].tolist()))
+    return replace(column, values=np.where(codes, np.nan, column.values), unread=unread)
 
 
 def _codes_among(days: Days, dated: Mask) -> Mask:

@@ -19,6 +19,7 @@ from analysis.data.readers.cells import column_from_text, read_columns
 from analysis.data.readers.layout import distinct_names
 from analysis.data.readers.numbers import MOST_DIGITS
 from analysis.data.readers.settings import Imported, Note, Settings
+from analysis.data.readers.suspicions import without_date_codes
 from analysis.data.table import STRINGS, Column, Kind, Level, Table
 
 Code = float | str
@@ -92,6 +93,8 @@ def read_stored(stored: Sequence[Stored], settings: Settings) -> Imported:
             (read,) = read_columns({name: column}, _as_words(settings, name) if own.value_labels else settings)
             column = read.column
             notes += read.notes
+        elif column.kind is Kind.DATE:
+            column = without_date_codes(column)
         # JSON, in which a project keeps the codes, has neither NaN nor infinity.
         missing = (*column.missing, *(code for code in own.missing if isinstance(code, str) or np.isfinite(code)))
         column = replace(column, name=name, label=own.label if own.label != name else "", missing=missing)
