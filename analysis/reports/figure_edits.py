@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, pairwise
 from string import ascii_uppercase
 from typing import Any, Literal
 
@@ -100,7 +100,7 @@ def _edited_plot(figure: Figure, edits: Edits) -> Figure:
         figure,
         x=_edited_axis(figure, "x", edits.x_label, edits.x_axis),
         y=_edited_axis(figure, "y", edits.y_label, edits.y_axis),
-        layers=tuple(_with_ids(layer, edits) for layer in figure.layers),
+        layers=_with_ids(figure.layers, edits),
         look=Look(edits.grey, edits.grid, figure.look.legend if edits.legend == "above" else edits.legend, palette),
     )
     return anonymous_plot(figure) if edits.hide_ids else figure
@@ -118,14 +118,20 @@ def _edited_axis(figure: Figure, side: Side, label: str, edits: AxisEdits) -> Ax
     return replace(axis, log=log, ends=ends, step=step, limits=axis.limits if log == axis.log else None)
 
 
-def _with_ids(layer: Layer, edits: Edits) -> Layer:
-    if not isinstance(layer, Points) or layer.members is None or edits.labelled == "flagged":
-        return layer
+def _with_ids(layers: tuple[Layer, ...], edits: Edits) -> tuple[Layer, ...]:
+    clouds = {layer: layer.members for layer in layers if isinstance(layer, Points) and layer.members is not None}
+    if edits.labelled == "flagged" or not clouds:
+        return layers
     if edits.labelled == "chosen":
-        found = [np.empty(0, np.intp), *map(layer.members.points_named, edits.labelled_ids)]
-        return replace(layer, named=np.unique(np.concatenate(found)))
-    count = len(layer.y) if edits.labelled == "all" else max(edits.labelled_count, 0)
-    return replace(layer, named=largest(layer.y if layer.size is None else layer.size, count))
+        found = ([np.empty(0, np.intp), *map(members.points_named, edits.labelled_ids)] for members in clouds.values())
+        named = [np.unique(np.concatenate(each)) for each in found]
+    else:
+        sizes = [cloud.y if cloud.size is None else cloud.size for cloud in clouds]
+        starts = np.cumsum([0, *map(len, sizes)])
+        chosen = largest(np.concatenate(sizes), starts[-1] if edits.labelled == "all" else max(edits.labelled_count, 0))
+        named = [chosen[(chosen >= start) & (chosen < end)] - start for start, end in pairwise(starts)]
+    relabelled: dict[Layer, Layer] = {each: replace(each, named=own) for each, own in zip(clouds, named, strict=True)}
+    return tuple(relabelled.get(layer, layer) for layer in layers)
 
 
 def anonymous(drawing: Drawing) -> Drawing:
@@ -174,4 +180,6 @@ def lettered(figures: list[Figure], columns: int) -> Panels:
     pairs = list(zip(ascii_uppercase, figures, strict=False))
     caption = joined(". ", (compose("({letter}) {title}", letter=letter, title=each.title) for letter, each in pairs))
     panels = tuple(replace(figure, title=letter) for letter, figure in pairs)
-    return Panels(figures[0].key, caption, panels, max(1, columns), shared_axes=False)
+    # A forest's numbers need the whole width.
+    columns = 1 if any(figure.beside for figure in figures) else max(1, columns)
+    return Panels(figures[0].key, caption, panels, columns, shared_axes=False)

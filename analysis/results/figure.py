@@ -231,13 +231,13 @@ class AxisRow:
 @dataclass(frozen=True, eq=False)
 class AxisTable:
     rows: tuple[AxisRow, ...]
-    # With a title, the table stands under the axis's label; without, right under its ticks.
+    # With a title, the table stands under the axis's label; without, under its ticks, as “name = text” if it fits.
     title: Text = ""
 
 
 def group_sizes(sizes: Sequence[float] | Array) -> AxisTable:
     """“n = 12” under each name of a `category_axis`."""
-    return AxisTable((AxisRow("", lambda position: compose("n = {n:integer}", n=sizes[round(position)])),))
+    return AxisTable((AxisRow("n", lambda position: compose("{n:integer}", n=sizes[round(position)])),))
 
 
 @dataclass(frozen=True)

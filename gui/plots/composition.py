@@ -8,30 +8,15 @@ from functools import cached_property
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from analysis.reports.figure_edits import Drawing, figures_of
-from analysis.results.figure import Bars, Figure, Panels
+from analysis.results.figure import Figure, Panels
 from gui.plots import axes
-from gui.plots.brackets import Brackets
 from gui.plots.legend import Legend, legend_entries, without
+from gui.plots.margins import TICK_LABEL_SHARE, Margins
 from gui.plots.room import Room
 from gui.plots.scale import WHOLE, Plot, Scale, Span, Zoom, extent, zoomed
 from gui.plots.style import Style
-from gui.plots.text_tables import MOST_ROWS, Below, Beside
 
-TICK_LABEL_SHARE = 0.42
 EDGE = 4.0
-
-
-@dataclass(frozen=True)
-class Margins:
-    """The words around one plot, apart from its axes."""
-
-    beside: Beside
-    below: Below
-    brackets: Brackets
-
-    @property
-    def above(self) -> float:
-        return self.beside.header + self.brackets.height
 
 
 @dataclass(frozen=True)
@@ -66,7 +51,7 @@ class Composition:
         self.figures = figures_of(drawing)
         self._shown = [without(figure, hidden, style) for figure in self.figures]
         self._legend_place = self.figures[0].look.legend if self.figures else "none"
-        self.panelled = isinstance(drawing, Panels)
+        self.panelled = isinstance(drawing, Panels) and (drawing.shared_axes or len(self.figures) > 1)
         self.shared = not isinstance(drawing, Panels) or drawing.shared_axes
         self.columns = max(1, min(drawing.columns, len(self.figures))) if isinstance(drawing, Panels) else 1
         self.rows = math.ceil(len(self.figures) / self.columns)
@@ -75,14 +60,8 @@ class Composition:
     def _margins(self, width: float) -> list[Margins]:
         """Those of each figure, in a drawing of this width."""
         if self._measured is None or self._measured[0] != width:
-            style, cell = self.style, (width - 2 * EDGE) / self.columns
-            self._measured = (
-                width,
-                [
-                    Margins(Beside(each, style, cell), Below(each, style, cell), Brackets(each, style))
-                    for each in self.figures
-                ],
-            )
+            cell = (width - 2 * EDGE) / self.columns
+            self._measured = width, [Margins(figure, self.style, cell) for figure in self.figures]
         return self._measured[1]
 
     @cached_property
@@ -108,48 +87,11 @@ class Composition:
 
     def height_for(self, width: float) -> float:
         """The height at which the figure reads best."""
-        em, cell = self.style.em, width / self.columns
+        em, shared_rows = self.style.em, self.rows if self.panelled and self.shared else 0
         legend = self._legend(width - 2 * EDGE, self.figures).height * (self._legend_place in ("above", "below"))
-        each = [
-            (margins.beside.height + 4 * em if figure.beside else self._cell_height(figure, cell))
-            + margins.above
-            + margins.below.height
-            for figure, margins in zip(self.figures, self._margins(width), strict=True)
-        ]
+        each = [margins.height(shared_rows) for margins in self._margins(width)]
         heights = (max(each[start : start + self.columns]) for start in range(0, len(each), self.columns))
-        return legend + sum(heights) + (3 * em if self.panelled and self.shared else 0)
-
-    @cached_property
-    def _widest_names(self) -> dict[Figure, float]:
-        return {
-            figure: self.style.body.widest([self.style.words(name) for _, name in (figure.y.ticks or ())[:MOST_ROWS]])
-            for figure in self.figures
-            if figure.rows
-        }
-
-    def _cell_height(self, figure: Figure, width: float) -> float:
-        em = self.style.em
-        # A page has less room to give than a pane that scrolls.
-        tallest = (26 if self.style.on_paper else 36) * em
-        if figure.rows > MOST_ROWS:
-            return 36 * em
-        if figure.rows:
-            wraps = self._widest_names[figure] > TICK_LABEL_SHARE * width
-            return 5.5 * em + max(figure.rows, 2) * em * (
-                3.6
-                if any(isinstance(layer, Bars) and layer.labels for layer in figure.layers)
-                else 2.8
-                if wraps
-                else 1.9
-                if figure.rows <= 25
-                else 1.3
-            )
-        if self.panelled and self.shared:
-            return min(max(0.8 * width, (8 if self.rows > 1 else 16) * em), tallest * (0.73 if self.rows > 1 else 1))
-        if figure.square:
-            # The y axis takes more of the width than the x axis takes of the height.
-            return min(width - 3 * em, tallest)
-        return min(max(0.64 * width, 20 * em), tallest) + (2.5 * em if self.panelled else 0)
+        return legend + sum(heights) + (3 * em if shared_rows else 2.5 * em * self.rows * self.panelled)
 
     def arrange(self, size: QSizeF, zooms: Sequence[Zoom] = ()) -> Arrangement:
         bounds = QRectF(EDGE, EDGE, size.width() - 2 * EDGE, size.height() - 2 * EDGE)
@@ -167,10 +109,10 @@ class Composition:
         ]
         # Ticks depend on the room that the plots have, and that room on the ticks: a second pass settles both.
         guess = QSizeF(bounds.width() / self.columns * 0.8, bounds.height() / max(self.rows, 1) * 0.8)
-        sizes = [guess] * len(self.figures)
-        for _ in range(2):
+        sizes, cells = [guess] * len(self.figures), []
+        for _ in range(2 if self.figures else 0):
             labels = self._labels(spans, sizes, TICK_LABEL_SHARE * bounds.width() / self.columns)
-            cells = self._cells(inner, spans, labels, margins)
+            cells = self._cells(inner, spans, labels, margins, sizes[0].height() * (self.rows if self.shared else 1))
             sizes = [cell.plot.area.size() for cell in cells]
         return Arrangement(self._with_legend(cells, legend, bounds) if cells else cells, legend, bounds)
 
@@ -210,18 +152,18 @@ class Composition:
     def _title_room(self, text: str, length: float) -> float:
         return len(self.style.body.wrapped(text, length, 2)) * self.style.body.line + 5 if text else 0.0
 
-    def _left_margin(self, column: int, labels: list[tuple[axes.Labels, axes.Labels]]) -> float:
+    def _left_margin(
+        self, column: int, labels: list[tuple[axes.Labels, axes.Labels]], margins: list[Margins], height: float
+    ) -> float:
+        """`height` is about that of the axis, along which its title must fit."""
         if self.shared and column:
             return 0.0
-        titled = any(figure.y.label for figure in self.figures[column :: self.columns])
+        font, chosen = self.style.body, slice(column, None, self.columns)
+        titles = [self.style.words(figure.y.label) for figure in self.figures[chosen] if figure.y.label]
+        lines = max((len(font.wrapped(title, height + self.style.em, 3)) for title in titles), default=0)
         # Whole steps keep the plot still while it is dragged and its labels change.
-        depth = max(y.depth for _, y in labels[column :: self.columns])
-        return math.ceil(depth / 8) * 8 + (self._y_title_lines * self.style.body.line + 4 if titled else 0)
-
-    @cached_property
-    def _y_title_lines(self) -> int:
-        longest = self.style.body.widest([self.style.words(figure.y.label) for figure in self.figures])
-        return 2 if longest > (20 if self.shared else 14) * self.style.em else 1
+        depth = math.ceil(max(y.depth for _, y in labels[chosen]) / 8) * 8
+        return max(depth + (lines * font.line + 4 if lines else 0), *(each.below.names for each in margins[chosen]))
 
     def _cells(
         self,
@@ -229,15 +171,11 @@ class Composition:
         spans: list[tuple[Span, Span]],
         labels: list[tuple[axes.Labels, axes.Labels]],
         margins: list[Margins],
+        axis_height: float,
     ) -> list[Frame]:
         style, count, columns = self.style, len(self.figures), self.columns
-        if not count:
-            return []
         right = style.em * (1.2 if self.shared else 1.6)
-        lefts = [self._left_margin(column, labels) for column in range(columns)]
-        lefts[0] = max(lefts[0], *(each.below.names for each in margins[::columns]))
-        if not self.shared:
-            lefts = [max(left, *(each.below.names for each in margins[at::columns])) for at, left in enumerate(lefts)]
+        lefts = [self._left_margin(column, labels, margins, axis_height) for column in range(columns)]
         width = max((bounds.width() - sum(lefts)) / columns - right, 10.0)
         legends = [
             Legend({} if self._one_legend else legend_entries([figure], style), style, width + right)
@@ -251,9 +189,13 @@ class Composition:
             + max(margins[index].below.height for index in row)
             for row in rows
         ]
-        height = max((bounds.height() - sum(tops) - sum(bottoms)) / len(rows), 10.0)
+        # Panels on the same axes are equally tall; the others share the height as they need it.
+        needs = [
+            1.0 if self.shared else max(margins[index].plot_height(0) - 4 * style.em for index in row) for row in rows
+        ]
+        heights = [max((bounds.height() - sum(tops) - sum(bottoms)) * need / sum(needs), 10.0) for need in needs]
         cells, y = [], bounds.top()
-        for row, top, bottom in zip(rows, tops, bottoms, strict=True):
+        for row, top, height, bottom in zip(rows, tops, heights, bottoms, strict=True):
             x = bounds.left()
             for index, left in zip(row, lefts, strict=False):
                 figure = self._shown[index]
@@ -262,7 +204,9 @@ class Composition:
                 # On half pixels, axis lines are sharp.
                 area = QRectF(int(x + left + shift) + 0.5, int(y + top) + 0.5, int(across), int(up))
                 if figure.beside:
-                    area.adjust(int(margins[index].beside.left), 0, int(right - margins[index].beside.right), 0)
+                    # Its table takes the margins too.
+                    beside = margins[index].beside
+                    area.adjust(int(beside.left - left), 0, int(right - beside.right), 0)
                 legends[index].corner = area.topLeft() - QPointF(0, margins[index].above + legends[index].height)
                 plot, corner = Plot.within(area, figure, *spans[index]), QPointF(x + shift, y)
                 cells.append(

@@ -45,7 +45,7 @@ def draw_frames(painter: QPainter, composition: Composition, layout: Arrangement
 
 def _draw_axis_titles(painter: QPainter, style: Style, cell: Frame, area: QRectF, room: float = 0.0) -> None:
     font, figure = style.body, cell.plot.figure
-    lines = font.wrapped(style.words(figure.x.label), room or area.width(), 2)
+    lines = font.wrapped(style.words(figure.x.label), room or area.width() + cell.margins.beside.right, 2)
     width = font.widest(lines)
     left = min(area.center().x() - width / 2, area.right() + style.em - width)
     box = QRectF(
@@ -57,7 +57,7 @@ def _draw_axis_titles(painter: QPainter, style: Style, cell: Frame, area: QRectF
     font.write(painter, box, lines, CENTRE, style.ink)
     room_beside = area.left() - cell.corner.x() - cell.y.depth
     lines = font.wrapped(
-        style.words(figure.y.label), area.height() + 2 * style.em, 2 if room_beside > 2 * font.line else 1
+        style.words(figure.y.label), area.height() + 2 * style.em, min(max(int(room_beside / font.line), 1), 3)
     )
     painter.save()
     # It keeps near the ticks where a table under the axis has widened the margin.

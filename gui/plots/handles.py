@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from analysis.results.figure import Handle
+from gui.plots.labels import place_labels
+from gui.plots.room import Room
 from gui.plots.scale import Plot, Span, placed
-from gui.plots.style import CENTRE, Style, faded
+from gui.plots.style import LEFT, Style, faded
 
 GRIP = 9.0
 KEY_STEPS = 100
@@ -91,10 +94,22 @@ def draw_handle(painter: QPainter, plot: Plot, handle: Handle, value: float, sty
         painter.setBrush(style.paper)
         painter.drawEllipse(spot, radius, radius)
     if handle.label:
-        text = style.small.elided(style.words(handle.label), area.width() - 10)
-        width, height = style.small.width(text) + 6, style.small.line
-        left = spot.x() + GRIP if spot.x() + GRIP + width <= area.right() else spot.x() - GRIP - width
-        top = spot.y() + GRIP if handle.track is not None else area.top() + height + 2
-        box = QRectF(max(left, area.left() + 1), min(top, area.bottom() - height - 1), width, height)
-        painter.fillRect(box, faded(style.paper, 0.8))
-        style.small.write(painter, box, [text], CENTRE, style.ink)
+        _write_label(painter, plot, style.words(handle.label), spot, handle.track is None, style)
+
+
+def _write_label(painter: QPainter, plot: Plot, text: str, spot: QPointF, upright: bool, style: Style) -> None:
+    """Beside the ring, or anywhere along an upright line: wherever it hides no curve and no other words."""
+    area, font = plot.area, style.small
+    lines = font.wrapped(text, max(area.right() - spot.x(), spot.x() - area.left()) - 2 * GRIP, 3)
+    width, height = font.widest(lines) + 4, len(lines) * font.line
+    if upright:
+        heights = area.top() + 2 + np.array([0, 1, 0.12, 0.88, 0.25, 0.75]) * (area.height() - height - 4)
+    else:
+        heights = spot.y() + np.array([3, -height / 2, -height - 3, height])
+    gap = 4 if upright else GRIP - 2
+    left, top = np.resize([spot.x() + gap, spot.x() - gap - width], 2 * len(heights)), np.repeat(heights, 2)
+    room = Room(replace(plot, taken=plot.taken + tuple(label.box for label in place_labels(plot, style))))
+    place = room.take(left, top, width, height, np.arange(len(left), dtype=float))
+    box = place[1] if place else QRectF(min(left[0], area.right() - width), top[0], width, height)
+    painter.fillRect(box, faded(style.paper, 0.8))
+    font.write(painter, box.translated(2, 0), lines, LEFT, style.ink)

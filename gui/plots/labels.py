@@ -60,7 +60,7 @@ def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
             case Note():
                 yield _note(each, style, room)
     for layer in named:
-        chosen = _to_name(plot, layer)
+        chosen = _to_name(plot, layer)[: max(MOST_ASKED_FOR // len(named), LABELS_IN_A_CROWD)]
         # A label may stand on the rim of a large bubble: in a cluster there is no room outside them all.
         (x, y), radius = pixels_of(plot, layer, chosen), radii(plot, layer, chosen, style)
         core = np.minimum(radius, (4 if len(chosen) <= MOST_LABELS else 1) * style.zoom)
@@ -76,9 +76,7 @@ def place_labels(plot: Plot, style: Style) -> Iterator[Label]:
 
 def _to_name(plot: Plot, layer: Points) -> Array:
     shown = layer.with_ids[plot.holds(*pixels_of(plot, layer, layer.with_ids))]
-    if layer.named is not None:
-        return shown[:MOST_ASKED_FOR]
-    return shown if len(shown) <= MOST_LABELS else shown[:LABELS_IN_A_CROWD]
+    return shown if layer.named is not None or len(shown) <= MOST_LABELS else shown[:LABELS_IN_A_CROWD]
 
 
 def _bar_labels(plot: Plot, layer: Bars, style: Style, room: Room) -> Iterator[Label]:
@@ -106,7 +104,10 @@ def _tags(plot: Plot, layer: Tags, style: Style, room: Room) -> Iterator[Label]:
         width, height, gap = font.widest(lines) + 2, len(lines) * font.line, 4 * style.zoom
         left = min(max(x[item] + across * 1.5 * gap + (across - 1) * width / 2, area.left()), area.right() - width)
         top = min(max(y[item] + up * gap + (up - 1) * height / 2, area.top()), area.bottom() - height)
-        if room.take(np.array([left]), np.array([top]), width - 0.01, height - 0.01, np.zeros(1)):
+        # Where a neighbour is in the way, it stands a little farther off.
+        shifts = np.array([0, 0.35, 0.7, 1.05, 2.1]) * height * (up or -1)
+        if place := room.take(np.full(len(shifts), left), top + shifts, width - 0.01, height - 0.01, 99 * abs(shifts)):
+            top = place[1].top()
             for row, line in enumerate(lines):
                 length = font.width(line) + 2
                 box = QRectF(left + (not across) * (width - length) / 2, top + row * font.line, length, font.line)

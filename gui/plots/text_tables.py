@@ -119,7 +119,7 @@ class Below:
         self._line = style.body.line + 1
         self._rows = figure.below.rows if figure.below else ()
         self._title = style.words(figure.below.title) if figure.below else ""
-        self._names = [style.body.elided(style.words(row.name), 0.24 * width) for row in self._rows]
+        self._names = [style.body.elided(style.words(row.name), 0.3 * width) for row in self._rows]
         self._swatch = 1.3 * style.em * any(row.colour is not None for row in self._rows)
         # The first number is centred on its tick, at the plot's very edge.
         first = style.body.widest(
@@ -162,9 +162,12 @@ class Below:
             if named and row.colour is not None:
                 painter.setPen(style.line_pen(row.colour, "solid"))
                 painter.drawLine(QLineF(start, middle, start + style.em, middle))
-            if named:
-                style.body.write(painter, QRectF(start + self._swatch, middle, 0, 0), [name], LEFT, style.ink)
             texts = [style.words(row.text_at(value)) for value in values]
+            spelled = [f"{name} = {text}" for text in texts]
+            if not self._title and style.small.widest(spelled) + style.em / 2 < slot:
+                texts = spelled
+            elif named:
+                style.body.write(painter, QRectF(start + self._swatch, middle, 0, 0), [name], LEFT, style.ink)
             font = style.body if self._title and style.body.widest(texts) < slot - 4 else style.small
             stride = int((font.widest(texts) + 2) / slot) + 1
             for x, text in zip(places[::stride], texts[::stride], strict=True):

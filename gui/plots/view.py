@@ -24,7 +24,7 @@ from gui.plots.printing import Proof, save_figure
 from gui.widgets.commands import add_action, passing_menu
 from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import column, row
-from gui.widgets.messages import icon_button, label
+from gui.widgets.messages import icon_button, label, literal
 from gui.widgets.save_dialog import ask_where_to_save
 
 ZOOM_STEP = 1.5
@@ -126,12 +126,22 @@ class FigureView(QWidget):
         menu = passing_menu(self)
         can_combine = self._companions().exist
         menu.addActions([action for action in self.actions() if can_combine or action.objectName() != "combine"])
+        self._offer_series(menu)
         menu.addSeparator()
         control = QKeySequence("Ctrl+A").toString(QKeySequence.SequenceFormat.NativeText).removesuffix("A")
         menu.addAction(tr("Drag to pan; {control}wheel to zoom", control=control)).setEnabled(False)
         if self.ids_button.isVisible():
             menu.addAction(tr("{control}drag to select several points", control=control)).setEnabled(False)
         return menu
+
+    def _offer_series(self, menu: QMenu) -> None:
+        """What a click on the legend does, for the keyboard."""
+        if names := dict.fromkeys(name for legend in self.canvas.arranged.legends for name in legend.boxes):
+            series = menu.addMenu(tr("Series shown"))
+            for name in names:
+                action = series.addAction(literal(name), partial(self.canvas.toggle_series, name))
+                action.setCheckable(True)
+                action.setChecked(name not in self.canvas.hidden)
 
     def _open_menu(self) -> None:
         self._menu().popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))

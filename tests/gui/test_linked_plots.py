@@ -18,20 +18,19 @@ def boxes(user):
     return user.block("box.age").figure, user.block("box.lwt").figure
 
 
-def points_of(view):
-    return next(layer for layer in view.canvas.plots[0].figure.layers if hasattr(layer, "flagged") and layer.members)
-
-
 def marked_rows(view):
-    layer = points_of(view)
-    return sorted(row for each in view.canvas.marked for row in layer.members.grid_rows[each.items[layer]].tolist())
+    (marked,) = view.canvas.marked or [None]
+    held = marked.items.items() if marked else ()
+    return sorted(row for layer, items in held for row in layer.members.grid_rows[items].tolist())
 
 
 def click_highest(view, rank=1, modifier=PLAIN):
-    layer = points_of(view)
-    item = np.argsort(layer.y)[-rank]
-    QTest.mouseClick(view.canvas.viewport(), LEFT, modifier, at(view, layer.x[item], layer.y[item]))
-    return int(layer.members.grid_rows[item])
+    clouds = (layer for layer in view.canvas.plots[0].figure.layers if layer.members)
+    y, x, row = sorted(point for each in clouds for point in zip(each.y, each.x, each.members.grid_rows, strict=True))[
+        -rank
+    ]
+    QTest.mouseClick(view.canvas.viewport(), LEFT, modifier, at(view, x, y))
+    return int(row)
 
 
 def test_a_patient_selected_in_one_plot_is_marked_in_all_and_in_the_grid(user, boxes):

@@ -1,5 +1,6 @@
 """Marks that carry words: each stands where its data are, and says what they hold."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,7 +9,9 @@ from PySide6.QtCore import QPointF, QSizeF
 from scipy.stats import gaussian_kde
 
 from analysis.blocks.charts.violins import density
-from analysis.reports.figure_edits import Print
+from analysis.design.sample import Members
+from analysis.reports.figure_edits import AxisEdits, Edits, Print, edited, lettered
+from analysis.results.figure import Axis, Figure, Points, group_sizes
 from gui.plots.composition import Composition
 from gui.plots.labels import place_labels
 from gui.plots.picking import describe, pick
@@ -77,3 +80,29 @@ def test_a_violin_is_the_kernel_density():
     grid, heights = density(values)
     exact = gaussian_kde(values, 0.9 * spread * 200**-0.2 / values.std(ddof=1))(grid)
     assert heights == pytest.approx(exact, abs=2e-4)
+
+
+def test_a_forest_keeps_its_plot_among_panels():
+    panels = lettered([gallery.numbered_forest(), gallery.survival(), gallery.violins(), gallery.grades()], 2)
+    cell, _ = laid_out(panels, 680)
+    assert cell.plot.area.width() > 150
+
+
+def test_sizes_under_narrow_groups_lose_their_prefix_and_not_their_numbers():
+    figure = replace(gallery.bars("ABCDEFGH"), below=group_sizes(range(101, 109)))
+    wide, narrow = (Proof(Print(figure, width), "en", titled=False).svg().decode() for width in (18, 8.5))
+    assert all(f">n = {n}<" in wide and f">{n}<" in narrow for n in range(101, 109))
+
+
+def test_the_largest_are_those_of_the_whole_figure():
+    clouds = (Points(np.zeros(3), np.array(y), members=Members(np.arange(3))) for y in ([1, 9, 2], [-8, 3, 7]))
+    figure = edited(Figure("", "", Axis(), Axis(), tuple(clouds)), Edits(labelled="largest", labelled_count=3))
+    assert [layer.named.tolist() for layer in figure.layers] == [[1], [0, 2]]
+
+
+def test_a_log_axis_is_left_aside_once_it_would_lose_a_point():
+    def is_log(lowest):
+        figure = Figure("", "", Axis(), Axis(), (Points(np.ones(2), np.array([lowest, 5.0])),))
+        return edited(figure, Edits(y_axis=AxisEdits(log=True))).y.log
+
+    assert is_log(0.1) and not is_log(0.0)

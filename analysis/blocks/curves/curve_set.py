@@ -16,7 +16,7 @@ from analysis.design.sample import Flow, Members
 from analysis.estimators.curves import Floats, Integers
 from analysis.estimators.curves.resampling import MIN_SAMPLES, Fault, Recording, Usual, combine
 from analysis.estimators.curves.smoothing import WidthScores
-from analysis.results.figure import Axis
+from analysis.results.figure import Axis, Grouping, grouping
 from analysis.results.result import Notice
 
 _FAULTS = {
@@ -70,6 +70,10 @@ class CurveSet:
     @property
     def group_names(self) -> tuple[Text, ...]:
         return (msg("All curves"),) if self.groups is None else tuple(level.title for level in self.groups.levels)
+
+    @property
+    def colours(self) -> Grouping | None:
+        return None if self.groups is None else grouping(self.groups)
 
     @property
     def first_rows(self) -> Members:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.blocks.charts.boxes import swarm
 from analysis.blocks.curves.curve_set import CurveSet
 from analysis.blocks.curves.separation import Separation
 from analysis.core.text import Message, msg
@@ -13,7 +14,7 @@ from analysis.estimators.curves import Floats
 from analysis.estimators.curves.alignment import amplitude_distance, elastic_distances
 from analysis.estimators.curves.severity import cohort_severity
 from analysis.estimators.curves.warps import compose, invert, norm, phase_distance, srvf
-from analysis.results.figure import Axis, Figure, Points, Segments, category_axis
+from analysis.results.figure import Axis, Figure, Points, Segments, category_axis, group_sizes
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 
 AMPLITUDE, PHASE, SEVERITY = msg("Amplitude distance"), msg("Phase distance"), msg("Severity")
@@ -117,13 +118,16 @@ def amplitude_phase_figure(curves: CurveSet, found: dict[str, Measure]) -> Figur
         members=curves.members,
     )
     title = msg("Amplitude and phase of each curve")
-    return Figure("amplitude_phase", title, Axis(PHASE), Axis(AMPLITUDE), (points,), help=_READING)
+    return Figure(
+        "amplitude_phase", title, Axis(PHASE), Axis(AMPLITUDE), (points,), _READING, coloured_by=curves.colours
+    )
 
 
 def severity_figure(curves: CurveSet, severity: Floats) -> Figure:
     places = np.arange(len(curves.group_names), dtype=float)
-    # Steps of the golden ratio spread the points evenly, with nothing random.
-    spread = 0.5 * (np.arange(len(curves)) * 0.618034 % 1 - 0.5)
+    spread = np.zeros(len(curves))
+    for own in (curves.codes == place for place in places):
+        spread[own] = swarm(severity[own], np.ptp(severity), 0.6, 0.02 * len(places))
     medians = np.array([np.median(severity[curves.codes == place]) for place in places])
     layers = (
         Points(curves.codes + spread, severity, series=curves.codes, members=curves.members),
@@ -134,4 +138,13 @@ def severity_figure(curves: CurveSet, severity: Floats) -> Figure:
         "Each point is a curve’s distance from the healthy mean; the bars are medians. A distance has no direction: "
         "an unusually strong grip is far from the mean too."
     )
-    return Figure("severity", msg("Severity by group"), x, Axis(SEVERITY), layers, help=reading)
+    return Figure(
+        "severity",
+        msg("Severity by group"),
+        x,
+        Axis(SEVERITY),
+        layers,
+        reading,
+        below=group_sizes(np.bincount(curves.codes)),
+        coloured_by=curves.colours,
+    )

@@ -35,7 +35,7 @@ def _group_bands(curves: CurveSet, values: Floats) -> tuple[Layer, ...]:
 
 def aligned_section(curves: CurveSet, separation: Separation, *, folded: bool = False) -> Section:
     def figure(key: str, title: Text, layers: tuple[Layer, ...]) -> Figure:
-        return Figure(key, title, curves.time_axis, curves.value_axis, layers)
+        return Figure(key, title, curves.time_axis, curves.value_axis, layers, coloured_by=curves.colours)
 
     bands = msg(
         "The line is the group’s mean, and the band holds the middle 95% of its curves at each moment. Before "
@@ -74,8 +74,16 @@ def warps_section(curves: CurveSet, separation: Separation) -> Section:
     )
     each, bands = (_each_curve(curves, own_times), diagonal), (*_group_bands(curves, own_times), diagonal)
     blocks = (
-        Figure("warps", msg("Warping functions"), x, y, each, help=reading),
-        Figure("warp_means", msg("Means and bands of the warping functions"), x, y, bands, help=reading),
+        Figure("warps", msg("Warping functions"), x, y, each, reading, coloured_by=curves.colours),
+        Figure(
+            "warp_means",
+            msg("Means and bands of the warping functions"),
+            x,
+            y,
+            bands,
+            reading,
+            coloured_by=curves.colours,
+        ),
     )
     return Section(msg("Timing"), blocks)
 

@@ -169,7 +169,7 @@ def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
         precision.append(Line(STEPS, mean.precision, dash, colour=colour, name=name))
 
     def share(label: Message) -> Axis:
-        return Axis(label, limits=(-0.02, 1.02), percent=True)
+        return Axis(label, limits=(0, 1), percent=True)
 
     prevalence = splits[0].chosen.events.mean()
     return (
@@ -182,6 +182,7 @@ def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
             help=msg(
                 "Test curves, averaged over the splits. Nearer the top left is better; the dotted line is chance."
             ),
+            square=True,
         ),
         Figure(
             "precision_recall",
@@ -193,5 +194,6 @@ def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
                 "Test curves, averaged over the splits. Nearer the top right is better; the dotted line is chance. "
                 "Precision falls where the disease is rarer than in these data."
             ),
+            square=True,
         ),
     )

@@ -202,9 +202,7 @@ class Scene:
     def sizes(self, panel: int) -> AxisTable:
         """The number of values under each box or bar."""
         counts = {self.position(cell): len(cell.rows) for cell in self.cells_of(panel)}
-        template = "n = {n}" if len(self.places) * len(self.colours) * min(len(self.panels), 3) <= 6 else "{n}"
-        name = "" if template.startswith("n") else "n"
-        return AxisTable((AxisRow(name, lambda place: compose(template, n=counts[place]), places=tuple(counts)),))
+        return AxisTable((AxisRow("n", lambda place: compose("{n}", n=counts[place]), places=tuple(counts)),))
 
 
 def _is_constant(column: Column) -> bool:
