@@ -24,10 +24,6 @@ class Output:
     # Reports need Qt to draw their figures, so the caller provides `gui.reports.export_report`.
     export_report: Callable[..., None]
 
-    @property
-    def has_figures(self) -> bool:
-        return self.path is not None and self.path.suffix.lower() != ".json"
-
     def check(self, inputs: Sequence[Path]) -> None:
         """Refuse before the work what would be refused after it."""
         if self.path is None:

@@ -15,7 +15,6 @@ from analysis.data.readers.settings import Imported, NoSuchSheet, Settings, Seve
 from analysis.data.table import Table
 from analysis.procedures.registry import load
 from analysis.reports.reported import Reported
-from analysis.results.drawing import with_figures
 
 # Receives what the user should know beside the result, such as the cells read as missing.
 Remark = Callable[[Message], None]
@@ -33,8 +32,7 @@ def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> 
     for name in (*request.settings.columns, *options.variables):
         _ = table[name]
     try:
-        with with_figures(output.has_figures):
-            result = procedure.run(table, options)
+        result = procedure.run(table, options)
     except Refusal as refusal:
         raise with_remedy(refusal, table, options) from refusal
     output.write_one(Reported(result, procedure=request.procedure))
@@ -67,9 +65,8 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         replacement = replace_data(project, imported.table, joins=joins_read_again(project, data))
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *_still_true(imported, replacement.project.source)]
-    with with_figures(output.has_figures):
-        results = ProjectResults(project.analyses, sheet.analysed, steps=project.steps, colours=project.colours)
-        analyses = list(map(results.reported, project.analyses))
+    results = ProjectResults(project.analyses, sheet.analysed, steps=project.steps, colours=project.colours)
+    analyses = list(map(results.reported, project.analyses))
     output.write_all(analyses, path.stem, project.notes, remarks)
     for message in remarks:
         remark(message)

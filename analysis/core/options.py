@@ -1,9 +1,9 @@
 """Options: frozen records whose annotations drive the dialog, validation, the project file and the command line."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar, get_type_hints
 
 import msgspec
 
@@ -32,10 +32,12 @@ class Control:
     hint: Message | None = field(default=None, kw_only=True)
     # A folded group of the builder; None keeps the field in view.
     group: Message | None = field(default=None, kw_only=True)
-    # Shown, and required, only while this other field has one of these values.
-    when: tuple[str, tuple[Any, ...]] | None = field(default=None, kw_only=True)
+    # Shown, and required, only while this other field has one of these values, or this holds of the options.
+    when: tuple[str, tuple[Any, ...]] | Callable[[Any], bool] | None = field(default=None, kw_only=True)
 
     def applies(self, options: Record) -> bool:
+        if callable(self.when):
+            return self.when(options)
         return self.when is None or getattr(options, self.when[0]) in self.when[1]
 
 
@@ -66,6 +68,11 @@ class LevelOf(Control):
 @dataclass(frozen=True)
 class Choice(Control):
     choices: Mapping[Any, Text] = field(hash=False)
+    # Those that the other options leave open, the default first.
+    offered: Callable[[Any], Iterable[Any]] | None = field(default=None, kw_only=True)
+
+    def open_to(self, options: Record) -> dict[Any, Text]:
+        return {key: self.choices[key] for key in (self.offered(options) if self.offered else self.choices)}
 
 
 @dataclass(frozen=True)
@@ -130,6 +137,13 @@ class Options(Record, frozen=True, kw_only=True):
     def variable(self, name: str) -> Variable:
         return self.variables.get(name, Variable())
 
+    def setting(self, field: str, value: Any) -> Self:
+        """As the user sets one field, with whatever must follow in the others."""
+        return changed(self, **{field: value})
+
+    def check(self) -> None:
+        """Refuse options that do not go together."""
+
     def groupings(self) -> tuple[str, ...]:
         """Beside the id, the variables whose values each stand for one cluster or random group."""
         return ()
@@ -183,8 +197,9 @@ def names_in(term: Term) -> tuple[str, ...]:
     return (term,) if isinstance(term, str) else term
 
 
-def validate(options: Record) -> None:
+def validate(options: Options) -> None:
     """Refuse an empty role that is required, and a number out of its range."""
+    options.check()
     for name, control in controls(type(options)).items():
         value = getattr(options, name)
         if not control.applies(options):

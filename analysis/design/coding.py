@@ -1,10 +1,10 @@
 """How one variable enters a model: the columns that it becomes, and what they are called."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from analysis.core.options import Value
 from analysis.core.quantiles import Floats, group_by_cuts, quantiles
 from analysis.core.text import Text, compose, msg, plural
 from analysis.data.table import Column, Kind, date_text
+from analysis.design.sample import Sample
 
 # Units that lose their final s after 1, in English and French.
 PLURAL_UNITS = {
@@ -59,6 +60,22 @@ class Coding(ABC):
         """The settings of the same variable in other rows, NaN where it is missing or has an unknown level."""
         return column.numbers
 
+    def on(self, sample: Sample) -> Self:
+        """The same columns for other rows."""
+        column = sample[self.column.name]
+        if column is self.column and sample.weights is self.weights:
+            return self
+        if self.column.levels:
+            codes = self.settings_in(column)
+            if np.isnan(codes).any():
+                raise Refusal(msg("“{name}” has a category that the model has not seen.", name=self.title))
+            column = replace(self.column, values=codes.astype(np.int32))
+        moved = replace(self, column=column, weights=sample.weights)
+        if not self.is_discrete:
+            # Effects are read between these.
+            vars(moved)["quartiles"] = self.quartiles
+        return moved
+
     def level_of(self, settings: NDArray[Any]) -> NDArray[Any]:
         """The positions, from 0, of settings that are categories. Any other setting stays as it is."""
         return settings
@@ -78,6 +95,16 @@ class Coding(ABC):
     @cached_property
     def quartiles(self) -> Floats:
         return quantiles(self.observed, (1, 2, 3), 4, self.weights)
+
+    @property
+    def outer_quartiles(self) -> tuple[float, float]:
+        """Or the ends, where the middle half of the values are tied."""
+        low, _, high = self.quartiles
+        return (low, high) if low < high else self.span
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.is_indicator
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -103,6 +130,7 @@ class Factor(Coding):
     """One indicator for each level but the reference."""
 
     reference: int
+    is_discrete = True
 
     @property
     def level_titles(self) -> list[Text]:

@@ -1,7 +1,7 @@
 """Terms to model matrix, for the analysed rows and for any patient profile."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from itertools import combinations, product
 from math import prod
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Term, Variable, names_in
+from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint
-from analysis.core.text import Text, joined, msg
+from analysis.core.text import Text, compose, joined, msg
 from analysis.design.coding import Coding
 from analysis.design.conditioning import carrying_back, straightened, straightenings
 from analysis.design.forms import make_coding
@@ -50,6 +51,17 @@ def expand(terms: Iterable[Term]) -> tuple[Product, ...]:
 
 def term_variables(terms: Iterable[Term]) -> list[str]:
     return [term[0] for term in expand(terms) if len(term) == 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Codings, knots and centres, fixed once and applied to other rows: imputations, resamples, new patients."""
+
+    codings: dict[str, Coding]
+    # A model of these very terms also gets the same columns, so that its coefficients mean the same.
+    terms: tuple[Product, ...] = ()
+    means: Floats = field(default_factory=lambda: np.zeros(1))
+    straightenings: dict[str, Floats] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +138,40 @@ class Design:
         sample, matrix = self.sample.take(rows), self.matrix[rows]
         return replace(self, sample=sample, matrix=matrix, gram=gram(matrix, sample.weights))
 
+    def extended(self, name: str, coding: Coding) -> "Design":
+        """With one more main effect, at less cost than building anew: for fitting and testing, not for profiles."""
+        added = rowwise(lambda settings: np.transpose(coding.basis(settings)), coding.observed)
+        means = np.average(added, axis=0, weights=self.sample.weights)
+        matrix = np.empty((len(added), len(self.gram) + coding.width), order="F")
+        matrix[:, : len(self.gram)], matrix[:, len(self.gram) :] = self.matrix, added - means
+        coefficients = (*self.coefficients, *(Coefficient((name,), title) for title in coding.column_titles))
+        basis = Basis(
+            self.codings | {name: coding},
+            (*self.terms, (name,)),
+            np.append(self.means[self.kept], means),
+            self.straightenings,
+        )
+        return _design(self.sample, basis, coefficients, matrix, drop_duplicates=True)
+
+    @property
+    def basis(self) -> Basis:
+        return Basis(self.codings, self.terms, self.means, self.straightenings)
+
+    def columns_of(self, term: Term) -> NDArray[np.intp]:
+        """However the variables of an interaction are ordered."""
+        return next(own for product, own in self.columns.items() if set(product) == set(names_in(term)))
+
+    def terms_of(self, columns: Iterable[int]) -> list[Product]:
+        return list(dict.fromkeys(self.coefficients[index].term for index in columns if index))
+
+    def describe(self, settings: Mapping[str, float]) -> Text:
+        """For example: Age = 30, Smoking = yes."""
+        parts = (
+            compose("{name} = {value}", name=self.codings[name].title, value=self.codings[name].describe(setting))
+            for name, setting in settings.items()
+        )
+        return joined(", ", parts)
+
     def term_title(self, term: Product) -> Text:
         return joined(" × ", (self.codings[name].title for name in term))
 
@@ -175,11 +221,19 @@ def _term_columns(
 
 
 def build_design(
-    sample: Sample, terms: Iterable[Term], variables: Mapping[str, Variable], *, drop_duplicates: bool = True
+    sample: Sample,
+    terms: Iterable[Term],
+    variables: Mapping[str, Variable],
+    *,
+    basis: Basis | None = None,
+    drop_duplicates: bool = True,
 ) -> Design:
-    """Without `drop_duplicates`, which only penalised fits can do without, the matrix need not have full rank."""
-    products = expand(terms)
-    codings = {name: make_coding(sample, name, variables.get(name, Variable())) for name in term_variables(products)}
+    """Without `drop_duplicates`, which only searches and penalised fits do without, the rank need not be full."""
+    products, known = expand(terms), basis.codings if basis else {}
+    codings = {
+        name: known[name].on(sample) if name in known else make_coding(sample, name, variables.get(name, Variable()))
+        for name in term_variables(products)
+    }
     _require_within_limits(len(sample), products, codings)
     coefficients = [Coefficient((), msg("Intercept"))]
     for term in products:
@@ -188,13 +242,20 @@ def build_design(
     matrix, means = np.empty((len(sample), len(coefficients)), order="F"), np.zeros(len(coefficients))
     matrix[:, 0] = 1
     observed = {name: coding.observed for name, coding in codings.items()}
+    same = basis if basis and basis.terms == products else None
     # A penalty applies to the columns as they are written.
-    triangles = straightenings(codings, products) if drop_duplicates else {}
+    triangles = same.straightenings if same else straightenings(codings, products) if drop_duplicates else {}
     columns = (column for term in products for column in _term_columns(term, codings, triangles, observed))
     for index, column in enumerate(columns, 1):
         checkpoint()
-        means[index] = np.average(column, weights=sample.weights)
+        means[index] = same.means[index] if same else np.average(column, weights=sample.weights)
         np.subtract(column, means[index], out=matrix[:, index])
+    return _design(sample, Basis(codings, products, means, triangles), coefficients, matrix, drop_duplicates)
+
+
+def _design(
+    sample: Sample, basis: Basis, coefficients: Sequence[Coefficient], matrix: Floats, drop_duplicates: bool
+) -> Design:
     cross = gram(matrix, sample.weights)
     if not np.isfinite(cross).all():
         name = coefficients[int(np.flatnonzero(~np.isfinite(np.diag(cross)))[0])].title
@@ -205,15 +266,15 @@ def build_design(
             matrix[:, target] = matrix[:, source]
     return Design(
         sample,
-        codings,
-        products,
+        basis.codings,
+        basis.terms,
         matrix[:, : kept.sum()],
         cross[np.ix_(kept, kept)],
         tuple(coefficients),
-        means,
+        basis.means,
         kept,
         aliases,
-        triangles,
+        basis.straightenings,
     )
 
 

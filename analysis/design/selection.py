@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, Protocol
 
+import numpy as np
+
 from analysis.core.options import Names, Record, Term
+from analysis.estimators.means import holm
 
 Stage = Literal["screen", "backward", "retry", "interaction"]
 Model = tuple[Term, ...]
@@ -33,12 +36,21 @@ class Plan(Record, frozen=True, kw_only=True):
     screen: float = 0.2
     stay: float = 0.05
     change: float = 0.1
+    # What must change by that much: the effect as it is read (a ratio, or a difference), or each coefficient.
+    change_in: Literal["effect", "coefficient"] = "effect"
     interactions: bool = True
+    holm: bool = True
     overrules: tuple[Overrule, ...] = ()
 
     @property
     def by_aic(self) -> bool:
         return self.criterion == "aic" and not self.exposure
+
+    @property
+    def without_rules(self) -> "Plan":
+        """What shapes the fits, so that they are kept while the thresholds change."""
+        shaping = "exposure", "confounders", "candidates", "interactions", "change_in"
+        return Plan(**{field: getattr(self, field) for field in shaping})
 
     @property
     def forced(self) -> tuple[str, ...]:
@@ -57,7 +69,7 @@ class Fits(Protocol):
         """The p-value of the term that `larger` adds (NaN where it adds nothing), and what it adds to the AIC."""
 
     def effect(self, model: Model) -> list[float]:
-        """The exposure's coefficients, NaN for those that do not exist."""
+        """The exposure's effects, NaN for those that do not exist."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +81,7 @@ class Decision:
     aic_change: float
     # Why the rule would keep the term; None where it would not.
     ground: Literal["associated", "confounder"] | None
-    # The largest relative move of the exposure's coefficients; None where it was not looked at.
+    # The largest relative move of the exposure's effects; None where it was not looked at.
     change: float | None = None
     overrule: Overrule | None = None
 
@@ -82,7 +94,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Step:
+class SelectionStep:
     """Decisions that are taken together, and the model that they leave."""
 
     decisions: tuple[Decision, ...]
@@ -93,7 +105,7 @@ class Step:
         return self.decisions[0].stage
 
 
-def select(plan: Plan, fits: Fits) -> Iterator[Step]:
+def select(plan: Plan, fits: Fits) -> Iterator[SelectionStep]:
     """Each step is computed when it is asked for."""
     return _Selection(plan, fits).steps()
 
@@ -109,7 +121,7 @@ class _Selection:
         self.model: Model = plan.forced
         self.overrules = {(overrule.stage, overrule.variable): overrule for overrule in plan.overrules}
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[SelectionStep]:
         screened = [self._test("screen", name, (), (name,)) for name in self.plan.candidates]
         if screened:
             yield self._take(screened)
@@ -119,7 +131,7 @@ class _Selection:
             yield self._take([self._watch_exposure(self._test("retry", name, self.model, tried), tried)])
         yield from self._interactions()
 
-    def _backward(self, undecided: list[str]) -> Iterator[Step]:
+    def _backward(self, undecided: list[str]) -> Iterator[SelectionStep]:
         while undecided:
             decisions = [self._test("backward", name, self._without(name), self.model) for name in undecided]
             doubtful = [decision for decision in decisions if decision.ground is None]
@@ -131,11 +143,15 @@ class _Selection:
             undecided.remove(weakest.variable)
             yield self._take([self._watch_exposure(weakest, self._without(weakest.variable))])
 
-    def _interactions(self) -> Iterator[Step]:
+    def _interactions(self) -> Iterator[SelectionStep]:
         """Each is tested against the model of main effects, so that their order does not matter."""
         products = [term for term in self.order if isinstance(term, tuple) and term[1] in self.model]
-        if products:
-            yield self._take([self._test("interaction", term[1], self.model, self._with(term)) for term in products])
+        if not products:
+            return
+        p, aic_changes = zip(*(self.fits.compare(self.model, self._with(term)) for term in products), strict=True)
+        corrected = holm(np.array(p)).tolist() if self.plan.holm else p
+        tried = zip(products, corrected, aic_changes, strict=True)
+        yield self._take([self._decided("interaction", term[1], *evidence) for term, *evidence in tried])
 
     def _weakness(self, decision: Decision) -> float:
         if math.isnan(decision.p):
@@ -143,7 +159,9 @@ class _Selection:
         return decision.aic_change if self.plan.by_aic else decision.p
 
     def _test(self, stage: Stage, name: str, smaller: Model, larger: Model) -> Decision:
-        p, aic_change = self.fits.compare(smaller, larger)
+        return self._decided(stage, name, *self.fits.compare(smaller, larger))
+
+    def _decided(self, stage: Stage, name: str, p: float, aic_change: float) -> Decision:
         if stage == "screen":
             associated = p <= self.plan.screen
         else:
@@ -164,11 +182,11 @@ class _Selection:
         overrule = self.overrules.get((decision.stage, decision.variable))
         return replace(decision, overrule=overrule if overrule and overrule.keep != bool(decision.ground) else None)
 
-    def _take(self, decisions: list[Decision]) -> Step:
+    def _take(self, decisions: list[Decision]) -> SelectionStep:
         for decision in decisions:
             term = decision.term(self.plan.exposure)
             self.model = self._with(term) if decision.kept else self._without(term)
-        return Step(tuple(decisions), self.model)
+        return SelectionStep(tuple(decisions), self.model)
 
     def _with(self, added: Term) -> Model:
         wanted = {added, *self.model}

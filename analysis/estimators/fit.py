@@ -1,8 +1,10 @@
-"""What least squares and the binary models both return, so that model building is written once over them."""
+"""What every estimator's result is read as, so that inference and model building are written once."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import chi2_p, f_p
@@ -23,10 +25,31 @@ class Test:
         return f_p(self.statistic, self.df, self.denominator_df)
 
 
+class Degrees(Protocol):
+    """Degrees of freedom that depend on what is estimated, as Satterthwaite's do."""
+
+    def df(self, contrasts: Floats) -> Floats:
+        """For each row. NaN where the data do not measure its variance."""
+
+    def test(self, contrasts: Floats, coefficients: Floats) -> Test: ...
+
+
+class Profiled(Protocol):
+    """A likelihood that is profiled, in place of Wald's approximation."""
+
+    def profile(self, contrast: Floats) -> tuple[float, float, float]:
+        """The limits of the 95% interval, and p."""
+
+    def ratio_statistic(self, contrasts: Floats) -> float: ...
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit:
+    # One for each column of the design, equation after equation, with a zero for an intercept that the model lacks.
+    # Any others that predictions need, such as thresholds, follow.
     coefficients: Floats
     covariance: Floats
+    # NaN for a method that has none.
     loglik: float
     # The number of observations: the sum of the frequency weights.
     n: float
@@ -35,6 +58,15 @@ class Fit:
     # A basis of the directions that the data leave undetermined: see `algebra.determined`.
     undetermined: Floats | None = None
     converged: bool = True
+    # The rows predicted without error. The estimates that exist are those of the other rows.
+    separated: NDArray[np.bool_] | None = None
+    equations: int = 1
+    # The parameters that AIC counts beyond `rank`, such as variances.
+    nuisance: int = 0
+    # False for a restricted or penalised likelihood, which says nothing of models with other terms, and for none.
+    comparable: bool = True
+    degrees: Degrees | None = None
+    profiled: Profiled | None = None
 
     @property
     def residual_df(self) -> float:
@@ -43,7 +75,7 @@ class Fit:
 
     @property
     def parameters(self) -> int:
-        return self.rank
+        return self.rank + self.nuisance
 
     @property
     def aic(self) -> float:

@@ -35,15 +35,32 @@ def measure_influence(x: Floats, fit: LeastSquaresFit) -> Influence:
     return Influence(leverage, standardised, studentised, cook)
 
 
-def hc3_covariance(x: Floats, fit: LeastSquaresFit, leverage: Floats) -> Floats:
-    return sandwich(x, fit.residuals / (1 - leverage), fit.unscaled_covariance)
+def hc3_covariance(x: Floats, fit: LeastSquaresFit, weights: Floats | None) -> Floats:
+    """A row that alone sets a coefficient has no residual to go by, so it takes the model's variance."""
+    rest = 1 - row_quadratic(x, fit.unscaled_covariance)
+    scores = np.where(
+        rest > ROUNDING, fit.residuals / np.maximum(rest, ROUNDING), np.sqrt(fit.residual_sum / fit.residual_df)
+    )
+    return sandwich(x, scores if weights is None else scores * np.sqrt(weights), fit.unscaled_covariance)
 
 
-def breusch_pagan(residuals: Floats, fitted: Floats) -> Test:
-    """Koenker's form, which does not assume normal errors: n R² of the squared residuals on the fitted values."""
-    squares, centred = residuals * residuals, fitted - fitted.mean()
-    squares -= squares.mean()
-    return Test(float(len(fitted) * (squares @ centred) ** 2 / ((squares @ squares) * (centred @ centred))), 1)
+def koenker_tests(
+    x: Floats, cross: Floats, residuals: Floats, weights: Floats | None, directions: Iterable[Floats]
+) -> list[Test]:
+    """Breusch and Pagan's test without normal errors: n R² of the squared residuals on each set of combinations of the
+    centred columns, whose X'WX is `cross`."""
+    squares = residuals * residuals
+    squares -= np.average(squares, weights=weights)
+    weighted = squares if weights is None else weights * squares
+    products, variance = weighted @ x, weighted @ squares / cross[0, 0]
+    # Residuals of one size, as when every group has two equal rows apart, leave only rounding here.
+    if not variance > 1e-20 * np.mean(residuals**4):
+        variance = np.nan
+    explained = ((rows @ products, rows @ cross @ rows.T) for rows in directions)
+    return [
+        Test(float(pull @ inverse(own) @ pull / variance) if own.any() else np.nan, len(pull))
+        for pull, own in explained
+    ]
 
 
 def square_tests(x: Floats, fit: LeastSquaresFit, columns: Sequence[int]) -> list[Test]:

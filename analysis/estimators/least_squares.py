@@ -20,11 +20,6 @@ class LeastSquaresFit(Fit):
     def residual_df(self) -> float:
         return self.n - self.rank
 
-    @property
-    def parameters(self) -> int:
-        """As in R, AIC and BIC count the residual variance."""
-        return self.rank + 1
-
     def against(self, reduced: Fit) -> Test:
         df = self.rank - reduced.rank
         growth = np.expm1(2 * (self.loglik - reduced.loglik) / self.n)
@@ -52,6 +47,8 @@ def fit_least_squares(
         loglik=float(-n / 2 * (np.log(2 * np.pi * residual_sum / n) + 1)),
         n=n,
         rank=rank,
+        # As in R, AIC and BIC count the residual variance.
+        nuisance=1,
         undetermined=None if kept.all() else null,
         residuals=residuals,
         residual_sum=float(residual_sum),

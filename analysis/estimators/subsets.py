@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from analysis.estimators.algebra import Floats, determined, gram
 from analysis.estimators.fit import Fit
 from analysis.estimators.least_squares import fit_least_squares
-from analysis.estimators.links import LOGIT
+from analysis.estimators.links import Link
 from analysis.estimators.logistic import BinaryFit, Likelihood, fit_binary, logliks_without
 
 Terms = tuple[Hashable, ...]
@@ -33,12 +33,11 @@ class Subsets:
         y: Floats,
         weights: Floats | None,
         columns: Mapping[Any, NDArray[np.intp]],
-        *,
-        binary: bool,
-        exposure: Hashable = None,
+        link: Link | None = None,
     ) -> None:
-        self.x, self.y, self.weights = (x, y, weights) if binary else _compressed(x, y, weights)
-        self.columns, self.binary, self.exposure = columns, binary, exposure
+        """Without a link, by least squares."""
+        self.x, self.y, self.weights = (x, y, weights) if link else _compressed(x, y, weights)
+        self.columns, self.link = columns, link
         self._fits: dict[Terms, Fit] = {}
         # Fits of which only the log-likelihood and the rank are meaningful.
         self._scores: dict[Terms, Fit] = {}
@@ -52,9 +51,8 @@ class Subsets:
 
     def fit(self, model: Terms) -> Fit:
         if model not in self._fits:
-            self._fits[model] = (fit_binary if self.binary else fit_least_squares)(
-                self._matrix(model), self.y, self.weights
-            )
+            data = self._matrix(model), self.y, self.weights
+            self._fits[model] = fit_binary(*data, self.link) if self.link else fit_least_squares(*data)
         return self._fits[model]
 
     def compare(self, smaller: Terms, larger: Terms) -> tuple[float, float]:
@@ -67,8 +65,9 @@ class Subsets:
     def _score_without_each(self, model: Terms, full: Fit) -> None:
         """A backward step asks for all of these, and they come much faster together."""
         positions = self._positions(model)
-        if isinstance(full, BinaryFit):
-            likelihood = Likelihood(self._matrix(model), self.y, self.weights, LOGIT)
+        if self.link:
+            assert isinstance(full, BinaryFit)
+            likelihood = Likelihood(self._matrix(model), self.y, self.weights, self.link)
             logliks = logliks_without(likelihood, full, list(positions.values()))
         else:
             walds = np.array([_wald(full, columns) for columns in positions.values()])
@@ -77,13 +76,13 @@ class Subsets:
             rest = tuple(other for other in model if other != term)
             self._scores[rest] = replace(full, loglik=loglik, rank=full.rank - len(columns))
 
-    def effect(self, model: Terms) -> list[float]:
-        fit, positions = self.fit(model), self._positions(model)[self.exposure]
-        estimates = fit.coefficients[positions]
-        if isinstance(fit, BinaryFit) and fit.separated is not None and fit.undetermined is not None:
-            exists = determined(np.eye(len(fit.coefficients))[positions], fit.undetermined)
-            estimates = np.where(exists, estimates, np.nan)
-        return estimates.tolist()
+    def estimates(self, model: Terms, term: Hashable, contrasts: Floats) -> Floats:
+        """Of contrasts over one term's columns; NaN where separation leaves none."""
+        fit = self.fit(model)
+        placed = contrasts @ np.eye(len(fit.coefficients))[self._positions(model)[term]]
+        if fit.separated is None or fit.undetermined is None:
+            return placed @ fit.coefficients
+        return np.where(determined(placed, fit.undetermined), placed @ fit.coefficients, np.nan)
 
 
 def _wald(fit: Fit, columns: NDArray[np.intp]) -> float:

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from analysis.blocks.building.options import FAMILIES
 from analysis.blocks.model.options import ModelOptions
 from analysis.core.options import (
-    Choice,
     LevelOf,
     Options,
     Term,
@@ -18,6 +16,7 @@ from analysis.core.options import (
     with_variable,
 )
 from analysis.data.table import Table
+from analysis.models.spec import ModelSpec
 from gui.builder.columns import type_icon
 
 
@@ -53,13 +52,10 @@ def assign(options: Options, field: str, terms: Sequence[Term], position: int | 
 
 
 def suited_to_outcome(options: Options, table: Table) -> Options:
-    """Where an analysis serves both kinds of outcome, the variable just chosen says which it is."""
-    kinds, name = controls(type(options)).get("model"), getattr(options, "outcome", "")
-    if not isinstance(kinds, Choice) or kinds.choices.keys() != FAMILIES.keys() or name not in table:
+    if not isinstance(options, ModelSpec) or options.outcome not in table:
         return options
-    return changed(
-        options, model="logistic" if type_icon(table[name], options.variable(name)) == "binary" else "linear"
-    )
+    is_yes_no = type_icon(table[options.outcome], options.variable(options.outcome)) == "binary"
+    return options.suited_to("binary" if is_yes_no else "continuous")
 
 
 def unassign(options: Options, field: str, terms: Sequence[Term]) -> Options:

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
-from analysis.blocks.building.options import FORMS
+from analysis.blocks.building.forms import FORMS
 from analysis.core.options import Control, changed
 from analysis.core.text import render, tr
 from analysis.design.matrix import Product, expand

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from analysis.core.options import Control, changed
+from analysis.core.options import Control
 from analysis.core.text import render
 from analysis.data.table import Table
 from analysis.results.result import Result
@@ -59,7 +59,7 @@ class FieldEditor(QWidget):
 
     def commit(self, value: Any) -> None:
         if not self._refreshing:
-            self.commit_options(changed(self.latest_options(), **{self.field: value}))
+            self.commit_options(self.latest_options().setting(self.field, value))
 
     def commit_options(self, options: Any) -> None:
         """For an editor that changes other fields than its own."""

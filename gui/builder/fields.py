@@ -31,7 +31,8 @@ class ChoiceEditor(_ChooserEditor):
     control: Choice
 
     def refresh(self) -> None:
-        self.chooser.offer(self.control.choices.items(), self.value)
+        choices = self.control.open_to(self.options)
+        self.chooser.offer(choices.items(), self.value if self.value in choices else next(iter(choices)))
 
 
 class LevelEditor(_ChooserEditor):

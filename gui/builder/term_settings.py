@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 
-from analysis.blocks.building.options import FORMS
+from analysis.blocks.building.forms import FORMS
 from analysis.core.options import Options, Variable, changed
 from analysis.core.text import Text, joined, msg, render, tr
 from analysis.data.table import Column, Level

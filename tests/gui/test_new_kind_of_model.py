@@ -1,86 +1,101 @@
-"""The promise of docs/architecture.md: Cox's model needs a procedure and an estimator (here statsmodels'), no more."""
+"""The promise of docs/architecture.md: a new model needs a family and an estimator (here statsmodels'), no more."""
 
 import sys
-from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Annotated
+from typing import Literal
 
 import numpy as np
+import pytest
+import statsmodels.api as sm
 from pytest import approx
-from statsmodels.duration.hazard_regression import PHReg
 
-from analysis.blocks.model.design import model_design
-from analysis.blocks.model.fitted import FittedModel
 from analysis.blocks.model.options import ModelOptions
-from analysis.blocks.model.outcome import Outcome
-from analysis.blocks.model.sections import coefficients_section, opening_sections
-from analysis.core.options import Role, Variable
+from analysis.blocks.model.sections import Details
 from analysis.core.text import compose
 from analysis.data.table import make_table
-from analysis.design.sample import select_sample
-from analysis.estimators.fit import Fit, widened
+from analysis.estimators.fit import Fit
+from analysis.models.families import FAMILIES
+from analysis.models.family import ERROR_KEYS, Family
+from analysis.models.outcome import Outcome
 from analysis.procedures import registry
-from analysis.procedures.base import Procedure
-from analysis.results.result import Result
+from analysis.procedures.modelling import model_procedure
+from tests.running import run
+
+WAITING = sm.families.Gamma(sm.families.links.Log())
 
 
-class CoxOptions(ModelOptions, frozen=True, kw_only=True):
-    died: Annotated[str, Role(compose("Death"), wants="binary", required=True)] = ""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Survival(Outcome):
-    died: np.ndarray
-    effect_title = table_title = "Hazard ratio"
-
-    def fit(self, x, weights=None, start=None):
-        found = PHReg(self.values, x[:, 1:], self.died).fit()
-        estimates, covariance = widened(found.params, found.cov_params(), np.arange(x.shape[1]) > 0)
-        return Fit(coefficients=estimates, covariance=covariance, loglik=found.llf, n=len(x), rank=x.shape[1])
+class Wait(Outcome):
+    is_multiplicative = True
+    effect_title = effect_name = "Time ratio"
 
     def effect_sentence(self, opening, value, low, high, p):
-        return compose("{opening}, the hazard is multiplied by {value}.", opening=opening, value=value)
+        return compose("{opening}, the wait is multiplied by {value}.", opening=opening, value=value)
 
 
-def fit_model(table, options):
-    sample = select_sample(table, options, [*options.model_variables(), options.died])
-    time, (died, _) = sample[options.outcome], sample.events(options.died, None)
-    outcome = Survival(time.name, time.title, "log", time.numbers, died=died)
-    design = model_design(sample, options.terms, options.variables, outcome)
-    fit = outcome.fit(design.matrix)
-    return FittedModel(design, outcome, fit.coefficients, fit.covariance, has_intercept=False)
+class Exponential(Family):
+    analysis = "exponential"
+    keys = ERROR_KEYS
+
+    def scale(self, spec):
+        return Wait
+
+    def outcome(self, sample, spec):
+        return Wait(spec.outcome, sample[spec.outcome].title, sample[spec.outcome].numbers)
+
+    def fit(self, design, outcome, spec, start):
+        found = sm.GLM(outcome.values, design.matrix, WAITING).fit(scale=1.0)
+        loglik = -np.sum(np.log(found.mu) + outcome.values / found.mu)
+        return Fit(
+            coefficients=found.params,
+            covariance=found.cov_params(),
+            loglik=loglik,
+            n=found.nobs,
+            rank=len(found.params),
+        )
+
+    def scores(self, design, outcome, fit):
+        return design.matrix * (outcome.values * np.exp(-design.matrix @ fit.coefficients) - 1)[:, None]
+
+    def title(self, model):
+        return compose("Exponential regression")
+
+    def methods(self, model):
+        return ()
 
 
-def compute(table, options):
-    model = fit_model(table, options)
-    sections = *opening_sections(table, options, model, fit_model), coefficients_section(model)
-    return Result(compose("Cox regression"), model.design.sample.flow, sections)
+class ExponentialOptions(ModelOptions, frozen=True, kw_only=True):
+    model: Literal["exponential"] = "exponential"
 
 
-def survivors(count=250):
+@pytest.fixture
+def waits(monkeypatch):
+    procedure = model_procedure(ExponentialOptions, lambda *_: Details(), "lbw", ExponentialOptions())
+    entry = registry.Entry("exponential", registry.REGRESSION, compose("Exponential regression"), "linear-regression")
+    monkeypatch.setitem(FAMILIES, "exponential", ("exponential", compose("A wait")))
+    monkeypatch.setitem(registry.REGISTRY, "exponential", entry)
+    monkeypatch.setitem(sys.modules, "analysis.models.families.exponential", SimpleNamespace(EXPONENTIAL=Exponential()))
+    monkeypatch.setitem(sys.modules, "analysis.procedures.regression.exponential", SimpleNamespace(PROCEDURE=procedure))
     rng = np.random.default_rng(0)
-    age, dose = rng.normal(60, 10, count), np.exp(rng.uniform(-1, 1, count))
+    age, dose = rng.normal(60, 10, 250), np.exp(rng.uniform(-1.5, 1.5, 250))
     days = rng.exponential(np.exp(3 - 0.04 * age) * dose**2)
-    return {"days": days.clip(max=4), "died": days < 4, "age": age, "dose": dose}
+    return {"days": days, "age": age, "dose": dose, "noise": rng.normal(size=250), "ward": np.arange(250) % 25}
 
 
-def test_a_new_model_is_built_by_clicking_with_no_change_to_the_window(user, monkeypatch):
-    entry = registry.Entry("cox", registry.REGRESSION, compose("Cox regression"), "linear-regression")
-    procedure = Procedure(CoxOptions, compute, "lbw", CoxOptions())
-    monkeypatch.setitem(registry.REGISTRY, "cox", entry)
-    monkeypatch.setitem(sys.modules, "analysis.procedures.regression.cox", SimpleNamespace(PROCEDURE=procedure))
-    data = survivors()
-    user.open_table(make_table(**data))
-    user.analyse("cox")
+def test_a_new_model_is_built_by_clicking_with_no_change_to_the_window(user, waits):
+    user.open_table(make_table(**waits))
+    user.analyse("exponential")
     user.assign("outcome", "days")
-    user.assign("died", "died")
     user.assign("terms", "age")
-    ratio = np.exp(PHReg(data["days"], data["age"][:, None], data["died"]).fit().params[0])
+    ratio = np.exp(sm.GLM(waits["days"], sm.add_constant(waits["age"]), WAITING).fit().params[1])
     assert user.wait()["effects"].rows[0]["estimate"] == approx(ratio)
     user.block("effect_sentences")
-    assert f"the hazard is multiplied by {ratio:.2f}" in user.words()
+    assert f"the wait is multiplied by {ratio:.3f}" in user.words()
 
 
-def test_powers_are_searched_for_with_the_new_models_own_likelihood():
-    options = CoxOptions(outcome="days", died="died", terms=("dose",), variables={"dose": Variable(form="fp")})
-    assert fit_model(make_table(**survivors()), options).design.codings["dose"].powers == (0,)
+def test_it_goes_through_model_building_with_cluster_errors(waits):
+    keys = {"model": "exponential", "outcome": "days", "errors": "cluster", "cluster": "ward"}
+    table, searched = make_table(**waits), {"dose": {"form": "fp"}}
+    selection = run("selection", table, **keys, candidates=["age", "dose", "noise"], variables=searched)
+    (final, *_) = selection["progress"].actions
+    assert (final.analysis, final.options.terms, final.options.errors) == ("exponential", ("age", "dose"), "cluster")
+    assert final.options.variable("dose").powers == (0,)

@@ -22,7 +22,7 @@ def test_mixed_logistic_gives_the_icc_and_the_median_odds_ratio():
     assert shares["ICC, Child"] == approx(2.16491**2 / (2.16491**2 + np.pi**2 / 3), rel=1e-3)
     assert shares["Median odds ratio, Child"] == approx(np.exp(0.953873 * 2.16491), rel=1e-3)
     assert "are subject-specific" in render(result["effects"].notes[0])
-    averaged = follow("ohio", result.actions[-1])
+    averaged = follow("ohio", next(action for action in result.actions if action.analysis == "gee"))
     assert "are population-averaged" in render(averaged["effects"].notes[0])
     assert averaged["effects"].rows[-1]["estimate"] == approx(np.exp(0.265076), rel=1e-5)
 

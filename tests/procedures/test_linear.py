@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.stats import ttest_ind
 from statsmodels.stats.diagnostic import het_breuschpagan
 
-from analysis.core.errors import Refusal
 from analysis.core.number_format import format_number
 from analysis.core.options import Variable, changed
 from analysis.core.text import render
@@ -43,7 +43,7 @@ def codes(result):
 
 
 def test_coefficients_and_fit_match_statsmodels():
-    result = births()
+    result = births(errors="model")
     for key, expected in {"estimate": ORACLE.params, "se": ORACLE.bse, "low": ORACLE.conf_int()[0]}.items():
         assert column(result["coefficients"], key) == pytest.approx(expected.tolist())
     fit = ORACLE.rsquared, ORACLE.rsquared_adj, ORACLE.scale**0.5, ORACLE.fvalue, ORACLE.f_pvalue, ORACLE.llf
@@ -112,7 +112,7 @@ def test_a_year_and_its_square_are_flagged_and_centring_changes_no_fit():
 def test_each_departure_is_found_and_its_remedy_clears_it():
     rng = np.random.default_rng(2)
     x, noise = rng.uniform(1, 5, 400), rng.normal(size=400)
-    departures = {"unequal_variance": x + x * noise, "curved": (x - 3) ** 2 + noise, "skewed_residuals": np.exp(noise)}
+    departures = {"curved": (x - 3) ** 2 + noise, "skewed_residuals": np.exp(noise)}
     for code, y in departures.items():
         remedy = notice(simulated(x=x, y=y), code).actions[0].options
         assert code not in codes(PROCEDURE.run(make_table(x=x, y=y), remedy))
@@ -126,7 +126,8 @@ def test_the_checks_p_values_match_statsmodels():
     frame = pd.DataFrame({"x": rng.uniform(1, 5, 300), "z": rng.normal(size=300)})
     frame["y"] = frame.x**2 + frame.z + frame.x * rng.normal(size=300)
     result, fit = simulated(("x", "z"), **frame), smf.ols("y ~ x + z", frame).fit()
-    spread = het_breuschpagan(fit.resid, sm.add_constant(fit.fittedvalues))[1]
+    against = (fit.fittedvalues, frame.x, frame.z)
+    spread = 3 * min(het_breuschpagan(fit.resid, sm.add_constant(values))[1] for values in against)
     square = smf.ols("y ~ x + z + I(x**2)", frame).fit().pvalues.iloc[-1]
     assert notice(result, "unequal_variance").finding.arguments["p"] == pytest.approx(spread, rel=1e-6, abs=0)
     assert notice(result, "curved").finding.arguments["p"] == pytest.approx(square, rel=1e-6, abs=0)
@@ -142,11 +143,43 @@ def test_a_typing_error_is_named_and_the_model_refitted_without_it():
     assert column(refit, "estimate_2") == pytest.approx(np.polyfit(np.delete(x, 6), np.delete(y, 6), 1)[::-1])
 
 
-def test_a_category_of_one_row_has_no_robust_error():
+def test_a_category_of_one_row_takes_the_models_variance_in_robust_errors():
     table = make_table(y=[1, 3, 2, 5, 4, 9], group=list("aaabbc"))
     assert np.isnan(PROCEDURE.run(table, LinearOptions(outcome="y", terms=("group",))).savable[-1].values[5])
-    with pytest.raises(Refusal, match="row 6 alone"):
-        PROCEDURE.run(table, LinearOptions(outcome="y", terms=("group",), robust=True))
+    robust = PROCEDURE.run(table, LinearOptions(outcome="y", terms=("group",), robust=True))
+    # The mean of a has the HC3 variance 2 / (2/3)² / 3², and the residual variance is 2.5 / 3.
+    assert robust["coefficients"].rows[-1]["se"] == pytest.approx(np.sqrt(0.5 + 2.5 / 3))
+
+
+def test_one_terms_test_switches_to_robust_errors_but_asserts_nothing():
+    assert 0.05 / 6 < het_breuschpagan(ORACLE.resid, sm.add_constant(BIRTHS.age))[1] < 0.05
+    result = births()
+    assert column(result["coefficients"], "se") == pytest.approx(ORACLE.HC3_se.tolist())
+    assert any("Koenker" in render(line) for line in result.methods)
+    assert codes(result) == set()
+    assert column(births(robust=False)["coefficients"], "se") == pytest.approx(ORACLE.bse.tolist())
+
+
+def test_unequal_spread_under_ordinary_errors_offers_robust_ones():
+    rng = np.random.default_rng(2)
+    x = rng.uniform(1, 5, 400)
+    table = make_table(x=x, y=x + x * rng.normal(size=400))
+    found = notice(PROCEDURE.run(table, LinearOptions(outcome="y", terms=("x",), errors="model")), "unequal_variance")
+    assert found.level == "warning"
+    assert notice(PROCEDURE.run(table, found.actions[0].options), "unequal_variance").level == "info"
+
+
+def test_rows_of_one_patient_are_clustered_without_asking():
+    rng = np.random.default_rng(4)
+    patient = np.repeat(np.arange(30), 4)
+    table = make_table(patient=patient, x=patient % 2, y=rng.normal(size=30)[patient] + rng.normal(size=120))
+    options = LinearOptions(outcome="y", terms=("x",), id="patient")
+    # With equal clusters and a balanced exposure, the bias-reduced test is the t test on the patients' means.
+    means = table["y"].numbers.reshape(30, 4).mean(axis=1)
+    result = PROCEDURE.run(table, options)
+    assert result["coefficients"].rows[1]["p"] == pytest.approx(ttest_ind(means[1::2], means[::2]).pvalue)
+    assert any("clustered by patient" in render(fact) for fact in result.facts)
+    assert notice(PROCEDURE.run(table, changed(options, errors="model")), "repeated_ids").level == "problem"
 
 
 def test_sampled_plots_keep_the_extreme_rows_and_their_link_to_the_grid():

@@ -91,7 +91,7 @@ def test_robust_errors_match_statsmodels_with_statas_factor():
     robust = logit("low ~ age + smoke", cov_type="HC0").bse * np.sqrt(189 / 188)
     assert column(run(terms=["age", "smoke"], errors="robust"), "coefficients", "se") == pytest.approx(robust)
     clustered = logit("low ~ age + smoke", cov_type="cluster", cov_kwds={"groups": BIRTHS.ftv, "use_correction": False})
-    result = run(terms=["age", "smoke"], errors="cluster", cluster="ftv")
+    result = run(terms=["age", "smoke"], errors="cluster", cluster="ftv", correction="none")
     assert column(result, "coefficients", "se") == pytest.approx(clustered.bse * np.sqrt(6 / 5))
     assert column(result, "term_tests", "lr_p") == []
 

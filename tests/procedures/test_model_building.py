@@ -5,6 +5,7 @@ import pytest
 import statsmodels.formula.api as smf
 from pandas import DataFrame
 from scipy.stats import chi2
+from statsmodels.stats.multitest import multipletests
 
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json
@@ -12,6 +13,7 @@ from analysis.core.text import render
 from analysis.data.readers import read_table
 from analysis.data.table import Table, make_column
 from analysis.procedures.registry import load
+from analysis.results.table import Absent
 from tests.running import BIRTHS, LBW, column
 
 RACE = {"race": {"type": "categorical"}}
@@ -62,13 +64,16 @@ def test_selection_by_aic_follows_r(outcome, removed, gain):
 
 
 def test_every_stage_of_a_logistic_selection_matches_statsmodels():
-    result = run("selection", **LOW, exposure="smoke", confounders=["age"], candidates=EVERYTHING)
+    plan = {"exposure": "smoke", "confounders": ["age"], "candidates": EVERYTHING}
+    result = run("selection", **LOW, **plan, holm=False)
     first = "smoke + age + lwt + C(race) + ht + ui"
     assert decisions(result, "screen")["race"].p == pytest.approx(ratio_p(logit("1"), logit("C(race)")))
     assert set(decisions(result, "screen")) == set(EVERYTHING) - {"smoke", "age"}
     removal = decisions(result, "backward")["ptl"]
     assert removal.p == pytest.approx(ratio_p(logit(first), logit(f"{first} + ptl")))
-    assert removal.change == pytest.approx(logit(first).params.smoke / logit(f"{first} + ptl").params.smoke - 1)
+    assert removal.change == pytest.approx(np.expm1(logit(first).params.smoke - logit(f"{first} + ptl").params.smoke))
+    by_coefficient = decisions(run("selection", **LOW, **plan, change_in="coefficient"), "backward")["ptl"]
+    assert by_coefficient.change == pytest.approx(logit(first).params.smoke / logit(f"{first} + ptl").params.smoke - 1)
     assert removal.ground == "confounder"
     assert not decisions(result, "backward")["ui"].kept
     final = first.replace("ui", "ptl")
@@ -76,6 +81,21 @@ def test_every_stage_of_a_logistic_selection_matches_statsmodels():
         ratio_p(logit(final), logit(f"{final} + smoke:C(race)"))
     )
     assert decisions(result, "retry")["ftv"].p == pytest.approx(ratio_p(logit(final), logit(f"{final} + ftv")))
+    raw, corrected = (
+        [one.p for one in decisions(each, "interaction").values()] for each in (result, run("selection", **LOW, **plan))
+    )
+    assert corrected == pytest.approx(multipletests(raw, method="holm")[1])
+
+
+def test_a_ratios_change_does_not_depend_on_the_exposures_unit():
+    plan = {"exposure": "lwt", "candidates": ["age"], "screen": 1}
+    changes = [
+        decisions(run("selection", **LOW, **plan, variables={"lwt": {"per": per}}), "backward")["age"].change
+        for per in (1, 50)
+    ]
+    low, high = np.quantile(BIRTHS.lwt, [0.25, 0.75])
+    move = (logit("lwt").params.lwt - logit("lwt + age").params.lwt) * (high - low)
+    assert changes == pytest.approx([abs(np.expm1(move))] * 2)
 
 
 def test_a_categorical_exposure_is_judged_by_its_largest_move():
@@ -127,7 +147,7 @@ def test_a_small_sample_and_a_yes_no_outcome_are_pointed_out():
         notice(run("comparison", outcome="low", terms=["age"]), "binary_outcome").actions[0].options.model == "logistic"
     )
     table = LBW.with_columns([make_column("bwt", np.where(BIRTHS.low, "small", "normal"))])
-    with pytest.raises(Refusal, match="Kind of outcome"):
+    with pytest.raises(Refusal, match="a model for a yes/no outcome"):
         run("comparison", table, terms=["age"])
 
 
@@ -147,7 +167,7 @@ def test_an_incoherent_selection_is_refused(options, cause):
 
 def test_models_are_compared_on_common_rows_and_tested_only_where_nested():
     models = [{"without": ["age"]}, {}, {"forms": {"lwt": "quadratic"}}, {"name": "Log", "forms": {"lwt": "log"}}]
-    result = run("comparison", GAPS, terms=["lwt", "age"], models=models)
+    result = run("comparison", GAPS, terms=["lwt", "age"], models=models, errors="model")
     fits = [ols(terms, BIRTHS[20:]) for terms in ("lwt", "lwt + age", "lwt + I(lwt**2) + age")]
     pairs = [(0, 1), (0, 2), (1, 2)]
     assert [(row["smaller"], row["larger"]) for row in result["nested"].rows] == [
@@ -167,8 +187,26 @@ def test_logistic_models_are_compared_by_likelihood_ratio():
     assert result["models"].rows[0]["estimate_2"] == pytest.approx(np.exp(logit("smoke + C(race)").params.smoke))
 
 
-def test_crude_and_adjusted_is_one_click_from_a_model_and_uses_its_rows():
-    model = run("logistic", GAPS, outcome="low", terms=["smoke", "age"])
+def test_each_candidate_has_a_crude_effect_on_its_own_rows():
+    options = {"outcome": "low", "terms": ["smoke", "age"], "candidates": ["ht"], "crude": True}
+    smoking, age, hypertension = run("logistic", GAPS, **options)["crude_adjusted"].rows
+    assert [row["n"] for row in (smoking, age, hypertension)] == [189, 169, 189]
+    assert smoking["crude_estimate"] == pytest.approx(np.exp(logit("smoke").params.smoke))
+    assert smoking["estimate"] == pytest.approx(np.exp(logit("smoke + age", BIRTHS[20:]).params.smoke))
+    assert hypertension["crude_estimate"] == pytest.approx(np.exp(logit("ht").params.ht))
+    assert "estimate" not in hypertension
+
+
+def test_a_category_that_the_adjusted_rows_lack_has_only_a_crude_effect():
+    table = LBW.with_columns([make_column("age", np.where(BIRTHS.race == 2, np.nan, BIRTHS.age))])
+    *_, black, other, _ = run("crude_adjusted", table, **LOW, terms=["race", "age"])["crude_adjusted"].rows
+    assert [black["crude_estimate"], other["crude_estimate"]] == pytest.approx(np.exp(logit("C(race)").params[1:]))
+    assert isinstance(black["estimate"], Absent)
+    assert other["estimate"] == pytest.approx(np.exp(logit("C(race) + age", BIRTHS[BIRTHS.race != 2]).params.iloc[1]))
+
+
+def test_crude_and_adjusted_is_one_click_from_a_model_and_can_use_its_rows():
+    model = run("logistic", GAPS, outcome="low", terms=["smoke", "age"], same_rows=True)
     smoking = follow(model.actions[0], "logistic", GAPS)["crude_adjusted"].rows[0]
     assert smoking["crude_estimate"] == pytest.approx(np.exp(logit("smoke", BIRTHS[20:]).params.smoke))
     assert smoking["estimate"] == pytest.approx(np.exp(logit("smoke + age", BIRTHS[20:]).params.smoke))

@@ -15,7 +15,6 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.table import Kind
 from analysis.procedures.registry import REGISTRY, load
 from analysis.reports.text import result_text
-from analysis.results.drawing import with_figures
 from analysis.results.json_output import encode, result_json
 from analysis.results.result import Sentences
 
@@ -86,13 +85,6 @@ def test_the_result_reads_differently_in_each_language(key):
     english, french = (result_text(result, language) for language in LANGUAGES)
     assert english != french
     assert "{" not in english + french
-
-
-def test_leaving_out_figures_changes_no_table(key):
-    procedure, table, result = example(key)
-    with with_figures(False):
-        bare = procedure.run(table, procedure.example_options)
-    assert encode(result_json(bare, "en")) == encode(result_json(result, "en"))
 
 
 def test_shuffling_rows_changes_nothing(key):

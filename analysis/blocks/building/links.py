@@ -1,37 +1,43 @@
 """The buttons that lead from a model to the procedures that build it, and back."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from analysis.blocks.building.options import EitherOptions, Family, outcome_fields
 from analysis.blocks.model.options import ModelOptions
-from analysis.blocks.model.profiles import is_discrete
 from analysis.core.errors import Refusal
-from analysis.core.options import Options, Term, Variable, changed
+from analysis.core.memory import remembered
+from analysis.core.options import Action, Options, Term, Variable, changed
 from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.design.matrix import Design, term_variables
 from analysis.design.selection import Plan
 from analysis.estimators.algebra import Floats
-from analysis.procedures.base import remembered
+from analysis.models.outcome import Outcome
+from analysis.models.spec import ModelSpec
 from analysis.procedures.registry import load
-from analysis.results.result import Action, Notice
+from analysis.results.result import Notice
 
 FIRST_ROWS = 200
 MOST_FORMS_OFFERED = 4
 
 
-def open_model(label: Text, options: EitherOptions, **fields: Any) -> Action:
-    return Action(label, load(options.model).options(**outcome_fields(options, options.model) | fields), options.model)
+def open_model(label: Text, options: ModelSpec, **fields: Any) -> Action:
+    """A button to the model's own analysis."""
+    return open_in(options.family.analysis, label, options, **fields)
 
 
-def _open_builder(label: Text, key: str, options: ModelOptions, family: Family, **fields: Any) -> Action:
-    return Action(label, load(key).options(model=family, **outcome_fields(options, family), **fields), key)
+def open_in(key: str, label: Text, options: ModelSpec, **fields: Any) -> Action:
+    """A button to another analysis of the same model."""
+    return Action(label, load(key).options.of(options, **fields), key)
+
+
+def open_as(family: str, label: Text, options: ModelSpec, **fields: Any) -> Action:
+    """A button to a model of another family, which keeps all that it can."""
+    return open_model(label, changed(options.spec.setting("model", family), **fields))
 
 
 def has_a_form(values: Floats) -> bool:
@@ -39,18 +45,18 @@ def has_a_form(values: Floats) -> bool:
     return any(len(np.unique(part)) >= 4 for part in (values[:FIRST_ROWS], values))
 
 
-def form_actions(options: ModelOptions, family: Family, design: Design, name: str) -> tuple[Action, ...]:
+def form_actions(options: ModelOptions, design: Design, name: str) -> tuple[Action, ...]:
     coding = design.codings[name]
-    if is_discrete(coding) or not design.kept.all() or not has_a_form(coding.observed):
+    if coding.is_discrete or not design.kept.all() or not has_a_form(coding.observed):
         return ()
     label, others = msg("Check the form of {name}", name=coding.title), tuple(t for t in options.terms if t != name)
-    return (_open_builder(label, "functional_form", options, family, studied=name, terms=others),)
+    return (open_in("functional_form", label, options, studied=name, terms=others),)
 
 
-def building_actions(options: ModelOptions, family: Family, design: Design) -> Iterator[Action]:
+def building_actions(options: ModelOptions, design: Design) -> Iterator[Action]:
     if options.terms:
-        yield _open_builder(msg("Compare with other models"), "comparison", options, family, terms=options.terms)
-    forms = (action for name in design.codings for action in form_actions(options, family, design, name))
+        yield open_in("comparison", msg("Compare with other models"), options)
+    forms = (action for name in design.codings for action in form_actions(options, design, name))
     yield from islice(forms, MOST_FORMS_OFFERED)
 
 
@@ -64,16 +70,16 @@ def optimism_notice(actions: tuple[Action, ...] = ()) -> Notice:
     )
 
 
-def selection_notices(table: Table, options: ModelOptions, family: Family) -> Iterator[Notice]:
+def selection_notices(table: Table, options: ModelOptions) -> Iterator[Notice]:
     if options.selected_by is None:
         return
     plan = msgspec.structs.asdict(options.selected_by)
-    show = _open_builder(msg("Show the selection"), "selection", options, family, **plan)
+    show = open_in("selection", msg("Show the selection"), options, terms=(), **plan)
     yield optimism_notice((show,))
     # Units and centres do not change what is selected, so setting them need not repeat it.
     shaping = {name: changed(said, per=None, center=None) for name, said in options.variables.items()}
-    again = changed(show.options, id="", variables={name: said for name, said in shaping.items() if said != Variable()})
-    selected = remembered(table, "selected terms", again, partial(_selected_terms, table, again))
+    again = changed(show.options, variables={name: said for name, said in shaping.items() if said != Variable()})
+    selected = remembered(table, _selected_terms, table, again)
     if selected is None or set(map(_unordered, selected)) != set(map(_unordered, options.terms)):
         finding = msg("On the present data, the selection described in the methods does not give this model.")
         why = msg("The data or the terms have changed since. Open the selection’s final model again, or say why not.")
@@ -92,7 +98,7 @@ def _unordered(term: Term) -> frozenset[str]:
     return frozenset(term_variables([term]))
 
 
-def selection_methods(table: Table, plan: Plan | None) -> Iterator[Text]:
+def selection_methods(table: Table, plan: Plan | None, outcome: Outcome) -> Iterator[Text]:
     if plan is None:
         return
 
@@ -114,14 +120,16 @@ def selection_methods(table: Table, plan: Plan | None) -> Iterator[Text]:
         yield msg("The one with the highest p above {level:exact} was then removed, repeatedly.", level=plan.stay)
     if plan.exposure:
         yield msg(
-            "A variable was kept as a confounder if it changed the coefficient of {exposure} by more than "
+            "A variable was kept as a confounder if it changed the {measure} of {exposure} by more than "
             "{change:percent}.",
+            measure=outcome.effect_name if plan.change_in == "effect" else msg("coefficient"),
             exposure=titles(plan.exposure),
             change=plan.change,
         )
     yield msg("Any screened-out variable was tried again in the reduced model, by the same rules.")
     if plan.exposure and plan.interactions:
         yield msg("The exposure's interaction with each remaining variable was tested, and kept if significant.")
+        yield from [msg("These tests of interaction were corrected by Holm’s method.")] * plan.holm
     for overrule in plan.overrules:
         yield msg(
             "The rule was overruled for {name}: “{reason}”.", name=titles(overrule.variable), reason=overrule.reason

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
-from analysis.blocks.model.regression import Regression, term_tests
 from analysis.core.number_format import ratio_style
-from analysis.core.text import Message, Text, msg
+from analysis.core.text import Text, msg
 from analysis.design.coding import Coding, Factor
 from analysis.design.matrix import Coefficient, Design, Product
+from analysis.models.comparing import term_test_name, term_tests
+from analysis.models.fitted import FittedModel
 from analysis.results.fields import TERM
 from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable
 
@@ -21,7 +22,7 @@ Cells = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Line:
+class TermLine:
     """A coefficient, or the heading of a term that has several."""
 
     term: Product
@@ -35,9 +36,10 @@ class ModelColumn:
     """What the table needs of a model, which is far smaller than its design."""
 
     name: Text
-    lines: dict[Line, Cells]
-    is_binary: bool
-    as_ratios: bool
+    lines: dict[TermLine, Cells]
+    # The name of the ratios, where they stand in place of coefficients.
+    ratio: Text | None
+    tests: Text
 
 
 @dataclass(frozen=True)
@@ -48,30 +50,32 @@ class Footer:
     style: str = "statistic"
 
 
-def model_column(name: Text, model: Regression, *, as_ratios: bool = False) -> ModelColumn:
+def model_column(name: Text, model: FittedModel[Any], *, as_ratios: bool = False) -> ModelColumn:
     design, cells = model.design, _coefficient_cells(model, as_ratios)
     by_term: dict[Product, list[tuple[Coefficient, Cells]]] = {}
     for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True):
         own = next(cells) if kept else {"estimate": Absent(msg("dropped"))}
         by_term.setdefault(coefficient.term, []).append((coefficient, own))
     tests = term_tests(model) if len(by_term) < len(design.all_coefficients) else {}
-    if as_ratios:
+    if as_ratios or not model.family.has_intercept:
         del by_term[()]
-    lines: dict[Line, Cells] = {}
+    lines: dict[TermLine, Cells] = {}
     for term, coefficients in by_term.items():
         titles, several = [coefficient.title for coefficient, _ in coefficients], len(coefficients) > 1
         if several:
-            lines[Line(term, _heading(design, term), is_heading=True)] = {"p": tests[term].p} if term in tests else {}
+            lines[TermLine(term, _heading(design, term), is_heading=True)] = (
+                {"p": tests[term].p} if term in tests else {}
+            )
             titles = _levels(design, term) or titles
         elif _levels(design, term):
             titles = [_with_reference(titles[0], design.codings[term[0]])]
         lines |= {
-            Line(term, title, indented=several): own for title, (_, own) in zip(titles, coefficients, strict=True)
+            TermLine(term, title, indented=several): own for title, (_, own) in zip(titles, coefficients, strict=True)
         }
-    return ModelColumn(name, lines, model.outcome.is_binary, as_ratios)
+    return ModelColumn(name, lines, model.outcome.effect_title if as_ratios else None, term_test_name(model))
 
 
-def _coefficient_cells(model: Regression, as_ratios: bool) -> Iterator[Cells]:
+def _coefficient_cells(model: FittedModel[Any], as_ratios: bool) -> Iterator[Cells]:
     estimates = model.estimate(model.design.reported)
     for value, low, high, se, p in zip(*estimates.limits(as_ratios), estimates.se, estimates.p, strict=True):
         spread = {"low": low, "high": high} if as_ratios else {"se": se}
@@ -92,7 +96,7 @@ def _with_reference(title: Text, coding: Coding) -> Text:
     return msg("{name} (ref. {level})", name=title, level=coding.describe(coding.typical))
 
 
-def line_row(line: Line) -> Cells:
+def line_row(line: TermLine) -> Cells:
     return {"term": line.title, INDENT: line.indented}
 
 
@@ -115,7 +119,7 @@ def side_by_side(
 
 
 def _coefficient_rows(columns: dict[int, ModelColumn]) -> Iterator[Cells]:
-    by_term: dict[Product, dict[Line, Cells]] = {}
+    by_term: dict[Product, dict[TermLine, Cells]] = {}
     for number, column in columns.items():
         for line, cells in column.lines.items():
             row = by_term.setdefault(line.term, {}).setdefault(line, line_row(line))
@@ -132,23 +136,17 @@ def _footer_row(footer: Footer, columns: dict[int, ModelColumn]) -> Cells:
 
 
 def _fields(number: int, column: ModelColumn) -> tuple[Field, Field]:
-    style = "ratio" if column.as_ratios else "number"
-    spread = Field(f"low_{number}", "", style, f"high_{number}") if column.as_ratios else Field(f"se_{number}", "")
+    style = "ratio" if column.ratio else "number"
+    spread = Field(f"low_{number}", "", style, f"high_{number}") if column.ratio else Field(f"se_{number}", "")
     return Field(f"estimate_{number}", column.name, style, beside=spread), Field(f"p_{number}", msg("p"), "p")
 
 
 def _notes(columns: dict[int, ModelColumn]) -> tuple[Text, ...]:
     first = next(iter(columns.values()))
-    if not first.as_ratios:
-        notes = [msg("Coefficient (standard error).")]
-    else:
-        notes = [msg("Odds ratio (95% CI).") if first.is_binary else msg("Ratio of geometric means (95% CI).")]
-    if any(line.is_heading for column in columns.values() for line in column.lines):
-        notes.append(whole_term_note(first.is_binary))
+    notes = [msg("{measure} (95% CI).", measure=first.ratio) if first.ratio else msg("Coefficient (standard error).")]
+    headed = (column.tests for column in columns.values() if any(line.is_heading for line in column.lines))
+    if tests := list(dict.fromkeys(headed)):
+        notes.append(
+            msg("The p beside a variable with several coefficients tests them together ({tests}).", tests=tests)
+        )
     return tuple(notes)
-
-
-def whole_term_note(is_binary: bool) -> Message:
-    if is_binary:
-        return msg("The p beside a variable with several coefficients tests them together (likelihood ratio).")
-    return msg("The p beside a variable with several coefficients tests them together (partial F).")

@@ -2,46 +2,47 @@
 
 from collections.abc import Iterator
 
-from analysis.blocks.grouped.mixed_model import MixedModel
-from analysis.blocks.grouped.options import RandomOptions
-from analysis.blocks.grouped.random_part import RandomPart
-from analysis.blocks.model.checks import design_notices, not_converged
-from analysis.blocks.model.inflation import inflation_notices
-from analysis.blocks.model.options import TermsOptions, same_terms
-from analysis.core.options import changed, with_variable
+from analysis.blocks.building.links import open_as
+from analysis.blocks.model.options import ModelOptions
+from analysis.core.options import Action, changed, with_variable
 from analysis.core.text import Text, msg, plural
 from analysis.estimators.mixed.components import Component
-from analysis.results.result import Action, Notice
+from analysis.models.family import not_converged
+from analysis.models.fitted import FittedModel
+from analysis.models.mixed_fit import MixedFit
+from analysis.models.random_part import RandomPart
+from analysis.models.yes_no import YesNo
+from analysis.results.result import Notice
 
 TOO_FEW_GROUPS = 5
 FEW_GROUPS = 10
 
 
-def mixed_notices(model: MixedModel, options: RandomOptions) -> tuple[Notice, ...]:
-    notices = [] if model.is_optimal else [not_converged()]
-    for part, component in model.random():
+def mixed_notices(model: FittedModel[MixedFit], options: ModelOptions) -> tuple[Notice, ...]:
+    notices = [not_converged()] if model.fit.converged and not model.fit.is_optimal else []
+    for part, component in model.fit.random():
         notices += _flat_slopes(part, options)
         notices += [_singular(model, part, component, options)] if component.singular else []
         notices += _few_groups(model, part, options)
         notices += _slopes_without_terms(model, part, options)
-    return *notices, *design_notices(model.design, options), *inflation_notices(model.design, options)
+    return tuple(notices)
 
 
-def _remove_slope(part: RandomPart, name: str, options: RandomOptions) -> Action:
+def _remove_slope(part: RandomPart, name: str, options: ModelOptions) -> Action:
     slopes = tuple(other for other in part.asked.slopes if other != name)
     simpler = changed(part.asked, slopes=slopes, intercept=part.asked.intercept or not slopes)
     title = (part.slopes | part.flat)[name].title
-    return Action(msg("Remove the random slope of {name}", name=title), options.replacing(part.asked, simpler))
+    return Action(msg("Remove the random slope of {name}", name=title), options.with_random(part.asked, simpler))
 
 
-def _without_grouping(model: MixedModel, part: RandomPart, label: Text, options: RandomOptions) -> Action:
+def _without_grouping(model: FittedModel[MixedFit], part: RandomPart, label: Text, options: ModelOptions) -> Action:
     """Without its last grouping, the model is an ordinary regression."""
-    if len(model.parts) > 1:
-        return Action(label, options.replacing(part.asked))
-    return Action(label, TermsOptions(**same_terms(options)), "logistic" if model.outcome.is_binary else "linear")
+    if len(model.fit.parts) > 1:
+        return Action(label, options.with_random(part.asked))
+    return open_as("logistic" if isinstance(model.outcome, YesNo) else "linear", label, changed(options, method=None))
 
 
-def _flat_slopes(part: RandomPart, options: RandomOptions) -> Iterator[Notice]:
+def _flat_slopes(part: RandomPart, options: ModelOptions) -> Iterator[Notice]:
     for name, coding in part.flat.items():
         finding = msg(
             "{name} never varies within a group ({group}), so its random slope was left out.",
@@ -52,7 +53,7 @@ def _flat_slopes(part: RandomPart, options: RandomOptions) -> Iterator[Notice]:
         yield Notice("constant_slope", finding, why, actions=(_remove_slope(part, name, options),))
 
 
-def _singular(model: MixedModel, part: RandomPart, component: Component, options: RandomOptions) -> Notice:
+def _singular(model: FittedModel[MixedFit], part: RandomPart, component: Component, options: ModelOptions) -> Notice:
     group = part.groups.title
     why = msg(
         "The data cannot support this much structure: the best fit lies on the boundary of what is possible. That "
@@ -69,7 +70,7 @@ def _singular(model: MixedModel, part: RandomPart, component: Component, options
             )
         else:
             finding = msg("One random effect ({group}) is an exact combination of the others.", group=group)
-        independent = options.replacing(part.asked, changed(part.asked, correlated=False))
+        independent = options.with_random(part.asked, changed(part.asked, correlated=False))
         return Notice(
             "singular", finding, why, actions=(Action(msg("Make them independent"), independent), *remove_slopes)
         )
@@ -84,12 +85,12 @@ def _singular(model: MixedModel, part: RandomPart, component: Component, options
         finding = msg("The variance between groups ({group}) is estimated at zero.", group=group)
         actions.append(_without_grouping(model, part, msg("Fit without grouping by {group}", group=group), options))
     elif None in variables:
-        same_level = options.replacing(part.asked, changed(part.asked, intercept=False))
+        same_level = options.with_random(part.asked, changed(part.asked, intercept=False))
         actions.append(Action(msg("Let the groups differ in slope only"), same_level))
     return Notice("singular", finding, why, actions=tuple(actions))
 
 
-def _few_groups(model: MixedModel, part: RandomPart, options: RandomOptions) -> Iterator[Notice]:
+def _few_groups(model: FittedModel[MixedFit], part: RandomPart, options: ModelOptions) -> Iterator[Notice]:
     count, path = len(part.groups), part.asked.path
     if count >= FEW_GROUPS:
         return
@@ -106,7 +107,7 @@ def _few_groups(model: MixedModel, part: RandomPart, options: RandomOptions) -> 
     yield Notice("few_groups", finding, why, "warning" if count < TOO_FEW_GROUPS else "info", actions)
 
 
-def _slopes_without_terms(model: MixedModel, part: RandomPart, options: RandomOptions) -> Iterator[Notice]:
+def _slopes_without_terms(model: FittedModel[MixedFit], part: RandomPart, options: ModelOptions) -> Iterator[Notice]:
     for name, coding in part.slopes.items():
         if name not in model.design.codings:
             finding = msg("{name} has a random slope but is not an explanatory variable.", name=coding.title)

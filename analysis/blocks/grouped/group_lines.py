@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.blocks.grouped.mixed_model import MixedModel
-from analysis.blocks.grouped.random_part import RandomPart
 from analysis.blocks.model.curves import curve_axis
-from analysis.blocks.model.effects import describe
-from analysis.blocks.model.profiles import MOST_CURVES, is_discrete, sweep
+from analysis.blocks.model.profiles import MOST_CURVES, sweep
 from analysis.core.pieces import rowwise
 from analysis.core.text import Text, compose, msg
 from analysis.design.coding import Coding
 from analysis.design.matrix import Profile
 from analysis.estimators.least_squares import fit_least_squares
 from analysis.estimators.mixed.components import Component
+from analysis.models.fitted import FittedModel
+from analysis.models.mixed_fit import MixedFit
+from analysis.models.random_part import RandomPart
 from analysis.results.figure import Axis, Curves, Figure, Layer, Line, Panels, Points
 
 MOST_PANELS = 24
@@ -42,7 +42,7 @@ def some_groups(title: Text, shown: int, total: int) -> Text:
 class GroupLines:
     """One grouping's predictions along one variable, the other variables being at their typical values."""
 
-    model: MixedModel
+    model: FittedModel[MixedFit]
     part: RandomPart
     component: Component
     name: str
@@ -73,7 +73,7 @@ class GroupLines:
         """The outcome as it would be with the other variables at their typical values, and no other grouping."""
         if not self.is_adjusted:
             return self.model.outcome.values
-        return rowwise(self._own_line, self.coding.observed, self.part.groups.codes) + self.model.residuals
+        return rowwise(self._own_line, self.coding.observed, self.part.groups.codes) + self.model.fit.residuals
 
     def _own_line(self, settings: np.ndarray, groups: np.ndarray) -> np.ndarray:
         z = self.part.z_at({self.name: settings}, len(settings))
@@ -81,24 +81,24 @@ class GroupLines:
 
     @property
     def is_adjusted(self) -> bool:
-        return len({*self.model.design.codings, *self.part.slopes}) > 1 or len(self.model.parts) > 1
+        return len({*self.model.design.codings, *self.part.slopes}) > 1 or len(self.model.fit.parts) > 1
 
     def outcome_axis(self, adjusted: bool) -> Axis:
         label = self.model.outcome.title_with_unit
         return Axis(msg("{outcome}, adjusted", outcome=label) if adjusted else label)
 
 
-def group_lines(model: MixedModel) -> GroupLines | None:
+def group_lines(model: FittedModel[MixedFit]) -> GroupLines | None:
     """Along the likeliest variable: one with a random slope, else a measurement, that varies within the groups."""
     candidates = [
         GroupLines(model, part, component, name, coding)
-        for part, component in model.random()
+        for part, component in model.fit.random()
         for name, coding in (part.slopes or model.design.codings).items()
         if name in part.slopes or not part.groups.is_constant(coding.observed)
     ]
     # An interaction's empty cell leaves some lines without an estimate.
     drawable = (lines for lines in candidates if np.isfinite(lines.average(lines.settings)).all())
-    return min(drawable, key=lambda lines: (not lines.part.slopes, is_discrete(lines.coding)), default=None)
+    return min(drawable, key=lambda lines: (not lines.part.slopes, lines.coding.is_discrete), default=None)
 
 
 def panels(lines: GroupLines) -> Panels:
@@ -145,7 +145,7 @@ def spaghetti(lines: GroupLines) -> Iterator[Figure]:
     chosen = groups.spread_by_size(MOST_LINES)
     members, x, axis = groups.members_of(chosen), lines.position(settings), curve_axis(lines.coding)
     series, arms = _arms(lines, chosen)
-    names = tuple(describe(lines.model.design, held) for held in arms if held)
+    names = tuple(lines.model.design.describe(held) for held in arms if held)
     averages = np.array([lines.average(settings, held) for held in arms])
     means: list[Layer] = [
         Line(x, average, colour=arm if names else "ink", name=None if names else msg("Average"))
@@ -174,7 +174,7 @@ def _arms(lines: GroupLines, chosen: np.ndarray) -> tuple[np.ndarray, list[dict[
     """Each chosen group's level of the first category that describes whole groups, such as a treatment."""
     groups = lines.part.groups
     for name, coding in lines.model.design.codings.items():
-        if is_discrete(coding) and len(coding.steps()) <= MOST_CURVES and groups.is_constant(coding.observed):
+        if coding.is_discrete and len(coding.steps()) <= MOST_CURVES and groups.is_constant(coding.observed):
             own = groups.value_of_each(coding.observed)[chosen]
             return np.searchsorted(coding.steps(), own), [{name: setting} for setting in coding.steps()]
     return np.zeros(len(chosen), np.intp), [{}]
@@ -197,10 +197,10 @@ def spread_along(lines: GroupLines) -> Iterator[Figure]:
     if lines.name not in lines.part.slopes:
         return
     model, x, axis = lines.model, lines.position(lines.settings), curve_axis(lines.coding)
-    zs = [part.z_at({lines.name: lines.settings}, len(x)) for part in model.parts]
-    covariances = np.array([z @ c.covariance @ z.T for z, c in zip(zs, model.components, strict=True)])
-    shared, between = covariances[model.enclosing(lines.part)].sum(axis=0), covariances.sum(axis=0).diagonal()
-    total = between + model.residual_variance
+    zs = [part.z_at({lines.name: lines.settings}, len(x)) for part in model.fit.parts]
+    covariances = np.array([z @ c.covariance @ z.T for z, c in zip(zs, model.fit.components, strict=True)])
+    shared, between = covariances[model.fit.enclosing(lines.part)].sum(axis=0), covariances.sum(axis=0).diagonal()
+    total = between + model.fit.residual_variance
     layers = (
         Line(x, total, name=msg("Total")),
         Line(x, between, colour=1, name=msg("Between groups")),

@@ -1,9 +1,8 @@
 """The tables drawn from a mixed model's likelihood: its fit, and the tests of its random effects."""
 
-import numpy as np
-
-from analysis.blocks.grouped.mixed_model import MixedModel, RandomTest
 from analysis.core.text import Text, msg
+from analysis.models.fitted import FittedModel
+from analysis.models.mixed_fit import MixedFit, RandomTest
 from analysis.results.fields import P, figures_table
 from analysis.results.table import Field, ResultTable
 
@@ -32,13 +31,13 @@ def random_test_table(tests: list[RandomTest]) -> ResultTable:
     return ResultTable("random_tests", msg("Do the groups really differ?"), fields, rows, reading)
 
 
-def fit_table(model: MixedModel, restricted: bool = False) -> ResultTable:
-    deviance, count = -2 * model.log_likelihood, model.parameter_count
+def fit_table(model: FittedModel[MixedFit]) -> ResultTable:
+    fit = model.fit
     rows: list[tuple[Text, float, str]] = [
-        (msg("Restricted log-likelihood") if restricted else msg("Log-likelihood"), model.log_likelihood, "statistic"),
-        (msg("Parameters"), count, "integer"),
-        (msg("AIC"), deviance + 2 * count, "statistic"),
-        (msg("BIC"), deviance + np.log(len(model.design.sample)) * count, "statistic"),
+        (msg("Log-likelihood") if fit.comparable else msg("Restricted log-likelihood"), fit.loglik, "statistic"),
+        (msg("Parameters"), fit.parameters, "integer"),
+        (msg("AIC"), fit.aic, "statistic"),
+        (msg("BIC"), fit.bic, "statistic"),
     ]
     reading = msg(
         "Between models fitted on the same rows, the lower AIC or BIC is the better. Under REML they compare only "

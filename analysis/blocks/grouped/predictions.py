@@ -5,13 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
-from analysis.blocks.grouped.mixed_model import MixedModel
-from analysis.blocks.grouped.random_part import RandomPart
 from analysis.core.pieces import rowwise, sort_order
 from analysis.core.text import Message, Text, msg
 from analysis.design.sample import Members
 from analysis.estimators.distributions import Z95
 from analysis.estimators.mixed.components import Component
+from analysis.models.fitted import FittedModel
+from analysis.models.mixed_fit import MixedFit
+from analysis.models.random_part import RandomPart
+from analysis.models.yes_no import Odds
 from analysis.results.figure import Axis, Figure, Line, Points, Rule, Segments
 from analysis.results.result import Savable
 from analysis.results.table import Columnar, Field, ResultTable
@@ -20,16 +22,16 @@ MOST_NAMED_GROUPS = 40
 FLAGGED_EACH_END = 3
 
 
-def _varying_effects(model: MixedModel) -> Iterator[tuple[str, Text, RandomPart, Component, int]]:
+def _varying_effects(model: FittedModel[MixedFit]) -> Iterator[tuple[str, Text, RandomPart, Component, int]]:
     """Each effect that has a variance: a key, a title, and where to find it."""
-    for position, (part, component) in enumerate(model.random()):
+    for position, (part, component) in enumerate(model.fit.random()):
         for index in np.flatnonzero(component.sds):
             title = msg("{group}: {effect}", group=part.groups.title, effect=part.effect_titles[index])
             yield f"{position}_{part.numbers[index]}", title, part, component, int(index)
 
 
-def caterpillars(model: MixedModel) -> Iterator[Figure]:
-    as_ratios = model.outcome.is_binary
+def caterpillars(model: FittedModel[MixedFit]) -> Iterator[Figure]:
+    as_ratios = isinstance(model.outcome, Odds)
     measure = msg("Odds ratio against a typical group") if as_ratios else msg("Difference from the average")
     reading = msg(
         "Each group’s predicted departure from the average (its BLUP), with 1.96 conditional SDs on each side. Small "
@@ -69,7 +71,7 @@ def normal_plot(key: str, title: Text, label: Text, values: np.ndarray, members:
     return Figure(key, title, Axis(msg("Normal quantile")), Axis(label), layers, reading)
 
 
-def effect_normal_plots(model: MixedModel) -> Iterator[Figure]:
+def effect_normal_plots(model: FittedModel[MixedFit]) -> Iterator[Figure]:
     reading = msg(
         "The model assumes that the groups’ effects are normally distributed: the points should follow the line. "
         "Predictions are pulled towards the average, so the plot can reveal an unusual group but not prove normality."
@@ -80,12 +82,12 @@ def effect_normal_plots(model: MixedModel) -> Iterator[Figure]:
         yield normal_plot(f"normal_{key}", named, msg("Predicted effect"), values, part.groups.members, reading)
 
 
-def prediction_tables(model: MixedModel) -> Iterator[ResultTable]:
+def prediction_tables(model: FittedModel[MixedFit]) -> Iterator[ResultTable]:
     reading = msg(
         "Each group’s predicted departure from the average (its BLUP), with its conditional SD in brackets. Both can "
         "be saved as columns of the data."
     )
-    for position, (part, component) in enumerate(model.random()):
+    for position, (part, component) in enumerate(model.fit.random()):
         groups = part.groups
         fields = [Field("group", groups.title, "text"), Field("rows", msg("Rows"), "integer")]
         columns = {"group": groups.names, "rows": groups.sizes}
@@ -97,7 +99,7 @@ def prediction_tables(model: MixedModel) -> Iterator[ResultTable]:
         yield ResultTable(f"blups_{position}", title, tuple(fields), Columnar(**columns), reading, personal=True)
 
 
-def savable_predictions(model: MixedModel) -> Iterator[Savable]:
+def savable_predictions(model: FittedModel[MixedFit]) -> Iterator[Savable]:
     for _, title, part, component, index in _varying_effects(model):
         name, members = f"{part.asked.path[-1]}_u{part.numbers[index]}", part.groups.members
         yield Savable(name, msg("BLUP, {effect}", effect=title), component.predictions[:, index], members)

@@ -7,10 +7,12 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from analysis.blocks.grouped.intervals import MARGINS, interval_cells, sd_limits
-from analysis.blocks.grouped.mixed_model import MixedModel
-from analysis.blocks.grouped.random_part import RandomPart
 from analysis.core.text import Text, msg
 from analysis.estimators.mixed.components import Component
+from analysis.models.fitted import FittedModel
+from analysis.models.mixed_fit import MixedFit
+from analysis.models.random_part import RandomPart
+from analysis.models.yes_no import Odds
 from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
 from analysis.results.table import STYLE, ResultTable
@@ -19,7 +21,7 @@ from analysis.results.table import STYLE, ResultTable
 Measure = tuple[list[dict[str, Any]], Text]
 
 
-def share_blocks(model: MixedModel) -> tuple[Block, ...]:
+def share_blocks(model: FittedModel[MixedFit]) -> tuple[Block, ...]:
     measures = list(_measures(model))
     rows = [row for own, _ in measures for row in own]
     reading = msg(
@@ -29,26 +31,33 @@ def share_blocks(model: MixedModel) -> tuple[Block, ...]:
     )
     notes = (msg("The ICC and R² are on the latent logistic scale, whose residual variance is π²/3."),)
     fields = MEASURE_FIELDS[: 2 + any("low" in row for row in rows)]
-    table = ResultTable("shares", msg("Shares of variance"), fields, rows, reading, notes * model.outcome.is_binary)
+    table = ResultTable(
+        "shares", msg("Shares of variance"), fields, rows, reading, notes * isinstance(model.outcome, Odds)
+    )
     return table, Sentences("share_sentences", tuple(line for _, line in measures))
 
 
-def _measures(model: MixedModel) -> Iterator[Measure]:
-    unexplained = sum(model.group_variances) + model.residual_variance
-    for part, component in model.random():
+def _measures(model: FittedModel[MixedFit]) -> Iterator[Measure]:
+    unexplained = sum(model.fit.group_variances) + model.fit.residual_variance
+    for part, component in model.fit.random():
         yield _intraclass_correlation(model, part, component, unexplained)
-        if model.outcome.is_binary and not part.slopes:
+        if isinstance(model.outcome, Odds) and not part.slopes:
             yield _median_odds_ratio(part.groups.title, component)
     # Under separation, some of the terms' predictions are infinite.
-    if model.design.terms and model.undetermined is None:
+    if model.design.terms and model.fit.undetermined is None:
         yield _explained(model, unexplained)
 
 
-def _intraclass_correlation(model: MixedModel, part: RandomPart, component: Component, unexplained: float) -> Measure:
-    group, icc = part.groups.title, sum(model.group_variances[index] for index in model.enclosing(part)) / unexplained
+def _intraclass_correlation(
+    model: FittedModel[MixedFit], part: RandomPart, component: Component, unexplained: float
+) -> Measure:
+    group, icc = (
+        part.groups.title,
+        sum(model.fit.group_variances[index] for index in model.fit.enclosing(part)) / unexplained,
+    )
     name = msg("Average ICC, {group}", group=group) if part.slopes else msg("ICC, {group}", group=group)
     row = {"measure": name, "estimate": icc, STYLE: ".3f"}
-    if len(model.parts) == 1 and not part.slopes and icc > 0:
+    if len(model.fit.parts) == 1 and not part.slopes and icc > 0:
         row |= interval_cells(expit(np.log(icc / (1 - icc)) + 2 * MARGINS * component.relative_errors[0]), ".3f")
     line = msg(
         "Two rows of the same group ({group}) share {icc:percent} of the variance that the explanatory "
@@ -70,9 +79,9 @@ def _median_odds_ratio(group: Text, component: Component) -> Measure:
     return [{"measure": msg("Median odds ratio, {group}", group=group), **interval_cells(ratios, "ratio")}], line
 
 
-def _explained(model: MixedModel, unexplained: float) -> Measure:
-    fixed = float(np.var(model.fixed, ddof=1))
-    marginal, conditional = np.array([fixed, fixed + sum(model.group_variances)]) / (fixed + unexplained)
+def _explained(model: FittedModel[MixedFit], unexplained: float) -> Measure:
+    fixed = float(np.var(model.fit.fixed, ddof=1))
+    marginal, conditional = np.array([fixed, fixed + sum(model.fit.group_variances)]) / (fixed + unexplained)
     rows = [
         {"measure": msg("Marginal R²"), "estimate": marginal, STYLE: ".3f"},
         {"measure": msg("Conditional R²"), "estimate": conditional, STYLE: ".3f"},

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.blocks.grouped.group_lines import MIXED, SEPARATE, own_least_squares, some_groups
-from analysis.blocks.grouped.mixed_model import MixedModel
-from analysis.blocks.grouped.random_part import RandomPart
 from analysis.blocks.grouped.variation import mean_effects
 from analysis.core.text import msg
 from analysis.design.sample import Members
 from analysis.estimators.mixed.components import Component
+from analysis.models.fitted import FittedModel
+from analysis.models.mixed_fit import MixedFit
+from analysis.models.random_part import RandomPart
 from analysis.results.figure import Axis, Figure, Layer, Points, Rule, Segments
 
 MOST_ARROWS = 100
@@ -22,16 +23,16 @@ READING = msg(
 )
 
 
-def shrinkage_plots(model: MixedModel) -> Iterator[Figure]:
-    for position, (part, component) in enumerate(model.random()):
+def shrinkage_plots(model: FittedModel[MixedFit]) -> Iterator[Figure]:
+    for position, (part, component) in enumerate(model.fit.random()):
         yield from _grouping_plots(model, part, component, position)
 
 
-def _pulls(model: MixedModel, part: RandomPart) -> tuple[np.ndarray, np.ndarray]:
+def _pulls(model: FittedModel[MixedFit], part: RandomPart) -> tuple[np.ndarray, np.ndarray]:
     """The groups drawn, and how far each one's own estimates lie from its predictions."""
     groups, z = part.groups, part.grouping.z
     chosen = groups.spread_by_size(MOST_ARROWS, groups.sizes >= z.shape[1])
-    own = [own_least_squares(z[rows], model.residuals[rows]) for rows in groups.rows_of(chosen)]
+    own = [own_least_squares(z[rows], model.fit.residuals[rows]) for rows in groups.rows_of(chosen)]
     pulls = np.reshape(own, (-1, z.shape[1]))
     has_own = ~np.isnan(pulls[:, 0])
     return chosen[has_own], pulls[has_own]
@@ -42,7 +43,9 @@ def _effect_axes(part: RandomPart) -> list[Axis]:
     return list(map(Axis, [msg("Level")] * part.intercept + slopes))
 
 
-def _grouping_plots(model: MixedModel, part: RandomPart, component: Component, position: int) -> Iterator[Figure]:
+def _grouping_plots(
+    model: FittedModel[MixedFit], part: RandomPart, component: Component, position: int
+) -> Iterator[Figure]:
     """The first two effects against each other; then the last against the groups' sizes, or their ranks."""
     chosen, pulls = _pulls(model, part)
     if not len(chosen):

@@ -8,30 +8,31 @@ import numpy as np
 
 from analysis.blocks.grouped.intervals import MARGINS, interval_cells, sd_limits
 from analysis.blocks.grouped.likelihood import random_test_table
-from analysis.blocks.grouped.mixed_model import MixedModel
-from analysis.blocks.grouped.random_part import RandomPart
 from analysis.blocks.grouped.shares import share_blocks
 from analysis.blocks.model.wording import subscript
 from analysis.core.text import Message, Text, compose, msg
 from analysis.design.coding import Linear
 from analysis.estimators.distributions import Z95
 from analysis.estimators.mixed.components import Component
+from analysis.models.fitted import FittedModel
+from analysis.models.mixed_fit import MixedFit
+from analysis.models.random_part import RandomPart
+from analysis.models.yes_no import Odds
 from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, ResultTable
 
 
-def variation_blocks(model: MixedModel, log_sigma_error: float | None = None) -> tuple[Block, ...]:
-    """`log_sigma_error` is the standard error of log σ, in a model that has a σ."""
-    lines = [line for part, component in model.random() for line in _sentences(model, part, component)]
-    if log_sigma_error is not None:
-        sigma = model.outcome.amount(np.sqrt(model.residual_variance))
+def variation_blocks(model: FittedModel[MixedFit]) -> tuple[Block, ...]:
+    lines = [line for part, component in model.fit.random() for line in _sentences(model, part, component)]
+    if model.fit.log_sigma_error is not None:
+        sigma = model.outcome.amount(np.sqrt(model.fit.residual_variance))
         lines.append(msg("σ: around its own group’s prediction, a row varies with an SD of {sd}.", sd=sigma))
     return (
-        _deviation_table(model, log_sigma_error),
+        _deviation_table(model),
         Sentences("variation_sentences", tuple(lines)),
         *share_blocks(model),
-        random_test_table(model.random_tests),
+        random_test_table(model.fit.random_tests),
     )
 
 
@@ -39,9 +40,9 @@ def _correlated_pairs(part: RandomPart) -> Iterator[tuple[int, int]]:
     return combinations(range(len(part.numbers) * part.asked.correlated), 2)
 
 
-def _deviation_table(model: MixedModel, log_sigma_error: float | None) -> ResultTable:
+def _deviation_table(model: FittedModel[MixedFit]) -> ResultTable:
     rows: list[dict[str, Any]] = []
-    for part, component in model.random():
+    for part, component in model.fit.random():
         titles = part.effect_titles
         rows.append({"measure": part.groups.title, STRONG: True})
         for index, number in enumerate(part.numbers):
@@ -55,20 +56,20 @@ def _deviation_table(model: MixedModel, log_sigma_error: float | None) -> Result
             rho = component.correlations[i, j]
             limits = np.append(rho, np.tanh(np.arctanh(rho) + MARGINS[1:] * component.errors[i, j]))
             rows.append({"measure": name, INDENT: True, **interval_cells(limits, "statistic")})
-    if log_sigma_error is not None:
-        limits = sd_limits(np.sqrt(model.residual_variance), log_sigma_error)
+    if model.fit.log_sigma_error is not None:
+        limits = sd_limits(np.sqrt(model.fit.residual_variance), model.fit.log_sigma_error)
         rows.append({"measure": msg("Residual SD (σ)"), **interval_cells(limits, "number")})
     reading = msg(
         "The model gives each group its own level or slope, drawn from a normal distribution around the average. "
         "Each standard deviation (SD) says how far groups typically lie from that average. The level is the one "
         "where every variable with a random slope is zero. An estimate on its boundary has no interval."
     )
-    notes = (msg("Standard deviations are on the logit scale."),) * model.outcome.is_binary
+    notes = (msg("Standard deviations are on the logit scale."),) * isinstance(model.outcome, Odds)
     fields = MEASURE_FIELDS
     return ResultTable("random_effects", msg("Random effects"), fields, rows, reading, notes)
 
 
-def mean_effects(model: MixedModel, part: RandomPart) -> np.ndarray:
+def mean_effects(model: FittedModel[MixedFit], part: RandomPart) -> np.ndarray:
     """The coefficient around which each random effect varies; zero for a slope that is not a term, NaN if dropped."""
     design = model.design
     means = [model.values(design.origin[None])] * part.intercept
@@ -83,7 +84,7 @@ def mean_effects(model: MixedModel, part: RandomPart) -> np.ndarray:
     return np.concatenate(means)
 
 
-def _sentences(model: MixedModel, part: RandomPart, component: Component) -> Iterator[Text]:
+def _sentences(model: FittedModel[MixedFit], part: RandomPart, component: Component) -> Iterator[Text]:
     group, means = part.groups.title, mean_effects(model, part)
     for index, (variable, effect) in enumerate(zip(part.effect_variables, part.effect_titles, strict=True)):
         sd = component.sds[index]
@@ -109,7 +110,7 @@ def _sentences(model: MixedModel, part: RandomPart, component: Component) -> Ite
             yield msg("ρ = {rho:statistic}: the higher a group’s {first}, the lower its {second} tends to be.", **pair)
 
 
-def _level_sentence(model: MixedModel, part: RandomPart, sd: float) -> Message:
+def _level_sentence(model: FittedModel[MixedFit], part: RandomPart, sd: float) -> Message:
     group = part.groups.title
     origins = [
         compose("{name} = {value}", name=coding.title, value=coding.describe(coding.center))
@@ -117,7 +118,7 @@ def _level_sentence(model: MixedModel, part: RandomPart, sd: float) -> Message:
         if isinstance(coding, Linear)
     ]
     where = msg("{what}, when {condition}", what=group, condition=origins) if origins else group
-    if model.outcome.is_binary:
+    if isinstance(model.outcome, Odds):
         return msg(
             "τ₀: groups ({group}) differ in level. About 95% of them have {low:ratio} to {high:ratio} times the odds "
             "of a typical group.",
@@ -133,10 +134,12 @@ def _level_sentence(model: MixedModel, part: RandomPart, sd: float) -> Message:
     )
 
 
-def _slope_sentence(model: MixedModel, variable: str, said: dict[str, Any], low: float, high: float) -> Message:
+def _slope_sentence(
+    model: FittedModel[MixedFit], variable: str, said: dict[str, Any], low: float, high: float
+) -> Message:
     if model.design.containing((variable,)) or np.isnan(low):
         return msg("{symbol}: the {effect} differs between groups ({group}) with an SD of {sd}.", **said)
-    if model.outcome.is_binary:
+    if isinstance(model.outcome, Odds):
         return msg(
             "{symbol}: the {effect} differs between groups ({group}) with an SD of {sd}. About 95% of them have an "
             "odds ratio between {low:ratio} and {high:ratio}.",

@@ -1,11 +1,16 @@
 """The checks that any model's design gets."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
+from analysis.blocks.model.errors import error_notices
 from analysis.blocks.model.left_out import left_out_notices
-from analysis.blocks.model.options import ModelOptions, TermsOptions
+from analysis.blocks.model.options import ModelOptions
 from analysis.core.errors import Refusal
-from analysis.core.options import Variable, changed, names_in, with_variable
+from analysis.core.options import Action, Variable, changed, names_in, with_variable
 from analysis.core.text import Text, first_few, msg
 from analysis.data.table import Kind
 from analysis.design.coding import Factor, Linear, QuantileGroups
@@ -13,7 +18,9 @@ from analysis.design.curved import FractionalPolynomial
 from analysis.design.forms import make_coding
 from analysis.design.matrix import Design, Product
 from analysis.design.sample import Sample
-from analysis.results.result import Action, Notice
+from analysis.models.fitted import FittedModel
+from analysis.models.spec import ModelSpec, Specified
+from analysis.results.result import Notice
 
 FEW_ROWS = 5
 MOST_NAMED = 8
@@ -23,7 +30,7 @@ FEW_CODES = 5
 OVERSIZED_UNIT = 1.5
 
 
-def design_notices(design: Design, options: TermsOptions) -> tuple[Notice, ...]:
+def design_notices(design: Design, options: ModelSpec) -> tuple[Notice, ...]:
     return (
         *_collinear(design, options),
         *_sparse(design),
@@ -32,14 +39,32 @@ def design_notices(design: Design, options: TermsOptions) -> tuple[Notice, ...]:
     )
 
 
-def without_term(options: TermsOptions, term: Product) -> TermsOptions:
+def fit_notices(model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]:
+    """The checks of any fit, in whichever analysis shows it."""
+    small = model.outcome.size_notice(len(model.coefficients) - 1, model.design.sample.weights)
+    for notice in (*model.family.notices(model), *filter(None, [small])):
+        yield (
+            replace(notice, actions=firth_actions(model, options))
+            if notice.code in ("separation", "few_events")
+            else notice
+        )
+    yield from error_notices(model, options)
+
+
+def firth_actions(model: FittedModel[Any], options: ModelSpec) -> tuple[Action, ...]:
+    if "firth" not in options.family.choices.get("method", ()) or options.method == "firth":
+        return ()
+    return (Action(msg("Use Firth’s regression"), changed(options, method="firth", link="logit")),)
+
+
+def without_term(options: Specified, term: Product) -> Specified:
     """The options without a term, nor the interactions that contain it."""
     kept = (other for other in options.terms if not set(term) <= set(names_in(other)))
     reduced = changed(options, terms=tuple(kept))
     return reduced.within_terms() if isinstance(reduced, ModelOptions) else reduced
 
 
-def _collinear(design: Design, options: TermsOptions) -> list[Notice]:
+def _collinear(design: Design, options: ModelSpec) -> list[Notice]:
     dropped = [coefficient for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True) if not kept]
     notices = []
     for term in dict.fromkeys(coefficient.term for coefficient in dropped):
@@ -93,7 +118,7 @@ def _sparse(design: Design) -> list[Notice]:
     return [Notice("sparse_category", finding, why)]
 
 
-def spline_actions(sample: Sample, options: TermsOptions, name: str, analysis: str | None = None) -> tuple[Action, ...]:
+def spline_actions(sample: Sample, options: ModelSpec, name: str, analysis: str | None = None) -> tuple[Action, ...]:
     """No button where the values are too tied to place the knots."""
     curved = with_variable(options, name, form="spline")
     try:
@@ -103,7 +128,7 @@ def spline_actions(sample: Sample, options: TermsOptions, name: str, analysis: s
     return (Action(msg("Use a spline"), curved, analysis),)
 
 
-def _forms(design: Design, options: TermsOptions) -> list[Notice]:
+def _forms(design: Design, options: ModelSpec) -> list[Notice]:
     notices = []
     for name, coding in design.codings.items():
         if isinstance(coding, QuantileGroups):
@@ -152,12 +177,3 @@ def _looks_coded(coding: Linear) -> bool:
     if coding.column.kind is not Kind.CONTINUOUS or low not in (0, 1) or not 2 <= high - low < FEW_CODES:
         return False
     return bool((coding.observed == np.round(coding.observed)).all())
-
-
-def not_converged() -> Notice:
-    return Notice(
-        "not_converged",
-        msg("The fit did not converge."),
-        msg("These figures must not be reported. Remove terms, or merge rare categories."),
-        "problem",
-    )

@@ -7,18 +7,13 @@ import numpy as np
 
 from analysis.blocks.model.curves import curve_axis, curve_layers, groups_by
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, read_effect
-from analysis.blocks.model.effects import describe
-from analysis.blocks.model.fitted import Estimates, FittedModel, Limits
 from analysis.blocks.model.options import Contrast
-from analysis.blocks.model.predictions import prediction_style
 from analysis.blocks.model.profiles import (
     Population,
     coding_of,
     curve_sample,
     extrapolation_notes,
-    is_discrete,
     natural_interval,
-    predict,
     settings_of,
     sweep,
     whole_sample,
@@ -27,6 +22,8 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Text, compose, joined, msg
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
+from analysis.models.fitted import Estimates, FittedModel, Limits
+from analysis.models.yes_no import Odds
 from analysis.results.fields import MEASURE_FIELDS, P
 from analysis.results.figure import Axis, Figure, Panels, Rule
 from analysis.results.result import Block, Sentences
@@ -34,7 +31,7 @@ from analysis.results.table import STYLE, ResultTable
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Profiles:
     """A contrast with its values read as settings."""
 
     first: dict[str, float]
@@ -51,7 +48,7 @@ class Comparison:
         parts: list[Text] = []
         if self.first:
             parts.append(
-                msg("{first} vs {second}", first=describe(design, self.first), second=describe(design, self.second))
+                msg("{first} vs {second}", first=design.describe(self.first), second=design.describe(self.second))
             )
         for name, amount in self.increase.items():
             coding = design.codings[name]
@@ -61,9 +58,7 @@ class Comparison:
                 )
             )
         title = joined(", ", parts)
-        return (
-            msg("{what}, when {condition}", what=title, condition=describe(design, self.held)) if self.held else title
-        )
+        return msg("{what}, when {condition}", what=title, condition=design.describe(self.held)) if self.held else title
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +71,7 @@ class Averages:
     mean_ratio: float
 
 
-def read_contrast(design: Design, contrast: Contrast) -> Comparison:
+def read_contrast(design: Design, contrast: Contrast) -> Profiles:
     if contrast.compare.keys() != contrast.with_.keys() or not (contrast.compare or contrast.increase):
         raise Refusal(msg("A contrast must give both profiles a value for each variable that it compares."))
     for name in contrast.increase:
@@ -84,22 +79,22 @@ def read_contrast(design: Design, contrast: Contrast) -> Comparison:
             raise Refusal(msg("“{name}” is categorical: compare two of its levels.", name=design.codings[name].title))
     first, second, held = (settings_of(design, values) for values in (contrast.compare, contrast.with_, contrast.at))
     held = {name: setting for name, setting in held.items() if name not in first}
-    return Comparison(first, second, held, contrast.increase)
+    return Profiles(first, second, held, contrast.increase)
 
 
-def _average(model: FittedModel, population: Population, comparison: Comparison) -> Averages:
+def _average(model: FittedModel[Any], population: Population, comparison: Profiles) -> Averages:
     width = len(model.coefficients)
-    totals, contrast, mean_ratio = np.zeros((2, 1 + width)), np.zeros(width), 0.0
+    totals, contrast, mean_ratio = np.zeros((2, 1 + len(model.fit.coefficients))), np.zeros(width), 0.0
     for settings, shares in population.chunks(width):
         profiles = comparison.profiles(settings)
         contrast += shares @ np.broadcast_to(model.design.difference(*profiles), (len(shares), width))
-        predictions = [predict(model, profile, len(shares)) for profile in profiles]
+        predictions = [model.family.predict(model, profile, len(shares)) for profile in profiles]
         totals += [np.append(shares @ values, shares @ gradients) for values, gradients in predictions]
         mean_ratio += float(shares @ (predictions[0][0] / predictions[1][0]))
     return Averages(totals[0], totals[1], contrast, mean_ratio)
 
 
-def _log_risk_ratio(model: FittedModel, averages: list[Averages]) -> Estimates:
+def _log_risk_ratio(model: FittedModel[Any], averages: list[Averages]) -> Estimates:
     first, second = np.array([one.first for one in averages]), np.array([one.second for one in averages])
     gradients = first[:, 1:] / first[:, :1] - second[:, 1:] / second[:, :1]
     return model.delta(np.log(first[:, 0] / second[:, 0]), gradients)
@@ -116,30 +111,34 @@ def _row(measure: Text, style: str, value: float, low: float = np.nan, high: flo
 
 
 def _risk_rows(
-    model: FittedModel, comparison: Comparison, averages: Averages, odds: dict[str, Any]
+    model: FittedModel[Any], comparison: Profiles, averages: Averages, titles: tuple[Text, Text]
 ) -> list[dict[str, Any]]:
     ratio, gap = _log_risk_ratio(model, [averages]), (averages.first - averages.second)[None]
     difference = model.delta(gap[:, 0], gap[:, 1:])
     rows = [
-        _row(msg("Risk ratio"), "ratio", *np.exp([ratio.value[0], ratio.low[0], ratio.high[0]])) | {"p": ratio.p[0]},
-        _row(msg("Risk difference"), "percent", difference.value[0], difference.low[0], difference.high[0])
+        _row(titles[0], "ratio", *np.exp([ratio.value[0], ratio.low[0], ratio.high[0]])) | {"p": ratio.p[0]},
+        _row(titles[1], model.outcome.prediction_style, difference.value[0], difference.low[0], difference.high[0])
         | {"p": difference.p[0]},
     ]
     if set(model.design.codings) - set(comparison.first) - set(comparison.held):
         rows.append(_row(msg("Mean of each patient’s own risk ratio"), "ratio", averages.mean_ratio))
-    baseline = _observed_risk(model, comparison)
-    if model.outcome.scale == "logit" and baseline is not None and odds["estimate"] is not NO_ESTIMATE:
-        ratios = np.array([odds["estimate"], odds["low"], odds["high"]])
-        name = msg("Zhang–Yu approximation, from a risk of {risk:percent} observed in B", risk=baseline)
-        rows.append(_row(name, "ratio", *ratios / (1 - baseline + baseline * ratios)))
     return rows
 
 
-def _observed_risk(model: FittedModel, comparison: Comparison) -> float | None:
+def _zhang_yu_rows(model: FittedModel[Any], comparison: Profiles, odds: Any) -> list[dict[str, Any]]:
+    """Without an interval: carried over from the odds ratio's, it is too narrow."""
+    baseline = _observed_risk(model, comparison)
+    if baseline is None or odds is NO_ESTIMATE:
+        return []
+    name = msg("Zhang–Yu approximation, from a risk of {risk:percent} observed in B", risk=baseline)
+    return [_row(name, "ratio", odds / (1 - baseline + baseline * odds))]
+
+
+def _observed_risk(model: FittedModel[Any], comparison: Profiles) -> float | None:
     """The share of events among the unexposed, where profile B is a category that some rows are in."""
     design = model.design
     profile = comparison.held | comparison.second
-    if comparison.increase or not all(is_discrete(design.codings[name]) for name in profile):
+    if comparison.increase or not all(design.codings[name].is_discrete for name in profile):
         return None
     shares = whole_sample(design).shares
     for name, setting in profile.items():
@@ -149,7 +148,7 @@ def _observed_risk(model: FittedModel, comparison: Comparison) -> float | None:
     return float(shares @ model.outcome.values / shares.sum()) if shares.any() else None
 
 
-def _blocks(model: FittedModel, comparison: Comparison, key: str) -> tuple[Block, ...]:
+def _blocks(model: FittedModel[Any], comparison: Profiles, key: str) -> tuple[Block, ...]:
     outcome, title = model.outcome, comparison.title(model.design)
     averages = _average(model, whole_sample(model.design), comparison)
     if not averages.contrast.any():
@@ -157,12 +156,13 @@ def _blocks(model: FittedModel, comparison: Comparison, key: str) -> tuple[Block
         return (Sentences(f"{key}_sentence", (alike,)),)
     effect = effect_cells(outcome, model.estimate(averages.contrast[None]), 0)
     rows = [{"measure": outcome.effect_title, **effect}]
-    if model.has_intercept:
-        rows += _risk_rows(model, comparison, averages, effect) if outcome.is_binary else []
+    if model.family.has_intercept:
+        rows += _risk_rows(model, comparison, averages, outcome.marginal_titles) if outcome.marginal_titles else []
+        rows += _zhang_yu_rows(model, comparison, effect["estimate"]) if isinstance(outcome, Odds) else []
         limits = natural_interval(model, np.array([averages.first, averages.second]))
         for letter, *figures in zip("AB", *limits, strict=True):
             name = msg("{measure}, profile {letter}", measure=outcome.prediction_title, letter=letter)
-            rows.append(_row(name, prediction_style(model), *figures))
+            rows.append(_row(name, outcome.prediction_style, *figures))
     fields = (
         *MEASURE_FIELDS,
         P,
@@ -176,7 +176,7 @@ def _blocks(model: FittedModel, comparison: Comparison, key: str) -> tuple[Block
     return table, Sentences(f"{key}_sentence", (read_effect(outcome, msg("Comparing {what}", what=title), effect),))
 
 
-def _notes(model: FittedModel, comparison: Comparison) -> tuple[Text, ...]:
+def _notes(model: FittedModel[Any], comparison: Profiles) -> tuple[Text, ...]:
     design = model.design
     modifiers = {other for name in (*comparison.first, *comparison.increase) for other in design.modifiers(name)}
     free = [
@@ -186,23 +186,23 @@ def _notes(model: FittedModel, comparison: Comparison) -> tuple[Text, ...]:
     ]
     varies = msg("This effect depends on {names}; the first row is its average over the sample.", names=free)
     beyond = extrapolation_notes(design, comparison.first, comparison.second, comparison.held)
-    return (*([varies] if free else []), *beyond, *([model.caveat] if model.caveat else []))
+    return (*([varies] if free else []), *beyond, *([model.family.caveat] if model.family.caveat else []))
 
 
-def _curves(model: FittedModel, comparison: Comparison, against: str, by: str, key: str) -> Panels:
+def _curves(model: FittedModel[Any], comparison: Profiles, against: str, by: str, key: str) -> Panels:
     design, outcome, coding = model.design, model.outcome, coding_of(model.design, against)
     population = curve_sample(model)
-    with_risks = outcome.is_binary and model.has_intercept
+    marginal = outcome.marginal_titles if model.family.has_intercept else None
     effects: list[tuple[Text | None, Limits]] = []
     risk_ratios: list[tuple[Text | None, Limits]] = []
     for group in groups_by(design, "" if by in (against, *comparison.first) else by):
         along = (replace(comparison, held={**comparison.held, **group, against: setting}) for setting in sweep(coding))
         averages = [_average(model, population, one) for one in along]
-        name = describe(design, group) if group else None
+        name = design.describe(group) if group else None
         effects.append(
             (name, model.wald(np.array([one.contrast for one in averages])).limits(outcome.is_multiplicative))
         )
-        if with_risks:
+        if marginal:
             risk_ratios.append((name, _log_risk_ratio(model, averages).limits(as_ratios=True)))
 
     def figure(title: Text, curves: list[tuple[Text | None, Limits]], is_ratio: bool, number: int) -> Figure:
@@ -210,7 +210,7 @@ def _curves(model: FittedModel, comparison: Comparison, against: str, by: str, k
         return Figure(f"{key}_{number}", title, curve_axis(coding), Axis(title, log=is_ratio), layers)
 
     figures = [figure(outcome.effect_title, effects, outcome.is_multiplicative, 1)]
-    figures += [figure(msg("Risk ratio"), risk_ratios, True, 2)] if with_risks else []
+    figures += [figure(marginal[0], risk_ratios, True, 2)] if marginal else []
     reading = msg(
         "The same contrast at each value of another variable, with its 95% band. Without an interaction an odds ratio "
         "is flat, but the risk ratio still moves: it nears 1 as the baseline risk rises."
@@ -219,11 +219,13 @@ def _curves(model: FittedModel, comparison: Comparison, against: str, by: str, k
         comparison, held={name: value for name, value in comparison.held.items() if name not in (against, by)}
     )
     return Panels(
-        key, unheld.title(design), tuple(figures), len(figures), reading, shared_axes=outcome.scale == "logit"
+        key, unheld.title(design), tuple(figures), len(figures), reading, shared_axes=outcome.is_multiplicative
     )
 
 
-def contrast_blocks(model: FittedModel, contrasts: tuple[Contrast, ...], against: str, by: str) -> tuple[Block, ...]:
+def contrast_blocks(
+    model: FittedModel[Any], contrasts: tuple[Contrast, ...], against: str, by: str
+) -> tuple[Block, ...]:
     blocks: list[Block] = []
     for number, contrast in enumerate(contrasts, 1):
         comparison = read_contrast(model.design, contrast)

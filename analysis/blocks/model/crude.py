@@ -1,98 +1,122 @@
-"""Each variable's effect alone beside its adjusted effect, as journals print them. It serves every model."""
+"""The standard table: each variable's effect alone, beside its adjusted effect. It serves every model."""
 
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from analysis.blocks.model.effect_blocks import effect_blocks, effect_cells
+from analysis.blocks.model.effect_blocks import TERM_NAME, count_fields, counts, effect_cells, effect_notes, effect_rows
 from analysis.blocks.model.effects import Effect, effects_of
-from analysis.blocks.model.fitted import FittedModel
-from analysis.blocks.model.options import CRUDE, Modelled, ModelOptions
-from analysis.core.options import Term, changed
+from analysis.blocks.model.options import CRUDE, ModelOptions
+from analysis.core.options import Action, changed, with_variable
 from analysis.core.progress import nth_stage
-from analysis.core.text import Text, compose, msg
+from analysis.core.text import msg
 from analysis.data.table import Table
-from analysis.design.coding import Factor
-from analysis.results.result import Action, Section
-from analysis.results.table import STYLE, Absent, Field, ResultTable
-
-# Fits other terms on the same rows.
-Refit = Callable[[tuple[Term, ...]], FittedModel]
+from analysis.design.matrix import Basis, Design, term_variables
+from analysis.estimators.algebra import Floats
+from analysis.models.fitted import FittedModel
+from analysis.models.fitting import fit_model, model_sample
+from analysis.results.fields import N
+from analysis.results.table import STYLE, Field, ResultTable, Row
 
 
 def crude_actions(options: ModelOptions) -> tuple[Action, ...]:
-    return (Action(CRUDE, changed(options, crude=True)),) if options.terms and not options.crude else ()
-
-
-def crude_section(
-    table: Table, options: Modelled, model: FittedModel, fit_model: Callable[[Table, Modelled], FittedModel]
-) -> tuple[Section, ...]:
-    if not options.crude or not model.design.terms:
+    """After a selection, the candidates that it dropped are listed too."""
+    if options.crude or not options.terms:
         return ()
-    analysed = np.isin(table.rows, model.design.sample.table.rows)
-    same_rows = table if analysed.all() else table.take(analysed)
-    both = crude_table(model, lambda terms: fit_model(same_rows, changed(options, terms=terms)))
-    return (Section(CRUDE, (both,)),)
+    dropped = options.selected_by.candidates if options.selected_by else ()
+    names = term_variables(options.terms)
+    candidates = options.candidates or tuple(name for name in dropped if name not in names)
+    return (Action(CRUDE, changed(options, crude=True, candidates=candidates)),)
 
 
-def crude_table(model: FittedModel, fit: Refit) -> ResultTable:
-    crude = _crude_cells(model, fit)
-    adjusted = effect_blocks(model)[0]
-    assert isinstance(adjusted, ResultTable)
-    # Apart from headings, that table has one row for each effect.
-    rows = [{**row, **next(crude)} if "estimate" in row else row for row in adjusted.rows]
-    notes = (
+def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ...], same_rows: bool) -> ResultTable:
+    """`candidates` get a crude effect only, unless they are in the model."""
+    design, outcome = model.design, model.outcome
+    if same_rows and len(design.sample) < len(table):
+        table = table.take(np.isin(table.rows, design.sample.table.rows))
+    names = list(dict.fromkeys([*design.codings, *candidates]))
+    rows: list[dict[str, Any]] = []
+    switched, sizes = [], set()
+    for index, name in enumerate(names):
+        with nth_stage(index, len(names)):
+            alone = _alone(table, model, name)
+        rows += _rows(model, alone, name)
+        sizes.add(alone.fit.n)
+        if alone.errors.kind != model.errors.kind:
+            switched.append(alone.design.codings[name].title)
+    is_common = sizes == {model.fit.n}
+    notes = [
         msg("Crude: each variable alone, with those that it interacts with. Adjusted: all the variables together."),
-        msg("Both columns use the same rows."),
-        *adjusted.notes,
-    )
+        msg("Both columns use the same rows.")
+        if is_common
+        else msg(
+            "Each crude effect uses the n rows that have its variable; the adjusted model uses {n}.",
+            n=round(model.fit.n),
+        ),
+        *([msg("These crude effects have robust standard errors: {names}.", names=switched)] if switched else []),
+        *effect_notes(model),
+    ]
     reading = msg(
         "An effect that changes clearly once adjusted was confounded by the other variables. An odds ratio can also "
         "move away from 1 without any confounding, when strong predictors are added."
     )
-    fields = (adjusted.fields[0], *_fields(model, counted=any("count" in row for row in rows)))
-    return ResultTable("crude_adjusted", model.outcome.effect_title, fields, rows, reading, notes)
-
-
-def _crude_cells(model: FittedModel, fit: Refit) -> Iterator[dict[str, Any]]:
-    design = model.design
-    for index, (name, coding) in enumerate(design.codings.items()):
-        with nth_stage(index, len(design.codings)):
-            alone = fit(tuple(term for term in design.terms if name in term))
-        effects = [effect for effect in effects_of(alone.design) if effect.coding.column.name == coding.column.name]
-        estimates = alone.estimate(np.array([effect.contrast for effect in effects]))
-        for position, effect in enumerate(effects):
-            cells = effect_cells(alone.outcome, estimates, position)
-            crude = {"estimate": Absent(msg("reference"))} if effect.is_reference else cells
-            yield _counts(alone, effect) | {f"crude_{key}": cell for key, cell in crude.items() if key != STYLE}
-
-
-def _counts(model: FittedModel, effect: Effect) -> dict[str, Any]:
-    coding, change = effect.coding, effect.change
-    if effect.condition is not None:
-        return {}
-    if isinstance(coding, Factor):
-        return {"count": _count(model, coding.level_of(coding.observed) == coding.level_of(np.array(change.end)))}
-    if coding.is_indicator:
-        first, second = (_count(model, coding.observed == value) for value in (1, 0))
-        return {"count": msg("{first} vs {second}", first=first, second=second)}
-    return {}
-
-
-def _count(model: FittedModel, inside: NDArray[np.bool_]) -> int | Text:
-    weights = model.design.sample.weights
-    shares = inside if weights is None else inside * weights
-    count = round(shares.sum())
-    if not model.outcome.is_binary:
-        return count
-    return compose("{events}/{count}", events=int(shares @ model.outcome.values), count=count)
-
-
-def _fields(model: FittedModel, *, counted: bool) -> Iterator[Field]:
-    if counted:
-        yield Field("count", msg("Events / n") if model.outcome.is_binary else "n", "integer")
+    fields = [TERM_NAME, *[N] * (not is_common), *count_fields(outcome, rows)]
     for prefix, title in (("crude_", msg("Crude (95% CI)")), ("", msg("Adjusted (95% CI)"))):
-        yield Field(f"{prefix}estimate", title, beside=Field(f"{prefix}low", "", upper=f"{prefix}high"))
-        yield Field(f"{prefix}p", msg("p"), "p")
+        fields += (
+            Field(f"{prefix}estimate", title, beside=Field(f"{prefix}low", "", upper=f"{prefix}high")),
+            Field(f"{prefix}p", msg("p"), "p"),
+        )
+    title = msg("{effects}, crude and adjusted", effects=outcome.table_title)
+    return ResultTable("crude_adjusted", title, tuple(fields), rows, reading, tuple(notes))
+
+
+def _alone(table: Table, model: FittedModel[Any], name: str) -> FittedModel[Any]:
+    """With the adjusted model's knots, cuts and references. More rows may bring more categories."""
+    design, spec = model.design, model.spec
+    terms = [term for term in design.terms if name in term] or [(name,)]
+    spec = (changed(spec, errors="robust") if model.errors.kind == "robust" else spec).with_terms(terms)
+    numeric = {}
+    for key, coding in design.codings.items():
+        if not coding.column.levels:
+            numeric[key] = coding
+        elif key in term_variables(terms):
+            spec = with_variable(spec, key, reference=coding.column.levels[int(coding.typical)].name)
+    spec = spec.with_slopes_of_terms()
+    return fit_model(spec, model_sample(table, spec), Basis(numeric))
+
+
+def _rows(model: FittedModel[Any], alone: FittedModel[Any], name: str) -> list[dict[str, Any]]:
+    effects = effects_of(alone.design, [name])
+    estimates = alone.estimate(np.array([effect.contrast for effect in effects]))
+    cells = [
+        counts(alone, effect) | _prefixed(effect_cells(alone.outcome, estimates, index))
+        for index, effect in enumerate(effects)
+    ]
+    if name in model.design.codings:
+        adjusted = model.estimate(np.array([_same_contrast(effect, alone.design, model.design) for effect in effects]))
+        cells = [own | effect_cells(model.outcome, adjusted, index) for index, own in enumerate(cells)]
+    first, *rest = effect_rows(effects, cells)
+    return [first | {"n": round(alone.fit.n)}, *rest]
+
+
+def _prefixed(cells: Row) -> dict[str, Any]:
+    return {key if key == STYLE else f"crude_{key}": cell for key, cell in cells.items()}
+
+
+def _same_contrast(effect: Effect, crude: Design, adjusted: Design) -> Floats:
+    """NaN where the adjusted model's rows lack one of the categories, or the variable was dropped."""
+
+    def carried(setting: float) -> dict[str, float]:
+        profile = {**effect.held, effect.name: setting}
+        for name, value in profile.items():
+            if (column := crude.codings[name].column).levels:
+                profile[name] = adjusted.codings[name].settings_in(replace(column, values=np.array([value], np.int32)))[
+                    0
+                ]
+        return profile
+
+    end, start = carried(effect.change.end), carried(effect.change.start)
+    (contrast,) = adjusted.difference(end, start)
+    exists = effect.is_reference or contrast[adjusted.columns[effect.name,]].any()
+    return contrast if exists and not np.isnan([*end.values(), *start.values()]).any() else contrast * np.nan

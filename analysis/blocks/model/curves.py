@@ -1,14 +1,16 @@
 """Estimates drawn against a variable: a line with its band or, against categories, points with their intervals."""
 
+from typing import Any
+
 import numpy as np
 
-from analysis.blocks.model.effects import conditions, describe
-from analysis.blocks.model.fitted import FittedModel, Limits
-from analysis.blocks.model.profiles import MOST_CURVES, coding_of, is_discrete, sweep
+from analysis.blocks.model.effects import conditions
+from analysis.blocks.model.profiles import MOST_CURVES, coding_of, sweep
 from analysis.core.text import Text, msg
 from analysis.design.coding import Coding
 from analysis.design.curved import Curved
 from analysis.design.matrix import Design
+from analysis.models.fitted import FittedModel, Limits
 from analysis.results.figure import Axis, Band, Figure, Layer, Line, Points, Rule, Segments
 
 
@@ -18,7 +20,7 @@ def groups_by(design: Design, name: str) -> list[dict[str, float]]:
 
 
 def curve_axis(coding: Coding) -> Axis:
-    if not is_discrete(coding):
+    if not coding.is_discrete:
         return Axis(coding.column.title_with_unit)
     ticks = tuple((float(index), coding.describe(setting)) for index, setting in enumerate(coding.steps()))
     return Axis(coding.title, ticks=ticks, limits=(-0.5, len(ticks) - 0.5))
@@ -29,7 +31,7 @@ def curve_layers(coding: Coding, curves: list[tuple[Text | None, Limits]]) -> tu
     layers: list[Layer] = []
     x = sweep(coding)
     for colour, (name, (value, low, high)) in enumerate(curves):
-        if is_discrete(coding):
+        if coding.is_discrete:
             at = np.arange(len(x)) + (colour - (len(curves) - 1) / 2) * min(0.15, 0.7 / len(curves))
             layers += Segments(at, low, at, high, colour=colour), Points(at, value, colour=colour, name=name)
         else:
@@ -37,7 +39,7 @@ def curve_layers(coding: Coding, curves: list[tuple[Text | None, Limits]]) -> tu
     return tuple(layers)
 
 
-def term_curves(model: FittedModel) -> tuple[Figure, ...]:
+def term_curves(model: FittedModel[Any]) -> tuple[Figure, ...]:
     """The effect of each non-linear term, against its centre or median."""
     return tuple(
         term_curve(model, name)
@@ -46,13 +48,13 @@ def term_curves(model: FittedModel) -> tuple[Figure, ...]:
     )
 
 
-def term_curve(model: FittedModel, name: str) -> Figure:
+def term_curve(model: FittedModel[Any], name: str) -> Figure:
     design, outcome = model.design, model.outcome
     coding = design.codings[name]
     curves: list[tuple[Text | None, Limits]] = []
     for held in list(conditions(design, name))[:MOST_CURVES]:
         effect = model.wald(design.difference({**held, name: sweep(coding)}, {**held, name: coding.typical}))
-        curves.append((describe(design, held) if held else None, effect.limits(outcome.is_multiplicative)))
+        curves.append((design.describe(held) if held else None, effect.limits(outcome.is_multiplicative)))
     label = msg(
         "{measure} against {reference}", measure=outcome.effect_title, reference=coding.describe(coding.typical)
     )

@@ -1,32 +1,73 @@
 """The main table of effects, the sentences that read it, and its forest plot."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from analysis.blocks.charts.forest import REFERENCE, forest_plot
 from analysis.blocks.model.effects import MOST_CONDITIONS, Effect, condition_count, effects_of
-from analysis.blocks.model.fitted import Estimates, FittedModel
-from analysis.blocks.model.outcome import Outcome
 from analysis.core.number_format import ratio_style
 from analysis.core.text import Message, Text, compose, msg
 from analysis.design.coding import Factor
+from analysis.models.fitted import Estimates, FittedModel
+from analysis.models.outcome import Outcome
 from analysis.results.fields import P, interval
-from analysis.results.figure import Axis, Figure, Points, Rule, Segments, category_axis
-from analysis.results.result import Block, Sentences
-from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable
+from analysis.results.figure import Figure
+from analysis.results.result import Sentences
+from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable, Row
 
 MOST_SENTENCES = 40
+TERM_NAME = Field("term", msg("Variable"), "text")
 NO_ESTIMATE = Absent(msg("not estimable"))
 
 
-def effect_blocks(model: FittedModel) -> tuple[Block, ...]:
+def effect_blocks(model: FittedModel[Any]) -> tuple[ResultTable, Figure, Sentences]:
+    """Of a model that has terms: the table, its forest plot, and a sentence for each row."""
     effects = effects_of(model.design)
-    if not effects:
-        return ()
     estimates = model.estimate(np.array([effect.contrast for effect in effects]))
-    rows = _rows(model.outcome, effects, estimates)
-    forest = (_forest(model.outcome, rows),) if (estimates.se > 0).any() else ()
-    return _table(model, rows), _sentences(model, effects, estimates), *forest
+    rows = effect_rows(effects, (effect_cells(model.outcome, estimates, index) for index in range(len(effects))))
+    counted = effect_rows(
+        effects,
+        (effect_cells(model.outcome, estimates, index) | counts(model, effect) for index, effect in enumerate(effects)),
+    )
+    outcome = model.outcome
+    forest = forest_plot(
+        "forest",
+        msg("Forest plot: {outcome}", outcome=outcome.subject),
+        outcome.effect_title,
+        counted,
+        ratios=outcome.is_multiplicative,
+        left=(TERM_NAME, *count_fields(outcome, counted)),
+    )
+    return _table(model, rows), forest, _sentences(model, effects, estimates)
+
+
+def counts(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
+    """The patients, and any events, in the categories that an effect compares."""
+    coding = effect.coding
+    if effect.condition is not None:
+        return {}
+    if isinstance(coding, Factor):
+        inside = coding.level_of(coding.observed) == coding.level_of(np.array(effect.change.end))
+        return {"count": _count(model, inside)}
+    if coding.is_indicator:
+        first, second = (_count(model, coding.observed == value) for value in (1, 0))
+        return {"count": msg("{first} vs {second}", first=first, second=second)}
+    return {}
+
+
+def _count(model: FittedModel[Any], inside: NDArray[np.bool_]) -> int | Text:
+    weights, events = model.design.sample.weights, model.outcome.events
+    shares = inside if weights is None else inside * weights
+    count = round(float(shares.sum()))
+    return count if events is None else compose("{events}/{count}", events=round(float(shares @ events)), count=count)
+
+
+def count_fields(outcome: Outcome, rows: Sequence[Row]) -> tuple[Field, ...]:
+    field = Field("count", "n" if outcome.events is None else msg("Events / n"), "integer")
+    return (field,) * any("count" in row for row in rows)
 
 
 def effect_cells(outcome: Outcome, estimates: Estimates, index: int) -> dict[str, Any]:
@@ -39,16 +80,16 @@ def effect_cells(outcome: Outcome, estimates: Estimates, index: int) -> dict[str
     return {"estimate": value, "low": low, "high": high, "p": estimates.p[index], STYLE: style}
 
 
-def _rows(outcome: Outcome, effects: list[Effect], estimates: Estimates) -> list[dict[str, Any]]:
+def effect_rows(effects: Sequence[Effect], figures: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A row for each effect, with these cells, under the headings that they need."""
     rows: list[dict[str, Any]] = []
     heading = None
-    for index, effect in enumerate(effects):
-        cells = effect_cells(outcome, estimates, index)
+    for effect, cells in zip(effects, figures, strict=True):
         if isinstance(effect.coding, Factor):
             if heading != effect.heading:
                 heading = effect.heading
                 rows.append({"term": heading, STRONG: True})
-            cells = {"estimate": Absent(msg("reference"))} if effect.is_reference else cells
+            cells = _as_reference(cells) if effect.is_reference else cells
             rows.append({"term": effect.change.label, INDENT: True, **cells})
             continue
         label = compose("{name} ({change})", name=effect.coding.title, change=effect.change.label)
@@ -62,15 +103,13 @@ def _rows(outcome: Outcome, effects: list[Effect], estimates: Estimates) -> list
     return rows
 
 
-def _table(model: FittedModel, rows: list[dict[str, Any]]) -> ResultTable:
-    outcome = model.outcome
-    fields = (
-        Field("term", msg("Variable"), "text"),
-        Field("estimate", outcome.effect_title),
-        interval(),
-        P,
-    )
-    notes = [model.caveat] if model.caveat else []
+def _as_reference(cells: dict[str, Any]) -> dict[str, Any]:
+    marked = {key: Absent(msg("reference")) for key in cells if key.endswith("estimate")}
+    return {key: cells[key] for key in cells if key in ("count", "n")} | marked | {REFERENCE: True}
+
+
+def effect_notes(model: FittedModel[Any]) -> tuple[Text, ...]:
+    notes = [model.family.caveat] if model.family.caveat else []
     if any(len(term) > 1 for term in model.design.terms):
         notes.append(
             msg("Under an interaction, an effect is given at each level, or each quartile, of what modifies it.")
@@ -79,6 +118,17 @@ def _table(model: FittedModel, rows: list[dict[str, Any]]) -> ResultTable:
         notes.append(
             msg("Only the first {n} of those are listed: compare two profiles for any other.", n=MOST_CONDITIONS)
         )
+    return tuple(notes)
+
+
+def _table(model: FittedModel[Any], rows: list[dict[str, Any]]) -> ResultTable:
+    outcome = model.outcome
+    fields = (
+        TERM_NAME,
+        Field("estimate", outcome.effect_title),
+        interval(),
+        P,
+    )
     if outcome.is_multiplicative:
         reading = msg(
             "Each row compares two patients who differ in that variable alone. A ratio of 1 means no association; "
@@ -89,10 +139,10 @@ def _table(model: FittedModel, rows: list[dict[str, Any]]) -> ResultTable:
             "Each row compares two patients who differ in that variable alone. A difference of 0 means no association. "
             "An interval that includes 0 is compatible with no effect."
         )
-    return ResultTable("effects", outcome.table_title, fields, rows, reading, tuple(notes))
+    return ResultTable("effects", outcome.table_title, fields, rows, reading, effect_notes(model))
 
 
-def _sentences(model: FittedModel, effects: list[Effect], estimates: Estimates) -> Sentences:
+def _sentences(model: FittedModel[Any], effects: list[Effect], estimates: Estimates) -> Sentences:
     lines: list[Text] = []
     for index, effect in enumerate(effects):
         if not effect.is_reference:
@@ -110,35 +160,6 @@ def _sentences(model: FittedModel, effects: list[Effect], estimates: Estimates) 
 def read_effect(outcome: Outcome, opening: Text, cells: dict[str, Any]) -> Message:
     if cells["estimate"] is NO_ESTIMATE:
         return msg("{opening}, these data give no estimate: see the checks.", opening=opening)
+    if np.isnan(cells["p"]):
+        return msg("{opening}, these data give no interval: see the checks.", opening=opening)
     return outcome.effect_sentence(opening, cells["estimate"], cells["low"], cells["high"], cells["p"])
-
-
-def _forest(outcome: Outcome, rows: list[dict[str, Any]]) -> Figure:
-    ticks: list[Text] = []
-    drawn, heading = [], ""
-    for row in rows:
-        if row.get(STRONG):
-            heading = row["term"]
-        elif "low" in row:
-            name = msg("{name}: {level}", name=heading, level=row["term"]) if row.get(INDENT) else row["term"]
-            if row["estimate"] is NO_ESTIMATE:
-                name = compose("{name} ({why})", name=name, why=NO_ESTIMATE.text)
-            else:
-                drawn.append((len(ticks), row["estimate"], row["low"], row["high"]))
-            ticks.append(name)
-    y, value, low, high = np.array(drawn).T
-    layers = (
-        Rule("x", 1.0 if outcome.is_multiplicative else 0.0, colour="muted"),
-        Segments(low, y, high, y),
-        Points(value, y, marker="square"),
-    )
-    return Figure(
-        "forest",
-        msg("Forest plot"),
-        Axis(msg("{measure} with its 95% CI", measure=outcome.effect_title), log=outcome.is_multiplicative),
-        category_axis("", ticks, reverse=True),
-        layers,
-        msg("Each square is an estimate, and its line the 95% interval. The vertical line marks no effect."),
-        wide=True,
-        rows=len(ticks),
-    )

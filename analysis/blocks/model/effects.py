@@ -1,13 +1,13 @@
 """Each variable's effect as a comparison of two patients, which stays right under units, forms and interactions."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from math import prod
 
 import numpy as np
 
-from analysis.core.text import Text, compose, joined, msg
+from analysis.core.text import Text, compose, msg
 from analysis.design.coding import Coding, Factor, Linear
 from analysis.design.curved import Logarithm
 from analysis.design.matrix import Design
@@ -30,9 +30,11 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Effect:
+    name: str
     coding: Coding
     change: Change
     # The values of the variables that modify this effect, if any do.
+    held: dict[str, float]
     condition: Text | None
     contrast: Floats
 
@@ -46,16 +48,6 @@ class Effect:
         return (
             title if self.condition is None else msg("{what}, when {condition}", what=title, condition=self.condition)
         )
-
-
-def describe(design: Design, settings: dict[str, float]) -> Text:
-    """For example: Age = 30, Smoking = yes."""
-    codings = design.codings
-    parts = (
-        compose("{name} = {value}", name=codings[name].title, value=codings[name].describe(setting))
-        for name, setting in settings.items()
-    )
-    return joined(", ", parts)
 
 
 def _move(coding: Coding, start: float, end: float) -> Change:
@@ -72,8 +64,7 @@ def changes(coding: Coding) -> list[Change]:
     if isinstance(coding, Logarithm):
         return [Change(1, 2, msg("per doubling"), msg("Each time {name} doubles", name=coding.title))]
     if not isinstance(coding, Linear):
-        low, _, high = coding.quartiles
-        return [_move(coding, *((low, high) if low < high else coding.span))]
+        return [_move(coding, *coding.outer_quartiles)]
     if coding.per == 1 and coding.is_indicator:
         return [_move(coding, 0, 1)]
     amount = coding.amount(coding.per)
@@ -92,17 +83,19 @@ def conditions(design: Design, name: str) -> Iterator[dict[str, float]]:
         yield dict(zip(modifiers, settings, strict=True))
 
 
-def effects_of(design: Design) -> list[Effect]:
+def effects_of(design: Design, names: Iterable[str] | None = None) -> list[Effect]:
+    """Of these variables, or else of all."""
     effects = []
-    for name, coding in design.codings.items():
+    for name in design.codings if names is None else names:
+        coding = design.codings[name]
         moves = changes(coding)
         starts, ends = np.array([(move.start, move.end) for move in moves], np.float64).T
         for held in conditions(design, name):
             contrasts = design.difference({**held, name: ends}, {**held, name: starts})
-            condition = describe(design, held) if held else None
+            condition = design.describe(held) if held else None
             for move, contrast in zip(moves, contrasts, strict=True):
-                effect = Effect(coding, move, condition, contrast)
+                effect = Effect(name, coding, move, held, condition, contrast)
                 # A column dropped as a duplicate leaves no contrast, which must not read as "no effect".
                 usable = effect.is_reference or contrast[design.columns[name,]].any()
-                effects.append(effect if usable else Effect(coding, move, condition, np.full_like(contrast, np.nan)))
+                effects.append(effect if usable else replace(effect, contrast=np.full_like(contrast, np.nan)))
     return effects

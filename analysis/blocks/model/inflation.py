@@ -3,15 +3,15 @@
 import numpy as np
 
 from analysis.blocks.model.checks import MOST_NAMED, without_term
-from analysis.blocks.model.options import TermsOptions
-from analysis.core.options import with_variable
+from analysis.core.options import Action, with_variable
 from analysis.core.text import compose, msg
 from analysis.design.coding import Coding
 from analysis.design.curved import Quadratic
 from analysis.design.matrix import Design, Product
 from analysis.estimators.influence import generalised_vifs
+from analysis.models.spec import ModelSpec
 from analysis.results.fields import DF, TERM
-from analysis.results.result import Action, Notice
+from analysis.results.result import Notice
 from analysis.results.table import Field, ResultTable
 
 HIGH_INFLATION = 10
@@ -47,12 +47,12 @@ def inflation_table(design: Design) -> ResultTable:
     return ResultTable("inflation", msg("Variance inflation"), fields, rows, reading)
 
 
-def inflation_notices(design: Design, options: TermsOptions) -> tuple[Notice, ...]:
+def inflation_notices(design: Design, options: ModelSpec) -> tuple[Notice, ...]:
     squares = (_square_notice(design, options, name, coding) for name, coding in design.codings.items())
     return tuple(filter(None, (_overlap_notice(design, options), *squares)))
 
 
-def _overlap_notice(design: Design, options: TermsOptions) -> Notice | None:
+def _overlap_notice(design: Design, options: ModelSpec) -> Notice | None:
     """Among main effects only: an interaction overlaps with its parts by construction."""
     mains = {term: columns for term, columns in design.columns.items() if len(term) == 1 and len(columns)}
     if len(mains) < 2:
@@ -80,7 +80,7 @@ def _overlap_notice(design: Design, options: TermsOptions) -> Notice | None:
     )
 
 
-def _square_notice(design: Design, options: TermsOptions, name: str, coding: Coding) -> Notice | None:
+def _square_notice(design: Design, options: ModelSpec, name: str, coding: Coding) -> Notice | None:
     if not isinstance(coding, Quadratic) or len(design.columns[name,]) < 2:
         return None
     (first, both), (_, second) = np.cov(coding.basis(coding.observed), aweights=coding.weights)

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from analysis.core.options import Options, Role, Variable
+from analysis.core.options import Action, Options, Role, Variable
 from analysis.core.text import msg, plural
 from analysis.design.sample import Sample
-from analysis.results.result import Action, Notice, incomplete
+from analysis.results.result import Notice, incomplete
 
 # Below this share, leaving out incomplete rows seldom moves an estimate.
 NOTABLE_SHARE = 0.05

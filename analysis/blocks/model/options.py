@@ -1,20 +1,18 @@
-"""The options of every model with an outcome and terms."""
+"""What the analysis of any model adds to its spec: the ways of reading the fit."""
 
 from typing import Annotated, Any, Self, TypeVar
 
 import msgspec
 
-from analysis.core.options import Custom, LevelOf, Names, Options, Record, Role, Switch, Term, Terms, Value, changed
+from analysis.core.options import Custom, Names, Record, Role, Switch, Term, Terms, Value, changed
 from analysis.core.text import msg
 from analysis.design.matrix import term_variables
 from analysis.design.selection import Plan
+from analysis.models.spec import ModelSpec
 
 INTERPRET = msg("Contrasts and predictions")
 CRUDE = msg("Crude and adjusted table")
 Settings = Annotated[dict[str, Value], Names]
-
-BinaryOutcome = Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)]
-Event = Annotated[Value | None, LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."))]
 
 
 class Contrast(Record, frozen=True, kw_only=True):
@@ -28,18 +26,33 @@ class Contrast(Record, frozen=True, kw_only=True):
     increase: Annotated[dict[str, float], Names] = msgspec.field(default_factory=dict)
 
 
-class TermsOptions(Options, frozen=True, kw_only=True):
-    """A yes/no model declares `outcome: BinaryOutcome` and `event: Event` again, and they keep their place."""
-
-    outcome: Annotated[str, Role(msg("Outcome"), wants="continuous", required=True)] = ""
-    event: Value | None = None
-    terms: Annotated[tuple[Term, ...], Terms(msg("Explanatory variables"))] = ()
-
-    def model_variables(self) -> list[str]:
-        return [self.outcome, *term_variables(self.terms)]
+def _predicts(spec: ModelSpec) -> bool:
+    return spec.family.has_intercept
 
 
-class ModelOptions(TermsOptions, frozen=True, kw_only=True):
+Candidates = Annotated[
+    tuple[str, ...],
+    Terms(
+        msg("Also list, unadjusted only"),
+        hint=msg("Candidates that the model did not retain."),
+        interactions=False,
+        group=CRUDE,
+    ),
+]
+SameRows = Annotated[
+    bool,
+    Switch(
+        msg("Same rows in both columns"),
+        hint=msg("Otherwise each crude effect uses every row that has its variable."),
+        group=CRUDE,
+    ),
+]
+
+
+class ModelOptions(ModelSpec, frozen=True, kw_only=True):
+    exposure: Annotated[
+        str, Role(msg("Exposure"), hint=msg("The conclusion then speaks of this variable alone."), group=INTERPRET)
+    ] = ""
     contrasts: Annotated[tuple[Contrast, ...], Custom(msg("Compare two profiles"), "contrasts", group=INTERPRET)] = ()
     against: Annotated[
         str,
@@ -52,10 +65,14 @@ class ModelOptions(TermsOptions, frozen=True, kw_only=True):
     by: Annotated[str, Role(msg("One curve for each"), wants="categorical", group=INTERPRET)] = ""
     # None hides the calculator; a variable that it does not set takes its typical value.
     patient: Annotated[
-        dict[str, Value] | None, Names, Custom(msg("Predict for one patient"), "profile", group=INTERPRET)
+        dict[str, Value] | None,
+        Names,
+        Custom(msg("Predict for one patient"), "profile", group=INTERPRET, when=_predicts),
     ] = None
     test: Annotated[tuple[Term, ...], Terms(msg("Test these terms together"), group=INTERPRET)] = ()
-    crude: Annotated[bool, Switch(CRUDE, group=INTERPRET)] = False
+    crude: Annotated[bool, Switch(msg("Show the crude effects"), group=CRUDE)] = False
+    candidates: Candidates = ()
+    same_rows: SameRows = False
     selected_by: Plan | None = None
 
     def within_terms(self) -> Self:
@@ -72,6 +89,7 @@ class ModelOptions(TermsOptions, frozen=True, kw_only=True):
         return changed(
             self,
             contrasts=tuple(each for each in contrasts if each.compare or each.increase),
+            exposure=self.exposure if self.exposure in names else "",
             against=self.against if self.against in names else "",
             by=self.by if self.by in names else "",
             patient=self.patient and kept(self.patient),
@@ -80,13 +98,3 @@ class ModelOptions(TermsOptions, frozen=True, kw_only=True):
 
 
 Modelled = TypeVar("Modelled", bound=ModelOptions)
-
-
-def fitting_options(options: Modelled) -> Modelled:
-    """Without what only reads the fit, so that a new contrast or prediction refits nothing."""
-    return changed(options, contrasts=(), against="", by="", patient=None, test=(), crude=False)
-
-
-def same_terms(options: TermsOptions) -> dict[str, Any]:
-    """What carries over when a button opens another kind of model."""
-    return {name: getattr(options, name) for name in TermsOptions.__struct_fields__}

@@ -1,20 +1,18 @@
 """Predicted curves, adjusted means, and the calculator for one patient."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from analysis.blocks.model.curves import curve_axis, curve_layers, groups_by
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
-from analysis.blocks.model.effects import describe
-from analysis.blocks.model.fitted import FittedModel
 from analysis.blocks.model.profiles import (
     Population,
     average,
     coding_of,
     curve_sample,
     extrapolation_notes,
-    is_discrete,
     natural_interval,
     natural_limits,
     settings_of,
@@ -23,22 +21,19 @@ from analysis.blocks.model.profiles import (
 )
 from analysis.core.options import Value
 from analysis.core.text import Text, msg
+from analysis.models.fitted import FittedModel
 from analysis.results.fields import interval
 from analysis.results.figure import Axis, Figure
 from analysis.results.result import Block
 from analysis.results.table import Field, ResultTable
 
 
-def prediction_style(model: FittedModel) -> str:
-    return "percent" if model.outcome.is_binary else "precise"
-
-
 def _cells(value: float, low: float, high: float) -> dict[str, object]:
     return {"estimate": NO_ESTIMATE if np.isnan(value) else value, "low": low, "high": high}
 
 
-def _fields(model: FittedModel) -> tuple[Field, ...]:
-    style = prediction_style(model)
+def _fields(model: FittedModel[Any]) -> tuple[Field, ...]:
+    style = model.outcome.prediction_style
     return (
         Field("profile", msg("Profile"), "text"),
         Field("estimate", model.outcome.prediction_title, style),
@@ -46,22 +41,24 @@ def _fields(model: FittedModel) -> tuple[Field, ...]:
     )
 
 
-def _averages(model: FittedModel, population: Population, profiles: list[dict[str, float]]) -> tuple[np.ndarray, ...]:
+def _averages(
+    model: FittedModel[Any], population: Population, profiles: list[dict[str, float]]
+) -> tuple[np.ndarray, ...]:
     return natural_interval(model, np.array([average(model, population, profile) for profile in profiles]))
 
 
-def predicted_blocks(model: FittedModel, against: str, by: str) -> tuple[Block, ...]:
+def predicted_blocks(model: FittedModel[Any], against: str, by: str) -> tuple[Block, ...]:
     design, coding = model.design, coding_of(model.design, against)
     groups = groups_by(design, "" if by == against else by)
-    population = whole_sample(design) if is_discrete(coding) else curve_sample(model)
+    population = whole_sample(design) if coding.is_discrete else curve_sample(model)
     curves, rows = [], []
     for group in groups:
         profiles = [{against: setting, **group} for setting in sweep(coding)]
         value, low, high = _averages(model, population, profiles)
-        name: Text | None = describe(design, group) if group else None
+        name: Text | None = design.describe(group) if group else None
         curves.append((name, (value, low, high)))
         for profile, *figures in zip(profiles, value, low, high, strict=True):
-            rows.append({"profile": describe(design, profile), **_cells(*figures)})
+            rows.append({"profile": design.describe(profile), **_cells(*figures)})
     reading = msg(
         "What the model predicts if every patient in the sample had this value, their other variables unchanged, "
         "with its 95% interval."
@@ -70,28 +67,28 @@ def predicted_blocks(model: FittedModel, against: str, by: str) -> tuple[Block, 
         "predicted",
         msg("Prediction by {name}", name=coding.title),
         curve_axis(coding),
-        Axis(model.outcome.prediction_title, percent=model.outcome.is_binary),
+        Axis(model.outcome.prediction_title, percent=model.outcome.prediction_style == "percent"),
         curve_layers(coding, curves),
         reading,
     )
-    if not is_discrete(coding):
+    if not coding.is_discrete:
         return (figure,)
-    title = msg("Adjusted risks") if model.outcome.is_binary else msg("Adjusted means")
+    title = model.outcome.adjusted_title
     return ResultTable(
-        "adjusted", title, _fields(model), rows, reading, (model.caveat,) if model.caveat else ()
+        "adjusted", title, _fields(model), rows, reading, (model.family.caveat,) if model.family.caveat else ()
     ), figure
 
 
-def patient_table(model: FittedModel, values: Mapping[str, Value]) -> ResultTable:
+def patient_table(model: FittedModel[Any], values: Mapping[str, Value]) -> ResultTable:
     design = model.design
     profile = design.typical | settings_of(design, values)
     predictor = model.wald(design.rows(profile))
     row = {
-        "profile": describe(design, profile),
+        "profile": design.describe(profile),
         **_cells(*(part[0] for part in natural_limits(model, predictor))),
         "predictor": predictor.value[0],
     }
-    scale = {"logit": msg("Logit"), "probit": msg("Probit"), "log": msg("Logarithm")}.get(model.outcome.scale)
+    scale = model.outcome.predictor_title
     fields = (*_fields(model), *([Field("predictor", scale)] if scale else []))
     notes = extrapolation_notes(design, profile)
     reading = msg(

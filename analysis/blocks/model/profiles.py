@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.blocks.model.fitted import Estimates, FittedModel, Limits
 from analysis.core.errors import Refusal
 from analysis.core.options import Value
 from analysis.core.pieces import gathered, sort_order
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, msg
-from analysis.design.coding import Coding, Factor
+from analysis.design.coding import Coding
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
-from analysis.estimators.links import LINKS
+from analysis.models.fitted import Estimates, FittedModel, Limits
 
 CHUNK_CELLS = 2_000_000
 # A curve repeats the averaging at each of its points, so it averages over this many rows at most.
@@ -44,13 +43,9 @@ def extrapolation_notes(design: Design, *profiles: Mapping[str, float]) -> tuple
     return (msg("Outside the range of the data, so an extrapolation: {names}.", names=beyond),) if beyond else ()
 
 
-def is_discrete(coding: Coding) -> bool:
-    return isinstance(coding, Factor) or coding.is_indicator
-
-
 def sweep(coding: Coding) -> Floats:
     """The settings along which a curve is drawn."""
-    return np.array(coding.steps(), np.float64) if is_discrete(coding) else np.linspace(*coding.span, CURVE_POINTS)
+    return np.array(coding.steps(), np.float64) if coding.is_discrete else np.linspace(*coding.span, CURVE_POINTS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +68,7 @@ def whole_sample(design: Design) -> Population:
     return Population(design.observed, weights / weights.sum())
 
 
-def curve_sample(model: FittedModel) -> Population:
+def curve_sample(model: FittedModel[Any]) -> Population:
     """The whole sample or, from a large one, rows at evenly spaced quantiles of the prediction."""
     everyone = whole_sample(model.design)
     if len(everyone.shares) <= CURVE_ROWS:
@@ -87,35 +82,22 @@ def curve_sample(model: FittedModel) -> Population:
     )
 
 
-def predict(model: FittedModel, profile: Profile, count: int) -> tuple[Floats, Floats]:
-    """For `count` rows: the risk (or else the linear predictor), and its gradient with respect to the coefficients."""
-    rows = np.broadcast_to(model.design.rows(profile), (count, len(model.coefficients)))
-    predictor = model.values(rows)
-    if not model.outcome.is_binary:
-        return predictor, rows
-    link = LINKS[model.outcome.scale]
-    return link.risk(predictor), rows * link.slope(predictor)[:, None]
-
-
-def average(model: FittedModel, population: Population, fixed: Profile) -> Floats:
-    """The mean of `predict` with some variables fixed: the value first, then its gradient."""
-    total = np.zeros(1 + len(model.coefficients))
+def average(model: FittedModel[Any], population: Population, fixed: Profile) -> Floats:
+    """The mean of the family's predictions with some variables fixed: the value first, then its gradient."""
+    total = np.zeros(1 + len(model.fit.coefficients))
     for settings, shares in population.chunks(len(total)):
-        values, gradients = predict(model, {**settings, **fixed}, len(shares))
+        values, gradients = model.family.predict(model, {**settings, **fixed}, len(shares))
         total += np.append(shares @ values, shares @ gradients)
     return total
 
 
-def natural_interval(model: FittedModel, averages: Floats) -> Limits:
+def natural_interval(model: FittedModel[Any], averages: Floats) -> Limits:
     """Rows of `average` as risks or means with their limits. A risk's interval is built on the model's scale."""
     values, gradients = averages[:, 0], averages[:, 1:]
-    if model.outcome.is_binary:
-        link = LINKS[model.outcome.scale]
-        values = link.predictor(values)
-        gradients = gradients / link.slope(values)[:, None]
-    return natural_limits(model, model.delta(values, gradients))
+    predictors = model.outcome.predictor(values)
+    return natural_limits(model, model.delta(predictors, gradients / model.outcome.expected(predictors)[1][:, None]))
 
 
-def natural_limits(model: FittedModel, estimates: Estimates) -> Limits:
+def natural_limits(model: FittedModel[Any], estimates: Estimates) -> Limits:
     natural = model.outcome.natural
     return natural(estimates.value), natural(estimates.low), natural(estimates.high)

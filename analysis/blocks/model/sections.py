@@ -1,56 +1,132 @@
-"""The parts of a result that every model shares, in reading order."""
+"""The result of any model: what they all share, around what one family's analysis adds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
+from analysis.blocks.building.links import building_actions, selection_methods, selection_notices
+from analysis.blocks.model.checks import design_notices, fit_notices
+from analysis.blocks.model.conclusion import conclusion
 from analysis.blocks.model.contrasts import contrast_blocks
-from analysis.blocks.model.crude import crude_section
+from analysis.blocks.model.crude import crude_actions, crude_table
 from analysis.blocks.model.curves import term_curves
 from analysis.blocks.model.effect_blocks import effect_blocks
-from analysis.blocks.model.fitted import FittedModel
-from analysis.blocks.model.options import INTERPRET, Modelled, ModelOptions
+from analysis.blocks.model.errors import error_facts, error_methods
+from analysis.blocks.model.inflation import inflation_notices
+from analysis.blocks.model.options import INTERPRET, Contrast, Modelled
 from analysis.blocks.model.predictions import patient_table, predicted_blocks
-from analysis.blocks.model.regression import testable_terms
 from analysis.blocks.model.tables import chosen_test_table, coefficient_table, joint_test_table
-from analysis.core.text import msg
+from analysis.blocks.model.wording import term_methods
+from analysis.core.memory import remembered
+from analysis.core.options import Action, Term, Value
+from analysis.core.progress import stage
+from analysis.core.text import Text, msg
 from analysis.data.table import Table
-from analysis.design.matrix import Product
-from analysis.estimators.fit import Test
-from analysis.results.result import Block, Section
-
-# The options that `interpretation_section` reads.
-INTERPRETING = ("contrasts", "against", "by", "patient", "test")
+from analysis.models.comparing import term_ratio_tests, testable_terms
+from analysis.models.fitted import FittedModel
+from analysis.models.fitting import fit_on_table
+from analysis.results.result import Answer, Block, Notice, Result, Savable, Section
 
 
-def opening_sections(
-    table: Table, options: Modelled, model: FittedModel, fit_model: Callable[[Table, Modelled], FittedModel]
-) -> tuple[Section, ...]:
-    """All that comes before the coefficients. `fit_model` serves for the crude effects."""
-    crude = crude_section(table, options, model, fit_model)
-    return *crude, *effects_section(model), *interpretation_section(model, options)
+@dataclass(frozen=True)
+class Details:
+    """What only one family has."""
+
+    sections: Sequence[Section] = ()
+    notices: Sequence[Notice] = ()
+    facts: Sequence[Text] = ()
+    methods: Sequence[Text] = ()
+    savable: Sequence[Savable] = ()
+    actions: Sequence[Action] = ()
+    # These end the shared sections.
+    effects: Sequence[Block] = ()
+    predictions: Sequence[Block] = ()
+    coefficients: Sequence[Block] = ()
+    # The key of the figure to lead with, in place of the forest plot.
+    figure: str = "forest"
 
 
-def effects_section(model: FittedModel) -> tuple[Section, ...]:
-    """Empty for a model without terms."""
-    blocks = (*effect_blocks(model), *term_curves(model))
-    return (Section(msg("Effects"), blocks),) if blocks else ()
+def model_result(
+    table: Table, options: Modelled, describe: Callable[[Table, Modelled, FittedModel[Any]], Details]
+) -> Result:
+    kept = partial(remembered, table)
+    with stage(0, 0.5):
+        model = kept(fit_on_table, table, options.spec)
+    design, family = model.design, model.family
+    with stage(0.5, 0.7):
+        effects: list[Block] = []
+        if design.terms:
+            effects.append(kept(conclusion, model, options.exposure))
+            if options.crude:
+                effects.append(kept(crude_table, table, model, options.candidates, options.same_rows))
+            effects += kept(_effects, model)
+        asked = kept(_asked, model, options.contrasts, options.against, options.by, options.patient, options.test)
+        coefficients = kept(_coefficients, model)
+    with stage(0.7, 1):
+        own = describe(table, options, model)
+    sections = (
+        Section(msg("Effects"), (*effects, *own.effects)),
+        Section(INTERPRET, (*asked, *own.predictions)),
+        Section(msg("Coefficients and tests"), (*coefficients, *own.coefficients)),
+        *own.sections,
+    )
+    notices = (
+        *fit_notices(model, options),
+        *own.notices,
+        *design_notices(design, options),
+        *inflation_notices(design, options),
+        *selection_notices(table, options),
+    )
+    methods = (
+        *family.methods(model),
+        *term_methods(design),
+        *error_methods(model),
+        *(
+            [msg("Estimates that did not exist because of separation are not reported.")]
+            if model.fit.separated is not None
+            else []
+        ),
+        *selection_methods(table, options.selected_by, model.outcome),
+        *own.methods,
+    )
+    return Result(
+        family.title(model),
+        design.sample.flow,
+        tuple(section for section in sections if section.blocks),
+        notices,
+        (*family.facts(model), *own.facts, *error_facts(model)),
+        methods,
+        tuple(own.savable),
+        (*crude_actions(options), *own.actions, *building_actions(options, design)),
+        answer=Answer(figure=own.figure),
+    )
 
 
-def coefficients_section(
-    model: FittedModel, ratio_tests: Mapping[Product, Test] | None = None, more: tuple[Block, ...] = ()
-) -> Section:
-    tests = (joint_test_table(model, ratio_tests),) if testable_terms(model.design) else ()
-    return Section(msg("Coefficients and tests"), (coefficient_table(model), *tests, *more))
+def _effects(model: FittedModel[Any]) -> tuple[Block, ...]:
+    table, forest, sentences = effect_blocks(model)
+    is_drawn = any(isinstance(row.get("p"), float) for row in table.rows)
+    return table, *[forest] * is_drawn, *term_curves(model), sentences
 
 
-def interpretation_section(
-    model: FittedModel, options: ModelOptions, ratio_test: Test | None = None
-) -> tuple[Section, ...]:
-    """What the user asked for under "Contrasts and predictions"; `ratio_test` goes with `options.test`."""
-    blocks = list(contrast_blocks(model, options.contrasts, options.against, options.by))
-    if options.against and model.has_intercept:
-        blocks += predicted_blocks(model, options.against, options.by)
-    if options.patient is not None and model.has_intercept:
-        blocks.append(patient_table(model, options.patient))
-    if options.test:
-        blocks.append(chosen_test_table(model, options.test, ratio_test))
-    return (Section(INTERPRET, tuple(blocks)),) if blocks else ()
+def _coefficients(model: FittedModel[Any]) -> tuple[Block, ...]:
+    tests = (joint_test_table(model, term_ratio_tests(model)),) if testable_terms(model.design) else ()
+    return coefficient_table(model), *tests
+
+
+def _asked(
+    model: FittedModel[Any],
+    contrasts: tuple[Contrast, ...],
+    against: str,
+    by: str,
+    patient: dict[str, Value] | None,
+    tested: tuple[Term, ...],
+) -> tuple[Block, ...]:
+    blocks = list(contrast_blocks(model, contrasts, against, by))
+    if against and model.family.has_intercept:
+        blocks += predicted_blocks(model, against, by)
+    if patient is not None and model.family.has_intercept:
+        blocks.append(patient_table(model, patient))
+    if tested:
+        blocks.append(chosen_test_table(model, tested))
+    return tuple(blocks)

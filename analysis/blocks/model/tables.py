@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
-from analysis.blocks.model.fitted import Estimates, FittedModel
-from analysis.blocks.model.regression import testable_terms
 from analysis.core.errors import Refusal
 from analysis.core.options import Term, names_in
 from analysis.core.text import Text, joined, msg
 from analysis.design.curved import Curved
 from analysis.design.matrix import Product
 from analysis.estimators.fit import Test
+from analysis.models.comparing import ratio_tests, testable_terms
+from analysis.models.fitted import Estimates, FittedModel
 from analysis.results.fields import DF, TERM, P, interval, test_cells
 from analysis.results.table import Absent, Field, ResultTable
 
 
-def coefficient_table(model: FittedModel) -> ResultTable:
+def coefficient_table(model: FittedModel[Any]) -> ResultTable:
     design = model.design
     estimates = model.estimate(design.reported)
     has_interaction = any(len(term) > 1 for term in design.terms)
@@ -30,7 +30,7 @@ def coefficient_table(model: FittedModel) -> ResultTable:
     rows = [
         {"term": coefficient.title, **(next(cells) if kept else dropped)}
         for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True)
-    ][0 if model.has_intercept else 1 :]
+    ][0 if model.family.has_intercept else 1 :]
     fields = _coefficient_fields(model, with_ratios)
     interaction_note = msg(
         "A variable that is part of an interaction has its coefficient where the other is at its reference, its centre "
@@ -45,35 +45,37 @@ def coefficient_table(model: FittedModel) -> ResultTable:
     )
 
 
-def _coefficient_cells(model: FittedModel, estimates: Estimates, index: int, with_ratios: bool) -> dict[str, Any]:
+def _coefficient_cells(model: FittedModel[Any], estimates: Estimates, index: int, with_ratios: bool) -> dict[str, Any]:
     value, se, low, high = (part[index] for part in (estimates.value, estimates.se, estimates.low, estimates.high))
     if np.isnan(value):
         return {"estimate": NO_ESTIMATE}
     cells = {"estimate": value, "se": se, "statistic": value / se, "p": estimates.p[index], "low": low, "high": high}
-    if callable(model.df):
+    if model.errors.degrees is not None:
         cells["df"] = estimates.df[index]
     if with_ratios:
         cells |= {"ratio": np.exp(value), "ratio_low": np.exp(low), "ratio_high": np.exp(high)}
     return cells
 
 
-def _coefficient_fields(model: FittedModel, with_ratios: bool) -> tuple[Field, ...]:
+def _coefficient_fields(model: FittedModel[Any], with_ratios: bool) -> tuple[Field, ...]:
     return (
         TERM,
         Field("estimate", msg("Coefficient"), "precise"),
         Field("se", msg("SE"), "precise"),
         Field("statistic", "t" if model.uses_t else "z", "statistic"),
-        *([Field("df", msg("df"), ".1f")] if callable(model.df) else []),
+        *([Field("df", msg("df"), ".1f")] if model.errors.degrees is not None else []),
         P,
         interval(),
         *([Field("ratio", "exp(β)", "ratio"), interval("ratio", "ratio_")] if with_ratios else []),
     )
 
 
-def test_fields(model: FittedModel) -> tuple[Field, ...]:
+def test_fields(model: FittedModel[Any]) -> tuple[Field, ...]:
     if not model.uses_t:
         return Field("statistic", msg("Wald χ²"), "statistic"), DF, P
-    denominator = Field("denominator_df", msg("Denominator df"), ".1f" if callable(model.df) else "integer")
+    denominator = Field(
+        "denominator_df", msg("Denominator df"), ".1f" if model.errors.degrees is not None else "integer"
+    )
     return Field("statistic", "F", "statistic"), DF, denominator, P
 
 
@@ -84,14 +86,14 @@ def ratio_cells(test: Test) -> dict[str, float]:
 RATIO_FIELDS = Field("lr_statistic", msg("Likelihood-ratio χ²"), "statistic"), Field("lr_p", msg("p"), "p")
 
 
-def joint_test_table(model: FittedModel, ratio_tests: Mapping[Product, Test] | None = None) -> ResultTable:
+def joint_test_table(model: FittedModel[Any], ratios: Mapping[Product, Test]) -> ResultTable:
     """Wald's test (or partial F) of each term as a whole, and the likelihood-ratio tests where there are any."""
     design = model.design
     rows = [
         {
             "term": design.term_title(term),
             **test_cells(model.joint_test(design.columns[term])),
-            **(ratio_cells(ratio_tests[term]) if ratio_tests else {}),
+            **(ratio_cells(ratios[term]) if ratios else {}),
         }
         for term in testable_terms(design)
     ]
@@ -101,11 +103,11 @@ def joint_test_table(model: FittedModel, ratio_tests: Mapping[Product, Test] | N
         "Each row asks whether the model needs that term, given the others. All the categories of a variable, or all "
         "the pieces of a curve, are tested together."
     )
-    fields = (TERM, *test_fields(model), *(RATIO_FIELDS if ratio_tests else ()))
+    fields = (TERM, *test_fields(model), *(RATIO_FIELDS if ratios else ()))
     return ResultTable("term_tests", msg("Tests of each term"), fields, rows, reading, notes)
 
 
-def chosen_columns(model: FittedModel, terms: tuple[Term, ...]) -> tuple[Text, np.ndarray]:
+def chosen_columns(model: FittedModel[Any], terms: tuple[Term, ...]) -> tuple[Text, np.ndarray]:
     """The columns of the chosen terms and of the interactions that contain them, with a name for the whole."""
     design = model.design
     chosen = [set(names_in(term)) for term in terms]
@@ -116,8 +118,9 @@ def chosen_columns(model: FittedModel, terms: tuple[Term, ...]) -> tuple[Text, n
     return joined(", ", map(design.term_title, tested)), np.concatenate([design.columns[term] for term in tested])
 
 
-def chosen_test_table(model: FittedModel, terms: tuple[Term, ...], ratio_test: Test | None = None) -> ResultTable:
+def chosen_test_table(model: FittedModel[Any], terms: tuple[Term, ...]) -> ResultTable:
     title, columns = chosen_columns(model, terms)
+    ratio_test = next(iter(ratio_tests(model, [columns]) or ()), None)
     row = {"term": title, **test_cells(model.joint_test(columns)), **(ratio_cells(ratio_test) if ratio_test else {})}
     reading = msg("Asks whether the model needs any of the chosen terms. Interactions that contain them are included.")
     fields = (TERM, *test_fields(model), *(RATIO_FIELDS if ratio_test else ()))

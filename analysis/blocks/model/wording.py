@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from analysis.blocks.model.options import TermsOptions
-from analysis.blocks.model.outcome import Outcome, Scale
 from analysis.core.options import Variable
 from analysis.core.text import Text, compose, joined, msg, plural
 from analysis.data.table import Table
@@ -11,23 +9,23 @@ from analysis.design.coding import Coding, Factor, Linear, QuantileGroups
 from analysis.design.curved import FractionalPolynomial, Logarithm, Spline
 from analysis.design.matrix import Design, expand
 from analysis.design.sample import is_categorical
+from analysis.models.spec import ModelSpec
 
 # The builder has room for fewer still, and ends a long equation with an ellipsis.
 MOST_TERMS_WRITTEN = 50
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_LEFT_SIDES = {"identity": "{y}", "log": "ln({y})", "logit": "logit P({y})", "probit": "probit P({y})"}
 
 
 def subscript(number: int) -> str:
     return str(number).translate(_SUBSCRIPTS)
 
 
-def equation(table: Table, options: TermsOptions, scale: Scale) -> Text:
-    left = compose(_LEFT_SIDES[scale], y=options.outcome or "y")
+def equation(table: Table, options: ModelSpec) -> Text:
+    left = compose(options.family.scale(options).formula, y=options.outcome or "y")
     return compose("{left} = {right}", left=left, right=linear_predictor(table, options))
 
 
-def linear_predictor(table: Table, options: TermsOptions) -> Text:
+def linear_predictor(table: Table, options: ModelSpec) -> Text:
     """Reads no values, so it costs nothing on a million rows. A term in brackets has several coefficients."""
     parts: list[Text] = ["β₀"]
     for number, term in enumerate(expand(options.terms)[:MOST_TERMS_WRITTEN], 1):
@@ -107,12 +105,3 @@ def _form_methods(coding: Coding) -> Iterator[Text]:
         )
     else:
         yield msg("{name} entered with its square.", name=name)
-
-
-def event_facts(outcome: Outcome) -> tuple[Text, ...]:
-    if not outcome.is_binary:
-        return ()
-    events, said = int(outcome.values.sum()), {"share": outcome.values.mean(), "event": outcome.title}
-    return (
-        plural("{n} event ({share:percent}): “{event}”.", "{n} events ({share:percent}): “{event}”.", events, **said),
-    )

@@ -13,6 +13,7 @@ from analysis.blocks.curves.new_patients import Patient, added_patient, score_pa
 from analysis.blocks.curves.options import ClassificationOptions
 from analysis.blocks.curves.separation import Separation, alignment_methods, curve_facts, savable_severity
 from analysis.core.errors import Refusal
+from analysis.core.memory import remembered
 from analysis.core.options import changed
 from analysis.core.progress import stage
 from analysis.core.text import Message, msg, plural
@@ -22,7 +23,7 @@ from analysis.estimators.curves import Floats
 from analysis.estimators.curves.protocol import TRAINING_SHARE, Split, evaluate
 from analysis.estimators.curves.severity import cohort_severity
 from analysis.estimators.curves.training import Cohort, train
-from analysis.procedures.base import Procedure, remembered
+from analysis.procedures.base import Procedure
 from analysis.results.result import Notice, Result, Savable, Section
 
 _FEWEST_PEOPLE = 5
@@ -40,7 +41,7 @@ class _Study:
 
 
 def compute(table: Table, options: ClassificationOptions) -> Result:
-    study = remembered(table, "curve_classification", changed(options, new_curves=()), lambda: _study(table, options))
+    study = remembered(table, _study, table, changed(options, new_curves=()))
     model, curves = study.model, study.model.curves
     added = [added_patient(curve, curves.grid) for curve in options.new_curves]
     scored, scoring_notices = score_patients(model, [*study.undiagnosed, *added])

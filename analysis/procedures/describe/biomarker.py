@@ -15,13 +15,14 @@ from analysis.blocks.roc.classification import Marker, Suggestion, suggested, su
 from analysis.blocks.roc.comparison import DELONG_METHOD, delong_blocks
 from analysis.blocks.roc.options import DiagnosticOptions
 from analysis.core.errors import Refusal
+from analysis.core.memory import remembered
 from analysis.core.options import SEED, Action, Choice, LevelOf, Number, Role, Value, changed
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, msg
 from analysis.data.table import Column, Table
 from analysis.estimators.algebra import Floats
 from analysis.estimators.roc import Roc, roc_curve
-from analysis.procedures.base import Procedure, remembered
+from analysis.procedures.base import Procedure
 from analysis.results.result import Answer, Notice, Result, Section
 
 DIRECTIONS = {"auto": msg("As the data suggest"), "high": msg("High values"), "low": msg("Low values")}
@@ -61,7 +62,7 @@ class _Analysed:
 
 def compute(table: Table, options: BiomarkerOptions) -> Result:
     fixed = changed(options, cutoff=None, target_sensitivity=0.9)
-    found = remembered(table, "biomarker", fixed, lambda: _analyse(table, options))
+    found = remembered(table, _analyse, table, fixed)
     sample = found.counted.sample
     column = sample[options.marker]
     suggestions = suggested(found.roc, options.target_sensitivity, options.seed)

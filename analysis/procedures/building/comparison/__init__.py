@@ -5,22 +5,10 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
-from analysis.blocks.building.data import (
-    common_rows,
-    comparison_method,
-    distinct,
-    fit_notices,
-    outcome_facts,
-    variable_notices,
-)
+from analysis.blocks.building.checks import comparison_methods, distinct_notices, model_facts, variable_notices
 from analysis.blocks.building.links import open_model
 from analysis.blocks.building.side_by_side import Footer, model_column, side_by_side
-from analysis.blocks.model.design import model_design
-from analysis.blocks.model.outcome import Outcome
-from analysis.blocks.model.regression import Regression, fit_regression, fitted_risks
-from analysis.blocks.model.tables import test_fields
+from analysis.blocks.model.checks import fit_notices
 from analysis.blocks.roc.comparison import DELONG_METHOD, delong_blocks
 from analysis.core.options import Term, Variable, changed
 from analysis.core.progress import nth_stage
@@ -28,11 +16,14 @@ from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.design.matrix import expand
 from analysis.design.sample import Sample
-from analysis.estimators.algebra import independent_columns
+from analysis.models.comparing import is_nested, nested_test, nested_test_name
+from analysis.models.family import Risks
+from analysis.models.fitted import FittedModel
+from analysis.models.fitting import fit_model, model_sample
 from analysis.procedures.base import Procedure
 from analysis.procedures.building.comparison.options import Compared, ComparisonOptions
 from analysis.results.fields import DF, P, test_cells
-from analysis.results.result import Block, Result, Section, Sentences
+from analysis.results.result import Answer, Block, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
 # Models whose AICs are closer than this are about equally good.
@@ -44,21 +35,23 @@ class Rival:
     name: str
     terms: tuple[Term, ...]
     variables: dict[str, Variable]
-    model: Regression
+    model: FittedModel[Any]
 
 
 def compute(table: Table, options: ComparisonOptions) -> Result:
-    sample, outcome = common_rows(table, options, options.terms)
+    sample = model_sample(table, options.spec)
     rivals = []
     for index, compared in enumerate(options.compared):
         with nth_stage(index, len(options.compared)):
-            rivals.append(_fit(sample, outcome, options, compared, compared.name or f"M{index + 1}"))
+            rivals.append(_fit(sample, options, compared, compared.name or f"M{index + 1}"))
+    largest = max((rival.model for rival in rivals), key=lambda model: model.fit.rank)
+    outcome, discrimination = largest.outcome, tuple(_discrimination(rivals))
     columns = [model_column(rival.name, rival.model, as_ratios=outcome.is_multiplicative) for rival in rivals]
     tables = side_by_side("models", msg("Estimates"), columns, list(_footers(rivals)))
     checks = (
         notice
         for rival in rivals
-        for notice in (*fit_notices(rival.model), *variable_notices(rival.model.design, options, outcome))
+        for notice in (*fit_notices(rival.model, options), *variable_notices(rival.model.design, options, outcome))
     )
     return Result(
         msg("Comparison of models for {outcome}", outcome=outcome.title),
@@ -66,71 +59,76 @@ def compute(table: Table, options: ComparisonOptions) -> Result:
         (
             Section(msg("Models"), tables),
             Section(msg("Which fits best"), tuple(_verdict(rivals, options))),
-            *_discrimination(rivals),
+            *discrimination,
         ),
-        distinct(checks),
-        (*outcome_facts(outcome), msg("Every model is fitted on these same rows.")),
+        distinct_notices(checks),
+        (*model_facts(largest), msg("Every model is fitted on these same rows.")),
         (
-            comparison_method(outcome),
-            msg("Models that were not nested were compared by their AIC and BIC."),
-            *[DELONG_METHOD] * outcome.is_binary,
+            *comparison_methods(largest),
+            *[msg("Models that were not nested were compared by their AIC and BIC.")] * largest.has_aic,
+            *[DELONG_METHOD] * bool(discrimination),
         ),
+        answer=Answer(supporting=True),
     )
 
 
-def _fit(sample: Sample, outcome: Outcome, options: ComparisonOptions, compared: Compared, name: str) -> Rival:
+def _fit(sample: Sample, options: ComparisonOptions, compared: Compared, name: str) -> Rival:
     terms = tuple(term if len(term) > 1 else term[0] for term in expand(options.terms) if compared.holds(term))
     variables = options.variables | {
         key: changed(options.variable(key), form=form) for key, form in compared.forms.items()
     }
-    return Rival(name, terms, variables, fit_regression(model_design(sample, terms, variables, outcome), outcome))
+    spec = options.family.comparable(changed(options.spec, terms=terms, variables=variables))
+    return Rival(name, terms, variables, fit_model(spec, sample))
 
 
 def _discrimination(rivals: Sequence[Rival]) -> Iterator[Section]:
-    if (outcome := rivals[0].model.outcome).is_binary:
-        risks = [fitted_risks(rival.model) for rival in rivals]
-        yield Section(msg("Discrimination"), delong_blocks([rival.name for rival in rivals], risks, outcome.values))
+    """DeLong's test needs one independent row for each patient."""
+    first = rivals[0].model
+    if isinstance(first.family, Risks) and first.errors.clusters is None and first.design.sample.weights is None:
+        risks = [first.family.risks(rival.model) for rival in rivals]
+        blocks = delong_blocks([rival.name for rival in rivals], risks, first.outcome.values)
+        yield Section(msg("Discrimination"), blocks)
 
 
 def _footers(rivals: Sequence[Rival]) -> Iterator[Footer]:
-    fits, outcome = [rival.model.fit for rival in rivals], rivals[0].model.outcome
-    if not outcome.is_binary:
-        errors = [outcome.values - rival.model.design.matrix @ rival.model.coefficients for rival in rivals]
-        yield Footer("R²", [1 - error.var() / outcome.values.var() for error in errors], "z.3f")
-    yield Footer(msg("Log-likelihood"), [fit.loglik for fit in fits])
-    yield Footer("AIC", [fit.aic for fit in fits])
-    yield Footer("BIC", [fit.bic for fit in fits])
-
-
-def _is_nested(smaller: Regression, larger: Regression) -> bool:
-    """Judged on the columns themselves, so that a straight line is nested in a spline."""
-    cross = larger.design.matrix.T @ smaller.design.matrix
-    kept, _ = independent_columns(np.block([[larger.design.gram, cross], [cross.T, smaller.design.gram]]))
-    return smaller.fit.rank < larger.fit.rank == kept.sum()
+    models = [rival.model for rival in rivals]
+    for measures in zip(*(model.family.measures(model) for model in models), strict=True):
+        yield Footer(measures[0][0], [value for _, value in measures], "z.3f")
+    if models[0].has_aic:
+        yield Footer(msg("Log-likelihood"), [model.fit.loglik for model in models])
+        yield Footer("AIC", [model.fit.aic for model in models])
+        yield Footer("BIC", [model.fit.bic for model in models])
 
 
 def _nested_tests(rivals: Sequence[Rival]) -> Iterator[dict[str, Any]]:
     for pair in combinations(rivals, 2):
-        smaller, larger = sorted(pair, key=lambda rival: rival.model.fit.rank)
-        if _is_nested(smaller.model, larger.model):
-            test = larger.model.fit.against(smaller.model.fit)
-            yield {"smaller": smaller.name, "larger": larger.name, **test_cells(test)}
+        smaller, larger = sorted(pair, key=lambda rival: len(rival.model.coefficients))
+        if is_nested(smaller.model.design, larger.model.design):
+            test = nested_test(smaller.model, larger.model)
+            yield {
+                "smaller": smaller.name,
+                "larger": larger.name,
+                **test_cells(test),
+                "by": nested_test_name(larger.model),
+            }
 
 
 def _verdict(rivals: Sequence[Rival], options: ComparisonOptions) -> Iterator[Block]:
-    tests, model = list(_nested_tests(rivals)), rivals[0].model
+    tests = list(_nested_tests(rivals))
     if tests:
-        ratio = Field("statistic", msg("Likelihood-ratio χ²"), "statistic"), DF, P
+        f = Field("statistic", "F", "statistic"), DF, Field("denominator_df", msg("Denominator df"), "short")
+        by = msg("By {tests}.", tests=list(dict.fromkeys(row.pop("by") for row in tests)))
         fields = (
             Field("smaller", msg("Smaller model"), "text"),
             Field("larger", msg("Larger model"), "text"),
-            *(ratio if model.outcome.is_binary else test_fields(model)),
+            *(f if any("denominator_df" in row for row in tests) else (Field("statistic", "χ²", "statistic"), DF)),
+            P,
         )
         reading = msg(
             "A model is nested in another when it is a special case of it. A small p says that the larger one fits "
             "better than chance would explain. Pairs that are not listed are not nested."
         )
-        yield ResultTable("nested", msg("Tests between nested models"), fields, tests, reading)
+        yield ResultTable("nested", msg("Tests between nested models"), fields, tests, reading, (by,))
     actions = tuple(
         open_model(msg("Open {name}", name=rival.name), options, terms=rival.terms, variables=rival.variables)
         for rival in rivals
@@ -139,6 +137,9 @@ def _verdict(rivals: Sequence[Rival], options: ComparisonOptions) -> Iterator[Bl
 
 
 def _verdict_lines(rivals: Sequence[Rival], any_nested: bool) -> Iterator[Text]:
+    if not rivals[0].model.has_aic:
+        yield msg("These models have no AIC that could be compared: only the tests between nested models apply.")
+        return
     if not any_nested:
         yield msg("No model is nested in another, so there is no test: compare their AIC and BIC.")
     best = min(rivals, key=lambda rival: rival.model.fit.aic)

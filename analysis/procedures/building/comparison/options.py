@@ -4,10 +4,10 @@ from typing import Annotated
 
 import msgspec
 
-from analysis.blocks.building.options import EitherOptions
 from analysis.core.options import Custom, Form, Names, Record, Term, Terms, names_in
 from analysis.core.text import msg
 from analysis.design.matrix import Product, expand
+from analysis.models.spec import ModelSpec
 
 MOST_MODELS = 6
 
@@ -25,7 +25,7 @@ class Compared(Record, frozen=True, kw_only=True):
         return not any(set(names_in(gone)) <= set(term) for gone in self.without)
 
 
-class ComparisonOptions(EitherOptions, frozen=True, kw_only=True):
+class ComparisonOptions(ModelSpec, frozen=True, kw_only=True):
     terms: Annotated[tuple[Term, ...], Terms(msg("Terms to choose from"), required=True)] = ()
     models: Annotated[
         tuple[Compared, ...], msgspec.Meta(max_length=MOST_MODELS), Custom(msg("Models"), "compared_models")

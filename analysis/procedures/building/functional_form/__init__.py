@@ -1,14 +1,15 @@
-"""The form of a continuous variable in a linear or logistic model."""
+"""The form of a continuous variable in any model."""
 
 from collections.abc import Iterator
 
-from analysis.blocks.building.data import comparison_method, fit_notices, outcome_facts, variable_notices
+from analysis.blocks.building.checks import comparison_methods, model_facts, variable_notices
+from analysis.blocks.building.forms import FORMS
 from analysis.blocks.building.links import open_model
-from analysis.blocks.building.options import FORMS
-from analysis.blocks.model.fractional import CLOSED_TEST_LEVEL, LINEAR
+from analysis.blocks.model.checks import fit_notices
 from analysis.blocks.model.wording import coding_methods
 from analysis.core.text import Text, msg
 from analysis.data.table import Table
+from analysis.models.powers import CLOSED_TEST_LEVEL, STRAIGHT_LINE
 from analysis.procedures.base import Procedure
 from analysis.procedures.building.functional_form.blocks import (
     closed_test_table,
@@ -19,7 +20,7 @@ from analysis.procedures.building.functional_form.blocks import (
 )
 from analysis.procedures.building.functional_form.forms import Study
 from analysis.procedures.building.functional_form.options import FormOptions
-from analysis.results.result import Result, Section, Sentences
+from analysis.results.result import Answer, Result, Section, Sentences
 
 
 def compute(table: Table, options: FormOptions) -> Result:
@@ -43,9 +44,10 @@ def compute(table: Table, options: FormOptions) -> Result:
         msg("Form of {name} for {outcome}", name=title, outcome=study.outcome.title),
         study.sample.flow,
         sections,
-        (*fit_notices(study.linear), *variable_notices(design, options, study.outcome)),
-        (*outcome_facts(study.outcome), *adjusted),
-        (method, *adjusted, *codings, comparison_method(study.outcome)),
+        (*fit_notices(study.linear, options), *variable_notices(design, options, study.outcome)),
+        (*model_facts(study.linear), *adjusted),
+        (method, *adjusted, *codings, *comparison_methods(study.linear)),
+        answer=Answer(supporting=True),
     )
 
 
@@ -67,13 +69,13 @@ def _conclusion(study: Study, options: FormOptions) -> Sentences:
 
 def _conclusion_lines(study: Study, options: FormOptions) -> Iterator[Text]:
     search = study.search
-    p = search.second_degree.against(search.linear).p
-    if search.chosen.powers == LINEAR:
+    p = search.test(search.second_degree, search.linear).p
+    if search.chosen.powers == STRAIGHT_LINE:
         yield msg("No fractional polynomial does clearly better than the straight line (p {p:p_is}).", p=p)
     else:
         powers = search.chosen.powers
         yield msg("A straight line is not enough (p {p:p_is}). Powers chosen: {powers:short}.", p=p, powers=powers)
-    overall = search.second_degree.against(search.omitted).p
+    overall = search.test(search.second_degree, search.omitted).p
     if overall >= CLOSED_TEST_LEVEL:
         yield msg("Allowing for the search, the variable's association is not significant (p {p:p_is}).", p=overall)
     if any(not isinstance(term, str) and study.name in term for term in options.terms):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.building.options import FORMS
+from analysis.blocks.building.forms import FORMS
 from analysis.blocks.model.effect_blocks import effect_cells
 from analysis.core.text import Text, compose, msg
 from analysis.design.coding import QuantileGroups
@@ -28,8 +28,7 @@ def form_name(shape: Shape) -> Text:
 
 
 def _scale_title(study: Study) -> Text:
-    scale = study.outcome.scale
-    return compose({"logit": "logit({y})", "log": "ln({y})"}.get(scale, "{y}"), y=study.outcome.title)
+    return compose(study.outcome.formula, y=study.outcome.title)
 
 
 def overlay(study: Study) -> Figure:
@@ -64,13 +63,15 @@ def forms_table(study: Study) -> ResultTable:
             "deviance": -2 * shape.fit.loglik,
             "aic": shape.fit.aic + 2 * searched,
         }
-        if form in ("quadratic", "spline"):
-            row["p"] = shape.fit.against(search.linear.fit).p
+        if shape.p is not None:
+            row["p"] = shape.p
         elif form == "fp":
-            row["p"] = (search.first_degree if searched == 1 else search.second_degree).against(search.linear).p
+            row["p"] = search.test(search.first_degree if searched == 1 else search.second_degree, search.linear).p
         rows.append(row)
-    min(rows, key=lambda row: row["aic"])[STRONG] = True
-    fields = FORM, DF, DEVIANCE, Field("aic", "AIC", "statistic"), Field("p", msg("p against the line"), "p")
+    likelihood = (DEVIANCE, Field("aic", "AIC", "statistic")) if study.has_aic else ()
+    if likelihood:
+        min(rows, key=lambda row: row["aic"])[STRONG] = True
+    fields = FORM, DF, *likelihood, Field("p", msg("p against the line"), "p")
     reading = msg(
         "The lowest AIC, in bold, is the best trade between fit and simplicity; a gap under 2 means little. A small p "
         "says that the straight line is not enough. The logarithm and the groups do not contain the line, so have no p."
@@ -91,14 +92,13 @@ def closed_test_table(study: Study) -> ResultTable:
         row: dict[str, Any] = {"form": name, "deviance": -2 * candidate.fit.loglik, STRONG: candidate is search.chosen}
         row["powers"] = compose("{powers:short}", powers=candidate.powers)
         if candidate is not best:
-            test = best.against(candidate)
+            test = search.test(best, candidate)
             row |= {"gap": 2 * (best.fit.loglik - candidate.fit.loglik), "df": test.df, "p": test.p}
         rows.append(row)
     fields = (
         FORM,
         Field("powers", msg("Powers"), "text"),
-        DEVIANCE,
-        Field("gap", msg("Above the best"), "statistic"),
+        *((DEVIANCE, Field("gap", msg("Above the best"), "statistic")) if study.has_aic else ()),
         DF,
         P,
     )
@@ -122,7 +122,7 @@ def quantile_blocks(study: Study) -> Iterator[Block]:
     coding, effects, outcome = study.shapes["quantiles"].coding, study.group_effects, study.outcome
     assert isinstance(coding, QuantileGroups)
     edges = np.array([coding.span[0], *coding.cuts, coding.span[1]])
-    middles, counts = (edges[:-1] + edges[1:]) / 2, np.bincount(coding.level_of(coding.observed))
+    middles, counts = (edges[:-1] + edges[1:]) / 2, np.bincount(coding.level_of(coding.observed), coding.weights)
     reading = msg(
         "Each group's coefficient against the first, at the middle of the group. Points in a line support a straight "
         "line. Groups help to see the shape, but in a final model they lose power and leave residual confounding."

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.building.data import common_rows
 from analysis.blocks.building.links import has_a_form
-from analysis.blocks.model.design import model_design
-from analysis.blocks.model.fitted import Estimates
-from analysis.blocks.model.fractional import LINEAR, search_powers, with_searched_powers
-from analysis.blocks.model.regression import Regression, fit_regression
 from analysis.core.errors import Refusal
 from analysis.core.options import Form, Term, Variable, changed
 from analysis.core.text import msg
 from analysis.data.table import Kind, Table
 from analysis.design.coding import Coding, QuantileGroups
 from analysis.design.forms import make_coding
-from analysis.design.matrix import build_design, expand
+from analysis.design.matrix import Basis, build_design, expand
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit
+from analysis.models.comparing import nested_test
+from analysis.models.covariance import without_switch
+from analysis.models.fitted import Estimates, FittedModel
+from analysis.models.fitting import fit_model, model_sample
+from analysis.models.powers import STRAIGHT_LINE, Search
 from analysis.procedures.building.functional_form.options import FormOptions
 
 CURVE_POINTS = 121
@@ -32,6 +32,8 @@ class Shape:
     variable: Variable
     coding: Coding
     fit: Fit
+    # Against the straight line, for a form that contains it.
+    p: float | None
     # Along `x`, the variable's part of the linear predictor, which averages zero over the sample.
     x: Floats
     effect: Estimates
@@ -40,30 +42,37 @@ class Shape:
 class Study:
     def __init__(self, table: Table, options: FormOptions) -> None:
         self.name = name = options.studied
-        self.sample, self.outcome = sample, outcome = common_rows(table, options, (name, *options.terms))
-        self.terms: tuple[Term, ...] = (name, *(term for term in expand(options.terms) if name not in term))
         self.straight = changed(options.variable(name), form="linear", powers=())
+        spec = changed(options.spec, terms=(name, *options.terms), variables=options.variables | {name: self.straight})
+        self.sample = sample = model_sample(table, spec)
         column = sample[name]
         if column.kind in (Kind.CATEGORICAL, Kind.TEXT) or not has_a_form(column.numbers):
             raise Refusal(msg("“{name}” must be a measurement with four different values at least.", name=column.title))
-        self.variables = with_searched_powers(sample, self.terms, options.variables | {name: self.straight}, outcome)
-        self.linear = fit_regression(model_design(sample, self.terms, self.variables, outcome), outcome)
-        if not build_design(sample, (*self.terms[1:], name), self.variables).columns[name,].size:
+        terms: tuple[Term, ...] = (name, *(term for term in expand(options.terms) if name not in term))
+        self.linear = fit_model(without_switch(spec.family.comparable(spec.with_terms(terms))), sample)
+        spec, self.outcome = self.linear.spec, self.linear.outcome
+        if not build_design(sample, (*terms[1:], name), spec.variables).columns[name,].size:
             raise Refusal(msg("“{name}” duplicates the variables that it is adjusted for.", name=column.title))
-        self.search = search_powers(sample, self.terms, self.variables, outcome, name)
+        self.search = Search(spec, sample, self.outcome, name)
         self.shapes = {"linear": self._shape(self.straight, self.linear)}
         self.group_effects: Estimates | None = None
         for variable in self._possible_forms(options):
-            model = fit_regression(build_design(sample, self.terms, self.variables | {name: variable}), outcome)
+            # Only the term takes the form, so that a random slope on this variable stays the same in every model.
+            coding = make_coding(sample, name, variable)
+            model = fit_model(spec, sample, Basis(self.linear.design.codings | {name: coding}))
             self.shapes[variable.form] = self._shape(variable, model)
             if variable.form == "quantiles":
-                steps = np.array(model.design.codings[name].steps())
+                steps = np.array(coding.steps())
                 self.group_effects = model.wald(model.design.difference({name: steps}, {name: steps[0]}))
+
+    @property
+    def has_aic(self) -> bool:
+        return self.shapes["linear"].fit.comparable and self.linear.errors.kind in ("model", "robust")
 
     def _possible_forms(self, options: FormOptions) -> Iterator[Variable]:
         """A logarithm needs positive values, and knots and groups need values that are not too tied."""
         chosen = self.search.chosen
-        powers = (self.search.second_degree if chosen.powers == LINEAR else chosen).powers
+        powers = (self.search.second_degree if chosen.powers == STRAIGHT_LINE else chosen).powers
         forms: tuple[Form, ...] = ("log", "quadratic", "spline", "fp", "quantiles")
         own: dict[Form, dict[str, Any]] = {
             "spline": {"knots": options.knots},
@@ -76,7 +85,7 @@ class Study:
                 make_coding(self.sample, self.name, variable)
                 yield variable
 
-    def _shape(self, variable: Variable, model: Regression) -> Shape:
+    def _shape(self, variable: Variable, model: FittedModel[Any]) -> Shape:
         design, coding = model.design, model.design.codings[self.name]
         x = np.linspace(*coding.span, CURVE_POINTS)
         if isinstance(coding, QuantileGroups):
@@ -84,4 +93,7 @@ class Study:
             x = np.array([np.median(coding.observed[groups == group]) for group in range(len(coding.steps()))])
         own = np.isin(np.arange(len(model.coefficients)), design.columns[self.name,])
         rows = design.difference({self.name: x}, {self.name: coding.observed[0]}) + design.matrix[0] * own
-        return Shape(variable, coding, model.fit, x, model.wald(rows))
+        contains_line = variable.form in ("quadratic", "spline")
+        p = nested_test(self.linear, model).p if contains_line else None
+        fit = model.fit if model.fit.comparable else self.search.fit(design)
+        return Shape(variable, coding, fit, p, x, model.wald(rows))

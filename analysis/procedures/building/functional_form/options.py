@@ -4,12 +4,12 @@ from typing import Annotated
 
 import msgspec
 
-from analysis.blocks.building.options import EitherOptions
 from analysis.core.options import MORE, Number, Role, Term, Terms
 from analysis.core.text import msg
+from analysis.models.spec import ModelSpec
 
 
-class FormOptions(EitherOptions, frozen=True, kw_only=True):
+class FormOptions(ModelSpec, frozen=True, kw_only=True):
     studied: Annotated[str, Role(msg("Variable to study"), wants="continuous", required=True)] = msgspec.field(
         default="", name="variable"
     )

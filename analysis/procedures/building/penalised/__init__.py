@@ -1,4 +1,4 @@
-"""The lasso and elastic net, for linear and logistic models."""
+"""The lasso and elastic net, for the families that take a penalty."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,24 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.building.data import common_rows, outcome_facts, variable_notices
-from analysis.blocks.model.checks import not_converged
-from analysis.blocks.model.design import model_design
-from analysis.blocks.model.outcome import Outcome
+from analysis.blocks.building.checks import variable_notices
 from analysis.blocks.model.wording import term_methods
 from analysis.core.errors import Refusal
-from analysis.core.options import Variable, changed
+from analysis.core.memory import remembered
+from analysis.core.options import Action, Variable, changed
 from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.design.matrix import Design, expand
-from analysis.estimators.elastic_net.folds import assign_folds
-from analysis.estimators.elastic_net.path import Path, Solution, fit_path
-from analysis.estimators.logistic import fit_binary
-from analysis.procedures.base import Procedure, remembered
+from analysis.estimators.elastic_net.path import Path, Solution
+from analysis.models.family import Penalties, not_converged
+from analysis.models.fitting import full_design, model_sample
+from analysis.models.outcome import Outcome
+from analysis.procedures.base import Procedure
 from analysis.procedures.building.penalised.figures import PENALTY, coefficient_path, error_curve, error_title
 from analysis.procedures.building.penalised.options import RULES, PenalisedOptions
 from analysis.results.fields import TERM
-from analysis.results.result import Action, Notice, Result, Savable, Section, Sentences
+from analysis.results.result import Notice, Result, Savable, Section, Sentences
 from analysis.results.table import STRONG, Absent, Field, ResultTable
 
 FEWEST_IN_A_FOLD = 3
@@ -32,7 +31,7 @@ MOST_LISTED = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class Penalised:
     design: Design
     outcome: Outcome
     path: Path
@@ -42,7 +41,7 @@ class Fitted:
 
 def compute(table: Table, options: PenalisedOptions) -> Result:
     key = changed(options, penalty=None, rule="minimum")
-    fitted = remembered(table, "penalised", key, lambda: _fit(table, options))
+    fitted = remembered(table, _fit, table, key)
     design, outcome, path = fitted.design, fitted.outcome, fitted.path
     position, solution = fitted.choices[options.rule]
     penalty = float(path.penalties[position]) if options.penalty is None else options.penalty
@@ -61,7 +60,7 @@ def compute(table: Table, options: PenalisedOptions) -> Result:
         design.sample.flow,
         sections,
         (*_notices(fitted, solution), *variable_notices(design, options, outcome)),
-        outcome_facts(outcome),
+        tuple(outcome.facts(None)),
         (*_methods(fitted, options, penalty), *term_methods(design)),
         (Savable("predicted", outcome.prediction_title, predicted, design.sample.members),),
     )
@@ -71,34 +70,26 @@ def _method_name(mix: float) -> Text:
     return {1.0: msg("Lasso"), 0.0: msg("Ridge regression")}.get(mix, msg("Elastic net"))
 
 
-def _fit(table: Table, options: PenalisedOptions) -> Fitted:
-    terms = (*options.unpenalised, *options.terms)
-    sample, outcome = common_rows(table, options, terms)
-    design = model_design(sample, terms, options.variables, outcome, drop_duplicates=False)
+def _fit(table: Table, options: PenalisedOptions) -> Penalised:
+    spec = options.spec.with_terms((*options.unpenalised, *options.terms))
+    sample = model_sample(table, spec)
+    if spec.family.repeats_patients(sample, spec):
+        raise Refusal(msg("Cross-validation needs one row for each patient, but some patients have several."))
+    _, design, outcome = full_design(spec, sample)
     free = set(map(frozenset, expand(options.unpenalised)))
     penalised = np.array([frozenset(coefficient.term) not in free for coefficient in design.coefficients[1:]])
     if not penalised.any():
         raise Refusal(msg("Every term is exempt from the penalty. Add a candidate, or use an ordinary regression."))
-    y, count = outcome.values, min(options.folds, len(sample) // FEWEST_IN_A_FOLD)
-    if count < 3 or (outcome.is_binary and min(y.sum(), len(y) - y.sum()) < 3):
-        raise Refusal(msg("Cross-validation needs nine rows at least and, for a yes/no outcome, three of each kind."))
-    exempt = np.append(True, ~penalised)
-    if outcome.is_binary and free and fit_binary(design.matrix[:, exempt], y).separated is not None:
-        raise Refusal(
-            msg(
-                "The terms exempt from the penalty ({terms}) predict some rows without error (separation), so "
-                "their odds ratios have no estimate. Penalise them too.",
-                terms=[design.term_title(term) for term in design.terms if frozenset(term) in free],
-            )
-        )
-    x = design.matrix[:, 1:]
-    fold = assign_folds(x, y, count, options.seed, stratified=outcome.is_binary)
-    path = fit_path(x, y, fold, binary=outcome.is_binary, mix=options.mix, penalised=penalised)
+    count = min(options.folds, len(sample) // FEWEST_IN_A_FOLD)
+    if count < 3:
+        raise Refusal(msg("Cross-validation needs nine rows at least."))
+    assert isinstance(spec.family, Penalties)
+    path = spec.family.path(design, outcome, penalised, options.mix, count, options.seed)
     positions = {"minimum": path.minimum, "one_se": path.one_se}
-    return Fitted(design, outcome, path, {rule: (at, path.at(path.penalties[at])) for rule, at in positions.items()})
+    return Penalised(design, outcome, path, {rule: (at, path.at(path.penalties[at])) for rule, at in positions.items()})
 
 
-def _choices_table(fitted: Fitted, options: PenalisedOptions, penalty: float, solution: Solution) -> ResultTable:
+def _choices_table(fitted: Penalised, options: PenalisedOptions, penalty: float, solution: Solution) -> ResultTable:
     path = fitted.path
 
     def row(name: Text, value: float, fit: Solution, used: bool) -> dict[str, Any]:
@@ -125,7 +116,7 @@ def _choices_table(fitted: Fitted, options: PenalisedOptions, penalty: float, so
     return ResultTable("penalties", msg("Penalties"), fields, rows, reading)
 
 
-def _coefficient_table(fitted: Fitted, solution: Solution) -> ResultTable:
+def _coefficient_table(fitted: Penalised, solution: Solution) -> ResultTable:
     design, ratios = fitted.design, fitted.outcome.is_multiplicative
     intercept, *slopes = design.coefficients
     rows: list[dict[str, Any]] = [{"term": intercept.title, "estimate": design.origin @ solution.coefficients}]
@@ -160,7 +151,7 @@ def _summary(options: PenalisedOptions, penalty: float, solution: Solution) -> S
     return Sentences("summary", (line,), actions)
 
 
-def _notices(fitted: Fitted, solution: Solution) -> Iterator[Notice]:
+def _notices(fitted: Penalised, solution: Solution) -> Iterator[Notice]:
     if not solution.converged:
         yield not_converged()
     if fitted.path.minimum == 0:
@@ -168,13 +159,15 @@ def _notices(fitted: Fitted, solution: Solution) -> Iterator[Notice]:
         yield Notice("no_signal", finding, msg("Any that a smaller penalty keeps is likely to be noise."), "info")
 
 
-def _methods(fitted: Fitted, options: PenalisedOptions, penalty: float) -> Iterator[Text]:
+def _methods(fitted: Penalised, options: PenalisedOptions, penalty: float) -> Iterator[Text]:
     said = {"outcome": fitted.outcome.title, "mix": options.mix, "penalty": penalty}
-    if fitted.outcome.is_binary:
-        yield msg("{outcome} was modelled by elastic-net logistic regression (α = {mix:exact}, λ = {penalty}).", **said)
-    else:
-        yield msg("{outcome} was modelled by elastic-net linear regression (α = {mix:exact}, λ = {penalty}).", **said)
-    yield from outcome_facts(fitted.outcome) if options.scale == "log" else ()
+    assert isinstance(options.family, Penalties)
+    yield msg(
+        "{outcome} was modelled by {model} with an elastic-net penalty (α = {mix:exact}, λ = {penalty}).",
+        model=options.family.penalised_name,
+        **said,
+    )
+    yield from fitted.outcome.facts(None) if options.spec.log_outcome else ()
     yield msg("Variables were standardised for the penalty; coefficients are given on their original scale.")
     folds = {"folds": len(fitted.path.folds.held_out), "seed": options.seed}
     if options.penalty is None and options.rule == "minimum":

@@ -2,14 +2,17 @@
 
 from typing import Annotated, Literal
 
-from analysis.blocks.building.options import EitherOptions
 from analysis.core.options import MORE, SEED, Choice, Number, Term, Terms
 from analysis.core.text import msg
+from analysis.models.family import ERROR_KEYS, Penalties
+from analysis.models.spec import ModelSpec
 
 RULES = {"minimum": msg("Lowest error"), "one_se": msg("Simplest within one SE")}
 
 
-class PenalisedOptions(EitherOptions, frozen=True, kw_only=True):
+class PenalisedOptions(ModelSpec, frozen=True, kw_only=True):
+    needs = Penalties
+
     terms: Annotated[tuple[Term, ...], Terms(msg("Candidates"), required=True)] = ()
     unpenalised: Annotated[
         tuple[Term, ...],
@@ -25,3 +28,7 @@ class PenalisedOptions(EitherOptions, frozen=True, kw_only=True):
     ] = "minimum"
     folds: Annotated[int, Number(msg("Folds"), 3, 50, group=MORE)] = 10
     seed: Annotated[int, SEED] = 1
+
+    def takes(self, key: str) -> bool:
+        """The penalty is the method, and there are no errors."""
+        return super().takes(key) and key not in (*ERROR_KEYS, "robust", "link", "method", "trials", "weights")

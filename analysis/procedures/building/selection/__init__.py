@@ -1,15 +1,19 @@
 """Guided selection of a model's variables, as the courses teach it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
-from analysis.blocks.building.data import comparison_method, outcome_facts, variable_notices
+from analysis.blocks.building.checks import comparison_methods, model_facts, variable_notices
 from analysis.blocks.building.links import open_model, optimism_notice, selection_methods
-from analysis.core.options import Variable, changed
+from analysis.blocks.model.checks import firth_actions
+from analysis.core.errors import Refusal
+from analysis.core.memory import remembered
+from analysis.core.options import Action, Variable, changed
 from analysis.core.text import Text, msg
 from analysis.data.table import Table
-from analysis.design.selection import Plan, Step, select
-from analysis.procedures.base import Procedure, remembered
+from analysis.design.selection import Plan, SelectionStep, select
+from analysis.procedures.base import Procedure
 from analysis.procedures.building.selection.checks import idle_overrules, missing_notices, require_coherent_roles
 from analysis.procedures.building.selection.options import SelectionOptions
 from analysis.procedures.building.selection.result import SelectionResult
@@ -22,14 +26,15 @@ from analysis.procedures.building.selection.tables import (
 )
 from analysis.procedures.building.selection.wording import STAGES, reason, verdict
 from analysis.procedures.building.selection.workspace import SelectionFits
-from analysis.results.result import Action, Section, Sentences
+from analysis.results.result import Answer, Notice, Section, Sentences
 
 
 def compute(table: Table, options: SelectionOptions) -> SelectionResult:
     require_coherent_roles(options)
     plan = options.plan
-    key = options.outcome, options.scale, options.event, options.variables, plan.exposure, plan.terms
-    work = remembered(table, "selection", key, lambda: SelectionFits(table, options))
+    work = remembered(table, SelectionFits, table, options.spec, plan.without_rules)
+    if plan.by_aic and not work.empty.has_aic:
+        raise Refusal(msg("This model has no AIC that could be compared. Select by p-value."))
     coming = select(plan, work.fits)
     steps = tuple(islice(coming, options.steps))
     finished = next(coming, None) is None
@@ -54,7 +59,7 @@ def compute(table: Table, options: SelectionOptions) -> SelectionResult:
     # A selection has its own account of missing values, which takes over the buttons of a model's.
     compare = tuple(action for notice in on_variables if notice.code == "missing_values" for action in notice.actions)
     notices = (
-        *troubles.values(),
+        *(_with_remedy(notice, work, options) for notice in troubles.values()),
         *(notice for notice in on_variables if notice.code != "missing_values"),
         *missing_notices(table, options, len(work.sample), steps[-1].model if finished else None, compare),
         *((*idle_overrules(options, steps), optimism_notice()) if finished else ()),
@@ -64,22 +69,28 @@ def compute(table: Table, options: SelectionOptions) -> SelectionResult:
         work.sample.flow,
         sections,
         notices,
-        outcome_facts(work.outcome),
-        (comparison_method(work.outcome), *selection_methods(table, followed)) if finished else (),
+        model_facts(work.empty),
+        (*comparison_methods(work.empty), *selection_methods(table, followed, work.outcome)) if finished else (),
+        answer=Answer(supporting=True),
         plan=plan,
         steps=steps,
         finished=finished,
     )
 
 
+def _with_remedy(notice: Notice, work: SelectionFits, options: SelectionOptions) -> Notice:
+    """Added last, since a button carries all the options and the fits outlive them."""
+    return replace(notice, actions=firth_actions(work.empty, options)) if notice.code == "separation" else notice
+
+
 def _progress(
-    work: SelectionFits, options: SelectionOptions, plan: Plan, steps: Sequence[Step], finished: bool
+    work: SelectionFits, options: SelectionOptions, plan: Plan, steps: Sequence[SelectionStep], finished: bool
 ) -> Sentences:
     terms, number = steps[-1].model, len(model_steps(steps))
     held = list(map(work.title, terms)) or [msg("no variable")]
     if finished:
         final = open_model(
-            msg("Open the final model"), options, terms=terms, variables=work.variables, selected_by=plan
+            msg("Open the final model"), options, terms=terms, variables=work.spec.variables, selected_by=plan
         )
         again = Action(msg("Step through from the start"), changed(options, steps=1))
         line = msg("The selection ends with M{number}: {terms}.", number=number, terms=held)
@@ -93,7 +104,7 @@ def _progress(
     return Sentences("progress", lines, (*onwards, *[back] * (len(steps) > 1)))
 
 
-def _step_lines(work: SelectionFits, plan: Plan, steps: Sequence[Step]) -> Iterator[Text]:
+def _step_lines(work: SelectionFits, plan: Plan, steps: Sequence[SelectionStep]) -> Iterator[Text]:
     step = steps[-1]
     if step.stage == "screen":
         out = [work.title(decision.variable) for decision in step.decisions if not decision.kept]

@@ -6,14 +6,14 @@ import numpy as np
 
 from analysis.blocks.model.checks import MOST_NAMED
 from analysis.core.errors import Refusal
-from analysis.core.options import changed
+from analysis.core.options import Action, changed
 from analysis.core.text import compose, msg, plural
 from analysis.data.table import Table
 from analysis.design.matrix import term_variables
 from analysis.design.sample import declared
-from analysis.design.selection import Model, Step
+from analysis.design.selection import Model, SelectionStep
 from analysis.procedures.building.selection.options import SelectionOptions
-from analysis.results.result import Action, Notice
+from analysis.results.result import Notice
 
 
 def require_coherent_roles(options: SelectionOptions) -> None:
@@ -68,7 +68,7 @@ def missing_notices(
             yield Notice("final_rows", finding, why, "info")
 
 
-def idle_overrules(options: SelectionOptions, steps: Sequence[Step]) -> Iterator[Notice]:
+def idle_overrules(options: SelectionOptions, steps: Sequence[SelectionStep]) -> Iterator[Notice]:
     applied = {decision.overrule for step in steps for decision in step.decisions}
     if idle := [overrule.variable for overrule in options.overrules if overrule not in applied]:
         forget = changed(options, overrules=tuple(filter(applied.__contains__, options.overrules)))

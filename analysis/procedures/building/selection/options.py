@@ -2,17 +2,19 @@
 
 from typing import Annotated, Literal
 
-from analysis.blocks.building.options import EitherOptions
-from analysis.core.options import Choice, Custom, Number, Role, Switch, Terms, changed
+from analysis.core.options import Choice, Custom, Number, Role, Switch, Term, Terms, changed
 from analysis.core.text import msg
 from analysis.design.selection import Decision, Overrule, Plan
+from analysis.models.spec import ModelSpec
 
 BARRED = msg("Mediators and colliders")
 RULES = msg("Thresholds")
 Variables = tuple[str, ...]
 
 
-class SelectionOptions(EitherOptions, frozen=True, kw_only=True):
+class SelectionOptions(ModelSpec, frozen=True, kw_only=True):
+    # The selection chooses them.
+    terms: tuple[Term, ...] = ()
     exposure: Annotated[
         str,
         Terms(
@@ -45,7 +47,18 @@ class SelectionOptions(EitherOptions, frozen=True, kw_only=True):
     change: Annotated[
         float, Number(msg("Change that marks a confounder"), 0, 10, hint=msg("0.1 stands for 10%."), group=RULES)
     ] = 0.1
+    change_in: Annotated[
+        Literal["effect", "coefficient"],
+        Choice(
+            msg("Judge that change in"),
+            {"effect": msg("The ratio or difference"), "coefficient": msg("The coefficient")},
+            group=RULES,
+        ),
+    ] = "effect"
     interactions: Annotated[bool, Switch(msg("Test the exposure’s interactions"), group=RULES)] = True
+    holm: Annotated[
+        bool, Switch(msg("Correct for their number (Holm)"), group=RULES, when=("interactions", (True,)))
+    ] = True
 
     @property
     def plan(self) -> Plan:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from analysis.design.selection import Plan, Step
+from analysis.design.selection import Plan, SelectionStep
 from analysis.results.result import Result
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SelectionResult(Result):
     plan: Plan
-    steps: tuple[Step, ...]
+    steps: tuple[SelectionStep, ...]
     finished: bool

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from analysis.blocks.building.side_by_side import Footer, line_row, side_by_side, whole_term_note
+from analysis.blocks.building.side_by_side import Footer, line_row, side_by_side
 from analysis.core.text import Text, joined, msg
 from analysis.data.table import Table
-from analysis.design.selection import Plan, Step
+from analysis.design.selection import Plan, SelectionStep
+from analysis.models.comparing import nested_test_name
 from analysis.procedures.building.selection.wording import STAGES, reason, verdict
 from analysis.procedures.building.selection.workspace import SelectionFits
 from analysis.results.fields import TERM, VARIABLE, P
@@ -17,7 +18,7 @@ DECISION = Field("decision", msg("Decision"), "text")
 REASON = Field("reason", msg("Reason"), "text")
 
 
-def screen_table(work: SelectionFits, screen: Step) -> ResultTable:
+def screen_table(work: SelectionFits, screen: SelectionStep) -> ResultTable:
     rows: list[dict[str, Any]] = []
     for decision in screen.decisions:
         lines = work.summary((decision.variable,)).column.lines
@@ -30,21 +31,24 @@ def screen_table(work: SelectionFits, screen: Step) -> ResultTable:
         "Each candidate alone against the outcome, with a generous threshold so that nothing useful is lost. The "
         "exposure and the known confounders are not screened."
     )
-    note = msg("Each decision rests on a likelihood-ratio test.") if work.outcome.is_binary else whole_term_note(False)
-    return ResultTable("screen", STAGES["screen"], fields, rows, reading, (note,))
+    return ResultTable("screen", STAGES["screen"], fields, rows, reading, (_tests_note(work),))
 
 
-def model_steps(steps: Sequence[Step]) -> list[Step]:
+def _tests_note(work: SelectionFits) -> Text:
+    return msg("Each variable is tested as a whole, by {tests}.", tests=nested_test_name(work.empty))
+
+
+def model_steps(steps: Sequence[SelectionStep]) -> list[SelectionStep]:
     """The steps that gave M1, M2 and so on."""
     return [step for index, step in enumerate(steps) if not index or step.model != steps[index - 1].model]
 
 
-def model_tables(work: SelectionFits, plan: Plan, steps: Sequence[Step]) -> tuple[ResultTable, ...]:
+def model_tables(work: SelectionFits, plan: Plan, steps: Sequence[SelectionStep]) -> tuple[ResultTable, ...]:
     changes = model_steps(steps)
     summaries = [work.summary(step.model) for step in changes]
     columns = [replace(summary.column, name=f"M{number}") for number, summary in enumerate(summaries, 1)]
 
-    def moved(step: Step, *, kept: bool) -> Text | None:
+    def moved(step: SelectionStep, *, kept: bool) -> Text | None:
         terms = [each.term(plan.exposure) for each in step.decisions if each.kept == kept]
         happened = step.stage != "screen" and (step.stage != "backward") == kept
         return joined(", ", map(work.title, terms)) if happened else None
@@ -57,22 +61,23 @@ def model_tables(work: SelectionFits, plan: Plan, steps: Sequence[Step]) -> tupl
     ]
     tables = side_by_side("models", msg("Successive models"), columns, footers)
     relative = msg(
-        "The change is that of the exposure's coefficient since the model before; with several, the largest."
+        "The change is that of the exposure’s {measure} since the model before; with several, the largest.",
+        measure=work.outcome.effect_name if plan.change_in == "effect" else msg("coefficient"),
     )
     return tuple(replace(table, notes=(*table.notes, relative)) for table in tables) if plan.exposure else tables
 
 
-def log_table(work: SelectionFits, plan: Plan, steps: Sequence[Step]) -> ResultTable:
+def log_table(work: SelectionFits, plan: Plan, steps: Sequence[SelectionStep]) -> ResultTable:
     fields = Field("step", msg("Step"), "integer"), VARIABLE, DECISION, REASON
     reading = msg(
         "Every decision in order, with its evidence. To overrule one, select it under “Steps” and write your reason."
     )
-    test = msg("Each decision rests on a likelihood-ratio test.")
-    notes = (test,) if work.outcome.is_binary and not plan.by_aic else ()
+    holm = msg("The p-values of interactions are corrected for their number, by Holm’s method.")
+    notes = (*[_tests_note(work)] * (not plan.by_aic), *[holm] * (plan.holm and steps[-1].stage == "interaction"))
     return ResultTable("decisions", msg("Log of decisions"), fields, list(_log_rows(work, plan, steps)), reading, notes)
 
 
-def _log_rows(work: SelectionFits, plan: Plan, steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
+def _log_rows(work: SelectionFits, plan: Plan, steps: Sequence[SelectionStep]) -> Iterator[dict[str, Any]]:
     for number, step in enumerate(steps, 1):
         if number == 1 or step.stage != steps[number - 2].stage:
             yield {"variable": STAGES[step.stage], STRONG: True}

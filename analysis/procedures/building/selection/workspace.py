@@ -1,49 +1,37 @@
 """The fits of one selection, kept while the user steps through it or changes its thresholds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from analysis.blocks.building.data import common_rows, fit_notices, variable_notices
+from analysis.blocks.building.checks import variable_notices
 from analysis.blocks.building.side_by_side import ModelColumn, model_column
-from analysis.blocks.model.design import model_design
-from analysis.blocks.model.regression import fit_regression
-from analysis.core.options import Term, changed
+from analysis.blocks.model.checks import fit_notices
+from analysis.core.options import Term
 from analysis.core.text import Text
 from analysis.data.table import Table
-from analysis.design.curved import FractionalPolynomial
-from analysis.design.matrix import build_design, expand
-from analysis.design.selection import Model
-from analysis.estimators.subsets import Subsets
-from analysis.procedures.building.selection.options import SelectionOptions
+from analysis.design.matrix import Basis, expand
+from analysis.design.selection import Model, Plan
+from analysis.models.covariance import without_switch
+from analysis.models.fitting import fit_model, full_design, model_sample
+from analysis.models.search import selection_fits
+from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
     column: ModelColumn
-    aic: float
+    aic: float | None
     notices: tuple[Notice, ...]
 
 
 class SelectionFits:
-    def __init__(self, table: Table, options: SelectionOptions) -> None:
-        self.options, plan = options, options.plan
-        self.sample, self.outcome = common_rows(table, options, plan.terms)
-        self.design = model_design(self.sample, plan.terms, options.variables, self.outcome, drop_duplicates=False)
+    def __init__(self, table: Table, spec: ModelSpec, plan: Plan) -> None:
+        spec = without_switch(spec.family.comparable(spec.with_terms(plan.terms)))
+        self.sample = model_sample(table, spec)
         # Powers are searched for once, beside all the candidates, and then held.
-        self.variables = options.variables | {
-            name: changed(options.variable(name), powers=coding.powers)
-            for name, coding in self.design.codings.items()
-            if isinstance(coding, FractionalPolynomial)
-        }
-        columns = {term: self.design.columns[expand([term])[-1]] for term in plan.terms}
-        self.fits = Subsets(
-            self.design.matrix,
-            self.outcome.values,
-            None,
-            columns,
-            binary=self.outcome.is_binary,
-            exposure=plan.exposure,
-        )
+        self.spec, self.design, self.outcome = full_design(spec, self.sample)
+        self.fits = selection_fits(self.spec, self.design, self.outcome, plan)
+        self.empty = fit_model(self.spec.with_terms(()), self.sample)
         self._summaries: dict[Model, Summary] = {}
 
     def title(self, term: Term) -> Text:
@@ -51,9 +39,9 @@ class SelectionFits:
 
     def summary(self, terms: Model) -> Summary:
         if terms not in self._summaries:
-            model = fit_regression(build_design(self.sample, terms, self.variables), self.outcome)
-            duplicates = (
-                each for each in variable_notices(model.design, self.options, self.outcome) if each.code == "collinear"
-            )
-            self._summaries[terms] = Summary(model_column("", model), model.fit.aic, (*fit_notices(model), *duplicates))
+            model = fit_model(self.spec.with_terms(terms), self.sample, Basis(self.design.codings))
+            on_design = variable_notices(model.design, self.spec, self.outcome)
+            found = (*fit_notices(model, self.spec), *(each for each in on_design if each.code == "collinear"))
+            notices = tuple(replace(notice, actions=()) for notice in found)
+            self._summaries[terms] = Summary(model_column("", model), model.fit.aic if model.has_aic else None, notices)
         return self._summaries[terms]

@@ -13,11 +13,11 @@ from analysis.core.options import Action, Term, with_variable
 from analysis.core.text import Text, compose, msg, plural
 from analysis.data.table import Column, Table
 from analysis.design.sample import Sample
+from analysis.models.spec import ModelSpec
 from analysis.procedures.base import Procedure
 from analysis.procedures.describe.binary_relation.figures import Curves, Drawing
 from analysis.procedures.describe.binary_relation.options import FITS, RelationOptions
 from analysis.procedures.describe.binary_relation.relation import Relation
-from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.results.fields import N, P, interval, under_heading
 from analysis.results.result import Answer, Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -64,12 +64,12 @@ def compute(table: Table, options: RelationOptions) -> Result:
     )
 
 
-def _as_logistic(options: RelationOptions) -> LogisticOptions:
+def _as_logistic(options: RelationOptions) -> ModelSpec:
     name, group = options.measurement, options.group
     terms: tuple[Term, ...] = (name, group, (name, group)) if group else (name,)
     variables = (with_variable(options, group, type="categorical") if group else options).variables
-    return LogisticOptions(
-        outcome=options.outcome, event=options.event, terms=terms, id=options.id, variables=variables
+    return ModelSpec(
+        model="logistic", outcome=options.outcome, event=options.event, terms=terms, id=options.id, variables=variables
     )
 
 

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from analysis.blocks.describing.patients import PatientOptions
 from analysis.blocks.describing.wording import GROUP_ROLE
-from analysis.blocks.model.options import BinaryOutcome, Event
 from analysis.core.options import MORE, Choice, Number, Role, Switch
 from analysis.core.text import msg
+from analysis.models.spec import BinaryOutcome, Event
 
 SCALES = {"probability": msg("Probability"), "logit": msg("Logit")}
 LOWESS = msg("Lowess")

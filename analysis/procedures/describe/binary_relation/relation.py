@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.blocks.model.outcome import Outcome, Scale
 from analysis.core.pieces import rowwise
 from analysis.core.text import Text
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import critical_value, two_sided_p
 from analysis.estimators.fit import Fit
+from analysis.estimators.least_squares import fit_least_squares
 from analysis.estimators.links import LINKS
+from analysis.estimators.logistic import fit_binary
 from analysis.estimators.proportions import wilson
 from analysis.estimators.roc import Roc, roc_curve
-
-SCALES: dict[str, Scale] = {"linear": "identity", "logit": "logit", "probit": "probit"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +80,7 @@ class Relation:
         if len(self.tally.scores) <= degree or len(self.y) <= degree + 1 or self.y.min() == self.y.max():
             return None
         powers = rowwise(lambda x: np.vander(x, degree + 1, increasing=True), self.x - self.x.mean())
-        fit = Outcome("", "", SCALES[kind], self.y).fit(powers)
+        fit = fit_binary(powers, self.y, None, LINKS[kind]) if kind in LINKS else fit_least_squares(powers, self.y)
         return fit if fit.converged and fit.undetermined is None else None
 
     def curve(self, kind: str) -> Curve | None:

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from analysis.blocks.building.data import has_two_values, size_notices, two_values_notice
-from analysis.blocks.building.links import form_actions
-from analysis.blocks.building.options import LOG_OUTCOME, outcome_fields
+from analysis.blocks.building.checks import two_values_notice
+from analysis.blocks.building.links import form_actions, open_as
 from analysis.blocks.model.checks import MOST_NAMED, spline_actions
-from analysis.core.options import changed
+from analysis.core.options import Action, changed
 from analysis.core.text import first_few, msg, plural
 from analysis.design.coding import Linear
-from analysis.estimators.influence import breusch_pagan, square_tests
-from analysis.procedures.registry import load
-from analysis.procedures.regression.linear.fit import LinearModel
-from analysis.procedures.regression.linear.options import REFIT, ROBUST, LinearOptions
-from analysis.results.result import Action, Notice
+from analysis.estimators.influence import square_tests
+from analysis.estimators.means import holm
+from analysis.models.families.linear import SPREAD_LEVEL, is_exact, spread_tests
+from analysis.models.spec import LOG_OUTCOME
+from analysis.procedures.regression.linear.fit import Diagnosis
+from analysis.procedures.regression.linear.options import REFIT, LinearOptions
+from analysis.results.result import Notice
 
 LEVEL = 0.01
 # The share of the variance that a departure must explain, so that huge samples do not flag trifles.
@@ -21,55 +22,66 @@ SMALLEST_SHARE = 0.005
 HIGH_SKEWNESS = 1
 
 
-def linear_notices(model: LinearModel, options: LinearOptions) -> tuple[Notice, ...]:
-    if model.is_exact:
+def linear_notices(linear: Diagnosis, options: LinearOptions) -> tuple[Notice, ...]:
+    if is_exact(linear.model):
         finding = msg("The model predicts the outcome exactly.")
         why = msg("The outcome was probably computed from these variables. The tests and intervals have no meaning.")
         return (Notice("exact_fit", finding, why, "problem"),)
-    if has_two_values(model.outcome):
-        logistic = load("logistic").options(**outcome_fields(options, "logistic"), terms=options.terms)
-        return (two_values_notice(model.outcome, Action(msg("Use logistic regression"), logistic, "logistic")),)
-    checks = _unequal_spread(model, options), _skewed(model, options), _unusual(model, options)
-    return (*size_notices(model), *_curved(model, options), *filter(None, checks))
+    if linear.outcome.has_two_values:
+        return (two_values_notice(linear.outcome, open_as("logistic", msg("Use logistic regression"), options)),)
+    checks = _unequal_spread(linear, options), _skewed(linear, options), _unusual(linear, options)
+    return (*_curved(linear, options), *filter(None, checks))
 
 
-def _log_action(model: LinearModel, options: LinearOptions) -> tuple[Action, ...]:
-    possible = not options.log_outcome and model.outcome.values.min() > 0
+def _log_action(linear: Diagnosis, options: LinearOptions) -> tuple[Action, ...]:
+    possible = not options.log_outcome and linear.outcome.values.min() > 0
     return (Action(LOG_OUTCOME, changed(options, log_outcome=True)),) * bool(possible)
 
 
-def _unequal_spread(model: LinearModel, options: LinearOptions) -> Notice | None:
-    if options.robust or model.fit.rank == 1:
+def _unequal_spread(linear: Diagnosis, options: LinearOptions) -> Notice | None:
+    """One test under 5% is reason enough for robust errors, but not to say that the spread is unequal."""
+    tests, errors = spread_tests(linear.model), linear.model.errors
+    if not tests or errors.kind == "cluster":
         return None
-    test = breusch_pagan(model.fit.residuals, model.fitted)
-    if not (test.p < LEVEL and test.statistic > SMALLEST_SHARE * model.fit.n):
+    corrected = holm(np.array([test.p for test in tests.values()]))
+    found = [(p, term) for p, term in zip(corrected, tests, strict=True) if p < SPREAD_LEVEL]
+    if not found:
         return None
-    return Notice(
-        "unequal_variance",
-        msg("The spread of the residuals changes with the prediction (Breusch–Pagan p {p:p_is}).", p=test.p),
-        msg("The estimates stay valid, but their intervals and p-values may be wrong."),
-        actions=(Action(ROBUST, changed(options, robust=True)), *_log_action(model, options)),
+    p, term = min(found)
+    if tests[term].statistic < SMALLEST_SHARE * linear.fit.n and errors.kind == "robust":
+        return None
+    what = linear.design.term_title(term) if term else msg("the prediction")
+    finding = msg(
+        "The spread of the residuals changes with {what} (Koenker’s test, p {p:p_is} after Holm’s correction).",
+        what=what,
+        p=p,
     )
+    if errors.kind == "robust":
+        why = msg("The robust errors allow for that. Prediction intervals do not.")
+        return Notice("unequal_variance", finding, why, "info", _log_action(linear, options))
+    robust = Action(msg("Robust standard errors (HC3)"), changed(options, errors="robust"))
+    why = msg("The estimates stay valid, but their intervals and p-values may be wrong.")
+    return Notice("unequal_variance", finding, why, actions=(robust, *_log_action(linear, options)))
 
 
-def _skewed(model: LinearModel, options: LinearOptions) -> Notice | None:
-    residuals, count = model.fit.residuals, model.fit.n
-    skewness = (residuals * residuals) @ residuals / count / (model.fit.residual_sum / count) ** 1.5
+def _skewed(linear: Diagnosis, options: LinearOptions) -> Notice | None:
+    residuals, count = linear.fit.residuals, linear.fit.n
+    skewness = (residuals * residuals) @ residuals / count / (linear.fit.residual_sum / count) ** 1.5
     if not abs(skewness) > max(HIGH_SKEWNESS, 2.6 * np.sqrt(6 / count)):
         return None
     return Notice(
         "skewed_residuals",
         msg("The residuals are skewed (skewness {skewness:statistic}).", skewness=skewness),
         msg("Prediction intervals assume normal residuals, and so do the tests in a small sample. See the Q–Q plot."),
-        actions=_log_action(model, options) if skewness > 0 else (),
+        actions=_log_action(linear, options) if skewness > 0 else (),
     )
 
 
-def _unusual(model: LinearModel, options: LinearOptions) -> Notice | None:
-    rows = model.unusual
+def _unusual(linear: Diagnosis, options: LinearOptions) -> Notice | None:
+    rows = linear.unusual
     if not len(rows):
         return None
-    members = model.design.sample.members
+    members = linear.design.sample.members
     finding = plural(
         "{n} row is an outlier or weighs heavily on the fit: {ids}.",
         "{n} rows are outliers or weigh heavily on the fit: {ids}.",
@@ -81,16 +93,16 @@ def _unusual(model: LinearModel, options: LinearOptions) -> Notice | None:
     return Notice("unusual_rows", finding, why, actions=refit, personal=True)
 
 
-def _curved(model: LinearModel, options: LinearOptions) -> list[Notice]:
-    design = model.design
+def _curved(linear: Diagnosis, options: LinearOptions) -> list[Notice]:
+    design = linear.design
     straight = [
         name
         for name, coding in design.codings.items()
         if isinstance(coding, Linear) and len(design.columns[name,]) and not design.containing((name,))
     ]
-    if not straight or model.fit.residual_df < 2:
+    if not straight or linear.fit.residual_df < 2:
         return []
-    tests = square_tests(design.matrix, model.fit, [design.columns[name,][0] for name in straight])
+    tests = square_tests(design.matrix, linear.fit, [design.columns[name,][0] for name in straight])
     return [
         Notice(
             "curved",
@@ -102,9 +114,9 @@ def _curved(model: LinearModel, options: LinearOptions) -> list[Notice]:
             msg("A straight line misdescribes it, and adjusts poorly for it."),
             actions=(
                 *spline_actions(design.sample, options, name),
-                *form_actions(options, "linear", design, name),
+                *form_actions(options, design, name),
             ),
         )
         for name, test in zip(straight, tests, strict=True)
-        if test.p < LEVEL and test.statistic > SMALLEST_SHARE * model.fit.n
+        if test.p < LEVEL and test.statistic > SMALLEST_SHARE * linear.fit.n
     ][:MOST_NAMED]

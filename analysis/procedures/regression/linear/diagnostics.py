@@ -4,12 +4,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from analysis.blocks.model.curves import curve_axis
-from analysis.blocks.model.profiles import is_discrete, sweep
+from analysis.blocks.model.profiles import sweep
 from analysis.core.text import Text, msg
 from analysis.design.coding import Coding
 from analysis.estimators.algebra import Floats
 from analysis.estimators.lowess import lowess
-from analysis.procedures.regression.linear.fit import INFLUENTIAL, MOST_SHOWN, LinearModel
+from analysis.procedures.regression.linear.fit import INFLUENTIAL, MOST_SHOWN, Diagnosis
 from analysis.procedures.regression.linear.tables import COOK, FITTED, LEVERAGE, RESIDUAL
 from analysis.results.figure import Axis, Figure, Layer, Line, Panels, Points, Rule
 from analysis.results.result import Block, Sentences
@@ -21,17 +21,17 @@ STANDARDISED = msg("Standardised residual")
 _EXTREME = {"residual": msg("the largest standardised residuals"), "cook": msg("the largest Cook’s distances")}
 
 
-def diagnostic_plots(model: LinearModel) -> tuple[Block, ...]:
+def diagnostic_plots(linear: Diagnosis) -> tuple[Block, ...]:
     sampled = msg(
         "The Q–Q, partial-residual and fitted-line plots and the trends use {n} rows drawn at random, and the most "
         "extreme ones.",
         n=MOST_SHOWN,
     )
-    note = (Sentences("plots_sampled", (sampled,)),) * (len(model.shown) < len(model.fitted))
-    if model.fit.rank == 1:
-        return _normal_quantiles(model), *note
-    plots = _residuals(model), _normal_quantiles(model), _scale_location(model), _leverage(model), _cook(model)
-    return *plots, *_partial_residuals(model), *note
+    note = (Sentences("plots_sampled", (sampled,)),) * (len(linear.shown) < len(linear.fitted))
+    if linear.fit.rank == 1:
+        return _normal_quantiles(linear), *note
+    plots = _residuals(linear), _normal_quantiles(linear), _scale_location(linear), _leverage(linear), _cook(linear)
+    return *plots, *_partial_residuals(linear), *note
 
 
 def _trend(x: Floats, y: Floats, name: Text | None = None) -> Line:
@@ -44,23 +44,23 @@ def _trend(x: Floats, y: Floats, name: Text | None = None) -> Line:
     return Line(*lowess(x, y, counts, bandwidth=1), colour=1, name=name)
 
 
-def _points(model: LinearModel, x: Floats, y: Floats, measure: str) -> Points:
+def _points(linear: Diagnosis, x: Floats, y: Floats, measure: str) -> Points:
     return Points(
-        x, y, model.extremes[measure][:LABELLED], flagged_for=_EXTREME[measure], members=model.design.sample.members
+        x, y, linear.extremes[measure][:LABELLED], flagged_for=_EXTREME[measure], members=linear.design.sample.members
     )
 
 
-def shown_points(model: LinearModel, x: Floats, y: Floats) -> Points:
-    flagged = np.searchsorted(model.shown, model.extremes["residual"][:LABELLED])
-    return Points(x, y, flagged, flagged_for=_EXTREME["residual"], members=model.shown_members)
+def shown_points(linear: Diagnosis, x: Floats, y: Floats) -> Points:
+    flagged = np.searchsorted(linear.shown, linear.extremes["residual"][:LABELLED])
+    return Points(x, y, flagged, flagged_for=_EXTREME["residual"], members=linear.shown_members)
 
 
-def _against_fitted(model: LinearModel, y: Floats) -> tuple[Layer, ...]:
-    return _points(model, model.fitted, y, "residual"), _trend(model.fitted[model.shown], y[model.shown])
+def _against_fitted(linear: Diagnosis, y: Floats) -> tuple[Layer, ...]:
+    return _points(linear, linear.fitted, y, "residual"), _trend(linear.fitted[linear.shown], y[linear.shown])
 
 
-def _residuals(model: LinearModel) -> Figure:
-    layers = Rule("y", 0, colour="muted"), *_against_fitted(model, model.fit.residuals)
+def _residuals(linear: Diagnosis) -> Figure:
+    layers = Rule("y", 0, colour="muted"), *_against_fitted(linear, linear.fit.residuals)
     reading = msg(
         "The points should form an even band around zero. A bend in the trend calls for a curved term or an "
         "interaction; a funnel, for a log outcome or robust errors."
@@ -68,9 +68,9 @@ def _residuals(model: LinearModel) -> Figure:
     return Figure("residuals", msg("Residuals against fitted values"), Axis(FITTED), Axis(RESIDUAL), layers, reading)
 
 
-def _normal_quantiles(model: LinearModel) -> Figure:
-    everyone = model.influence.standardised
-    ordered, shown = np.sort(everyone[~np.isnan(everyone)]), everyone[model.shown]
+def _normal_quantiles(linear: Diagnosis) -> Figure:
+    everyone = linear.influence.standardised
+    ordered, shown = np.sort(everyone[~np.isnan(everyone)]), everyone[linear.shown]
     order = np.argsort(shown)
     # Tied residuals take successive ranks.
     ranks = np.empty(len(shown))
@@ -83,30 +83,30 @@ def _normal_quantiles(model: LinearModel) -> Figure:
         msg("Normal Q–Q plot"),
         Axis(msg("Normal quantile")),
         Axis(STANDARDISED),
-        (Line(ends, ends, colour="muted"), shown_points(model, expected, shown)),
+        (Line(ends, ends, colour="muted"), shown_points(linear, expected, shown)),
         msg("Normal residuals follow the line. A bow means skewness; an S, tails that are too heavy or too light."),
     )
 
 
-def _scale_location(model: LinearModel) -> Figure:
+def _scale_location(linear: Diagnosis) -> Figure:
     return Figure(
         "scale_location",
         msg("Scale–location plot"),
         Axis(FITTED),
         Axis(msg("√|standardised residual|")),
-        _against_fitted(model, np.sqrt(np.abs(model.influence.standardised))),
+        _against_fitted(linear, np.sqrt(np.abs(linear.influence.standardised))),
         msg("A flat trend means that the residuals have the same spread at every prediction, as the tests assume."),
     )
 
 
-def _leverage(model: LinearModel) -> Figure:
-    found = model.influence
-    layers: list[Layer] = [Rule("y", 0, colour="muted"), _points(model, found.leverage, found.standardised, "cook")]
+def _leverage(linear: Diagnosis) -> Figure:
+    found = linear.influence
+    layers: list[Layer] = [Rule("y", 0, colour="muted"), _points(linear, found.leverage, found.standardised, "cook")]
     # The contour is drawn only where it passes near the points, so that it does not stretch the axes.
     leverage = np.linspace(0, min(1.05 * found.leverage.max(), 0.999), 101)[1:]
-    contour = np.sqrt(INFLUENTIAL * model.fit.rank * (1 - leverage) / leverage)
-    near = contour < 1.2 * np.abs(found.standardised[model.extremes["residual"][0]])
-    if near.sum() > 1 and found.cook[model.extremes["cook"][0]] > INFLUENTIAL / 2:
+    contour = np.sqrt(INFLUENTIAL * linear.fit.rank * (1 - leverage) / leverage)
+    near = contour < 1.2 * np.abs(found.standardised[linear.extremes["residual"][0]])
+    if near.sum() > 1 and found.cook[linear.extremes["cook"][0]] > INFLUENTIAL / 2:
         x, y = (
             np.concatenate([half[near], [np.nan], sign * half[near]]) for half, sign in ((leverage, 1), (contour, -1))
         )
@@ -119,20 +119,20 @@ def _leverage(model: LinearModel) -> Figure:
     return Figure("leverage", title, Axis(LEVERAGE), Axis(STANDARDISED), tuple(layers), reading)
 
 
-def _cook(model: LinearModel) -> Figure:
-    points = _points(model, model.design.sample.table.rows.astype(np.float64) + 1, model.influence.cook, "cook")
+def _cook(linear: Diagnosis) -> Figure:
+    points = _points(linear, linear.design.sample.table.rows.astype(np.float64) + 1, linear.influence.cook, "cook")
     reading = msg("How far the coefficients move when a row is left out. Look at those that stand apart from the rest.")
     return Figure("cook", COOK, Axis(msg("Row")), Axis(COOK), (points,), reading)
 
 
-def _partial_residuals(model: LinearModel) -> tuple[Panels, ...]:
-    design = model.design
+def _partial_residuals(linear: Diagnosis) -> tuple[Panels, ...]:
+    design = linear.design
     plain = [
         (name, coding)
         for name, coding in design.codings.items()
-        if not is_discrete(coding) and len(design.columns[name,]) and not design.containing((name,))
+        if not coding.is_discrete and len(design.columns[name,]) and not design.containing((name,))
     ]
-    figures = tuple(_partial_residual(model, name, coding) for name, coding in plain[:MOST_PANELS])
+    figures = tuple(_partial_residual(linear, name, coding) for name, coding in plain[:MOST_PANELS])
     reading = msg(
         "Each variable's effect with the residuals added back, the other variables being accounted for. Where the "
         "trend leaves the model's line, the variable needs another form. Variables in an interaction are not drawn."
@@ -141,13 +141,13 @@ def _partial_residuals(model: LinearModel) -> tuple[Panels, ...]:
     return (panels,) if figures else ()
 
 
-def _partial_residual(model: LinearModel, name: str, coding: Coding) -> Figure:
-    design, columns, x = model.design, model.design.columns[name,], coding.observed[model.shown]
-    component = design.matrix[np.ix_(model.shown, columns)] @ model.coefficients[columns]
-    partial = component + model.fit.residuals[model.shown]
-    line = component[0] + model.values(design.difference({name: sweep(coding)}, {name: x[0]}))
+def _partial_residual(linear: Diagnosis, name: str, coding: Coding) -> Figure:
+    design, columns, x = linear.design, linear.design.columns[name,], coding.observed[linear.shown]
+    component = design.matrix[np.ix_(linear.shown, columns)] @ linear.model.coefficients[columns]
+    partial = component + linear.fit.residuals[linear.shown]
+    line = component[0] + linear.model.values(design.difference({name: sweep(coding)}, {name: x[0]}))
     layers = (
-        shown_points(model, x, partial),
+        shown_points(linear, x, partial),
         Line(sweep(coding), line, colour="ink", name=msg("Model")),
         _trend(x, partial, msg("Trend")),
     )

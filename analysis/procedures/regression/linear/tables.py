@@ -9,7 +9,8 @@ from analysis.core.options import Value
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import critical_value
-from analysis.procedures.regression.linear.fit import LinearModel
+from analysis.models.families.linear import total_sum
+from analysis.procedures.regression.linear.fit import Diagnosis
 from analysis.results.fields import figures_table
 from analysis.results.result import Savable
 from analysis.results.table import GRID_ROWS, Field, ResultTable
@@ -21,16 +22,20 @@ LEVERAGE = msg("Leverage")
 COOK = msg("Cook’s distance")
 
 
-def fit_table(model: LinearModel) -> ResultTable:
-    fit, unexplained = model.fit, model.fit.residual_sum / model.total_sum
+def fit_table(linear: Diagnosis) -> ResultTable:
+    fit, unexplained = linear.fit, linear.fit.residual_sum / total_sum(linear.model)
     rows: list[tuple[Text, float, str]] = [
         ("R²", 1 - unexplained, "z.3f"),
         (msg("Adjusted R²"), 1 - unexplained * (fit.n - 1) / fit.residual_df, "z.3f"),
-        (msg("Residual SD"), model.residual_sd, "precise"),
+        (msg("Residual SD"), linear.residual_sd, "precise"),
     ]
     if fit.rank > 1:
-        test = model.joint_test(np.arange(1, fit.rank))
-        name = msg("F of the model ({df} and {residual} df)", df=test.df, residual=round(fit.residual_df))
+        test = linear.model.joint_test(np.arange(1, fit.rank))
+        name = msg(
+            "F of the model ({df} and {residual} df)",
+            df=test.df,
+            residual=round(test.denominator_df) if test.p >= 0 else "–",
+        )
         rows += (name, test.statistic, "statistic"), (msg("p of the model"), test.p, "p")
     rows += (
         (msg("Log-likelihood"), fit.loglik, "statistic"),
@@ -45,14 +50,14 @@ def fit_table(model: LinearModel) -> ResultTable:
     return figures_table("fit", msg("Fit of the model"), rows, reading)
 
 
-def extremes_table(model: LinearModel) -> ResultTable:
-    found, members = model.influence, model.design.sample.members
-    chosen = np.unique(np.concatenate(list(model.extremes.values())))
+def extremes_table(linear: Diagnosis) -> ResultTable:
+    found, members = linear.influence, linear.design.sample.members
+    chosen = np.unique(np.concatenate(list(linear.extremes.values())))
     rows = [
         {
             "id": members.label(row),
-            "observed": model.outcome.values[row],
-            "fitted": model.fitted[row],
+            "observed": linear.outcome.values[row],
+            "fitted": linear.fitted[row],
             "studentised": found.studentised[row],
             "leverage": found.leverage[row],
             "cook": found.cook[row],
@@ -75,32 +80,32 @@ def extremes_table(model: LinearModel) -> ResultTable:
     return ResultTable("extreme_rows", msg("Most extreme rows"), fields, rows, reading, personal=True)
 
 
-def prediction_limits(model: LinearModel, rows: Floats) -> tuple[Floats, Floats]:
+def prediction_limits(linear: Diagnosis, rows: Floats) -> tuple[Floats, Floats]:
     """Where 95% of individual outcomes should fall, in the outcome's own units."""
-    mean = model.wald(rows)
-    margin = critical_value(model.fit.residual_df) * np.hypot(mean.se, model.residual_sd)
-    return model.outcome.natural(mean.value - margin), model.outcome.natural(mean.value + margin)
+    mean = linear.model.wald(rows)
+    margin = critical_value(linear.fit.residual_df) * np.hypot(mean.se, linear.residual_sd)
+    return linear.outcome.natural(mean.value - margin), linear.outcome.natural(mean.value + margin)
 
 
-def individual_table(model: LinearModel, values: Mapping[str, Value]) -> ResultTable:
-    design = model.design
-    (low,), (high,) = prediction_limits(model, design.rows(design.typical | settings_of(design, values)))
+def individual_table(linear: Diagnosis, values: Mapping[str, Value]) -> ResultTable:
+    design = linear.design
+    (low,), (high,) = prediction_limits(linear, design.rows(design.typical | settings_of(design, values)))
     return ResultTable(
         "individual",
         msg("Range for that patient"),
         (Field("outcome", msg("Outcome"), "text"), Field("low", msg("95% prediction interval"), "precise", "high")),
-        [{"outcome": model.outcome.title, "low": low, "high": high}],
+        [{"outcome": linear.outcome.title, "low": low, "high": high}],
         msg("95 in 100 such patients should fall in this range, if the residuals are normal with a constant spread."),
     )
 
 
-def savable(model: LinearModel) -> tuple[Savable, ...]:
-    found = model.influence
+def savable(linear: Diagnosis) -> tuple[Savable, ...]:
+    found = linear.influence
     columns = (
-        ("predicted", model.outcome.prediction_title, model.outcome.natural(model.fitted)),
-        ("residual", RESIDUAL, model.fit.residuals),
+        ("predicted", linear.outcome.prediction_title, linear.outcome.natural(linear.fitted)),
+        ("residual", RESIDUAL, linear.fit.residuals),
         ("studentised", STUDENTISED, found.studentised),
         ("leverage", LEVERAGE, found.leverage),
         ("cook", COOK, found.cook),
     )
-    return tuple(Savable(*column, model.design.sample.members) for column in columns)
+    return tuple(Savable(*column, linear.design.sample.members) for column in columns)

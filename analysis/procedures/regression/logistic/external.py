@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from analysis.blocks.model.fitted import FittedModel
 from analysis.core.errors import Refusal
 from analysis.core.options import changed
 from analysis.core.text import Text, msg
@@ -19,12 +19,15 @@ from analysis.data.replace import names_rows
 from analysis.data.sheet import Sheet
 from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
 from analysis.data.table import Table
+from analysis.design.matrix import term_variables
 from analysis.design.sample import Flow, Sample, select_sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.links import LINKS
 from analysis.estimators.performance import Tested
 from analysis.estimators.validation import as_logits
-from analysis.procedures.regression.logistic.fitting import read_rows
+from analysis.models.fitted import FittedModel
+from analysis.models.fitting import model_sample
+from analysis.models.spec import ModelSpec
 from analysis.procedures.regression.logistic.options import ExternalData, LogisticOptions
 from analysis.results.result import Notice
 
@@ -44,7 +47,7 @@ def take_external(origin: str, imported: Table, project: Project, options: Logis
     """The model's variables alone, after the project's renamings, recodings and formulas but not its filters."""
     repeated = [step for step in project.steps if not names_rows(step) and not isinstance(step, steps.AddRows)]
     table = Sheet(imported).replayed(repeated).table
-    names = list(dict.fromkeys(filter(None, options.model_variables())))
+    names = _needed(options)
     _require(names, table, origin)
     _require_own_row_only([name for name in names if name not in imported], project.source, repeated)
     counting = [name for name in (options.trials, options.weights) if name in table and name not in names]
@@ -62,6 +65,10 @@ def take_external(origin: str, imported: Table, project: Project, options: Logis
         )
     columns = msgspec.json.encode(stored_columns(kept))
     return ExternalData(origin=origin, names=tuple(kept.names), columns=columns, cells=cells.getvalue())
+
+
+def _needed(spec: ModelSpec) -> list[str]:
+    return list(filter(None, [spec.outcome, *term_variables(spec.terms)]))
 
 
 def _require(names: list[str], table: Table, origin: str) -> None:
@@ -100,11 +107,15 @@ def _stored(data: ExternalData) -> Table:
         ) from error
 
 
-def predict_external(data: ExternalData, model: FittedModel, options: LogisticOptions) -> External:
-    table, design = _stored(data), model.design
-    _require([*options.model_variables(), *filter(None, [options.trials])], table, data.origin)
-    own = changed(options, id="", errors="model", weights=options.weights if options.weights in table else "")
-    sample, outcome = read_rows(table, own if options.trials else _with_same_event(own, table, design.sample))
+def predict_external(data: ExternalData, model: FittedModel[Any]) -> External:
+    table, design, options = _stored(data), model.design, model.spec
+    _require([*_needed(options), *filter(None, [options.trials])], table, data.origin)
+    own = changed(
+        options, id="", errors="model", cluster="", weights=options.weights if options.weights in table else ""
+    )
+    own = own if options.trials else _with_same_event(own, table, design.sample)
+    sample = model_sample(table, own)
+    outcome = own.family.outcome(sample, own)
     settings = {name: coding.settings_in(sample[name]) for name, coding in design.codings.items()}
     predictor = design.rows(settings) @ model.coefficients + np.zeros(len(sample))
     unknown = ~np.isfinite(predictor + sum(settings.values()))
@@ -123,7 +134,7 @@ def _repeats(sample: Sample) -> np.ndarray:
     return repeats
 
 
-def _with_same_event(options: LogisticOptions, table: Table, sample: Sample) -> LogisticOptions:
+def _with_same_event(options: ModelSpec, table: Table, sample: Sample) -> ModelSpec:
     """An outcome coded otherwise is refused: 1 and 2 in place of 0 and 1 would silently swap the event."""
     known = sample.factor(options.outcome)
     found = select_sample(table, options, [options.outcome]).factor(options.outcome)
@@ -133,7 +144,7 @@ def _with_same_event(options: LogisticOptions, table: Table, sample: Sample) -> 
     return changed(options, event=event.name)
 
 
-def _outside(model: FittedModel, settings: dict[str, Floats], origin: str) -> Iterator[Notice]:
+def _outside(model: FittedModel[Any], settings: dict[str, Floats], origin: str) -> Iterator[Notice]:
     names: list[Text] = []
     for name, coding in model.design.codings.items():
         low, high = coding.span

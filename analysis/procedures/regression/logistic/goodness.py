@@ -1,14 +1,16 @@
 """How well a logistic model fits as a whole."""
 
 import numpy as np
+from scipy.special import chdtri
 
 from analysis.core.text import Text, msg
 from analysis.estimators.fit import Test
 from analysis.estimators.logistic import null_loglik
 from analysis.estimators.patterns import RiskGroups, risk_groups
 from analysis.estimators.roc import roc_curve
+from analysis.models.comparing import ratio_tests
+from analysis.models.families.logistic import estimated_parameters
 from analysis.procedures.regression.logistic.analysed import Analysed
-from analysis.procedures.regression.logistic.fitting import estimated_parameters
 from analysis.results.fields import DF, P, figures_table, test_cells
 from analysis.results.result import Section
 from analysis.results.table import Field, ResultTable
@@ -18,15 +20,15 @@ PATIENTS_PER_PATTERN = 5
 LOW_POWER = 400
 
 
-def goodness_of_fit(analysed: Analysed, group_count: int) -> tuple[Section, Test | None]:
-    """The section, and its Hosmer–Lemeshow test. Under complete separation no row is left to test."""
+def goodness_of_fit(analysed: Analysed, group_count: int) -> tuple[Section, RiskGroups | None]:
+    """The section, and its groups of risk. Under complete separation no row is left to test."""
     groups = grouped_risks(analysed, group_count) if len(analysed.patterns) else None
     tables = (
         fit_tests_table(analysed, groups),
         *([risk_groups_table(groups)] if groups else []),
         likelihood_table(analysed),
     )
-    return Section(msg("Goodness of fit"), tables), groups.hosmer_lemeshow if groups else None
+    return Section(msg("Goodness of fit"), tables), groups
 
 
 def has_large_patterns(analysed: Analysed) -> bool:
@@ -35,14 +37,14 @@ def has_large_patterns(analysed: Analysed) -> bool:
 
 def grouped_risks(analysed: Analysed, groups: int) -> RiskGroups:
     patterns, roc = analysed.patterns, analysed.roc
-    if analysed.model.separated is not None:
+    if analysed.model.fit.separated is not None:
         roc = roc_curve(patterns.risk, patterns.events, patterns.trials - patterns.events)
     return risk_groups(roc, groups)
 
 
 def likelihood_table(analysed: Analysed) -> ResultTable:
     fit, title = analysed.model.fit, msg("Likelihood")
-    if analysed.firth:
+    if fit.profiled:
         reading = msg("Firth’s penalty depends on the terms, so this figure cannot be compared between models.")
         return figures_table("likelihood", title, [(msg("Penalised log-likelihood"), fit.loglik, "statistic")], reading)
     null = _null_loglik(analysed)
@@ -68,12 +70,17 @@ def _null_loglik(analysed: Analysed) -> float:
 def _model_test(analysed: Analysed) -> tuple[Text, Test]:
     model = analysed.model
     slopes = np.arange(1, len(model.coefficients))
-    if not analysed.has_ratio_tests:
-        return msg("Model against the intercept alone (Wald)"), model.joint_test(slopes)
+    if model.errors.kind != "model":
+        return msg("Model against the intercept alone (Wald)"), _as_chi_square(model.joint_test(slopes))
     name = msg("Model against the intercept alone (likelihood ratio)")
-    if analysed.firth:
-        return name, analysed.ratio_tests({(): slopes})[()]
+    if model.fit.profiled and (tests := ratio_tests(model, [slopes])):
+        return name, tests[0]
     return name, Test(2 * (model.fit.loglik - _null_loglik(analysed)), len(slopes))
+
+
+def _as_chi_square(test: Test) -> Test:
+    """The one with the same p, for a table of chi-squares."""
+    return test if np.isinf(test.denominator_df) else Test(float(chdtri(test.df, test.p)), test.df)
 
 
 def fit_tests_table(analysed: Analysed, groups: RiskGroups | None) -> ResultTable:
@@ -85,7 +92,7 @@ def fit_tests_table(analysed: Analysed, groups: RiskGroups | None) -> ResultTabl
         if groups.hosmer_lemeshow.df:
             rows.append({"test": msg("Hosmer–Lemeshow"), **test_cells(groups.hosmer_lemeshow)})
             notes += _cautions(groups)
-        df, count = len(patterns) - estimated_parameters(analysed.model), int(patterns.trials.sum())
+        df, count = len(patterns) - estimated_parameters(analysed.model.fit), int(patterns.trials.sum())
         is_sparse = not has_large_patterns(analysed)
         for name, residuals in (
             (msg("Pearson, over covariate patterns"), patterns.pearson),

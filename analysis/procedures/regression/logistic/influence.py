@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from analysis.core.options import changed
+from analysis.core.options import Action, changed
 from analysis.core.text import Message, Text, msg, plural, render
 from analysis.estimators.algebra import Floats, largest
 from analysis.estimators.patterns import Patterns
 from analysis.procedures.regression.logistic.analysed import Analysed
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.results.figure import Axis, Figure, Points, Rule
-from analysis.results.result import Action, Sentences
+from analysis.results.result import Sentences
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 
 POOR_FIT, INFLUENTIAL = 4.0, 1.0

@@ -2,20 +2,14 @@
 
 from typing import Annotated, Literal
 
-from analysis.blocks.model.options import BinaryOutcome, Event, ModelOptions
+from analysis.blocks.model.options import ModelOptions
 from analysis.core.options import Choice, Custom, Names, Number, Record, Role
 from analysis.core.text import msg
+from analysis.models.spec import BinaryOutcome
 
-ESTIMATION = msg("Estimation and grouped data")
 DIAGNOSTICS = msg("Diagnostics and cut-off")
 VALIDATION = msg("Validation")
 
-_ERRORS = {
-    "model": msg("From the model"),
-    "robust": msg("Robust"),
-    "cluster": msg("Robust, by cluster"),
-    "scaled": msg("Scaled for overdispersion"),
-}
 _REFITS = {
     "none": msg("No refit"),
     "poorly_fitted": msg("Patterns with ΔX² or ΔD above 4"),
@@ -36,41 +30,8 @@ class ExternalData(Record, frozen=True, kw_only=True):
 
 
 class LogisticOptions(ModelOptions, frozen=True, kw_only=True):
+    model: Literal["logistic"] = "logistic"
     outcome: BinaryOutcome = ""
-    event: Event = None
-
-    link: Annotated[
-        Literal["logit", "probit"],
-        Choice(msg("Link"), {"logit": msg("Logit"), "probit": msg("Probit")}, group=ESTIMATION),
-    ] = "logit"
-    method: Annotated[
-        Literal["ml", "firth"],
-        Choice(msg("Method"), {"ml": msg("Maximum likelihood"), "firth": msg("Firth’s penalty")}, group=ESTIMATION),
-    ] = "ml"
-    errors: Annotated[
-        Literal["model", "robust", "cluster", "scaled"], Choice(msg("Standard errors"), _ERRORS, group=ESTIMATION)
-    ] = "model"
-    cluster: Annotated[
-        str, Role(msg("Cluster"), wants="categorical", required=True, group=ESTIMATION, when=("errors", ("cluster",)))
-    ] = ""
-    trials: Annotated[
-        str,
-        Role(
-            msg("Out of (group size)"),
-            hint=msg("For grouped data: the outcome then counts the events among this many patients."),
-            wants="continuous",
-            group=ESTIMATION,
-        ),
-    ] = ""
-    weights: Annotated[
-        str,
-        Role(
-            msg("Frequency weights"),
-            hint=msg("How many patients each row stands for."),
-            wants="continuous",
-            group=ESTIMATION,
-        ),
-    ] = ""
 
     cutoff: Annotated[float, Number(msg("Cut-off"), 0, 1, group=DIAGNOSTICS)] = 0.5
     target_sensitivity: Annotated[float, Number(msg("Target sensitivity"), 0, 1, group=DIAGNOSTICS)] = 0.9

@@ -1,26 +1,23 @@
 """The model beside the same model without some covariate patterns."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.core.errors import Refusal
 from analysis.core.text import msg
+from analysis.models.fitting import refit_on
 from analysis.procedures.regression.logistic.analysed import Analysed
-from analysis.procedures.regression.logistic.fitting import fit_design
 from analysis.procedures.regression.logistic.influence import influential, poorly_fitted
-from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.results.fields import TERM
 from analysis.results.result import Block, Sentences
 from analysis.results.table import Field, ResultTable
 
 
-def _chosen_patterns(analysed: Analysed, options: LogisticOptions) -> np.ndarray:
-    if options.refit != "ids":
-        return (poorly_fitted if options.refit == "poorly_fitted" else influential)(analysed.patterns)
+def _chosen_patterns(analysed: Analysed, rule: str, ids: tuple[str, ...]) -> np.ndarray:
+    if rule != "ids":
+        return (poorly_fitted if rule == "poorly_fitted" else influential)(analysed.patterns)
     chosen = np.zeros(len(analysed.patterns), bool)
-    for name in options.refit_ids:
+    for name in ids:
         points = analysed.members.points_named(name)
         if not len(points):
             raise Refusal(msg("No analysed row has the id “{id}”.", id=name))
@@ -28,14 +25,14 @@ def _chosen_patterns(analysed: Analysed, options: LogisticOptions) -> np.ndarray
     return chosen
 
 
-def refit_blocks(analysed: Analysed, options: LogisticOptions) -> tuple[Block, ...]:
+def refit_blocks(analysed: Analysed, rule: str, ids: tuple[str, ...]) -> tuple[Block, ...]:
     model, design, owner = analysed.model, analysed.model.design, analysed.members.owner
-    chosen = _chosen_patterns(analysed, options)
+    chosen = _chosen_patterns(analysed, rule, ids)
     kept = np.ones(len(design.sample), bool)
     kept[analysed.rows[chosen if owner is None else chosen[owner]]] = False
     if kept.all() or not kept.any():
         return (Sentences("refit", (msg("There is no refit: that choice leaves out no pattern, or all of them."),)),)
-    refit, _ = fit_design(design.on_rows(kept), replace(model.outcome, values=model.outcome.values[kept]), options)
+    refit = refit_on(model, kept)
     if not refit.fit.converged:
         return (Sentences("refit", (msg("There is no refit: without those patterns, the fit does not converge."),)),)
     before, after = model.wald(design.reported), refit.wald(design.reported)

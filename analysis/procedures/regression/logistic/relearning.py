@@ -2,27 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from analysis.blocks.model.design import model_design
-from analysis.blocks.model.outcome import Outcome
-from analysis.blocks.model.regression import Regression
 from analysis.core.errors import Refusal
-from analysis.core.options import Term, changed
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg
 from analysis.data.table import Table
-from analysis.design.matrix import Design, expand, term_variables
+from analysis.design.matrix import Basis, Design, term_variables
+from analysis.design.sample import Sample
 from analysis.design.selection import Model, Plan, selected_model
-from analysis.estimators.algebra import Floats, gram, independent_columns
-from analysis.estimators.firth import Firth
+from analysis.estimators.algebra import Floats
 from analysis.estimators.links import LINKS
-from analysis.estimators.logistic import BinaryFit, fit_binary
-from analysis.estimators.subsets import Subsets
 from analysis.estimators.validation import FixedModel, Learner, Patients, as_logits, predictions
-from analysis.procedures.regression.logistic.fitting import read_rows, source_rows
-from analysis.procedures.regression.logistic.options import LogisticOptions
+from analysis.models.fitted import FittedModel
+from analysis.models.fitting import fit_model, full_design, model_sample
+from analysis.models.outcome import Outcome
+from analysis.models.resampling import independent_units, resampled, without_errors
+from analysis.models.search import selection_fits
+from analysis.models.spec import ModelSpec
 
 # numpy draws hypergeometric counts only below this total.
 MOST_PATIENTS = 10**9
@@ -34,81 +34,57 @@ class Relearning:
     learn: Learner
     # The logits of the model as it stands, for the same patients.
     apparent: Floats
+    # What each refit does again, beside fitting.
+    selects: bool
+    searches: bool
 
 
-def searches_powers(options: LogisticOptions) -> bool:
-    variables = map(options.variable, term_variables(_reachable(options)))
-    return any(variable.form == "fp" and not variable.powers for variable in variables)
-
-
-def _reachable(options: LogisticOptions) -> tuple[Term, ...]:
-    return (*(options.selected_by.terms if options.selected_by else ()), *options.terms)
-
-
-def relearning(table: Table, model: Regression, options: LogisticOptions) -> Relearning:
-    design, outcome, link = model.design, model.outcome, LINKS[options.link]
-    if options.selected_by:
-        sample, outcome = read_rows(table, changed(options, terms=_reachable(options)))
-        design = model_design(sample, _reachable(options), options.variables, outcome, drop_duplicates=False)
+def relearning(table: Table, model: FittedModel[Any], asked: ModelSpec, plan: Plan | None, seed: int) -> Relearning:
+    """`asked` is the spec before any search for powers."""
+    design, outcome, link = model.design, model.outcome, LINKS[asked.link]
+    reachable = asked.with_terms((*(plan.terms if plan else ()), *asked.terms))
+    variables = map(asked.variable, term_variables(reachable.terms))
+    searches = any(variable.form == "fp" and not variable.powers for variable in variables)
+    if plan:
+        _, design, outcome = full_design(reachable, model_sample(table, reachable))
     weights = design.sample.frequencies
     if weights.sum() >= MOST_PATIENTS:
         raise Refusal(msg("Resampling needs fewer than {n} patients.", n=MOST_PATIENTS))
-    patients = Patients(design.matrix, outcome.values, weights, _clusters(design, options), options.seed)
-    if options.selected_by or searches_powers(options) or options.method == "firth":
-        learn = _each(lambda counts: _rebuilt(design, outcome, counts, options))
-        return Relearning(patients, learn, _fitted(design, options.terms, outcome, weights, options))
-    assert isinstance(model.fit, BinaryFit)
+    patients = Patients(design.matrix, outcome.values, weights, independent_units(design.sample, model), seed)
+    if plan or searches or asked.method == "firth":
+        rebuilt = partial(_rebuilt, reachable, asked.terms, design, outcome, plan)
+        apparent = _predicted(fit_model(model.spec, design.sample), design.sample)
+        return Relearning(patients, _each(rebuilt), apparent, bool(plan), searches)
     learn = FixedModel(design.matrix, outcome.values, link, model.fit, weights)
-    return Relearning(patients, learn, as_logits(design.matrix @ model.coefficients, link))
+    return Relearning(patients, learn, as_logits(design.matrix @ model.coefficients, link), False, False)
 
 
-def is_clustered(options: LogisticOptions) -> bool:
-    """Whatever the standard errors take for independent is what is resampled."""
-    return options.errors == "cluster" or (bool(options.trials) and options.errors != "model")
+def _rebuilt(
+    reachable: ModelSpec, terms: Model, design: Design, outcome: Outcome, plan: Plan | None, counts: Floats
+) -> Floats:
+    checkpoint()
+    if not 0 < counts @ outcome.values < counts.sum():
+        return np.full(len(counts), np.nan)
+    spec, sample = resampled(reachable, design.sample, counts)
+    # Categories and knots stay those of the whole sample, so that every row can be predicted.
+    basis = Basis({name: one for name, one in design.codings.items() if spec.variable(name).form != "fp"})
+    try:
+        if plan:
+            spec, drawn, outcome = full_design(spec, sample, basis)
+            terms = selected_model(plan, selection_fits(spec, drawn, outcome, plan))
+        return _predicted(fit_model(without_errors(spec.with_terms(terms)), sample, basis), design.sample)
+    except (Refusal, np.linalg.LinAlgError):
+        return np.full(len(counts), np.nan)
 
 
-def _clusters(design: Design, options: LogisticOptions) -> np.ndarray | None:
-    if options.errors == "cluster":
-        return design.sample.factor(options.cluster).codes
-    return source_rows(design.sample) if is_clustered(options) else None
+def _predicted(model: FittedModel[Any], sample: Sample) -> Floats:
+    """The logits of other rows. A category that the model never saw counts as its reference."""
+    design = model.design
+    rows = replace(design, aliases=design.aliases * 0).rows(
+        {name: coding.settings_in(sample[name]) for name, coding in design.codings.items()}
+    )
+    return predictions(np.broadcast_to(rows, (len(sample), rows.shape[1])), model.fit, LINKS[model.spec.link])
 
 
 def _each(learn_one: Callable[[Floats], Floats]) -> Learner:
     return lambda resamples: np.array([learn_one(counts) for counts in resamples])
-
-
-def _rebuilt(design: Design, outcome: Outcome, counts: Floats, options: LogisticOptions) -> Floats:
-    checkpoint()
-    if not 0 < counts @ outcome.values < counts.sum():
-        return np.full(len(counts), np.nan)
-    if searches_powers(options):
-        design = model_design(
-            replace(design.sample, weights=counts), design.terms, options.variables, outcome, drop_duplicates=False
-        )
-    plan = options.selected_by
-    terms = _selected(plan, design, outcome, counts) if plan else options.terms
-    return _fitted(design, terms, outcome, counts, options)
-
-
-def _columns(design: Design, term: Term) -> np.ndarray:
-    wanted = set(expand([term])[-1])
-    return next(own for product, own in design.columns.items() if set(product) == wanted)
-
-
-def _selected(plan: Plan, design: Design, outcome: Outcome, counts: Floats) -> Model:
-    drawn, columns = counts > 0, {term: _columns(design, term) for term in plan.terms}
-    x = np.asfortranarray(design.matrix[drawn])
-    return selected_model(
-        plan, Subsets(x, outcome.values[drawn], counts[drawn], columns, binary=True, exposure=plan.exposure)
-    )
-
-
-def _fitted(
-    design: Design, terms: tuple[Term, ...], outcome: Outcome, counts: Floats, options: LogisticOptions
-) -> Floats:
-    x = design.matrix[:, np.concatenate([[0], *(_columns(design, term) for term in expand(terms))])]
-    link = LINKS[options.link]
-    if options.method == "ml":
-        return predictions(x, fit_binary(x, outcome.values, counts, link), link)
-    x, drawn = x[:, independent_columns(gram(x, counts))[0]], counts > 0
-    return predictions(x, Firth(x[drawn], outcome.values[drawn], counts[drawn]).fit, link)

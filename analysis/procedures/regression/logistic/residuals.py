@@ -7,11 +7,10 @@ import numpy as np
 from analysis.core.pieces import distinct
 from analysis.core.text import msg
 from analysis.data.table import Kind, Table
-from analysis.design.sample import Members, declared
+from analysis.design.sample import Members, declared, id_name
 from analysis.estimators.algebra import Floats, largest
 from analysis.procedures.regression.logistic.analysed import Analysed
 from analysis.procedures.regression.logistic.influence import RISK_AXIS, beyond
-from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.results.figure import Axis, Figure, Points, Rule
 from analysis.results.result import Savable
 
@@ -19,11 +18,9 @@ PEARSON, DEVIANCE, LEVERAGE = msg("Standardised Pearson residual"), msg("Devianc
 MOST_TICKS = 50
 
 
-def _abscissa(
-    table: Table, analysed: Analysed, options: LogisticOptions
-) -> tuple[Axis, Floats, Members, np.ndarray | slice]:
+def _abscissa(table: Table, analysed: Analysed, name: str) -> tuple[Axis, Floats, Members, np.ndarray | slice]:
     """The axis, each point's position on it, the points' rows, and each point's pattern."""
-    name, members = options.residuals_against, analysed.members
+    options, members = analysed.model.spec, analysed.members
     if not name:
         return RISK_AXIS, analysed.patterns.risk, members, slice(None)
     column = declared(table[name], options.variable(name)).take(np.searchsorted(table.rows, members.grid_rows))
@@ -31,7 +28,7 @@ def _abscissa(
         column = column.as_categorical().without_unused_levels()
         ticks = tuple((float(index), level.title) for index, level in enumerate(column.levels[:MOST_TICKS]))
         axis, x = (
-            Axis(column.title, ticks=ticks, personal=name == options.id),
+            Axis(column.title, ticks=ticks, personal=name == id_name(table, options)),
             np.where(column.present, column.codes, np.nan),
         )
     else:
@@ -43,8 +40,8 @@ def _abscissa(
     return axis, x[first], replace(members, owner=owner), members.owner[first]
 
 
-def residual_figures(table: Table, analysed: Analysed, options: LogisticOptions) -> tuple[Figure, ...]:
-    axis, x, members, pattern = _abscissa(table, analysed, options)
+def residual_figures(table: Table, analysed: Analysed, name: str) -> tuple[Figure, ...]:
+    axis, x, members, pattern = _abscissa(table, analysed, name)
     patterns = analysed.patterns
     rules = Rule("y", 0, colour="muted"), Rule("y", -2, colour="alert"), Rule("y", 2, colour="alert")
     reading = msg(
@@ -79,12 +76,10 @@ def residual_figures(table: Table, analysed: Analysed, options: LogisticOptions)
 def savable_columns(analysed: Analysed) -> tuple[Savable, ...]:
     model, patterns, members = analysed.model, analysed.patterns, analysed.members
     everyone = model.design.sample.members
-    scale = model.outcome.scale
+    scale = model.spec.link
     return (
         Savable("p", msg("Predicted probability"), analysed.risks, everyone),
-        Savable(
-            scale, msg("Logit") if scale == "logit" else msg("Probit"), model.values(model.design.matrix), everyone
-        ),
+        Savable(scale, model.outcome.predictor_title or scale, model.values(model.design.matrix), everyone),
         Savable("rstd", PEARSON, patterns.standardised_pearson, members),
         Savable("deviance", DEVIANCE, patterns.deviance, members),
         Savable("leverage", LEVERAGE, patterns.leverage, members),

@@ -2,25 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from analysis.blocks.model.checks import firth_actions
 from analysis.core.errors import Refusal
-from analysis.core.options import changed
+from analysis.core.memory import remembered
+from analysis.core.options import Action, changed
 from analysis.core.text import Text, msg, plural
 from analysis.data.table import Table
 from analysis.estimators import validation
 from analysis.estimators.links import LINKS
 from analysis.estimators.performance import INTERCEPT, SLOPE, Tested
-from analysis.procedures.base import Keep
+from analysis.models.fitted import FittedModel
+from analysis.models.resampling import independent_units
 from analysis.procedures.regression.logistic import calibration
 from analysis.procedures.regression.logistic.analysed import Analysed
-from analysis.procedures.regression.logistic.checks import use_firth
 from analysis.procedures.regression.logistic.options import ExternalData, LogisticOptions
-from analysis.procedures.regression.logistic.relearning import Relearning, is_clustered, relearning, searches_powers
+from analysis.procedures.regression.logistic.relearning import Relearning, relearning
 from analysis.results.fields import MEASURE
-from analysis.results.result import Action, Block, Notice, Sentences, flow_sentences
+from analysis.results.result import Block, Notice, Sentences, flow_sentences
 from analysis.results.table import Field, ResultTable
 
 USUAL_RESAMPLES, USUAL_FOLDS = 500, 10
@@ -37,41 +40,46 @@ class Part:
     methods: tuple[Text, ...] = ()
 
 
-def validate(table: Table, analysed: Analysed, options: LogisticOptions, kept: Keep) -> Part:
-    again = cache(lambda: relearning(table, analysed.model, options))
-    wanted: dict[str, Callable[[], Part]] = {
-        "bootstrap": lambda: _bootstrap(again(), analysed, options),
-        "folds": lambda: _cross_validation(again(), analysed, options),
-        "test_share": lambda: _split_sample(again(), analysed, options),
-        "external": lambda: _external(analysed, options),
-    }
-    asked = [field for field in wanted if getattr(options, field)]
-    parts = [kept("calibration", lambda: _apparent(analysed, options))]
+def validate(table: Table, analysed: Analysed, options: LogisticOptions) -> Part:
+    model, kept = analysed.model, partial(remembered, table)
+
+    def resampling(method: Callable[..., Part], size: float) -> Part:
+        again = kept(relearning, table, model, options.spec, options.selected_by, options.seed)
+        return kept(method, again, analysed, size)
+
+    wanted: list[tuple[Any, Callable[[Any], Part]]] = [
+        (options.bootstrap, partial(resampling, _bootstrap)),
+        (options.folds, partial(resampling, _cross_validation)),
+        (options.test_share, partial(resampling, _split_sample)),
+        (options.external, partial(kept, _external, analysed)),
+    ]
+    asked = [partial(compute, setting) for setting, compute in wanted if setting]
+    parts = [kept(_apparent, analysed)]
     if not asked:
         parts.append(_invitation(options))
-    elif analysed.model.separated is not None or not analysed.model.fit.converged:
+    elif model.fit.separated is not None or not model.fit.converged:
         parts.append(_not_done(msg("The model has no finite estimate.")))
     else:
-        parts += [kept(field, partial(_or_why_not, wanted[field]), field, "seed", "selected_by") for field in asked]
-    notices = (_with_remedy(notice, options) for part in parts for notice in part.notices)
+        parts += map(_or_why_not, asked)
+    notices = (_with_remedy(notice, model, options) for part in parts for notice in part.notices)
     methods = dict.fromkeys(line for part in parts for line in part.methods)
     return Part(tuple(block for part in parts for block in part.blocks), tuple(notices), tuple(methods))
 
 
-def _with_remedy(notice: Notice, options: LogisticOptions) -> Notice:
+def _with_remedy(notice: Notice, model: FittedModel[Any], options: LogisticOptions) -> Notice:
     """Added last, since a button carries all the options and a kept part would hold old ones."""
-    if notice.code not in ("no_estimate", "unstable_refits") or options.method == "firth":
+    if notice.code not in ("no_estimate", "unstable_refits"):
         return notice
-    return replace(notice, actions=(use_firth(options),))
+    return replace(notice, actions=firth_actions(model, options))
 
 
-def _apparent(analysed: Analysed, options: LogisticOptions) -> Part:
-    model = analysed.model
+def _apparent(analysed: Analysed) -> Part:
+    model, options = analysed.model, analysed.model.spec
     # For the logit by maximum likelihood, these two values are the equations that the fit solves.
     slope, intercept = 1.0, 0.0
-    if model.separated is not None:
+    if model.fit.separated is not None:
         slope, intercept = np.nan, np.nan
-    elif options.link != "logit" or options.method != "ml":
+    elif options.link != "logit" or options.method == "firth":
         logits = validation.as_logits(model.design.matrix @ model.coefficients, LINKS[options.link])
         slope, intercept = Tested(logits, model.outcome.values, model.design.sample.frequencies).performance()[
             [SLOPE, INTERCEPT]
@@ -109,12 +117,12 @@ def _failures(failed: int, count: int) -> Text:
     )
 
 
-def _resampled(again: Relearning, analysed: Analysed, options: LogisticOptions, failed: int, count: int) -> Part:
+def _resampled(again: Relearning, analysed: Analysed, failed: int, count: int) -> Part:
     """What any resampling must say of itself: its `methods` also serve as the table's notes."""
     notes: list[Text] = [_failures(failed, count)] if failed else []
-    if options.selected_by:
+    if again.selects:
         notes.append(msg("The selection of variables was repeated in each refit."))
-    if searches_powers(options):
+    if again.searches:
         notes.append(msg("The search for powers was repeated in each refit."))
     if (n := again.patients.weights.sum()) < analysed.model.fit.n:
         notes.append(msg("Only the {n:integer} patients with every candidate variable were used.", n=n))
@@ -128,8 +136,8 @@ def _resampled(again: Relearning, analysed: Analysed, options: LogisticOptions, 
     return Part(notices=(unstable,) * (failed > MANY_FAILED * count), methods=tuple(notes))
 
 
-def _bootstrap(again: Relearning, analysed: Analysed, options: LogisticOptions) -> Part:
-    count, patients = options.bootstrap or 0, again.patients
+def _bootstrap(again: Relearning, analysed: Analysed, count: int) -> Part:
+    patients = again.patients
     own, original = validation.bootstrap(patients, again.learn, count)
     if count - len(own) > TOO_MANY_FAILED * count:
         return _not_done(_failures(count - len(own), count))
@@ -145,7 +153,7 @@ def _bootstrap(again: Relearning, analysed: Analysed, options: LogisticOptions) 
         "optimism": (msg("Optimism"), optimism),
         "corrected": (msg("Corrected"), apparent - optimism),
     }
-    said = _resampled(again, analysed, options, count - len(own), count)
+    said = _resampled(again, analysed, count - len(own), count)
     table = ResultTable(
         "bootstrap",
         msg("Bootstrap correction for optimism ({n} resamples)", n=count),
@@ -163,55 +171,57 @@ def _bootstrap(again: Relearning, analysed: Analysed, options: LogisticOptions) 
         ),
         said.methods,
     )
-    method = msg("Optimism was estimated from {n} bootstrap resamples (seed {seed:exact}).", n=count, seed=options.seed)
+    method = msg(
+        "Optimism was estimated from {n} bootstrap resamples (seed {seed:exact}).", n=count, seed=again.patients.seed
+    )
     reading = Sentences("bootstrap_reading", (calibration.reading(apparent - optimism),))
     return Part((table, reading), said.notices, (method, *said.methods))
 
 
-def _cross_validation(again: Relearning, analysed: Analysed, options: LogisticOptions) -> Part:
-    folds, patients = options.folds or 0, again.patients
+def _cross_validation(again: Relearning, analysed: Analysed, folds: int) -> Part:
+    patients = again.patients
     if folds > patients.units:
         raise Refusal(msg("These data can be cut into {n:integer} folds at most.", n=patients.units))
     tested, failed = validation.held_out(patients, again.learn, [1 / folds] * folds)
     if failed > TOO_MANY_FAILED * folds:
         return _not_done(_failures(failed, folds))
-    said = _resampled(again, analysed, options, failed, folds)
+    said = _resampled(again, analysed, failed, folds)
     blocks = _tested("cross_validation", msg("Cross-validation ({n} folds)", n=folds), tested, said.methods, False)
     method = msg(
         "The model was cross-validated in {n} folds (seed {seed:exact}), and the held-out predictions were pooled.",
         n=folds,
-        seed=options.seed,
+        seed=again.patients.seed,
     )
     return Part(blocks, said.notices, (method, *said.methods))
 
 
-def _split_sample(again: Relearning, analysed: Analysed, options: LogisticOptions) -> Part:
-    share = options.test_share or 0
+def _split_sample(again: Relearning, analysed: Analysed, share: float) -> Part:
     tested, failed = validation.held_out(again.patients, again.learn, [share])
     if failed:
         return _not_done(msg("The model has no finite estimate on the patients kept for fitting."))
-    said, title = _resampled(again, analysed, options, 0, 1), msg("Split sample ({share:.0%} held out)", share=share)
+    said, title = _resampled(again, analysed, 0, 1), msg("Split sample ({share:.0%} held out)", share=share)
     method = msg(
         "The model was refitted without a random {share:.0%} of the sample (seed {seed:exact}), and tested "
         "on that part.",
         share=share,
-        seed=options.seed,
+        seed=again.patients.seed,
     )
     blocks = _tested("split_sample", title, tested, said.methods, again.patients.clusters is None)
     return Part(blocks, tuple(_few_events(title, tested)), (method, *said.methods))
 
 
-def _external(analysed: Analysed, options: LogisticOptions) -> Part:
+def _external(analysed: Analysed, external: ExternalData) -> Part:
     # Reading stored tables loads Parquet and the data steps, which no other fit needs.
     from analysis.procedures.regression.logistic.external import predict_external
 
-    assert isinstance(options.external, ExternalData)
-    found, title = predict_external(options.external, analysed.model, options), msg("External validation")
-    notes = (msg("File: {name}.", name=options.external.origin), *flow_sentences(found.flow))
+    found, title = predict_external(external, analysed.model), msg("External validation")
+    notes = (msg("File: {name}.", name=external.origin), *flow_sentences(found.flow))
     method = msg(
         "The model was tested, without refitting, on {n:integer} other patients.", n=found.tested.weights.sum()
     )
-    blocks = _tested("external", title, found.tested, notes, not is_clustered(options))
+    blocks = _tested(
+        "external", title, found.tested, notes, independent_units(analysed.model.design.sample, analysed.model) is None
+    )
     return Part(blocks, (*found.notices, *_few_events(title, found.tested)), (method,))
 
 

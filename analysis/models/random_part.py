@@ -1,24 +1,24 @@
 """From the user's description of the groups to the arrays that the estimators take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
-from analysis.blocks.grouped.groups import Clusters, read_groups, require_several
-from analysis.blocks.grouped.options import RandomOptions
-from analysis.blocks.model.outcome import Outcome
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, msg
 from analysis.design.coding import Coding
 from analysis.design.forms import make_coding
-from analysis.design.matrix import Design, Profile
+from analysis.design.groups import Clusters, read_groups, require_several
+from analysis.design.matrix import Profile
 from analysis.design.random_effects import RandomEffect
 from analysis.design.sample import Sample
 from analysis.estimators.mixed.identifiable import is_identifiable
 from analysis.estimators.mixed.structure import Grouping
+from analysis.models.outcome import Outcome
+from analysis.models.spec import ModelSpec
 
 MOST_EFFECTS = 6
 
@@ -76,31 +76,34 @@ class RandomPart:
         return replace(self, intercept=self.intercept and variable is not None, slopes=slopes)
 
 
-def read_random(sample: Sample, design: Design, options: RandomOptions) -> list[RandomPart]:
+def read_random(sample: Sample, spec: ModelSpec) -> list[RandomPart]:
     """`sample` holds the rows to fit, which under separation are fewer than the design's."""
+    if not any(effect.path for effect in spec.random):
+        raise Refusal(msg("Choose the variable that groups the rows, such as the patient or the centre."))
     parts = []
-    for effect in (effect for effect in options.random if effect.path):
+    for effect in (effect for effect in spec.random if effect.path):
         groups = read_groups(sample, effect.path)
         require_several(groups)
-        codings = {name: _coding(sample, design, name, options) for name in effect.slopes}
+        codings = {name: _coding(sample, name, spec) for name in effect.slopes}
         flat = {name: coding for name, coding in codings.items() if groups.is_constant(coding.observed)}
         slopes = {name: coding for name, coding in codings.items() if name not in flat}
         parts.append(RandomPart(effect, groups, effect.intercept or not slopes, slopes, flat))
     return parts
 
 
-def _coding(sample: Sample, design: Design, name: str, options: RandomOptions) -> Coding:
-    if name == options.outcome:
+def _coding(sample: Sample, name: str, spec: ModelSpec) -> Coding:
+    if name == spec.outcome:
         raise Refusal(msg("“{name}” is the outcome, so it cannot explain itself.", name=sample[name].title))
-    if name in design.codings and sample is design.sample:
-        return design.codings[name]
-    return make_coding(sample, name, options.variable(name))
+    # From the spec, not the design: the random part stays the same while a term's form is searched for.
+    return make_coding(sample, name, spec.variable(name))
 
 
-def require_estimable(parts: Sequence[RandomPart], x: np.ndarray, y: np.ndarray, outcome: Outcome) -> None:
+def require_estimable(
+    parts: Sequence[RandomPart], x: np.ndarray, y: np.ndarray, outcome: Outcome, *, with_residual: bool
+) -> None:
     for part in parts:
         groups = part.groups
-        _require_replicates(part, outcome)
+        _require_replicates(part, with_residual)
         if groups.is_constant(y):
             raise Refusal(
                 msg(
@@ -125,7 +128,7 @@ def require_estimable(parts: Sequence[RandomPart], x: np.ndarray, y: np.ndarray,
             raise Refusal(msg("“{first}” and “{second}” form the same groups. Remove one of them.", **names))
 
 
-def _require_replicates(part: RandomPart, outcome: Outcome) -> None:
+def _require_replicates(part: RandomPart, with_residual: bool) -> None:
     name, count = part.groups.title, len(part.effect_variables)
     if part.groups.sizes.max() == 1:
         raise Refusal(msg("“{name}” differs in every row, so it groups nothing.", name=name))
@@ -138,7 +141,7 @@ def _require_replicates(part: RandomPart, outcome: Outcome) -> None:
                 limit=MOST_EFFECTS,
             )
         )
-    if part.slopes and not is_identifiable(part.grouping, with_residual=not outcome.is_binary):
+    if part.slopes and not is_identifiable(part.grouping, with_residual=with_residual):
         raise Refusal(
             msg(
                 "The groups of “{name}” have too few distinct rows to tell their slopes from residual noise or from "
@@ -146,3 +149,16 @@ def _require_replicates(part: RandomPart, outcome: Outcome) -> None:
                 name=name,
             )
         )
+
+
+def random_methods(parts: Iterable[RandomPart]) -> Iterator[Text]:
+    for part in parts:
+        effects = [msg("a random intercept")] * part.intercept
+        effects += [msg("a random slope for {name}", name=coding.title) for coding in part.slopes.values()]
+        said = {"group": part.groups.title, "effects": effects}
+        if len(part.numbers) == 1:
+            yield msg("Each group ({group}) had {effects}.", **said)
+        elif part.asked.correlated:
+            yield msg("Each group ({group}) had correlated random effects: {effects}.", **said)
+        else:
+            yield msg("Each group ({group}) had independent random effects: {effects}.", **said)

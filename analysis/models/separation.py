@@ -5,22 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.blocks.model.checks import MOST_NAMED
-from analysis.blocks.model.effects import describe
-from analysis.blocks.model.fitted import FittedModel
-from analysis.blocks.model.profiles import is_discrete
 from analysis.core.text import Text, joined, msg, plural
 from analysis.design.coding import Coding
 from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats
-from analysis.results.result import Action, Notice
+from analysis.estimators.fit import Fit
+from analysis.models.outcome import Outcome
+from analysis.results.result import Notice
+
+MOST_CAUSES = 8
 
 
-def separation_notice(model: FittedModel, separated: NDArray[np.bool_], actions: tuple[Action, ...] = ()) -> Notice:
-    design = model.design
-    causes = [*_pure_cells(design, model.outcome.values), *_thresholds(design, model.outcome.values)]
+def separation_notice(design: Design, outcome: Outcome, fit: Fit) -> Notice:
+    separated = fit.separated
+    assert separated is not None
+    causes = [*_pure_cells(design, outcome.values), *_thresholds(design, outcome.values)]
     if not causes:
-        involved = () if model.undetermined is None else np.flatnonzero(np.abs(model.undetermined).sum(axis=1))
+        involved = () if fit.undetermined is None else np.flatnonzero(np.abs(fit.undetermined).sum(axis=1))
         terms = dict.fromkeys(design.coefficients[index].term for index in involved if index)
         causes = [
             msg(
@@ -38,7 +39,7 @@ def separation_notice(model: FittedModel, separated: NDArray[np.bool_], actions:
             "The likelihood keeps rising as these odds ratios go to zero or infinity, so they have no estimate. The "
             "other estimates come from the remaining rows, and are valid."
         )
-    return Notice("separation", joined(" ", [kind, *causes[:MOST_NAMED]]), why, "problem", actions)
+    return Notice("separation", joined(" ", [kind, *causes[:MOST_CAUSES]]), why, "problem")
 
 
 def _levels(coding: Coding) -> NDArray[np.intp]:
@@ -50,7 +51,7 @@ def _pure_cells(design: Design, y: Floats) -> Iterator[Text]:
     explained = np.zeros(len(y), bool)
     for term in design.terms:
         codings = [design.codings[name] for name in term]
-        if not all(map(is_discrete, codings)):
+        if not all(coding.is_discrete for coding in codings):
             continue
         steps = [coding.steps() for coding in codings]
         shape = tuple(map(len, steps))
@@ -59,7 +60,7 @@ def _pure_cells(design: Design, y: Floats) -> Iterator[Text]:
         pure = (rows > 0) & ((events == 0) | (events == rows))
         for cell in np.flatnonzero(pure & (np.bincount(cells, ~explained) > 0 if len(term) > 1 else True)):
             levels = np.unravel_index(cell, shape)
-            where = describe(design, {name: step[level] for name, step, level in zip(term, steps, levels, strict=True)})
+            where = design.describe({name: step[level] for name, step, level in zip(term, steps, levels, strict=True)})
             if events[cell]:
                 yield msg("Every row with {where} has the event.", where=where)
             else:
@@ -69,7 +70,7 @@ def _pure_cells(design: Design, y: Floats) -> Iterator[Text]:
 
 def _thresholds(design: Design, y: Floats) -> Iterator[Text]:
     for coding in design.codings.values():
-        if is_discrete(coding):
+        if coding.is_discrete:
             continue
         events, others = coding.observed[y == 1], coding.observed[y == 0]
         if others.max() <= events.min():

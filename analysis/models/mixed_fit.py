@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.blocks.grouped.random_part import RandomPart
-from analysis.blocks.model.fitted import FittedModel
+from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import chi2_p
+from analysis.estimators.fit import Fit
 from analysis.estimators.mixed.components import Component
 from analysis.estimators.mixed.structure import Grouping
+from analysis.models.random_part import RandomPart
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
 NO_GAIN = 1e-5
@@ -18,14 +19,17 @@ WRONG_OPTIMUM = 0.02
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MixedModel(FittedModel):
+class MixedFit(Fit):
+    x: Floats
+    y: Floats
     parts: Sequence[RandomPart]
     components: Sequence[Component]
     # For a yes/no outcome, that of the latent logistic variable.
     residual_variance: float
-    log_likelihood: float
-    parameter_count: int
-    converged: bool
+    # The standard error of log σ, in a model that has a σ.
+    log_sigma_error: float | None = None
+    # Quadrature points for each group; 1 is Laplace's approximation.
+    points: int = 0
     # The greatest log-likelihood of the same terms under another random part.
     refit: Callable[[Sequence[Grouping]], float]
 
@@ -35,7 +39,7 @@ class MixedModel(FittedModel):
     @cached_property
     def fixed(self) -> np.ndarray:
         """Each row's prediction from the terms alone."""
-        return np.asarray(self.design.matrix @ self.coefficients)
+        return np.asarray(self.x @ self.coefficients)
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -48,7 +52,7 @@ class MixedModel(FittedModel):
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        return np.asarray(self.outcome.values - self.fitted)
+        return np.asarray(self.y - self.fitted)
 
     @cached_property
     def group_variances(self) -> list[float]:
@@ -97,14 +101,14 @@ class RandomTest:
         return float(fewer + chi2_p(self.statistic, self.parameters)) / 2
 
 
-def _random_tests(model: MixedModel) -> Iterator[RandomTest]:
+def _random_tests(fit: MixedFit) -> Iterator[RandomTest]:
     """Each slope; and the level where there is no slope, since with one it depends on where x is zero."""
-    for part in model.parts:
-        others = [other.grouping for other in model.parts if other is not part]
+    for part in fit.parts:
+        others = [other.grouping for other in fit.parts if other is not part]
         variables: list[str | None] = [*part.slopes] or [None]
         for variable in variables:
             reduced = part.without(variable)
             rest = [reduced.grouping] if reduced.effect_variables else []
-            gain = 2 * (model.log_likelihood - model.refit([*others, *rest]))
+            gain = 2 * (fit.loglik - fit.refit([*others, *rest]))
             parameters = part.grouping.parameter_count - sum(grouping.parameter_count for grouping in rest)
             yield RandomTest(part, variable, gain, parameters)

@@ -1,0 +1,30 @@
+"""The latest value of each costly call, kept for as long as its table is the same object."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+Computed = TypeVar("Computed")
+
+_latest: WeakKeyDictionary[object, dict[str, tuple[Any, Any]]] = WeakKeyDictionary()
+_lock = Lock()
+
+
+def remembered(table: object, compute: Callable[..., Computed], *arguments: Any) -> Computed:
+    """`compute(*arguments)`, reused while the arguments stay equal, so that dragging a handle refits nothing.
+
+    The arguments are the whole key: `compute` must read nothing else. Its value must not refer to `table` itself, or
+    neither is ever freed.
+    """
+    slot, key = f"{compute.__module__}.{compute.__qualname__}", [one for one in arguments if one is not table]
+    with _lock:
+        slots = _latest.setdefault(table, {})
+        last = slots.get(slot)
+        if last is not None and last[0] == key:
+            return last[1]
+        slots.pop(slot, None)
+    del last
+    value = compute(*arguments)
+    slots[slot] = key, value
+    return value

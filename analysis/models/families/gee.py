@@ -1,0 +1,176 @@
+"""Generalised estimating equations: population-averaged effects with cluster-robust errors."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from types import MappingProxyType
+
+import numpy as np
+
+from analysis.core.errors import Refusal
+from analysis.core.pieces import distinct, order_by
+from analysis.core.text import Message, Text, msg
+from analysis.data.table import Kind
+from analysis.design.groups import Clusters, read_groups, require_several
+from analysis.design.matrix import Design
+from analysis.design.sample import Sample
+from analysis.estimators.algebra import Floats
+from analysis.estimators.fit import Fit
+from analysis.estimators.gee import GeeFit, fit_gee
+from analysis.estimators.least_squares import fit_least_squares
+from analysis.models.families.responses import MeasuredFamily, YesNoFamily
+from analysis.models.family import Family
+from analysis.models.fitted import FittedModel
+from analysis.models.outcome import Outcome
+from analysis.models.spec import ModelSpec
+from analysis.models.start import Start, logistic_start, whole_start
+
+STRUCTURES = {"exchangeable": msg("exchangeable"), "ar1": msg("autoregressive"), "independence": msg("independent")}
+POPULATION_AVERAGED = msg(
+    "These odds ratios are population-averaged: they compare the risks of whole populations. They lie closer to 1 "
+    "than the subject-specific ones of a mixed model. Standard errors are robust."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """Each row's time, in steps over which the correlation falls from 1 to α."""
+
+    times: np.ndarray
+    step: Text
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClusteredFit(Fit):
+    groups: Clusters
+    working: GeeFit
+    schedule: Schedule | None
+
+
+class GeeFamily(Family[ClusteredFit]):
+    analysis = "gee"
+    keys = frozenset({"cluster", "correlation", "time", "correction"})
+    logistic: bool
+    estimation: Message
+
+    def uses(self, spec: ModelSpec, key: str) -> bool:
+        return spec.correlation == "ar1" if key == "time" else True
+
+    @abstractmethod
+    def start(self, design: Design, outcome: Outcome) -> Start: ...
+
+    def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> ClusteredFit:
+        ordinary = self.start(design, outcome)
+        groups = read_groups(ordinary.sample, (spec.cluster,))
+        _require_clusters(groups, ordinary.x)
+        schedule = _schedule(ordinary.sample, spec.time, groups) if spec.correlation == "ar1" else None
+        fit = fit_gee(
+            ordinary.x,
+            ordinary.y,
+            groups.codes,
+            ordinary.fit.coefficients,
+            logistic=self.logistic,
+            correlation=spec.correlation,
+            times=schedule.times if schedule else None,
+        )
+        return ClusteredFit(
+            **ordinary.widened(fit.coefficients, fit.covariance),
+            loglik=np.nan,
+            comparable=False,
+            converged=fit.converged,
+            groups=groups,
+            working=fit,
+            schedule=schedule,
+        )
+
+    def facts(self, model: FittedModel[ClusteredFit]) -> Iterable[Text]:
+        return *super().facts(model), model.fit.groups.summary()
+
+    def methods(self, model: FittedModel[ClusteredFit]) -> Iterator[Text]:
+        yield self.estimation
+        yield msg(
+            "Rows were clustered by {group}, with an {structure} working correlation and robust standard errors.",
+            group=model.fit.groups.title,
+            structure=STRUCTURES[model.spec.correlation],
+        )
+
+
+class LinearGee(GeeFamily, MeasuredFamily[ClusteredFit]):
+    twins = MappingProxyType({"binary": "gee_logistic"})
+    logistic = False
+    estimation = msg("Differences in means were estimated by generalised estimating equations.")
+
+    def start(self, design: Design, outcome: Outcome) -> Start:
+        return whole_start(design, outcome, fit_least_squares(design.matrix, outcome.values, None, design.gram))
+
+    def title(self, model: FittedModel[ClusteredFit]) -> Text:
+        return msg("Linear GEE: {outcome}", outcome=model.outcome.title)
+
+
+class LogisticGee(GeeFamily, YesNoFamily[ClusteredFit]):
+    keys = GeeFamily.keys | {"event"}
+    twins = MappingProxyType({"continuous": "gee_linear"})
+    caveat = POPULATION_AVERAGED
+    logistic = True
+    estimation = msg("Population-averaged odds ratios were estimated by generalised estimating equations.")
+
+    def outcome(self, sample: Sample, spec: ModelSpec) -> Outcome:
+        column = sample[spec.outcome]
+        if spec.event is None and column.kind is Kind.CONTINUOUS and len(np.unique(column.numbers)) > 2:
+            raise Refusal(
+                msg(
+                    "“{name}” has more than two values. If it is a measurement, say so under “The outcome is”.",
+                    name=column.title,
+                )
+            )
+        return super().outcome(sample, spec)
+
+    def start(self, design: Design, outcome: Outcome) -> Start:
+        return logistic_start(design, outcome)
+
+    def title(self, model: FittedModel[ClusteredFit]) -> Text:
+        return msg("Logistic GEE: {outcome}", outcome=model.outcome.title)
+
+
+GEE_LINEAR, GEE_LOGISTIC = LinearGee(), LogisticGee()
+
+
+def _require_clusters(groups: Clusters, x: np.ndarray) -> None:
+    require_several(groups)
+    if groups.sizes.max() == 1:
+        raise Refusal(msg("“{name}” differs in every row, so it groups nothing.", name=groups.title))
+    if len(groups) <= x.shape[1]:
+        raise Refusal(
+            msg(
+                "Robust errors need more groups than coefficients, but “{name}” has {groups} groups for {count} "
+                "coefficients. Use a mixed model, or fewer terms.",
+                name=groups.title,
+                groups=len(groups),
+                count=x.shape[1],
+            )
+        )
+
+
+def _schedule(sample: Sample, name: str, groups: Clusters) -> Schedule:
+    """Visits where the groups share their times, as in geepack; otherwise the time elapsed, in median gaps."""
+    column = sample[name]
+    values = column.numbers
+    order = order_by(groups.codes, values)
+    same_group = np.diff(groups.codes[order]) == 0
+    gaps = np.diff(values[order])[same_group]
+    if not gaps.all():
+        group = groups.names[groups.codes[order][1:][same_group][np.argmin(gaps)]]
+        raise Refusal(
+            msg(
+                "The group “{group}” has two rows with the same “{name}”. An autoregressive correlation needs distinct "
+                "times: correct the data, or choose the exchangeable one.",
+                group=group,
+                name=column.title,
+            )
+        )
+    visits, ranks = distinct(values)
+    if len(visits) <= 2 * groups.sizes.max():
+        return Schedule(ranks.astype(np.float64), msg("one visit"))
+    gap = float(np.median(gaps))
+    unit = msg("days") if column.kind is Kind.DATE else column.unit or column.title
+    return Schedule(values / gap, msg("{gap:short} ({unit})", gap=gap, unit=unit))

@@ -1,0 +1,107 @@
+"""Linear regression, by least squares."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.core.errors import Refusal
+from analysis.core.options import Term
+from analysis.core.text import Text, msg
+from analysis.design.matrix import Design, Product
+from analysis.estimators.algebra import Floats
+from analysis.estimators.elastic_net.folds import assign_folds
+from analysis.estimators.elastic_net.path import Path, fit_path
+from analysis.estimators.fit import Test
+from analysis.estimators.influence import hc3_covariance, koenker_tests
+from analysis.estimators.least_squares import LeastSquaresFit, fit_least_squares
+from analysis.estimators.subsets import Subsets
+from analysis.models.families.responses import MeasuredFamily
+from analysis.models.family import ERROR_KEYS
+from analysis.models.fitted import FittedModel
+from analysis.models.outcome import Outcome
+from analysis.models.spec import ModelSpec
+
+SPREAD_LEVEL = 0.05
+
+
+class LinearFamily(MeasuredFamily[LeastSquaresFit]):
+    analysis = "linear"
+    keys = ERROR_KEYS | {"log_outcome", "robust"}
+    choices = MappingProxyType({"errors": (None, "model", "robust", "cluster")})
+    penalised_name = msg("linear regression")
+    twins = MappingProxyType({"binary": "logistic"})
+
+    def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> LeastSquaresFit:
+        fit = fit_least_squares(design.matrix, outcome.values, design.sample.weights, design.gram)
+        if fit.residual_df < 1:
+            raise Refusal(msg("This model has as many coefficients as rows ({n}). Use fewer terms.", n=round(fit.n)))
+        return fit
+
+    def working(self, design: Design, outcome: Outcome, fit: LeastSquaresFit) -> tuple[Floats, Floats]:
+        return fit.residuals, np.ones(len(fit.residuals))
+
+    def bread(self, fit: LeastSquaresFit) -> Floats:
+        return fit.unscaled_covariance
+
+    def needs_robust_errors(self, model: FittedModel[LeastSquaresFit]) -> bool:
+        return any(test.p < SPREAD_LEVEL for test in spread_tests(model).values())
+
+    def robust_covariance(self, model: FittedModel[LeastSquaresFit]) -> Floats:
+        return hc3_covariance(model.design.matrix, model.fit, model.design.sample.weights)
+
+    def measures(self, model: FittedModel[LeastSquaresFit]) -> Iterable[tuple[Text, float]]:
+        return (("R²", 1 - model.fit.residual_sum / total_sum(model)),)
+
+    def subsets(self, design: Design, outcome: Outcome, spec: ModelSpec, columns: Mapping[Term, Any]) -> Subsets:
+        return Subsets(design.matrix, outcome.values, design.sample.weights, columns)
+
+    def path(
+        self, design: Design, outcome: Outcome, penalised: NDArray[np.bool_], mix: float, folds: int, seed: int
+    ) -> Path:
+        x, y = design.matrix[:, 1:], outcome.values
+        fold = assign_folds(x, y, folds, seed, stratified=False)
+        return fit_path(x, y, fold, binary=False, mix=mix, penalised=penalised)
+
+    def title(self, model: FittedModel[LeastSquaresFit]) -> Text:
+        return msg("Linear regression: {outcome}", outcome=model.outcome.title)
+
+    def methods(self, model: FittedModel[LeastSquaresFit]) -> Iterator[Text]:
+        if model.spec.log_outcome:
+            yield msg(
+                "The natural logarithm of {outcome} was modelled by least-squares linear regression, and effects are "
+                "given as ratios of geometric means.",
+                outcome=model.outcome.title,
+            )
+        else:
+            yield msg("{outcome} was modelled by least-squares linear regression.", outcome=model.outcome.title)
+
+
+def total_sum(model: FittedModel[Any]) -> float:
+    """Of the outcome's squares, around its mean."""
+    values, weights = model.outcome.values, model.design.sample.weights
+    return float(np.average((values - np.average(values, weights=weights)) ** 2, weights=weights) * model.fit.n)
+
+
+def is_exact(model: FittedModel[LeastSquaresFit]) -> bool:
+    """What is left in the residuals is only rounding."""
+    return model.fit.residual_sum < 1e-20 * total_sum(model)
+
+
+def spread_tests(model: FittedModel[LeastSquaresFit]) -> dict[Product, Test]:
+    """Whether the spread of the residuals changes with each term and, under no term, with the prediction."""
+    design, fit = model.design, model.fit
+    terms = [term for term in design.terms if len(design.columns[term])]
+    if not terms or is_exact(model):
+        return {}
+    identity = np.eye(len(design.gram))
+    directions = {term: identity[design.columns[term]] for term in terms}
+    if fit.rank > 2:
+        directions[()] = np.append(0, fit.coefficients[1:])[None]
+    tests = koenker_tests(design.matrix, design.gram, fit.residuals, design.sample.weights, directions.values())
+    return dict(zip(directions, tests, strict=True))
+
+
+LINEAR = LinearFamily()

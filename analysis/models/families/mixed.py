@@ -1,0 +1,86 @@
+"""The linear mixed model."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from analysis.core.options import changed
+from analysis.core.text import Text, msg
+from analysis.design.matrix import Design
+from analysis.estimators.algebra import Floats, inverse
+from analysis.estimators.fit import Test
+from analysis.estimators.mixed.linear import LinearMixedModel
+from analysis.estimators.mixed.satterthwaite import Satterthwaite
+from analysis.models.families.responses import MeasuredFamily
+from analysis.models.fitted import FittedModel
+from analysis.models.mixed_fit import MixedFit
+from analysis.models.outcome import Outcome
+from analysis.models.random_part import random_methods, read_random, require_estimable
+from analysis.models.spec import ModelSpec
+
+
+@dataclass(frozen=True, eq=False)
+class _Degrees:
+    satterthwaite: Satterthwaite
+    covariance: Floats
+
+    def df(self, contrasts: Floats) -> Floats:
+        return self.satterthwaite.each(contrasts)
+
+    def test(self, contrasts: Floats, coefficients: Floats) -> Test:
+        values = contrasts @ coefficients
+        wald = float(values @ inverse(contrasts @ self.covariance @ contrasts.T) @ values)
+        return Test(wald / len(values), len(values), self.satterthwaite.joint(contrasts))
+
+
+class MixedFamily(MeasuredFamily[MixedFit]):
+    analysis = "mixed"
+    keys = frozenset({"random", "method", "log_outcome"})
+    choices = MappingProxyType({"method": ("reml", "ml")})
+    twins = MappingProxyType({"binary": "mixed_logistic"})
+
+    def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> MixedFit:
+        x, y, parts = design.matrix, outcome.values, read_random(design.sample, spec)
+        require_estimable(parts, x, y, outcome, with_residual=True)
+        problem = LinearMixedModel(x, y, reml=spec.method != "ml")
+        fit = problem.fit([part.grouping for part in parts])
+        return MixedFit(
+            coefficients=fit.coefficients,
+            covariance=fit.covariance,
+            loglik=fit.log_likelihood,
+            n=len(y),
+            rank=x.shape[1],
+            nuisance=fit.parameter_count - x.shape[1],
+            comparable=spec.method == "ml",
+            converged=fit.converged,
+            degrees=_Degrees(fit.satterthwaite, fit.covariance),
+            x=x,
+            y=y,
+            parts=parts,
+            components=fit.components,
+            residual_variance=fit.sigma**2,
+            log_sigma_error=fit.log_sigma_error,
+            refit=problem.log_likelihood,
+        )
+
+    def comparable(self, spec: ModelSpec) -> ModelSpec:
+        return changed(spec, method="ml")
+
+    def title(self, model: FittedModel[MixedFit]) -> Text:
+        return msg("Linear mixed model: {outcome}", outcome=model.outcome.title)
+
+    def facts(self, model: FittedModel[MixedFit]) -> Iterable[Text]:
+        return *super().facts(model), *(part.groups.summary() for part in model.fit.parts)
+
+    def methods(self, model: FittedModel[MixedFit]) -> Iterator[Text]:
+        if model.spec.method == "ml":
+            yield msg("A linear mixed model was fitted by maximum likelihood.")
+        else:
+            yield msg("A linear mixed model was fitted by restricted maximum likelihood (REML).")
+        if model.spec.log_outcome:
+            yield msg("The outcome was the natural logarithm of {outcome}.", outcome=model.outcome.title)
+        yield from random_methods(model.fit.parts)
+        yield msg("Tests and intervals of fixed effects used Satterthwaite’s degrees of freedom.")
+
+
+MIXED = MixedFamily()

@@ -1,0 +1,47 @@
+"""The only way to fit a model: from a spec to its rows, its design, its fit and its errors."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from analysis.core.progress import stage
+from analysis.data.table import Table
+from analysis.design.matrix import Basis, Design, build_design
+from analysis.design.sample import Sample, select_sample
+from analysis.models.covariance import fit_design, with_errors_of
+from analysis.models.family import Fitted
+from analysis.models.fitted import FittedModel
+from analysis.models.outcome import Outcome
+from analysis.models.powers import with_searched_powers
+from analysis.models.spec import ModelSpec
+
+
+def model_sample(table: Table, spec: ModelSpec) -> Sample:
+    """The rows that this model analyses. Models that are compared share those of the largest."""
+    return spec.family.rows(select_sample(table, spec, spec.model_variables()), spec)
+
+
+def fit_model(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> FittedModel[Any]:
+    """With `basis`, variables keep the codings, knots and centres of an earlier fit on other rows."""
+    outcome = spec.family.outcome(sample, spec)
+    with stage(0.1, 0.4):
+        spec = with_searched_powers(spec, sample, outcome, basis)
+        design = build_design(sample, spec.terms, spec.variables, basis=basis)
+    with stage(0.4, 1):
+        return fit_design(spec, design, outcome)
+
+
+def fit_on_table(table: Table, spec: ModelSpec) -> FittedModel[Any]:
+    return fit_model(spec, model_sample(table, spec))
+
+
+def refit_on(model: FittedModel[Fitted], rows: NDArray[Any]) -> FittedModel[Fitted]:
+    """On fewer rows, with the same columns and the same kind of errors, so that coefficients can be compared."""
+    return fit_design(with_errors_of(model), model.design.on_rows(rows), model.outcome.take(rows))
+
+
+def full_design(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> tuple[ModelSpec, Design, Outcome]:
+    """For a search among the terms: every column, duplicates included, and the spec with its powers settled."""
+    outcome = spec.family.outcome(sample, spec)
+    spec = with_searched_powers(spec, sample, outcome, basis)
+    return spec, build_design(sample, spec.terms, spec.variables, basis=basis, drop_duplicates=False), outcome

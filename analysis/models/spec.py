@@ -1,0 +1,255 @@
+"""What names a model. It is the key of every cached fit, and what a button carries to another analysis."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+import msgspec
+
+from analysis.core.errors import Refusal
+from analysis.core.options import (
+    Choice,
+    Custom,
+    LevelOf,
+    Options,
+    Role,
+    Switch,
+    Term,
+    Terms,
+    Value,
+    changed,
+    controls,
+    variables_used,
+)
+from analysis.core.text import Message, Text, msg
+from analysis.design.matrix import term_variables
+from analysis.design.random_effects import RandomEffect
+from analysis.models.families import FAMILIES, load_family
+
+if TYPE_CHECKING:
+    from analysis.models.family import Family
+
+ErrorKind = Literal["model", "robust", "cluster", "scaled"]
+ESTIMATION = msg("Estimation and grouped data")
+LOG_OUTCOME = msg("Logarithm of the outcome")
+BinaryOutcome = Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)]
+Event = Annotated[Value | None, LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."))]
+MeasuredOutcome = Annotated[str, Role(msg("Outcome"), wants="continuous", required=True)]
+
+_LINKS = {"logit": msg("Logit"), "probit": msg("Probit")}
+_METHODS = {
+    "reml": msg("Restricted maximum likelihood (REML)"),
+    "ml": msg("Maximum likelihood"),
+    "firth": msg("Firth’s penalty"),
+}
+_ERRORS = {
+    None: msg("Chosen from the data"),
+    "model": msg("From the model"),
+    "robust": msg("Robust"),
+    "cluster": msg("Robust, by cluster"),
+    "scaled": msg("Scaled for overdispersion"),
+}
+_CORRECTIONS = {
+    "small_sample": msg("Bias-reduced, with Satterthwaite’s df"),
+    "none": msg("None, as in Stata and geepack"),
+}
+_CORRELATIONS = {
+    "exchangeable": msg("Constant (exchangeable)"),
+    "ar1": msg("Fading with time (AR1)"),
+    "independence": msg("None assumed (independence)"),
+}
+# Changing the kind of outcome used to leave these behind, so a project may hold them where they mean nothing.
+_IDLE = {"event", "log_outcome"}
+
+
+def used(key: str) -> Callable[["ModelSpec"], bool]:
+    """For a control that shows only while the model reads its key."""
+    return lambda spec: spec.uses(key)
+
+
+def _choice(key: str, label: Text, choices: Mapping[Any, Text], **details: Any) -> Choice:
+    return Choice(label, choices, when=used(key), offered=lambda spec: spec.family.choices.get(key, choices), **details)
+
+
+def _counting(key: str, label: Text, hint: Message) -> Role:
+    return Role(label, hint=hint, wants="continuous", group=ESTIMATION, when=used(key))
+
+
+class ModelSpec(Options, frozen=True, kw_only=True):
+    """The keys of every family, each shown only for those that take it.
+
+    The options of an analysis extend it. One that serves a single family declares `model` again, without a control.
+    """
+
+    # What a family must be able to do for this analysis to offer it.
+    needs: ClassVar[type] = object
+
+    model: Annotated[
+        str,
+        Choice(
+            msg("Kind of outcome"),
+            {key: title for key, (_, title) in FAMILIES.items()},
+            offered=lambda spec: [key for key in FAMILIES if isinstance(load_family(key), spec.needs)],
+        ),
+    ] = "linear"
+    outcome: Annotated[str, Role(msg("Outcome"), required=True)] = ""
+    event: Annotated[
+        Value | None,
+        LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."), when=used("event")),
+    ] = None
+    terms: Annotated[tuple[Term, ...], Terms(msg("Explanatory variables"))] = ()
+    random: Annotated[
+        tuple[RandomEffect, ...], Custom(msg("What groups the rows?"), "random_effects", when=used("random"))
+    ] = ()
+    strata: Annotated[
+        str,
+        Role(
+            msg("Matched set"),
+            hint=msg("The same value for a case and its controls."),
+            required=True,
+            when=used("strata"),
+        ),
+    ] = ""
+    log_outcome: Annotated[
+        bool,
+        Switch(
+            LOG_OUTCOME,
+            hint=msg("For a positive, skewed outcome. Effects become percent changes."),
+            when=used("log_outcome"),
+        ),
+    ] = False
+    link: Annotated[Literal["logit", "probit"], _choice("link", msg("Link"), _LINKS, group=ESTIMATION)] = "logit"
+    # None is the family's first.
+    method: Annotated[
+        Literal["reml", "ml", "firth"] | None, _choice("method", msg("Method"), _METHODS, group=ESTIMATION)
+    ] = None
+    errors: Annotated[
+        ErrorKind | None,
+        _choice(
+            "errors",
+            msg("Standard errors"),
+            _ERRORS,
+            hint=msg("Left to the data, they allow for patients with several rows, and for unequal spread."),
+            group=ESTIMATION,
+        ),
+    ] = None
+    # For analysis files: true is `"errors": "robust"`, and false forbids the switch to robust errors.
+    robust: bool | None = None
+    cluster: Annotated[
+        str, Role(msg("What groups the rows?"), wants="categorical", required=True, when=used("cluster"))
+    ] = ""
+    correlation: Annotated[
+        Literal["exchangeable", "ar1", "independence"],
+        _choice(
+            "correlation",
+            msg("Correlation within a group"),
+            _CORRELATIONS,
+            hint=msg("A working guess: the robust standard errors stay valid if it is wrong."),
+        ),
+    ] = "exchangeable"
+    time: Annotated[str, Role(msg("Time"), wants="continuous", required=True, when=used("time"))] = ""
+    correction: Annotated[
+        Literal["small_sample", "none"],
+        _choice("correction", msg("Correction for few clusters"), _CORRECTIONS, group=ESTIMATION),
+    ] = "small_sample"
+    trials: Annotated[
+        str,
+        _counting(
+            "trials",
+            msg("Out of (group size)"),
+            msg("For grouped data: the outcome then counts the events among this many patients."),
+        ),
+    ] = ""
+    weights: Annotated[
+        str, _counting("weights", msg("Frequency weights"), msg("How many patients each row stands for."))
+    ] = ""
+
+    def __post_init__(self) -> None:
+        if self.robust:
+            msgspec.structs.force_setattr(self, "errors", self.errors or "robust")
+            msgspec.structs.force_setattr(self, "robust", None)
+
+    @property
+    def family_key(self) -> str:
+        return self.model
+
+    @property
+    def family(self) -> "Family[Any]":
+        return load_family(self.family_key)
+
+    @classmethod
+    def model_key(cls, family_key: str) -> str:
+        """The inverse of `family_key`."""
+        return family_key
+
+    def takes(self, key: str) -> bool:
+        return key in self.family.keys
+
+    def uses(self, key: str) -> bool:
+        """Whether the key bears on the model as the others now stand."""
+        return self.takes(key) and self.family.uses(self, key)
+
+    @property
+    def spec(self) -> "ModelSpec":
+        """The model alone: without what an analysis adds to it, nor keys that bear on nothing."""
+        fields = {key: getattr(self, key) for key in _FIELDS if key not in FAMILY_KEYS or self.uses(key)}
+        return changed(ModelSpec(**fields), model=self.family_key)
+
+    @classmethod
+    def of(cls, options: "ModelSpec", **fields: Any) -> Self:
+        """These options, for the same model."""
+        fields["model"] = cls.model_key(options.family_key)
+        return cls(**msgspec.structs.asdict(options.spec) | fields)
+
+    def check(self) -> None:
+        family = self.family
+        if not isinstance(family, self.needs):
+            raise Refusal(msg("This analysis does not take the model “{name}”.", name=self.model))
+        if foreign := [key for key in self._foreign() if key not in _IDLE]:
+            raise Refusal(msg("The model “{name}” does not take this “{key}”.", name=self.model, key=foreign[0]))
+
+    def _foreign(self) -> Iterator[str]:
+        """The keys that are set, and that the family does not take, or not with that value."""
+        for key in FAMILY_KEYS:
+            value = getattr(self, key)
+            is_taken = self.takes(key) and value in self.family.choices.get(key, [value])
+            if value != getattr(_DEFAULTS, key) and not is_taken:
+                yield key
+
+    def setting(self, field: str, value: Any) -> Self:
+        chosen = super().setting(field, value)
+        return changed(chosen, **{key: getattr(_DEFAULTS, key) for key in chosen._foreign()})
+
+    def suited_to(self, kind: str) -> Self:
+        """Where the analysis serves several families, the kind of the outcome just chosen says which it is."""
+        twin = self.family.twins.get(kind)
+        return self.setting("model", self.model_key(twin)) if twin and "model" in controls(type(self)) else self
+
+    def model_variables(self) -> list[str]:
+        """Those that a row must have."""
+        roles = {key: getattr(self, key) for key in FAMILY_KEYS if self.uses(key)}
+        roles["random"] = tuple(effect for effect in roles.get("random", ()) if effect.path)
+        return list(dict.fromkeys([self.outcome, *term_variables(self.terms), *variables_used(ModelSpec(**roles))]))
+
+    def groupings(self) -> tuple[str, ...]:
+        spec = self.spec
+        alone = (effect.path[0] for effect in spec.random if len(effect.path) == 1)
+        return tuple(filter(None, (spec.cluster, *alone)))
+
+    def with_terms(self, terms: Iterable[Term]) -> Self:
+        return changed(self, terms=tuple(terms))
+
+    def with_random(self, old: RandomEffect, *new: RandomEffect) -> Self:
+        parts = (new if effect == old else (effect,) for effect in self.random)
+        return changed(self, random=tuple(effect for part in parts for effect in part))
+
+    def with_slopes_of_terms(self) -> Self:
+        """For a crude model: a random slope leaves with its term, or its average would be held at zero."""
+        names = term_variables(self.terms)
+        random = (changed(effect, slopes=tuple(filter(names.__contains__, effect.slopes))) for effect in self.random)
+        return changed(self, random=tuple(random))
+
+
+_FIELDS, _DEFAULTS = ModelSpec.__struct_fields__, ModelSpec()
+# Those that only some families take.
+FAMILY_KEYS = tuple(key for key in _FIELDS if key not in (*Options.__struct_fields__, "model", "outcome", "terms"))
+Specified = TypeVar("Specified", bound=ModelSpec)

@@ -1,0 +1,58 @@
+"""The ordinary logistic fit that starts a model of grouped rows, and finds any separation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.core.errors import Refusal
+from analysis.core.text import compose
+from analysis.design.matrix import Design
+from analysis.design.sample import Sample
+from analysis.estimators.algebra import Floats, gram, independent_columns
+from analysis.estimators.fit import Fit, widened
+from analysis.estimators.logistic import fit_binary
+from analysis.models.outcome import Outcome
+from analysis.models.separation import separation_notice
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The rows that are not predicted without error, and the columns that still differ among them."""
+
+    sample: Sample
+    x: np.ndarray
+    y: np.ndarray
+    kept: np.ndarray
+    fit: Fit
+    undetermined: np.ndarray | None = None
+    separated: np.ndarray | None = None
+
+    def widened(self, coefficients: Floats, covariance: Floats) -> dict[str, Any]:
+        """The fields of a `Fit` over all the design's columns."""
+        coefficients, covariance = widened(coefficients, covariance, self.kept)
+        return {
+            "coefficients": coefficients,
+            "covariance": covariance,
+            "n": self.sample.frequencies.sum(),
+            "rank": len(self.kept),
+            "undetermined": self.undetermined,
+            "separated": self.separated,
+        }
+
+
+def whole_start(design: Design, outcome: Outcome, fit: Fit) -> Start:
+    return Start(design.sample, design.matrix, outcome.values, np.ones(len(design.gram), bool), fit)
+
+
+def logistic_start(design: Design, outcome: Outcome) -> Start:
+    x, y = design.matrix, outcome.values
+    fit = fit_binary(x, y, design.sample.weights)
+    if fit.separated is None:
+        return whole_start(design, outcome, fit)
+    if fit.separated.all():
+        raise Refusal(compose("{finding}", finding=separation_notice(design, outcome, fit).finding))
+    rows = ~fit.separated
+    kept, undetermined = independent_columns(gram(x[rows]))
+    sample, x, y = design.sample.take(rows), x[np.ix_(rows, kept)], y[rows]
+    return Start(sample, x, y, kept, fit_binary(x, y, sample.weights), undetermined, fit.separated)

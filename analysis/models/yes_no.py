@@ -1,0 +1,157 @@
+"""A yes/no outcome, under each of its links, from single patients or from counts of events."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from analysis.core.errors import Refusal, never_varies
+from analysis.core.number_format import ratio_style
+from analysis.core.options import Value
+from analysis.core.text import Message, Text, compose, msg, plural
+from analysis.data.levels import default_event, event_index
+from analysis.data.table import Column, Kind
+from analysis.design.sample import Sample
+from analysis.estimators.algebra import Floats
+from analysis.estimators.links import LOGIT, PROBIT, Link
+from analysis.models.outcome import ROWS_FOR_EACH_COEFFICIENT, Outcome
+from analysis.models.spec import ModelSpec
+from analysis.results.result import Notice
+
+
+@dataclass(frozen=True, eq=False)
+class YesNo(Outcome):
+    # For sentences: the variable's title alone, where its event is “yes”.
+    plain_title: Text | None = None
+
+    link: ClassVar[Link]
+    prediction_style = "percent"
+    adjusted_title = msg("Adjusted risks")
+    marginal_titles = msg("Risk ratio"), msg("Risk difference")
+
+    @property
+    def subject(self) -> Text:
+        return self.plain_title or self.title
+
+    @property
+    def events(self) -> Floats:
+        return self.values
+
+    def natural(self, predictor: Floats) -> Floats:
+        return self.link.risk(predictor)
+
+    def expected(self, predictor: Floats) -> tuple[Floats, Floats]:
+        return self.link.risk(predictor), self.link.slope(predictor)
+
+    def predictor(self, expected: Floats) -> Floats:
+        return self.link.predictor(expected)
+
+    @property
+    def prediction_title(self) -> Text:
+        return msg("Predicted risk")
+
+    def _counts(self, weights: Floats | None) -> tuple[int, int]:
+        """Of events, and of patients."""
+        if weights is None:
+            return round(self.values.sum()), len(self.values)
+        return round(float(weights @ self.values)), round(weights.sum())
+
+    def facts(self, weights: Floats | None) -> Iterator[Text]:
+        events, count = self._counts(weights)
+        if weights is not None:
+            yield msg("The rows stand for {n} patients.", n=count)
+        said = {"share": events / count, "event": self.title}
+        yield plural(
+            "{n} event ({share:percent}): “{event}”.", "{n} events ({share:percent}): “{event}”.", events, **said
+        )
+
+    def size_notice(self, slopes: int, weights: Floats | None) -> Notice | None:
+        events, count = self._counts(weights)
+        rarer = min(events, count - events)
+        if rarer >= ROWS_FOR_EACH_COEFFICIENT * slopes:
+            return None
+        finding = msg("Only {ratio:.1f} events for each parameter; ten are advised.", ratio=rarer / slopes)
+        why = msg("Odds ratios tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
+        return Notice("few_events", finding, why)
+
+
+class Odds(YesNo):
+    link = LOGIT
+    is_multiplicative = True
+    effect_title = msg("Odds ratio")
+    effect_name = msg("odds ratio")
+    predictor_title = msg("Logit")
+    formula = "logit P({y})"
+
+    @property
+    def table_title(self) -> Text:
+        return msg("Odds ratios of {outcome}", outcome=self.subject)
+
+    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
+        return msg(
+            "{opening}, the odds of “{outcome}” are multiplied by {value} (95% CI {low} to {high}; p {p:p_is}).",
+            opening=opening,
+            outcome=self.title,
+            p=p,
+            **written_ratios(value, low, high),
+        )
+
+
+class Probit(YesNo):
+    link = PROBIT
+    effect_title = msg("Change in probit")
+    effect_name = msg("change in probit")
+    predictor_title = msg("Probit")
+    formula = "probit P({y})"
+
+    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
+        return self._shift_sentence(opening, msg("the probit of “{outcome}”", outcome=self.title), value, low, high, p)
+
+
+BY_LINK: dict[str, type[YesNo]] = {"logit": Odds, "probit": Probit}
+
+
+def written_ratios(value: float, low: float, high: float) -> dict[str, Text]:
+    """For a sentence: with enough decimals to tell the limits apart."""
+    template = f"{{x:{ratio_style(low, high)}}}"
+    return {key: compose(template, x=x) for key, x in (("value", value), ("low", low), ("high", high))}
+
+
+def read_yes_no(sample: Sample, name: str, event: Value | None, link: str = "logit") -> YesNo:
+    values, event_title = sample.events(name, event)
+    column = sample.factor(name)
+    title = compose("{name} = {event}", name=column.title, event=event_title)
+    is_yes = len(column.levels) == 2 and default_event(column) == event_index(column, event)
+    plain = column.title if is_yes else compose("{name} ({event})", name=column.title, event=event_title)
+    return BY_LINK[link](name, title, values, plain_title=plain)
+
+
+def counted_rows(sample: Sample, spec: ModelSpec) -> Sample:
+    """With `trials`, each row becomes two weighted ones, its events and its non-events, so that nothing else need know
+    of groups. The outcome then holds 1 and 0."""
+    if spec.trials and spec.weights:
+        raise Refusal(msg("Give either a group size or frequency weights, not both."))
+    if not spec.trials:
+        return sample.weighted_by(spec.weights) if spec.weights else sample
+    sample = sample.weighted_by(spec.trials)
+    events, column = sample.counts(spec.outcome), sample[spec.outcome]
+    counts = np.concatenate([events, sample.counts(spec.trials) - events])
+    if counts.min() < 0:
+        raise Refusal(
+            msg("In some rows “{events}” is larger than “{size}”.", events=column.title, size=sample[spec.trials].title)
+        )
+    filled = np.flatnonzero(counts)
+    values = (filled < len(sample)).astype(np.float64)
+    if values.min() == values.max():
+        raise never_varies(column.title)
+    split = sample.take(filled % len(sample))
+    outcome = Column(column.name, Kind.CONTINUOUS, values, label=column.label)
+    return replace(split, table=split.table.with_columns([outcome]), weights=counts[filled])
+
+
+def counted_outcome(sample: Sample, spec: ModelSpec) -> YesNo:
+    """Of the rows that `counted_rows` gives."""
+    if not spec.trials:
+        return read_yes_no(sample, spec.outcome, spec.event, spec.link)
+    return BY_LINK[spec.link](spec.outcome, sample[spec.outcome].title, sample[spec.outcome].numbers)
