@@ -120,7 +120,7 @@ def _note(layer: Note, style: Style, room: Room) -> Label:
         font = style.small
     lines = [part for line in layer.lines for part in font.wrapped(style.words(line), width, 2)]
     box = room.corner(font.widest(lines) + 2, len(lines) * font.line, style.em / 2)
-    return Label(box, lines, style.colour(layer.colour), font=font)
+    return Label(box, lines, style.colour(layer.colour), backed=False, font=font)
 
 
 def _rule_label(plot: Plot, rule: Rule, style: Style, room: Room) -> Iterator[Label]:

@@ -50,8 +50,8 @@ class Room:
     def corner(self, width: float, height: float, inset: float) -> QRectF:
         """The emptiest corner, or else side, of the plot."""
         area = self.area.adjusted(inset, inset / 2, -inset, -inset / 2)
-        left = area.left() + np.array([1, 0, 1, 0, 0.5, 0.5, 1, 0]) * (area.width() - width)
-        top = area.top() + np.array([0, 0, 1, 1, 0, 1, 0.5, 0.5]) * (area.height() - height)
+        left = area.left() + np.array([1, 1, 0, 0, 0.5, 0.5, 1, 0]) * (area.width() - width)
+        top = area.top() + np.array([0, 1, 0, 1, 0, 1, 0.5, 0.5]) * (area.height() - height)
         place = self.take(left, top, width, height, np.arange(len(left), dtype=float))
         return place[1] if place else QRectF(left[0], top[0], width, height)
 

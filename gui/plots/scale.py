@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QRectF
 
-from analysis.results.figure import Array, Axis, Bars, Figure, Layer, Points, Tags
+from analysis.results.figure import Array, Axis, Bars, Figure, Layer, Note, Points, Tags
 from analysis.results.figure_contents import Side, coordinates
 
 Span = tuple[float, float]
@@ -99,7 +99,12 @@ def extent(figures: Sequence[Figure], side: Side) -> Span:
     margin = share * (high - low) if high - low > 1e-9 * abs(high) else max(0.5, 0.05 * abs(high))
     stands = low == 0 and any(_stands_on_zero(layer, side) for layer in layers)
     tagged = side == "y" and not given and any(isinstance(layer, Tags) and layer.side == "above" for layer in layers)
-    held, room = (low, high), (low - margin * (not stands), high + margin * (3 if tagged else 1))
+    # A note needs a strip of its own above a cloud of points.
+    noted = sum(len(layer.lines) for layer in figures[0].layers if isinstance(layer, Note)) * (
+        side == "y" and not given
+    )
+    above = margin * (3 if tagged else 1) + min(noted, 4) * 0.1 * (high - low)
+    held, room = (low, high), (low - margin * (not stands), high + above)
     low, high = room if axis.ends == (None, None) else _asked_for(axis, held, room, stands)
     return (high, low) if axis.reverse else (low, high)
 

@@ -11,7 +11,7 @@ from scipy.stats import gaussian_kde
 from analysis.blocks.charts.violins import density
 from analysis.design.sample import Members
 from analysis.reports.figure_edits import AxisEdits, Edits, Print, edited, lettered
-from analysis.results.figure import Axis, Figure, Points, group_sizes
+from analysis.results.figure import Axis, Figure, Note, Points, group_sizes
 from gui.plots.composition import Composition
 from gui.plots.labels import place_labels
 from gui.plots.picking import describe, pick
@@ -106,3 +106,12 @@ def test_a_log_axis_is_left_aside_once_it_would_lose_a_point():
         return edited(figure, Edits(y_axis=AxisEdits(log=True))).y.log
 
     assert is_log(0.1) and not is_log(0.0)
+
+
+def test_a_note_finds_room_above_a_cloud_that_fills_the_plot():
+    x, y = np.random.default_rng(0).random((2, 500))
+    cell, style = laid_out(
+        Figure("", "", Axis(), Axis(), (Points(x, y), Note(("r = 0.25 (95% CI 0.11 to 0.38)",)))), 450
+    )
+    (note,) = place_labels(cell.plot, style)
+    assert note.box.bottom() < cell.plot.y.pixels(y).min() - 3
