@@ -22,6 +22,8 @@ CENTRES = {None: msg("Not centred"), "mean": msg("At the mean"), "value": msg("A
 
 def summary(column: Column, variable: Variable) -> str:
     """The settings in a few words, for the list of terms."""
+    if column.answers:
+        return tr("yes/no for each answer")
     if is_categorical(column, variable):
         levels = factor(column, variable)
         titles, reference = dict(level_choices(levels)), reference_choice(levels)
@@ -101,7 +103,7 @@ class TermSettings(QFrame):
 
     def _relevant(self, column: Column, variable: Variable) -> list[QWidget]:
         fields: list[QWidget] = [self.type] if variable.type or reads_both_ways(column) else []
-        if not self._in_model:
+        if not self._in_model or column.answers:
             return fields
         if is_categorical(column, variable):
             return [*fields, self.reference]

@@ -91,6 +91,15 @@ def test_what_is_measured_at_each_event_stays_at_its_event(export):
     assert [level.value for level in table["redcap_event_name"].levels] == ["start_arm_1", "middle_arm_1", "end_arm_1"]
 
 
+def test_a_rare_finding_of_a_visit_is_not_copied_to_the_others(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "record_id,redcap_event_name,age,entry_complete,rash,visit_complete\n"
+        "1,d0_arm_1,50,2,,2\n1,d7_arm_1,,,3,2\n2,d0_arm_2,60,2,,2\n2,d7_arm_2,,,,2\n"
+    )
+    shown = contents(read(tmp_path / "a.csv").table)
+    assert (shown["age"], shown["rash"]) == ([50, 50, 60, 60], [None, 3, None, None])
+
+
 def test_boxes_are_one_variable_and_an_unanswered_one_is_missing(export):
     table = prepared(read(export))
     assert [each.label for each in table["comorb"].answers] == [

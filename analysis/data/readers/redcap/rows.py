@@ -1,5 +1,6 @@
 """REDCap spreads a record over a row for each event and each repeated form, and leaves the other forms' cells empty."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -33,17 +34,28 @@ def gathered(table: Table) -> Table:
     repeated = own_form | _filled(instance, len(table))
     periods = _periods(event, events)
     columns = []
-    for column in table.columns:
+    for column, form in zip(table.columns, _form_statuses(table), strict=True):
         if column not in (table.columns[0], event, instrument, instance):
             filled = ~column.blank
             # A form filled in at one event alone describes the patient, as sex and the outcome do.
-            once = not (filled & repeated).any() and len(np.unique(periods[filled])) == 1
-            is_constant = once and np.bincount(records[filled]).max() == 1
+            offered = filled | _filled(form, len(table))
+            once = not (offered & repeated).any() and len(np.unique(periods[offered])) == 1
+            is_constant = once and np.bincount(records[offered]).max() == 1
             column = column.take(_sources(filled, filled & ~repeated, records if is_constant else visits))
         columns.append(_in_order_of_visits(column, records) if column is event else column)
     # A row whose cells now stand beside each repeat of a form has nothing left to add.
     kept = repeated | ~np.isin(visits, visits[own_form])
     return Table(tuple(column.take(kept) for column in columns))
+
+
+def _form_statuses(table: Table) -> list[Column | None]:
+    """Each column's form ends with its status, which is exported at every event that has the form."""
+    statuses: list[Column | None] = []
+    status = None
+    for column in reversed(table.columns):
+        status = column if re.fullmatch(r"\w+_complete|Complete\?(?:_\d+)?", column.name) else status
+        statuses.append(status)
+    return statuses[::-1]
 
 
 def _filled(column: Column | None, rows: int) -> Mask:
