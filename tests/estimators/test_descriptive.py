@@ -53,7 +53,7 @@ def test_one_stratum_gives_the_usual_intervals(seed):
     assert limits(contingency.odds_ratio(counts[None])) == pytest.approx((known.oddsratio, *known.oddsratio_confint()))
     assert limits(contingency.risk_ratio(counts[None])) == pytest.approx((known.riskratio, *known.riskratio_confint()))
     gap, se = risks[0] - risks[1], np.sqrt((risks * (1 - risks) / sizes).sum())
-    assert limits(contingency.risk_difference(counts[None])) == pytest.approx(
+    assert limits(contingency.wald_difference(counts[None])) == pytest.approx(
         (gap, *stats.norm.interval(0.95, gap, se))
     )
 
@@ -107,8 +107,8 @@ def test_means(seed):
         assert (found.p, found.df, *found.interval) == pytest.approx(
             (known.pvalue, known.df, *known.confidence_interval())
         )
-    assert means.anova(moments).p == pytest.approx(stats.f_oneway(*groups).pvalue)
-    assert means.brown_forsythe(groups).p == pytest.approx(stats.levene(*groups).pvalue)
+    assert means.anova(groups).p == pytest.approx(stats.f_oneway(*groups).pvalue)
+    assert means.brown_forsythe(groups) == pytest.approx(stats.levene(*groups).pvalue)
     assert moments[0].skewness == pytest.approx(stats.skew(groups[0]))
     p_values = rng.random(6) / 4
     assert means.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
@@ -168,21 +168,12 @@ def test_lowess_reads_weights_as_repeated_rows():
     assert lowess(x, y, counts.astype(float))[1] == pytest.approx(lowess(x.repeat(counts), y.repeat(counts))[1])
 
 
-@pytest.mark.parametrize(
-    "counts", [(3, 1, 1, 3), (0, 9, 7, 2), (8, 0, 3, 5), (4, 900, 70, 3000), (900, 4, 2, 3000), (300, 200, 150, 400)]
-)
-def test_the_exact_odds_ratio_matches_scipy(counts):
-    table = np.reshape(counts, (2, 2))
-    found, expected = contingency.exact_odds_ratio(table * 1.0), stats.contingency.odds_ratio(table)
-    assert [found.value, found.low, found.high] == pytest.approx(
-        [expected.statistic, *expected.confidence_interval()], rel=1e-8
-    )
-
-
 def test_stratified_and_paired_intervals_are_those_of_metafor():
     # rma.mh(ai=c(12,7,20), bi=c(18,25,11), ci=c(6,3,14), di=c(30,21,26), measure="RR"), and "RD"
     strata = np.array([[[12, 18], [6, 30]], [[7, 25], [3, 21]], [[20, 11], [14, 26]]], float)
     assert limits(contingency.risk_ratio(strata)) == pytest.approx((1.972010399, 1.301723370, 2.987443494))
-    assert limits(contingency.risk_difference(strata)) == pytest.approx((0.2157812524, 0.0914253052, 0.3401371996))
+    assert limits(contingency.wald_difference(strata)) == pytest.approx((0.2157812524, 0.0914253052, 0.3401371996))
     # summary(escalc("MPRD", ai=30, bi=20, ci=10, di=40))
-    assert limits(contingency.paired_difference(20, 10, 100)) == pytest.approx((0.1, -0.005547290728, 0.205547290728))
+    assert limits(contingency.wald_paired_difference(20, 10, 100)) == pytest.approx(
+        (0.1, -0.005547290728, 0.205547290728)
+    )

@@ -42,7 +42,7 @@ def test_a_histogram_loses_no_value(seed):
 def test_a_box_plot_has_tukeys_box_and_its_points_lead_to_their_rows():
     values = np.append(np.linspace(0, 1, 499), 7)
     result = run("summaries", make_table(x=values), describe=["x"])
-    box, lines, points = result["box.x"].layers
+    box, points, lines = result["box.x"].layers
     assert isinstance(box, Bars)
     assert [*box.bottom, *box.top] == pytest.approx(np.quantile(values, [0.25, 0.75], method="averaged_inverted_cdf"))
     assert (lines.y1.max(), list(points.y), list(points.members.rows_of(0))) == (1, [7], [499])
@@ -50,7 +50,7 @@ def test_a_box_plot_has_tukeys_box_and_its_points_lead_to_their_rows():
 
 
 def test_names_stay_out_of_reports_and_dates_read_as_dates():
-    names = make_column("name", [f"Patient {number}" for number in range(80)])
+    names = replace(make_column("name", [f"Drug {number}" for number in range(80)]), identifying=False)
     table = Table((names, Column("seen", Kind.DATE, 19_723.0 + np.arange(80))))
     result = run("summaries", table, describe=["name", "seen"])
     assert result["frequencies.name"].personal
@@ -70,7 +70,7 @@ def test_table_one_picks_each_summary_and_its_test():
     assert age["smd"] == pytest.approx(
         (normal.age.mean() - low.age.mean()) / np.hypot(normal.age.std(), low.age.std()) * 2**0.5
     )
-    assert render(lwt["group1"]) == "120 [103, 130]"
+    assert render(lwt["group1"]) == "120.0 [103.0, 130.0]"
     assert lwt["p"] == pytest.approx(stats.mannwhitneyu(normal.lwt, low.lwt, use_continuity=False).pvalue)
     assert race["p"] == pytest.approx(stats.chi2_contingency(pd.crosstab(BIRTHS.race, BIRTHS.low)).pvalue)
     shares = [pd.get_dummies(part.race, dtype=float)[[1, 2]] for part in (normal, low)]
@@ -221,7 +221,10 @@ def test_rows_that_cannot_be_paired_or_should_be():
     twice = make_table(**pd.concat([SLEEP, SLEEP[:1]]))
     with pytest.raises(Refusal, match="Rows 1 and 21"):
         run("compare_groups", twice, design="paired_rows", outcome="extra", group="group", pair="ID")
-    assert notice(run("compare_groups", make_table(**SLEEP), outcome="extra", group="group", id="ID"), "repeated_ids")
+    with pytest.raises(Refusal, match="20 rows are 10 patients") as asked:
+        run("compare_groups", make_table(**SLEEP), outcome="extra", group="group", id="ID")
+    (paired,) = (reply.options for reply in asked.value.replies if "paired" in render(reply.label))
+    assert run("compare_groups", make_table(**SLEEP), **to_json(paired))["tests"].rows[0]["df"] == 9
 
 
 def test_differences_that_tie_on_paper_tie():
@@ -236,10 +239,9 @@ def test_differences_that_tie_on_paper_tie():
 def test_checks_on_spread_and_skew():
     rng = np.random.default_rng(0)
     table = make_table(y=[*rng.normal(size=25), *rng.lognormal(1, 1.5, 25)], g=np.repeat([0, 1], 25))
-    assert {each.code for each in run("compare_groups", table, outcome="y", group="g").notices} == {
-        "skewed",
-        "unequal_variances",
-    }
+    (skewed,) = run("compare_groups", table, outcome="y", group="g").notices
+    assert skewed.code == "skewed"
+    assert notice(run("compare_groups", table, **to_json(skewed.actions[0].options)), "unequal_variances")
     assert not run("compare_groups", outcome="bwt", group="smoke").notices
 
 
@@ -263,7 +265,7 @@ def test_a_stray_point_is_noticed():
 def test_the_relation_by_group_on_the_logit_scale():
     result = run("binary_relation", outcome="low", measurement="age", group="smoke", scale="logit")
     for level, part in BIRTHS.groupby("smoke"):
-        line = layer_named(result["relation"], f"smoke = {level}")
+        line = layer_named(result["relation"], f"smoke: {level}")
         intercept, slope = smf.logit("low ~ age", part).fit(disp=0).params
         assert line.y == pytest.approx(intercept + slope * line.x)
     model = run("logistic", **to_json(result.actions[0].options))
@@ -282,7 +284,7 @@ def test_a_bent_or_separated_relation_is_named():
 def test_a_marker_whose_low_values_are_positive():
     # pROC: roc(low, lwt, direction = ">"), coords("best"), roc.test against age
     result = run("biomarker", outcome="low", marker="lwt", rivals=["age"])
-    assert cells(result["auc"].rows[0], *LIMITS) == pytest.approx([0.6129726206, 0.52435775942, 0.70158748178])
+    assert cells(result["auc"].rows[1], *LIMITS) == pytest.approx([0.6129726206, 0.52435775942, 0.70158748178])
     youden = result["suggested_cutoffs"].rows[0]
     assert cells(youden, "cutoff", "sensitivity_reached", "specificity_reached") == pytest.approx(
         [110, 0.4237288136, 0.7846153846]

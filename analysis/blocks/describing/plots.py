@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from analysis.blocks.charts.boxes import Box, swarm
 from analysis.blocks.describing.groups import Groups
-from analysis.core.quantiles import quantiles
 from analysis.core.text import Text, compose, msg
 from analysis.data.table import Column, Kind, date_text
 from analysis.design.sample import Members
@@ -28,7 +28,6 @@ MOST_BINS = 60
 MOST_POINTS_OVER_BOXES = 400
 FEW_POINTS = 15
 BOX_WIDTH = 0.5
-WHISKER = 1.5
 SHARES = Axis(msg("Share of the group"), percent=True)
 
 HISTOGRAM_HELP = msg(
@@ -99,27 +98,28 @@ def bracket(left: int, right: int, p: float) -> list[Bracket]:
 
 
 def box_plot(key: str, column: Column, groups: Groups, members: Members, brackets: Sequence[Bracket] = ()) -> Figure:
-    """Small samples show every value, behind the boxes; large ones only those beyond the whiskers."""
-    values, layers = column.numbers, list[Layer]()
-    whiskers = np.full((len(groups), 2), np.nan)
-    for index, part in enumerate(groups.split(values)):
-        if len(part):
-            q1, median, q3 = quantiles(part, (1, 2, 3), 4)
-            near = part[(part >= q1 - WHISKER * (q3 - q1)) & (part <= q3 + WHISKER * (q3 - q1))]
-            whiskers[index] = near.min(), near.max()
-            layers += _box(index, near.min(), q1, median, q3, near.max())
-    beyond = (values < whiskers[groups.codes, 0]) | (values > whiskers[groups.codes, 1])
+    """Small samples show every value, pale enough not to bury the box; large ones only those beyond the whiskers."""
+    values, boxes, lines = column.numbers, list[Layer](), list[Layer]()
+    across, beyond = groups.codes.astype(np.float64), np.zeros(len(values), bool)
     sizes = np.bincount(groups.codes[column.present], minlength=len(groups))
-    inside = column.present & ~beyond if sizes.sum() <= MOST_POINTS_OVER_BOXES else np.zeros(len(values), bool)
+    shows_all = sizes.sum() <= MOST_POINTS_OVER_BOXES
+    for index in np.flatnonzero(sizes).tolist():
+        rows = groups.rows[index][column.present[groups.rows[index]]]
+        box = Box.of(values[rows])
+        beyond[rows] = box.beyond(values[rows])
+        rows = rows if shows_all else rows[beyond[rows]]
+        if len(rows):
+            span = np.nanmax(values) - np.nanmin(values)
+            across[rows] += swarm(values[rows], span, 0.8 * BOX_WIDTH, 0.012 * (len(groups) + 1))
+        outline, whiskers = box.marks(index, BOX_WIDTH, index)
+        boxes.append(outline)
+        lines.append(whiskers)
     points = [
-        Points(
-            groups.codes[rows] + jitter(len(rows), BOX_WIDTH / 3),
-            values[rows],
-            colour="muted",
-            members=members.take(rows),
-            faint=is_inside and sizes.max() > FEW_POINTS,
+        Points(across[rows], values[rows], colour="muted", members=members.take(rows), faint=faint)
+        for rows, faint in (
+            (np.flatnonzero(column.present & ~beyond & shows_all), bool(sizes.max() > FEW_POINTS)),
+            (np.flatnonzero(beyond), False),
         )
-        for rows, is_inside in ((np.flatnonzero(inside), True), (np.flatnonzero(beyond), False))
         if len(rows)
     ]
     return Figure(
@@ -129,20 +129,11 @@ def box_plot(key: str, column: Column, groups: Groups, members: Members, bracket
         else msg("Box plot of {name}", name=column.title),
         category_axis(groups.name, groups.titles),
         value_axis(column),
-        (*points, *layers, *brackets),
+        (*boxes, *points, *lines, *brackets),
         BOX_HELP,
         below=group_sizes(sizes),
         coloured_by=groups.colours,
     )
-
-
-def _box(position: int, lowest: float, q1: float, median: float, q3: float, highest: float) -> list[Layer]:
-    left, right = position - BOX_WIDTH / 2, position + BOX_WIDTH / 2
-    lines = np.array(
-        [(position, lowest, position, q1), (position, q3, position, highest), (left, median, right, median)]
-    )
-    box = Bars(np.array([float(position)]), np.array([q3]), BOX_WIDTH, np.array([q1]), colour=position)
-    return [box, Segments(lines[:, 0], lines[:, 1], lines[:, 2], lines[:, 3], colour="ink")]
 
 
 def share_bars(key: str, title: Text, x: Axis, measure: Text, events: Floats, totals: Floats, limits: Floats) -> Figure:

@@ -235,6 +235,9 @@ def _figure(title: Text, tests: list[_Tested], own: list[list[Row]]) -> Figure:
 
 
 def _checks(tests: list[_Tested]) -> Iterator[Notice]:
+    for each in tests:
+        if not (each.counts.hits + each.counts.alarms and each.counts.misses + each.counts.cleared):
+            yield Notice("constant_test", msg("Every patient has the same result for {name}.", name=each.name))
     if reversed_tests := [each.name for each in tests if each.counts.likelihood_ratios[0].high < 1]:
         finding = msg(
             "Positive results are rarer with the disease than without it, for: {names}.", names=reversed_tests

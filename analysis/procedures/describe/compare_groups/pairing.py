@@ -10,7 +10,7 @@ from analysis.blocks.describing.patients import PER_PATIENT, Counted, counted_ro
 from analysis.blocks.describing.regressions import regression_on_all_rows
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.options import Action, changed
-from analysis.core.text import Text, compose, msg
+from analysis.core.text import Text, msg
 from analysis.data.levels import NO, YES, reference_index
 from analysis.data.table import Column, Kind, Table
 from analysis.design.sample import Members, Sample, select_sample
@@ -23,7 +23,7 @@ MOST_OCCASIONS = 50
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    # The measurement, in a sentence and on an axis.
+    # The measurement, in a sentence (empty where the names say it) and on an axis.
     what: Text
     axis: Text
     # The baseline first.
@@ -55,10 +55,14 @@ def pairs_in_columns(table: Table, options: CompareOptions) -> Pairs:
     counted = one_row_each(table, options, names)
     columns = [counted.sample[name] for name in names]
     unit = columns[0].unit if len({column.unit for column in columns}) == 1 else ""
-    what = compose("{a} ({b})", a=msg("the values"), b=unit) if unit else msg("the values")
     values = np.column_stack([_values(column) for column in columns])
     return Pairs(
-        what, unit or msg("Value"), tuple(column.title for column in columns), values, counted.sample.members, counted
+        "",
+        unit or msg("Value"),
+        tuple(column.title_with_unit for column in columns),
+        values,
+        counted.sample.members,
+        counted,
     )
 
 

@@ -76,10 +76,14 @@ def t_table(title: Text, rows: list[Row], help: Message) -> ResultTable:
 
 def two_sentences(what: Text, names: Sequence[Text], texts: Sequence[Text], by_rank: bool) -> Text:
     """The reference comes first in `names` and `texts`, and last in the sentence."""
-    said = {"what": what, "a": names[1], "b": names[0], "first": texts[1], "second": texts[0]}
+    said = {"centre": _centre(what, by_rank), "a": names[1], "b": names[0], "first": texts[1], "second": texts[0]}
+    return msg("{centre} was {first} for “{a}” and {second} for “{b}”.", **said)
+
+
+def _centre(what: Text, by_rank: bool) -> Text:
     if by_rank:
-        return msg("The median of {what} was {first} for “{a}” and {second} for “{b}”.", **said)
-    return msg("The mean of {what} was {first} for “{a}” and {second} for “{b}”.", **said)
+        return msg("The median of {what}", what=what) if what else msg("The median")
+    return msg("The mean of {what}", what=what) if what else msg("The mean")
 
 
 def difference_sentence(row: Row, test: Message, style: str, by_rank: bool) -> Text:
@@ -94,12 +98,10 @@ def range_sentence(
 ) -> Text:
     order = np.argsort([row["median" if by_rank else "mean"] for row in rows], kind="stable")
     lowest, highest = order[0], order[-1]
-    said = {"what": what, "a": names[lowest], "b": names[highest], "first": texts[lowest], "last": texts[highest]}
-    if by_rank:
-        return msg(
-            "The median of {what} ranged from {first} for “{a}” to {last} for “{b}” ({test}).", **said, test=test
-        )
-    return msg("The mean of {what} ranged from {first} for “{a}” to {last} for “{b}” ({test}).", **said, test=test)
+    said = {"a": names[lowest], "b": names[highest], "first": texts[lowest], "last": texts[highest], "test": test}
+    return msg(
+        "{centre} ranged from {first} for “{a}” to {last} for “{b}” ({test}).", centre=_centre(what, by_rank), **said
+    )
 
 
 def two_by_two(names: Sequence[Text], order: Sequence[int], compare: Callable[[int, int], Row]) -> list[Row]:

@@ -16,8 +16,9 @@ from analysis.blocks.describing.groups import (
 from analysis.blocks.describing.patients import one_row_each
 from analysis.core.errors import has_no_values
 from analysis.core.progress import checkpoint
+from analysis.core.quantiles import quantiles
 from analysis.core.text import msg, plural
-from analysis.data.table import Column, Kind, Table
+from analysis.data.table import Column, Table
 from analysis.design.sample import Members, id_name
 from analysis.estimators.algebra import Floats
 from analysis.procedures.base import Procedure
@@ -85,6 +86,12 @@ def _details(
         yield plots.box_plot(f"box.{column.name}", column, groups, members)
 
 
+def _leans_right(values: Floats) -> bool:
+    """Judged on the deciles, which a stray value does not move."""
+    low, middle, high = quantiles(values, (1, 5, 9), 10)
+    return bool(high - middle > 1.3 * (middle - low))
+
+
 def _beyond_the_box(values: Floats, q1: float, q3: float, n: int) -> Floats:
     """1 at the fence, which stands further out where few values make the box uncertain."""
     return np.fmax(q1 - values, values - q3) / (q3 - q1) / (FAR_OUT + 15 / n)
@@ -99,7 +106,7 @@ def _checks(columns: list[Column], measured: list[Measurement], members: Members
         if figures["n"] < FEWEST_FOR_FENCES or figures["q1"] == figures["q3"] or few_whole_numbers(column):
             continue
         excess = _beyond_the_box(column.numbers, figures["q1"], figures["q3"], figures["n"])
-        if figures["minimum"] >= 0 and figures["q1"] > 0 and column.kind is not Kind.DATE:
+        if figures["minimum"] >= 0 and figures["q1"] > 0 and _leans_right(measurement.parts[0]):
             # High values of a laboratory result or a duration are usual on the scale of their logarithms.
             logs = _beyond_the_box(np.log(column.numbers), *np.log([figures["q1"], figures["q3"]]), figures["n"])
             excess = np.where(column.numbers > figures["q3"], np.minimum(excess, logs), excess)

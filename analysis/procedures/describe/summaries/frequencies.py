@@ -45,7 +45,7 @@ def frequency_blocks(factor: Column, groups: Groups, options: SummariesOptions, 
 def is_personal(factor: Column, identity: str) -> bool:
     """Values that hardly repeat are names, ids or free text."""
     levels = len(factor.levels)
-    return levels > MOST_GROUPS or factor.name == identity or 2 * levels > np.count_nonzero(factor.present)
+    return levels > MOST_GROUPS or factor.name == identity or 2 * levels > int(factor.present.sum())
 
 
 def reading(factor: Column) -> Text:
