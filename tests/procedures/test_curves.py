@@ -10,6 +10,7 @@ from analysis.data.readers import read_table
 from analysis.data.table import make_column, make_table
 from analysis.procedures.curves.curve_alignment import PROCEDURE as ALIGNMENT
 from analysis.procedures.curves.curve_classification import PROCEDURE as CLASSIFICATION
+from analysis.reports.text import result_text
 from analysis.results.json_output import result_json
 from tests.simulated_grips import grip, people
 
@@ -238,3 +239,8 @@ def test_real_pinch_curves_align_as_in_other_packages(outside):
     """fdasrsf leaves 0.044 of the variance, and scikit-fda 0.037."""
     result = align(read_table(outside("pinch")), id="trial", time="seconds", value="force")
     assert 0.02 < result["alignment"].rows[0]["variance_ratio"] < 0.044
+
+
+def test_growth_curves_are_not_said_to_share_their_timing(outside):
+    result = align(read_table(outside("growth")), id="id", group="sex")
+    assert "not in timing" not in result_text(result, "en")

@@ -83,18 +83,12 @@ def _summary(curves: CurveSet, separation: Separation, next_steps: tuple[Action,
         Field("variance_ratio", msg("Variance left after alignment"), "percent"),
     )
     reading = msg(
-        "The variance between curves, summed over time, after alignment as a share of what it was before. The smaller "
-        "it is, the more the curves differed in timing alone."
+        "The variance between curves, summed over time, after alignment as a share of what it was before. It does not "
+        "measure differences in timing: curves that keep rising, such as heights, can spread further once their spurts "
+        "are aligned. The warping functions show the timing."
     )
-    sentence = (
-        msg(
-            "Timing accounts for {timing:percent} of the variance between these curves. The other {rest:percent} "
-            "lies in their height and shape.",
-            timing=1 - ratio,
-            rest=ratio,
-        )
-        if ratio < 1
-        else msg("Alignment does not bring these curves closer: they differ in height and shape, not in timing.")
+    sentence = msg(
+        "After alignment, the variance between the curves was {ratio:percent} of what it was before.", ratio=ratio
     )
     summary = ResultTable("alignment", msg("Effect of alignment"), fields, [row], help=reading)
     return summary, Sentences("alignment_reading", (sentence,), actions=next_steps)
