@@ -1,6 +1,7 @@
 """From several rows for each patient to one."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,14 +13,20 @@ from analysis.core.text import first_few, msg
 from analysis.data.answers import yes_or_no
 from analysis.data.cells import picked
 from analysis.data.identifying import identifies
+from analysis.data.names import words_of
 from analysis.data.patients import patient_numbers
 from analysis.data.questions import EVERY_SUSPECT, require_settled
 from analysis.data.readers.limits import check_shape
-from analysis.data.steps import Collapse, Summary
-from analysis.data.table import Column, Kind, Table
+from analysis.data.steps import Collapse, How, Summary
+from analysis.data.table import Column, Kind, Level, Table
 
 Rows = NDArray[np.intp]
 MOST_NAMED = 5
+MOST_VISITS = 60
+TIMES = (
+    "visit visite avisit event time temps timepoint occasion day days jour jours week semaine month mois year annee "
+    "date instance"
+)
 
 
 def filled_cells(column: Column) -> NDArray[np.bool_]:
@@ -85,6 +92,55 @@ def _ranks(column: Column) -> NDArray[np.float64]:
         return column.numbers
     codes = column.as_categorical().codes
     return np.where(codes < 0, np.nan, codes)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Whether any patient has several rows, and which variables differ between them."""
+
+    repeats: bool
+    constant: tuple[str, ...]
+    varying: tuple[str, ...]
+
+
+def layout_of(table: Table, id_name: str) -> Layout:
+    visits, varies = Visits(table[id_name]), {}
+    for column in (each for each in table.columns if each.name != id_name):
+        checkpoint()
+        varies[column.name] = visits.varying(column).any()
+    constant, varying = (tuple(name for name in varies if varies[name] == side) for side in (False, True))
+    return Layout(visits.count < len(table), constant, varying)
+
+
+def likely_time(columns: Iterable[Column]) -> str:
+    """The name of the one that seems to name the visits or, failing that, to date them; else ""."""
+    words = TIMES.split()
+    ranks: dict[str, int] = {}
+    for column in (each for each in columns if each.kind is not Kind.TEXT):
+        found = {*words_of(column.name), *(["date"] if column.kind is Kind.DATE else [])}.intersection(words)
+        ranks |= {column.name: min(map(words.index, found))} if found else {}
+    return min(ranks, key=ranks.__getitem__, default="")
+
+
+def visits_in(time: Column) -> tuple[Level, ...]:
+    """None where they are too many to be planned visits."""
+    if len(np.unique(time.values[: 100 * MOST_VISITS])) > MOST_VISITS + 1:
+        return ()
+    levels = time.as_categorical().without_unused_levels().levels
+    return levels if len(levels) <= MOST_VISITS else ()
+
+
+def suitable_summaries(column: Column) -> list[How]:
+    measured = column.kind in (Kind.CONTINUOUS, Kind.DATE)
+    ranked = measured or column.ordered or (column.kind is Kind.CATEGORICAL and not column.has_worded_levels)
+    answers = [yes_or_no(level) for level in visits_in(column)] if column.kind is not Kind.TEXT else []
+    suits: dict[How, bool] = {
+        "min": ranked,
+        "max": ranked,
+        "mean": measured,
+        "any": bool(answers) and None not in answers,
+    }
+    return ["first", "last", *(how for how in suits if suits[how]), "count"]
 
 
 def collapsed(table: Table, step: Collapse) -> Table:

@@ -9,7 +9,7 @@ from analysis.data.table import Column, Kind, Table
 
 SAMPLED_ROWS = 5_000
 FEWEST_REPEATED_PATIENTS = 5
-_PERSON = {"patient", "patiente", "participant", "participante", "subject", "sujet", "pat", "pt", "subj", "malade"}
+_PERSON = {"patient", "patiente", "participant", "participante", "subject", "sujet", "pat", "sub", "subj", "malade"}
 _NUMBER = {"id", "identifiant", "identifier", "n", "no", "num", "numero", "number", "nr", "code"}
 _WHOLE = {
     "id",

@@ -199,7 +199,7 @@ def _derived(after: Sheet, step: steps.Derive) -> Preview:
     warnings = [column.blocked.message] if column.blocked else []
     complete = np.logical_and.reduce([source.present for source in inputs])
     if isinstance(step.rule, steps.Formula) and (lost := int(np.count_nonzero(complete & ~column.present))):
-        unread = first_few(map(inputs[0].cell, np.flatnonzero(complete & ~column.present)), MOST_FACTS)
+        unread = first_few(map(inputs[0].cell, np.flatnonzero(complete & ~column.present).tolist()), MOST_FACTS)
         warnings.append(
             msg("Cells that give nothing ({count}): {cells}", count=lost, cells=unread)
             if len(inputs) == 1 and holds_words(inputs[0])

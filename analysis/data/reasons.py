@@ -9,6 +9,7 @@ OTHER_UNIT = msg("Entered in another unit")
 SPELLING = msg("Spelling")
 INCONSISTENT = msg("Inconsistent with the patient’s other data")
 NO_INFORMATION = msg("Empty or constant variable")
+NO_ID = msg("No patient id")
 EXCLUSIONS = (
     msg("Did not meet the inclusion criteria"),
     msg("Declined or withdrew consent"),
@@ -17,7 +18,7 @@ EXCLUSIONS = (
     DUPLICATE,
 )
 CORRECTIONS = (msg("Checked against the medical record"), ENTRY_ERROR, IMPOSSIBLE, OTHER_UNIT, SPELLING, INCONSISTENT)
-_USUAL = {reason.template: reason for reason in (*EXCLUSIONS, *CORRECTIONS, NO_INFORMATION)}
+_USUAL = {reason.template: reason for reason in (*EXCLUSIONS, *CORRECTIONS, NO_INFORMATION, NO_ID)}
 
 
 def reason_text(stored: str) -> Text:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.progress import checkpoint
-from analysis.core.text import Message, msg
+from analysis.core.text import Message, Text, msg
 from analysis.data import row_steps, steps
 from analysis.data.cells import empty_column, with_cells, with_values_replaced
 from analysis.data.corrections import Taken, changed_cells, recoded_in_place, record
@@ -101,12 +101,20 @@ class Sheet:
 
     def corrected(self, name: str) -> NDArray[np.bool_] | None:
         """The cells that no longer hold what was imported. Filling in a new row or variable corrects nothing."""
-        former = self.former.get(name)
-        if former is None or not (former.present.any() or former.unread is not None):
+        if name not in self._imported:
             return None
-        changed = changed_cells(former, self.table[name])
+        changed = changed_cells(self.former[name], self.table[name])
         changed[len(changed) - self.added :] = False
         return changed
+
+    def former_cell(self, name: str, row: int) -> Text | None:
+        """What a corrected cell held, and None for any other. It is quick enough to be asked at each painting."""
+        former, now = self.former[name].cell(row), self.table[name].cell(row)
+        return former if former != now and name in self._imported and row < len(self.table) - self.added else None
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return {name for name, former in self.former.items() if former.unread is not None or former.present.any()}
 
     def editable(self, name: str) -> Column:
         if name in self.derived:

@@ -51,10 +51,14 @@ class Builder(QWidget):
         sides.setStretch(1, 3)
         below = row(self.equation)
         below.setContentsMargins(0, 0, 10, 0)
-        column(sides, below, on=self, spacing=8).setContentsMargins(10, 10, 0, 10)
+        self._footer = column(below, spacing=4)
+        column(sides, self._footer, on=self, spacing=8).setContentsMargins(10, 10, 0, 10)
         self.variables.picked.connect(self._assign_to_target)
         self.variables.list.dropped.connect(self._take_back)
         self.variables.list.customContextMenuRequested.connect(self._show_menu)
+
+    def add_footer(self, widget: QWidget) -> None:
+        self._footer.addWidget(widget)
 
     def _make_fields(self) -> QWidget:
         fields = QWidget()

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QCompleter, QLineEdit, QStyle, QStyleOptionViewItem, QWidget
 
@@ -35,6 +35,15 @@ def _inks(theme: Colours) -> dict[State, tuple[str, QColor]]:
     }
 
 
+def _mark_corner(painter: QPainter, area: QRect) -> None:
+    corner, size = area.topLeft(), area.height() // 3
+    painter.save()
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colours().warning))
+    painter.drawPolygon([corner, corner + QPoint(size, 0), corner + QPoint(0, size)])
+    painter.restore()
+
+
 class CellDelegate(EnteringDelegate):
     """Qt's own painting would ask the model seven times for each cell."""
 
@@ -50,6 +59,8 @@ class CellDelegate(EnteringDelegate):
             painter.fillRect(area, QColor(ground))
         if position in model.found and model.found[position][row]:
             painter.fillRect(area, FOUND)
+        if model.former(column, row) is not None:
+            _mark_corner(painter, area)
         inside, text = area.adjusted(PADDING, 0, -PADDING, 0), shown_cell(column, row)
         painter.setPen(ink)
         side = NUMBERS if column.kind is Kind.CONTINUOUS else WORDS

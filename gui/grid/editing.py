@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QObject
@@ -12,7 +12,7 @@ from PySide6.QtGui import QGuiApplication
 from analysis.core.errors import Refusal
 from analysis.core.progress import checkpoint
 from analysis.core.text import current_language, msg, render, tr
-from analysis.data.cells import typed_cells
+from analysis.data.cells import cells_of, typed_cells
 from analysis.data.spelling import inert
 from analysis.data.steps import MOST_ADDED_ROWS, AddRows, DeleteRows, EditCells, Step
 from analysis.data.table import Column, Kind, Table
@@ -56,9 +56,26 @@ class Editing(QObject):
         positions = columns or self._view.selected_columns()
         change_data(self._view, self._document, lambda: list(map(edit, positions)))
 
-    def delete_rows(self) -> None:
-        if len(rows := self._view.selected_rows()):
-            change_data(self._view, self._document, lambda: [DeleteRows(rows=tuple(np.sort(rows).tolist()))])
+    def delete_rows(self, reason: str = "") -> None:
+        if len(rows := np.sort(self._view.selected_rows())):
+            change_data(self._view, self._document, lambda: [DeleteRows(rows=tuple(rows.tolist()), reason=reason)])
+
+    def restore(self) -> None:
+        """Give the selected cells that were corrected their former values."""
+        sheet, blocks = self._document.sheet, self._view.selected_blocks()
+        order = self._model.table_rows(sheet.table.rows)
+
+        def edits() -> Iterator[Step]:
+            for position, name in enumerate(sheet.table.names):
+                chosen = [order[rows.start : rows.stop] for rows, across in blocks if position in across]
+                if chosen and (corrected := sheet.corrected(name)) is not None:
+                    rows = np.intersect1d(np.concatenate(chosen), np.flatnonzero(corrected))
+                    if len(rows):
+                        yield EditCells(
+                            name=name, rows=tuple(rows.tolist()), values=cells_of(sheet.former[name].take(rows))
+                        )
+
+        change_data(self._view, self._document, lambda: list(edits()))
 
     def copy(self, *, with_names: bool = False) -> None:
         rows = self._view.selected_rows()

@@ -8,7 +8,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 
 from analysis.core.number_format import format_number
 from analysis.core.options import Variable
-from analysis.core.text import current_language, msg, render
+from analysis.core.text import Text, current_language, joined, msg, render
+from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Table
 from gui.builder.columns import type_icon
 from gui.widgets.layouts import Index
@@ -55,6 +56,8 @@ class TableModel(QAbstractTableModel):
         self.sorted_by: tuple[str, bool] | None = None
         self.found: dict[int, NDArray[np.bool_]] = {}
         self._icons: dict[int, str] = {}
+        # Where the table is a sheet's own, that sheet, which knows the corrected cells.
+        self.sheet: Sheet | None = None
 
     def show(self, table: Table, keeps: NDArray[np.bool_] | None = None, derived: frozenset[str] = frozenset()) -> bool:
         """Whether the shape changed. If not, the order and the selection stay, so that an edited row does not jump."""
@@ -74,6 +77,11 @@ class TableModel(QAbstractTableModel):
     def repaint(self) -> None:
         if len(self.table):
             self.dataChanged.emit(self.index(0, 0), self.index(len(self.table) - 1, len(self.table.columns) - 1))
+
+    @property
+    def highest_number(self) -> int:
+        """A preview may show only some rows, under their own numbers."""
+        return len(self.table) if self.table.grid_rows is None else int(self.table.grid_rows.max(initial=0)) + 1
 
     def table_rows(self, shown: Any) -> Any:
         return shown if self.order is None else self.order[shown]
@@ -101,8 +109,17 @@ class TableModel(QAbstractTableModel):
             return None
         column, row = self.table.columns[index.column()], self.table_rows(index.row())
         if role == TOOLTIP:
-            return tooltip(EXPLANATIONS.get(self.state(column, row), "")) or None
+            former = self.former(column, row)
+            was = "" if former is None else msg("Corrected. It was: {value}", value=former or msg("(empty)"))
+            return tooltip(joined("\n", filter(None, (was, EXPLANATIONS.get(self.state(column, row)))))) or None
         return shown_cell(column, row) if role == DISPLAY else render(column.cell(row))
+
+    def former(self, column: Column, row: int) -> Text | None:
+        """What a corrected cell held before, and None for any other."""
+        sheet = self.sheet
+        if sheet is None or column.name not in sheet.former or sheet.table is not self.table:
+            return None
+        return sheet.former_cell(column.name, row)
 
     def state(self, column: Column, row: int) -> State:
         word = "" if column.unread is None else column.unread[row]
@@ -119,7 +136,10 @@ class TableModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if orientation == Qt.Orientation.Vertical:
-            return str(self.table_rows(section) + 1) if role == DISPLAY and section < len(self.table) else None
+            if role != DISPLAY or section >= len(self.table):
+                return None
+            row = self.table_rows(section)
+            return str((row if self.table.grid_rows is None else self.table.grid_rows[row]) + 1)
         if section >= len(self.table.columns):
             return None
         column = self.table.columns[section]

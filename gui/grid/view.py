@@ -66,7 +66,7 @@ class _ColumnHeader(_Header):
 
 class _RowHeader(_Header):
     def sizeHint(self) -> QSize:
-        digits = "0" * max(3, len(str(len(self.source.table))))
+        digits = "0" * max(3, len(str(self.source.highest_number)))
         return QSize(self.fontMetrics().horizontalAdvance(digits) + 2 * PADDING + 2, 0)
 
     def paint_content(self, painter: QPainter, area: QRect, section: int) -> None:
@@ -127,6 +127,24 @@ class GridView(QTableView):
 
     def selected_columns(self) -> list[int]:
         return sorted({position for _, columns in self.selected_blocks() for position in columns})
+
+    def gather(self, cells: dict[str, NDArray[np.intp]], whole_rows: bool) -> None:
+        """Bring the rows of these cells to the top, where they can be seen together, and select the cells."""
+        source, names = self.source, self.source.table.names
+        rows = np.concatenate(list(cells.values()))
+        rows = rows[np.sort(np.unique(rows, return_index=True)[1])]
+        self.selectionModel().clear()
+        source.order, source.sorted_by = np.append(rows, np.delete(source.table.rows, rows)), None
+        selection, places = QItemSelection(), np.argsort(rows)
+        for name, own in () if whole_rows else cells.items():
+            for shown in places[np.searchsorted(rows[places], own[: MOST_RUNS // len(cells) + 1])].tolist():
+                selection.select(source.index(shown, names.index(name)), source.index(shown, names.index(name)))
+        if whole_rows:
+            selection.select(source.index(0, 0), source.index(len(rows) - 1, len(names) - 1))
+        for name in reversed(list(cells)[:2]):
+            self.scrollTo(current := source.index(0, names.index(name)))
+        self.selectionModel().setCurrentIndex(current, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
 
     def select_shown(self, shown: NDArray[np.intp]) -> int:
         """Select these rows, in rising order, and scroll to the first. Returns how many were selected."""

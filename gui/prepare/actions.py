@@ -9,9 +9,11 @@ from analysis.core.text import Message, msg, render, tr
 from analysis.data.questions import open_question
 from analysis.data.steps import Cut, DeleteColumns, Formula, Recode, Rescale
 from gui.importing import settle
-from gui.prepare.derive_dialogs import CutDialog, EmptyVariableDialog, RecodeDialog, RescaleDialog
+from gui.prepare.derive_dialogs import CutDialog, EmptyVariableDialog, RescaleDialog
 from gui.prepare.filter_dialog import FilterDialog
 from gui.prepare.formula_dialog import FormulaDialog
+from gui.prepare.recode_dialog import RecodeDialog
+from gui.prepare.split_dialog import SplitDialog
 from gui.prepare.step_dialog import StepDialog
 from gui.project.background import change_data
 from gui.project.document import Document
@@ -21,6 +23,7 @@ Opener = Callable[[QWidget, Document, str], StepDialog]
 NEW_VARIABLES: tuple[tuple[Message, Opener], ...] = (
     (msg("Compute with a formula…"), FormulaDialog),
     (msg("Recode or merge categories…"), RecodeDialog),
+    (msg("Split and convert…"), SplitDialog),
     (msg("Cut into groups…"), CutDialog),
     (msg("Centre or rescale…"), RescaleDialog),
     (msg("Add an empty variable…"), EmptyVariableDialog),

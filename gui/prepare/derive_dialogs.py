@@ -6,18 +6,14 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from analysis.core.errors import Refusal
-from analysis.core.text import Text, compose, current_language, msg, render, tr
-from analysis.data.browsing import summarise
-from analysis.data.describing import categories
+from analysis.core.text import Text, current_language, msg, render, tr
 from analysis.data.names import free_name, require_free
-from analysis.data.steps import AddColumn, Cut, Derive, Recode, Rescale, Rule, Step
+from analysis.data.steps import AddColumn, Cut, Derive, Rescale, Rule, Step
 from analysis.data.table import Column, Kind, Level
-from gui.prepare.fields import KINDS, Pick, SmallTable, VariablePick, form, number_in, split_list, text_field
+from gui.prepare.fields import KINDS, Pick, VariablePick, form, number_in, split_list, text_field
 from gui.prepare.step_dialog import StepDialog
-from gui.project.background import compute
 from gui.project.document import Document
 
-MOST_RECODED = 500
 TYPED = "typed"
 
 
@@ -68,71 +64,6 @@ class DeriveDialog(StepDialog):
         if not self.editing:
             require_free(name, self.table)
         return [Derive(name=name, rule=rule)]
-
-
-class RecodeDialog(DeriveDialog):
-    def __init__(self, parent: QWidget, document: Document, source: str = "", editing: str = "") -> None:
-        super().__init__(parent, document, tr("Recode or merge categories"), editing)
-        known = self.known if isinstance(self.known, Recode) else Recode(source=source, names=())
-        self._given = {known.source: dict(known.names)}
-        self._levels: tuple[Level, ...] | None = None
-        self.source = VariablePick(tr("Variable"), self.table, known.source, lambda column: column.name != editing)
-        self.names = SmallTable(tr("Categories"), [tr("Category"), tr("Rows"), tr("Becomes")], editable=2)
-        self.source.chosen.connect(self._list_levels)
-        self._list_levels()
-        explanation = tr("Type a new name beside each category. Those with the same name merge; no name means missing.")
-        self.lay_out(explanation, form(self.source, self.name), self.names, watched=[self.names.itemChanged])
-
-    def _list_levels(self) -> None:
-        self._levels = None
-        self.names.fill([])
-        self.changed()
-        if self.source.value is None:
-            return
-        source = self.source.column
-
-        def count() -> tuple[tuple[Level, ...], list[int]]:
-            grouped = categories(source)
-            return grouped.levels, summarise(grouped).counts.tolist()
-
-        compute(
-            self,
-            self.table,
-            "levels",
-            count,
-            lambda found: self._show_levels(source, *found),
-            lambda _: self._show_levels(source, (), []),
-        )
-
-    def _show_levels(self, source: Column, levels: tuple[Level, ...], counts: list[int]) -> None:
-        given = self._given.get(source.name, {})
-        usable = [
-            (level, count)
-            for level, count in zip(levels, counts, strict=True)
-            if not any(map(level.is_named, source.missing))
-        ]
-        usable = usable if len(usable) <= MOST_RECODED else []
-        self._levels = tuple(level for level, _ in usable)
-        self.names.fill(
-            [render(level.title), render(compose("{n}", n=count)), given.get(level.value, render(level.title))]
-            for level, count in usable
-        )
-        self.changed()
-
-    def rule(self) -> Rule:
-        name = self.source.column.name
-        if self._levels is None:
-            raise Refusal(msg("Counting the categories…"))
-        if not self._levels:
-            raise Refusal(
-                msg("Choose a variable with 1 to {most} categories, or cut this one into groups.", most=MOST_RECODED)
-            )
-        self.propose_name(tr("{name}_recoded", name=name))
-        # A label left as it is goes on following its source, where it may be a quantile that moves.
-        named = zip(self._levels, self.names.texts(), strict=True)
-        return Recode(
-            source=name, names=tuple((level.value, text) for level, text in named if not text or text != level.label)
-        )
 
 
 class CutDialog(DeriveDialog):

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QHeaderView,
     QLineEdit,
+    QListWidget,
+    QListWidgetItem,
     QTableWidget,
     QTableWidgetItem,
     QWidget,
@@ -47,6 +49,18 @@ def text_field(name: str, hint: str = "") -> QLineEdit:
     field = QLineEdit(placeholderText=hint)
     field.setAccessibleName(name)
     return field
+
+
+def tick_list(listed: QListWidget, names: Iterable[str], ticked: bool = False) -> None:
+    with QSignalBlocker(listed):
+        listed.clear()
+        for name in names:
+            QListWidgetItem(name, listed).setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+
+
+def ticked_in(listed: QListWidget) -> list[str]:
+    items = map(listed.item, range(listed.count()))
+    return [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
 
 
 def split_list(text: str) -> list[str]:
@@ -118,7 +132,9 @@ class SmallTable(QTableWidget):
         """Whichever cell of a row was reached, keys act on the one that can be edited."""
         if self.currentColumn() != self._editable:
             self.setCurrentCell(max(self.currentRow(), 0), self._editable)
-        if event.key() not in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+        if event.key() == Qt.Key.Key_Delete and self.editTriggers() and (item := self.currentItem()):
+            item.setText("")
+        elif event.key() not in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             super().keyPressEvent(event)
 
     def _go_on(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:

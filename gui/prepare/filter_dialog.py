@@ -11,10 +11,12 @@ from analysis.core.text import Text, msg, render, tr
 from analysis.data.conditions import VALUELESS, Condition, compared_value, conditions_of, formula_of
 from analysis.data.formula.syntax import COMPARISONS
 from analysis.data.names import free_name, require_free
+from analysis.data.reasons import EXCLUSIONS
 from analysis.data.steps import RemoveFilter, SetFilter, Step
 from analysis.data.table import Kind, Level, Table
 from gui.prepare.fields import Pick, VariablePick, form, text_field
 from gui.prepare.formula_dialog import FormulaEditor
+from gui.prepare.reason import ReasonField
 from gui.prepare.step_dialog import StepDialog
 from gui.project.document import Document
 from gui.widgets.layouts import column, discard, row
@@ -93,6 +95,10 @@ class FilterDialog(StepDialog):
         conditions, every = simple or ([Condition("", "=")], True)
         links = [(True, msg("all of these conditions")), (False, msg("at least one of these conditions"))]
         self.name, self.every = text_field(tr("Name")), Pick(tr("Keep the rows that meet"), links, every)
+        self.reason, self.naming = ReasonField(EXCLUSIONS, editing.reason if editing else ""), QWidget()
+        self.reason.setAccessibleName(tr("Why the others are left out"))
+        column(form(self.name, self.reason), on=self.naming)
+        self.reason.editTextChanged.connect(self.changed)
         self.by_formula = QCheckBox(tr("Write a formula instead"))
         self.by_formula.setChecked(simple is None)
         self.editor = FormulaEditor(self.table, tr("For example: age >= 18 and not missing(weight)"))
@@ -110,8 +116,11 @@ class FilterDialog(StepDialog):
         self.name.setText(editing.name if editing and editing.name != self._in_words() else "")
         self.by_formula.toggled.connect(self._switch)
         watched = (self.name.textChanged, self.every.chosen, self.editor.edit.textChanged, self.by_formula.toggled)
-        explanation = tr("Every analysis uses only the rows kept. Nothing is deleted, and a filter can be turned off.")
-        self.lay_out(explanation, self._simple, self.editor, self.by_formula, form(self.name), watched=watched)
+        explanation = tr(
+            "Every analysis uses only the rows kept, and nothing is deleted. To limit a single analysis, use "
+            "“Analyse a subgroup” under its options."
+        )
+        self.lay_out(explanation, self._simple, self.editor, self.by_formula, self.naming, watched=watched)
         self._show_mode()
         (self.rows[0].variable if simple else self.editor.edit).setFocus()
 
@@ -162,10 +171,16 @@ class FilterDialog(StepDialog):
             return " ".join(self.editor.edit.toPlainText().split())
         return f" {tr('and') if self.every.value else tr('or')} ".join(each.in_words() for each in self.rows)
 
+    @property
+    def formula(self) -> str:
+        return self.editor.formula if self.by_formula.isChecked() else self._built()
+
     def steps(self) -> Sequence[Step]:
-        formula = self.editor.formula if self.by_formula.isChecked() else self._built()
+        formula = self.formula
         self.name.setPlaceholderText(free_name(self._in_words(), self._taken))
-        step = SetFilter(name=self.name.text().strip() or self.name.placeholderText(), formula=formula)
+        step = SetFilter(
+            name=self.name.text().strip() or self.name.placeholderText(), formula=formula, reason=self.reason.reason
+        )
         require_free(step.name, self._taken)
         if self._editing and self._editing.name != step.name:
             return [RemoveFilter(name=self._editing.name), step]

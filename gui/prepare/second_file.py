@@ -1,4 +1,4 @@
-"""What a second file does to an open project: it is joined to the data, or it replaces them."""
+"""What a second file does to an open project: it is joined or appended to the data, or it replaces them."""
 
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from analysis.data.replace import joins_read_again
 from analysis.data.steps import Attached, Join
 from gui.importing import import_file
 from gui.prepare.replace_dialog import ReplaceDialog
+from gui.prepare.shape_dialogs import AppendDialog
 from gui.prepare.table_dialogs import JoinDialog
 from gui.project.document import Document
 from gui.widgets.jobs import runner_of
@@ -29,8 +30,20 @@ def replace_with_file(window: QWidget, document: Document, path: Path) -> None:
     import_file(window, path, compare, document.project.settings)
 
 
+def _sheet_in_use(document: Document, path: Path) -> str | None:
+    return document.project.settings.get("sheet") if path.name == document.project.origin else None
+
+
+def append_file(window: QWidget, document: Document, path: Path) -> None:
+    def show(read: Imported) -> None:
+        AppendDialog(window, document, read.table, (read.sheet if in_use else None) or path.name).open()
+
+    in_use = _sheet_in_use(document, path)
+    import_file(window, path, show, rather_than=in_use)
+
+
 def join_file(window: QWidget, document: Document, path: Path) -> None:
-    in_use = document.project.settings.get("sheet") if path.name == document.project.origin else None
+    in_use = _sheet_in_use(document, path)
     import_file(window, path, partial(_join, window, document, in_use), rather_than=in_use)
 
 

@@ -27,6 +27,8 @@ def dialog_buttons(dialog: QDialog, verb: str) -> QDialogButtonBox:
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
     buttons.button(QDialogButtonBox.StandardButton.Ok).setText(literal(verb))
     buttons.button(QDialogButtonBox.StandardButton.Cancel).setText(tr("Cancel"))
+    # It is bold once it is the default, and must be measured so.
+    buttons.button(QDialogButtonBox.StandardButton.Ok).setProperty("role", "primary")
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     return buttons
@@ -71,7 +73,8 @@ class StepDialog(QDialog):
 
     def lay_out(self, explanation: str, *parts: Part, watched: Sequence[SignalInstance]) -> None:
         fields = QWidget()
-        column(label(explanation, "muted", wrap=True), *parts, on=fields, spacing=10)
+        self.explanation = label(explanation, "muted", wrap=True)
+        column(self.explanation, *parts, on=fields, spacing=10)
         shown = column(label(tr("Preview"), "strong"), self.warnings, self.facts, self.grid)
         shown.setStretchFactor(self.grid, 1)
         sides = row(fields, shown, spacing=18)
@@ -134,7 +137,10 @@ class StepDialog(QDialog):
         elif self._ready[1].outcome:
             steps, shown = self._ready
             super().accept()
-            self.document.apply(*steps, sheet=shown.outcome)
+            self.take(steps, shown)
+
+    def take(self, steps: Sequence[Step], shown: Preview) -> None:
+        self.document.apply(*steps, sheet=shown.outcome)
 
     def done(self, result: int) -> None:
         if self.isVisible():

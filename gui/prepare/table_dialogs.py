@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import msg, render, tr
 from analysis.data.cells import number_or_word
+from analysis.data.id_proposal import proposed_id
 from analysis.data.joining import likely_keys
 from analysis.data.names import free_name, likely_id
 from analysis.data.reshaping import suggest_stacks
-from analysis.data.steps import Attached, Join, Reshape, Stack, Step
+from analysis.data.steps import Attached, Join, Reshape, SetId, Stack, Step
 from analysis.data.table import Level, Table
-from gui.prepare.fields import Pick, SmallTable, VariablePick, form, split_list, text_field
+from gui.prepare.fields import Pick, SmallTable, VariablePick, form, split_list, text_field, tick_list, ticked_in
 from gui.prepare.step_dialog import StepDialog
 from gui.project.document import Document
 from gui.widgets.layouts import em
@@ -28,14 +28,13 @@ class ReshapeDialog(StepDialog):
         self._stacks: tuple[Stack, ...] = ()
         self.columns = QListWidget()
         self.columns.setAccessibleName(tr("Repeated columns"))
-        for name in self.table.names:
-            QListWidgetItem(name, self.columns).setCheckState(Qt.CheckState.Unchecked)
+        tick_list(self.columns, self.table.names)
         self.names = SmallTable(tr("Measurements"), [tr("Columns"), tr("New variable")], editable=1)
         self.names.setFixedHeight(em(self, 6))
         self.time, self.occasions = text_field(tr("Name of the time variable")), text_field(tr("Its values, in order"))
         self.time.setText(free_name(tr("time"), self.table))
         self.numbered = QCheckBox(tr("Add a number for each patient"))
-        self.numbered.setChecked(not likely_id(self.table.names))
+        self.numbered.setChecked(not (self.table.id or likely_id(self.table.names)))
         self.columns.itemChanged.connect(self._sort_columns)
         watched = (self.names.itemChanged, self.time.textChanged, self.occasions.textChanged, self.numbered.toggled)
         explanation = tr("Mixed models need one row for each visit. Tick the columns that repeat a measurement.")
@@ -44,8 +43,7 @@ class ReshapeDialog(StepDialog):
         )
 
     def _sort_columns(self) -> None:
-        items = map(self.columns.item, range(self.columns.count()))
-        ticked = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+        ticked = ticked_in(self.columns)
         self._stacks, occasions = suggest_stacks(ticked) if len(ticked) > 1 else ((), ())
         kept = [name for name in self.table.names if name not in ticked]
         self.names.fill([", ".join(each.columns), free_name(each.name or tr("value"), kept)] for each in self._stacks)
@@ -65,7 +63,8 @@ class ReshapeDialog(StepDialog):
             occasions=tuple(map(number_or_word, typed)),
             subject=free_name(tr("patient"), self.table) if self.numbered.isChecked() else "",
         )
-        return [step]
+        patients = self.table.id or step.subject or proposed_id(self.table)
+        return [step] if patients == self.table.id else [step, SetId(name=patients)]
 
 
 class JoinDialog(StepDialog):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,14 +17,15 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json, map_variables, to_json
+from analysis.core.options import changed, from_json, map_variables, to_json
 from analysis.core.text import render, tr
+from analysis.data.formula import syntax
 from analysis.data.names import free_name
 from analysis.data.project import Analysis, Project
 from analysis.data.questions import EVERY_SUSPECT
 from analysis.data.sheet import Sheet
 from analysis.data.step_titles import step_title
-from analysis.data.steps import Attached, Rename, SaveColumn, Step
+from analysis.data.steps import Attached, Rename, SaveColumn, SetId, Step
 from analysis.data.table import Column, Kind, Table
 from analysis.procedures import registry
 
@@ -98,7 +100,9 @@ class Document(QObject):
         sheet = sheet or self.sheet.after(*steps)
         analyses, colours = self.project.analyses, self.project.colours
         for step in steps:
-            if isinstance(step, Rename):
+            if isinstance(step, SetId):
+                analyses = tuple(map(_without_own_id, analyses))
+            elif isinstance(step, Rename):
                 analyses = tuple(_with_variable_renamed(analysis, step) for analysis in analyses)
                 colours = {
                     step.to if name == step.name else name: each for name, each in colours.items() if name != step.to
@@ -217,6 +221,10 @@ def _same_data(first: Project, second: Project) -> bool:
     return first.source is second.source and first.steps == second.steps
 
 
+def _without_own_id(analysis: Analysis) -> Analysis:
+    return structs.replace(analysis, options={key: value for key, value in analysis.options.items() if key != "id"})
+
+
 def _with_variable_renamed(analysis: Analysis, step: Rename) -> Analysis:
     try:
         options = from_json(registry.load(analysis.procedure).options, analysis.options)
@@ -224,6 +232,8 @@ def _with_variable_renamed(analysis: Analysis, step: Rename) -> Analysis:
         # Options that cannot be read cannot be run either, and the result pane says so.
         return analysis
     renamed = map_variables(options, lambda name: step.to if name == step.name else name)
+    with suppress(Refusal):
+        renamed = changed(renamed, filter=syntax.renamed(options.filter, step.name, step.to))
     return analysis if renamed == options else structs.replace(analysis, options=to_json(renamed))
 
 

@@ -19,6 +19,7 @@ from analysis.results.result import Action, Result, Savable
 from gui.builder.builder import Builder
 from gui.importing import settle
 from gui.plots.canvas import Canvas
+from gui.prepare.subgroup import SubgroupBar
 from gui.project.document import Document
 from gui.project.outcomes import Outcomes
 from gui.project.report_settings import change_report
@@ -60,6 +61,8 @@ class AnalysisPage(QSplitter):
         self._in_builder: tuple[object, Options] | None = None
         self._dragged: tuple[str, float] | None = None
         self.builder = Builder(self._procedure, self._latest_options, self)
+        self.subgroup = SubgroupBar(document)
+        self.builder.add_footer(self.subgroup)
         self.tools, self.pane, self.placeholder = Tools(), ResultPane(), Placeholder()
         self.stage = Stage(self.pane.context)
         self._had_options = True
@@ -89,6 +92,7 @@ class AnalysisPage(QSplitter):
 
     def _connect(self) -> None:
         self.builder.edited.connect(self._set_options)
+        self.subgroup.chosen.connect(lambda formula: self._set_options(changed(self._latest_options(), filter=formula)))
         self.tools.options_button.toggled.connect(self.builder.setVisible)
         self.tools.note_button.toggled.connect(self._note_strip.setVisible)
         self.tools.note_button.clicked.connect(self._start_writing)
@@ -171,6 +175,7 @@ class AnalysisPage(QSplitter):
         if self._in_builder != (self._document.analysed, self.options):
             self._in_builder = self._document.analysed, self.options
             self.builder.show_options(self._document.analysed, self.options)
+            self.subgroup.show_formula(self.options.filter)
         if unfilled or outcome:
             self._outcomes.stop()
         if unfilled:
@@ -302,10 +307,13 @@ class AnalysisPage(QSplitter):
             self._follow(action)
 
     def _follow(self, action: Action) -> None:
+        # A button keeps this analysis's subgroup, and leaves the project's id to the project.
+        inherited = not self.options.id and action.options.id == self._document.table.id
+        options = changed(action.options, filter=self.options.filter, id="" if inherited else action.options.id)
         if action.analysis:
-            self._document.add_analysis(action.analysis, to_json(action.options))
+            self._document.add_analysis(action.analysis, to_json(options))
         else:
-            self._set_options(action.options)
+            self._set_options(options)
 
     def _start_writing(self) -> None:
         if self.note.isVisible():

@@ -6,21 +6,25 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QScrollBar, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QScrollBar, QSplitter, QWidget
 
-from analysis.core.text import plural, render, tr
+from analysis.core.text import msg, plural, render, tr
 from analysis.data.browsing import sort_order
-from analysis.data.steps import AddRows
+from analysis.data.checks.finding import Finding
+from analysis.data.reasons import EXCLUSIONS, reason_text
+from analysis.data.steps import AddRows, DeleteRows
 from gui.grid.editing import Editing
 from gui.grid.search import Search
 from gui.grid.view import GridView
 from gui.prepare.actions import add_derivation_actions, add_variable_actions
+from gui.prepare.check_panel import Checker, CheckOffer, CheckPanel
 from gui.prepare.filter_dialog import FilterDialog
+from gui.prepare.reason import ReasonDialog, ReasonField
 from gui.project.background import change_data, compute
 from gui.project.document import Document
 from gui.widgets.commands import add_action, passing_menu
 from gui.widgets.jobs import once_painted
-from gui.widgets.layouts import column, row
+from gui.widgets.layouts import column, em, row
 from gui.widgets.messages import button, label
 
 Key = QKeySequence.StandardKey
@@ -42,7 +46,14 @@ class DataTab(QWidget):
         self._new_variable.setMenu(QMenu(self._new_variable))
         self._new_variable.menu().aboutToShow.connect(self._offer_new_variables)
         tools = (button(tr("Add a row"), self.add_row), self._new_variable, button(tr("Filter…"), self._new_filter))
-        column(row(self.search, None, self.status, *tools, margin=8, spacing=8), self.view, on=self, spacing=0)
+        self._checker = Checker(self, document)
+        self.panel: CheckPanel | None = None
+        self.offer = CheckOffer(document, self._checker)
+        self.offer.accepted.connect(self.check)
+        self._sides = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._sides.addWidget(self.view)
+        top = row(self.search, None, self.status, *tools, button(tr("Check the data"), self.check), margin=8, spacing=8)
+        column(self.offer, top, self._sides, on=self, spacing=0).setStretch(2, 1)
         self._add_actions()
         self._connect_headers()
         self.view.selectionModel().selectionChanged.connect(self._show_status)
@@ -57,9 +68,10 @@ class DataTab(QWidget):
         add(tr("Copy with the variables’ names"), lambda: self.editing.copy(with_names=True))
         add(tr("Paste"), self.editing.paste, Key.Paste)
         add(tr("Clear the cells"), self.editing.clear, Key.Delete, Qt.Key.Key_Backspace)
+        add(tr("Restore the former values"), self.editing.restore)
         add("", lambda: None).setSeparator(True)
         add(tr("Add a row"), self.add_row)
-        add(tr("Delete the selected rows"), self.editing.delete_rows)
+        add(tr("Delete the selected rows…"), self._delete_rows)
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         add_action(
             self, "", lambda: self.search.field.setFocus(Qt.FocusReason.ShortcutFocusReason), Key.Find, within=True
@@ -80,6 +92,7 @@ class DataTab(QWidget):
         sorted_by, other_data = self.model.sorted_by, self.document.project.source is not self._source
         if other_data or (sorted_by and sorted_by[0] not in sheet.table):
             self._source, self.model.order, self.model.sorted_by = self.document.project.source, None, None
+        self.model.sheet = sheet
         reshaped = self.model.show(
             sheet.table, sheet.selection.keeps if sheet.selection else None, frozenset(sheet.derived)
         )
@@ -112,7 +125,9 @@ class DataTab(QWidget):
             self.model.table,
             len(self.view.selected_rows()) if self.view.selectionModel().hasSelection() else 0,
         )
-        parts = [plural("{n} row", "{n} rows", len(table)), plural("{n} variable", "{n} variables", len(table.columns))]
+        parts = [plural("{n} variable", "{n} variables", len(table.columns))]
+        if self.model.order is not None and not self.model.sorted_by:
+            parts = [msg("The finding’s rows come first")]
         if selected > 1:
             parts.insert(0, plural("{n} row selected", "{n} rows selected", selected))
         self.status.setText(" · ".join(map(render, parts)))
@@ -130,6 +145,45 @@ class DataTab(QWidget):
         shown = self.model.shown_rows(rows[rows < len(self.model.table)])
         if (selected := self.view.select_shown(shown)) < len(shown):
             self.status.setText(tr("The first {count} of {total} rows are selected", count=selected, total=len(shown)))
+
+    def check(self, log: bool = False) -> None:
+        """Open the panel of findings, rules and log beside the grid."""
+        if self.panel is None:
+            self.panel = CheckPanel(self.document, self._checker)
+            self.panel.findings.shown.connect(self._show_finding)
+            self.panel.closed.connect(self._close_check)
+            self._sides.addWidget(self.panel)
+            self._sides.setStretchFactor(0, 1)
+            self._sides.setSizes([max(self.width() - em(self, 27), em(self, 12)), em(self, 27)])
+        self.offer.hide()
+        self.panel.setCurrentWidget(self.panel.log if log else self.panel.findings)
+        self.panel.show()
+        self.panel.setFocus()
+
+    def _close_check(self) -> None:
+        assert self.panel
+        self.view.setFocus()
+        self.panel.hide()
+        if not self.model.sorted_by:
+            self.sort(None)
+
+    def _show_finding(self, finding: Finding) -> None:
+        if any(map(len, finding.cells.values())):
+            self.view.gather(finding.cells, finding.whole_rows)
+            self._update_headers()
+            self._show_status()
+            self.view.setFocus()
+
+    def _delete_rows(self) -> None:
+        if count := len(self.view.selected_rows()):
+            given = (reason_text(step.reason) for step in self.document.project.steps if isinstance(step, DeleteRows))
+            field = ReasonField([*filter(None, given), *EXCLUSIONS])
+            asked = plural(
+                "Why is this row deleted? The flow diagram prints the reason.",
+                "Why are these {n} rows deleted? The flow diagram prints the reason.",
+                count,
+            )
+            ReasonDialog(self, tr("Delete rows"), asked, tr("Delete"), field, self.editing.delete_rows).open()
 
     def add_row(self) -> None:
         def show() -> None:
@@ -152,6 +206,7 @@ class DataTab(QWidget):
                 self.view.selectionModel().clear()
                 self.model.order = order
                 self._update_headers()
+                self._show_status()
 
         if name is None:
             show(None)
@@ -170,7 +225,7 @@ class DataTab(QWidget):
         name, menu = self.model.table.names[position], passing_menu(self)
         menu.addAction(tr("Sort, smallest first"), lambda: self.sort(name))
         menu.addAction(tr("Sort, largest first"), lambda: self.sort(name, descending=True))
-        menu.addAction(tr("Original order"), lambda: self.sort(None)).setEnabled(bool(self.model.sorted_by))
+        menu.addAction(tr("Original order"), lambda: self.sort(None)).setEnabled(self.model.order is not None)
         menu.addAction(tr("Select the column"), lambda: self.view.selectColumn(position))
         menu.addSeparator()
         add_variable_actions(menu, self, self.document, name)

@@ -103,18 +103,19 @@ class Host(QMainWindow):
         """Add an analysis and show it. Returns its id."""
         from analysis.core.options import to_json
 
-        starting = self._starting_options() if options is None else options
+        starting = self._starting_options(key) if options is None else options
         identity = self.document.add_analysis(key, starting if isinstance(starting, dict) else to_json(starting))
         if self.workspace and self.workspace.page:
             self.workspace.page.builder.variables.search.setFocus()
         return identity
 
-    def _starting_options(self) -> dict[str, Any]:
-        """The patient id is said once for a project, or not at all where a column is called “id”."""
-        table = self.document.table
-        said = (analysis.options.get("id") for analysis in reversed(self.document.project.analyses))
-        named = (name for name in table.names if name.casefold() == "id")
-        return next(({"id": name} for name in (*said, *named) if isinstance(name, str) and name in table), {})
+    def _starting_options(self, key: str) -> dict[str, Any]:
+        """An analysis that shows a role for the id starts with the project's in it."""
+        from analysis.core.options import controls
+        from analysis.procedures.registry import load
+
+        name = self.document.table.id
+        return {"id": name} if name and "id" in controls(load(key).options) else {}
 
     @classmethod
     def close_all(cls) -> None:

@@ -109,6 +109,13 @@ def _start_project(
     settings: dict[str, Any] | None = None,
     steps: "tuple[Step, ...]" = (),
 ) -> Host:
+    from analysis.data.id_proposal import proposed_id
     from analysis.data.project import Project
+    from analysis.data.steps import SetId
 
-    return window.start(Project(table, origin, settings or {}, steps))
+    if not any(isinstance(step, SetId) for step in steps) and (name := proposed_id(table)):
+        steps = (SetId(name=name), *steps)
+    target = window.start(Project(table, origin, settings or {}, steps))
+    if target.workspace:
+        target.workspace.data_tab.offer.show()
+    return target

@@ -25,6 +25,7 @@ class MainWindow(Host):
         self.content: QWidget | None = None
         self._menus: Menus | None = None
         self.job_status: JobStatus | None = None
+        self.patients: QWidget | None = None
         self.statusBar().setSizeGripEnabled(False)
         self.setCentralWidget(QWidget())
         self._middle = column(on=self.centralWidget())
@@ -62,7 +63,7 @@ class MainWindow(Host):
             self.workspace.go_to(*place)
 
     def _build(self, *, with_project: bool) -> None:
-        for outdated in (self.content, self._menus, self.job_status):
+        for outdated in (self.content, self._menus, self.job_status, self.patients):
             if outdated:
                 discard(outdated)
         self.content = self._make_workspace() if with_project else self._make_start_page()
@@ -72,7 +73,15 @@ class MainWindow(Host):
         self.job_status = JobStatus(self.runner)
         self.statusBar().addPermanentWidget(self.job_status)
         self.job_status.hide()
+        self.patients = self._make_patient_count() if with_project else None
         self._show_title()
+
+    def _make_patient_count(self) -> QWidget:
+        from gui.prepare.patients import PatientCount
+
+        count = PatientCount(self, self.document)
+        self.statusBar().addPermanentWidget(count)
+        return count
 
     def _make_start_page(self) -> StartPage:
         page = StartPage()

@@ -8,6 +8,7 @@ from analysis.core.errors import Refusal
 from analysis.data import steps as s
 from analysis.data.project import Project, replay
 from analysis.data.table import make_table
+from gui.prepare.reason import ReasonDialog
 from gui.project import background
 from gui.project.document import Document
 from tests.gui.user import LEFT, PLAIN
@@ -97,7 +98,8 @@ def test_clearing_deleting_and_adding_rows(grid):
     grid.click(1, "sex", SHIFT)
     grid.keys(Qt.Key.Key_Delete, PLAIN)
     assert grid.stored("sex") == ["", "M", "", "", "M", "F"]
-    next(action for action in grid.view.actions() if action.text() == "Delete the selected rows").trigger()
+    next(action for action in grid.view.actions() if action.text() == "Delete the selected rows…").trigger()
+    grid.view.window().findChild(ReasonDialog).accept()
     grid.user.wait()
     assert grid.seen("id") == ["006", "004", "002", "005"]
     grid.user.press("Add a row")

@@ -28,8 +28,8 @@ def visible(user, kind):
     return next(each for each in user.window.findChildren(kind) if each.isVisible())
 
 
-def dialog_of(user, title):
-    user.menu("Data", title)
+def dialog_of(user, *titles):
+    user.menu("Data", *titles)
     return visible(user, StepDialog)
 
 
@@ -140,7 +140,7 @@ def test_a_filter_on_a_category_survives_a_new_label(user, document):
 
 
 def test_reshaping(user, document):
-    dialog = dialog_of(user, "Reshape to one row for each visit…")
+    dialog = dialog_of(user, "Reshape", "One row for each visit…")
     for name in ("weight_0", "weight_6"):
         user.click_item(dialog.columns, name)
         QTest.keyClick(dialog.columns, Qt.Key.Key_Space)

@@ -78,7 +78,16 @@ def prepare(run, window):
 
 
 def open_another_dialog(run, window):
-    titles = ("Reshape to one row for each visit…", "Join a second sheet…", "Replace the data…", "Export a report…")
+    titles = (
+        "One row for each visit…",
+        "One row for each patient…",
+        "One column for each visit…",
+        "Patient id…",
+        "Check the data",
+        "Join a second sheet…",
+        "Replace the data…",
+        "Export a report…",
+    )
     title = run.random.choice((*titles, "Export the data…"))
     _menu_entry(window, tr(title)).trigger()
     return title

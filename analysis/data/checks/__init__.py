@@ -1,0 +1,28 @@
+"""Check the data: what needs a look, worst first, each with the steps that would fix it."""
+
+import numpy as np
+
+from analysis.core.progress import nth_stage
+from analysis.data.checks import columns, dates, duplicates, rules, spellings, values, visits
+from analysis.data.checks.finding import Finding, Inspected
+from analysis.data.sheet import Sheet
+
+CHECKS = (
+    duplicates.findings,
+    visits.findings,
+    rules.findings,
+    dates.findings,
+    values.findings,
+    spellings.findings,
+    columns.findings,
+)
+
+
+def check_data(sheet: Sheet) -> list[Finding]:
+    """Without the findings that the user has said are right as they are."""
+    data, found = Inspected(sheet), []
+    for index, check in enumerate(CHECKS if len(data.table) else ()):
+        with nth_stage(index, len(CHECKS)), np.errstate(all="ignore"):
+            found += list(check(data))
+    open_ones = (each for each in found if not sheet.confirmed or each.confirmation(sheet.table) not in sheet.confirmed)
+    return sorted(open_ones, key=lambda finding: finding.gravity)
