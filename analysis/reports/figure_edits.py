@@ -10,8 +10,9 @@ import msgspec
 import numpy as np
 
 from analysis.core.text import compose, joined
+from analysis.estimators.algebra import largest
 from analysis.results.figure import Axis, Figure, Grid, Layer, LegendPlace, Look, Panels, Points
-from analysis.results.figure_contents import Side, can_be_log, largest
+from analysis.results.figure_contents import Side, can_be_log
 from analysis.results.result import Result
 
 Drawing = Figure | Panels
@@ -128,7 +129,9 @@ def _with_ids(layers: tuple[Layer, ...], edits: Edits) -> tuple[Layer, ...]:
     else:
         sizes = [cloud.y if cloud.size is None else cloud.size for cloud in clouds]
         starts = np.cumsum([0, *map(len, sizes)])
-        chosen = largest(np.concatenate(sizes), starts[-1] if edits.labelled == "all" else max(edits.labelled_count, 0))
+        chosen = largest(
+            np.abs(np.concatenate(sizes)), starts[-1] if edits.labelled == "all" else max(edits.labelled_count, 0)
+        )
         named = [chosen[(chosen >= start) & (chosen < end)] - start for start, end in pairwise(starts)]
     relabelled: dict[Layer, Layer] = {each: replace(each, named=own) for each, own in zip(clouds, named, strict=True)}
     return tuple(relabelled.get(layer, layer) for layer in layers)

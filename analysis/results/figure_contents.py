@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from analysis.core.text import Text
 from analysis.results.figure import (
-    Array,
     Axis,
     Band,
     Bars,
@@ -98,10 +97,3 @@ def colours_used(figure: Figure) -> dict[int, tuple[Text, Colour]]:
 def has_patients(figure: Figure) -> bool:
     """Whether it has points that can carry an id."""
     return any(isinstance(layer, Points) and layer.members is not None for layer in figure.layers)
-
-
-def largest(values: Array, count: int) -> Array:
-    """The positions of the values farthest from zero, the farthest first."""
-    sizes = np.nan_to_num(-np.abs(values), nan=np.inf)
-    some = np.argpartition(sizes, count)[:count] if count < len(sizes) else np.arange(len(sizes))
-    return some[np.argsort(sizes[some], kind="stable")]

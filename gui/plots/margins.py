@@ -27,7 +27,7 @@ class Margins:
         # A page has less room to give than a pane that scrolls.
         tallest = (26 if self._style.on_paper else 36) * em
         if figure.beside:
-            return max(self.beside.height, em) + 4 * em
+            return max(self.beside.height, em) + 4.8 * em
         if figure.rows:
             return 36 * em if figure.rows > MOST_ROWS else (5.5 + max(figure.rows, 2) * self._pitch()) * em
         if shared_rows:

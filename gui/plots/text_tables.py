@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
@@ -36,8 +37,10 @@ class Beside:
         self.left, self.right = self._span(self.before), self._span(self.after)
         header_lines = max((len(each.header) for each in self.before + self.after), default=0)
         self.header = header_lines * style.body.line + style.em / 2 if header_lines else 0.0
-        lines = max((len(cell) for each in self.before for cell in each.cells), default=1)
-        pitch = lines * style.body.line + style.em * (0.5 if lines == 1 and len(self._rows) <= 25 else 0.2)
+        # A name on two lines borrows room from its neighbours, so that it does not double the height of every row.
+        lines = [1, *(len(cell) for each in self.before[:1] for cell in each.cells), 1]
+        tightest = max(one + other for one, other in pairwise(lines)) / 2 * style.body.line + 0.3 * style.em
+        pitch = max(tightest, 1.75 * style.em * (len(self._rows) <= 25))
         self.height = min(len(self._rows), MOST_ROWS) * pitch
 
     def _span(self, columns: list[TextColumn]) -> float:
@@ -58,7 +61,7 @@ class Beside:
         width = style.body.widest([cell[0] for cell in cells])
         # A bracket, such as (95% CI), stays on one line.
         title = re.sub(r"\(.{,12}\)", lambda found: found[0].replace(" ", "\u00a0"), style.words(field.title))
-        header = style.bold.wrapped(title, max(width, 6 * style.em), 3)
+        header = style.bold.wrapped(title, max(width, 4 * style.em, style.bold.widest(title.split(" "))))
         return TextColumn(header, cells, max(width, style.bold.widest(header)))
 
     def _names(self, field: Field, most: float) -> TextColumn:
@@ -107,7 +110,7 @@ class Beside:
         for at, y in heights.items():
             font, indent = self._look(self._rows[at]) if names else (style.body, 0.0)
             box, lines = QRectF(x + indent, y, column.width - indent, 0), column.cells[at]
-            if len(lines) > 1 and pitch < len(lines) * style.em:
+            if len(lines) > 1 and pitch < (len(lines) + 1) / 2 * style.em:
                 lines = [font.elided(" ".join(lines), box.width())]
             font.write(painter, box, lines, LEFT if names else RIGHT, style.ink)
 

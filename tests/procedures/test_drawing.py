@@ -104,3 +104,12 @@ def test_any_choice_gives_a_figure_or_a_plain_message(plot):
             figures += 1
             assert "nan" not in result_text(result, "en").split()
     assert figures >= 2
+
+
+@pytest.mark.parametrize("plot", ["means", "lines", "scatter"])
+def test_colours_by_patient_put_no_id_in_a_legend(plot):
+    figure = drawn(STUDY.take(np.arange(50)), y="Reaction", x="Days", colour="Subject", id="Subject", plot=plot)[
+        "figure"
+    ]
+    names = [layer.name for layer in figure.layers] + [row.name for row in (figure.below.rows if figure.below else ())]
+    assert not any("308" in render(name or "") for name in names)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.blocks.model.curves import curve_axis
+from analysis.blocks.model.curves import curve_axis, curve_colours
 from analysis.blocks.model.profiles import MOST_CURVES, sweep
 from analysis.core.pieces import rowwise
 from analysis.core.text import Text, compose, msg
@@ -151,7 +151,7 @@ def spaghetti(lines: GroupLines) -> Iterator[Figure]:
         Line(x, average, colour=arm if names else "ink", name=None if names else msg("Average"))
         for arm, average in enumerate(averages)
     ]
-    colours = series if names else None
+    colours, coloured_by = series if names else None, curve_colours(lines.model.design, arms)
     yield Figure(
         "spaghetti",
         some_groups(msg("Observed values"), len(chosen), len(groups)),
@@ -159,6 +159,7 @@ def spaghetti(lines: GroupLines) -> Iterator[Figure]:
         lines.outcome_axis(adjusted=False),
         (Curves(*_trajectories(lines, chosen), colours, names, members=members), *means),
         msg("Each thin line joins the observations of one group. The thick line is the model’s average."),
+        coloured_by=coloured_by,
     )
     yield Figure(
         "predicted_lines",
@@ -167,6 +168,7 @@ def spaghetti(lines: GroupLines) -> Iterator[Figure]:
         lines.outcome_axis(lines.is_adjusted),
         (Curves(x, averages[series] + lines.departures(chosen, settings), colours, names, members=members), *means),
         msg("Each thin line is the model’s prediction for one group. Lines fan out where the slopes differ."),
+        coloured_by=coloured_by,
     )
 
 

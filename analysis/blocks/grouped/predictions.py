@@ -1,12 +1,13 @@
 """Each group's predicted effects (BLUPs): table, caterpillar plots, normal plots and savable columns."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
 
 from analysis.core.pieces import rowwise, sort_order
-from analysis.core.text import Message, Text, msg
+from analysis.core.text import Message, Text, compose, msg
 from analysis.design.sample import Members
 from analysis.estimators.distributions import Z95
 from analysis.estimators.mixed.components import Component
@@ -53,13 +54,29 @@ def caterpillars(model: FittedModel[MixedFit]) -> Iterator[Figure]:
         else:
             axis = Axis(msg("Rank among {n} groups", n=len(groups)))
             flagged = np.column_stack([order[::-1], order])[:FLAGGED_EACH_END].ravel()
+        hover = partial(_read_group, groups.sizes, "ratio" if as_ratios else "number", value, low, high)
         layers = (
-            Segments(low, rank, high, rank, colour=0 if is_named else "muted"),
+            Segments(low, rank, high, rank, colour=0 if is_named else "muted", members=groups.members, hover=hover),
             Rule("x", float(as_ratios), colour="ink"),
-            Points(value, rank, flagged, flagged_for=msg("the highest and lowest groups"), members=groups.members),
+            Points(
+                value,
+                rank,
+                flagged,
+                flagged_for=msg("the highest and lowest groups"),
+                members=groups.members,
+                hover=hover,
+            ),
         )
         x = Axis(measure, log=as_ratios)
         yield Figure(f"caterpillar_{key}", title, x, axis, layers, reading, rows=len(groups) * is_named)
+
+
+def _read_group(
+    sizes: np.ndarray, style: str, value: np.ndarray, low: np.ndarray, high: np.ndarray, group: int
+) -> tuple[Text, ...]:
+    figures = [compose(f"{{x:{style}}}", x=each[group]) for each in (value, low, high)]
+    interval = msg("{value} ({low} to {high})", value=figures[0], low=figures[1], high=figures[2])
+    return interval, compose("n = {n:integer}", n=sizes[group])
 
 
 def normal_plot(key: str, title: Text, label: Text, values: np.ndarray, members: Members, reading: Message) -> Figure:

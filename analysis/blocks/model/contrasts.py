@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.model.curves import curve_axis, curve_layers, groups_by
+from analysis.blocks.model.curves import curve_axis, curve_colours, curve_layers, groups_by
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, read_effect
 from analysis.blocks.model.options import Contrast
 from analysis.blocks.model.profiles import (
@@ -195,7 +195,8 @@ def _curves(model: FittedModel[Any], comparison: Profiles, against: str, by: str
     marginal = outcome.marginal_titles if model.family.has_intercept else None
     effects: list[tuple[Text | None, Limits]] = []
     risk_ratios: list[tuple[Text | None, Limits]] = []
-    for group in groups_by(design, "" if by in (against, *comparison.first) else by):
+    groups = groups_by(design, "" if by in (against, *comparison.first) else by)
+    for group in groups:
         along = (replace(comparison, held={**comparison.held, **group, against: setting}) for setting in sweep(coding))
         averages = [_average(model, population, one) for one in along]
         name = design.describe(group) if group else None
@@ -207,7 +208,14 @@ def _curves(model: FittedModel[Any], comparison: Profiles, against: str, by: str
 
     def figure(title: Text, curves: list[tuple[Text | None, Limits]], is_ratio: bool, number: int) -> Figure:
         layers = Rule("y", float(is_ratio), colour="muted"), *curve_layers(coding, curves)
-        return Figure(f"{key}_{number}", title, curve_axis(coding), Axis(title, log=is_ratio), layers)
+        return Figure(
+            f"{key}_{number}",
+            title,
+            curve_axis(coding),
+            Axis(title, log=is_ratio),
+            layers,
+            coloured_by=curve_colours(design, groups),
+        )
 
     figures = [figure(outcome.effect_title, effects, outcome.is_multiplicative, 1)]
     figures += [figure(marginal[0], risk_ratios, True, 2)] if marginal else []

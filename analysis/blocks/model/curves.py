@@ -1,5 +1,6 @@
 """Estimates drawn against a variable: a line with its band or, against categories, points with their intervals."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,22 @@ from analysis.design.coding import Coding
 from analysis.design.curved import Curved
 from analysis.design.matrix import Design
 from analysis.models.fitted import FittedModel, Limits
-from analysis.results.figure import Axis, Band, Figure, Layer, Line, Points, Rule, Segments
+from analysis.results.figure import Axis, Band, Figure, Grouping, Layer, Line, Points, Rule, Segments, grouping
 
 
 def groups_by(design: Design, name: str) -> list[dict[str, float]]:
     """One setting for each curve; a single empty one where no variable is named."""
     return [{name: setting} for setting in coding_of(design, name).steps()[:MOST_CURVES]] if name else [{}]
+
+
+def curve_colours(design: Design, groups: Sequence[Mapping[str, float]]) -> Grouping | None:
+    """The variable whose levels these curves stand for, where it is one and has levels."""
+    if not groups or len(groups[0]) != 1:
+        return None
+    (coding,) = (design.codings[name] for name in groups[0])
+    if coding.column.levels:
+        return grouping(coding.column) if coding.is_discrete else None
+    return grouping(coding.column.as_categorical()) if coding.is_indicator else None
 
 
 def curve_axis(coding: Coding) -> Axis:
@@ -33,7 +44,10 @@ def curve_layers(coding: Coding, curves: list[tuple[Text | None, Limits]]) -> tu
     for colour, (name, (value, low, high)) in enumerate(curves):
         if coding.is_discrete:
             at = np.arange(len(x)) + (colour - (len(curves) - 1) / 2) * min(0.15, 0.7 / len(curves))
-            layers += Segments(at, low, at, high, colour=colour), Points(at, value, colour=colour, name=name)
+            layers += (
+                Segments(at, low, at, high, capped=True, colour=colour),
+                Points(at, value, colour=colour, name=name),
+            )
         else:
             layers += Band(x, low, high, colour=colour), Line(x, value, colour=colour, name=name)
     return tuple(layers)
@@ -52,7 +66,8 @@ def term_curve(model: FittedModel[Any], name: str) -> Figure:
     design, outcome = model.design, model.outcome
     coding = design.codings[name]
     curves: list[tuple[Text | None, Limits]] = []
-    for held in list(conditions(design, name))[:MOST_CURVES]:
+    groups = list(conditions(design, name))[:MOST_CURVES]
+    for held in groups:
         effect = model.wald(design.difference({**held, name: sweep(coding)}, {**held, name: coding.typical}))
         curves.append((design.describe(held) if held else None, effect.limits(outcome.is_multiplicative)))
     label = msg(
@@ -68,4 +83,5 @@ def term_curve(model: FittedModel[Any], name: str) -> Figure:
             "The adjusted effect of each value compared with the reference value, where the band pinches to nothing. "
             "The band is the 95% interval; it widens where there are few patients."
         ),
+        coloured_by=curve_colours(design, groups),
     )

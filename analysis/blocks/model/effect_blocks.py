@@ -30,7 +30,10 @@ def effect_blocks(model: FittedModel[Any]) -> tuple[ResultTable, Figure, Sentenc
     rows = effect_rows(effects, (effect_cells(model.outcome, estimates, index) for index in range(len(effects))))
     counted = effect_rows(
         effects,
-        (effect_cells(model.outcome, estimates, index) | counts(model, effect) for index, effect in enumerate(effects)),
+        (
+            effect_cells(model.outcome, estimates, index) | _forest_count(model, effect)
+            for index, effect in enumerate(effects)
+        ),
     )
     outcome = model.outcome
     forest = forest_plot(
@@ -56,6 +59,12 @@ def counts(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
         first, second = (_count(model, coding.observed == value) for value in (1, 0))
         return {"count": msg("{first} vs {second}", first=first, second=second)}
     return {}
+
+
+def _forest_count(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
+    """A figure is read apart from its table, so a measurement's row counts everyone."""
+    everyone = np.ones(len(model.design.sample), bool)
+    return counts(model, effect) or ({"count": _count(model, everyone)} if effect.condition is None else {})
 
 
 def _count(model: FittedModel[Any], inside: NDArray[np.bool_]) -> int | Text:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.model.curves import curve_axis, curve_layers, groups_by
+from analysis.blocks.model.curves import curve_axis, curve_colours, curve_layers, groups_by
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.profiles import (
     Population,
@@ -70,6 +70,7 @@ def predicted_blocks(model: FittedModel[Any], against: str, by: str) -> tuple[Bl
         Axis(model.outcome.prediction_title, percent=model.outcome.prediction_style == "percent"),
         curve_layers(coding, curves),
         reading,
+        coloured_by=curve_colours(design, groups),
     )
     if not coding.is_discrete:
         return (figure,)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.core.text import Text, msg
+from analysis.core.text import Text, compose, msg
 from analysis.design.matrix import Design
 from analysis.design.sample import Members
 from analysis.estimators.elastic_net.path import Path
@@ -22,7 +22,8 @@ def _figure(key: str, title: Text, y: Text, path: Path, penalty: float, layers: 
         Rule("x", path.penalties[path.minimum], msg("lowest"), colour="muted"),
         Rule("x", path.penalties[path.one_se], msg("1 SE"), colour="muted"),
     )
-    handle = Handle("penalty", penalty or path.penalties[-1], "λ", colour="alert")
+    shown = penalty or path.penalties[-1]
+    handle = Handle("penalty", shown, compose("λ = {x:number}", x=shown), colour="alert")
     reading = msg("{reading} Drag the λ line to try another penalty.", reading=reading)
     return Figure(
         key,

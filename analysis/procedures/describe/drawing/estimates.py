@@ -153,7 +153,8 @@ def _seen(scene: Scene, panel: int, times: np.ndarray) -> AxisTable:
     def count_at(colour: int, time: float) -> Text:
         return compose("{n}", n=int(counts[colour, np.argmin(np.abs(times - time))]))
 
-    if not scene.options.colour:
+    if not scene.names_colours:
+        counts[0] = counts.sum(axis=0)
         return AxisTable((AxisRow("n", partial(count_at, 0)),))
     rows = (AxisRow(name, partial(count_at, colour), colour) for colour, name in enumerate(scene.colours.titles))
     return AxisTable(tuple(rows), msg("Number of values"))

@@ -191,8 +191,13 @@ class Scene:
     def colour(self, cell: Cell) -> int:
         return cell.place if self.coloured_by and not self.options.colour else cell.colour
 
+    @property
+    def names_colours(self) -> bool:
+        """Not where each colour is a patient: a legend goes into reports, which leave ids out."""
+        return self.options.colour not in ("", self.identity)
+
     def legend(self, cell: Cell) -> Text | None:
-        return self.colours.full_titles[cell.colour] if self.options.colour else None
+        return self.colours.full_titles[cell.colour] if self.names_colours else None
 
     @property
     def place_axis(self) -> Axis:

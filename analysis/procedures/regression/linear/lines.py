@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.blocks.model.curves import curve_axis, groups_by
+from analysis.blocks.model.curves import curve_axis, curve_colours, groups_by
 from analysis.blocks.model.profiles import MOST_CURVES, natural_limits, sweep
 from analysis.core.text import msg
 from analysis.design.matrix import Design
@@ -41,7 +41,16 @@ def fitted_line(linear: Diagnosis, against: str, chosen: str) -> tuple[Block, ..
         "Each point is moved to where it would be with the other variables at the values held."
     )
     outcome = Axis(design.sample[linear.outcome.name].title_with_unit)
-    figure = Figure("fitted_line", msg("Fitted line"), curve_axis(coding), outcome, tuple(layers), reading, wide=True)
+    figure = Figure(
+        "fitted_line",
+        msg("Fitted line"),
+        curve_axis(coding),
+        outcome,
+        tuple(layers),
+        reading,
+        wide=True,
+        coloured_by=curve_colours(design, groups_by(design, by)),
+    )
     adjusted = msg("The line and its points are adjusted to: {profile}.", profile=design.describe(held))
     return (figure, Sentences("fitted_line_held", (adjusted,))) if held else (figure,)
 
