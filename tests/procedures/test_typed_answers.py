@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from scipy.stats.contingency import chi2_contingency, crosstab
 
 from analysis.core.errors import Refusal
 from analysis.core.text import render
@@ -44,6 +45,13 @@ def test_each_answer_is_a_term_and_a_line(sheet, name):
     assert sorted(row["estimate"] for row in rows) == pytest.approx(sorted(expected), rel=1e-6)
     lines = [row for row in tables("table_one", sheet.analysed, describe=[name])["table_one"] if "all_n" in row]
     assert [row["all_n"] for row in lines][-3:] == HAS.sum(axis=0).tolist()
+
+
+def test_table_one_has_one_heading_and_a_test_for_each_answer(sheet):
+    heading, *lines = tables("table_one", sheet.analysed, describe=["history"], group="died", tests=True)["table_one"]
+    assert (heading["variable"], [line["variable"] for line in lines]) == ("history, n (%)", ["none", *NAMES])
+    expected = [chi2_contingency(crosstab(has, DIED).count, correction=False).pvalue for has in HAS.T]
+    assert [line["p"] for line in lines[1:]] == pytest.approx(expected)
 
 
 def test_the_gathered_variable_follows_its_boxes(sheet):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from analysis.core.progress import checkpoint
 from analysis.core.quantiles import quantiles
 from analysis.core.text import Message, Text, compose, msg
 from analysis.data.levels import default_event
-from analysis.data.table import Column, Kind
+from analysis.data.table import Answer, Column, Kind
 from analysis.estimators.algebra import Floats
 from analysis.estimators.means import Moments, standardised_difference
 from analysis.results.table import INDENT, Field, ResultTable
@@ -47,9 +48,14 @@ def comparison_table(
     """A row holds each group's cell as text under `group0`, `group1`… and `all`, with its raw numbers beside it."""
     builder = _Builder(groups, presentation)
     rows: list[Row] = []
-    for position, column in enumerate(columns):
-        checkpoint(position / len(columns))
-        rows += builder.measurement(column) if is_measured(column) else builder.categories(column)
+    for question, run in groupby(columns, lambda column: column.question if isinstance(column, Answer) else None):
+        together = list(run)
+        if question is not None:
+            rows += builder.answers(question, [each for each in together if isinstance(each, Answer)])
+            continue
+        for column in together:
+            checkpoint(columns.index(column) / len(columns))
+            rows += builder.measurement(column) if is_measured(column) else builder.categories(column)
     return ResultTable(key, title, builder.fields(), rows, help=help, notes=builder.notes(rows))
 
 
@@ -127,6 +133,17 @@ class _Builder:
             {"variable": level.title, INDENT: True, **cells} for level, cells in zip(factor.levels, levels, strict=True)
         )
         return [heading, *indented, *self._missing(counted[-1])]
+
+    def answers(self, question: str, answers: list[Answer]) -> list[Row]:
+        """A line for each answer, with its own test: a patient may have given several."""
+        rows: list[Row] = [{"variable": msg("{name}, n (%)", name=question)}]
+        for answer in answers:
+            checkpoint()
+            counted = self.groups.count(answer)
+            counts = np.column_stack([counted[:-1], counted[:-1].sum(axis=1)])
+            cells = self._count_cells(counts[1], counts.sum(axis=0))
+            rows.append({"variable": answer.word, INDENT: True, **self._compared(occupied(counted[:-1])), **cells})
+        return [*rows, *self._missing(counted[-1])]
 
     def _count_cells(self, counts: Floats, totals: Floats) -> Row:
         cells: Row = {}
