@@ -6,12 +6,16 @@ import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from analysis import version
 from analysis.core import interpreter
 from analysis.core.errors import Refusal
 from analysis.core.text import LANGUAGES, Text, msg, render, set_language
+
+if TYPE_CHECKING:
+    from analysis.reports.reported import Reported
+    from analysis.reports.study import Study
 
 USAGE = """clinistat [FILE]
        clinistat run DATA ANALYSIS.json [--out FILE] [--lang en|fr] [REPORT OPTIONS]
@@ -126,13 +130,10 @@ def _run(asked: Namespace) -> int:
     return 0
 
 
-def _export_report(asked: Namespace, path: Path, analyses: Any, language: str, **front: Any) -> None:
-    from analysis.reports.study import Study
+def _export_report(asked: Namespace, path: Path, analyses: "list[Reported]", language: str, study: "Study") -> None:
     from gui.reports import export_report
 
-    chosen = Study(name=front.get("title", "")).with_options(
-        full=asked.full, appendix=asked.appendix, figures=asked.figures, paper=asked.paper
-    )
+    chosen = study.with_options(full=asked.full, appendix=asked.appendix, figures=asked.figures, paper=asked.paper)
     export_report(path, analyses, language, chosen, personal=asked.ids)
 
 

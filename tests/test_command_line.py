@@ -167,7 +167,7 @@ def test_a_report_names_patients_only_when_asked(run, tmp_path, qapp):
     (tmp_path / "data.csv").write_text(f"id,y,x\n{rows}")
     model = {"analysis": "linear", "outcome": "y", "terms": ["x"], "id": "id"}
     for flags in ([], ["--ids"]):
-        assert run("run", "data.csv", model, "--out", "r.html", *flags)[0] == 0
+        assert run("run", "data.csv", model, "--out", "r.html", "--full", *flags)[0] == 0
         assert bool(re.search(r"Patient\d", (tmp_path / "r.html").read_text("utf-8"))) == bool(flags)
 
 

@@ -9,6 +9,7 @@ from analysis.core.errors import Refusal
 from analysis.core.files import replacing
 from analysis.core.text import Message, msg, render
 from analysis.reports.reported import Reported
+from analysis.reports.study import Study
 from analysis.reports.text import result_text
 from analysis.results.json_output import encode, result_json
 
@@ -36,23 +37,23 @@ class Output:
             raise Refusal(msg("The folder “{name}” does not exist.", name=str(self.path.parent)))
 
     def write_one(self, analysis: Reported) -> None:
-        self._write([analysis], lambda: self._json(analysis))
+        self._write([analysis], lambda: self._json(analysis), Study())
 
-    def write_all(self, analyses: list[Reported], title: str, notes: str, remarks: list[Message]) -> None:
+    def write_all(self, analyses: list[Reported], study: Study, remarks: list[Message]) -> None:
         def document() -> dict[str, Any]:
             each = [{"analysis": one.procedure, "name": one.name, **self._json(one)} for one in analyses]
             return {"remarks": [render(remark, self.language) for remark in remarks], "analyses": each}
 
-        self._write(analyses, document, title=title, notes=notes)
+        self._write(analyses, document, study)
 
-    def _write(self, analyses: list[Reported], document: Callable[[], dict[str, Any]], **front: str) -> None:
+    def _write(self, analyses: list[Reported], document: Callable[[], dict[str, Any]], study: Study) -> None:
         if self.path is None:
             print("\n".join(map(self._text, analyses)), end="", flush=True)
         elif self.path.suffix.lower() == ".json":
             with replacing(self.path) as draft:
                 draft.write_bytes(encode(document()))
         else:
-            self.export_report(self.path, analyses, self.language, **front)
+            self.export_report(self.path, analyses, self.language, study)
 
     def _json(self, analysis: Reported) -> dict[str, Any]:
         if isinstance(analysis.result, Refusal):

@@ -15,6 +15,7 @@ from analysis.data.readers.settings import Imported, NoSuchSheet, Settings, Seve
 from analysis.data.table import Table
 from analysis.procedures.registry import load
 from analysis.reports.reported import Reported
+from analysis.reports.study import Study
 
 # Receives what the user should know beside the result, such as the cells read as missing.
 Remark = Callable[[Message], None]
@@ -50,6 +51,7 @@ def _prepared(imported: Imported) -> Table:
 
 def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -> None:
     from analysis.data import project_file
+    from analysis.data.example_labels import in_language
     from analysis.data.project import replay
     from analysis.data.replace import failures, joins_read_again, replace_data
     from analysis.reports.project_results import ProjectResults
@@ -58,6 +60,7 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
     if not project.analyses:
         raise Refusal(msg("“{name}” holds no analysis.", name=path.name))
     if data is None:
+        project = in_language(project, output.language)
         sheet = replay(project)
         remarks = list(failures(sheet))
     else:
@@ -65,9 +68,9 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         replacement = replace_data(project, imported.table, joins=joins_read_again(project, data))
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *_still_true(imported, replacement.project.source)]
-    results = ProjectResults(project.analyses, sheet.analysed, steps=project.steps, colours=project.colours)
+    results = ProjectResults(project.analyses, sheet.analysed, colours=project.colours)
     analyses = list(map(results.reported, project.analyses))
-    output.write_all(analyses, path.stem, project.notes, remarks)
+    output.write_all(analyses, Study.of(project, sheet, path.stem), remarks)
     for message in remarks:
         remark(message)
     refused = [

@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.text import Text, compose, first_few, msg
+from analysis.core.text import Text, compose, first_few, msg, plural
 from analysis.data.identifying import identifies
 from analysis.data.patients import count_patients, patient_numbers
 from analysis.data.table import Column, FilterCount, Kind, Table
@@ -112,7 +112,9 @@ class Cohort:
     def losses(self, flow: Flow) -> list[Text]:
         """Why an analysis has fewer than the others."""
         missing = sorted(flow.missing, key=lambda gap: (-gap[1], one_line(gap[0], "en")))
-        gaps = first_few((msg("{name} missing: {n}", name=name, n=count) for name, count in missing), MOST_REASONS)
+        gaps = first_few(
+            (plural("{name}: {n} missing", "{name}: {n} missing", n, name=name) for name, n in missing), MOST_REASONS
+        )
         if sum(count for _, count in flow.missing) > incomplete(flow):
             gaps.append(msg("some for several reasons"))
         aside = (msg("{name}: {n}", name=why, n=count) for why, count in flow.set_aside)

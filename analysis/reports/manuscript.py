@@ -24,7 +24,7 @@ SMALL_FIGURE_CM = 10.5
 _SERIES: dict[Place, str] = {"main": "", "appendix": APPENDIX}
 
 
-@dataclass
+@dataclass(eq=False)
 class _Chapter:
     """An analysis that the manuscript reports, and what it prints of it in each place."""
 
@@ -143,8 +143,12 @@ class Manuscript:
     def _prose(self, chapter: _Chapter, place: Place) -> Iterator[Sentence]:
         pen, answer, cited = self._pen, chapter.result.main_sentences, chapter.captions(place)
         at_home, lines = place == chapter.home, _lines_in(chapter, answer, place)
-        if at_home and (who := self._participants.of_analysis(self._chapters.index(chapter))):
+        who = self._participants.of_analysis(self._chapters.index(chapter))
+        if at_home and who:
             yield pen.sentence(who)
+        elif chapter is self._chapters[0] and chapter.analysis.procedure == TABLE_ONE and self._settings.arms is None:
+            # Its sentence counts the patients and the groups, as the opening of the Results does.
+            lines = ()
         # The first sentence holds the finding.
         yield from (pen.sentence(line, () if position else cited) for position, line in enumerate(lines))
         if at_home and cited and not lines:

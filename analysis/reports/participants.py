@@ -37,7 +37,10 @@ class Participants:
             whole = [flow for flow, own in zip(self._flows, cohort.flows, strict=True) if own.used == cohort.size]
             yield msg("The study included {count}.", count=how_many(whole[0]) if whole else size)
         if self._arms and (sizes := cohort.arm_sizes(self._arms)):
-            groups = [msg("“{level}” (n\u00a0=\u00a0{n})", level=level, n=count) for level, count in sizes]
+            groups = [
+                msg("“{level}” (n\u00a0=\u00a0{n}; {share:percent})", level=level, n=n, share=n / cohort.size)
+                for level, n in sizes
+            ]
             yield msg("The groups by {name} were {groups}.", name=self._arms.column.title, groups=groups)
 
     def of_analysis(self, position: int) -> Text | None:

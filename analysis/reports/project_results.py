@@ -25,7 +25,6 @@ class ProjectResults:
         table: Table,
         known: Callable[[Analysis], Result | Refusal | None] = lambda _: None,
         colours: Colours | None = None,
-        steps: object = (),
     ) -> None:
         self._colours = colours or {}
         self.analyses = {analysis.id: analysis for analysis in analyses}

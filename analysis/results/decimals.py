@@ -35,8 +35,8 @@ def recorded_decimals(values: NDArray[np.float64]) -> int:
 
 
 def summary_decimals(recorded: int, sd: float) -> int:
-    """For a mean and its SD: one decimal more than the values have, and at most three digits of the SD."""
-    return min(recorded + 1, _for_digits(sd, 3)) if 0 < sd < math.inf else recorded
+    """For a mean and its SD: one decimal more than the values have, or fewer if those show two digits of the SD."""
+    return min(recorded + 1, max(_for_digits(sd, 2), int(sd < 100))) if 0 < sd < math.inf else recorded
 
 
 def fixed(decimals: int) -> str:

@@ -1,6 +1,6 @@
 """The dialog that composes a manuscript, shows its pages and exports it."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QProgressBar
 
 from analysis.core.errors import Refusal
 from analysis.core.text import LANGUAGES, compose, current_language, joined, msg, plural, render, tr
+from analysis.data.example_labels import in_language
 from analysis.reports.outline import outline
-from analysis.reports.places import moved, parts_of, whole_place
+from analysis.reports.places import WHOLE, moved, parts_of, whole_place
 from analysis.reports.reported import Reported
 from analysis.reports.settings import Place, read_settings
 from analysis.reports.study import Study
@@ -22,7 +23,7 @@ from gui.manual import offer_help
 from gui.project.document import Document
 from gui.project.report_settings import change_report
 from gui.reports.choices import Choices, menu
-from gui.reports.computing import Known, all_reported
+from gui.reports.computing import Computed, Known, computing
 from gui.reports.export import FORMATS, export_report, figure_folder
 from gui.reports.placement import Entry, Placement
 from gui.reports.preview import Preview
@@ -48,8 +49,8 @@ class ExportDialog(QDialog):
         offer_help(self, "reports", "Export a report")
         self._document, self._runner = document, runner_of(window)
         self._places = {analysis.id: analysis.places for analysis in document.project.analyses}
-        self._compute = all_reported(document, known)
-        self._reported: dict[str, Reported] | None = None
+        self._known = known
+        self._computed: Computed | None = None
         self._written: Path | None = None
         self._poll = QTimer(self, interval=100)
         self._poll.timeout.connect(self._show_progress)
@@ -70,8 +71,23 @@ class ExportDialog(QDialog):
         self.placement.moved.connect(self._move)
         self.preview.laid_out.connect(self._show_size)
         self._runner.abandoned.connect(self._abandoned)
-        self._runner.submit(self, self._compute, self._computed, self._failed, title="", owner=self)
+        self._compute()
+
+    def _work(self) -> Callable[[], Computed]:
+        return computing(self._document, self._known, self.language.currentData())
+
+    def _compute(self) -> None:
+        self._runner.submit(self, self._work(), self._take, self._failed, title="", owner=self)
         self._show_state(tr("Computing…"), busy=True)
+
+    def _change_language(self) -> None:
+        """Results are the same in every language, but an example's labels are not."""
+        project = self._document.project
+        if any(in_language(project, language) is not project for language in LANGUAGES):
+            self._written = None
+            self._compute()
+        else:
+            self._changed()
 
     def _usual_size(self) -> QSize:
         return QSize(em(self, 72), em(self, 48))
@@ -83,7 +99,7 @@ class ExportDialog(QDialog):
         self.language = menu(LANGUAGES)
         self.language.setCurrentIndex(self.language.findData(current_language()))
         self.personal = QCheckBox(tr("Include patient ids and per-row tables"))
-        self.language.currentIndexChanged.connect(self._changed)
+        self.language.currentIndexChanged.connect(self._change_language)
         self.personal.toggled.connect(self._changed)
         form, self.tabs = self.choices.form, QTabWidget()
         self.tabs.addTab(
@@ -125,13 +141,16 @@ class ExportDialog(QDialog):
         self.open_button = buttons.addButton(tr("Open the report"), Role.ActionRole)
         self.open_button.clicked.connect(self._open_report)
         self.export_button = buttons.addButton(tr("Export…"), Role.AcceptRole)
+        for button in (self.open_button, self.export_button):
+            # As the default button, it turns bold without asking for more room.
+            button.setMinimumWidth(round(1.15 * button.sizeHint().width()))
         self.close_button = buttons.addButton("", Role.RejectRole)
         buttons.accepted.connect(self._ask_where)
         buttons.rejected.connect(self.reject)
         return buttons
 
-    def _computed(self, reported: dict[str, Reported]) -> None:
-        self._reported = reported
+    def _take(self, computed: Computed) -> None:
+        self._computed = computed
         self._show_entries()
         self._show_pages()
         self._show_ready()
@@ -152,7 +171,7 @@ class ExportDialog(QDialog):
     def _show_entries(self) -> None:
         settings = self.choices.settings
         entries: list[Entry] = [(FLOW, msg("Flow diagram"), settings.flow, ())]
-        for identity, analysis in (self._reported or {}).items():
+        for identity, analysis in self._computed.analyses.items() if self._computed else ():
             chosen, result = self._places[identity], analysis.result if isinstance(analysis.result, Result) else None
             noted = bool(analysis.note.strip())
             parts = parts_of(result, chosen, diagnostics=settings.diagnostics, noted=noted) if result else []
@@ -160,17 +179,14 @@ class ExportDialog(QDialog):
             entries.append((identity, analysis.title, whole_place(result, chosen), () if settings.full else shown))
         self.placement.show_entries(entries[settings.full :])
 
-    def _chosen(self, reported: dict[str, Reported]) -> list[Reported]:
-        return [replace(each, places=self._places[identity]) for identity, each in reported.items()]
-
-    def _study(self) -> Study:
-        path = self._document.path
-        return Study(self.choices.settings, path.stem if path else "", self._document.project, self._document.sheet)
+    def _chosen(self, computed: Computed) -> tuple[list[Reported], Study]:
+        analyses = [replace(each, places=self._places[identity]) for identity, each in computed.analyses.items()]
+        return analyses, replace(computed.study, settings=self.choices.settings)
 
     def _show_pages(self) -> None:
-        if self._reported is not None:
-            analyses, language = self._chosen(self._reported), self.language.currentData()
-            make = partial(outline, analyses, language, self._study(), personal=self.personal.isChecked())
+        if self._computed:
+            analyses, study = self._chosen(self._computed)
+            make = partial(outline, analyses, self.language.currentData(), study, personal=self.personal.isChecked())
             self.preview.show_outline(make)
 
     def _show_size(self) -> None:
@@ -188,7 +204,7 @@ class ExportDialog(QDialog):
         self.progress.setVisible(busy)
         self.panel.setEnabled(not busy)
         self.export_button.setEnabled(
-            not busy and any(each.get("") != "out" or len(each) > 1 for each in self._places.values())
+            not busy and any(each.get(WHOLE) != "out" or len(each) > 1 for each in self._places.values())
         )
         self.open_button.setVisible(self._written is not None and not busy)
         (self.open_button if self._written else self.export_button).setDefault(True)
@@ -204,13 +220,13 @@ class ExportDialog(QDialog):
         ask_where_to_save(self, self.windowTitle(), name, formats, self.export_to, project.parent if project else None)
 
     def export_to(self, path: Path) -> None:
-        reported, compute, study = self._reported, self._compute, self._study()
+        computed, compute = self._computed, self._work()
         language, personal = self.language.currentData(), self.personal.isChecked()
 
         def work() -> int:
-            analyses = self._chosen(compute() if reported is None else reported)
+            analyses, study = self._chosen(computed or compute())
             export_report(path, analyses, language, study, personal=personal)
-            return sum(isinstance(each.result, Refusal) and each.places.get("") != "out" for each in analyses)
+            return sum(isinstance(each.result, Refusal) and each.places.get(WHOLE) != "out" for each in analyses)
 
         self._written = None
         self.progress.reset()

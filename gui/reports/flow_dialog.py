@@ -11,19 +11,20 @@ from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QLabel, Q
 from analysis.core.errors import Refusal
 from analysis.core.files import replacing
 from analysis.core.options import Options
-from analysis.core.text import current_language, first_few, render, tr
+from analysis.core.text import current_language, listed, msg, render, tr
 from analysis.design.sample import select_sample
 from analysis.reports.flow import FlowChart
 from analysis.reports.participants import Participants
+from analysis.reports.places import WHOLE
 from analysis.reports.privacy import without_patients
-from analysis.reports.reported import Reported, as_reported
-from analysis.reports.study import Study
+from analysis.reports.reported import as_reported
+from analysis.reports.settings import read_settings
 from analysis.results.result import Result
 from gui.manual import offer_help
 from gui.project.document import Document
 from gui.project.report_settings import change_report
 from gui.reports.choices import arm_choices, menu
-from gui.reports.computing import Known, all_reported
+from gui.reports.computing import Computed, Known, computing
 from gui.reports.flow_diagram import WIDTH, FlowDiagram
 from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import column, em, refill, row
@@ -31,7 +32,6 @@ from gui.widgets.messages import label
 from gui.widgets.save_dialog import ask_where_to_save
 
 ZOOM = 1.2
-MOST_NAMED = 3
 IMAGES = {".png": "PNG", ".tif": "TIFF", ".svg": "SVG", ".pdf": "PDF"}
 
 
@@ -42,11 +42,11 @@ class FlowDialog(QDialog):
         self.setWindowTitle(tr("Flow of patients"))
         offer_help(self, "reports", "The flow of patients")
         self._document, self._runner = document, runner_of(window)
-        self._compute = all_reported(document, known)
+        self._known = known
         self.charts: list[FlowChart] = []
         self.arms = menu(arm_choices(document.table))
         self.arms.setAccessibleName(tr("Arms of the flow diagram"))
-        chosen = Study.of(document.project, document.sheet).settings.arms
+        chosen = read_settings(document.project.report).arms
         self.arms.setCurrentIndex(0 if chosen is None else max(self.arms.findData(chosen), 0))
         self.arms.currentIndexChanged.connect(self._choose_arms)
         sheet, area = QWidget(), QScrollArea(widgetResizable=True)
@@ -57,13 +57,15 @@ class FlowDialog(QDialog):
         self.copy_button = buttons.addButton(tr("Copy figure"), QDialogButtonBox.ButtonRole.ActionRole)
         self.save_button = buttons.addButton(tr("Save figure as…"), QDialogButtonBox.ButtonRole.ActionRole)
         buttons.addButton(tr("Close"), QDialogButtonBox.ButtonRole.RejectRole).setDefault(True)
+        for button in (self.copy_button, self.save_button):
+            button.setAutoDefault(False)
         self.copy_button.clicked.connect(self._copy)
         self.save_button.clicked.connect(self._ask_where)
         buttons.rejected.connect(self.reject)
         chooser = row(label(tr("Arms of the flow diagram")), self.arms, None)
         self.arms.setMinimumWidth(em(self, 14))
         column(chooser, area, buttons, on=self, margin=12, spacing=8)
-        self.resize(round(WIDTH * ZOOM) + 80, min(em(self, 36), window.height()))
+        self.resize(round(WIDTH * ZOOM) + 80, min(em(self, 46), window.height() - 40))
         self._draw()
 
     def _choose_arms(self) -> None:
@@ -71,13 +73,9 @@ class FlowDialog(QDialog):
         self._draw()
 
     def _draw(self) -> None:
-        compute, study, language = (
-            self._compute,
-            Study.of(self._document.project, self._document.sheet),
-            current_language(),
-        )
+        language = current_language()
         self._allow(False)
-        work = partial(_charts, compute, study, language)
+        work = partial(_charts, computing(self._document, self._known, language), language)
         self._runner.submit(self, work, self._show, self._refuse, title="", owner=self)
 
     def _allow(self, allowed: bool) -> None:
@@ -120,16 +118,17 @@ class FlowDialog(QDialog):
         super().done(result)
 
 
-def _charts(compute: Callable[[], dict[str, Reported]], study: Study, language: str) -> list[FlowChart]:
+def _charts(compute: Callable[[], Computed], language: str) -> list[FlowChart]:
     """Before any analysis, the diagram ends with the study's population."""
-    ran = [each for each in compute().values() if isinstance(each.result, Result) and each.places.get("") != "out"]
-    ran = ran or [as_reported(Result("", select_sample(study.table, Options(), ()).flow, ()), study.table)]
-    analyses = without_patients(ran)
+    computed = compute()
+    study, numbered = computed.study, enumerate(computed.analyses.values(), 1)
+    ran = {n: each for n, each in numbered if isinstance(each.result, Result) and each.places.get(WHOLE) != "out"}
+    ran = ran or {0: as_reported(Result("", select_sample(study.table, Options(), ()).flow, ()), study.table)}
+    numbers, analyses = list(ran), without_patients(list(ran.values()))
     flows = [each.result.flow for each in analyses if isinstance(each.result, Result)]
 
     def named(positions: list[int]) -> str:
-        return "; ".join(
-            render(title, language) for title in first_few((analyses[at].title for at in positions), MOST_NAMED)
-        )
+        several = msg("Analyses {numbers}", numbers=listed(numbers[at] for at in positions))
+        return render(several if len(positions) > 1 else analyses[positions[0]].title, language)
 
     return Participants(flows, study).charts(named, language)

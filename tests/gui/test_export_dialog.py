@@ -60,6 +60,7 @@ def test_the_chosen_analyses_go_to_word_in_another_language(user, qtbot, tmp_pat
         chooser.accept()
     path = tmp_path / "Thesis.docx"
     assert "2,02" in tables_of(path)[0][-1] and len(tables_of(path)) == 1
+    assert tables_of(path)[0][-1][0] == "Oui" and user.window.document.table["smoke"].title == "Smoking"
     assert ("Heading 1", "Méthodes") in paragraphs_of(path)
     assert "1 analysis could not be run" in export.status.text() and export.open_button.isVisible()
     user.press("Close", export)

@@ -129,6 +129,7 @@ def analyse(user):
 def export(user, path):
     user.menu("Fichier", "Exporter un rapport…")
     dialog = dialog_of(user)
+    user.wait()
     user.press("Exporter…", dialog)
     with user.qtbot.waitSignal(dialog.exported, timeout=PATIENCE_MS):
         user.type(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
@@ -152,9 +153,12 @@ def check_report(path, women):
     assert tables[0][-1][1] == str(len(kept) - len(vitamin))
     ratios = next(table for table in tables if table[0][1] == "Odds ratio")
     expected = np.exp(model.params[["priorfrac[T.Yes]", "momfrac[T.Yes]", "armassist[T.Yes]"]])
-    assert [row[1] for row in ratios if row[0] == "Oui"] == [french(ratio, 2) for ratio in expected]
+    printed = [row[1] for row in ratios if row[0] == "Oui"]
+    # The interval of age is narrow, which gives the whole column three decimals.
+    assert printed == [french(ratio, 3) for ratio in expected]
     words = str(paragraphs_of(path)) + str(tables)
-    assert f"{len(kept)} lignes analysées sur {len(women)}" in words and "P0341" not in words
+    assert f"La base comptait {len(women)} " in words and f"l’étude a porté sur {len(kept)} " in words
+    assert "P0341" not in words
 
 
 def test_from_the_workbook_to_the_report_and_again_next_month(user, outside, tmp_path):

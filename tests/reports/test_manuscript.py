@@ -87,13 +87,13 @@ def test_the_flow_counts_patients_by_reason_and_by_arm(twelve):
     smokers = int((table["smoke"].codes[~np.isnan(table["kg"].numbers)] == 1).sum())
     weighed = next(end for end in chart.ends if end[0] == "Analysis of 175 patients")
     assert weighed[1] == f"No: {175 - smokers}, Yes: {smokers}"
-    assert weighed[-2:] == ("Not analysed: 7", "Mother’s weight missing: 7")
+    assert weighed[-2:] == ("Not analysed: 7", "Mother’s weight: 7 missing")
 
 
 def test_one_set_of_rows_gives_one_line_of_boxes():
     flow = Flow((FilterCount("Adults", 30),), 170, 160, (("Age", 4), ("Weight", 5)), (("Unmatched", 2),))
     (chart,) = flow_charts(Cohort.of([flow, flow]), [None, None], None, str, "en")
-    reasons = "Weight missing: 5", "Age missing: 4", "some for several reasons", "Unmatched: 2"
+    reasons = "Weight: 5 missing", "Age: 4 missing", "some for several reasons", "Unmatched: 2"
     assert (chart.start, chart.ends) == (("200 observations in the data",), ())
     assert chart.trunk[1] == Exclusion(("Not analysed: 10", *reasons), ("Analysis of 160 observations",))
 
