@@ -37,6 +37,7 @@ def layers(result, kind):
         ("lbw", {"y": "race", "x": "bwt"}, "box"),
         ("lbw", {"y": "bwt", "x": "lwt"}, "scatter"),
         ("lbw", {"y": "low", "x": "race"}, "bars"),
+        ("lbw", {"y": "ftv", "x": "race"}, "bars"),
         ("pastes", {"y": "strength", "x": "batch"}, "dots"),
         ("sleepstudy", {"y": "Reaction", "x": "Days", "id": "Subject"}, "means"),
         ("sleepstudy", {"y": "Days", "x": "Reaction", "id": "Subject"}, "lines"),
@@ -113,3 +114,7 @@ def test_colours_by_patient_put_no_id_in_a_legend(plot):
     ]
     names = [layer.name for layer in figure.layers] + [row.name for row in (figure.below.rows if figure.below else ())]
     assert not any("308" in render(name or "") for name in names)
+
+
+def test_a_state_that_changes_between_visits_is_not_taken_for_time():
+    assert Scene.of(EXAMPLES["ohio"].read(), DrawingOptions(y="age", x="resp", id="id")).plot == "bars"

@@ -127,7 +127,7 @@ def _stacked(scene: Scene, panel: int) -> Figure:
     factor, cells = scene.categories, list(scene.cells_of(panel))
     counts = np.array([np.bincount(factor.codes[cell.rows], minlength=len(factor.levels)) for cell in cells], float)
     names = [joined(", ", filter(None, (scene.places.titles[cell.place], scene.legend(cell)))) for cell in cells]
-    figure = stacked_bars("", "", names, grouping(factor), counts, ordered=factor.ordered)
+    figure = stacked_bars("", "", names, grouping(factor), counts, ordered=factor.ordered or is_measured(scene.y))
     return replace(figure, y=replace(figure.y, label=scene.places.name, personal=scene.place_axis.personal))
 
 

@@ -64,10 +64,8 @@ class Scene:
         if _is_constant(sample[options.y]):
             raise never_varies(sample[options.y].title)
         y, *x = described(sample, options, filter(None, (options.y, options.x)))
-        if x and is_measured(x[0]) and not is_measured(y) and options.plot in ("box", "violin", "dots", "auto"):
-            turned = options.plot != "auto" or len(np.unique(x[0].numbers)) > MOST_VISITS or not _repeats(sample)
-            if turned and not few_whole_numbers(x[0]):
-                y, x = x[0], [y]
+        if x and _reads_better_turned(sample, options.plot, y, x[0]):
+            y, x, options = x[0], [y], changed(options, plot="box" if options.plot == "auto" else options.plot)
         if not x and options.colour and (options.plot in ("box", "violin", "dots") or not is_measured(y)):
             x = [limited_factor(sample[options.colour], MOST_COLOURS)]
         # Groups along x have their own colours already.
@@ -80,36 +78,23 @@ class Scene:
 
     @cached_property
     def plot(self) -> Plot:
-        x, measured = self.x, is_measured(self.y)
+        x, graded = self.x, not is_measured(self.y) or few_whole_numbers(self.y)
         if self.options.plot != "auto":
             return self.options.plot
         if x is None:
-            return "histogram" if measured and not few_whole_numbers(self.y) else "bars"
-        visits = len(np.unique(x.values)) <= MOST_VISITS
-        if self._followed and (measured or self.level is not None):
-            return "means" if visits else "lines"
-        if not measured:
-            return "bars"
-        if is_measured(x) and not few_whole_numbers(x):
+            return "bars" if graded else "histogram"
+        if _are_visits(self.sample, x) and (is_measured(self.y) or self.level is not None):
+            return "means" if len(np.unique(x.values)) <= MOST_VISITS else "lines"
+        if is_measured(self.y) and is_measured(x) and not few_whole_numbers(x):
             return "scatter"
-        return (
-            "dots"
-            if groups_of(self.sample, x.name).sizes.max() <= FEW * len(self.colours) * len(self.panels)
-            else "box"
-        )
+        if graded:
+            return "bars"
+        largest = groups_of(self.sample, x.name).sizes.max()
+        return "dots" if largest <= FEW * len(self.colours) * len(self.panels) else "box"
 
     @property
     def constants(self) -> list[Column]:
         return list(filter(_is_constant, self.sample.table.columns))
-
-    @property
-    def _followed(self) -> bool:
-        """Whether patients are seen at several values of x."""
-        if self.x is None or self.sample.patients is None:
-            return False
-        seen = np.empty(self.sample.patients.max() + 1, self.x.values.dtype)
-        seen[self.sample.patients] = self.x.values
-        return bool((seen[self.sample.patients] != self.x.values).any())
 
     @cached_property
     def categories(self) -> Column:
@@ -123,10 +108,10 @@ class Scene:
         chosen = self.options.level
         return shown_level(self.categories) if chosen is None else self.categories.level_index(chosen)
 
-    @property
+    @cached_property
     def counted(self) -> bool:
         """Whether y is drawn as categories."""
-        return not is_measured(self.y) or (self.plot == "bars" and self.x is None and bool(few_whole_numbers(self.y)))
+        return not is_measured(self.y) or (self.plot == "bars" and bool(few_whole_numbers(self.y)))
 
     @cached_property
     def values(self) -> Floats:
@@ -214,5 +199,18 @@ def _is_constant(column: Column) -> bool:
     return bool((column.values == column.values[0]).all())
 
 
-def _repeats(sample: Sample) -> bool:
-    return sample.patients is not None and np.bincount(sample.patients).max() > 1
+def _are_visits(sample: Sample, x: Column) -> bool:
+    """Whether patients are seen at several values of x, and seldom twice at one."""
+    if sample.patients is None or np.bincount(sample.patients).max() == 1:
+        return False
+    values, places = np.unique(x.values, return_inverse=True)
+    return len(np.unique(sample.patients * len(values) + places)) >= 0.9 * len(sample)
+
+
+def _reads_better_turned(sample: Sample, plot: Plot, y: Column, x: Column) -> bool:
+    """Categories against a measurement are drawn as that measurement in each category, unless x holds visits."""
+    if is_measured(y) or not is_measured(x) or few_whole_numbers(x):
+        return False
+    if plot == "auto":
+        return len(np.unique(x.values)) > MOST_VISITS or not _are_visits(sample, x)
+    return plot in ("box", "violin", "dots")
