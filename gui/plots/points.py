@@ -72,7 +72,7 @@ def draw_points(painter: QPainter, plot: Plot, layer: Points, style: Style, dens
             )
         shown = _largest(layer, shown)
     opacity = 0.3 if layer.size is not None else 1.0 if _crowd(plot, layer) <= 40 or plot.figure.rows else 0.6
-    opacity *= 0.7 if layer.faint else 1.0
+    opacity *= 0.85 if layer.faint else 1.0
     for colour, chosen in by_colour(layer, shown[~np.isin(shown, flagged[:MOST_MARKERS], kind="table")]):
         yield from _draw_each(painter, plot, layer, chosen, style, style.colour(colour), opacity, colour)
     alert = style.colour("alert")

@@ -118,3 +118,7 @@ def test_colours_by_patient_put_no_id_in_a_legend(plot):
 
 def test_a_state_that_changes_between_visits_is_not_taken_for_time():
     assert Scene.of(EXAMPLES["ohio"].read(), DrawingOptions(y="age", x="resp", id="id")).plot == "bars"
+
+
+def test_one_patient_entered_twice_does_not_make_visits():
+    assert Scene.of(LBW.take(np.arange(-1, 189)), DrawingOptions(y="bwt", x="lwt", id="id")).plot == "scatter"

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from analysis.blocks.charts.stacked import stacked_bars
-from analysis.blocks.describing.groups import is_measured
+from analysis.blocks.describing.groups import is_measured, written
 from analysis.blocks.describing.plots import value_axis
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, Text, compose, joined, msg
@@ -139,7 +139,9 @@ def means(scene: Scene, panel: int) -> Figure:
     axis, times = scene.place_axis, np.arange(len(scene.places), dtype=float)
     if is_measured(scene.x):
         times = np.unique(scene.x.numbers)
-        axis = Axis(value_axis(scene.x).label, ticks=tuple(zip(times.tolist(), scene.places.titles, strict=True)))
+        axis = Axis(
+            value_axis(scene.x).label, ticks=tuple((at, written(scene.x, at, "short")) for at in times.tolist())
+        )
     layers = [layer for colour in range(len(scene.colours)) for layer in _joined(scene, panel, colour, times)]
     return Figure("", "", axis, _axis(scene), tuple(layers), _reading(scene), below=_seen(scene, panel, times))
 

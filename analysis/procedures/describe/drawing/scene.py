@@ -200,8 +200,8 @@ def _is_constant(column: Column) -> bool:
 
 
 def _are_visits(sample: Sample, x: Column) -> bool:
-    """Whether patients are seen at several values of x, and seldom twice at one."""
-    if sample.patients is None or np.bincount(sample.patients).max() == 1:
+    """Whether most patients are seen at several values of x, and seldom twice at one."""
+    if sample.patients is None or np.mean(np.bincount(sample.patients)[sample.patients] > 1) < 0.5:
         return False
     values, places = np.unique(x.values, return_inverse=True)
     return len(np.unique(sample.patients * len(values) + places)) >= 0.9 * len(sample)
