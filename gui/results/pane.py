@@ -4,8 +4,8 @@ A new result updates it in place, and only the blocks near the view are drawn.
 """
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
 from math import inf
 from time import perf_counter
 from typing import Any
@@ -17,11 +17,12 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from analysis.core.text import render, tr
 from analysis.results.result import Notice, Result, Section, flow_sentences
 from gui.results.blocks import Context, Slot
+from gui.results.details import DetailsHeading, keyed_details
 from gui.results.notices import ActionRow, NoticeView
 from gui.results.paragraph import Paragraph
 from gui.results.section import SectionView
-from gui.widgets.layouts import column, em, frame, laid_out_once, refill, row, settle_layouts
-from gui.widgets.messages import button, label
+from gui.widgets.layouts import column, em, frame, laid_out_once, refill, settle_layouts
+from gui.widgets.messages import label
 
 # How long blocks may be drawn before the window gets its turn again.
 TURN_SECONDS = 0.02
@@ -33,22 +34,6 @@ TWO_ABREAST_FROM_EM = 60
 SLOTS_AHEAD = 4
 # Several screens' worth. Hundreds of plots would fill the memory, and take a second to delete.
 MOST_BLOCKS_KEPT = 40
-
-
-def details(result: Result) -> list[Section]:
-    """The sections without the blocks of the answer. Only where there is no answer may they start unfolded."""
-    main = result.main_blocks
-    rest = ((section, tuple(block for block in section.blocks if block not in main)) for section in result.sections)
-    return [Section(section.title, blocks, section.folded or bool(main)) for section, blocks in rest if blocks]
-
-
-def _keyed_sections(result: Result) -> Iterator[tuple[tuple[str, int], Section]]:
-    """A section is known by its title, and by how many before it have the same."""
-    seen: Counter[str] = Counter()
-    for section in details(result):
-        title = render(section.title)
-        yield (title, seen[title]), section
-        seen[title] += 1
 
 
 class ResultPane(QScrollArea):
@@ -67,11 +52,7 @@ class ResultPane(QScrollArea):
         self.facts = Paragraph("muted")
         self.answer = SectionView(Section("", ()), self.context, leads=True)
         self._checks, self._remarks, self._body = column(), column(), column(spacing=2)
-        self._unfold_button = button(tr("Unfold all"), self._unfold_all, "link")
-        self._details_heading = frame("rule")
-        row(label(tr("Details"), "heading"), None, self._unfold_button, on=self._details_heading).setContentsMargins(
-            0, 8, 0, 0
-        )
+        self._details_heading = DetailsHeading(lambda: self.sections, self._body)
         self._next_heading, self._next_steps = (
             label(tr("Next steps"), "heading"),
             ActionRow(self.context.action_taken.emit),
@@ -168,23 +149,9 @@ class ResultPane(QScrollArea):
         self._keep_place()
         section.heading.setFocus()
 
-    def _unfold_all(self) -> None:
-        unfold = not self._all_unfolded
-        with laid_out_once(self._body):
-            for section in self.sections:
-                section.heading.setChecked(unfold)
-        self._name_unfold_button()
-
-    @property
-    def _all_unfolded(self) -> bool:
-        return all(section.heading.isChecked() for section in self._sections.values())
-
-    def _name_unfold_button(self) -> None:
-        self._unfold_button.setText(tr("Fold all") if self._all_unfolded else tr("Unfold all"))
-
     def _show_sections(self, result: Result) -> None:
         before, self._sections = self._sections, {}
-        self._waiting, made = deque(_keyed_sections(result)), 0
+        self._waiting, made = deque(keyed_details(result)), 0
         self._details_heading.setVisible(bool(self._waiting))
         # A first result waits for the next turn: this one may have built the whole page.
         while self._waiting and before and made < MOST_NEW_SECTIONS:
@@ -250,7 +217,7 @@ class ResultPane(QScrollArea):
             if perf_counter() - started > TURN_SECONDS:
                 break
         self._release_distant_blocks()
-        self._name_unfold_button()
+        self._details_heading.name_button()
         settle_layouts()
 
     def _release_distant_blocks(self) -> None:

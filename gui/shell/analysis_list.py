@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, Q
 from analysis.core.text import tr
 from analysis.data.project import Analysis
 from gui.project.document import Document
-from gui.project.names import default_name, full_name, variables_of  # noqa: F401
+from gui.project.names import default_name, variables_of
 from gui.widgets.commands import add_action
 from gui.widgets.entering import EnteringDelegate
 from gui.widgets.layouts import Index, em

@@ -30,8 +30,7 @@ application.exec()
 """
 START_PAGE = f"import main{EXIT_AT_FIRST_PAINT}main.main()"
 OPEN_AT_START = """
-import gc, os, pathlib, sys, time
-gc.disable()
+import os, pathlib, sys, time
 from tests.benchmarks.pauses import run_until
 from gui.startup.application import Application
 application = Application()

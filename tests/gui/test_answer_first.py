@@ -9,9 +9,13 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from analysis.core.errors import Refusal
+from analysis.core.text import msg
 from analysis.data.examples import EXAMPLES
+from analysis.data.steps import SetFilter
 from analysis.data.table import Table, make_table
 from analysis.design.sample import Flow
+from analysis.procedures.base import Procedure
 from analysis.results.result import Notice, Result, Section
 from analysis.results.table import Field, ResultTable
 from gui.variables.model import LABEL, NAME
@@ -172,3 +176,27 @@ def test_names_of_variables_take_the_room_that_labels_do_not_need(user, window):
     assert view.sizeHintForColumn(NAME) <= view.columnWidth(NAME) and view.columnWidth(LABEL) < 80
     user.open_table(Table(EXAMPLES["lbw"].read().columns))
     assert view.columnWidth(NAME) < view.columnWidth(LABEL) and view.horizontalScrollBar().maximum() == 0
+
+
+def test_a_check_that_names_a_patient_leads_to_the_row(user, window):
+    weights = 60 + np.arange(200) % 30 + np.arange(200) / 1000
+    weights[170] = 171.5
+    user.open_table(make_table(weight=weights, sex=["F", "M"] * 100))
+    window.document.apply(SetFilter(name="women", formula='sex = "F"'))
+    user.analyse("summaries", {"describe": ["weight"]})
+    user.press("Show in the data", user.page.pane)
+    grid = window.workspace.data_tab.view
+    assert grid.isVisible() and grid.selected_rows().tolist() == [170]
+    assert 0 <= grid.rowViewportPosition(170) < grid.viewport().height()
+
+
+def test_a_refusal_that_names_rows_leads_to_them(user, window, monkeypatch):
+    def refuse(*_):
+        raise Refusal(msg("Rows {a} and {b} clash.", a=4, b=8), rows=(3, 7))
+
+    user.open_example("lbw")
+    monkeypatch.setattr(Procedure, "run", refuse)
+    user.analyse("logistic", MODEL)
+    user.press("Show in the data", user.page.placeholder)
+    grid = window.workspace.data_tab.view
+    assert grid.isVisible() and grid.selected_rows().tolist() == [3, 7]

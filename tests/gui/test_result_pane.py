@@ -104,7 +104,7 @@ def test_a_label_that_looks_like_markup_stays_text(user):
     table = EXAMPLES["lbw"].read()
     user.open_table(Table(tuple(replace(each, label=f"<b>{each.name}</b>") for each in table.columns)))
     user.analyse("logistic", MODEL)
-    assert "<b>age</b>" in user.words(user.page.pane)
+    assert "<b>smoke</b>" in user.words(user.page.pane)
     variables = user.builder.variables.list.model()
     assert "&lt;b&gt;id" in variables.index(0).data(Qt.ItemDataRole.ToolTipRole)
 
@@ -113,7 +113,7 @@ def test_a_result_of_many_sections_is_built_in_turns_and_in_order(window, user):
     names = [f"x{at}" for at in range(50)]
     user.open_table(make_table(**dict(zip(names, np.random.default_rng(1).normal(size=(50, 30)), strict=True))))
     result = user.analyse("summaries", {"describe": names})
-    titles = [render(section.title) for section in result.sections if section.blocks]
+    titles = [render(section.title) for section in result.sections if set(section.blocks) - set(result.main_blocks)]
     assert len(titles) > 50
     sections = user.page.pane.sections
     assert [section.heading.text() for section in sorted(sections, key=lambda section: section.y())] == titles
