@@ -20,6 +20,7 @@ from analysis.design.restarting import grouping_column
 
 MOST_IDS_SHOWN = 12
 MOST_POOLED_SHOWN = 4
+LARGEST_VALUE = 1e50
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,8 +151,6 @@ class Sample:
             gaps = len(self) - int(np.count_nonzero(column.present))
             if gaps == len(self):
                 raise has_no_values(column.title)
-            if column.kind is Kind.CONTINUOUS and np.isinf(column.numbers).any():
-                raise Refusal(msg("“{name}” holds an infinite value.", name=column.title))
             if gaps:
                 keep &= column.present
                 missing.append((column.title, gaps))
@@ -216,7 +215,26 @@ def declared(column: Column, variable: Variable) -> Column:
     # Only a categorical variable has a reference, so naming one declares the type.
     if variable.type == "categorical" or (variable.type is None and variable.reference is not None):
         return column.as_categorical()
-    return column.as_continuous() if variable.type == "continuous" else column
+    column = column.as_continuous() if variable.type == "continuous" else column
+    if column.kind is Kind.CONTINUOUS:
+        _require_ordinary_size(column)
+    return column
+
+
+def _require_ordinary_size(column: Column) -> None:
+    """Analyses take fourth powers and products of variables, which must neither overflow nor vanish."""
+    ends = (extreme.reduce(column.numbers, initial=0) for extreme in (np.fmin, np.fmax))
+    largest = float(max(ends, key=abs))
+    if np.isinf(largest):
+        raise Refusal(msg("“{name}” holds an infinite value.", name=column.title))
+    if largest and not 1 / LARGEST_VALUE <= abs(largest) <= LARGEST_VALUE:
+        message = msg(
+            "The largest value of “{name}” is about {value}, too far from 1 to calculate with. Correct "
+            "that value, declare it missing, or change the variable’s unit.",
+            name=column.title,
+            value=f"{largest:.0e}",
+        )
+        raise Refusal(message)
 
 
 def is_categorical(column: Column, variable: Variable) -> bool:

@@ -37,6 +37,8 @@ class GeeFit:
 
 class _Independence:
     lowest = -LARGEST_CORRELATION
+    steady = -np.inf
+    """Below this correlation, the largest clusters would outweigh the others."""
 
     def estimate(self, residuals: np.ndarray) -> float:
         """The correlation of residuals whose mean square is 1."""
@@ -51,6 +53,9 @@ class _Exchangeable(_Independence):
     def __init__(self, runs: Runs) -> None:
         self._runs, self._pairs = runs, float(runs.sizes @ (runs.sizes - 1.0))
         self.lowest = -LARGEST_CORRELATION / max(runs.sizes.max() - 1, 1)
+        # Chance alone often takes the estimate near `lowest`, where the largest cluster's weight is infinite.
+        # Here its rows weigh twice as much as those of the median cluster.
+        self.steady = -1 / max(2 * runs.sizes.max() - np.median(runs.sizes) - 1, 1)
 
     def estimate(self, residuals: np.ndarray) -> float:
         sums = self._runs.total(residuals)
@@ -121,6 +126,7 @@ def fit_gee(
         sds, residuals = _pearson(columns, y, coefficients, logistic)
         scale = float(np.mean(residuals**2))
         estimate = working.estimate(residuals / np.sqrt(scale))
+        estimate = max(estimate, working.steady) if corrected and working.steady > working.lowest else estimate
         alpha = float(np.clip(estimate, working.lowest, LARGEST_CORRELATION))
         whiten = working.whitener(alpha)
         for slope, column in zip(slopes, columns, strict=True):

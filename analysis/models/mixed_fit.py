@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.estimators.algebra import Floats
+from analysis.estimators.algebra import Floats, gram
 from analysis.estimators.distributions import chi2_p
 from analysis.estimators.fit import Fit
 from analysis.estimators.mixed.components import Component
@@ -20,8 +20,10 @@ WRONG_OPTIMUM = 0.02
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MixedFit(Fit):
+    # The rows that are not separated.
     x: Floats
     y: Floats
+    weights: Floats | None = None
     parts: Sequence[RandomPart]
     components: Sequence[Component]
     # For a yes/no outcome, that of the latent logistic variable.
@@ -39,7 +41,7 @@ class MixedFit(Fit):
     @cached_property
     def fixed(self) -> np.ndarray:
         """Each row's prediction from the terms alone."""
-        return np.asarray(self.x @ self.coefficients)
+        return np.asarray(self.x @ self.coefficients[: self.x.shape[1]])
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -55,10 +57,25 @@ class MixedFit(Fit):
         return np.asarray(self.y - self.fitted)
 
     @cached_property
+    def studentised(self) -> np.ndarray:
+        """In a linear model, each residual over its SD without that row, the variances' ratios being taken as known."""
+        leverages = np.zeros(len(self.y))
+        for part, component in self.random():
+            z, covariances, own = part.grouping.z.T, component.conditional_covariances, np.zeros(len(self.y))
+            for i, j in np.ndindex(covariances.shape[:2]):
+                own += z[i] * z[j] * covariances[i, j][part.groups.codes]
+            leverages = np.maximum(leverages, own / self.residual_variance)
+        scaled, df = self.residuals / np.sqrt(self.residual_variance * (1 - leverages)), self.n - self.rank
+        return np.asarray(scaled * np.sqrt((df - 1) / np.maximum(df - scaled**2, 0)))
+
+    @cached_property
     def group_variances(self) -> list[float]:
         """The variance that each grouping adds to a row, averaged over the rows (Johnson 2014)."""
         zs = (part.grouping.z for part in self.parts)
-        return [float(np.vdot(z.T @ z, c.covariance)) / len(z) for z, c in zip(zs, self.components, strict=True)]
+        return [
+            float(np.vdot(gram(z, self.weights), c.covariance)) / self.n
+            for z, c in zip(zs, self.components, strict=True)
+        ]
 
     @cached_property
     def random_tests(self) -> list["RandomTest"]:

@@ -29,14 +29,15 @@ class Start:
     separated: np.ndarray | None = None
 
     def widened(self, coefficients: Floats, covariance: Floats) -> dict[str, Any]:
-        """The fields of a `Fit` over all the design's columns."""
-        coefficients, covariance = widened(coefficients, covariance, self.kept)
+        """The fields of a `Fit` over all the design's columns, and any parameters that follow the coefficients."""
+        more = len(coefficients) - int(self.kept.sum())
+        coefficients, covariance = widened(coefficients, covariance, np.pad(self.kept, (0, more), constant_values=True))
         return {
             "coefficients": coefficients,
             "covariance": covariance,
             "n": self.sample.frequencies.sum(),
             "rank": len(self.kept),
-            "undetermined": self.undetermined,
+            "undetermined": None if self.undetermined is None else np.pad(self.undetermined, ((0, more), (0, 0))),
             "separated": self.separated,
         }
 

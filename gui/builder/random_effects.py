@@ -11,7 +11,8 @@ from analysis.core.options import Control, changed
 from analysis.core.text import msg, render, tr
 from analysis.data.table import Table
 from analysis.design.matrix import term_variables
-from analysis.design.random_effects import RandomEffect
+from analysis.design.random_effects import RandomEffect, varying_within
+from analysis.results.result import Result
 from gui.builder.columns import has_levels
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser
@@ -59,7 +60,12 @@ class GroupingCard(QFrame):
         self._remove = icon_button("close", tr("Remove this grouping"), self.removed.emit)
         self._exclusive = QButtonGroup(self)
         self._choices = {kind: self._choice(kind) for kind in CHOICES}
-        self._no_terms = label(tr("A slope needs an explanatory variable."), "muted", wrap=True)
+        self._no_terms = label(
+            tr("A slope needs an explanatory variable that changes within groups."), "muted", wrap=True
+        )
+        self._proposed = ""
+        self._evidence = label(role="muted", wrap=True)
+        self._accept = button(tr("Add this slope"), lambda: self._choose_kind(True, True), "link")
         self.slopes = VariableRows(self._slope_box)
         self.slopes.extended.connect(self._show_slopes)
         self._correlated = QCheckBox(tr("Correlated differences"))
@@ -71,6 +77,8 @@ class GroupingCard(QFrame):
             label(tr("How may the groups differ?"), wrap=True),
             row(*self._choices.values(), spacing=2),
             self._no_terms,
+            self._evidence,
+            row(self._accept, None),
             self.slopes,
             self._correlated,
             on=self,
@@ -119,6 +127,15 @@ class GroupingCard(QFrame):
         self._correlated.setChecked(effect.correlated)
         self._correlated.setVisible(effect.intercept + len(effect.slopes) > 1 or not effect.correlated)
 
+    def propose(self, wider: list[RandomEffect]) -> None:
+        """Offer the first of these slopes that this grouping lacks."""
+        lacking = (each.slopes[0] for each in wider if each.path == self._effect.path and each.slopes)
+        self._proposed = "" if self._effect.slopes else next(filter(self._candidates.__contains__, lacking), "")
+        title = self._candidates.get(self._proposed, "")
+        self._evidence.setText(tr("In these data, the slope of {name} differs between groups.", name=title))
+        for widget in (self._evidence, self._accept):
+            widget.setVisible(bool(self._proposed))
+
     def _show_slopes(self) -> None:
         chosen = self._effect.slopes
         self.slopes.list_variables(self._candidates if chosen else {}, chosen)
@@ -147,7 +164,8 @@ class GroupingCard(QFrame):
         self._change(group=(*outer, name) if outer and name not in outer else name)
 
     def _choose_kind(self, level: bool, slope: bool) -> None:
-        self._change(intercept=level, slopes=(self._effect.slopes or (next(iter(self._candidates)),)) if slope else ())
+        likeliest = self._proposed or next(iter(self._candidates), "")
+        self._change(intercept=level, slopes=(self._effect.slopes or (likeliest,)) if slope else ())
 
     def _choose_slopes(self) -> None:
         slopes = tuple(name for name, box in self.slopes.rows.items() if box.button.isChecked())
@@ -161,6 +179,8 @@ class Editor(FieldEditor):
     def __init__(self, field: str, control: Control) -> None:
         super().__init__(field, control)
         self.cards: list[GroupingCard] = []
+        # The groupings as the result's checks would have them, the best supported first.
+        self._wider: list[RandomEffect] = []
         self._add = button(tr("Add another grouping"), lambda: self.commit((*self._effects, RandomEffect())), "link")
         self._add.setToolTip(tooltip(tr("For patients within centres, or patients crossed with raters.")))
         self._layout = column(row(self._add, None), on=self)
@@ -178,8 +198,16 @@ class Editor(FieldEditor):
         terms = [name for name in term_variables(self.options.terms) if name in self.table]
         terms.sort(key=lambda name: has_levels(self.table[name], self.options.variable(name)))
         for index, card in enumerate(self.cards):
-            card.show_effect(self.table, effects[index], [*effects[:index], *effects[index + 1 :]], terms)
+            varying = varying_within(self.table, effects[index].path, terms)
+            card.show_effect(self.table, effects[index], [*effects[:index], *effects[index + 1 :]], varying)
+            card.propose(self._wider)
         self._add.setEnabled(all(effect.path for effect in effects))
+
+    def show_result(self, result: Result | None) -> None:
+        notices = (notice for notice in (result.notices if result else ()) if notice.code == "missing_slope")
+        self._wider = [effect for notice in notices for effect in getattr(notice.actions[0].options, self.field)]
+        for card in self.cards:
+            card.propose(self._wider)
 
     def _new_card(self, index: int) -> None:
         card = GroupingCard()

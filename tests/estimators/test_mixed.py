@@ -38,7 +38,7 @@ def test_random_slopes_match_lmer():
     (subjects,) = fit.components
     assert fit.log_likelihood == approx(-871.814136, abs=1e-6)
     assert errors(fit) == approx([6.8245558, 1.5457889], rel=1e-5)
-    assert fit.satterthwaite.each(np.eye(2)) == approx([17, 17], rel=1e-4)
+    assert fit.satterthwaite.df(np.eye(2)) == approx([17, 17], rel=1e-4)
     assert [*subjects.sds, subjects.correlations[0, 1]] == approx([24.740448, 5.922133, 0.0655513], rel=1e-4)
     assert [subjects.predictions[1, 0], subjects.conditional_sds[1, 0]] == approx([-40.398577, 12.070837], rel=1e-5)
     assert subjects.sds * np.exp(1.96 * subjects.errors.diagonal()) == approx([39.44, 8.983], rel=0.01)
@@ -58,7 +58,7 @@ def test_crossed_groups_match_lmer():
     assert fit.log_likelihood == approx(-165.430294, abs=1e-6)
     assert [c.predictions[0, 0] for c in fit.components] == approx([2.187058, 0.804547], rel=1e-4)
     assert [c.conditional_sds[0, 0] for c in fit.components] == approx([0.202171, 0.271359], rel=1e-4)
-    assert fit.satterthwaite.each(np.eye(1)) == approx([5.4866], rel=1e-3)
+    assert fit.satterthwaite.df(np.eye(1)) == approx([5.4866], rel=1e-3)
 
 
 @pytest.mark.parametrize("solver", ["one dense group", "dense complement", "sparse complement"])

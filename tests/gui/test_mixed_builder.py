@@ -47,6 +47,21 @@ def test_the_sleepstudy_model_is_built_by_clicking(user):
     assert deviations(user.wait()) == approx([7.26003, 29.0178], rel=1e-4)
 
 
+def test_the_builder_proposes_the_slope_that_the_data_support_and_no_constant_one(user):
+    user.open_example("sleepstudy")
+    user.menu(*MIXED)
+    user.assign("outcome", "Reaction")
+    user.assign("terms", "Days")
+    choose(user, 0, "group", "Subject")
+    assert "In these data, the slope of" in user.words(user.builder)
+    user.screenshot("mixed-proposed-slope")
+    user.press("Add this slope")
+    assert len(deviations(user.wait())) == 4 and "In these data, the slope of" not in user.words(user.builder)
+    user.press("In level")
+    choose(user, 0, "group", "Sleep restriction")
+    assert "that changes within groups" in user.words(user.builder)
+
+
 def test_groupings_are_nested_and_removed_by_clicking(user):
     user.open_example("pastes")
     user.menu(*MIXED)

@@ -88,10 +88,12 @@ def test_refusals_name_their_cause(example, key, options, cause):
         run(example, key, **options)
 
 
-def test_gee_warns_of_few_clusters_and_offers_the_mixed_model():
-    result = run("sleepstudy", "gee", model="linear", outcome="Reaction", terms=["Days"], cluster="Subject")
-    mixed = follow("sleepstudy", notice(result, "few_groups").actions[0])
-    assert mixed["fit"].rows[0]["value"] == approx(-893.232543)
+def test_uncorrected_gee_warns_of_few_clusters_and_offers_the_correction():
+    options = {"model": "linear", "outcome": "Reaction", "terms": ["Days"], "cluster": "Subject", "correction": "none"}
+    corrected = follow("sleepstudy", notice(run("sleepstudy", "gee", **options), "few_groups").actions[0], "gee")
+    assert not corrected.notices and corrected["coefficients"].rows[1]["df"] == approx(17)
+    (mixed,) = (action for action in corrected.actions if action.analysis == "mixed")
+    assert follow("sleepstudy", mixed)["fit"].rows[0]["value"] == approx(-893.232543)
 
 
 def pairs(both, case_only, control_only, neither):

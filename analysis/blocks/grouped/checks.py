@@ -2,14 +2,21 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from analysis.blocks.building.links import open_as
+from analysis.blocks.model.checks import MOST_NAMED
 from analysis.blocks.model.options import ModelOptions
+from analysis.blocks.model.residuals import outliers, skew_notice
+from analysis.core.memory import remembered
 from analysis.core.options import Action, changed, with_variable
-from analysis.core.text import Text, msg, plural
+from analysis.core.text import Text, first_few, msg, plural
+from analysis.data.table import Table
 from analysis.estimators.mixed.components import Component
 from analysis.models.family import not_converged
 from analysis.models.fitted import FittedModel
-from analysis.models.mixed_fit import MixedFit
+from analysis.models.missing_slopes import missing_slopes
+from analysis.models.mixed_fit import MixedFit, RandomTest
 from analysis.models.random_part import RandomPart
 from analysis.models.yes_no import YesNo
 from analysis.results.result import Notice
@@ -18,14 +25,55 @@ TOO_FEW_GROUPS = 5
 FEW_GROUPS = 10
 
 
-def mixed_notices(model: FittedModel[MixedFit], options: ModelOptions) -> tuple[Notice, ...]:
+def mixed_notices(table: Table, model: FittedModel[MixedFit], options: ModelOptions) -> tuple[Notice, ...]:
     notices = [not_converged()] if model.fit.converged and not model.fit.is_optimal else []
     for part, component in model.fit.random():
         notices += _flat_slopes(part, options)
         notices += [_singular(model, part, component, options)] if component.singular else []
         notices += _few_groups(model, part, options)
         notices += _slopes_without_terms(model, part, options)
-    return tuple(notices)
+    slopes = remembered(table, missing_slopes, model)
+    return *notices, *(_missing_slope(test, options) for test in slopes)
+
+
+def residual_notices(model: FittedModel[MixedFit], options: ModelOptions) -> Iterator[Notice]:
+    """Of a linear mixed model."""
+    fit = model.fit
+    if skewed := skew_notice(fit.residuals, model.outcome, options):
+        yield skewed
+    rows = outliers(fit.studentised, fit.n - fit.rank)
+    if len(rows):
+        named = map(model.design.sample.members.label, rows[np.argsort(-np.abs(fit.studentised[rows]))])
+        finding = plural(
+            "{n} row lies far from its group’s prediction: {ids}.",
+            "{n} rows lie far from their group’s prediction: {ids}.",
+            len(rows),
+            ids=first_few(named, MOST_NAMED),
+        )
+        why = msg(
+            "Check them for typing errors. A true value should stay: report whether the conclusions depend on it."
+        )
+        yield Notice("unusual_rows", finding, why, personal=True)
+
+
+def _missing_slope(test: RandomTest, options: ModelOptions) -> Notice:
+    part, ((name, coding),) = test.part, test.part.slopes.items()
+    finding = msg(
+        "The effect of {name} differs between groups ({group}; p {p:p_is}), but the model gives them one slope.",
+        name=coding.title,
+        group=part.groups.title,
+        p=test.p,
+    )
+    why = msg(
+        "The intervals of this variable and of its interactions are then too narrow, and their p-values too small."
+    )
+    wider = options.with_random(part.asked, changed(part.asked, slopes=(name,), intercept=True))
+    return Notice(
+        "missing_slope",
+        finding,
+        why,
+        actions=(Action(msg("Add the random slope of {name}", name=coding.title), wider),),
+    )
 
 
 def _remove_slope(part: RandomPart, name: str, options: ModelOptions) -> Action:

@@ -1,4 +1,4 @@
-"""Wald intervals of the random part, built on the scale where they are symmetric."""
+"""Wald intervals of σ and of correlations, built on the scale where they are symmetric."""
 
 from typing import Any
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
-from analysis.blocks.grouped.intervals import MARGINS, interval_cells, sd_limits
+from analysis.blocks.grouped.intervals import interval_cells
 from analysis.core.text import Text, msg
 from analysis.estimators.mixed.components import Component
 from analysis.models.fitted import FittedModel
@@ -57,8 +57,10 @@ def _intraclass_correlation(
     )
     name = msg("Average ICC, {group}", group=group) if part.slopes else msg("ICC, {group}", group=group)
     row = {"measure": name, "estimate": icc, STYLE: ".3f"}
-    if len(model.fit.parts) == 1 and not part.slopes and icc > 0:
-        row |= interval_cells(expit(np.log(icc / (1 - icc)) + 2 * MARGINS * component.relative_errors[0]), ".3f")
+    if len(model.fit.parts) == 1 and not part.slopes:
+        residual = model.fit.residual_variance if model.fit.log_sigma_error is None else 1
+        limits = 1 - residual / (residual + np.square(component.relative_interval(0)))
+        row |= interval_cells(np.append(icc, limits), ".3f")
     line = msg(
         "Two rows of the same group ({group}) share {icc:percent} of the variance that the explanatory "
         "variables leave.",
@@ -69,7 +71,7 @@ def _intraclass_correlation(
 
 
 def _median_odds_ratio(group: Text, component: Component) -> Measure:
-    ratios = np.exp(np.sqrt(2) * ndtri(0.75) * sd_limits(component.sds[0], component.errors[0, 0]))
+    ratios = np.exp(np.sqrt(2) * ndtri(0.75) * np.array([component.sds[0], *component.interval(0)]))
     line = msg(
         "Between two groups ({group}) drawn at random, the odds differ by a factor above {ratio:ratio} "
         "half of the time.",
@@ -80,7 +82,7 @@ def _median_odds_ratio(group: Text, component: Component) -> Measure:
 
 
 def _explained(model: FittedModel[MixedFit], unexplained: float) -> Measure:
-    fixed = float(np.var(model.fit.fixed, ddof=1))
+    fixed = float(np.cov(model.fit.fixed, fweights=model.fit.weights))
     marginal, conditional = np.array([fixed, fixed + sum(model.fit.group_variances)]) / (fixed + unexplained)
     rows = [
         {"measure": msg("Marginal R²"), "estimate": marginal, STYLE: ".3f"},

@@ -22,6 +22,8 @@ from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, ResultTable
 
+LEVEL = 0.05
+
 
 def variation_blocks(model: FittedModel[MixedFit]) -> tuple[Block, ...]:
     lines = [line for part, component in model.fit.random() for line in _sentences(model, part, component)]
@@ -47,7 +49,7 @@ def _deviation_table(model: FittedModel[MixedFit]) -> ResultTable:
         rows.append({"measure": part.groups.title, STRONG: True})
         for index, number in enumerate(part.numbers):
             name = msg("SD of the {effect} (τ{number})", effect=titles[index], number=subscript(number))
-            limits = sd_limits(component.sds[index], component.errors[index, index])
+            limits = np.array([component.sds[index], *component.interval(index)])
             rows.append({"measure": name, INDENT: True, **interval_cells(limits, "number")})
         for i, j in _correlated_pairs(part):
             name = msg(
@@ -62,7 +64,7 @@ def _deviation_table(model: FittedModel[MixedFit]) -> ResultTable:
     reading = msg(
         "The model gives each group its own level or slope, drawn from a normal distribution around the average. "
         "Each standard deviation (SD) says how far groups typically lie from that average. The level is the one "
-        "where every variable with a random slope is zero. An estimate on its boundary has no interval."
+        "where every variable with a random slope is zero. A correlation of ±1 has no interval."
     )
     notes = (msg("Standard deviations are on the logit scale."),) * isinstance(model.outcome, Odds)
     fields = MEASURE_FIELDS
@@ -84,12 +86,21 @@ def mean_effects(model: FittedModel[MixedFit], part: RandomPart) -> np.ndarray:
     return np.concatenate(means)
 
 
+def _differs(fit: MixedFit, part: RandomPart, component: Component, index: int) -> bool:
+    """Where the groups are alike, an SD is still estimated above zero half of the time: only a test may tell."""
+    variable = part.effect_variables[index]
+    tests = [test.p < LEVEL for test in fit.random_tests if test.part is part and test.variable == variable]
+    has_own_test = bool(tests) and part.effect_variables.count(variable) == 1
+    return all(tests) and (has_own_test or component.interval(index)[0] > 0)
+
+
 def _sentences(model: FittedModel[MixedFit], part: RandomPart, component: Component) -> Iterator[Text]:
     group, means = part.groups.title, mean_effects(model, part)
+    differs = [_differs(model.fit, part, component, index) for index in range(len(part.numbers))]
     for index, (variable, effect) in enumerate(zip(part.effect_variables, part.effect_titles, strict=True)):
         sd = component.sds[index]
         said = {"symbol": "τ" + subscript(part.numbers[index]), "group": group, "effect": effect}
-        if sd == 0:
+        if not differs[index]:
             yield msg("{symbol}: the {effect} varies no more between groups ({group}) than chance explains.", **said)
         elif variable is None:
             yield _level_sentence(model, part, sd)
@@ -100,6 +111,8 @@ def _sentences(model: FittedModel[MixedFit], part: RandomPart, component: Compon
     for i, j in _correlated_pairs(part):
         rho, error = component.correlations[i, j], component.errors[i, j]
         pair = {"rho": rho, "first": titles[i], "second": titles[j]}
+        if not (differs[i] and differs[j]):
+            continue
         if abs(np.arctanh(rho)) <= Z95 * error:
             yield msg(
                 "ρ = {rho:statistic}: the data show no clear link between a group’s {first} and its {second}.", **pair

@@ -25,7 +25,7 @@ def mixed_equation(table: Table, options: ModelOptions) -> Text:
 
 
 VARIATION_METHOD = msg(
-    "Intervals of standard deviations and correlations were Wald intervals on the log and Fisher scales. Random "
+    "The random effects’ standard deviations had profile-likelihood intervals, and correlations Wald’s. Random "
     "effects were tested by likelihood ratio against a mixture of χ² distributions. R² followed Nakagawa and "
     "Schielzeth, with Johnson’s extension to random slopes."
 )

@@ -18,6 +18,7 @@ from analysis.design.curved import FractionalPolynomial
 from analysis.design.forms import make_coding
 from analysis.design.matrix import Design, Product
 from analysis.design.sample import Sample
+from analysis.estimators.firth import is_within_reach
 from analysis.models.fitted import FittedModel
 from analysis.models.spec import ModelSpec, Specified
 from analysis.results.result import Notice
@@ -53,6 +54,8 @@ def fit_notices(model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]
 
 def firth_actions(model: FittedModel[Any], options: ModelSpec) -> tuple[Action, ...]:
     if "firth" not in options.family.choices.get("method", ()) or options.method == "firth":
+        return ()
+    if not is_within_reach(model.fit.n, len(model.coefficients)):
         return ()
     return (Action(msg("Use Firth’s regression"), changed(options, method="firth", link="logit")),)
 

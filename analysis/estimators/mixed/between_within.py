@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.estimators.fit import Test
 from analysis.estimators.grouping import Standardised
 from analysis.estimators.mixed.one_grouping import OneGrouping
+from analysis.estimators.mixed.satterthwaite import wald_f_test
 from analysis.estimators.mixed.structure import Grouping
 
 # The share of a column's variance within groups below which it is judged as one between them.
@@ -18,14 +20,15 @@ MOSTLY_BETWEEN = 0.05
 
 @dataclass(frozen=True)
 class BetweenWithin:
-    columns: np.ndarray
-    """Each parameter's degrees of freedom. A contrast has the fewest of those that it involves."""
+    parameters: np.ndarray
+    """Each one's degrees of freedom. A contrast has the fewest of those that it involves."""
+    covariance: np.ndarray
 
-    def each(self, contrasts: np.ndarray) -> np.ndarray:
-        return np.asarray(np.where(contrasts != 0, self.columns, np.inf).min(axis=1))
+    def df(self, contrasts: np.ndarray) -> np.ndarray:
+        return np.asarray(np.where(contrasts != 0, self.parameters, np.inf).min(axis=1))
 
-    def joint(self, contrasts: np.ndarray) -> float:
-        return float(self.each(contrasts).min())
+    def test(self, contrasts: np.ndarray, coefficients: np.ndarray) -> Test:
+        return wald_f_test(contrasts, coefficients, self.covariance, float(self.df(contrasts).min()))
 
 
 def between_within(x: np.ndarray, groupings: Sequence[Grouping], count: float) -> np.ndarray:

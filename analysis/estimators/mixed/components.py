@@ -25,14 +25,19 @@ class Component:
     covariance: np.ndarray
     errors: np.ndarray
     """Standard errors of log SD on the diagonal and of atanh(correlation) off it; NaN on a boundary."""
-    relative_errors: np.ndarray
-    """Standard errors of log(SD / σ)."""
     singular: bool
     predictions: np.ndarray
     """Groups by effects: the BLUPs."""
-    conditional_sds: np.ndarray
+    conditional_covariances: np.ndarray
+    """Effects by effects by groups."""
     interval: Callable[[int], tuple[float, float]]
     """The 95% profile interval of an effect's SD. It costs a few fits, so it is found when asked for."""
+    relative_interval: Callable[[int], tuple[float, float]]
+    """The same, of the SD over σ in a model that has one."""
+
+    @property
+    def conditional_sds(self) -> np.ndarray:
+        return np.sqrt(np.maximum(self.conditional_covariances.diagonal(), 0))
 
     @property
     def sds(self) -> np.ndarray:
@@ -65,6 +70,7 @@ def describe(
     interval: Callable[[int, int], tuple[float, float]],
     residual_variance: Callable[[np.ndarray], float] = lambda _: 1.0,
     log_sigma_variance: float = 0.0,
+    relative_interval: Callable[[int, int], tuple[float, float]] | None = None,
 ) -> list[Component]:
     """The components at an optimum whose point ends with the structure's entries.
 
@@ -93,10 +99,10 @@ def describe(
         errors[absent] = errors[:, absent] = np.nan
         if singular[index]:
             errors[~np.eye(len(errors), dtype=bool)] = np.nan
-        spread = np.einsum("ia,abg,ib->gi", factor, modes[index].covariances, factor, optimize=True)
-        sds = np.sqrt(residual_variance(expansion.origin) * np.maximum(spread, 0))
-        relative_errors = np.where(absent, np.nan, np.sqrt(variances(relative).diagonal()))
+        spread = np.einsum("ia,abg,jb->ijg", factor, modes[index].covariances, factor, optimize=True)
+        spread *= residual_variance(expansion.origin)
         predictions, limits = (factor @ modes[index].values).T, cache(partial(interval, index))
-        return Component(estimate, errors, relative_errors, singular[index], predictions, sds, limits)
+        relative_limits = partial(relative_interval, index) if relative_interval else limits
+        return Component(estimate, errors, singular[index], predictions, spread, limits, relative_limits)
 
     return [component(index) for index in range(len(modes))]

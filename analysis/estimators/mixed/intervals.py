@@ -24,8 +24,8 @@ class RandomSd:
     """One effect's SD at a point: the length of `rows` times the point, times σ in a model that has one."""
 
     rows: np.ndarray
-    sigma: Callable[[np.ndarray], float]
-    log_sigma_slopes: Callable[[Expansion], np.ndarray | float]
+    sigma: Callable[[np.ndarray], float] = lambda _: 1.0
+    log_sigma_slopes: Callable[[Expansion], np.ndarray | float] = lambda _: 0.0
 
     def __call__(self, point: np.ndarray) -> float:
         return self.sigma(point) * float(np.linalg.norm(self.rows @ point))

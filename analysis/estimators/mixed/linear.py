@@ -85,12 +85,15 @@ class LinearMixedModel:
         structure, transform = profile.structure, self._transform
         point, singular = structure.to_boundary(minimum.point, minimum.value, profile.value)
         expansion = profile.expand(point) if any(singular) else minimum.expansion
-        unprofiled = WithSigma(profile)
+        profiled, unprofiled = profile, WithSigma(profile)
 
         def interval(grouping: int, effect: int) -> tuple[float, float]:
             rows = structure.factor_rows(grouping, effect, structure.size + 1)
             sd = RandomSd(rows, unprofiled.sigma, unprofiled.log_sigma_slopes)
             return sd_interval(unprofiled, unprofiled.expand(np.append(0, expansion.origin)), sd)
+
+        def relative_interval(grouping: int, effect: int) -> tuple[float, float]:
+            return sd_interval(profiled, expansion, RandomSd(structure.factor_rows(grouping, effect, structure.size)))
 
         point, profile = expansion.origin, profile.near(expansion)
         variance = profile.residual_variance(point)
@@ -111,7 +114,14 @@ class LinearMixedModel:
             sigma=np.sqrt(variance),
             log_sigma_error=np.sqrt(sigma_slopes @ uncertainty @ sigma_slopes + sigma_noise),
             components=describe(
-                structure, expansion, singular, modes, interval, profile.residual_variance, sigma_noise
+                structure,
+                expansion,
+                singular,
+                modes,
+                interval,
+                profile.residual_variance,
+                sigma_noise,
+                relative_interval,
             ),
             log_likelihood=self._log_likelihood(profile.value(point)),
             parameter_count=len(transform) + structure.parameter_count + 1,

@@ -82,7 +82,7 @@ def fit_logistic_mixed(
     expansion = likelihood.expand(np.concatenate([coefficients, entries])) if any(singular) else minimum.expansion
 
     def interval(grouping: int, effect: int) -> tuple[float, float]:
-        sd = RandomSd(structure.factor_rows(grouping, effect, len(point)), lambda _: 1.0, lambda _: 0.0)
+        sd = RandomSd(structure.factor_rows(grouping, effect, len(point)))
         if not minimum.converged:
             return np.nan, np.nan
         return sd_interval(rough.likelihood, rough.minimum.expansion, sd, HARMLESS_ERROR)

@@ -6,7 +6,7 @@ from analysis.core.progress import checkpoint
 from analysis.estimators.links import risks_in_place
 
 # The trapezoid rule converges geometrically here, however large the SD: these give seven digits.
-WIDEST_STEP, STEP_IN_LOGITS, REACH, MOST_NODES = 0.8, 1.1, 6.0, 500
+WIDEST_STEP, STEP_IN_LOGITS, REACH, MOST_NODES = 0.8, 0.9, 6.0, 500
 
 
 def marginal_risks(predictors: np.ndarray, variances: np.ndarray) -> np.ndarray:

@@ -4,6 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.estimators.algebra import inverse
+from analysis.estimators.fit import Test
+
+
+def wald_f_test(contrasts: np.ndarray, coefficients: np.ndarray, covariance: np.ndarray, df: float) -> Test:
+    values = contrasts @ coefficients
+    return Test(float(values @ inverse(contrasts @ covariance @ contrasts.T) @ values) / len(values), len(values), df)
+
 
 @dataclass(frozen=True)
 class Satterthwaite:
@@ -14,17 +22,20 @@ class Satterthwaite:
     parameter_covariance: np.ndarray
     residual_df: float
 
-    def each(self, contrasts: np.ndarray) -> np.ndarray:
+    def df(self, contrasts: np.ndarray) -> np.ndarray:
         """The degrees of freedom of each row's t statistic."""
         variances = ((contrasts @ self.covariance) * contrasts).sum(axis=1)
         relative = ((contrasts @ self.slopes) * contrasts).sum(axis=2) / np.where(variances > 0, variances, 1)
         spread = ((self.parameter_covariance @ relative) * relative).sum(axis=0)
         return np.asarray(2 / (spread + 2 / self.residual_df))
 
-    def joint(self, contrasts: np.ndarray) -> float:
+    def test(self, contrasts: np.ndarray, coefficients: np.ndarray) -> Test:
+        return wald_f_test(contrasts, coefficients, self.covariance, self._joint_df(contrasts))
+
+    def _joint_df(self, contrasts: np.ndarray) -> float:
         """The denominator degrees of freedom of the F test that all the rows are zero (Fai and Cornelius)."""
         axes = np.linalg.eigh(contrasts @ self.covariance @ contrasts.T)[1]
-        dfs = self.each(axes.T @ contrasts)
+        dfs = self.df(axes.T @ contrasts)
         if np.ptp(dfs) < 1e-4 * dfs[0]:
             return float(dfs.mean())
         if dfs.min() <= 2:

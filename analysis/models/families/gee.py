@@ -72,11 +72,13 @@ class GeeFamily(Family[ClusteredFit]):
             logistic=self.logistic,
             correlation=spec.correlation,
             times=schedule.times if schedule else None,
+            corrected=spec.correction != "none",
         )
         return ClusteredFit(
             **ordinary.widened(fit.coefficients, fit.covariance),
             loglik=np.nan,
             comparable=False,
+            degrees=fit.sandwich and fit.sandwich.of(np.eye(len(ordinary.kept))[:, ordinary.kept]),
             converged=fit.converged,
             groups=groups,
             working=fit,
@@ -93,6 +95,10 @@ class GeeFamily(Family[ClusteredFit]):
             group=model.fit.groups.title,
             structure=STRUCTURES[model.spec.correlation],
         )
+        if model.fit.degrees is not None:
+            yield msg(
+                "The sandwich was Bell and McCaffrey’s bias-reduced one, with Satterthwaite’s degrees of freedom."
+            )
 
 
 class LinearGee(GeeFamily, MeasuredFamily[ClusteredFit]):

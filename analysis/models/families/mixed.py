@@ -1,36 +1,19 @@
 """The linear mixed model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from types import MappingProxyType
 
 from analysis.core.options import changed
 from analysis.core.text import Text, msg
 from analysis.design.matrix import Design
-from analysis.estimators.algebra import Floats, inverse
-from analysis.estimators.fit import Test
+from analysis.estimators.algebra import Floats
 from analysis.estimators.mixed.linear import LinearMixedModel
-from analysis.estimators.mixed.satterthwaite import Satterthwaite
 from analysis.models.families.responses import MeasuredFamily
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.outcome import Outcome
 from analysis.models.random_part import random_methods, read_random, require_estimable
 from analysis.models.spec import ModelSpec
-
-
-@dataclass(frozen=True, eq=False)
-class _Degrees:
-    satterthwaite: Satterthwaite
-    covariance: Floats
-
-    def df(self, contrasts: Floats) -> Floats:
-        return self.satterthwaite.each(contrasts)
-
-    def test(self, contrasts: Floats, coefficients: Floats) -> Test:
-        values = contrasts @ coefficients
-        wald = float(values @ inverse(contrasts @ self.covariance @ contrasts.T) @ values)
-        return Test(wald / len(values), len(values), self.satterthwaite.joint(contrasts))
 
 
 class MixedFamily(MeasuredFamily[MixedFit]):
@@ -53,7 +36,7 @@ class MixedFamily(MeasuredFamily[MixedFit]):
             nuisance=fit.parameter_count - x.shape[1],
             comparable=spec.method == "ml",
             converged=fit.converged,
-            degrees=_Degrees(fit.satterthwaite, fit.covariance),
+            degrees=fit.satterthwaite,
             x=x,
             y=y,
             parts=parts,

@@ -3,13 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 
+import numpy as np
+
 from analysis.core.text import Text, msg
-from analysis.design.matrix import Design
+from analysis.design.groups import Clusters
+from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
+from analysis.estimators.links import LOGIT
+from analysis.estimators.mixed.between_within import BetweenWithin, between_within
 from analysis.estimators.mixed.logistic import fit_logistic_mixed
+from analysis.estimators.mixed.marginal import marginal_risks
 from analysis.estimators.mixed.structure import Grouping
 from analysis.models.families.responses import YesNoFamily
-from analysis.models.fitted import FittedModel
+from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.mixed_fit import LOGISTIC_VARIANCE, MixedFit
 from analysis.models.outcome import Outcome
 from analysis.models.random_part import random_methods, read_random, require_estimable
@@ -18,35 +24,43 @@ from analysis.models.start import logistic_start
 
 SUBJECT_SPECIFIC = msg(
     "These odds ratios are subject-specific: they compare rows within one group, or groups with the same random "
-    "effect. They lie further from 1 than population-averaged ones (GEE). Risks are those of a typical group."
+    "effect. They lie further from 1 than population-averaged ones (GEE). Risks are averaged over the groups."
 )
 
 
 class MixedLogisticFamily(YesNoFamily[MixedFit]):
     analysis = "mixed_logistic"
-    keys = frozenset({"event", "random"})
+    keys = frozenset({"event", "random", "trials", "weights"})
     twins = MappingProxyType({"continuous": "mixed"})
     caveat = SUBJECT_SPECIFIC
 
     def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> MixedFit:
+        """The entries of each grouping's covariance follow the coefficients, since risks depend on them."""
         ordinary = logistic_start(design, outcome)
-        x, y, parts = ordinary.x, ordinary.y, read_random(ordinary.sample, spec)
+        x, y, weights, parts = ordinary.x, ordinary.y, ordinary.sample.weights, read_random(ordinary.sample, spec)
         require_estimable(parts, x, y, outcome, with_residual=False)
-        fit = fit_logistic_mixed(x, y, [part.grouping for part in parts], ordinary.fit.coefficients)
+        groupings = [part.grouping for part in parts]
+        fit = fit_logistic_mixed(x, y, groupings, ordinary.fit.coefficients, weights=weights)
 
-        def refit(groupings: Sequence[Grouping]) -> float:
+        def refit(others: Sequence[Grouping]) -> float:
             """With the same approximation, or the difference would measure its error too."""
-            if not groupings:
+            if not others:
                 return ordinary.fit.loglik
-            return fit_logistic_mixed(x, y, groupings, fit.coefficients, laplace=fit.points == 1).log_likelihood
+            return fit_logistic_mixed(x, y, others, fit.coefficients, fit.points == 1, weights).log_likelihood
 
+        parameters = np.concatenate([fit.coefficients, *(each.covariance.ravel() for each in fit.components)])
+        fields = ordinary.widened(parameters, fit.joint_covariance)
+        df = np.full(len(fields["coefficients"]), np.inf)
+        df[np.flatnonzero(ordinary.kept)] = between_within(x, groupings, fields["n"])
         return MixedFit(
-            **ordinary.widened(fit.coefficients, fit.covariance),
+            **fields,
             loglik=fit.log_likelihood,
             nuisance=fit.parameter_count - x.shape[1],
             converged=fit.converged,
-            x=design.matrix,
-            y=outcome.values,
+            degrees=BetweenWithin(df, fields["covariance"]),
+            x=design.matrix if ordinary.separated is None else design.matrix[~ordinary.separated],
+            y=y,
+            weights=weights,
             parts=parts,
             components=fit.components,
             residual_variance=LOGISTIC_VARIANCE,
@@ -54,11 +68,26 @@ class MixedLogisticFamily(YesNoFamily[MixedFit]):
             refit=refit,
         )
 
+    def predict(self, model: FittedModel[MixedFit], profile: Profile, count: int) -> tuple[Floats, Floats]:
+        """Averaged over the random effects."""
+        width = len(model.coefficients)
+        rows, zs = (
+            np.broadcast_to(model.design.rows(profile), (count, width)),
+            (part.z_at(profile, count) for part in model.fit.parts),
+        )
+        products = np.hstack([(z[:, :, None] * z[:, None]).reshape(count, -1) for z in zs])
+        risks, slopes, by_variance = marginal_risks(model.values(rows), products @ model.fit.coefficients[width:])
+        return risks, np.hstack([rows * slopes[:, None], products * by_variance[:, None]])
+
+    def patient(self, model: FittedModel[MixedFit], profile: Profile) -> Estimates:
+        risks, gradients = self.predict(model, profile, 1)
+        return model.delta(LOGIT.predictor(risks), gradients / (risks * (1 - risks)))
+
     def title(self, model: FittedModel[MixedFit]) -> Text:
         return msg("Mixed logistic regression: {outcome}", outcome=model.outcome.title)
 
     def facts(self, model: FittedModel[MixedFit]) -> Iterable[Text]:
-        return *super().facts(model), *(part.groups.summary() for part in model.fit.parts)
+        return *super().facts(model), *(_summary(part.groups) for part in model.fit.parts)
 
     def methods(self, model: FittedModel[MixedFit]) -> Iterator[Text]:
         if model.fit.points == 1:
@@ -70,7 +99,16 @@ class MixedLogisticFamily(YesNoFamily[MixedFit]):
                 n=model.fit.points,
             )
         yield from random_methods(model.fit.parts)
-        yield msg("Odds ratios were subject-specific, with Wald intervals.")
+        yield msg("Odds ratios were subject-specific, with t intervals on between-within degrees of freedom.")
+        yield msg("Risks were averaged over the random effects.")
+
+
+def _summary(groups: Clusters) -> Text:
+    if groups.sample.weights is None:
+        return groups.summary()
+    sizes = np.bincount(groups.codes, groups.sample.weights)
+    said = {"name": groups.title, "n": len(groups), "low": round(sizes.min()), "high": round(sizes.max())}
+    return msg("{name}: {n} groups of {low} to {high} patients.", **said)
 
 
 MIXED_LOGISTIC = MixedLogisticFamily()

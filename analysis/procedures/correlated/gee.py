@@ -52,11 +52,12 @@ def _notices(model: FittedModel[ClusteredFit], options: GeeOptions) -> Iterator[
         why = msg("That structure does not suit these data, and the estimates may lean on a few groups.")
         independence = Action(msg("Assume no correlation"), changed(options, correlation="independence"))
         yield Notice("correlation_at_limit", finding, why, actions=(independence,))
-    if len(model.fit.groups) < FEW_CLUSTERS:
+    if model.fit.degrees is None and len(model.fit.groups) < FEW_CLUSTERS:
         count, name = len(model.fit.groups), model.fit.groups.title
         finding = plural("{name} has only {n} group.", "{name} has only {n} groups.", count, name=name)
         why = msg("With fewer than about 40 groups, robust standard errors are too small, and so are the p-values.")
-        yield Notice("few_groups", finding, why, actions=(_mixed_model(options, msg("Use a mixed model")),))
+        correct = Action(msg("Correct for few clusters"), changed(options, correction="small_sample"))
+        yield Notice("few_groups", finding, why, actions=(correct,))
 
 
 def _working_table(model: FittedModel[ClusteredFit], options: GeeOptions) -> ResultTable:

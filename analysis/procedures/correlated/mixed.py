@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from analysis.blocks.grouped.checks import mixed_notices
+from analysis.blocks.grouped.checks import mixed_notices, residual_notices
 from analysis.blocks.grouped.group_lines import group_lines, panels, spaghetti, spread_along
 from analysis.blocks.grouped.likelihood import fit_table
 from analysis.blocks.grouped.predictions import (
@@ -69,7 +69,7 @@ def describe(table: Table, options: MixedOptions, model: FittedModel[MixedFit]) 
     members, fit, natural = model.design.sample.members, model.fit, model.outcome.natural
     return Details(
         sections=remembered(table, _sections, model),
-        notices=mixed_notices(model, options),
+        notices=(*mixed_notices(table, model, options), *residual_notices(model, options)),
         methods=(VARIATION_METHOD,),
         savable=(
             *savable_predictions(model),

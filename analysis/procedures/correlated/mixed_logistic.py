@@ -57,13 +57,15 @@ def _accuracy_notices(model: FittedModel[MixedFit]) -> Iterator[Notice]:
     elif model.fit.points == 1 and min(part.groups.sizes.mean() for part in model.fit.parts) < SMALL_GROUPS:
         why = msg(
             "With few rows in each group, this approximation can misjudge the variances and the odds ratios. A model "
-            "with a single random intercept is computed exactly: compare with it."
+            "with one grouping and up to three effects is computed exactly: compare with it."
         )
         yield Notice("laplace", msg("This model uses Laplace’s approximation, on small groups."), why, "info")
 
 
 def _population_averaged(model: FittedModel[MixedFit], options: MixedLogisticOptions) -> tuple[Action, ...]:
-    """Clustered on the grouping that contains all the others, where there is one."""
+    """Clustered on the grouping that contains all the others, where there is one. GEE takes no counts."""
+    if model.fit.weights is not None:
+        return ()
     for index, part in enumerate(model.fit.parts):
         if len(part.asked.path) == 1 and all(index in model.fit.enclosing(other) for other in model.fit.parts):
             label = msg("Population-averaged odds ratios (GEE)")
@@ -73,12 +75,12 @@ def _population_averaged(model: FittedModel[MixedFit], options: MixedLogisticOpt
 
 def describe(table: Table, options: MixedLogisticOptions, model: FittedModel[MixedFit]) -> Details:
     savable = list(savable_predictions(model))
-    if model.fit.undetermined is None:
+    if model.fit.separated is None:
         label = msg("Predicted risk, with the group’s effects")
         savable.append(Savable("risk", label, model.outcome.natural(model.fit.fitted), model.design.sample.members))
     return Details(
         sections=remembered(table, _sections, model),
-        notices=(*mixed_notices(model, options), *_accuracy_notices(model)),
+        notices=(*mixed_notices(table, model, options), *_accuracy_notices(model)),
         methods=(VARIATION_METHOD,),
         savable=savable,
         actions=_population_averaged(model, options),

@@ -1,0 +1,38 @@
+"""Checks of the residuals that every model of a measurement shares."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.core.options import Action, changed
+from analysis.core.text import msg
+from analysis.estimators.algebra import Floats
+from analysis.estimators.distributions import two_sided_p
+from analysis.models.outcome import Outcome
+from analysis.models.spec import LOG_OUTCOME, ModelSpec
+from analysis.results.result import Notice
+
+HIGH_SKEWNESS = 1
+
+
+def log_actions(outcome: Outcome, options: ModelSpec) -> tuple[Action, ...]:
+    possible = not options.log_outcome and outcome.values.min() > 0
+    return (Action(LOG_OUTCOME, changed(options, log_outcome=True)),) * bool(possible)
+
+
+def skew_notice(residuals: Floats, outcome: Outcome, options: ModelSpec) -> Notice | None:
+    count = len(residuals)
+    skewness = (residuals * residuals) @ residuals / count / (residuals @ residuals / count) ** 1.5
+    if not abs(skewness) > max(HIGH_SKEWNESS, 2.6 * np.sqrt(6 / count)):
+        return None
+    return Notice(
+        "skewed_residuals",
+        msg("The residuals are skewed (skewness {skewness:statistic}).", skewness=skewness),
+        msg("Prediction intervals assume normal residuals, and so do the tests in a small sample. See the Q–Q plot."),
+        actions=log_actions(outcome, options) if skewness > 0 else (),
+    )
+
+
+def outliers(studentised: Floats, residual_df: float) -> NDArray[np.intp]:
+    """The rows that fail Bonferroni's test at 5%."""
+    suspects = np.flatnonzero(np.abs(studentised) > 2.5)
+    return suspects[two_sided_p(studentised[suspects], residual_df - 1) * len(studentised) < 0.05]

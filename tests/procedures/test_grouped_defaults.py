@@ -1,0 +1,120 @@
+"""What GEE and the mixed models do by default, where the usual choice misleads."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+from scipy.special import expit
+
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
+from analysis.data.table import make_table
+from analysis.design.random_effects import varying_within
+from analysis.estimators.mixed.marginal import marginal_risks
+from tests.procedures.test_mixed_models import follow, notice, run
+
+BY_WARD = [{"group": "ward"}]
+
+
+def wards(seed, sizes, level=1.0, slope=0.0):
+    random = np.random.default_rng(seed)
+    ward = np.repeat(np.arange(len(sizes)), sizes)
+    x, (levels, slopes) = random.integers(0, 4, len(ward)), random.normal(size=(2, len(sizes)))[:, ward]
+    signal = level * levels + (0.3 + slope * slopes) * x - 0.5
+    outcomes = {"y": signal + random.normal(size=len(x)), "event": 1 * (signal > random.logistic(size=len(x)))}
+    return {"ward": ward, "x": x, "treated": ward % 2, **outcomes}
+
+
+def codes(result):
+    return {each.code for each in result.notices} - {"maybe_categorical"}
+
+
+def test_gee_on_equal_clusters_is_the_t_test_of_their_means():
+    columns = wards(0, [6] * 8)
+    result = run(make_table(**columns), "gee", model="linear", outcome="y", terms=["treated"], cluster="ward")
+    means = columns["y"].reshape(8, 6).mean(axis=1)
+    assert result["coefficients"].rows[1]["p"] == approx(stats.ttest_ind(means[::2], means[1::2]).pvalue)
+
+
+def test_a_chance_negative_correlation_does_not_hand_gee_to_the_largest_cluster():
+    table = make_table(**wards(0, [4] * 30 + [60], level=0))
+    options = {"model": "linear", "outcome": "y", "terms": ["x", "treated"], "cluster": "ward"}
+    assert "correlation_at_limit" in codes(run(table, "gee", **options, correction="none"))
+    result, independent = (run(table, "gee", **options, correlation=each) for each in ("exchangeable", "independence"))
+    found, expected = (each["coefficients"].rows[2] for each in (result, independent))
+    assert not codes(result) and abs(found["estimate"] - expected["estimate"]) < expected["se"] / 2
+
+
+@pytest.mark.parametrize(("slopes", "expected"), [([], [10, 347, 10]), (["x"], [10, 11, 10])])
+def test_mixed_logistic_counts_groups_for_what_only_groups_tell(slopes, expected):
+    table, random = make_table(**wards(1, [30] * 12, slope=0.5)), [{"group": "ward", "slopes": slopes}]
+    rows = run(table, "mixed_logistic", outcome="event", terms=["x", "treated"], random=random)["coefficients"].rows
+    assert [row["df"] for row in rows] == expected
+    assert rows[2]["p"] == approx(2 * stats.t.sf(abs(rows[2]["estimate"] / rows[2]["se"]), 10))
+
+
+@pytest.mark.parametrize("sd", [0, 0.5, 4, 30])
+def test_risks_are_averaged_over_the_random_effects(sd):
+    def averaged(logit, variance):
+        return stats.norm.expect(lambda u: expit(logit + np.sqrt(variance) * u), lb=-9, ub=9, limit=200)
+
+    risk, by_logit, by_variance = marginal_risks(np.array([-2.0]), np.array([sd**2.0]))[:, 0]
+    assert risk == approx(averaged(-2, sd**2), abs=1e-6)
+    step = 1e-3 * (1 + sd**2)
+    differences = (np.array([averaged(-2 + 1e-3, sd**2), averaged(-2, sd**2 + step)]) - averaged(-2, sd**2)) / [
+        1e-3,
+        step,
+    ]
+    assert [by_logit, by_variance] == approx(differences, rel=2e-3)
+
+
+def test_adjusted_risks_are_those_of_the_sample_not_of_a_typical_child():
+    options = {"outcome": "resp", "terms": ["smoke"], "random": [{"group": "id"}], "against": "smoke"}
+    table, result = EXAMPLES["ohio"].read(), run("ohio", "mixed_logistic", **options)
+    observed = [table["resp"].values[table["smoke"].values == level].mean() for level in (0, 1)]
+    assert [row["estimate"] for row in result["adjusted"].rows] == approx(observed, abs=0.005)
+
+
+def test_events_out_of_trials_give_the_model_of_single_patients():
+    columns = wards(2, [25] * 14)
+    cells, cell, trials = np.unique([columns["ward"], columns["x"]], axis=1, return_inverse=True, return_counts=True)
+    counted = make_table(ward=cells[0], x=cells[1], event=np.bincount(cell, columns["event"]), n=trials)
+    options = {"outcome": "event", "terms": ["x"], "random": BY_WARD}
+    plain, grouped = (
+        run(make_table(**columns), "mixed_logistic", **options),
+        run(counted, "mixed_logistic", **options, trials="n"),
+    )
+    for key, cell in (("coefficients", "p"), ("random_effects", "high"), ("shares", "estimate"), ("fit", "value")):
+        assert [row.get(cell, 0) for row in grouped[key].rows] == approx(
+            [row.get(cell, 0) for row in plain[key].rows], rel=1e-4
+        )
+
+
+@pytest.mark.parametrize(("key", "outcome"), [("mixed", "y"), ("mixed_logistic", "event")])
+def test_a_slope_that_the_data_support_is_offered(key, outcome):
+    options = {"outcome": outcome, "terms": ["x", "treated"], "random": BY_WARD}
+    assert "missing_slope" not in codes(run(make_table(**wards(4, [25] * 20)), key, **options))
+    table = make_table(**wards(4, [25] * 20, slope=0.8))
+    (add,) = notice(run(table, key, **options), "missing_slope").actions
+    assert add.options.random[0].slopes == ("x",) and "missing_slope" not in codes(follow(table, add, key))
+
+
+def test_only_what_changes_within_groups_can_have_a_slope():
+    columns = wards(5, [4] * 3000)
+    table = make_table(**columns, gaps=np.where(columns["x"] == 0, np.nan, columns["treated"]))
+    assert varying_within(table, ("ward",), ["treated", "gaps", "x", "ward"]) == ["x"]
+
+
+def test_groups_are_not_said_to_differ_on_an_estimate_alone():
+    result = run(make_table(**wards(3, [6] * 12, level=0.25)), outcome="y", terms=["x"], random=BY_WARD)
+    level = result["random_effects"].rows[1]
+    assert level["low"] == 0 < level["estimate"] < level["high"] < 1
+    assert "no more between groups" in render(result["variation_sentences"].lines[0])
+
+
+def test_a_skewed_outcome_is_offered_its_logarithm_and_an_outlier_is_named():
+    columns, options = wards(6, [8] * 25), {"outcome": "y", "terms": ["x"], "random": BY_WARD}
+    skewed = make_table(**columns | {"y": np.exp(columns["y"])})
+    assert not codes(follow(skewed, notice(run(skewed, **options), "skewed_residuals").actions[0]))
+    columns["y"][11] += 7
+    assert render(notice(run(make_table(**columns), **options), "unusual_rows").finding).endswith(": #12.")
