@@ -13,7 +13,7 @@ from analysis.core.errors import Refusal
 from analysis.core.options import Value
 from analysis.core.quantiles import Floats, group_by_cuts, quantiles
 from analysis.core.text import Text, compose, msg, plural
-from analysis.data.table import Column, Kind, date_text
+from analysis.data.table import Column, Kind, shown_date
 from analysis.design.sample import Sample
 
 # Units that lose their final s after 1, in English and French.
@@ -81,7 +81,7 @@ class Coding(ABC):
         return settings
 
     def describe(self, setting: float) -> Text:
-        return date_text(setting) if self.column.kind is Kind.DATE else self.amount(setting)
+        return shown_date(setting) if self.column.kind is Kind.DATE else self.amount(setting)
 
     def amount(self, size: float) -> Text:
         """A number with the variable's unit. Dates count in days."""

@@ -84,6 +84,23 @@ def test_several_answers_reach_table_one(window, user, imported):
     assert [row["all_n"] for row in rows if "all_n" in row][-1] == 19
 
 
+def test_a_transport_file_offers_its_data_sets(window, user, open_file):  # noqa: F811
+    dialog = open_file(WARD / "two-datasets.xpt")
+    assert [dialog.sheet.itemText(at) for at in range(dialog.sheet.count())] == ["DM", "LB"]
+    user.press("Import", dialog)
+    user.wait()
+    assert window.document.table["AGE"].numbers.mean() == pytest.approx(57.1, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [("redcap-repeating.csv", "record_id"), ("three-row-header.xlsx", "Patient")]
+)
+def test_forty_patients_with_nothing_missing(imported, file, name):
+    table = imported(WARD / file).table
+    assert len(set(cells(table[name]))) == 40
+    assert all(column.present.all() for column in table.columns)
+
+
 def test_a_variable_is_made_ordered(window, user, imported):
     document = imported("arm;x\nB;1\nA;2\nC;3\nA;4\n")
     panel = VariablePanel(document)

@@ -14,7 +14,7 @@ from analysis.core.pieces import gathered
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, msg
 from analysis.data.levels import NO, YES
-from analysis.data.table import Column, Kind, Level, date_text
+from analysis.data.table import Column, Kind, Level, shown_date
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.results.figure import Grouping, grouping
@@ -176,5 +176,5 @@ def is_measured(column: Column) -> bool:
 def written(column: Column, value: float, style: str) -> Text:
     """A value of the column, as a date where it holds dates."""
     if column.kind is Kind.DATE and not np.isnan(value):
-        return date_text(np.floor(value))
+        return shown_date(np.floor(value))
     return compose(f"{{value:{style}}}", value=value)

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.blocks.charts.boxes import Box, swarm
 from analysis.blocks.describing.groups import Groups
 from analysis.core.text import Text, compose, msg
-from analysis.data.table import Column, Kind, date_text
+from analysis.data.table import Column, Kind, shown_date
 from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats
 from analysis.results.figure import (
@@ -44,7 +44,7 @@ def value_axis(column: Column) -> Axis:
     if column.kind is not Kind.DATE:
         return Axis(column.title_with_unit)
     days = np.unique(np.linspace(np.nanmin(column.numbers), np.nanmax(column.numbers), 5).round())
-    return Axis(column.title, ticks=tuple((day, date_text(day)) for day in days.tolist()))
+    return Axis(column.title, ticks=tuple((day, shown_date(day)) for day in days.tolist()))
 
 
 def jitter(count: int, half_width: float) -> Floats:
