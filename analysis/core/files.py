@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import sleep
 from typing import BinaryIO
-from uuid import uuid4
 
 from analysis.core.errors import Refusal
 from analysis.core.text import msg
@@ -72,7 +71,7 @@ def _patiently(act: Callable[[], object]) -> None:
 @contextmanager
 def _draft_for(target: Path) -> Iterator[Path]:
     """Its lock file tells it from the draft of a program that was killed, since the system frees a dead one's locks."""
-    stem = f".clinistat-{uuid4().hex[:12]}"
+    stem = f".clinistat-{os.urandom(6).hex()}"
     draft, lock = target.parent / f"{stem}{target.suffix}", target.parent / f"{stem}.lock"
     try:
         with lock.open("xb") as held:

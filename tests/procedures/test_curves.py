@@ -115,6 +115,7 @@ def test_unusable_curves_are_named_and_left_out():
         "1 curve left out because the recording has a long gap: S003.",
     ]
     assert findings(result, "durations_differ") == ["Recordings last from 13.9 to 15.0."]
+    assert [each.rows for each in result.notices if each.code == "unusable_curves"] == [(0,), (1, 3), (2,)]
     assert result.flow.used == 26
     assert np.isnan(result.savable[0].spread(30)).tolist() == [True] * 4 + [False] * 26
 

@@ -111,7 +111,11 @@ def build_curve_set(layout: FoundCurves, options: CurveOptions) -> CurveSet:
         groups=groups and groups.without_unused_levels(),
         members=_members(layout, kept),
         flow=_flow(layout, kept, verdicts),
-        notices=(*(_left_out(why, curves) for why, curves in verdicts.items() if why), *_skipped(layout), *stretched),
+        notices=(
+            *(_left_out(layout, why, curves) for why, curves in verdicts.items() if why),
+            *_skipped(layout),
+            *stretched,
+        ),
         timed_columns=layout.timed,
         times=times,
         time_axis=time_axis,
@@ -143,7 +147,7 @@ def _flow(layout: FoundCurves, kept: list[Recorded], rejected: dict[Message | No
     return replace(layout.sample.flow, used=rows(kept), set_aside=set_aside, patients=None)
 
 
-def _left_out(why: Message, curves: list[Recorded]) -> Notice:
+def _left_out(layout: FoundCurves, why: Message, curves: list[Recorded]) -> Notice:
     finding = plural(
         "{n} curve left out because {why}: {names}.",
         "{n} curves left out because {why}: {names}.",
@@ -152,7 +156,8 @@ def _left_out(why: Message, curves: list[Recorded]) -> Notice:
         names=[curve.name for curve in curves],
     )
     advice = msg("Such a curve would distort the mean and the distances. Check the recording, or take it again.")
-    return Notice("unusable_curves", finding, advice, personal=True)
+    rows = tuple(_members(layout, curves).grid_rows.tolist())
+    return Notice("unusable_curves", finding, advice, personal=True, rows=rows)
 
 
 def _skipped(layout: FoundCurves) -> tuple[Notice, ...]:
