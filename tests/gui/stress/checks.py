@@ -1,5 +1,6 @@
 """What must hold of a window whenever it is at rest."""
 
+from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 
 import numpy as np
@@ -16,6 +17,15 @@ from analysis.procedures import registry
 from analysis.results.table import Columnar
 
 
+def first_words(read):
+    """What a figure's hover, or a line under its axis, says of the first few items."""
+    words = []
+    with suppress(LookupError):
+        for item in range(5):
+            words.append(read(item))
+    return words
+
+
 def assert_same(shown, fresh, where=""):
     """Down to the last bit of every number of every table and figure."""
     if shown is fresh:
@@ -26,6 +36,8 @@ def assert_same(shown, fresh, where=""):
             assert_same(getattr(shown, field.name), getattr(fresh, field.name), f"{where}/{field.name}")
     elif isinstance(shown, Refusal):
         assert_same(shown.message, fresh.message, where)
+    elif callable(shown):
+        assert_same(first_words(shown), first_words(fresh), where)
     elif isinstance(shown, Columnar):
         assert_same(shown.columns, fresh.columns, where)
     elif isinstance(shown, dict):
