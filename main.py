@@ -58,6 +58,8 @@ def _window(arguments: list[str]) -> int:
         return 0
     if _lacks_libraries():
         return 1
+    # Already now, since collections while Qt loads would delay the start page.
+    interpreter.set_for_the_window()
     from gui.startup.application import Application
 
     application = Application()
