@@ -20,6 +20,8 @@ SMALLEST_CM = 4.0
 LARGEST_CM = 40.0
 SMALLEST_PT = 5.0
 LARGEST_PT = 32.0
+# Points are named from the largest down, but sorting more would hold up the window.
+MOST_SORTED = 100_000
 Labelled = Literal["flagged", "all", "largest", "chosen"]
 
 
@@ -126,6 +128,8 @@ def _with_ids(layers: tuple[Layer, ...], edits: Edits) -> tuple[Layer, ...]:
     if edits.labelled == "chosen":
         found = ([np.empty(0, np.intp), *map(members.points_named, edits.labelled_ids)] for members in clouds.values())
         named = [np.unique(np.concatenate(each)) for each in found]
+    elif edits.labelled == "all" and sum(len(cloud.y) for cloud in clouds) > MOST_SORTED:
+        named = [np.arange(len(cloud.y)) for cloud in clouds]
     else:
         sizes = [cloud.y if cloud.size is None else cloud.size for cloud in clouds]
         starts = np.cumsum([0, *map(len, sizes)])

@@ -165,7 +165,8 @@ def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
     for name, colour, trials in _rivals(splits):
         mean = mean_operating(trials)
         dash: Dash = "dashed" if colour == "ink" else "solid"
-        roc.append(Line(np.append(0, STEPS), np.append(0, mean.sensitivity), dash, colour=colour, name=name))
+        scored = msg("{name} (mean AUC {area:.2f})", name=name, area=mean.area)
+        roc.append(Line(np.append(0, STEPS), np.append(0, mean.sensitivity), dash, colour=colour, name=scored))
         precision.append(Line(STEPS, mean.precision, dash, colour=colour, name=name))
 
     def share(label: Message) -> Axis:

@@ -18,15 +18,17 @@ class Operating:
     """At each of STEPS, read as 1 − specificity."""
     precision: Floats
     """At each of STEPS, read as recall."""
+    area: float
 
 
 def mean_operating(trials: Sequence[Trial]) -> Operating:
     """Each split has its own bandwidth, so its probabilities are ranked apart and not pooled."""
-    sensitivities, precisions = [], []
+    sensitivities, precisions, areas = [], [], []
     for trial in trials:
         roc = roc_curve(trial.probabilities, trial.events.astype(float), (~trial.events).astype(float))
         hits, alarms, recall = roc.true_positives[::-1], roc.false_positives[::-1], roc.sensitivity[::-1]
         sensitivities.append(np.interp(STEPS, alarms / alarms[-1], recall))
+        areas.append(roc.area)
         reached = np.maximum(np.searchsorted(recall, STEPS - 1e-12), 1)
         precisions.append(hits[reached] / (hits + alarms)[reached])
-    return Operating(np.mean(sensitivities, axis=0), np.mean(precisions, axis=0))
+    return Operating(np.mean(sensitivities, axis=0), np.mean(precisions, axis=0), float(np.mean(areas)))
