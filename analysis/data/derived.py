@@ -14,6 +14,7 @@ from analysis.core.text import Message, msg, render
 from analysis.data.cells import empty_column
 from analysis.data.describing import categories, described
 from analysis.data.formula.evaluate import evaluate
+from analysis.data.formula.operands import truth
 from analysis.data.formula.syntax import names_in, renamed
 from analysis.data.identifying import inherited
 from analysis.data.questions import EVERY_SUSPECT, require_settled
@@ -32,13 +33,25 @@ class Derivation:
 
 
 def sources(rule: Rule) -> list[str]:
-    return names_in(rule.text) if isinstance(rule, Formula) else [rule.source]
+    if isinstance(rule, Formula):
+        return names_in(rule.text)
+    return [rule.source, *(names_in(rule.among) if isinstance(rule, Cut | Rescale) and rule.among else ())]
 
 
 def with_source_renamed(rule: Rule, old: str, new: str) -> Rule:
     if isinstance(rule, Formula):
         return Formula(text=renamed(rule.text, old, new))
+    if isinstance(rule, Cut | Rescale) and rule.among:
+        rule = structs.replace(rule, among=renamed(rule.among, old, new))
     return structs.replace(rule, source=new) if rule.source == old else rule
+
+
+def under_filters(rule: Rule, formulas: Iterable[str]) -> Rule:
+    """Quantiles, means and SDs are those of the rows that these filters keep."""
+    if isinstance(rule, Formula | Recode) or rule.among is not None:
+        return rule
+    reads_rows = not rule.thresholds if isinstance(rule, Cut) else isinstance(rule.center, str) or rule.per == "sd"
+    return structs.replace(rule, among=" and ".join(f"({each})" for each in formulas)) if reads_rows else rule
 
 
 def inputs_of(names: Iterable[str], table: Table) -> tuple[Column | None, ...]:
@@ -61,8 +74,9 @@ def derive(name: str, derivation: Derivation, table: Table) -> tuple[Column, Der
     inputs = inputs_of(sources(derivation.rule), table)
     try:
         column = replace(_computed(derivation.rule, table), name=name, real=EVERY_SUSPECT, blocked=first_doubt(inputs))
-        column = replace(column, natural=any(source and source.natural for source in inputs))
-        column = replace(column, identifying=inherited(column, inputs))
+        parents = inputs if isinstance(derivation.rule, Formula) else inputs[:1]
+        column = replace(column, natural=any(source and source.natural for source in parents))
+        column = replace(column, identifying=inherited(column, parents))
         for description in derivation.descriptions:
             column = described(column, description)
         failure = None
@@ -80,9 +94,9 @@ def _computed(rule: Rule, table: Table) -> Column:
         case Recode():
             return _recoded(categories(table[rule.source]), rule)
         case Cut():
-            return _cut(table[rule.source], rule)
+            return _cut(table[rule.source], _measurements(table, rule), rule)
         case Rescale():
-            return _rescaled(table[rule.source], rule)
+            return _rescaled(table[rule.source], _measurements(table, rule), rule)
 
 
 def _recoded(source: Column, rule: Recode) -> Column:
@@ -111,23 +125,26 @@ def _recoded(source: Column, rule: Recode) -> Column:
     )
 
 
-def _measurements(source: Column) -> np.ndarray:
-    """The values that are present."""
+def _measurements(table: Table, rule: Cut | Rescale) -> np.ndarray:
+    """The values that set the quantiles, the centre or the scale."""
+    source = table[rule.source]
     if source.kind is Kind.DATE:
         raise Refusal(msg("“{name}” holds dates. Compute a duration or a year from it first.", name=source.name))
-    if not source.present.any():
+    used = source.present & truth(evaluate(rule.among, table))[0] if rule.among else source.present
+    if not used.any():
         raise has_no_values(source.name)
-    return source.numbers[source.present]
+    return source.numbers[used]
 
 
-def _cut(source: Column, rule: Cut) -> Column:
-    values = _measurements(source)
+def _cut(source: Column, values: np.ndarray, rule: Cut) -> Column:
     cuts = np.unique(rule.thresholds) if rule.thresholds else quantile_cuts(values, rule.groups)
     if not len(cuts):
         raise Refusal(msg("“{name}” has too few different values for these groups.", name=source.name))
     ties_below = rule.ties_below or not rule.thresholds
     codes = np.full(len(source), -1, np.int32)
-    codes[source.present] = np.searchsorted(cuts, values, side="left" if ties_below else "right")
+    codes[source.present] = np.searchsorted(
+        cuts, source.numbers[source.present], side="left" if ties_below else "right"
+    )
     bounds = _bounds(cuts, rule)
     if ties_below:
         labels = [f"≤ {bounds[0]}", *(f"> {low} – {high}" for low, high in pairwise(bounds)), f"> {bounds[-1]}"]
@@ -145,8 +162,7 @@ def _bounds(cuts: np.ndarray, rule: Cut) -> list[str]:
     return [format_number(cut, "exact", rule.language) for cut in cuts]
 
 
-def _rescaled(source: Column, rule: Rescale) -> Column:
-    values = _measurements(source)
+def _rescaled(source: Column, values: np.ndarray, rule: Rescale) -> Column:
     center = rule.center
     if isinstance(center, str):
         center = float(values.mean() if center == "mean" else np.median(values))

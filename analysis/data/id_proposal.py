@@ -3,8 +3,10 @@
 import numpy as np
 
 from analysis.core.text import Message, joined, plural
-from analysis.data.names import words_of
+from analysis.data.formula.syntax import written_name
+from analysis.data.names import free_name, words_of
 from analysis.data.patients import patient_numbers
+from analysis.data.steps import Derive, Formula, SetId, Step
 from analysis.data.table import Column, Kind, Table
 
 SAMPLED_ROWS = 5_000
@@ -76,3 +78,10 @@ def size_in_words(table: Table) -> Message:
         return rows
     patients = int(patient_numbers(table[table.id]).max(initial=-1)) + 1
     return joined(", ", (plural("{n} patient", "{n} patients", patients), rows))
+
+
+def nested_id_steps(table: Table, outer: str) -> tuple[Step, Step]:
+    """Make the project's id one that tells apart the patients of each centre."""
+    name, inner = free_name(f"{outer}_{table.id}", table), written_name(table.id)
+    formula = Formula(text=f'if(present({inner}); join({written_name(outer)}; "/"; {inner}); "")')
+    return Derive(name=name, rule=formula), SetId(name=name)

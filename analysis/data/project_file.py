@@ -16,7 +16,7 @@ from analysis.data.erasing import erased
 from analysis.data.identifying import with_proposals
 from analysis.data.project import Analysis, Project
 from analysis.data.readers import opening
-from analysis.data.steps import Attached, Step
+from analysis.data.steps import Attached, Cut, Derive, Rescale, Step
 from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
 from analysis.data.table import Table
 
@@ -102,7 +102,16 @@ def _read(archive: ZipFile, path: Path) -> Project:
     manifest = msgspec.json.decode(text, type=_Manifest, dec_hook=lambda _, index: tables[index])
     if len({analysis.id for analysis in manifest.analyses}) < len(manifest.analyses):
         raise ValueError("two analyses have one id")
+    if manifest.format == 1:
+        manifest = msgspec.structs.replace(manifest, steps=tuple(map(_over_all_rows, manifest.steps)))
     return Project(manifest.source.table, **{name: getattr(manifest, name) for name in _AS_THEY_ARE})
+
+
+def _over_all_rows(step: Step) -> Step:
+    """Format 1 took quantiles and means over every row, whatever the filters."""
+    if isinstance(step, Derive) and isinstance(step.rule, Cut | Rescale):
+        return msgspec.structs.replace(step, rule=msgspec.structs.replace(step.rule, among=""))
+    return step
 
 
 def _content(archive: ZipFile, name: str, compression: int, most: int) -> bytes:

@@ -9,7 +9,8 @@ import numpy as np
 from analysis.core.errors import Refusal
 from analysis.core.text import msg
 from analysis.data import steps
-from analysis.data.derived import Derivation, derive, sources
+from analysis.data.derived import Derivation, derive, sources, under_filters
+from analysis.data.formula.syntax import names_in
 from analysis.data.names import require_free
 from analysis.data.table import Column, Kind, Table
 
@@ -51,12 +52,17 @@ def with_derived(sheet: "Sheet", step: steps.Derive) -> "Sheet":
         require_free(step.name, sheet.table)
     # Under a new rule the levels may mean something else, so only the label and the unit stay.
     kept = tuple(steps.Description(label=said.label, unit=said.unit) for said in known.descriptions) if known else ()
-    derived = {**sheet.derived, step.name: Derivation(step.rule, kept)}
+    filters = (each.formula for each in sheet.filters if each.on and not _reads(each.formula, step.name, sheet))
+    derived = {**sheet.derived, step.name: Derivation(under_filters(step.rule, filters), kept)}
     awaited = sheet.awaited.union(name for name in sources(step.rule) if name not in sheet.table)
     if known or step.name in awaited:
         _sources_first(derived)
     table = sheet.table.with_columns([uncomputed(step.name, len(sheet.table))])
     return replace(sheet, table=table, derived=derived, awaited=awaited)
+
+
+def _reads(formula: str, name: str, sheet: "Sheet") -> bool:
+    return any(name in (each, *origins(each, sheet.derived)) for each in names_in(formula))
 
 
 def origins(name: str, derived: dict[str, Derivation]) -> list[str]:

@@ -63,12 +63,16 @@ class Cut(Tagged, frozen=True, kw_only=True):
     ties_below: bool = False
     # The language in which the groups' labels write their numbers.
     language: str = "en"
+    # The rows whose quantiles are taken, as a formula: "" is all, and None those that the filters keep at this step.
+    among: str | None = None
 
 
 class Rescale(Tagged, frozen=True, kw_only=True):
     source: str
     center: float | Literal["mean", "median"] = 0.0
     per: Annotated[float, Meta(gt=0)] | Literal["sd"] = 1.0
+    # As for a cut.
+    among: str | None = None
 
 
 Rule = Formula | Recode | Cut | Rescale

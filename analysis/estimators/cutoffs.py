@@ -45,7 +45,7 @@ def corrected_accuracy(roc: Roc, rule: Rule, seed: int) -> tuple[float, float]:
     if counts.sum(axis=1).min() < 2:
         return np.nan, np.nan
     held = random.binomial(counts, HELD_OUT, (SPLITS, *counts.shape))
-    held = held[(counts - held).any(axis=2).all(axis=1)]
+    held = held[(counts - held).sum(axis=2).min(axis=1) > 0]
     kept_above, held_above = (np.cumsum(each[..., ::-1], axis=2)[..., ::-1] for each in (counts - held, held))
     rates = kept_above / kept_above[..., :1]
     picked = rule(rates[:, 0], 1 - rates[:, 1])

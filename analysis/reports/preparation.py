@@ -131,6 +131,7 @@ def _singles_out(name: str, sheet: Sheet) -> bool:
 def _definition(name: str, sheet: Sheet) -> Text:
     rule, table = sheet.derived[name].rule, sheet.table
     title, inputs = table[name].title, [table[each].title if each in table else each for each in sources(rule)]
+    inputs = inputs if isinstance(rule, steps.Formula) else inputs[:1]
     guarded = any(_singles_out(each, sheet) for each in sources(rule))
     match rule:
         case steps.Formula() if not (guarded and _SINGLES_OUT.search(rule.text)):

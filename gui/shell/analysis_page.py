@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QPushButton, QSplitter,
 from analysis.core.errors import Refusal
 from analysis.core.options import Options, Role, changed, controls, from_json, to_json, variables_used
 from analysis.core.text import msg, render, tr
+from analysis.data.id_proposal import nested_id_steps
 from analysis.data.project import Analysis
 from analysis.procedures import registry
 from analysis.reports.places import moved
@@ -262,7 +263,7 @@ class AnalysisPage(QSplitter):
             button(tr("Settle “{name}”…", name=name), partial(settle, self.window(), self._document, name), "primary")
             for name in names
         )
-        replies = (button(render(reply.label), partial(self._follow, reply)) for reply in refusal.replies)
+        replies = (button(render(reply.label), partial(self._reply, reply)) for reply in refusal.replies)
         jumps = [button(tr("Show in the data"), partial(self._jump_to_rows, refusal.rows))] if refusal.rows else []
         self.placeholder.say("warning", refusal.message, "", *remedies, *replies, *jumps)
         self._show_no_result()
@@ -305,6 +306,14 @@ class AnalysisPage(QSplitter):
     def _take(self, action: Action) -> None:
         if self.result is not None:
             self._follow(action)
+
+    def _reply(self, reply: Action) -> None:
+        """That the project's ids restart in each centre is said once, for every analysis and every count."""
+        table = self._document.table
+        if (outer := reply.options.variable(table.id).within) and self.options.variable(table.id).within is None:
+            self._document.apply(*nested_id_steps(table, outer))
+        else:
+            self._follow(reply)
 
     def _follow(self, action: Action) -> None:
         # A button keeps this analysis's subgroup, and leaves the project's id to the project.

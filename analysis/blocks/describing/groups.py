@@ -58,7 +58,7 @@ class Groups:
 
     @property
     def colours(self) -> Grouping | None:
-        return self.factor and grouping(self.factor)
+        return None if self.factor is None else grouping(self.factor)
 
     def split(self, values: Floats) -> list[Floats]:
         """Each group's values, without the missing ones."""

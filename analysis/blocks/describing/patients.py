@@ -86,7 +86,7 @@ def one_row_each(
         for column in columns
     )
     sample = rows.without(np.bincount(chosen, minlength=len(rows)) == 0, msg("other rows of the same patients"))
-    in_file_order = replace(sample.table, columns=tuple(column.take(sample.patients) for column in taken))
+    in_file_order = replace(sample.table, columns=tuple(column.take(patients[np.sort(chosen)]) for column in taken))
     method = _method(table, options) if changing else msg("Each patient was counted once.")
     return Counted(replace(sample, table=in_file_order).complete(required), methods=(method,))
 

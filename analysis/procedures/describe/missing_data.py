@@ -119,7 +119,7 @@ def _patterns(columns: list[Column], table: Table) -> ResultTable:
 
 def _comparable(column: Column, identity: str) -> bool:
     """Ids and free text have nothing to summarise."""
-    if column.name == identity or column.kind is Kind.TEXT or not column.present.any():
+    if column.name == identity or column.kind is Kind.TEXT or column.identifying or not column.present.any():
         return False
     with suppress(Refusal):
         return is_measured(column) or bool(limited_factor(column).levels)

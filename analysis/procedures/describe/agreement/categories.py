@@ -12,7 +12,7 @@ from analysis.blocks.charts.stacked import stacked_bars
 from analysis.blocks.describing.groups import MOST_GROUPS, limited_factor
 from analysis.blocks.describing.wording import measure_row, with_interval
 from analysis.core.errors import Refusal
-from analysis.core.text import Text, compose, joined, msg
+from analysis.core.text import Text, compose, joined, listed, msg
 from analysis.data.table import STRINGS, Column, Kind, Level
 from analysis.estimators.agreement import Kappa, Weighting, agreement_weights, cohen_kappa, fleiss_kappa
 from analysis.estimators.algebra import Floats
@@ -71,13 +71,13 @@ def _in_order(levels: list[Level], ordered: bool) -> list[Level]:
     return sorted(levels, key=lambda level: float(level.value))
 
 
-def _table_of(first: Codes, second: Codes, size: int) -> Floats:
-    return np.bincount(first * size + second, minlength=size**2).reshape(size, size).astype(np.float64)
+def _table_of(codes: Codes, size: int) -> Floats:
+    return np.bincount(codes @ (size, 1), minlength=size**2).reshape(size, size).astype(np.float64)
 
 
 def _kappa(codes: Codes, size: int, weighting: Weighting) -> Kappa:
     weights = agreement_weights(size, weighting)
-    return cohen_kappa(_table_of(*codes.T, size), weights) if codes.shape[1] == 2 else fleiss_kappa(codes, weights)
+    return cohen_kappa(_table_of(codes, size), weights) if codes.shape[1] == 2 else fleiss_kappa(codes, weights)
 
 
 def _row(name: Text, kappa: Kappa) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> 
     ]
     details: list[Block] = [_by_category(titles, codes)]
     if len(columns) == 2:
-        counts = _table_of(*codes.T, size)
+        counts = _table_of(codes, size)
         details.insert(0, _counts_table(names, titles, counts))
         lead += [_bubbles(title, names, titles, counts)] if size <= MOST_DRAWN else []
     else:
@@ -133,7 +133,7 @@ def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> 
 
 
 def _listed(names: list[str]) -> Text:
-    return msg("{a} and {b}", a=names[:-1], b=names[-1]) if len(names) <= 4 else msg("{n} raters", n=len(names))
+    return listed(names) if len(names) <= 4 else msg("{n} raters", n=len(names))
 
 
 def _counts_table(names: list[str], titles: list[Text], counts: Floats) -> ResultTable:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.blocks.describing.wording import measure_row, with_interval
-from analysis.core.text import Message, msg
+from analysis.core.text import Message, Text, msg
 from analysis.data.table import Column
 from analysis.design.sample import Members
 from analysis.estimators.agreement import Form, MeanSquares
@@ -36,11 +36,13 @@ def icc_result(shown: Result, columns: list[Column], members: Members, options: 
     squares = MeanSquares.of(values)
     form: Form = "one_way" if not options.same_raters else "agreement" if options.absolute else "consistency"
     icc, said = squares.icc(form, options.averaged), {"form": FORMS[form], "unit": UNITS[options.averaged]}
-    sentences = [
+    sentences: list[Text] = [
         msg("The intraclass correlation ({form}, {unit}) was {value}.", **said, value=with_interval(icc, ".3f"))
     ]
     rows = [measure_row(msg("ICC ({form}, {unit})", **said), icc, ".3f")]
-    methods = [msg("Reliability was measured by the intraclass correlation ({form}, {unit}; McGraw and Wong).", **said)]
+    methods: list[Text] = [
+        msg("Reliability was measured by the intraclass correlation ({form}, {unit}; McGraw and Wong).", **said)
+    ]
     details: list[Block] = [_forms_table(squares, form, options.averaged)]
     within = np.sqrt(values.var(axis=1, ddof=1).mean())
     errors = [
@@ -81,7 +83,8 @@ def _scatter(columns: list[Column], members: Members) -> Figure:
     return Figure(
         "scatter",
         msg("{a} against {b}", a=columns[1].title, b=columns[0].title),
-        *(Axis(column.title_with_unit) for column in columns),
+        Axis(columns[0].title_with_unit),
+        Axis(columns[1].title_with_unit),
         (Line(ends, ends, "dashed", colour="muted"), Points(x, y, members=members)),
         msg("Readings that agree lie on the dashed line. A high correlation does not show that they do."),
         square=True,

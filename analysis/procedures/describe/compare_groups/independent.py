@@ -102,7 +102,7 @@ class _Compared:
         reported = rows[self.samples.method]
         reported[STRONG], test, p = True, reported["test"], reported["p"]
         order = [reference, *(index for index in range(len(names)) if index != reference)]
-        pairs = shared.two_by_two(names, order, lambda *pair: self.rows_for(*pair, self.samples.method))
+        pairs = shared.two_by_two(names, order, partial(self.rows_for, method=self.samples.method))
         what, tests = self.column.title_with_unit, list(rows.values())
         sentences = [
             shared.range_sentence(what, names, self.figures, self.texts, self.by_rank, wording.tested(test, p)),

@@ -110,7 +110,7 @@ def two_by_two(names: Sequence[Text], order: Sequence[int], compare: Callable[[i
     for earlier, later in combinations(order if len(order) <= MOST_IN_PAIRS else (), 2):
         checkpoint()
         title = msg("{a} against {b}", a=names[later], b=names[earlier])
-        rows.append({"groups": title, "_places": sorted((earlier, later))} | compare(later, earlier))
+        rows.append({"groups": title, "_places": (earlier, later)} | compare(later, earlier))
     return [row | {"holm": p} for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True)]
 
 
@@ -141,7 +141,7 @@ def pair_brackets(pairs: list[Row], overall_p: float) -> list[Bracket]:
     """With Holm's p, over the pairs that differ."""
     shown = _differing(pairs, overall_p)
     return (
-        [each for row in shown for each in plots.bracket(*row["_places"], row["holm"])]
+        [each for row in shown for each in plots.bracket(min(row["_places"]), max(row["_places"]), row["holm"])]
         if len(shown) <= MOST_BRACKETS
         else []
     )

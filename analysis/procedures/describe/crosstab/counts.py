@@ -103,7 +103,7 @@ def count(sample: Sample, options: CrosstabOptions, strata_name: str) -> Counts:
     return Counts(
         Groups.of(rows),
         Groups.of(columns),
-        strata and Groups.of(strata),
+        None if strata is None else Groups.of(strata),
         cells,
         reference_index(rows, None if options.paired else options.reference),
         event,

@@ -108,7 +108,7 @@ def _checks(columns: list[Column], measured: list[Measurement], members: Members
         excess = _beyond_the_box(column.numbers, figures["q1"], figures["q3"], figures["n"])
         if figures["minimum"] >= 0 and figures["q1"] > 0 and _leans_right(measurement.parts[0]):
             # High values of a laboratory result or a duration are usual on the scale of their logarithms.
-            logs = _beyond_the_box(np.log(column.numbers), *np.log([figures["q1"], figures["q3"]]), figures["n"])
+            logs = _beyond_the_box(np.log(column.numbers), np.log(figures["q1"]), np.log(figures["q3"]), figures["n"])
             excess = np.where(column.numbers > figures["q3"], np.minimum(excess, logs), excess)
         if count := np.count_nonzero(excess > 1):
             row = int(np.nanargmax(excess))

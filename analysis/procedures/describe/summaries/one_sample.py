@@ -95,7 +95,7 @@ def _centre(values: Floats, expected: float) -> list[Row]:
     moments = Moments.of(values)
     mean, style = one_sample(moments), mean_style(values, moments.sd)
     gaps = tied_as_on_paper(values - expected, np.append(values, expected))
-    by_sign = exact_mcnemar(np.count_nonzero(gaps > 0), np.count_nonzero(gaps < 0))
+    by_sign = exact_mcnemar((gaps > 0).sum(), (gaps < 0).sum())
     rows = [
         _row(msg("Mean"), mean.with_limits, style, T_TEST, TTest(mean.estimate - expected, mean.se, mean.df).p),
         _row(msg("Median"), median_interval(values), style, SIGN_TEST, by_sign),

@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from analysis.core.errors import Refusal
+from analysis.core.options import to_json
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
+from analysis.data.table import make_table
+from tests.running import cells, notice, run
+
+SLEEP = pd.read_csv(EXAMPLES["sleepstudy"].path).sample(frac=1, random_state=1)
+SLEEP["arm"] = SLEEP.Subject % 2
+OPTIONS = {"outcome": "Reaction", "group": "arm", "id": "Subject", "summary": "mean"}
+
+
+def replies(table, key="compare_groups", **options):
+    with pytest.raises(Refusal, match="“Subject”, these 180 rows are 18 patients") as asked:
+        run(key, table, **options)
+    return {render(reply.label): reply for reply in asked.value.replies}
+
+
+def test_a_value_written_on_one_row_is_the_patients():
+    nan = np.nan
+    table = make_table(id=[1, 1, 2, 2, 3, 4, 4], age=[50, nan, nan, 60, nan, 70, 70], arm=[nan, 0, 1, nan, 1, nan, nan])
+    result = run("table_one", table, describe=["age"], group="arm", id="id", variables={"age": {"type": "continuous"}})
+    age, missing = result["table_one"].rows
+    assert (age["all_median"], missing["all_missing"]) == (55, 1)
+    assert cells(vars(result.flow), "available", "used") == [7, 3]
+    assert cells(vars(result.flow.patients), "available", "used", "missing") == [4, 3, (("arm", 1),)]
+
+
+@pytest.mark.parametrize("reply", ["first row, by Days", "last row, by Days", "mean"])
+def test_each_answer_takes_one_value_from_each_patient(reply):
+    table = make_table(**SLEEP)
+    options = replies(table, **OPTIONS)[f"Take each patient’s {reply}"].options
+    each = SLEEP.sort_values("Days").groupby(["arm", "Subject"]).Reaction.agg(reply.split()[0])
+    result = run("compare_groups", table, **to_json(options))
+    assert result["tests"].rows[0]["p"] == pytest.approx(stats.ttest_ind(each[0], each[1], equal_var=False).pvalue)
+    assert result.flow.used == 18 and "counted once" in render(result.methods[0])
+
+
+def test_counting_rows_is_said_and_a_regression_is_offered():
+    table = make_table(**SLEEP)
+    *_, model, rows = replies(table, **OPTIONS).values()
+    counted = run("compare_groups", table, **to_json(rows.options))
+    assert counted.flow.used == 180 and notice(counted, "repeated_ids")
+    assert run(model.analysis, table, **to_json(model.options)).flow.used == 180
+
+
+def test_a_patient_cannot_be_in_several_pairs():
+    table = make_table(**SLEEP.assign(late=SLEEP.Days % 2, pair=SLEEP.Subject * 10 + SLEEP.Days // 2))
+    with pytest.raises(Refusal, match="several pairs"):
+        run("compare_groups", table, design="paired_rows", outcome="Reaction", group="late", pair="pair", id="Subject")
