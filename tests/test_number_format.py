@@ -25,4 +25,6 @@ def test_numbers_are_written_for_each_language(value, style, english, french):
 
 
 def test_a_narrow_interval_gets_more_decimals():
-    assert [ratio_style(0.9718, 0.9982), ratio_style(1.15, 5.52)] == [".3f", "ratio"]
+    limits = (1.021, 1.066), (0.9718, 0.9982), (1.0011, 1.0029), (0.998, 1.3)
+    found = [format_number(low, ratio_style(low, high), "en") for low, high in limits]
+    assert found == ["1.02", "0.972", "1.0011", "1.00"]

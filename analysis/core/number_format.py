@@ -8,6 +8,7 @@ from analysis.core.journals import Journal, journal_of
 UNDEFINED = "—"
 NO_BREAK = "\u00a0"
 SIGNIFICANCE = 0.05
+MOST_RATIO_DECIMALS = 5
 
 
 def _significant(value: float, digits: int) -> str:
@@ -28,10 +29,19 @@ def _ratio(value: float) -> str:
     return f"{value:.{decimals}f}"
 
 
+def ratio_decimals(low: float, high: float) -> int:
+    """Two, and more where two would hide the width of an interval, or that it leaves out 1."""
+
+    def shows_both(decimals: int) -> bool:
+        touches_one = 1 in (round(low, decimals), round(high, decimals)) and not low <= 1 <= high
+        return high - low >= 2 * 10**-decimals and not touches_one
+
+    return next(filter(shows_both, range(2, MOST_RATIO_DECIMALS)), MOST_RATIO_DECIMALS) if low < high else 2
+
+
 def ratio_style(low: float, high: float) -> str:
-    """The style for a ratio and its interval: a narrow interval gets the decimals that show its width."""
-    width = high - low
-    return f".{min(6, 1 - math.floor(math.log10(width)))}f" if 0 < width < 0.1 and low > 0.1 else "ratio"
+    """The style that gives a ratio and its limits the same decimals."""
+    return f"ratio{ratio_decimals(low, high)}" if low >= 0.02 and high < 1000 else "ratio"
 
 
 def _p(value: float, journal: Journal, language: str, *, in_sentence: bool) -> str:
@@ -56,6 +66,7 @@ STYLES: dict[str, Callable[[float], str]] = {
     "statistic": lambda value: f"{value:z,.2f}",
     "integer": lambda value: f"{value:z,.0f}",
     "ratio": _ratio,
+    **{f"ratio{count}": f"{{:.{count}f}}".format for count in range(2, MOST_RATIO_DECIMALS + 1)},
     "percent": lambda value: f"{100 * value:z,.1f}%",
     "exact": lambda value: f"{value:z.15g}",
     "short": lambda value: f"{value:z.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:z.4g}",

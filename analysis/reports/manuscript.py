@@ -16,11 +16,12 @@ from analysis.reports.references import References
 from analysis.reports.reported import Reported
 from analysis.reports.settings import Place
 from analysis.reports.study import TABLE_ONE, Study
+from analysis.results.figure import Figure
 from analysis.results.result import Block, Result, Sentences
 from analysis.results.table import ResultTable
 
 # A lone plot needs less room than on the screen, and then shares a page with its table.
-SMALL_FIGURE_CM = 10.5
+SMALL_FIGURE_CM, WIDE_FIGURE_CM = 9.5, 13.0
 _SERIES: dict[Place, str] = {"main": "", "appendix": APPENDIX}
 
 
@@ -158,7 +159,7 @@ class Manuscript:
                 if baseline
                 else msg("The results are given in {where}.", where=CITATION)
             )
-            yield pen.around(pointer, cited)
+            yield pen.around(pointer, pen.citation(cited))
         if place == "main" and (details := chapter.captions("appendix")):
             yield pen.sentence(msg("The appendix gives more detail"), details)
 
@@ -213,6 +214,9 @@ def _lines_in(chapter: _Chapter, answer: Sentences | None, place: Place) -> tupl
 
 
 def _compact(item: Item) -> Item:
-    if isinstance(item, FigureItem) and isinstance(item.figure, Print) and item.figure.small_figure:
-        return replace(item, figure=replace(item.figure, width_cm=SMALL_FIGURE_CM))
-    return item
+    if not isinstance(item, FigureItem) or not isinstance(figure := item.figure, Print):
+        return item
+    plot = figure.drawing
+    if figure != Print(plot) or not isinstance(plot, Figure) or plot.rows:
+        return item
+    return replace(item, figure=Print(plot, WIDE_FIGURE_CM if plot.wide else SMALL_FIGURE_CM, font_pt=8))

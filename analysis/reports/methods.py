@@ -1,23 +1,24 @@
 """The Methods: one text for all the analyses, in which nothing is said twice."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, field, replace
 
 from analysis import version
-from analysis.core.text import Text, msg, plural
+from analysis.core.text import Message, Text, compose, msg, plural
 from analysis.design.sample import Flow
 from analysis.reports.flow import Cohort, reason, reasons
 from analysis.reports.items import Caption, Paragraph
-from analysis.reports.pen import Pen, Sentence
+from analysis.reports.pen import CITATION, Pen, Sentence
 from analysis.reports.preparation import preparation_methods
 from analysis.reports.references import References, mentions, wording
 from analysis.reports.study import Study
 from analysis.results.result import Result, Sentences
 from analysis.results.table import Absent, ResultTable
 
-# An analysis with fewer sentences of its own goes on in the paragraph before it.
+# In sentences.
 SHORTEST_PARAGRAPH = 3
+_ENDS_ON_A_LIST = re.compile(r": \{(\w+):inline\}\.$")
 DESIGNS = {
     "cohort": msg("This was a cohort study."),
     "case_control": msg("This was a case-control study."),
@@ -26,7 +27,7 @@ DESIGNS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Described:
     """An analysis, the variables that it used, and the table or figure by which the text refers to it."""
 
@@ -53,8 +54,8 @@ def methods(
     if len(paragraphs[0]) + len(paragraphs[1]) <= 2 * SHORTEST_PARAGRAPH:
         paragraphs = [paragraphs[0] + paragraphs[1]]
     statistics: list[list[Sentence]] = [[]]
-    for sentences in _statistics(analyses, pen, references):
-        if len(sentences) >= SHORTEST_PARAGRAPH <= len(statistics[-1]) or len(statistics[-1]) >= 2 * SHORTEST_PARAGRAPH:
+    for sentences, opens in _statistics(analyses, pen, references):
+        if opens and len(statistics[-1]) >= SHORTEST_PARAGRAPH:
             statistics.append([])
         statistics[-1] += sentences
     closing = list(map(pen.sentence, _conventions([each.result for each in analyses])))
@@ -82,27 +83,73 @@ def _preparation(analyses: Sequence[Described], study: Study) -> list[Text]:
     return preparation_methods(study.sheet, used) if study.sheet else []
 
 
-def _statistics(analyses: Sequence[Described], pen: Pen, references: References) -> Iterator[list[Sentence]]:
-    """Each analysis's sentences that no earlier one had. A sentence that several share cites them all."""
-    users: dict[str, list[Described]] = {}
+@dataclass
+class _Statement:
+    """A sentence, and the analyses of which it is true."""
+
+    text: Text
+    users: list[Described] = field(default_factory=list)
+    # Where the sentence ends on a list of methods, each of those that any analysis named.
+    listed: "dict[str, _Statement]" = field(default_factory=dict)
+
+    @property
+    def cited(self) -> list[Caption]:
+        return [caption for user in self.users for caption in user.cited]
+
+    def note(self, analysis: Described) -> None:
+        self.users += [analysis] * (analysis not in self.users)
+
+
+def _list_of_methods(text: Text) -> str:
+    """The name of the argument, in a sentence such as “Groups were compared with two-sided tests: {tests}.”"""
+    if isinstance(text, str) or not text.plural or not (found := _ENDS_ON_A_LIST.search(text.template)):
+        return ""
+    items = text.arguments[found[1]]
+    return found[1] if isinstance(items, list | tuple) and all(isinstance(each, Message) for each in items) else ""
+
+
+def _statistics(
+    analyses: Sequence[Described], pen: Pen, references: References
+) -> Iterator[tuple[list[Sentence], bool]]:
+    """For each analysis, the sentences that no earlier one had, and whether they can open a paragraph."""
+    statements: dict[str, _Statement] = {}
+    own: list[list[_Statement]] = []
     for analysis in analyses:
-        for words in dict.fromkeys(map(pen.words, analysis.methods)):
-            users.setdefault(words, []).append(analysis)
-    for analysis in analyses:
-        own = {pen.words(text): text for text in analysis.methods}
-        new = [(text, users[words]) for words, text in own.items() if users[words][0] is analysis]
-        sentences, named = [], len(analyses) == 1
-        for sharers, run in groupby(new, key=lambda pair: [id(each) for each in pair[1]]):
-            texts, shared_by = zip(*run, strict=True)
-            cited = [caption for each in shared_by[0] for caption in each.cited]
-            # The first sentence of its own says which analysis this is; a shared run is cited as it ends.
-            place = len(texts) - 1 if len(sharers) > 1 else None if named else 0
-            named |= len(sharers) == 1
-            sentences += [
-                pen.sentence(text, cited if position == place else (), references.marks(text))
-                for position, text in enumerate(texts)
-            ]
-        yield sentences
+        own.append([])
+        for text in analysis.methods:
+            name = _list_of_methods(text)
+            key = text.template if name and isinstance(text, Message) else pen.words(text)
+            statement = statements.setdefault(key, _Statement(text))
+            own[-1] += [statement] * (analysis not in statement.users)
+            statement.note(analysis)
+            for item in text.arguments[name] if name and isinstance(text, Message) else ():
+                statement.listed.setdefault(pen.words(item), _Statement(item)).note(analysis)
+    for analysis, said in zip(analyses, own, strict=True):
+        new = [statement for statement in said if statement.users[0] is analysis]
+        yield list(_cited(new, pen, references, alone=len(analyses) == 1)), len(new) > 1 and new[0] is said[0]
+
+
+def _cited(statements: list[_Statement], pen: Pen, references: References, *, alone: bool) -> Iterator[Sentence]:
+    """An analysis's first sentence of its own says which it is. Those that it shares cite all who do, as they end."""
+    named = alone
+    for statement, following in zip(statements, [*statements[1:], None], strict=False):
+        shared, text = len(statement.users) > 1, statement.text
+        if shared and statement.listed and isinstance(text, Message):
+            yield _pooled(text, list(statement.listed.values()), pen, references)
+            continue
+        goes_on = following is not None and following.users == statement.users and not following.listed
+        yield pen.sentence(
+            text, statement.cited if (not goes_on if shared else not named) else (), references.marks(text)
+        )
+        named |= not shared
+
+
+def _pooled(text: Message, methods: list[_Statement], pen: Pen, references: References) -> Sentence:
+    frame = replace(text, arguments=text.arguments | {"n": len(methods), _list_of_methods(text): CITATION})
+    parts = [
+        pen.clause(compose("{x:inline}", x=each.text), each.cited, references.marks(each.text)) for each in methods
+    ]
+    return pen.around(frame, pen.listed(parts))
 
 
 def _conventions(results: list[Result]) -> Iterator[Text]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from analysis.core.number_format import NO_BREAK
 from analysis.reports.written import WrittenRow, WrittenTable
 
-MARGIN_CM = 2.5
+MARGIN_CM = 2.2
 # On any paper, so that tables and figures keep their size.
 TEXT_CM = 16.0
 # What is left of the shortest page beside a heading and a caption.
@@ -18,7 +18,7 @@ CELL_PADDING = 4.0
 INDENT = 9.0
 TYPE_SIZES = (9.0, 8.0, 7.5)
 # A table of up to this many rows is never split between pages.
-UNBROKEN_ROWS = 22
+UNBROKEN_ROWS = 18
 # Words wrap rather than make a column wider than this, in ems, where the table is short of room.
 _WRAPPED_EMS = 13.0
 _MOST_EXTRA = 36.0

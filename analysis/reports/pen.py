@@ -56,18 +56,21 @@ class Pen:
 
     def sentence(self, text: Text, cited: Sequence[Caption] = (), after: str = "") -> Sentence:
         """It ends with a full stop. Before that come the tables and figures in brackets, then `after`."""
+        return *self.clause(text, cited, after), Span(".")
+
+    def clause(self, text: Text, cited: Sequence[Caption], after: str) -> Sentence:
         words = self.words(_with_lists_ended(text)).removesuffix(".")
         if not cited:
-            return (Span(f"{words}{after}."),)
+            return (Span(words + after),)
         # Two pairs of brackets in a row become one.
         closed = re.search(r"\([^()]*[\s\d][^()]*\)$", words)
         opening = words[:-1] + self._semicolon if closed else f"{words} ("
-        return Span(opening), *self.citation(cited), Span(f"){after}.")
+        return Span(opening), *self.citation(cited), Span(f"){after}")
 
-    def around(self, text: Message, cited: Sequence[Caption]) -> Sentence:
-        """A sentence that holds CITATION."""
+    def around(self, text: Message, inner: Sentence) -> Sentence:
+        """A sentence that holds CITATION, with `inner` in its place."""
         before, _, after = self.words(text).partition(CITATION)
-        return Span(before), *self.citation(cited), Span(after)
+        return Span(before), *inner, Span(after)
 
     def citation(self, cited: Sequence[Caption]) -> Sentence:
         """As in “Tables 2, 4 and A1; Figure 3”."""
@@ -80,7 +83,7 @@ class Pen:
                 count = len(captions)
                 word = plural("table", "tables", count) if kind == "table" else plural("figure", "figures", count)
                 written = self.words(word) if self.language == "fr" else self.words(word).capitalize()
-                parts.append((Span(f"{written}\u00a0"), *self._listed(list(self._ranges(captions)))))
+                parts.append((Span(f"{written}\u00a0"), *self.listed(list(self._ranges(captions)))))
         return _joined(parts, ", ")
 
     def cited_in_words(self, cited: Sequence[Caption]) -> str:
@@ -107,7 +110,7 @@ class Pen:
             else:
                 yield spans[0], Span(" à " if self.language == "fr" else " to "), spans[-1]
 
-    def _listed(self, parts: list[Sentence]) -> Sentence:
+    def listed(self, parts: list[Sentence]) -> Sentence:
         *first, last = parts
         return _joined([_joined(first, ", "), last], " et " if self.language == "fr" else " and ") if first else last
 

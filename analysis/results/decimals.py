@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.number_format import ratio_decimals
 from analysis.results.table import CELL_STYLES, RECORDED, STYLE, Columnar, Field, ResultTable, Row
 
 # Longer tables are lists, which are looked up rather than read.
@@ -20,9 +21,18 @@ MOST_ADDED = 2
 LARGEST = 1e9
 SAMPLED_VALUES = 2_000
 _DIGITS = {"number": 3, "precise": 4, "short": 0}
-_FIXED = re.compile(r"\.(\d)f")
 # These columns are in the unit of the estimate before them.
 _SPREADS = re.compile(r"(.*_)?(se|sd|low|q1)")
+
+
+@dataclass(frozen=True)
+class _Need:
+    """The decimals that an estimate can do with, and those that it would have alone."""
+
+    # Estimates of the same kind should match.
+    kind: object
+    least: int
+    liked: int
 
 
 def recorded_decimals(values: NDArray[np.float64]) -> int:
@@ -55,13 +65,13 @@ def with_even_decimals(table: ResultTable) -> ResultTable:
         for group in groups
         if (need := _need(group, row)) is not None
     }
-    peers: dict[object, list[int]] = {}
-    for kind, decimals in needs.values():
-        peers.setdefault(kind, []).append(decimals)
-    for (index, group), (kind, decimals) in needs.items():
-        most = MOST_SHARED_BY_RATIOS if kind == "ratio" else min(peers[kind]) + MOST_ADDED
-        shared = max(each for each in peers[kind] if each <= max(most, decimals))
-        styles[index] |= {each.key: fixed(shared) for each in group}
+    peers: dict[object, list[_Need]] = {}
+    for need in needs.values():
+        peers.setdefault(need.kind, []).append(need)
+    shared = {kind: _shared(kind, each) for kind, each in peers.items()}
+    for (index, group), need in needs.items():
+        decimals = shared[need.kind] if shared[need.kind] >= need.least else need.liked
+        styles[index] |= {each.key: fixed(decimals) for each in group}
     rows = [{**row, CELL_STYLES: own} if own else row for row, own in zip(table.rows, styles, strict=True)]
     return replace(table, rows=rows)
 
@@ -80,34 +90,33 @@ def _groups(fields: tuple[Field, ...]) -> Iterator[tuple[Field, ...]]:
         yield tuple(group)
 
 
-def _need(group: tuple[Field, ...], row: Row) -> tuple[object, int] | None:
-    """The kind of figures that these must match, and the decimals that they need themselves."""
+def _shared(kind: object, needs: list[_Need]) -> int:
+    coarsest = min(need.liked for need in needs)
+    most = MOST_SHARED_BY_RATIOS if kind == "ratio" else coarsest + MOST_ADDED
+    return max([min(coarsest, most), *(need.least for need in needs if need.least <= most)])
+
+
+def _need(group: tuple[Field, ...], row: Row) -> _Need | None:
     cells = (row.get(key) for field in group for key in (field.key, field.upper) if key)
     values = [float(cell) for cell in cells if isinstance(cell, Real) and math.isfinite(cell)]
     style, first = row.get(STYLE, group[0].style), group[0]
     if not values or max(map(abs, values)) > LARGEST or CELL_STYLES in row:
         return None
-    spreads = list(_spreads(group, row))
     if style in _DIGITS and RECORDED in row:
-        return (first.key, *_variable_of(row)), _for_summary(values, style, row)
+        return _Need((first.key, *_variable_of(row)), *[_for_summary(values, style, row)] * 2)
     if _DIGITS.get(style) and any(values):
-        digits = _for_digits(max(map(abs, values)), _DIGITS[style])
-        decimals = max([digits, *(_for_digits(spread, 2) for spread in spreads)])
-        return (re.sub(r".*_|\d", "", first.key), decimals) if decimals <= MOST_DECIMALS else None
-    if style == "ratio" or (_FIXED.fullmatch(style) and _is_narrow_ratio(style, spreads)):
-        if min(values) <= 0 or max(values) >= 1e4:
-            return None
-        # A limit must show which side of 1 it is on.
-        near_one = (_for_digits(gap, 1) for value in values[1:] if 1e-9 < (gap := abs(value - 1)) < 0.005)
-        narrow = (_for_digits(spread, 2) for spread in spreads if spread < 0.1)
-        decimals = max(2, _for_digits(min(values), 1), *near_one, *narrow)
-        return ("ratio", decimals) if decimals <= MOST_DECIMALS else None
+        spreads = list(_spreads(group, row))
+        least = max((_for_digits(spread, 2) for spread in spreads), default=0)
+        liked = max(least, _for_digits(max(map(abs, values)), _DIGITS[style]))
+        # An estimate that stands out from its spread keeps two digits.
+        least = max(least, _for_digits(values[0], 2)) if spreads and abs(values[0]) > max(spreads) / 5 else least
+        least = least if spreads and style == "number" else liked
+        return _Need(re.sub(r".*_|\d", "", first.key), least, max(least, liked)) if liked <= MOST_DECIMALS else None
+    if style.startswith("ratio") and min(values) > 0 and max(values) < 1000:
+        limits = ratio_decimals(min(values), max(values)) if len(values) > 1 else 2
+        decimals = max(limits, _for_digits(min(values), 1))
+        return _Need("ratio", decimals, decimals) if decimals <= MOST_DECIMALS else None
     return None
-
-
-def _is_narrow_ratio(style: str, spreads: list[float]) -> bool:
-    """Whether `ratio_style` chose these decimals, and not the procedure."""
-    return any(spread < 0.1 and style == f".{_for_digits(spread, 2)}f" for spread in spreads)
 
 
 def _spreads(group: tuple[Field, ...], row: Row) -> Iterator[float]:

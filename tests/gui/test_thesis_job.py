@@ -153,9 +153,7 @@ def check_report(path, women):
     assert tables[0][-1][1] == str(len(kept) - len(vitamin))
     ratios = next(table for table in tables if table[0][1] == "Odds ratio")
     expected = np.exp(model.params[["priorfrac[T.Yes]", "momfrac[T.Yes]", "armassist[T.Yes]"]])
-    printed = [row[1] for row in ratios if row[0] == "Oui"]
-    # The interval of age is narrow, which gives the whole column three decimals.
-    assert printed == [french(ratio, 3) for ratio in expected]
+    assert [row[1] for row in ratios if row[0] == "Oui"] == [french(ratio, 2) for ratio in expected]
     words = str(paragraphs_of(path)) + str(tables)
     assert f"La base comptait {len(women)} " in words and f"l’étude a porté sur {len(kept)} " in words
     assert "P0341" not in words

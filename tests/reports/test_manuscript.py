@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from msgspec import structs
 
+from analysis.blocks.describing import wording
 from analysis.core.text import msg
 from analysis.data import steps
 from analysis.data.table import FilterCount
@@ -132,6 +133,15 @@ def test_a_shared_method_is_said_once_with_its_tables_and_its_reference():
     assert "Kaplan–Meier method (Tables 1 and 2) [1]. Values came from multiple imputation (Table 2) [2]." in said
     assert said.count("Kaplan–Meier") == 1 and "1. Kaplan EL" in said and "Firth D" not in said
     assert "not imputed" not in said and "A was found (p = 0.01; Table 1, Figure 1)." in said
+
+
+def test_the_tests_of_several_analyses_are_listed_in_one_sentence():
+    analyses = [
+        invented("A", wording.test_method(wording.WELCH, wording.MANN_WHITNEY)),
+        invented("B", wording.test_method(wording.WELCH)),
+    ]
+    said = "two-sided tests: Welch’s t test (Tables 1 and 2) and Mann–Whitney test (Table 1). Missing values"
+    assert said in words(outline(analyses, "en", Study()))
 
 
 def test_each_block_goes_where_it_is_put():

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
 
 from analysis.core.text import Message, Text, compose, msg
+from analysis.results.decimals import with_even_decimals
 from analysis.results.fields import VARIABLE, P
 from analysis.results.figure import Axis, Figure, Layer, Marker, Points, RowTable, Rule, Segments
-from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, Row
+from analysis.results.table import INDENT, STRONG, Absent, Field, ResultTable, Row, cell_style
 
 # Keys of a row: it is a pooled effect, drawn as a diamond; it is the reference, drawn on the line of no effect.
 POOLED = "_pooled"
@@ -38,7 +40,10 @@ def forest_plot(
     y, value, low, high = np.array(cells, float).reshape(-1, 4).T
     pooled = np.array([bool(rows[at].get(POOLED)) for at in drawn], bool)
     references = np.array([at for at, row in enumerate(rows) if row.get(REFERENCE)], float)
-    names, written = _full_names(rows, left[0].key), [_written(row, ratios) for row in rows]
+    effect = Field("estimate", measure, "ratio" if ratios else "number")
+    limits = replace(effect, key="low", upper="high")
+    evened = with_even_decimals(ResultTable(key, title, (effect, limits), rows)).rows
+    names, written = _full_names(rows, left[0].key), [_written(row, cell_style(effect, row)) for row in evened]
 
     def marks(chosen: np.ndarray, marker: Marker) -> tuple[Layer, Layer]:
         def hover(item: int) -> tuple[Text, ...]:
@@ -71,11 +76,10 @@ def forest_plot(
     )
 
 
-def _written(row: Row, ratios: bool) -> Text:
+def _written(row: Row, style: str) -> Text:
     estimate = row.get("estimate")
     if not isinstance(estimate, Real):
         return estimate.text if isinstance(estimate, Absent) else ""
-    style = row.get(STYLE, "ratio" if ratios else "number")
     value, low, high = (compose(f"{{x:{style}}}", x=row.get(each)) for each in ("estimate", "low", "high"))
     return msg("{value} ({low} to {high})", value=value, low=low, high=high)
 
