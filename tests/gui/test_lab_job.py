@@ -198,7 +198,8 @@ def test_tab_goes_round_the_whole_window_and_always_shows_where_it_is(keys, user
         reached.append(widget)
         unmarked += [name_of(widget)] if widget.grab().toImage() == look else []
     assert unmarked == []
-    assert {"Analyses", "Odds ratios", "Enlarge the figure", "Unfold all"} <= set(map(name_of, reached))
+    assert user.block("effects").table in reached
+    assert {"Analyses", "Enlarge the figure", "Unfold all"} <= set(map(name_of, reached))
     assert {window.workspace.new_button, *(section.heading for section in user.page.pane.sections)} <= set(reached)
 
 
