@@ -5,13 +5,17 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import binom
 
 from analysis.core.pieces import distinct, rowwise
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, row_blocks
+from analysis.estimators.distributions import chi2_p
 from analysis.estimators.fit import Test
 from analysis.estimators.roc import Roc
 
+# A larger pattern's residual is taken to be normal.
+MOST_ENUMERATED = 100
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -67,6 +71,19 @@ class Patterns:
     @cached_property
     def delta_deviance(self) -> Floats:
         return self.deviance**2 / self._unexplained
+
+    def expected_beyond(self, limit: float) -> float:
+        """How many patterns would have ΔX² or ΔD above the limit if these risks were the true ones."""
+        total = float(chi2_p(limit, 1)) * np.count_nonzero(self.trials > MOST_ENUMERATED)
+        few = np.flatnonzero((self.trials <= MOST_ENUMERATED) & ~np.isnan(self._unexplained))
+        for events in range(MOST_ENUMERATED + 1):
+            few = few[self.trials[few] >= events]
+            trials, risk = self.trials[few], self.risk[few]
+            other = Patterns(trials, np.full(len(few), float(events)), risk, self.leverage[few])
+            beyond = (other.delta_chi2 > limit) | (other.delta_deviance > limit)
+            trials, risk = trials[beyond], risk[beyond]
+            total += float((binom(trials, events) * risk**events * (1 - risk) ** (trials - events)).sum())
+        return total
 
     @cached_property
     def delta_beta(self) -> Floats:

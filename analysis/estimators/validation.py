@@ -1,9 +1,9 @@
-"""Refitting a binary model on resamples and parts of its patients, to see how it would do on others.
+"""Refitting a model on resamples and parts of its patients, to see how it would do on others.
 
 A resample is a row of frequency weights over the sample's rows, so that all resamples share one model matrix.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -17,14 +17,11 @@ from analysis.estimators.algebra import Floats, row_blocks
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.links import LOGIT, Link
 from analysis.estimators.logistic import BinaryFit, fit_binary
-from analysis.estimators.performance import MEASURES, Tested, performance
 
-# From resamples by rows: each refitted model's logit of the risk in every row, NaN where it has no estimate.
+# From resamples by rows: each refitted model's predictor in every row, NaN where it has no estimate.
 Learner = Callable[[Floats], Floats]
 
 BATCH_CELLS = 60_000
-# The exponential of a larger one overflows in single precision.
-LARGEST_LOGIT = 80
 # Newton's decrement at which a refit is within a thousandth of a standard error of its optimum.
 SETTLED = 1e-6
 
@@ -37,15 +34,9 @@ def as_logits(predictors: Floats, link: Link) -> Floats:
     )
 
 
-def predictions(x: Floats, fit: BinaryFit, link: Link) -> Floats:
-    """The logits of a fit, all NaN where it has no finite estimate."""
-    exists = fit.converged and fit.separated is None
-    return as_logits(x @ fit.coefficients, link) if exists else np.full(len(x), np.nan)
-
-
 @dataclass(frozen=True, eq=False)
 class FixedModel:
-    """A `Learner` for a model whose columns stay the same."""
+    """A `Learner` of logits, for a binary model whose columns stay the same."""
 
     x: Floats
     y: Floats
@@ -71,7 +62,8 @@ class FixedModel:
         logits = as_logits((self.fit.coefficients + moves @ self._root.T) @ self.x.T, self.link)
         for row in np.flatnonzero(np.isnan(moves[:, 0])):
             refit = fit_binary(self.x, self.y, resamples[row], self.link, self.fit.coefficients)
-            logits[row] = predictions(self.x, refit, self.link)
+            exists = refit.converged and refit.separated is None
+            logits[row] = as_logits(self.x @ refit.coefficients, self.link) if exists else np.nan
         return logits
 
     def _moves(self, resamples: Floats) -> Floats:
@@ -104,6 +96,8 @@ class Patients:
     weights: Floats
     clusters: NDArray[np.integer] | None
     seed: int
+    # Whether y is 0 or 1, so that each part can get its share of the events.
+    stratified: bool = True
 
     @cached_property
     def _counted(self) -> bool:
@@ -114,7 +108,7 @@ class Patients:
         """Each row's unit, in a random order that puts the events last and does not depend on the file's own."""
         if self.clusters is not None:
             return np.random.default_rng(self.seed).permutation(self.clusters.max() + 1)[self.clusters]
-        return assign_folds(self.x, self.y, len(self.y), self.seed, stratified=True)
+        return assign_folds(self.x, self.y, len(self.y), self.seed, stratified=self.stratified)
 
     @cached_property
     def _sizes(self) -> NDArray[np.int64]:
@@ -143,7 +137,7 @@ class Patients:
 
     def _parts_of_counts(self, ends: Floats) -> Iterator[Floats]:
         random, left = np.random.default_rng(self.seed), self._sizes.copy()
-        first_event = np.count_nonzero(self.y == 0)
+        first_event = np.count_nonzero(self.y == 0) if self.stratified else 0
         for end in ends:
             part = np.zeros_like(left)
             for rows in (slice(first_event), slice(first_event, None)):
@@ -153,33 +147,35 @@ class Patients:
             yield part[self._places].astype(np.float64)
 
 
-def bootstrap(patients: Patients, learn: Learner, count: int) -> tuple[Floats, Floats]:
-    """The performance of each refit that has an estimate: on its own resample, and on the sample.
+def bootstrap(patients: Patients, learn: Learner, judge: Callable[..., list[Floats]], count: int) -> Sequence[Floats]:
+    """What `judge` makes of each refit that has an estimate: on its own resample, and on the sample.
 
-    Single precision is twice as fast, and its error is a thousandth of that of resampling.
+    Weights in single precision let it work twice as fast, with an error a thousandth of that of resampling.
     """
     draws, size = patients.resamples(), max(1, BATCH_CELLS // len(patients.y))
-    y, weights = patients.y.astype(np.float32), patients.weights.astype(np.float32)
-    batches = [np.zeros((2, 0, len(MEASURES)))]
+    weights, batches = patients.weights.astype(np.float32), []
     for done in range(0, count, size):
         checkpoint(done / count)
         resamples = np.array(list(islice(draws, min(size, count - done))))
-        logits = learn(resamples).astype(np.float32)
-        fitted = ~np.isnan(logits[:, 0])
-        logits, own = logits[fitted].clip(-LARGEST_LOGIT, LARGEST_LOGIT), resamples[fitted].astype(np.float32)
-        batches.append(np.array(performance(logits, y, own, np.broadcast_to(weights, own.shape))))
-    on_resamples, on_sample = np.concatenate(batches, axis=1)
-    return on_resamples, on_sample
+        predictors = learn(resamples)
+        fitted = ~np.isnan(predictors[:, 0])
+        own = resamples[fitted].astype(np.float32)
+        batches.append(np.array(judge(predictors[fitted], own, np.broadcast_to(weights, own.shape))))
+    return list(np.concatenate(batches, axis=1))
 
 
-def held_out(patients: Patients, learn: Learner, shares: list[float]) -> tuple[Tested, int]:
-    """Each part predicted by a model of all the other patients, and how many of those models had no estimate."""
+def held_out(patients: Patients, learn: Learner, shares: list[float]) -> tuple[NDArray[np.intp], Floats, Floats, int]:
+    """Each part predicted by a model of all the other patients.
+
+    Returns the rows, their predictors and weights, and how many of those models had no estimate.
+    """
     pieces, failed = [np.zeros((3, 0))], 0
     for index, part in enumerate(patients.parts(shares)):
         checkpoint(index / len(shares))
-        (logits,) = learn((patients.weights - part)[None])
-        if np.isnan(logits[0]):
+        (predictors,) = learn((patients.weights - part)[None])
+        if np.isnan(predictors[0]):
             failed += 1
         else:
-            pieces.append(np.array([logits, patients.y, part])[:, part > 0])
-    return Tested(*np.hstack(pieces)), failed
+            pieces.append(np.array([np.arange(len(part)), predictors, part])[:, part > 0])
+    rows, predictors, weights = np.hstack(pieces)
+    return rows.astype(np.intp), predictors, weights, failed

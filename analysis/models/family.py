@@ -1,7 +1,7 @@
 """What a family of models provides, and the capabilities on which features are offered."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, runtime_checkable
 
@@ -144,6 +144,24 @@ class Dispersion(Protocol):
 
 
 @runtime_checkable
+class Performance(Protocol):
+    """Validation: by bootstrap, by cross-validation, on a split sample and on other patients."""
+
+    # The titles of the columns of `performance`, and how to read them.
+    performance_titles: tuple[Text, ...]
+    performance_help: Message
+
+    def predictors(self, model: "FittedModel[Any]", profile: Profile, count: int) -> Floats:
+        """For `count` new patients, on the scale that `performance` takes."""
+
+    def performance(self, predictors: Floats, outcome: Outcome, *weightings: Floats) -> list[Floats]:
+        """For each weighting, the measures of each row of predictors on the same row of weights."""
+
+    def expectation(self, measures: Floats, slope_se: float) -> Text:
+        """What to expect on new patients. The calibration slope is judged only beyond its error."""
+
+
+@runtime_checkable
 class Risks(Protocol):
     """ROC curves and calibration."""
 
@@ -165,6 +183,14 @@ class FastRefits(Protocol):
 
     def subsets(self, design: Design, outcome: Outcome, spec: ModelSpec, columns: Mapping[Term, Any]) -> Subsets | None:
         """None where this spec has no such way."""
+
+
+@runtime_checkable
+class FastResamples(Protocol):
+    """A quicker way to refit one model on many resamples. It must predict as plain refits do."""
+
+    def learner(self, model: "FittedModel[Any]") -> Callable[[Floats], Floats] | None:
+        """From rows of frequency weights to rows of `Performance.predictors`; None where this spec has no such way."""
 
 
 @runtime_checkable

@@ -1,14 +1,14 @@
-"""The file of other patients that a logistic model is tested on."""
+"""The file of other patients that a model is tested on."""
 
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from analysis.blocks.model.options import ExternalData, ModelOptions
+from analysis.blocks.validation.external import take_external
 from analysis.core.options import Control
 from analysis.core.text import render, tr
 from analysis.data.readers.settings import Imported
-from analysis.procedures.regression.logistic.external import take_external
-from analysis.procedures.regression.logistic.options import ExternalData, LogisticOptions
 from gui.builder.editor import FieldEditor
 from gui.importing import file_filter, import_file
 from gui.widgets.jobs import runner_of
@@ -18,7 +18,7 @@ from gui.widgets.open_dialog import ask_what_to_open
 
 
 class Editor(FieldEditor):
-    options: LogisticOptions
+    options: ModelOptions
 
     def __init__(self, field: str, control: Control) -> None:
         super().__init__(field, control)

@@ -128,7 +128,7 @@ def test_the_checks_p_values_match_statsmodels():
     result, fit = simulated(("x", "z"), **frame), smf.ols("y ~ x + z", frame).fit()
     against = (fit.fittedvalues, frame.x, frame.z)
     spread = 3 * min(het_breuschpagan(fit.resid, sm.add_constant(values))[1] for values in against)
-    square = smf.ols("y ~ x + z + I(x**2)", frame).fit().pvalues.iloc[-1]
+    square = smf.ols("y ~ x + z + I(x**2)", frame).fit(cov_type="HC3", use_t=True).pvalues.iloc[-1]
     assert notice(result, "unequal_variance").finding.arguments["p"] == pytest.approx(spread, rel=1e-6, abs=0)
     assert notice(result, "curved").finding.arguments["p"] == pytest.approx(square, rel=1e-6, abs=0)
 

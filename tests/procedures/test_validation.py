@@ -8,6 +8,7 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.special import expit, logit
 
+from analysis.blocks.validation.external import take_external
 from analysis.core.errors import Refusal
 from analysis.core.options import changed, from_json, map_variables, to_json
 from analysis.core.text import render
@@ -20,7 +21,6 @@ from analysis.estimators import performance, validation
 from analysis.estimators.links import LINKS
 from analysis.estimators.logistic import fit_binary
 from analysis.procedures.regression.logistic import LogisticOptions
-from analysis.procedures.regression.logistic.external import take_external
 from tests.running import BIRTHS, LBW, cells, column, notice, row_named, run
 
 MODEL = {"outcome": "low", "terms": ["age", "lwt", "race", "smoke"], "variables": {"race": {"type": "categorical"}}}
@@ -30,11 +30,12 @@ EVEN, ODD = (BIRTHS[BIRTHS.id % 2 == side] for side in (0, 1))
 
 
 def measures(risks, y):
-    """AUC, Brier score, calibration slope and intercept, on plain rows."""
+    """AUC, Brier score, calibration slope and intercept, Dxy and Nagelkerke's R², on plain rows."""
     area = stats.mannwhitneyu(risks[y == 1], risks[y == 0]).statistic / y.sum() / (1 - y).sum()
-    slope = sm.Logit(y, sm.add_constant(logit(risks))).fit(disp=0).params[1]
+    line = sm.Logit(y, sm.add_constant(logit(risks))).fit(disp=0)
+    explained = np.expm1(-line.llr / len(y)) / np.expm1(2 * line.llnull / len(y))
     intercept = sm.Logit(y, np.ones(len(y)), offset=logit(risks)).fit(disp=0).params[0]
-    return [area, np.mean((risks - y) ** 2), slope, intercept]
+    return [area, np.mean((risks - y) ** 2), line.params[1], intercept, 2 * area - 1, explained]
 
 
 def refitted_risks(counts, model=sm.Logit):
@@ -50,7 +51,7 @@ def learner(link="logit"):
 @pytest.mark.parametrize(("link", "model"), [("logit", sm.Logit), ("probit", sm.Probit)])
 def test_each_resample_matches_a_refit_by_statsmodels(link, model):
     patients, learn = learner(link)
-    own, original = validation.bootstrap(patients, learn, 12)
+    own, original = validation.bootstrap(patients, learn, lambda x, *each: performance.performance(x, Y, *each), 12)
     for index, counts in enumerate(islice(patients.resamples(), 12)):
         risks, rows = refitted_risks(counts, model)
         assert own[index] == pytest.approx(measures(risks[rows], Y[rows]), abs=5e-4)
@@ -60,14 +61,16 @@ def test_each_resample_matches_a_refit_by_statsmodels(link, model):
 def test_cross_validation_matches_refits_by_statsmodels():
     patients, learn = learner()
     risks = sum(part * refitted_risks(1 - part)[0] for part in patients.parts([0.2] * 5))
-    tested, failed = validation.held_out(patients, learn, [0.2] * 5)
+    rows, logits, weights, failed = validation.held_out(patients, learn, [0.2] * 5)
     assert not failed
-    assert tested.performance() == pytest.approx(measures(risks, Y), abs=5e-4)
+    assert performance.performance(logits[None], Y[rows], weights[None])[0][0] == pytest.approx(
+        measures(risks, Y), abs=5e-4
+    )
 
 
 def test_the_bootstrap_agrees_with_rms():
     # rms: validate(lrm(low ~ age + lwt + race + smoke), B = 2000); the margins are those of its resampling.
-    area, brier, slope, _ = run("logistic", **MODEL, bootstrap=2000)["bootstrap"].rows
+    area, brier, slope, *_ = run("logistic", **MODEL, bootstrap=2000)["bootstrap"].rows
     assert [2 * area["apparent"] - 1, brier["apparent"]] == pytest.approx([0.3674055, 0.1952634], abs=1e-6)
     assert [2 * area["corrected"] - 1, brier["corrected"]] == pytest.approx([0.2942, 0.2085], abs=0.007)
     assert slope["corrected"] == pytest.approx(0.8122, abs=0.02)
@@ -191,7 +194,7 @@ def external(options, table=None):
 
 def test_external_patients():
     # rms::val.prob and glm, fitted on the even ids and tested on the odd ones
-    area, brier, slope, intercept = external(with_external(ODD))["external"].rows
+    area, brier, slope, intercept, *_ = external(with_external(ODD))["external"].rows
     assert [area["estimate"], brier["estimate"]] == pytest.approx([0.65045739047, 0.20775788129])
     for row, estimate, se in ((slope, 0.7943990553, 0.3225014261), (intercept, 0.2124201408, 0.2289905852)):
         assert cells(row, "estimate", "low", "high") == pytest.approx(
@@ -202,7 +205,7 @@ def test_external_patients():
 def test_badly_calibrated_risks_still_get_their_slope():
     logits = 6 + 9 * logit(refitted_risks(np.ones(len(Y)))[0])
     with np.errstate(all="ignore"):
-        found = performance.Tested(logits, Y, np.ones(len(Y))).performance()
+        found = performance.performance(logits[None], Y, np.ones((1, len(Y))))[0][0]
     assert found[performance.SLOPE] == pytest.approx(1 / 9)
     assert expit(logits + found[performance.INTERCEPT]).sum() == pytest.approx(59, abs=1e-3)
 

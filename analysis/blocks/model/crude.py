@@ -58,8 +58,8 @@ def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ..
         *effect_notes(model),
     ]
     reading = msg(
-        "An effect that changes clearly once adjusted was confounded by the other variables. An odds ratio can also "
-        "move away from 1 without any confounding, when strong predictors are added."
+        "An effect that changes clearly once adjusted may have been confounded by the other variables. It also changes "
+        "when the rows do, and a ratio can move away from 1 without any confounding when strong predictors are added."
     )
     fields = [TERM_NAME, *[N] * (not is_common), *count_fields(outcome, rows)]
     for prefix, title in (("crude_", msg("Crude (95% CI)")), ("", msg("Adjusted (95% CI)"))):

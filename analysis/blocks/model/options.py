@@ -4,14 +4,17 @@ from typing import Annotated, Any, Self, TypeVar
 
 import msgspec
 
-from analysis.core.options import Custom, Names, Record, Role, Switch, Term, Terms, Value, changed
-from analysis.core.text import msg
+from analysis.core.errors import Refusal
+from analysis.core.options import SEED, Custom, Names, Number, Record, Role, Switch, Term, Terms, Value, changed
+from analysis.core.text import Text, msg
 from analysis.design.matrix import term_variables
 from analysis.design.selection import Plan
+from analysis.models.family import Performance
 from analysis.models.spec import ModelSpec
 
 INTERPRET = msg("Contrasts and predictions")
 CRUDE = msg("Crude and adjusted table")
+VALIDATION = msg("Validation")
 Settings = Annotated[dict[str, Value], Names]
 
 
@@ -24,6 +27,25 @@ class Contrast(Record, frozen=True, kw_only=True):
     at: Settings = msgspec.field(default_factory=dict)
     # Profile A has this much more than profile B, whatever B has: one more year, at any age.
     increase: Annotated[dict[str, float], Names] = msgspec.field(default_factory=dict)
+
+
+class ExternalData(Record, frozen=True, kw_only=True):
+    """Other patients to test the model on. The analysis holds their values, so it never reads their file again."""
+
+    origin: str
+    # What each stored column is now called in the project.
+    names: Annotated[tuple[str, ...], Names]
+    # As `data.stored_table` writes them: the columns' descriptions in JSON, and their cells.
+    columns: bytes
+    cells: bytes
+
+
+def _validates(spec: ModelSpec) -> bool:
+    return isinstance(spec.family, Performance)
+
+
+def _validation(label: Text, minimum: float, maximum: float) -> Number:
+    return Number(label, minimum, maximum, msg("None"), group=VALIDATION, when=_validates)
 
 
 def _predicts(spec: ModelSpec) -> bool:
@@ -63,6 +85,15 @@ class ModelOptions(ModelSpec, frozen=True, kw_only=True):
         ),
     ] = ""
     by: Annotated[str, Role(msg("One curve for each"), wants="categorical", group=INTERPRET)] = ""
+    on_predictor: Annotated[
+        bool,
+        Switch(
+            msg("On the model’s own scale (logit)"),
+            hint=msg("Lines are parallel there, unless there is an interaction."),
+            group=INTERPRET,
+            when=lambda spec: _predicts(spec) and spec.family.scale(spec).predictor_title is not None,
+        ),
+    ] = False
     # None hides the calculator; a variable that it does not set takes its typical value.
     patient: Annotated[
         dict[str, Value] | None,
@@ -73,7 +104,19 @@ class ModelOptions(ModelSpec, frozen=True, kw_only=True):
     crude: Annotated[bool, Switch(msg("Show the crude effects"), group=CRUDE)] = False
     candidates: Candidates = ()
     same_rows: SameRows = False
+    bootstrap: Annotated[int | None, _validation(msg("Bootstrap resamples"), 0, 10_000)] = None
+    folds: Annotated[int | None, _validation(msg("Cross-validation folds"), 2, 100)] = None
+    test_share: Annotated[float | None, _validation(msg("Share held out for testing"), 0.05, 0.95)] = None
+    external: Annotated[
+        ExternalData | None, Custom(msg("External data"), "external_data", group=VALIDATION, when=_validates)
+    ] = None
+    seed: Annotated[int, SEED] = 1
     selected_by: Plan | None = None
+
+    def check(self) -> None:
+        super().check()
+        if (self.bootstrap or self.folds or self.test_share or self.external) and not _validates(self):
+            raise Refusal(msg("This model predicts nothing for a new patient, so it cannot be validated."))
 
     def within_terms(self) -> Self:
         """Without the contrasts, curves and tests that speak of what is no longer in the model."""

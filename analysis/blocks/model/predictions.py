@@ -21,7 +21,7 @@ from analysis.blocks.model.profiles import (
 )
 from analysis.core.options import Value
 from analysis.core.text import Text, msg
-from analysis.models.fitted import FittedModel
+from analysis.models.fitted import FittedModel, Limits
 from analysis.results.fields import interval
 from analysis.results.figure import Axis, Figure
 from analysis.results.result import Block
@@ -47,16 +47,27 @@ def _averages(
     return natural_interval(model, np.array([average(model, population, profile) for profile in profiles]))
 
 
-def predicted_blocks(model: FittedModel[Any], against: str, by: str) -> tuple[Block, ...]:
+def _mean_predictors(model: FittedModel[Any], population: Population, profiles: list[dict[str, float]]) -> Limits:
+    """Averaged on the model's own scale, where terms that do not interact give parallel lines."""
+    width = len(model.coefficients)
+    rows = np.zeros((len(profiles), width))
+    for settings, shares in population.chunks(width):
+        for row, profile in zip(rows, profiles, strict=True):
+            row += shares @ np.broadcast_to(model.design.rows({**settings, **profile}), (len(shares), width))
+    return model.wald(rows).limits(as_ratios=False)
+
+
+def predicted_blocks(model: FittedModel[Any], against: str, by: str, on_predictor: bool) -> tuple[Block, ...]:
     design, coding = model.design, coding_of(model.design, against)
     groups = groups_by(design, "" if by == against else by)
     population = whole_sample(design) if coding.is_discrete else curve_sample(model)
+    scale = model.outcome.predictor_title if on_predictor else None
     curves, rows = [], []
     for group in groups:
         profiles = [{against: setting, **group} for setting in sweep(coding)]
         value, low, high = _averages(model, population, profiles)
         name: Text | None = design.describe(group) if group else None
-        curves.append((name, (value, low, high)))
+        curves.append((name, _mean_predictors(model, population, profiles) if scale else (value, low, high)))
         for profile, *figures in zip(profiles, value, low, high, strict=True):
             rows.append({"profile": design.describe(profile), **_cells(*figures)})
     reading = msg(
@@ -67,7 +78,9 @@ def predicted_blocks(model: FittedModel[Any], against: str, by: str) -> tuple[Bl
         "predicted",
         msg("Prediction by {name}", name=coding.title),
         curve_axis(coding),
-        Axis(model.outcome.prediction_title, percent=model.outcome.prediction_style == "percent"),
+        Axis(scale)
+        if scale
+        else Axis(model.outcome.prediction_title, percent=model.outcome.prediction_style == "percent"),
         curve_layers(coding, curves),
         reading,
         coloured_by=curve_colours(design, groups),

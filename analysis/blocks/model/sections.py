@@ -14,12 +14,13 @@ from analysis.blocks.model.curves import term_curves
 from analysis.blocks.model.effect_blocks import effect_blocks
 from analysis.blocks.model.errors import error_facts, error_methods
 from analysis.blocks.model.inflation import inflation_notices
-from analysis.blocks.model.options import INTERPRET, Contrast, Modelled
+from analysis.blocks.model.options import INTERPRET, Modelled
 from analysis.blocks.model.predictions import patient_table, predicted_blocks
 from analysis.blocks.model.tables import chosen_test_table, coefficient_table, joint_test_table
 from analysis.blocks.model.wording import term_methods
+from analysis.blocks.validation.parts import validation_part
 from analysis.core.memory import remembered
-from analysis.core.options import Action, Term, Value
+from analysis.core.options import Action
 from analysis.core.progress import stage
 from analysis.core.text import Text, msg
 from analysis.data.table import Table
@@ -43,6 +44,8 @@ class Details:
     effects: Sequence[Block] = ()
     predictions: Sequence[Block] = ()
     coefficients: Sequence[Block] = ()
+    # Measured on the patients of the fit; any validation follows them.
+    calibration: Sequence[Block] = ()
     # The key of the figure to lead with, in place of the forest plot.
     figure: str = "forest"
 
@@ -61,15 +64,24 @@ def model_result(
             if options.crude:
                 effects.append(kept(crude_table, table, model, options.candidates, options.same_rows))
             effects += kept(_effects, model)
-        asked = kept(_asked, model, options.contrasts, options.against, options.by, options.patient, options.test)
+        asked = list(kept(contrast_blocks, model, options.contrasts, options.against, options.by))
+        if options.against and family.has_intercept:
+            asked += kept(predicted_blocks, model, options.against, options.by, options.on_predictor)
+        if options.patient is not None and family.has_intercept:
+            asked.append(patient_table(model, options.patient))
+        if options.test:
+            asked.append(kept(chosen_test_table, model, options.test))
         coefficients = kept(_coefficients, model)
-    with stage(0.7, 1):
+    with stage(0.7, 0.8):
         own = describe(table, options, model)
+    with stage(0.8, 1):
+        validation = validation_part(table, model, options, invite=bool(own.calibration))
     sections = (
         Section(msg("Effects"), (*effects, *own.effects)),
         Section(INTERPRET, (*asked, *own.predictions)),
         Section(msg("Coefficients and tests"), (*coefficients, *own.coefficients)),
         *own.sections,
+        Section(msg("Calibration and validation"), (*own.calibration, *validation.blocks)),
     )
     notices = (
         *fit_notices(model, options),
@@ -77,6 +89,7 @@ def model_result(
         *design_notices(design, options),
         *inflation_notices(design, options),
         *selection_notices(table, options),
+        *validation.notices,
     )
     methods = (
         *family.methods(model),
@@ -89,6 +102,7 @@ def model_result(
         ),
         *selection_methods(table, options.selected_by, model.outcome),
         *own.methods,
+        *validation.methods,
     )
     return Result(
         family.title(model),
@@ -112,21 +126,3 @@ def _effects(model: FittedModel[Any]) -> tuple[Block, ...]:
 def _coefficients(model: FittedModel[Any]) -> tuple[Block, ...]:
     tests = (joint_test_table(model, term_ratio_tests(model)),) if testable_terms(model.design) else ()
     return coefficient_table(model), *tests
-
-
-def _asked(
-    model: FittedModel[Any],
-    contrasts: tuple[Contrast, ...],
-    against: str,
-    by: str,
-    patient: dict[str, Value] | None,
-    tested: tuple[Term, ...],
-) -> tuple[Block, ...]:
-    blocks = list(contrast_blocks(model, contrasts, against, by))
-    if against and model.family.has_intercept:
-        blocks += predicted_blocks(model, against, by)
-    if patient is not None and model.family.has_intercept:
-        blocks.append(patient_table(model, patient))
-    if tested:
-        blocks.append(chosen_test_table(model, tested))
-    return tuple(blocks)

@@ -18,7 +18,7 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit
 from analysis.estimators.gee import GeeFit, fit_gee
 from analysis.estimators.least_squares import fit_least_squares
-from analysis.models.families.responses import MeasuredFamily, YesNoFamily
+from analysis.models.families.responses import MeasuredFamily, RiskFamily
 from analysis.models.family import Family
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
@@ -113,7 +113,7 @@ class LinearGee(GeeFamily, MeasuredFamily[ClusteredFit]):
         return msg("Linear GEE: {outcome}", outcome=model.outcome.title)
 
 
-class LogisticGee(GeeFamily, YesNoFamily[ClusteredFit]):
+class LogisticGee(GeeFamily, RiskFamily[ClusteredFit]):
     keys = GeeFamily.keys | {"event"}
     twins = MappingProxyType({"continuous": "gee_linear"})
     caveat = POPULATION_AVERAGED

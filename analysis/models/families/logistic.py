@@ -23,8 +23,9 @@ from analysis.estimators.links import LINKS
 from analysis.estimators.logistic import BinaryFit, Likelihood, fit_binary, logliks_without
 from analysis.estimators.patterns import find_patterns
 from analysis.estimators.subsets import Subsets
+from analysis.estimators.validation import FixedModel, Learner
 from analysis.models.covariance import source_rows
-from analysis.models.families.responses import YesNoFamily
+from analysis.models.families.responses import RiskFamily
 from analysis.models.family import ERROR_KEYS
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
@@ -35,7 +36,7 @@ from analysis.models.yes_no import YesNo
 FEWEST_OF_A_KIND = 3
 
 
-class LogisticFamily(YesNoFamily[Fit]):
+class LogisticFamily(RiskFamily[Fit]):
     analysis = "logistic"
     keys = ERROR_KEYS | {"event", "link", "method", "trials", "weights"}
     choices = MappingProxyType({"method": ("ml", "firth")})
@@ -91,6 +92,14 @@ class LogisticFamily(YesNoFamily[Fit]):
         if spec.method == "firth":
             return None
         return Subsets(design.matrix, outcome.values, design.sample.weights, columns, LINKS[spec.link])
+
+    def learner(self, model: FittedModel[Any]) -> Learner | None:
+        if model.spec.method == "firth":
+            return None
+        design = model.design
+        return FixedModel(
+            design.matrix, model.outcome.values, LINKS[model.spec.link], model.fit, design.sample.frequencies
+        )
 
     def path(
         self, design: Design, outcome: Outcome, penalised: NDArray[np.bool_], mix: float, folds: int, seed: int

@@ -14,7 +14,7 @@ from analysis.estimators.mixed.between_within import BetweenWithin, between_with
 from analysis.estimators.mixed.logistic import fit_logistic_mixed
 from analysis.estimators.mixed.marginal import marginal_risks
 from analysis.estimators.mixed.structure import Grouping
-from analysis.models.families.responses import YesNoFamily
+from analysis.models.families.responses import RiskFamily
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.mixed_fit import LOGISTIC_VARIANCE, MixedFit
 from analysis.models.outcome import Outcome
@@ -28,7 +28,7 @@ SUBJECT_SPECIFIC = msg(
 )
 
 
-class MixedLogisticFamily(YesNoFamily[MixedFit]):
+class MixedLogisticFamily(RiskFamily[MixedFit]):
     analysis = "mixed_logistic"
     keys = frozenset({"event", "random", "trials", "weights"})
     twins = MappingProxyType({"continuous": "mixed"})

@@ -1,22 +1,31 @@
 """The checks of a linear model's assumptions. Each needs a departure that is both real and large enough to matter."""
 
+from typing import Any
+
 import numpy as np
 
 from analysis.blocks.building.checks import two_values_notice
 from analysis.blocks.building.links import form_actions, open_as
 from analysis.blocks.model.checks import MOST_NAMED, spline_actions
-from analysis.core.options import Action, changed
+from analysis.core.options import Action, changed, with_variable
 from analysis.core.text import first_few, msg, plural
 from analysis.design.coding import Linear
+from analysis.estimators.fit import Test
 from analysis.estimators.influence import square_tests
 from analysis.estimators.means import holm
+from analysis.models.comparing import nested_test
+from analysis.models.covariance import with_errors_of
 from analysis.models.families.linear import SPREAD_LEVEL, is_exact, spread_tests
+from analysis.models.fitted import FittedModel
+from analysis.models.fitting import fit_model
 from analysis.models.spec import LOG_OUTCOME
 from analysis.procedures.regression.linear.fit import Diagnosis
 from analysis.procedures.regression.linear.options import REFIT, LinearOptions
 from analysis.results.result import Notice
 
 LEVEL = 0.01
+# Over all the variables of a model.
+FAMILY_LEVEL = 0.05
 # The share of the variance that a departure must explain, so that huge samples do not flag trifles.
 SMALLEST_SHARE = 0.005
 HIGH_SKEWNESS = 1
@@ -90,7 +99,9 @@ def _unusual(linear: Diagnosis, options: LinearOptions) -> Notice | None:
     )
     why = msg("Check them for typing errors. A true value should stay: report whether the conclusions depend on it.")
     refit = (Action(REFIT, changed(options, refit=True)),) * (not options.refit)
-    return Notice("unusual_rows", finding, why, actions=refit, personal=True)
+    return Notice(
+        "unusual_rows", finding, why, actions=refit, personal=True, rows=tuple(members.grid_rows[rows].tolist())
+    )
 
 
 def _curved(linear: Diagnosis, options: LinearOptions) -> list[Notice]:
@@ -103,6 +114,14 @@ def _curved(linear: Diagnosis, options: LinearOptions) -> list[Notice]:
     if not straight or linear.fit.residual_df < 2:
         return []
     tests = square_tests(design.matrix, linear.fit, [design.columns[name,][0] for name in straight])
+    corrected = holm(np.array([test.p for test in tests]))
+    suspects = [
+        (name, test)
+        for name, test, p in zip(straight, tests, corrected, strict=True)
+        if test.p < LEVEL and p < FAMILY_LEVEL and test.statistic > SMALLEST_SHARE * linear.fit.n
+    ][:MOST_NAMED]
+    if linear.model.errors.kind != "model":
+        suspects = [(name, _robust_square_test(linear.model, name)) for name, _ in suspects]
     return [
         Notice(
             "curved",
@@ -117,6 +136,12 @@ def _curved(linear: Diagnosis, options: LinearOptions) -> list[Notice]:
                 *form_actions(options, design, name),
             ),
         )
-        for name, test in zip(straight, tests, strict=True)
-        if test.p < LEVEL and test.statistic > SMALLEST_SHARE * linear.fit.n
-    ][:MOST_NAMED]
+        for name, test in suspects
+        if test.p < LEVEL
+    ]
+
+
+def _robust_square_test(model: FittedModel[Any], name: str) -> Test:
+    """Unequal spread or clusters can pass for a curve in the F test, but not with the model's own errors."""
+    squared = with_variable(with_errors_of(model), name, form="quadratic")
+    return nested_test(model, fit_model(squared, model.design.sample))

@@ -7,9 +7,10 @@ from typing import Any
 from analysis.blocks.model.sections import Details
 from analysis.blocks.roc.blocks import roc_blocks
 from analysis.blocks.roc.classification import Marker
+from analysis.blocks.roc.decisions import decision_blocks
+from analysis.blocks.validation.calibration import apparent_blocks
 from analysis.core.memory import remembered
-from analysis.core.options import Variable
-from analysis.core.progress import stage
+from analysis.core.options import Action, Variable, changed
 from analysis.core.text import msg
 from analysis.data.table import Table
 from analysis.estimators.fit import Test
@@ -23,7 +24,7 @@ from analysis.procedures.regression.logistic.goodness import goodness_of_fit, ha
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.procedures.regression.logistic.refit import refit_blocks
 from analysis.procedures.regression.logistic.residuals import residual_figures, savable_columns
-from analysis.procedures.regression.logistic.validation import validate
+from analysis.procedures.regression.logistic.score import SCORE_METHOD, can_be_scored, score_blocks
 from analysis.results.result import Section
 
 
@@ -33,19 +34,21 @@ def describe(table: Table, options: LogisticOptions, model: FittedModel[Any]) ->
     fit_section, groups = kept(goodness_of_fit, analysed, options.risk_groups)
     marker = Marker(msg("the predicted probability"), model.outcome.title, limits=(0, 1))
     discrimination = roc_blocks(analysed.roc, marker, options.cutoff, options.target_sensitivity, options)
-    with stage(0.3, 1):
-        validation = validate(table, analysed, options)
+    score = kept(score_blocks, model) if options.score else ()
     return Details(
         sections=(
+            Section(msg("Points score"), score),
             fit_section,
             *_influence(table, analysed, options),
-            Section(msg("Discrimination"), discrimination),
-            Section(msg("Calibration and validation"), validation.blocks),
             *_residuals(table, analysed, options),
+            Section(msg("Discrimination"), (*discrimination, *kept(decision_blocks, analysed.roc))),
         ),
-        notices=(*logistic_notices(analysed, options, groups, kept(_dispersion, analysed)), *validation.notices),
+        notices=tuple(logistic_notices(analysed, options, groups, kept(_dispersion, analysed))),
         facts=tuple(wording.facts(analysed)),
-        methods=(*wording.methods(analysed, groups), *validation.methods),
+        methods=(*wording.methods(analysed, groups), *[SCORE_METHOD] * (len(score) > 1)),
+        calibration=kept(apparent_blocks, model, analysed.roc),
+        actions=(Action(msg("Make a points score"), changed(options, score=True)),)
+        * (can_be_scored(model) and not score),
         savable=kept(savable_columns, analysed),
     )
 

@@ -1,6 +1,7 @@
 """A logistic fit with all that is costly to derive from it. It is kept while only the display's options change."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from analysis.estimators.roc import Roc, roc_curve
 from analysis.models.families.logistic import LOGISTIC
 from analysis.models.fitted import FittedModel
 
+# Of ΔX² or ΔD.
+POOR_FIT = 4.0
+
 
 @dataclass(frozen=True, eq=False)
 class Analysed:
@@ -25,6 +29,10 @@ class Analysed:
     patterns: Patterns
     members: Members
     rows: np.ndarray
+
+    @cached_property
+    def expected_poor(self) -> float:
+        return self.patterns.expected_beyond(POOR_FIT)
 
 
 def analyse(model: FittedModel[Any]) -> Analysed:

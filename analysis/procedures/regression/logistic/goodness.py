@@ -10,6 +10,7 @@ from analysis.estimators.patterns import RiskGroups, risk_groups
 from analysis.estimators.roc import roc_curve
 from analysis.models.comparing import ratio_tests
 from analysis.models.families.logistic import estimated_parameters
+from analysis.models.mixed_fit import LOGISTIC_VARIANCE
 from analysis.procedures.regression.logistic.analysed import Analysed
 from analysis.results.fields import DF, P, figures_table, test_cells
 from analysis.results.result import Section
@@ -27,6 +28,7 @@ def goodness_of_fit(analysed: Analysed, group_count: int) -> tuple[Section, Risk
         fit_tests_table(analysed, groups),
         *([risk_groups_table(groups)] if groups else []),
         likelihood_table(analysed),
+        *([fitstat_table(analysed)] if analysed.model.design.terms and not analysed.model.fit.profiled else []),
     )
     return Section(msg("Goodness of fit"), tables), groups
 
@@ -61,6 +63,37 @@ def likelihood_table(analysed: Analysed) -> ResultTable:
         "variance: low values are usual, even for useful models."
     )
     return figures_table("likelihood", title, rows, reading)
+
+
+def fitstat_table(analysed: Analysed) -> ResultTable:
+    """The rest of what Long and Freese's `fitstat` prints in Stata."""
+    model, roc, null = analysed.model, analysed.roc, _null_loglik(analysed)
+    fit, events, others = model.fit, roc.true_positives[0], roc.false_positives[0]
+    n, ratio, half = fit.n, 2 * (fit.loglik - null), roc.position(0.5)
+    right, commoner = roc.true_positives[half] + others - roc.false_positives[half], max(events, others)
+    squared_error = roc.events @ (1 - roc.scores) ** 2 + roc.others @ roc.scores**2
+    slopes, noise = model.coefficients[1:], LOGISTIC_VARIANCE if model.spec.link == "logit" else 1.0
+    explained = slopes @ model.design.gram[1:, 1:] @ slopes / (n - 1) if fit.separated is None else np.nan
+    rows: list[tuple[Text, float, str]] = [
+        (msg("Deviance, −2 ln L"), -2 * fit.loglik, "statistic"),
+        (msg("McFadden’s adjusted R²"), 1 - (fit.loglik - fit.rank) / null, "z.4f"),
+        (msg("Cox and Snell’s R²"), -np.expm1(-ratio / n), "z.4f"),
+        (msg("McKelvey and Zavoina’s R²"), explained / (explained + noise), "z.4f"),
+        (msg("Efron’s R²"), 1 - squared_error * n / (events * others), "z.4f"),
+        (msg("Tjur’s D"), roc.events @ roc.scores / events - roc.others @ roc.scores / others, "z.4f"),
+        (msg("Count R²"), right / n, "z.4f"),
+        (msg("Adjusted count R²"), (right - commoner) / (n - commoner), "z.4f"),
+        (msg("Variance of the latent outcome"), explained + noise, "z.4f"),
+        (msg("Variance of its error"), noise, "z.4f"),
+        ("AIC / n", fit.aic / n, "z.4f"),
+        (msg("BIC, from the deviance"), -2 * fit.loglik - (n - fit.rank) * np.log(n), "statistic"),
+        (msg("BIC′, against the intercept alone"), (fit.rank - 1) * np.log(n) - ratio, "statistic"),
+    ]
+    reading = msg(
+        "No R² of a yes/no outcome is the one right measure: report one, and say which. The count R² is the share of "
+        "patients classified correctly at a risk of one half. A negative BIC′ favours the model over no model."
+    )
+    return figures_table("fitstat", msg("Other measures of fit"), rows, reading)
 
 
 def _null_loglik(analysed: Analysed) -> float:

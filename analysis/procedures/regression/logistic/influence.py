@@ -6,14 +6,13 @@ from analysis.core.options import Action, changed
 from analysis.core.text import Message, Text, msg, plural, render
 from analysis.estimators.algebra import Floats, largest
 from analysis.estimators.patterns import Patterns
-from analysis.procedures.regression.logistic.analysed import Analysed
+from analysis.procedures.regression.logistic.analysed import POOR_FIT, Analysed
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.results.figure import Axis, Figure, Points, Rule
 from analysis.results.result import Sentences
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 
-POOR_FIT, INFLUENTIAL = 4.0, 1.0
-TOLERATED_SHARE = 0.05
+INFLUENTIAL = 1.0
 LISTED = 10
 RISK_AXIS = Axis(msg("Predicted probability"))
 
@@ -42,7 +41,8 @@ def influence_figures(analysed: Analysed) -> tuple[Figure, ...]:
 
     lack_of_fit = msg(
         "Each point is a covariate pattern; its height is how much the statistic falls without it. Above the line at "
-        "4, the pattern is badly fitted: check its data. Click a point to select its rows."
+        "4, the pattern is badly fitted: check its data, though even a correct model puts some there. "
+        "Click a point to select its rows."
     )
     influence = msg(
         "Each point is a covariate pattern; its height is how far the coefficients move without it. Above the line "
@@ -81,24 +81,28 @@ def influence_figures(analysed: Analysed) -> tuple[Figure, ...]:
 def influence_sentences(analysed: Analysed, options: LogisticOptions) -> Sentences:
     patterns = analysed.patterns
     poor, strong = int(poorly_fitted(patterns).sum()), int(influential(patterns).sum())
-    share = poor / len(patterns)
+    highest = np.nan_to_num(patterns.delta_beta).max()
     lines = (
         msg(
             "A covariate pattern is the patients who share every explanatory value. Without it, Pearson’s χ² would "
             "fall by ΔX², the deviance by ΔD, and the coefficients would move by Δβ."
         ),
         msg(
-            "Covariate patterns with ΔX² or ΔD above 4: {n} of {total} ({share:percent}), {verdict}.",
+            "Covariate patterns with ΔX² or ΔD above 4: {n} of {total} ({share:percent}). A correct model would give "
+            "about {expected:integer} on these patients.",
             n=poor,
             total=len(patterns),
-            share=share,
-            verdict=msg("more than the 5% that a good fit allows")
-            if share > TOLERATED_SHARE
-            else msg("within the 5% that a good fit allows"),
+            share=poor / len(patterns),
+            expected=round(analysed.expected_poor),
         ),
         plural("{n} pattern has Δβ above 1.", "{n} patterns have Δβ above 1.", strong)
         if strong
-        else msg("No pattern has Δβ above 1: none moves the coefficients much."),
+        else msg(
+            "No pattern has Δβ above 1. Without the highest ({beta:.2f}), a coefficient could still move by about "
+            "{errors:.1f} standard errors.",
+            beta=highest,
+            errors=np.sqrt(highest),
+        ),
     )
     actions = [Action(msg("Refit without the badly fitted patterns"), changed(options, refit="poorly_fitted"))] * bool(
         poor
@@ -113,23 +117,28 @@ def influence_sentences(analysed: Analysed, options: LogisticOptions) -> Sentenc
     return Sentences("influence_sentences", lines, tuple(actions))
 
 
+def _measures(patterns: Patterns) -> dict[str, Floats]:
+    return {key: getattr(patterns, key) for key in ("leverage", "delta_chi2", "delta_deviance", "delta_beta")}
+
+
 def extremes_table(analysed: Analysed) -> ResultTable:
+    patterns = analysed.patterns
+    chosen = np.unique(np.concatenate([largest(values, LISTED) for values in _measures(patterns).values()]))
+    worst_first = chosen[np.argsort(-patterns.delta_chi2[chosen], kind="stable")]
+    reading = msg("The ten highest patterns on each measure. Click a row to select its patients in the grid.")
+    return patterns_table(analysed, worst_first, "extreme_patterns", msg("Most extreme covariate patterns"), reading)
+
+
+def patterns_table(analysed: Analysed, points: np.ndarray, key: str, title: Text, reading: Message) -> ResultTable:
     patterns, members = analysed.patterns, analysed.members
-    measures = {
-        "leverage": patterns.leverage,
-        "delta_chi2": patterns.delta_chi2,
-        "delta_deviance": patterns.delta_deviance,
-        "delta_beta": patterns.delta_beta,
-    }
-    chosen = np.unique(np.concatenate([largest(values, LISTED) for values in measures.values()]))
-    columns = {"patients": patterns.trials, "events": patterns.events, "risk": patterns.risk, **measures}
+    columns = {"patients": patterns.trials, "events": patterns.events, "risk": patterns.risk, **_measures(patterns)}
     rows = [
         {
             "ids": members.label(point),
-            **{key: values[point] for key, values in columns.items()},
+            **{name: values[point] for name, values in columns.items()},
             GRID_ROWS: members.rows_of(point),
         }
-        for point in chosen[np.argsort(-patterns.delta_chi2[chosen], kind="stable")]
+        for point in points
     ]
     fields = (
         Field("ids", msg("Ids"), "text"),
@@ -141,5 +150,4 @@ def extremes_table(analysed: Analysed) -> ResultTable:
         Field("delta_deviance", "ΔD", "statistic"),
         Field("delta_beta", "Δβ", ".3f"),
     )
-    reading = msg("The ten highest patterns on each measure. Click a row to select its patients in the grid.")
-    return ResultTable("extreme_patterns", msg("Most extreme covariate patterns"), fields, rows, reading, personal=True)
+    return ResultTable(key, title, fields, rows, reading, personal=True)

@@ -2,13 +2,12 @@
 
 from typing import Annotated, Literal
 
-from analysis.blocks.model.options import ModelOptions
-from analysis.core.options import Choice, Custom, Names, Number, Record, Role
+from analysis.blocks.model.options import INTERPRET, ModelOptions
+from analysis.core.options import Choice, Custom, Number, Role, Switch
 from analysis.core.text import msg
 from analysis.models.spec import BinaryOutcome
 
 DIAGNOSTICS = msg("Diagnostics and cut-off")
-VALIDATION = msg("Validation")
 
 _REFITS = {
     "none": msg("No refit"),
@@ -16,17 +15,6 @@ _REFITS = {
     "influential": msg("Patterns with Δβ above 1"),
     "ids": msg("The patterns of chosen patients"),
 }
-
-
-class ExternalData(Record, frozen=True, kw_only=True):
-    """Other patients to test the model on. The analysis holds their values, so it never reads their file again."""
-
-    origin: str
-    # What each stored column is now called in the project.
-    names: Annotated[tuple[str, ...], Names]
-    # As `data.stored_table` writes them: the columns' descriptions in JSON, and their cells.
-    columns: bytes
-    cells: bytes
 
 
 class LogisticOptions(ModelOptions, frozen=True, kw_only=True):
@@ -46,12 +34,9 @@ class LogisticOptions(ModelOptions, frozen=True, kw_only=True):
         tuple[str, ...], Custom(msg("Patients’ ids"), "id_list", group=DIAGNOSTICS, when=("refit", ("ids",)))
     ] = ()
 
-    bootstrap: Annotated[int | None, Number(msg("Bootstrap resamples"), 0, 10_000, msg("None"), group=VALIDATION)] = (
-        None
-    )
-    folds: Annotated[int | None, Number(msg("Cross-validation folds"), 2, 100, msg("None"), group=VALIDATION)] = None
-    test_share: Annotated[
-        float | None, Number(msg("Share held out for testing"), 0.05, 0.95, msg("None"), group=VALIDATION)
-    ] = None
-    external: Annotated[ExternalData | None, Custom(msg("External data"), "external_data", group=VALIDATION)] = None
-    seed: Annotated[int, Number(msg("Random seed"), 0, 2**31 - 1, group=VALIDATION)] = 1
+    score: Annotated[
+        bool,
+        Switch(
+            msg("Points score"), hint=msg("The model as points that a clinician adds up on paper."), group=INTERPRET
+        ),
+    ] = False

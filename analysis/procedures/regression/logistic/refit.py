@@ -1,16 +1,21 @@
 """The model beside the same model without some covariate patterns."""
 
+from dataclasses import replace
+
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.core.errors import Refusal
 from analysis.core.text import msg
 from analysis.models.fitting import refit_on
 from analysis.procedures.regression.logistic.analysed import Analysed
-from analysis.procedures.regression.logistic.influence import influential, poorly_fitted
+from analysis.procedures.regression.logistic.influence import influential, patterns_table, poorly_fitted
 from analysis.results.fields import TERM
 from analysis.results.result import Block, Sentences
 from analysis.results.table import Field, ResultTable
+
+MOST_LISTED = 100
 
 
 def _chosen_patterns(analysed: Analysed, rule: str, ids: tuple[str, ...]) -> np.ndarray:
@@ -43,6 +48,7 @@ def refit_blocks(analysed: Analysed, rule: str, ids: tuple[str, ...]) -> tuple[B
             "se": before.se[index],
             "refit_estimate": NO_ESTIMATE if np.isnan(after.value[index]) else after.value[index],
             "refit_se": after.se[index],
+            "change_in_se": (after.value[index] - before.value[index]) / before.se[index],
             "change": (after.value[index] - before.value[index]) / before.value[index],
         }
         for index, coefficient in enumerate(design.coefficients)
@@ -52,6 +58,7 @@ def refit_blocks(analysed: Analysed, rule: str, ids: tuple[str, ...]) -> tuple[B
         Field("estimate", msg("All patterns: coefficient (SE)"), beside=Field("se", "")),
         Field("refit_estimate", msg("Without them: coefficient (SE)"), beside=Field("refit_se", "")),
         Field("change", msg("Change"), "+.1%"),
+        Field("change_in_se", msg("In standard errors"), "+.2f"),
     )
     left_out = msg(
         "Patterns left out: {patterns}. Patients left out: {patients}.",
@@ -59,7 +66,16 @@ def refit_blocks(analysed: Analysed, rule: str, ids: tuple[str, ...]) -> tuple[B
         patients=round(analysed.patterns.trials[chosen].sum()),
     )
     reading = msg(
-        "A change above 10 to 20% shows that a coefficient rests on a few patients. Leaving out badly fitted patients "
-        "always flatters a model: do it for good only where their data are wrong."
+        "A coefficient that moves by a good part of its standard error rests on a few patients; one near zero can move "
+        "by a large percentage and mean nothing. Leaving out badly fitted patients always flatters a model: do it for "
+        "good only where their data are wrong."
     )
-    return (ResultTable("refit", msg("With and without the chosen patterns"), fields, rows, reading, (left_out,)),)
+    both = ResultTable("refit", msg("With and without the chosen patterns"), fields, rows, reading, (left_out,))
+    return both, _left_out_table(analysed, np.flatnonzero(chosen))
+
+
+def _left_out_table(analysed: Analysed, points: NDArray[np.intp]) -> ResultTable:
+    worst = points[np.argsort(-analysed.patterns.delta_chi2[points], kind="stable")][:MOST_LISTED]
+    notes = (msg("Only the {n} worst fitted are listed.", n=MOST_LISTED),) * (len(points) > MOST_LISTED)
+    title, reading = msg("Patients left out of the refit"), msg("Click a row to select its patients in the grid.")
+    return replace(patterns_table(analysed, worst, "refit_patients", title, reading), notes=notes)

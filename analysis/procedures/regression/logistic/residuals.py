@@ -45,8 +45,8 @@ def residual_figures(table: Table, analysed: Analysed, name: str) -> tuple[Figur
     patterns = analysed.patterns
     rules = Rule("y", 0, colour="muted"), Rule("y", -2, colour="alert"), Rule("y", 2, colour="alert")
     reading = msg(
-        "Residuals should be balanced around 0 along the whole axis, and about 95% should lie between −2 and 2. A "
-        "trend suggests that the variable needs another form."
+        "Residuals should be balanced around 0 along the whole axis: a trend suggests that the variable needs another "
+        "form. Only where patterns hold many patients should about 95% lie between −2 and 2."
     )
     figures = [
         Figure(

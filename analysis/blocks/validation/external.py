@@ -1,4 +1,4 @@
-"""Other patients for a model to be tested on: taking them from a file, and predicting their risks."""
+"""Other patients for a model to be tested on: taking them from a file, and predicting their outcomes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +8,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from analysis.blocks.model.options import ExternalData
+from analysis.blocks.validation.calibration import Tested
 from analysis.core.errors import Refusal
 from analysis.core.options import changed
 from analysis.core.text import Text, msg
@@ -19,16 +21,12 @@ from analysis.data.replace import names_rows
 from analysis.data.sheet import Sheet
 from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
 from analysis.data.table import Table
-from analysis.design.matrix import term_variables
 from analysis.design.sample import Flow, Sample, select_sample
 from analysis.estimators.algebra import Floats
-from analysis.estimators.links import LINKS
-from analysis.estimators.performance import Tested
-from analysis.estimators.validation import as_logits
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import model_sample
+from analysis.models.relearning import predictors_of
 from analysis.models.spec import ModelSpec
-from analysis.procedures.regression.logistic.options import ExternalData, LogisticOptions
 from analysis.results.result import Notice
 
 MOST_BYTES = 20_000_000
@@ -43,7 +41,7 @@ class External:
     notices: tuple[Notice, ...]
 
 
-def take_external(origin: str, imported: Table, project: Project, options: LogisticOptions) -> ExternalData:
+def take_external(origin: str, imported: Table, project: Project, options: ModelSpec) -> ExternalData:
     """The model's variables alone, after the project's renamings, recodings and formulas but not its filters."""
     repeated = [step for step in project.steps if not names_rows(step) and not isinstance(step, steps.AddRows)]
     table = Sheet(imported).replayed(repeated).table
@@ -68,7 +66,8 @@ def take_external(origin: str, imported: Table, project: Project, options: Logis
 
 
 def _needed(spec: ModelSpec) -> list[str]:
-    return list(filter(None, [spec.outcome, *term_variables(spec.terms)]))
+    """New patients belong to no group that the model knows, and their weights are their own."""
+    return list(filter(None, changed(spec, cluster="", random=(), weights="", trials="").model_variables()))
 
 
 def _require(names: list[str], table: Table, origin: str) -> None:
@@ -110,20 +109,15 @@ def _stored(data: ExternalData) -> Table:
 def predict_external(data: ExternalData, model: FittedModel[Any]) -> External:
     table, design, options = _stored(data), model.design, model.spec
     _require([*_needed(options), *filter(None, [options.trials])], table, data.origin)
-    own = changed(
-        options, id="", errors="model", cluster="", weights=options.weights if options.weights in table else ""
-    )
-    own = own if options.trials else _with_same_event(own, table, design.sample)
+    own = changed(options, id="", cluster="", random=(), weights=options.weights if options.weights in table else "")
+    own = _with_same_event(own, table, design.sample) if own.takes("event") and not own.trials else own
     sample = model_sample(table, own)
-    outcome = own.family.outcome(sample, own)
+    outcome, predictors = own.family.outcome(sample, own), predictors_of(model, sample)
+    unknown = np.isnan(predictors)
+    tested = Tested(predictors[~unknown], outcome.take(~unknown), sample.frequencies[~unknown])
+    unpredicted = msg("a category or a value that the model cannot predict for")
     settings = {name: coding.settings_in(sample[name]) for name, coding in design.codings.items()}
-    predictor = design.rows(settings) @ model.coefficients + np.zeros(len(sample))
-    unknown = ~np.isfinite(predictor + sum(settings.values()))
-    counts = sample.frequencies
-    tested = Tested(as_logits(predictor[~unknown], LINKS[options.link]), outcome.values[~unknown], counts[~unknown])
-    flow = sample.without(
-        unknown & ~_repeats(sample), msg("a category or a value that the model cannot predict for")
-    ).flow
+    flow = sample.without(unknown & ~_repeats(sample), unpredicted).flow
     return External(tested, flow, tuple(_outside(model, settings, data.origin)))
 
 

@@ -1,4 +1,4 @@
-"""How a logistic model would do on new patients: bootstrap, cross-validation, split sample and external data."""
+"""Each way to validate a model: bootstrap, cross-validation, split sample and external data."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -8,20 +8,19 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.model.checks import firth_actions
+from analysis.blocks.model.options import ExternalData, ModelOptions
+from analysis.blocks.validation.calibration import DECIMALS, Tested, tested_blocks
 from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, msg, plural
 from analysis.data.table import Table
 from analysis.estimators import validation
-from analysis.estimators.links import LINKS
-from analysis.estimators.performance import INTERCEPT, SLOPE, Tested
+from analysis.models.family import Performance
 from analysis.models.fitted import FittedModel
+from analysis.models.relearning import Relearning, relearning
 from analysis.models.resampling import independent_units
-from analysis.procedures.regression.logistic import calibration
-from analysis.procedures.regression.logistic.analysed import Analysed
-from analysis.procedures.regression.logistic.options import ExternalData, LogisticOptions
-from analysis.procedures.regression.logistic.relearning import Relearning, relearning
+from analysis.models.yes_no import YesNo
 from analysis.results.fields import MEASURE
 from analysis.results.result import Block, Notice, Sentences, flow_sentences
 from analysis.results.table import Field, ResultTable
@@ -40,23 +39,24 @@ class Part:
     methods: tuple[Text, ...] = ()
 
 
-def validate(table: Table, analysed: Analysed, options: LogisticOptions) -> Part:
-    model, kept = analysed.model, partial(remembered, table)
+def validation_part(table: Table, model: FittedModel[Any], options: ModelOptions, *, invite: bool) -> Part:
+    """With `invite`, where none is asked for, buttons offer some."""
+    kept = partial(remembered, table)
 
     def resampling(method: Callable[..., Part], size: float) -> Part:
         again = kept(relearning, table, model, options.spec, options.selected_by, options.seed)
-        return kept(method, again, analysed, size)
+        return kept(method, again, model, size)
 
     wanted: list[tuple[Any, Callable[[Any], Part]]] = [
         (options.bootstrap, partial(resampling, _bootstrap)),
         (options.folds, partial(resampling, _cross_validation)),
         (options.test_share, partial(resampling, _split_sample)),
-        (options.external, partial(kept, _external, analysed)),
+        (options.external, partial(kept, _external, model)),
     ]
     asked = [partial(compute, setting) for setting, compute in wanted if setting]
-    parts = [kept(_apparent, analysed)]
+    parts: list[Part] = []
     if not asked:
-        parts.append(_invitation(options))
+        parts += [_invitation(options)] * invite
     elif model.fit.separated is not None or not model.fit.converged:
         parts.append(_not_done(msg("The model has no finite estimate.")))
     else:
@@ -66,28 +66,14 @@ def validate(table: Table, analysed: Analysed, options: LogisticOptions) -> Part
     return Part(tuple(block for part in parts for block in part.blocks), tuple(notices), tuple(methods))
 
 
-def _with_remedy(notice: Notice, model: FittedModel[Any], options: LogisticOptions) -> Notice:
+def _with_remedy(notice: Notice, model: FittedModel[Any], options: ModelOptions) -> Notice:
     """Added last, since a button carries all the options and a kept part would hold old ones."""
     if notice.code not in ("no_estimate", "unstable_refits"):
         return notice
     return replace(notice, actions=firth_actions(model, options))
 
 
-def _apparent(analysed: Analysed) -> Part:
-    model, options = analysed.model, analysed.model.spec
-    # For the logit by maximum likelihood, these two values are the equations that the fit solves.
-    slope, intercept = 1.0, 0.0
-    if model.fit.separated is not None:
-        slope, intercept = np.nan, np.nan
-    elif options.link != "logit" or options.method == "firth":
-        logits = validation.as_logits(model.design.matrix @ model.coefficients, LINKS[options.link])
-        slope, intercept = Tested(logits, model.outcome.values, model.design.sample.frequencies).performance()[
-            [SLOPE, INTERCEPT]
-        ]
-    return Part(calibration.apparent_blocks(analysed.roc, slope if model.design.terms else np.nan, intercept))
-
-
-def _invitation(options: LogisticOptions) -> Part:
+def _invitation(options: ModelOptions) -> Part:
     actions = (
         Action(msg("Correct by bootstrap"), changed(options, bootstrap=USUAL_RESAMPLES)),
         Action(msg("Cross-validate"), changed(options, folds=USUAL_FOLDS)),
@@ -117,31 +103,39 @@ def _failures(failed: int, count: int) -> Text:
     )
 
 
-def _resampled(again: Relearning, analysed: Analysed, failed: int, count: int) -> Part:
+def _resampled(again: Relearning, model: FittedModel[Any], failed: int, count: int) -> Part:
     """What any resampling must say of itself: its `methods` also serve as the table's notes."""
     notes: list[Text] = [_failures(failed, count)] if failed else []
     if again.selects:
         notes.append(msg("The selection of variables was repeated in each refit."))
     if again.searches:
         notes.append(msg("The search for powers was repeated in each refit."))
-    if (n := again.patients.weights.sum()) < analysed.model.fit.n:
+    if (n := again.patients.weights.sum()) < model.fit.n:
         notes.append(msg("Only the {n:integer} patients with every candidate variable were used.", n=n))
     if again.patients.clusters is not None:
         notes.append(msg("Whole clusters were resampled, not patients."))
-    why = msg(
-        "The model is too large for these data, and the figures that remain flatter it. Use fewer terms, or "
-        "Firth’s regression."
-    )
+    why = msg("The model is too large for these data, and the figures that remain flatter it. Use fewer terms.")
     unstable = Notice("unstable_refits", _failures(failed, count), why)
     return Part(notices=(unstable,) * (failed > MANY_FAILED * count), methods=tuple(notes))
 
 
-def _bootstrap(again: Relearning, analysed: Analysed, count: int) -> Part:
+def _judge(model: FittedModel[Any]) -> Performance:
+    assert isinstance(model.family, Performance)
+    return model.family
+
+
+def _bootstrap(again: Relearning, model: FittedModel[Any], count: int) -> Part:
     patients = again.patients
-    own, original = validation.bootstrap(patients, again.learn, count)
+    family = _judge(model)
+    own, original = validation.bootstrap(
+        patients,
+        again.learn,
+        lambda predictors, *weights: family.performance(predictors, again.outcome, *weights),
+        count,
+    )
     if count - len(own) > TOO_MANY_FAILED * count:
         return _not_done(_failures(count - len(own), count))
-    apparent = Tested(again.apparent, patients.y, patients.weights).performance()
+    apparent = Tested(again.apparent, again.outcome, patients.weights).performance(family)
     # A resample that selects no variable has no slope.
     known = ~np.isnan(own - original)
     in_resamples, in_sample = (np.where(known, side, 0).sum(axis=0) / known.sum(axis=0) for side in (own, original))
@@ -153,17 +147,17 @@ def _bootstrap(again: Relearning, analysed: Analysed, count: int) -> Part:
         "optimism": (msg("Optimism"), optimism),
         "corrected": (msg("Corrected"), apparent - optimism),
     }
-    said = _resampled(again, analysed, count - len(own), count)
+    said = _resampled(again, model, count - len(own), count)
     table = ResultTable(
         "bootstrap",
         msg("Bootstrap correction for optimism ({n} resamples)", n=count),
         (
             MEASURE,
-            *(Field(key, title, calibration.DECIMALS) for key, (title, _) in columns.items()),
+            *(Field(key, title, DECIMALS) for key, (title, _) in columns.items()),
         ),
         [
             {"measure": name} | {key: values[index] for key, (_, values) in columns.items()}
-            for index, name in enumerate(calibration.MEASURES)
+            for index, name in enumerate(family.performance_titles)
         ],
         msg(
             "The model is built again on each resample. It does better there than on the original sample, and the mean "
@@ -174,19 +168,26 @@ def _bootstrap(again: Relearning, analysed: Analysed, count: int) -> Part:
     method = msg(
         "Optimism was estimated from {n} bootstrap resamples (seed {seed:exact}).", n=count, seed=again.patients.seed
     )
-    reading = Sentences("bootstrap_reading", (calibration.reading(apparent - optimism),))
+    reading = Sentences("bootstrap_reading", (family.expectation(apparent - optimism, 0),))
     return Part((table, reading), said.notices, (method, *said.methods))
 
 
-def _cross_validation(again: Relearning, analysed: Analysed, folds: int) -> Part:
+def _held_out(again: Relearning, shares: list[float]) -> tuple[Tested, int]:
+    rows, predictors, weights, failed = validation.held_out(again.patients, again.learn, shares)
+    return Tested(predictors, again.outcome.take(rows), weights), failed
+
+
+def _cross_validation(again: Relearning, model: FittedModel[Any], folds: int) -> Part:
     patients = again.patients
     if folds > patients.units:
         raise Refusal(msg("These data can be cut into {n:integer} folds at most.", n=patients.units))
-    tested, failed = validation.held_out(patients, again.learn, [1 / folds] * folds)
+    tested, failed = _held_out(again, [1 / folds] * folds)
     if failed > TOO_MANY_FAILED * folds:
         return _not_done(_failures(failed, folds))
-    said = _resampled(again, analysed, failed, folds)
-    blocks = _tested("cross_validation", msg("Cross-validation ({n} folds)", n=folds), tested, said.methods, False)
+    said = _resampled(again, model, failed, folds)
+    blocks = _tested(
+        model, "cross_validation", msg("Cross-validation ({n} folds)", n=folds), tested, said.methods, False
+    )
     method = msg(
         "The model was cross-validated in {n} folds (seed {seed:exact}), and the held-out predictions were pooled.",
         n=folds,
@@ -195,44 +196,53 @@ def _cross_validation(again: Relearning, analysed: Analysed, folds: int) -> Part
     return Part(blocks, said.notices, (method, *said.methods))
 
 
-def _split_sample(again: Relearning, analysed: Analysed, share: float) -> Part:
-    tested, failed = validation.held_out(again.patients, again.learn, [share])
+def _split_sample(again: Relearning, model: FittedModel[Any], share: float) -> Part:
+    tested, failed = _held_out(again, [share])
     if failed:
         return _not_done(msg("The model has no finite estimate on the patients kept for fitting."))
-    said, title = _resampled(again, analysed, 0, 1), msg("Split sample ({share:.0%} held out)", share=share)
+    said, title = _resampled(again, model, 0, 1), msg("Split sample ({share:.0%} held out)", share=share)
     method = msg(
         "The model was refitted without a random {share:.0%} of the sample (seed {seed:exact}), and tested "
         "on that part.",
         share=share,
         seed=again.patients.seed,
     )
-    blocks = _tested("split_sample", title, tested, said.methods, again.patients.clusters is None)
+    blocks = _tested(model, "split_sample", title, tested, said.methods, again.patients.clusters is None)
     return Part(blocks, tuple(_few_events(title, tested)), (method, *said.methods))
 
 
-def _external(analysed: Analysed, external: ExternalData) -> Part:
+def _external(model: FittedModel[Any], external: ExternalData) -> Part:
     # Reading stored tables loads Parquet and the data steps, which no other fit needs.
-    from analysis.procedures.regression.logistic.external import predict_external
+    from analysis.blocks.validation.external import predict_external
 
-    found, title = predict_external(external, analysed.model), msg("External validation")
+    found, title = predict_external(external, model), msg("External validation")
     notes = (msg("File: {name}.", name=external.origin), *flow_sentences(found.flow))
     method = msg(
         "The model was tested, without refitting, on {n:integer} other patients.", n=found.tested.weights.sum()
     )
     blocks = _tested(
-        "external", title, found.tested, notes, independent_units(analysed.model.design.sample, analysed.model) is None
+        model, "external", title, found.tested, notes, independent_units(model.design.sample, model) is None
     )
     return Part(blocks, (*found.notices, *_few_events(title, found.tested)), (method,))
 
 
 def _rarer_outcome(tested: Tested) -> float:
-    return float(min(tested.weights @ tested.y, tested.weights @ (1 - tested.y)))
+    """Infinite for an outcome without events."""
+    if (events := tested.outcome.events) is None:
+        return np.inf
+    return float(
+        min(tested.weights @ events, tested.weights @ (events == 0))
+        if isinstance(tested.outcome, YesNo)
+        else tested.weights @ events
+    )
 
 
-def _tested(key: str, title: Text, tested: Tested, notes: tuple[Text, ...], intervals: bool) -> tuple[Block, ...]:
+def _tested(
+    model: FittedModel[Any], key: str, title: Text, tested: Tested, notes: tuple[Text, ...], intervals: bool
+) -> tuple[Block, ...]:
     if not _rarer_outcome(tested):
         raise Refusal(msg("The patients tested must include some with the event and some without."))
-    return calibration.tested_blocks(key, title, tested, notes, intervals)
+    return tested_blocks(key, title, _judge(model), tested, notes, intervals)
 
 
 def _few_events(title: Text, tested: Tested) -> Iterator[Notice]:

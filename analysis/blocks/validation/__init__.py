@@ -1,0 +1,1 @@
+"""How a model would do on new patients, for every family that can say."""
