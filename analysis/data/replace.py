@@ -129,8 +129,6 @@ class _Walk:
         new = self.new.replayed([carried] if carried else [])
         new_took = len(new.skipped) == len(self.new.skipped)
         self._follow(step, carried, old.table, new.table, old_took, new_took)
-        if isinstance(step, steps.Collapse) and (old_took or new_took):
-            self.rows = self._patients(step, old, new) if old_took and new_took else np.full(len(old.table), -1)
         if carried and new_took:
             self._remark(carried)
         self.old, self.new = old, new
@@ -153,28 +151,14 @@ class _Walk:
         elif isinstance(step, steps.Append) and old_took:
             added = np.arange(length - len(rows))
             self.rows = np.append(rows, len(self.new.table) + added if new_took else np.full_like(added, -1))
-        elif isinstance(step, steps.AddRows | steps.Append) and length > len(rows):
-            added = len(self.new.table) + np.arange(length - len(rows))
-            self.rows = np.append(rows, added if new_took else np.full(len(added), -1))
+        elif isinstance(step, steps.AddRows) and length > len(rows):
+            self.rows = np.append(rows, len(self.new.table) + np.arange(step.count))
         elif isinstance(step, steps.DeleteRows) and old_took:
             deleted = np.unique(carried.rows if isinstance(carried, steps.DeleteRows) else ())
             rows = np.delete(rows, np.array(step.rows, np.intp))
             self.rows = np.where(rows < 0, -1, rows - np.searchsorted(deleted, rows))
         elif isinstance(step, steps.Rename) and step.name == self.id_name:
             self.id_name = step.to
-
-    def _patients(self, step: steps.Collapse, old: Sheet, new: Sheet) -> Positions:
-        """A patient's single row follows any of their former rows that was recognised."""
-
-        def merged_into(before: Sheet, after: Sheet) -> Positions:
-            ids = before.table[step.id]
-            found = group_rows([(ids, after.table[step.id])], (len(ids), len(after.table))).in_right()
-            return np.where(ids.present, found, -1)
-
-        here, there = merged_into(self.old, old), np.append(merged_into(self.new, new), -1)[self.rows]
-        rows = np.full(len(old.table), -1)
-        rows[here[(here >= 0) & (there >= 0)]] = there[(here >= 0) & (there >= 0)]
-        return rows
 
     def _carried(self, step: steps.Step) -> steps.Step | None:
         match step:
@@ -265,8 +249,6 @@ class _Walk:
             self.remarks.append(
                 msg("The second file’s rows were appended again: check that the new data do not hold them too.")
             )
-        elif isinstance(step, steps.Append):
-            self.remarks.append(msg("The second file’s rows were appended again: check that the new data lack them."))
         elif isinstance(step, steps.Join) and (count := len(pair_rows(self.new.table, step).unmatched)):
             one_or_more = plural(
                 "{n} row has no match in the joined sheet.", "{n} rows have no match in the joined sheet.", count

@@ -63,7 +63,7 @@ def deleted_by_hand(sheet: "Sheet", rows: NDArray[np.intp], reason: str) -> "She
 def purged(sheet: "Sheet") -> "Sheet":
     if sheet.living is None:
         return sheet
-    table = recomputed(sheet).table if sheet.table.id in sheet.derived else sheet.table
+    table = sheet.table
     gone = np.concatenate([sheet.living[:0], *(rows for rows, _ in sheet.waiting)])
     held = {
         each.name: each.take(gone) for each in table.columns if each.name not in sheet.derived or each.name == table.id
@@ -159,6 +159,10 @@ def with_one_row_each(sheet: "Sheet", step: steps.Collapse) -> "Sheet":
     made: dict[str, list[str]] = {name: [name] for name in staying}
     for summary in step.summaries:
         made.setdefault(summary.source, []).append(summary.name)
+    # The former values must be gathered from the same rows as the present ones.
+    sheet = replace(
+        sheet, former={name: each for name, each in sheet.former.items() if name not in (step.id, step.time)}
+    )
     marked = [name for source in sheet.former for name in made.get(source, ())]
     changing = set(sheet.table.names) - staying
     sheet = _rebuilt(_detached(sheet, changing), lambda table: collapsed(table, step), marked)

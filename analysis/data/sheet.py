@@ -129,7 +129,10 @@ def _up_to_date(sheet: Sheet) -> Sheet:
 
 def _take(sheet: Sheet, step: Step) -> Sheet:
     check_shape(len(sheet.table), len(sheet.table.columns))
-    if not _spares_purging(sheet, step):
+    if sheet.table.id in sheet.derived:
+        # The log and the flow need the ids as they stand.
+        sheet = recomputed(row_steps.purged(sheet))
+    elif not _spares_purging(sheet, step):
         sheet = row_steps.purged(sheet)
     match step:
         case steps.EditCells() | steps.ReplaceValues() | steps.RecodeInPlace():

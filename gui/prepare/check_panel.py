@@ -107,7 +107,11 @@ class FindingList(QWidget):
         column(self._cards, self.covered, row(self.no_id, None), None, on=self._page, spacing=8).setContentsMargins(
             8, 0, 8, 8
         )
-        column(row(self.summary, self.retry, margin=8), TallScroll(self._page), on=self, spacing=0)
+        # It keeps the keyboard while the cards are made anew, so that Tab goes on to the next finding.
+        self._scroll = TallScroll(self._page)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._scroll.setAccessibleName(tr("Findings"))
+        column(row(self.summary, self.retry, margin=8), self._scroll, on=self, spacing=0)
         checker.found.connect(self._refresh)
         document.data_changed.connect(self._refresh)
         checker.stopped.connect(self.retry.show)
@@ -121,6 +125,8 @@ class FindingList(QWidget):
             return
         findings = self._checker.findings
         # The rows that an outdated fix names may have moved.
+        if self._page.isAncestorOf(self.window().focusWidget()) and findings is None:
+            self._scroll.setFocus()
         self._page.setEnabled(findings is not None)
         self.retry.hide()
         self.no_id.setVisible(not self._document.table.id)

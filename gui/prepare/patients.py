@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from analysis.core.text import Text, msg, render, tr
 from analysis.data.id_proposal import proposed_id, size_in_words
 from analysis.data.steps import SetId, Step
-from analysis.data.table import Kind, Table
+from analysis.data.table import Kind
 from gui.prepare.fields import Pick, form
 from gui.prepare.step_dialog import StepDialog
 from gui.project.background import compute
@@ -62,7 +62,7 @@ class PatientCount(PushButton):
         )
         compute(
             self,
-            Table((sheet.table[sheet.table.id],) if sheet.table.id else ()),
+            sheet.table,
             "patients",
             count,
             lambda text: self.setText(literal(text)),

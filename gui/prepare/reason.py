@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from analysis.core.text import Text, render, tr
 from analysis.data.reasons import reason_text, stored_reason
+from gui.manual import offer_help
 from gui.prepare.fields import form
 from gui.prepare.step_dialog import dialog_buttons
 from gui.widgets.layouts import column, em
@@ -45,6 +46,7 @@ class ReasonDialog(QDialog):
         super().__init__(parent.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
+        offer_help(self, "preparing-data", "The log")
         self.field = field
         column(
             label(explanation, wrap=True), form(field), None, dialog_buttons(self, verb), on=self, margin=16, spacing=12

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json
+from analysis.core.text import render
 from analysis.data import project_file, stored_table
 from analysis.data import steps as s
 from analysis.data.project import Analysis, Project, replay
@@ -68,6 +70,19 @@ def test_a_project_of_format_1_opens_whole():
     procedure = registry.load(ANALYSIS.procedure)
     result = procedure.run(table, from_json(procedure.options, ANALYSIS.options))
     assert (result.flow.used, result["counts"].rows[0]["n"]) == (8, 4)
+
+
+def test_a_project_of_format_2_opens_whole():
+    project = load(FORMATS / "format-2.clinistat")
+    assert {type(step) for step in project.steps} == set(get_args(s.Step))
+    sheet = replay(project)
+    table = sheet.analysed
+    assert not sheet.skipped and table.id == "id" and [rule.name for rule in sheet.rules] == ["light"]
+    assert [shown(column)[1] for column in table.columns] == ["002", "71", "Homme", "180", "a", "78", "81"]
+    assert [(render(step.reason, "fr"), step.patients) for step in table.filters if step.reason] == [
+        ("Perdu de vue", 1)
+    ]
+    assert shown(sheet.former["last"])[1] == "79" and project.analyses[0].options["filter"] == "height > 170"
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -1,6 +1,7 @@
 """A small invented ward, and preparations of it."""
 
 from dataclasses import fields, replace
+from typing import get_args
 
 import numpy as np
 
@@ -69,6 +70,36 @@ def every_step():
     )
 
 
+def every_later_step():
+    """Those that format 2 added, to follow `every_step`."""
+    second = Table((ids("007", name="id"), *make_table(month=[0], weight=[70]).columns))
+    return (
+        s.SetId(name="id"),
+        s.RecodeInPlace(name="sex", pairs=(("M", "Homme"),), reason="Spelling"),
+        s.EditCells(name="weight", rows=(3,), values=(78.0,), reason="Pesé"),
+        s.DeleteRows(rows=(4, 5), reason="Lost to follow-up"),
+        s.SetRule(name="gone", formula="weight > 0"),
+        s.RemoveRule(name="gone"),
+        s.SetRule(name="light", formula="height < 175"),
+        s.Confirm(check="empty", names=("note",), digest=1),
+        s.Append(
+            other=s.Attached(second),
+            pairs=tuple((name, name) for name in second.names),
+            origin="file",
+            titles=("a", "b"),
+        ),
+        s.Collapse(
+            id="id",
+            time="month",
+            kept=("Âge (ans)", "sex", "height", "file"),
+            summaries=(
+                s.Summary(name="last", source="weight", how="last"),
+                s.Summary(name="w0", source="weight", how="only", at=0.0),
+            ),
+        ),
+    )
+
+
 def random_step(rng, table):
     """Any step on this table. Some are refused, as some of a user's are."""
 
@@ -99,6 +130,18 @@ def random_step(rng, table):
         lambda: s.RemoveFilter(name=pick("ab")),
         lambda: s.Join(other=s.Attached(laboratory()), key=name, other_key="patient"),
         lambda: s.Reshape(stacks=(s.Stack(name=new, columns=(name, other)),), time=f"t{new}", occasions=(1.0, "b")),
+        lambda: s.SetId(name=name),
+        lambda: s.DeleteRows(rows=rows[:1], reason=pick(["Lost to follow-up", "é"])),
+        lambda: s.RecodeInPlace(name=name, pairs=(("F", cell), (999.0, "M"))),
+        lambda: s.SetRule(name=pick("ab"), formula=f"[{name}] <> [{other}]"),
+        lambda: s.Derive(name=new, rule=s.Formula(text=f"{pick(['number', 'upper', 'weeks', 'minutes'])}([{name}])")),
+        lambda: s.Append(other=s.Attached(laboratory()), pairs=(("patient", name), ("crp", other))[: pick([1, 2])]),
+        lambda: s.Collapse(
+            id=name,
+            time=pick(["", other]),
+            kept=tuple(each for each in table.names if each not in (name, other)),
+            summaries=(s.Summary(name=new, source=other, how=pick(get_args(s.How))),),
+        ),
     ]
     return pick(makers)()
 

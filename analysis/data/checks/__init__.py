@@ -1,5 +1,7 @@
 """Check the data: what needs a look, worst first, each with the steps that would fix it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from analysis.core.progress import nth_stage
@@ -21,6 +23,10 @@ CHECKS = (
 def check_data(sheet: Sheet) -> list[Finding]:
     """Without the findings that the user has said are right as they are."""
     data, found = Inspected(sheet), []
+    # Until patients are told apart, their other rows would be taken for copies and for slips.
+    restart = visits.restarting(data)
+    if restart and restart.confirmation(sheet.table) not in sheet.confirmed:
+        data, found = Inspected(replace(sheet, table=replace(sheet.table, id=""))), [restart]
     for index, check in enumerate(CHECKS if len(data.table) else ()):
         with nth_stage(index, len(CHECKS)), np.errstate(all="ignore"):
             found += list(check(data))

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg, plural
-from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, Rows, named, sampled
+from analysis.data.checks.finding import Finding, Gravity, Inspected, Rows, named, sampled
 from analysis.data.names import words_of
 from analysis.data.reasons import ENTRY_ERROR, IMPOSSIBLE, INCONSISTENT
-from analysis.data.steps import Step
 from analysis.data.table import EPOCH, Column, Kind
 
 BIRTH = "birth birthdate dob born naissance naiss ddn dn ne nee brthdtc"
@@ -34,6 +33,8 @@ YEAR_1900 = -25_567
 CENTURY = 36_525
 # Without telling names, two dates are taken to have an order where this share of at least so many rows keeps it.
 USUALLY, FEWEST_PAIRS = 0.97, 50
+# With more dates than this, each is compared with the next alone.
+MOST_CROSSED = 8
 
 
 def findings(data: Inspected) -> Iterator[Finding]:
@@ -69,11 +70,18 @@ def _pairs(days: dict[Column, NDArray[np.float64]]) -> Iterator[tuple[Column, Co
             # “DDN” is the date of birth in one ward, and that of the last news in the next.
             born = roles[first] == BIRTH and first is dated[0]
             dies = roles[second] == DEATH != roles[first] and not named(first, f"{CLERICAL} {PLANNED}")
-            if born or dies or ((roles[first], roles[second]) == (START, END) and _same_episode(first, second, roles)):
+            followed = roles[first] == START and named(second, "nouvelles news")
+            if (
+                born
+                or dies
+                or followed
+                or ((roles[first], roles[second]) == (START, END) and _same_episode(first, second, roles))
+            ):
                 seen.add(frozenset(pair))
                 yield first, second, 0.5
                 break
-    yield from ((*pair, 1 - USUALLY) for pair in pairwise(dated) if frozenset(pair) not in seen)
+    others = combinations(dated, 2) if len(dated) <= MOST_CROSSED else pairwise(dated)
+    yield from ((*pair, 1 - USUALLY) for pair in others if frozenset(pair) not in seen)
 
 
 def _same_episode(start: Column, end: Column, roles: dict[Column, str]) -> bool:
@@ -107,16 +115,10 @@ def _absurd(data: Inspected, column: Column, rows: Rows, today: int) -> Finding:
 
 
 def _out_of_order(data: Inspected, first: Column, second: Column, rows: Rows, sure: bool) -> Finding:
-    early, late = first.numbers[rows], second.numbers[rows]
-
-    def swapped() -> list[Step]:
-        return [
-            data.edit(first.name, rows, late.tolist(), ENTRY_ERROR),
-            data.edit(second.name, rows, early.tolist(), ENTRY_ERROR),
-        ]
-
+    # Nobody enters a birth for an admission, or an inclusion for a death.
+    swappable = not any(named(each, f"{BIRTH} {DEATH}") for each in (first, second))
     fixes = (
-        Fix(msg("Swap the two dates"), swapped),
+        *([data.swapping(msg("Swap the two dates"), rows, first, second)] if swappable else []),
         *(
             data.emptying(msg("Make “{name}” missing", name=each.name), each.name, rows, INCONSISTENT)
             for each in (first, second)

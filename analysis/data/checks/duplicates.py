@@ -173,7 +173,7 @@ def _compared(data: Inspected, first: int, second: int) -> Message:
     ]
     if not differences:
         return msg("Rows {first} and {second} are the same in everything else.", first=numbers[0], second=numbers[1])
-    return plural(
+    told = plural(
         "Rows {first} and {second} differ in {n} variable: {cells}",
         "Rows {first} and {second} differ in {n} variables: {cells}",
         len(differences),
@@ -181,6 +181,8 @@ def _compared(data: Inspected, first: int, second: int) -> Message:
         second=numbers[1],
         cells=first_few(differences, MOST_QUOTED),
     )
+    strangers = msg("If they are two people, correct an id instead.")
+    return joined("\n", (told, strangers)) if 2 * len(differences) > len(data.columns) > MOST_QUOTED else told
 
 
 def _keeping_one(data: Inspected, first: Rows, second: Rows) -> tuple[Fix, ...]:

@@ -14,6 +14,7 @@ from analysis.core.text import Message, Text, compose, first_few, msg
 from analysis.data.cells import cells_of
 from analysis.data.collapsing import Visits
 from analysis.data.names import words_of
+from analysis.data.reasons import ENTRY_ERROR
 from analysis.data.sheet import Sheet
 from analysis.data.steps import Cell, Confirm, DeleteRows, EditCells, Step
 from analysis.data.table import Column, Table
@@ -107,6 +108,10 @@ class Inspected:
 
     def rewriting(self, label: Text, name: str, rows: Rows, values: NDArray[np.float64], reason: Message) -> Fix:
         return Fix(label, lambda: [self.edit(name, rows, values.tolist(), reason)])
+
+    def swapping(self, label: Text, rows: Rows, first: Column, second: Column) -> Fix:
+        pairs = (first, second), (second, first)
+        return Fix(label, lambda: [self.edit(to.name, rows, cells_of(of.take(rows)), ENTRY_ERROR) for to, of in pairs])
 
     def deleting(self, label: Text, rows: Rows, reason: str) -> Fix:
         return Fix(label, lambda: [DeleteRows(rows=tuple(np.unique(self.table.rows[rows]).tolist()), reason=reason)])

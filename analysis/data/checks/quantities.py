@@ -24,13 +24,15 @@ class Quantity:
 
 
 _PRESSURE = (Unit("mmHg"), Unit("cmHg", 10))
+SYSTOLIC = Quantity("sbp pas tas systolic systolique sys", (30, 320), (80, 190), _PRESSURE)
+DIASTOLIC = Quantity("dbp pad tad diastolic diastolique dia", (10, 200), (45, 120), _PRESSURE)
 QUANTITIES = (
     Quantity("bmi imc", (8, 100), (13, 55)),
     Quantity("weight poids wt", (0.25, 400), (0.8, 140), (Unit("kg"), Unit("g", 0.001))),
     Quantity("height taille stature", (20, 240), (100, 195), (Unit("cm"), Unit("m", 100))),
     Quantity("age", (0, 120), (10, 100)),
-    Quantity("sbp pas tas systolic systolique sys", (30, 320), (80, 190), _PRESSURE),
-    Quantity("dbp pad tad diastolic diastolique dia", (10, 200), (45, 120), _PRESSURE),
+    SYSTOLIC,
+    DIASTOLIC,
     Quantity("hr fc pulse pouls", (15, 320), (50, 170)),
     Quantity("temperature temp", (24, 44), (34, 41), (Unit("°C"), Unit("°F", 5 / 9, -160 / 9))),
     Quantity("spo sao saturation", (30, 100), (80, 100), (Unit("%"), Unit("0–1", 100))),

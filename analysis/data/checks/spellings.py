@@ -13,6 +13,7 @@ from analysis.data.answers import NO_WORDS, YES_WORDS
 from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, listed, named
 from analysis.data.identifying import identifies
 from analysis.data.names import searchable
+from analysis.data.questions import open_question
 from analysis.data.reasons import SPELLING
 from analysis.data.spelling import category_key
 from analysis.data.steps import RecodeInPlace
@@ -27,9 +28,11 @@ SEXES = (
 # One letter apart from a yes or a no, and no slip.
 OTHER_ANSWERS = {"none", "not", "new", "ns", "nc", "nd", "na", "nr", "np", "nsp", "taux"}
 OPPOSITES = ("micro", "macro", "intra", "inter", "abd", "add", "pre", "per", "ileo", "ilio", "ureth", "ureter")
+UNKNOWN = ("?", "??", "-", "/")
 # A slip is rarer than the word that was meant.
 RARER = 0.25
 SHORTEST, LONG = 5, 9
+ROMAN = ("i", "ii", "iii", "iv")
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ def findings(data: Inspected) -> Iterator[Finding]:
         words = {int(at): _word(column.levels[at]) for at in np.argsort(-counts, kind="stable") if counts[at]}
         if (meant := _among(words, counts, (YES_WORDS, NO_WORDS))) is not None:
             answers += [Merge(column, meant)] if meant else []
+            if (unknown := [at for at, word in words.items() if word in UNKNOWN]) and not open_question(column):
+                yield _unknown_answers(column, unknown)
             continue
         meant = _among(words, counts, SEXES) if named(column, "sex sexe gender genre") else None
         if meant := meant or _near(words, counts):
@@ -68,6 +73,15 @@ def findings(data: Inspected) -> Iterator[Finding]:
             len(answers),
         )
         yield _finding(answers, title)
+
+
+def _unknown_answers(column: Column, unknown: list[int]) -> Finding:
+    levels = [column.levels[at] for at in unknown]
+    step = RecodeInPlace(name=column.name, pairs=tuple((level.value, None) for level in levels))
+    title = msg("“{name}” holds more than yes and no", name=column.name)
+    cells = {column.name: np.flatnonzero(np.isin(column.codes, unknown))}
+    fix = Fix(msg("Make missing"), lambda: [step])
+    return Finding("unknown", Gravity.DOUBT, title, listed(level.title for level in levels), cells, (fix,))
 
 
 def _word(level: Level) -> str:
@@ -142,7 +156,8 @@ def _near(words: dict[int, str], counts: np.ndarray) -> dict[int, int]:
 
 
 def _bare(key: str) -> str:
-    """Without the spaces and hyphens between letters. In ER- and in 1-2, the sign is the meaning."""
+    """Without the spaces and hyphens between letters. In ER- and in 1-2, the sign is the meaning. III is 3."""
+    key = re.sub(r"\b(?:i{1,3}|iv)\b", lambda numeral: str(ROMAN.index(numeral[0]) + 1), key)
     return re.sub(r"(?<=[^\W\d])[-_' ]+(?=\w)|(?<=\d) +(?=[^\W\d])", "", key)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from analysis.core.progress import checkpoint
 from analysis.core.text import compose, msg, plural
 from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, Rows, named, sampled
-from analysis.data.checks.quantities import Quantity, Unit, quantity_of
+from analysis.data.checks.quantities import DIASTOLIC, SYSTOLIC, Quantity, Unit, quantity_of
 from analysis.data.derived import sources
 from analysis.data.formula.operands import holds_words
 from analysis.data.names import likely_id
@@ -51,6 +51,38 @@ def findings(data: Inspected) -> Iterator[Finding]:
         checkpoint()
         if column.kind is Kind.CONTINUOUS and not column.doubt and _is_measured(column):
             yield from _findings(data, column)
+    yield from _pressures_reversed(data, [each for each in (*data.columns, *extracted) if each.kind is Kind.CONTINUOUS])
+
+
+def _pressures_reversed(data: Inspected, columns: list[Column]) -> Iterator[Finding]:
+    highs, lows = ([each for each in columns if quantity_of(each) is wanted] for wanted in (SYSTOLIC, DIASTOLIC))
+    for high, low in zip(highs, lows, strict=True) if len(highs) == len(lows) else ():
+        systolic, diastolic = high.numbers, low.numbers
+        # A systolic pressure under this limit has a finding of its own.
+        rows = np.flatnonzero(
+            (systolic <= diastolic) & (systolic >= SYSTOLIC.possible[0]) & (diastolic <= SYSTOLIC.possible[1])
+        )
+        if 0 < len(rows) <= max(1, 5 * RARE * len(systolic)):
+            title = plural(
+                "“{high}” is not above “{low}” in {n} row",
+                "“{high}” is not above “{low}” in {n} rows",
+                len(rows),
+                high=high.name,
+                low=low.name,
+            )
+            fixes = (
+                ()
+                if data.sheet.derived.keys() & {high.name, low.name}
+                else (data.swapping(msg("Swap the two values"), rows, high, low),)
+            )
+            cells = _to_correct(data, high, rows) | _to_correct(data, low, rows)
+            yield Finding("pressures", Gravity.VALUES, title, data.quoted(rows, high, low), cells, fixes)
+
+
+def _to_correct(data: Inspected, column: Column, rows: Rows) -> dict[str, Rows]:
+    """A derived variable is corrected in its source."""
+    derivation = data.sheet.derived.get(column.name)
+    return data.cells(rows, *(sources(derivation.rule) if derivation else [column.name]))
 
 
 def _is_measured(column: Column) -> bool:
@@ -87,13 +119,24 @@ def _findings(data: Inspected, column: Column) -> Iterator[Finding]:
         if fits.any():
             yield _in_another_unit(data, column, rows[fits], converted[fits], other, unit)
             rows = rows[~fits]
-    if len(rows):
-        yield _implausible(data, column, rows, bulk, sure=bool(unit))
+    factors = _slipped_by(values[rows], bulk)
+    for factor in np.unique(factors).tolist():
+        yield _implausible(data, column, rows[factors == factor], bulk, factor, sure=bool(unit))
+
+
+def _slipped_by(values: Numbers, bulk: Bulk) -> Numbers:
+    """For each value, the factor that would bring it among the others, or 0."""
+    # Several negative values are more likely codes than slips.
+    factors = (0.1, 10, 0.01, 100, 0.001, 1000, *([-1] if np.count_nonzero(values < 0) == 1 else []))
+    return np.select([bulk.holds(values * factor) & (bulk.low > 0) for factor in factors], factors, 0.0)
 
 
 def _sorted_sample(values: Numbers, codes: list[float]) -> Numbers:
+    """With every value beyond the sample's range, or the one slip in a million would be missed."""
     some = sampled(values)
-    return np.sort(some[np.isfinite(some) & ~np.isin(some, codes)])
+    some = some[np.isfinite(some) & ~np.isin(some, codes)]
+    beyond = values[(values < some.min(initial=np.inf)) | (values > some.max(initial=-np.inf))]
+    return np.sort(np.append(some, beyond[np.isfinite(beyond) & ~np.isin(beyond, codes)]))
 
 
 def _is_typical(quantity: Quantity, unit: Unit, some: Numbers) -> bool:
@@ -172,18 +215,15 @@ def _in_another_unit(
         Gravity.VALUES,
         title,
         data.quoted(rows, column),
-        data.cells(rows, column.name),
+        _to_correct(data, column, rows),
         _fixes(data, column, rows, fix),
     )
 
 
-def _implausible(data: Inspected, column: Column, rows: Rows, bulk: Bulk, sure: bool) -> Finding:
+def _implausible(data: Inspected, column: Column, rows: Rows, bulk: Bulk, factor: float, sure: bool) -> Finding:
     values, name = column.numbers[rows], column.name
-    # Several negative values are more likely codes than slips.
-    possible = (0.1, 10, 0.01, 100, 0.001, 1000, *([-1] if len(rows) == 1 else []))
-    factors = (factor for factor in possible if bulk.holds(values * factor).all())
     slips = []
-    if (factor := next(factors, None)) and bulk.high - bulk.low > 0 and bulk.low > 0:
+    if factor:
         now = _rounded(values * factor)
         if len(np.unique(now)) == 1:
             label = msg("Change to {value:exact}", value=now[0])
@@ -204,6 +244,6 @@ def _implausible(data: Inspected, column: Column, rows: Rows, bulk: Bulk, sure: 
         Gravity.VALUES if sure else Gravity.DOUBT,
         title,
         detail,
-        data.cells(rows, name),
+        _to_correct(data, column, rows),
         _fixes(data, column, rows, *slips),
     )

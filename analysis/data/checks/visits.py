@@ -1,4 +1,4 @@
-"""Variables that belong to the patient, and yet change from one visit to the next."""
+"""What belongs to the patient, and yet changes from one row of an id to the next."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,11 @@ from analysis.core.text import Text, compose, joined, msg, plural
 from analysis.data.cells import cells_of
 from analysis.data.checks.finding import SAMPLED_ROWS, Finding, Fix, Gravity, Inspected, Rows, listed, named
 from analysis.data.collapsing import Visits, filled_cells
+from analysis.data.formula.syntax import written_name
+from analysis.data.names import free_name
 from analysis.data.reasons import INCONSISTENT
+from analysis.data.restarts import find_restart
+from analysis.data.steps import Derive, Formula, SetId
 from analysis.data.table import Column
 
 FIXED = (
@@ -32,11 +36,29 @@ def findings(data: Inspected) -> Iterator[Finding]:
             yield _finding(data, data.visits, column, varying)
 
 
+def restarting(data: Inspected) -> Finding | None:
+    table = data.table
+    if not (data.visits and (restart := find_restart(table, table.id))):
+        return None
+    outer, witnesses = restart
+    name = free_name(f"{outer}_{table.id}", table)
+    formula = Formula(text=f"join({written_name(outer)}; {written_name(table.id)})")
+    fix = Fix(
+        msg("Yes: tell them apart by “{outer}”", outer=outer),
+        lambda: [Derive(name=name, rule=formula), SetId(name=name)],
+    )
+    title = msg("Does “{name}” start again in each “{outer}”?", name=table.id, outer=outer)
+    detail = msg("Rows with the same id differ in {names}, as different patients would.", names=witnesses[:3])
+    rows = np.flatnonzero(data.visits.varying(table[outer])[data.visits.patients])
+    rows = rows[np.argsort(data.visits.patients[rows], kind="stable")]
+    return Finding("restart", Gravity.PATIENTS, title, detail, data.cells(rows, table.id, outer), (fix,))
+
+
 def _belongs_to_patients(column: Column, visits: Visits) -> bool:
     filled = filled_cells(column)
     followed, varying = np.count_nonzero(visits.sizes(filled) > 1), np.count_nonzero(visits.varying(column))
     if named(column, FIXED):
-        return bool(2 * varying <= followed)
+        return bool(varying <= max(2, followed / 5) and varying < followed)
     steady = followed >= FEWEST_PATIENTS and varying <= (1 - USUALLY) * followed
     return bool(steady and len(np.unique(column.values[filled])) >= FEWEST_VALUES)
 

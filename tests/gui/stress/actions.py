@@ -16,7 +16,8 @@ MOST_ANALYSES = 6
 
 
 def _menu_entry(window, title):
-    menus = filter(None, map(QMenu.menuInAction, window.menuBar().actions()))
+    menus = list(filter(None, map(QMenu.menuInAction, window.menuBar().actions())))
+    menus += [inner for menu in menus for inner in map(QMenu.menuInAction, menu.actions()) if inner]
     return next(action for menu in menus for action in menu.actions() if action.text().replace("&", "") == title)
 
 
