@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from analysis.core.errors import Refusal, has_no_values, never_varies
-from analysis.core.number_format import format_number
+from analysis.core.number_format import NO_BREAK, format_number
 from analysis.core.quantiles import quantile_cuts
 from analysis.core.text import Message, msg, render
 from analysis.data.cells import empty_column
@@ -146,12 +146,19 @@ def _cut(source: Column, values: np.ndarray, rule: Cut) -> Column:
         cuts, source.numbers[source.present], side="left" if ties_below else "right"
     )
     bounds = _bounds(cuts, rule)
-    if ties_below:
-        labels = [f"≤ {bounds[0]}", *(f"> {low} – {high}" for low, high in pairwise(bounds)), f"> {bounds[-1]}"]
-    else:
-        labels = [f"< {bounds[0]}", *(f"{low} – < {high}" for low, high in pairwise(bounds)), f"≥ {bounds[-1]}"]
+    below, above = ("≤", ">") if ties_below else ("<", "≥")
+    middle = (_between(start, end, ties_below, rule) for start, end in pairwise(bounds))
+    labels = [f"{below} {bounds[0]}", *middle, f"{above} {bounds[-1]}"]
     levels = tuple(Level(float(rank), label) for rank, label in enumerate(labels, 1))
     return Column("", Kind.CATEGORICAL, codes, levels, unit=source.unit, ordered=source.natural)
+
+
+def _between(start: str, end: str, ties_below: bool, rule: Cut) -> str:
+    if not rule.worded:
+        return f"> {start} – {end}" if ties_below else f"{start} – < {end}"
+    title = msg(">{a} to {b}", a=start, b=end) if ties_below else msg("{a} to <{b}", a=start, b=end)
+    # With plain spaces, as it would be typed in a formula.
+    return render(title, rule.language).replace(NO_BREAK, " ")
 
 
 def _bounds(cuts: np.ndarray, rule: Cut) -> list[str]:

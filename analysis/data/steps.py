@@ -63,6 +63,8 @@ class Cut(Tagged, frozen=True, kw_only=True):
     ties_below: bool = False
     # The language in which the groups' labels write their numbers.
     language: str = "en"
+    # “18.5 to <25”. Earlier cuts keep “18.5 – < 25”, by which their formulas and analyses name the group.
+    worded: bool = False
     # The rows whose quantiles are taken, as a formula: "" is all, and None those that the filters keep at this step.
     among: str | None = None
 

@@ -189,7 +189,8 @@ class QuantileGroups(Factor):
 
     @property
     def level_titles(self) -> list[Text]:
-        middle = (compose("{low:short} < x ≤ {high:short}", low=low, high=high) for low, high in pairwise(self.cuts))
+        cuts = (compose("{x:short}", x=cut) for cut in self.cuts)
+        middle = (msg(">{a} to {b}", a=low, b=high) for low, high in pairwise(cuts))
         return [compose("≤ {x:short}", x=self.cuts[0]), *middle, compose("> {x:short}", x=self.cuts[-1])]
 
     def level_of(self, settings: NDArray[Any]) -> NDArray[Any]:

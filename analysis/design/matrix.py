@@ -15,7 +15,7 @@ from analysis.core.options import Term, Variable, names_in
 from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, joined, msg
-from analysis.design.coding import Coding
+from analysis.design.coding import Coding, Factor
 from analysis.design.conditioning import carrying_back, straightened, straightenings
 from analysis.design.forms import make_coding
 from analysis.design.sample import Sample
@@ -166,9 +166,12 @@ class Design:
 
     def describe(self, settings: Mapping[str, float]) -> Text:
         """For example: Age = 30, Smoking = yes."""
+        chosen = ((self.codings[name], setting) for name, setting in settings.items())
         parts = (
-            compose("{name} = {value}", name=self.codings[name].title, value=self.codings[name].describe(setting))
-            for name, setting in settings.items()
+            msg("{name} = {level}", name=coding.title, level=coding.describe(setting))
+            if isinstance(coding, Factor)
+            else compose("{name} = {value}", name=coding.title, value=coding.describe(setting))
+            for coding, setting in chosen
         )
         return joined(", ", parts)
 

@@ -22,17 +22,13 @@ from analysis.results.result import Notice
 
 @dataclass(frozen=True, eq=False)
 class YesNo(Outcome):
-    # For sentences: the variable's title alone, where its event is “yes”.
-    plain_title: Text | None = None
+    # The variable and its event. The title leaves out an event that is only “yes”.
+    event_title: Text | None = None
 
     link: ClassVar[Link]
     prediction_style = "percent"
     adjusted_title = msg("Adjusted risks")
     marginal_titles = msg("Risk ratio"), msg("Risk difference")
-
-    @property
-    def subject(self) -> Text:
-        return self.plain_title or self.title
 
     @property
     def events(self) -> Floats:
@@ -61,7 +57,7 @@ class YesNo(Outcome):
         events, count = self._counts(weights)
         if weights is not None:
             yield msg("The rows stand for {n} patients.", n=count)
-        said = {"share": events / count, "event": self.title}
+        said = {"share": events / count, "event": self.event_title or self.title}
         yield plural(
             "{n} event ({share:percent}): “{event}”.", "{n} events ({share:percent}): “{event}”.", events, **said
         )
@@ -121,10 +117,9 @@ def written_ratios(value: float, low: float, high: float) -> dict[str, Text]:
 def read_yes_no(sample: Sample, name: str, event: Value | None, link: str = "logit") -> YesNo:
     values, event_title = sample.events(name, event)
     column = sample.factor(name)
-    title = compose("{name} = {event}", name=column.title, event=event_title)
     is_yes = len(column.levels) == 2 and default_event(column) == event_index(column, event)
-    plain = column.title if is_yes else compose("{name} ({event})", name=column.title, event=event_title)
-    return BY_LINK[link](name, title, values, plain_title=plain)
+    title = column.title if is_yes else compose("{name} ({event})", name=column.title, event=event_title)
+    return BY_LINK[link](name, title, values, event_title=msg("{name}: {level}", name=column.title, level=event_title))
 
 
 def counted_rows(sample: Sample, spec: ModelSpec) -> Sample:

@@ -96,12 +96,12 @@ class CutDialog(DeriveDialog):
         name, language = self.source.column.name, current_language()
         self.propose_name(tr("{name}_group", name=name))
         if self.by_quantiles.value:
-            return Cut(source=name, groups=self.groups.value(), language=language)
+            return Cut(source=name, groups=self.groups.value(), language=language, worded=True)
         typed = [part for item in split_list(self.thresholds.text()) for part in _numbers_apart(item)]
         if not typed:
             raise Refusal(msg("Type the thresholds, separated by semicolons."))
         thresholds = tuple(sorted(set(map(number_in, typed))))
-        return Cut(source=name, thresholds=thresholds, ties_below=self.ties_below.value, language=language)
+        return Cut(source=name, thresholds=thresholds, ties_below=self.ties_below.value, language=language, worded=True)
 
 
 def _numbers_apart(text: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.text import current_language, tr
 from gui.shell import opening
 from gui.shell.host import Host
 from gui.shell.menus import Menus
@@ -60,7 +61,19 @@ class MainWindow(Host):
         place = (before.current, before.tabs.currentIndex()) if before else None
         self._build(with_project=before is not None)
         if self.workspace and place:
+            self._translate_example()
             self.workspace.go_to(*place)
+
+    def _translate_example(self) -> None:
+        from analysis.data.example_labels import in_language
+
+        document = self.document
+        if (translated := in_language(document.project, current_language())) is document.project:
+            return
+        if document.undo_stack.count() or document.modified:
+            document.change(tr("Translate the example’s labels"), translated)
+        else:
+            document.reset(translated, document.path)
 
     def _build(self, *, with_project: bool) -> None:
         for outdated in (self.content, self._menus, self.job_status, self.patients):

@@ -94,7 +94,7 @@ def test_cutting_and_rescaling(user, document):
     dialog = dialog_of(user, "Cut into groups…")
     user.choose(dialog.source, "age")
     user.type(dialog.thresholds, "40; 65")
-    assert shown(document.table["age_group"]) == ["< 40", "≥ 65", "", "40 – < 65", "≥ 65", "< 40"]
+    assert shown(document.table["age_group"]) == ["< 40", "≥ 65", "", "40 to <65", "≥ 65", "< 40"]
     dialog = dialog_of(user, "Centre or rescale…")
     user.choose(dialog.source, "age")
     user.choose(dialog.center, "The median")

@@ -1,4 +1,5 @@
 import gc
+from dataclasses import replace
 from threading import Event
 
 import pytest
@@ -7,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QWidget
 from shiboken6 import Shiboken
 
 from analysis.core.progress import checkpoint
-from analysis.data.steps import Rename
+from analysis.data.steps import Describe, Description, Rename
 from analysis.procedures.base import Procedure
 from gui.shell.window import MainWindow
 from gui.shell.workspace import DATA, RESULTS
@@ -116,7 +117,20 @@ def test_a_fit_that_ends_after_the_data_changed_is_not_shown(window, lbw, gate):
     assert lbw.wait() is None
 
 
+def test_an_examples_labels_follow_the_language_and_its_analyses_keep_their_meaning(window, user):
+    user.open_example("lbw")
+    window.document.apply(Describe(name="age", changes=Description(label="Mine")))
+    options = {"outcome": "low", "event": "No", "terms": ["age", "race"], "variables": {"race": {"reference": "Black"}}}
+    before = [row.get("p") for row in user.analyse("logistic", options).main_table.rows]
+    user.menu("View", "Language", "Français")
+    assert [row.get("p") for row in user.wait().main_table.rows] == before
+    table = window.document.table
+    assert (table["age"].title_with_unit, table["smoke"].title) == ("Mine (ans)", "Tabagisme")
+    assert user.page.analysis.options["variables"]["race"]["reference"] == "Noire"
+
+
 def test_language_theme_and_type_size_change_without_losing_work(window, lbw):
+    window.document.change("", replace(window.document.project, origin="ward.csv"))
     result, identity, size = window.result, lbw.page.identity, QApplication.font().pointSizeF()
     lbw.menu("View", "Language", "Français")
     assert lbw.wait() is result and lbw.page.identity == identity and window.document.modified

@@ -49,6 +49,16 @@ def test_note(test: Message, p: float) -> tuple[Text, ...]:
     return () if isnan(p) else (msg("{test}: p {p:p_is}.", test=test, p=p),)
 
 
+def against(first: Text, second: Text) -> Message:
+    """Two levels that each carry their variable's name share it: “Smoking (Yes vs No)”."""
+    if isinstance(first, Message) and isinstance(second, Message):
+        one, other = first.arguments, second.arguments
+        if one.keys() == other.keys() == {"name", "level"} and one["name"] == other["name"]:
+            levels = msg("{first} vs {second}", first=one["level"], second=other["level"])
+            return compose("{name} ({levels})", name=one["name"], levels=levels)
+    return msg("{a} against {b}", a=first, b=second)
+
+
 def test_method(*tests: Message) -> Message:
     return plural(
         "Groups were compared with a two-sided test: {tests:inline}.",

@@ -13,6 +13,7 @@ from analysis.blocks.describing.patients import one_row_each
 from analysis.blocks.describing.regressions import regression_on_all_rows
 from analysis.blocks.describing.statistics import mean_style, statistics_of, summary_texts
 from analysis.blocks.describing.testing import METHODS, SEVERAL, TWO_MEANS, Method, Samples, is_skewed, suits_welch
+from analysis.blocks.describing.wording import against
 from analysis.core.errors import never_varies
 from analysis.core.options import Action, changed
 from analysis.core.text import Message, Text, first_few, msg, plural
@@ -89,7 +90,7 @@ class _Compared:
             shared.difference_sentence(reported, self.pair_test, style, self.by_rank),
             *shared.margin_sentences(names[1], reported, style, self.options),
         )
-        table = shared.t_table(msg("{a} against {b}", a=names[1], b=names[0]), list(rows.values()), help)
+        table = shared.t_table(against(names[1], names[0]), list(rows.values()), help)
         methods = (shared.SHIFT_METHOD,) * self.by_rank + (MARGIN_METHOD,) * (self.options.margin is not None)
         return _Findings(
             self.pair_test, reported["p"], sentences, (table,), plots.bracket(0, 1, reported["p"]), methods

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.blocks.describing import plots, wording
 from analysis.blocks.describing.margin import margin_sentence
 from analysis.blocks.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS
+from analysis.blocks.describing.wording import against
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
 from analysis.core.progress import checkpoint
@@ -109,7 +110,7 @@ def two_by_two(names: Sequence[Text], order: Sequence[int], compare: Callable[[i
     rows = []
     for earlier, later in combinations(order if len(order) <= MOST_IN_PAIRS else (), 2):
         checkpoint()
-        title = msg("{a} against {b}", a=names[later], b=names[earlier])
+        title = against(names[later], names[earlier])
         rows.append({"groups": title, "_places": (earlier, later)} | compare(later, earlier))
     return [row | {"holm": p} for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True)]
 

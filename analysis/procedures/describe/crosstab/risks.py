@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.describing.association import SMALLEST_EXPECTED
-from analysis.blocks.describing.wording import measure_row, with_interval
+from analysis.blocks.describing.wording import against, measure_row, with_interval
 from analysis.core.text import Text, msg
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
@@ -56,7 +56,7 @@ class AgainstReference:
 
     @property
     def title(self) -> Text:
-        return msg("{a} against {b}", a=self.exposed, b=self.unexposed)
+        return against(self.exposed, self.unexposed)
 
 
 def comparisons_of(counts: Counts) -> list[AgainstReference]:
