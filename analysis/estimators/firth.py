@@ -10,8 +10,9 @@ from analysis.core.text import msg
 from analysis.estimators.algebra import Floats, gram, inverse, over_blocks, row_quadratic
 from analysis.estimators.distributions import Z95, chi2_p
 from analysis.estimators.firth_profiles import FixedLeverages
+from analysis.estimators.fit import Fit
 from analysis.estimators.links import LOGIT
-from analysis.estimators.logistic import BinaryFit, Likelihood
+from analysis.estimators.logistic import Likelihood
 
 ALWAYS_COEFFICIENTS, MOST_COEFFICIENTS, ROWS_A_COEFFICIENT = 100, 320, 25
 # Rows times coefficients squared, from which exact profiles would take several seconds.
@@ -57,7 +58,7 @@ class Firth:
         self.best, maximum = self._maximise(self._evaluate(self.likelihood.null_start()), x[:0], SETTLED)
         self._statistics: dict[bytes, float] = {}
         self._quick_profiles: dict[bytes, tuple[float, float, float] | None] = {}
-        self.fit = BinaryFit(
+        self.fit = Fit(
             coefficients=self.best.coefficients,
             covariance=self.best.covariance,
             loglik=self.best.loglik,

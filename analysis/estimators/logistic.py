@@ -26,12 +26,6 @@ SUBSAMPLE = 30_000
 Evaluation = tuple[float, Floats, Floats]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class BinaryFit(Fit):
-    # The rows predicted without error. The estimates that exist are those of the other rows.
-    separated: NDArray[np.bool_] | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Likelihood:
     """Outcomes of 0 or 1 with frequency weights. The first column of `x` is the intercept."""
@@ -89,14 +83,14 @@ def null_loglik(events: float, others: float) -> float:
 
 def fit_binary(
     x: Floats, y: Floats, weights: Floats | None = None, link: Link = LOGIT, start: Floats | None = None
-) -> BinaryFit:
+) -> Fit:
     """Under separation or with a duplicate column, `undetermined` says which estimates do not exist."""
     likelihood = Likelihood(x, y, weights, link)
     fit = None if start is None else _fit_from(likelihood, start)
     return fit or _fit(likelihood, _start(likelihood))
 
 
-def _fit_from(likelihood: Likelihood, start: Floats) -> BinaryFit | None:
+def _fit_from(likelihood: Likelihood, start: Floats) -> Fit | None:
     """None if the start is no help: from a poor one, the steps run away or take a flat stretch for separation."""
     evaluated, events = likelihood.evaluate(start), likelihood.events
     if not evaluated[0] >= null_loglik(events, likelihood.n - events):
@@ -116,7 +110,7 @@ def _start(likelihood: Likelihood) -> Floats:
     return likelihood.null_start()
 
 
-def _refined(likelihood: Likelihood, rough: BinaryFit) -> Floats:
+def _refined(likelihood: Likelihood, rough: Fit) -> Floats:
     """Two steps on all the rows with the subsample's curvature, each at half the cost of Newton's."""
     coefficients, decrements = rough.coefficients, []
     for _ in range(2):
@@ -130,7 +124,7 @@ def _refined(likelihood: Likelihood, rough: BinaryFit) -> Floats:
 
 def _fit(
     likelihood: Likelihood, coefficients: Floats, evaluated: Evaluation | None = None, near_enough: float = -np.inf
-) -> BinaryFit:
+) -> Fit:
     """A fit that serves only as a start may stop at the decrement `near_enough`."""
     size = len(coefficients)
     observed = np.ones(len(likelihood.y), bool) if likelihood.weights is None else likelihood.weights > 0
@@ -166,7 +160,7 @@ def _fit(
     else:
         # The maximum exists, and what still moves is too flat to change the likelihood.
         converged = decrement < FLAT
-    return BinaryFit(
+    return Fit(
         coefficients=coefficients, covariance=covariance, loglik=loglik, n=likelihood.n, rank=size, converged=converged
     )
 
@@ -186,7 +180,7 @@ def _longest_move(x: Floats, step: Floats, observed: NDArray[np.bool_]) -> float
     return float(longest)
 
 
-def _fit_the_others(likelihood: Likelihood, observed: NDArray[np.bool_], separated: NDArray[np.bool_]) -> BinaryFit:
+def _fit_the_others(likelihood: Likelihood, observed: NDArray[np.bool_], separated: NDArray[np.bool_]) -> Fit:
     rest = _fit_part(likelihood, observed & ~separated)
     further = separated if rest.separated is None else separated | rest.separated
     return replace(rest, separated=further, rank=likelihood.x.shape[1])
@@ -204,15 +198,13 @@ def _climb(
     return coefficients + step, *reached
 
 
-def _fit_part(likelihood: Likelihood, rows: NDArray[np.bool_]) -> BinaryFit:
+def _fit_part(likelihood: Likelihood, rows: NDArray[np.bool_]) -> Fit:
     """Fit these rows, on the columns that still differ among them."""
     kept, null = independent_columns(gram(likelihood.x, rows.astype(np.float64)))
     size = len(kept)
     if not rows.any():
         nothing = np.zeros((size, size))
-        return BinaryFit(
-            coefficients=nothing[0], covariance=nothing, loglik=0, n=likelihood.n, rank=0, undetermined=null
-        )
+        return Fit(coefficients=nothing[0], covariance=nothing, loglik=0, n=likelihood.n, rank=0, undetermined=null)
     if kept.all():
         raise np.linalg.LinAlgError("The information is singular although no column is a duplicate")
     part = likelihood.part(rows, kept)
@@ -229,7 +221,7 @@ def _fit_part(likelihood: Likelihood, rows: NDArray[np.bool_]) -> BinaryFit:
     )
 
 
-def logliks_without(likelihood: Likelihood, fit: BinaryFit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
+def logliks_without(likelihood: Likelihood, fit: Fit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
     """The maximum log-likelihood without each set of columns in turn."""
     logliks = np.full(len(dropped), np.nan)
     if fit.converged and fit.undetermined is None and dropped:
@@ -243,7 +235,7 @@ def logliks_without(likelihood: Likelihood, fit: BinaryFit, dropped: Sequence[ND
     return logliks
 
 
-def _refit_together(likelihood: Likelihood, fit: BinaryFit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
+def _refit_together(likelihood: Likelihood, fit: Fit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
     """Newton steps for all the reduced models in one pass, with the full model's curvature. NaN where they stall."""
     covariance = fit.covariance
     pulls = [covariance[:, columns] @ inverse(covariance[np.ix_(columns, columns)]) for columns in dropped]

@@ -11,7 +11,7 @@ from analysis.estimators.algebra import Floats, determined, gram
 from analysis.estimators.fit import Fit
 from analysis.estimators.least_squares import fit_least_squares
 from analysis.estimators.links import Link
-from analysis.estimators.logistic import BinaryFit, Likelihood, fit_binary, logliks_without
+from analysis.estimators.logistic import Likelihood, fit_binary, logliks_without
 
 Terms = tuple[Hashable, ...]
 
@@ -66,7 +66,6 @@ class Subsets:
         """A backward step asks for all of these, and they come much faster together."""
         positions = self._positions(model)
         if self.link:
-            assert isinstance(full, BinaryFit)
             likelihood = Likelihood(self._matrix(model), self.y, self.weights, self.link)
             logliks = logliks_without(likelihood, full, list(positions.values()))
         else:

@@ -15,8 +15,9 @@ from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, row_blocks
 from analysis.estimators.elastic_net.folds import assign_folds
+from analysis.estimators.fit import Fit
 from analysis.estimators.links import LOGIT, Link
-from analysis.estimators.logistic import BinaryFit, fit_binary
+from analysis.estimators.logistic import fit_binary
 
 # From resamples by rows: each refitted model's predictor in every row, NaN where it has no estimate.
 Learner = Callable[[Floats], Floats]
@@ -41,7 +42,7 @@ class FixedModel:
     x: Floats
     y: Floats
     link: Link
-    fit: BinaryFit
+    fit: Fit
     weights: Floats
 
     @cached_property

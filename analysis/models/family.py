@@ -22,7 +22,7 @@ from analysis.results.result import Notice
 
 if TYPE_CHECKING:
     from analysis.estimators.elastic_net.path import Path
-    from analysis.models.fitted import FittedModel
+    from analysis.models.fitted import Estimates, FittedModel
 
 Fitted = TypeVar("Fitted", bound=Fit)
 # The keys of a family whose rows are independent unless the errors say otherwise.
@@ -71,6 +71,10 @@ class Family(ABC, Generic[Fitted]):
     def needs_robust_errors(self, model: "FittedModel[Fitted]") -> bool:
         """Whether the data call for them, where the user has left the choice."""
         return False
+
+    def patient(self, model: "FittedModel[Fitted]", profile: Profile) -> "Estimates":
+        """The prediction for patients with this whole profile, on the model's scale."""
+        return model.wald(model.design.rows(profile))
 
     def predict(self, model: "FittedModel[Fitted]", profile: Profile, count: int) -> tuple[Floats, Floats]:
         """For `count` rows: what is averaged over patients, and its Jacobian with respect to the parameters."""

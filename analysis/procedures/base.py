@@ -7,7 +7,7 @@ from typing import Generic
 import numpy as np
 
 from analysis.core.errors import Refusal
-from analysis.core.options import Chosen, changed, validate
+from analysis.core.options import Action, Chosen, Options, changed, validate
 from analysis.core.text import Text, joined, msg
 from analysis.data.shielding import not_analysed, shielded
 from analysis.data.subgroup import subgroup
@@ -44,7 +44,17 @@ class Procedure(Generic[Chosen]):
         with np.errstate(all="ignore"):
             try:
                 return self.compute(table, with_answers(table, options))
+            except Refusal as refusal:
+                refusal.replies = tuple(_for_analysis(reply, options) for reply in refusal.replies)
+                raise
             except np.linalg.LinAlgError as error:
                 raise Refusal(
                     msg("These data do not hold enough information for this model. Try fewer terms.")
                 ) from error
+
+
+def _for_analysis(reply: Action, options: Options) -> Action:
+    """A model is fitted from its spec alone, so the reply to a question about a variable lacks the other options."""
+    if reply.analysis or isinstance(reply.options, type(options)):
+        return reply
+    return replace(reply, options=changed(options, variables={**options.variables, **reply.options.variables}))

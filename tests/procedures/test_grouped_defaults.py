@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import stats
 from scipy.special import expit
 
+from analysis.core.errors import Refusal
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_table
@@ -73,6 +74,10 @@ def test_adjusted_risks_are_those_of_the_sample_not_of_a_typical_child():
     table, result = EXAMPLES["ohio"].read(), run("ohio", "mixed_logistic", **options)
     observed = [table["resp"].values[table["smoke"].values == level].mean() for level in (0, 1)]
     assert [row["estimate"] for row in result["adjusted"].rows] == approx(observed, abs=0.005)
+    (patient,) = run("ohio", "mixed_logistic", **options, patient={"smoke": 1})["patient"].rows
+    assert [patient["estimate"], patient["high"]] == approx(
+        [result["adjusted"].rows[1][key] for key in ("estimate", "high")]
+    )
 
 
 def test_events_out_of_trials_give_the_model_of_single_patients():
@@ -118,3 +123,20 @@ def test_a_skewed_outcome_is_offered_its_logarithm_and_an_outlier_is_named():
     assert not codes(follow(skewed, notice(run(skewed, **options), "skewed_residuals").actions[0]))
     columns["y"][11] += 7
     assert render(notice(run(make_table(**columns), **options), "unusual_rows").finding).endswith(": #12.")
+
+
+def test_gee_asks_about_clusters_that_restart_in_each_centre_and_nests_them():
+    columns, random = wards(7, [4] * 45), np.random.default_rng(0)
+    patient = columns.pop("ward")
+    table = make_table(
+        **columns,
+        id=patient % 15,
+        centre=patient // 15,
+        age=random.integers(30, 80, 45)[patient],
+        sex=random.integers(0, 2, 45)[patient],
+    )
+    with pytest.raises(Refusal, match="centre") as asked:
+        run(table, "gee", model="linear", outcome="y", terms=["age", "sex"], cluster="id", against="age")
+    nested = asked.value.replies[0]
+    assert nested.options.against == "age"
+    assert "id: 45 groups of 4 rows." in [render(fact, "en") for fact in follow(table, nested, "gee").facts]

@@ -84,7 +84,8 @@ class GroupLines:
         return len({*self.model.design.codings, *self.part.slopes}) > 1 or len(self.model.fit.parts) > 1
 
     def outcome_axis(self, adjusted: bool) -> Axis:
-        label = self.model.outcome.title_with_unit
+        label: Text = self.model.outcome.title_with_unit
+        label = compose("ln({name})", name=label) if self.model.spec.log_outcome else label
         return Axis(msg("{outcome}, adjusted", outcome=label) if adjusted else label)
 
 

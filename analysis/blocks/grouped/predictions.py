@@ -106,8 +106,11 @@ def prediction_tables(model: FittedModel[MixedFit]) -> Iterator[ResultTable]:
     )
     for position, (part, component) in enumerate(model.fit.random()):
         groups = part.groups
-        fields = [Field("group", groups.title, "text"), Field("rows", msg("Rows"), "integer")]
-        columns = {"group": groups.names, "rows": groups.sizes}
+        fields = [
+            Field("group", groups.title, "text"),
+            Field("rows", msg("Rows") if model.fit.weights is None else msg("Patients"), "integer"),
+        ]
+        columns = {"group": groups.names, "rows": np.bincount(groups.codes, model.fit.weights).astype(np.intp)}
         for index, (number, title) in enumerate(zip(part.numbers, part.effect_titles, strict=True)):
             value, sd = f"blup_{number}", f"conditional_sd_{number}"
             columns |= {value: component.predictions[:, index], sd: component.conditional_sds[:, index]}

@@ -82,7 +82,9 @@ def _median_odds_ratio(group: Text, component: Component) -> Measure:
 
 
 def _explained(model: FittedModel[MixedFit], unexplained: float) -> Measure:
-    fixed = float(np.cov(model.fit.fixed, fweights=model.fit.weights))
+    fit = model.fit
+    deviations = fit.fixed - np.average(fit.fixed, weights=fit.weights)
+    fixed = float(np.average(deviations**2, weights=fit.weights)) * fit.n / (fit.n - 1)
     marginal, conditional = np.array([fixed, fixed + sum(model.fit.group_variances)]) / (fixed + unexplained)
     rows = [
         {"measure": msg("Marginal R²"), "estimate": marginal, STYLE: ".3f"},

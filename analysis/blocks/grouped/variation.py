@@ -91,7 +91,7 @@ def _differs(fit: MixedFit, part: RandomPart, component: Component, index: int) 
     variable = part.effect_variables[index]
     tests = [test.p < LEVEL for test in fit.random_tests if test.part is part and test.variable == variable]
     has_own_test = bool(tests) and part.effect_variables.count(variable) == 1
-    return all(tests) and (has_own_test or component.interval(index)[0] > 0)
+    return all(tests) and (has_own_test or component.interval(index)[0] != 0)
 
 
 def _sentences(model: FittedModel[MixedFit], part: RandomPart, component: Component) -> Iterator[Text]:

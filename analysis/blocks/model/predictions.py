@@ -96,7 +96,7 @@ def predicted_blocks(model: FittedModel[Any], against: str, by: str, on_predicto
 def patient_table(model: FittedModel[Any], values: Mapping[str, Value]) -> ResultTable:
     design = model.design
     profile = design.typical | settings_of(design, values)
-    predictor = model.wald(design.rows(profile))
+    predictor = model.family.patient(model, profile)
     row = {
         "profile": design.describe(profile),
         **_cells(*(part[0] for part in natural_limits(model, predictor))),

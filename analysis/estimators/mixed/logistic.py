@@ -114,13 +114,15 @@ def _integrate(structure: Structure, parts: Sequence[GroupBatch], point: np.ndar
     """
     effects, groups = len(structure.z[0]), structure.levels[0]
     thousands, harmless = max(groups / 1000, 1), []
+    noise = HARMLESS_ERROR * thousands
     for points, more in pairwise(POINT_COUNTS[effects]):
         likelihood = Quadrature(structure, parts, points)
-        minimum = minimise(likelihood, point, noise=HARMLESS_ERROR * thousands)
+        minimum = minimise(likelihood, point, noise=noise, near_enough=QUADRATURE_ERRORS[effects] / 10)
         point = minimum.point
         error = abs(Quadrature(structure, parts, more).value(point) - minimum.value) / thousands
         stage = _Stage(likelihood, replace(minimum, converged=minimum.converged and error < HARMLESS_ERROR), points)
         harmless += [stage] * (minimum.converged and error < HARMLESS_ERROR / 2)
         if (minimum.converged and error < QUADRATURE_ERRORS[effects]) or groups * more**effects > MOST_NODES:
             break
-    return [*harmless, stage][0], stage
+    minimum = minimise(likelihood, point, noise=noise) if stage.minimum.converged else stage.minimum
+    return [*harmless, stage][0], _Stage(likelihood, minimum, points)

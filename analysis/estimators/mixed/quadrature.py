@@ -53,11 +53,11 @@ class GroupBatch:
             weighted = loaded * (self._weights * (risks - risks**2))[:, None]
             lower = batched.cholesky_plus_identity(np.einsum("gar,gbr->abg", weighted, loaded))
             step = batched.solve_upper(lower, batched.solve_lower(lower, slopes.T)).T
-            if np.abs(step).max() < 1e-8:
-                break
             # Damped thus, a Newton step never lowers a logistic likelihood (Sun and Tran-Dinh 2019).
             move = np.abs(np.einsum("gar,ga->rg", loaded, step), order="C").max(axis=0)[:, None] + 1e-300
             modes = modes + step * np.where(move < 0.5, 1, np.log1p(move) / move)
+            if np.abs(step).max() < 1e-4:
+                break
         self._modes, self._cov_factor = modes, cov_factor
         return modes, lower
 

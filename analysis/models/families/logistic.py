@@ -20,7 +20,7 @@ from analysis.estimators.elastic_net.path import Path, fit_path
 from analysis.estimators.firth import Firth
 from analysis.estimators.fit import Fit, Test
 from analysis.estimators.links import LINKS
-from analysis.estimators.logistic import BinaryFit, Likelihood, fit_binary, logliks_without
+from analysis.estimators.logistic import Likelihood, fit_binary, logliks_without
 from analysis.estimators.patterns import find_patterns
 from analysis.estimators.subsets import Subsets
 from analysis.estimators.validation import FixedModel, Learner
@@ -82,7 +82,7 @@ class LogisticFamily(RiskFamily[Fit]):
             return None
         return Test(float((gaps[informative] ** 2 / variances[informative]).sum()), df)
 
-    def ratio_tests(self, model: FittedModel[BinaryFit], dropped: Sequence[NDArray[np.intp]]) -> list[Test]:
+    def ratio_tests(self, model: FittedModel[Fit], dropped: Sequence[NDArray[np.intp]]) -> list[Test]:
         design = model.design
         likelihood = Likelihood(design.matrix, model.outcome.values, design.sample.weights, LINKS[model.spec.link])
         statistics = np.maximum(2 * (model.fit.loglik - logliks_without(likelihood, model.fit, dropped)), 0)

@@ -7,6 +7,7 @@ import numpy as np
 from analysis.blocks.building.checks import two_values_notice
 from analysis.blocks.building.links import form_actions, open_as
 from analysis.blocks.model.checks import MOST_NAMED, spline_actions
+from analysis.blocks.model.residuals import log_actions, skew_notice
 from analysis.core.options import Action, changed, with_variable
 from analysis.core.text import first_few, msg, plural
 from analysis.design.coding import Linear
@@ -18,7 +19,6 @@ from analysis.models.covariance import with_errors_of
 from analysis.models.families.linear import SPREAD_LEVEL, is_exact, spread_tests
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model
-from analysis.models.spec import LOG_OUTCOME
 from analysis.procedures.regression.linear.fit import Diagnosis
 from analysis.procedures.regression.linear.options import REFIT, LinearOptions
 from analysis.results.result import Notice
@@ -28,7 +28,6 @@ LEVEL = 0.01
 FAMILY_LEVEL = 0.05
 # The share of the variance that a departure must explain, so that huge samples do not flag trifles.
 SMALLEST_SHARE = 0.005
-HIGH_SKEWNESS = 1
 
 
 def linear_notices(linear: Diagnosis, options: LinearOptions) -> tuple[Notice, ...]:
@@ -38,13 +37,12 @@ def linear_notices(linear: Diagnosis, options: LinearOptions) -> tuple[Notice, .
         return (Notice("exact_fit", finding, why, "problem"),)
     if linear.outcome.has_two_values:
         return (two_values_notice(linear.outcome, open_as("logistic", msg("Use logistic regression"), options)),)
-    checks = _unequal_spread(linear, options), _skewed(linear, options), _unusual(linear, options)
+    checks = (
+        _unequal_spread(linear, options),
+        skew_notice(linear.fit.residuals, linear.outcome, options),
+        _unusual(linear, options),
+    )
     return (*_curved(linear, options), *filter(None, checks))
-
-
-def _log_action(linear: Diagnosis, options: LinearOptions) -> tuple[Action, ...]:
-    possible = not options.log_outcome and linear.outcome.values.min() > 0
-    return (Action(LOG_OUTCOME, changed(options, log_outcome=True)),) * bool(possible)
 
 
 def _unequal_spread(linear: Diagnosis, options: LinearOptions) -> Notice | None:
@@ -67,23 +65,10 @@ def _unequal_spread(linear: Diagnosis, options: LinearOptions) -> Notice | None:
     )
     if errors.kind == "robust":
         why = msg("The robust errors allow for that. Prediction intervals do not.")
-        return Notice("unequal_variance", finding, why, "info", _log_action(linear, options))
+        return Notice("unequal_variance", finding, why, "info", log_actions(linear.outcome, options))
     robust = Action(msg("Robust standard errors (HC3)"), changed(options, errors="robust"))
     why = msg("The estimates stay valid, but their intervals and p-values may be wrong.")
-    return Notice("unequal_variance", finding, why, actions=(robust, *_log_action(linear, options)))
-
-
-def _skewed(linear: Diagnosis, options: LinearOptions) -> Notice | None:
-    residuals, count = linear.fit.residuals, linear.fit.n
-    skewness = (residuals * residuals) @ residuals / count / (linear.fit.residual_sum / count) ** 1.5
-    if not abs(skewness) > max(HIGH_SKEWNESS, 2.6 * np.sqrt(6 / count)):
-        return None
-    return Notice(
-        "skewed_residuals",
-        msg("The residuals are skewed (skewness {skewness:statistic}).", skewness=skewness),
-        msg("Prediction intervals assume normal residuals, and so do the tests in a small sample. See the Q–Q plot."),
-        actions=_log_action(linear, options) if skewness > 0 else (),
-    )
+    return Notice("unequal_variance", finding, why, actions=(robust, *log_actions(linear.outcome, options)))
 
 
 def _unusual(linear: Diagnosis, options: LinearOptions) -> Notice | None:

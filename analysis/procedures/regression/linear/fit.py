@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.blocks.model.residuals import outliers
 from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats, largest
-from analysis.estimators.distributions import two_sided_p
 from analysis.estimators.influence import Influence, measure_influence
 from analysis.estimators.least_squares import LeastSquaresFit
 from analysis.models.fitted import FittedModel
@@ -44,10 +44,8 @@ class Diagnosis:
     @cached_property
     def unusual(self) -> NDArray[np.intp]:
         """Rows with a high Cook's distance, or a residual that is an outlier by Bonferroni's test."""
-        found, count = self.influence, len(self.fitted)
-        suspects = np.flatnonzero((found.cook > INFLUENTIAL) | (np.abs(found.studentised) > 2.5))
-        p = two_sided_p(found.studentised[suspects], self.fit.residual_df - 1)
-        rows = suspects[(found.cook[suspects] > INFLUENTIAL) | (p * count < 0.05)]
+        found = self.influence
+        rows = np.union1d(np.flatnonzero(found.cook > INFLUENTIAL), outliers(found.studentised, self.fit.residual_df))
         return rows[np.argsort(-found.cook[rows], kind="stable")]
 
     @cached_property
