@@ -8,10 +8,13 @@ import pytest
 from analysis.core.options import from_json
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
+from analysis.estimators.curves.operating import mean_operating
+from analysis.estimators.curves.protocol import Trial
 from analysis.procedures.registry import load
-from analysis.reports.figure_edits import Print
+from analysis.reports.figure_edits import Print, anonymous
+from gui.plots.labels import place_labels
 from gui.plots.printing import Proof
-from tests.plots.test_marks import hovered
+from tests.plots.test_marks import hovered, laid_out
 
 
 @cache
@@ -54,3 +57,20 @@ def test_a_models_curves_take_the_colours_of_their_variable():
         EXAMPLES["lbw"].read(), from_json(procedure.options, {"outcome": "bwt", "terms": ["lwt", "race"]})
     )
     assert result["fitted_line"].coloured_by.variable == "race"
+
+
+def test_the_influence_plot_names_its_largest_though_none_is_flagged():
+    result = example("logistic")
+    cell, style = laid_out(result["delta_beta"], 450)
+    largest = sorted(result["extreme_patterns"].rows, key=lambda row: -row["delta_beta"])[:5]
+    assert largest[0]["delta_beta"] < 1
+    assert [" ".join(label.lines) for label in place_labels(cell.plot, style)] == [
+        render(row["ids"]) for row in largest
+    ]
+    assert not list(place_labels(laid_out(anonymous(result["delta_beta"]))[0].plot, style))
+
+
+def test_averaged_roc_curves_carry_the_mean_of_their_areas():
+    scores = np.array([0.9, 0.8, 0.3, 0.1])
+    trials = [Trial(np.array(events, bool), scores, 0.5) for events in ([1, 0, 1, 0], [1, 1, 0, 0])]
+    assert mean_operating(trials).area == pytest.approx((3 / 4 + 1) / 2)

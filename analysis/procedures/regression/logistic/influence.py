@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.core.options import Action, changed
-from analysis.core.text import Message, Text, msg, plural, render
+from analysis.core.text import Message, Text, compose, msg, plural, render
 from analysis.estimators.algebra import Floats, largest
 from analysis.estimators.patterns import Patterns
 from analysis.procedures.regression.logistic.analysed import POOR_FIT, Analysed
@@ -14,6 +14,10 @@ from analysis.results.table import GRID_ROWS, Field, ResultTable
 
 INFLUENTIAL = 1.0
 LISTED = 10
+NAMED = 5
+CHI2_FALL = msg("Fall in Pearson’s χ² (ΔX²)")
+DEVIANCE_FALL = msg("Fall in the deviance (ΔD)")
+SHIFT = msg("Shift of the coefficients (Δβ)")
 RISK_AXIS = Axis(msg("Predicted probability"))
 
 
@@ -34,10 +38,24 @@ def beyond(values: Floats, threshold: float) -> np.ndarray:
 def influence_figures(analysed: Analysed) -> tuple[Figure, ...]:
     patterns, members = analysed.patterns, analysed.members
 
-    def figure(key: str, title: Text, symbol: str, values: Floats, threshold: float, reading: Message) -> Figure:
-        reason = msg("the covariate patterns above the line")
-        points = Points(patterns.risk, values, beyond(values, threshold), flagged_for=reason, members=members)
-        return Figure(key, title, RISK_AXIS, Axis(symbol), (Rule("y", threshold, colour="alert"), points), reading)
+    def hover(point: int) -> tuple[Text, ...]:
+        counts = {"events": patterns.events[point], "n": patterns.trials[point], "risk": patterns.risk[point]}
+        measures = {"fit": patterns.delta_chi2, "deviance": patterns.delta_deviance, "beta": patterns.delta_beta}
+        return (
+            msg("Events: {events:integer}/{n:integer}, for a predicted risk of {risk:percent}", **counts),
+            compose(
+                "ΔX² = {fit:statistic} · ΔD = {deviance:statistic} · Δβ = {beta:.3f}",
+                **{name: values[point] for name, values in measures.items()},
+            ),
+        )
+
+    def figure(key: str, title: Text, label: Text, values: Floats, threshold: float, reading: Message) -> Figure:
+        flagged, reason = beyond(values, threshold), msg("the covariate patterns above the line")
+        # Δβ seldom reaches its line, and its largest values are worth a look all the same.
+        named = largest(values, NAMED) if key == "delta_beta" and len(flagged) < NAMED else None
+        points = Points(patterns.risk, values, flagged, flagged_for=reason, named=named, members=members, hover=hover)
+        layers = Rule("y", threshold, colour="alert"), points
+        return Figure(key, title, RISK_AXIS, Axis(label), layers, reading, wide=key == "delta_chi2")
 
     lack_of_fit = msg(
         "Each point is a covariate pattern; its height is how much the statistic falls without it. Above the line at "
@@ -62,16 +80,17 @@ def influence_figures(analysed: Analysed) -> tuple[Figure, ...]:
         flagged_for=why,
         marker="ring",
         members=members,
+        hover=hover,
     )
     return (
-        figure("delta_chi2", msg("Poor fit: ΔX²"), "ΔX²", patterns.delta_chi2, POOR_FIT, lack_of_fit),
-        figure("delta_deviance", msg("Poor fit: ΔD"), "ΔD", patterns.delta_deviance, POOR_FIT, lack_of_fit),
-        figure("delta_beta", msg("Influence: Δβ"), "Δβ", patterns.delta_beta, INFLUENTIAL, influence),
+        figure("delta_chi2", msg("Poor fit: ΔX²"), CHI2_FALL, patterns.delta_chi2, POOR_FIT, lack_of_fit),
+        figure("delta_deviance", msg("Poor fit: ΔD"), DEVIANCE_FALL, patterns.delta_deviance, POOR_FIT, lack_of_fit),
+        figure("delta_beta", msg("Influence: Δβ"), SHIFT, patterns.delta_beta, INFLUENTIAL, influence),
         Figure(
             "bubbles",
             msg("Poor fit and influence: ΔX², sized by Δβ"),
             RISK_AXIS,
-            Axis("ΔX²"),
+            Axis(CHI2_FALL),
             (Rule("y", POOR_FIT, colour="alert"), bubbles),
             msg("High bubbles are badly fitted, and large ones are influential. Look first at those that are both."),
         ),
