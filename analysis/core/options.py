@@ -47,6 +47,8 @@ class Role(Control):
 
     wants: Literal["any", "continuous", "categorical", "binary"] = "any"
     required: bool = False
+    # Optional, but filled in its turn until the required roles all are.
+    usual: bool = False
 
 
 @dataclass(frozen=True)

@@ -184,9 +184,14 @@ class Builder(QWidget):
         """Where a double-clicked variable goes: the role last clicked, else the next that needs one."""
         roles = self._roles()
         in_view = [role for role in roles if role.control.group is None]
+        is_complete = all(role.value for role in roles if role.control.required)
         candidates = (
             *(role for role in roles if role is self._chosen_role),
-            *(role for role in roles if role.control.required and not role.value),
+            *(
+                role
+                for role in roles
+                if (role.control.required or (role.control.usual and not is_complete)) and not role.value
+            ),
             *(role for role in in_view if role.several and role.control.required),
             *(role for role in in_view if role.several or not role.value),
             *reversed(in_view),

@@ -15,9 +15,27 @@ def linear(random):
 def unequal_variances(random):
     rows = patients(random, 100)
     y = rows["x"] + random.normal(size=100) * (0.5 + abs(rows["x"]))
-    for name, robust in (("HC3", True), ("ordinary errors, as a control", False)):
+    for name, robust in (("default", None), ("HC3", True), ("ordinary errors, as a control", False)):
         tables = analyse("linear", {"robust": robust}, y=y, **rows)
         yield f"Linear, unequal variances: {name}", named(tables["coefficients"], "x"), 1
+
+
+def unequal_groups(random):
+    for count, treated in ((75, 15), (24, 6)):
+        rows = {"x": random.normal(size=count), "treated": np.arange(count) < treated}
+        y = rows["x"] + random.normal(size=count) * (1 + rows["treated"])
+        yield f"Linear, {treated} of {count} with twice the SD", treatment(analyse("linear", {}, y=y, **rows)), 0
+
+
+def repeated_patients(random):
+    for count, treated, level in ((12, 6, 0), (60, 10, 0), (80, 40, -3)):
+        patient = np.repeat(np.arange(count), random.integers(1, 8, count))
+        rows = {"patient": patient, "x": random.normal(size=len(patient)), "treated": patient < treated}
+        signal, name = level + 0.5 * rows["x"] + random.normal(size=count)[patient], f"{treated} of {count} patients"
+        y = signal + random.normal(size=len(patient))
+        yield f"Linear, repeated rows, {name}", treatment(analyse("linear", {"id": "patient"}, y=y, **rows)), 0
+        tables = analyse("logistic", {"id": "patient"}, y=events(random, expit(signal)), **rows)
+        yield f"Logistic, repeated rows, {name}{', rare events' * (level < 0)}", treatment(tables), 0
 
 
 def logistic(random):
@@ -48,4 +66,4 @@ def firth(random):
     yield "Firth: coefficient", treatment(analyse("logistic", {"method": "firth"}, y=y, **rows)), 2
 
 
-SCENARIOS = linear, unequal_variances, logistic, auc, probit, firth
+SCENARIOS = linear, unequal_variances, unequal_groups, repeated_patients, logistic, auc, probit, firth

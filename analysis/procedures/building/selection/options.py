@@ -20,6 +20,7 @@ class SelectionOptions(ModelSpec, frozen=True, kw_only=True):
         Terms(
             msg("Exposure"),
             interactions=False,
+            usual=True,
             hint=msg("The variable whose effect you study. Leave it empty to look for associated factors."),
         ),
     ] = ""
