@@ -40,10 +40,12 @@ def find_restart(table: Table, name: str) -> Restart | None:
     sizes, changing = codes.max(axis=0) + 1, _changing(groups, codes)
     is_trait = np.array([_is_called(column, _TRAIT) for column in others])
     steady = (sizes > 1) & (sizes < len(np.unique(groups))) & (changing == 0)
-    for index in sorted(np.flatnonzero((changing > 0) & (sizes < count) & ~is_trait), key=sizes.__getitem__):
+    sites = np.array([_is_called(column, _SITE) for column in others])
+    outer = np.flatnonzero((changing > 0) & ((sizes < count) | sites) & ~is_trait)
+    for index in sorted(outer, key=sizes.__getitem__):
         checkpoint()
         first, pairs = distinct(groups * (sizes[index] + 1) + codes[:, index] + 1)
-        is_site, several_rows = _is_called(others[index], _SITE), np.median(np.bincount(pairs)) > 1
+        is_site, several_rows = sites[index], np.median(np.bincount(pairs)) > 1
         if not (several_rows or is_site):
             continue
         candidates = np.flatnonzero((changing > 0) & (_changing(pairs, codes) <= TYPING_ERRORS * len(first)))

@@ -24,7 +24,8 @@ def grouping_column(table: Table, options: Options, name: str) -> Column:
     known = _found.setdefault(table, {})
     if name not in known:
         known[name] = find_restart(table, name)
-    if restart := known[name]:
+    # A surgeon does not start again in each patient, even if patients are numbered from 1 for each surgeon.
+    if (restart := known[name]) and restart[0] != (options.id or table.id):
         raise _question(table, options, name, *restart)
     return column
 

@@ -64,8 +64,12 @@ def subset_sum_ways(scores: NDArray[Any], size: int) -> Floats:
     """For each total from 0, the number of ways to choose `size` of these whole numbers."""
     ways = np.zeros((size + 1, np.sort(scores)[-size:].sum() + 1))
     ways[0, 0] = 1
-    for score in scores:
-        ways[1:, score:] += ways[:-1, :-score].copy()
+    ordered = np.sort(scores)
+    for seen, score in enumerate(ordered):
+        # Only the counts that can still reach `size`, and the totals reached so far, need moving.
+        fewest, most = max(size - len(scores) + seen, 0), min(seen + 1, size)
+        reached = ordered[seen + 1 - most : seen].sum() + 1
+        ways[fewest + 1 : most + 1, score : score + reached] += ways[fewest:most, :reached].copy()
     return ways[size]
 
 

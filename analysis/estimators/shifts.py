@@ -1,5 +1,7 @@
 """Hodges and Lehmann's (1963) estimates, and the median, with the intervals that go with their tests."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
@@ -19,7 +21,7 @@ def shift(group: Floats, reference: Floats) -> Estimate:
     """The median of all differences between a value of `group` and one of `reference`."""
     m, n = sorted((len(group), len(reference)))
     if m + n <= MOST_FOR_EXACT:
-        trimmed = _lower_tail(subset_sum_ways(np.arange(1, m + n + 1), m)[m * (m + 1) // 2 :])
+        trimmed = _rank_sum_tail(m, n)
     else:
         trimmed = int(m * n / 2 + 0.5 - Z95 * np.sqrt(m * n * (m + n + 1) / 12))
     return _middle_sums(np.sort(group), np.sort(-reference), np.zeros(len(group), np.intp), trimmed)
@@ -40,6 +42,11 @@ def median_interval(values: Floats) -> Estimate:
     ordered, n = np.sort(values), len(values)
     rank = int(np.floor(special.bdtrik(0.025, n, 0.5))) if n > 5 else None
     return Estimate(np.median(ordered), *((np.nan, np.nan) if rank is None else ordered[[rank, n - 1 - rank]]))
+
+
+@cache
+def _rank_sum_tail(m: int, n: int) -> int:
+    return _lower_tail(subset_sum_ways(np.arange(1, m + n + 1), m)[m * (m + 1) // 2 :])
 
 
 def _lower_tail(ways: Floats) -> int:

@@ -3,11 +3,12 @@ import pytest
 
 from analysis.commands.remedy import with_remedy
 from analysis.core.errors import Refusal
-from analysis.core.options import Options, map_variables
+from analysis.core.options import Options, map_variables, to_json
 from analysis.data.examples import EXAMPLES
-from analysis.data.table import make_table
+from analysis.data.table import make_column, make_table
 from analysis.design.restarting import find_restart
 from analysis.design.sample import select_sample
+from tests.running import column, run
 
 seeds = pytest.mark.parametrize("seed", range(10))
 
@@ -70,3 +71,26 @@ def test_sound_designs_are_left_alone(seed, count):
 )
 def test_the_examples_are_sound(key, name):
     assert find_restart(EXAMPLES[key].read(), name) is None
+
+
+def test_numbers_that_restart_in_more_centres_than_there_are_numbers():
+    rng, patient = np.random.default_rng(0), np.arange(600) // 2
+    table = make_table(id=patient % 10, centre=patient // 10, sex=rng.integers(0, 2, 300)[patient])
+    assert (find_restart(table, "id")[0], find_restart(table, "centre")) == ("centre", None)
+
+
+@pytest.mark.parametrize(
+    ("key", "grouping"),
+    [
+        ("gee", {"model": "linear", "cluster": "id"}),
+        ("linear", {"errors": "cluster", "cluster": "id"}),
+        ("mixed", {"random": [{"group": "id"}]}),
+    ],
+)
+def test_a_cluster_or_a_random_group_is_asked_about_too(key, grouping):
+    table, model = two_centres(1), {"outcome": "y", "terms": ["treated"], **grouping}
+    with pytest.raises(Refusal, match="start again") as asked:
+        run(key, table, **model)
+    nested = run(key, table, **to_json(asked.value.replies[0].options))
+    numbered = run(key, table.with_columns([make_column("id", np.arange(444) // 4)]), **model)
+    assert column(nested["coefficients"], "p") == pytest.approx(column(numbered["coefficients"], "p"), rel=1e-4)

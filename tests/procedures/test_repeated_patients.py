@@ -53,3 +53,13 @@ def test_a_patient_cannot_be_in_several_pairs():
     table = make_table(**SLEEP.assign(late=SLEEP.Days % 2, pair=SLEEP.Subject * 10 + SLEEP.Days // 2))
     with pytest.raises(Refusal, match="several pairs"):
         run("compare_groups", table, design="paired_rows", outcome="Reaction", group="late", pair="pair", id="Subject")
+
+
+@pytest.mark.parametrize(
+    ("key", "grouping"), [("mixed", {"random": [{"group": "ward"}]}), ("gee", {"model": "linear", "cluster": "Days"})]
+)
+def test_a_grouping_that_ignores_patients_is_flagged_and_mended(key, grouping):
+    table = make_table(**SLEEP.assign(ward=SLEEP.Subject % 5))
+    model = {"outcome": "Reaction", "terms": ["arm"], "id": "Subject", **grouping}
+    (remedy,) = notice(run(key, table, **model), "repeated_ids").actions
+    assert not notice(run(key, table, **to_json(remedy.options)), "repeated_ids")

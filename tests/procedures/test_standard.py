@@ -6,14 +6,15 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.special import ndtri
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json, map_variables, to_json, variables_used
+from analysis.core.options import changed, from_json, map_variables, to_json, variables_used
 from analysis.core.progress import Cancelled, listening
 from analysis.core.text import LANGUAGES, render
 from analysis.data.examples import EXAMPLES
-from analysis.data.table import Kind
-from analysis.procedures.registry import REGISTRY, load
+from analysis.data.table import Kind, make_column
+from analysis.procedures.registry import CURVES, REGISTRY, load
 from analysis.reports.text import result_text
 from analysis.results.json_output import encode, result_json
 from analysis.results.result import Sentences
@@ -104,6 +105,32 @@ def test_renaming_variables_changes_nothing(key):
     )
     options = map_variables(procedure.example_options, lambda name: new_names.get(name, name))
     assert list(numbers(procedure.run(renamed, options)).values()) == list(numbers(result).values())
+
+
+def test_copies_of_a_patients_rows_add_no_evidence(key):
+    """Four copies would double each z, were they taken for four patients."""
+    procedure, table, _ = example(key)
+    # A part of the slower examples will do.
+    table = table.take(np.arange(0, len(table), 4 if REGISTRY[key].menu is CURVES else 1 + len(table) // 300))
+    table = table.with_columns([make_column("patient", np.arange(len(table)))])
+    options = changed(procedure.example_options, id=procedure.example_options.id or "patient")
+    copies = replace(table.take(np.arange(len(table)).repeat(4)), grid_rows=None)
+    try:
+        copied = procedure.run(copies, options)
+    except Refusal:
+        return
+    once = procedure.run(table, options)
+    if copied.flow.used == once.flow.used:
+        assert numbers(copied) == numbers(once)
+    elif not any(notice.code == "repeated_ids" for notice in copied.notices):
+        assert evidence(copied) <= 1.4 * evidence(once)
+
+
+def evidence(result):
+    """The largest z behind the main table's p-values."""
+    rows = result.main_table.rows if result.main_table else ()
+    found = [-ndtri(max(row["p"], 1e-300) / 2) for row in rows if isinstance(row.get("p"), float) and row["p"] >= 0]
+    return max(found, default=0)
 
 
 def test_no_rows_give_a_plain_message(key):

@@ -28,7 +28,7 @@ PER_PATIENT = {
     "mean": msg("Take each patient’s mean"),
     "rows": msg("Count every row"),
 }
-_TIME = r"(?<![a-z])(visite?|date|time|temps|days?|jours?|weeks?|semaines?|months?|mois|years?|annees?)(?![a-z])"
+_TIME = r"(?<![a-z])(visite?|date|time|temps|days?|jours?|weeks?|semaines?|months?|mois|years?|annees?|age)(?![a-z])"
 
 
 class PatientOptions(Options, frozen=True, kw_only=True):

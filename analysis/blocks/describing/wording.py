@@ -36,6 +36,12 @@ def with_interval(found: Estimate, style: str) -> Message:
     return value if isnan(found.low) else msg("{value} (95% CI {low} to {high})", value=value, low=low, high=high)
 
 
+def in_points(found: Estimate) -> Message:
+    """A difference of two percentages, which “15%” would let one read as a relative change."""
+    value, low, high = (number(100 * each, "z.1f") for each in (found.value, found.low, found.high))
+    return msg("{value} percentage points (95% CI {low} to {high})", value=value, low=low, high=high)
+
+
 def measure_row(title: Text, found: Estimate, style: str) -> dict[str, Any]:
     return {"measure": title, "estimate": found.value, "low": found.low, "high": found.high, STYLE: style}
 

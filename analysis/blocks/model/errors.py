@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.blocks.model.repeated import ungrouped_patients
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, first_few, msg
 from analysis.models.covariance import patient_clusters
@@ -72,6 +73,7 @@ def error_notices(model: FittedModel[Any], options: ModelSpec) -> Iterator[Notic
         yield Notice(
             "repeated_ids", finding, msg("Intervals are too narrow, and p-values too small."), "problem", (cluster,)
         )
+    yield from ungrouped_patients(sample, model.spec, options)
 
 
 def _without_variance(model: FittedModel[Any]) -> list[Text]:

@@ -10,7 +10,7 @@ from analysis.blocks.charts.forest import forest_plot
 from analysis.blocks.describing.groups import limited_factor, read_event, require_distinct
 from analysis.blocks.describing.patients import one_row_each
 from analysis.blocks.describing.typed import typed_flow
-from analysis.blocks.describing.wording import EXACT_MCNEMAR, NEWCOMBE_METHOD, measure_row, with_interval
+from analysis.blocks.describing.wording import EXACT_MCNEMAR, NEWCOMBE_METHOD, in_points, measure_row, with_interval
 from analysis.blocks.roc.accuracy import ACCURACY_HELP, ACCURACY_METHOD, NPV, PPV, SENSITIVITY, SPECIFICITY, Fourfold
 from analysis.blocks.roc.options import DiagnosticOptions
 from analysis.core.errors import Refusal
@@ -62,7 +62,7 @@ def compute(table: Table, options: DiagnosticOptions) -> Result:
         for name, positive in zip(options.tests, results, strict=True)
     ]
     title = msg("Diagnostic accuracy: {names}", names=first_few((each.name for each in tests), 3))
-    shown = Result(title, sample.flow, (), counted.notices, meanings, counted.methods)
+    shown = Result(title, sample.flow, (), counted.notices, tuple(filter(None, meanings)), counted.methods)
     gaps = [
         [_gap(each[side] == truth, results[0][side] == truth) for side, truth in ((diseased, True), (~diseased, False))]
         for each in results[1:]
@@ -84,7 +84,7 @@ def _standard(sample: Sample, options: DiagnosticOptions) -> tuple[np.ndarray, T
 
 
 def _positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, Text]:
-    """Who tested positive, and a sentence that says what that means. A test's reference level is its negative."""
+    """Who tested positive, and what that means unless it is plain. A test's reference level is its negative."""
     factor = column.as_categorical().without_unused_levels() if len(np.unique(column.values)) <= MOST_VALUES else None
     if factor is None:
         raise Refusal(msg("“{name}” has many values. For a measurement, use the ROC analysis.", name=column.title))
@@ -109,7 +109,8 @@ def _positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, 
         )
     positive = [level.title for level, is_negative in zip(levels, negative, strict=True) if not is_negative]
     meaning = msg("{name} is positive for: {levels}.", name=column.title, levels=positive or "—")
-    return ~np.array(negative)[factor.codes], meaning
+    is_plain = factor.reference is None and all(isinstance(level.name, str) for level in levels)
+    return ~np.array(negative)[factor.codes], "" if is_plain else meaning
 
 
 def _gap(right: np.ndarray, first_right: np.ndarray) -> tuple[Estimate, float]:
@@ -200,12 +201,12 @@ def _sentences(tests: list[_Tested], event: Text, prevalence: float | None) -> I
 def _comparisons(tests: list[_Tested], gaps: list[list[tuple[Estimate, float]]]) -> Iterator[Text]:
     for each, ((sensitivity, p), (specificity, other_p)) in zip(tests[1:], gaps, strict=True):
         yield msg(
-            "Against {first}, the sensitivity of {name} differed by {a} (p {p:p_is}) and its specificity by {b} "
-            "(p {q:p_is}).",
+            "Against {first}, the sensitivity of {name} differed by {a}, p {p:p_is}, and its specificity by {b}, "
+            "p {q:p_is}.",
             first=tests[0].name,
             name=each.name,
-            a=with_interval(sensitivity, "percent"),
-            b=with_interval(specificity, "percent"),
+            a=in_points(sensitivity),
+            b=in_points(specificity),
             p=p,
             q=other_p,
         )

@@ -123,7 +123,7 @@ def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> 
         lead += [_answers(names, levels, codes, weighting != "none")] if size <= MOST_DRAWN else []
     return replace(
         shown,
-        sections=(Section(msg("Agreement"), tuple(lead)), Section(msg("Details"), tuple(details))),
+        sections=(Section(msg("Agreement"), tuple(lead)), Section(msg("By category and by rater"), tuple(details))),
         notices=(*shown.notices, *_checks(titles, codes)),
         methods=(
             *shown.methods,

@@ -70,7 +70,7 @@ def alpha_result(shown: Result, columns: list[Column]) -> Result:
     table = ResultTable("alpha", name, MEASURE_FIELDS, [measure_row(name, alpha, ".3f")], HELP)
     return replace(
         shown,
-        sections=(Section(msg("Agreement"), lead), Section(msg("Details"), (table,))),
+        sections=(Section(msg("Agreement"), lead), Section(msg("The whole score"), (table,))),
         notices=(*shown.notices, *_checks(rows)),
         methods=(*shown.methods, msg("Internal consistency was measured by Cronbach’s alpha, with Feldt’s interval.")),
     )

@@ -59,7 +59,7 @@ def icc_result(shown: Result, columns: list[Column], members: Members, options: 
         rows, figure = [*rows, *errors], _deviations(columns, values, members)
     table = ResultTable("agreement", msg("Agreement of the measurements"), MEASURE_FIELDS, rows, HELP)
     lead = Sentences("reading", tuple(sentences)), table, figure
-    sections = Section(msg("Agreement"), lead), Section(msg("Details"), tuple(details))
+    sections = Section(msg("Agreement"), lead), Section(msg("Other forms and checks"), tuple(details))
     return replace(shown, sections=sections, methods=(*shown.methods, *methods))
 
 

@@ -16,7 +16,7 @@ from analysis.procedures.describe.crosstab.counts import Counts, count, typed_co
 from analysis.procedures.describe.crosstab.independent import association_result
 from analysis.procedures.describe.crosstab.options import CrosstabOptions
 from analysis.procedures.describe.crosstab.paired import paired_result
-from analysis.results.result import Notice, Result
+from analysis.results.result import Result
 
 
 def compute(table: Table, options: CrosstabOptions) -> Result:
@@ -49,14 +49,11 @@ def _from_data(table: Table, options: CrosstabOptions) -> tuple[Result, Counts]:
     counts = count(counted.sample, options, strata)
     if min(counts.pooled.shape) < 2:
         raise never_varies((counts.rows if len(counts.pooled) < 2 else counts.columns).name)
-    notices = [*counted.notices, *counts.event_question(options)]
-    if options.strata and options.paired:
-        notices.append(Notice("strata_unused", msg("Paired answers are not stratified."), level="info"))
     shown = Result(
         msg("Cross-table: {a} by {b}", a=counts.columns.name, b=counts.rows.name),
         counted.sample.flow,
         (),
-        tuple(notices),
+        (*counted.notices, *counts.event_question(options)),
         (msg("These rows stand for {n} patients.", n=int(counts.pooled.sum())),) if options.weights else (),
         counted.methods,
     )

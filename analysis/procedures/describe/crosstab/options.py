@@ -20,11 +20,15 @@ PERCENTAGES = {
 WORSE = {"higher": msg("A higher risk"), "lower": msg("A lower risk (the event is a success)")}
 
 
+def _compares_rows(options: "CrosstabOptions") -> bool:
+    return options.source == "data" and not options.paired
+
+
 class CrosstabOptions(PatientOptions, frozen=True, kw_only=True):
     source: Annotated[Literal["data", "counts"], SOURCE] = "data"
     rows: Annotated[str, Role(msg("Rows (exposure)"), wants="categorical", required=True, when=FROM_DATA)] = ""
     reference: Annotated[
-        Value | None, LevelOf(msg("Reference row"), "rows", when=FROM_DATA, default=reference_index)
+        Value | None, LevelOf(msg("Reference row"), "rows", when=_compares_rows, default=reference_index)
     ] = None
     columns: Annotated[str, Role(msg("Columns (outcome)"), wants="categorical", required=True, when=FROM_DATA)] = ""
     event: Annotated[
@@ -36,7 +40,7 @@ class CrosstabOptions(PatientOptions, frozen=True, kw_only=True):
             msg("Strata"),
             hint=msg("Adjusts for this variable, by Mantel–Haenszel."),
             wants="categorical",
-            when=FROM_DATA,
+            when=_compares_rows,
         ),
     ] = ""
     exposed_events: Annotated[int, typed_count(msg("Exposed, with the event"))] = 0
@@ -48,7 +52,7 @@ class CrosstabOptions(PatientOptions, frozen=True, kw_only=True):
         bool,
         Switch(msg("Paired answers (McNemar)"), hint=msg("Rows and columns ask the same patients the same question.")),
     ] = False
-    trend: Annotated[bool, Switch(TREND, hint=TREND_HINT, when=FROM_DATA)] = False
+    trend: Annotated[bool, Switch(TREND, hint=TREND_HINT, when=_compares_rows)] = False
     margin: Annotated[
         float | None,
         Number(MARGIN, 0, 1, NO_MARGIN, hint=msg("A risk difference. Write 0.1 for 10 points."), group=NON_INFERIORITY),

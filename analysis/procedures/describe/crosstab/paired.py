@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.blocks.describing import plots, wording
 from analysis.blocks.describing.margin import MARGIN_METHOD, margin_sentence
-from analysis.blocks.describing.wording import NEWCOMBE_METHOD, measure_row, with_interval
+from analysis.blocks.describing.wording import NEWCOMBE_METHOD, in_points, measure_row
 from analysis.core.text import Text, msg, plural
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
@@ -72,7 +72,7 @@ def _shares_sentence(counts: Counts, shares: Floats, difference: Estimate) -> Te
         second=shares[1],
         a=counts.rows.name,
         b=counts.columns.name,
-        difference=with_interval(difference, "percent"),
+        difference=in_points(difference),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.describing.association import SMALLEST_EXPECTED
-from analysis.blocks.describing.wording import against, measure_row, with_interval
+from analysis.blocks.describing.wording import against, in_points, measure_row, with_interval
 from analysis.core.text import Text, msg
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
@@ -164,7 +164,7 @@ def ratios_sentence(comparison: AgainstReference) -> Text:
         "The risk ratio was {risk}, the odds ratio {odds} and the risk difference {difference}.",
         risk=with_interval(contingency.risk_ratio(comparison.crude), "ratio"),
         odds=with_interval(odds, "ratio"),
-        difference=with_interval(contingency.risk_difference(comparison.crude), "percent"),
+        difference=in_points(contingency.risk_difference(comparison.crude)),
     )
 
 
