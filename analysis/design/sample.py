@@ -255,7 +255,7 @@ def select_sample(table: Table, options: Options, complete: Iterable[str], parti
     }
     if not len(table):
         raise Refusal(msg("There are no rows to analyse."))
-    ids, flow = groups.get(identity), Flow(table.filters, len(table), len(table))
+    ids, flow = groups.get(identity), Flow(table.filters, len(table), len(table), rows=table.grid_rows)
     patients = None if ids is None else patient_numbers(ids)
     # The filters have counted the project's patients, who may not be those of this analysis's own id.
     if patients is not None and ((identity == table.id and identity not in nested) or not table.filters):

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from analysis.core.text import Message, Text, compose, joined, msg, plural
+from analysis.data.table import FilterCount
 from analysis.design.sample import Flow
 from analysis.reports.figure_edits import Drawing, figures_of
 from analysis.results.figure import Points
+from analysis.results.result import Result
 from analysis.results.table import ResultTable
 
 
@@ -21,6 +23,11 @@ def how_many(flow: Flow) -> Text:
     return counted(flow.used if flow.total is None else flow.total, flow.patients is not None)
 
 
+def kept_by(step: FilterCount) -> Text:
+    """Who an analysis's own filter keeps, as in “Sex = f”."""
+    return step.name.arguments.get("condition", "") if isinstance(step.name, Message) else step.name
+
+
 def caption(title: Text, flow: Flow, subject: Text = "", whom: tuple[Text, ...] = ()) -> Text:
     """`subject` is the analysis's title, for a block whose own names no variable, such as “Odds ratios”."""
     if subject and isinstance(title, Message) and not title.arguments:
@@ -30,8 +37,10 @@ def caption(title: Text, flow: Flow, subject: Text = "", whom: tuple[Text, ...] 
     return compose("{title} ({who})", title=title, who=[*filter(None, whom), how_many(flow)])
 
 
-def captioned(table: ResultTable, flow: Flow, subject: Text = "", whom: tuple[Text, ...] = ()) -> ResultTable:
-    return replace(table, title=caption(table.title, flow, subject, whom))
+def captioned(table: ResultTable, result: Result, population: str) -> ResultTable:
+    """For a table that leaves the window by itself."""
+    subgroups = (kept_by(step) for step in result.flow.filters if isinstance(step.name, Message))
+    return replace(table, title=caption(table.title, result.flow, result.title, (population, *subgroups)))
 
 
 def with_highlights(title: Text, drawing: Drawing) -> Text:

@@ -106,6 +106,10 @@ class Cohort:
     def size(self) -> int:
         return self.start - sum(step.removed for step in self.shared)
 
+    def size_for(self, flow: Flow) -> int:
+        """An analysis may count in its own unit, such as curves."""
+        return imported(flow) - sum(step.removed for step in self.shared)
+
     def count(self, number: int) -> Text:
         return counted(number, self.in_patients)
 
@@ -157,7 +161,7 @@ def flow_charts(
     sizes = cohort.arm_sizes(arms)
     users: dict[tuple[Box, Box], list[int]] = {}
     for position, (flow, used) in enumerate(zip(cohort.flows, rows, strict=True)):
-        lost = cohort.size - flow.used
+        lost = cohort.size_for(flow) - flow.used
         by_arm = arms.sizes(cohort.in_patients, used) if arms and sizes and lost and used is not None else []
         parts = [msg("{name}: {n}", name=name, n=size) for name, size in by_arm]
         analysed = msg("Analysis of {count}", count=cohort.count(flow.used))

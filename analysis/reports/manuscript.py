@@ -147,8 +147,7 @@ class Manuscript:
         who = self._participants.of_analysis(self._chapters.index(chapter))
         if at_home and who:
             yield pen.sentence(who)
-        elif chapter is self._chapters[0] and chapter.analysis.procedure == TABLE_ONE and self._settings.arms is None:
-            # Its sentence counts the patients and the groups, as the opening of the Results does.
+        elif self._is_told_by_the_opening(chapter):
             lines = ()
         # The first sentence holds the finding.
         yield from (pen.sentence(line, () if position else cited) for position, line in enumerate(lines))
@@ -163,6 +162,11 @@ class Manuscript:
         if place == "main" and (details := chapter.captions("appendix")):
             yield pen.sentence(msg("The appendix gives more detail"), details)
 
+    def _is_told_by_the_opening(self, chapter: _Chapter) -> bool:
+        """Table 1's sentence counts the patients and their groups, as the first words of the Results do."""
+        is_baseline = chapter is self._chapters[0] and chapter.analysis.procedure == TABLE_ONE
+        return is_baseline and self._study.baseline_groups in ("", self._study.arms)
+
     def _body(self, chapter: _Chapter, place: Place) -> Iterator[Item]:
         pen, result = self._pen, chapter.result
         here = {part.key for part in chapter.parts if part.place == place}
@@ -170,8 +174,7 @@ class Manuscript:
             yield from (pen.check(notice) for notice in result.notices if notice.level == "problem")
         if CHECKS in here:
             # Why a finding matters, and what to do, is advice for the author.
-            found = findings(result, diagnostics=self._settings.diagnostics)
-            yield pen.prose(pen.sentence(notice.finding) for notice in found)
+            yield pen.prose(pen.sentence(notice.finding) for notice in findings(result))
         if NOTE in here:
             yield from pen.as_typed(chapter.analysis.note)
         yield from chapter.items[place]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from analysis.core.text import Text, msg
 from analysis.design.sample import Flow
-from analysis.reports.captions import how_many
+from analysis.reports.captions import how_many, kept_by
 from analysis.reports.flow import Arms, Cohort, FlowChart, flow_charts, reasons
 from analysis.reports.study import Study
 
@@ -46,15 +46,15 @@ class Participants:
     def of_analysis(self, position: int) -> Text | None:
         """Who one analysis had, unless that was everyone."""
         flow = self.cohort.flows[position]
-        if flow.used == self.cohort.size or not (why := self.cohort.losses(flow)):
+        if flow.used == self.cohort.size_for(flow) or not (why := self.cohort.losses(flow)):
             return None
         return msg(
             "This analysis was based on {count}, out of {total} ({reasons}).",
             count=self.cohort.count(flow.used),
-            total=self.cohort.size,
+            total=self.cohort.size_for(flow),
             reasons=why,
         )
 
     def whom(self, position: int) -> tuple[Text, ...]:
         own = self.cohort.flows[position].filters[len(self.cohort.shared) :]
-        return self._population, *(step.name for step in own if isinstance(step.name, str))
+        return self._population, *map(kept_by, own)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import cast
 
 from analysis.core.text import Text, msg
+from analysis.reports.figure_edits import Drawing
 from analysis.reports.settings import Place
 from analysis.results.result import Block, Notice, Result, Sentences
 from analysis.results.table import ResultTable
@@ -34,12 +36,17 @@ def parts_of(result: Result, chosen: Mapping[str, str], *, diagnostics: bool, no
     def part(key: str, title: Text, usual: Place, block: Block | None = None) -> Part:
         return Part(key, title, _chosen(chosen, key) or ("out" if whole == "out" else usual), block)
 
-    details = (block for block in result.blocks() if block not in answer and _says_something(block))
+    details = [block for block in result.blocks() if block not in answer and _says_something(block)]
+    # Words that follow a figure say how it was drawn. Those that follow a table only read it again.
+    explained = [
+        after for before, after in pairwise(result.blocks()) if before in details and isinstance(before, Drawing)
+    ]
+    wanted = [block for block in details if diagnostics and (block in explained or not isinstance(block, Sentences))]
     return [
         *(part(block.key, _title(block), whole, block) for block in answer),
-        *[part(CHECKS, msg("What the checks found"), "appendix")] * bool(findings(result, diagnostics=diagnostics)),
+        *[part(CHECKS, msg("What the checks found"), "appendix")] * bool(findings(result)),
         *[part(NOTE, msg("Your note"), "appendix")] * noted,
-        *(part(block.key, _title(block), "appendix" if diagnostics else "out", block) for block in details),
+        *(part(block.key, _title(block), "appendix" if block in wanted else "out", block) for block in details),
     ]
 
 
@@ -48,10 +55,9 @@ def moved(chosen: Mapping[str, str], key: str, place: Place) -> dict[str, str]:
     return {WHOLE: place} if key == WHOLE else {**chosen, key: place}
 
 
-def findings(result: Result, *, diagnostics: bool) -> list[Notice]:
+def findings(result: Result) -> list[Notice]:
     """The checks that can be moved. A problem stays beside the answer, which must not be read without it."""
-    levels = ("warning", "info") if diagnostics else ("warning",)
-    return [each for each in result.gravest_first if each.level in levels and not each.personal]
+    return [each for each in result.notices if each.level == "warning" and not each.personal]
 
 
 def _chosen(chosen: Mapping[str, str], key: str) -> Place | None:

@@ -135,7 +135,7 @@ def _definition(name: str, sheet: Sheet) -> Text:
     guarded = any(_singles_out(each, sheet) for each in sources(rule))
     match rule:
         case steps.Formula() if not (guarded and _SINGLES_OUT.search(rule.text)):
-            return msg("{name} was computed as {formula}.", name=title, formula=rule.text.strip())
+            return msg("{name} was computed as “{formula}”.", name=title, formula=rule.text.strip())
         case steps.Cut() if rule.thresholds and not guarded:
             return msg(
                 "{name} was obtained by cutting {source} at {cuts}.",
@@ -156,7 +156,7 @@ def _definition(name: str, sheet: Sheet) -> Text:
             words = {"mean": msg("mean"), "median": msg("median"), "sd": msg("SD")}
             center, per = (words.get(str(each)) or Level(each).title for each in (rule.center, rule.per))
             formula = compose("({x} − {center}) / {per}", x=inputs, center=center, per=per)
-            return msg("{name} was computed as {formula}.", name=title, formula=formula)
+            return msg("{name} was computed as “{formula}”.", name=title, formula=formula)
     return msg("{name} was derived from {sources}.", name=title, sources=inputs)
 
 

@@ -47,9 +47,12 @@ class Study:
 
     @property
     def arms(self) -> str:
-        if self.settings.arms is not None or not self.project:
-            return self.settings.arms or ""
-        groups = (each.options.get("group") for each in self.project.analyses if each.procedure == TABLE_ONE)
+        return self.baseline_groups if self.settings.arms is None else self.settings.arms
+
+    @property
+    def baseline_groups(self) -> str:
+        analyses = self.project.analyses if self.project else ()
+        groups = (each.options.get("group") for each in analyses if each.procedure == TABLE_ONE)
         return str(next(filter(None, groups), ""))
 
 

@@ -77,7 +77,8 @@ class _Writer:
             link.append(field(f"PAGEREF _Toc{position} \\h", str(pages[position])))
             line._p.append(link)
         if lines:
-            opening = _field_mark("begin"), element("r", _CONTENTS), _field_mark("separate")
+            # Marked as out of date, since Word alone knows where it will break the pages.
+            opening = _field_mark("begin", ' w:dirty="true"'), element("r", _CONTENTS), _field_mark("separate")
             lines[0]._p[1:1] = opening
             lines[-1]._p.append(_field_mark("end"))
         self._page_ended = True
@@ -141,8 +142,8 @@ class _Writer:
         self._add("note").paragraph_format.line_spacing = Pt(4)
 
 
-def _field_mark(kind: str) -> Any:
-    return element("r", f'<w:fldChar w:fldCharType="{kind}"/>')
+def _field_mark(kind: str, attributes: str = "") -> Any:
+    return element("r", f'<w:fldChar w:fldCharType="{kind}"{attributes}/>')
 
 
 def _twips(points: float) -> int:

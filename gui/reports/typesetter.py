@@ -21,7 +21,8 @@ from gui.reports.flow_diagram import FlowDiagram
 UNIT = 2
 UNITS_PER_CM = UNIT * page.POINTS_PER_CM
 WIDTH = page.TEXT_CM * UNITS_PER_CM
-LEADING = 1.06
+# As in Word, so that the preview and the contents page hold for it too.
+LEADING = 1.012
 BLACK, GREY, BAR = QColor("black"), QColor("#555555"), QColor("#999999")
 
 
@@ -147,7 +148,7 @@ class Typesetter:
                 (QRectF(UNIT * (left + start), 0, room, len(lines) * font.line), lines, LEFT if words else RIGHT)
             )
             left += width
-        padding = UNIT * (2.5 if rules[0] else 1.4)
+        padding = UNIT * (2.0 if rules[0] else 1.1)
         tallest = max(box.height() for box, _, _ in cells)
 
         def draw(painter: QPainter) -> None:

@@ -132,8 +132,9 @@ class TableBlock(_Explained):
         self._send(copy_table)
 
     def _send(self, send: Callable[[QWidget, ResultTable, str], None]) -> None:
-        table, result = self.table.table, self._context.result
-        send(self, captioned(table, result.flow, result.title) if result else table, self._context.language)
+        table, context = self.table.table, self._context
+        shown = captioned(table, context.result, context.settings.population) if context.result else table
+        send(self, shown, context.language)
 
     def _edit(self) -> None:
         key = self._block.key

@@ -114,7 +114,7 @@ def test_the_methods_tell_the_corrections_and_formulas_of_the_variables_analysed
 
     said = words(methods((*project.steps, *more[:2])), end="Results")
     assert "10 values were corrected or set to missing (Mother’s weight: 7, Mother’s age: 3)." in said
-    assert "Mother’s weight was computed as lwt * 0.4536." in said and "cutting Mother’s age at 20 and 30." in said
+    assert "Mother’s weight was computed as “lwt * 0.4536”." in said and "cutting Mother’s age at 20 and 30." in said
     assert "unused" not in said and "Premature" not in said
     report = methods((*project.steps, *more))
     assert "Mother’s weight was derived from" in words(report)
@@ -169,6 +169,15 @@ def test_a_caption_counts_patients_their_rows_or_what_the_rows_add_up_to():
         "Table 1. A table (adults, 10 patients, 40 observations)",
         "Table 1. A table (adults, 250 observations)",
     ]
+
+
+def test_a_subgroup_is_named_in_its_captions_and_counted_by_arm():
+    subgroup = "crosstab", {"rows": "ht", "columns": "low", "filter": "race = 1"}
+    analyses, study = reported(thesis((ANALYSES[0], subgroup)))
+    report, white = outline(analyses, "en", study), study.table["race"].codes == 0
+    smokers = int((study.table["smoke"].codes[white] == 1).sum())
+    assert captions(report)[2].endswith(f"(Ethnic group = White, {white.sum()} patients)")
+    assert report.figures[0].figure.ends[1][1] == f"No: {white.sum() - smokers}, Yes: {smokers}"
 
 
 def test_the_checklist_points_to_what_the_project_has(twelve):

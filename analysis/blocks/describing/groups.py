@@ -13,7 +13,7 @@ from analysis.core.options import Options, Value
 from analysis.core.pieces import gathered
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, msg
-from analysis.data.levels import NO, YES
+from analysis.data.levels import NO, YES, default_event
 from analysis.data.table import Column, Kind, Level, shown_date
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
@@ -84,9 +84,9 @@ def is_yes_no(factor: Column) -> bool:
 
 
 def event_name(factor: Column, index: int) -> Text:
-    """What a patient at this level has: “Smoking” for a yes, and otherwise “Outcome: Dead”."""
+    """What a patient at this level has: “Smoking” for a yes or a 1, and otherwise “Outcome: Dead”."""
     level = factor.levels[index]
-    if len(factor.levels) == 2 and isinstance(level.name, str) and level.name.casefold() in YES[1:]:
+    if len(factor.levels) == 2 and default_event(factor) == index:
         return factor.title
     return msg("{name}: {level}", name=factor.title, level=level.title)
 
