@@ -10,6 +10,7 @@ SPELLING = msg("Spelling")
 INCONSISTENT = msg("Inconsistent with the patient’s other data")
 NO_INFORMATION = msg("Empty or constant variable")
 NO_ID = msg("No patient id")
+BROKEN_RULE = msg("Failed a check of the data")
 EXCLUSIONS = (
     msg("Did not meet the inclusion criteria"),
     msg("Declined or withdrew consent"),
@@ -18,7 +19,7 @@ EXCLUSIONS = (
     DUPLICATE,
 )
 CORRECTIONS = (msg("Checked against the medical record"), ENTRY_ERROR, IMPOSSIBLE, OTHER_UNIT, SPELLING, INCONSISTENT)
-_USUAL = {reason.template: reason for reason in (*EXCLUSIONS, *CORRECTIONS, NO_INFORMATION, NO_ID)}
+_USUAL = {reason.template: reason for reason in (*EXCLUSIONS, *CORRECTIONS, NO_INFORMATION, NO_ID, BROKEN_RULE)}
 
 
 def reason_text(stored: str) -> Text:

@@ -76,4 +76,7 @@ class SplitDialog(StepDialog):
             require_free(name, taken)
             taken.append(name)
         units = (Describe(name=name, changes=Description(unit=self._unit())) for name in named.values() if self._unit())
-        return [*(Derive(name=name, rule=Formula(text=formula)) for formula, name in named.items()), *units]
+        # Among whole weeks, 38+2 is text among numbers, which would hold up whatever is computed from it.
+        mixed = self.source.column.unread is not None and self.way.value != "exceldate"
+        as_text = [Describe(name=self.source.value, changes=Description(kind=Kind.TEXT))] if mixed else []
+        return [*as_text, *(Derive(name=name, rule=Formula(text=formula)) for formula, name in named.items()), *units]

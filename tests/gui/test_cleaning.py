@@ -162,6 +162,16 @@ def test_split_and_convert(user, file, source, made, mean):
     assert document.table[made].numbers.mean() == pytest.approx(mean, abs=0.005 if source != "surgery" else 0.05)
 
 
+def test_weeks_and_days_among_whole_weeks(user):
+    user.open_table(make_table(term=[38, 39, 40, 41]))
+    user.window.document.apply(s.EditCells(name="term", rows=(1,), values=("39+2",)))
+    dialog = dialog_of(user, "Split and convert…")
+    user.choose(dialog.source, "term")
+    finish(user, dialog)
+    assert user.analyse("summaries", {"describe": ["term_weeks"]}).flow.used == 4
+    assert user.window.document.table["term_weeks"].numbers.tolist() == [38, 39 + 2 / 7, 40, 41]
+
+
 def test_durations_pass_24_hours(user):
     document = open_file(user, WARD / "durations.xlsx")
     dialog = dialog_of(user, "Split and convert…")

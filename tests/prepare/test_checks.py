@@ -164,9 +164,10 @@ def test_one_person_under_two_ids_by_name_and_birth():
     assert shown(fixed(table)["id"]) == ["A", "B", "D"]
 
 
-def test_a_row_that_a_filter_leaves_out_needs_no_look():
+def test_a_row_that_a_filter_leaves_out_needs_no_look_unless_its_slip_is_the_cause():
     sheet = Sheet(make_table(weight=[*range(60, 90), 650], arm=[*[1, 2] * 15, 3]))
     assert check_data(sheet) and not check_data(sheet.after(s.SetFilter(name="two", formula="arm < 3")))
+    assert check_data(sheet.after(s.SetFilter(name="light", formula="weight < 80")))
 
 
 def test_the_log_withholds_what_names_a_patient():

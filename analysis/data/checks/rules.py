@@ -8,7 +8,8 @@ from analysis.core.text import msg, plural
 from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected
 from analysis.data.filters import judge
 from analysis.data.formula.syntax import names_in
-from analysis.data.reasons import INCONSISTENT
+from analysis.data.identifying import may_quote_patients
+from analysis.data.reasons import BROKEN_RULE, INCONSISTENT
 from analysis.data.steps import RemoveRule, SetRule
 
 MOST_EMPTIED = 2
@@ -29,9 +30,11 @@ def _finding(data: Inspected, rule: SetRule) -> Finding | None:
     if not len(rows):
         return None
     editable = [name for name in names if name not in data.sheet.derived][:MOST_EMPTIED]
+    # The flow diagram prints it, and a rule without a name of its own goes by its formula.
+    reason = BROKEN_RULE.template if may_quote_patients(names, data.table) else rule.name
     fixes = (
         *(data.emptying(msg("Make “{name}” missing", name=name), name, rows, INCONSISTENT) for name in editable),
-        data.deleting(plural("Exclude this row", "Exclude these rows", len(rows)), rows, rule.name),
+        data.deleting(plural("Exclude this row", "Exclude these rows", len(rows)), rows, reason),
     )
     title = plural("{n} row breaks the rule “{name}”", "{n} rows break the rule “{name}”", len(rows), name=rule.name)
     detail = data.quoted(rows, *(data.table[name] for name in names[:MOST_EMPTIED]))

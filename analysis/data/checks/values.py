@@ -1,7 +1,7 @@
 """Values that are impossible, or in another unit. A value that is merely extreme is none of this check's business."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,11 @@ from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, Rows,
 from analysis.data.checks.quantities import DIASTOLIC, SYSTOLIC, Quantity, Unit, quantity_of
 from analysis.data.derived import sources
 from analysis.data.formula.operands import holds_words
+from analysis.data.formula.syntax import names_in
 from analysis.data.names import likely_id
 from analysis.data.questions import EVERY_SUSPECT, open_question
 from analysis.data.reasons import ENTRY_ERROR, IMPOSSIBLE, OTHER_UNIT
+from analysis.data.recomputing import origins
 from analysis.data.table import Column, Kind
 
 Numbers = NDArray[np.float64]
@@ -47,10 +49,19 @@ def findings(data: Inspected) -> Iterator[Finding]:
         for name, each in derived.items()
         if any(source in table and holds_words(table[source]) for source in sources(each.rule))
     ]
+    # A height of 1.65 must not slip out unseen through a filter on height.
+    deciding = {
+        name
+        for each in data.sheet.filters
+        for used in names_in(each.formula)
+        for name in (used, *origins(used, derived))
+    }
+    everyone = Inspected(replace(data.sheet, selection=None, deleted=()))
     for column in (*data.columns, *extracted):
         checkpoint()
         if column.kind is Kind.CONTINUOUS and not column.doubt and _is_measured(column):
-            yield from _findings(data, column)
+            among = everyone if column.name in deciding else data
+            yield from _findings(among, among.table[column.name])
     yield from _pressures_reversed(data, [each for each in (*data.columns, *extracted) if each.kind is Kind.CONTINUOUS])
 
 

@@ -101,5 +101,10 @@ def _finding(data: Inspected, visits: Visits, column: Column, varying: np.ndarra
         name=column.name,
     )
     return Finding(
-        "varying", Gravity.VALUES, title, listed(map(told, patients)), data.cells(rows, column.name), tuple(fixes)
+        "varying",
+        Gravity.VALUES,
+        title,
+        listed(map(told, patients.tolist())),
+        data.cells(rows, column.name),
+        tuple(fixes),
     )
