@@ -146,6 +146,8 @@ class FindingList(QWidget):
             buttons.append(
                 button(tr("Settle this…"), partial(settle, self.window(), document, next(iter(finding.cells))))
             )
+        elif finding.cells and not finding.fixes:
+            buttons.append(button(tr("Correct in “{name}”", name=next(iter(finding.cells))), show))
         if finding.cells and finding.check != QUESTION:
             buttons.append(button(tr("Leave as it is"), partial(take, lambda: [finding.confirmation(sheet.table)])))
         return Card(finding, show, *buttons)
