@@ -11,6 +11,7 @@ from analysis.data.table import Column, Level
 
 YES = ("1", "true", "yes", "vrai", "oui")
 NO = ("0", "false", "no", "faux", "non")
+CENSORED = ("censored", "alive", "event-free", "censuré", "censure", "vivant", "vivante", "en vie")
 STRAY_SHARE = 0.03
 
 
@@ -44,6 +45,12 @@ def default_event(column: Column) -> int | None:
         return _find(column, YES) if _find(column, NO) is not None else None
     truths = list(map(truth_of, column.levels))
     return truths.index(True) if set(truths) == {True, False} else None
+
+
+def censoring_index(status: Column) -> int | None:
+    """The level that plainly says that follow-up ended without an event."""
+    found = _find(status, CENSORED)
+    return _find(status, NO) if found is None else found
 
 
 def beside_yes_and_no(column: Column) -> list[Level]:

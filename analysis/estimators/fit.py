@@ -74,6 +74,11 @@ class Fit:
         return np.inf
 
     @property
+    def inverse_information(self) -> Floats:
+        """The bread of a sandwich: `covariance`, unless that is already one."""
+        return self.covariance
+
+    @property
     def parameters(self) -> int:
         return self.rank + self.nuisance
 

@@ -1,29 +1,20 @@
 """Logistic and probit regression by maximum likelihood."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from analysis.estimators.algebra import Floats, block_gram, gram, independent_columns, inverse, over_blocks
+from analysis.estimators.algebra import Floats, block_gram, gram, independent_columns, over_blocks
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.links import LOGIT, Link
+from analysis.estimators.newton import Evaluation, Mask, Maximum, longest_move, maximise, refit_together
 from analysis.estimators.separation import separated_along, separated_rows
 
-# A far outlier slows the steps to one for each factor of e in its squared distance.
-PATIENCE, MOST_STEPS = 30, 300
-# Curvature is lost to rounding at this share of the columns' own, and to underflow at this value.
-FLAT, UNDERFLOW = 1e-12, 1e-200
-# Newton's decrement is the squared distance to the optimum, in standard errors.
-SETTLED = 1e-14
-# The most that the last step may move a logit, which bounds the relative error of the covariance.
-NEGLIGIBLE_MOVE = 1e-6
 SUBSAMPLE = 30_000
-
-Evaluation = tuple[float, Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +55,21 @@ class Likelihood:
             return terms.sum(axis=1), scores @ self.x[rows]
 
         return over_blocks(self.x, of_block)
+
+    @cached_property
+    def observed(self) -> Mask:
+        return np.ones(len(self.y), bool) if self.weights is None else self.weights > 0
+
+    def longest_move(self, step: Floats) -> float:
+        return longest_move(self.x, step, self.observed)
+
+    def separated(self) -> Mask:
+        found, observed = np.zeros_like(self.observed), self.observed
+        found[observed] = separated_rows(self.x[observed], 2 * self.y[observed] - 1)
+        return found
+
+    def separated_along(self, step: Floats) -> Mask | None:
+        return separated_along(self.x, 2 * self.y - 1, self.observed, step)
 
     @property
     def events(self) -> float:
@@ -126,76 +132,21 @@ def _fit(
     likelihood: Likelihood, coefficients: Floats, evaluated: Evaluation | None = None, near_enough: float = -np.inf
 ) -> Fit:
     """A fit that serves only as a start may stop at the decrement `near_enough`."""
-    size = len(coefficients)
-    observed = np.ones(len(likelihood.y), bool) if likelihood.weights is None else likelihood.weights > 0
-    loglik, gradient, information = evaluated or likelihood.evaluate(coefficients)
-    if not independent_columns(information)[0].all():
+    evaluated = evaluated or likelihood.evaluate(coefficients)
+    if not independent_columns(evaluated[2])[0].all():
         if not np.array_equal(coefficients, likelihood.null_start()):
             return _fit(likelihood, likelihood.null_start())
-        return _fit_part(likelihood, observed)
-    x, signs = likelihood.x, 2 * likelihood.y - 1
-    converged, exists, decrement = False, False, 0.0
-    for steps in range(MOST_STEPS):
-        covariance, is_flat = _inverse_or_damped(information)
-        # Once rounding may steer the steps, they prove nothing either way: the data alone decide.
-        if not exists and (is_flat or steps == PATIENCE):
-            found = np.zeros_like(observed)
-            found[observed] = separated_rows(x[observed], signs[observed])
-            if found.any():
-                return _fit_the_others(likelihood, observed, found)
-            exists = True
-        step = covariance @ gradient
-        previous, decrement = decrement, float(gradient @ step)
-        # The moves cost a pass over the rows. They matter at the end, and where separation slows the steps down.
-        is_telling = decrement < 1e-6 or previous / 100 < decrement < 0.05
-        move = _longest_move(x, step, observed) if is_telling else np.nan
-        # A step that moves no prediction proves that the maximum exists; a flat likelihood alone does not.
-        converged = decrement < near_enough or move < (1e-3 if decrement < SETTLED else NEGLIGIBLE_MOVE)
-        if converged:
-            coefficients, loglik = coefficients + step, loglik + decrement / 2
-            break
-        if move > 0.1 and not exists and (separated := separated_along(x, signs, observed, step)) is not None:
-            return _fit_the_others(likelihood, observed, separated)
-        coefficients, loglik, gradient, information = _climb(likelihood, coefficients, step, loglik)
-    else:
-        # The maximum exists, and what still moves is too flat to change the likelihood.
-        converged = decrement < FLAT
-    return Fit(
-        coefficients=coefficients, covariance=covariance, loglik=loglik, n=likelihood.n, rank=size, converged=converged
-    )
-
-
-def _inverse_or_damped(information: Floats) -> tuple[Floats, bool]:
-    """The inverse, and whether some direction is so flat that it had to be given a little curvature."""
-    diagonal = information.diagonal()
-    with suppress(np.linalg.LinAlgError):
-        covariance = inverse(information)
-        if (covariance.diagonal() * diagonal).max() < 1 / FLAT and diagonal.min() > UNDERFLOW:
-            return covariance, False
-    return inverse(information + np.diag(FLAT * diagonal + UNDERFLOW)), True
-
-
-def _longest_move(x: Floats, step: Floats, observed: NDArray[np.bool_]) -> float:
-    (longest,) = over_blocks(x, lambda rows: (np.abs(x[rows] @ step * observed[rows]).max(),), np.maximum)
-    return float(longest)
+        return _fit_part(likelihood, likelihood.observed)
+    found = maximise(likelihood, coefficients, evaluated, near_enough)
+    if not isinstance(found, Maximum):
+        return _fit_the_others(likelihood, likelihood.observed, found)
+    return Fit(**vars(found), n=likelihood.n, rank=len(coefficients))
 
 
 def _fit_the_others(likelihood: Likelihood, observed: NDArray[np.bool_], separated: NDArray[np.bool_]) -> Fit:
     rest = _fit_part(likelihood, observed & ~separated)
     further = separated if rest.separated is None else separated | rest.separated
     return replace(rest, separated=further, rank=likelihood.x.shape[1])
-
-
-def _climb(
-    likelihood: Likelihood, coefficients: Floats, step: Floats, loglik: float
-) -> tuple[Floats, float, Floats, Floats]:
-    """Take the step, halved until the likelihood does not fall."""
-    for _ in range(30):
-        reached = likelihood.evaluate(coefficients + step)
-        if reached[0] >= loglik - 1e-10 * (1 + abs(loglik)):
-            break
-        step = step / 2
-    return coefficients + step, *reached
 
 
 def _fit_part(likelihood: Likelihood, rows: NDArray[np.bool_]) -> Fit:
@@ -225,7 +176,7 @@ def logliks_without(likelihood: Likelihood, fit: Fit, dropped: Sequence[NDArray[
     """The maximum log-likelihood without each set of columns in turn."""
     logliks = np.full(len(dropped), np.nan)
     if fit.converged and fit.undetermined is None and dropped:
-        logliks = _refit_together(likelihood, fit, dropped)
+        logliks = refit_together(likelihood.evaluate_many, fit, dropped)
     for index in np.flatnonzero(np.isnan(logliks)).tolist():
         kept = np.ones(len(fit.coefficients), bool)
         kept[dropped[index]] = False
@@ -233,25 +184,3 @@ def logliks_without(likelihood: Likelihood, fit: Fit, dropped: Sequence[NDArray[
         refit = _fit(part, _start(part))
         logliks[index] = refit.loglik if refit.converged else np.nan
     return logliks
-
-
-def _refit_together(likelihood: Likelihood, fit: Fit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
-    """Newton steps for all the reduced models in one pass, with the full model's curvature. NaN where they stall."""
-    covariance = fit.covariance
-    pulls = [covariance[:, columns] @ inverse(covariance[np.ix_(columns, columns)]) for columns in dropped]
-
-    def constrained(vectors: Floats, models: NDArray[np.intp]) -> Floats:
-        return vectors - [pulls[model] @ vector[dropped[model]] for vector, model in zip(vectors, models, strict=True)]
-
-    active = np.arange(len(dropped))
-    coefficients = constrained(np.tile(fit.coefficients, (len(dropped), 1)), active)
-    result, last_decrements = np.full(len(dropped), np.nan), np.full(len(dropped), np.inf)
-    while len(active):
-        logliks, gradients = likelihood.evaluate_many(coefficients)
-        steps = constrained(gradients @ covariance, active)
-        decrements = np.einsum("ij,ij->i", gradients, steps)
-        settled = decrements < 1e-7 * np.minimum(fit.loglik - logliks, 1e4) + 1e-12
-        result[active[settled]] = (logliks + decrements / 2)[settled]
-        going = ~settled & (decrements < last_decrements / 2)
-        active, coefficients, last_decrements = active[going], (coefficients + steps)[going], decrements[going]
-    return result

@@ -14,7 +14,7 @@ from analysis.design.groups import Clusters, read_groups
 from analysis.design.matrix import Design
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats, gram
-from analysis.estimators.fit import Fit
+from analysis.estimators.fit import Fit, widened
 from analysis.estimators.sandwich import cluster_sandwich, score_sandwich
 from analysis.models.family import Dispersion, OwnSandwich, RowScores, WorkingModel
 from analysis.models.fitted import Errors, FittedModel, with_own_errors
@@ -25,7 +25,7 @@ from analysis.models.spec import ModelSpec
 def fit_design(spec: ModelSpec, design: Design, outcome: Outcome, start: Floats | None = None) -> FittedModel[Any]:
     """The last step of `fit_model`, for the searches and refits that already hold a design."""
     model = with_own_errors(spec, design, outcome, spec.family.fit(design, outcome, spec, start))
-    return replace(model, errors=_errors(model)) if spec.takes("errors") else model
+    return replace(model, errors=_errors(model)) if spec.takes("errors") and model.fit.covariance.any() else model
 
 
 def with_errors_of(model: FittedModel[Any]) -> ModelSpec:
@@ -92,7 +92,7 @@ def _bread_and_scores(model: FittedModel[Any]) -> tuple[Floats, Floats]:
     if isinstance(family, WorkingModel):
         return family.bread(model.fit), model.design.matrix * family.working(*data)[0][:, None]
     assert isinstance(family, RowScores), "a family that takes `errors` gives its scores"
-    return model.fit.covariance, family.scores(*data)
+    return model.fit.inverse_information, family.scores(*data)
 
 
 def _plain_sandwich(model: FittedModel[Any], clusters: NDArray[np.integer]) -> Floats:
@@ -123,7 +123,9 @@ def _bounded(robust: Floats, fit: Fit) -> Floats:
     """A penalty hides separation, where residuals vanish and a sandwich with them: it may only add to the variance."""
     if fit.profiled is None:
         return robust
-    scale = np.sqrt(fit.covariance.diagonal())
-    root = scale[:, None] * np.linalg.cholesky(fit.covariance / np.outer(scale, scale))
+    estimated = fit.covariance.diagonal() > 0
+    own, robust = (each[np.ix_(estimated, estimated)] for each in (fit.covariance, robust))
+    scale = np.sqrt(own.diagonal())
+    root = scale[:, None] * np.linalg.cholesky(own / np.outer(scale, scale))
     ratios, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, robust).T))
-    return (root @ axes * np.maximum(ratios, 1)) @ (root @ axes).T
+    return widened(scale, (root @ axes * np.maximum(ratios, 1)) @ (root @ axes).T, estimated)[1]

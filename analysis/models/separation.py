@@ -19,7 +19,7 @@ MOST_CAUSES = 8
 def separation_notice(design: Design, outcome: Outcome, fit: Fit) -> Notice:
     separated = fit.separated
     assert separated is not None
-    causes = [*_pure_cells(design, outcome.values), *_thresholds(design, outcome.values)]
+    causes = [*pure_cells(design, outcome.values), *_thresholds(design, outcome.values)]
     if not causes:
         involved = () if fit.undetermined is None else np.flatnonzero(np.abs(fit.undetermined).sum(axis=1))
         terms = dict.fromkeys(design.coefficients[index].term for index in involved if index)
@@ -46,8 +46,8 @@ def _levels(coding: Coding) -> NDArray[np.intp]:
     return coding.level_of(coding.observed).astype(np.intp)
 
 
-def _pure_cells(design: Design, y: Floats) -> Iterator[Text]:
-    """Categories, and cells of interactions between categories, that hold a single outcome."""
+def pure_cells(design: Design, y: Floats, *, full: bool = True) -> Iterator[Text]:
+    """Categories, and cells of interactions between categories, that hold no event or, with `full`, only events."""
     explained = np.zeros(len(y), bool)
     for term in design.terms:
         codings = [design.codings[name] for name in term]
@@ -57,7 +57,7 @@ def _pure_cells(design: Design, y: Floats) -> Iterator[Text]:
         shape = tuple(map(len, steps))
         cells = np.ravel_multi_index(tuple(map(_levels, codings)), shape)
         rows, events = np.bincount(cells), np.bincount(cells, y)
-        pure = (rows > 0) & ((events == 0) | (events == rows))
+        pure = (rows > 0) & ((events == 0) | (full & (events == rows)))
         for cell in np.flatnonzero(pure & (np.bincount(cells, ~explained) > 0 if len(term) > 1 else True)):
             levels = np.unravel_index(cell, shape)
             where = design.describe({name: step[level] for name, step, level in zip(term, steps, levels, strict=True)})

@@ -1,6 +1,7 @@
 """What names a model. It is the key of every cached fit, and what a button carries to another analysis."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import msgspec
@@ -34,7 +35,25 @@ LOG_OUTCOME = msg("Logarithm of the outcome")
 BinaryOutcome = Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)]
 Event = Annotated[Value | None, LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."))]
 MeasuredOutcome = Annotated[str, Role(msg("Outcome"), wants="continuous", required=True)]
+Status = Annotated[
+    str, Role(msg("Status"), hint=msg("How follow-up ended: with the event, or not."), wants="binary", required=True)
+]
+COMPETING = Custom(
+    msg("Competing events"), "competing", hint=msg("Other ends of follow-up, after which the event cannot happen.")
+)
+LATE_ENTRY = msg("Late entry and strata")
+ENTRY = Role(
+    msg("Entry time"),
+    hint=msg("When each row comes under observation, on the same scale as the time."),
+    wants="continuous",
+    group=LATE_ENTRY,
+)
 
+_TIES = {"efron": "Efron", "breslow": "Breslow"}
+_HAZARDS = {
+    "cause_specific": msg("The cause-specific hazard (Cox)"),
+    "subdistribution": msg("The cumulative incidence (Fine–Gray)"),
+}
 _LINKS = {"logit": msg("Logit"), "probit": msg("Probit")}
 _METHODS = {
     "reml": msg("Restricted maximum likelihood (REML)"),
@@ -96,16 +115,21 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         Value | None,
         LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."), when=used("event")),
     ] = None
+    time: Annotated[str, Role(msg("Time"), wants="continuous", required=True, when=used("time"))] = ""
     terms: Annotated[tuple[Term, ...], Terms(msg("Explanatory variables"))] = ()
+    competing: Annotated[tuple[Value, ...], replace(COMPETING, when=used("competing"))] = ()
+    hazard: Annotated[
+        Literal["cause_specific", "subdistribution"], _choice("hazard", msg("With competing events, model"), _HAZARDS)
+    ] = "cause_specific"
+    entry: Annotated[str, replace(ENTRY, when=used("entry"))] = ""
     random: Annotated[
         tuple[RandomEffect, ...], Custom(msg("What groups the rows?"), "random_effects", when=used("random"))
     ] = ()
     strata: Annotated[
         str,
         Role(
-            msg("Matched set"),
-            hint=msg("The same value for a case and its controls."),
-            required=True,
+            msg("Strata or matched sets"),
+            hint=msg("Patients are compared only with those who have the same value."),
             when=used("strata"),
         ),
     ] = ""
@@ -118,6 +142,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         ),
     ] = False
     link: Annotated[Literal["logit", "probit"], _choice("link", msg("Link"), _LINKS, group=ESTIMATION)] = "logit"
+    ties: Annotated[Literal["efron", "breslow"], _choice("ties", msg("Tied times"), _TIES, group=ESTIMATION)] = "efron"
     # None is the family's first.
     method: Annotated[
         Literal["reml", "ml", "firth"] | None, _choice("method", msg("Method"), _METHODS, group=ESTIMATION)
@@ -146,7 +171,6 @@ class ModelSpec(Options, frozen=True, kw_only=True):
             hint=msg("A working guess: the robust standard errors stay valid if it is wrong."),
         ),
     ] = "exchangeable"
-    time: Annotated[str, Role(msg("Time"), wants="continuous", required=True, when=used("time"))] = ""
     correction: Annotated[
         Literal["small_sample", "none"],
         _choice("correction", msg("Correction for few clusters"), _CORRECTIONS, group=ESTIMATION),

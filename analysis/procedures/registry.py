@@ -22,11 +22,19 @@ class Entry:
 
 DESCRIBE = msg("Describe")
 REGRESSION = msg("Regression")
+SURVIVAL = msg("Time to an event")
 BUILD = msg("Build a model")
 CORRELATED = msg("Grouped or repeated data")
 CURVES = msg("Force curves")
 # Each menu, and the folder that holds its entries.
-MENUS = {DESCRIBE: "describe", REGRESSION: "regression", BUILD: "building", CORRELATED: "correlated", CURVES: "curves"}
+MENUS = {
+    DESCRIBE: "describe",
+    REGRESSION: "regression",
+    SURVIVAL: "time_to_event",
+    BUILD: "building",
+    CORRELATED: "correlated",
+    CURVES: "curves",
+}
 
 ENTRIES = (
     Entry("summaries", DESCRIBE, msg("One variable at a time: summaries and plots"), "describing"),
@@ -43,6 +51,7 @@ ENTRIES = (
     Entry("linear", REGRESSION, msg("Measured outcome: linear regression"), "linear-regression"),
     Entry("logistic", REGRESSION, msg("Yes/no outcome: logistic regression"), "logistic-regression"),
     Entry("crude_adjusted", REGRESSION, msg("Crude and adjusted effects, side by side"), "building-a-model"),
+    Entry("cox", SURVIVAL, msg("Hazard ratios: Cox and Fine–Gray regression"), "survival"),
     Entry("selection", BUILD, msg("Which variables to keep: guided selection"), "building-a-model"),
     Entry("functional_form", BUILD, msg("Straight line or curve: functional form"), "building-a-model"),
     Entry("comparison", BUILD, msg("Which model fits best: compare models"), "building-a-model"),

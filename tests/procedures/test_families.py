@@ -34,6 +34,11 @@ SPECS = {
     "gee_linear": {"outcome": "score", "cluster": "ward"},
     "gee_logistic": {"outcome": "event", "cluster": "ward"},
     "conditional_logistic": {"outcome": "event", "strata": "ward"},
+    "cox": {"outcome": "ended", "event": 1, "time": "months"},
+    "cox strata": {"outcome": "ended", "event": 1, "time": "months", "strata": "copies", "entry": "joined"},
+    "cox firth": {"outcome": "ended", "event": 1, "time": "months", "method": "firth"},
+    "cox cluster": {"outcome": "ended", "event": 1, "time": "months", "errors": "cluster", "cluster": "ward"},
+    "cox fine-gray": {"outcome": "ended", "event": 1, "time": "months", "competing": [2], "hazard": "subdistribution"},
 }
 every_spec = pytest.mark.parametrize("name", SPECS)
 
@@ -50,7 +55,11 @@ def wards(count=60, size=10):
     ward, n = np.repeat(np.arange(count), size), count * size
     dose, treated = np.exp(rng.uniform(-2.5, 2.5, n)), rng.integers(2, size=n)
     signal = 1.2 * np.log(dose) + 0.9 * treated + rng.normal(0, 0.7, count)[ward]
+    ends = np.random.default_rng(8).exponential([np.full(n, 90), 30 * np.exp(-0.7 * signal), np.full(n, 200)])
     return make_table(
+        months=np.ceil(ends.min(axis=0)),
+        joined=np.floor(ends.min(axis=0) / 4) * (ward % 2),
+        ended=ends.argmin(axis=0),
         ward=ward,
         dose=dose,
         treated=treated,

@@ -19,6 +19,7 @@ FAMILIES = {
     "gee_linear": ("gee", msg("A measurement, in groups (GEE)")),
     "gee_logistic": ("gee", msg("Yes/no, in groups (GEE)")),
     "conditional_logistic": ("conditional_logistic", msg("Yes/no, in matched sets")),
+    "cox": ("cox", msg("A time to an event (Cox)")),
 }
 
 

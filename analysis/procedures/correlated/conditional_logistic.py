@@ -1,7 +1,7 @@
 """Conditional logistic regression, for matched sets."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details
 from analysis.blocks.model.wording import equation
 from analysis.core.errors import Refusal
-from analysis.core.options import Action
+from analysis.core.options import Action, Role
 from analysis.core.text import Text, compose, msg
 from analysis.data.table import Table
 from analysis.estimators.conditional import ConditionalFit
@@ -27,6 +27,9 @@ from analysis.results.table import ResultTable
 class ConditionalOptions(ModelOptions, frozen=True, kw_only=True):
     model: Literal["conditional_logistic"] = "conditional_logistic"
     outcome: BinaryOutcome = ""
+    strata: Annotated[
+        str, Role(msg("Matched set"), hint=msg("The same value for a case and its controls."), required=True)
+    ] = ""
 
 
 def _notices(model: FittedModel[MatchedFit], options: ConditionalOptions) -> Iterator[Notice]:

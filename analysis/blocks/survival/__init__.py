@@ -1,0 +1,1 @@
+"""Tables, figures and checks of times to an event."""

@@ -1,0 +1,243 @@
+"""Cox's partial likelihood, and its residuals."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.core.parallel import in_parallel
+from analysis.estimators.algebra import Floats, gram
+from analysis.estimators.newton import Evaluation, longest_move
+from analysis.estimators.separation import separated_rows
+from analysis.estimators.survival.risk_sets import Mask, RiskSets
+
+MANY_ROWS = 50_000
+MOST_CONSTRAINT_CELLS = 100_000_000
+
+
+class Partial:
+    """`x` has no intercept. Efron's method takes a growing share of the tied events out of their risk set."""
+
+    def __init__(self, x: Floats, sets: RiskSets, efron: bool) -> None:
+        self.x, self.sets, self.efron = x, sets, efron
+        spells = sets.spells
+        self.observed = spells.counts * spells.event
+        if not efron:
+            tied = np.sign(sets.events).astype(np.intp)
+        elif spells.has_sampling_weights:
+            tied = np.bincount(sets.last[sets.rows], minlength=sets.size)
+        else:
+            tied = np.round(sets.events).astype(np.intp)
+        # The likelihood has a factor for each of these: its slot, the share taken out, and its weight.
+        self.slots = np.repeat(np.arange(sets.size), tied)
+        self.shares = (np.arange(len(self.slots)) - (np.cumsum(tied) - tied)[self.slots]) / tied[self.slots]
+        self.weights = sets.events[self.slots] / tied[self.slots]
+
+    def on(self, x: Floats) -> "Partial":
+        return Partial(x, self.sets, self.efron)
+
+    def by_slot(self, values: Floats) -> Floats:
+        """From a value for each factor."""
+        return np.asarray(np.bincount(self.slots, values, self.sets.size), np.float64)
+
+    def at(self, coefficients: Floats) -> "Point":
+        return Point(self, self.x @ coefficients)
+
+    def evaluate(self, coefficients: Floats) -> Evaluation:
+        point = self.at(coefficients)
+        return point.loglik, point.residuals @ self.x, point.information()
+
+    def evaluate_many(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        def in_place(predictors: Floats) -> float:
+            point = Point(self, predictors)
+            loglik, predictors[:] = point.loglik, point.residuals
+            return loglik
+
+        rows = coefficients @ self.x.T
+        return np.array(self.spread(in_place, rows)), rows @ self.x
+
+    def spread(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """`map`, on every core where the rows are many."""
+        return list(in_parallel(work, items) if len(self.x) > MANY_ROWS else map(work, items))
+
+    def longest_move(self, step: Floats) -> float:
+        return longest_move(self.x, step)
+
+    def separated(self) -> Mask:
+        return self._separated
+
+    def separated_along(self, step: Floats) -> Mask | None:
+        return self._separated if self._separated.any() else None
+
+    @cached_property
+    def _separated(self) -> Mask:
+        rows, signs = self.constraints
+        return separated_rows(rows, signs) if len(rows) else np.zeros(0, bool)
+
+    @cached_property
+    def constraints(self) -> tuple[Floats, Floats]:
+        """For `separated_rows`: an event less a rival at risk, for enough pairs that the others follow.
+
+        One event stands for each slot. While each is at risk in the slot before, they are ranked, and a rival need be
+        compared only with the last that it meets.
+        """
+        sets, first = self.sets, np.zeros(self.sets.size, np.intp)
+        first[sets.last[sets.rows]] = sets.rows
+        stratum = sets.starts.searchsorted(sets.last, "right") - 1
+        before, last = sets.starts[stratum] if sets.before is None else sets.before, sets.last.copy()
+        last[sets.lingering] = sets.ends[stratum[sets.lingering]] - 1
+        slots = np.flatnonzero(sets.events)
+        breaks = slots[before[first[slots]] >= slots - 1] - 1
+        rivals = np.flatnonzero(before < last)
+        low, high = breaks.searchsorted(before[rivals], "right"), breaks.searchsorted(last[rivals])
+        counts = high - low
+        if counts.sum() * self.x.shape[1] > MOST_CONSTRAINT_CELLS:
+            return self.x[:0], np.zeros(0)
+        crossed = breaks[np.arange(counts.sum()) + np.repeat(low - np.cumsum(counts) + counts, counts)]
+        # An event is tied with the others of its slot, and so stands for them in the slot before.
+        earlier = sets.rows[before[sets.rows] < sets.last[sets.rows] - 1]
+        winners = first[np.concatenate([last[rivals], crossed, sets.last[earlier] - 1])]
+        losers = np.concatenate([rivals, np.repeat(rivals, counts), earlier])
+        signs = np.ones(len(losers))
+        signs[: len(rivals)] = ~sets.spells.event[rivals]
+        return self.x[winners] - self.x[losers], signs
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The partial likelihood at these linear predictors."""
+
+    partial: Partial
+    predictors: Floats
+
+    @cached_property
+    def relative(self) -> Floats:
+        return np.exp(self.predictors)
+
+    @cached_property
+    def _weighted(self) -> Floats:
+        weights = self.partial.sets.spells.weights
+        return self.relative if weights is None else self.relative * weights
+
+    @cached_property
+    def denominators(self) -> Floats:
+        partial = self.partial
+        at_risk, failing = partial.sets.totals(self._weighted)
+        return at_risk[partial.slots] - partial.shares * failing[partial.slots]
+
+    @cached_property
+    def loglik(self) -> float:
+        loglik = self.partial.observed @ self.predictors - self.partial.weights @ np.log(self.denominators)
+        return float(loglik) if np.isfinite(loglik) else -np.inf
+
+    def moments(self, power: int, count: int) -> list[Floats]:
+        """By slot, the sums of the weight over this power of the denominator, times the first powers of the share."""
+        partial, terms, sums = self.partial, self.partial.weights / self.denominators**power, []
+        for _ in range(count):
+            sums.append(partial.by_slot(terms))
+            terms = terms * partial.shares
+        return sums
+
+    @cached_property
+    def hazards(self) -> list[Floats]:
+        """Each slot's baseline hazard, and the part of it that its own events are spared."""
+        return self.moments(1, 2)
+
+    @cached_property
+    def squares(self) -> list[Floats]:
+        return self.moments(2, 3)
+
+    def _expected(self, scale: Floats | float) -> Floats:
+        whole, spared = self.hazards
+        return self._weighted * self.partial.sets.accrued(scale * whole, -scale * spared)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """Each row's expected events, times its weight."""
+        return self._expected(1)
+
+    @property
+    def residuals(self) -> Floats:
+        """The martingale residuals, times the weights."""
+        return self.partial.observed - self.expected
+
+    @cached_property
+    def sums(self) -> tuple[Floats, Floats]:
+        """Columns by slots: their sums, weighted by relative risk, over those at risk and those who have the event."""
+        partial, weighted = self.partial, self._weighted
+        sums = np.array(partial.spread(lambda column: partial.sets.totals(column * weighted), partial.x.T))
+        sums = sums.reshape(-1, 2, partial.sets.size)
+        return sums[:, 0], sums[:, 1]
+
+    @cached_property
+    def drifts(self) -> tuple[Floats, Floats]:
+        """Like `hazards`, each times the mean of each column among those at risk."""
+        (at_risk, failing), (plain, once, twice) = self.sums, self.squares
+        return plain * at_risk - once * failing, once * at_risk - twice * failing
+
+    @cached_property
+    def means(self) -> Floats:
+        """Columns by slots: what each slot's events were expected to have."""
+        (at_risk, failing), (whole, spared), events = self.sums, self.hazards, self.partial.sets.events
+        return (whole * at_risk - spared * failing) / np.where(events > 0, events, 1)
+
+    def information(self, scale: Floats | None = None) -> Floats:
+        """With `scale`, which is not negative, each slot's share is multiplied by it."""
+        (at_risk, failing), (whole, spared) = self.sums, self.drifts
+        if scale is not None:
+            whole, spared = whole * scale, spared * scale
+        expected = self.expected if scale is None else self._expected(scale)
+        return gram(self.partial.x, np.maximum(expected, 0)) - whole @ at_risk.T + spared @ failing.T
+
+    def schoenfeld(self) -> Floats:
+        """Events, in the order of their rows, by columns."""
+        sets = self.partial.sets
+        return (self.partial.x.T.take(sets.rows, axis=1) - self.means.take(sets.last[sets.rows], axis=1)).T
+
+    def scores(self) -> Floats:
+        """Rows by columns, for one patient of each row."""
+        partial, sets, (whole, spared), means = self.partial, self.partial.sets, self.drifts, self.means
+        residuals, scores = self.residuals / sets.spells.counts, np.empty(partial.x.shape, order="F")
+
+        def fill(index: int) -> None:
+            column = scores[:, index]
+            np.multiply(self.relative, sets.accrued(whole[index], -spared[index]), out=column)
+            column += partial.x[:, index] * residuals
+            column[sets.rows] -= means[index, sets.last[sets.rows]]
+            if len(sets.lingering):
+                column += self._through_censoring(index)
+
+        partial.spread(fill, range(partial.x.shape[1]))
+        return scores
+
+    @cached_property
+    def _lingering(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+        """For each stratum: those who had a competing event, their risks, the first censoring after it, and the first
+        slot from each censoring on."""
+        sets, found = self.partial.sets, []
+        risks, slots = self._weighted[sets.lingering] / sets.followed_then, sets.last[sets.lingering]
+        for start, end in zip(sets.starts, sets.ends, strict=True):
+            if (own := (start <= slots) & (slots < end)).any():
+                rows, later = sets.lingering[own], sets.times[start:end].searchsorted(sets.censoring.times)
+                later = np.where(later < end - start, start + later, sets.size)
+                found.append((rows, risks[own], sets.censoring.last[rows] + 1, later))
+        return found
+
+    def _through_censoring(self, index: int) -> Floats:
+        """What each row does to a column's score by changing the estimated chances of censoring."""
+        sets, censoring = self.partial.sets, self.partial.sets.censoring
+        hazard, drift = (
+            np.append(sets.running(sets.followed * each, backwards=True), 0)
+            for each in (self.hazards[0], self.drifts[0][index])
+        )
+        pull = np.zeros(censoring.size)
+        for rows, risks, after, later in self._lingering:
+            total, moment = (
+                np.bincount(after, each, censoring.size + 1).cumsum()[:-1]
+                for each in (risks, risks * self.partial.x[rows, index])
+            )
+            pull += moment * hazard[later] - total * drift[later]
+        pull /= censoring.at_risk
+        return censoring.accrued(-pull * censoring.hazards, pull)

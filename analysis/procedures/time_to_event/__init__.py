@@ -1,0 +1,1 @@
+"""The menu “Time to an event”."""
