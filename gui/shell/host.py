@@ -115,7 +115,12 @@ class Host(QMainWindow):
         from analysis.procedures.registry import load
 
         name = self.document.table.id
-        return {"id": name} if name and "id" in controls(load(key).options) else {}
+        options: dict[str, Any] = {"id": name} if name and "id" in controls(load(key).options) else {}
+        # That the id does not start again in each centre is said once.
+        said = (each.options.get("variables", {}).get(name, {}) for each in self.document.project.analyses)
+        if any(variable.get("within") == "" for variable in said):
+            options["variables"] = {name: {"within": ""}}
+        return options
 
     @classmethod
     def close_all(cls) -> None:

@@ -57,7 +57,7 @@ def test_table_one_takes_codes_as_categories_in_one_click(user):
 def test_a_paired_test(user):
     user.open_example("sleep")
     user.menu("Describe", "A measurement across groups: compare groups (t test, ANOVA)")
-    user.choose(user.builder.editors["design"].chooser, "Paired, in two rows for each patient")
+    user.choose(user.builder.editors["design"].chooser, "Paired, in rows")
     for field, name in (("outcome", "extra"), ("group", "group"), ("pair", "ID")):
         user.assign(field, name)
     assert seen(user, "tests").rows[0]["statistic"] == pytest.approx(4.0621, abs=1e-4)

@@ -19,6 +19,18 @@ def test_ids_that_restart_then_rows_that_differ(user):
     assert user.window.result.flow.used == 111
 
 
+def test_a_no_is_remembered(user):
+    user.open_table(two_centres(0))
+    user.window.document.apply(SetId(name="id"))
+    user.analyse("summaries", {"describe": ["age"]})
+    user.press("No: “id” is enough")
+    user.wait()
+    user.analyse("summaries")
+    user.assign("describe", "age")
+    user.wait()
+    assert "these 444 rows are 56 patients" in user.words()
+
+
 def test_four_typed_counts(user):
     user.open_example("lbw")
     user.analyse("diagnostic", {"source": "counts", "true_positives": 45, "false_negatives": 5, "true_negatives": 80})

@@ -185,8 +185,8 @@ def _sentences(tests: list[_Tested], event: Text, prevalence: float | None) -> I
             sensitivity=with_interval(each.counts.sensitivity, "percent"),
             specificity=with_interval(each.counts.specificity, "percent"),
         )
-    if len(tests) == 1:
-        counts = tests[0].counts
+    counts = tests[0].counts
+    if len(tests) == 1 and counts.hits + counts.alarms and counts.misses + counts.cleared:
         diseased = counts.hits + counts.misses
         positive, negative = (with_interval(each, "percent") for each in counts.predictive_values(prevalence))
         yield msg(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.describing import plots, wording
+from analysis.blocks.describing import wording
 from analysis.blocks.describing.margin import margin_sentence
 from analysis.blocks.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS
 from analysis.blocks.describing.wording import against
@@ -141,11 +141,10 @@ def pairs_sentences(pairs: list[Row], overall_p: float) -> Iterator[Text]:
 def pair_brackets(pairs: list[Row], overall_p: float) -> list[Bracket]:
     """With Holm's p, over the pairs that differ."""
     shown = _differing(pairs, overall_p)
-    return (
-        [each for row in shown for each in plots.bracket(min(row["_places"]), max(row["_places"]), row["holm"])]
-        if len(shown) <= MOST_BRACKETS
-        else []
-    )
+    if len(shown) > MOST_BRACKETS:
+        return []
+    texts = (msg("adjusted p {p:p_is}", p=row["holm"]) for row in shown)
+    return [Bracket(min(row["_places"]), max(row["_places"]), text) for row, text in zip(shown, texts, strict=True)]
 
 
 def margin_sentences(name: Text, row: Row, style: str, options: CompareOptions) -> Iterator[Text]:
