@@ -81,7 +81,10 @@ def test_trends():
     assert cells(row, "statistic", "p") == pytest.approx([3.588513175, 0.05818027516])
     result = run("compare_groups", outcome="bwt", group="race", trend=True)
     assert row_named(result["tests"], "Jonckheere")["p"] == pytest.approx(0.01108281732)
-    assert "1 → 2 → 3" in said(result)
+    assert "1 → 2 → 3" in said(result) and not notice(result, "trend_order")
+    worded = make_table(g=np.array(["less", "same", "greater"])[BIRTHS.race - 1], y=BIRTHS.low, x=BIRTHS.bwt)
+    assert notice(run("crosstab", worded, rows="g", columns="y", trend=True), "trend_order")
+    assert notice(run("compare_groups", worded, outcome="x", group="g", trend=True), "trend_order")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The groups that a description is split by, and whether a variable is described by counts or as a measurement."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from analysis.data.table import Column, Kind, Level, shown_date
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.results.figure import Grouping, grouping
+from analysis.results.result import Notice
 
 MOST_GROUPS = 50
 MOST_LISTED = 500
@@ -98,6 +99,14 @@ def read_event(sample: Sample, name: str, event: Value | None) -> tuple[Floats, 
     if len(factor.levels) > 2:
         return values, msg("{name}: {level}", name=factor.title, level=title)
     return values, event_name(factor, int(factor.codes[values.argmax()]))
+
+
+def order_checks(groups: Groups) -> Iterator[Notice]:
+    """Before a test for trend: words may stand in the alphabet's order."""
+    if groups.factor is not None and groups.factor.has_worded_levels and not groups.factor.ordered:
+        finding = msg("The levels of “{name}” have not been given an order.", name=groups.name)
+        why = msg("The test for trend takes them as they are listed. Check that order, or set it in the Variables tab.")
+        yield Notice("trend_order", finding, why)
 
 
 def require_distinct(*names: str) -> None:

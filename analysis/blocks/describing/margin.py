@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from analysis.blocks.describing.wording import number
+from analysis.blocks.describing.wording import in_points, number, with_interval
 from analysis.core.text import Message, Text, msg
 from analysis.estimators.proportions import Estimate
 
@@ -17,15 +17,11 @@ MARGIN_METHOD = msg(
 
 def margin_sentence(name: Text, difference: Estimate, margin: float, worse: Worse, style: str) -> Message:
     bound, limit = (margin, difference.high) if worse == "higher" else (-margin, difference.low)
-    said = {"name": name, "margin": number(bound, style), "limit": number(limit, style)}
+    said = {"name": name, "difference": with_interval(difference, style), "margin": number(bound, style)}
+    if style == "percent":
+        said |= {"difference": in_points(difference), "margin": number(100 * bound, "short")}
     if limit < bound if worse == "higher" else limit > bound:
-        return msg(
-            "“{name}” was non-inferior: the confidence limit of the difference ({limit}) stayed within the margin "
-            "({margin}).",
-            **said,
-        )
+        return msg("“{name}” was non-inferior: the difference was {difference}, for a margin of {margin}.", **said)
     return msg(
-        "Non-inferiority of “{name}” was not shown: the confidence limit of the difference ({limit}) did not stay "
-        "within the margin ({margin}).",
-        **said,
+        "Non-inferiority of “{name}” was not shown: the difference was {difference}, for a margin of {margin}.", **said
     )

@@ -190,7 +190,7 @@ def _sentences(tests: list[_Tested], event: Text, prevalence: float | None) -> I
         diseased = counts.hits + counts.misses
         positive, negative = (with_interval(each, "percent") for each in counts.predictive_values(prevalence))
         yield msg(
-            "At a prevalence of {x:number}%, its positive predictive value was {positive} and its negative predictive "
+            "At a prevalence of {x:.3g}%, its positive predictive value was {positive} and its negative predictive "
             "value {negative}.",
             x=100 * (prevalence or diseased / (diseased + counts.alarms + counts.cleared)),
             positive=positive,

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from analysis.blocks.describing import plots, wording
-from analysis.blocks.describing.groups import Groups, groups_of, most_listed, varying
+from analysis.blocks.describing.groups import Groups, groups_of, most_listed, order_checks, varying
 from analysis.blocks.describing.margin import MARGIN_METHOD
 from analysis.blocks.describing.patients import one_row_each
 from analysis.blocks.describing.regressions import regression_on_all_rows
@@ -180,6 +180,8 @@ def _means_plot(column: Column, groups: Groups, moments: Sequence[Moments]) -> F
 
 def _checks(groups: Groups, samples: Samples, options: CompareOptions) -> Iterator[Notice]:
     moments, names = samples.moments, groups.full_titles
+    if options.trend and len(groups) > 2:
+        yield from order_checks(groups)
     if samples.summary == "auto" and is_skewed(samples.overall):
         yield shared.skewness_notice(samples.overall.skewness, options)
     elif samples.summary != "median" and not suits_welch(moments):

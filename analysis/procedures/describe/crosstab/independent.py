@@ -8,6 +8,7 @@ import numpy as np
 from analysis.blocks.charts.stacked import stacked_bars
 from analysis.blocks.describing import plots, wording
 from analysis.blocks.describing.association import CHI_SQUARE, MOST_SIMULATED_CELLS, Association
+from analysis.blocks.describing.groups import order_checks
 from analysis.blocks.describing.margin import MARGIN_METHOD, margin_sentence
 from analysis.blocks.describing.wording import NEWCOMBE_METHOD
 from analysis.core.text import Message, Text, msg
@@ -47,6 +48,7 @@ def association_result(shown: Result, counts: Counts, options: CrosstabOptions) 
             wording.test_row(ARMITAGE if 2 in counts.pooled.shape else MANTEL, contingency.trend_test(counts.pooled))
         )
         ordered = counts.rows if len(counts.rows) > 2 else counts.columns
+        notices += (each for side in (counts.rows, counts.columns) if len(side) > 2 for each in order_checks(side))
         lines.append(wording.trend_sentence(ordered.titles, rows[-1]["test"], rows[-1]["p"]))
         methods.append(wording.trend_method(rows[-1]["test"]))
     if options.margin is not None and comparisons:
