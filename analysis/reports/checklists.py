@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from analysis.core.text import Text, joined, msg
+from analysis.core.text import Text, compose, msg
 from analysis.reports.flow import Cohort
 from analysis.reports.items import Caption
-from analysis.reports.methods import DESIGNS, Described
+from analysis.reports.methods import Described
 from analysis.reports.pen import Pen
 from analysis.reports.references import mentions
 from analysis.reports.study import Study
@@ -14,6 +14,8 @@ from analysis.results.table import Field, ResultTable
 
 FOR_THE_AUTHORS = msg("To be written")
 _MODELS = r"regression|\bmodel|estimating equations"
+_VALIDATED = r"^(?=.*\bmodel).*(bootstrap|valida)"
+_PERFORMANCE = r"^(?=.*\bmodel).*(ROC curve|calibration|concordance)"
 _ADJUSTED = r"adjusted|model included|confounder|propensity"
 
 
@@ -33,7 +35,7 @@ class _Answers:
         self._evidence, self._pen = evidence, pen
         settings, cohort = evidence.study.settings, evidence.cohort
         self.methods = msg("Methods")
-        self.design: Text = DESIGNS.get(settings.design, "")
+        self.design = self.methods if settings.design else ""
         self.eligibility = self.partly(self.methods) if cohort.shared or settings.population else ""
         self.size = self.partly(cohort.count(cohort.size))
         self.flow = pen.cited_in_words(evidence.flow) or msg("Results")
@@ -52,7 +54,7 @@ class _Answers:
         return self.where(lambda each: mentions(each.result.methods, method))
 
     def in_methods(self, method: str) -> Text:
-        return joined("; ", (self.methods, found)) if (found := self.by(method)) else ""
+        return compose("{part} ({found})", part=self.methods, found=found) if (found := self.by(method)) else ""
 
 
 Items = Iterator[tuple[str, Text, Text]]
@@ -98,8 +100,8 @@ def _tripod(known: _Answers) -> Items:
     yield "8", msg("Why the study had this size"), known.size
     yield "9", msg("What was done about missing values"), known.methods
     yield "10a, b", msg("The kind of model, and how its predictors were coded and chosen"), known.in_methods(_MODELS)
-    yield "10b, c", msg("How the model was validated"), known.in_methods(r"bootstrap|valida")
-    yield "10d", msg("How its performance was measured"), known.in_methods(r"ROC curve|calibration|concordance")
+    yield "10b, c", msg("How the model was validated"), known.in_methods(_VALIDATED)
+    yield "10d", msg("How its performance was measured"), known.in_methods(_PERFORMANCE)
     yield "10e", msg("Any update of the model after validation"), ""
     yield "11", msg("How any risk groups were formed"), ""
     yield "12", msg("How the validation data differed from those that built the model"), ""
@@ -107,7 +109,7 @@ def _tripod(known: _Answers) -> Items:
     yield "13b, c", msg("What the patients were like, and how many values each variable lacked"), known.baseline
     yield "14", msg("The patients and events in each analysis, and crude associations"), known.results
     yield "15", msg("The whole model, with its intercept, and how to use it"), known.partly(known.by(_MODELS))
-    yield "16", msg("Its performance, with intervals"), known.partly(known.by(r"ROC curve|calibration|concordance"))
+    yield "16", msg("Its performance, with intervals"), known.partly(known.by(_PERFORMANCE))
     yield "17", msg("The results of any update"), ""
     yield "18", msg("The limits of the study, and which way they could bias it"), ""
     yield "19", msg("A cautious reading, in the light of other studies"), ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from analysis.core.text import Text, joined, msg
+from analysis.core.text import Text, msg
 from analysis.reports.checklists import Evidence, checklist
 from analysis.reports.figure_edits import Print
 from analysis.reports.items import Caption, FigureItem, Item
@@ -130,7 +130,7 @@ class Manuscript:
             yield pen.paragraph(chapter.analysis.title, "subheading")
             yield from self._told(chapter, "main")
         if further := [chapter for chapter in self._chapters if chapter.home == "appendix"]:
-            titles = joined("; ", (chapter.analysis.title for chapter in further))
+            titles = [chapter.analysis.title for chapter in further]
             cited = [caption for chapter in further for caption in chapter.cited]
             yield pen.prose(
                 [pen.sentence(msg("The appendix reports further analyses: {titles}", titles=titles), cited)]

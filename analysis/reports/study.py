@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from analysis.data.steps import Rename
 from analysis.data.table import Table
 from analysis.reports.settings import ReportSettings, read_settings
 
@@ -47,7 +48,12 @@ class Study:
 
     @property
     def arms(self) -> str:
-        return self.baseline_groups if self.settings.arms is None else self.settings.arms
+        if (name := self.settings.arms) is None:
+            return self.baseline_groups
+        # The variable may have been renamed since it was chosen.
+        for step in self.project.steps if self.project and name not in self.table else ():
+            name = step.to if isinstance(step, Rename) and step.name == name else name
+        return name
 
     @property
     def baseline_groups(self) -> str:

@@ -1,6 +1,7 @@
 """A report laid out on pages: for the PDF, for the preview, and for the numbers of the contents page."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
@@ -20,7 +21,7 @@ class Pages:
         self._height = outline.paper.text_height_cm * UNITS_PER_CM
         # The page of each heading, by its position among the items. The contents page reads it as it is painted.
         self.numbers: dict[int, int] = {}
-        self._pages = list(self._filled(self._strips()))
+        self._pages = list(self._filled(_with_gaps_shared(self._strips())))
         for number, strips in enumerate(self._pages, 1):
             self.numbers.update({strip.opens: number for strip in strips if strip.opens is not None})
 
@@ -80,6 +81,14 @@ class Pages:
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
             self.paint(index, painter, width / paper.width_cm)
         return image
+
+
+def _with_gaps_shared(strips: Iterable[Strip]) -> Iterator[Strip]:
+    """As in Word, the space between two paragraphs is the larger of those that they ask for."""
+    gap = 0.0
+    for strip in strips:
+        yield strip if strip.draw else replace(strip, height=max(0, strip.height - gap))
+        gap = 0 if strip.draw else max(gap, strip.height)
 
 
 def _groups(strips: Iterable[Strip]) -> Iterator[list[Strip]]:

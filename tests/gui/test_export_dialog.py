@@ -145,7 +145,10 @@ def test_a_table_is_edited_styled_placed_and_sent_to_excel_from_its_menu(user, q
     assert last_row()[0] == "Smokers" and last_row()[-2:] == ["2·02", "1·08–3·78"]
     assert user.block(key).table.cells.text(0, 0) == "Habits"
     pick("In the manuscript", "Appendix")
-    assert user.page.analysis.places == {key: "appendix"}
+    figure = user.wait().main_figure.key
+    user.click(user.block(figure).figure.menu_button)
+    choose_in(qtbot, "In the manuscript", "Out")
+    assert user.page.analysis.places == {key: "appendix", figure: "out"}
     pick("Copy as numbers")
     assert QApplication.clipboard().text().splitlines()[-1].split("\t")[-3].replace(",", ".").startswith("2.0219")
     pick("Save as an Excel")

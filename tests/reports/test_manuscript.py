@@ -91,6 +91,17 @@ def test_the_flow_counts_patients_by_reason_and_by_arm(twelve):
     assert weighed[-2:] == ("Not analysed: 7", "Mother’s weight: 7 missing")
 
 
+def test_the_arms_follow_a_renamed_variable():
+    project = thesis((), arms="smoke")
+    assert reported(replace(project, steps=(steps.Rename(name="smoke", to="tobacco"),)))[1].arms == "tobacco"
+
+
+def test_the_methods_count_the_groups_that_the_test_of_fit_really_had():
+    analyses, study = reported(thesis([("logistic", {"outcome": "low", "terms": ["race", "smoke"]})]))
+    groups = len(analyses[0].result["risk_groups"].rows)
+    assert groups < 10 and f"({groups} groups)" in words(outline(analyses, "en", study))
+
+
 def test_one_set_of_rows_gives_one_line_of_boxes():
     flow = Flow((FilterCount("Adults", 30),), 170, 160, (("Age", 4), ("Weight", 5)), (("Unmatched", 2),))
     (chart,) = flow_charts(Cohort.of([flow, flow]), [None, None], None, str, "en")
@@ -183,9 +194,7 @@ def test_a_subgroup_is_named_in_its_captions_and_counted_by_arm():
 def test_the_checklist_points_to_what_the_project_has(twelve):
     report = outline(twelve[0], "en", with_settings(twelve[1], checklist="strobe", design="cohort"))
     answers = {row.cells[0]: row.cells[2].replace("\u00a0", " ") for row in report.items[-1].table.rows}
-    assert [answers[item] for item in ("4", "13", "14", "22")] == [
-        *("This was a cohort study.", "Figure 1", "Table 1", "To be written")
-    ]
+    assert [answers[item] for item in ("4", "13", "14", "22")] == [*("Methods", "Figure 1", "Table 1", "To be written")]
 
 
 def test_the_contents_page_gives_the_pages_of_the_pdf(twelve, tmp_path):

@@ -33,7 +33,7 @@ def thesis(analyses=ANALYSES, **report):
         steps.EditCells(name="age", rows=(7, 9, 11), values=(None, None, 24.0)),
         steps.Derive(name="kg", rule=steps.Formula(text="lwt * 0.4536")),
         steps.Describe(name="kg", changes=steps.Description(label=births["lwt"].label, unit="kg")),
-        steps.Derive(name="age_group", rule=steps.Cut(source="age", thresholds=(20, 30))),
+        steps.Derive(name="age_group", rule=steps.Cut(source="age", thresholds=(20, 30), worded=True)),
         steps.SetFilter(name="At most 3 visits", formula="ftv <= 3"),
     )
     chosen = tuple(Analysis(id=f"a{n}", procedure=key, options=options) for n, (key, options) in enumerate(analyses))
