@@ -38,6 +38,8 @@ class Context(QObject):
 
     action_taken = Signal(object)
     rows_clicked = Signal(object)
+    # A table as it is shown, and the row and the column of one of its cells.
+    cell_chosen = Signal(object, int, int)
     # The user asks to see these rows in the grid.
     rows_sought = Signal(object)
     # The key of the figure that is to fill the window, or "" for the whole result again.
@@ -98,6 +100,7 @@ class TableBlock(_Explained):
         heading.setStretchFactor(self.title, 1)
         column(heading, self.help, self.table, self.notes, on=self, spacing=4)
         self.table.rows_clicked.connect(context.rows_clicked)
+        self.table.cell_chosen.connect(self._tell_of_cell)
         self.table.copy_pressed.connect(self._copy)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
@@ -109,6 +112,9 @@ class TableBlock(_Explained):
         self.table.show_table(shown, language)
         self.notes.setText("\n".join(render(note, language) for note in shown.notes))
         self.notes.setVisible(bool(shown.notes))
+
+    def _tell_of_cell(self, row: int, column: int) -> None:
+        self._context.cell_chosen.emit(self.table.table, row, column)
 
     def _menu(self) -> QMenu:
         menu, context = passing_menu(self), self._context

@@ -119,6 +119,8 @@ class _Delegate(QStyledItemDelegate):
 
 class ResultTableView(QTableView):
     rows_clicked = Signal(object)
+    # Its row and its column.
+    cell_chosen = Signal(int, int)
     copy_pressed = Signal()
 
     def __init__(self) -> None:
@@ -143,7 +145,7 @@ class ResultTableView(QTableView):
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.clicked.connect(self._select_in_grid)
+        self.clicked.connect(self._choose)
 
     @property
     def table(self) -> ResultTable:
@@ -254,14 +256,17 @@ class ResultTableView(QTableView):
             self._fit()
         super().resizeEvent(event)
 
-    def _select_in_grid(self, index: QModelIndex) -> None:
-        if index.isValid() and (rows := self.table.rows[index.row()].get(GRID_ROWS)) is not None:
+    def _choose(self, index: QModelIndex) -> None:
+        if not index.isValid():
+            return
+        if (rows := self.table.rows[index.row()].get(GRID_ROWS)) is not None:
             self.rows_clicked.emit(rows)
+        self.cell_chosen.emit(index.row(), index.column())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy_pressed.emit()
         elif event.key() in ENTER:
-            self._select_in_grid(self.currentIndex())
+            self._choose(self.currentIndex())
         else:
             super().keyPressEvent(event)
