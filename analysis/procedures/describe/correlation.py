@@ -40,7 +40,7 @@ MOST_PAIRS_DRAWN = 10
 # A gap between the two coefficients beyond which a straight line describes the relation badly.
 DISAGREEMENT = 0.15
 # For normal values the gap's SD is at most this, over the root of n − 1.
-GAP_SD = 0.33
+GAP_SD = 0.4
 MOST_SENTENCES = 3
 COEFFICIENTS = {"pearson": msg("Pearson’s r"), "spearman": msg("Spearman’s ρ")}
 LINES = {"straight": msg("Straight line"), "lowess": msg("Lowess"), "none": msg("No line")}

@@ -100,7 +100,7 @@ def _may_confound(strata: Floats) -> bool:
         return False
     by_outcome = [occupied(strata[:, row]) for row in range(2)]
     tests = [contingency.pearson_test(each) for each in by_outcome if min(each.shape) > 1]
-    return Test(sum(each.statistic for each in tests), sum(each.df for each in tests)).p < 4 * LEVEL
+    return Test(sum(each.statistic for each in tests), sum(each.df for each in tests)).p < 2 * LEVEL
 
 
 def allows_homogeneity_test(strata: Floats) -> bool:
