@@ -90,7 +90,7 @@ def derive(name: str, derivation: Derivation, table: Table) -> tuple[Column, Der
 def _computed(rule: Rule, table: Table) -> Column:
     match rule:
         case Formula():
-            return evaluate(rule.text, table)
+            return replace(evaluate(rule.text, table), formula=rule.text)
         case Recode():
             return _recoded(categories(table[rule.source]), rule)
         case Cut():

@@ -86,6 +86,8 @@ class Column:
     doubt: Doubt | None = None
     # Whether the values identify a person; None where nobody has said. Read it with `identifying.identifies`.
     identifying: bool | None = None
+    # What it was computed by, if by a formula. It may no longer hold, as after a change of shape.
+    formula: str = ""
 
     def __len__(self) -> int:
         return len(self.values)

@@ -195,6 +195,16 @@ class Design:
         terms = [term for term in self.terms if all(name in first for name in term)]
         return self._restrict(self._all_columns(first, terms) - self._all_columns(second, terms), intercept=0)
 
+    def contributions(self, terms: Iterable[Product], profile: Profile, coefficients: Floats, count: int) -> Floats:
+        """What these terms add to `count` predictors, up to a constant, for each row of coefficients."""
+        spread, total = np.zeros((len(coefficients), len(self.kept))), np.zeros((len(coefficients), count))
+        spread[:, self.kept] = coefficients
+        for term in terms:
+            columns = _term_columns(term, self.codings, self.straightenings, profile)
+            for index, column in enumerate(columns, self._starts[term]):
+                total += spread[:, index, None] * column
+        return total
+
     @cached_property
     def _starts(self) -> dict[Product, int]:
         return {coefficient.term: index for index, coefficient in reversed(list(enumerate(self.all_coefficients)))}

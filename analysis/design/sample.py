@@ -1,6 +1,6 @@
 """From a table and an analysis's options to the rows and columns that it analyses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from analysis.data.levels import event_index
 from analysis.data.patients import count_patients, patient_numbers, patients_lost
 from analysis.data.questions import answered, require_settled
 from analysis.data.table import Column, FilterCount, Kind, Table
+from analysis.design.imputed import Imputed
 from analysis.design.restarting import grouping_column
 
 MOST_IDS_SHOWN = 12
@@ -115,6 +116,8 @@ class Sample:
     weights: NDArray[np.float64] | None = None
     # For each row, a number that its patient's rows share (some numbers go unused); None without an id.
     patients: NDArray[np.intp] | None = None
+    # Where gaps were imputed: `table` then holds the first imputation.
+    imputed: Imputed | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -180,7 +183,16 @@ class Sample:
     def take(self, rows: NDArray[Any]) -> "Sample":
         weights = None if self.weights is None else self.weights[rows]
         patients = None if self.patients is None else self.patients[rows]
-        return Sample(self.table.take(rows), self.flow, self.ids and self.ids.take(rows), weights, patients)
+        imputed = None if self.imputed is None else self.imputed.take(rows, len(self))
+        return Sample(self.table.take(rows), self.flow, self.ids and self.ids.take(rows), weights, patients, imputed)
+
+    def copies(self) -> Iterator["Sample"]:
+        """One for each imputation; the sample alone if it has none."""
+        if self.imputed is None:
+            yield self
+            return
+        for index in range(len(self.imputed)):
+            yield replace(self, table=self.imputed.filling(self.table, index), imputed=None)
 
     def counts(self, name: str) -> NDArray[np.float64]:
         """A variable that counts patients."""

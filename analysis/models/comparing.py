@@ -21,7 +21,7 @@ def testable_terms(design: Design) -> list[Product]:
 
 def ratio_tests(model: FittedModel[Any], dropped: Sequence[NDArray[np.intp]]) -> list[Test] | None:
     """None where there are none. They assume that the model's variance is right, so other errors go without."""
-    if model.errors.kind != "model":
+    if model.errors.kind != "model" or model.pooling:
         return None
     if (profiled := model.fit.profiled) is not None:
         identity = np.eye(len(model.coefficients))
@@ -71,6 +71,8 @@ def nested_test(smaller: FittedModel[Any], larger: FittedModel[Any]) -> Test:
 
 def nested_test_name(model: FittedModel[Any]) -> Text:
     """What `nested_test` does where this model is the larger."""
+    if model.pooling:
+        return msg("Wald tests pooled over the imputations")
     if model.fit.profiled is not None and model.errors.kind == "model":
         return msg("penalised likelihood-ratio tests")
     if not model.is_comparable:
@@ -80,6 +82,6 @@ def nested_test_name(model: FittedModel[Any]) -> Text:
 
 def term_test_name(model: FittedModel[Any]) -> Text:
     """What `term_tests` does. For least squares, Wald's test is the partial F."""
-    if isinstance(model.family, RatioTests) or model.errors.kind != "model":
+    if isinstance(model.family, RatioTests) or model.errors.kind != "model" or model.pooling:
         return nested_test_name(model)
     return msg("partial F tests") if model.uses_t else msg("Wald tests")

@@ -166,6 +166,19 @@ class Performance(Protocol):
 
 
 @runtime_checkable
+class RowLikelihood(Protocol):
+    """Imputation."""
+
+    def row_likelihood(
+        self, model: "FittedModel[Any]", parameters: Floats, random: np.random.Generator
+    ) -> Callable[[NDArray[np.intp], Floats], Floats]:
+        """From some rows, and predictors for them (equations by candidates by rows), to each one's log-likelihood.
+
+        `parameters` were drawn around the fit's. Any other, such as a residual variance, is drawn here.
+        """
+
+
+@runtime_checkable
 class Risks(Protocol):
     """ROC curves and calibration."""
 

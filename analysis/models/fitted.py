@@ -12,6 +12,7 @@ from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats, determined, inverse, row_quadratic
 from analysis.estimators.distributions import critical_value, two_sided_p
 from analysis.estimators.fit import Degrees, Test
+from analysis.estimators.rubin import Pooling
 from analysis.models.family import Family, Fitted
 from analysis.models.outcome import Outcome
 from analysis.models.spec import ErrorKind, ModelSpec
@@ -62,6 +63,8 @@ class FittedModel(Generic[Fitted]):
     fit: Fitted
     errors: Errors
     equation: int = 0
+    # Where the fit is pooled over imputations.
+    pooling: Pooling | None = None
 
     @property
     def family(self) -> Family[Fitted]:

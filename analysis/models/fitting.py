@@ -1,5 +1,6 @@
 """The only way to fit a model: from a spec to its rows, its design, its fit and its errors."""
 
+from itertools import islice
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,13 +12,18 @@ from analysis.design.sample import Sample, select_sample
 from analysis.models.covariance import fit_design, with_errors_of
 from analysis.models.family import Fitted
 from analysis.models.fitted import FittedModel
+from analysis.models.imputation import imputed_sample
 from analysis.models.outcome import Outcome
+from analysis.models.pooling import pooled
 from analysis.models.powers import with_searched_powers
 from analysis.models.spec import ModelSpec
 
 
 def model_sample(table: Table, spec: ModelSpec) -> Sample:
     """The rows that this model analyses. Models that are compared share those of the largest."""
+    if spec.impute:
+        with stage(0, 0.8):
+            return imputed_sample(table, spec)
     return spec.family.rows(select_sample(table, spec, spec.model_variables()), spec)
 
 
@@ -28,7 +34,16 @@ def fit_model(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> Fi
         spec = with_searched_powers(spec, sample, outcome, basis)
         design = build_design(sample, spec.terms, spec.variables, basis=basis)
     with stage(0.4, 1):
-        return fit_design(spec, design, outcome)
+        model = fit_design(spec, design, outcome)
+        if sample.imputed is None:
+            return model
+        settled = with_errors_of(model)
+
+        def fit_copy(copy: Sample) -> FittedModel[Any]:
+            own = build_design(copy, spec.terms, spec.variables, basis=design.basis)
+            return fit_design(settled, own, outcome, model.coefficients)
+
+        return pooled(model, map(fit_copy, islice(sample.copies(), 1, None)))
 
 
 def fit_on_table(table: Table, spec: ModelSpec) -> FittedModel[Any]:

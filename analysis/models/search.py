@@ -23,7 +23,7 @@ def selection_fits(spec: ModelSpec, design: Design, outcome: Outcome, plan: Plan
     """`design` holds every term that the plan may reach, and `spec` the powers that were found beside them all."""
     spec = without_switch(spec.family.comparable(spec))
     refits = Refits(spec, design, outcome, plan)
-    if not isinstance(spec.family, FastRefits) or refits.fit(()).errors.kind != "model":
+    if not isinstance(spec.family, FastRefits) or not refits.fit(()).is_comparable:
         return refits
     columns = {term: design.columns_of(term) for term in plan.terms}
     subsets = spec.family.subsets(design, outcome, spec, columns)

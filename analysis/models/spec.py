@@ -8,9 +8,11 @@ import msgspec
 
 from analysis.core.errors import Refusal
 from analysis.core.options import (
+    SEED,
     Choice,
     Custom,
     LevelOf,
+    Number,
     Options,
     Role,
     Switch,
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
 
 ErrorKind = Literal["model", "robust", "cluster", "scaled"]
 ESTIMATION = msg("Estimation and grouped data")
+MISSING = msg("Missing values")
+MOST_IMPUTATIONS = 1000
 LOG_OUTCOME = msg("Logarithm of the outcome")
 BinaryOutcome = Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)]
 Event = Annotated[Value | None, LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."))]
@@ -85,6 +89,10 @@ def used(key: str) -> Callable[["ModelSpec"], bool]:
     return lambda spec: spec.uses(key)
 
 
+def imputing(spec: "ModelSpec") -> bool:
+    return spec.impute
+
+
 def _choice(key: str, label: Text, choices: Mapping[Any, Text], **details: Any) -> Choice:
     return Choice(label, choices, when=used(key), offered=lambda spec: spec.family.choices.get(key, choices), **details)
 
@@ -101,6 +109,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
 
     # What a family must be able to do for this analysis to offer it.
     needs: ClassVar[type] = object
+    imputes: ClassVar[bool] = True
 
     model: Annotated[
         str,
@@ -187,7 +196,33 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         str, _counting("weights", msg("Frequency weights"), msg("How many patients each row stands for."))
     ] = ""
 
+    impute: Annotated[
+        bool,
+        Switch(
+            msg("Impute the missing values"),
+            hint=msg("Multiple imputation keeps the patients who lack an explanatory variable."),
+            group=MISSING,
+            when=lambda spec: spec.imputes,
+        ),
+    ] = False
+    imputations: Annotated[
+        int | None,
+        Number(msg("Imputations"), 2, MOST_IMPUTATIONS, msg("As many as needed"), group=MISSING, when=imputing),
+    ] = None
+    auxiliary: Annotated[
+        tuple[str, ...],
+        Role(
+            msg("Auxiliary variables"),
+            hint=msg("Not in the model, but they help to guess the missing values."),
+            group=MISSING,
+            when=imputing,
+        ),
+    ] = ()
+    seed: Annotated[int, SEED] = 1
+
     def __post_init__(self) -> None:
+        if self.imputations:
+            msgspec.structs.force_setattr(self, "impute", True)
         if self.robust:
             msgspec.structs.force_setattr(self, "errors", self.errors or "robust")
             msgspec.structs.force_setattr(self, "robust", None)
@@ -216,6 +251,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     def spec(self) -> "ModelSpec":
         """The model alone: without what an analysis adds to it, nor keys that bear on nothing."""
         fields = {key: getattr(self, key) for key in _FIELDS if key not in FAMILY_KEYS or self.uses(key)}
+        fields = fields if self.impute else {key: fields[key] for key in fields if key not in _IMPUTATION_KEYS}
         return changed(ModelSpec(**fields), model=self.family_key)
 
     @classmethod
@@ -228,6 +264,8 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         family = self.family
         if not isinstance(family, self.needs):
             raise Refusal(msg("This analysis does not take the model “{name}”.", name=self.model))
+        if self.impute and not self.imputes:
+            raise Refusal(msg("This analysis cannot impute: it uses the complete cases."))
         if foreign := [key for key in self._foreign() if key not in _IDLE]:
             raise Refusal(msg("The model “{name}” does not take this “{key}”.", name=self.model, key=foreign[0]))
 
@@ -240,6 +278,8 @@ class ModelSpec(Options, frozen=True, kw_only=True):
                 yield key
 
     def setting(self, field: str, value: Any) -> Self:
+        if field == "impute" and not value:
+            return changed(self, impute=False, imputations=None, auxiliary=())
         chosen = super().setting(field, value)
         return changed(chosen, **{key: getattr(_DEFAULTS, key) for key in chosen._foreign()})
 
@@ -273,7 +313,10 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         return changed(self, random=tuple(random))
 
 
+_IMPUTATION_KEYS = "impute", "imputations", "auxiliary", "seed"
 _FIELDS, _DEFAULTS = ModelSpec.__struct_fields__, ModelSpec()
 # Those that only some families take.
-FAMILY_KEYS = tuple(key for key in _FIELDS if key not in (*Options.__struct_fields__, "model", "outcome", "terms"))
+FAMILY_KEYS = tuple(
+    key for key in _FIELDS if key not in (*Options.__struct_fields__, *_IMPUTATION_KEYS, "model", "outcome", "terms")
+)
 Specified = TypeVar("Specified", bound=ModelSpec)

@@ -6,6 +6,7 @@ from typing import Any
 
 from analysis.blocks.model.checks import design_notices
 from analysis.blocks.model.errors import error_facts, error_methods
+from analysis.blocks.model.imputed import imputation_facts, imputation_methods
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, msg
 from analysis.design.matrix import Design
@@ -19,11 +20,11 @@ from analysis.results.result import Notice
 def comparison_methods(model: FittedModel[Any]) -> tuple[Text, ...]:
     """`model` is the largest of those compared."""
     compared = msg("Models were compared on the same rows, by {tests}.", tests=nested_test_name(model))
-    return *model.family.methods(model), *error_methods(model), compared
+    return *model.family.methods(model), *error_methods(model), *imputation_methods(model), compared
 
 
 def model_facts(model: FittedModel[Any]) -> tuple[Text, ...]:
-    return *model.family.facts(model), *error_facts(model)
+    return *model.family.facts(model), *error_facts(model), *imputation_facts(model)
 
 
 def variable_notices(design: Design, options: ModelSpec, outcome: Outcome) -> Iterator[Notice]:
@@ -32,11 +33,14 @@ def variable_notices(design: Design, options: ModelSpec, outcome: Outcome) -> It
         yield two_values_notice(outcome, Action(msg("Use logistic regression"), suited))
     for notice in design_notices(design, options.spec.with_terms(design.terms)):
         actions = (
-            action if action.analysis else replace(action, options=changed(options, variables=action.options.variables))
+            action if action.analysis else replace(action, options=_declaring_as(options, action.options))
             for action in notice.actions
-            if action.analysis or action.options.variables != options.variables
         )
-        yield replace(notice, actions=tuple(actions))
+        yield replace(notice, actions=tuple(action for action in actions if action.options != options))
+
+
+def _declaring_as(options: ModelSpec, other: Any) -> ModelSpec:
+    return changed(options, variables=other.variables, impute=other.impute and options.imputes)
 
 
 def two_values_notice(outcome: Outcome, remedy: Action) -> Notice:

@@ -50,7 +50,7 @@ def form_actions(options: ModelOptions, design: Design, name: str) -> tuple[Acti
     if coding.is_discrete or not design.kept.all() or not has_a_form(coding.observed):
         return ()
     label, others = msg("Check the form of {name}", name=coding.title), tuple(t for t in options.terms if t != name)
-    return (open_in("functional_form", label, options, studied=name, terms=others),)
+    return (open_in("functional_form", label, options.setting("impute", False), studied=name, terms=others),)
 
 
 def building_actions(options: ModelOptions, design: Design) -> Iterator[Action]:

@@ -138,7 +138,7 @@ def _observed_risk(model: FittedModel[Any], comparison: Profiles) -> float | Non
     """The share of events among the unexposed, where profile B is a category that some rows are in."""
     design = model.design
     profile = comparison.held | comparison.second
-    if comparison.increase or not all(design.codings[name].is_discrete for name in profile):
+    if model.pooling or comparison.increase or not all(design.codings[name].is_discrete for name in profile):
         return None
     shares = whole_sample(design).shares
     for name, setting in profile.items():

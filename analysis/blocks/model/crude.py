@@ -10,7 +10,7 @@ from analysis.blocks.model.effects import Effect, effects_of
 from analysis.blocks.model.options import CRUDE, ModelOptions
 from analysis.core.options import Action, changed, with_variable
 from analysis.core.progress import nth_stage
-from analysis.core.text import msg
+from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.design.matrix import Basis, Design, term_variables
 from analysis.estimators.algebra import Floats
@@ -62,13 +62,15 @@ def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ..
         "when the rows do, and a ratio can move away from 1 without any confounding when strong predictors are added."
     )
     fields = [TERM_NAME, *[N] * (not is_common), *count_fields(outcome, rows)]
-    for prefix, title in (("crude_", msg("Crude (95% CI)")), ("", msg("Adjusted (95% CI)"))):
-        fields += (
-            Field(f"{prefix}estimate", title, beside=Field(f"{prefix}low", "", upper=f"{prefix}high")),
-            Field(f"{prefix}p", msg("p"), "p"),
-        )
+    fields += *interval_fields("crude_", msg("Crude (95% CI)")), *interval_fields("", msg("Adjusted (95% CI)"))
     title = msg("{effects}, crude and adjusted", effects=outcome.table_title)
     return ResultTable("crude_adjusted", title, tuple(fields), rows, reading, tuple(notes))
+
+
+def interval_fields(prefix: str, title: Text) -> tuple[Field, Field]:
+    """An estimate with its interval in brackets, and its p."""
+    limits = Field(f"{prefix}low", "", upper=f"{prefix}high")
+    return Field(f"{prefix}estimate", title, beside=limits), Field(f"{prefix}p", msg("p"), "p")
 
 
 def _alone(table: Table, model: FittedModel[Any], name: str) -> FittedModel[Any]:
@@ -83,40 +85,40 @@ def _alone(table: Table, model: FittedModel[Any], name: str) -> FittedModel[Any]
         elif key in term_variables(terms):
             spec = with_variable(spec, key, reference=coding.column.levels[int(coding.typical)].name)
     spec = spec.with_slopes_of_terms()
-    return fit_model(spec, model_sample(table, spec), Basis(numeric))
+    if model.pooling and name in design.sample.table:
+        return fit_model(spec, design.sample, Basis(design.codings))
+    return fit_model(spec, model_sample(table, spec.setting("impute", False)), Basis(numeric))
 
 
 def _rows(model: FittedModel[Any], alone: FittedModel[Any], name: str) -> list[dict[str, Any]]:
     effects = effects_of(alone.design, [name])
     estimates = alone.estimate(np.array([effect.contrast for effect in effects]))
     cells = [
-        counts(alone, effect) | _prefixed(effect_cells(alone.outcome, estimates, index))
+        counts(alone, effect) | prefixed("crude_", effect_cells(alone.outcome, estimates, index))
         for index, effect in enumerate(effects)
     ]
     if name in model.design.codings:
-        adjusted = model.estimate(np.array([_same_contrast(effect, alone.design, model.design) for effect in effects]))
+        adjusted = model.estimate(np.array([same_contrast(effect, alone.design, model.design) for effect in effects]))
         cells = [own | effect_cells(model.outcome, adjusted, index) for index, own in enumerate(cells)]
     first, *rest = effect_rows(effects, cells)
     return [first | {"n": round(alone.fit.n)}, *rest]
 
 
-def _prefixed(cells: Row) -> dict[str, Any]:
-    return {key if key == STYLE else f"crude_{key}": cell for key, cell in cells.items()}
+def prefixed(prefix: str, cells: Row) -> dict[str, Any]:
+    return {key if key == STYLE else f"{prefix}{key}": cell for key, cell in cells.items()}
 
 
-def _same_contrast(effect: Effect, crude: Design, adjusted: Design) -> Floats:
-    """NaN where the adjusted model's rows lack one of the categories, or the variable was dropped."""
+def same_contrast(effect: Effect, source: Design, target: Design) -> Floats:
+    """An effect of one design in another. NaN where that one lacks a category, or dropped the variable."""
 
     def carried(setting: float) -> dict[str, float]:
         profile = {**effect.held, effect.name: setting}
         for name, value in profile.items():
-            if (column := crude.codings[name].column).levels:
-                profile[name] = adjusted.codings[name].settings_in(replace(column, values=np.array([value], np.int32)))[
-                    0
-                ]
+            if (column := source.codings[name].column).levels:
+                profile[name] = target.codings[name].settings_in(replace(column, values=np.array([value], np.int32)))[0]
         return profile
 
     end, start = carried(effect.change.end), carried(effect.change.start)
-    (contrast,) = adjusted.difference(end, start)
-    exists = effect.is_reference or contrast[adjusted.columns[effect.name,]].any()
+    (contrast,) = target.difference(end, start)
+    exists = effect.is_reference or contrast[target.columns[effect.name,]].any()
     return contrast if exists and not np.isnan([*end.values(), *start.values()]).any() else contrast * np.nan

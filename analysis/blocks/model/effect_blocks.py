@@ -49,8 +49,9 @@ def effect_blocks(model: FittedModel[Any]) -> tuple[ResultTable, Figure, Sentenc
 
 def counts(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
     """The patients, and any events, in the categories that an effect compares."""
-    coding = effect.coding
-    if effect.condition is not None:
+    coding, imputed = effect.coding, model.design.sample.imputed
+    # An imputed category is no count of patients.
+    if effect.condition is not None or (imputed and effect.name in (*imputed.gaps, *imputed.formulas)):
         return {}
     if isinstance(coding, Factor):
         inside = coding.level_of(coding.observed) == coding.level_of(np.array(effect.change.end))

@@ -2,9 +2,12 @@
 
 from typing import Annotated
 
-from analysis.core.options import Action, Options, Role, Variable
+from analysis.core.options import Action, Options, Role, Variable, changed
 from analysis.core.text import msg, plural
+from analysis.design.matrix import term_variables
 from analysis.design.sample import Sample
+from analysis.models.imputation import is_imputable
+from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice, incomplete
 
 # Below this share, leaving out incomplete rows seldom moves an estimate.
@@ -37,4 +40,14 @@ def left_out_notices(sample: Sample, options: Options) -> tuple[Notice, ...]:
     }
     view = MissingDataOptions(names=names, id=options.id, variables=declared)
     compare = Action(msg("Compare them with those analysed"), view, "missing_data")
-    return (Notice("missing_values", finding, why, "warning" if share > NOTABLE_SHARE else "info", (compare,)),)
+    actions = compare, *_impute_actions(sample, options)
+    return (Notice("missing_values", finding, why, "warning" if share > NOTABLE_SHARE else "info", actions),)
+
+
+def _impute_actions(sample: Sample, options: Options) -> tuple[Action, ...]:
+    """Where a term has gaps, and the model can impute them."""
+    if not isinstance(options, ModelSpec) or options.impute or not is_imputable(sample, options):
+        return ()
+    titles = {sample[name].title for name in term_variables(options.terms) if name in sample.table}
+    has_gaps = any(title in titles for title, _ in sample.flow.missing)
+    return (Action(msg("Impute the missing values"), changed(options, impute=True)),) * has_gaps

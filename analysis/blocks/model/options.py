@@ -5,12 +5,12 @@ from typing import Annotated, Any, Self, TypeVar
 import msgspec
 
 from analysis.core.errors import Refusal
-from analysis.core.options import SEED, Custom, Names, Number, Record, Role, Switch, Term, Terms, Value, changed
+from analysis.core.options import Custom, Names, Number, Record, Role, Switch, Term, Terms, Value, changed
 from analysis.core.text import Text, msg
 from analysis.design.matrix import term_variables
 from analysis.design.selection import Plan
 from analysis.models.family import Performance
-from analysis.models.spec import ModelSpec
+from analysis.models.spec import MISSING, ModelSpec, imputing
 
 INTERPRET = msg("Contrasts and predictions")
 CRUDE = msg("Crude and adjusted table")
@@ -110,7 +110,15 @@ class ModelOptions(ModelSpec, frozen=True, kw_only=True):
     external: Annotated[
         ExternalData | None, Custom(msg("External data"), "external_data", group=VALIDATION, when=_validates)
     ] = None
-    seed: Annotated[int, SEED] = 1
+    shifted: Annotated[
+        str,
+        Role(
+            msg("Shift the imputed values of"),
+            hint=msg("Shows how far from “missing at random” the conclusion holds."),
+            group=MISSING,
+            when=imputing,
+        ),
+    ] = ""
     selected_by: Plan | None = None
 
     def check(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from analysis.models.fitted import Estimates, FittedModel, Limits
 CHUNK_CELLS = 2_000_000
 # A curve repeats the averaging at each of its points, so it averages over this many rows at most.
 CURVE_ROWS = 2_000
+IMPUTED_ROWS = 100_000
 CURVE_POINTS = 41
 MOST_CURVES = 8
 
@@ -64,8 +66,16 @@ class Population:
 
 
 def whole_sample(design: Design) -> Population:
-    weights = design.sample.frequencies
-    return Population(design.observed, weights / weights.sum())
+    """With imputation, several data sets together, so that no one draw stands for the patients."""
+    if design.sample.imputed is None:
+        weights = design.sample.frequencies
+        return Population(design.observed, weights / weights.sum())
+    copies = list(islice(design.sample.copies(), max(1, IMPUTED_ROWS // len(design.sample))))
+    settings = {
+        name: np.concatenate([coding.on(copy).observed for copy in copies]) for name, coding in design.codings.items()
+    }
+    weights = np.tile(design.sample.frequencies, len(copies))
+    return Population(settings, weights / weights.sum())
 
 
 def curve_sample(model: FittedModel[Any]) -> Population:
@@ -73,7 +83,9 @@ def curve_sample(model: FittedModel[Any]) -> Population:
     everyone = whole_sample(model.design)
     if len(everyone.shares) <= CURVE_ROWS:
         return everyone
-    order = sort_order(model.design.matrix @ model.coefficients)
+    design = model.design
+    predictors = design.contributions(design.terms, everyone.settings, model.coefficients[None], len(everyone.shares))
+    order = sort_order(predictors[0])
     rows = order[
         np.searchsorted(np.cumsum(gathered(everyone.shares, order)), (np.arange(CURVE_ROWS) + 0.5) / CURVE_ROWS)
     ]

@@ -1,7 +1,8 @@
 """The result of any model: what they all share, around what one family's analysis adds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,12 +14,21 @@ from analysis.blocks.model.crude import crude_actions, crude_table
 from analysis.blocks.model.curves import term_curves
 from analysis.blocks.model.effect_blocks import effect_blocks
 from analysis.blocks.model.errors import error_facts, error_methods
+from analysis.blocks.model.imputed import (
+    complete_cases,
+    imputation_blocks,
+    imputation_facts,
+    imputation_methods,
+    imputation_notices,
+)
 from analysis.blocks.model.inflation import inflation_notices
 from analysis.blocks.model.options import INTERPRET, Modelled
 from analysis.blocks.model.predictions import patient_table, predicted_blocks
+from analysis.blocks.model.shifts import shift_actions, shift_blocks
 from analysis.blocks.model.tables import chosen_test_table, coefficient_table, joint_test_table
 from analysis.blocks.model.wording import term_methods
 from analysis.blocks.validation.parts import validation_part
+from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
 from analysis.core.options import Action
 from analysis.core.progress import stage
@@ -50,9 +60,10 @@ class Details:
     figure: str = "forest"
 
 
-def model_result(
-    table: Table, options: Modelled, describe: Callable[[Table, Modelled, FittedModel[Any]], Details]
-) -> Result:
+Describe = Callable[[Table, Modelled, FittedModel[Any]], Details]
+
+
+def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) -> Result:
     kept = partial(remembered, table)
     with stage(0, 0.5):
         model = kept(fit_on_table, table, options.spec)
@@ -72,16 +83,13 @@ def model_result(
         if options.test:
             asked.append(kept(chosen_test_table, model, options.test))
         coefficients = kept(_coefficients, model)
-    with stage(0.7, 0.8):
-        own = describe(table, options, model)
-    with stage(0.8, 1):
-        validation = validation_part(table, model, options, invite=bool(own.calibration))
+    with stage(0.7, 1):
+        own = (_with_imputation if model.pooling else _with_validation)(table, options, model, describe)
     sections = (
         Section(msg("Effects"), (*effects, *own.effects)),
         Section(INTERPRET, (*asked, *own.predictions)),
         Section(msg("Coefficients and tests"), (*coefficients, *own.coefficients)),
         *own.sections,
-        Section(msg("Calibration and validation"), (*own.calibration, *validation.blocks)),
     )
     notices = (
         *fit_notices(model, options),
@@ -89,7 +97,6 @@ def model_result(
         *design_notices(design, options),
         *inflation_notices(design, options),
         *selection_notices(table, options),
-        *validation.notices,
     )
     methods = (
         *family.methods(model),
@@ -102,7 +109,6 @@ def model_result(
         ),
         *selection_methods(table, options.selected_by, model.outcome),
         *own.methods,
-        *validation.methods,
     )
     return Result(
         family.title(model),
@@ -114,6 +120,42 @@ def model_result(
         tuple(own.savable),
         (*crude_actions(options), *own.actions, *building_actions(options, design)),
         answer=Answer(figure=own.figure),
+    )
+
+
+def _with_validation(table: Table, options: Modelled, model: FittedModel[Any], describe: Describe[Modelled]) -> Details:
+    with stage(0, 0.3):
+        own = describe(table, options, model)
+    with stage(0.3, 1):
+        validation = validation_part(table, model, options, invite=bool(own.calibration))
+    return replace(
+        own,
+        sections=(*own.sections, Section(msg("Calibration and validation"), (*own.calibration, *validation.blocks))),
+        notices=(*own.notices, *validation.notices),
+        methods=(*own.methods, *validation.methods),
+    )
+
+
+def _with_imputation(table: Table, options: Modelled, model: FittedModel[Any], describe: Describe[Modelled]) -> Details:
+    """Residuals and saved columns belong to real values, so the family's details are those of the complete cases."""
+    complete = remembered(table, complete_cases, table, options.spec)
+    blocks = remembered(table, imputation_blocks, model, complete)
+    shifts = remembered(table, shift_blocks, model, options.shifted, options.exposure) if options.shifted else ()
+    own = Details()
+    with suppress(Refusal):
+        own = own if complete is None else _with_validation(table, options, complete, describe)
+    rest = Section(msg("Fit"), (*own.effects, *own.predictions, *own.coefficients))
+    on_complete = [
+        replace(one, title=msg("{title} (complete cases)", title=one.title)) for one in (rest, *own.sections)
+    ]
+    checked = msg("Diagnostics and any validation used the complete cases.")
+    return Details(
+        sections=(Section(msg("Imputation"), (*shifts, *blocks)), *on_complete),
+        notices=(*imputation_notices(model, options), *own.notices),
+        facts=imputation_facts(model),
+        methods=(*imputation_methods(model), *[checked] * (complete is not None)),
+        savable=own.savable,
+        actions=(*shift_actions(model, options), *own.actions),
     )
 
 

@@ -44,7 +44,7 @@ def validation_part(table: Table, model: FittedModel[Any], options: ModelOptions
     kept = partial(remembered, table)
 
     def resampling(method: Callable[..., Part], size: float) -> Part:
-        again = kept(relearning, table, model, options.spec, options.selected_by, options.seed)
+        again = kept(relearning, table, model, options.setting("impute", False).spec, options.selected_by, options.seed)
         return kept(method, again, model, size)
 
     wanted: list[tuple[Any, Callable[[Any], Part]]] = [

@@ -1,6 +1,6 @@
 """Proportional hazards: Cox's model, cause-specific or not, and Fine and Gray's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import MappingProxyType
 
 import numpy as np
@@ -13,7 +13,7 @@ from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Test
 from analysis.estimators.survival.cox import CoxFit, fit_cox, fits_without
-from analysis.estimators.survival.risk_sets import Spells
+from analysis.estimators.survival.risk_sets import RiskSets, Spells
 from analysis.models.family import ERROR_KEYS, Family, not_converged
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
@@ -91,6 +91,15 @@ class CoxFamily(Family[CoxFit]):
             Test(max(2 * (fit.loglik - loglik), 0) if rank < fit.rank else np.nan, fit.rank - rank)
             for loglik, rank in reduced
         ]
+
+    def row_likelihood(
+        self, model: CoxModel, parameters: Floats, random: np.random.Generator
+    ) -> Callable[[NDArray[np.intp], Floats], Floats]:
+        """With Breslow's baseline hazard at these parameters."""
+        sets, events = RiskSets(spells_of(model), subdistribution=is_fine_gray(model.spec)), model.outcome.values
+        at_risk = sets.totals(np.exp(model.design.matrix @ parameters))[0]
+        accrued = sets.accrued(np.divide(sets.events, at_risk, out=np.zeros(sets.size), where=sets.events > 0))
+        return lambda rows, predictors: events[rows] * predictors[0] - accrued[rows] * np.exp(predictors[0])
 
     def title(self, model: CoxModel) -> Text:
         if is_fine_gray(model.spec):

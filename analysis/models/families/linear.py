@@ -1,6 +1,6 @@
 """Linear regression, by least squares."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -54,6 +54,12 @@ class LinearFamily(MeasuredFamily[LeastSquaresFit]):
 
     def measures(self, model: FittedModel[LeastSquaresFit]) -> Iterable[tuple[Text, float]]:
         return (("R²", 1 - model.fit.residual_sum / total_sum(model)),)
+
+    def row_likelihood(
+        self, model: FittedModel[LeastSquaresFit], parameters: Floats, random: np.random.Generator
+    ) -> Callable[[NDArray[np.intp], Floats], Floats]:
+        variance = model.fit.residual_sum / random.chisquare(model.fit.residual_df)
+        return lambda rows, predictors: -((model.outcome.values[rows] - predictors[0]) ** 2) / (2 * variance)
 
     def subsets(self, design: Design, outcome: Outcome, spec: ModelSpec, columns: Mapping[Term, Any]) -> Subsets:
         return Subsets(design.matrix, outcome.values, design.sample.weights, columns)

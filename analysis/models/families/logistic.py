@@ -1,6 +1,6 @@
 """Logistic and probit regression, by maximum likelihood or with Firth's penalty."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from types import MappingProxyType
@@ -87,6 +87,12 @@ class LogisticFamily(RiskFamily[Fit]):
         likelihood = Likelihood(design.matrix, model.outcome.values, design.sample.weights, LINKS[model.spec.link])
         statistics = np.maximum(2 * (model.fit.loglik - logliks_without(likelihood, model.fit, dropped)), 0)
         return [Test(float(chi2), len(columns)) for chi2, columns in zip(statistics, dropped, strict=True)]
+
+    def row_likelihood(
+        self, model: FittedModel[Fit], parameters: Floats, random: np.random.Generator
+    ) -> Callable[[NDArray[np.intp], Floats], Floats]:
+        link, y = LINKS[model.spec.link], model.outcome.values
+        return lambda rows, predictors: link.derivatives(predictors[0], y[rows])[0]
 
     def subsets(self, design: Design, outcome: Outcome, spec: ModelSpec, columns: Mapping[Term, Any]) -> Subsets | None:
         if spec.method == "firth":

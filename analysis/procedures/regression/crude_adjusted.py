@@ -8,6 +8,7 @@ from analysis.blocks.model.checks import fit_notices
 from analysis.blocks.model.conclusion import conclusion
 from analysis.blocks.model.crude import crude_table
 from analysis.blocks.model.errors import error_methods
+from analysis.blocks.model.imputed import imputation_methods
 from analysis.blocks.model.options import CRUDE, Candidates, SameRows
 from analysis.blocks.model.wording import term_methods
 from analysis.core.memory import remembered
@@ -36,7 +37,7 @@ def compute(table: Table, options: CrudeAdjustedOptions) -> Result:
         (Section(CRUDE, (conclusion(model, ""), both)),),
         (*fit_notices(model, options), *variable_notices(design, options, outcome)),
         model_facts(model),
-        (*model.family.methods(model), *term_methods(design), *error_methods(model)),
+        (*model.family.methods(model), *term_methods(design), *error_methods(model), *imputation_methods(model)),
         actions=(open_model(msg("Open the adjusted model"), options),),
     )
 

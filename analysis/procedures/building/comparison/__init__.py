@@ -84,7 +84,8 @@ def _fit(sample: Sample, options: ComparisonOptions, compared: Compared, name: s
 def _discrimination(rivals: Sequence[Rival]) -> Iterator[Section]:
     """DeLong's test needs one independent row for each patient."""
     first = rivals[0].model
-    if isinstance(first.family, Risks) and first.errors.clusters is None and first.design.sample.weights is None:
+    is_plain = first.design.sample.weights is None and not first.pooling
+    if isinstance(first.family, Risks) and is_plain and first.errors.clusters is None:
         risks = [first.family.risks(rival.model) for rival in rivals]
         blocks = delong_blocks([rival.name for rival in rivals], risks, first.outcome.values)
         yield Section(msg("Discrimination"), blocks)
@@ -92,7 +93,7 @@ def _discrimination(rivals: Sequence[Rival]) -> Iterator[Section]:
 
 def _footers(rivals: Sequence[Rival]) -> Iterator[Footer]:
     models = [rival.model for rival in rivals]
-    for measures in zip(*(model.family.measures(model) for model in models), strict=True):
+    for measures in zip(*(() if model.pooling else model.family.measures(model) for model in models), strict=True):
         yield Footer(measures[0][0], [value for _, value in measures], "z.3f")
     if models[0].has_aic:
         yield Footer(msg("Log-likelihood"), [model.fit.loglik for model in models])

@@ -10,6 +10,9 @@ from analysis.models.spec import ModelSpec
 
 
 class FormOptions(ModelSpec, frozen=True, kw_only=True):
+    # The closed test compares deviances, which cannot be pooled.
+    imputes = False
+
     studied: Annotated[str, Role(msg("Variable to study"), wants="continuous", required=True)] = msgspec.field(
         default="", name="variable"
     )

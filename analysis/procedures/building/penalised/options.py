@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from analysis.core.options import MORE, SEED, Choice, Number, Term, Terms
+from analysis.core.options import MORE, Choice, Number, Term, Terms
 from analysis.core.text import msg
 from analysis.models.family import ERROR_KEYS, Penalties
 from analysis.models.spec import ModelSpec
@@ -12,6 +12,7 @@ RULES = {"minimum": msg("Lowest error"), "one_se": msg("Simplest within one SE")
 
 class PenalisedOptions(ModelSpec, frozen=True, kw_only=True):
     needs = Penalties
+    imputes = False
 
     terms: Annotated[tuple[Term, ...], Terms(msg("Candidates"), required=True)] = ()
     unpenalised: Annotated[
@@ -27,7 +28,6 @@ class PenalisedOptions(ModelSpec, frozen=True, kw_only=True):
         Literal["minimum", "one_se"], Choice(msg("Cross-validated penalty"), RULES, when=("penalty", (None,)))
     ] = "minimum"
     folds: Annotated[int, Number(msg("Folds"), 3, 50, group=MORE)] = 10
-    seed: Annotated[int, SEED] = 1
 
     def takes(self, key: str) -> bool:
         """The penalty is the method, and there are no errors."""

@@ -31,7 +31,7 @@ def require_coherent_roles(options: SelectionOptions) -> None:
 def missing_notices(
     table: Table, options: SelectionOptions, used: int, final: Model | None, compare: tuple[Action, ...]
 ) -> Iterator[Notice]:
-    if used == len(table):
+    if used == len(table) or options.impute:
         return
     plan = options.plan
     names = options.outcome, *plan.forced, *plan.candidates

@@ -1,0 +1,136 @@
+"""The covariates' side of imputation by chained equations: each variable's distribution given all the others.
+
+It proposes values. The analysis model's likelihood then chooses among them (Bartlett and others 2015).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.estimators.algebra import Floats, gram, inverse
+from analysis.estimators.links import risks_in_place
+
+# A measurement with no more values than this, such as a 0/1 flag or a short score, is drawn as ordered categories.
+FEW_VALUES = 7
+PROPOSALS = 8
+# On standardised columns: a prior SD of 1.4 for a logit's slopes, which tames a rare or perfectly predicted category.
+LOGIT_RIDGE, LINEAR_RIDGE = 0.5, 1e-5
+FIRST_STEPS, LONGEST_STEP = 6, 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """The values that a variable was seen to take, in rising order. No other is ever imputed."""
+
+    values: Floats
+    is_categorical: bool
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.is_categorical or len(self.values) <= FEW_VALUES
+
+    def columns(self, values: Floats) -> Floats:
+        """As a predictor of the others: rows by columns."""
+        return values[:, None] == self.values[1:] if self.is_categorical else values[:, None]
+
+    def nearest(self, values: Floats) -> Floats:
+        return self.values[np.searchsorted((self.values[1:] + self.values[:-1]) / 2, values)]
+
+
+class Conditionals:
+    """One chain's completed covariates. Every regression is refitted on all the rows, and its parameters drawn."""
+
+    def __init__(self, supports: Sequence[Support], values: Sequence[Floats], random: np.random.Generator) -> None:
+        self.supports, self.values, self._random = supports, [each.copy() for each in values], random
+        blocks = [support.columns(own).astype(np.float64) for support, own in zip(supports, values, strict=True)]
+        edges = np.cumsum([1, *(block.shape[1] for block in blocks)])
+        self._places = [slice(start, end) for start, end in pairwise(edges)]
+        self._z = np.asfortranarray(np.hstack([np.ones((len(values[0]), 1)), *blocks]))
+        self._means, self._sds = self._z.mean(axis=0), self._z.std(axis=0)
+        self._means[0], self._sds = 0, np.where(self._sds > 0, self._sds, 1)
+        self._z -= self._means
+        self._z /= self._sds
+        self._cross = gram(self._z)
+        self._logits: dict[tuple[int, int], Floats] = {}
+
+    def set(self, variable: int, rows: NDArray[np.intp], values: Floats) -> None:
+        place, before = self._places[variable], self._z[rows]
+        after = before.copy()
+        after[:, place] = (self.supports[variable].columns(values) - self._means[place]) / self._sds[place]
+        self._cross += after.T @ after - before.T @ before
+        self.values[variable][rows], self._z[rows, place] = values, after[:, place]
+
+    def propose(self, variable: int, rows: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        """Candidates by rows, and the logarithm of each one's weight before the outcome is looked at."""
+        others = np.ones(len(self._cross), bool)
+        others[self._places[variable]] = False
+        support = self.supports[variable]
+        if support.is_discrete:
+            candidates = np.broadcast_to(support.values[:, None], (len(support.values), len(rows)))
+            return candidates, self._log_chances(variable, rows, others)
+        # With the present value among them, choosing by likelihood leaves the right distribution unchanged.
+        candidates = np.vstack([self.values[variable][rows], self._donated(variable, rows, others)])
+        return candidates, np.zeros(candidates.shape)
+
+    def _drawn(self, covariance: Floats) -> Floats:
+        return np.linalg.cholesky(covariance) @ self._random.standard_normal(len(covariance))
+
+    def _donated(self, variable: int, rows: NDArray[np.intp], others: NDArray[np.bool_]) -> Floats:
+        """A prediction plus the residual of a patient with a close one, which keeps any skew or unequal spread."""
+        column, count = self._places[variable].start, len(self._z)
+        unscaled = inverse(self._cross[np.ix_(others, others)] + LINEAR_RIDGE * count * np.eye(others.sum()))
+        fitted, drawn = np.zeros((2, len(others)))
+        fitted[others] = unscaled @ self._cross[others, column]
+        predicted = self._z @ fitted
+        residuals = self._z[:, column] - predicted
+        df = max(count - others.sum(), 3)
+        sd = np.sqrt(residuals @ residuals / self._random.chisquare(df))
+        drawn[others] = fitted[others] + sd * self._drawn(unscaled)
+        order, reach = np.argsort(predicted), min(count, max(20, round(count**0.6)))
+        first = (np.searchsorted(predicted[order], predicted[rows]) - reach // 2).clip(0, count - reach)
+        # Without any other covariate all predictions tie, and every patient is as close as any.
+        first, reach = (first, reach) if others.sum() > 1 else (0 * first, count)
+        donors = order[first + self._random.integers(reach, size=(PROPOSALS, len(rows)))]
+        scale = sd / max(residuals.std(), np.finfo(float).tiny)
+        standardised = self._z[rows] @ drawn + scale * residuals[donors]
+        return self.supports[variable].nearest(standardised * self._sds[column] + self._means[column])
+
+    def _log_chances(self, variable: int, rows: NDArray[np.intp], others: NDArray[np.bool_]) -> Floats:
+        """A logit for each category against those after it, which suits ordered and unordered ones alike."""
+        levels, values = self.supports[variable].values, self.values[variable]
+        found, reached, own = np.empty((len(levels), len(rows))), np.zeros(len(rows)), self._z[rows]
+        for index, level in enumerate(levels[:-1]):
+            logits = own @ self._drawn_logit((variable, index), values == level, values >= level, others)
+            found[index] = reached - np.logaddexp(0, -logits)
+            reached = reached - np.logaddexp(0, logits)
+        found[-1] = reached
+        return found
+
+    def _drawn_logit(
+        self, key: tuple[int, int], y: NDArray[np.bool_], among: NDArray[np.bool_], others: NDArray[np.bool_]
+    ) -> Floats:
+        """The data change little between sweeps, so one Newton step from the last estimate reaches the new one."""
+        steps = 1 if key in self._logits else FIRST_STEPS
+        if key not in self._logits:
+            self._logits[key] = np.zeros(len(others))
+            self._logits[key][0] = np.log((y.sum() + 0.5) / (among.sum() - y.sum() + 0.5))
+        estimate, ridge = self._logits[key], np.append(0.01, np.full(others.sum() - 1, LOGIT_RIDGE))
+        for _ in range(steps):
+            risks = risks_in_place(self._z @ estimate)
+            information = gram(self._z, among * risks * (1 - risks))[np.ix_(others, others)]
+            covariance = inverse(information + np.diag(ridge))
+            step = covariance @ (((among * (y - risks)) @ self._z)[others] - ridge * estimate[others])
+            estimate[others] += step * min(1, LONGEST_STEP / max(np.linalg.norm(step), 1e-12))
+        drawn = estimate.copy()
+        drawn[others] += self._drawn(covariance)
+        return drawn
+
+
+def choose(log_weights: Floats, random: np.random.Generator) -> NDArray[np.intp]:
+    """One candidate for each column, with a chance in proportion to its weight."""
+    log_weights = np.nan_to_num(log_weights, nan=-1e300, neginf=-1e300)
+    running = np.exp(log_weights - log_weights.max(axis=0)).cumsum(axis=0)
+    return (running < running[-1] * random.random(running.shape[1])).sum(axis=0)

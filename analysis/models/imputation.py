@@ -1,0 +1,235 @@
+"""Multiple imputation that is compatible with the model being fitted: its own likelihood chooses among proposals."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.core.errors import Refusal, has_no_values
+from analysis.core.options import with_variable
+from analysis.core.parallel import in_parallel
+from analysis.core.progress import checkpoint
+from analysis.core.text import msg
+from analysis.data.formula.syntax import names_in as names_in_formula
+from analysis.data.table import Column, Kind, Table
+from analysis.design.imputed import Imputed, by_formula, with_values
+from analysis.design.matrix import Design, build_design, term_variables
+from analysis.design.sample import Sample, select_sample
+from analysis.estimators.algebra import Floats
+from analysis.estimators.chained import Conditionals, Support, choose
+from analysis.models.family import RowLikelihood
+from analysis.models.fitted import FittedModel, with_own_errors
+from analysis.models.spec import ModelSpec
+
+CHAINS, BURN_IN, SPACING = 4, 10, 3
+# Unless the user says otherwise. The Monte Carlo error is under a tenth of the SE with 100 × the missing information.
+FEWEST, MOST = 20, 100
+MOST_LEVELS, MOST_VARIABLES, MOST_ROWS_TIMES_IMPUTATIONS = 50, 200, 50_000_000
+
+
+def imputed_sample(table: Table, spec: ModelSpec) -> Sample:
+    """The rows that have an outcome, with the first imputation filled in and the others at hand."""
+    predictors = list(dict.fromkeys([*term_variables(spec.terms), *spec.auxiliary]))
+    required = [name for name in spec.model_variables() if name not in predictors]
+    formulas = _formulas(table, predictors)
+    sources = [name for formula in formulas.values() for name in names_in_formula(formula)]
+    names = [name for name in dict.fromkeys([*predictors, *sources]) if name not in required]
+    sample = spec.family.rows(select_sample(table, spec, required, names), spec)
+    if all(sample[name].present.all() for name in term_variables(spec.terms)):
+        return spec.family.rows(select_sample(table, spec, spec.model_variables()), spec)
+    _require_imputable(sample, spec, names)
+    sample = replace(sample, table=sample.table.with_columns(_plain(sample[name]) for name in names))
+    imputed = _impute(sample, spec, [name for name in names if name not in formulas], formulas)
+    return replace(sample, table=imputed.filling(sample.table, 0), imputed=imputed)
+
+
+def _formulas(table: Table, names: list[str]) -> dict[str, str]:
+    """Of the incomplete variables that are computed, row by row, from another of those used. Sources come first."""
+    half, found = table.take(np.arange(0, len(table), 2)) if any(table[name].formula for name in names) else table, {}
+    for column in (column for column in table.columns if column.name in names and column.formula):
+        sources = names_in_formula(column.formula)
+        if column.present.all() or not set(sources) & set(names) or not all(name in table for name in sources):
+            continue
+        own = half[column.name]
+        if np.array_equal(by_formula(own, column.formula, half).values, own.values, equal_nan=True):
+            found[column.name] = column.formula
+    return found
+
+
+def is_imputable(sample: Sample, spec: ModelSpec) -> bool:
+    is_grouped = spec.uses("cluster") or sample.flow.repeats_patients
+    return isinstance(spec.family, RowLikelihood) and sample.weights is None and not is_grouped
+
+
+def _require_imputable(sample: Sample, spec: ModelSpec, names: list[str]) -> None:
+    if sample.weights is not None:
+        raise Refusal(msg("Imputation needs one row for each patient, without counts or weights."))
+    if not is_imputable(sample, spec):
+        why = msg(
+            "These rows are grouped (by patient, centre or matched set), and imputation here takes them for "
+            "independent: it would weaken the likeness within groups and give intervals that are too narrow. Use the "
+            "complete cases or, with a few centres, a model that has the centre as a term."
+        )
+        raise Refusal(why)
+    if len(names) > MOST_VARIABLES or len(sample) * (spec.imputations or FEWEST) > MOST_ROWS_TIMES_IMPUTATIONS:
+        limits = {"variables": MOST_VARIABLES, "cells": MOST_ROWS_TIMES_IMPUTATIONS}
+        raise Refusal(msg("Imputation takes {variables} variables, and {cells} rows times imputations.", **limits))
+    if spec.outcome in spec.auxiliary:
+        raise Refusal(msg("The outcome is always used for imputation. Take it out of the auxiliary variables."))
+
+
+def _plain(column: Column) -> Column:
+    """With its gaps as NaN or −1 and nothing else, so that they can be filled."""
+    if not column.present.any():
+        raise has_no_values(column.title)
+    if column.kind in (Kind.CATEGORICAL, Kind.TEXT):
+        column = column.as_categorical().without_unused_levels()
+        if len(column.levels) > MOST_LEVELS:
+            raise Refusal(
+                msg("“{name}” has over {n} categories, too many for imputation.", name=column.title, n=MOST_LEVELS)
+            )
+        return replace(column, values=column.codes, missing=())
+    return replace(column, values=column.numbers, missing=(), unread=None)
+
+
+def _impute(sample: Sample, spec: ModelSpec, names: list[str], formulas: dict[str, str]) -> Imputed:
+    """The chains see the rows in an order of their own, so that sorting the file changes nothing."""
+    keys = [sample[name].values for name in sample.table.names if sample[name].kind is not Kind.TEXT]
+    order = np.lexsort([np.nan_to_num(key) for key in keys])
+    problem = _Problem(sample.take(order), spec, names, formulas)
+    chains = [_Chain(problem, np.random.default_rng([spec.seed, index])) for index in range(CHAINS)]
+    wanted = spec.imputations or FEWEST
+    while len(chains[0].kept) * CHAINS < wanted:
+        list(in_parallel(partial(_Chain.run, count=math.ceil(wanted / CHAINS)), chains, 0.9))
+        if not spec.imputations:
+            affordable = max(FEWEST, MOST_ROWS_TIMES_IMPUTATIONS // len(sample))
+            wanted = min(max(wanted, _needed(chains)), MOST, affordable)
+    kept = [state for states in zip(*(chain.kept for chain in chains), strict=True) for state in states]
+    return Imputed(
+        {name: order[rows] for name, rows in problem.gaps.items()},
+        {name: np.array([state[name] for state in kept[: spec.imputations]]) for name in problem.gaps},
+        formulas,
+        {name: np.array([chain.traces[name] for chain in chains]) for name in problem.gaps},
+    )
+
+
+def _needed(chains: list["_Chain"]) -> int:
+    """With a margin, since the missing information is itself estimated."""
+    fits = [fit for chain in chains for fit in chain.fits]
+    if len({len(estimates) for estimates, _ in fits}) > 1:
+        return MOST
+    estimates, variances = map(np.array, zip(*fits, strict=True))
+    between = estimates.var(axis=0, ddof=1)
+    return math.ceil(125 * np.nan_to_num(between / (between + variances.mean(axis=0))).max())
+
+
+class _Problem:
+    """What the chains share. Their model is the analysis's own, with the auxiliary variables as further terms."""
+
+    def __init__(self, sample: Sample, spec: ModelSpec, names: list[str], formulas: dict[str, str]) -> None:
+        self.sample, self.names, self.formulas = sample, names, formulas
+        self.gaps = {name: np.flatnonzero(~sample[name].present) for name in names if not sample[name].present.all()}
+        self.supports = [
+            Support(np.unique(column.values[column.present]).astype(np.float64), column.kind is Kind.CATEGORICAL)
+            for column in map(sample.__getitem__, names)
+        ]
+        spec = spec.with_terms((*spec.terms, *spec.auxiliary))
+        for name, variable in spec.variables.items():
+            # The powers are searched for afterwards, so the imputations must allow any smooth curve.
+            if variable.form == "fp" and not variable.powers:
+                spec = with_variable(spec, name, form="spline")
+        self.spec, self.outcome = spec, spec.family.outcome(sample, spec)
+        start = self.completed(self.random_start(np.random.default_rng(spec.seed)))
+        if undefined := [start[name].title for name in formulas if not start[name].present.all()]:
+            raise Refusal(
+                msg("“{name}” cannot be computed for some rows, even once its sources are imputed.", name=undefined[0])
+            )
+        self.basis = build_design(start, spec.terms, spec.variables).basis
+
+    def random_start(self, random: np.random.Generator) -> list[Floats]:
+        values = [self.sample[name].values.astype(np.float64) for name in self.names]
+        for name, own in zip(self.names, values, strict=True):
+            if name in self.gaps:
+                own[self.gaps[name]] = random.choice(own[self.sample[name].present], len(self.gaps[name]))
+        return values
+
+    def completed(self, values: Sequence[Floats]) -> Sample:
+        filled = {name: own for name, own in zip(self.names, values, strict=True) if name in self.gaps}
+        return replace(self.sample, table=with_values(self.sample.table, filled, self.formulas))
+
+
+class _Chain:
+    def __init__(self, problem: _Problem, random: np.random.Generator) -> None:
+        self.problem, self.random = problem, random
+        self.covariates = Conditionals(problem.supports, problem.random_start(random), random)
+        self.kept: list[dict[str, Floats]] = []
+        # The estimates and variances of each kept imputation.
+        self.fits: list[tuple[Floats, Floats]] = []
+        self.traces: dict[str, list[float]] = {name: [] for name in problem.gaps}
+        self.model: FittedModel[Any] | None = None
+
+    def run(self, count: int) -> None:
+        while len(self.kept) < count:
+            for _ in range(SPACING if self.kept else BURN_IN):
+                self._sweep(self.model or self._refit())
+                model = self._refit()
+            values = dict(zip(self.problem.names, self.covariates.values, strict=True))
+            self.kept.append({name: values[name][rows] for name, rows in self.problem.gaps.items()})
+            self.fits.append((model.fit.coefficients, model.fit.covariance.diagonal()))
+
+    def _refit(self) -> FittedModel[Any]:
+        problem, spec = self.problem, self.problem.spec
+        design = build_design(
+            problem.completed(self.covariates.values), spec.terms, spec.variables, basis=problem.basis
+        )
+        is_alike = self.model is not None and np.array_equal(self.model.design.kept, design.kept)
+        fit = spec.family.fit(
+            design, problem.outcome, spec, self.model.coefficients if self.model and is_alike else None
+        )
+        if not np.isfinite(fit.covariance).all():
+            raise Refusal(msg("The model cannot be fitted while its missing values are imputed. Use fewer terms."))
+        self.model = with_own_errors(spec, design, problem.outcome, fit)
+        return self.model
+
+    def _sweep(self, model: FittedModel[Any]) -> None:
+        problem, design, fit, family = self.problem, model.design, model.fit, model.family
+        assert isinstance(family, RowLikelihood)
+        scale = np.sqrt(fit.covariance.diagonal())
+        correlations = np.nan_to_num(fit.covariance / np.outer(scale, scale))
+        noise = self.random.multivariate_normal(0 * scale, correlations, method="eigh", check_valid="ignore")
+        parameters = fit.coefficients + scale * noise
+        logliks = family.row_likelihood(model, parameters, self.random)
+        slopes = parameters[: fit.equations * len(design.gram)].reshape(fit.equations, -1)
+        predictors = slopes @ design.matrix.T
+        for name, rows in problem.gaps.items():
+            checkpoint()
+            variable = problem.names.index(name)
+            candidates, log_weights = self.covariates.propose(variable, rows)
+            tried = np.vstack([self.covariates.values[variable][rows], candidates])
+            parts = self._parts(design, slopes, name, rows, tried)
+            moved = predictors[:, None, rows] + parts[:, 1:] - parts[:, :1]
+            chosen, each = choose(log_weights + logliks(rows, moved), self.random), np.arange(len(rows))
+            predictors[:, rows] = moved[:, chosen, each]
+            self.covariates.set(variable, rows, candidates[chosen, each])
+            self.traces[name].append(float(candidates[chosen, each].mean()))
+
+    def _parts(self, design: Design, slopes: Floats, name: str, rows: NDArray[np.intp], tried: Floats) -> Floats:
+        """Equations by values tried by rows: what the terms that depend on this variable add to the predictors."""
+        problem, moving = self.problem, {name}
+        for derived, formula in problem.formulas.items():
+            moving |= {derived} if moving & set(names_in_formula(formula)) else set()
+        terms = [term for term in design.terms if moving & set(term)]
+        needed = problem.names if problem.formulas else {other for term in terms for other in term}
+        values = {
+            other: np.tile(self.covariates.values[problem.names.index(other)][rows], len(tried)) for other in needed
+        }
+        values[name] = tried.ravel()
+        if problem.formulas:
+            table = with_values(problem.sample.table.take(np.tile(rows, len(tried))), values, problem.formulas)
+            values |= {other: np.where(table[other].present, table[other].values, np.nan) for other in problem.formulas}
+        parts = design.contributions(terms, values, slopes, tried.size)
+        return np.where(np.isnan(sum(values.values())), np.nan, parts).reshape(len(slopes), *tried.shape)

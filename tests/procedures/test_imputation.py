@@ -1,0 +1,153 @@
+"""Multiple imputation: Rubin's rules against R's mice, and the draws against what is known to be true."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.special import expit
+
+from analysis.core.errors import Refusal
+from analysis.core.options import changed, from_json
+from analysis.core.text import render
+from analysis.data import steps
+from analysis.data.sheet import Sheet
+from analysis.data.table import make_column, make_table
+from analysis.estimators.rubin import Pooling
+from analysis.models.family import RowLikelihood
+from analysis.models.fitting import fit_model, fit_on_table, model_sample
+from analysis.models.pooling import pooled
+from analysis.models.spec import ModelSpec
+from tests.procedures.test_families import SPECS, spec_of, those_with, wards
+from tests.running import column, notice, run
+
+
+def cohort(count=1500, seed=1):
+    """The marker is missing more often with a high outcome, which biases the complete cases."""
+    rng = np.random.default_rng(seed)
+    age, treated = rng.normal(size=count), rng.integers(2, size=count)
+    marker, stage = 0.5 * age + rng.normal(size=count), rng.choice(["I", "II", "III"], count)
+    y = marker + marker * treated + (stage == "III") + rng.normal(size=count)
+    seen = np.where(rng.random(count) < expit(2 * y - 3), np.nan, marker)
+    return make_table(y=y, age=age, treated=treated, marker=seen, stage=np.where(rng.random(count) < 0.1, "", stage))
+
+
+MODEL = {"outcome": "y", "terms": ["age", "stage", ["marker", "treated"]]}
+SMALL = cohort(200)
+
+
+def sample_of(table, **keys):
+    return model_sample(table, from_json(ModelSpec, MODEL | {"imputations": 4} | keys))
+
+
+def test_rubins_rules_are_those_of_mice():
+    estimates = np.array([[1.0, 0.2], [1.3, 0.1], [0.8, 0.4], [1.1, 0.3], [1.4, -0.1]])
+    pooling, first = Pooling(estimates, np.array([[0.09, 0.01], [0.01, 0.04]]), 48), np.eye(2)[:1]
+    # mice::pool.scalar(q, u, n = 50, k = 2), and mitml::testConstraints(method = "D1")
+    assert (pooling.total[0, 0], *pooling.df(first), *pooling.missing_information(first)) == approx(
+        (0.1584, 11.79523, 0.5086242), rel=1e-6
+    )
+    test = replace(pooling, complete_df=np.inf).test(np.eye(2), estimates.mean(axis=0))
+    assert (test.statistic, test.denominator_df) == approx((3.328358, 15.26669), rel=1e-6)
+
+
+def test_an_interaction_is_recovered_where_complete_cases_miss_it():
+    table = cohort()
+    estimates = {keys: run("linear", table, **MODEL, impute=keys)["coefficients"].rows for keys in (True, False)}
+    assert [row["estimate"] for row in estimates[True]] == approx([0, 0, 0, 1, 1, 0, 1], abs=0.13)
+    assert estimates[False][0]["estimate"] < -0.15
+
+
+def test_only_observed_values_are_imputed_and_the_data_stay_as_they_are():
+    before, sample = SMALL["marker"].values.copy(), sample_of(SMALL)
+    seen = ~np.isnan(before)
+    for copy in sample.copies():
+        assert np.isin(copy["marker"].values, before[seen]).all() and copy["stage"].present.all()
+        assert np.array_equal(copy["marker"].values[seen], before[seen])
+    assert np.array_equal(SMALL["marker"].values, before, equal_nan=True)
+
+
+def test_the_seed_decides_and_the_order_of_rows_does_not():
+    shuffled = replace(SMALL.take(np.random.default_rng(0).permutation(200)), grid_rows=None)
+    first, again, other = (
+        column(run("linear", table, **MODEL, imputations=4, seed=seed)["coefficients"], "estimate")
+        for table, seed in ((SMALL, 1), (shuffled, 1), (SMALL, 2))
+    )
+    assert again == approx(first) and other != approx(first)
+
+
+def test_a_change_of_display_does_not_impute_again():
+    first, second = (run("linear", SMALL, **MODEL, imputations=4, against=name) for name in ("", "age"))
+    assert second["imputed_effects"] is first["imputed_effects"]
+
+
+def test_there_are_enough_imputations_for_the_missing_information():
+    rows = run("linear", SMALL, **MODEL, impute=True)["imputed_effects"]
+    assert max(column(rows, "monte_carlo")) < 0.11 < max(column(rows, "missing_information"))
+    assert column(rows, "complete_p")[:3] == approx(column(run("linear", SMALL, **MODEL)["effects"], "p")[:3])
+
+
+def test_a_formula_follows_its_imputed_sources():
+    rng = np.random.default_rng(2)
+    height, weight = rng.normal(1.7, 0.1, 150), rng.normal(70, 10, 150).round()
+    data = make_table(
+        y=weight / height**2 + rng.normal(size=150),
+        height=height,
+        weight=np.where(rng.random(150) < 0.3, np.nan, weight),
+    )
+    table = Sheet(data).replayed([steps.Derive(name="bmi", rule=steps.Formula(text="weight / height ^ 2"))]).table
+    for copy in sample_of(table, terms=["bmi", "height"]).copies():
+        assert copy["bmi"].values == approx(copy["weight"].values / height**2)
+        assert np.corrcoef(copy["bmi"].values, data["y"].values)[0, 1] > 0.9
+
+
+def test_the_notice_on_rows_left_out_offers_it_and_grouped_rows_are_refused():
+    offer = notice(run("linear", SMALL, **MODEL), "missing_values").actions[-1]
+    assert offer.options.impute
+    twice = SMALL.with_columns([make_column("patient", np.arange(200) // 2)])
+    assert len(notice(run("linear", twice, **MODEL, id="patient"), "missing_values").actions) == 1
+    for key, keys in (("linear", {"id": "patient"}), ("mixed", {"random": [{"group": "patient"}]})):
+        with pytest.raises(Refusal, match="rows are grouped"):
+            run(key, twice, **MODEL, **keys, impute=True)
+
+
+def test_a_shift_of_zero_gives_the_result_itself():
+    result = run("linear", SMALL, outcome="y", terms=["marker", "age"], imputations=4, shifted="marker")
+    estimates = column(result["shifts"], "estimate")
+    assert estimates[4] == approx(result["effects"].rows[0]["estimate"]) and estimates[0] != approx(estimates[4])
+    assert "stayed significant" in render(result["shift_reading"].lines[0])
+
+
+def test_selection_and_comparison_use_the_pooled_tests():
+    keys = {"outcome": "y", "imputations": 4, "errors": "model"}
+    own = run("linear", SMALL, **keys, terms=["marker", "stage"])["term_tests"].rows[1]
+    assert run("comparison", SMALL, **keys, terms=["marker", "stage"])["nested"].rows[0]["p"] == approx(own["p"])
+    selection = run("selection", SMALL, **keys, candidates=["marker", "stage"], screen=1)
+    assert selection.steps[1].decisions[-1].p == approx(own["p"])
+
+
+@those_with(RowLikelihood)
+def test_pooling_copies_changes_no_estimate(name):
+    model = fit_on_table(wards(), spec_of(name))
+    together = pooled(model, [model, model])
+    assert together.fit.coefficients == approx(model.fit.coefficients)
+    assert together.errors.covariance == approx(model.errors.covariance)
+
+
+IMPUTING = [
+    name
+    for name, keys in SPECS.items()
+    if isinstance(spec_of(name).family, RowLikelihood) and not {"cluster", "weights"} & set(keys)
+]
+
+
+@pytest.mark.parametrize("name", IMPUTING)
+def test_every_family_that_imputes_comes_near_the_full_data(name):
+    spec = spec_of(name)
+    dose = np.where(np.random.default_rng(0).random(len(wards())) < 0.3, np.nan, wards()["dose"].values)
+    table, imputing = wards().with_columns([make_column("dose", dose)]), changed(spec, impute=True, imputations=4)
+    full, imputed = (
+        model.wald(model.design.reported[1:3])
+        for model in (fit_on_table(wards(), spec), fit_model(imputing, model_sample(table, imputing)))
+    )
+    assert (np.abs(imputed.value - full.value) < 2 * imputed.se).all()
