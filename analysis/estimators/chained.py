@@ -123,7 +123,7 @@ class Conditionals:
             information = gram(self._z, among * risks * (1 - risks))[np.ix_(others, others)]
             covariance = inverse(information + np.diag(ridge))
             step = covariance @ (((among * (y - risks)) @ self._z)[others] - ridge * estimate[others])
-            estimate[others] += step * min(1, LONGEST_STEP / max(np.linalg.norm(step), 1e-12))
+            estimate[others] += step * min(1, LONGEST_STEP / max(float(np.linalg.norm(step)), 1e-12))
         drawn = estimate.copy()
         drawn[others] += self._drawn(covariance)
         return drawn

@@ -138,3 +138,26 @@ def test_a_form_is_adopted_in_one_click(user):
     model = user.wait()
     assert user.builder.editors["terms"].options.variables == {"lwt": Variable(form="log")}
     assert np.isclose([row["value"] for row in model["likelihood"].rows], -deviance / 2).any()
+
+
+def test_the_first_double_click_after_the_outcome_fills_the_exposure(user):
+    user.open_example("lbw")
+    user.analyse("selection")
+    for name in ("bwt", "smoke", "age", "lwt"):
+        user.click_item(user.builder.variables.list, name, double=True)
+        user.wait()
+    options = user.page.options
+    assert (options.outcome, options.exposure, options.candidates) == ("bwt", "smoke", ("age", "lwt"))
+
+
+def test_imputation_is_one_click_from_the_rows_left_out(user):
+    user.open_example("lung")
+    user.analyse("linear")
+    user.assign("outcome", "wt.loss")
+    user.assign("terms", "meal.cal", "sex")
+    assert user.wait().flow.used == 171
+    user.press("Impute the missing values")
+    assert user.wait().flow.used == 214
+    assert user.block("imputed_effects") and "Complete cases: 171" in user.words()
+    user.screenshot("imputation")
+    assert not user.window.document.sheet.table["meal.cal"].present.all()

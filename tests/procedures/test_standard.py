@@ -1,6 +1,8 @@
 """What every registered procedure must do, whatever it computes."""
 
 import json
+import traceback
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -21,6 +23,9 @@ from analysis.results.result import Sentences
 
 pytestmark = pytest.mark.parametrize("key", REGISTRY)
 # These summarise whatever they are given, a constant or an empty column included.
+MOST_STOPS = 6
+# These only count and average, so their checkpoints lie outside the estimators.
+WITHOUT_LONG_ESTIMATORS = {"summaries", "diagnostic", "drawing", "missing_data"}
 DESCRIPTIVE = {"summaries", "table_one", "missing_data"}
 
 
@@ -174,11 +179,24 @@ def test_every_button_leads_to_a_result(key):
         )
 
 
-def test_it_can_be_cancelled(key):
+def test_it_can_be_cancelled_inside_each_estimator(key):
     procedure, table, _ = example(key)
+    stopped = []
 
-    def cancel(fraction):
-        raise Cancelled
+    def cancel_in_a_new_estimator(fraction):
+        callers = [frame.f_globals["__name__"] for frame, _ in traceback.walk_stack(None)]
+        # The outermost, since the inner ones are mostly shared algebra.
+        estimator = next((name for name in reversed(callers) if name.startswith("analysis.estimators.")), None)
+        if estimator not in stopped:
+            stopped.append(estimator)
+            raise Cancelled
 
-    with listening(cancel), pytest.raises(Cancelled):
-        procedure.run(replace(table), procedure.example_options)
+    with listening(cancel_in_a_new_estimator):
+        while len(stopped) < MOST_STOPS:
+            before = len(stopped)
+            with suppress(Cancelled):
+                procedure.run(replace(table), procedure.example_options)
+                assert len(stopped) == before, "a cancellation was swallowed"
+                break
+    assert stopped
+    assert any(stopped) or key in WITHOUT_LONG_ESTIMATORS

@@ -1,13 +1,13 @@
 """The checks of a linear model's assumptions. Each needs a departure that is both real and large enough to matter."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from analysis.blocks.building.checks import two_values_notice
 from analysis.blocks.building.links import form_actions, open_as
 from analysis.blocks.model.checks import MOST_NAMED, spline_actions
-from analysis.blocks.model.residuals import log_actions, skew_notice
+from analysis.blocks.model.residuals import log_actions, outliers, skew_notice
 from analysis.core.options import Action, changed, with_variable
 from analysis.core.text import first_few, msg, plural
 from analysis.design.coding import Linear
@@ -19,7 +19,7 @@ from analysis.models.covariance import with_errors_of
 from analysis.models.families.linear import SPREAD_LEVEL, is_exact, spread_tests
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model
-from analysis.procedures.regression.linear.fit import Diagnosis
+from analysis.procedures.regression.linear.fit import INFLUENTIAL, Diagnosis
 from analysis.procedures.regression.linear.options import REFIT, LinearOptions
 from analysis.results.result import Notice
 
@@ -84,8 +84,12 @@ def _unusual(linear: Diagnosis, options: LinearOptions) -> Notice | None:
     )
     why = msg("Check them for typing errors. A true value should stay: report whether the conclusions depend on it.")
     refit = (Action(REFIT, changed(options, refit=True)),) * (not options.refit)
+    # In a small or unequally spread sample, correct data often have such a row too.
+    is_outlying = len(outliers(linear.influence.studentised, linear.fit.residual_df)) > 0
+    is_alarming = is_outlying and (linear.model.errors.kind == "model" or linear.influence.cook[rows[0]] > INFLUENTIAL)
+    level: Literal["warning", "info"] = "warning" if is_alarming else "info"
     return Notice(
-        "unusual_rows", finding, why, actions=refit, personal=True, rows=tuple(members.grid_rows[rows].tolist())
+        "unusual_rows", finding, why, level, refit, personal=True, rows=tuple(members.grid_rows[rows].tolist())
     )
 
 
