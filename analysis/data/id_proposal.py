@@ -67,6 +67,12 @@ def proposed_id(table: Table) -> str:
     )
 
 
+def with_proposed_id(table: Table, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """A new project's first steps."""
+    name = "" if any(isinstance(step, SetId) for step in steps) else proposed_id(table)
+    return (SetId(name=name), *steps) if name else steps
+
+
 def _counts_up(column: Column) -> bool:
     return column.kind is not Kind.CONTINUOUS or np.mean(np.diff(column.numbers[:SAMPLED_ROWS]) == 1) > 0.8
 

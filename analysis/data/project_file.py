@@ -24,6 +24,18 @@ SUFFIX = ".clinistat"
 FORMAT = 2
 MANIFEST = "project.json"
 MOST_MANIFEST_BYTES = 256 * 2**20
+# zipfile, msgspec and pyarrow each have several ways of saying that bytes make no sense.
+DAMAGE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    msgspec.MsgspecError,
+)
 _AS_THEY_ARE = "origin", "settings", "steps", "analyses", "notes", "report", "colours"
 
 
@@ -48,7 +60,8 @@ class _Manifest(Record, frozen=True, kw_only=True):
     tables: list[list[StoredColumn]] = msgspec.field(default_factory=list)
 
 
-def save(project: Project, path: Path) -> None:
+def save(project: Project, path: Path, beside: dict[str, bytes] | None = None) -> None:
+    """`beside` are other members for the archive, by name."""
     project = erased(project)
     tables: list[Table] = []
 
@@ -63,6 +76,8 @@ def save(project: Project, path: Path) -> None:
     manifest["tables"] = list(map(stored_columns, tables))
     with replacing(path) as draft, ZipFile(draft, "w") as archive:
         archive.writestr(MANIFEST, msgspec.json.encode(manifest, enc_hook=plain), ZIP_DEFLATED)
+        for name, member in (beside or {}).items():
+            archive.writestr(name, member)
         for index, table in enumerate(tables):
             with archive.open(_member(index), "w", force_zip64=True) as file:
                 write_cells(table, file)
@@ -75,27 +90,21 @@ def _member(index: int) -> str:
 def load(path: Path) -> Project:
     with opening(path):
         file = path.open("rb")
-    # zipfile, msgspec and pyarrow each have several ways of saying that bytes make no sense.
-    damage = (BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError, RuntimeError)
     try:
         with file, ZipFile(file) as archive:
             return _read(archive, path)
     except MemoryError as error:
         raise Refusal(msg("“{name}” is too large to open, or is damaged.", name=path.name)) from error
-    except (*damage, msgspec.MsgspecError) as error:
+    except DAMAGE as error:
         raise Refusal(msg("“{name}” is damaged, or is not a Clinistat project.", name=path.name)) from error
 
 
 def _read(archive: ZipFile, path: Path) -> Project:
-    text = _content(archive, MANIFEST, ZIP_DEFLATED, MOST_MANIFEST_BYTES)
-    if msgspec.json.decode(text, type=_Version).format > FORMAT:
-        message = msg(
-            "“{name}” was saved by a newer version of Clinistat. Update Clinistat to open it.", name=path.name
-        )
-        raise Refusal(message)
+    text = content(archive, MANIFEST, ZIP_DEFLATED, MOST_MANIFEST_BYTES)
+    require_known_format(text, FORMAT, path)
     tables = {
         index: Attached(
-            with_proposals(read_cells(_content(archive, _member(index), ZIP_STORED, path.stat().st_size), columns))
+            with_proposals(read_cells(content(archive, _member(index), ZIP_STORED, path.stat().st_size), columns))
         )
         for index, columns in enumerate(msgspec.json.decode(text, type=_Tables).tables)
     }
@@ -107,6 +116,14 @@ def _read(archive: ZipFile, path: Path) -> Project:
     return Project(manifest.source.table, **{name: getattr(manifest, name) for name in _AS_THEY_ARE})
 
 
+def require_known_format(manifest: bytes, latest: int, path: Path) -> None:
+    if msgspec.json.decode(manifest, type=_Version).format > latest:
+        message = msg(
+            "“{name}” was saved by a newer version of Clinistat. Update Clinistat to open it.", name=path.name
+        )
+        raise Refusal(message)
+
+
 def _over_all_rows(step: Step) -> Step:
     """Format 1 took quantiles and means over every row, whatever the filters."""
     if isinstance(step, Derive) and isinstance(step.rule, Cut | Rescale):
@@ -114,7 +131,7 @@ def _over_all_rows(step: Step) -> Step:
     return step
 
 
-def _content(archive: ZipFile, name: str, compression: int, most: int) -> bytes:
+def content(archive: ZipFile, name: str, compression: int, most: int) -> bytes:
     member = archive.getinfo(name)
     if member.compress_type not in (ZIP_STORED, compression):
         raise ValueError("an unknown compression")

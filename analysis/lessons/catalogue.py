@@ -9,7 +9,7 @@ from pathlib import Path
 from analysis import RESOURCES
 
 FOLDER = RESOURCES / "lessons"
-SUFFIX = ".toml"
+SUFFIX, HAND_IN_SUFFIX = ".toml", ".handin"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,16 @@ def _listed(path: Path) -> Listed:
 
 def translation(path: Path, language: str) -> Path:
     """The same lesson in this language. A teacher's own has only the one that it is written in."""
-    return FOLDER / language / path.name if path.parent.parent == FOLDER else path
+    return bundled_path(bundled_name(path), language) or path
+
+
+def bundled_name(path: Path) -> str:
+    """What hand-ins call one of these lessons, whatever its place among them; "" for a teacher's own."""
+    return path.stem.partition("-")[2] if path.parent.parent == FOLDER else ""
+
+
+def bundled_path(name: str, language: str) -> Path | None:
+    return next((each.path for each in bundled(language) if bundled_name(each.path) == name), None)
 
 
 def following(path: Path, language: str) -> Listed | None:

@@ -1,6 +1,6 @@
 """Finding in a result the block, and the cell, that a lesson names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 
 from analysis.core.errors import Refusal
@@ -16,8 +16,8 @@ def _plain(text: str) -> str:
     return " ".join(text.replace("’", "'").casefold().split())
 
 
-def _is_called(name: str, key: str, title: Text) -> bool:
-    return name == key or any(_plain(render(title, language)) == _plain(name) for language in LANGUAGES)
+def _is_called(name: str, key: str, title: Text, matches: Callable[[str, str], bool] = str.__eq__) -> bool:
+    return name == key or any(matches(_plain(render(title, language)), _plain(name)) for language in LANGUAGES)
 
 
 def _not_found(name: object) -> Refusal:
@@ -25,20 +25,24 @@ def _not_found(name: object) -> Refusal:
 
 
 def find_block(result: Result, name: str) -> Block:
-    for block in result.blocks():
-        if _is_called(name, block.key, "" if isinstance(block, Sentences) else block.title):
-            return block
+    """By its key or its title or, failing that, by the start of its title, which often goes on to name the outcome."""
+    titles = [(block, "" if isinstance(block, Sentences) else block.title) for block in result.blocks()]
+    for matches in (str.__eq__, str.startswith):
+        for block, title in titles:
+            if _is_called(name, block.key, title, matches):
+                return block
     raise _not_found(name)
 
 
-def find_cell(result: Result, cell: Cell, data: Table) -> tuple[Field, Row]:
+def find_cell(result: Result, cell: Cell, data: Table) -> tuple[Field, int]:
+    """Its field, and the position of its row."""
     table = find_block(result, cell.table)
     if not isinstance(table, ResultTable):
         raise _not_found(cell.table)
-    field, row = find_field(table, cell.column), _row(table, cell, data)
-    if field.key not in row:
+    field, position = find_field(table, cell.column), _row(table, cell, data)
+    if field.key not in table.rows[position]:
         raise _not_found(cell.column)
-    return field, row
+    return field, position
 
 
 def find_field(table: ResultTable, name: str) -> Field:
@@ -48,11 +52,11 @@ def find_field(table: ResultTable, name: str) -> Field:
     raise _not_found(name)
 
 
-def _row(table: ResultTable, cell: Cell, data: Table) -> Row:
-    rows = list(table.rows)
+def _row(table: ResultTable, cell: Cell, data: Table) -> int:
+    rows = list(enumerate(table.rows))
     if cell.largest:
         key = find_field(table, cell.largest).key
-        rows = sorted((row for row in rows if isinstance(row.get(key), Real)), key=lambda row: -row[key])
+        rows = sorted((each for each in rows if isinstance(each[1].get(key), Real)), key=lambda each: -each[1][key])
     elif isinstance(cell.row, int):
         rows = rows[cell.row - 1 :]
     elif cell.row:
@@ -63,13 +67,13 @@ def _row(table: ResultTable, cell: Cell, data: Table) -> Row:
             rows = _from_title(rows[1:], table.fields[0], levels.levels[levels.level_index(cell.level)].title)
     if not rows:
         raise _not_found(cell.largest or cell.row or cell.table)
-    return rows[0]
+    return rows[0][0]
 
 
-def _from_title(rows: Sequence[Row], titles: Field, wanted: Text) -> list[Row]:
+def _from_title(rows: Sequence[tuple[int, Row]], titles: Field, wanted: Text) -> list[tuple[int, Row]]:
     """The rows from the first that has this title or, failing that, whose title starts so."""
     start = _plain(render(wanted))
-    written = [[_plain(cell_text(titles, row, language)) for language in LANGUAGES] for row in rows]
+    written = [[_plain(cell_text(titles, row, language)) for language in LANGUAGES] for _, row in rows]
     for matches in (str.__eq__, str.startswith):
         for position, versions in enumerate(written):
             if any(matches(version, start) for version in versions):

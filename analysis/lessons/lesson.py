@@ -6,6 +6,10 @@ import msgspec
 
 from analysis.core.options import Record, Value
 
+# As a `sample`, in per cent: every student gets all the patients.
+WHOLE = 100
+SMALLEST_SAMPLE = 10
+
 
 class Cell(Record, frozen=True, kw_only=True):
     """Where a result holds an answer. Tables and columns go by their key, or by their title in any language."""
@@ -49,4 +53,13 @@ class Lesson(Record, frozen=True, kw_only=True):
     # One of the two: a bundled example's key, or the name of a file beside the lesson's.
     example: str = ""
     data: str = ""
+    # The percentage of the patients that each student gets, drawn from their name and the seed.
+    sample: Annotated[int, msgspec.Meta(ge=SMALLEST_SAMPLE, le=WHOLE)] = WHOLE
+    seed: int = 0
+    # Whether “Do it for me” and “Show the answer” are offered.
+    assisted: bool = True
     steps: Annotated[tuple[LessonStep, ...], msgspec.Meta(min_length=1)] = msgspec.field(name="step")
+
+    @property
+    def questions(self) -> list[LessonStep]:
+        return [step for step in self.steps if step.question]

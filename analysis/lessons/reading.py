@@ -9,8 +9,10 @@ import msgspec
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json, variables_used
 from analysis.core.text import Message, Text, msg
+from analysis.data import project_file
 from analysis.data.examples import EXAMPLES
-from analysis.data.project import Project
+from analysis.data.id_proposal import with_proposed_id
+from analysis.data.project import Project, replay
 from analysis.data.readers import opening, read_file
 from analysis.data.readers.settings import Settings
 from analysis.data.table import Table
@@ -33,23 +35,52 @@ def read_lesson(path: Path) -> Lesson:
         raise _unusable(path, msg("Save it as plain text, in UTF-8.")) from error
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
         raise _unusable(path, msg("It does not follow the format of lessons: {cause}.", cause=str(error))) from error
-    if fault := next(_faults(lesson), None):
-        raise _unusable(path, fault)
+    require_sound(lesson, path)
     return lesson
+
+
+def require_sound(lesson: Lesson, path: Path) -> None:
+    if fault := first_fault(lesson):
+        raise _unusable(path, fault)
+
+
+def unfinished(lesson: Lesson) -> Message | None:
+    """What a teacher has left to write, in the words of the panel that makes lessons."""
+    if not lesson.title or not lesson.steps:
+        return msg("The lesson needs a title, and at least one step.")
+    for number, step in enumerate(lesson.steps, 1):
+        if not step.question and (step.answer or step.choices or not (step.text or step.clicks)):
+            return _in_step(number, msg("Write its question."))
+        if step.question and not step.answer and not (len(step.choices) > 1 and step.right <= len(step.choices)):
+            return _in_step(number, msg("Write at least two choices, and give the line of the right one."))
+    return None
+
+
+def first_fault(lesson: Lesson) -> Message | None:
+    return next(_faults(lesson), None)
 
 
 def read_project(lesson: Lesson, path: Path) -> Project:
     """The data of the lesson that was read from `path`. They must hold every variable that its steps use."""
-    if lesson.example:
-        example = EXAMPLES[lesson.example]
-        project = Project(example.read(), example.path.name)
-    else:
-        read = read_file(path.parent / lesson.data, Settings())
-        project = Project(read.table, read.origin, read.settings)
+    project = _data(lesson, path)
+    table = replay(project).table
     for number, step in enumerate(lesson.steps, 1):
-        if name := _absent_variable(step, project.source):
+        if name := _absent_variable(step, table):
             raise _unusable(path, _in_step(number, msg("The data have no variable named “{name}”.", name=name)))
     return project
+
+
+def _data(lesson: Lesson, path: Path) -> Project:
+    if lesson.example:
+        example = EXAMPLES[lesson.example]
+        table = example.read()
+        return Project(table, example.path.name, steps=with_proposed_id(table, ()))
+    if lesson.data.lower().endswith(project_file.SUFFIX):
+        # Its analyses and notes would give the answers away.
+        saved = project_file.load(path.parent / lesson.data)
+        return Project(saved.source, saved.origin or path.stem, saved.settings, saved.steps)
+    read = read_file(path.parent / lesson.data, Settings())
+    return Project(read.table, read.origin, read.settings, with_proposed_id(read.table, read.steps))
 
 
 def _absent_variable(step: LessonStep, table: Table) -> str:

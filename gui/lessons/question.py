@@ -1,14 +1,13 @@
 """A step's question: the answer, its verdict and the explanation."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 
 from analysis.core.errors import Refusal
-from analysis.core.text import Message, msg, render, tr
+from analysis.core.text import Message, current_language, msg, render, tr
 from analysis.lessons.checking import Verdict
+from analysis.lessons.hand_in import LONGEST_ANSWER, Attempt, Try
 from analysis.lessons.lesson import LessonStep
 from gui.lessons.bench import Bench
 from gui.lessons.prose import as_html, prose
@@ -25,25 +24,17 @@ VERDICTS: dict[Verdict, Message] = {
 }
 
 
-@dataclass
-class Attempt:
-    """What a student has done with one question. It outlives the widgets."""
-
-    typed: str = ""
-    choice: int = 0
-    # The right answer, once it was found or asked for.
-    answer: str = ""
-    found: bool = False
-
-
 class QuestionBox(QWidget):
     # It has just said something, which should be brought into view.
     replied = Signal()
     solved = Signal()
+    # The attempt has one more try, or its answer.
+    answered = Signal()
 
-    def __init__(self, step: LessonStep, attempt: Attempt, bench: Bench) -> None:
+    def __init__(self, step: LessonStep, attempt: Attempt, bench: Bench, assisted: bool) -> None:
         super().__init__()
         self._step, self._attempt, self._bench = step, attempt, bench
+        self._assisted, self._awaits_analysis = assisted, False
         self.choices = QButtonGroup(self)
         self.check_button = button(tr("Check my answer"), self._check)
         self.reveal_button = button(tr("Show the answer"), self._reveal, "link")
@@ -61,7 +52,7 @@ class QuestionBox(QWidget):
         return self.choices.button(max(self._attempt.choice, 1)) if self._step.choices else self.field
 
     def _make_field(self) -> QWidget:
-        self.field = QLineEdit(self._attempt.typed, placeholderText=tr("Your answer"), maxLength=60)
+        self.field = QLineEdit(self._attempt.typed, placeholderText=tr("Your answer"), maxLength=LONGEST_ANSWER)
         self.field.setAccessibleName(self._step.question.replace("**", ""))
         self.field.textChanged.connect(self._keep_typed)
         line = QWidget()
@@ -105,8 +96,8 @@ class QuestionBox(QWidget):
         except Refusal as refusal:
             self.say_not_ready(refusal)
             return
+        self._record()
         if verdict == "right":
-            self._attempt.found = self._attempt.found or not self._attempt.answer
             self._attempt.answer = self._right_answer()
             self._explain(render(VERDICTS[verdict]))
             self.solved.emit()
@@ -115,17 +106,45 @@ class QuestionBox(QWidget):
         else:
             self._say("warning", tr("Give an answer first."), self._step.hint, offer_answer=True)
 
+    def _record(self) -> None:
+        attempt = self._attempt
+        if attempt.answer or not (attempt.choice or attempt.typed.strip()):
+            return
+        options = self._bench.options if self._step.answer else {}
+        language = "fr" if current_language() == "fr" else "en"
+        tried = Try(typed=attempt.typed.strip(), choice=attempt.choice, options=options, language=language)
+        # Pressing Enter twice is one try.
+        if attempt.tries[-1:] != [tried]:
+            attempt.tries.append(tried)
+        self.answered.emit()
+
     def _reveal(self) -> None:
         try:
-            self._attempt.answer = self._right_answer()
+            answer = self._right_answer()
         except Refusal as refusal:
             self.say_not_ready(refusal)
             return
+        self._attempt.revealed, self._attempt.answer = not self._attempt.found, answer
+        self.answered.emit()
         self.check_button.setFocus()
         self._explain()
 
     def say_not_ready(self, refusal: Refusal) -> None:
-        self._say("warning", str(refusal), tr("Follow the instructions above, or click **Do it for me**."))
+        advice = tr("Follow the instructions above, or click **Do it for me**.") if self._assisted else ""
+        self._say("warning", str(refusal), advice)
+        self._awaits_analysis = True
+
+    def follow_analysis(self) -> None:
+        """What it said was left to do may have been done since."""
+        if not self._awaits_analysis:
+            return
+        try:
+            self._right_answer()
+        except Refusal as refusal:
+            self.verdict.setText(str(refusal))
+            return
+        self._awaits_analysis = False
+        self.reply.hide()
 
     def _explain(self, verdict: str = "") -> None:
         answer = self._attempt.answer
@@ -133,12 +152,13 @@ class QuestionBox(QWidget):
         self._say("info", verdict or tr("Answer: {answer}", answer=answer), explanation)
 
     def _say(self, role: str, verdict: str, details: str, *, offer_answer: bool = False) -> None:
+        self._awaits_analysis = False
         self.reply.setProperty("role", role)
         self.reply.style().polish(self.reply)
         self.verdict.setText(verdict)
         self.details.setText(as_html(details))
         self.details.setVisible(bool(details))
-        self.reveal_button.setVisible(offer_answer)
+        self.reveal_button.setVisible(offer_answer and self._assisted)
         self.reply.show()
         if self.isVisible():
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, f"{verdict} {details}"))

@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import tr
+from analysis.lessons.hand_in import Attempt
 from analysis.lessons.lesson import LessonStep
 from gui.lessons.bench import Bench
 from gui.lessons.playground import show_playground
 from gui.lessons.prose import numbered, prose
-from gui.lessons.question import Attempt, QuestionBox
+from gui.lessons.question import QuestionBox
 from gui.widgets.layouts import FlowLayout, column, em, frame, picture, row, settle_layouts
 from gui.widgets.messages import announce, button, label
 
@@ -20,11 +21,11 @@ LAID_OUT_MS = 30
 
 
 class StepPage(QScrollArea):
-    def __init__(self, step: LessonStep, attempt: Attempt, bench: Bench) -> None:
+    def __init__(self, step: LessonStep, attempt: Attempt, bench: Bench, assisted: bool) -> None:
         super().__init__(widgetResizable=True)
-        self._step, self._bench = step, bench
+        self._step, self._bench, self._assisted = step, bench, assisted
         self._is_ready = False
-        self.question = QuestionBox(step, attempt, bench) if step.question else None
+        self.question = QuestionBox(step, attempt, bench, assisted) if step.question else None
         self.setAccessibleName(step.title)
         self.setAccessibleDescription(" ".join((step.text, *step.clicks)).replace("**", ""))
         page = frame("paper")
@@ -53,11 +54,12 @@ class StepPage(QScrollArea):
         layout = column(numbered(step.clicks), buttons, on=card, margin=10, spacing=8)
         if step.playground:
             buttons.addWidget(button(tr("Open the playground"), partial(show_playground, self, step.playground)))
-        if step.analysis:
+        if step.analysis and self._assisted:
             buttons.addWidget(button(tr("Do it for me"), self._carry_out))
+        if step.analysis:
             self.done = QWidget()
             tick, line = QWidget(), FlowLayout()
-            row(picture("passed", em(self, 1)), label(tr("Done"), "muted"), on=tick, margin=3)
+            row(picture("passed", em(self, 1)), label(tr("Analysis ready"), "muted"), on=tick, margin=3)
             self.done.setLayout(line)
             line.addWidget(tick)
             if step.block:
@@ -75,6 +77,8 @@ class StepPage(QScrollArea):
         """The moment that the step is done, the result scrolls to what it is about."""
         was_ready, self._is_ready = self._is_ready, self._bench.is_ready_for(self._step)
         self.done.setVisible(self._is_ready)
+        if self.question:
+            self.question.follow_analysis()
         if self._is_ready and not was_ready and self._step.block:
             QTimer.singleShot(0, self, self._point)
         if self.question and self._step.answer and self.focusWidget() is self.question.field:

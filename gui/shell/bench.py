@@ -1,6 +1,7 @@
 """The main window as a lesson sees it: what it shows, and what "Do it for me" does to it."""
 
 from collections.abc import Callable
+from typing import Any
 from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -11,26 +12,31 @@ from analysis.core.options import from_json, to_json
 from analysis.core.text import msg, tr
 from analysis.data.project import Analysis
 from analysis.lessons.checking import Expected, difference
+from analysis.lessons.composing import step_at
 from analysis.lessons.finding import find_block, find_field
 from analysis.lessons.lesson import LessonStep
 from analysis.procedures import registry
 from analysis.results.result import Result
 from analysis.results.table import ResultTable
+from gui.project.document import Document
 from gui.shell.host import Host
 from gui.shell.workspace import Workspace
 from gui.widgets.layouts import em
+
+NOT_READY = msg("The result is not ready yet: see the Results tab.")
 
 
 class WindowBench(QObject):
     # The analysis on screen, or its result, is another.
     changed = Signal()
+    cell_chosen = Signal(object, int, int)
 
     def __init__(self, window: Host) -> None:
         super().__init__(window)
         self._window = window
-        self._narrowed: WeakSet[QWidget] = WeakSet()
+        self._met: WeakSet[QWidget] = WeakSet()
         # Queued, so that the workspace has made and laid out the page first.
-        self.changed.connect(self._make_room, Qt.ConnectionType.QueuedConnection)
+        self.changed.connect(self._meet_page, Qt.ConnectionType.QueuedConnection)
         window.result_shown.connect(self.changed)
         window.document.analyses_changed.connect(self.changed)
 
@@ -43,15 +49,36 @@ class WindowBench(QObject):
     def _shown(self) -> Analysis | None:
         return self._window.document.analysis(self.workspace.current or "")
 
+    @property
+    def document(self) -> Document:
+        return self._window.document
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self._shown.options if self._shown else {}
+
+    def guard(self, may_close: Callable[[Callable[[], object]], bool]) -> None:
+        self._window.panel_may_close = may_close
+
+    def watch_cells(self, chosen: Callable[[ResultTable, int, int], object]) -> None:
+        self.cell_chosen.connect(chosen)
+
+    def step_at(self, table: ResultTable, row: int, column: int) -> LessonStep:
+        if not (self._shown and self._window.result):
+            raise Refusal(NOT_READY)
+        return step_at(self._shown, self._window.result, self.document.analysed, table, row, column)
+
     def watch(self, changed: Callable[[], object]) -> None:
         self.changed.connect(changed)
 
     def enter(self) -> None:
         self.workspace.lend_room(True)
         self.workspace.analyses.chosen.connect(self.changed)
+        self._meet_page()
 
     def leave(self) -> None:
         self.workspace.lend_room(False)
+        self._window.panel_may_close = None
 
     def take_focus(self) -> None:
         self.workspace.focus_tab(self.workspace.tabs.currentIndex())
@@ -59,13 +86,13 @@ class WindowBench(QObject):
     def result_for(self, step: LessonStep) -> Result:
         """Raises a Refusal that says what is left to do."""
         shown = self._shown
-        if left := difference(step, shown):
+        if left := difference(step, shown, self.document.table.id):
             raise Refusal(left)
         outcome = shown and self._window.outcomes.outcome(shown)
         if isinstance(outcome, Refusal):
             raise Refusal(outcome.message)
         if not outcome:
-            raise Refusal(msg("The result is not ready yet: see the Results tab."))
+            raise Refusal(NOT_READY)
         return outcome
 
     def is_ready_for(self, step: LessonStep) -> bool:
@@ -109,9 +136,10 @@ class WindowBench(QObject):
             position = block.fields.index(find_field(block, step.answer.column))
             table.scrollTo(table.model().index(0, position))
 
-    def _make_room(self) -> None:
+    def _meet_page(self) -> None:
         """A builder starts narrower than usual, since the lesson takes its width from the result."""
-        if (page := self.workspace.page) and page not in self._narrowed:
-            self._narrowed.add(page)
+        if (page := self.workspace.page) and page not in self._met:
+            self._met.add(page)
+            page.pane.context.cell_chosen.connect(self.cell_chosen)
             width = min(em(page, 24), page.builder.width())
             page.setSizes([width, page.width() - width])

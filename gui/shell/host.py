@@ -1,5 +1,6 @@
 """A window as its menus and the ways of opening see it: its project, its jobs, and the other windows."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -34,6 +35,8 @@ class Host(QMainWindow):
         self.runner = runner_of(self)
         self.workspace: Workspace | None = None
         self._may_close = False
+        # Set by a lesson's panel, which has work of its own to save. It is given the way to try again.
+        self.panel_may_close: Callable[[Callable[[], object]], bool] | None = None
         self._take_a_place()
         self.open_windows.append(self)
 
@@ -136,6 +139,8 @@ class Host(QMainWindow):
                 cls.close_all()
 
         window.raise_()
+        if window.panel_may_close and not window.panel_may_close(cls.close_all):
+            return
         if not window.workspace or window.saver.may_close(carry_on):
             carry_on()
 
@@ -143,8 +148,13 @@ class Host(QMainWindow):
         self._may_close = True
         self.close()
 
+    def _all_is_saved(self) -> bool:
+        if self.panel_may_close and not self.panel_may_close(self.close):
+            return False
+        return not self.workspace or self.saver.may_close(self.close_without_asking)
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.workspace and not self._may_close and not self.saver.may_close(self.close_without_asking):
+        if not (self._may_close or self._all_is_saved()):
             event.ignore()
             return
         preferences.store().setValue("geometry", self.saveGeometry())

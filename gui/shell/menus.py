@@ -19,7 +19,7 @@ from gui.shell.analysis_menu import add_entries, entries_by_menu
 from gui.shell.clipboard_menu import add_clipboard_actions
 from gui.shell.help import open_manual
 from gui.shell.host import Host
-from gui.shell.teaching import ask_for_lesson, open_lesson, open_playground
+from gui.shell.teaching import ask_for_lesson, edit_lesson, make_lesson, mark_hand_ins, open_lesson, open_playground
 from gui.widgets import preferences
 from gui.widgets.messages import literal, message_box, tooltip
 from gui.widgets.mnemonics import give_letters
@@ -211,7 +211,11 @@ class Menus(QWidget):
             _add(lessons, lesson.title, partial(open_lesson, window, lesson.path))
         lessons.addSeparator()
         _add(lessons, tr("Open a lesson…"), partial(ask_for_lesson, window))
-        _add(lessons, tr("Write your own"), partial(open_manual, window, "lessons"))
+        teachers = menu.addMenu(tr("For teachers"))
+        _add(teachers, tr("Make a lesson from this project"), partial(make_lesson, window))
+        _add(teachers, tr("Edit a lesson…"), partial(edit_lesson, window))
+        _add(teachers, tr("Mark a folder of hand-ins…"), partial(mark_hand_ins, window))
+        _add(teachers, tr("How to run a lab"), partial(open_manual, window, "teaching"))
         playground_menu = menu.addMenu(tr("Playgrounds"))
         for key, title in playgrounds.TITLES.items():
             _add(playground_menu, title, partial(open_playground, window, key))

@@ -39,7 +39,7 @@ def open_path(window: Host, path: Path) -> None:
 
     if is_folder(path):
         open_recordings(window, path)
-    elif path.suffix.lower() == catalogue.SUFFIX:
+    elif path.suffix.lower() in (catalogue.SUFFIX, catalogue.HAND_IN_SUFFIX):
         open_lesson(window, path)
     elif path.suffix.lower() != SUFFIX:
         import_file(window, path, imported)
@@ -109,13 +109,10 @@ def _start_project(
     settings: dict[str, Any] | None = None,
     steps: "tuple[Step, ...]" = (),
 ) -> Host:
-    from analysis.data.id_proposal import proposed_id
+    from analysis.data.id_proposal import with_proposed_id
     from analysis.data.project import Project
-    from analysis.data.steps import SetId
 
-    if not any(isinstance(step, SetId) for step in steps) and (name := proposed_id(table)):
-        steps = (SetId(name=name), *steps)
-    target = window.start(Project(table, origin, settings or {}, steps))
+    target = window.start(Project(table, origin, settings or {}, with_proposed_id(table, steps)))
     if target.workspace:
         target.workspace.data_tab.offer.show()
     return target

@@ -155,9 +155,9 @@ class User:
         """All the text of the visible labels."""
         return "\n".join(each.text() for each in (within or self.window).findChildren(QLabel) if each.isVisible())
 
-    def screenshot(self, name):
+    def screenshot(self, name, window=None):
         """Saved only where the environment variable CLINISTAT_SCREENSHOTS names a folder."""
         if folder := os.environ.get("CLINISTAT_SCREENSHOTS"):
             self.wait()
             self.qtbot.wait(100)
-            self.window.grab().save(str(Path(folder, f"{name}.png")))
+            (window or self.window).grab().save(str(Path(folder, f"{name}.png")))

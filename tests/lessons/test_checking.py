@@ -19,6 +19,9 @@ RATIO, SHARE, SLOPE = Expected("2.69", 2.6903), Expected("65.7%", 23 / 35), Expe
     ("expected", "verdict", "answers"),
     [
         (RATIO, "right", ["2.69", "2,69", " 2,7 ", "2.690", "2.6900", "+2.69"]),
+        (RATIO, "right", ["OR = 2,69", "OR: 2.69", "exp(β) ≈ 2.7", "2.69 times"]),
+        (Expected("0.290", 0.2904), "right", ["p = 0,29", "p=.29", "P = 0.290"]),
+        (Expected("0.290", 0.2904), "not_a_number", ["p < 0.29", "p ="]),
         (RATIO, "wrong", ["2.6", "2.68", "-2.69", "269", "26.9", "2"]),
         (RATIO, "too_rough", ["3"]),
         (RATIO, "not_a_number", ["about 3", "2.6.9", "nan", "inf", "1e999", "9" * 50, ""]),
@@ -26,8 +29,8 @@ RATIO, SHARE, SLOPE = Expected("2.69", 2.6903), Expected("65.7%", 23 / 35), Expe
         (SHARE, "wrong", ["0.657%", "34.3", "65"]),
         (SLOPE, "right", ["-0.68", "−0,681"]),
         (SLOPE, "wrong", ["0.68"]),
-        (Expected("<\u00a00.001", 2e-7), "right", ["<0.001", "< 0,001"]),
-        (Expected("9,885", 9885.4), "right", ["9,885", "9 885", "9885"]),
+        (Expected("<\u00a00.001", 2e-7), "right", ["<0.001", "< 0,001", "p < 0,001"]),
+        (Expected("9,885", 9885.4), "right", ["9,885", "9 885", "9885", "9,885.4", "9885,4 g"]),
         (Expected("#188", None), "right", ["188", "#188"]),
         (Expected("188", None), "wrong", ["187", "18"]),
     ],
@@ -53,12 +56,12 @@ def left_to_do(asked, shown, procedure="logistic"):
 
 
 def test_the_order_of_terms_and_unnamed_options_are_free():
-    asked = {"outcome": "low", "terms": ["smoke", "age", ["smoke", "age"]], "method": "ml"}
+    asked = {"outcome": "low", "terms": ["smoke", "age", ["smoke", "age"]], "link": "logit"}
     shown = {"outcome": "low", "terms": ["age", "smoke", ["age", "smoke"]], "crude": True}
     assert left_to_do(asked, shown) is None
     assert "logistic regression" in left_to_do(asked, {}, "linear")
     assert "“Explanatory variables”" in left_to_do(asked, shown | {"terms": ["age", "smoke"]})
-    assert "“Method”" in left_to_do(asked, shown | {"method": "firth"})
+    assert "“Link" in left_to_do(asked, shown | {"link": "probit"})
     assert "“age”" in left_to_do(asked | {"variables": {"age": {}}}, shown | {"variables": {"age": {"center": 30}}})
 
 
@@ -78,7 +81,7 @@ def test_cells_go_by_key_or_by_title_in_either_language(read):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"table": "odds"}, {"table": "forest"}, {"column": "OR"}, {"row": "lwt"}, {"row": 99}, {"level": 7}]
+    "wrong", [{"table": "ratios"}, {"table": "forest"}, {"column": "OR"}, {"row": "lwt"}, {"row": 99}, {"level": 7}]
 )
 def test_a_cell_that_is_not_there_is_refused(read, wrong):
     with pytest.raises(Refusal):

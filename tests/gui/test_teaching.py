@@ -1,0 +1,189 @@
+"""A lab from end to end: the teacher clicks a lesson together, students hand it in, and the teacher marks it."""
+
+import openpyxl
+import pytest
+import statsmodels.api as sm
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QSpinBox
+
+from analysis.core.text import render, tr
+from analysis.lessons.catalogue import bundled_path
+from analysis.lessons.reading import read_lesson
+from gui.lessons.composer import Composer
+from gui.lessons.dock import LessonDock
+from gui.lessons.marks import MarksWindow
+from gui.lessons.student import NameDialog
+from gui.shell.window import MainWindow
+from gui.widgets import preferences
+from tests.gui.test_lessons import answer, do_it
+
+
+def for_teachers():
+    return tr("&Help").replace("&", ""), tr("For teachers")
+
+
+def shown(user, kind):
+    user.wait()
+    return next(each for each in user.window.findChildren(kind) if each.isVisible())
+
+
+def choose_file(user, path):
+    user.type(shown(user, QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(path))
+    user.wait()
+
+
+def write(within, name, text):
+    field = next(each for each in within.findChildren(QPlainTextEdit) if each.accessibleName() == tr(name))
+    field.selectAll()
+    for line in text.split("\n"):
+        QTest.keyClicks(field, line)
+        QTest.keyClick(field, Qt.Key.Key_Return)
+
+
+def click_cell(user, key, row, field):
+    view = user.block(key).table
+    index = view.model().index(row, [each.key for each in view.table.fields].index(field))
+    QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=view.visualRect(index).center())
+
+
+def go_to_newest(user):
+    user.wait()
+    user.window = MainWindow.open_windows[-1]
+    user.wait()
+
+
+def open_as(user, path, student):
+    user.window.open_path(path)
+    user.type(shown(user, NameDialog).name, student)
+    go_to_newest(user)
+    return shown(user, LessonDock)
+
+
+def odds_ratio_of_smoking(table):
+    columns = sm.add_constant(list(zip(table["smoke"].numbers, table["age"].numbers, strict=True)))
+    return f"{2.718281828 ** sm.Logit(table['low'].numbers, columns).fit(disp=0).params[1]:.2f}"
+
+
+def make_lesson(user, path):
+    user.open_example("lbw")
+    user.analyse("logistic", {"outcome": "low", "terms": ["age", "smoke"], "variables": {"age": {"per": 10}}})
+    user.menu(*for_teachers(), tr("Make a lesson from this project"))
+    composer = shown(user, Composer)
+    click_cell(user, "effects", 1, "estimate")
+    assert tr("This cell is empty. Click one that holds an answer.") in user.words(composer)
+    for _ in range(2):
+        click_cell(user, "effects", 3, "estimate")
+    assert composer.steps.count() == 1 and "2.00" in user.words(composer).replace(",", ".")
+    user.screenshot(f"composer-{path.stem}")
+    user.press(tr("Add a multiple choice"))
+    write(composer, "Title of the lesson", "<b>Smoking</b> {0}")
+    write(composer.form, "Question", "Is it causal?")
+    user.click(composer.save_button)
+    assert "2" in shown(user, QMessageBox).text()
+    shown(user, QMessageBox).accept()
+    write(composer.form, "Choices, one on each line", "Surely\nPerhaps")
+    QTest.keyClick(composer.form.findChild(QSpinBox), Qt.Key.Key_Up)
+    user.press(tr("For the class"))
+    user.click(composer.sampled)
+    user.screenshot(f"composer-choices-{path.stem}")
+    user.click(composer.save_button)
+    choose_file(user, path)
+    assert f"{path.stem}-data.clinistat" in shown(user, QMessageBox).text()
+    shown(user, QMessageBox).accept()
+    return composer
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_a_lab_from_the_clicked_cell_to_the_marks(user, tmp_path, language):
+    preferences.choose("language", language)
+    lesson, box, teacher = tmp_path / f"{language}.toml", tmp_path / "box", user.window
+    box.mkdir()
+    make_lesson(user, lesson)
+    dock = open_as(user, lesson, "Ada Byron")
+    assert len(user.window.document.table) == 132 and not user.window.document.project.analyses
+    do_it(user, dock)
+    hers = odds_ratio_of_smoking(user.window.document.table)
+    assert answer(user, dock, "77") == tr("Not quite.") and answer(user, dock, f"OR = {hers}") == tr("That is right.")
+    user.screenshot(f"student-{language}")
+    user.click(dock.next_button)
+    answer(user, dock, 2)
+    user.press(tr("Save a hand-in…"), dock)
+    choose_file(user, box / "ada")
+
+    dock = open_as(user, lesson, "=Bob <i>")
+    do_it(user, dock)
+    answer(user, dock, "99")
+    user.press(tr("Show the answer"), dock)
+    assert answer(user, dock, odds_ratio_of_smoking(user.window.document.table)) == tr("That is right.")
+    user.click(dock.next_button)
+    answer(user, dock, 1)
+    user.screenshot(f"wrong-choice-{language}")
+    user.window.close()
+    user.press(tr("Save"), shown(user, QMessageBox))
+    user.type(shown(user, QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(box / "bob"))
+    user.qtbot.waitUntil(lambda: user.window not in MainWindow.open_windows)
+
+    (box / "torn.handin").write_bytes((box / "ada.handin").read_bytes()[:300])
+    user.window = teacher
+    user.menu(*for_teachers(), tr("Mark a folder of hand-ins…"))
+    choose_file(user, box)
+    choose_file(user, lesson)
+    marks = shown(user, MarksWindow)
+    user.click_item(marks.marks, "Ada Byron")
+    assert marks.answers.table.rows[0]["tries"] == f"77 → OR = {hers}"
+    user.screenshot(f"marks-{language}", marks)
+    user.press(tr("Save as an Excel workbook…"), marks)
+    choose_file(user, tmp_path / "marks")
+    bob, ada, torn = list(openpyxl.load_workbook(tmp_path / "marks.xlsx").active.iter_rows(min_row=3))[:3]
+    assert [cell.value for cell in ada] == ["Ada Byron", 2, 1, "✓\u00a02", "✓\u00a01", None, "ada.handin"]
+    assert [cell.value for cell in bob[:5]] == ["=Bob <i>", 0, 0, tr("Shown"), "✗\u00a01"] and bob[0].data_type == "s"
+    assert torn[5].value == tr("“{name}” is damaged, or is not a hand-in.", name="torn.handin")
+    user.press(tr("Open this hand-in"), marks)
+    go_to_newest(user)
+    assert (
+        len(user.window.document.project.analyses) == 1
+        and shown(user, LessonDock).page.question.field.text() == f"OR = {hers}"
+    )
+
+
+def test_a_bundled_lesson_is_handed_in_resumed_and_marked_without_its_file(user, tmp_path):
+    user.window.open_path(bundled_path("confounding", "en"))
+    dock = shown(user, LessonDock)
+    do_it(user, dock)
+    answer(user, dock, "2.02")
+    user.press("Save a hand-in…", dock)
+    user.type(shown(user, NameDialog).name, "Ada")
+    choose_file(user, tmp_path / "ada")
+    preferences.choose("language", "fr")
+    user.window.open_path(tmp_path / "ada.handin")
+    go_to_newest(user)
+    assert shown(user, LessonDock).position == 1
+    user.menu(*for_teachers(), tr("Mark a folder of hand-ins…"))
+    choose_file(user, tmp_path)
+    row = shown(user, MarksWindow).marks.table.rows[0]
+    assert (row["student"], row["found"], render(row["remarks"])) == ("Ada", 1, "")
+
+
+def test_an_edited_lesson_keeps_its_data_and_can_withhold_help(user, tmp_path):
+    path = tmp_path / "lab.toml"
+    make_lesson(user, path)
+    before = read_lesson(path)
+    user.menu("Help", "For teachers", "Edit a lesson…")
+    choose_file(user, path)
+    go_to_newest(user)
+    composer = shown(user, Composer)
+    user.press("For the class")
+    user.click(composer.assisted)
+    user.press("Move the step down")
+    user.press("Close the lesson", composer)
+    user.press("Save", shown(user, QMessageBox))
+    choose_file(user, tmp_path / "exam")
+    after = read_lesson(tmp_path / "exam.toml")
+    assert (after.data, after.seed, after.steps) == (before.data, before.seed, before.steps[::-1])
+    dock = open_as(user, tmp_path / "exam.toml", "Ada")
+    assert answer(user, dock, 1) == "Not quite." and not dock.page.question.reveal_button.isVisible()
+    user.click(dock.next_button)
+    with pytest.raises(AssertionError):
+        user.press("Do it for me", dock)
+    assert "Effect per</b> = 10" in user.words(dock)
