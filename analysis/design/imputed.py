@@ -19,6 +19,9 @@ class Imputed:
     formulas: dict[str, str]
     # For each incomplete variable, chains by sweeps: the mean of its imputed values.
     traces: dict[str, NDArray[np.float64]]
+    # The sweeps before a chain's first data set, and between the others.
+    burn_in: int
+    spacing: int
 
     def __len__(self) -> int:
         return len(next(iter(self.draws.values())))

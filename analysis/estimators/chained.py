@@ -16,6 +16,7 @@ from analysis.estimators.links import risks_in_place
 # A measurement with no more values than this, such as a 0/1 flag or a short score, is drawn as ordered categories.
 FEW_VALUES = 7
 PROPOSALS = 8
+TIE_NOISE = 1e-9
 # On standardised columns: a prior SD of 1.4 for a logit's slopes, which tames a rare or perfectly predicted category.
 LOGIT_RIDGE, LINEAR_RIDGE = 0.5, 1e-5
 FIRST_STEPS, LONGEST_STEP = 6, 3.0
@@ -89,10 +90,11 @@ class Conditionals:
         df = max(count - others.sum(), 3)
         sd = np.sqrt(residuals @ residuals / self._random.chisquare(df))
         drawn[others] = fitted[others] + sd * self._drawn(unscaled)
-        order, reach = np.argsort(predicted), min(count, max(20, round(count**0.6)))
-        first = (np.searchsorted(predicted[order], predicted[rows]) - reach // 2).clip(0, count - reach)
-        # Without any other covariate all predictions tie, and every patient is as close as any.
-        first, reach = (first, reach) if others.sum() > 1 else (0 * first, count)
+        # Ties, as with categories for only predictors, are broken afresh, or the same few patients would always donate.
+        order = np.argsort(predicted + TIE_NOISE * self._random.random(count))
+        ranks, reach = np.empty(count, np.intp), min(count, max(20, round(count**0.6)))
+        ranks[order] = np.arange(count)
+        first = (ranks[rows] - reach // 2).clip(0, count - reach)
         donors = order[first + self._random.integers(reach, size=(PROPOSALS, len(rows)))]
         scale = sd / max(residuals.std(), np.finfo(float).tiny)
         standardised = self._z[rows] @ drawn + scale * residuals[donors]

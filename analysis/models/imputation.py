@@ -26,6 +26,8 @@ from analysis.models.fitted import FittedModel, with_own_errors
 from analysis.models.spec import ModelSpec
 
 CHAINS, BURN_IN, SPACING = 4, 10, 3
+# From this share of missing information, data sets are spaced further apart, until little correlation is left.
+SLOW_SHARE, MEMORY_LEFT, LONGEST_SPACING = 0.6, 0.15, 12
 # Unless the user says otherwise. The Monte Carlo error is under a tenth of the SE with 100 × the missing information.
 FEWEST, MOST = 20, 100
 MOST_LEVELS, MOST_VARIABLES, MOST_ROWS_TIMES_IMPUTATIONS = 50, 200, 50_000_000
@@ -102,29 +104,50 @@ def _impute(sample: Sample, spec: ModelSpec, names: list[str], formulas: dict[st
     order = np.lexsort([np.nan_to_num(key) for key in keys])
     problem = _Problem(sample.take(order), spec, names, formulas)
     chains = [_Chain(problem, np.random.default_rng([spec.seed, index])) for index in range(CHAINS)]
-    wanted = spec.imputations or FEWEST
-    while len(chains[0].kept) * CHAINS < wanted:
-        list(in_parallel(partial(_Chain.run, count=math.ceil(wanted / CHAINS)), chains, 0.9))
-        if not spec.imputations:
-            affordable = max(FEWEST, MOST_ROWS_TIMES_IMPUTATIONS // len(sample))
-            wanted = min(max(wanted, _needed(chains)), MOST, affordable)
+    most = min(MOST, max(FEWEST, MOST_ROWS_TIMES_IMPUTATIONS // len(sample)))
+
+    def extend(count: int, spacing: int) -> None:
+        list(in_parallel(partial(_Chain.run, count=math.ceil(count / CHAINS), spacing=spacing), chains, 0.9))
+
+    extend(min(spec.imputations or FEWEST, FEWEST), SPACING)
+    burn_in, spacing = BURN_IN, _spacing(_missing_share(chains))
+    if spacing > SPACING:
+        # The chains forget slowly, so what they have given so far only serves to settle them.
+        burn_in = chains[0].sweeps
+        for chain in chains:
+            chain.kept, chain.fits = [], []
+    extend(spec.imputations or FEWEST, spacing)
+    # With a margin, since the share is itself estimated.
+    while not spec.imputations and len(chains[0].kept) * CHAINS < (
+        wanted := min(round(125 * _missing_share(chains)), most)
+    ):
+        extend(wanted, spacing)
     kept = [state for states in zip(*(chain.kept for chain in chains), strict=True) for state in states]
     return Imputed(
         {name: order[rows] for name, rows in problem.gaps.items()},
         {name: np.array([state[name] for state in kept[: spec.imputations]]) for name in problem.gaps},
         formulas,
         {name: np.array([chain.traces[name] for chain in chains]) for name in problem.gaps},
+        burn_in,
+        spacing,
     )
 
 
-def _needed(chains: list["_Chain"]) -> int:
-    """With a margin, since the missing information is itself estimated."""
+def _spacing(missing_share: float) -> int:
+    """A chain's memory fades at each sweep by about the fraction of missing information."""
+    if missing_share < SLOW_SHARE:
+        return SPACING
+    return math.ceil(min(LONGEST_SPACING, math.log(MEMORY_LEFT) / math.log(min(missing_share, 0.99))))
+
+
+def _missing_share(chains: list["_Chain"]) -> float:
+    """The highest, among the coefficients."""
     fits = [fit for chain in chains for fit in chain.fits]
     if len({len(estimates) for estimates, _ in fits}) > 1:
-        return MOST
+        return 1.0
     estimates, variances = map(np.array, zip(*fits, strict=True))
     between = estimates.var(axis=0, ddof=1)
-    return math.ceil(125 * np.nan_to_num(between / (between + variances.mean(axis=0))).max())
+    return float(np.nan_to_num(between / (between + variances.mean(axis=0))).max())
 
 
 class _Problem:
@@ -166,15 +189,17 @@ class _Chain:
     def __init__(self, problem: _Problem, random: np.random.Generator) -> None:
         self.problem, self.random = problem, random
         self.covariates = Conditionals(problem.supports, problem.random_start(random), random)
+        self.sweeps = 0
         self.kept: list[dict[str, Floats]] = []
         # The estimates and variances of each kept imputation.
         self.fits: list[tuple[Floats, Floats]] = []
         self.traces: dict[str, list[float]] = {name: [] for name in problem.gaps}
         self.model: FittedModel[Any] | None = None
 
-    def run(self, count: int) -> None:
+    def run(self, count: int, spacing: int) -> None:
         while len(self.kept) < count:
-            for _ in range(SPACING if self.kept else BURN_IN):
+            for _ in range(spacing if self.sweeps else BURN_IN):
+                self.sweeps += 1
                 self._sweep(self.model or self._refit())
                 model = self._refit()
             values = dict(zip(self.problem.names, self.covariates.values, strict=True))

@@ -67,6 +67,17 @@ def test_only_observed_values_are_imputed_and_the_data_stay_as_they_are():
     assert np.array_equal(SMALL["marker"].values, before, equal_nan=True)
 
 
+@pytest.mark.parametrize("terms", [["crp"], ["crp", "sex"]])
+def test_a_skewed_variable_keeps_its_tail_where_predictions_tie(terms):
+    rng = np.random.default_rng(3)
+    crp = np.where(rng.random(600) < 0.3, np.nan, rng.lognormal(size=600))
+    sample = sample_of(
+        make_table(y=rng.normal(size=600), crp=crp, sex=rng.integers(2, size=600)), terms=terms, imputations=20
+    )
+    shares = [0.1, 0.5, 0.9, 0.98]
+    assert np.quantile(sample.imputed.draws["crp"], shares) == approx(np.nanquantile(crp, shares), rel=0.25)
+
+
 def test_the_seed_decides_and_the_order_of_rows_does_not():
     shuffled = replace(SMALL.take(np.random.default_rng(0).permutation(200)), grid_rows=None)
     first, again, other = (

@@ -25,7 +25,7 @@ from analysis.estimators.rubin import Pooling
 from analysis.models.family import Risks
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
-from analysis.models.imputation import BURN_IN, CHAINS, SPACING
+from analysis.models.imputation import CHAINS
 from analysis.models.pooling import imputed_models, pooled_value
 from analysis.models.spec import MOST_IMPUTATIONS, ModelSpec
 from analysis.results.fields import MEASURE_FIELDS
@@ -75,8 +75,8 @@ def imputation_methods(model: FittedModel[Any]) -> Iterator[Text]:
         "Measurements were drawn among the observed values by local residual draws, and categories by sequential "
         "logistic regressions, in {chains} chains of {first} sweeps, then {spacing} between data sets.",
         chains=CHAINS,
-        first=BURN_IN,
-        spacing=SPACING,
+        first=imputed.burn_in,
+        spacing=imputed.spacing,
     )
     if spec.auxiliary:
         yield msg("The auxiliary variables were {names}.", names=[sample[name].title for name in spec.auxiliary])
@@ -220,7 +220,7 @@ def _chains(column: Column, imputed: Imputed) -> Figure:
     traces = imputed.traces[column.name]
     sweeps = np.arange(1.0, traces.shape[1] + 1)
     layers = (
-        Rule("x", BURN_IN, colour="muted"),
+        Rule("x", imputed.burn_in, colour="muted"),
         *(Line(sweeps, trace, colour=index) for index, trace in enumerate(traces)),
     )
     return Figure(f"imputation_chains:{column.name}", column.title, Axis(msg("Sweep")), Axis(msg("Mean")), layers)
