@@ -118,6 +118,8 @@ class Variable(Record, frozen=True, kw_only=True):
     # A fractional polynomial's powers; empty lets the model search for them.
     powers: Annotated[tuple[float, ...], msgspec.Meta(max_length=2)] = ()
     groups: Annotated[int, msgspec.Meta(ge=2, le=20)] = 4
+    # For grades named by words that nothing ranks: the user agrees with their order.
+    ordered: bool = False
     # For an id, a cluster or a random group: the variable in which its values start again; "" says there is none.
     within: Annotated[str | None, Names] = None
 

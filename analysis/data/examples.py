@@ -80,6 +80,18 @@ _EXAMPLES = (
         labels={"low_weight": msg("Low birth weight"), "stunted": msg("Stunting")},
         levels={"low_weight": NO_YES, "stunted": NO_YES},
     ),
+    Example(
+        "seizures",
+        msg("Epilepsy: seizures counted in a trial"),
+        "Thall & Vail 1990",
+        labels={
+            "trt": msg("Treatment"),
+            "base": msg("Seizures before the trial"),
+            "age": msg("Age"),
+            "y": msg("Seizures"),
+        },
+        units={"age": msg("years")},
+    ),
     Example("separation", msg("Separation: a group with only events"), "P. Taffé"),
     Example("longley", msg("Employment: nearly collinear predictors"), "Longley 1967"),
     Example(

@@ -1,4 +1,4 @@
-"""The logit and probit links, for an outcome of 0 or 1."""
+"""The logit, probit and log links, for an outcome of 0 or 1."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,6 +53,13 @@ def _probit_derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats, F
     return loglik, sign * mills, np.maximum(mills * (mills + index), 0)
 
 
+def _log_derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """The slope and the curvature are Poisson's, which the fit follows, since its risks may pass 1."""
+    risk = np.exp(np.minimum(predictor, LARGEST_EXPONENT))
+    return np.where(y > 0, np.minimum(predictor, 0), np.log1p(-np.minimum(risk, 0.99))), y - risk, risk
+
+
 LOGIT = Link(special.expit, lambda eta: special.expit(eta) * special.expit(-eta), _logit_derivatives, special.logit)
 PROBIT = Link(special.ndtr, lambda eta: np.exp(_normal_log_density(eta)), _probit_derivatives, special.ndtri)
-LINKS = {"logit": LOGIT, "probit": PROBIT}
+LOG = Link(np.exp, np.exp, _log_derivatives, np.log)
+LINKS = {"logit": LOGIT, "probit": PROBIT, "log": LOG}

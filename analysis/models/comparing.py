@@ -82,6 +82,8 @@ def nested_test_name(model: FittedModel[Any]) -> Text:
 
 def term_test_name(model: FittedModel[Any]) -> Text:
     """What `term_tests` does. For least squares, Wald's test is the partial F."""
+    if model.is_comparable and not model.uses_t and ratio_tests(model, []) is None:
+        return msg("Wald tests")
     if isinstance(model.family, RatioTests) or model.errors.kind != "model" or model.pooling:
         return nested_test_name(model)
     return msg("partial F tests") if model.uses_t else msg("Wald tests")

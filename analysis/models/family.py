@@ -190,8 +190,8 @@ class Risks(Protocol):
 class RatioTests(Protocol):
     """Likelihood-ratio tests beside Wald's."""
 
-    def ratio_tests(self, model: "FittedModel[Any]", dropped: Sequence[NDArray[np.intp]]) -> list[Test]:
-        """The model against itself without each set of columns."""
+    def ratio_tests(self, model: "FittedModel[Any]", dropped: Sequence[NDArray[np.intp]]) -> list[Test] | None:
+        """The model against itself without each set of columns. None where this fit has no such tests."""
 
 
 @runtime_checkable

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic
+from typing import Generic, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,6 +79,20 @@ class FittedModel(Generic[Fitted]):
     def _places(self) -> slice:
         width = self.design.matrix.shape[1]
         return slice(self.equation * width, (self.equation + 1) * width)
+
+    @cached_property
+    def _equations(self) -> list[Self]:
+        return [replace(self, outcome=one, equation=at) for at, one in enumerate(self.outcome.equations())]
+
+    @property
+    def equations(self) -> list[Self]:
+        """The model as each of its equations reads: itself, where it has only one."""
+        return self._equations or [self]
+
+    @property
+    def predicted(self) -> list[Self]:
+        """The model as it predicts each category of its outcome: itself, where it predicts one number."""
+        return [replace(self, outcome=one) for one in self.outcome.shares()] or [self]
 
     @property
     def uses_t(self) -> bool:

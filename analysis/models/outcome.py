@@ -1,7 +1,7 @@
 """A model's outcome: its values, the scale on which terms act on it, and the words for their effects."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -43,6 +43,14 @@ class Outcome(ABC):
     def take(self, rows: NDArray[Any]) -> Self:
         arrays = {name: held[rows] for name, held in vars(self).items() if isinstance(held, np.ndarray)}
         return replace(self, **arrays)
+
+    def equations(self) -> Sequence["Outcome"]:
+        """What each equation of the fit models, where it has several."""
+        return ()
+
+    def shares(self) -> Sequence["Outcome"]:
+        """The categories whose shares are predicted, where it has several."""
+        return ()
 
     @property
     def events(self) -> Floats | None:
@@ -110,6 +118,14 @@ class Outcome(ABC):
         return msg(
             "{opening}, {outcome} is higher by {size} (95% CI of the change {low} to {high}; p {p:p_is}).", **said
         )
+
+
+def few_events_notice(events: float, slopes: int) -> Notice | None:
+    if events >= ROWS_FOR_EACH_COEFFICIENT * slopes:
+        return None
+    finding = msg("Only {ratio:.1f} events for each parameter; ten are advised.", ratio=events / slopes)
+    why = msg("Effects tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
+    return Notice("few_events", finding, why)
 
 
 class Measured(Outcome):

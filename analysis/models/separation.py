@@ -20,15 +20,7 @@ def separation_notice(design: Design, outcome: Outcome, fit: Fit) -> Notice:
     separated = fit.separated
     assert separated is not None
     causes = [*pure_cells(design, outcome.values), *_thresholds(design, outcome.values)]
-    if not causes:
-        involved = () if fit.undetermined is None else np.flatnonzero(np.abs(fit.undetermined).sum(axis=1))
-        terms = dict.fromkeys(design.coefficients[index].term for index in involved if index)
-        causes = [
-            msg(
-                "A combination of {terms} predicts the outcome without error.",
-                terms=list(map(design.term_title, terms)),
-            )
-        ]
+    causes = causes or [_combination(design, fit)]
     if separated.all():
         kind = msg("Complete separation.")
         why = msg("The model predicts every row without error, so no odds ratio has an estimate.")
@@ -42,13 +34,34 @@ def separation_notice(design: Design, outcome: Outcome, fit: Fit) -> Notice:
     return Notice("separation", joined(" ", [kind, *causes[:MOST_CAUSES]]), why, "problem")
 
 
+def limit_notice(design: Design, fit: Fit, causes: list[Text]) -> Notice:
+    """For the likelihoods where a row may be separated from only some of its possible outcomes."""
+    finding = joined(" ", [msg("Separation."), *(causes[:MOST_CAUSES] or [_combination(design, fit)])])
+    why = msg(
+        "The likelihood keeps rising as these ratios go to zero or infinity, so they have no estimate. The other "
+        "estimates are valid. Merging categories often cures it."
+    )
+    return Notice("separation", finding, why, "problem")
+
+
+def _combination(design: Design, fit: Fit) -> Text:
+    width = len(design.gram)
+    involved = (
+        ()
+        if fit.undetermined is None
+        else np.flatnonzero(fit.undetermined[: width * fit.equations].any(axis=1)) % width
+    )
+    terms = list(map(design.term_title, design.terms_of(involved)))
+    return msg("A combination of {terms} predicts the outcome without error.", terms=terms)
+
+
 def _levels(coding: Coding) -> NDArray[np.intp]:
     return coding.level_of(coding.observed).astype(np.intp)
 
 
-def pure_cells(design: Design, y: Floats, *, full: bool = True) -> Iterator[Text]:
-    """Categories, and cells of interactions between categories, that hold no event or, with `full`, only events."""
-    explained = np.zeros(len(y), bool)
+def cells_without(design: Design, present: NDArray[np.bool_]) -> Iterator[Text]:
+    """Categories, and cells of interactions between categories, where this holds of no row."""
+    explained = np.zeros(len(present), bool)
     for term in design.terms:
         codings = [design.codings[name] for name in term]
         if not all(coding.is_discrete for coding in codings):
@@ -56,16 +69,18 @@ def pure_cells(design: Design, y: Floats, *, full: bool = True) -> Iterator[Text
         steps = [coding.steps() for coding in codings]
         shape = tuple(map(len, steps))
         cells = np.ravel_multi_index(tuple(map(_levels, codings)), shape)
-        rows, events = np.bincount(cells), np.bincount(cells, y)
-        pure = (rows > 0) & ((events == 0) | (full & (events == rows)))
+        pure = (np.bincount(cells) > 0) & (np.bincount(cells, present) == 0)
         for cell in np.flatnonzero(pure & (np.bincount(cells, ~explained) > 0 if len(term) > 1 else True)):
             levels = np.unravel_index(cell, shape)
-            where = design.describe({name: step[level] for name, step, level in zip(term, steps, levels, strict=True)})
-            if events[cell]:
-                yield msg("Every row with {where} has the event.", where=where)
-            else:
-                yield msg("No row with {where} has the event.", where=where)
+            yield design.describe({name: step[level] for name, step, level in zip(term, steps, levels, strict=True)})
         explained |= pure[cells]
+
+
+def pure_cells(design: Design, y: Floats, *, full: bool = True) -> Iterator[Text]:
+    """Those that hold no event or, with `full`, only events."""
+    yield from (msg("No row with {where} has the event.", where=where) for where in cells_without(design, y > 0))
+    for where in cells_without(design, y == 0) if full else ():
+        yield msg("Every row with {where} has the event.", where=where)
 
 
 def _thresholds(design: Design, y: Floats) -> Iterator[Text]:

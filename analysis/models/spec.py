@@ -24,6 +24,7 @@ from analysis.core.options import (
     variables_used,
 )
 from analysis.core.text import Message, Text, msg
+from analysis.data.levels import reference_index
 from analysis.design.matrix import term_variables
 from analysis.design.random_effects import RandomEffect
 from analysis.models.families import FAMILIES, load_family
@@ -39,6 +40,7 @@ LOG_OUTCOME = msg("Logarithm of the outcome")
 BinaryOutcome = Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)]
 Event = Annotated[Value | None, LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."))]
 MeasuredOutcome = Annotated[str, Role(msg("Outcome"), wants="continuous", required=True)]
+CountedOutcome = Annotated[str, Role(msg("Outcome (a count)"), wants="continuous", required=True)]
 Status = Annotated[
     str, Role(msg("Status"), hint=msg("How follow-up ended: with the event, or not."), wants="binary", required=True)
 ]
@@ -58,7 +60,12 @@ _HAZARDS = {
     "cause_specific": msg("The cause-specific hazard (Cox)"),
     "subdistribution": msg("The cumulative incidence (Fine–Gray)"),
 }
-_LINKS = {"logit": msg("Logit"), "probit": msg("Probit")}
+_LINKS = {"logit": msg("Logit"), "probit": msg("Probit"), "log": msg("Log: risk ratios (modified Poisson)")}
+_DISTRIBUTIONS = {
+    None: msg("Chosen from the data"),
+    "poisson": "Poisson",
+    "negative_binomial": msg("Negative binomial"),
+}
 _METHODS = {
     "reml": msg("Restricted maximum likelihood (REML)"),
     "ml": msg("Maximum likelihood"),
@@ -125,6 +132,18 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."), when=used("event")),
     ] = None
     time: Annotated[str, Role(msg("Time"), wants="continuous", required=True, when=used("time"))] = ""
+    base: Annotated[
+        Value | None, LevelOf(msg("Reference category"), "outcome", default=reference_index, when=used("base"))
+    ] = None
+    person_time: Annotated[
+        str,
+        Role(
+            msg("Person-time"),
+            hint=msg("How long each row was followed. Leave it empty if that is the same for all."),
+            wants="continuous",
+            when=used("person_time"),
+        ),
+    ] = ""
     terms: Annotated[tuple[Term, ...], Terms(msg("Explanatory variables"))] = ()
     competing: Annotated[tuple[Value, ...], replace(COMPETING, when=used("competing"))] = ()
     hazard: Annotated[
@@ -150,8 +169,12 @@ class ModelSpec(Options, frozen=True, kw_only=True):
             when=used("log_outcome"),
         ),
     ] = False
-    link: Annotated[Literal["logit", "probit"], _choice("link", msg("Link"), _LINKS, group=ESTIMATION)] = "logit"
+    link: Annotated[Literal["logit", "probit", "log"], _choice("link", msg("Link"), _LINKS, group=ESTIMATION)] = "logit"
     ties: Annotated[Literal["efron", "breslow"], _choice("ties", msg("Tied times"), _TIES, group=ESTIMATION)] = "efron"
+    distribution: Annotated[
+        Literal["poisson", "negative_binomial"] | None,
+        _choice("distribution", msg("Distribution"), _DISTRIBUTIONS, group=ESTIMATION),
+    ] = None
     # None is the family's first.
     method: Annotated[
         Literal["reml", "ml", "firth"] | None, _choice("method", msg("Method"), _METHODS, group=ESTIMATION)

@@ -14,8 +14,8 @@ from analysis.data.levels import default_event, event_index
 from analysis.data.table import Column, Kind
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
-from analysis.estimators.links import LOGIT, PROBIT, Link
-from analysis.models.outcome import ROWS_FOR_EACH_COEFFICIENT, Outcome
+from analysis.estimators.links import LOG, LOGIT, PROBIT, Link
+from analysis.models.outcome import Outcome, few_events_notice
 from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
 
@@ -64,12 +64,7 @@ class YesNo(Outcome):
 
     def size_notice(self, slopes: int, weights: Floats | None) -> Notice | None:
         events, count = self._counts(weights)
-        rarer = min(events, count - events)
-        if rarer >= ROWS_FOR_EACH_COEFFICIENT * slopes:
-            return None
-        finding = msg("Only {ratio:.1f} events for each parameter; ten are advised.", ratio=rarer / slopes)
-        why = msg("Odds ratios tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
-        return Notice("few_events", finding, why)
+        return few_events_notice(min(events, count - events), slopes)
 
 
 class Odds(YesNo):
@@ -105,7 +100,30 @@ class Probit(YesNo):
         return self._shift_sentence(opening, msg("the probit of “{outcome}”", outcome=self.title), value, low, high, p)
 
 
-BY_LINK: dict[str, type[YesNo]] = {"logit": Odds, "probit": Probit}
+class Risk(YesNo):
+    link = LOG
+    is_multiplicative = True
+    effect_title = msg("Risk ratio")
+    effect_name = msg("risk ratio")
+    predictor_title = msg("Logarithm")
+    formula = "ln P({y})"
+    marginal_titles = msg("Ratio of the adjusted risks"), msg("Risk difference")
+
+    @property
+    def table_title(self) -> Text:
+        return msg("Risk ratios of {outcome}", outcome=self.subject)
+
+    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
+        return msg(
+            "{opening}, the risk of “{outcome}” is multiplied by {value} (95% CI {low} to {high}; p {p:p_is}).",
+            opening=opening,
+            outcome=self.title,
+            p=p,
+            **written_ratios(value, low, high),
+        )
+
+
+BY_LINK: dict[str, type[YesNo]] = {"logit": Odds, "probit": Probit, "log": Risk}
 
 
 def written_ratios(value: float, low: float, high: float) -> dict[str, Text]:

@@ -29,6 +29,13 @@ SPECS = {
     "logistic firth": {"outcome": "event", "method": "firth"},
     "logistic weights": {"outcome": "event", "weights": "copies"},
     "logistic cluster": {"outcome": "event", "errors": "cluster", "cluster": "ward"},
+    "logistic log": {"outcome": "relapse", "link": "log"},
+    "count": {"outcome": "visits", "person_time": "copies"},
+    "count poisson": {"outcome": "visits", "distribution": "poisson", "errors": "cluster", "cluster": "ward"},
+    "ordinal": {"outcome": "grade"},
+    "ordinal cluster": {"outcome": "grade", "errors": "cluster", "cluster": "ward"},
+    "multinomial": {"outcome": "grade", "base": 1},
+    "multinomial robust": {"outcome": "grade", "errors": "robust"},
     "mixed": {"outcome": "score", **RANDOM},
     "mixed_logistic": {"outcome": "event", **RANDOM},
     "gee_linear": {"outcome": "score", "cluster": "ward"},
@@ -68,6 +75,9 @@ def wards(count=60, size=10):
         copies=rng.integers(1, 4, n),
         score=signal + rng.normal(size=n),
         event=signal + rng.logistic(size=n) > 0.5,
+        visits=rng.poisson(np.exp(0.6 * signal)),
+        grade=np.digitize(signal + rng.logistic(size=n), [-1, 1.5]),
+        relapse=rng.random(n) < 0.25 * dose**0.4 * 1.45**treated,
     )
 
 
@@ -158,8 +168,9 @@ def test_model_building_serves_the_family(name):
     selected = run_in("selection", spec, terms=(), exposure="treated", candidates=("dose", "noise"), interactions=False)
     assert selected.steps[-1].model == ("treated", "dose")
     assert run_in("functional_form", spec, studied="dose")["closed_test"].rows[1]["p"] < 1e-4
-    crude = run_in("crude_adjusted", spec)["crude_adjusted"].rows[0]
-    alone = run_in(spec.family.analysis, changed(spec, terms=("treated",)))["effects"].rows[0]
+    crude = next(row for row in run_in("crude_adjusted", spec)["crude_adjusted"].rows if "crude_low" in row)
+    forest = run_in(spec.family.analysis, changed(spec, terms=("treated",)))["forest"]
+    alone = next(row for row in forest.beside.rows if "low" in row)
     assert (crude["crude_estimate"], crude["crude_low"]) == approx((alone["estimate"], alone["low"]))
 
 
@@ -168,3 +179,16 @@ def test_compared_models_keep_their_errors(name):
     spec = spec_of(name, ["dose", "noise"])
     own = run_in(spec.family.analysis, spec)["coefficients"].rows[-1]
     assert run_in("comparison", spec)["nested"].rows[0]["p"] == approx(own["p"])
+
+
+@every_spec
+def test_subgroups_are_the_effects_of_the_model_with_the_interaction(name):
+    spec = spec_of(name, ["treated", "dose"])
+    rows = run_in(spec.family.analysis, spec, exposure="treated", subgroups=("site", "dose"))["subgroups"].rows
+    crossed = run_in(spec.family.analysis, spec.with_terms(["dose", ("treated", "site")]))
+    expected = [row["low"] for row in crossed["forest"].beside.rows if "low" in row][1:4]
+    assert [row["low"] for row in rows if "low" in row][:3] == approx(expected, rel=1e-4)
+    (test,) = crossed["term_tests"].rows[1:]
+    assert next(row["interaction_p"] for row in rows if "interaction_p" in row) == approx(
+        test.get("lr_p", test["p"]), rel=1e-3
+    )

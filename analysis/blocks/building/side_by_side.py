@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
+from analysis.blocks.model.equations import named_for
 from analysis.core.number_format import ratio_style
 from analysis.core.text import Text, msg
 from analysis.design.coding import Coding, Factor
-from analysis.design.matrix import Coefficient, Design, Product
+from analysis.design.matrix import Design, Product
 from analysis.models.comparing import term_test_name, term_tests
 from analysis.models.fitted import FittedModel
 from analysis.results.fields import TERM
@@ -51,22 +52,24 @@ class Footer:
 
 
 def model_column(name: Text, model: FittedModel[Any], *, as_ratios: bool = False) -> ModelColumn:
-    design, cells = model.design, _coefficient_cells(model, as_ratios)
-    by_term: dict[Product, list[tuple[Coefficient, Cells]]] = {}
-    for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True):
-        own = next(cells) if kept else {"estimate": Absent(msg("dropped"))}
-        by_term.setdefault(coefficient.term, []).append((coefficient, own))
-    tests = term_tests(model) if len(by_term) < len(design.all_coefficients) else {}
+    design = model.design
+    by_term: dict[Product, list[tuple[Text, Cells]]] = {}
+    for one in model.equations:
+        cells = _coefficient_cells(one, as_ratios)
+        for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True):
+            own = next(cells) if kept else {"estimate": Absent(msg("dropped"))}
+            by_term.setdefault(coefficient.term, []).append((named_for(one, model, coefficient.title), own))
+    tests = term_tests(model) if any(len(own) > 1 for own in by_term.values()) else {}
     if as_ratios or not model.family.has_intercept:
         del by_term[()]
     lines: dict[TermLine, Cells] = {}
     for term, coefficients in by_term.items():
-        titles, several = [coefficient.title for coefficient, _ in coefficients], len(coefficients) > 1
+        titles, several = [title for title, _ in coefficients], len(coefficients) > 1
         if several:
             lines[TermLine(term, _heading(design, term), is_heading=True)] = (
                 {"p": tests[term].p} if term in tests else {}
             )
-            titles = _levels(design, term) or titles
+            titles = levels if len(levels := _levels(design, term)) == len(titles) else titles
         elif _levels(design, term):
             titles = [_with_reference(titles[0], design.codings[term[0]])]
         lines |= {
@@ -88,7 +91,7 @@ def _levels(design: Design, term: Product) -> list[Text]:
 
 
 def _heading(design: Design, term: Product) -> Text:
-    title = design.term_title(term)
+    title = design.term_title(term) if term else design.coefficients[0].title
     return _with_reference(title, design.codings[term[0]]) if _levels(design, term) else title
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells
+from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, variable_p
 from analysis.blocks.model.effects import Effect, effects_of
 from analysis.blocks.model.profiles import coding_of
 from analysis.core.text import Text, compose, msg, plural
 from analysis.design.coding import Factor
-from analysis.models.comparing import ratio_tests, testable_terms
+from analysis.models.comparing import testable_terms
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.yes_no import written_ratios
@@ -32,27 +32,23 @@ def conclusion(model: FittedModel[Any], exposure: str) -> Sentences:
     return Sentences("conclusion", (*lines, *_on_interactions(model, names)))
 
 
-def _p(model: FittedModel[Any], name: str) -> float:
-    """That the variable has no effect at all, as the intervals would have it."""
-    design = model.design
-    columns = np.concatenate([design.columns[term] for term in [(name,), *design.containing((name,))]])
-    if not len(columns):
-        return np.nan
-    profiled = ratio_tests(model, [columns]) if model.fit.profiled else None
-    return (profiled[0] if profiled else model.joint_test(columns)).p
-
-
 def _figures(model: FittedModel[Any], name: str, p: float) -> Text:
     """The variable's effects, to stand in brackets."""
     effects = [effect for effect in effects_of(model.design, [name]) if not effect.is_reference]
-    if len(effects) > MOST_EFFECTS_OF_ONE:
+    if len(effects) * len(model.equations) > MOST_EFFECTS_OF_ONE:
         return compose("p {p:p_is}", p=p)
-    estimates = model.estimate(np.array([effect.contrast for effect in effects]))
-    parts = [
-        _quoted(model.outcome, effect, effect_cells(model.outcome, estimates, at)) for at, effect in enumerate(effects)
-    ]
+    parts: list[Text] = []
+    for one in model.equations:
+        estimates = one.estimate(np.array([effect.contrast for effect in effects]))
+        quoted = (
+            _quoted(one.outcome, effect, effect_cells(one.outcome, estimates, at)) for at, effect in enumerate(effects)
+        )
+        parts += (
+            each if one is model else msg("for {category}, {figures}", category=one.outcome.title, figures=each)
+            for each in quoted
+        )
     if not np.isnan(p):
-        parts.append(compose("p {p:p_is}", p=p) if len(effects) == 1 else msg("overall p {p:p_is}", p=p))
+        parts.append(compose("p {p:p_is}", p=p) if len(parts) == 1 else msg("overall p {p:p_is}", p=p))
     return reduce(lambda first, second: msg("{first}; {second}", first=first, second=second), parts)
 
 
@@ -84,7 +80,7 @@ def _listed(items: Sequence[Text]) -> Text:
 
 
 def _on_one(model: FittedModel[Any], name: str) -> Iterator[Text]:
-    codings, p = model.design.codings, _p(model, name)
+    codings, p = model.design.codings, variable_p(model, name)
     said = {"outcome": model.outcome.subject, "name": codings[name].title, "figures": _figures(model, name, p)}
     if np.isnan(p):
         yield msg("The association between {name} and {outcome} could not be tested ({figures}).", **said)
@@ -98,7 +94,7 @@ def _on_one(model: FittedModel[Any], name: str) -> Iterator[Text]:
 
 def _on_all(model: FittedModel[Any]) -> Iterator[Text]:
     codings, outcome = model.design.codings, model.outcome.subject
-    p = {name: _p(model, name) for name in codings}
+    p = {name: variable_p(model, name) for name in codings}
     found = sorted((name for name in codings if p[name] < LEVEL), key=p.__getitem__)
     unclear = [codings[name].title for name in codings if p[name] >= LEVEL]
     if found:

@@ -1,12 +1,15 @@
 """Two patient profiles compared: Stata's `lincom` and `margins`, without the algebra."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from analysis.blocks.model.curves import curve_axis, curve_colours, curve_layers, groups_by
+from analysis.blocks.model.curves import curve_axis, curve_colours, curve_layers, curve_name, groups_by
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, read_effect
+from analysis.blocks.model.equations import named_for, under_headings
+from analysis.blocks.model.multiplicity import MANY_COMPARISONS, Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.options import Contrast
 from analysis.blocks.model.profiles import (
     Population,
@@ -22,12 +25,13 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Text, compose, joined, msg
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
+from analysis.models.categories import Share
 from analysis.models.fitted import Estimates, FittedModel, Limits
-from analysis.models.yes_no import Odds
-from analysis.results.fields import MEASURE_FIELDS, P
+from analysis.models.yes_no import Odds, YesNo
+from analysis.results.fields import MEASURE_FIELDS, P, interval
 from analysis.results.figure import Axis, Figure, Panels, Rule
 from analysis.results.result import Block, Sentences
-from analysis.results.table import STYLE, ResultTable
+from analysis.results.table import STYLE, Field, ResultTable
 
 
 @dataclass(frozen=True)
@@ -120,7 +124,8 @@ def _risk_rows(
         _row(titles[1], model.outcome.prediction_style, difference.value[0], difference.low[0], difference.high[0])
         | {"p": difference.p[0]},
     ]
-    if set(model.design.codings) - set(comparison.first) - set(comparison.held):
+    is_risk = isinstance(model.outcome, YesNo) and not isinstance(model.outcome, Share)
+    if is_risk and set(model.design.codings) - set(comparison.first) - set(comparison.held):
         rows.append(_row(msg("Mean of each patient’s own risk ratio"), "ratio", averages.mean_ratio))
     return rows
 
@@ -148,21 +153,33 @@ def _observed_risk(model: FittedModel[Any], comparison: Profiles) -> float | Non
     return float(shares @ model.outcome.values / shares.sum()) if shares.any() else None
 
 
+def _prediction_rows(
+    model: FittedModel[Any], comparison: Profiles, averages: Averages, effect: Any
+) -> list[dict[str, Any]]:
+    outcome = model.outcome
+    rows = _risk_rows(model, comparison, averages, outcome.marginal_titles) if outcome.marginal_titles else []
+    rows += _zhang_yu_rows(model, comparison, effect) if type(outcome) is Odds else []
+    limits = natural_interval(model, np.array([averages.first, averages.second]))
+    for letter, *figures in zip("AB", *limits, strict=True):
+        name = msg("{measure}, profile {letter}", measure=outcome.prediction_title, letter=letter)
+        rows.append(_row(name, outcome.prediction_style, *figures))
+    return rows
+
+
 def _blocks(model: FittedModel[Any], comparison: Profiles, key: str) -> tuple[Block, ...]:
-    outcome, title = model.outcome, comparison.title(model.design)
-    averages = _average(model, whole_sample(model.design), comparison)
-    if not averages.contrast.any():
+    title, parts = comparison.title(model.design), model.predicted
+    averages = [_average(part, whole_sample(model.design), comparison) for part in parts]
+    if not averages[0].contrast.any():
         alike = msg("Comparing {what}: the two profiles do not differ in any term of the model.", what=title)
         return (Sentences(f"{key}_sentence", (alike,)),)
-    effect = effect_cells(outcome, model.estimate(averages.contrast[None]), 0)
-    rows = [{"measure": outcome.effect_title, **effect}]
+    effects = {one: effect_cells(one.outcome, one.estimate(averages[0].contrast[None]), 0) for one in model.equations}
+    rows = [{"measure": named_for(one, model, one.outcome.effect_title), **cells} for one, cells in effects.items()]
     if model.family.has_intercept:
-        rows += _risk_rows(model, comparison, averages, outcome.marginal_titles) if outcome.marginal_titles else []
-        rows += _zhang_yu_rows(model, comparison, effect["estimate"]) if isinstance(outcome, Odds) else []
-        limits = natural_interval(model, np.array([averages.first, averages.second]))
-        for letter, *figures in zip("AB", *limits, strict=True):
-            name = msg("{measure}, profile {letter}", measure=outcome.prediction_title, letter=letter)
-            rows.append(_row(name, outcome.prediction_style, *figures))
+        predictions = [
+            _prediction_rows(part, comparison, own, rows[0]["estimate"])
+            for part, own in zip(parts, averages, strict=True)
+        ]
+        rows += under_headings([part.outcome.title for part in parts], predictions, "measure")
     fields = (
         *MEASURE_FIELDS,
         P,
@@ -173,7 +190,10 @@ def _blocks(model: FittedModel[Any], comparison: Profiles, key: str) -> tuple[Bl
         "difference have no meaning in a case-control study."
     )
     table = ResultTable(key, title, fields, rows, reading, _notes(model, comparison))
-    return table, Sentences(f"{key}_sentence", (read_effect(outcome, msg("Comparing {what}", what=title), effect),))
+    opening = msg("Comparing {what}", what=title)
+    return table, Sentences(
+        f"{key}_sentence", tuple(read_effect(one.outcome, opening, own) for one, own in effects.items())
+    )
 
 
 def _notes(model: FittedModel[Any], comparison: Profiles) -> tuple[Text, ...]:
@@ -198,10 +218,12 @@ def _curves(model: FittedModel[Any], comparison: Profiles, against: str, by: str
     groups = groups_by(design, "" if by in (against, *comparison.first) else by)
     for group in groups:
         along = (replace(comparison, held={**comparison.held, **group, against: setting}) for setting in sweep(coding))
-        averages = [_average(model, population, one) for one in along]
+        averages = [_average(model.predicted[0], population, one) for one in along]
         name = design.describe(group) if group else None
-        effects.append(
-            (name, model.wald(np.array([one.contrast for one in averages])).limits(outcome.is_multiplicative))
+        contrasts = np.array([one.contrast for one in averages])
+        effects += (
+            (curve_name(one, model, group), one.wald(contrasts).limits(outcome.is_multiplicative))
+            for one in model.equations
         )
         if marginal:
             risk_ratios.append((name, _log_risk_ratio(model, averages).limits(as_ratios=True)))
@@ -214,7 +236,7 @@ def _curves(model: FittedModel[Any], comparison: Profiles, against: str, by: str
             curve_axis(coding),
             Axis(title, log=is_ratio),
             layers,
-            coloured_by=curve_colours(design, groups),
+            coloured_by=curve_colours(design, groups) if len(model.equations) == 1 else None,
         )
 
     figures = [figure(outcome.effect_title, effects, outcome.is_multiplicative, 1)]
@@ -232,7 +254,7 @@ def _curves(model: FittedModel[Any], comparison: Profiles, against: str, by: str
 
 
 def contrast_blocks(
-    model: FittedModel[Any], contrasts: tuple[Contrast, ...], against: str, by: str
+    model: FittedModel[Any], contrasts: tuple[Contrast, ...], against: str, by: str, adjustment: Adjustment
 ) -> tuple[Block, ...]:
     blocks: list[Block] = []
     for number, contrast in enumerate(contrasts, 1):
@@ -240,4 +262,22 @@ def contrast_blocks(
         blocks += _blocks(model, comparison, f"contrast_{number}")
         if against and against not in comparison.first:
             blocks.append(_curves(model, comparison, against, by, f"contrast_{number}_curves"))
-    return tuple(blocks)
+    return *blocks, *_together(model, [block for block in blocks if isinstance(block, ResultTable)], adjustment)
+
+
+def _together(model: FittedModel[Any], tables: list[ResultTable], adjustment: Adjustment) -> Iterator[ResultTable]:
+    """Each table begins with the effect in each equation."""
+    rows = [
+        {**table.rows[index], "measure": named_for(one, model, table.title)}
+        for table in tables
+        for index, one in enumerate(model.equations)
+    ]
+    adjust(rows, adjustment)
+    if adjusted := adjusted_fields(rows, adjustment):
+        fields = (
+            Field("measure", msg("Comparison"), "text"),
+            Field("estimate", model.outcome.effect_title),
+            interval(),
+            P,
+        )
+        yield ResultTable("contrasts", msg("The contrasts together"), (*fields, *adjusted), rows, MANY_COMPARISONS)

@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.blocks.model.effect_blocks import TERM_NAME, count_fields, counts, effect_cells, effect_notes, effect_rows
 from analysis.blocks.model.effects import Effect, effects_of
+from analysis.blocks.model.equations import under_headings
 from analysis.blocks.model.options import CRUDE, ModelOptions
 from analysis.core.options import Action, changed, with_variable
 from analysis.core.progress import nth_stage
@@ -14,6 +15,7 @@ from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.design.matrix import Basis, Design, term_variables
 from analysis.estimators.algebra import Floats
+from analysis.models.categories import Unordered
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
 from analysis.results.fields import N
@@ -36,15 +38,18 @@ def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ..
     if same_rows and len(design.sample) < len(table):
         table = table.take(np.isin(table.rows, design.sample.table.rows))
     names = list(dict.fromkeys([*design.codings, *candidates]))
-    rows: list[dict[str, Any]] = []
+    parts: list[list[dict[str, Any]]] = [[] for _ in model.equations]
     switched, sizes = [], set()
     for index, name in enumerate(names):
         with nth_stage(index, len(names)):
             alone = _alone(table, model, name)
-        rows += _rows(model, alone, name)
+        crude = {one.outcome.title: one for one in alone.equations}
+        for part, one in zip(parts, model.equations, strict=True):
+            part += _rows(one, crude[one.outcome.title] if one is not model else alone, name)
         sizes.add(alone.fit.n)
         if alone.errors.kind != model.errors.kind:
             switched.append(alone.design.codings[name].title)
+    rows = under_headings([one.outcome.title for one in model.equations], parts)
     is_common = sizes == {model.fit.n}
     notes = [
         msg("Crude: each variable alone, with those that it interacts with. Adjusted: all the variables together."),
@@ -61,7 +66,7 @@ def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ..
         "An effect that changes clearly once adjusted may have been confounded by the other variables. It also changes "
         "when the rows do, and a ratio can move away from 1 without any confounding when strong predictors are added."
     )
-    fields = [TERM_NAME, *[N] * (not is_common), *count_fields(outcome, rows)]
+    fields = [TERM_NAME, *[N] * (not is_common), *count_fields(model.equations[0].outcome, rows)]
     fields += *interval_fields("crude_", msg("Crude (95% CI)")), *interval_fields("", msg("Adjusted (95% CI)"))
     title = msg("{effects}, crude and adjusted", effects=outcome.table_title)
     return ResultTable("crude_adjusted", title, tuple(fields), rows, reading, tuple(notes))
@@ -84,6 +89,8 @@ def _alone(table: Table, model: FittedModel[Any], name: str) -> FittedModel[Any]
             numeric[key] = coding
         elif key in term_variables(terms):
             spec = with_variable(spec, key, reference=coding.column.levels[int(coding.typical)].name)
+    if isinstance(outcome := model.outcome, Unordered):
+        spec = changed(spec, base=outcome.column.levels[outcome.reference].name)
     spec = spec.with_slopes_of_terms()
     if model.pooling and name in design.sample.table:
         return fit_model(spec, design.sample, Basis(design.codings))

@@ -1,11 +1,13 @@
 """Estimates drawn against a variable: a line with its band or, against categories, points with their intervals."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from analysis.blocks.model.effects import conditions
+from analysis.blocks.model.equations import named_for
 from analysis.blocks.model.profiles import MOST_CURVES, coding_of, sweep
 from analysis.core.text import Text, msg
 from analysis.design.coding import Coding
@@ -28,6 +30,13 @@ def curve_colours(design: Design, groups: Sequence[Mapping[str, float]]) -> Grou
     if coding.column.levels:
         return grouping(coding.column) if coding.is_discrete else None
     return grouping(coding.column.as_categorical()) if coding.is_indicator else None
+
+
+def curve_name(part: FittedModel[Any], model: FittedModel[Any], held: Mapping[str, float]) -> Text | None:
+    """`part` is one of the model's equations or predictions."""
+    if held:
+        return named_for(part, model, model.design.describe(held))
+    return None if part is model else part.outcome.title
 
 
 def curve_axis(coding: Coding) -> Axis:
@@ -67,9 +76,9 @@ def term_curve(model: FittedModel[Any], name: str) -> Figure:
     coding = design.codings[name]
     curves: list[tuple[Text | None, Limits]] = []
     groups = list(conditions(design, name))[:MOST_CURVES]
-    for held in groups:
-        effect = model.wald(design.difference({**held, name: sweep(coding)}, {**held, name: coding.typical}))
-        curves.append((design.describe(held) if held else None, effect.limits(outcome.is_multiplicative)))
+    for one, held in product(model.equations, groups):
+        effect = one.wald(design.difference({**held, name: sweep(coding)}, {**held, name: coding.typical}))
+        curves.append((curve_name(one, model, held), effect.limits(outcome.is_multiplicative)))
     label = msg(
         "{measure} against {reference}", measure=outcome.effect_title, reference=coding.describe(coding.typical)
     )
@@ -83,5 +92,5 @@ def term_curve(model: FittedModel[Any], name: str) -> Figure:
             "The adjusted effect of each value compared with the reference value, where the band pinches to nothing. "
             "The band is the 95% interval; it widens where there are few patients."
         ),
-        coloured_by=curve_colours(design, groups),
+        coloured_by=curve_colours(design, groups) if len(model.equations) == 1 else None,
     )

@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 
 from analysis.blocks.charts.forest import REFERENCE, forest_plot
 from analysis.blocks.model.effects import MOST_CONDITIONS, Effect, condition_count, effects_of
+from analysis.blocks.model.equations import by_equation
+from analysis.blocks.model.multiplicity import Adjustment, adjust, adjusted_fields
 from analysis.core.number_format import ratio_style
 from analysis.core.text import Message, Text, compose, msg
 from analysis.design.coding import Factor
+from analysis.models.comparing import ratio_tests
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.outcome import Outcome
 from analysis.results.fields import P, interval
@@ -18,33 +21,44 @@ from analysis.results.figure import Figure
 from analysis.results.result import Sentences
 from analysis.results.table import INDENT, STRONG, STYLE, Absent, Field, ResultTable, Row
 
-MOST_SENTENCES = 40
+MOST_SENTENCES, MOST_SIDE_BY_SIDE = 40, 4
 TERM_NAME = Field("term", msg("Variable"), "text")
 NO_ESTIMATE = Absent(msg("not estimable"))
 
 
-def effect_blocks(model: FittedModel[Any]) -> tuple[ResultTable, Figure, Sentences]:
+def effect_blocks(model: FittedModel[Any], adjustment: Adjustment = "holm") -> tuple[ResultTable, Figure, Sentences]:
     """Of a model that has terms: the table, its forest plot, and a sentence for each row."""
-    effects = effects_of(model.design)
-    estimates = model.estimate(np.array([effect.contrast for effect in effects]))
-    rows = effect_rows(effects, (effect_cells(model.outcome, estimates, index) for index in range(len(effects))))
-    counted = effect_rows(
-        effects,
-        (
-            effect_cells(model.outcome, estimates, index) | _forest_count(model, effect)
-            for index, effect in enumerate(effects)
+    effects, outcome = effects_of(model.design), model.outcome
+    cells = {one: _cells_of(one, effects) for one in model.equations}
+    counted = by_equation(
+        model,
+        lambda one: effect_rows(
+            effects, (own | _forest_count(one, effect) for effect, own in zip(effects, cells[one], strict=True))
         ),
     )
-    outcome = model.outcome
     forest = forest_plot(
         "forest",
         msg("Forest plot: {outcome}", outcome=outcome.subject),
         outcome.effect_title,
         counted,
         ratios=outcome.is_multiplicative,
-        left=(TERM_NAME, *count_fields(outcome, counted)),
+        left=(TERM_NAME, *count_fields(model.equations[0].outcome, counted)),
+        right=(P,) * (len(cells) == 1),
     )
-    return _table(model, rows), forest, _sentences(model, effects, estimates)
+    if 1 < len(cells) <= MOST_SIDE_BY_SIDE:
+        return _wide_table(model, effects, list(cells.values())), forest, _sentences(model, effects, cells)
+    for name in model.design.codings:
+        family = (
+            own for each in cells.values() for effect, own in zip(effects, each, strict=True) if effect.name == name
+        )
+        adjust(family, adjustment)
+    rows = by_equation(model, lambda one: effect_rows(effects, cells[one]))
+    return _table(model, rows, adjustment), forest, _sentences(model, effects, cells)
+
+
+def _cells_of(model: FittedModel[Any], effects: Sequence[Effect]) -> list[dict[str, Any]]:
+    estimates = model.estimate(np.array([effect.contrast for effect in effects]))
+    return [effect_cells(model.outcome, estimates, index) for index in range(len(effects))]
 
 
 def counts(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
@@ -55,9 +69,9 @@ def counts(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
         return {}
     if isinstance(coding, Factor):
         inside = coding.level_of(coding.observed) == coding.level_of(np.array(effect.change.end))
-        return {"count": _count(model, inside)}
+        return {"count": count_of(model, inside)}
     if coding.is_indicator:
-        first, second = (_count(model, coding.observed == value) for value in (1, 0))
+        first, second = (count_of(model, coding.observed == value) for value in (1, 0))
         return {"count": msg("{first} vs {second}", first=first, second=second)}
     return {}
 
@@ -65,10 +79,10 @@ def counts(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
 def _forest_count(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
     """A figure is read apart from its table, so a measurement's row counts everyone."""
     everyone = np.ones(len(model.design.sample), bool)
-    return counts(model, effect) or ({"count": _count(model, everyone)} if effect.condition is None else {})
+    return counts(model, effect) or ({"count": count_of(model, everyone)} if effect.condition is None else {})
 
 
-def _count(model: FittedModel[Any], inside: NDArray[np.bool_]) -> int | Text:
+def count_of(model: FittedModel[Any], inside: NDArray[np.bool_]) -> int | Text:
     weights, events = model.design.sample.weights, model.outcome.events
     shares = inside if weights is None else inside * weights
     count = round(float(shares.sum()))
@@ -131,13 +145,14 @@ def effect_notes(model: FittedModel[Any]) -> tuple[Text, ...]:
     return tuple(notes)
 
 
-def _table(model: FittedModel[Any], rows: list[dict[str, Any]]) -> ResultTable:
+def _table(model: FittedModel[Any], rows: list[dict[str, Any]], adjustment: Adjustment) -> ResultTable:
     outcome = model.outcome
     fields = (
         TERM_NAME,
         Field("estimate", outcome.effect_title),
         interval(),
         P,
+        *adjusted_fields(rows, adjustment),
     )
     if outcome.is_multiplicative:
         reading = msg(
@@ -149,17 +164,59 @@ def _table(model: FittedModel[Any], rows: list[dict[str, Any]]) -> ResultTable:
             "Each row compares two patients who differ in that variable alone. A difference of 0 means no association. "
             "An interval that includes 0 is compatible with no effect."
         )
-    return ResultTable("effects", outcome.table_title, fields, rows, reading, effect_notes(model))
+    within = msg("Adjusted p-values allow for the number of comparisons made for the same variable.")
+    notes = *[within] * bool(adjusted_fields(rows, adjustment)), *effect_notes(model)
+    return ResultTable("effects", outcome.table_title, fields, rows, reading, notes)
 
 
-def _sentences(model: FittedModel[Any], effects: list[Effect], estimates: Estimates) -> Sentences:
+def _wide_table(model: FittedModel[Any], effects: list[Effect], cells: list[list[dict[str, Any]]]) -> ResultTable:
+    """A column for each equation, and one test for each variable across them."""
+    merged = [
+        {f"{number}_{key}": own[key] for number, own in enumerate(each, 1) for key in ("estimate", "low", "high")}
+        for each in zip(*cells, strict=True)
+    ]
+    rows: list[dict[str, Any]] = []
+    for name in model.design.codings:
+        own = [pair for pair in zip(effects, merged, strict=True) if pair[0].name == name]
+        first, *rest = effect_rows(*zip(*own, strict=True))
+        rows += first | {"p": variable_p(model, name)}, *rest
+    fields = (
+        Field(
+            f"{number}_estimate",
+            one.outcome.title,
+            "ratio",
+            beside=Field(f"{number}_low", "", "ratio", f"{number}_high"),
+        )
+        for number, one in enumerate(model.equations, 1)
+    )
+    reading = msg(
+        "Each column compares one category with the reference: above 1, that category becomes more likely against it. "
+        "The p tests the variable in all the columns together."
+    )
+    notes = msg("{measure} (95% CI).", measure=model.outcome.effect_title), *effect_notes(model)
+    return ResultTable("effects", model.outcome.table_title, (TERM_NAME, *fields, P), rows, reading, notes)
+
+
+def variable_p(model: FittedModel[Any], name: str) -> float:
+    """That the variable has no effect at all, as the intervals would have it."""
+    design = model.design
+    columns = np.concatenate([design.columns[term] for term in [(name,), *design.containing((name,))]])
+    if not len(columns):
+        return np.nan
+    profiled = ratio_tests(model, [columns]) if model.fit.profiled else None
+    return (profiled[0] if profiled else model.joint_test(columns)).p
+
+
+def _sentences(
+    model: FittedModel[Any], effects: list[Effect], cells: dict[FittedModel[Any], list[dict[str, Any]]]
+) -> Sentences:
     lines: list[Text] = []
     for index, effect in enumerate(effects):
         if not effect.is_reference:
             opening = effect.change.phrase
             if effect.condition is not None:
                 opening = msg("{what}, when {condition}", what=opening, condition=effect.condition)
-            lines.append(read_effect(model.outcome, opening, effect_cells(model.outcome, estimates, index)))
+            lines += (read_effect(one.outcome, opening, own[index]) for one, own in cells.items())
     if len(lines) > MOST_SENTENCES:
         lines[MOST_SENTENCES:] = [msg("The other rows of the table read the same way.")]
     if len(model.design.codings) > 1:

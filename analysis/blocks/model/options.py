@@ -4,8 +4,9 @@ from typing import Annotated, Any, Self, TypeVar
 
 import msgspec
 
+from analysis.blocks.model.multiplicity import ADJUSTMENTS, Adjustment
 from analysis.core.errors import Refusal
-from analysis.core.options import Custom, Names, Number, Record, Role, Switch, Term, Terms, Value, changed
+from analysis.core.options import Choice, Custom, Names, Number, Record, Role, Switch, Term, Terms, Value, changed
 from analysis.core.text import Text, msg
 from analysis.design.matrix import term_variables
 from analysis.design.selection import Plan
@@ -75,6 +76,17 @@ class ModelOptions(ModelSpec, frozen=True, kw_only=True):
     exposure: Annotated[
         str, Role(msg("Exposure"), hint=msg("The conclusion then speaks of this variable alone."), group=INTERPRET)
     ] = ""
+    subgroups: Annotated[
+        tuple[str, ...],
+        Role(
+            msg("Subgroups"),
+            hint=msg("The exposure’s effect in each, as a forest plot."),
+            wants="categorical",
+            group=INTERPRET,
+        ),
+    ] = ()
+    pairs: Annotated[str, Role(msg("Compare every pair of"), wants="categorical", group=INTERPRET)] = ""
+    adjustment: Annotated[Adjustment, Choice(msg("Adjust many p-values by"), ADJUSTMENTS, group=INTERPRET)] = "holm"
     contrasts: Annotated[tuple[Contrast, ...], Custom(msg("Compare two profiles"), "contrasts", group=INTERPRET)] = ()
     against: Annotated[
         str,
@@ -141,6 +153,8 @@ class ModelOptions(ModelSpec, frozen=True, kw_only=True):
             self,
             contrasts=tuple(each for each in contrasts if each.compare or each.increase),
             exposure=self.exposure if self.exposure in names else "",
+            subgroups=self.subgroups if self.exposure in names else (),
+            pairs=self.pairs if self.pairs in names else "",
             against=self.against if self.against in names else "",
             by=self.by if self.by in names else "",
             patient=self.patient and kept(self.patient),

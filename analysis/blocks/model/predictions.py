@@ -1,11 +1,12 @@
 """Predicted curves, adjusted means, and the calculator for one patient."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from analysis.blocks.model.curves import curve_axis, curve_colours, curve_layers, groups_by
+from analysis.blocks.model.curves import curve_axis, curve_colours, curve_layers, curve_name, groups_by
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.profiles import (
     Population,
@@ -32,12 +33,17 @@ def _cells(value: float, low: float, high: float) -> dict[str, object]:
     return {"estimate": NO_ESTIMATE if np.isnan(value) else value, "low": low, "high": high}
 
 
+def _category(part: FittedModel[Any], model: FittedModel[Any]) -> dict[str, Text]:
+    return {} if part is model else {"category": part.outcome.title}
+
+
 def _fields(model: FittedModel[Any]) -> tuple[Field, ...]:
-    style = model.outcome.prediction_style
+    outcome = model.predicted[0].outcome
     return (
         Field("profile", msg("Profile"), "text"),
-        Field("estimate", model.outcome.prediction_title, style),
-        interval(style),
+        *[Field("category", model.outcome.title, "text")] * (outcome is not model.outcome),
+        Field("estimate", outcome.prediction_title, outcome.prediction_style),
+        interval(outcome.prediction_style),
     )
 
 
@@ -62,14 +68,15 @@ def predicted_blocks(model: FittedModel[Any], against: str, by: str, on_predicto
     groups = groups_by(design, "" if by == against else by)
     population = whole_sample(design) if coding.is_discrete else curve_sample(model)
     scale = model.outcome.predictor_title if on_predictor else None
-    curves, rows = [], []
-    for group in groups:
+    curves, rows, parts = [], [], model.predicted
+    for group, part in product(groups, parts):
         profiles = [{against: setting, **group} for setting in sweep(coding)]
-        value, low, high = _averages(model, population, profiles)
-        name: Text | None = design.describe(group) if group else None
-        curves.append((name, _mean_predictors(model, population, profiles) if scale else (value, low, high)))
+        value, low, high = _averages(part, population, profiles)
+        limits = _mean_predictors(part, population, profiles) if scale else (value, low, high)
+        curves.append((curve_name(part, model, group), limits))
         for profile, *figures in zip(profiles, value, low, high, strict=True):
-            rows.append({"profile": design.describe(profile), **_cells(*figures)})
+            rows.append({"profile": design.describe(profile), **_category(part, model), **_cells(*figures)})
+    outcome = parts[0].outcome
     reading = msg(
         "What the model predicts if every patient in the sample had this value, their other variables unchanged, "
         "with its 95% interval."
@@ -78,16 +85,14 @@ def predicted_blocks(model: FittedModel[Any], against: str, by: str, on_predicto
         "predicted",
         msg("Prediction by {name}", name=coding.title),
         curve_axis(coding),
-        Axis(scale)
-        if scale
-        else Axis(model.outcome.prediction_title, percent=model.outcome.prediction_style == "percent"),
+        Axis(scale) if scale else Axis(outcome.prediction_title, percent=outcome.prediction_style == "percent"),
         curve_layers(coding, curves),
         reading,
-        coloured_by=curve_colours(design, groups),
+        coloured_by=curve_colours(design, groups) if len(parts) == 1 else None,
     )
     if not coding.is_discrete:
         return (figure,)
-    title = model.outcome.adjusted_title
+    title = outcome.adjusted_title
     return ResultTable(
         "adjusted", title, _fields(model), rows, reading, (model.family.caveat,) if model.family.caveat else ()
     ), figure
@@ -96,12 +101,13 @@ def predicted_blocks(model: FittedModel[Any], against: str, by: str, on_predicto
 def patient_table(model: FittedModel[Any], values: Mapping[str, Value]) -> ResultTable:
     design = model.design
     profile = design.typical | settings_of(design, values)
-    predictor = model.family.patient(model, profile)
-    row = {
-        "profile": design.describe(profile),
-        **_cells(*(part[0] for part in natural_limits(model, predictor))),
-        "predictor": predictor.value[0],
-    }
+    rows = []
+    for part in model.predicted:
+        predictor = model.family.patient(part, profile)
+        cells = _cells(*(each[0] for each in natural_limits(part, predictor)))
+        rows.append(
+            {"profile": design.describe(profile), **_category(part, model), **cells, "predictor": predictor.value[0]}
+        )
     scale = model.outcome.predictor_title
     fields = (*_fields(model), *([Field("predictor", scale)] if scale else []))
     notes = extrapolation_notes(design, profile)
@@ -109,4 +115,4 @@ def patient_table(model: FittedModel[Any], values: Mapping[str, Value]) -> Resul
         "The prediction for patients with these values. A variable that you do not set is at its reference, its "
         "centre or its median. The interval is for the average of such patients, not for one individual."
     )
-    return ResultTable("patient", msg("Prediction for one patient"), fields, [row], reading, notes)
+    return ResultTable("patient", msg("Prediction for one patient"), fields, rows, reading, notes)

@@ -22,9 +22,12 @@ from analysis.blocks.model.imputed import (
     imputation_notices,
 )
 from analysis.blocks.model.inflation import inflation_notices
+from analysis.blocks.model.multiplicity import Adjustment, adjustment_methods
 from analysis.blocks.model.options import INTERPRET, Modelled
+from analysis.blocks.model.pairs import pair_actions, pairs_table
 from analysis.blocks.model.predictions import patient_table, predicted_blocks
 from analysis.blocks.model.shifts import shift_actions, shift_blocks
+from analysis.blocks.model.subgroups import SUBGROUP_METHOD, subgroup_blocks
 from analysis.blocks.model.tables import chosen_test_table, coefficient_table, joint_test_table
 from analysis.blocks.model.wording import term_methods
 from analysis.blocks.validation.parts import validation_part
@@ -74,8 +77,13 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
             effects.append(kept(conclusion, model, options.exposure))
             if options.crude:
                 effects.append(kept(crude_table, table, model, options.candidates, options.same_rows))
-            effects += kept(_effects, model)
-        asked = list(kept(contrast_blocks, model, options.contrasts, options.against, options.by))
+            effects += kept(_effects, model, options.adjustment)
+        asked = list(kept(contrast_blocks, model, options.contrasts, options.against, options.by, options.adjustment))
+        if options.pairs:
+            asked.append(kept(pairs_table, model, options.pairs, options.adjustment))
+        subgroups: tuple[Block, ...] = ()
+        if options.subgroups:
+            subgroups = kept(subgroup_blocks, table, model, options.exposure, options.subgroups, options.adjustment)
         if options.against and family.has_intercept:
             asked += kept(predicted_blocks, model, options.against, options.by, options.on_predictor)
         if options.patient is not None and family.has_intercept:
@@ -86,6 +94,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
     with stage(0.7, 1):
         own = (_with_imputation if model.pooling else _with_validation)(table, options, model, describe)
     sections = (
+        Section(msg("Subgroups"), subgroups),
         Section(msg("Effects"), (*effects, *own.effects)),
         Section(INTERPRET, (*asked, *own.predictions)),
         Section(msg("Coefficients and tests"), (*coefficients, *own.coefficients)),
@@ -108,6 +117,8 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
             else []
         ),
         *selection_methods(table, options.selected_by, model.outcome),
+        *[SUBGROUP_METHOD] * bool(subgroups),
+        *adjustment_methods((*subgroups, *effects, *asked), options.adjustment),
         *own.methods,
     )
     return Result(
@@ -118,8 +129,8 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
         (*family.facts(model), *own.facts, *error_facts(model)),
         methods,
         tuple(own.savable),
-        (*crude_actions(options), *own.actions, *building_actions(options, design)),
-        answer=Answer(figure=own.figure),
+        (*crude_actions(options), *own.actions, *pair_actions(options, design), *building_actions(options, design)),
+        answer=Answer(figure="subgroup_forest" if subgroups else own.figure),
     )
 
 
@@ -159,9 +170,11 @@ def _with_imputation(table: Table, options: Modelled, model: FittedModel[Any], d
     )
 
 
-def _effects(model: FittedModel[Any]) -> tuple[Block, ...]:
-    table, forest, sentences = effect_blocks(model)
-    is_drawn = any(isinstance(row.get("p"), float) for row in table.rows)
+def _effects(model: FittedModel[Any], adjustment: Adjustment) -> tuple[Block, ...]:
+    table, forest, sentences = effect_blocks(model, adjustment)
+    is_drawn = any(
+        isinstance(cell, float) for row in table.rows for key, cell in row.items() if key.endswith("estimate")
+    )
     return table, *[forest] * is_drawn, *term_curves(model), sentences
 
 

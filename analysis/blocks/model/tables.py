@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
+from analysis.blocks.model.equations import by_equation
 from analysis.core.errors import Refusal
 from analysis.core.options import Term, names_in
 from analysis.core.text import Text, joined, msg
@@ -20,17 +21,11 @@ from analysis.results.table import Absent, Field, ResultTable
 
 def coefficient_table(model: FittedModel[Any]) -> ResultTable:
     design = model.design
-    estimates = model.estimate(design.reported)
     has_interaction = any(len(term) > 1 for term in design.terms)
     has_curve = any(isinstance(coding, Curved) for coding in design.codings.values())
     # In other models, the table of effects already holds each coefficient's exponential.
     with_ratios = model.outcome.is_multiplicative and (has_interaction or has_curve or bool(design.entangled.any()))
-    dropped = {"estimate": Absent(msg("dropped"))}
-    cells = (_coefficient_cells(model, estimates, index, with_ratios) for index in range(len(estimates.value)))
-    rows = [
-        {"term": coefficient.title, **(next(cells) if kept else dropped)}
-        for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True)
-    ][0 if model.family.has_intercept else 1 :]
+    rows = by_equation(model, lambda one: _coefficient_rows(one, with_ratios))
     fields = _coefficient_fields(model, with_ratios)
     interaction_note = msg(
         "A variable that is part of an interaction has its coefficient where the other is at its reference, its centre "
@@ -43,6 +38,16 @@ def coefficient_table(model: FittedModel[Any]) -> ResultTable:
     return ResultTable(
         "coefficients", msg("Coefficients"), fields, rows, reading, (interaction_note,) * has_interaction
     )
+
+
+def _coefficient_rows(model: FittedModel[Any], with_ratios: bool) -> list[dict[str, Any]]:
+    design, dropped = model.design, {"estimate": Absent(msg("dropped"))}
+    estimates = model.estimate(design.reported)
+    cells = (_coefficient_cells(model, estimates, index, with_ratios) for index in range(len(estimates.value)))
+    return [
+        {"term": coefficient.title, **(next(cells) if kept else dropped)}
+        for coefficient, kept in zip(design.all_coefficients, design.kept, strict=True)
+    ][0 if model.family.has_intercept else 1 :]
 
 
 def _coefficient_cells(model: FittedModel[Any], estimates: Estimates, index: int, with_ratios: bool) -> dict[str, Any]:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 FAMILIES = {
     "linear": ("linear", msg("A measurement (linear)")),
     "logistic": ("logistic", msg("Yes/no (logistic)")),
+    "count": ("count", msg("A count or a rate (Poisson, negative binomial)")),
+    "ordinal": ("ordinal", msg("Ordered grades (ordinal)")),
+    "multinomial": ("multinomial", msg("Categories without an order (multinomial)")),
     "mixed": ("mixed", msg("A measurement, in groups (mixed model)")),
     "mixed_logistic": ("mixed_logistic", msg("Yes/no, in groups (mixed model)")),
     "gee_linear": ("gee", msg("A measurement, in groups (GEE)")),

@@ -1,4 +1,4 @@
-"""Logistic and probit regression, by maximum likelihood or with Firth's penalty."""
+"""Logistic, probit and modified Poisson regression, by maximum likelihood or with Firth's penalty."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +15,7 @@ from analysis.core.pieces import rowwise
 from analysis.core.text import Text, msg
 from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats
+from analysis.estimators.counts import fit_risk_ratios
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.elastic_net.path import Path, fit_path
 from analysis.estimators.firth import Firth
@@ -29,8 +30,10 @@ from analysis.models.families.responses import RiskFamily
 from analysis.models.family import ERROR_KEYS
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.separation import limit_notice, pure_cells
 from analysis.models.spec import ModelSpec
 from analysis.models.yes_no import YesNo
+from analysis.results.result import Notice
 
 # A cross-validation needs this many patients with the event, and as many without.
 FEWEST_OF_A_KIND = 3
@@ -45,6 +48,8 @@ class LogisticFamily(RiskFamily[Fit]):
 
     def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> Fit:
         data = design.matrix, outcome.values, design.sample.weights
+        if spec.method != "firth" and spec.link == "log":
+            return fit_risk_ratios(design.matrix, outcome.values, design.sample.frequencies)
         if spec.method != "firth":
             return fit_binary(*data, LINKS[spec.link], start)
         if spec.link != "logit":
@@ -58,7 +63,7 @@ class LogisticFamily(RiskFamily[Fit]):
         return (scores, curvatures) if fit.separated is None else (scores * ~fit.separated, curvatures * ~fit.separated)
 
     def bread(self, fit: Fit) -> Floats:
-        return fit.covariance
+        return fit.inverse_information
 
     def risks(self, model: FittedModel[Fit]) -> Floats:
         """A separated row's risk is its own outcome. Rounding keeps ties that are exact in theory, in any row order."""
@@ -68,6 +73,8 @@ class LogisticFamily(RiskFamily[Fit]):
     def dispersion(self, model: FittedModel[Fit]) -> Test | None:
         """Over the rows of grouped data, or else over covariate patterns, where those are large."""
         sample, weights, risks = model.design.sample, model.design.sample.frequencies, self.risks(model)
+        if model.spec.link == "log":
+            return None
         if model.spec.trials:
             unit = source_rows(sample)
         elif patterns := find_patterns(model.design.matrix):
@@ -82,7 +89,9 @@ class LogisticFamily(RiskFamily[Fit]):
             return None
         return Test(float((gaps[informative] ** 2 / variances[informative]).sum()), df)
 
-    def ratio_tests(self, model: FittedModel[Fit], dropped: Sequence[NDArray[np.intp]]) -> list[Test]:
+    def ratio_tests(self, model: FittedModel[Fit], dropped: Sequence[NDArray[np.intp]]) -> list[Test] | None:
+        if model.spec.link == "log":
+            return None
         design = model.design
         likelihood = Likelihood(design.matrix, model.outcome.values, design.sample.weights, LINKS[model.spec.link])
         statistics = np.maximum(2 * (model.fit.loglik - logliks_without(likelihood, model.fit, dropped)), 0)
@@ -95,12 +104,12 @@ class LogisticFamily(RiskFamily[Fit]):
         return lambda rows, predictors: link.derivatives(predictors[0], y[rows])[0]
 
     def subsets(self, design: Design, outcome: Outcome, spec: ModelSpec, columns: Mapping[Term, Any]) -> Subsets | None:
-        if spec.method == "firth":
+        if spec.method == "firth" or spec.link == "log":
             return None
         return Subsets(design.matrix, outcome.values, design.sample.weights, columns, LINKS[spec.link])
 
     def learner(self, model: FittedModel[Any]) -> Learner | None:
-        if model.spec.method == "firth":
+        if model.spec.method == "firth" or model.spec.link == "log":
             return None
         design = model.design
         return FixedModel(
@@ -125,8 +134,18 @@ class LogisticFamily(RiskFamily[Fit]):
         fold = assign_folds(x, y, folds, seed, stratified=True)
         return fit_path(x, y, fold, binary=True, mix=mix, penalised=penalised)
 
+    def notices(self, model: FittedModel[Fit]) -> Iterator[Notice]:
+        if model.spec.link == "log" and model.fit.separated is not None:
+            yield limit_notice(
+                model.design, model.fit, list(pure_cells(model.design, model.outcome.values, full=False))
+            )
+        else:
+            yield from super().notices(model)
+
     def title(self, model: FittedModel[Fit]) -> Text:
         outcome = model.design.sample[model.spec.outcome].title
+        if model.spec.link == "log":
+            return msg("Risk ratios (modified Poisson regression): {outcome}", outcome=outcome)
         if model.spec.link == "probit":
             return msg("Probit regression: {outcome}", outcome=outcome)
         return msg("Logistic regression: {outcome}", outcome=outcome)
@@ -141,6 +160,12 @@ class LogisticFamily(RiskFamily[Fit]):
             )
         elif spec.method == "firth":
             yield msg("“{event}” was modelled by Firth’s penalised logistic regression.", event=event)
+        elif spec.link == "log":
+            yield msg(
+                "Risk ratios of “{event}” were estimated by Zou’s modified Poisson regression, with robust "
+                "standard errors.",
+                event=event,
+            )
         elif spec.link == "probit":
             yield msg("“{event}” was modelled by probit regression, with Wald 95% intervals.", event=event)
         else:

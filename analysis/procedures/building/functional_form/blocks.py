@@ -28,7 +28,9 @@ def form_name(shape: Shape) -> Text:
 
 
 def _scale_title(study: Study) -> Text:
-    return compose(study.outcome.formula, y=study.outcome.title)
+    """Of several equations, the first is drawn."""
+    outcome = study.linear.equations[0].outcome
+    return compose(outcome.formula, y=outcome.title)
 
 
 def overlay(study: Study) -> Figure:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from analysis.blocks.model.by_group import adjusted_by_group
 from analysis.blocks.model.sections import Details
 from analysis.blocks.roc.blocks import roc_blocks
 from analysis.blocks.roc.classification import Marker
@@ -19,7 +20,7 @@ from analysis.models.fitted import FittedModel
 from analysis.procedures.modelling import model_procedure
 from analysis.procedures.regression.logistic import influence, wording
 from analysis.procedures.regression.logistic.analysed import Analysed, analyse
-from analysis.procedures.regression.logistic.checks import logistic_notices
+from analysis.procedures.regression.logistic.checks import logistic_notices, risk_ratio_notices
 from analysis.procedures.regression.logistic.goodness import goodness_of_fit, has_large_patterns
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.procedures.regression.logistic.refit import refit_blocks
@@ -29,6 +30,8 @@ from analysis.results.result import Section
 
 
 def describe(table: Table, options: LogisticOptions, model: FittedModel[Any]) -> Details:
+    if options.link == "log":
+        return Details(notices=tuple(risk_ratio_notices(model)), predictions=adjusted_by_group(table, model, options))
     kept = partial(remembered, table)
     analysed = kept(analyse, model)
     fit_section, groups = kept(goodness_of_fit, analysed, options.risk_groups)

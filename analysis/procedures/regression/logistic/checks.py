@@ -1,13 +1,15 @@
 """The checks of a logistic model."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from analysis.blocks.model.options import Contrast
 from analysis.core.options import Action, Value, changed
-from analysis.core.text import msg
+from analysis.core.text import msg, plural
 from analysis.design.coding import Factor
 from analysis.estimators.fit import Test
 from analysis.estimators.patterns import RiskGroups
+from analysis.models.fitted import FittedModel
 from analysis.procedures.regression.logistic.analysed import Analysed
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.results.result import Notice
@@ -61,4 +63,16 @@ def _common_outcome(analysed: Analysed, options: LogisticOptions) -> Iterator[No
     )
     why = msg("An odds ratio can be read as “times the risk” only when the event is rare, under about 10%.")
     show = Action(msg("Show risk ratios"), changed(options, contrasts=tuple(contrasts[:8])))
-    yield Notice("common_outcome", finding, why, "info", (show,) * bool(contrasts))
+    model_them = Action(msg("Model risk ratios instead"), changed(options, link="log", method=None))
+    yield Notice("common_outcome", finding, why, "info", (*[show] * bool(contrasts), model_them))
+
+
+def risk_ratio_notices(model: FittedModel[Any]) -> Iterator[Notice]:
+    if beyond := round(float(model.design.sample.frequencies @ (model.fit.means > 1 + 1e-6))):
+        finding = plural(
+            "The predicted risk is above 100% for {n} patient.",
+            "The predicted risk is above 100% for {n} patients.",
+            beyond,
+        )
+        why = msg("The risk ratios still sum up the effects. To predict for one patient, use the logit link.")
+        yield Notice("risk_above_one", finding, why, "info")

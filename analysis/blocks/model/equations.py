@@ -1,0 +1,29 @@
+"""The rows of a model that has an equation for each category of its outcome."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from analysis.core.text import Text, msg
+from analysis.models.fitted import FittedModel
+from analysis.results.table import INDENT, STRONG, Row
+
+
+def under_headings(titles: Sequence[Text], parts: Iterable[Iterable[Row]], key: str = "term") -> list[dict[str, Any]]:
+    """Each part one step in, under its title. A single part needs none."""
+    if len(titles) == 1:
+        return [dict(row) for part in parts for row in part]
+    rows: list[dict[str, Any]] = []
+    for title, part in zip(titles, parts, strict=True):
+        rows += {key: title, STRONG: True}, *({**row, INDENT: row.get(INDENT, 0) + 1} for row in part)
+    return rows
+
+
+def by_equation(
+    model: FittedModel[Any], rows_of: Callable[[FittedModel[Any]], Iterable[Row]], key: str = "term"
+) -> list[dict[str, Any]]:
+    return under_headings([one.outcome.title for one in model.equations], map(rows_of, model.equations), key)
+
+
+def named_for(part: FittedModel[Any], model: FittedModel[Any], text: Text) -> Text:
+    """The text, after the name of the equation or the category that `part` stands for, if it is not the whole."""
+    return text if part is model else msg("{name}: {level}", name=part.outcome.title, level=text)

@@ -1,0 +1,20 @@
+"""The likelihood of a fit, and the criteria that come from it."""
+
+from typing import Any
+
+from analysis.core.text import Text, msg
+from analysis.models.fitted import FittedModel
+from analysis.results.fields import figures_table
+from analysis.results.table import ResultTable
+
+
+def likelihood_table(model: FittedModel[Any], *more: tuple[Text, float, str]) -> ResultTable:
+    fit = model.fit
+    rows: list[tuple[Text, float, str]] = [
+        *more,
+        (msg("Log-likelihood"), fit.loglik, "statistic"),
+        ("AIC", fit.aic, "statistic"),
+        ("BIC", fit.bic, "statistic"),
+    ]
+    reading = msg("AIC and BIC compare models of the same outcome on the same rows: lower is better.")
+    return figures_table("fit", msg("Fit of the model"), rows, reading)

@@ -1,0 +1,200 @@
+"""The exposure's effect in subgroups, for any model: one model for each variable, with its interaction."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.charts.forest import POOLED, forest_plot
+from analysis.blocks.model.effect_blocks import count_of, effect_cells, effect_notes
+from analysis.blocks.model.effects import Change, changes
+from analysis.blocks.model.equations import named_for, under_headings
+from analysis.blocks.model.multiplicity import ADJUSTED, Adjustment, adjust, adjusted_fields
+from analysis.blocks.model.profiles import coding_of
+from analysis.core.errors import Refusal
+from analysis.core.options import changed, names_in, with_variable
+from analysis.core.progress import nth_stage
+from analysis.core.text import Text, compose, listed, msg
+from analysis.data.table import Table
+from analysis.design.coding import Coding
+from analysis.design.matrix import Basis
+from analysis.design.sample import declared, is_categorical
+from analysis.models.comparing import ratio_tests
+from analysis.models.fitted import FittedModel
+from analysis.models.fitting import fit_model, model_sample
+from analysis.results.fields import interval
+from analysis.results.result import Block, Sentences
+from analysis.results.table import INDENT, STRONG, Absent, Field, ResultTable
+
+LEVEL = 0.05
+# A number with more values than this is cut at its median.
+FEW_VALUES, MOST_SUBGROUPS = 6, 30
+SUBGROUP = Field("term", msg("Subgroup"), "text")
+INTERACTION_P = Field("interaction_p", msg("p for interaction"), "p")
+SUBGROUP_METHOD = msg(
+    "For each subgroup variable, the model was refitted with that variable and its interaction with the exposure; "
+    "heterogeneity was judged by the test of that interaction."
+)
+Cells = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """What is kept of one variable's model."""
+
+    # Its title and its test.
+    heading: Cells
+    # For each comparison, a row for each subgroup.
+    rows: list[list[Cells]]
+
+
+def subgroup_blocks(
+    table: Table, model: FittedModel[Any], exposure: str, names: Sequence[str], adjustment: Adjustment
+) -> tuple[Block, ...]:
+    if not exposure:
+        raise Refusal(msg("Subgroups need an exposure: choose the variable whose effect they compare."))
+    coding, overall = coding_of(model.design, exposure), model
+    if exposure in names or model.outcome.name in names:
+        raise Refusal(msg("Neither the exposure nor the outcome can define subgroups."))
+    if model.design.modifiers(exposure):
+        terms = (term for term in model.design.terms if exposure not in term or len(term) == 1)
+        overall = fit_model(model.spec.with_terms(terms), model.design.sample, Basis(model.design.codings))
+    moves = [move for move in changes(coding) if move.start != move.end]
+    splits = []
+    for index, name in enumerate(names):
+        with nth_stage(index, len(names)):
+            splits.append(_split(table, overall, exposure, moves, name))
+    adjust([split.heading for split in splits], adjustment, INTERACTION_P.key)
+    titles, parts = [], []
+    for index, (one, move) in enumerate((one, move) for one in overall.equations for move in moves):
+        titles.append(named_for(one, overall, _comparison(coding, move)))
+        rows = [row for split in splits for row in (split.heading, *split.rows[index])]
+        parts.append(
+            [*rows, {"term": msg("All patients"), **_cells(one, exposure, move, {}), STRONG: True, POOLED: True}]
+        )
+    rows, outcome = under_headings(titles, parts), model.outcome
+    counts = _count_fields(model, coding, moves)
+    title = msg(
+        "{name} and {outcome}, by subgroup",
+        name=titles[0] if len(titles) == 1 else coding.title,
+        outcome=outcome.subject,
+    )
+    reading = msg(
+        "Ask whether the effects differ from each other, which the p for interaction tests. That one subgroup’s "
+        "interval excludes no effect while another’s does not shows nothing: small subgroups have wide intervals."
+    )
+    tests = INTERACTION_P, *adjusted_fields(rows, adjustment)
+    fields = SUBGROUP, *counts, Field("estimate", outcome.effect_title), interval(), *tests
+    notes = [*effect_notes(overall), *[msg("Counts are events / patients.")] * (outcome.events is not None)]
+    if overall is not model:
+        notes.append(msg("The exposure’s other interactions are left out of these models."))
+    return (
+        Sentences("subgroup_conclusion", tuple(_conclusion(coding.title, [split.heading for split in splits]))),
+        ResultTable("subgroups", title, fields, rows, reading, tuple(notes)),
+        forest_plot(
+            "subgroup_forest",
+            title,
+            outcome.effect_title,
+            rows,
+            ratios=outcome.is_multiplicative,
+            left=(SUBGROUP, *counts),
+            right=(INTERACTION_P,),
+            reading=reading,
+        ),
+    )
+
+
+def _comparison(coding: Coding, move: Change) -> Text:
+    label = move.label
+    if coding.is_discrete:
+        label = msg("{first} vs {second}", first=coding.describe(move.end), second=coding.describe(move.start))
+    return compose("{name} ({change})", name=coding.title, change=label)
+
+
+def _count_fields(model: FittedModel[Any], coding: Coding, moves: list[Change]) -> tuple[Field, ...]:
+    if not coding.is_discrete:
+        return (Field("count", "n", "integer"),)
+    exposed = coding.describe(moves[0].end) if len(moves) == 1 else msg("Exposed")
+    return Field("exposed", exposed, "integer"), Field("unexposed", coding.describe(moves[0].start), "integer")
+
+
+def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Change], name: str) -> Split:
+    spec, column = model.spec, declared(table[name], model.spec.variable(name))
+    if is_categorical(column, spec.variable(name)) or len(np.unique(column.numbers[column.present])) <= FEW_VALUES:
+        spec = with_variable(spec, name, type="categorical", form="linear", center=None, per=None, powers=())
+    else:
+        # Under another name, so that the model stays adjusted for the measurement itself.
+        name = f"{name}\0halves"
+        table = table.with_columns([replace(column, name=name, label=column.title_with_unit)])
+        spec = with_variable(spec, name, form="quantiles", groups=2)
+    if is_categorical(column, spec.variable(name)) and len(column.as_categorical().levels) > MOST_SUBGROUPS:
+        raise Refusal(msg("“{name}” makes more than {n} subgroups.", name=column.title, n=MOST_SUBGROUPS))
+    spec = changed(spec, terms=(*(term for term in spec.terms if names_in(term) != (name,)), name, (exposure, name)))
+    kept = {
+        key: one
+        for key, one in model.design.codings.items()
+        if key == exposure or (key != name and not one.column.levels)
+    }
+    both = fit_model(spec, model_sample(table, spec), Basis(kept))
+    design, groups = both.design, both.design.codings[name]
+    p: float | Absent = Absent(msg("not estimable"))
+    if len(columns := design.columns_of((exposure, name))):
+        p = next(iter(ratio_tests(both, [columns]) or [both.joint_test(columns)])).p
+    rows = [
+        [
+            {"term": groups.describe(level), INDENT: True, **_cells(one, exposure, move, {name: level})}
+            for level in groups.steps()
+        ]
+        for one in both.equations
+        for move in moves
+    ]
+    return Split({"term": groups.title, INTERACTION_P.key: p, STRONG: True}, rows)
+
+
+def _cells(model: FittedModel[Any], exposure: str, move: Change, held: dict[str, float]) -> Cells:
+    design, coding = model.design, model.design.codings[exposure]
+    contrast = design.difference({**held, exposure: move.end}, {**held, exposure: move.start})
+    cells = effect_cells(model.outcome, model.estimate(contrast if contrast.any() else contrast * np.nan), 0)
+    del cells["p"]
+    inside = np.ones(len(design.sample), bool)
+    for name, level in held.items():
+        inside &= _has(design.codings[name], level)
+    if not coding.is_discrete:
+        return cells | {"count": count_of(model, inside)}
+    exposed, unexposed = (count_of(model, inside & _has(coding, setting)) for setting in (move.end, move.start))
+    return cells | {"exposed": exposed, "unexposed": unexposed}
+
+
+def _has(coding: Coding, setting: float) -> np.ndarray:
+    return coding.level_of(coding.observed) == coding.level_of(np.array(setting))
+
+
+def _conclusion(exposure: Text, headings: list[Cells]) -> Iterator[Text]:
+    found: list[Text] = []
+    others: list[Text] = []
+    untested: list[Text] = []
+    for heading in headings:
+        name, p = heading["term"], heading[INTERACTION_P.key]
+        if isinstance(p, Absent) or np.isnan(p):
+            untested.append(name)
+        elif ADJUSTED in heading and p < LEVEL:
+            said = msg(
+                "{name} (p for interaction {p:p_is}; adjusted p {adjusted:p_is})",
+                name=name,
+                p=p,
+                adjusted=heading[ADJUSTED],
+            )
+            (found if heading[ADJUSTED] < LEVEL else others).append(said)
+        else:
+            (found if p < LEVEL else others).append(msg("{name} (p for interaction {p:p_is})", name=name, p=p))
+    if found:
+        yield msg("The effect of {exposure} differed according to {names}.", exposure=exposure, names=listed(found))
+    if others:
+        yield msg(
+            "The effect of {exposure} did not differ significantly according to {names}.",
+            exposure=exposure,
+            names=listed(others),
+        )
+    if untested:
+        yield msg("The interaction could not be tested for {names}.", names=listed(untested))

@@ -1,0 +1,59 @@
+"""What the families that are fitted by `estimators.likelihood` share."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.core.text import Text
+from analysis.design.matrix import Design, Profile
+from analysis.estimators.algebra import Floats
+from analysis.estimators.fit import Test
+from analysis.estimators.links import LOGIT
+from analysis.models.family import Family, Fitted, not_converged
+from analysis.models.fitted import Estimates, FittedModel
+from analysis.models.outcome import Outcome
+from analysis.models.separation import limit_notice
+from analysis.models.spec import ModelSpec
+from analysis.results.result import Notice
+
+# Rows times parameters squared, over all the refits. Past it, Wald's tests stand alone: they then say the same.
+MOST_REFITTING = 1e9
+
+
+class LikelihoodFamily(Family[Fitted]):
+    @abstractmethod
+    def maximum(self, x: Floats, weights: Floats, outcome: Any, spec: ModelSpec) -> Fitted: ...
+
+    def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> Fitted:
+        return self.maximum(design.matrix, design.sample.frequencies, outcome, spec)
+
+    def ratio_tests(self, model: FittedModel[Fitted], dropped: Sequence[NDArray[np.intp]]) -> list[Test] | None:
+        x, weights = model.design.matrix, model.design.sample.frequencies
+        if len(model.design.terms) * len(x) * len(model.fit.coefficients) ** 2 > MOST_REFITTING:
+            return None
+        refits = (self.maximum(np.delete(x, own, axis=1), weights, model.outcome, model.spec) for own in dropped)
+        return list(map(model.fit.against, refits))
+
+    @abstractmethod
+    def causes(self, design: Design, outcome: Any) -> Iterable[Text]:
+        """Of separation, where categories show it."""
+
+    def notices(self, model: FittedModel[Fitted]) -> Iterator[Notice]:
+        if model.fit.separated is not None:
+            yield limit_notice(model.design, model.fit, list(self.causes(model.design, model.outcome)))
+        if not model.fit.converged:
+            yield not_converged()
+
+
+class SharesFamily(LikelihoodFamily[Fitted]):
+    """It predicts the share of each category: `predict` takes the models of `FittedModel.predicted`."""
+
+    def scores(self, design: Design, outcome: Outcome, fit: Any) -> Floats:
+        return fit.likelihood.scores(fit.coefficients)
+
+    def patient(self, model: FittedModel[Fitted], profile: Profile) -> Estimates:
+        shares, gradients = self.predict(model, profile, 1)
+        return model.delta(LOGIT.predictor(shares), gradients / (shares * (1 - shares)))

@@ -1,0 +1,108 @@
+"""Poisson and negative binomial regression, for counts and rates."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Literal
+
+from analysis.blocks.model.by_group import adjusted_by_group
+from analysis.blocks.model.likelihood import likelihood_table
+from analysis.blocks.model.options import ModelOptions
+from analysis.blocks.model.rates import RATE_METHOD, crude_rates
+from analysis.blocks.model.sections import Details
+from analysis.core.memory import remembered
+from analysis.core.options import Action, Variable, changed
+from analysis.core.text import Text, msg
+from analysis.data.table import Table
+from analysis.estimators.counts import CountFit, zero_excess
+from analysis.estimators.distributions import Z95
+from analysis.models.families.count import COUNT, is_overdispersed
+from analysis.models.fitted import FittedModel
+from analysis.models.spec import CountedOutcome
+from analysis.procedures.modelling import model_procedure
+from analysis.procedures.regression.count.expected import expected_counts
+from analysis.results.result import Notice, Savable, Section
+
+# A smaller excess of zeros, as a share of the rows, changes no conclusion.
+TRIVIAL_EXCESS = 0.01
+
+
+class CountOptions(ModelOptions, frozen=True, kw_only=True):
+    model: Literal["count"] = "count"
+    outcome: CountedOutcome = ""
+
+
+def describe(table: Table, options: CountOptions, model: FittedModel[CountFit]) -> Details:
+    kept, fit = partial(remembered, table), model.fit
+    figures: list[tuple[Text, float, str]] = []
+    if fit.nuisance:
+        figures.append((msg("Dispersion α (variance = μ + αμ²)"), fit.alpha, "precise"))
+    if pearson := COUNT.dispersion(model):
+        figures.append((msg("Pearson’s χ² / df"), pearson.statistic / pearson.df, "statistic"))
+    return Details(
+        sections=(Section(msg("Goodness of fit"), kept(expected_counts, model)),),
+        notices=(*_dispersion_notices(model, options), *_zero_notices(model, options)),
+        facts=tuple(_choice(model)),
+        methods=(RATE_METHOD,),
+        savable=(Savable("expected", msg("Expected count"), fit.means, model.design.sample.members),),
+        effects=(kept(crude_rates, model, options.exposure, bool(fit.alpha) or model.errors.kind != "model"),),
+        predictions=adjusted_by_group(table, model, options),
+        coefficients=(likelihood_table(model, *figures),),
+    )
+
+
+def _choice(model: FittedModel[CountFit]) -> Iterator[Text]:
+    fit, weights = model.fit, model.design.sample.frequencies
+    if fit.alpha:
+        ratio = (weights @ fit.variances) / (weights @ fit.means)
+        yield msg(
+            "Negative binomial model: the counts vary {ratio:.2f} times as much as Poisson’s model allows.", ratio=ratio
+        )
+    elif model.spec.distribution is None:
+        yield msg("Poisson model: the counts vary no more than it allows.")
+    elif fit.nuisance:
+        yield msg("The counts vary no more than Poisson’s model allows, so this fit is the same as Poisson’s.")
+
+
+def _dispersion_notices(model: FittedModel[CountFit], options: CountOptions) -> Iterator[Notice]:
+    errors = model.errors
+    is_switched = errors.kind == "robust" and errors.automatic
+    if is_switched or (options.distribution == "poisson" and errors.kind == "model" and is_overdispersed(model)):
+        finding = msg("The counts vary more than Poisson’s model allows (overdispersion).")
+        remedy = Action(msg("Use the negative binomial model"), changed(options, distribution=None, errors=None))
+        if is_switched:
+            yield Notice(
+                "overdispersion", finding, msg("Intervals and tests use robust standard errors."), "info", (remedy,)
+            )
+        else:
+            yield Notice(
+                "overdispersion",
+                finding,
+                msg("Intervals are too narrow, and p-values too small."),
+                "problem",
+                (remedy,),
+            )
+
+
+def _zero_notices(model: FittedModel[CountFit], options: CountOptions) -> Iterator[Notice]:
+    """The test takes the rows for independent, and the variance for the model's own."""
+    if model.errors.clusters is not None or model.errors.automatic or model.errors.kind == "scaled":
+        return
+    observed, expected, z = zero_excess(model.fit, model.outcome.values, model.design.sample.frequencies)
+    if z > Z95 and observed - expected > TRIVIAL_EXCESS * model.fit.n:
+        finding = msg(
+            "There are {n} zeros, where the model expects {expected:.0f}.", n=round(observed), expected=expected
+        )
+        why = msg(
+            "Some patients may not be at risk at all. The rate ratios still compare mean counts, but their intervals "
+            "need robust errors. Consider also a logistic regression of any event against none."
+        )
+        robust = Action(msg("Use robust standard errors"), changed(options, errors="robust"))
+        yield Notice("excess_zeros", finding, why, actions=(robust,) * (model.errors.kind == "model"))
+
+
+PROCEDURE = model_procedure(
+    CountOptions,
+    describe,
+    "seizures",
+    CountOptions(outcome="y", terms=("trt", "base", "age"), variables={"base": Variable(form="log")}),
+)
