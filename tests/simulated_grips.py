@@ -48,6 +48,34 @@ def wide_table(count, points):
     return make_table(id=ids, diagnosis=diagnoses, **dict(zip(map(str, times), curves.T, strict=True)))
 
 
+def write_person(folder, name, generator, diagnosis, age, sex):
+    """Three squeezes of each hand. Arthritis weakens and slows them; myasthenia tires them."""
+    times = np.linspace(0, 6, 121)
+    strength = (370 if sex == "M" else 270) * (1 - 0.006 * (age - 55)) * generator.lognormal(0, 0.12)
+    slow, tired = (generator.uniform(0.3, 1) * (diagnosis == each) for each in ("arthritis", "myasthenia"))
+    rise = generator.lognormal(np.log(0.32), 0.15) * (1 + 0.9 * slow)
+    fatigue = generator.lognormal(np.log(0.04), 0.4) + 0.12 * tired
+    for hand, share in (("L", 0.9), ("R", 1.0)):
+        for number in (1, 2, 3):
+            peak = strength * share * (1 - 0.3 * slow) * generator.normal(1, 0.04)
+            force = squeeze(times, generator.uniform(0.5, 1.4), generator.uniform(2.6, 3.4), peak, rise, fatigue)
+            samples = np.column_stack([times, force + generator.normal(0, 2, len(times))])
+            path = folder / f"{name}_{hand}_{number}.csv"
+            np.savetxt(path, samples, "%.2f", ",", header="Time (s),Force (N)", comments="")
+
+
+def write_study(folder, count=45, seed=5):
+    """A folder of recordings of two hands and three diagnoses, with the table of its people."""
+    generator, rows = np.random.default_rng(seed), ["patient,diagnosis,age,sex"]
+    folder.mkdir()
+    for number in range(1, count + 1):
+        diagnosis = ("healthy", "arthritis", "myasthenia")[number % 3]
+        person = diagnosis, round(generator.uniform(35, 78)), "M" if generator.random() < 0.4 else "F"
+        write_person(folder, f"P{number:03}", generator, *person)
+        rows.append(",".join(map(str, (f"P{number:03}", *person))))
+    (folder / "patients.csv").write_text("\n".join(rows))
+
+
 if __name__ == "__main__":
     times, rows = people(120, seed=2027)
     with EXAMPLES["grips"].path.open("w", newline="", encoding="utf-8") as file:

@@ -1,7 +1,6 @@
-"""Files that hold one recording each: their clock, their force, and whose they are."""
+"""Files that hold one recording each: their clock and their force."""
 
 import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,12 +12,9 @@ from analysis.core.progress import nth_stage
 from analysis.core.text import Message, msg
 from analysis.data.questions import require_settled
 from analysis.data.readers import SUFFIXES, opening, read_table
-from analysis.data.spelling import tidy
 from analysis.data.table import Column, Kind, Table
 
 _TIME_NAME = re.compile(r"(?i)(?:t|time|temps|s|ms|sec|seconds?|secondes?)(?![^\W_])")
-_NUMBERED = re.compile(r"(.+?)[ _.(-]+[^\W\d]*[ _]?(\d{1,2})\)?")
-_MOST_SQUEEZES = 10
 _SECONDS_IN_A_DAY = 86400
 
 
@@ -93,27 +89,3 @@ def read_folder(folder: Path) -> Folder:
             except Refusal as refusal:
                 unreadable[path] = about_file(path, refusal)
     return Folder(tuple(files), unreadable)
-
-
-def looks_numbered(paths: Sequence[Path]) -> bool:
-    """Whether names end with a squeeze's number, as in P12_1 and P12_2, and not a person's, as in patient_12."""
-    found = [match for path in paths if (match := _NUMBERED.fullmatch(tidy(path.stem)))]
-    people, numbers = ({match[part].casefold() for match in found} for part in (1, 2))
-    return 1 < len(people) < len(found) and len(numbers) <= min(_MOST_SQUEEZES, 2 * len(found) / len(people))
-
-
-def identities(paths: Iterable[Path], numbered: bool) -> dict[Path, tuple[str, int]]:
-    """Each file's patient and squeeze number, from its name."""
-    spellings: dict[str, str] = {}
-    files: dict[tuple[str, int], Path] = {}
-    for path in paths:
-        # macOS may write an accent apart from its letter, and a table's cells have them joined.
-        stem = tidy(path.stem)
-        match = _NUMBERED.fullmatch(stem) if numbered else None
-        name, squeeze = (match[1], int(match[2])) if match else (stem, 1)
-        identity = spellings.setdefault(name.casefold(), name), squeeze
-        if files.setdefault(identity, path) != path:
-            raise Refusal(
-                msg("“{one}” and “{other}” name the same recording.", one=files[identity].name, other=path.name)
-            )
-    return {path: identity for identity, path in sorted(files.items())}

@@ -5,22 +5,23 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, Text, first_few, msg, plural, tr
 from analysis.data.joining import joined_table, pair_rows
-from analysis.data.names import free_name
+from analysis.data.names import free_name, words_of
 from analysis.data.readers.numbers import unit_in_name
-from analysis.data.recordings import Folder, RecordingFile, about_file, identities, looks_numbered
+from analysis.data.recording_names import Identity, Names, Reading
+from analysis.data.recordings import Folder, RecordingFile, about_file
 from analysis.data.steps import Attached, Join
-from analysis.data.table import Column, Table, make_column
+from analysis.data.table import STRINGS, Column, Kind, Level, Table, make_column
 
 _DIAGNOSES_FILE = re.compile(r"(?i)\D*(?:diagnos|patients|participants|subjects|sujets|group)\D*")
 _DIAGNOSIS_COLUMN = re.compile(r"(?i)diagnos|group|stat(?:us|ut)|malad|disease|patho")
 _ID_COLUMN = re.compile(r"(?i)\bid|id\b|patient|su(?:bject|jet)|ipp")
+_COVARIATE_WORDS = {"age": {"age"}, "sex": {"sex", "sexe", "gender", "genre"}}
 _MOST_NAMED = 12
 
 
@@ -31,7 +32,7 @@ class Choices:
     diagnoses: Path | None = None
     key: str = ""
     force: str = ""
-    numbered: bool | None = None
+    reading: Reading | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +57,40 @@ def force_names(folder: Folder) -> list[str]:
     return [name for name, count in counts.items() if 2 * count > len(folder.files)]
 
 
-def assemble(folder: Folder, diagnoses: Table | None, choices: Choices) -> Assembly:
+def covariate_roles(table: Table) -> dict[str, str]:
+    """The variables that are named like the age and the sex, by role."""
+    found = {}
+    for role, words in _COVARIATE_WORDS.items():
+        named = [column for column in table.columns if not words.isdisjoint(words_of(column.name)[:1])]
+        if len(named) == 1 and (role == "sex" or named[0].kind is Kind.CONTINUOUS):
+            found[role] = named[0].name
+    return found
+
+
+def name_parts(folder: Folder, diagnoses: Table | None, choices: Choices) -> tuple[Names, Reading]:
+    """The recordings' names, cut up, and what each part is: as the user said, or as finds most ids in the diagnoses."""
     if len(force_names(folder)) > 1 and not choices.force:
         raise Refusal(msg("The files hold several columns of numbers. Choose the one that is the force."))
+    names = Names.of(file.path for file in _forces(folder, choices)[0])
+    if choices.reading and len(choices.reading) == len(names.columns):
+        return names, choices.reading
+
+    def found(reading: Reading) -> int:
+        if diagnoses is None:
+            return 0
+        key, spelt = _best_key(names.ids(reading), diagnoses, "")
+        return _matches(spelt, diagnoses, key)
+
+    return names, max(dict.fromkeys([names.likeliest(), *names.readings()]), key=found)
+
+
+def assemble(folder: Folder, diagnoses: Table | None, choices: Choices) -> Assembly:
+    names, reading = name_parts(folder, diagnoses, choices)
     forces, problems = _forces(folder, choices)
-    paths = [file.path for file in forces]
-    numbered = _is_numbered(paths, diagnoses) if choices.numbered is None else choices.numbered
-    whose = identities(paths, numbered)
-    ids = [name for name, _ in whose.values()]
-    roles = {"id": "id", "squeeze": "squeeze"} if numbered else {"id": "id"}
-    cells: dict[str, list[Any]] = {"id": ids, "squeeze": [number for _, number in whose.values()]}
-    labels = {"id": "", "squeeze": tr("Squeeze number")}
-    files = Table(tuple(replace(make_column(name, cells[name]), label=labels[name]) for name in roles))
+    whose = names.identities(reading)
+    ids = [identity.id for identity in whose.values()]
+    roles = {part: part for part in ("id", "hand", "visit", "squeeze") if part in reading}
+    files = Table(tuple(_part_column(part, list(whose.values())) for part in roles))
     summary = [plural("{n} recording", "{n} recordings", len(ids)), plural("{n} person", "{n} people", len(set(ids)))]
     key = ""
     if diagnoses is not None:
@@ -76,13 +99,14 @@ def assemble(folder: Folder, diagnoses: Table | None, choices: Choices) -> Assem
         problems += unmatched
         if group := next(filter(_DIAGNOSIS_COLUMN.search, files.names), None):
             roles["group"] = group
+        roles |= covariate_roles(files)
     by_path = {file.path: (file, force) for file, force in forces.items()}
     recordings = [by_path[path] for path in whose]
     time, value = _sample_columns(recordings, choices.force, files.names)
     owner = np.repeat(np.arange(len(ids)), [len(force) for _, force in recordings])
     table = Table((*(column.take(owner) for column in files.columns), time, value))
     roles |= {"time": time.name, "value": value.name}
-    return Assembly(table, roles, replace(choices, key=key, numbered=numbered), tuple(summary), tuple(problems))
+    return Assembly(table, roles, replace(choices, key=key, reading=reading), tuple(summary), tuple(problems))
 
 
 def _forces(folder: Folder, choices: Choices) -> tuple[dict[RecordingFile, Column], list[Message]]:
@@ -98,19 +122,14 @@ def _forces(folder: Folder, choices: Choices) -> tuple[dict[RecordingFile, Colum
     return forces, problems
 
 
-def _is_numbered(paths: list[Path], diagnoses: Table | None) -> bool:
-    """The reading of the names that finds more of them among the diagnoses."""
-
-    def found(table: Table, numbered: bool) -> int:
-        try:
-            ids = [name for name, _ in identities(paths, numbered).values()]
-        except Refusal:
-            return 0
-        key, spelt = _best_key(ids, table, "")
-        return _matches(spelt, table, key)
-
-    apart = 0 if diagnoses is None else found(diagnoses, True) - found(diagnoses, False)
-    return apart > 0 if apart else looks_numbered(paths)
+def _part_column(part: str, identities: list[Identity]) -> Column:
+    cells = [getattr(identity, part) for identity in identities]
+    label = {"hand": tr("Hand"), "visit": tr("Visit"), "squeeze": tr("Squeeze number")}.get(part, "")
+    if part == "visit":
+        return Column(part, Kind.TEXT, np.array(cells, STRINGS), label=label, natural=True).as_categorical()
+    column = replace(make_column(part, cells), label=label)
+    sides = {"L": tr("Left"), "R": tr("Right")} if part == "hand" else {}
+    return replace(column, levels=tuple(Level(each.value, sides.get(str(each.value), "")) for each in column.levels))
 
 
 def _join(spelt: list[str], diagnoses: Table, key: str) -> tuple[Table, Join]:

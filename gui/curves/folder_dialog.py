@@ -9,7 +9,6 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QCheckBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
@@ -22,10 +21,12 @@ from PySide6.QtWidgets import (
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, joined, render, tr
 from analysis.data.readers import read_table
+from analysis.data.recording_names import Names, Reading
 from analysis.data.recordings import Folder, read_folder
-from analysis.data.recordings_table import Assembly, Choices, assemble, force_names, likely_diagnoses
+from analysis.data.recordings_table import Assembly, Choices, assemble, force_names, likely_diagnoses, name_parts
 from analysis.data.table import Table
 from gui.builder.inputs import Chooser
+from gui.curves.name_parts import NameParts
 from gui.importing import file_filter, import_file
 from gui.manual import offer_help
 from gui.prepare.step_dialog import dialog_buttons
@@ -53,7 +54,7 @@ class FolderDialog(QDialog):
         self.folder_name, self.diagnoses_name = QLineEdit(readOnly=True), QLineEdit(readOnly=True)
         self.diagnoses_name.setPlaceholderText(tr("Optional: one row for each patient"))
         self.force, self.key = Chooser(tr("Column of the force")), Chooser(tr("Column of the ids"))
-        self.numbered = QCheckBox(tr("The number that ends a file’s name is the squeeze’s"))
+        self.parts = NameParts()
         self.summary = label(role="strong", wrap=True)
         self.problems = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.problems.setAccessibleName(tr("Problems"))
@@ -62,7 +63,7 @@ class FolderDialog(QDialog):
         self._lay_out()
         self.force.chosen.connect(lambda name: self._change(force=name))
         self.key.chosen.connect(lambda name: self._change(key=name))
-        self.numbered.clicked.connect(lambda ticked: self._change(numbered=ticked))
+        self.parts.changed.connect(lambda reading: self._change(reading=reading))
         self.finished.connect(self._close)
         self._show_state("")
 
@@ -78,14 +79,14 @@ class FolderDialog(QDialog):
             self.form.addRow(title, row(field, button(verb, ask)))
         for chooser in (self.key, self.force):
             self.form.addRow(chooser.accessibleName(), chooser)
-        self.form.addRow("", self.numbered)
+        self.form.addRow(tr("Parts of the names"), self.parts)
         advice = tr(
             "Each file holds one recording, with its times and forces, and is named after the patient: P012.csv, or "
-            "P012_1.csv, P012_2.csv for consecutive squeezes."
+            "P012_L_V1_2.csv with a hand, a visit and a squeeze’s number."
         )
         parts = label(advice, "muted", wrap=True), self.form, self.summary, self.problems, None, self._buttons
         column(*parts, on=self, margin=16, spacing=12)
-        self.resize(em(self, 38), em(self, 22))
+        self.resize(em(self, 46), em(self, 26))
 
     def _ask_for_folder(self) -> None:
         ask_what_to_open(self, self.windowTitle(), "", self.read_folder, Mode.Directory)
@@ -120,18 +121,23 @@ class FolderDialog(QDialog):
         self._choices = replace(self._choices, **changes)
         if self._folder:
             self.open_button.setEnabled(False)
-            work = partial(assemble, self._folder, self._diagnoses, self._choices)
+            work = partial(_assembled, self._folder, self._diagnoses, self._choices)
             self._runner.submit(_ASSEMBLING, work, self._assembled, self._refused, title="")
 
-    def _assembled(self, assembly: Assembly) -> None:
-        self._show_state(joined(" · ", assembly.summary), assembly)
+    def _assembled(self, outcome: tuple[Names, Reading, Assembly | Refusal]) -> None:
+        names, reading, assembly = outcome
+        self.parts.show_reading(names, reading)
+        if isinstance(assembly, Refusal):
+            self._show_state(assembly.message, has_names=True)
+            return
+        self._show_state(joined(" · ", assembly.summary), assembly, has_names=True)
         if isinstance(self.focusWidget(), QPushButton) and self._diagnoses is not None:
             self.open_button.setFocus()
 
     def _refused(self, refusal: Refusal) -> None:
         self._show_state(refusal.message)
 
-    def _show_state(self, summary: Text, assembly: Assembly | None = None) -> None:
+    def _show_state(self, summary: Text, assembly: Assembly | None = None, has_names: bool = False) -> None:
         self._assembly = assembly
         choices = assembly.choices if assembly else self._choices
         forces = force_names(self._folder) if self._folder else []
@@ -139,8 +145,7 @@ class FolderDialog(QDialog):
         for chooser, names, current in ((self.force, forces, choices.force), (self.key, keys, choices.key)):
             chooser.offer(zip(names, names, strict=True), current)
             self.form.setRowVisible(chooser, len(names) > 1)
-        self.form.setRowVisible(self.numbered, self._folder is not None)
-        self.numbered.setChecked(bool(choices.numbered))
+        self.form.setRowVisible(self.parts, has_names)
         self.summary.setText(render(summary))
         self.problems.setPlainText("\n".join(map(render, assembly.problems)) if assembly else "")
         self.problems.setVisible(bool(assembly and assembly.problems))
@@ -155,6 +160,15 @@ class FolderDialog(QDialog):
         for slot in (_READING, _ASSEMBLING):
             self._runner.cancel(slot)
         self.deleteLater()
+
+
+def _assembled(folder: Folder, diagnoses: Table | None, choices: Choices) -> tuple[Names, Reading, Assembly | Refusal]:
+    """The parts of the names come even with a refusal, since another reading may be its remedy."""
+    names, reading = name_parts(folder, diagnoses, choices)
+    try:
+        return names, reading, assemble(folder, diagnoses, replace(choices, reading=reading))
+    except Refusal as refusal:
+        return names, reading, refusal
 
 
 def _read(location: Path) -> tuple[Folder, tuple[Path, Table] | None]:

@@ -8,9 +8,11 @@ import numpy as np
 
 from analysis.blocks.curves.layout import NO_GROUP, FoundCurves, Recorded
 from analysis.blocks.curves.options import CurveOptions
+from analysis.blocks.curves.quantity import Quantity, amount, with_unit
+from analysis.blocks.curves.traits import Traits
 from analysis.core.errors import Refusal, has_no_values
 from analysis.core.progress import checkpoint
-from analysis.core.text import Message, Text, compose, msg, plural
+from analysis.core.text import Message, Text, msg, plural
 from analysis.data.table import Column
 from analysis.design.sample import Flow, Members
 from analysis.estimators.curves import Floats, Integers
@@ -24,6 +26,7 @@ _FAULTS = {
     Fault.FLAT: msg("the recording is flat"),
     Fault.GAP: msg("the recording has a long gap"),
 }
+_NO_TRAITS = msg("the age or the sex is missing")
 _SAME_SPAN = 0.02
 
 
@@ -58,10 +61,16 @@ class CurveSet:
     timed_columns: list[str]
     times: Floats
     time_axis: Axis
-    value_axis: Axis
+    quantity: Quantity
+    recordings: list[tuple[Recording, ...]]
+    traits: Traits
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def value_axis(self) -> Axis:
+        return Axis(with_unit(self.quantity.title, self.quantity.unit))
 
     @property
     def codes(self) -> Integers:
@@ -75,26 +84,29 @@ class CurveSet:
     def colours(self) -> Grouping | None:
         return None if self.groups is None else grouping(self.groups)
 
-    @property
-    def first_rows(self) -> Members:
-        """Where a curve's scores are saved. On all of its rows, a regression would count one patient many times."""
-        first = np.unique(np.asarray(self.members.owner), return_index=True)[1]
-        return Members(self.members.grid_rows[first])
+    def moment(self, time: float) -> Message:
+        """A time, or a length of time, as the axis writes it."""
+        if self.time_axis.percent:
+            return msg("{share:percent} of the recording", share=time)
+        return amount(time, self.quantity.time_unit)
 
 
-def build_curve_set(layout: FoundCurves, options: CurveOptions) -> CurveSet:
+def build_curve_set(layout: FoundCurves, options: CurveOptions, *, needs_traits: bool = False) -> CurveSet:
+    """With `needs_traits`, a curve that lacks the age or the sex asked for is left out."""
     labelled = [curve for curve in layout.curves if curve.group != NO_GROUP]
     if not labelled:
         raise has_no_values(options.group)
     grid = _grid(labelled)
     verdicts: dict[Message | None, list[Recorded]] = defaultdict(list)
-    for curve in labelled:
-        verdicts[grid.objection(curve.squeezes)].append(curve)
+    complete = Traits.of(layout.sample, options, labelled).complete if needs_traits else np.ones(len(labelled), bool)
+    for curve, is_complete in zip(labelled, complete, strict=True):
+        verdicts[grid.objection(curve.squeezes) if is_complete else _NO_TRAITS].append(curve)
     kept = verdicts.pop(None, [])
     if len(kept) < 2:
         raise Refusal(msg("At least two usable curves are needed; these data hold {n}.", n=len(kept)))
     values = np.array([grid.curve(curve.squeezes) for curve in kept])
-    times, time_axis, stretched = _clock(layout, options, kept, values.shape[1])
+    quantity = Quantity.of(layout.sample, options)
+    times, time_axis, stretched = _clock(quantity, kept, values.shape[1])
     first_rows = np.array([curve.rows[0] for curve in kept])
     groups = layout.groups and replace(
         layout.groups.take(first_rows), values=np.array([curve.group for curve in kept], np.int32)
@@ -119,7 +131,9 @@ def build_curve_set(layout: FoundCurves, options: CurveOptions) -> CurveSet:
         timed_columns=layout.timed,
         times=times,
         time_axis=time_axis,
-        value_axis=Axis(layout.sample[options.value].title_with_unit if options.value else msg("Force")),
+        quantity=quantity,
+        recordings=[curve.squeezes for curve in kept],
+        traits=Traits.of(layout.sample, options, kept),
     )
 
 
@@ -144,7 +158,14 @@ def _flow(layout: FoundCurves, kept: list[Recorded], rejected: dict[Message | No
     undiagnosed = [curve for curve in layout.curves if curve.group == NO_GROUP]
     reasons = {msg("no diagnosis"): undiagnosed} | {why: curves for why, curves in rejected.items() if why}
     set_aside = tuple((why, rows(curves)) for why, curves in reasons.items() if curves)
-    return replace(layout.sample.flow, used=rows(kept), set_aside=set_aside, patients=None)
+    flow, left = layout.sample.flow, {curve.person for curve in kept}
+    patients = flow.patients
+    # A person is left out with their last curve.
+    for why, curves in reasons.items():
+        lost = {curve.person for curve in curves} - left
+        patients, left = patients and patients.less(why, len(lost)), left | lost
+    analysed = layout.sample.table.rows[np.sort(np.concatenate([curve.rows for curve in kept]))]
+    return replace(flow, used=rows(kept), set_aside=set_aside, patients=patients, rows=analysed)
 
 
 def _left_out(layout: FoundCurves, why: Message, curves: list[Recorded]) -> Notice:
@@ -157,7 +178,7 @@ def _left_out(layout: FoundCurves, why: Message, curves: list[Recorded]) -> Noti
     )
     advice = msg("Such a curve would distort the mean and the distances. Check the recording, or take it again.")
     rows = tuple(_members(layout, curves).grid_rows.tolist())
-    return Notice("unusable_curves", finding, advice, personal=True, rows=rows)
+    return Notice("unusable_curves", finding, None if why is _NO_TRAITS else advice, personal=True, rows=rows)
 
 
 def _skipped(layout: FoundCurves) -> tuple[Notice, ...]:
@@ -166,24 +187,24 @@ def _skipped(layout: FoundCurves) -> tuple[Notice, ...]:
     return (Notice("skipped_columns", finding, why),) if layout.skipped else ()
 
 
-def _clock(
-    layout: FoundCurves, options: CurveOptions, curves: list[Recorded], points: int
-) -> tuple[Floats, Axis, tuple[Notice, ...]]:
+def _clock(quantity: Quantity, curves: list[Recorded], points: int) -> tuple[Floats, Axis, tuple[Notice, ...]]:
     """The recordings' own times where they all share them, and otherwise a share of the duration."""
     spans = np.array([squeeze.times[[0, -1]] for curve in curves for squeeze in curve.squeezes])
+    spans = spans * quantity.time_scale
     durations = spans[:, 1] - spans[:, 0]
     leeway = _SAME_SPAN * np.median(durations)
-    if not options.combines and np.ptp(spans, axis=0).max() <= leeway:
+    squeezes, label = len(curves[0].squeezes), with_unit(quantity.time_title, quantity.time_unit)
+    if squeezes == 1 and np.ptp(spans, axis=0).max() <= leeway:
         start, end = np.median(spans, axis=0)
-        label = layout.sample[options.time].title_with_unit if options.time else msg("Time")
         return np.linspace(start, end, points), Axis(label), ()
-    unit = layout.sample[options.time].unit if options.time else ""
-    longest = compose("{x}\u00a0{unit}" if unit else "{x}", x=durations.max(), unit=unit)
+    if np.ptp(durations) <= leeway:
+        return np.linspace(0, squeezes * np.median(durations), points), Axis(label), ()
+    longest = amount(durations.max(), quantity.time_unit)
     stretched = Notice(
         "durations_differ",
         msg("Recordings last from {low} to {high}.", low=durations.min(), high=longest),
-        msg("Each was stretched to the same length, so its duration plays no part in the results."),
+        msg("Each was stretched to the same length, so its duration plays no part in the alignment."),
         level="info",
     )
     axis = Axis(msg("Share of the recording"), percent=True)
-    return np.linspace(0, 1, points), axis, (stretched,) if np.ptp(durations) > leeway else ()
+    return np.linspace(0, 1, points), axis, (stretched,)

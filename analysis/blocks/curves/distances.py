@@ -1,6 +1,5 @@
 """Amplitude, phase and severity: by curve, by group and between groups."""
 
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -9,15 +8,14 @@ import numpy as np
 from analysis.blocks.charts.boxes import swarm
 from analysis.blocks.curves.curve_set import CurveSet
 from analysis.blocks.curves.separation import Separation
-from analysis.core.text import Message, msg
+from analysis.blocks.curves.measures import AMPLITUDE, PHASE, Measure, mean_and_sd
+from analysis.core.text import Text, msg
 from analysis.estimators.curves import Floats
-from analysis.estimators.curves.alignment import amplitude_distance, elastic_distances
-from analysis.estimators.curves.severity import cohort_severity
-from analysis.estimators.curves.warps import compose, invert, norm, phase_distance, srvf
+from analysis.estimators.curves.alignment import elastic_distances
+from analysis.estimators.curves.warps import compose, invert, norm, srvf
 from analysis.results.figure import Axis, Figure, Points, Segments, category_axis, group_sizes
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 
-AMPLITUDE, PHASE, SEVERITY = msg("Amplitude distance"), msg("Phase distance"), msg("Severity")
 _EXTREMES = 10
 _READING = msg(
     "The amplitude distance is how much a curve differs from the mean of all curves in height and shape, once aligned, "
@@ -26,24 +24,7 @@ _READING = msg(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Measure:
-    key: str
-    title: Message
-    values: Floats
-
-
-def measures(curves: CurveSet, separation: Separation, healthy: int | None) -> dict[str, Measure]:
-    amplitude = amplitude_distance(separation.aligned, separation.template) / norm(srvf(separation.template))
-    found = [Measure("amplitude", AMPLITUDE, amplitude), Measure("phase", PHASE, phase_distance(separation.warps))]
-    if healthy is not None:
-        severity = cohort_severity(separation.profiles, curves.codes == healthy, curves.people)
-        found.append(Measure("severity", SEVERITY, severity))
-    return {measure.key: measure for measure in found}
-
-
-def by_group_table(curves: CurveSet, found: list[Measure]) -> ResultTable:
-    shown = [Measure("peak", msg("Peak force"), curves.values.max(axis=1)), *found]
+def by_group_table(curves: CurveSet, shown: list[Measure]) -> ResultTable:
     rows = []
     for code, name in enumerate(curves.group_names):
         own = curves.codes == code
@@ -54,14 +35,10 @@ def by_group_table(curves: CurveSet, found: list[Measure]) -> ResultTable:
     fields = (
         Field("group", msg("Group"), "text"),
         Field("curves", msg("Curves"), "integer"),
-        *(Field(each.key, each.title, beside=Field(f"{each.key}_sd", "")) for each in shown),
+        *(Field(each.key, each.heading, beside=Field(f"{each.key}_sd", "")) for each in shown),
     )
     notes = (msg("Mean (standard deviation)."),)
     return ResultTable("groups", msg("Distances by group"), fields, rows, help=_READING, notes=notes)
-
-
-def mean_and_sd(key: str, values: Floats) -> dict[str, float]:
-    return {key: float(values.mean()), f"{key}_sd": float(values.std(ddof=1)) if len(values) > 1 else np.nan}
 
 
 def between_groups_table(curves: CurveSet, separation: Separation) -> ResultTable:
@@ -103,7 +80,7 @@ def extremes_table(curves: CurveSet, found: list[Measure]) -> ResultTable:
         Field("group", msg("Group"), "text"),
         *(Field(measure.key, measure.title) for measure in found),
     )
-    notes = (msg("The ten largest values of each measure. Save a measure as a column to get every curve’s."),)
+    notes = (msg("The ten largest values of each measure. The table of people has every curve’s."),)
     title = msg("The most distant curves")
     return ResultTable("extremes", title, fields, rows, help=_READING, notes=notes, personal=True)
 
@@ -123,28 +100,39 @@ def amplitude_phase_figure(curves: CurveSet, found: dict[str, Measure]) -> Figur
     )
 
 
-def severity_figure(curves: CurveSet, severity: Floats) -> Figure:
+def severity_figure(curves: CurveSet, measure: Measure) -> Figure:
+    severity = measure.values
+
+    def hover(curve: int) -> tuple[Text, ...]:
+        value = msg("{name}: {n}", name=measure.title, n=severity[curve])
+        return curves.group_names[curves.codes[curve]], value
+
     places = np.arange(len(curves.group_names), dtype=float)
     spread = np.zeros(len(curves))
     for own in (curves.codes == place for place in places):
         spread[own] = swarm(severity[own], np.ptp(severity), 0.6, 0.02 * len(places))
     medians = np.array([np.median(severity[curves.codes == place]) for place in places])
     layers = (
-        Points(curves.codes + spread, severity, series=curves.codes, members=curves.members),
+        Points(curves.codes + spread, severity, series=curves.codes, members=curves.members, hover=hover),
         Segments(places - 0.32, medians, places + 0.32, medians, colour="ink"),
     )
     x = category_axis("", curves.group_names)
-    reading = msg(
+    distance = msg(
         "Each point is a curve’s distance from the healthy mean; the bars are medians. A distance has no direction: "
         "an unusually strong grip is far from the mean too."
     )
+    signed = msg(
+        "The share of the healthy mean’s rises and falls that each curve lacks; the bars are medians. A curve at 70% "
+        "of the healthy mean scores 0.3, and a stronger one scores below zero."
+    )
+    is_signed = measure.key != "severity"
     return Figure(
-        "severity",
-        msg("Severity by group"),
+        measure.key,
+        msg("Signed severity by group") if is_signed else msg("Severity by group"),
         x,
-        Axis(SEVERITY),
+        Axis(measure.title),
         layers,
-        reading,
+        signed if is_signed else distance,
         below=group_sizes(np.bincount(curves.codes)),
         coloured_by=curves.colours,
     )

@@ -11,7 +11,7 @@ import numpy as np
 from analysis.blocks.curves.options import CurveOptions
 from analysis.core.errors import Refusal
 from analysis.core.progress import checkpoint
-from analysis.core.text import Text, compose, msg
+from analysis.core.text import Text, joined, msg
 from analysis.data.table import Column, Table
 from analysis.design.sample import Sample, select_sample
 from analysis.estimators.curves import Floats, Integers
@@ -54,20 +54,23 @@ def read_layout(table: Table, options: CurveOptions) -> FoundCurves:
                 n=MIN_SAMPLES,
             )
         )
-    keys = [options.id, options.squeeze] if options.time or options.squeeze else []
-    measured = [options.group, options.time, options.value, *clock]
+    several = [options.hand, options.visit, options.squeeze]
+    keys = [options.id, *several] if options.time or any(several) else []
+    measured = [options.group, options.age, options.sex, options.time, options.value, *clock]
     sample = select_sample(table, options, filter(None, keys), filter(None, measured))
     people = _people(sample)
-    pieces = _long_pieces(sample, options, people) if options.time else _wide_pieces(sample, options, people, clock)
+    sittings = _keys(sample, people, options.visit, options.hand)
+    order = _keys(sample, sittings, options.squeeze)
+    pieces = _long_pieces(sample, options, order) if options.time else _wide_pieces(sample, options, order, clock)
     groups = sample.factor(options.group) if options.group else None
     curves = []
     for person, own in groupby(pieces, key=lambda piece: int(people[piece[0][0]])):
-        curves += _curves_of(person, list(own), sample, options, groups)
+        curves += _curves_of(person, list(own), sittings, sample, options, groups)
     return FoundCurves(sample, groups, curves, list(clock), _skipped(table, list(clock), options))
 
 
 def _skipped(table: Table, timed: list[str], options: CurveOptions) -> list[str]:
-    names, known = table.names, {*timed, options.id, options.group, options.squeeze}
+    names, known = table.names, {*timed, *options.roles}
     between = names[names.index(timed[0]) : names.index(timed[-1])] if timed else []
     return [name for name in between if name not in known]
 
@@ -77,7 +80,7 @@ def timed_columns(table: Table, options: CurveOptions) -> dict[str, float]:
     series: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for name in table.names:
         found = _NUMBER.fullmatch(normalize("NFKC", name).strip().replace("−", "-"))
-        if found and name not in (options.id, options.group, options.squeeze):
+        if found and name not in options.roles:
             series[found["before"] or "", found["after"]][name] = float(found["number"].replace(",", "."))
     candidates = (series["", ""], max(series.values(), key=len))
     return next((columns for columns in candidates if len(columns) >= MIN_SAMPLES), {})
@@ -86,9 +89,9 @@ def timed_columns(table: Table, options: CurveOptions) -> dict[str, float]:
 def _check_roles(options: CurveOptions) -> None:
     if (options.time or options.value) and not (options.time and options.value and options.id):
         raise Refusal(msg("With one row for each sample, choose all three: the patient id, the time and the force."))
-    if options.squeeze and not options.id:
+    if (options.squeeze or options.hand or options.visit) and not options.id:
         raise Refusal(msg("Choose the patient id, which says whose squeezes belong together."))
-    chosen = [name for name in (options.id, options.group, options.time, options.value, options.squeeze) if name]
+    chosen = options.roles
     if twice := next((name for name in chosen if chosen.count(name) > 1), None):
         raise Refusal(msg("“{name}” has two roles. Keep it in one.", name=twice))
 
@@ -105,26 +108,25 @@ def _people(sample: Sample) -> Integers:
 _Piece = tuple[Integers, Recording]
 
 
-def _keys(sample: Sample, options: CurveOptions, people: Integers) -> Integers:
-    if not options.squeeze:
-        return people
-    squeezes = sample.factor(options.squeeze)
-    return people * len(squeezes.levels) + squeezes.codes
+def _keys(sample: Sample, keys: Integers, *factors: str) -> Integers:
+    """Finer keys, which also tell apart the levels of these variables."""
+    for factor in map(sample.factor, filter(None, factors)):
+        keys = keys * len(factor.levels) + factor.codes
+    return keys
 
 
-def _wide_pieces(sample: Sample, options: CurveOptions, people: Integers, clock: dict[str, float]) -> list[_Piece]:
-    keys = _keys(sample, options, people)
+def _wide_pieces(sample: Sample, options: CurveOptions, keys: Integers, clock: dict[str, float]) -> list[_Piece]:
     order = np.argsort(keys, kind="stable")
     repeated = order[1:][np.diff(keys[order]) == 0]
     if options.combines and len(repeated):
-        raise Refusal(msg("{name} has two rows with the same squeeze number.", name=_name(sample, repeated[0])))
+        finding = msg("{name} has two rows with the same squeeze number.", name=_name(sample, repeated[0]))
+        raise Refusal(joined(" ", (finding, msg("If they are two hands or two visits, give those variables their roles."))))
     times = np.array(list(clock.values()))
     values = np.column_stack([sample[name].numbers for name in clock])
     return [(row, Recording.of(times, values[row[0]])) for row in order[:, None]]
 
 
-def _long_pieces(sample: Sample, options: CurveOptions, people: Integers) -> list[_Piece]:
-    keys = _keys(sample, options, people)
+def _long_pieces(sample: Sample, options: CurveOptions, keys: Integers) -> list[_Piece]:
     order = np.argsort(keys, kind="stable")
     times, values = sample[options.time].numbers, sample[options.value].numbers
     pieces = []
@@ -134,8 +136,8 @@ def _long_pieces(sample: Sample, options: CurveOptions, people: Integers) -> lis
         if holds_several(clock[np.isfinite(clock)], numbered=bool(options.squeeze)):
             raise Refusal(
                 msg(
-                    "The times of {name} start again, as in several recordings. Under “Squeeze number”, choose a "
-                    "variable that tells them apart.",
+                    "The times of {name} start again, as in several recordings. Under “Hand”, “Visit” or “Squeeze "
+                    "number”, choose the variables that tell them apart.",
                     name=_name(sample, rows[0]),
                 )
             )
@@ -154,22 +156,24 @@ def holds_several(times: Floats, numbered: bool) -> bool:
 
 
 def _curves_of(
-    person: int, pieces: list[_Piece], sample: Sample, options: CurveOptions, groups: Column | None
+    person: int, pieces: list[_Piece], sittings: Integers, sample: Sample, options: CurveOptions, groups: Column | None
 ) -> list[Recorded]:
     curves = []
     every_row = np.concatenate([rows for rows, _ in pieces])
     # People often write a diagnosis once, on a patient's first row.
-    shared = _groups_in(groups, every_row) if options.squeeze else []
-    for joined in [pieces] if options.combines else [[piece] for piece in pieces]:
-        rows = np.concatenate([rows for rows, _ in joined])
+    shared = _groups_in(groups, every_row) if options.squeeze or options.hand or options.visit else []
+    by_sitting = (list(own) for _, own in groupby(pieces, key=lambda piece: sittings[piece[0][0]]))
+    marks = [options.hand, options.visit, "" if options.combines else options.squeeze]
+    for squeezes in by_sitting if options.combines else ([piece] for piece in pieces):
+        rows = np.concatenate([rows for rows, _ in squeezes])
         name = _name(sample, rows[0])
+        if any(marks):
+            name = joined(" · ", [name, *(sample[mark].cell(rows[0]) for mark in marks if mark)])
         found = _groups_in(groups, rows)
         if len(found) > 1:
             raise Refusal(msg("The rows of {name} give more than one diagnosis.", name=name))
-        if options.squeeze and not options.combines:
-            name = compose("{name} · {squeeze}", name=name, squeeze=sample[options.squeeze].cell(rows[0]))
         group = next(iter(found or (shared if len(shared) == 1 else ())), NO_GROUP)
-        curves.append(Recorded(name, tuple(recording for _, recording in joined), rows, person, group))
+        curves.append(Recorded(name, tuple(recording for _, recording in squeezes), rows, person, group))
     return curves
 
 

@@ -4,17 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.blocks.curves.classes import Classes
 from analysis.blocks.curves.curve_set import CurveSet
 from analysis.blocks.curves.performance import variant_name
 from analysis.blocks.curves.separation import Separation
-from analysis.core.text import Text, msg
-from analysis.estimators.curves import Flags, Floats
-from analysis.estimators.curves.alignment import warps_onto
+from analysis.core.text import msg
+from analysis.estimators.curves import Floats
 from analysis.estimators.curves.kernel import Tuning
-from analysis.estimators.curves.severity import profiles, severity
-from analysis.estimators.curves.smoothing import smooth
 from analysis.estimators.curves.training import Training, describe
-from analysis.estimators.curves.warps import compose
 from analysis.results.figure import Axis, Bars, Figure, Rule
 from analysis.results.table import Field, ResultTable
 
@@ -22,44 +19,25 @@ _BINS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
-    probability: Floats
-    severity: Floats
-    aligned: Floats
-
-
-@dataclass(frozen=True, eq=False)
 class Model:
     curves: CurveSet
-    event_code: int
+    classes: Classes
     separation: Separation
-    severity: Floats
     training: Training
-
-    @property
-    def events(self) -> Flags:
-        return self.curves.codes == self.event_code
-
-    @property
-    def event(self) -> Text:
-        return self.curves.group_names[self.event_code]
-
-    @property
-    def healthy(self) -> Text:
-        return self.curves.group_names[1 - self.event_code]
 
     @property
     def tuning(self) -> Tuning:
         return self.training.tunings[self.training.chosen()]
 
-    def score(self, values: Floats) -> Scored:
+    def probabilities(self, values: Floats, covariates: Floats) -> tuple[Floats, Floats]:
+        """[curve, class], and each curve's threshold. Without its covariates, a curve is judged alone."""
         variant = self.training.chosen()
         features = describe(values, self.training.width, self.training.template)[variant]
-        probability = self.training.classifiers[variant].probabilities(features, self.tuning.bandwidth)
-        smoothed = smooth(values, self.separation.width)
-        warps = warps_onto(self.separation.template, smoothed)
-        healthy = self.separation.profiles[~self.events].mean(axis=0)
-        return Scored(probability, severity(profiles(smoothed, warps), healthy), compose(smoothed, warps))
+        found = self.training.classifiers[variant].probabilities(features, self.tuning.bandwidth)
+        thresholds, known = np.full(len(values), self.tuning.threshold), np.isfinite(covariates).all(axis=1)
+        if self.training.adjustment:
+            found[known], thresholds[known] = self.training.adjusted(found[known], covariates[known])
+        return found, thresholds
 
 
 def model_table(model: Model) -> ResultTable:
@@ -67,13 +45,13 @@ def model_table(model: Model) -> ResultTable:
         "variant": variant_name(model.training.chosen()),
         "smoothing": model.training.width,
         "bandwidth": model.tuning.bandwidth,
-        "threshold": model.tuning.threshold,
+        "threshold": (model.training.adjustment or model.tuning).threshold,
     }
     fields = (
         Field("variant", msg("Variant"), "text"),
         Field("smoothing", msg("Smoothing"), "percent"),
         Field("bandwidth", msg("Bandwidth")),
-        Field("threshold", msg("Threshold"), "percent"),
+        *[Field("threshold", msg("Threshold"), "percent")] * model.classes.is_binary,
     )
     reading = msg(
         "The same method, trained once more on all the diagnosed curves. A new curve’s probability is the share of the "

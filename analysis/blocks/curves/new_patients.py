@@ -1,115 +1,161 @@
-"""Scoring new patients: curves added to the analysis, and rows of the data that have no diagnosis."""
+"""What is shown of new patients: their scores, their curves against the healthy, and a sheet for each."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from analysis.blocks.curves.curve_set import Grid
-from analysis.blocks.curves.distances import SEVERITY
 from analysis.blocks.curves.figures import mean_and_band
-from analysis.blocks.curves.model import Model, Scored
-from analysis.blocks.curves.options import NewCurve, Squeeze
-from analysis.core.text import Text, msg
-from analysis.estimators.curves import Floats
-from analysis.estimators.curves.resampling import Recording
+from analysis.blocks.curves.scoring import Scored
+from analysis.core.options import Options
+from analysis.core.text import Message, Text, compose, joined, msg, render
 from analysis.results.figure import Figure, Line, Panels
-from analysis.results.result import Notice, Section
-from analysis.results.table import Field, ResultTable
+from analysis.results.outputs import Handout, SaveHandouts
+from analysis.results.result import Section, Sentences
+from analysis.results.table import STRONG, STYLE, Field, ResultTable
 
-Patient = tuple[Text, Sequence[Recording]]
 _MOST_DRAWN = 6
-_STRANGE_RANGE = 2.0
+_CURVES_ON_A_SHEET = 2
+_READING = msg(
+    "The probability comes from the diagnoses of the curves most like the patient’s. Severity is the distance from "
+    "the healthy mean, whatever its cause. They support a diagnosis and do not make one."
+)
 
 
-def added_patient(curve: NewCurve, grid: Grid) -> Patient:
-    return curve.name, [_recording(squeeze, grid) for squeeze in curve.squeezes]
+def new_patients_section(scored: Scored, options: Options, accuracy: Sequence[Text]) -> Section:
+    people: dict[str, list[int]] = defaultdict(list)
+    for place, patient in enumerate(scored.patients):
+        people[render(patient.person)].append(place)
+
+    def button(label: Text, name: Text, chosen: Sequence[list[int]]) -> SaveHandouts:
+        return SaveHandouts(label, options, make=partial(_sheets, scored, chosen, accuracy), name=name)
+
+    buttons = []
+    for places in list(people.values())[-_MOST_DRAWN:]:
+        person = scored.patients[places[0]].person
+        buttons.append(button(msg("Save the sheet of {name} as PDF…", name=person), person, [places]))
+    if len(people) > 1:
+        buttons.append(button(msg("Save every sheet as PDF…"), msg("New patients"), list(people.values())))
+    sheets = Sentences("new_patient_sheets", (), actions=tuple(buttons))
+    drawn = _against_band(scored, range(len(scored.patients))[-_MOST_DRAWN:], named=True)
+    return Section(msg("New patients"), (_table(scored), sheets, drawn))
 
 
-def _recording(squeeze: Squeeze, grid: Grid) -> Recording:
-    values = np.array(squeeze.values)
-    timed = len(squeeze.times) == len(values)
-    return Recording.of(np.array(squeeze.times) if timed else np.linspace(0, grid.usual.duration, len(values)), values)
-
-
-def score_patients(model: Model, patients: Sequence[Patient]) -> tuple[tuple[Section, ...], tuple[Notice, ...]]:
-    grid, names, curves, notices = model.curves.grid, [], [], []
-    for name, squeezes in patients:
-        if objection := grid.objection(squeezes):
-            finding = msg("{name} was not scored because {why}.", name=name, why=objection)
-            advice = msg("A new recording must follow the same protocol as the others, in the same units.")
-            notices.append(Notice("not_scored", finding, advice, personal=True))
-        else:
-            names.append(name)
-            curves.append(grid.curve(squeezes))
-    if not curves:
-        return (), tuple(notices)
-    values = np.array(curves)
-    scored = model.score(values)
-    section = Section(msg("New patients"), (_table(model, names, scored), _against_band(model, names, scored)))
-    return (section,), (*notices, *_out_of_range(model, names, values))
-
-
-def _table(model: Model, names: list[Text], scored: Scored) -> ResultTable:
-    healthy_severity = model.severity[~model.events]
-    rows = [
-        {
-            "id": name,
-            "probability": probability,
-            "class": model.event if probability >= model.tuning.threshold else model.healthy,
-            "severity": severity,
-            "healthy_below": np.mean(healthy_severity < severity),
-        }
-        for name, probability, severity in zip(names, scored.probability, scored.severity, strict=True)
+def _probabilities(scored: Scored) -> list[tuple[int, Field]]:
+    classes = scored.model.classes
+    return [
+        (label, Field(classes.probability_key(label), msg("Probability of “{event}”", event=name), "percent"))
+        for label, name in list(enumerate(classes.names))[classes.is_binary :]
     ]
+
+
+def _assumptions(scored: Scored) -> tuple[Message, ...]:
+    classes = scored.model.classes
+    shares = np.bincount(classes.labels) / len(classes.labels)
+    mix = [compose("{name} {share:percent}", name=name, share=share) for name, share in zip(classes.names, shares, strict=True)]
+    note = msg(
+        "Probabilities assume patients like those of the study ({mix}). 0% or 100% means that the nearest curves "
+        "agree, not certainty.",
+        mix=mix,
+    )
+    thresholds = [compose("{x:percent}", x=each) for each in dict.fromkeys(scored.thresholds.tolist())]
+    return (msg("Threshold: {thresholds}.", thresholds=thresholds), note) if classes.is_binary else (note,)
+
+
+def _table(scored: Scored) -> ResultTable:
+    shown = [each for each in scored.measures if each.key in ("severity", "signed_severity", "peak_centile")]
+    rows, is_healthy = [], scored.model.classes.is_healthy
+    for place, patient in enumerate(scored.patients):
+        row = {"id": patient.name, "class": scored.class_of(place)}
+        row |= {field.key: scored.probabilities[place, label] for label, field in _probabilities(scored)}
+        figures: dict[str, Any] = {each.key: scored.value(each, place) for each in shown}
+        if shown:
+            figures["healthy_below"] = np.mean(shown[0].values[: len(is_healthy)][is_healthy] < figures["severity"])
+        rows.append(row | figures)
     fields = (
         Field("id", msg("Patient"), "text"),
-        Field("probability", msg("Probability of “{event}”", event=model.event), "percent"),
         Field("class", msg("Classed as"), "text"),
-        Field("severity", SEVERITY),
-        Field("healthy_below", msg("Healthy curves with a lower severity"), "percent"),
-    )
-    note = msg(
-        "The threshold is {threshold:percent}. Probabilities assume patients like those in these data, where "
-        "{share:percent} of the curves are “{event}”. 0% or 100% means that the nearest curves agree, not certainty.",
-        threshold=model.tuning.threshold,
-        share=model.events.mean(),
-        event=model.event,
-    )
-    reading = msg(
-        "The probability comes from the diagnoses of the curves most like the patient’s. Severity is the distance from "
-        "the healthy mean, whatever its cause. They support a diagnosis and do not make one."
+        *(field for _, field in _probabilities(scored)),
+        *(Field(each.key, each.title, ".1f" if each.key == "peak_centile" else "statistic") for each in shown),
     )
     title = msg("Scores of new patients")
-    return ResultTable("new_patients", title, fields, rows, help=reading, notes=(note,), personal=True)
+    return ResultTable("new_patients", title, fields, rows, _READING, _assumptions(scored), personal=True)
 
 
-def _against_band(model: Model, names: list[Text], scored: Scored) -> Panels:
-    curves = model.curves
-    band = mean_and_band(curves.times, model.separation.aligned[~model.events], 1 - model.event_code, model.healthy)
+def _against_band(scored: Scored, places: Sequence[int], named: bool) -> Panels:
+    curves, classes, aligned = scored.model.curves, scored.model.classes, scored.model.separation.aligned
+    if classes.healthy is None:
+        band = mean_and_band(curves.times, aligned, "muted", msg("All curves"))
+    else:
+        band = mean_and_band(curves.times, aligned[classes.is_healthy], classes.healthy, curves.group_names[classes.healthy])
     figures = tuple(
         Figure(
             f"new_patient_{place}",
-            names[place],
+            scored.patients[place].name if named else joined(" · ", scored.patients[place].marks),
             curves.time_axis,
             curves.value_axis,
             (*band, Line(curves.times, scored.aligned[place], colour="ink", name=msg("Patient"))),
         )
-        for place in range(len(names))[-_MOST_DRAWN:]
+        for place in places
     )
     reading = msg(
         "The patient’s aligned curve, over the healthy mean and the band that holds 95% of the healthy curves. The "
         "last {n} patients are drawn.",
         n=_MOST_DRAWN,
     )
-    title = msg("New patients against the healthy band")
-    return Panels("new_patient_curves", title, figures, min(2, len(figures)), help=reading, personal=True)
+    title = msg("New patients against the healthy band") if named else msg("The aligned curve, over the mean and 95% band of the reference group")
+    return Panels("new_patient_curves", title, figures, min(2, len(figures)), help=reading, personal=named)
 
 
-def _out_of_range(model: Model, names: list[Text], values: Floats) -> tuple[Notice, ...]:
-    known, ranges = np.ptp(model.curves.values, axis=1), np.ptp(values, axis=1)
-    strange = np.flatnonzero((ranges > _STRANGE_RANGE * known.max()) | (ranges < known.min() / _STRANGE_RANGE))
-    if not len(strange):
-        return ()
-    finding = msg("The force is far outside that of every known curve for {names}.", names=[names[i] for i in strange])
-    why = msg("Check that it is in the same unit, newtons or kilograms. The model has seen nothing like it.")
-    return (Notice("unlike_training", finding, why, personal=True),)
+def _sheets(scored: Scored, people: Sequence[list[int]], accuracy: Sequence[Text]) -> list[Handout]:
+    step = _CURVES_ON_A_SHEET
+    return [_sheet(scored, own[at : at + step], accuracy) for own in people for at in range(0, len(own), step)]
+
+
+def _sheet(scored: Scored, places: list[int], accuracy: Sequence[Text]) -> Handout:
+    first, sexes = scored.patients[places[0]], scored.model.curves.traits.sex
+    lines: list[Text] = [] if first.who.age is None else [msg("Age: {age:short}.", age=first.who.age)]
+    if sexes and (sex := first.who.sex) is not None:
+        lines += [msg("Sex: {sex}.", sex=level.title) for level in sexes.levels if level.is_named(sex)]
+    lines += dict.fromkeys(doubt for place in places for doubt in scored.doubts[place])
+    caution = msg("This sheet supports a diagnosis and does not make one.")
+    blocks = (
+        *([Sentences("patient", tuple(lines))] if lines else []),
+        _sheet_table(scored, places),
+        _against_band(scored, places, named=False),
+        Sentences("accuracy", (*accuracy, caution)),
+    )
+    return Handout(first.person, blocks)
+
+
+def _sheet_table(scored: Scored, places: list[int]) -> ResultTable:
+    is_healthy, keys = scored.model.classes.is_healthy, {f"curve_{place}": place for place in places}
+    rows: list[dict[str, Any]] = [
+        {"measure": msg("Classed as"), STRONG: True, **{key: scored.class_of(place) for key, place in keys.items()}}
+    ]
+    for label, field in _probabilities(scored):
+        rows.append({"measure": field.title, STYLE: "percent", **{key: scored.probabilities[at, label] for key, at in keys.items()}})
+    for measure in scored.measures:
+        cells = {key: scored.value(measure, place) for key, place in keys.items()}
+        healthy = measure.values[: len(is_healthy)][is_healthy]
+        if not np.isfinite(list(cells.values())).any():
+            continue
+        row: dict[str, Any] = {"measure": measure.heading, **cells}
+        if measure.key.endswith("centile"):
+            row[STYLE] = ".1f"
+        elif np.isfinite(healthy).any():
+            row |= dict(zip(("low", "median", "high"), np.nanquantile(healthy, (0.05, 0.5, 0.95)), strict=True))
+        rows.append(row)
+    fields = (
+        Field("measure", msg("Measure"), "text"),
+        *(Field(key, joined(" · ", scored.patients[at].marks or (msg("Patient"),))) for key, at in keys.items()),
+        *[Field("median", msg("Healthy median")), Field("low", msg("Middle 90% of the healthy"), upper="high")] * bool(is_healthy.any()),
+    )
+    notes = list(_assumptions(scored))
+    if is_healthy.any():
+        people = len(np.unique(scored.model.curves.people[is_healthy]))
+        notes.append(msg("The reference is {n} healthy people. A low centile is weak; a signed severity above zero is below their mean.", n=people))
+        notes += [msg("Only the centiles allow for {traits}.", traits=traits) for traits in [scored.model.curves.traits.named] if traits]
+    return ResultTable("sheet", msg("Results"), fields, rows, notes=tuple(notes))

@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from analysis.blocks.curves.distances import mean_and_sd
+from analysis.blocks.curves.classes import Classes
+from analysis.blocks.curves.curve_set import CurveSet
+from analysis.blocks.curves.measures import mean_and_sd
 from analysis.core.text import Message, Text, compose, msg
 from analysis.estimators.curves.operating import STEPS, mean_operating
-from analysis.estimators.curves.protocol import Scores, Split, Trial
+from analysis.estimators.curves.protocol import Method, Split, auc_interval, gain_interval
+from analysis.estimators.curves.scores import Scores, Trial
 from analysis.estimators.curves.training import Variant
+from analysis.results.fields import interval
 from analysis.results.figure import Axis, Colour, Dash, Figure, Layer, Line, Points, Rule, Segments
-from analysis.results.result import Sentences
+from analysis.results.result import Notice, Sentences
 from analysis.results.table import STRONG, Field, ResultTable
 
-_PEAK = msg("Peak force alone")
 _REPRESENTATIONS = {
     "intensity": msg("Intensity"),
     "velocity": msg("Velocity"),
@@ -26,11 +29,14 @@ _METRICS: dict[str, Text] = {"l2": "L2", "spherical": msg("spherical")}
 _ALIGNED = {True: msg("aligned"), False: msg("unaligned")}
 # The palette's first two colours stand for the diagnoses elsewhere in the result.
 _SIDE_COLOURS: dict[bool, Colour] = {True: 2, False: 3}
+_COLOURS: dict[Method, Colour] = {"chosen": 4, "aligned": 2, "unaligned": 3, "peak": "muted", "covariates": 5}
+_BASELINES = "peak", "covariates", "peak_adjusted"
+_AUC = Field("auc", msg("AUC"), "statistic"), interval("statistic")
 _SPREAD = msg(
     "Mean (standard deviation) over the splits’ test curves. Splits share curves, so their spread is not a confidence "
     "interval."
 )
-_SCORES = msg("MCC: Matthews’ correlation, 1 for no error and 0 for chance. MSE: mean squared error.")
+_SCORES = msg("MCC: Matthews’ correlation, 1 for no error and 0 for chance. AUC: area under the ROC curve.")
 _READING = msg(
     "MCC, Matthews’ correlation between the true and the predicted diagnosis, is 1 for no error and 0 for chance. MSE "
     "is the mean squared error of the probabilities; lower is better. Every score comes from test curves, which "
@@ -38,21 +44,17 @@ _READING = msg(
 )
 
 
-class _Rival(NamedTuple):
-    name: Message
-    colour: Colour
-    trials: list[Trial]
-
-
-def _rivals(splits: Sequence[Split]) -> list[_Rival]:
-    return [
-        _Rival(msg("Chosen by validation"), "ink", [split.chosen for split in splits]),
-        _Rival(msg("Aligned curves only"), _SIDE_COLOURS[True], [split.trials[split.best_aligned] for split in splits]),
-        _Rival(
-            msg("Unaligned curves only"), _SIDE_COLOURS[False], [split.trials[split.best_unaligned] for split in splits]
-        ),
-        _Rival(_PEAK, "muted", [split.baseline for split in splits]),
-    ]
+def _names(curves: CurveSet) -> dict[Method, Message]:
+    traits, is_force = curves.traits.named or "", curves.quantity.is_force
+    return {
+        "adjusted": msg("Curves, with {traits}", traits=traits),
+        "chosen": msg("Curves alone") if traits else msg("Chosen by validation"),
+        "aligned": msg("Aligned curves only"),
+        "unaligned": msg("Unaligned curves only"),
+        "peak": msg("Peak force alone") if is_force else msg("Highest value alone"),
+        "peak_adjusted": msg("Peak, with {traits}", traits=traits),
+        "covariates": msg("Only {traits}", traits=traits),
+    }
 
 
 def variant_name(variant: Variant) -> Message:
@@ -78,23 +80,99 @@ def _score_cells(trials: Sequence[Trial]) -> dict[str, Any]:
     return {key: cell for score, values in columns for key, cell in mean_and_sd(score, values).items()}
 
 
-def headline(splits: Sequence[Split], event: Text, healthy: Text) -> tuple[ResultTable, Sentences]:
-    rows = [{"method": rival.name, **_score_cells(rival.trials)} for rival in _rivals(splits)]
-    chosen, *_, peak = rows
-    chosen[STRONG] = True
-    fields = (Field("method", msg("Method"), "text"), *_score_fields("percent"))
-    table = ResultTable(
-        "performance", msg("Scores on test curves"), fields, rows, help=_READING, notes=(_SCORES, _SPREAD)
+def _with_interval(cells: dict[str, Any], sizes: Sequence[tuple[int, int]], repeats: int) -> dict[str, Any]:
+    events, others = np.mean(sizes, axis=0)
+    low, high = auc_interval(cells["auc"], events, others, repeats)
+    return {**cells, "low": low, "high": high}
+
+
+def scores_table(splits: Sequence[Split], curves: CurveSet, classes: Classes) -> ResultTable:
+    sizes, names = [classes.sizes(label) for label in splits[0].final.targets], _names(curves)
+    rows = [
+        {"method": names[method], **_with_interval(_score_cells([each.methods[method] for each in splits]), sizes, len(splits))}
+        for method in splits[0].methods
+    ]
+    rows[0][STRONG] = True
+    mcc, _, *shares = _score_fields("percent")
+    fields = Field("method", msg("Method"), "text"), mcc, *_AUC, *(Field(each.key, each.title, "percent") for each in shares)
+    means = msg("The AUC, sensitivity and specificity are means over the diagnoses, each against the rest.")
+    notes = (_SCORES, _SPREAD, *([] if classes.is_binary else [means]))
+    return ResultTable("performance", msg("Scores on test curves"), fields, rows, help=_READING, notes=notes)
+
+
+def by_class_table(splits: Sequence[Split], classes: Classes) -> ResultTable:
+    rows = []
+    for label, name in enumerate(classes.names):
+        means = Scores(*np.mean([split.final.against_the_rest(label) for split in splits], axis=0))
+        cells = {"group": name, "n": classes.sizes(label)[0], "auc": means.auc}
+        cells |= {"sensitivity": means.sensitivity, "specificity": means.specificity}
+        rows.append(_with_interval(cells, [classes.sizes(label)], len(splits)))
+    fields = (
+        Field("group", msg("Diagnosis"), "text"),
+        Field("n", msg("People"), "integer"),
+        *_AUC,
+        Field("sensitivity", msg("Sensitivity"), "percent"),
+        Field("specificity", msg("Specificity"), "percent"),
     )
-    found = msg(
-        "On curves it had never seen, the method recognised {sensitivity:percent} of “{event}” and "
-        "{specificity:percent} of “{healthy}”: an MCC of {mcc:statistic}, against {peak:statistic} for peak force "
-        "alone.",
-        event=event,
-        healthy=healthy,
-        peak=peak["mcc"],
-        **{key: chosen[key] for key in ("sensitivity", "specificity", "mcc")},
+    return ResultTable("diagnoses", msg("Each diagnosis against the rest"), fields, rows, help=_READING)
+
+
+def gains_table(splits: Sequence[Split], curves: CurveSet) -> ResultTable:
+    rows = []
+    for method in splits[0].methods:
+        if method in _BASELINES:
+            gains = np.array([split.final.scores.auc - split.methods[method].scores.auc for split in splits])
+            low, high = gain_interval(gains)
+            rows.append({"method": _names(curves)[method], "estimate": gains.mean(), "low": low, "high": high})
+    fields = Field("method", msg("Baseline"), "text"), Field("estimate", msg("Gain in AUC"), "statistic"), _AUC[1]
+    reading = msg(
+        "The method’s test AUC less the baseline’s, on the same splits. The interval allows for splits sharing their "
+        "people. Only one that lies above zero shows that the curves add something."
     )
+    return ResultTable("gains", msg("What the curves add"), fields, rows, help=reading)
+
+
+def reading(scores: ResultTable, curves: CurveSet, classes: Classes) -> Sentences:
+    row, names = scores.rows[0], _names(curves)
+    figures = {key: row[key] for key in ("sensitivity", "specificity", "mcc", "auc", "low", "high")}
+    if classes.is_binary:
+        found = msg(
+            "In people it had never seen, the method recognised {sensitivity:percent} of “{event}” and "
+            "{specificity:percent} of “{healthy}”, with an MCC of {mcc:statistic} and an AUC of {auc:statistic} "
+            "(95% CI {low:statistic} to {high:statistic}).",
+            event=classes.names[1],
+            healthy=classes.names[0],
+            **figures,
+        )
+    else:
+        found = msg(
+            "In people it had never seen, the method recognised on average {sensitivity:percent} of each of the {n} "
+            "diagnoses, with an MCC of {mcc:statistic} and a mean AUC of {auc:statistic} (95% CI {low:statistic} to "
+            "{high:statistic}).",
+            n=len(classes.names),
+            **figures,
+        )
+    aucs = {each["method"].template: each["auc"] for each in scores.rows}
+    peak = aucs[names["peak"].template]
+    if traits := curves.traits.named:
+        against = msg(
+            "The AUC was {peak:statistic} for the curve’s peak alone, and {other:statistic} with only {traits}.",
+            peak=peak,
+            other=aucs[names["covariates"].template],
+            traits=traits,
+        )
+    else:
+        against = msg("The AUC was {peak:statistic} for the curve’s peak alone.", peak=peak)
+    return Sentences("performance_reading", (found, against))
+
+
+def chance_notices(scores: ResultTable) -> tuple[Notice, ...]:
+    finding = msg("These data do not show that the method does better than chance.")
+    why = msg("The interval of the AUC does not lie above 0.5. Do not rely on a new patient’s class.")
+    return () if scores.rows[0]["low"] > 0.5 else (Notice("chance_level", finding, why),)
+
+
+def usual_variant(splits: Sequence[Split]) -> Sentences:
     variant, times = Counter(split.best for split in splits).most_common(1)[0]
     usual = msg(
         "Validation most often chose “{variant}” (splits: {n} of {total}).",
@@ -102,7 +180,7 @@ def headline(splits: Sequence[Split], event: Text, healthy: Text) -> tuple[Resul
         n=times,
         total=len(splits),
     )
-    return table, Sentences("performance_reading", (found, usual))
+    return Sentences("variants_reading", (usual,))
 
 
 def _variants(splits: Sequence[Split]) -> list[Variant]:
@@ -131,7 +209,7 @@ def variants_table(splits: Sequence[Split]) -> ResultTable:
     )
     caution = msg(
         "Validation most often chose the row in bold. The best of these rows is flattered by chance: report the "
-        "score under “Chosen by validation”."
+        "first row of “Scores on test curves”."
     )
     reading = msg(
         "Velocity is the curve’s slope, acceleration the slope’s own slope, and curvature how sharply it bends. The L2 "
@@ -141,7 +219,7 @@ def variants_table(splits: Sequence[Split]) -> ResultTable:
     return ResultTable("variants", title, fields, rows, help=reading, notes=(_SPREAD, caution))
 
 
-def variants_figure(splits: Sequence[Split]) -> Figure:
+def variants_figure(splits: Sequence[Split], curves: CurveSet) -> Figure:
     layers: list[Layer] = []
     for aligned, offset in ((True, -0.15), (False, 0.15)):
         side = [variant for variant in _variants(splits) if variant.aligned == aligned]
@@ -152,27 +230,35 @@ def variants_figure(splits: Sequence[Split]) -> Figure:
             Segments(low, places, high, places, colour=colour),
             Points(mccs.mean(axis=0), places, colour=colour, name=_ALIGNED[aligned]),
         ]
-    peak = float(np.mean([split.baseline.scores.mcc for split in splits]))
-    layers.append(Rule("x", peak, _PEAK, colour="muted"))
+    peak = float(np.mean([split.methods["peak"].scores.mcc for split in splits]))
+    layers.append(Rule("x", peak, _names(curves)["peak"], colour="muted"))
     y = Axis(ticks=tuple(enumerate(map(_shape_name, side))), limits=(-0.9, len(side) - 0.4), reverse=True)
     reading = msg("Each point is a mean test MCC, and its line covers the middle 90% of the splits.")
     title = msg("Test MCC of each variant")
     return Figure("variant_mcc", title, Axis(msg("MCC")), y, tuple(layers), help=reading, wide=True, rows=len(side))
 
 
-def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
+def operating_figures(splits: Sequence[Split], curves: CurveSet, classes: Classes) -> tuple[Figure, Figure]:
+    """Of two diagnoses, a line for each method; of more, a line for each diagnosis against the rest."""
+    lines: list[tuple[Text, Colour, list[Trial], int]]
+    if classes.is_binary:
+        final, *others = splits[0].methods
+        colours: dict[Method, Colour] = {final: "ink", **{each: _COLOURS[each] for each in others if each in _COLOURS}}
+        lines = [(_names(curves)[each], colour, [split.methods[each] for split in splits], 1) for each, colour in colours.items()]
+    else:
+        lines = [(name, label, [split.final for split in splits], label) for label, name in enumerate(classes.names)]
     ends, roc, precision = np.array([0.0, 1.0]), [], []
-    for name, colour, trials in _rivals(splits):
-        mean = mean_operating(trials)
+    for name, colour, trials, label in lines:
+        mean = mean_operating(trials, label)
         dash: Dash = "dashed" if colour == "ink" else "solid"
-        scored = msg("{name} (mean AUC {area:.2f})", name=name, area=mean.area)
-        roc.append(Line(np.append(0, STEPS), np.append(0, mean.sensitivity), dash, colour=colour, name=scored))
+        roc.append(Line(np.append(0, STEPS), np.append(0, mean.sensitivity), dash, colour=colour, name=name))
         precision.append(Line(STEPS, mean.precision, dash, colour=colour, name=name))
+    coloured_by = None if classes.is_binary else curves.colours
 
     def share(label: Message) -> Axis:
         return Axis(label, limits=(0, 1), percent=True)
 
-    prevalence = splits[0].chosen.events.mean()
+    prevalence = splits[0].final.labels.mean() if classes.is_binary else 1 / len(classes.names)
     return (
         Figure(
             "roc",
@@ -184,6 +270,7 @@ def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
                 "Test curves, averaged over the splits. Nearer the top left is better; the dotted line is chance."
             ),
             square=True,
+            coloured_by=coloured_by,
         ),
         Figure(
             "precision_recall",
@@ -196,5 +283,6 @@ def operating_figures(splits: Sequence[Split]) -> tuple[Figure, Figure]:
                 "Precision falls where the disease is rarer than in these data."
             ),
             square=True,
+            coloured_by=coloured_by,
         ),
     )

@@ -1,16 +1,15 @@
-"""A set of curves split into amplitude and phase, and the healthy group that severity is measured from."""
+"""A set of curves split into amplitude and phase, and what a result says of them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from analysis.blocks.curves.curve_set import CurveSet
-from analysis.core.text import Message, Text, compose, msg, plural
+from analysis.core.text import Message, compose, msg, plural
 from analysis.estimators.curves import Floats, warps
 from analysis.estimators.curves.alignment import align
 from analysis.estimators.curves.severity import profiles
 from analysis.estimators.curves.smoothing import smooth
-from analysis.results.result import Savable
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +30,6 @@ class Separation:
         return cls(width, smoothed, found.template, found.warps, aligned, profiles(smoothed, found.warps))
 
 
-def savable_severity(curves: CurveSet, severity: Floats, healthy: Text) -> Savable:
-    return Savable("severity", msg("Severity: distance from “{group}”", group=healthy), severity, curves.first_rows)
-
-
 def curve_facts(curves: CurveSet) -> tuple[Message, ...]:
     people = plural("{n} person", "{n} people", int(curves.people.max()) + 1)
     facts = [msg("{n} curves, from {people}.", n=len(curves), people=people)]
@@ -50,7 +45,7 @@ def curve_facts(curves: CurveSet) -> tuple[Message, ...]:
 
 
 def alignment_methods(curves: CurveSet, separation: Separation) -> tuple[Message, ...]:
-    joined = msg("Each person’s {n} consecutive squeezes were joined into one curve.", n=curves.grid.squeezes)
+    joined = msg("Each {n} consecutive squeezes were joined into one curve.", n=curves.grid.squeezes)
     return (
         *([joined] if curves.grid.squeezes > 1 else []),
         msg(

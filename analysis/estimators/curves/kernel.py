@@ -1,4 +1,4 @@
-"""The Nadaraya–Watson estimate of P(event | curve) with a Gaussian kernel, and its tuning by MCC."""
+"""The Nadaraya–Watson estimate of P(class | curve) with a Gaussian kernel, and its tuning by MCC."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from analysis.core.progress import checkpoint
 from analysis.estimators.curves import Flags, Floats, Integers
 from analysis.estimators.curves.representations import Distances, Metric
+from analysis.estimators.curves.scores import mcc, multiclass_mcc
 
 _BANDWIDTHS = 12
 """From half the median distance downwards, each √2 narrower than the last, so each kernel is the last one squared."""
@@ -23,7 +24,8 @@ class Tuning:
     threshold: float
     mcc: float
     mse: float
-    """Both scores are those of the validation curves."""
+    estimates: Floats
+    """Each training curve's probabilities when it served for validation. Both scores come from them."""
 
     @property
     def merit(self) -> tuple[float, float]:
@@ -32,11 +34,11 @@ class Tuning:
 
 
 class KernelClassifier:
-    def __init__(self, features: Floats, events: Flags, metric: Metric) -> None:
-        self.features, self.events = features, events
+    def __init__(self, features: Floats, labels: Integers, metric: Metric) -> None:
+        self.features, self.labels = features, labels
         self.distances = Distances(features, metric)
-        self._outcomes = np.column_stack([events, np.ones(len(events))]).astype(np.float32)
-        self._sample = np.arange(0, len(events), -(-len(events) // _SCALE_CURVES))
+        self._outcomes = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+        self._sample = np.arange(0, len(labels), -(-len(labels) // _SCALE_CURVES))
 
     def probabilities(self, queries: Floats, bandwidth: float) -> Floats:
         blocks = [
@@ -53,18 +55,22 @@ class KernelClassifier:
             squared[people[rows, None] == people] = np.inf
             blocks.append(self._estimates(squared, widest, _BANDWIDTHS))
         estimates = np.concatenate(blocks, axis=1)
-        errors = np.mean((estimates - self.events) ** 2, axis=1)
+        errors = np.mean((estimates - self._outcomes) ** 2, axis=(1, 2))
+        if estimates.shape[2] == 2:
+            cuts = [(_middle_of_best(each), each.max()) for each in _mcc_at_thresholds(estimates[..., 1], self.labels == 1)]
+        else:
+            cuts = [(np.nan, multiclass_mcc(self.labels, each.argmax(axis=1))) for each in estimates]
         tunings = [
-            Tuning(widest / 2 ** (rank / 2), _middle_of_best(mccs), float(mccs.max()), float(errors[rank]))
-            for rank, mccs in enumerate(_mcc_at_thresholds(estimates, self.events))
+            Tuning(widest / 2 ** (rank / 2), threshold, float(score), float(errors[rank]), estimates[rank].copy())
+            for rank, (threshold, score) in enumerate(cuts)
         ]
         return max(tunings, key=lambda tuning: tuning.merit)
 
     def distances_by_agreement(self) -> tuple[Floats, Floats]:
         """A sample of the distances between curves of the same class, and between curves of different classes."""
         distances = self._sampled_distances()
-        agree = self.events[self._sample, None] == self.events
-        distinct = self._sample[:, None] != np.arange(len(self.events))
+        agree = self.labels[self._sample, None] == self.labels
+        distinct = self._sample[:, None] != np.arange(len(self.labels))
         return distances[agree & distinct], distances[~agree]
 
     def _sampled_distances(self) -> Floats:
@@ -80,20 +86,13 @@ class KernelClassifier:
         squared -= squared.min(axis=1, keepdims=True)
         squared *= -0.5 / widest**2
         weights = np.exp(squared.clip(np.log(_NEGLIGIBLE), 0, out=squared).astype(np.float32))
-        sums = np.empty((count, len(squared), 2), np.float32)
+        sums = np.empty((count, len(squared), self._outcomes.shape[1]), np.float32)
         for rank in range(count):
             if rank:
                 np.square(weights, out=weights)
                 weights += _NEGLIGIBLE
             np.matmul(weights, self._outcomes, out=sums[rank])
-        return np.divide(sums[..., 0], sums[..., 1], dtype=np.float64)
-
-
-def mcc(true_positives: Floats | float, false_positives: Floats | float, events: int, others: int) -> Floats:
-    """Matthews' correlation; 0 where every curve is put in the same class."""
-    positives = true_positives + false_positives
-    margins = positives * (events + others - positives) * events * others
-    return (true_positives * others - false_positives * events) / np.sqrt(np.maximum(margins, 1))
+        return sums / np.einsum("rck->rc", sums, dtype=np.float64)[..., None]
 
 
 def _mcc_at_thresholds(estimates: Floats, events: Flags) -> Floats:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.estimators.curves import Floats
-from analysis.estimators.curves.protocol import Trial
-from analysis.estimators.roc import roc_curve
+from analysis.estimators.curves.scores import Trial
 
 STEPS = np.linspace(0, 1, 201)
 
@@ -21,11 +20,11 @@ class Operating:
     area: float
 
 
-def mean_operating(trials: Sequence[Trial]) -> Operating:
+def mean_operating(trials: Sequence[Trial], label: int) -> Operating:
     """Each split has its own bandwidth, so its probabilities are ranked apart and not pooled."""
     sensitivities, precisions, areas = [], [], []
     for trial in trials:
-        roc = roc_curve(trial.probabilities, trial.events.astype(float), (~trial.events).astype(float))
+        roc = trial.roc(label)
         hits, alarms, recall = roc.true_positives[::-1], roc.false_positives[::-1], roc.sensitivity[::-1]
         sensitivities.append(np.interp(STEPS, alarms / alarms[-1], recall))
         areas.append(roc.area)

@@ -1,61 +1,37 @@
 """Repeated, stratified 60/40 splits: learn everything on the first part, then score the second."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from analysis.core.progress import checkpoint
 from analysis.estimators.curves import Flags, Floats, Integers
-from analysis.estimators.curves.baseline import PeakRule
-from analysis.estimators.curves.kernel import mcc
+from analysis.estimators.curves.discriminant import Discriminant
+from analysis.estimators.curves.scores import Trial
 from analysis.estimators.curves.training import Cohort, Variant, describe, train
+from analysis.estimators.distributions import critical_value
+from analysis.estimators.roc import score_limits
 
 TRAINING_SHARE = 0.6
+_OVERLAP = 0.6
+"""The correlation between two splits' scores. Nadeau and Bengio (2003) take 0.4, the test share, for a fixed rule."""
 
-
-class Scores(NamedTuple):
-    mcc: float
-    mse: float
-    sensitivity: float
-    specificity: float
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One method on one split's test curves."""
-
-    events: Flags
-    probabilities: Floats
-    threshold: float
-
-    @cached_property
-    def scores(self) -> Scores:
-        positive = self.probabilities >= self.threshold
-        hits, false_alarms = (float(np.sum(positive & side)) for side in (self.events, ~self.events))
-        events, others = int(self.events.sum()), int((~self.events).sum())
-        return Scores(
-            mcc=float(mcc(hits, false_alarms, events, others)),
-            mse=float(np.mean((self.probabilities - self.events) ** 2)),
-            sensitivity=hits / events,
-            specificity=1 - false_alarms / others,
-        )
+# "chosen", "aligned" and "unaligned" are what validation chose among all variants and on each side.
+Method = Literal["adjusted", "chosen", "aligned", "unaligned", "peak_adjusted", "peak", "covariates"]
 
 
 @dataclass(frozen=True)
 class Split:
     test_rows: Integers
     trials: dict[Variant, Trial]
-    baseline: Trial
-    # What validation chose: among all variants, the aligned ones and the unaligned ones.
     best: Variant
-    best_aligned: Variant
-    best_unaligned: Variant
+    methods: dict[Method, Trial]
 
     @property
-    def chosen(self) -> Trial:
-        return self.trials[self.best]
+    def final(self) -> Trial:
+        """The method that scores new patients."""
+        return self.methods.get("adjusted", self.methods["chosen"])
 
 
 def evaluate(cohort: Cohort, repeats: int, seed: int) -> list[Split]:
@@ -63,13 +39,13 @@ def evaluate(cohort: Cohort, repeats: int, seed: int) -> list[Split]:
     splits = []
     for repeat in range(repeats):
         checkpoint(repeat / repeats)
-        splits.append(run_split(cohort, draw_training(cohort.events, cohort.people, generator)))
+        splits.append(run_split(cohort, draw_training(cohort.labels, cohort.people, generator)))
     return splits
 
 
-def draw_training(events: Flags, people: Integers, generator: np.random.Generator) -> Flags:
+def draw_training(labels: Integers, people: Integers, generator: np.random.Generator) -> Flags:
     """People are drawn, not curves, so that nobody is on both sides."""
-    strata = person_strata(events, people)
+    strata = _person_strata(labels, people)
     training = np.zeros(len(strata), bool)
     for stratum in np.unique(strata):
         members = generator.permutation(np.flatnonzero(strata == stratum))
@@ -77,22 +53,61 @@ def draw_training(events: Flags, people: Integers, generator: np.random.Generato
     return training[people]
 
 
-def person_strata(events: Flags, people: Integers) -> Integers:
-    """0 for a person whose curves all lack the event, 2 if all have it, and 1 for both, as with one affected hand."""
-    share = np.bincount(people, events) / np.bincount(people)
-    return (share > 0).astype(np.intp) + (share == 1)
+def _person_strata(labels: Integers, people: Integers) -> Integers:
+    """By each person's lowest and highest class, which differ where one hand is affected."""
+    low, high = np.full(people.max() + 1, labels.max()), np.zeros(people.max() + 1, np.intp)
+    np.minimum.at(low, people, labels)
+    np.maximum.at(high, people, labels)
+    return low * (labels.max() + 1) + high
 
 
 def run_split(cohort: Cohort, is_training: Flags) -> Split:
     training = train(cohort, np.flatnonzero(is_training))
     test_rows = np.flatnonzero(~is_training)
-    events = cohort.events[test_rows]
+    labels = cohort.labels[test_rows]
     trials = {}
     for variant, features in describe(cohort.curves[test_rows], training.width, training.template).items():
         tuning = training.tunings[variant]
         probabilities = training.classifiers[variant].probabilities(features, tuning.bandwidth)
-        trials[variant] = Trial(events, probabilities, tuning.threshold)
-    known = cohort.curves[is_training], cohort.events[is_training]
-    rule = PeakRule.learn(*known)
-    baseline = Trial(events, rule.probabilities(cohort.curves[test_rows]), rule.threshold(*known))
-    return Split(test_rows, trials, baseline, *map(training.chosen, (None, True, False)))
+        trials[variant] = Trial(labels, probabilities, tuning.threshold)
+
+    def baseline(*columns: Floats) -> Trial:
+        features = np.column_stack(columns)
+        rule = Discriminant.learn(features[is_training], cohort.labels[is_training])
+        return Trial(labels, rule.probabilities(features[test_rows]), rule.threshold)
+
+    peaks, chosen = cohort.curves.max(axis=1), trials[training.chosen()]
+    methods: dict[Method, Trial] = {
+        "chosen": chosen,
+        "aligned": trials[training.chosen(aligned=True)],
+        "unaligned": trials[training.chosen(aligned=False)],
+        "peak": baseline(peaks),
+    }
+    if (covariates := cohort.covariates) is not None:
+        adjusted = Trial(labels, *training.adjusted(chosen.probabilities, covariates[test_rows]))
+        methods = {"adjusted": adjusted, **methods}
+        methods |= {"peak_adjusted": baseline(peaks, covariates), "covariates": baseline(covariates)}
+    return Split(test_rows, trials, training.chosen(), methods)
+
+
+def auc_interval(auc: float, events: float, others: float, repeats: int) -> Floats:
+    """Newcombe's limits for a mean over splits, from the numbers of people. Splits share them, so more add little."""
+    share = (1 - TRAINING_SHARE) / (_OVERLAP + (1 - _OVERLAP) / repeats)
+    return score_limits(auc, share * events, share * others)
+
+
+def gain_interval(gains: Floats) -> tuple[float, float]:
+    """For the mean over splits of one method's score less another's: the corrected resampled t interval."""
+    if len(gains) < 2:
+        return np.nan, np.nan
+    variance = gains.var(ddof=1) * (1 / len(gains) + _OVERLAP / (1 - _OVERLAP))
+    half = critical_value(len(gains) - 1) * np.sqrt(variance) if variance > 0 else np.nan
+    return gains.mean() - half, gains.mean() + half
+
+
+def votes(splits: list[Split], curves: int) -> Integers:
+    """[curve, class]: how often each curve was put in each class as a test curve."""
+    counts = np.zeros((curves, splits[0].final.probabilities.shape[1]), np.intp)
+    for split in splits:
+        counts[split.test_rows, split.final.classed] += 1
+    return counts

@@ -1,12 +1,13 @@
 """Everything that is learnt from training curves: the smoothing, the template, and each variant's tuning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from analysis.estimators.curves import Flags, Floats, Integers
+from analysis.estimators.curves import Floats, Integers
 from analysis.estimators.curves.alignment import karcher_mean, warps_onto
+from analysis.estimators.curves.discriminant import Discriminant
 from analysis.estimators.curves.kernel import KernelClassifier, Tuning
 from analysis.estimators.curves.representations import METRICS, Metric, Representation, coefficients, representations
 from analysis.estimators.curves.smoothing import WidthScores, smooth
@@ -25,10 +26,12 @@ class Variant(NamedTuple):
 @dataclass(frozen=True)
 class Cohort:
     curves: Floats
-    events: Flags
+    labels: Integers
     people: Integers
     """Numbered from 0; a person may have several curves."""
     widths: WidthScores
+    covariates: Floats | None = None
+    """Age and sex, with a row for each curve."""
 
 
 @dataclass(frozen=True)
@@ -37,25 +40,40 @@ class Training:
     template: Floats
     classifiers: dict[Variant, KernelClassifier]
     tunings: dict[Variant, Tuning]
+    adjustment: Discriminant | None = None
+    """From the chosen variant's probabilities and the covariates, where there are any."""
 
     def chosen(self, aligned: bool | None = None) -> Variant:
         """The variant that validation prefers, among all of them or those on one side."""
         rivals = [each for each in self.tunings if aligned in (None, each.aligned)]
         return max(rivals, key=lambda variant: self.tunings[variant].merit)
 
+    def adjusted(self, probabilities: Floats, covariates: Floats) -> tuple[Floats, float]:
+        """The probabilities that allow for the covariates, and their threshold."""
+        assert self.adjustment
+        return self.adjustment.probabilities(_beside(probabilities, covariates)), self.adjustment.threshold
+
 
 def train(cohort: Cohort, rows: Integers) -> Training:
     """No curve or label outside `rows` is read, and the template is blind to the labels."""
-    curves, events = cohort.curves[rows], cohort.events[rows]
+    curves, labels = cohort.curves[rows], cohort.labels[rows]
     width = cohort.widths.best(rows)
     spread = np.linspace(0, len(rows) - 1, min(len(rows), _TEMPLATE_CURVES)).astype(np.intp)
     template = karcher_mean(smooth(curves[spread], width))
     classifiers = {
-        variant: KernelClassifier(features, events, variant.metric)
+        variant: KernelClassifier(features, labels, variant.metric)
         for variant, features in describe(curves, width, template).items()
     }
     tunings = {variant: classifier.tune(cohort.people[rows]) for variant, classifier in classifiers.items()}
-    return Training(width, template, classifiers, tunings)
+    training = Training(width, template, classifiers, tunings)
+    if cohort.covariates is None:
+        return training
+    features = _beside(tunings[training.chosen()].estimates, cohort.covariates[rows])
+    return replace(training, adjustment=Discriminant.learn(features, labels))
+
+
+def _beside(probabilities: Floats, covariates: Floats) -> Floats:
+    return np.column_stack([probabilities[:, 1:], covariates])
 
 
 def describe(curves: Floats, width: float, template: Floats) -> dict[Variant, Floats]:

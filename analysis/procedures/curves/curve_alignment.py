@@ -1,77 +1,107 @@
-"""Elastic alignment of curves: what differs in force, and what differs in timing."""
+"""Elastic alignment of curves: what differs in height, and what differs in timing."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.blocks.curves import distances, figures
+from analysis.blocks.curves import differences, distances, figures, measures, modes, people
 from analysis.blocks.curves.curve_set import CurveSet, build_curve_set
-from analysis.blocks.curves.distances import Measure
-from analysis.blocks.curves.groups import healthy_index
+from analysis.blocks.curves.groups import MOST_GROUPS, healthy_group, no_reference, require_few_groups
 from analysis.blocks.curves.layout import read_layout
-from analysis.blocks.curves.options import AlignmentOptions, ClassificationOptions, CurveOptions
-from analysis.blocks.curves.separation import Separation, alignment_methods, curve_facts, savable_severity
-from analysis.core.errors import Refusal, never_varies
+from analysis.blocks.curves.measures import Measure
+from analysis.blocks.curves.options import QUANTITIES, AlignmentOptions, ClassificationOptions, CurveOptions
+from analysis.blocks.curves.separation import Separation, alignment_methods, curve_facts
+from analysis.core.errors import never_varies
 from analysis.core.options import changed
 from analysis.core.text import msg
+from analysis.data.recordings_table import covariate_roles
 from analysis.data.table import Table
+from analysis.estimators.curves.permutation import FEWEST_IN_A_GROUP, FEWEST_PAIRS
 from analysis.estimators.curves.warps import compose
 from analysis.procedures.base import Procedure
-from analysis.results.result import Action, Block, Notice, Result, Savable, Section, Sentences
+from analysis.results.result import Action, Answer, Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
-_MOST_GROUPS = 8
+# An effort starts and ends within this share of its range from its lowest point.
+_AT_REST = 0.2
 
 
 def compute(table: Table, options: AlignmentOptions) -> Result:
     curves = build_curve_set(read_layout(table, options), options)
-    if len(curves.group_names) > _MOST_GROUPS:
-        raise Refusal(
-            msg(
-                "“{name}” has {n} different values. Curves can be compared in {most} groups at most.",
-                name=options.group,
-                n=len(curves.group_names),
-                most=_MOST_GROUPS,
-            )
-        )
-    healthy = _healthy(curves, options)
+    require_few_groups(curves.groups)
+    healthy = healthy_group(curves.groups, options.reference)
     separation = Separation.of(curves)
-    found = distances.measures(curves, separation, healthy)
+    efforts, apart = measures.efforts(curves.recordings, curves.quantity), measures.distances(separation)
+    graded = [] if healthy is None else _against_the_healthy(curves, separation, efforts[0], healthy)
+    scores, components = modes.principal_components(curves, separation)
+    compared, untested = _comparisons(curves, separation, healthy or 0, efforts, options.seed)
     sections = (
-        Section(msg("Alignment"), _summary(curves, separation, _next_steps(curves, options, healthy))),
+        *compared.values(),
+        Section(msg("Alignment"), _summary(curves, separation)),
+        Section(msg("Measures"), (people.summary_table(curves, [*efforts, *graded]), people.people_table(curves, [*efforts, *graded]))),
         figures.aligned_section(curves, separation),
-        Section(msg("Distances"), _distance_blocks(curves, separation, found)),
+        figures.derivatives_section(curves, separation),
         figures.warps_section(curves, separation),
+        *components,
+        Section(msg("Distances"), _distance_blocks(curves, separation, efforts[0], apart, graded[:2])),
         figures.smoothing_section(curves, separation),
-        Section(msg("Details"), (distances.extremes_table(curves, list(found.values())),), folded=True),
     )
-    savable = [Savable(key, found[key].title, found[key].values, curves.first_rows) for key in ("amplitude", "phase")]
-    methods = alignment_methods(curves, separation)
-    if healthy is not None:
-        name = curves.group_names[healthy]
-        savable.insert(0, savable_severity(curves, found["severity"].values, name))
-        definition = msg(
-            "Severity was the relative L2 distance between a curve’s square-root velocity, read at the aligned "
-            "times, and its mean in “{group}”.",
-            group=name,
-        )
-        methods += (definition,)
+    methods = [*alignment_methods(curves, separation), modes.METHOD]
+    methods += [differences.method(options.seed)] * bool(compared) + [measures.EFFORT_METHOD] * (len(efforts) > 1)
+    if graded and healthy is not None:
+        methods += measures.severity_methods(curves, curves.group_names[healthy], graded)
+    leading = next(iter(compared), "alignment")
     return Result(
         msg("Alignment of curves"),
         curves.flow,
         sections,
-        notices=(*curves.notices, *_group_notices(curves, options, healthy)),
+        notices=(*curves.notices, *_group_notices(curves, options, healthy), *untested, *_unknown_units(curves, options)),
         facts=curve_facts(curves),
-        methods=methods,
-        savable=tuple(savable),
+        methods=tuple(methods),
+        savable=people.savable(curves, [*graded, *apart, *efforts, *scores]),
+        actions=(
+            people.open_people(curves, options, [*efforts, *graded, *apart, *scores]),
+            *_next_steps(table, curves, options),
+        ),
+        answer=Answer(f"{leading}_reading", leading, "aligned_means"),
     )
 
 
-def _healthy(curves: CurveSet, options: AlignmentOptions) -> int | None:
-    if curves.groups is None:
-        return None
-    return healthy_index(curves.groups) if options.reference is None else curves.groups.level_index(options.reference)
+def _against_the_healthy(curves: CurveSet, separation: Separation, peak: Measure, healthy: int) -> list[Measure]:
+    cohort = curves.codes == healthy, curves.people
+    found = measures.severities(separation.profiles, *cohort)
+    if found and curves.traits.named:
+        found += measures.placed(peak, found[1], curves.traits.covariates(with_hand=True), *cohort)
+    return [each for each in found if np.isfinite(each.values).any()]
 
 
-def _summary(curves: CurveSet, separation: Separation, next_steps: tuple[Action, ...]) -> tuple[Block, ...]:
+def _comparisons(
+    curves: CurveSet, separation: Separation, reference: int, efforts: list[Measure], seed: int
+) -> tuple[dict[str, Section], list[Notice]]:
+    sections, untested = {}, []
+    for key, title, factor, base in (
+        ("differences", msg("Groups compared"), curves.groups, reference),
+        ("hands", msg("Hands compared"), curves.traits.hand, 0),
+        ("visits", msg("Visits compared"), curves.traits.visit, 0),
+    ):
+        if factor is None or len(factor.levels) < 2:
+            continue
+        pairs = differences.compared(curves, separation, factor, base, seed) if len(factor.levels) <= MOST_GROUPS else []
+        if pairs:
+            sections[key] = Section(title, differences.blocks(key, curves, factor, pairs, efforts))
+        if len({code for pair in pairs for code in pair.codes}) < len(factor.levels):
+            finding = msg("Not every value of “{name}” could be compared.", name=factor.title)
+            why = msg(
+                "A test needs {apart} people on each side, or {paired} on both, and {most} values at most.",
+                apart=FEWEST_IN_A_GROUP,
+                paired=FEWEST_PAIRS,
+                most=MOST_GROUPS,
+            )
+            untested.append(Notice("not_compared", finding, why, "info"))
+    return sections, untested
+
+
+def _summary(curves: CurveSet, separation: Separation) -> tuple[Block, ...]:
     # On the curves as recorded, so that smoothing takes none of the credit.
     before, after = (each.var(axis=0).sum() for each in (curves.values, compose(curves.values, separation.warps)))
     ratio = after / before if np.ptp(curves.values, axis=0).any() else np.nan
@@ -91,39 +121,49 @@ def _summary(curves: CurveSet, separation: Separation, next_steps: tuple[Action,
         "After alignment, the variance between the curves was {ratio:percent} of what it was before.", ratio=ratio
     )
     summary = ResultTable("alignment", msg("Effect of alignment"), fields, [row], help=reading)
-    return summary, Sentences("alignment_reading", (sentence,), actions=next_steps)
+    return Sentences("alignment_reading", (sentence,)), summary
 
 
-def _distance_blocks(curves: CurveSet, separation: Separation, found: dict[str, Measure]) -> tuple[Block, ...]:
-    blocks: list[Block] = [distances.by_group_table(curves, list(found.values()))]
-    if len(curves.group_names) > 1:
-        blocks.append(distances.between_groups_table(curves, separation))
-    if "severity" in found:
-        blocks.append(distances.severity_figure(curves, found["severity"].values))
-    return (*blocks, distances.amplitude_phase_figure(curves, found))
+def _distance_blocks(
+    curves: CurveSet, separation: Separation, peak: Measure, apart: list[Measure], severities: list[Measure]
+) -> tuple[Block, ...]:
+    unsigned = [*apart, *severities[:1]]
+    return (
+        distances.by_group_table(curves, [peak, *unsigned]),
+        *([distances.between_groups_table(curves, separation)] if len(curves.group_names) > 1 else []),
+        *(distances.severity_figure(curves, each) for each in severities),
+        distances.amplitude_phase_figure(curves, {each.key: each for each in apart}),
+        distances.extremes_table(curves, unsigned),
+    )
 
 
 def _group_notices(curves: CurveSet, options: AlignmentOptions, healthy: int | None) -> tuple[Notice, ...]:
     if curves.groups is not None and len(curves.groups.levels) == 1:
-        finding = never_varies(curves.groups.title).message
-        return (Notice("one_group", finding, level="info"),)
-    if curves.groups is None or healthy is not None:
+        return (Notice("one_group", never_varies(curves.groups.title).message, level="info"),)
+    return () if curves.groups is None or healthy is not None else (no_reference(curves.groups, options),)
+
+
+def _unknown_units(curves: CurveSet, options: AlignmentOptions) -> tuple[Notice, ...]:
+    """Only for curves that are forces, or that rise from rest and return to it as efforts do."""
+    ends = (curves.values[:, [0, -1]].max(axis=1) - curves.values.min(axis=1)) / np.ptp(curves.values, axis=1)
+    quantity = curves.quantity
+    if (quantity.unit and quantity.time_unit) or not (quantity.is_force or (not options.value and np.median(ends) < _AT_REST)):
         return ()
-    actions = tuple(
-        Action(msg("“{group}” is healthy", group=level.title), changed(options, reference=level.name))
-        for level in curves.groups.levels
-    )
-    why = msg("Severity is each curve’s distance from that group’s mean.")
-    return (Notice("no_reference", msg("Say which group is healthy to get a severity score."), why, "info", actions),)
+    finding = msg("If these curves are forces, give their units to get the rate of rise, the fatigue and the area.")
+    if quantity.is_force:
+        finding = msg("The units of the force and of the time are not both known.")
+    offered = [unit for unit in QUANTITIES if unit and quantity.unit in ("", unit)]
+    actions = tuple(Action(QUANTITIES[unit], changed(options, units=unit)) for unit in offered)
+    return (Notice("no_units", finding, level="info", actions=actions),)
 
 
-def _next_steps(curves: CurveSet, options: AlignmentOptions, healthy: int | None) -> tuple[Action, ...]:
-    if curves.groups is None or len(curves.groups.levels) != 2 or healthy is None:
-        return ()
-    ill = curves.groups.levels[1 - healthy]
-    shared = {name: getattr(options, name) for name in CurveOptions.__struct_fields__}
-    classify = ClassificationOptions(**shared, event=ill.name)
-    return (Action(msg("Diagnose from these curves"), classify, "curve_classification"),)
+def _next_steps(table: Table, curves: CurveSet, options: AlignmentOptions) -> Iterator[Action]:
+    if curves.groups is not None and len(curves.groups.levels) > 1:
+        shared = {name: getattr(options, name) for name in CurveOptions.__struct_fields__}
+        yield Action(msg("Diagnose from these curves"), ClassificationOptions(**shared), "curve_classification")
+        unused = {role: name for role, name in covariate_roles(table).items() if name not in options.roles}
+        if unused and not curves.traits.named:
+            yield Action(msg("Give centiles by {names}", names=list(unused.values())), changed(options, **unused))
 
 
-PROCEDURE = Procedure(AlignmentOptions, compute, "grips", AlignmentOptions(id="id", group="diagnosis"))
+PROCEDURE = Procedure(AlignmentOptions, compute, "grips", AlignmentOptions(id="id", group="diagnosis", units="N"))

@@ -1,30 +1,34 @@
 """Diagnosis from curves, by kernel regression, with its accuracy measured on repeated splits."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.blocks.curves import distances, figures, performance
+from analysis.blocks.curves import distances, figures, measures, mistakes, people, performance
+from analysis.blocks.curves.classes import Classes
 from analysis.blocks.curves.curve_set import CurveSet, build_curve_set
-from analysis.blocks.curves.groups import ill_index
-from analysis.blocks.curves.layout import NO_GROUP, read_layout
+from analysis.blocks.curves.groups import no_reference
+from analysis.blocks.curves.layout import read_layout
+from analysis.blocks.curves.measures import Measure
 from analysis.blocks.curves.model import Model, distances_figure, model_table
-from analysis.blocks.curves.new_patients import Patient, added_patient, score_patients
+from analysis.blocks.curves.new_patients import new_patients_section
 from analysis.blocks.curves.options import ClassificationOptions
-from analysis.blocks.curves.separation import Separation, alignment_methods, curve_facts, savable_severity
+from analysis.blocks.curves.scoring import Patient, added_patient, score_patients, undiagnosed
+from analysis.blocks.curves.separation import Separation, alignment_methods, curve_facts
 from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
-from analysis.core.options import changed
+from analysis.core.options import Action, changed
 from analysis.core.progress import stage
 from analysis.core.text import Message, msg, plural
-from analysis.data.levels import event_index
-from analysis.data.table import Column, Table
+from analysis.data.recordings_table import covariate_roles
+from analysis.data.table import Table
 from analysis.estimators.curves import Floats
-from analysis.estimators.curves.protocol import TRAINING_SHARE, Split, evaluate
-from analysis.estimators.curves.severity import cohort_severity
+from analysis.estimators.curves.protocol import TRAINING_SHARE, Split, evaluate, votes
 from analysis.estimators.curves.training import Cohort, train
 from analysis.procedures.base import Procedure
-from analysis.results.result import Notice, Result, Savable, Section
+from analysis.results.result import Answer, Notice, Result, Section, Sentences
+from analysis.results.table import ResultTable
 
 _FEWEST_PEOPLE = 5
 _FEW_PEOPLE = 25
@@ -32,101 +36,120 @@ _FEW_PEOPLE = 25
 
 @dataclass(frozen=True, eq=False)
 class _Study:
-    """All that does not change when a patient is added."""
+    """All that does not change when a patient is added or a curve opened."""
 
     model: Model
-    splits: list[Split]
-    sections: tuple[Section, ...]
+    scores: ResultTable
+    reading: Sentences
+    accuracy: Section
+    mistakes: Section
+    details: tuple[Section, ...]
+    measures: list[Measure]
     undiagnosed: list[Patient]
 
 
 def compute(table: Table, options: ClassificationOptions) -> Result:
-    study = remembered(table, _study, table, changed(options, new_curves=()))
-    model, curves = study.model, study.model.curves
-    added = [added_patient(curve, curves.grid) for curve in options.new_curves]
+    study = remembered(table, _study, table, changed(options, new_curves=(), opened=None))
+    model, curves, classes = study.model, study.model.curves, study.model.classes
+    added = [added_patient(curve, curves) for curve in options.new_curves]
     scored, scoring_notices = score_patients(model, [*study.undiagnosed, *added])
-    probability = msg("Probability of “{event}” as a test curve", event=model.event)
+    chance = performance.chance_notices(study.scores)
+    accuracy = (*study.reading.lines[:1], *(notice.finding for notice in chance))
+    new = [new_patients_section(scored, options, accuracy)] if scored else []
+    opened = mistakes.opened_curve(model, options.opened)
     return Result(
         msg("Diagnosis from curves"),
         curves.flow,
-        # Whoever has just added a patient is looking for that answer.
-        (*scored, *study.sections) if added else (study.sections[0], *scored, *study.sections[1:]),
-        notices=(*curves.notices, *_few_people(model), *scoring_notices),
+        (study.accuracy, *new, replace(study.mistakes, blocks=(*study.mistakes.blocks, *opened)), *study.details),
+        notices=(*curves.notices, *chance, *_few_people(classes), *_class_notices(model, options), *scoring_notices),
         facts=(*curve_facts(curves), plural("{n} random split.", "{n} random splits.", options.repeats)),
-        methods=(*alignment_methods(curves, model.separation), *_methods(options)),
-        savable=(
-            savable_severity(curves, model.severity, model.healthy),
-            Savable("probability", probability, _test_probabilities(study.splits, len(curves)), curves.first_rows),
-        ),
+        methods=(*alignment_methods(curves, model.separation), *_methods(curves, classes, options)),
+        savable=people.savable(curves, study.measures),
+        actions=(*_use_covariates(table, options), people.open_people(curves, options, study.measures)),
+        answer=Answer("performance_reading", "performance", "roc"),
     )
 
 
 def _study(table: Table, options: ClassificationOptions) -> _Study:
     layout = read_layout(table, options)
-    curves = build_curve_set(layout, options)
-    assert curves.groups is not None
-    event_code = _event_code(curves.groups, options)
-    if (fewest := _smaller_group(curves)) < _FEWEST_PEOPLE:
-        raise Refusal(msg("Each diagnosis needs at least {least} people; one has {n}.", least=_FEWEST_PEOPLE, n=fewest))
-    cohort = Cohort(curves.values, curves.codes == event_code, curves.people, curves.widths)
+    curves = build_curve_set(layout, options, needs_traits=True)
+    classes = Classes.of(curves, options)
+    if classes.fewest < _FEWEST_PEOPLE:
+        raise Refusal(
+            msg("Each diagnosis needs at least {least} people; one has {n}.", least=_FEWEST_PEOPLE, n=classes.fewest)
+        )
+    covariates = curves.traits.covariates() if curves.traits.named else None
+    cohort = Cohort(curves.values, classes.labels, curves.people, curves.widths, covariates)
     # The final model costs about as much as two splits.
     with stage(0, options.repeats / (options.repeats + 2)):
         splits = evaluate(cohort, options.repeats, options.seed)
-    separation = Separation.of(curves)
-    severity = cohort_severity(separation.profiles, ~cohort.events, curves.people)
-    model = Model(curves, event_code, separation, severity, train(cohort, np.arange(len(curves))))
-    undiagnosed: list[Patient] = [(curve.name, curve.squeezes) for curve in layout.curves if curve.group == NO_GROUP]
-    return _Study(model, splits, _sections(model, splits), undiagnosed)
-
-
-def _event_code(groups: Column, options: ClassificationOptions) -> int:
-    if len(groups.levels) > 2:
-        raise Refusal(
-            msg(
-                "“{name}” has {n} different values, and a diagnosis needs two. Merge some, or filter the others out.",
-                name=groups.title,
-                n=len(groups.levels),
-            )
-        )
-    ill = ill_index(groups) if options.event is None else None
-    return event_index(groups, options.event) if ill is None else ill
-
-
-def _sections(model: Model, splits: list[Split]) -> tuple[Section, ...]:
-    curves = model.curves
-    accuracy = (*performance.headline(splits, model.event, model.healthy), *performance.operating_figures(splits))
-    return (
-        Section(msg("Accuracy"), accuracy),
-        Section(msg("Variants"), (performance.variants_figure(splits), performance.variants_table(splits))),
-        Section(
-            msg("Final model"),
-            (model_table(model), distances_figure(model), distances.severity_figure(curves, model.severity)),
+    model = Model(curves, classes, Separation.of(curves), train(cohort, np.arange(len(curves))))
+    graded = measures.severities(model.separation.profiles, classes.is_healthy, curves.people)
+    scores = performance.scores_table(splits, curves, classes)
+    reading = performance.reading(scores, curves, classes)
+    by_class = [] if classes.is_binary else [performance.by_class_table(splits, classes)]
+    operating = performance.operating_figures(splits, curves, classes)
+    variants = performance.usual_variant(splits), performance.variants_figure(splits, curves)
+    final = model_table(model), distances_figure(model), *(distances.severity_figure(curves, each) for each in graded)
+    return _Study(
+        model,
+        scores,
+        reading,
+        Section(msg("Accuracy"), (reading, scores, *by_class, performance.gains_table(splits, curves), *operating)),
+        mistakes.section(model, votes(splits, len(curves))),
+        (
+            Section(msg("Variants"), (*variants, performance.variants_table(splits))),
+            figures.derivatives_section(curves, model.separation),
+            Section(msg("Final model"), final),
+            figures.aligned_section(curves, model.separation),
+            figures.smoothing_section(curves, model.separation),
         ),
-        figures.aligned_section(curves, model.separation, folded=True),
-        figures.smoothing_section(curves, model.separation, folded=True),
+        [*graded, *_test_probabilities(splits, classes), *measures.efforts(curves.recordings, curves.quantity)],
+        undiagnosed(layout, options),
     )
 
 
-def _smaller_group(curves: CurveSet) -> int:
-    return min(len(np.unique(curves.people[curves.codes == code])) for code in (0, 1))
-
-
-def _few_people(model: Model) -> tuple[Notice, ...]:
-    fewest = _smaller_group(model.curves)
-    if fewest >= _FEW_PEOPLE:
+def _few_people(classes: Classes) -> tuple[Notice, ...]:
+    if classes.fewest >= _FEW_PEOPLE:
         return ()
-    finding = msg("The smaller group has only {n} people.", n=fewest)
+    finding = msg("The smallest group has only {n} people.", n=classes.fewest)
     why = msg("Each split tests on a handful of them, so other patients could give very different scores.")
     return (Notice("few_people", finding, why),)
 
 
-def _test_probabilities(splits: list[Split], count: int) -> Floats:
-    rows = np.concatenate([split.test_rows for split in splits])
-    probabilities = np.concatenate([split.chosen.probabilities for split in splits])
-    return np.bincount(rows, probabilities, count) / np.bincount(rows, minlength=count)
+def _class_notices(model: Model, options: ClassificationOptions) -> Iterator[Notice]:
+    groups = model.curves.groups
+    assert groups
+    if len(groups.levels) > len(model.classes.names):
+        finding = msg("“{event}” is set against all the other diagnoses together.", event=model.classes.names[1])
+        apart = Action(msg("Tell all the diagnoses apart"), changed(options, event=None))
+        yield Notice("pooled", finding, level="info", actions=(apart,))
+    if model.classes.healthy is None:
+        yield no_reference(groups, options)
 
 
-def _methods(options: ClassificationOptions) -> tuple[Message, ...]:
+def _use_covariates(table: Table, options: ClassificationOptions) -> Iterator[Action]:
+    unused = {role: name for role, name in covariate_roles(table).items() if name not in options.roles}
+    if unused and not (options.age or options.sex):
+        yield Action(msg("Allow for {names}", names=list(unused.values())), changed(options, **unused))
+
+
+def _test_probabilities(splits: list[Split], classes: Classes) -> Iterator[Measure]:
+    rows, count = np.concatenate([split.test_rows for split in splits]), len(classes.labels)
+    probabilities: Floats = np.concatenate([split.final.probabilities for split in splits])
+    for label in splits[0].final.targets:
+        means = np.bincount(rows, probabilities[:, label], count) / np.bincount(rows, minlength=count)
+        title = msg("Probability of “{event}” as a test curve", event=classes.names[label])
+        yield Measure(classes.probability_key(label), title, means)
+
+
+def _methods(curves: CurveSet, classes: Classes, options: ClassificationOptions) -> tuple[Message, ...]:
+    several = msg("Each curve was put in its likeliest class, and Matthews’ correlation was Gorodkin’s extension.")
+    adjusted = msg(
+        "A linear discriminant analysis, learnt on the training part, combined those probabilities with {traits}; the "
+        "same analysis without them was a second baseline.",
+        traits=curves.traits.named or "",
+    )
     return (
         msg(
             "The probability of the diagnosis was estimated by Nadaraya–Watson regression with a Gaussian kernel, on "
@@ -137,14 +160,20 @@ def _methods(options: ClassificationOptions) -> tuple[Message, ...]:
             "People were split at random, stratified by diagnosis, with {share:percent} for training (splits: {n}; "
             "seed: {seed:exact}). The smoothing and the template were learnt again from each training part, where "
             "the variant, bandwidth and threshold were chosen by Matthews’ correlation, leaving out one person at a "
-            "time. Scores are means over the test parts. The baseline was a cut-off on peak force.",
+            "time. Scores are means over the test parts. The baseline was a linear discriminant analysis of each curve’s peak.",
             share=TRAINING_SHARE,
             n=options.repeats,
             seed=options.seed,
+        ),
+        *([] if classes.is_binary else [several]),
+        *([adjusted] if curves.traits.named else []),
+        msg(
+            "The mean test AUC was given with Newcombe’s score interval, and its gain over a baseline with a corrected "
+            "resampled t interval, both allowing for a correlation of 0.6 between splits."
         ),
     )
 
 
 PROCEDURE = Procedure(
-    ClassificationOptions, compute, "grips", ClassificationOptions(id="id", group="diagnosis", repeats=3)
+    ClassificationOptions, compute, "grips", ClassificationOptions(id="id", group="diagnosis", units="N", repeats=3)
 )

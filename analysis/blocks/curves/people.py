@@ -1,0 +1,84 @@
+"""The table of people: a row for each person, hand and visit, which opens as data for the other analyses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.curves.curve_set import CurveSet
+from analysis.blocks.curves.measures import EFFORT_READING, Measure, mean_and_sd
+from analysis.blocks.curves.options import CurveOptions
+from analysis.blocks.curves.traits import for_each_curve
+from analysis.core.progress import checkpoint
+from analysis.core.text import compose, msg, render
+from analysis.data.identifying import identifies
+from analysis.data.names import free_name
+from analysis.data.questions import EVERY_SUSPECT
+from analysis.data.table import Column, Kind, Table
+from analysis.results.outputs import OpenData
+from analysis.results.result import Savable
+from analysis.results.table import GRID_ROWS, Field, ResultTable
+
+
+def open_people(curves: CurveSet, options: CurveOptions, measures: Sequence[Measure]) -> OpenData:
+    label = msg("Open the table of people, for Table 1, ROC or a regression")
+    return OpenData(label, options, make=partial(people_data, curves, options, measures), name=msg("Table of people"))
+
+
+def people_data(curves: CurveSet, options: CurveOptions, measures: Sequence[Measure], grid: Table) -> Table:
+    """The variables that hold one value for each curve, then the measures."""
+    samples, owner = {options.time, options.value, *curves.timed_columns}, np.asarray(curves.members.owner)
+    table = Table(id=options.id)
+    for column in grid.columns:
+        checkpoint()
+        if column.name not in samples:
+            people = curves.people if column.name in (options.group, options.age, options.sex) else None
+            if found := for_each_curve(column.take(curves.members.grid_rows), owner, people):
+                table = table.with_columns([replace(found, identifying=identifies(column))])
+    for each in measures:
+        said: dict[str, Any] = {"label": render(each.title), "unit": each.unit, "identifying": False}
+        # Six digits are more than any dynamometer gives, and keep the grid readable.
+        values = np.array([float(f"{value:.6g}") for value in each.values])
+        table = table.with_columns([Column(free_name(each.key, table), Kind.CONTINUOUS, values, real=EVERY_SUSPECT, **said)])
+    return table
+
+
+def savable(curves: CurveSet, measures: Sequence[Measure]) -> tuple[Savable, ...]:
+    """Only where each row is a curve. Beside samples, a regression would find a score missing, or many times over."""
+    if len(curves.members.grid_rows) > len(curves):
+        return ()
+    return tuple(Savable(each.key, each.heading, each.values, curves.members) for each in measures)
+
+
+def people_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
+    own_rows = np.split(curves.members.grid_rows, np.flatnonzero(np.diff(np.asarray(curves.members.owner))) + 1)
+    cells = zip(*(each.values.tolist() for each in measures), strict=True)
+    keys, names = [each.key for each in measures], curves.group_names
+    rows = [
+        {"id": curves.members.label(at), "group": names[code], **dict(zip(keys, own, strict=True)), GRID_ROWS: grid_rows}
+        for at, (code, own, grid_rows) in enumerate(zip(curves.codes, cells, own_rows, strict=True))
+    ]
+    fields = (
+        Field("id", msg("Curve"), "text"),
+        Field("group", msg("Group"), "text"),
+        *(Field(each.key, each.heading, ".1f" if each.key.endswith("centile") else "number") for each in measures),
+    )
+    return ResultTable("people", msg("Measures of each curve"), fields, rows, help=EFFORT_READING, personal=True)
+
+
+def summary_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
+    """People are counted, not curves: each brings the mean of their own."""
+    rows: list[dict[str, Any]] = [{"measure": each.heading} for each in measures]
+    fields = [Field("measure", msg("Measure"), "text")]
+    for code, name in enumerate(curves.group_names):
+        key, own = f"group_{code}", curves.codes == code
+        people = np.unique(curves.people[own], return_inverse=True)[1]
+        for row, measure in zip(rows, measures, strict=True):
+            values = measure.values[own]
+            row |= mean_and_sd(key, np.bincount(people, np.nan_to_num(values)) / np.bincount(people, np.isfinite(values)))
+        title = compose("{name} (n\u00a0=\u00a0{n})", name=name, n=int(people.max()) + 1)
+        fields.append(Field(key, title, beside=Field(f"{key}_sd", "")))
+    notes = (msg("Mean (standard deviation) over people, each counted once, at the mean of their curves."),)
+    return ResultTable("measures", msg("Measures by group"), tuple(fields), rows, help=EFFORT_READING, notes=notes)

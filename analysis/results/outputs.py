@@ -1,0 +1,31 @@
+"""Buttons that make something of a result: a new data set, or a sheet to hand to someone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from analysis.core.options import Action
+from analysis.core.text import Text
+from analysis.data.table import Table
+from analysis.results.result import Block
+
+
+@dataclass(frozen=True)
+class OpenData(Action):
+    """It opens as a project of its own. `make` gets the grid's table, so that variables carry over as they are."""
+
+    make: Callable[[Table], Table] = field(kw_only=True)
+    name: Text = field(kw_only=True)
+
+
+@dataclass(frozen=True)
+class Handout:
+    """One page about one patient, whom its title names."""
+
+    title: Text
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class SaveHandouts(Action):
+    make: Callable[[], list[Handout]] = field(kw_only=True)
+    name: Text = field(kw_only=True)
