@@ -88,7 +88,9 @@ class Names:
             if first not in told and "id" in told[1:] and len(columns[0]) < max(map(len, columns)):
                 told[0] = first
         readings = [tuple(told)]
-        numbers = [at for at, values in enumerate(columns) if told[at] == "id" and all(map(_NUMBERED.fullmatch, values))]
+        numbers = [
+            at for at, values in enumerate(columns) if told[at] == "id" and all(map(_NUMBERED.fullmatch, values))
+        ]
         spare: list[Part] = ["squeeze"] if "visit" in told else ["squeeze", "visit"]
         for place, part in zip(reversed(numbers), spare, strict=False):
             if "id" in told[:place]:

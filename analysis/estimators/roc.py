@@ -71,7 +71,7 @@ class Roc:
         The first follows the data's own spread but shrinks to nothing near 1. The second assumes a shape, and does not.
         """
         area = np.clip(self.area, 0, 1)
-        low, high = _score_limits(area, self.true_positives[0], self.false_positives[0])
+        low, high = score_limits(area, self.true_positives[0], self.false_positives[0])
         if 1e-12 < area < 1 - 1e-12 and self.area_se > 0:
             half = Z95 * self.area_se / (area * (1 - area))
             low, high = min(low, expit(logit(area) - half)), max(high, expit(logit(area) + half))
@@ -82,7 +82,7 @@ class Roc:
         return float(low), float(high)
 
 
-def _score_limits(area: float, events: float, others: float) -> Floats:
+def score_limits(area: float, events: float, others: float) -> Floats:
     """The areas that lie 1.96 of their own standard errors from this one, by Hanley and McNeil's variance."""
     near, far, half_size = np.full(2, area), np.array([0.0, 1.0]), (events + others) / 2 - 1
     for _ in range(40):

@@ -15,6 +15,7 @@ STYLE = "_style"  # a number style for this row, over each field's
 CELL_STYLES = "_cell_styles"  # number styles by field, over the row's: `decimals.py` sets them
 RECORDED = "_recorded"  # the decimals of the variable that this row summarises
 GRID_ROWS = "_grid_rows"  # the rows of the grid that a click selects
+SETS = "_sets"  # an option and the number that a click gives it
 
 Row = Mapping[str, Any]
 

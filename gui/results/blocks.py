@@ -45,6 +45,7 @@ class Context(QObject):
     # The key of the figure that is to fill the window, or "" for the whole result again.
     enlarged = Signal(str)
     option_dragged = Signal(str, float)
+    option_set = Signal(str, object)
     figure_edited = Signal(str, object)
     journal_chosen = Signal(str)
     # A block's key, and its new place in the manuscript.
@@ -101,6 +102,7 @@ class TableBlock(_Explained):
         column(heading, self.help, self.table, self.notes, on=self, spacing=4)
         self.table.rows_clicked.connect(context.rows_clicked)
         self.table.cell_chosen.connect(self._tell_of_cell)
+        self.table.option_set.connect(context.option_set)
         self.table.copy_pressed.connect(self._copy)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)

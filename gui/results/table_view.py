@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from analysis.core.text import current_language, render
 from analysis.reports.written import column_title
-from analysis.results.table import GRID_ROWS, INDENT, STRONG, Absent, Field, ResultTable, cell_text
+from analysis.results.table import GRID_ROWS, INDENT, SETS, STRONG, Absent, Field, ResultTable, cell_text
 from gui.results.column_widths import PADDING, Cell, figures_unbroken, share_out, words_breakable
 from gui.widgets.buttons import ENTER
 from gui.widgets.layouts import Index, em
@@ -121,6 +121,7 @@ class ResultTableView(QTableView):
     rows_clicked = Signal(object)
     # Its row and its column.
     cell_chosen = Signal(int, int)
+    option_set = Signal(str, object)
     copy_pressed = Signal()
 
     def __init__(self) -> None:
@@ -261,6 +262,8 @@ class ResultTableView(QTableView):
             return
         if (rows := self.table.rows[index.row()].get(GRID_ROWS)) is not None:
             self.rows_clicked.emit(rows)
+        if index.isValid() and (setting := self.table.rows[index.row()].get(SETS)):
+            self.option_set.emit(*setting)
         self.cell_chosen.emit(index.row(), index.column())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -16,6 +16,7 @@ from analysis.data.project import Analysis
 from analysis.procedures import registry
 from analysis.reports.places import moved
 from analysis.reports.settings import Place, read_settings
+from analysis.results.outputs import OpenData, SaveHandouts
 from analysis.results.result import Action, Result, Savable
 from gui.builder.builder import Builder
 from gui.importing import settle
@@ -29,6 +30,7 @@ from gui.results.pane import ResultPane
 from gui.results.placeholder import Placeholder
 from gui.results.section import SectionView
 from gui.results.stage import Stage
+from gui.shell.outputs import deliver
 from gui.widgets.layouts import column, em, frame, settle_layouts
 from gui.widgets.messages import announce, button
 from gui.widgets.note_edit import NoteEdit
@@ -108,6 +110,7 @@ class AnalysisPage(QSplitter):
         self.pane.context.rows_sought.connect(self._jump_to_rows)
         self.pane.context.enlarged.connect(self.enlarge)
         self.pane.context.option_dragged.connect(self._drag)
+        self.pane.context.option_set.connect(self._drag)
         self.pane.context.figure_edited.connect(self._edit_figure)
         self.pane.context.placed.connect(self._place)
         self.pane.context.journal_chosen.connect(self._choose_journal)
@@ -304,7 +307,11 @@ class AnalysisPage(QSplitter):
             self._set_options(changed(self.options, **{option: value}))
 
     def _take(self, action: Action) -> None:
-        if self.result is not None:
+        if self.result is None:
+            return
+        if isinstance(action, OpenData | SaveHandouts):
+            deliver(self, action)
+        else:
             self._follow(action)
 
     def _reply(self, reply: Action) -> None:

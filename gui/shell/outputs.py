@@ -22,11 +22,15 @@ def deliver(page: QWidget, action: OpenData | SaveHandouts) -> None:
     window = cast(Host, page.window())
     if isinstance(action, OpenData):
         opened = partial(_open, window, render(action.name))
-        window.runner.submit("open data", partial(action.make, window.document.table), opened, title=render(action.label))
+        window.runner.submit(
+            "open data", partial(action.make, window.document.table), opened, title=render(action.label)
+        )
     else:
         formats = {".pdf": tr("PDF document")}
         folder = window.saver.path and window.saver.path.parent
-        ask_where_to_save(window, render(action.label), render(action.name), formats, partial(_save, window, action), folder)
+        ask_where_to_save(
+            window, render(action.label), render(action.name), formats, partial(_save, window, action), folder
+        )
 
 
 def _open(window: Host, name: str, table: Table) -> None:

@@ -8,7 +8,8 @@ from analysis.blocks.curves.options import CurveOptions
 from analysis.core.errors import Refusal
 from analysis.core.text import render
 from analysis.data.readers import read_table
-from analysis.data.recordings import looks_numbered, read_folder
+from analysis.data.recording_names import Names
+from analysis.data.recordings import read_folder
 from analysis.data.recordings_table import Choices, assemble, force_names, likely_diagnoses
 from analysis.data.table import make_table
 
@@ -89,7 +90,37 @@ def test_ids_match_without_their_shared_prefix_and_never_by_row_number(tmp_path)
     ],
 )
 def test_squeeze_numbers_are_told_from_patient_numbers(names, numbered):
-    assert looks_numbered([Path(f"{name}.csv") for name in names]) is numbered
+    assert ("squeeze" in Names.of(Path(f"{name}.csv") for name in names).likeliest()) is numbered
+
+
+@pytest.mark.parametrize(
+    ("form", "first"),
+    [
+        ("P00{p}_{h}_{n}", ("P001", "", "L", 1)),
+        ("P00{p}{h}{n}", ("P001", "", "L", 1)),
+        ("{h}_P00{p}_{n}", ("P001", "", "L", 1)),
+        ("patient_{p} {main} (essai{n})", ("patient_1", "", "L", 1)),
+        ("P{p}_grip_V{n}_{h}", ("P1", "V1", "L", 1)),
+        ("P{p}_2026-03-0{n}_{h}", ("P1", "2026-03-01", "L", 1)),
+    ],
+)
+def test_hands_and_visits_are_read_from_the_names(form, first):
+    sides = (("L", "gauche"), ("R", "droite"))
+    paths = [
+        Path(form.format(p=p, h=h, main=main, n=n) + ".csv") for p in (1, 2, 3) for h, main in sides for n in (1, 2)
+    ]
+    names = Names.of(paths)
+    found = names.identities(names.likeliest())
+    assert len(found) == 12 and len({each.id for each in found.values()}) == 3
+    assert found[paths[0]] == first
+
+
+def test_the_user_says_what_a_part_is(tmp_path):
+    folder = folder_of(tmp_path, dict.fromkeys(["A_x_1.csv", "A_y_1.csv", "B_x_2.csv", "B_y_2.csv"], PLAIN))
+    assembly = assemble(folder, None, Choices(reading=("id", "hand", "nothing")))
+    assert (cells(assembly.table["id"]), cells(assembly.table["hand"])) == (list("AABB"), list("xyxy"))
+    with pytest.raises(Refusal, match="name the same recording"):
+        assemble(folder, None, Choices(reading=("id", "nothing", "squeeze")))
 
 
 def test_the_force_is_asked_for_where_two_columns_could_be_it(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from analysis.estimators.curves import dynamic_programming
 from analysis.estimators.curves.alignment import align, elastic_distances, warps_onto
 from analysis.estimators.curves.resampling import Fault, Recording, Usual, combine, resample
-from analysis.estimators.curves.severity import cohort_severity, profiles, severity
+from analysis.estimators.curves.severity import profiles, references, severity
 from analysis.estimators.curves.smoothing import WidthScores, smooth
 from analysis.estimators.curves.warps import compose, identity, invert, norm, phase_distance, srvf
 
@@ -99,7 +99,7 @@ def test_severity_is_free_of_units_and_leaves_a_person_out_of_their_own_referenc
     healthy, people = np.array([True, True, True, True, False]), np.array([0, 0, 1, 1, 2])
     for unit in (1, 9.81):
         found = profiles(curves / unit, identity(50))
-        np.testing.assert_allclose(cohort_severity(found, healthy, people), [0.5, 0.5, 1, 1, 1])
+        np.testing.assert_allclose(severity(found, references(found, healthy, people)), [0.5, 0.5, 1, 1, 1])
 
 
 def test_severity_sees_a_slow_rise_and_not_a_late_one():

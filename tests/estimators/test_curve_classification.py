@@ -5,11 +5,12 @@ import pytest
 from scipy.spatial.distance import cdist
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
-from analysis.estimators.curves.baseline import PeakRule
+from analysis.estimators.curves.discriminant import Discriminant
 from analysis.estimators.curves.kernel import KernelClassifier
 from analysis.estimators.curves.operating import STEPS, mean_operating
-from analysis.estimators.curves.protocol import Trial, draw_training, evaluate, run_split
+from analysis.estimators.curves.protocol import draw_training, evaluate, run_split
 from analysis.estimators.curves.representations import Distances, coefficients, representations
+from analysis.estimators.curves.scores import Trial
 from analysis.estimators.curves.smoothing import WidthScores
 from analysis.estimators.curves.training import Cohort, train
 from analysis.estimators.curves.warps import identity
@@ -25,7 +26,11 @@ def bumps(count, seed, effect=0.5):
 
 
 def cohort(curves, events, people=None):
-    return Cohort(curves, events, np.arange(len(events)) if people is None else people, WidthScores.of(curves, 65))
+    return Cohort(curves, 1 * events, np.arange(len(events)) if people is None else people, WidthScores.of(curves, 65))
+
+
+def trial(events, probabilities, threshold):
+    return Trial(1 * events, np.column_stack([1 - probabilities, probabilities]), threshold)
 
 
 def mean_mccs(splits):
@@ -36,12 +41,14 @@ def test_the_estimate_is_that_of_statsmodels():
     generator = np.random.default_rng(0)
     known, queries, events = generator.normal(size=(40, 3)), generator.normal(size=(9, 3)), generator.random(40) < 0.4
     expected, _ = KernelReg(events * 1.0, known, "ccc", reg_type="lc", bw=[0.7] * 3).fit(queries)
-    np.testing.assert_allclose(KernelClassifier(known, events, "l2").probabilities(queries, 0.7), expected, atol=1e-6)
+    np.testing.assert_allclose(
+        KernelClassifier(known, 1 * events, "l2").probabilities(queries, 0.7)[:, 1], expected, atol=1e-6
+    )
 
 
 def test_a_far_curve_takes_its_nearest_neighbours_class():
-    classifier = KernelClassifier(np.array([[0.0], [1.0]]), np.array([False, True]), "l2")
-    np.testing.assert_allclose(classifier.probabilities(np.array([[1e4], [-1e4]]), 0.01), [1, 0], atol=1e-12)
+    classifier = KernelClassifier(np.array([[0.0], [1.0]]), np.array([0, 1]), "l2")
+    np.testing.assert_allclose(classifier.probabilities(np.array([[1e4], [-1e4]]), 0.01)[:, 1], [1, 0], atol=1e-12)
 
 
 def test_distances_are_those_of_scipy():
@@ -70,12 +77,13 @@ def test_scores_match_their_definitions():
     probabilities = generator.random(50)
     events = generator.random(50) < probabilities
     positive = probabilities >= 0.4
-    assert Trial(events, probabilities, 0.4).scores == pytest.approx(
+    assert trial(events, probabilities, 0.4).scores == pytest.approx(
         (
             np.corrcoef(positive, events)[0, 1],
             np.mean((probabilities - events) ** 2),
             positive[events].mean(),
             1 - positive[~events].mean(),
+            np.mean(probabilities[events, None] > probabilities[~events]),
         )
     )
 
@@ -83,7 +91,7 @@ def test_scores_match_their_definitions():
 def test_tuning_reports_the_score_of_leaving_each_person_out():
     generator = np.random.default_rng(3)
     people = np.arange(60) // 2
-    events = people % 3 == 0
+    events = 1 * (people % 3 == 0)
     features = generator.normal(size=(60, 2)) + events[:, None]
     tuning = KernelClassifier(features, events, "l2").tune(people)
     estimates = np.concatenate(
@@ -98,22 +106,22 @@ def test_tuning_reports_the_score_of_leaving_each_person_out():
 def test_splits_are_stratified_and_keep_people_whole():
     people = np.repeat(np.arange(50), 3)
     events = people < 10
-    training = draw_training(events, people, np.random.default_rng(4))
+    training = draw_training(1 * events, people, np.random.default_rng(4))
     assert not set(people[training]) & set(people[~training])
     assert (training[events].mean(), training[~events].mean()) == (0.6, 0.6)
 
 
 def test_a_real_difference_is_found_where_the_peak_shows_none():
     splits = evaluate(cohort(*bumps(80, seed=5)), repeats=3, seed=1)
-    assert np.mean([split.chosen.scores.mcc for split in splits]) > 0.9
-    assert abs(np.mean([split.baseline.scores.mcc for split in splits])) < 0.3
+    assert np.mean([split.final.scores.mcc for split in splits]) > 0.9
+    assert abs(np.mean([split.methods["peak"].scores.mcc for split in splits])) < 0.3
 
 
 def test_shuffled_labels_give_an_mcc_near_zero():
     curves, events = bumps(150, seed=6)
     generator = np.random.default_rng(6)
     splits = [evaluate(cohort(curves, generator.permutation(events)), 1, seed)[0] for seed in range(12)]
-    assert abs(np.mean([split.chosen.scores.mcc for split in splits])) < 0.1
+    assert abs(np.mean([split.final.scores.mcc for split in splits])) < 0.1
     assert max(map(abs, mean_mccs(splits).values())) < 0.12
 
 
@@ -122,7 +130,7 @@ def test_copies_of_a_persons_curve_do_not_give_away_their_label():
     people = np.repeat(np.arange(60), 3)
     copies = cohort(curves[people], events[people], people)
     splits = evaluate(copies, repeats=4, seed=1)
-    assert np.mean([split.chosen.scores.mcc for split in splits]) < 0.25
+    assert np.mean([split.final.scores.mcc for split in splits]) < 0.25
     assert max(tuning.mcc for tuning in train(copies, np.arange(180)).tunings.values()) < 0.8
 
 
@@ -134,7 +142,7 @@ def test_nothing_is_learnt_from_test_curves():
     before = run_split(cohort(curves, events), training)
     after = run_split(cohort(changed, events ^ ~training), training)
     assert after.best == before.best
-    for one, other in zip(*((split.baseline, *split.trials.values()) for split in (before, after)), strict=True):
+    for one, other in zip(*((split.methods["peak"], *split.trials.values()) for split in (before, after)), strict=True):
         assert other.threshold == one.threshold
         assert other.probabilities[0] == pytest.approx(one.probabilities[0], abs=1e-6)
 
@@ -142,8 +150,8 @@ def test_nothing_is_learnt_from_test_curves():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_baseline_is_a_cut_off_in_either_direction(sign):
     peaks, events = sign * np.array([[1.0], [2], [3], [7], [8], [9]]), np.arange(6) < 3
-    rule = PeakRule.learn(peaks, events)
-    positive = rule.probabilities(sign * np.array([[-50], [4.9], [5.1], [50]])) >= rule.threshold(peaks, events)
+    rule = Discriminant.learn(peaks, 1 * events)
+    positive = rule.probabilities(sign * np.array([[-50], [4.9], [5.1], [50]]))[:, 1] >= rule.threshold
     assert positive.tolist() == [True, True, False, False]
 
 
@@ -152,13 +160,13 @@ def test_no_score_depends_on_the_unit_of_force():
     kilograms = replace(newtons, curves=newtons.curves / 9.81, widths=WidthScores.of(newtons.curves / 9.81, 65))
     for first, second in zip(evaluate(newtons, 2, 1), evaluate(kilograms, 2, 1), strict=True):
         assert first.best == second.best
-        assert second.baseline.scores == pytest.approx(first.baseline.scores)
+        assert second.methods["peak"].scores == pytest.approx(first.methods["peak"].scores)
         for variant, trial in first.trials.items():
             assert second.trials[variant].scores == pytest.approx(trial.scores, abs=1e-5)
 
 
 def test_operating_curves_of_a_worked_example():
-    trial = Trial(np.array([1, 0, 1, 0], bool), np.array([0.9, 0.8, 0.3, 0.1]), 0.5)
-    mean = mean_operating([trial])
+    worked = trial(np.array([1, 0, 1, 0], bool), np.array([0.9, 0.8, 0.3, 0.1]), 0.5)
+    mean = mean_operating([worked], 1)
     np.testing.assert_allclose(np.interp([0.25, 0.75], STEPS, mean.sensitivity), [0.5, 1])
     np.testing.assert_allclose(np.interp([0, 0.5, 0.75, 1], STEPS, mean.precision), [1, 1, 2 / 3, 2 / 3])

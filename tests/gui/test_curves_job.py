@@ -51,7 +51,8 @@ def open_the_folder(user, clinic):
     assert not dialog.open_button.isEnabled()
     user.press("Choose the folder…")
     pick(user, clinic / "recordings")
-    assert dialog.summary.text() == "120 recordings · 40 people" and dialog.numbered.isChecked()
+    assert dialog.summary.text() == "120 recordings · 40 people"
+    assert [each.currentText() for each in dialog.parts.choosers] == ["Patient id", "Squeeze number"]
     user.press("Choose the table…")
     pick(user, clinic / "ward.csv")
     user.press("Import", shown(user, PreviewDialog))
@@ -97,9 +98,6 @@ def test_from_a_folder_to_a_new_patients_score(window, user, clinic, qtbot):
     assert "0.8%" in user.words(user.block("smoothing"))
     user.screenshot("curves-3-smoothing")
 
-    save_the_severity(user)
-    assert window.document.table["severity"].present.sum() == 39
-
     user.press("Diagnose from these curves")
     user.type(user.builder.editors["repeats"].input, "4")
     assert user.wait()["performance"].rows[0]["mcc"] > 0.6 and "4 random splits" in user.words()
@@ -107,6 +105,7 @@ def test_from_a_folder_to_a_new_patients_score(window, user, clinic, qtbot):
 
     user.press("Add recordings…")
     pick(user, *sorted(clinic.glob("Martin_*")))
+    user.type(user.builder.editors["new_curves"].age, "60")
     (martin,) = user.wait()["new_patients"].rows
     assert (martin["id"], martin["class"]) == ("Martin", "arthritis") and martin["healthy_below"] > 0.8
     user.screenshot("curves-5-new-patient")

@@ -12,11 +12,12 @@ from analysis.procedures.curves.curve_alignment import PROCEDURE as ALIGNMENT
 from analysis.procedures.curves.curve_classification import PROCEDURE as CLASSIFICATION
 from analysis.reports.text import result_text
 from analysis.results.json_output import result_json
+from analysis.results.outputs import OpenData
 from tests.simulated_grips import grip, people
 
 TIMES, PEOPLE = people(30, seed=1, points=121)
 IDS, DIAGNOSES, _, _, CURVES = map(np.array, zip(*PEOPLE, strict=True))
-WIDE = {"id": "id", "group": "diagnosis"}
+WIDE = {"id": "id", "group": "diagnosis", "units": "N"}
 LONG = {**WIDE, "time": "t", "value": "force"}
 
 
@@ -46,8 +47,12 @@ def classify(table, **options):
     return CLASSIFICATION.run(table, ClassificationOptions(**{"repeats": 2} | options))
 
 
+def people_of(result, table):
+    return next(action for action in result.actions if isinstance(action, OpenData)).make(table)
+
+
 def severity(result):
-    return result.savable[0].values
+    return np.array([row["severity"] for row in result["people"].rows])
 
 
 def findings(result, code):
@@ -72,7 +77,6 @@ def test_alignment_removes_timing_and_severity_ranks_the_ill_higher(plain):
     ill, healthy = plain["groups"].rows
     assert ill["peak"] == pytest.approx(CURVES[DIAGNOSES == "arthritis"].max(axis=1).mean())
     assert ill["severity"] > healthy["severity"]
-    assert render(plain.savable[0].label) == "Severity: distance from “healthy”"
 
 
 @pytest.mark.parametrize(
@@ -93,15 +97,14 @@ def test_layout_and_units_change_nothing(plain, table, options):
     np.testing.assert_allclose(severity(align(table, **options)), severity(plain), rtol=1e-6)
 
 
-def test_a_click_selects_all_of_a_curves_rows_and_its_score_is_saved_once(plain):
+def test_a_click_selects_all_of_a_curves_rows_and_its_scores_make_one_row(plain):
     table = long()
     result = align(table, **LONG)
     members = result["aligned_curves"].layers[0].members
     assert render(members.label(2)) == "S003"
     np.testing.assert_array_equal(members.rows_of(2), np.arange(242, 363))
-    saved = result.savable[0].spread(len(table))
-    np.testing.assert_array_equal(np.flatnonzero(np.isfinite(saved)), np.arange(30) * 121)
-    np.testing.assert_allclose(saved[::121], severity(plain))
+    assert result.savable == ()
+    np.testing.assert_allclose(people_of(result, table)["severity"].numbers, severity(plain), rtol=1e-5)
 
 
 def test_unusable_curves_are_named_and_left_out():
@@ -114,7 +117,7 @@ def test_unusable_curves_are_named_and_left_out():
         "2 curves left out because the recording is too short: S002, S004.",
         "1 curve left out because the recording has a long gap: S003.",
     ]
-    assert findings(result, "durations_differ") == ["Recordings last from 13.9 to 15.0."]
+    assert findings(result, "durations_differ") == ["Recordings last from 13.9 to 15.0\u00a0s."]
     assert [each.rows for each in result.notices if each.code == "unusable_curves"] == [(0,), (1, 3), (2,)]
     assert result.flow.used == 26
     assert np.isnan(result.savable[0].spread(30)).tolist() == [True] * 4 + [False] * 26
@@ -133,14 +136,14 @@ def test_a_person_who_lacks_a_squeeze_is_named():
 
 def test_squeezes_kept_apart_stay_on_one_side_of_a_split():
     result = classify(in_thirds(), **WIDE, squeeze="n", combine=False, repeats=1)
-    tested = np.isfinite(result.savable[1].spread(90)).reshape(3, 30)
+    tested = np.isfinite(result.savable[2].spread(90)).reshape(3, 30)
     assert sorted(tested.sum(axis=0)) == [0] * 18 + [3] * 12
 
 
 def test_severity_waits_until_the_healthy_group_is_known(plain):
     table = wide(diagnoses=np.where(DIAGNOSES == "healthy", "B", "A"))
     result = align(table, **WIDE)
-    assert [savable.name for savable in result.savable] == ["amplitude", "phase"]
+    assert "severity" not in [savable.name for savable in result.savable]
     (notice,) = result.notices
     np.testing.assert_allclose(severity(ALIGNMENT.run(table, notice.actions[1].options)), severity(plain))
 
@@ -168,7 +171,6 @@ def test_the_smoothing_option_is_what_the_preview_shows():
         (align, wide(diagnoses=IDS), WIDE, "8 groups at most"),
         (align, in_thirds().with_columns([make_column("n", np.ones(90))]), {**WIDE, "squeeze": "n"}, "same squeeze"),
         (classify, wide().take(np.arange(9)), WIDE, "at least 5 people; one has 4"),
-        (classify, wide(diagnoses=np.resize(["a", "b", "c"], 30)), WIDE, "needs two"),
         (classify, wide(diagnoses=np.resize(["a", "b"], 30)), WIDE, "which value"),
         (classify, wide(diagnoses=np.resize(["a"], 30)), WIDE, "same value"),
     ],
@@ -184,7 +186,7 @@ def test_no_classification_score_depends_on_units(plain):
     for key in ("performance", "variants"):
         for one, other in zip(*(result_json(each, "en")["tables"][key] for each in (first, second)), strict=True):
             assert one == pytest.approx(other, abs=1e-5)
-    np.testing.assert_allclose(severity(first), severity(plain))
+    np.testing.assert_allclose(people_of(first, long())["severity"].numbers, severity(plain), rtol=1e-5)
 
 
 def test_a_new_patient_gets_the_same_answer_however_they_arrive():

@@ -31,9 +31,16 @@ class Classes:
         healthy = healthy_group(groups, options.reference)
         if len(names) <= 2 or options.event is not None:
             ill = ill_index(groups) if options.reference is None or healthy is None else 1 - healthy
-            event = event_index(groups, options.event) if ill is None or options.event is not None or len(names) < 2 else ill
+            event = (
+                event_index(groups, options.event)
+                if ill is None or options.event is not None or len(names) < 2
+                else ill
+            )
             healthy = 1 - event if len(names) == 2 and options.reference is None else healthy
-            labels, names = (labels == event).astype(np.intp), (joined(" / ", names[:event] + names[event + 1 :]), names[event])
+            labels, names = (
+                (labels == event).astype(np.intp),
+                (joined(" / ", names[:event] + names[event + 1 :]), names[event]),
+            )
         return cls(labels, names, curves.people, healthy, curves.codes == healthy)
 
     @property

@@ -8,23 +8,25 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.curves.curve_set import CurveSet
-from analysis.blocks.curves.measures import Measure
+from analysis.blocks.curves.measures import Measure, style_for
 from analysis.blocks.curves.quantity import amount, with_unit
 from analysis.blocks.curves.separation import Separation
 from analysis.core.text import Message, Text, first_few, joined, msg
 from analysis.data.table import Column
-from analysis.estimators.curves import Floats
-from analysis.estimators.curves.permutation import PERMUTATIONS, Difference, Sides, difference
+from analysis.estimators.curves import Flags, Floats, Integers
+from analysis.estimators.curves.permutation import PERMUTATIONS, Difference, Sides, difference, difference_in_phase
+from analysis.results.fields import P, interval
 from analysis.results.figure import Axis, Band, Figure, Line, Panels, Rule
 from analysis.results.result import Block, Sentences
-from analysis.results.table import INDENT, STRONG, Field, ResultTable
+from analysis.results.table import INDENT, STRONG, STYLE, Field, ResultTable
 
 _MOST_IN_ALL_PAIRS = 4
 _MOST_STRETCHES = 3
 _READING = msg(
     "Amplitude compares the aligned curves’ heights, and phase the times at which they reach the same point. The band "
     "holds the true difference at all moments at once, 95 times in 100: where it leaves zero, the curves differ. "
-    "Where it does not, a difference as large as the band is still possible."
+    "Where it does not, a difference as large as the band is still possible. Phase is tested only where the mean "
+    "curve rises or falls: on a plateau there is nothing to time."
 )
 
 
@@ -55,7 +57,8 @@ def compared(curves: CurveSet, separation: Separation, factor: Column, reference
             factor.levels[base].title,
             (base, code),
             sides,
-            *(difference(values, sides, len(possible), seed) for values in (separation.aligned, delays)),
+            difference(separation.aligned, sides, len(possible), seed),
+            difference_in_phase(delays, separation.aligned.mean(axis=0), sides, len(possible), seed),
         )
         for (base, code), sides in possible.items()
     ]
@@ -66,14 +69,18 @@ def method(seed: int) -> Message:
         "Differences in amplitude (aligned curves) and in phase (warping functions) were tested by permuting people "
         "({n} permutations; seed: {seed:exact}), within each person where the comparison was paired. The statistic was "
         "the largest Welch or paired t over time, which also gave simultaneous 95% bands; Bonferroni’s correction was "
-        "applied over the pairs compared.",
+        "applied over the pairs compared. Phase was tested where the mean curve’s slope reached 20% of its steepest.",
         n=PERMUTATIONS,
         seed=seed,
     )
 
 
-def blocks(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair], measures: Sequence[Measure]) -> tuple[Block, ...]:
-    sentences = Sentences(f"{key}_reading", tuple(_sentence(curves, pair) for pair in pairs if pair.codes[0] == pairs[0].codes[0]))
+def blocks(
+    key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair], measures: Sequence[Measure]
+) -> tuple[Block, ...]:
+    sentences = Sentences(
+        f"{key}_reading", tuple(_sentence(curves, pair) for pair in pairs if pair.codes[0] == pairs[0].codes[0])
+    )
     found = sentences, _table(key, curves, factor, pairs), _bands(key, curves, factor, pairs)
     paired = [pair for pair in pairs if pair.sides.paired]
     return (*found, _paired_table(key, factor, paired, measures)) if paired else found
@@ -114,13 +121,17 @@ def _timing(curves: CurveSet, found: Difference) -> Message:
         figures |= {limit: 100 * figures[limit] for limit in ("low", "high")}
     said = {"size": curves.moment(size), "time": curves.moment(curves.times[found.largest]), **figures}
     if later:
-        return msg("came up to {size} later, at about {time} (95% CI {low} to {high}; p {p:p_is})", **said)
-    return msg("came up to {size} earlier, at about {time} (95% CI {low} to {high}; p {p:p_is})", **said)
+        return msg("came up to {size} later (95% CI {low} to {high}; p {p:p_is}), most at about {time}", **said)
+    return msg("came up to {size} earlier (95% CI {low} to {high}; p {p:p_is}), most at about {time}", **said)
+
+
+def _runs(flags: Flags) -> Integers:
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _stretches(times: Floats, found: Difference) -> Text:
     """The longest few in which the band leaves zero, in order."""
-    runs = np.flatnonzero(np.diff(found.shown, prepend=False, append=False)).reshape(-1, 2)
+    runs = _runs(found.shown)
     longest = runs[np.sort(np.argsort(runs[:, 0] - runs[:, 1], kind="stable")[:_MOST_STRETCHES])]
     spans = [msg("{low} to {high}", low=times[start], high=times[stop - 1]) for start, stop in longest]
     return joined("; ", first_few([*spans, *[""] * (len(runs) - len(spans))], _MOST_STRETCHES))
@@ -137,16 +148,16 @@ def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
         ):
             at = found.largest
             limits = {"estimate": by * found.mean[at], "low": by * found.low[at], "high": by * found.high[at]}
-            place = {"time": times[at], "where": _stretches(times, found)}
-            rows.append({"comparison": title, **limits, **place, "p": found.p, INDENT: True})
+            place = {"time": amount(times[at], ""), "where": _stretches(times, found)}
+            rows.append({"comparison": title, **limits, **place, "p": found.p, INDENT: True, STYLE: style_for(by * (found.high[at] - found.low[at]))})
     fields = (
         Field("comparison", msg("Comparison"), "text"),
         Field("n", msg("People"), "integer"),
         Field("estimate", msg("Largest difference")),
-        Field("low", msg("95% CI"), upper="high"),
-        Field("time", with_unit(msg("At"), time_unit)),
+        interval(),
+        Field("time", with_unit(msg("At"), time_unit), "text"),
         Field("where", with_unit(msg("Where they differ"), time_unit), "text"),
-        Field("p", msg("p"), "p"),
+        P,
     )
     notes = [msg("Permutation tests, with simultaneous bands. A negative phase is earlier.")]
     notes += [msg("People are compared with themselves.")] * all(pair.sides.paired for pair in pairs)
@@ -166,11 +177,15 @@ def _bands(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
                 ("amplitude", msg("Amplitude"), height, pair.amplitude),
                 ("phase", msg("Phase"), delay, pair.phase),
             ):
+                tested = [slice(*run) for run in _runs(np.isfinite(found.low))]
+                names = [msg("Simultaneous 95% band"), *[None] * len(tested)]
                 layers = (
-                    Band(times, found.low, found.high, colour="muted", name=msg("Simultaneous 95% band")),
+                    *(Band(times[at], found.low[at], found.high[at], colour="muted", name=name) for at, name in zip(tested, names, strict=False)),
                     Rule("y", 0, colour="muted"),
-                    Line(times, found.mean, colour="ink"),
-                    Line(times, np.where(found.shown, found.mean, np.nan), colour="alert", name=msg("Where they differ")),
+                    Line(times, np.where(np.isfinite(found.low), found.mean, np.nan), colour="ink"),
+                    Line(
+                        times, np.where(found.shown, found.mean, np.nan), colour="alert", name=msg("Where they differ")
+                    ),
                 )
                 heading = msg("{name}: {n}", name=title, n=pair.title)
                 yield Figure(f"{key}_{kind}_{place}", heading, curves.time_axis, y, layers)
@@ -192,13 +207,13 @@ def _paired_table(key: str, factor: Column, pairs: Sequence[Pair], measures: Seq
             test = one_sample(moments := Moments.of(gaps[np.isfinite(gaps)]))
             low, high = test.interval
             figures = {"n": moments.n, "estimate": test.estimate, "low": low, "high": high, "p": test.p}
-            rows.append({"measure": measure.heading, **figures, INDENT: True})
+            rows.append({"measure": measure.heading, **figures, INDENT: True, STYLE: style_for(high - low)})
     fields = (
         Field("measure", msg("Measure"), "text"),
         Field("n", msg("People"), "integer"),
         Field("estimate", msg("Mean difference")),
-        Field("low", msg("95% CI"), upper="high"),
-        Field("p", msg("p"), "p"),
+        interval(),
+        P,
     )
     reading = msg("Each person is compared with themselves, so that differences between people play no part.")
     notes = (msg("Paired t tests, with no correction for their number."),)

@@ -7,8 +7,8 @@ import numpy as np
 
 from analysis.blocks.charts.boxes import swarm
 from analysis.blocks.curves.curve_set import CurveSet
-from analysis.blocks.curves.separation import Separation
 from analysis.blocks.curves.measures import AMPLITUDE, PHASE, Measure, mean_and_sd
+from analysis.blocks.curves.separation import Separation
 from analysis.core.text import Text, msg
 from analysis.estimators.curves import Floats
 from analysis.estimators.curves.alignment import elastic_distances

@@ -3,9 +3,9 @@
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, Options, Value, changed
 from analysis.core.text import msg
-from analysis.results.result import Notice
 from analysis.data.levels import NO
 from analysis.data.table import Column, Level
+from analysis.results.result import Notice
 
 MOST_GROUPS = 8
 _HEALTHY = (

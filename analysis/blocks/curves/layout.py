@@ -120,7 +120,9 @@ def _wide_pieces(sample: Sample, options: CurveOptions, keys: Integers, clock: d
     repeated = order[1:][np.diff(keys[order]) == 0]
     if options.combines and len(repeated):
         finding = msg("{name} has two rows with the same squeeze number.", name=_name(sample, repeated[0]))
-        raise Refusal(joined(" ", (finding, msg("If they are two hands or two visits, give those variables their roles."))))
+        raise Refusal(
+            joined(" ", (finding, msg("If they are two hands or two visits, give those variables their roles.")))
+        )
     times = np.array(list(clock.values()))
     values = np.column_stack([sample[name].numbers for name in clock])
     return [(row, Recording.of(times, values[row[0]])) for row in order[:, None]]

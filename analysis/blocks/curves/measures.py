@@ -117,6 +117,11 @@ def severity_methods(curves: CurveSet, healthy: Text, found: Sequence[Measure]) 
     return [definition, signed, norms]
 
 
+def style_for(spread: float) -> str:
+    """Measures in different units share a column, so each row takes the decimals that give its spread two digits."""
+    return f".{min(6, max(0, 1 - int(np.floor(np.log10(spread)))))}f" if 0 < spread < np.inf else "number"
+
+
 def mean_and_sd(key: str, values: Floats) -> dict[str, float]:
     known = values[np.isfinite(values)]
     mean = float(known.mean()) if len(known) else np.nan

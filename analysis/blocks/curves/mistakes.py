@@ -37,7 +37,9 @@ def _confusion(model: Model, labels: Integers, usual: Integers) -> ResultTable:
         "Each tested curve counts once, in the class that it got most often. Such a vote can do a little better than "
         "one model: report the sensitivity of “Scores on test curves”."
     )
-    reading = msg("Each row is a true diagnosis, and each column what the method said. The diagonal holds its successes.")
+    reading = msg(
+        "Each row is a true diagnosis, and each column what the method said. The diagonal holds its successes."
+    )
     return ResultTable("confusion", msg("Confusion matrix"), fields, rows, help=reading, notes=(note,))
 
 
@@ -81,7 +83,9 @@ def opened_curve(model: Model, curve: int | None) -> tuple[Panels, ...]:
             for code, group in enumerate(curves.group_names)
         )
         layers = *means, Line(curves.times, values[curve], colour="ink", name=msg("This curve"))
-        figures.append(Figure(f"opened_{key}", title, curves.time_axis, curves.value_axis, layers, coloured_by=curves.colours))
+        figures.append(
+            Figure(f"opened_{key}", title, curves.time_axis, curves.value_axis, layers, coloured_by=curves.colours)
+        )
     # Reports withhold a panel's title, so the curve's name stands there.
     named = tuple(replace(figure, title=joined(" · ", (name, figure.title))) for figure in figures)
     reading = msg("The curve that was clicked, over each group’s mean.")

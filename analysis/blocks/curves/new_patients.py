@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.curves.figures import mean_and_band
+from analysis.blocks.curves.measures import style_for
 from analysis.blocks.curves.scoring import Scored
 from analysis.core.options import Options
 from analysis.core.text import Message, Text, compose, joined, msg, render
@@ -54,7 +55,10 @@ def _probabilities(scored: Scored) -> list[tuple[int, Field]]:
 def _assumptions(scored: Scored) -> tuple[Message, ...]:
     classes = scored.model.classes
     shares = np.bincount(classes.labels) / len(classes.labels)
-    mix = [compose("{name} {share:percent}", name=name, share=share) for name, share in zip(classes.names, shares, strict=True)]
+    mix = [
+        compose("{name} {share:percent}", name=name, share=share)
+        for name, share in zip(classes.names, shares, strict=True)
+    ]
     note = msg(
         "Probabilities assume patients like those of the study ({mix}). 0% or 100% means that the nearest curves "
         "agree, not certainty.",
@@ -89,7 +93,9 @@ def _against_band(scored: Scored, places: Sequence[int], named: bool) -> Panels:
     if classes.healthy is None:
         band = mean_and_band(curves.times, aligned, "muted", msg("All curves"))
     else:
-        band = mean_and_band(curves.times, aligned[classes.is_healthy], classes.healthy, curves.group_names[classes.healthy])
+        band = mean_and_band(
+            curves.times, aligned[classes.is_healthy], classes.healthy, curves.group_names[classes.healthy]
+        )
     figures = tuple(
         Figure(
             f"new_patient_{place}",
@@ -105,7 +111,11 @@ def _against_band(scored: Scored, places: Sequence[int], named: bool) -> Panels:
         "last {n} patients are drawn.",
         n=_MOST_DRAWN,
     )
-    title = msg("New patients against the healthy band") if named else msg("The aligned curve, over the mean and 95% band of the reference group")
+    title = (
+        msg("New patients against the healthy band")
+        if named
+        else msg("The aligned curve, over the mean and 95% band of the reference group")
+    )
     return Panels("new_patient_curves", title, figures, min(2, len(figures)), help=reading, personal=named)
 
 
@@ -136,13 +146,19 @@ def _sheet_table(scored: Scored, places: list[int]) -> ResultTable:
         {"measure": msg("Classed as"), STRONG: True, **{key: scored.class_of(place) for key, place in keys.items()}}
     ]
     for label, field in _probabilities(scored):
-        rows.append({"measure": field.title, STYLE: "percent", **{key: scored.probabilities[at, label] for key, at in keys.items()}})
+        rows.append(
+            {
+                "measure": field.title,
+                STYLE: "percent",
+                **{key: scored.probabilities[at, label] for key, at in keys.items()},
+            }
+        )
     for measure in scored.measures:
         cells = {key: scored.value(measure, place) for key, place in keys.items()}
         healthy = measure.values[: len(is_healthy)][is_healthy]
         if not np.isfinite(list(cells.values())).any():
             continue
-        row: dict[str, Any] = {"measure": measure.heading, **cells}
+        row: dict[str, Any] = {"measure": measure.heading, STYLE: style_for(np.nanstd(measure.values)), **cells}
         if measure.key.endswith("centile"):
             row[STYLE] = ".1f"
         elif np.isfinite(healthy).any():
@@ -151,11 +167,22 @@ def _sheet_table(scored: Scored, places: list[int]) -> ResultTable:
     fields = (
         Field("measure", msg("Measure"), "text"),
         *(Field(key, joined(" · ", scored.patients[at].marks or (msg("Patient"),))) for key, at in keys.items()),
-        *[Field("median", msg("Healthy median")), Field("low", msg("Middle 90% of the healthy"), upper="high")] * bool(is_healthy.any()),
+        *[Field("median", msg("Healthy median")), Field("low", msg("Middle 90% of the healthy"), upper="high")]
+        * bool(is_healthy.any()),
     )
     notes = list(_assumptions(scored))
     if is_healthy.any():
         people = len(np.unique(scored.model.curves.people[is_healthy]))
-        notes.append(msg("The reference is {n} healthy people. A low centile is weak; a signed severity above zero is below their mean.", n=people))
-        notes += [msg("Only the centiles allow for {traits}.", traits=traits) for traits in [scored.model.curves.traits.named] if traits]
+        notes.append(
+            msg(
+                "The reference is {n} healthy people. A low centile is weak, and so is a signed severity above "
+ "zero.",
+                n=people,
+            )
+        )
+        notes += [
+            msg("Only the centiles allow for {traits}.", traits=traits)
+            for traits in [scored.model.curves.traits.named]
+            if traits
+        ]
     return ResultTable("sheet", msg("Results"), fields, rows, notes=tuple(notes))

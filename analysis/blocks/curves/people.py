@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.curves.curve_set import CurveSet
-from analysis.blocks.curves.measures import EFFORT_READING, Measure, mean_and_sd
+from analysis.blocks.curves.measures import EFFORT_READING, Measure, mean_and_sd, style_for
 from analysis.blocks.curves.options import CurveOptions
 from analysis.blocks.curves.traits import for_each_curve
 from analysis.core.progress import checkpoint
@@ -19,7 +19,7 @@ from analysis.data.questions import EVERY_SUSPECT
 from analysis.data.table import Column, Kind, Table
 from analysis.results.outputs import OpenData
 from analysis.results.result import Savable
-from analysis.results.table import GRID_ROWS, Field, ResultTable
+from analysis.results.table import GRID_ROWS, STYLE, Field, ResultTable
 
 
 def open_people(curves: CurveSet, options: CurveOptions, measures: Sequence[Measure]) -> OpenData:
@@ -41,7 +41,9 @@ def people_data(curves: CurveSet, options: CurveOptions, measures: Sequence[Meas
         said: dict[str, Any] = {"label": render(each.title), "unit": each.unit, "identifying": False}
         # Six digits are more than any dynamometer gives, and keep the grid readable.
         values = np.array([float(f"{value:.6g}") for value in each.values])
-        table = table.with_columns([Column(free_name(each.key, table), Kind.CONTINUOUS, values, real=EVERY_SUSPECT, **said)])
+        table = table.with_columns(
+            [Column(free_name(each.key, table), Kind.CONTINUOUS, values, real=EVERY_SUSPECT, **said)]
+        )
     return table
 
 
@@ -57,7 +59,12 @@ def people_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
     cells = zip(*(each.values.tolist() for each in measures), strict=True)
     keys, names = [each.key for each in measures], curves.group_names
     rows = [
-        {"id": curves.members.label(at), "group": names[code], **dict(zip(keys, own, strict=True)), GRID_ROWS: grid_rows}
+        {
+            "id": curves.members.label(at),
+            "group": names[code],
+            **dict(zip(keys, own, strict=True)),
+            GRID_ROWS: grid_rows,
+        }
         for at, (code, own, grid_rows) in enumerate(zip(curves.codes, cells, own_rows, strict=True))
     ]
     fields = (
@@ -70,14 +77,16 @@ def people_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
 
 def summary_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
     """People are counted, not curves: each brings the mean of their own."""
-    rows: list[dict[str, Any]] = [{"measure": each.heading} for each in measures]
+    rows: list[dict[str, Any]] = [{"measure": each.heading, STYLE: style_for(np.nanstd(each.values))} for each in measures]
     fields = [Field("measure", msg("Measure"), "text")]
     for code, name in enumerate(curves.group_names):
         key, own = f"group_{code}", curves.codes == code
         people = np.unique(curves.people[own], return_inverse=True)[1]
         for row, measure in zip(rows, measures, strict=True):
             values = measure.values[own]
-            row |= mean_and_sd(key, np.bincount(people, np.nan_to_num(values)) / np.bincount(people, np.isfinite(values)))
+            row |= mean_and_sd(
+                key, np.bincount(people, np.nan_to_num(values)) / np.bincount(people, np.isfinite(values))
+            )
         title = compose("{name} (n\u00a0=\u00a0{n})", name=name, n=int(people.max()) + 1)
         fields.append(Field(key, title, beside=Field(f"{key}_sd", "")))
     notes = (msg("Mean (standard deviation) over people, each counted once, at the mean of their curves."),)

@@ -89,12 +89,20 @@ def _with_interval(cells: dict[str, Any], sizes: Sequence[tuple[int, int]], repe
 def scores_table(splits: Sequence[Split], curves: CurveSet, classes: Classes) -> ResultTable:
     sizes, names = [classes.sizes(label) for label in splits[0].final.targets], _names(curves)
     rows = [
-        {"method": names[method], **_with_interval(_score_cells([each.methods[method] for each in splits]), sizes, len(splits))}
+        {
+            "method": names[method],
+            **_with_interval(_score_cells([each.methods[method] for each in splits]), sizes, len(splits)),
+        }
         for method in splits[0].methods
     ]
     rows[0][STRONG] = True
     mcc, _, *shares = _score_fields("percent")
-    fields = Field("method", msg("Method"), "text"), mcc, *_AUC, *(Field(each.key, each.title, "percent") for each in shares)
+    fields = (
+        Field("method", msg("Method"), "text"),
+        mcc,
+        *_AUC,
+        *(Field(each.key, each.title, "percent") for each in shares),
+    )
     means = msg("The AUC, sensitivity and specificity are means over the diagnoses, each against the rest.")
     notes = (_SCORES, _SPREAD, *([] if classes.is_binary else [means]))
     return ResultTable("performance", msg("Scores on test curves"), fields, rows, help=_READING, notes=notes)
@@ -244,7 +252,10 @@ def operating_figures(splits: Sequence[Split], curves: CurveSet, classes: Classe
     if classes.is_binary:
         final, *others = splits[0].methods
         colours: dict[Method, Colour] = {final: "ink", **{each: _COLOURS[each] for each in others if each in _COLOURS}}
-        lines = [(_names(curves)[each], colour, [split.methods[each] for split in splits], 1) for each, colour in colours.items()]
+        lines = [
+            (_names(curves)[each], colour, [split.methods[each] for split in splits], 1)
+            for each, colour in colours.items()
+        ]
     else:
         lines = [(name, label, [split.final for split in splits], label) for label, name in enumerate(classes.names)]
     ends, roc, precision = np.array([0.0, 1.0]), [], []

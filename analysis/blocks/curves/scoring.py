@@ -70,7 +70,9 @@ def added_patient(curve: NewCurve, curves: CurveSet) -> Patient:
     hands = curves.traits.hand.levels if curves.traits.hand else ()
     hand = next((level.title for level in hands if side_of(str(level.name)) == side_of(curve.hand)), curve.hand)
     squeezes, timed = list(map(recording, curve.squeezes)), all(squeeze.times for squeeze in curve.squeezes)
-    return Patient(curve.name, tuple(filter(None, (hand, curve.visit))), squeezes, Who(curve.age, curve.sex, curve.hand), timed)
+    return Patient(
+        curve.name, tuple(filter(None, (hand, curve.visit))), squeezes, Who(curve.age, curve.sex, curve.hand), timed
+    )
 
 
 def undiagnosed(layout: FoundCurves, options: CurveOptions) -> list[Patient]:
@@ -126,7 +128,9 @@ def _measures(model: Model, patients: list[Patient], new_profiles: Floats) -> li
     graded = measures.severities(np.concatenate([model.separation.profiles, new_profiles]), is_healthy, people)
     if graded:
         everyone = [*map(curves.traits.who, range(len(curves))), *(patient.who for patient in patients)]
-        graded += measures.placed(peak, graded[1], curves.traits.covariates(everyone, with_hand=True), is_healthy, people)
+        graded += measures.placed(
+            peak, graded[1], curves.traits.covariates(everyone, with_hand=True), is_healthy, people
+        )
     return [peak, *timed, *graded]
 
 
@@ -140,7 +144,9 @@ _DOUBTS = {
 }
 
 
-def _doubts(curves: CurveSet, patients: list[Patient], values: Floats, covariates: Floats) -> Iterator[tuple[list[int], Notice]]:
+def _doubts(
+    curves: CurveSet, patients: list[Patient], values: Floats, covariates: Floats
+) -> Iterator[tuple[list[int], Notice]]:
     known, ranges = np.ptp(curves.values, axis=1), np.ptp(values, axis=1)
     strange = (ranges > _STRANGE_RANGE * known.max()) | (ranges < known.min() / _STRANGE_RANGE)
     if places := np.flatnonzero(strange).tolist():

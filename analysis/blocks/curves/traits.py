@@ -65,7 +65,9 @@ class Traits:
 
     @property
     def complete(self) -> Flags:
-        return np.logical_and.reduce([np.ones(self.count, bool), *(each.present for each in (self.age, self.sex) if each)])
+        return np.logical_and.reduce(
+            [np.ones(self.count, bool), *(each.present for each in (self.age, self.sex) if each)]
+        )
 
     def who(self, curve: int) -> Who:
         age = float(self.age.numbers[curve]) if self.age and self.age.present[curve] else None

@@ -38,7 +38,9 @@ def phase_components(warps: Floats, mean_curve: Floats) -> Components:
     for place in np.ndindex(modes.shape[:2]):
         tangent = _both_ways(steps)[place]
         warp = from_srvf(np.abs(np.cos(norm(tangent)) + np.sinc(norm(tangent) / np.pi) * tangent))
-        modes[place] = compose(mean_curve[None], np.interp(identity(len(mean_curve)), identity(len(warp)), invert(warp)))
+        modes[place] = compose(
+            mean_curve[None], np.interp(identity(len(mean_curve)), identity(len(warp)), invert(warp))
+        )
     return Components(shares, scores, modes)
 
 

@@ -29,7 +29,9 @@ class Discriminant:
         within = (residuals.T @ residuals + (size - 1 + 1e-6) * np.eye(size)) / len(labels)
         slopes = np.linalg.solve(within, means.T)
         rule = cls(centre, slopes / spread[:, None], np.log(counts) - np.vecdot(means, slopes.T) / 2)
-        return rule if len(counts) > 2 else replace(rule, threshold=_best_cut(rule.probabilities(features)[:, 1], labels))
+        return (
+            rule if len(counts) > 2 else replace(rule, threshold=_best_cut(rule.probabilities(features)[:, 1], labels))
+        )
 
     def probabilities(self, features: Floats) -> Floats:
         scores = (features - self.centre) @ self.slopes + self.intercepts

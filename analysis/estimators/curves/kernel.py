@@ -57,7 +57,9 @@ class KernelClassifier:
         estimates = np.concatenate(blocks, axis=1)
         errors = np.mean((estimates - self._outcomes) ** 2, axis=(1, 2))
         if estimates.shape[2] == 2:
-            cuts = [(_middle_of_best(each), each.max()) for each in _mcc_at_thresholds(estimates[..., 1], self.labels == 1)]
+            cuts = [
+                (_middle_of_best(each), each.max()) for each in _mcc_at_thresholds(estimates[..., 1], self.labels == 1)
+            ]
         else:
             cuts = [(np.nan, multiclass_mcc(self.labels, each.argmax(axis=1))) for each in estimates]
         tunings = [

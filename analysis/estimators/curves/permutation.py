@@ -13,6 +13,8 @@ LEVEL = 0.05
 FEWEST_IN_A_GROUP, FEWEST_PAIRS = 4, 6
 _FLOOR = 0.02
 """Of the mean variance, added at each moment: where the curves hardly vary, a trifle would give the largest t."""
+_MOVING = 0.2
+"""As a share of the mean curve's top speed."""
 _BLOCK = 250
 
 
@@ -56,7 +58,10 @@ class Sides:
 
 @dataclass(frozen=True)
 class Difference:
-    """The first side less the second. The band holds at all moments at once, and leaves zero exactly when p ≤ 5%."""
+    """The first side less the second. The band holds at all moments at once, and leaves zero exactly when p ≤ 5%.
+
+    It is NaN at moments that were not tested.
+    """
 
     mean: Floats
     low: Floats
@@ -70,7 +75,7 @@ class Difference:
     @property
     def largest(self) -> int:
         """The moment of the largest difference, among those that are shown if any is."""
-        return int(np.argmax(np.abs(self.mean) * (self.shown if self.shown.any() else 1)))
+        return int(np.argmax(np.abs(self.mean) * (self.shown if self.shown.any() else np.isfinite(self.low))))
 
 
 def difference(values: Floats, sides: Sides, comparisons: int, seed: int) -> Difference:
@@ -86,13 +91,26 @@ def difference(values: Floats, sides: Sides, comparisons: int, seed: int) -> Dif
     for start in range(0, PERMUTATIONS, _BLOCK):
         checkpoint()
         shape = min(_BLOCK, PERMUTATIONS - start), len(rows)
-        drawn = generator.random(shape) < 0.5 if sides.paired else generator.permuted(observed.repeat(shape[0], 0), axis=1)
+        drawn = (
+            generator.random(shape) < 0.5 if sides.paired else generator.permuted(observed.repeat(shape[0], 0), axis=1)
+        )
         largest.append(np.abs(np.divide(*contrast(scaled, drawn))).max(axis=1))
     # Permutations that tie with the data, but for rounding, count against them.
     null = np.sort(np.concatenate(largest))[::-1] * (1 + 1e-4)
     p = (1 + np.sum(null >= np.abs(mean / se).max())) / (PERMUTATIONS + 1)
     critical = null[max(int(LEVEL / comparisons * (PERMUTATIONS + 1)) - 1, 0)]
-    return Difference(*(scale * (mean + side * critical * se) for side in (0, -1, 1)), min(1.0, float(p) * comparisons))
+    centre, half = scale * mean, scale * critical * se
+    return Difference(centre, centre - half, centre + half, min(1.0, float(p) * comparisons))
+
+
+def difference_in_phase(delays: Floats, mean_curve: Floats, sides: Sides, comparisons: int, seed: int) -> Difference:
+    """Only where the mean curve moves. On a plateau there is nothing to time, and a warp follows the curve's tilt."""
+    speed = np.abs(np.gradient(mean_curve))
+    moving = speed >= _MOVING * np.quantile(speed, 0.98)
+    found = difference(delays[:, moving], sides, comparisons, seed)
+    limits = np.full((2, len(moving)), np.nan)
+    limits[:, moving] = found.low, found.high
+    return Difference(np.subtract(*(side.mean(axis=0) for side in sides.means(delays))), limits[0], limits[1], found.p)
 
 
 def _welch(rows: Floats, is_first: Flags) -> tuple[Floats, Floats]:

@@ -38,7 +38,10 @@ def compute(table: Table, options: AlignmentOptions) -> Result:
     sections = (
         *compared.values(),
         Section(msg("Alignment"), _summary(curves, separation)),
-        Section(msg("Measures"), (people.summary_table(curves, [*efforts, *graded]), people.people_table(curves, [*efforts, *graded]))),
+        Section(
+            msg("Measures"),
+            (people.summary_table(curves, [*efforts, *graded]), people.people_table(curves, [*efforts, *graded])),
+        ),
         figures.aligned_section(curves, separation),
         figures.derivatives_section(curves, separation),
         figures.warps_section(curves, separation),
@@ -55,7 +58,12 @@ def compute(table: Table, options: AlignmentOptions) -> Result:
         msg("Alignment of curves"),
         curves.flow,
         sections,
-        notices=(*curves.notices, *_group_notices(curves, options, healthy), *untested, *_unknown_units(curves, options)),
+        notices=(
+            *curves.notices,
+            *_group_notices(curves, options, healthy),
+            *untested,
+            *_unknown_units(curves, options),
+        ),
         facts=curve_facts(curves),
         methods=tuple(methods),
         savable=people.savable(curves, [*graded, *apart, *efforts, *scores]),
@@ -86,7 +94,9 @@ def _comparisons(
     ):
         if factor is None or len(factor.levels) < 2:
             continue
-        pairs = differences.compared(curves, separation, factor, base, seed) if len(factor.levels) <= MOST_GROUPS else []
+        pairs = (
+            differences.compared(curves, separation, factor, base, seed) if len(factor.levels) <= MOST_GROUPS else []
+        )
         if pairs:
             sections[key] = Section(title, differences.blocks(key, curves, factor, pairs, efforts))
         if len({code for pair in pairs for code in pair.codes}) < len(factor.levels):
@@ -147,7 +157,9 @@ def _unknown_units(curves: CurveSet, options: AlignmentOptions) -> tuple[Notice,
     """Only for curves that are forces, or that rise from rest and return to it as efforts do."""
     ends = (curves.values[:, [0, -1]].max(axis=1) - curves.values.min(axis=1)) / np.ptp(curves.values, axis=1)
     quantity = curves.quantity
-    if (quantity.unit and quantity.time_unit) or not (quantity.is_force or (not options.value and np.median(ends) < _AT_REST)):
+    if (quantity.unit and quantity.time_unit) or not (
+        quantity.is_force or (not options.value and np.median(ends) < _AT_REST)
+    ):
         return ()
     finding = msg("If these curves are forces, give their units to get the rate of rise, the fatigue and the area.")
     if quantity.is_force:

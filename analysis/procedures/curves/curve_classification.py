@@ -160,7 +160,8 @@ def _methods(curves: CurveSet, classes: Classes, options: ClassificationOptions)
             "People were split at random, stratified by diagnosis, with {share:percent} for training (splits: {n}; "
             "seed: {seed:exact}). The smoothing and the template were learnt again from each training part, where "
             "the variant, bandwidth and threshold were chosen by Matthews’ correlation, leaving out one person at a "
-            "time. Scores are means over the test parts. The baseline was a linear discriminant analysis of each curve’s peak.",
+            "time. Scores are means over the test parts. The baseline was a linear discriminant analysis of "
+ "each curve’s peak.",
             share=TRAINING_SHARE,
             n=options.repeats,
             seed=options.seed,

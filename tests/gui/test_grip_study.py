@@ -1,0 +1,100 @@
+"""A study of 45 people, two hands and three diagnoses: from its folder to analyses of people, with real clicks."""
+
+import numpy as np
+import pytest
+from PySide6.QtPdf import QPdfDocument
+
+from analysis.core.text import render
+from gui.curves.folder_dialog import FolderDialog
+from tests.gui.test_curves_job import pick, shown
+from tests.gui.user import User
+from tests.simulated_grips import write_person, write_study
+
+
+@pytest.fixture
+def study(user, tmp_path):
+    write_study(tmp_path / "study")
+    user.press("Open a folder of recordings…")
+    dialog = shown(user, FolderDialog)
+    user.press("Choose the folder…")
+    pick(user, tmp_path / "study")
+    assert dialog.summary.text() == "270 recordings · 45 people"
+    return dialog
+
+
+def test_from_the_folder_to_table_one_a_roc_curve_and_a_regression(window, user, study, qtbot):
+    hand = study.parts.choosers[1]
+    assert [each.currentText() for each in study.parts.choosers] == ["Patient id", "Hand", "Squeeze number"]
+    user.choose(hand, "Ignore this part")
+    user.wait()
+    assert "name the same recording" in study.summary.text() and not study.open_button.isEnabled()
+    user.choose(hand, "Hand")
+    user.wait()
+    user.press("Open", study)
+    assert user.wait()["hands_measures"].rows[1]["p"] < 0.001 and "45 patients analysed" in user.words()
+    figure = window.result["severity"].layers[0]
+    assert figure.hover(0)[0] == "arthritis"
+
+    user.press("Open the table of people, for Table 1, ROC or a regression")
+    user.wait()
+    reader = User(window.open_windows[-1], qtbot)
+    table = reader.window.document.table
+    assert (len(table), table.id, table["rise_rate"].unit) == (90, "id", "N/s")
+
+    reader.menu("Describe", "Who was studied: Table 1")
+    reader.assign("describe", "age", "sex", "peak", "fatigue")
+    reader.assign("group", "diagnosis")
+    reader.wait()
+    reader.press("Take each patient’s mean")
+    assert reader.wait() and "There were 45 patients" in reader.words()
+    reader.screenshot("study-table-one")
+
+    reader.menu("Describe", "A measurement as a test: ROC curve and cut-off")
+    reader.assign("outcome", "diagnosis")
+    reader.choose(reader.builder.editors["event"].chooser, "myasthenia")
+    reader.assign("marker", "fatigue")
+    reader.wait()
+    reader.press("Take each patient’s mean")
+    assert reader.wait().flow.used == 45
+    reader.screenshot("study-roc")
+
+    reader.menu("Regression", "Measured outcome: linear regression")
+    reader.assign("outcome", "signed_severity")
+    reader.assign("terms", "diagnosis", "age", "sex", "hand")
+    assert reader.wait().flow.patients.used == 45 and "missing" not in reader.words()
+    reader.screenshot("study-regression")
+
+
+def test_three_diagnoses_a_mistake_and_a_new_patients_sheet(window, user, study, tmp_path):
+    user.press("Open", study)
+    user.wait()
+    user.menu("Force curves", "Diagnose from curves: kernel classification")
+    assert (user.page.options.hand, user.page.options.age) == ("hand", "age")
+    user.type(user.builder.editors["repeats"].input, "3")
+    assert len(user.wait()["confusion"].rows) == 3
+
+    mistakes = user.block("misclassified").table
+    name = mistakes.model().index(0, 0).data()
+    user.click_item(mistakes, name)
+    user.wait()
+    key = f"opened_{user.page.options.opened}"
+    assert render(window.result[key].figures[0].title).startswith(name) and user.page.pane.slots[key].isVisible()
+    user.screenshot("study-mistake")
+
+    write_person(tmp_path, "Martin", np.random.default_rng(1), "myasthenia", 61, "F")
+    user.press("Add recordings…")
+    pick(user, *sorted(tmp_path.glob("Martin_*")))
+    assert "The age or the sex is missing for Martin" in user.words()
+    editor = user.builder.editors["new_curves"]
+    user.type(editor.age, "61")
+    user.choose(editor.sex, "F")
+    assert [row["class"] for row in user.wait()["new_patients"].rows] == ["myasthenia"] * 2
+    user.block("new_patient_sheets")
+    user.screenshot("study-new-patient")
+    user.press("Save the sheet of Martin as PDF…")
+    pick(user, tmp_path / "sheet.pdf")
+    sheet = QPdfDocument()
+    sheet.load(str(tmp_path / "sheet.pdf"))
+    words = " ".join(sheet.getAllText(0).text().split())
+    assert sheet.pageCount() == 1 and all(each in words for each in ("Martin", "Age: 61", "Rate of rise (N/s)"))
+    assert "P0" not in words
