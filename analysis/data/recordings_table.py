@@ -89,7 +89,7 @@ def assemble(folder: Folder, diagnoses: Table | None, choices: Choices) -> Assem
     forces, problems = _forces(folder, choices)
     whose = names.identities(reading)
     ids = [identity.id for identity in whose.values()]
-    roles = {part: part for part in ("id", "hand", "visit", "squeeze") if part in reading}
+    roles: dict[str, str] = {part: part for part in ("id", "hand", "visit", "squeeze") if part in reading}
     files = Table(tuple(_part_column(part, list(whose.values())) for part in roles))
     summary = [plural("{n} recording", "{n} recordings", len(ids)), plural("{n} person", "{n} people", len(set(ids)))]
     key = ""

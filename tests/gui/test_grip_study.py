@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtPdf import QPdfDocument
+from pypdf import PdfReader
 
 from analysis.core.text import render
 from gui.curves.folder_dialog import FolderDialog
@@ -93,8 +93,7 @@ def test_three_diagnoses_a_mistake_and_a_new_patients_sheet(window, user, study,
     user.screenshot("study-new-patient")
     user.press("Save the sheet of Martin as PDF…")
     pick(user, tmp_path / "sheet.pdf")
-    sheet = QPdfDocument()
-    sheet.load(str(tmp_path / "sheet.pdf"))
-    words = " ".join(sheet.getAllText(0).text().split())
-    assert sheet.pageCount() == 1 and all(each in words for each in ("Martin", "Age: 61", "Rate of rise (N/s)"))
+    (page,) = PdfReader(tmp_path / "sheet.pdf").pages
+    words = " ".join(page.extract_text().split())
+    assert all(each in words for each in ("Martin", "Age: 61", "Rate of rise (N/s)"))
     assert "P0" not in words

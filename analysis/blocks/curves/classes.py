@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.blocks.curves.curve_set import CurveSet
-from analysis.blocks.curves.groups import healthy_group, ill_index, require_few_groups
+from analysis.blocks.curves.groups import healthy_group, require_few_groups
 from analysis.blocks.curves.options import ClassificationOptions
 from analysis.core.text import Text, joined
 from analysis.data.levels import event_index
@@ -29,18 +29,15 @@ class Classes:
         assert groups is not None
         require_few_groups(groups)
         healthy = healthy_group(groups, options.reference)
-        if len(names) <= 2 or options.event is not None:
-            ill = ill_index(groups) if options.reference is None or healthy is None else 1 - healthy
-            event = (
-                event_index(groups, options.event)
-                if ill is None or options.event is not None or len(names) < 2
-                else ill
-            )
-            healthy = 1 - event if len(names) == 2 and options.reference is None else healthy
-            labels, names = (
-                (labels == event).astype(np.intp),
-                (joined(" / ", names[:event] + names[event + 1 :]), names[event]),
-            )
+        if len(names) > 2 and options.event is None:
+            return cls(labels, names, curves.people, healthy, labels == healthy)
+        implied = len(names) == 2 and options.event is None and healthy is not None
+        event = 1 - (healthy or 0) if implied else event_index(groups, options.event)
+        if len(names) == 2 and options.reference is None:
+            healthy = 1 - event
+        others = names[:event] + names[event + 1 :]
+        names = joined(" / ", others) if len(others) > 1 else others[0], names[event]
+        labels = (labels == event).astype(np.intp)
         return cls(labels, names, curves.people, healthy, curves.codes == healthy)
 
     @property

@@ -149,7 +149,16 @@ def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
             at = found.largest
             limits = {"estimate": by * found.mean[at], "low": by * found.low[at], "high": by * found.high[at]}
             place = {"time": amount(times[at], ""), "where": _stretches(times, found)}
-            rows.append({"comparison": title, **limits, **place, "p": found.p, INDENT: True, STYLE: style_for(by * (found.high[at] - found.low[at]))})
+            rows.append(
+                {
+                    "comparison": title,
+                    **limits,
+                    **place,
+                    "p": found.p,
+                    INDENT: True,
+                    STYLE: style_for(by * (found.high[at] - found.low[at])),
+                }
+            )
     fields = (
         Field("comparison", msg("Comparison"), "text"),
         Field("n", msg("People"), "integer"),
@@ -180,7 +189,10 @@ def _bands(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
                 tested = [slice(*run) for run in _runs(np.isfinite(found.low))]
                 names = [msg("Simultaneous 95% band"), *[None] * len(tested)]
                 layers = (
-                    *(Band(times[at], found.low[at], found.high[at], colour="muted", name=name) for at, name in zip(tested, names, strict=False)),
+                    *(
+                        Band(times[at], found.low[at], found.high[at], colour="muted", name=name)
+                        for at, name in zip(tested, names, strict=False)
+                    ),
                     Rule("y", 0, colour="muted"),
                     Line(times, np.where(np.isfinite(found.low), found.mean, np.nan), colour="ink"),
                     Line(

@@ -44,6 +44,10 @@ class Measure:
     def heading(self) -> Text:
         return with_unit(self.title, self.unit)
 
+    @property
+    def style(self) -> str:
+        return style_for(float(self.values[np.isfinite(self.values)].std()))
+
 
 def efforts(recordings: Sequence[Sequence[Recording]], quantity: Quantity) -> list[Measure]:
     """The peak first. Curves that are not forces have no other."""

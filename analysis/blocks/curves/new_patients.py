@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.curves.figures import mean_and_band
-from analysis.blocks.curves.measures import style_for
 from analysis.blocks.curves.scoring import Scored
 from analysis.core.options import Options
 from analysis.core.text import Message, Text, compose, joined, msg, render
 from analysis.results.figure import Figure, Line, Panels
 from analysis.results.outputs import Handout, SaveHandouts
-from analysis.results.result import Section, Sentences
+from analysis.results.result import Block, Section, Sentences
 from analysis.results.table import STRONG, STYLE, Field, ResultTable
 
 _MOST_DRAWN = 6
@@ -131,7 +130,7 @@ def _sheet(scored: Scored, places: list[int], accuracy: Sequence[Text]) -> Hando
         lines += [msg("Sex: {sex}.", sex=level.title) for level in sexes.levels if level.is_named(sex)]
     lines += dict.fromkeys(doubt for place in places for doubt in scored.doubts[place])
     caution = msg("This sheet supports a diagnosis and does not make one.")
-    blocks = (
+    blocks: tuple[Block, ...] = (
         *([Sentences("patient", tuple(lines))] if lines else []),
         _sheet_table(scored, places),
         _against_band(scored, places, named=False),
@@ -158,7 +157,7 @@ def _sheet_table(scored: Scored, places: list[int]) -> ResultTable:
         healthy = measure.values[: len(is_healthy)][is_healthy]
         if not np.isfinite(list(cells.values())).any():
             continue
-        row: dict[str, Any] = {"measure": measure.heading, STYLE: style_for(np.nanstd(measure.values)), **cells}
+        row: dict[str, Any] = {"measure": measure.heading, STYLE: measure.style, **cells}
         if measure.key.endswith("centile"):
             row[STYLE] = ".1f"
         elif np.isfinite(healthy).any():
@@ -175,8 +174,7 @@ def _sheet_table(scored: Scored, places: list[int]) -> ResultTable:
         people = len(np.unique(scored.model.curves.people[is_healthy]))
         notes.append(
             msg(
-                "The reference is {n} healthy people. A low centile is weak, and so is a signed severity above "
- "zero.",
+                "The reference is {n} healthy people. A low centile is weak, and so is a signed severity above zero.",
                 n=people,
             )
         )

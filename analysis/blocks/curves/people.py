@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.curves.curve_set import CurveSet
-from analysis.blocks.curves.measures import EFFORT_READING, Measure, mean_and_sd, style_for
+from analysis.blocks.curves.measures import EFFORT_READING, Measure, mean_and_sd
 from analysis.blocks.curves.options import CurveOptions
 from analysis.blocks.curves.traits import for_each_curve
 from analysis.core.progress import checkpoint
@@ -77,7 +77,9 @@ def people_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
 
 def summary_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
     """People are counted, not curves: each brings the mean of their own."""
-    rows: list[dict[str, Any]] = [{"measure": each.heading, STYLE: style_for(np.nanstd(each.values))} for each in measures]
+    rows: list[dict[str, Any]] = [
+        {"measure": each.heading, STYLE: each.style} for each in measures
+    ]
     fields = [Field("measure", msg("Measure"), "text")]
     for code, name in enumerate(curves.group_names):
         key, own = f"group_{code}", curves.codes == code

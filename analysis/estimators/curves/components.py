@@ -47,7 +47,7 @@ def phase_components(warps: Floats, mean_curve: Floats) -> Components:
 def _principal(functions: Floats, rising: Floats) -> tuple[Floats, Floats, Floats]:
     """The shares, the scores, and what one SD of each score adds. Scores grow with `rising`."""
     left, sizes, right = np.linalg.svd(functions - functions.mean(axis=0), full_matrices=False)
-    kept = min(COMPONENTS, int(np.sum(sizes > 1e-9 * max(np.linalg.norm(functions), 1))))
+    kept = min(COMPONENTS, int(np.sum(sizes > 1e-9 * np.linalg.norm(functions))))
     signs = np.where(rising @ left[:, :kept] < 0, -1, 1)
     root = np.sqrt(len(functions) - 1)
     steps = (signs * sizes[:kept] / root)[:, None] * right[:kept]

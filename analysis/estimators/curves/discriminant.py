@@ -41,6 +41,6 @@ class Discriminant:
 
 def _best_cut(probabilities: Floats, labels: Integers) -> float:
     """Halfway between the two probabilities that the cut with the highest MCC separates."""
-    roc = roc_curve(probabilities, labels.astype(float), 1.0 - labels)
+    roc = roc_curve(probabilities, labels.astype(float), (labels == 0).astype(float))
     best = mcc(roc.true_positives, roc.false_positives, int(labels.sum()), int(np.sum(labels == 0)))[:-1].argmax()
     return float(roc.scores[max(best - 1, 0) : best + 1].mean())

@@ -45,7 +45,7 @@ def _squeezes(recording: Recording) -> list[tuple[float, ...]]:
     rest = resting[len(resting) // 2]
     force, top = values - rest, values.max() - rest
     runs = np.flatnonzero(np.diff(force > _GRIPPING * top, prepend=False, append=False)).reshape(-1, 2).tolist()
-    runs = [(start, stop) for start, stop in runs if force[start:stop].max() >= _SQUEEZING * top]
+    runs = [[start, stop] for start, stop in runs if force[start:stop].max() >= _SQUEEZING * top]
     starts, stops = [0, *(stop for _, stop in runs[:-1])], [*(start for start, _ in runs[1:]), len(force)]
     found = []
     for (start, stop), first, last in zip(runs, starts, stops, strict=True):

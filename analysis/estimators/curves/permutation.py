@@ -1,8 +1,10 @@
 """Whether two sets of curves differ, and where: a permutation test on the largest t, and the band that goes with it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.core.progress import checkpoint
 from analysis.estimators.curves import Flags, Floats, Integers
@@ -83,7 +85,7 @@ def difference(values: Floats, sides: Sides, comparisons: int, seed: int) -> Dif
     first, second = sides.means(values)
     rows = first - second if sides.paired else np.concatenate([first, second]) - first.mean(axis=0)
     scale = np.sqrt(np.mean(rows**2 if sides.paired else rows.var(axis=0))) or 1.0
-    scaled = (rows / scale).astype(np.float32)
+    scaled: NDArray[Any] = (rows / scale).astype(np.float32)
     generator, observed = np.random.default_rng(seed), (np.arange(len(rows)) < len(first))[None]
     contrast = _paired if sides.paired else _welch
     mean, se = (each[0].astype(np.float64) for each in contrast(scaled, observed))

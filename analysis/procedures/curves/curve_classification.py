@@ -27,7 +27,7 @@ from analysis.estimators.curves import Floats
 from analysis.estimators.curves.protocol import TRAINING_SHARE, Split, evaluate, votes
 from analysis.estimators.curves.training import Cohort, train
 from analysis.procedures.base import Procedure
-from analysis.results.result import Answer, Notice, Result, Section, Sentences
+from analysis.results.result import Answer, Block, Notice, Result, Section, Sentences
 from analysis.results.table import ResultTable
 
 _FEWEST_PEOPLE = 5
@@ -90,7 +90,8 @@ def _study(table: Table, options: ClassificationOptions) -> _Study:
     by_class = [] if classes.is_binary else [performance.by_class_table(splits, classes)]
     operating = performance.operating_figures(splits, curves, classes)
     variants = performance.usual_variant(splits), performance.variants_figure(splits, curves)
-    final = model_table(model), distances_figure(model), *(distances.severity_figure(curves, each) for each in graded)
+    final: list[Block] = [model_table(model), distances_figure(model)]
+    final += [distances.severity_figure(curves, each) for each in graded]
     return _Study(
         model,
         scores,
@@ -100,7 +101,7 @@ def _study(table: Table, options: ClassificationOptions) -> _Study:
         (
             Section(msg("Variants"), (*variants, performance.variants_table(splits))),
             figures.derivatives_section(curves, model.separation),
-            Section(msg("Final model"), final),
+            Section(msg("Final model"), tuple(final)),
             figures.aligned_section(curves, model.separation),
             figures.smoothing_section(curves, model.separation),
         ),
@@ -161,7 +162,7 @@ def _methods(curves: CurveSet, classes: Classes, options: ClassificationOptions)
             "seed: {seed:exact}). The smoothing and the template were learnt again from each training part, where "
             "the variant, bandwidth and threshold were chosen by Matthews’ correlation, leaving out one person at a "
             "time. Scores are means over the test parts. The baseline was a linear discriminant analysis of "
- "each curve’s peak.",
+            "each curve’s peak.",
             share=TRAINING_SHARE,
             n=options.repeats,
             seed=options.seed,
