@@ -113,10 +113,16 @@ class Host(QMainWindow):
         return identity
 
     def _starting_options(self, key: str) -> dict[str, Any]:
-        """An analysis that shows a role for the id starts with the project's in it."""
+        """An analysis that shows a role for the id starts with the project's in it. Curves keep their roles."""
         from analysis.core.options import controls
-        from analysis.procedures.registry import load
+        from analysis.procedures.registry import CURVES, ENTRIES, load
 
+        of_curves = {entry.key for entry in ENTRIES if entry.menu is CURVES}
+        earlier = [each for each in self.document.project.analyses if each.procedure in of_curves]
+        if key in of_curves and earlier:
+            from analysis.blocks.curves.options import carried_over
+
+            return carried_over(earlier[-1].options)
         name = self.document.table.id
         options: dict[str, Any] = {"id": name} if name and "id" in controls(load(key).options) else {}
         # That the id does not start again in each centre is said once.

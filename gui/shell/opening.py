@@ -76,10 +76,11 @@ def paste(window: Host) -> None:
 
 @once_warm
 def open_recordings(window: Host, folder: Path | None = None) -> None:
+    from analysis.data.steps import SetId
     from gui.curves import import_folder
 
     def imported(table: "Table", options: dict[str, Any], origin: str) -> None:
-        target = _start_project(window, table, origin)
+        target = _start_project(window, table, origin, steps=(SetId(name=options["id"]),))
         target.document.undo_stack.resetClean()
         target.new_analysis("curve_alignment", options)
 

@@ -59,14 +59,20 @@ def norms(runs):
         low = []
         for _ in range(runs):
             people = np.repeat(np.arange(count + 20), hands)
-            traits = np.column_stack([generator.uniform(30, 80, count + 20), generator.random(count + 20) < 0.4])[people]
-            values = traits @ [-0.03, 2] + generator.normal(size=count + 20)[people] + generator.normal(0, 0.4, len(people))
+            traits = np.column_stack([generator.uniform(30, 80, count + 20), generator.random(count + 20) < 0.4])[
+                people
+            ]
+            values = (
+                traits @ [-0.03, 2] + generator.normal(size=count + 20)[people] + generator.normal(0, 0.4, len(people))
+            )
             low.append(centiles(values, traits, people < count, people)[people >= count])
         known = np.concatenate(low)
-        print(count, hands, "healthy newcomers below the 5th centile:", np.mean(known[np.isfinite(known)] < 0.05).round(3))
+        print(
+            count, hands, "healthy newcomers below the 5th centile:", np.mean(known[np.isfinite(known)] < 0.05).round(3)
+        )
 
 
-def auc(runs, repeats=6):
+def auc(runs, repeats=12):
     """Test people are new to the method, so the mean estimate over the runs is the truth."""
     for sizes, strength in (((15, 15), 1.0), ((32, 8), 1.0), ((15, 15), 0.75)):
         rows = []
@@ -79,7 +85,13 @@ def auc(runs, repeats=6):
         estimate, low, high, gains = np.array(rows).T
         truth = 0.5 if strength == 1 else estimate.mean()
         covered, shown = np.mean((low <= truth) & (truth <= high)), np.mean(low > 0.5)
-        print(sizes, strength, f"AUC {estimate.mean():.2f}, covered {covered:.3f}, above chance {shown:.3f}, above the peak {gains.mean():.3f}", flush=True)
+        print(
+            sizes,
+            strength,
+            f"AUC {estimate.mean():.2f}, covered {covered:.3f}, above chance {shown:.3f},",
+            f"above the peak {gains.mean():.3f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from pypdf import PdfReader
 
 from analysis.core.text import render
 from gui.curves.folder_dialog import FolderDialog
 from tests.gui.test_curves_job import pick, shown
 from tests.gui.user import User
+from tests.reports.reading import pages_of
 from tests.simulated_grips import write_person, write_study
 
 
@@ -93,7 +93,7 @@ def test_three_diagnoses_a_mistake_and_a_new_patients_sheet(window, user, study,
     user.screenshot("study-new-patient")
     user.press("Save the sheet of Martin as PDF…")
     pick(user, tmp_path / "sheet.pdf")
-    (page,) = PdfReader(tmp_path / "sheet.pdf").pages
-    words = " ".join(page.extract_text().split())
+    (page,) = pages_of(tmp_path / "sheet.pdf")
+    words = " ".join(page.split())
     assert all(each in words for each in ("Martin", "Age: 61", "Rate of rise (N/s)"))
     assert "P0" not in words

@@ -11,7 +11,7 @@ from analysis.blocks.curves.curve_set import CurveSet
 from analysis.blocks.curves.measures import Measure, style_for
 from analysis.blocks.curves.quantity import amount, with_unit
 from analysis.blocks.curves.separation import Separation
-from analysis.core.text import Message, Text, first_few, joined, msg
+from analysis.core.text import Message, Text, compose, msg
 from analysis.data.table import Column
 from analysis.estimators.curves import Flags, Floats, Integers
 from analysis.estimators.curves.permutation import PERMUTATIONS, Difference, Sides, difference, difference_in_phase
@@ -133,8 +133,11 @@ def _stretches(times: Floats, found: Difference) -> Text:
     """The longest few in which the band leaves zero, in order."""
     runs = _runs(found.shown)
     longest = runs[np.sort(np.argsort(runs[:, 0] - runs[:, 1], kind="stable")[:_MOST_STRETCHES])]
-    spans = [msg("{low} to {high}", low=times[start], high=times[stop - 1]) for start, stop in longest]
-    return joined("; ", first_few([*spans, *[""] * (len(runs) - len(spans))], _MOST_STRETCHES))
+    spans = [
+        msg("{low} to {high}", low=times[start], high=times[stop - 1]) if stop > start + 1 else amount(times[start], "")
+        for start, stop in longest
+    ]
+    return compose("{spans}", spans=[*spans, *["…"] * (len(runs) > len(spans))])
 
 
 def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) -> ResultTable:

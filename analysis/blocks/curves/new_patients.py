@@ -14,7 +14,7 @@ from analysis.core.text import Message, Text, compose, joined, msg, render
 from analysis.results.figure import Figure, Line, Panels
 from analysis.results.outputs import Handout, SaveHandouts
 from analysis.results.result import Block, Section, Sentences
-from analysis.results.table import STRONG, STYLE, Field, ResultTable
+from analysis.results.table import STYLE, Field, ResultTable
 
 _MOST_DRAWN = 6
 _CURVES_ON_A_SHEET = 2
@@ -128,10 +128,14 @@ def _sheet(scored: Scored, places: list[int], accuracy: Sequence[Text]) -> Hando
     lines: list[Text] = [] if first.who.age is None else [msg("Age: {age:short}.", age=first.who.age)]
     if sexes and (sex := first.who.sex) is not None:
         lines += [msg("Sex: {sex}.", sex=level.title) for level in sexes.levels if level.is_named(sex)]
+    for place in places:
+        verdict, marks = scored.class_of(place), scored.patients[place].marks
+        side = msg("{marks}: classed as “{name}”.", marks=joined(" · ", marks), name=verdict)
+        lines.append(side if marks else msg("Classed as “{name}”.", name=verdict))
     lines += dict.fromkeys(doubt for place in places for doubt in scored.doubts[place])
     caution = msg("This sheet supports a diagnosis and does not make one.")
     blocks: tuple[Block, ...] = (
-        *([Sentences("patient", tuple(lines))] if lines else []),
+        Sentences("patient", tuple(lines)),
         _sheet_table(scored, places),
         _against_band(scored, places, named=False),
         Sentences("accuracy", (*accuracy, caution)),
@@ -141,9 +145,7 @@ def _sheet(scored: Scored, places: list[int], accuracy: Sequence[Text]) -> Hando
 
 def _sheet_table(scored: Scored, places: list[int]) -> ResultTable:
     is_healthy, keys = scored.model.classes.is_healthy, {f"curve_{place}": place for place in places}
-    rows: list[dict[str, Any]] = [
-        {"measure": msg("Classed as"), STRONG: True, **{key: scored.class_of(place) for key, place in keys.items()}}
-    ]
+    rows: list[dict[str, Any]] = []
     for label, field in _probabilities(scored):
         rows.append(
             {

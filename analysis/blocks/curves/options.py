@@ -11,6 +11,7 @@ _LONG = msg("Only where the table has one row for each sample. Leave it empty wh
 _SEVERAL = msg("Only where a person has several recordings. They are joined into one curve, in this order.")
 _APART = msg("Each gets a curve of its own, and they are compared within each person.")
 _NORMS = msg("Centiles then compare each person with healthy people like them, and a diagnosis allows for it.")
+_EVENT = msg("With three diagnoses or more, leave it empty to tell them all apart.")
 QUANTITIES = {
     "": msg("As the data say"),
     "N": msg("Force in N, time in seconds"),
@@ -21,13 +22,13 @@ QUANTITIES = {
 class CurveOptions(Options, frozen=True, kw_only=True):
     id: Annotated[str, Role(msg("Patient id"), hint=msg("Names the curves, and keeps each person’s together."))] = ""
     group: Annotated[str, Role(msg("Diagnosis"), wants="categorical")] = ""
-    age: Annotated[str, Role(msg("Age"), wants="continuous", hint=_NORMS)] = ""
-    sex: Annotated[str, Role(msg("Sex"), wants="categorical", hint=_NORMS)] = ""
-    hand: Annotated[str, Role(msg("Hand"), wants="categorical", hint=_APART)] = ""
-    visit: Annotated[str, Role(msg("Visit"), hint=_APART)] = ""
     time: Annotated[str, Role(msg("Time (long tables only)"), wants="continuous", hint=_LONG)] = ""
     value: Annotated[str, Role(msg("Measurement (long tables only)"), wants="continuous", hint=_LONG)] = ""
     squeeze: Annotated[str, Role(msg("Squeeze number"), hint=_SEVERAL)] = ""
+    hand: Annotated[str, Role(msg("Hand"), wants="categorical", hint=_APART)] = ""
+    visit: Annotated[str, Role(msg("Visit"), hint=_APART)] = ""
+    age: Annotated[str, Role(msg("Age"), wants="continuous", hint=_NORMS)] = ""
+    sex: Annotated[str, Role(msg("Sex"), wants="categorical", hint=_NORMS)] = ""
     reference: Annotated[Value | None, LevelOf(msg("Healthy group"), "group", default=healthy_index)] = None
     units: Annotated[Literal["", "N", "kg"], Choice(msg("Units"), QUANTITIES)] = ""
     combine: Annotated[bool, Switch(msg("Join each person’s squeezes into one curve"), group=MORE)] = True
@@ -70,7 +71,7 @@ class NewCurve(Record, frozen=True, kw_only=True):
 
 class ClassificationOptions(CurveOptions, frozen=True, kw_only=True):
     group: Annotated[str, Role(msg("Diagnosis"), wants="categorical", required=True)] = ""
-    event: Annotated[Value | None, LevelOf(msg("Diagnosis to detect"), "group", default=ill_index)] = None
+    event: Annotated[Value | None, LevelOf(msg("Diagnosis to detect"), "group", default=ill_index, hint=_EVENT)] = None
     repeats: Annotated[int, Number(msg("Random splits"), 1, 1000, hint=msg("Use 100 for a publication."))] = 20
     new_curves: Annotated[tuple[NewCurve, ...], Custom(msg("New patients"), "new_curves")] = ()
     # The position of the curve that a click in the list of the misclassified has opened.

@@ -77,9 +77,7 @@ def people_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
 
 def summary_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
     """People are counted, not curves: each brings the mean of their own."""
-    rows: list[dict[str, Any]] = [
-        {"measure": each.heading, STYLE: each.style} for each in measures
-    ]
+    rows: list[dict[str, Any]] = [{"measure": each.heading, STYLE: each.style} for each in measures]
     fields = [Field("measure", msg("Measure"), "text")]
     for code, name in enumerate(curves.group_names):
         key, own = f"group_{code}", curves.codes == code

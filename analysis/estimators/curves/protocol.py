@@ -14,8 +14,8 @@ from analysis.estimators.distributions import critical_value
 from analysis.estimators.roc import score_limits
 
 TRAINING_SHARE = 0.6
-_OVERLAP = 0.6
-"""The correlation between two splits' scores. Nadeau and Bengio (2003) take 0.4, the test share, for a fixed rule."""
+_OVERLAP = 1 - TRAINING_SHARE
+"""The correlation between two splits' scores, as Nadeau and Bengio (2003) take it."""
 
 # "chosen", "aligned" and "unaligned" are what validation chose among all variants and on each side.
 Method = Literal["adjusted", "chosen", "aligned", "unaligned", "peak_adjusted", "peak", "covariates"]

@@ -171,7 +171,7 @@ def _methods(curves: CurveSet, classes: Classes, options: ClassificationOptions)
         *([adjusted] if curves.traits.named else []),
         msg(
             "The mean test AUC was given with Newcombe’s score interval, and its gain over a baseline with a corrected "
-            "resampled t interval, both allowing for a correlation of 0.6 between splits."
+            "resampled t interval, both allowing for a correlation of 0.4 between splits."
         ),
     )
 
