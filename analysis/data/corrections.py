@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.text import Text
 from analysis.data.describing import categories
-from analysis.data.steps import Cell, Step
+from analysis.data.quoting import guarded_reason
+from analysis.data.steps import Cell, Correction, DeleteRows, Step
 from analysis.data.table import Column, Kind, Level, Table
 
 MOST_RECORDED = 200
@@ -23,12 +25,14 @@ class Taken:
     ids: Column | None = None
     before: Column | None = None
     after: Column | None = None
+    reason: Text = ""
 
 
-def record(step: Step, table: Table, rows: NDArray[np.intp], *columns: Column) -> Taken:
+def record(step: Correction | DeleteRows, table: Table, rows: NDArray[np.intp], *columns: Column) -> Taken:
     first = rows[:MOST_RECORDED]
     ids = table[table.id].take(first) if table.id else None
-    return Taken(step, len(rows), tuple(first.tolist()), ids, *(column.take(first) for column in columns))
+    before, after = [column.take(first) for column in columns] or (None, None)
+    return Taken(step, len(rows), tuple(first.tolist()), ids, before, after, guarded_reason(step.reason, table, rows))
 
 
 def changed_cells(former: Column, now: Column) -> NDArray[np.bool_]:

@@ -24,6 +24,8 @@ STABLE, FIRM = 0.6, 0.95
 MOST_CORRECTED_IDS = 1
 # Columns go together, as height and sex do, so look-alikes are commoner than each column alone suggests.
 LOOK_ALIKE_MARGIN = 5
+# The least share of patients taken to have left: one whose place a look-alike has taken does not show.
+FEWEST_LEFT = 0.1
 NEIGHBOURS = 10
 DECIMALS = 6
 MOST_PROBES, FEWEST_PROBES, PROBED_CELLS = 200, 20, 5e8
@@ -144,7 +146,10 @@ def _by_values(columns: dict[_Compared, float]) -> Positions:
     # In matched sets, patients share rare values by design. The old rows show how often that happens.
     rare = -np.add.reduce([np.log(each.chance) for each in columns]) >= needed
     look_alikes = (keys.sizes(keys.left)[keys.left] - 1)[rare].sum() / len(keys.left) ** 2
-    return np.where((evidence >= needed) & (strangers * look_alikes < np.exp(-CONVINCING)), found, -1)
+    # A look-alike can only take the place of a patient who has left.
+    leavers = np.maximum(keys.sizes(keys.left) - keys.sizes(keys.right), 0).sum()
+    has_left = np.clip(LOOK_ALIKE_MARGIN * (leavers + 1) / len(keys.left), FEWEST_LEFT, 1)
+    return np.where((evidence >= needed) & (has_left * strangers * look_alikes < np.exp(-CONVINCING)), found, -1)
 
 
 def _renumbered(ids: _Compared, stable: dict[_Compared, float]) -> bool:

@@ -14,6 +14,7 @@ from analysis.data import steps
 from analysis.data.cells import within_calendar
 from analysis.data.describing import without_former_levels
 from analysis.data.filters import judge
+from analysis.data.forgetting import without_labelled_ids, without_quotes
 from analysis.data.formula.operands import TRUTH
 from analysis.data.formula.syntax import names_in, written_name
 from analysis.data.identifying import identifies
@@ -21,11 +22,13 @@ from analysis.data.names import free_name
 from analysis.data.patients import patient_numbers
 from analysis.data.project import Analysis, Project
 from analysis.data.questions import EVERY_SUSPECT, require_settled
+from analysis.data.quoting import masked
 from analysis.data.sheet import Sheet
 from analysis.data.table import STRINGS, Column, Kind, Table
 
 # Whole weeks, so that a weekend admission stays one.
 MOST_WEEKS = 52
+_CAPTIONS = ("title", "x_label", "y_label")
 _WRITTEN_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d/\d\d/\d\d")
 
 
@@ -121,16 +124,22 @@ class _Copy:
         return f"{written_name(name)} = 1"
 
     def filter(self, step: steps.SetFilter) -> steps.SetFilter:
-        formula = self._condition(step.formula)
+        formula, left_out = self._condition(step.formula), np.flatnonzero(~judge(step.formula, self._original).keeps)
         # Its name usually spells out its condition.
-        return step if formula == step.formula else structs.replace(step, name=formula, formula=formula)
+        is_plain = formula == step.formula and masked(step.name, self._original, left_out) == step.name
+        reason = masked(step.reason, self._original, left_out)
+        return structs.replace(step, name=step.name if is_plain else formula, formula=formula, reason=reason)
 
     def analysis(self, analysis: Analysis) -> Analysis:
-        options: dict[str, Any] = dict(analysis.options)
-        if options.get("filter"):
-            options["filter"] = self._condition(options["filter"])
+        if condition := analysis.options.get("filter"):
+            analysis = structs.replace(analysis, options=analysis.options | {"filter": self._condition(condition)})
+        analysis = without_quotes(analysis, {name: self._original[name] for name in self._altered})
+        options = dict(analysis.options)
         if options.get("variables"):
-            options["variables"] = {
-                name: each for name, each in options["variables"].items() if name not in self._altered
-            }
-        return structs.replace(analysis, options=options, note="")
+            options["variables"] = {name: each for name, each in options["variables"].items() if name in self.table}
+        figures = {key: self._edits(edits) for key, edits in without_labelled_ids(analysis).figures.items()}
+        name = masked(analysis.name, self._original)
+        return structs.replace(analysis, name=name, options=options, figures=figures, note="")
+
+    def _edits(self, edits: dict[str, Any]) -> dict[str, Any]:
+        return {key: masked(each, self._original) if key in _CAPTIONS else each for key, each in edits.items()}

@@ -5,7 +5,8 @@ and delete it again from a new export.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,57 +18,109 @@ from analysis.data import steps
 from analysis.data.cells import empty_column, with_empty_rows
 from analysis.data.derived import sources
 from analysis.data.describing import without_former_levels
+from analysis.data.filters import judge
+from analysis.data.forgetting import without_ids, without_quotes
 from analysis.data.formula.syntax import names_in
 from analysis.data.identifying import identifies
 from analysis.data.matching import group_rows
 from analysis.data.patients import patient_numbers
+from analysis.data.personal import Personal
 from analysis.data.project import Project
+from analysis.data.quoting import masked
 from analysis.data.sheet import Sheet
 from analysis.data.steps import Attached, Step
 from analysis.data.table import Column, Kind, Table
 
 Steps = tuple[Step, ...]
-# Each automatic save asks again. By source: the steps up to the last deletion, and what takes the place of both.
-_known: WeakKeyDictionary[Table, tuple[Steps, tuple[Table, Steps] | None]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class _Erasure:
+    # What takes the place of the source, and of the steps up to the last deletion.
+    source: Table
+    steps: Steps
+    # The erased variables as they were when deleted, and the one that was then the id.
+    columns: dict[str, Column]
+    id: str
+    texts: dict[str, str]
+
+
+# Each automatic save asks again. By source, with the steps up to the last deletion.
+_known: WeakKeyDictionary[Table, tuple[Steps, _Erasure | None]] = WeakKeyDictionary()
 
 
 def erased(project: Project) -> Project:
     end = max((at for at, step in enumerate(project.steps, 1) if isinstance(step, steps.DeleteColumns)), default=0)
-    taken, known = project.steps[:end], _known.get(project.source)
+    taken, later, known = project.steps[:end], project.steps[end:], _known.get(project.source)
     if known is None or known[0] != taken:
         known = _known[project.source] = taken, _erased(project.source, taken)
-    if known[1] is None:
+    if (erasure := known[1]) is None:
         return project
-    source, earlier = known[1]
-    # Colours are stored by the values that they stand for.
-    gone = {name for step in taken if isinstance(step, steps.DeleteColumns) for name in step.names}
-    colours = {name: each for name, each in project.colours.items() if name not in gone}
-    return replace(project, source=source, steps=(*earlier, *project.steps[end:]), colours=colours)
+    reused = {step.to for step in later if isinstance(step, steps.Rename)}
+    reused |= {step.name for step in later if isinstance(step, steps.Derive | steps.AddColumn)}
+    gone = {name: column for name, column in erasure.columns.items() if name not in reused}
+    id_name = "" if any(isinstance(step, steps.SetId) for step in later) else erasure.id
+    analyses = (without_ids(each) if (each.options.get("id") or id_name) in gone else each for each in project.analyses)
+    return replace(
+        project,
+        source=erasure.source,
+        steps=tuple(_reworded(step, erasure.texts) for step in (*erasure.steps, *later)),
+        analyses=tuple(without_quotes(each, gone) for each in analyses),
+        # Colours are stored by the values that they stand for.
+        colours={name: each for name, each in project.colours.items() if name not in gone},
+    )
 
 
-def _erased(source: Table, taken: Steps) -> tuple[Table, Steps] | None:
-    sheet, done, deleted, joined = Sheet(source), 0, {}, {}
+def _erased(source: Table, taken: Steps) -> _Erasure | None:
+    sheet, done, deleted, joined, id_name = Sheet(source), 0, {}, {}, ""
+    texts: dict[str, str] = {}
     for at, step in enumerate(taken):
         if isinstance(step, steps.DeleteColumns | steps.Join):
             before = sheet.replayed(taken[done:at])
             sheet, done = before.replayed([step]), at + 1
             deleted[at] = {
-                each.name for each in before.table.columns if each.name not in sheet.table and identifies(each)
+                each.name: each for each in before.table.columns if each.name not in sheet.table and identifies(each)
             }
             joined[at] = sheet.links[-1].columns if len(sheet.links) > len(before.links) else {}, sheet.table
+            if deleted[at]:
+                texts, id_name = _masked_texts(before, taken[:at]) | texts, before.table.id or id_name
     if not any(deleted.values()):
         return None
-    # A variable that has told patients apart, as when their rows were made one, must go on doing so.
-    for erase in (_emptied, _numbered):
-        tracer = _Tracer(erase)
-        kept = [tracer.back(taken[at], deleted.get(at, set()), joined.get(at)) for at in reversed(range(len(taken)))]
-        candidate = (
-            tracer.cleared(source, tracer.names),
-            tuple(_unnamed(step, tracer.conditions, sheet) for step in reversed(kept) if step),
-        )
-        if _same(Sheet(candidate[0]).replayed(candidate[1]), sheet):
-            return candidate
-    return _restarted(sheet)
+
+    def computed(at: int, name: str) -> Column | None:
+        return Sheet(source).replayed(taken[: at + 1]).table.get(name)
+
+    # A variable that has told patients apart, as when their rows were made one, must go on doing so. One that was
+    # computed from an erased variable and has outlived it, through a change of shape, must keep its values.
+    for values, erase in product((None, computed), (_emptied, _numbered)):
+        tracer = _Tracer(erase, values)
+        kept = [tracer.back(at, taken[at], set(deleted.get(at, ())), joined.get(at)) for at in range(len(taken))[::-1]]
+        start = tracer.cleared(source, tracer.names)
+        earlier = tuple(_unnamed(step, tracer.conditions, sheet) for step in reversed(kept) if step)
+        if _same(Sheet(start).replayed(earlier), sheet):
+            break
+    else:
+        start, earlier = _restarted(sheet)
+    columns = {name: each for held in deleted.values() for name, each in held.items() if name not in sheet.table}
+    return _Erasure(start, earlier, columns, id_name, texts)
+
+
+def _masked_texts(sheet: Sheet, taken: Steps) -> dict[str, str]:
+    """The reasons and filters' names that name their patient, and each without that name."""
+    texts = {render(each.reason): each.reason.alias for each in sheet.history if isinstance(each.reason, Personal)}
+    for at, step in enumerate(taken):
+        if isinstance(step, steps.SetFilter):
+            rows = np.flatnonzero(~judge(step.formula, sheet.table).keeps)
+            for text, suffix in ((step.reason, ""), (step.name, f" #{at + 1}")):
+                if (alias := masked(text, sheet.table, rows)) != text:
+                    texts[text] = alias + suffix
+    return texts
+
+
+def _reworded(step: Step, texts: dict[str, str]) -> Step:
+    fields = ("name", "reason") if isinstance(step, steps.SetFilter | steps.RemoveFilter) else ("reason",)
+    changes = {field: texts[text] for field in fields if (text := getattr(step, field, "")) in texts}
+    return structs.replace(step, **changes) if changes else step
 
 
 def _emptied(column: Column) -> Column:
@@ -90,8 +143,9 @@ def _unnamed(step: Step, conditions: list[str], sheet: Sheet) -> Step:
 class _Tracer:
     """Goes through the steps from the last to the first, with the names that the erased variables then have."""
 
-    def __init__(self, erase: Callable[[Column], Column]) -> None:
-        self._erase = erase
+    def __init__(self, erase: Callable[[Column], Column], values: Callable[[int, str], Column | None] | None) -> None:
+        """`values` gives a variable as it is after the step at a position."""
+        self._erase, self._values = erase, values
         self.names: set[str] = set()
         # The names of the filters and rules that tested them, which may spell out the condition.
         self.conditions: list[str] = []
@@ -99,7 +153,9 @@ class _Tracer:
     def cleared(self, table: Table, names: Iterable[str]) -> Table:
         return table.with_columns(self._erase(table[name]) for name in names if name in table.names)
 
-    def back(self, step: Step, deleted: set[str], joined: tuple[dict[str, Column], Table] | None) -> Step | None:
+    def back(
+        self, at: int, step: Step, deleted: set[str], joined: tuple[dict[str, Column], Table] | None
+    ) -> Step | None:
         """The step without any of their values, or None where nothing would be left of it."""
         names = self.names
         match step:
@@ -110,7 +166,10 @@ class _Tracer:
             case steps.EditCells() | steps.ReplaceValues() | steps.RecodeInPlace() | steps.Describe():
                 return None if step.name in names else step
             case steps.Derive() if names & {step.name, *sources(step.rule)}:
-                return steps.Derive(name=step.name, rule=steps.Formula(text="0"))
+                column = self._values(at, step.name) if self._values and step.name not in names else None
+                if column is None or identifies(column):
+                    return steps.Derive(name=step.name, rule=steps.Formula(text="0"))
+                return steps.SaveColumn(saved=Attached(Table((column,))))
             case steps.SetFilter() | steps.SetRule() if names.intersection(names_in(step.formula)):
                 self.conditions.append(step.name)
                 return structs.replace(step, formula="1 = 1")
@@ -141,7 +200,8 @@ class _Tracer:
 def _same(first: Sheet, second: Sheet) -> bool:
     def outline(sheet: Sheet) -> Any:
         described = [(each.name, each.kind, each.label, each.missing) for each in sheet.table.columns]
-        return len(sheet.table), described, sheet.filters, sheet.analysed.filters
+        counts = [(each.name, each.removed, each.patients) for each in sheet.analysed.filters]
+        return len(sheet.table), described, sheet.filters, counts
 
     if outline(first) != outline(second):
         return False

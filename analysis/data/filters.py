@@ -16,7 +16,7 @@ from analysis.data.identifying import identifies
 from analysis.data.names import likely_id, searchable
 from analysis.data.patients import patient_numbers, patients_lost
 from analysis.data.questions import EVERY_SUSPECT, open_question
-from analysis.data.reasons import reason_text
+from analysis.data.quoting import guarded_reason, masked
 from analysis.data.steps import SetFilter
 from analysis.data.table import Column, FilterCount, Kind, Table
 
@@ -80,8 +80,9 @@ def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | N
     keeps, counts, blocked = np.ones(len(table), bool), [], first_doubt(inputs)
     patients = patient_numbers(table[table.id]) if table.id else None
     for step, (name, verdict) in zip(active, verdicts.items(), strict=True):
-        personal = not verdict.failure and _names_patients(step, table)
-        reason = reason_text(step.reason)
+        left_out = np.flatnonzero(~verdict.keeps)
+        personal = not verdict.failure and (_names_patients(step, table) or masked(name, table, left_out) != name)
+        reason = guarded_reason(step.reason, table, left_out)
         lost = None if patients is None else patients_lost(patients[keeps], [verdict.keeps[keeps]])[0]
         counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal, lost, reason))
         keeps &= verdict.keeps

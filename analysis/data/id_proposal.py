@@ -4,6 +4,7 @@ import numpy as np
 
 from analysis.core.text import Message, joined, plural
 from analysis.data.formula.syntax import written_name
+from analysis.data.identifying import holds_names, identifies
 from analysis.data.names import free_name, words_of
 from analysis.data.patients import patient_numbers
 from analysis.data.steps import Derive, Formula, SetId, Step
@@ -46,6 +47,22 @@ def _likeness(name: str) -> int:
     )
 
 
+def _rank(column: Column, table: Table) -> float:
+    """Namesakes would count as one patient, so names come after numbers, unless those only count the visits."""
+    rank = _likeness(column.name)
+    if not (rank and identifies(column) and holds_names(column)):
+        return rank
+    sample = column.take(slice(SAMPLED_ROWS))
+    people = patient_numbers(sample)
+    for other in table.columns:
+        if identifies(other) and (other.kind is Kind.DATE or holds_names(other)):
+            own = other.take(slice(SAMPLED_ROWS))
+            pairs = np.unique(np.stack([people, patient_numbers(own)])[:, own.present], axis=1)
+            if len(np.unique(pairs[0])) < pairs.shape[1]:
+                return 0
+    return 1.5 if 3 * len(np.unique(people)) <= 2 * len(people) else 0.5
+
+
 def _holds_ids(column: Column, must_be_distinct: bool) -> bool:
     sample = column.take(slice(SAMPLED_ROWS))
     filled = int(np.count_nonzero(sample.present))
@@ -59,7 +76,7 @@ def _holds_ids(column: Column, must_be_distinct: bool) -> bool:
 
 def proposed_id(table: Table) -> str:
     """Empty where no variable is both named like an id and filled like one."""
-    ranked = sorted(((_likeness(each.name), each) for each in table.columns), key=lambda pair: -pair[0])
+    ranked = sorted(((_rank(each, table), each) for each in table.columns), key=lambda pair: -pair[0])
     # “N” may also be a count of patients.
     return next(
         (each.name for rank, each in ranked if rank and _holds_ids(each, rank == 1) and (rank > 1 or _counts_up(each))),

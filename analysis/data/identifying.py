@@ -7,6 +7,7 @@ from functools import cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis import RESOURCES
 from analysis.data.names import searchable, words_of
@@ -42,6 +43,8 @@ _NAME = _any_of(
 _BIRTH = _any_of(r"birth|birthday|born|naiss|naissance|dn|nee?(?: e)? le")
 _BIRTH_DATE = _any_of(r"dob|ddn|birth ?date|date (?:of |de )?(?:birth|naiss|naissance)|datenaiss(?:ance)?|brthdtc?")
 _REMARKS = _any_of(r"comments?|commentaires?|remarks?|remarques?|notes?|observations?|free text|texte libre|verbatim")
+# Under these, one sentence is enough.
+_ASIDES = _any_of(r"divers|misc|miscellaneous|autres?|others?|precisions?|details?|infos?|informations?|rq|rque|comm")
 _PATIENT = _any_of(rf"{_NUMBER}|patiente?|participante?|subject|sujet|identifiant|identifier|record|patid|malade")
 # What has a name, and is no person.
 _THING = _any_of(
@@ -59,6 +62,8 @@ _LONG_NUMBER = re.compile(r"[12](?: ?\d){12,14}|\d{3}-\d\d-\d{4}|756(?:\.\d+){3}
 _WAYS = "rue|avenue|av|bd|boulevard|chemin|impasse|allee|route|quai|street|st|road|rd|ave|lane|drive"
 _STREET = re.compile(rf"\d+\w?,? (?:[a-z]+ ){{0,2}}(?:{_WAYS})\b|(?:{_WAYS})\.? [a-z' -]+ \d+\b")
 _TITLED = re.compile(r"(?:M\.|Mr\.?|Mme|Mlle|Mrs\.?|Ms\.?|Miss|Madame|Monsieur) [A-ZÀ-Ý]")
+_MENTIONED = re.compile(r"\b(?:Mr\.?|Mme|Mlle|Mrs\.?|Madame|Monsieur) [A-ZÀ-Ý]|(?<![\d.])0\d(?:[ .]?\d\d){4}(?![\d.])")
+_FILLER = re.compile(r"\W*|r\.?a\.?s\.?|rien|aucune?|neant|non?|none|nil|nad|ok|0")
 _WORD = re.compile(r"[^\W\d_]+")
 _ONLY_WORDS = re.compile(r"[^\W\d_]{2,}(?:[ ,.'’-]+[^\W\d_]+){0,3}\.?")
 
@@ -74,15 +79,29 @@ def identifies(column: Column) -> bool:
     return _judged[column]
 
 
+def holds_names(column: Column) -> bool:
+    """Whether an identifying variable holds people's names, rather than numbers or comments."""
+    header = " ".join(words_of(column.name))
+    if not (column.kind is Kind.TEXT or column.has_worded_levels) or _REMARKS.search(header) or _ASIDES.search(header):
+        return False
+    values = _written_values(column)[0]
+    capitals = (all(word[0].isupper() for word in _WORD.findall(text) if len(word) > 2) for text in values)
+    named = _NAME.search(header) or _PATIENT.search(header)
+    return _most(map(_ONLY_WORDS.fullmatch, values)) and bool(named or _most(capitals))
+
+
 def with_proposals(table: Table) -> Table:
     """Settle each open case while the column is as it came: a filter or a new name must not sway the verdict."""
-    births = _far_earlier_dates(table)
+    births, news = _far_earlier_dates(table), _dates_of_last_news(table)
     return table.with_columns(
         replace(column, identifying=verdict)
         for column in table.columns
         if column.identifying is None
         # An empty column is judged once it is filled.
-        and ((verdict := column.name in births or identifies(column)) or column.present.any())
+        and (
+            (verdict := column.name in births or (identifies(column) and column.name not in news))
+            or column.present.any()
+        )
     )
 
 
@@ -139,6 +158,8 @@ def _words_identify(column: Column, headed: Callable[[re.Pattern[str]], bool]) -
         return distinct > filled / 20 and not headed(_THING)
     if _most(map(_STREET.match, plain)) or _most(map(_TITLED.match, values)):
         return True
+    if any(_MENTIONED.search(text) and len(_WORD.findall(text)) > 1 for text in values):
+        return True
     if headed(_THING):
         return False
     if headed(_NAME) or (headed(_BIRTH) and _most(re.search(r"\d[/.-]\d", text) for text in values)):
@@ -149,13 +170,31 @@ def _words_identify(column: Column, headed: Callable[[re.Pattern[str]], bool]) -
     given = sum(not _given_names().isdisjoint(_WORD.findall(text)) for text in plain)
     if worded and given > max(1, len(plain) / 4):
         return True
-    if column.several or distinct < 0.8 * filled:
-        return False
     lengths = [len(_WORD.findall(text)) for text in values]
+    # “RAS” in every other row does not make categories of comments.
+    distinct, filled = (
+        distinct - sum(bool(_FILLER.fullmatch(text)) for text in plain),
+        filled - _fillers(column, values),
+    )
+    if column.several or distinct < 0.8 * filled:
+        return headed(_ASIDES) and not column.several and _has_lone_sentence(column)
     if worded and distinct >= FEWEST_SINGLE_WORDS:
         return True
     sparse = filled <= SPARSE * min(len(column), SCANNED_ROWS)
     return _most((length >= 5 for length in lengths), share=0.25) or (sparse and max(lengths, default=0) >= 4)
+
+
+def _fillers(column: Column, values: list[str]) -> int:
+    words = [text for text in values if _FILLER.fullmatch(searchable(text))]
+    if column.kind is Kind.TEXT:
+        return sum(int(np.count_nonzero(column.values[:SCANNED_ROWS] == word)) for word in words)
+    return int(np.isin(column.codes, [at for at, level in enumerate(column.levels) if level.name in words]).sum())
+
+
+def _has_lone_sentence(column: Column) -> bool:
+    grouped = column.take(slice(SCANNED_ROWS)).as_categorical()
+    lone = np.flatnonzero(np.bincount(grouped.codes + 1)[1:] == 1)
+    return any(not grouped.levels[at].label and len(_WORD.findall(str(grouped.levels[at].value))) >= 4 for at in lone)
 
 
 def _written_values(column: Column) -> tuple[list[str], int, int]:
@@ -180,10 +219,23 @@ def _given_names() -> frozenset[str]:
     return frozenset((RESOURCES / "given_names.txt").read_text("utf-8").split())
 
 
+def _known_dates(table: Table) -> dict[str, NDArray[np.float64]]:
+    dates = {column.name: column.numbers[:SCANNED_ROWS] for column in table.columns if column.kind is Kind.DATE}
+    return {name: days[~np.isnan(days)] for name, days in dates.items() if not np.isnan(days).all()}
+
+
+def _dates_of_last_news(table: Table) -> Sequence[str]:
+    """“DDN” stands for “date des dernières nouvelles” where it follows another event by more than a pregnancy."""
+    medians = {name: np.median(days) for name, days in _known_dates(table).items()}
+    births = [name for name in medians if _looks_identifying(table[name])]
+    events = medians.keys() - {*births, *_far_earlier_dates(table)}
+    first = min((medians[name] for name in events), default=np.inf)
+    return [name for name in births if set(words_of(name)) <= {"date", "ddn", "dn"} and medians[name] > first + 300]
+
+
 def _far_earlier_dates(table: Table) -> Sequence[str]:
     """Birth dates under any header: they come a generation before the study's other dates, and spread over one."""
-    dates = {column.name: column.numbers[:SCANNED_ROWS] for column in table.columns if column.kind is Kind.DATE}
-    known = {name: days[~np.isnan(days)] for name, days in dates.items() if not np.isnan(days).all()}
+    known = _known_dates(table)
     latest = max(map(np.median, known.values()), default=0)
     return [
         name

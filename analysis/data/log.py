@@ -12,10 +12,10 @@ from analysis.data import steps
 from analysis.data.corrections import Taken
 from analysis.data.formula.syntax import names_in, tokens
 from analysis.data.identifying import identifies
+from analysis.data.personal import personal
 from analysis.data.project import Project, replay
 from analysis.data.reasons import reason_text
 from analysis.data.sheet import Sheet
-from analysis.data.shielding import personal
 from analysis.data.step_titles import SUMMARIES, rule_text
 from analysis.data.table import Column, Kind, Level
 
@@ -60,11 +60,17 @@ def preparation_log(project: Project, sheet: Sheet | None = None) -> list[Entry]
                 continue
             superseded.add(key)
         for topic, what in _said(taken, open_names):
-            reason = reason_text(getattr(step, "reason", ""))
+            reason = _reason(taken, sheet)
             if isinstance(reason, str) and not closed_names.isdisjoint(re.findall(r"\w+", reason)):
                 reason = personal(reason)
             entries.append(Entry(step, topic, what, _who(taken), reason))
     return entries[::-1]
+
+
+def _reason(taken: Taken, sheet: Sheet) -> Text:
+    if isinstance(taken.step, steps.SetFilter) and sheet.selection:
+        return next((each.reason for each in sheet.selection.counts if each.name == taken.step.name), "")
+    return taken.reason or reason_text(getattr(taken.step, "reason", ""))
 
 
 def _definition(step: steps.Step) -> tuple[str, str] | None:

@@ -14,6 +14,7 @@ MOST_GRADES = 20
 
 _CONTROL = re.compile(
     r"(?:(?:groupe?|bras|arm) )?(?:placebos?|controls?|controles?|temoins?|sham|reference|untreated|non traitee?s?"
+    r"|ctrl|ctl|obs|observation"
     r"|usual care|standard care|standard of care|soins (?:usuels|courants)|healthy|saine?s?)(?: (?:group|arm))?"
     r"|none|aucune?|absente?|neant|never|jamais|unchecked|non cochee?|negative?|negatif|normale?|no|non"
 )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
-from analysis.core.text import msg
+from analysis.core.text import Text, msg
 from analysis.data import steps
 from analysis.data.appending import appended
 from analysis.data.cells import with_empty_rows
@@ -21,7 +21,6 @@ from analysis.data.formula.syntax import names_in
 from analysis.data.joining import rematched
 from analysis.data.names import require_free
 from analysis.data.readers.limits import check_shape
-from analysis.data.reasons import reason_text
 from analysis.data.recomputing import origins, recomputed, uncomputed
 from analysis.data.reshaping import lengthened
 from analysis.data.table import Column, FilterCount, Table
@@ -56,8 +55,8 @@ def doomed(sheet: "Sheet", rows: NDArray[np.intp], count: FilterCount) -> "Sheet
     )
 
 
-def deleted_by_hand(sheet: "Sheet", rows: NDArray[np.intp], reason: str) -> "Sheet":
-    return doomed(sheet, rows, FilterCount(BY_HAND, 0, reason=reason_text(reason)))
+def deleted_by_hand(sheet: "Sheet", rows: NDArray[np.intp], reason: Text) -> "Sheet":
+    return doomed(sheet, rows, FilterCount(BY_HAND, 0, reason=reason))
 
 
 def purged(sheet: "Sheet") -> "Sheet":

@@ -139,7 +139,8 @@ def _take(sheet: Sheet, step: Step) -> Sheet:
             after, taken = _corrected(sheet, step)
         case steps.DeleteRows():
             rows = np.unique(row_steps.positions(step.rows, sheet))
-            after, taken = row_steps.deleted_by_hand(sheet, rows, step.reason), record(step, sheet.table, rows)
+            taken = record(step, sheet.table, rows)
+            after = row_steps.deleted_by_hand(sheet, rows, taken.reason)
         case _:
             after, taken = _changed(sheet, step), Taken(step)
     if sheet.living is not None and taken.rows:

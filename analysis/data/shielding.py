@@ -16,21 +16,9 @@ from analysis.core.text import Message, Text, msg
 from analysis.data.derived import first_doubt
 from analysis.data.describing import converted
 from analysis.data.identifying import identifies
+from analysis.data.personal import HIDDEN, personal
 from analysis.data.questions import EVERY_SUSPECT
 from analysis.data.table import Column, Kind, Level, Table
-
-HIDDEN = "…"
-
-
-@dataclass(frozen=True)
-class Personal(Message):
-    """It reads as the value, and as `alias` once withheld."""
-
-    alias: str = HIDDEN
-
-
-def personal(text: Text, alias: str = HIDDEN) -> Text:
-    return text and Personal("{text}", {"text": text}, translated=False, alias=alias)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from analysis.data.conditions import Condition, conditions_of
 from analysis.data.filters import select
 from analysis.data.formula.syntax import names_in
 from analysis.data.identifying import identifies
-from analysis.data.shielding import personal
+from analysis.data.personal import personal
 from analysis.data.steps import SetFilter
 from analysis.data.table import Level, Table
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, msg
-from analysis.data.shielding import HIDDEN
+from analysis.data.personal import HIDDEN
 from analysis.data.table import FilterCount
 from analysis.reports.figure_edits import Drawing, anonymous, anonymous_plot
 from analysis.reports.reported import Reported

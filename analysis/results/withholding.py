@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from analysis.data.shielding import Personal
+from analysis.data.personal import Personal
 from analysis.data.table import Column
 from analysis.results.table import Columnar
 

@@ -127,8 +127,7 @@ class PreviewDialog(QDialog):
 
     def _ask_for_dictionary(self) -> None:
         def chosen(path: Path) -> None:
-            name = path.name if path.parent == self._folder else str(path)
-            self._change(None, dictionary=name, use_dictionary=True)
+            self._change(None, dictionary=str(path), use_dictionary=True)
 
         ask_what_to_open(self, tr("Choose the REDCap data dictionary"), "CSV (*.csv)", chosen, folder=self._folder)
 
@@ -155,6 +154,8 @@ class PreviewDialog(QDialog):
         self.problem.setText(str(refusal))
         self.problem.show()
         self.summary.clear()
+        if self._settings.dictionary:
+            self.dictionary.show()
         self.accept_button.setEnabled(False)
         self._show_lines([])
 

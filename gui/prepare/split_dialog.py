@@ -25,8 +25,6 @@ WAYS: dict[splitting.Way, Text] = {
 
 
 class SplitDialog(StepDialog):
-    manual_heading = "Split and convert"
-
     def __init__(self, parent: QWidget, document: Document, source: str = "") -> None:
         super().__init__(parent, document, tr("Split and convert"), tr("Add"))
         self._formulas: list[str] = []

@@ -43,8 +43,10 @@ def figures(keys, table, field="estimate"):
 def recode(keys, name, *codes):
     keys.letters("&Data", "Recode or merge categories…")
     keys.choose("Variable", name)
-    keys.press("Tab", *f"{name}_g", "Tab")
+    keys.press("Tab")
     keys.type(*codes)
+    keys.tab_to("New variable")
+    keys.press(*f"{name}_g")
     keys.push("Add")
 
 

@@ -163,7 +163,9 @@ def test_a_join_shows_duplicate_and_unmatched_ids_first(user, document, tmp_path
 def test_replacing_the_data_reports_refits_and_undoes(user, document, tmp_path):
     document.apply(s.EditCells(name="age", rows=(1,), values=(17.0,)))
     assert user.analyse("missing_data", {"names": ["age"], "id": "id"}).flow.used == 6
-    (tmp_path / "next.csv").write_text("id,age\n010,71\n002,71\n001,34\n")
+    (tmp_path / "next.csv").write_text(
+        "id,age,weight_6,height,seen\n010,71,75,172,2025-07-14\n002,71,79,180,2025-01-15\n001,34,61,165,2024-02-29\n"
+    )
     import_from(user, "Replace the data…", tmp_path / "next.csv")
     dialog = visible(user, ReplaceDialog)
     assert "lack the columns sex, weight_0" in user.words(dialog)

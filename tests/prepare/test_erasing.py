@@ -69,6 +69,15 @@ HISTORIES = {
     ),
     "appended": (s.Append(other=other(Name=["Zormarnw"], age=[50]), pairs=(("Name", "nom"), ("age", "age"))), GONE),
     "id of a collapse": (s.Collapse(id="nom", summaries=(s.Summary(name="age", source="age", how="max"),)), GONE),
+    "edited after it was computed from": (
+        s.Derive(name="him", rule=s.Formula(text='nom = "Zormarnb"')),
+        s.EditCells(name="nom", rows=(0,), values=("Zormarnb",)),
+        s.DeleteRows(rows=(5,), reason="Withdrew"),
+        s.Collapse(id="id", kept=("him", "age"), summaries=(s.Summary(name="x", source="nom", how="first"),)),
+        s.Derive(name="months", rule=s.Formula(text="age * 12")),
+        s.SetFilter(name="adults", formula="age > 40"),
+        s.DeleteColumns(names=("x",)),
+    ),
     "needed by a frozen variable": (
         s.Derive(name="him", rule=s.Formula(text='nom = "Zormarnb"')),
         s.DeleteRows(rows=(5,), reason="Withdrew"),
@@ -87,9 +96,13 @@ def test_deleted_names_are_not_saved(tmp_path, history):
     opened, written = reopened(project, tmp_path / "p.clinistat")
     after = replay(opened)
     assert not before.skipped and not after.skipped and "Zormarn" not in written
-    assert contents(after.analysed) == contents(before.analysed) and after.analysed.filters == before.analysed.filters
+    # A variable that has outlived the names keeps its values, and loses the formula that quoted one.
+    unquoted = before.analysed.with_columns(
+        replace(each, formula="") for each in before.analysed.columns if "Zormarn" in each.formula
+    )
+    assert contents(after.analysed) == contents(unquoted) and after.analysed.filters == before.analysed.filters
     # Only where the steps cannot do without the names does their outcome take their place.
-    assert (opened.source.names == named().names) == (history != "needed by a frozen variable")
+    assert (opened.source.names == named().names) == (history != "edited after it was computed from")
 
 
 def test_an_ordinary_variable_is_kept_and_the_colours_of_names_are_not(tmp_path):

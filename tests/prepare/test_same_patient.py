@@ -89,14 +89,24 @@ def test_a_matched_control_is_not_taken_for_her_case():
         rng = np.random.default_rng(seed)
         before = rng.permutation(len(women))[:220]
         now = rng.permutation(np.setdiff1d(np.arange(len(women)), before[:15]))
-        old, new = (
-            Table(
-                (
-                    make_column("id", np.arange(len(rows))),
-                    *(each.take(rows) for each in women.columns if each.name != "id"),
-                )
-            )
-            for rows in (before, now)
-        )
+        old, new = with_new_ids(women, before), with_new_ids(women, now)
         found = counterparts(old, new, "id")
         assert (now[found] == before)[found >= 0].all(), seed
+
+
+def test_two_twin_records_do_not_stop_the_others_from_being_followed():
+    mothers = EXAMPLES["lbw"].read()
+    followed = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        before = rng.permutation(len(mothers))[:170]
+        now = rng.permutation(np.setdiff1d(np.arange(len(mothers)), before[:2]))
+        found = counterparts(with_new_ids(mothers, before), with_new_ids(mothers, now), "id")
+        assert (now[found] == before)[found >= 0].all(), seed
+        followed.append((found >= 0).mean())
+    assert np.mean(followed) > 0.75
+
+
+def with_new_ids(table, rows):
+    others = (each.take(rows) for each in table.columns if each.name != "id")
+    return Table((make_column("id", np.arange(len(rows))), *others))

@@ -153,6 +153,9 @@ def _sorted_sample(values: Numbers, codes: list[float]) -> Numbers:
 def _is_typical(quantity: Quantity, unit: Unit, some: Numbers) -> bool:
     median = some[len(some) // 2] * unit.size + unit.zero
     possible = Bulk(*quantity.possible).holds(some * unit.size + unit.zero)
+    # Ages that run on past a hundred and five are months or days.
+    if quantity.words == "age" and len(np.unique(some[(some > 105) & (some < 150)])) >= FEWEST_DISTINCT:
+        return False
     # Two values are an answer, such as “age over 65”, and no measurement.
     return quantity.typical[0] <= median <= quantity.typical[1] and possible.mean() >= 0.5 and len(np.unique(some)) > 2
 

@@ -1,5 +1,6 @@
 """Files into tables. Each format's libraries are imported only when such a file is opened."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from analysis.core.errors import Refusal
 from analysis.core.files import is_folder
-from analysis.core.options import to_json
+from analysis.core.options import changed, to_json
 from analysis.core.text import msg
 from analysis.data.readers.limits import check_bytes
 from analysis.data.readers.settings import Imported, Settings
@@ -45,7 +46,16 @@ def read_file(path: Path, settings: Settings) -> Imported:
             from analysis.data.readers.redcap import completed
 
             imported = completed(imported, path, settings, read)
+    if settings.dictionary:
+        settings = changed(settings, dictionary=_from_folder(settings.dictionary, path.parent))
     return _finished(replace(imported, origin=path.name), settings)
+
+
+def _from_folder(name: str, folder: Path) -> str:
+    """A project is moved and shared, so it keeps no path that leads through someone's own folders."""
+    way = Path(os.path.normpath(folder.absolute() / name))
+    near = folder.absolute().parent
+    return Path(os.path.relpath(way, folder)).as_posix() if way.is_relative_to(near) else way.name
 
 
 def load_reader(path: Path) -> ModuleType:

@@ -26,6 +26,8 @@ _DATED = re.compile(r"date|admi|discharg|entree|sortie|inclusion|visit|onset|(?<
 _CODED = re.compile(r"(?<![a-z])(?:icd|cim|ccam|cpt|dx|codes?|diag\w*)(?![a-z])")
 _POSTCODE = re.compile(r"zip|post|(?<![a-z])cp(?![a-z])|code")
 _DIAGNOSIS = re.compile(r"(?:\d{3}|V\d\d|E\d{3})(?:\.\d\d?)?")
+# The items of a list, where 1.9 is followed by 1.10.
+_ITEM = re.compile(r"[1-9]\d?\.(?:[1-9]|[12]\d)")
 _ANSWER_CODES = re.compile(r"([1-9]\d?)(?:,([1-9]\d?))?")
 _RANGE = re.compile(r"(?:[<>≤≥]=? ?)?\d{1,3}(?: ?[-–] ?\d{1,3}| ?\+)?")
 _TICKS = {"x", "✓", "✔", "☑", "√", "1", "yes", "y", "o", "true", "checked"}
@@ -40,9 +42,12 @@ def _day(year: int) -> int:
 def may_be_codes(name: str, words: Sequence[str]) -> bool:
     """From a column's first cells: whether it must not be read the quick way, as numbers."""
     return _are_answer_codes(words) or (
-        any("." in word for word in words)
-        and (bool(_CODED.search(searchable(name))) or all(map(_DIAGNOSIS.fullmatch, words)))
+        any("." in word for word in words) and (bool(_CODED.search(searchable(name))) or _look_like_codes(words))
     )
+
+
+def _look_like_codes(words: Sequence[str]) -> bool:
+    return any(all(map(form.fullmatch, words)) for form in (_DIAGNOSIS, _ITEM))
 
 
 def _have_telling_zeros(words: Sequence[str]) -> bool:
@@ -53,7 +58,7 @@ def _have_telling_zeros(words: Sequence[str]) -> bool:
 def diagnostic_codes(name: str, words: Sequence[str]) -> tuple[bool, Doubt | None]:
     """Whether 038.9, or 250.1 beside 250.10, must be kept as written, and the doubt that remains."""
     named = bool(_CODED.search(searchable(name)))
-    if (named or all(map(_DIAGNOSIS.fullmatch, words))) and _have_telling_zeros(words):
+    if (named or _look_like_codes(words)) and _have_telling_zeros(words):
         return True, None if named else "codes"
     return False, None
 
