@@ -1,4 +1,4 @@
-"""The promise of docs/architecture.md: a new model needs a family and an estimator (here statsmodels'), no more."""
+"""The promise of docs/architecture.md: a new model, here Weibull's, needs a family and an estimator, no more."""
 
 import sys
 from types import SimpleNamespace
@@ -6,96 +6,125 @@ from typing import Literal
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from pytest import approx
+from scipy.optimize import minimize
 
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details
 from analysis.core.text import compose
+from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_table
 from analysis.estimators.fit import Fit
 from analysis.models.families import FAMILIES
 from analysis.models.family import ERROR_KEYS, Family
-from analysis.models.outcome import Outcome
+from analysis.models.time_to_event import Hazard, read_follow_up
 from analysis.procedures import registry
 from analysis.procedures.modelling import model_procedure
 from tests.running import run
 
-WAITING = sm.families.Gamma(sm.families.links.Log())
+
+def hazards(x, outcome, parameters):
+    """For a cumulative hazard of exp(xb) t^shape: by row, the log-likelihood, its slope, and its curvature’s root."""
+    z, shape, events = np.column_stack([x, np.log(outcome.time)]), parameters[-1], outcome.values
+    accrued = np.exp(z @ parameters)
+    scores = z * (events - accrued)[:, None]
+    scores[:, -1] += events / shape
+    return events * np.log(abs(shape) * accrued / outcome.time) - accrued, scores, z * np.sqrt(accrued)[:, None]
 
 
-class Wait(Outcome):
-    is_multiplicative = True
-    effect_title = effect_name = "Time ratio"
+def fit_weibull(x, outcome):
+    def information(parameters):
+        root = hazards(x, outcome, parameters)[2]
+        return root.T @ root + np.diag([0] * x.shape[1] + [outcome.values.sum() / parameters[-1] ** 2])
 
-    def effect_sentence(self, opening, value, low, high, p):
-        return compose("{opening}, the wait is multiplied by {value}.", opening=opening, value=value)
+    start = np.r_[np.log(outcome.values.sum() / outcome.time.sum()), np.zeros(x.shape[1] - 1), 1]
+    found = minimize(
+        lambda parameters: tuple(-part.sum(axis=0) for part in hazards(x, outcome, parameters)[:2]),
+        start,
+        jac=True,
+        hess=information,
+        method="trust-exact",
+    )
+    covariance = np.linalg.inv(information(found.x))
+    return Fit(coefficients=found.x, covariance=covariance, loglik=-found.fun, n=len(x), rank=x.shape[1], nuisance=1)
 
 
-class Exponential(Family):
-    analysis = "exponential"
-    keys = ERROR_KEYS
+class Weibull(Family):
+    analysis = "weibull"
+    keys = ERROR_KEYS | {"event", "time"}
 
     def scale(self, spec):
-        return Wait
+        return Hazard
 
     def outcome(self, sample, spec):
-        return Wait(spec.outcome, sample[spec.outcome].title, sample[spec.outcome].numbers)
+        return read_follow_up(sample, spec)
 
     def fit(self, design, outcome, spec, start):
-        found = sm.GLM(outcome.values, design.matrix, WAITING).fit(scale=1.0)
-        loglik = -np.sum(np.log(found.mu) + outcome.values / found.mu)
-        return Fit(
-            coefficients=found.params,
-            covariance=found.cov_params(),
-            loglik=loglik,
-            n=found.nobs,
-            rank=len(found.params),
-        )
+        return fit_weibull(design.matrix, outcome)
 
     def scores(self, design, outcome, fit):
-        return design.matrix * (outcome.values * np.exp(-design.matrix @ fit.coefficients) - 1)[:, None]
+        return hazards(design.matrix, outcome, fit.coefficients)[1]
+
+    def row_likelihood(self, model, parameters, random):
+        events, baseline = model.outcome.values, model.outcome.time ** parameters[-1]
+        return lambda rows, predictors: events[rows] * predictors[0] - baseline[rows] * np.exp(predictors[0])
 
     def title(self, model):
-        return compose("Exponential regression")
+        return compose("Weibull regression")
 
     def methods(self, model):
         return ()
 
 
-class ExponentialOptions(ModelOptions, frozen=True, kw_only=True):
-    model: Literal["exponential"] = "exponential"
+class WeibullOptions(ModelOptions, frozen=True, kw_only=True):
+    model: Literal["weibull"] = "weibull"
 
 
-@pytest.fixture
-def waits(monkeypatch):
-    procedure = model_procedure(ExponentialOptions, lambda *_: Details(), "lbw", ExponentialOptions())
-    entry = registry.Entry("exponential", registry.REGRESSION, compose("Exponential regression"), "linear-regression")
-    monkeypatch.setitem(FAMILIES, "exponential", ("exponential", compose("A wait")))
-    monkeypatch.setitem(registry.REGISTRY, "exponential", entry)
-    monkeypatch.setitem(sys.modules, "analysis.models.families.exponential", SimpleNamespace(EXPONENTIAL=Exponential()))
-    monkeypatch.setitem(sys.modules, "analysis.procedures.regression.exponential", SimpleNamespace(PROCEDURE=procedure))
+@pytest.fixture(autouse=True)
+def weibull(monkeypatch):
+    procedure = model_procedure(WeibullOptions, lambda *_: Details(), "lung", WeibullOptions())
+    entry = registry.Entry("weibull", registry.REGRESSION, compose("Weibull regression"), "survival")
+    monkeypatch.setitem(FAMILIES, "weibull", ("weibull", compose("A time to an event (Weibull)")))
+    monkeypatch.setitem(registry.REGISTRY, "weibull", entry)
+    monkeypatch.setitem(sys.modules, "analysis.models.families.weibull", SimpleNamespace(WEIBULL=Weibull()))
+    monkeypatch.setitem(sys.modules, "analysis.procedures.regression.weibull", SimpleNamespace(PROCEDURE=procedure))
+
+
+def cohort(count):
+    """The hazard grows by 4% a year of age, and as the square of the dose."""
     rng = np.random.default_rng(0)
-    age, dose = rng.normal(60, 10, 250), np.exp(rng.uniform(-1.5, 1.5, 250))
-    days = rng.exponential(np.exp(3 - 0.04 * age) * dose**2)
-    return {"days": days, "age": age, "dose": dose, "noise": rng.normal(size=250), "ward": np.arange(250) % 25}
+    age, dose = rng.normal(60, 10, count), np.exp(rng.uniform(-1.5, 1.5, count))
+    death = (rng.exponential(size=count) / np.exp(0.04 * age - 8) / dose**2) ** (1 / 1.5)
+    columns = {"days": np.minimum(death, 100), "died": 1.0 * (death < 100), "age": age, "dose": dose}
+    return columns | {"noise": rng.normal(size=count), "ward": np.arange(count) % 25}
 
 
-def test_a_new_model_is_built_by_clicking_with_no_change_to_the_window(user, waits):
-    user.open_table(make_table(**waits))
-    user.analyse("exponential")
-    user.assign("outcome", "days")
-    user.assign("terms", "age")
-    ratio = np.exp(sm.GLM(waits["days"], sm.add_constant(waits["age"]), WAITING).fit().params[1])
-    assert user.wait()["effects"].rows[0]["estimate"] == approx(ratio)
-    user.block("effect_sentences")
-    assert f"the wait is multiplied by {ratio:.3f}" in user.words()
+def test_it_is_built_by_clicking_with_no_change_to_the_window(user):
+    # -coef(f) / f$scale, for f <- survreg(Surv(time, status) ~ age + sex, lung)
+    user.open_table(EXAMPLES["lung"].read())
+    user.analyse("weibull")
+    for role, name in (("outcome", "status"), ("time", "time"), ("terms", "age"), ("terms", "sex")):
+        user.assign(role, name)
+    ratios = [row["estimate"] for row in user.wait()["effects"].rows if row.get("p") is not None]
+    assert np.log(ratios) == approx([0.01625490377, -0.50670997875], rel=1e-5)
 
 
-def test_it_goes_through_model_building_with_cluster_errors(waits):
-    keys = {"model": "exponential", "outcome": "days", "errors": "cluster", "cluster": "ward"}
-    table, searched = make_table(**waits), {"dose": {"form": "fp"}}
+def test_it_goes_through_model_building_with_cluster_errors():
+    keys = {"model": "weibull", "outcome": "died", "time": "days", "errors": "cluster", "cluster": "ward"}
+    table, searched = make_table(**cohort(250)), {"dose": {"form": "fp"}}
     selection = run("selection", table, **keys, candidates=["age", "dose", "noise"], variables=searched)
     (final, *_) = selection["progress"].actions
-    assert (final.analysis, final.options.terms, final.options.errors) == ("exponential", ("age", "dose"), "cluster")
+    assert (final.analysis, final.options.terms, final.options.errors) == ("weibull", ("age", "dose"), "cluster")
     assert final.options.variable("dose").powers == (0,)
+
+
+def test_imputation_removes_the_bias_of_its_complete_cases():
+    columns = cohort(3000)
+    columns["dose"] = np.log(columns["dose"])
+    keys = {"outcome": "died", "time": "days", "terms": ["dose", "age"]}
+    truth = run("weibull", make_table(**columns), **keys)["effects"].rows[0]["estimate"]
+    lost = (columns["died"] == 1) & (columns["dose"] < 0) & (columns["noise"] > -1)
+    columns["age"] = np.where(lost, np.nan, columns["age"])
+    row = run("weibull", make_table(**columns), **keys, imputations=8)["imputed_effects"].rows[0]
+    assert row["estimate"] == approx(truth, rel=0.04)
+    assert row["complete_estimate"] != approx(truth, rel=0.2)
