@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from analysis.core.options import Term
 from analysis.core.text import Message, Text, msg
+from analysis.data.table import Table
 from analysis.design.matrix import Design, Profile
-from analysis.design.sample import Sample
+from analysis.design.sample import Sample, select_sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit, Test
 from analysis.estimators.subsets import Subsets
@@ -44,6 +45,13 @@ class Family(ABC, Generic[Fitted]):
     def uses(self, spec: ModelSpec, key: str) -> bool:
         """Of a key that it takes."""
         return spec.errors == "cluster" if key == "cluster" else True
+
+    def sample(self, table: Table, spec: ModelSpec) -> Sample:
+        return self.rows(select_sample(table, spec, spec.model_variables()), spec)
+
+    def with_own_terms(self, spec: ModelSpec) -> ModelSpec:
+        """With the terms that its roles bring, which every model of the family has."""
+        return spec
 
     def rows(self, sample: Sample, spec: ModelSpec) -> Sample:
         """Of the complete rows, those that it analyses, with their weights."""

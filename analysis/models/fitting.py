@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from analysis.core.progress import stage
 from analysis.data.table import Table
 from analysis.design.matrix import Basis, Design, build_design
-from analysis.design.sample import Sample, select_sample
+from analysis.design.sample import Sample
 from analysis.models.covariance import fit_design, with_errors_of
 from analysis.models.family import Fitted
 from analysis.models.fitted import FittedModel
@@ -24,7 +24,7 @@ def model_sample(table: Table, spec: ModelSpec) -> Sample:
     if spec.impute:
         with stage(0, 0.8):
             return imputed_sample(table, spec)
-    return spec.family.rows(select_sample(table, spec, spec.model_variables()), spec)
+    return spec.family.sample(table, spec)
 
 
 def fit_model(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> FittedModel[Any]:
@@ -32,7 +32,8 @@ def fit_model(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> Fi
     outcome = spec.family.outcome(sample, spec)
     with stage(0.1, 0.4):
         spec = with_searched_powers(spec, sample, outcome, basis)
-        design = build_design(sample, spec.terms, spec.variables, basis=basis)
+        whole = spec.family.with_own_terms(spec)
+        design = build_design(sample, whole.terms, whole.variables, basis=basis)
     with stage(0.4, 1):
         model = fit_design(spec, design, outcome)
         if sample.imputed is None:
@@ -40,7 +41,7 @@ def fit_model(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> Fi
         settled = with_errors_of(model)
 
         def fit_copy(copy: Sample) -> FittedModel[Any]:
-            own = build_design(copy, spec.terms, spec.variables, basis=design.basis)
+            own = build_design(copy, whole.terms, whole.variables, basis=design.basis)
             return fit_design(settled, own, outcome, model.coefficients)
 
         return pooled(model, map(fit_copy, islice(sample.copies(), 1, None)))
@@ -59,4 +60,5 @@ def full_design(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> 
     """For a search among the terms: every column, duplicates included, and the spec with its powers settled."""
     outcome = spec.family.outcome(sample, spec)
     spec = with_searched_powers(spec, sample, outcome, basis)
-    return spec, build_design(sample, spec.terms, spec.variables, basis=basis, drop_duplicates=False), outcome
+    whole = spec.family.with_own_terms(spec)
+    return spec, build_design(sample, whole.terms, whole.variables, basis=basis, drop_duplicates=False), outcome

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.core.text import Text
 from analysis.estimators.algebra import Floats, gram
 from analysis.estimators.distributions import chi2_p
 from analysis.estimators.fit import Fit
@@ -30,6 +31,8 @@ class MixedFit(Fit):
     residual_variance: float
     # The standard error of log σ, in a model that has a σ.
     log_sigma_error: float | None = None
+    # With AR(1) residuals: how far apart two rows are, and their correlation with its limits.
+    serial: tuple[Text, Floats] | None = None
     # Quadrature points for each group; 1 is Laplace's approximation.
     points: int = 0
     # The greatest log-likelihood of the same terms under another random part.

@@ -47,7 +47,8 @@ class Search:
         coding = make_coding(sample, name, changed(spec.variable(name), form="fp", center=None))
         assert isinstance(coding, FractionalPolynomial), "the variable must be continuous"
         self._coding = coding
-        self._others = build_design(sample, [term for term in expand(spec.terms) if name not in term], spec.variables)
+        whole = spec.family.with_own_terms(spec)
+        self._others = build_design(sample, [term for term in expand(whole.terms) if name not in term], whole.variables)
         omitted = fit_design(self._spec, self._others, outcome)
         self._by_likelihood = omitted.is_comparable
         self.omitted = Candidate((), omitted.fit, 0, np.nan_to_num(omitted.fit.loglik))

@@ -87,6 +87,13 @@ _CORRELATIONS = {
     "ar1": msg("Fading with time (AR1)"),
     "independence": msg("None assumed (independence)"),
 }
+_LAYOUTS = {"long": msg("A row for each visit"), "wide": msg("A column for each visit")}
+COVARIANCES = {
+    "unstructured": msg("Unstructured"),
+    "ar1": msg("Fading with time (AR1)"),
+    "compound": msg("Constant (compound symmetry)"),
+}
+_RESIDUALS = {"independent": msg("Independent"), "ar1": msg("Alike when close in time (AR1)")}
 # Changing the kind of outcome used to leave these behind, so a project may hold them where they mean nothing.
 _IDLE = {"event", "log_outcome"}
 
@@ -126,7 +133,27 @@ class ModelSpec(Options, frozen=True, kw_only=True):
             offered=lambda spec: [key for key in FAMILIES if isinstance(load_family(key), spec.needs)],
         ),
     ] = "linear"
+    layout: Annotated[Literal["long", "wide"], _choice("layout", msg("The data have"), _LAYOUTS)] = "long"
     outcome: Annotated[str, Role(msg("Outcome"), required=True)] = ""
+    visits: Annotated[
+        tuple[str, ...],
+        Role(msg("Measurement at each visit, in order"), wants="continuous", required=True, when=used("visits")),
+    ] = ()
+    subject: Annotated[str, Role(msg("Patient"), wants="categorical", required=True, when=used("subject"))] = ""
+    visit: Annotated[str, Role(msg("Visit"), wants="categorical", required=True, when=used("visit"))] = ""
+    group: Annotated[str, Role(msg("Group"), wants="categorical", usual=True, when=used("group"))] = ""
+    baseline: Annotated[
+        str,
+        Role(
+            msg("Baseline value"),
+            hint=msg("The same measurement, before treatment. It is adjusted for."),
+            wants="continuous",
+            when=used("baseline"),
+        ),
+    ] = ""
+    first_is_baseline: Annotated[
+        bool, Switch(msg("The first visit is the baseline"), when=used("first_is_baseline"))
+    ] = False
     event: Annotated[
         Value | None,
         LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."), when=used("event")),
@@ -153,6 +180,19 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     random: Annotated[
         tuple[RandomEffect, ...], Custom(msg("What groups the rows?"), "random_effects", when=used("random"))
     ] = ()
+    residuals: Annotated[
+        Literal["independent", "ar1"],
+        _choice("residuals", msg("A group’s residuals"), _RESIDUALS, group=ESTIMATION),
+    ] = "independent"
+    covariance: Annotated[
+        Literal["unstructured", "ar1", "compound"],
+        _choice(
+            "covariance",
+            msg("Covariance between visits"),
+            COVARIANCES,
+            hint=msg("Unstructured assumes the least. The others are for trials too small to estimate it."),
+        ),
+    ] = "unstructured"
     strata: Annotated[
         str,
         Role(
@@ -246,6 +286,8 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.imputations:
             msgspec.structs.force_setattr(self, "impute", True)
+        if self.visits:
+            msgspec.structs.force_setattr(self, "layout", "wide")
         if self.robust:
             msgspec.structs.force_setattr(self, "errors", self.errors or "robust")
             msgspec.structs.force_setattr(self, "robust", None)
@@ -303,6 +345,8 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     def setting(self, field: str, value: Any) -> Self:
         if field == "impute" and not value:
             return changed(self, impute=False, imputations=None, auxiliary=())
+        if field == "layout" and value == "long":
+            return changed(self, layout=value, visits=())
         chosen = super().setting(field, value)
         return changed(chosen, **{key: getattr(_DEFAULTS, key) for key in chosen._foreign()})
 
@@ -320,7 +364,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     def groupings(self) -> tuple[str, ...]:
         spec = self.spec
         alone = (effect.path[0] for effect in spec.random if len(effect.path) == 1)
-        return tuple(filter(None, (spec.cluster, *alone)))
+        return tuple(filter(None, (spec.cluster, spec.subject, *alone)))
 
     def with_terms(self, terms: Iterable[Term]) -> Self:
         return changed(self, terms=tuple(terms))

@@ -59,6 +59,7 @@ ENTRIES = (
     Entry("functional_form", BUILD, msg("Straight line or curve: functional form"), "building-a-model"),
     Entry("comparison", BUILD, msg("Which model fits best: compare models"), "building-a-model"),
     Entry("penalised", BUILD, msg("Many predictors: lasso and elastic net"), "building-a-model"),
+    Entry("repeated", CORRELATED, msg("Groups over planned visits: repeated measures (MMRM)"), "repeated-visits"),
     Entry("mixed", CORRELATED, msg("Measured outcome: linear mixed model"), "mixed-models"),
     Entry("mixed_logistic", CORRELATED, msg("Yes/no outcome: mixed logistic regression"), "mixed-models"),
     Entry("gee", CORRELATED, msg("Average effect in the population: GEE"), "mixed-models"),

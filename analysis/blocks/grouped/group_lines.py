@@ -215,6 +215,9 @@ def spread_along(lines: GroupLines) -> Iterator[Figure]:
     )
     y = Axis(msg("Variance"), limits=(0, 1.05 * total.max()))
     yield Figure("variance_along", msg("Variance by {name}", name=lines.coding.title), axis, y, layers, reading)
+    # Two rows' correlation would also depend on the time between them.
+    if model.fit.serial:
+        return
     first = msg("One of them at {value}", value=lines.coding.describe(lines.settings[0]))
     correlations = (
         Line(x, shared.diagonal() / total, name=msg("Both at this value")),

@@ -67,6 +67,8 @@ def _intraclass_correlation(
         group=group,
         icc=icc,
     )
+    if model.fit.serial:
+        line = msg("{sentence} Rows that are close in time share more.", sentence=line)
     return [row], line
 
 

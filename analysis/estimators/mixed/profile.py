@@ -41,7 +41,7 @@ class ProfiledDeviance:
     def __init__(
         self, structure: Structure, equations: PenalisedLeastSquares, fixed: int, spread: float, reml: bool
     ) -> None:
-        self.structure, self.equations, self._spread = structure, equations, spread
+        self.structure, self.equations, self.spread = structure, equations, spread
         self.residual_df = equations.rows - fixed * reml
         self._powers = np.append(np.full(fixed, reml), self.residual_df)
         self._products: Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -66,7 +66,7 @@ class ProfiledDeviance:
         return float(log_determinant + 2 * self._powers @ np.log(lower.diagonal()) + constant)
 
     def expand(self, point: np.ndarray) -> Expansion:
-        if self.residual_variance(point) < SMALLEST_RESIDUAL_SHARE * self._spread:
+        if self.residual_variance(point) < SMALLEST_RESIDUAL_SHARE * self.spread:
             raise no_residual_variation()
         (origin, basis), factors = self.structure.principal_coordinates(point), self._factorise(point)
         if len(self._known) > REMEMBERED_POINTS or len(self._known) * factors[1].size > REMEMBERED_CELLS:
@@ -91,6 +91,9 @@ class ProfiledDeviance:
             profile._known = {}
             profile._products = lambda point: taylor.products(self.structure.joined(point))
         return profile
+
+    def equations_at(self, point: np.ndarray) -> PenalisedLeastSquares:
+        return self.equations
 
     def residual_variance(self, point: np.ndarray) -> float:
         return float(self._factorise(point)[1][-1, -1] ** 2 / self.residual_df)

@@ -18,6 +18,7 @@ FAMILIES = {
     "ordinal": ("ordinal", msg("Ordered grades (ordinal)")),
     "multinomial": ("multinomial", msg("Categories without an order (multinomial)")),
     "mixed": ("mixed", msg("A measurement, in groups (mixed model)")),
+    "repeated": ("repeated", msg("A measurement, at planned visits (MMRM)")),
     "mixed_logistic": ("mixed_logistic", msg("Yes/no, in groups (mixed model)")),
     "gee_linear": ("gee", msg("A measurement, in groups (GEE)")),
     "gee_logistic": ("gee", msg("Yes/no, in groups (GEE)")),

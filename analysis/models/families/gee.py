@@ -8,12 +8,12 @@ from types import MappingProxyType
 import numpy as np
 
 from analysis.core.errors import Refusal
-from analysis.core.pieces import distinct, order_by
 from analysis.core.text import Message, Text, msg
 from analysis.data.table import Kind
 from analysis.design.groups import Clusters, read_groups, require_several
 from analysis.design.matrix import Design
 from analysis.design.sample import Sample
+from analysis.design.schedule import Schedule, read_schedule
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit
 from analysis.estimators.gee import GeeFit, fit_gee
@@ -30,14 +30,6 @@ POPULATION_AVERAGED = msg(
     "These odds ratios are population-averaged: they compare the risks of whole populations. They lie closer to 1 "
     "than the subject-specific ones of a mixed model. Standard errors are robust."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Schedule:
-    """Each row's time, in steps over which the correlation falls from 1 to α."""
-
-    times: np.ndarray
-    step: Text
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,7 +55,7 @@ class GeeFamily(Family[ClusteredFit]):
         ordinary = self.start(design, outcome)
         groups = read_groups(ordinary.sample, (spec.cluster,))
         _require_clusters(groups, ordinary.x)
-        schedule = _schedule(ordinary.sample, spec.time, groups) if spec.correlation == "ar1" else None
+        schedule = read_schedule(ordinary.sample, spec.time, groups) if spec.correlation == "ar1" else None
         fit = fit_gee(
             ordinary.x,
             ordinary.y,
@@ -155,28 +147,3 @@ def _require_clusters(groups: Clusters, x: np.ndarray) -> None:
                 count=x.shape[1],
             )
         )
-
-
-def _schedule(sample: Sample, name: str, groups: Clusters) -> Schedule:
-    """Visits where the groups share their times, as in geepack; otherwise the time elapsed, in median gaps."""
-    column = sample[name]
-    values = column.numbers
-    order = order_by(groups.codes, values)
-    same_group = np.diff(groups.codes[order]) == 0
-    gaps = np.diff(values[order])[same_group]
-    if not gaps.all():
-        group = groups.names[groups.codes[order][1:][same_group][np.argmin(gaps)]]
-        raise Refusal(
-            msg(
-                "The group “{group}” has two rows with the same “{name}”. An autoregressive correlation needs distinct "
-                "times: correct the data, or choose the exchangeable one.",
-                group=group,
-                name=column.title,
-            )
-        )
-    visits, ranks = distinct(values)
-    if len(visits) <= 2 * groups.sizes.max():
-        return Schedule(ranks.astype(np.float64), msg("one visit"))
-    gap = float(np.median(gaps))
-    unit = msg("days") if column.kind is Kind.DATE else column.unit or column.title
-    return Schedule(values / gap, msg("{gap:short} ({unit})", gap=gap, unit=unit))

@@ -3,29 +3,37 @@
 from collections.abc import Iterable, Iterator
 from types import MappingProxyType
 
+from analysis.core.errors import Refusal
 from analysis.core.options import changed
 from analysis.core.text import Text, msg
 from analysis.design.matrix import Design
+from analysis.design.sample import Sample
+from analysis.design.schedule import read_schedule
 from analysis.estimators.algebra import Floats
 from analysis.estimators.mixed.linear import LinearMixedModel
+from analysis.estimators.mixed.serial import Series
 from analysis.models.families.responses import MeasuredFamily
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.outcome import Outcome
-from analysis.models.random_part import random_methods, read_random, require_estimable
+from analysis.models.random_part import RandomPart, random_methods, read_random, require_estimable
 from analysis.models.spec import ModelSpec
 
 
 class MixedFamily(MeasuredFamily[MixedFit]):
     analysis = "mixed"
-    keys = frozenset({"random", "method", "log_outcome"})
+    keys = frozenset({"random", "method", "log_outcome", "residuals", "time"})
     choices = MappingProxyType({"method": ("reml", "ml")})
     twins = MappingProxyType({"binary": "mixed_logistic"})
+
+    def uses(self, spec: ModelSpec, key: str) -> bool:
+        return spec.residuals == "ar1" if key == "time" else True
 
     def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> MixedFit:
         x, y, parts = design.matrix, outcome.values, read_random(design.sample, spec)
         require_estimable(parts, x, y, outcome, with_residual=True)
-        problem = LinearMixedModel(x, y, reml=spec.method != "ml")
+        series, step = _series(design.sample, spec.time, parts) if spec.residuals == "ar1" else (None, "")
+        problem = LinearMixedModel(x, y, reml=spec.method != "ml", series=series)
         fit = problem.fit([part.grouping for part in parts])
         return MixedFit(
             coefficients=fit.coefficients,
@@ -43,6 +51,7 @@ class MixedFamily(MeasuredFamily[MixedFit]):
             components=fit.components,
             residual_variance=fit.sigma**2,
             log_sigma_error=fit.log_sigma_error,
+            serial=None if fit.serial is None else (step, fit.serial),
             refit=problem.log_likelihood,
         )
 
@@ -63,7 +72,23 @@ class MixedFamily(MeasuredFamily[MixedFit]):
         if model.spec.log_outcome:
             yield msg("The outcome was the natural logarithm of {outcome}.", outcome=model.outcome.title)
         yield from random_methods(model.fit.parts)
+        if model.fit.serial:
+            yield msg(
+                "A group’s residuals followed a first-order autoregression in {time}.",
+                time=model.design.sample[model.spec.time].title,
+            )
         yield msg("Tests and intervals of fixed effects used Satterthwaite’s degrees of freedom.")
 
 
 MIXED = MixedFamily()
+
+
+def _series(sample: Sample, time: str, parts: list[RandomPart]) -> tuple[Series, Text]:
+    """The rows of each of the smallest groups, and the time over which their correlation falls to ρ."""
+    groups = max((part.groups for part in parts), key=len)
+    if not all(groups.is_constant(part.groups.codes) for part in parts):
+        raise Refusal(msg("Residuals can correlate over time only if the groupings are nested, not crossed."))
+    if groups.sizes.max() < 3:
+        raise Refusal(msg("Residuals that correlate over time need groups of three rows or more."))
+    schedule = read_schedule(sample, time, groups)
+    return Series(groups.codes, schedule.times), schedule.step

@@ -1,0 +1,109 @@
+"""Repeated visits: the mixed model for repeated measures (MMRM), read as trials report it."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from analysis.blocks.grouped.likelihood import fit_table
+from analysis.blocks.model.multiplicity import Adjustment, adjustment_methods
+from analysis.blocks.model.options import ModelOptions
+from analysis.blocks.model.sections import Details, model_result
+from analysis.core.memory import remembered
+from analysis.core.options import Role, Term, Terms, changed
+from analysis.core.text import msg
+from analysis.data.table import Table
+from analysis.design.matrix import term_variables
+from analysis.models.families.repeated import RepeatedFit, TooFewForCovariance
+from analysis.models.fitted import FittedModel
+from analysis.models.fitting import fit_on_table
+from analysis.models.spec import ModelSpec
+from analysis.procedures.base import Procedure
+from analysis.procedures.correlated.repeated import checks, figures, tables, wording
+from analysis.procedures.correlated.repeated.means import Means
+from analysis.results.result import Answer, Block, Result, Savable, Section
+
+
+class RepeatedOptions(ModelOptions, frozen=True, kw_only=True):
+    imputes = False
+
+    model: Literal["repeated"] = "repeated"
+    outcome: Annotated[str, Role(msg("Measurement"), wants="continuous", required=True, when=("layout", ("long",)))] = (
+        ""
+    )
+    terms: Annotated[tuple[Term, ...], Terms(msg("Also adjust for"))] = ()
+
+    @property
+    def spec(self) -> ModelSpec:
+        """Other analyses require an outcome, which wide data hold in several columns."""
+        return changed(super().spec, outcome=self.visits[0]) if self.uses("visits") and self.visits else super().spec
+
+
+def _by_visit(means: Means, adjustment: Adjustment) -> tuple[Block, ...]:
+    gaps, within = tables.differences(means, adjustment), tables.changes(means, adjustment)
+    in_change = tables.differences_in_change(means, adjustment)
+    return (
+        wording.answer(means, gaps, within, in_change),
+        *([tables.difference_table(means, gaps, adjustment)] if gaps else []),
+        figures.mean_figure(means),
+        tables.change_table(means, within, in_change, adjustment),
+        tables.overall_table(means),
+        tables.mean_table(means),
+        *([figures.difference_figure(means)] if gaps else []),
+    )
+
+
+def _assumptions(means: Means) -> tuple[Block, ...]:
+    return checks.covariance_table(means), *checks.residual_plots(means)
+
+
+def describe(table: Table, options: RepeatedOptions, model: FittedModel[RepeatedFit]) -> Details:
+    means, members = remembered(table, Means, model), model.design.sample.members
+    fitted = checks.fitted_values(means)
+    savable = (
+        Savable("predicted", msg("Prediction"), model.outcome.natural(fitted), members),
+        Savable("residual", msg("Residual"), model.outcome.values - fitted, members),
+    )
+    misfit = checks.covariance_notices(remembered(table, checks.misfit, means), options)
+    return Details(
+        sections=(Section(msg("Residuals and assumptions"), remembered(table, _assumptions, means), folded=True),),
+        notices=(*misfit, *checks.notices(means, options)),
+        savable=savable * (options.layout == "long"),
+        coefficients=(fit_table(model),),
+    )
+
+
+def compute(table: Table, options: RepeatedOptions) -> Result:
+    try:
+        result = model_result(table, options, describe)
+    except TooFewForCovariance as refusal:
+        refusal.replies = checks.covariance_actions(options)
+        raise
+    means = remembered(table, Means, remembered(table, fit_on_table, table, options.spec))
+    blocks = remembered(table, _by_visit, means, options.adjustment)
+    effects, *rest = result.sections
+    # The usual reading of each term would say the same at length. Its table and plot stay for the other variables.
+    said = {"conclusion", "effect_sentences", *["effects", "forest"] * (not options.terms)}
+    effects = replace(effects, blocks=tuple(block for block in effects.blocks if block.key not in said))
+    averaged = msg("Means were averaged over the other variables of all the patients analysed.")
+    methods = (
+        *result.methods,
+        *[averaged] * bool(options.terms or means.baseline is not None),
+        *adjustment_methods(blocks, options.adjustment),
+    )
+    # The baseline is in every model, so a search for its form would have nothing to compare with.
+    studied = ("", *term_variables(options.terms))
+    return replace(
+        result,
+        sections=(Section(msg("Visit by visit"), blocks), *[effects] * bool(effects.blocks), *rest),
+        methods=tuple(dict.fromkeys(methods)),
+        actions=tuple(action for action in result.actions if getattr(action.options, "studied", "") in studied),
+        answer=Answer("conclusion", "differences" if means.group else "changes", "visit_means"),
+    )
+
+
+PROCEDURE = Procedure(
+    RepeatedOptions,
+    compute,
+    "fev",
+    RepeatedOptions(outcome="FEV1", subject="USUBJID", visit="AVISIT", group="ARMCD", baseline="FEV1_BL"),
+    wording.equation,
+)
