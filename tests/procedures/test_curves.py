@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy import stats
 
 from analysis.blocks.curves.options import AlignmentOptions, ClassificationOptions, NewCurve, Squeeze
 from analysis.core.errors import Refusal
@@ -16,7 +19,7 @@ from analysis.results.outputs import OpenData
 from tests.simulated_grips import grip, people
 
 TIMES, PEOPLE = people(30, seed=1, points=121)
-IDS, DIAGNOSES, _, _, CURVES = map(np.array, zip(*PEOPLE, strict=True))
+IDS, DIAGNOSES, AGES, SEXES, CURVES = map(np.array, zip(*PEOPLE, strict=True))
 WIDE = {"id": "id", "group": "diagnosis", "units": "N"}
 LONG = {**WIDE, "time": "t", "value": "force"}
 
@@ -244,6 +247,85 @@ def test_real_pinch_curves_align_as_in_other_packages(outside):
     assert 0.02 < result["alignment"].rows[0]["variance_ratio"] < 0.044
 
 
-def test_growth_curves_are_not_said_to_share_their_timing(outside):
+def test_girls_spurt_comes_about_two_years_earlier(outside):
+    """scikit-fda's warps differ most at 12.5 years, by 1.86."""
     result = align(read_table(outside("growth")), id="id", group="sex")
-    assert "not in timing" not in result_text(result, "en")
+    phase = result["differences"].rows[2]
+    assert phase["estimate"] == pytest.approx(-1.86, abs=0.05) and phase["low"] < -2 < phase["high"] < -1
+    words = result_text(result, "en")
+    assert "earlier" in render(result.main_sentences.lines[0]) and "not in timing" not in words
+    assert render(result.main_figure.y.label) == "Value" and "Peak force" not in words
+
+
+def two_hands(**more):
+    """A row for each hand; the left has 80% of the right's force. Age is written once."""
+    ids, hands = np.tile(IDS, 2), np.repeat(["right", "left"], len(IDS))
+    ages = np.append(AGES, np.full(len(IDS), np.nan))
+    noise = np.random.default_rng(1).normal(0, 2, CURVES.shape)
+    curves = np.vstack([CURVES, 0.8 * CURVES + noise])
+    return wide(curves, ids, np.tile(DIAGNOSES, 2), side=hands, age=ages, sex=np.tile(SEXES, 2), **more)
+
+
+def test_hands_are_compared_within_people_and_each_gets_a_row():
+    table = two_hands()
+    result = align(table, **WIDE, hand="side", age="age", sex="sex")
+    assert result["hands"].rows[1]["p"] < 0.001 < 0.05 < result["hands"].rows[2]["p"]
+    assert result["differences"].rows[0]["n"] == 30
+    people = people_of(result, table)
+    peaks = people["peak"].numbers.reshape(30, 2)
+    expected = stats.ttest_rel(peaks[:, 1], peaks[:, 0])
+    assert result["hands_measures"].rows[1]["low"] == pytest.approx(expected.confidence_interval().low, rel=1e-4)
+    np.testing.assert_array_equal(people["age"].numbers, np.repeat(AGES, 2))
+    assert people.names[:5] == ["id", "diagnosis", "side", "age", "sex"] and people["area"].unit == "N·s"
+
+
+def test_the_strongest_healthy_person_has_a_negative_signed_severity():
+    rows = align(wide(age=AGES, sex=SEXES), **WIDE, age="age", sex="sex")["people"].rows
+    strongest = max(rows, key=lambda row: row["peak"])
+    assert strongest["group"] == "healthy" and strongest["signed_severity"] < 0
+    assert np.median([row["signed_severity"] for row in rows if row["group"] == "arthritis"]) > 0
+    medians = {group: np.median([row["curve_centile"] for row in rows if row["group"] == group]) for group in set(DIAGNOSES)}
+    assert medians["arthritis"] < 10 and 30 < medians["healthy"] < 70
+
+
+def test_a_clock_in_milliseconds_gives_rates_in_newtons_a_second(plain):
+    table = long(times=TIMES * 1000)
+    table = table.with_columns([replace(table["t"], unit="ms"), replace(table["force"], unit="N")])
+    found = people_of(align(table, **LONG | {"units": ""}), table)["rise_rate"]
+    assert found.unit == "N/s"
+    np.testing.assert_allclose(found.numbers, [row["rise_rate"] for row in plain["people"].rows], rtol=1e-5)
+
+
+def test_a_group_too_small_to_test_is_said_to_be():
+    result = align(wide(diagnoses=np.where(np.arange(30) < 3, "rare", DIAGNOSES)), **WIDE)
+    assert findings(result, "not_compared") and len(result["differences"].rows) == 3
+
+
+def test_both_hands_stay_on_one_side_of_a_split():
+    result = classify(two_hands(), **WIDE, hand="side", repeats=1)
+    tested = np.isfinite(result.savable[2].spread(60)).reshape(2, 30)
+    assert sorted(tested.sum(axis=0)) == [0] * 18 + [2] * 12
+
+
+def test_where_age_makes_the_diagnosis_the_curves_are_not_said_to_add_to_it():
+    old = np.where(AGES > np.median(AGES), "arthritis", "healthy")
+    result = classify(wide(diagnoses=old, age=AGES), **WIDE, age="age", repeats=5)
+    assert result["performance"].rows[0]["auc"] > 0.9 and result["performance"].rows[-1]["auc"] == 1
+    assert not result["gains"].rows[-1]["low"] > 0
+
+
+def test_labels_that_mean_nothing_are_said_to_be_at_chance():
+    shuffled = np.random.default_rng(1).permutation(DIAGNOSES)
+    assert findings(classify(wide(diagnoses=shuffled), **WIDE, repeats=4), "chance_level")
+    assert not findings(classify(wide(), **WIDE, repeats=4), "chance_level")
+
+
+def test_three_diagnoses_are_told_apart_or_one_from_the_rest():
+    weak = (np.arange(30) % 3 == 0)[:, None]
+    table = wide(np.where(weak, CURVES / 5, CURVES), diagnoses=np.where(weak[:, 0], "palsy", DIAGNOSES))
+    result = classify(table, **WIDE, repeats=12)
+    counts = np.array([[row[f"as_{label}"] for label in range(3)] for row in result["confusion"].rows])
+    assert counts.sum(axis=1).tolist() == [10] * 3 and counts[2, 2] == 10
+    assert len(result["misclassified"].rows) == 30 - np.trace(counts)
+    pooled = classify(table, **WIDE, event="palsy")
+    assert pooled["performance"].rows[0]["mcc"] == 1 and findings(pooled, "pooled")
