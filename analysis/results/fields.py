@@ -1,13 +1,16 @@
 """The columns and rows that many tables share."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from analysis.core.text import Message, Text, msg
-from analysis.estimators.fit import Test
 from analysis.results.table import INDENT, STRONG, STYLE, Field, ResultTable, Row
+
+if TYPE_CHECKING:
+    # It loads scipy, which an alignment of curves does without.
+    from analysis.estimators.fit import Test
 
 INTERVAL = msg("95% CI")
 N = Field("n", "n", "integer")
@@ -25,7 +28,7 @@ def interval(style: str = "number", prefix: str = "") -> Field:
 MEASURE_FIELDS = MEASURE, Field("estimate", msg("Estimate")), interval()
 
 
-def test_cells(test: Test) -> dict[str, Any]:
+def test_cells(test: "Test") -> dict[str, Any]:
     cells = {"statistic": test.statistic, "df": test.df, "p": test.p}
     return cells if np.isinf(test.denominator_df) else {**cells, "denominator_df": test.denominator_df}
 

@@ -84,7 +84,9 @@ def test_the_first_phase_component_is_lateness():
     delays = np.linspace(-0.08, 0.08, 21)
     found = phase_components(T + delays[:, None] * np.sin(np.pi * T), np.exp(-(((T - 0.5) / 0.1) ** 2)))
     assert found.shares[0] > 0.99 and np.corrcoef(found.scores[:, 0], delays)[0, 1] > 0.999
-    np.testing.assert_allclose(T[found.modes[0].argmax(axis=1)], 0.5 + 2 * delays.std(ddof=1) * np.array([-1, 1]), atol=0.01)
+    np.testing.assert_allclose(
+        T[found.modes[0].argmax(axis=1)], 0.5 + 2 * delays.std(ddof=1) * np.array([-1, 1]), atol=0.01
+    )
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -117,6 +119,10 @@ def test_three_classes_by_the_definition_and_by_scikit_learn():
     i = np.arange(3000)
     labels, said = i % 3, np.where(i % 5 < 2, i // 7 % 3, i % 3)
     true, given = (np.eye(3)[each] - np.eye(3)[each].mean(axis=0) for each in (labels, said))
-    assert multiclass_mcc(labels, said) == pytest.approx(np.sum(true * given) / np.sqrt(np.sum(true**2) * np.sum(given**2)))
+    assert multiclass_mcc(labels, said) == pytest.approx(
+        np.sum(true * given) / np.sqrt(np.sum(true**2) * np.sum(given**2))
+    )
     rule = Discriminant.learn(np.column_stack([labels + np.sin(i), (labels == 1) + np.cos(2 * i)]), labels)
-    np.testing.assert_allclose(rule.probabilities(np.array([[0.6, 0.4]])), [[0.45454773, 0.45400813, 0.09144414]], atol=3e-4)
+    np.testing.assert_allclose(
+        rule.probabilities(np.array([[0.6, 0.4]])), [[0.45454773, 0.45400813, 0.09144414]], atol=3e-4
+    )

@@ -284,7 +284,9 @@ def test_the_strongest_healthy_person_has_a_negative_signed_severity():
     strongest = max(rows, key=lambda row: row["peak"])
     assert strongest["group"] == "healthy" and strongest["signed_severity"] < 0
     assert np.median([row["signed_severity"] for row in rows if row["group"] == "arthritis"]) > 0
-    medians = {group: np.median([row["curve_centile"] for row in rows if row["group"] == group]) for group in set(DIAGNOSES)}
+    medians = {
+        group: np.median([row["curve_centile"] for row in rows if row["group"] == group]) for group in set(DIAGNOSES)
+    }
     assert medians["arthritis"] < 10 and 30 < medians["healthy"] < 70
 
 
@@ -308,7 +310,7 @@ def test_both_hands_stay_on_one_side_of_a_split():
 
 
 def test_where_age_makes_the_diagnosis_the_curves_are_not_said_to_add_to_it():
-    old = np.where(AGES > np.median(AGES), "arthritis", "healthy")
+    old = np.where(np.median(AGES) < AGES, "arthritis", "healthy")
     result = classify(wide(diagnoses=old, age=AGES), **WIDE, age="age", repeats=5)
     assert result["performance"].rows[0]["auc"] > 0.9 and result["performance"].rows[-1]["auc"] == 1
     assert not result["gains"].rows[-1]["low"] > 0
