@@ -31,21 +31,25 @@ _NUMBER = r"(?:n|no|nr|num|numero|number|id)"
 _REGISTERED = _any_of(
     rf"ipp|iep|nip|nda|nir|nss|ssn|mrn|niss|matricule|secu|securite sociale|social security|(?:nhs|ins|avs) {_NUMBER}"
     rf"|{_NUMBER} (?:de |d )?(?:dossier|sejour|archive|assure|avs|ins)|medical record"
-    r"|(?:chart|hospital|insurance|passport) (?:no|number)"
+    r"|(?:chart|hospital|hosp|unit|insurance|passport|chi|lab) (?:no|number)|accession|^chi$|^n (?:anapath|histo)"
     r"|code postal|post(?:al)? ?code|zip ?code|^(?:zip|nhs|avs|dossier)$"
 )
 _REACHED = _any_of(r"tel|(?:tele)?phone|portable|mobile|gsm|fax|e ?mail|mail|courriel")
 _ADDRESS = _any_of(r"address|street|^adresse$|adresse (?:postale|du|de|\d|patient|domicile)|^rue$")
 _NAME = _any_of(
     r"noms?|prenoms?|nomprenom|(?:sur|first|last|fore|full|given|family|maiden|patient|f|l)?names?|initiale?s"
-    r"|patronyme|identite|next of kin|personne de confiance"
+    r"|patronyme|identite|^init?$|next of kin|nok|personne de confiance"
 )
 _BIRTH = _any_of(r"birth|birthday|born|naiss|naissance|dn|nee?(?: e)? le")
-_BIRTH_DATE = _any_of(r"dob|ddn|birth ?date|date (?:of |de )?(?:birth|naiss|naissance)|datenaiss(?:ance)?|brthdtc?")
+_BIRTH_DATE = _any_of(
+    r"dob|d o b|ddn|d d n|birth ?date|date (?:of |de )?(?:birth|naiss|naissance)|datenaiss(?:ance)?|brthdtc?"
+)
 _REMARKS = _any_of(r"comments?|commentaires?|remarks?|remarques?|notes?|observations?|free text|texte libre|verbatim")
 # Under these, one sentence is enough.
 _ASIDES = _any_of(r"divers|misc|miscellaneous|autres?|others?|precisions?|details?|infos?|informations?|rq|rque|comm")
-_PATIENT = _any_of(rf"{_NUMBER}|patiente?|participante?|subject|sujet|identifiant|identifier|record|patid|malade")
+_PATIENT = _any_of(
+    rf"{_NUMBER}|patiente?|participante?|subject|sujet|identifiant|identifier|record|patid|malade|^pts?$"
+)
 # What has a name, and is no person.
 _THING = _any_of(
     r"cent(?:re|er)s?|sites?|hospital|hopital|etablissement|clinic|clinique|service|ward|unite?|drugs?|medicaments?"
@@ -59,6 +63,7 @@ _THING = _any_of(
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.\w")
 _PHONE = re.compile(r"\+\d[\d .()-]{8,}|0\d(?:[ .-]?\d\d){4}|0\d\d \d{3} \d\d \d\d|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}")
 _LONG_NUMBER = re.compile(r"[12](?: ?\d){12,14}|\d{3}-\d\d-\d{4}|756(?:\.\d+){3}|[a-z]{0,3}\d{7,}")
+_POSTCODE = re.compile(r"[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}")
 _WAYS = "rue|avenue|av|bd|boulevard|chemin|impasse|allee|route|quai|street|st|road|rd|ave|lane|drive"
 _STREET = re.compile(rf"\d+\w?,? (?:[a-z]+ ){{0,2}}(?:{_WAYS})\b|(?:{_WAYS})\.? [a-z' -]+ \d+\b")
 _TITLED = re.compile(r"(?:M\.|Mr\.?|Mme|Mlle|Mrs\.?|Ms\.?|Miss|Madame|Monsieur) [A-ZÀ-Ý]")
@@ -156,7 +161,7 @@ def _words_identify(column: Column, headed: Callable[[re.Pattern[str]], bool]) -
         return True
     if any(map(_EMAIL.search, values)) or any(_most(map(form.fullmatch, plain)) for form in (_PHONE, _LONG_NUMBER)):
         return distinct > filled / 20 and not headed(_THING)
-    if _most(map(_STREET.match, plain)) or _most(map(_TITLED.match, values)):
+    if _most(map(_STREET.match, plain)) or _most(map(_POSTCODE.fullmatch, plain)) or _most(map(_TITLED.match, values)):
         return True
     if any(_MENTIONED.search(text) and len(_WORD.findall(text)) > 1 for text in values):
         return True

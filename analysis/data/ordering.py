@@ -14,7 +14,7 @@ MOST_GRADES = 20
 
 _CONTROL = re.compile(
     r"(?:(?:groupe?|bras|arm) )?(?:placebos?|controls?|controles?|temoins?|sham|reference|untreated|non traitee?s?"
-    r"|ctrl|ctl|obs|observation"
+    r"|ctrl|ctl|obs|observation|standard|no treatment|sans traitement"
     r"|usual care|standard care|standard of care|soins (?:usuels|courants)|healthy|saine?s?)(?: (?:group|arm))?"
     r"|none|aucune?|absente?|neant|never|jamais|unchecked|non cochee?|negative?|negatif|normale?|no|non"
 )
@@ -68,6 +68,13 @@ _SCALES = tuple(
             "neutral|neutre|neither .*|ni .*",
             "agree|(?:plutot )?d'accord|satisfied|satisfaite?",
             "strongly agree|tout a fait d'accord|very satisfied|tres satisfaite?",
+        ),
+        (
+            "never|jamais",
+            "yearly|annually|annuel(?:le)?",
+            "monthly|mensuel(?:le)?",
+            "weekly|hebdomadaire",
+            "daily|quotidien(?:ne)?",
         ),
         ("not at all|pas du tout", "a little|un peu", "moderately|moyennement", "a lot|beaucoup", "extremely"),
         (
@@ -177,7 +184,9 @@ def _amounts(words: Sequence[str]) -> list[Any] | None:
         return None
     units = [match["own"] or match["unit"] or "" for match in found]
     several_units = len(set(units) - {""}) > 1
-    sizes = [_size(unit) if several_units and unit else 1 for unit in units]
+    # “15+” after “10-14 years” is in years too.
+    largest = max(units, key=lambda unit: _size(unit) or 0)
+    sizes = [_size(unit or largest) if several_units else 1 for unit in units]
     keys = []
     for match, size in zip(found, sizes, strict=True):
         if size is None:
@@ -203,8 +212,8 @@ def _numbered_grades(words: Sequence[str]) -> list[Any] | None:
 
 
 def _visits(words: Sequence[str]) -> list[Any] | None:
-    """J0, J7, M1, M12."""
-    found = _all_matching(_VISIT, words)
+    """J0, J7, M1, M12; week 2, 6 months."""
+    found = _all_matching(_VISIT, [re.sub(r"^(\d+) ?([a-z]+?)s?$", r"\2 \1", word) for word in words])
     # A1 and A2 are more often groups than years.
     if {match["unit"] for match in found} <= {"a", "s", "h", "y"} or any(match["unit"] not in _DAYS for match in found):
         return None

@@ -133,7 +133,7 @@ def _possible_missing_codes(column: Column) -> Question | None:
         for codes in (held[nines], held[nines | (in_family & ~(are_most & np.isin(held, _TWO_DIGITS)))])
         for code in _apart(codes, values[column.present & ~np.isin(values, codes)])
     }
-    codes = sorted(found.difference(column.real))
+    codes = sorted(found.union(_repeated_digits(held, values[column.present])).difference(column.real))
     if not codes:
         return None
     message = msg(
@@ -142,6 +142,16 @@ def _possible_missing_codes(column: Column) -> Question | None:
         values=codes,
     )
     return Question("code", tuple(codes), message)
+
+
+def _repeated_digits(suspects: np.ndarray, values: np.ndarray) -> list[float]:
+    """66, 77 and 88 beside 99, where all of them stand apart: they would hide it."""
+    nines = suspects[np.isin(suspects, _WHOLE_NINES) & (np.abs(suspects) > 9)]
+    kin = np.outer(nines / 9, (6, 7, 8)).ravel()
+    codes = np.concatenate([nines, kin[np.isin(kin, values)]])
+    others = values[~np.isin(values, codes) & ~np.isin(values, suspects)]
+    apart = _apart(codes, others)
+    return apart if len(apart) == len(codes) > len(nines) and np.abs(codes).min() > np.abs(others).max() else []
 
 
 def _is_cleared(column: Column) -> bool:

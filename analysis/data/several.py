@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.text import render
+from analysis.data.names import searchable
 from analysis.data.ordering import natural_order
 from analysis.data.spelling import category_key
 from analysis.data.table import BETWEEN_ANSWERS, NO_ANSWER, Column, Kind, Level
 
 MOST_ANSWERS = 60
+_LISTS = re.compile(r"atcd|antecedent|comorb|history|pmh|sympt|signe?s|complication|facteurs|fdr|factors|allerg")
 _SPACE = r"(?<=\d) (?=\d)"
 _ANY_SEPARATOR = r"[,+/&]| (?:et|and) "
 # In the order in which they are tried, since an answer may hold a later one: "Pain, acute; Fever".
@@ -105,7 +107,7 @@ def _commonest_spellings(held: Sequence[list[str]], rows: Sequence[int]) -> dict
     return {part: kept.setdefault(category_key(part), part) for part, _ in counts.most_common()}
 
 
-def hold_several_answers(words: Sequence[str]) -> bool:
+def hold_several_answers(name: str, words: Sequence[str]) -> bool:
     """Whether the same few answers come back in different combinations, as “Yes, often” and “Doe, Jane” do not."""
     separator = separator_of(words)
     split = [split_answers(word, separator) for word in words]
@@ -123,4 +125,6 @@ def hold_several_answers(words: Sequence[str]) -> bool:
     if separator == SEPARATORS[0]:
         return 2 * sum(answer in alone or count > 1 for answer, count in uses.items()) >= max(len(uses), 3)
     # With + or /, a combination is as often a category of its own, such as a trial's arm.
-    return separator == "," and 2 * len(uses.keys() & alone) > max(len(uses), 2)
+    return (separator == "," or bool(_LISTS.search(searchable(name)))) and 2 * len(uses.keys() & alone) > max(
+        len(uses), 2
+    )

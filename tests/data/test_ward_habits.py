@@ -6,6 +6,7 @@ import pytest
 from analysis.data.checks import check_data
 from analysis.data.id_proposal import proposed_id
 from analysis.data.levels import reference_index
+from analysis.data.questions import open_question
 from analysis.data.sheet import Sheet
 from analysis.data.table import make_table
 from tests.data.reading import answer, cells, column_of, read, typed
@@ -75,3 +76,46 @@ def test_a_project_keeps_no_full_path_of_a_dictionary(tmp_path):
     for name, kept in {"thesis/a.csv": "../a.csv", "b.csv": "b.csv"}.items():
         imported = read(tmp_path / "thesis/data/export.csv", dictionary=str(tmp_path / name))
         assert imported.settings["dictionary"] == kept and imported.table["arm"].label == "Treatment"
+
+
+@pytest.mark.parametrize(
+    ("header", "written"),
+    [
+        ("D.O.B.", ["25/04/1961", "13/01/1944"]),
+        ("Unit no", ["4837993", "2715087"]),
+        ("CHI", ["1201558421", "1005555088"]),
+        ("N° anapath", ["21H26386", "21H54682"]),
+        ("PC", ["LS1 4AP", "SW1A 1AA"]),
+        ("Init.", ["JD", "MP"]),
+        ("NOK", SURNAMES),
+        ("Pt", SURNAMES * 2),
+    ],
+)
+def test_abbreviated_headers_identify(header, written):
+    assert column_of(*written, name=header).identifying
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["<1 yr", "1-4 yrs", "5-9 yrs", "15+"],
+        ["<6 months", "6-11 months", "1-4 years", "5+"],
+        ["Baseline", "Week 2", "Week 12", "6 months"],
+        ["Never", "Monthly", "Weekly", "Daily"],
+        ["No treatment", "Drug"],
+    ],
+)
+def test_levels_whose_units_vary_are_in_order(levels):
+    assert [level.value for level in column_of(*sorted(levels) * 3).levels] == levels
+
+
+def test_88_does_not_hide_99():
+    assert open_question(column_of(*["1", "2", "3", "4", "5", "88", "99", "2", "77"])).values == (77, 88, 99)
+    assert open_question(column_of(*["45", "67", "81", "58", "888", "999"])).values == (888, 999)
+    assert not open_question(column_of(*["95", "96", "88", "99", "97", "98", "96"]))
+    assert not open_question(column_of(*["34", "66", "51", "88", "99", "77", "45"]))
+
+
+def test_a_plus_joins_past_illnesses_but_not_the_drugs_of_an_arm():
+    written = ["HTA + diabète", "diabète", "HTA", "BPCO", "aucun", "HTA + BPCO"]
+    assert column_of(*written, name="ATCD").several and not column_of(*written, name="Bras").several

@@ -163,7 +163,7 @@ def _as_categories(survey: Survey, settings: ColumnSettings) -> Survey | None:
         return survey
     if suspicions.were_ranges(words, len(survey.codes)):
         return replace(survey, doubt="ranges")
-    return replace(survey, several=True) if settings.several and hold_several_answers(words) else None
+    return replace(survey, several=True) if settings.several and hold_several_answers(survey.name, words) else None
 
 
 def _are_identifiers(survey: Survey, written: NDArray[np.bool_]) -> bool:
