@@ -13,12 +13,13 @@ from analysis.core.quantiles import quantile_cuts
 from analysis.core.text import Message, msg, render
 from analysis.data.cells import empty_column
 from analysis.data.describing import categories, described
+from analysis.data.follow_up import follow_up_sources, followed, with_name_changed
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
 from analysis.data.formula.syntax import names_in, renamed
 from analysis.data.identifying import inherited
 from analysis.data.questions import EVERY_SUSPECT, require_settled
-from analysis.data.steps import Cut, Description, Formula, Recode, Rescale, Rule
+from analysis.data.steps import Cut, Description, FollowUp, Formula, Recode, Rescale, Rule
 from analysis.data.table import Column, Kind, Level, Table
 
 
@@ -35,12 +36,16 @@ class Derivation:
 def sources(rule: Rule) -> list[str]:
     if isinstance(rule, Formula):
         return names_in(rule.text)
+    if isinstance(rule, FollowUp):
+        return follow_up_sources(rule)
     return [rule.source, *(names_in(rule.among) if isinstance(rule, Cut | Rescale) and rule.among else ())]
 
 
 def with_source_renamed(rule: Rule, old: str, new: str) -> Rule:
     if isinstance(rule, Formula):
         return Formula(text=renamed(rule.text, old, new))
+    if isinstance(rule, FollowUp):
+        return with_name_changed(rule, old, new)
     if isinstance(rule, Cut | Rescale) and rule.among:
         rule = structs.replace(rule, among=renamed(rule.among, old, new))
     return structs.replace(rule, source=new) if rule.source == old else rule
@@ -48,7 +53,7 @@ def with_source_renamed(rule: Rule, old: str, new: str) -> Rule:
 
 def under_filters(rule: Rule, formulas: Iterable[str]) -> Rule:
     """Quantiles, means and SDs are those of the rows that these filters keep."""
-    if isinstance(rule, Formula | Recode) or rule.among is not None:
+    if isinstance(rule, Formula | Recode | FollowUp) or rule.among is not None:
         return rule
     reads_rows = not rule.thresholds if isinstance(rule, Cut) else isinstance(rule.center, str) or rule.per == "sd"
     return structs.replace(rule, among=" and ".join(f"({each})" for each in formulas)) if reads_rows else rule
@@ -74,7 +79,13 @@ def derive(name: str, derivation: Derivation, table: Table) -> tuple[Column, Der
     inputs = inputs_of(sources(derivation.rule), table)
     try:
         column = replace(_computed(derivation.rule, table), name=name, real=EVERY_SUSPECT, blocked=first_doubt(inputs))
-        parents = inputs if isinstance(derivation.rule, Formula) else inputs[:1]
+        parents = (
+            inputs
+            if isinstance(derivation.rule, Formula)
+            else ()
+            if isinstance(derivation.rule, FollowUp)
+            else inputs[:1]
+        )
         column = replace(column, natural=any(source and source.natural for source in parents))
         column = replace(column, identifying=inherited(column, parents))
         for description in derivation.descriptions:
@@ -91,6 +102,8 @@ def _computed(rule: Rule, table: Table) -> Column:
     match rule:
         case Formula():
             return replace(evaluate(rule.text, table), formula=rule.text)
+        case FollowUp():
+            return followed(rule, table)
         case Recode():
             return _recoded(categories(table[rule.source]), rule)
         case Cut():

@@ -1,17 +1,20 @@
 """Which level is the event, and which the reference, when the user has not said."""
 
+import re
+
 import numpy as np
 
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.options import Value
 from analysis.core.text import Message, first_few, msg, render
+from analysis.data.names import searchable
 from analysis.data.ordering import is_control
 from analysis.data.spelling import yes_or_no
 from analysis.data.table import Column, Level
 
 YES = ("1", "true", "yes", "vrai", "oui")
 NO = ("0", "false", "no", "faux", "non")
-CENSORED = ("censored", "alive", "event-free", "censuré", "censure", "vivant", "vivante", "en vie")
+_CENSORED = re.compile(r"cens[ou]r|\balive|\bvivant|\ben vie|event.free|\blost\b|perdue? de vue")
 STRAY_SHARE = 0.03
 
 
@@ -47,10 +50,10 @@ def default_event(column: Column) -> int | None:
     return truths.index(True) if set(truths) == {True, False} else None
 
 
-def censoring_index(status: Column) -> int | None:
-    """The level that plainly says that follow-up ended without an event."""
-    found = _find(status, CENSORED)
-    return _find(status, NO) if found is None else found
+def censoring_levels(status: Column) -> set[int]:
+    """Those that plainly say that follow-up ended without an event."""
+    worded = {at for at, level in enumerate(status.levels) if _CENSORED.search(searchable(str(level.name)))}
+    return worded | {at for at in [_find(status, NO)] if at is not None}
 
 
 def beside_yes_and_no(column: Column) -> list[Level]:

@@ -11,6 +11,7 @@ from analysis.data import steps
 from analysis.data.collapsing import filled_cells
 from analysis.data.corrections import Taken
 from analysis.data.derived import sources
+from analysis.data.follow_up import SNAGS, ends_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import holds_words, truth
 from analysis.data.formula.syntax import names_in
@@ -51,6 +52,8 @@ def preview(before: Sheet, taken: Sequence[steps.Step]) -> Preview:
     )
     if isinstance(step, steps.Join):
         return _joined(before, step)
+    if isinstance(step, steps.Derive) and isinstance(step.rule, steps.FollowUp):
+        return _follow_up(before, taken, step.rule)
     after = outcome(before, taken)
     match step:
         case steps.Derive():
@@ -74,6 +77,33 @@ def preview(before: Sheet, taken: Sequence[steps.Step]) -> Preview:
 
 def _cells(column: Column, rows: NDArray[np.intp]) -> list[Text]:
     return first_few((column.cell(row) or msg("(empty)") for row in rows), MOST_LISTED)
+
+
+def _follow_up(before: Sheet, taken: Sequence[steps.Step], rule: steps.FollowUp) -> Preview:
+    """While a question is open, the preview holds the patients concerned."""
+    table, snags = before.table, ends_of(rule, before.table).snags
+    names = list(dict.fromkeys(filter(None, (table.id, *sources(rule)))))
+
+    def who(rows: NDArray[np.bool_]) -> list[Text]:
+        found = np.flatnonzero(rows)
+        return _cells(table[table.id], found) if table.id else first_few((f"#{row + 1}" for row in found), MOST_LISTED)
+
+    found = {key: msg("{name}: {n}", name=SNAGS[key].finding, n=who(rows)) for key, rows in snags.items()}
+    if asked := [key for key in snags if getattr(rule, key) == "ask"]:
+        concerned = Table(tuple(table[name] for name in names)).take(np.any([snags[key] for key in asked], axis=0))
+        how = msg("Correct these dates in the data, or say on the left what to do.")
+        return Preview(None, concerned, warnings=[*(found[key] for key in asked), how])
+    after = outcome(before, taken)
+    time, status = (each for each in taken if isinstance(each, steps.Derive))
+    own = _derived(after, time)
+    shown = Table(
+        tuple(
+            after.table[name] for name in dict.fromkeys([*names[:1] * bool(table.id), time.name, status.name, *names])
+        )
+    )
+    return Preview(
+        after, shown, [joined(" ", own.facts), _sizes(after.table[status.name]), *found.values()], own.warnings
+    )
 
 
 def _all_derived(after: Sheet, taken: Sequence[steps.Derive]) -> Preview:

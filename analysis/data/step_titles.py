@@ -2,6 +2,7 @@
 
 from analysis.core.text import Message, Text, msg, plural
 from analysis.data import steps
+from analysis.data.follow_up import follow_up_sources
 
 SUMMARIES: dict[steps.How, Message] = {
     "only": msg("its value"),
@@ -66,5 +67,7 @@ def rule_text(rule: steps.Rule) -> Text:
             return msg("“{name}” cut at {thresholds:exact}.", name=rule.source, thresholds=rule.thresholds)
         case steps.Cut():
             return msg("“{name}” cut into {count} groups of equal size.", name=rule.source, count=rule.groups)
+        case steps.FollowUp():
+            return msg("Follow-up, from {names}.", names=follow_up_sources(rule))
         case steps.Rescale():
             return msg("“{name}”, centred or rescaled.", name=rule.source)

@@ -77,7 +77,36 @@ class Rescale(Tagged, frozen=True, kw_only=True):
     among: str | None = None
 
 
-Rule = Formula | Recode | Cut | Rescale
+TimeUnit = Literal["days", "weeks", "months", "years"]
+
+
+class FollowUp(Tagged, frozen=True, kw_only=True):
+    """The time or the status of a follow-up: from `start` and other dates, or from `duration`."""
+
+    part: Literal["time", "status"] = "time"
+    start: str = ""
+    # The first of these dates ends follow-up, with the event or a competing one; without any, the last news does.
+    events: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = ()
+    last: str = ""
+    duration: str = ""
+    duration_unit: TimeUnit = "days"
+    # A variable that says how follow-up ended, and its values.
+    status: str = ""
+    event: Value | None = None
+    competing: tuple[Value, ...] = ()
+    unit: TimeUnit = "months"
+    horizon: Annotated[float, Meta(gt=0)] | None = None
+    # The language of the unit and of the labels.
+    language: str = "en"
+    # The answers to `follow_up.SNAGS`.
+    backwards: Literal["ask", "leave_out"] = "ask"
+    undated: Literal["ask", "leave_out", "last"] = "ask"
+    denied: Literal["ask", "leave_out", "keep"] = "ask"
+    revived: Literal["ask", "leave_out", "keep"] = "ask"
+
+
+Rule = Formula | Recode | Cut | Rescale | FollowUp
 
 
 class EditCells(Tagged, frozen=True, kw_only=True):

@@ -81,6 +81,8 @@ def _robust(model: FittedModel[Any]) -> Errors:
         covariance = model.family.robust_covariance(model)
     elif model.spec.trials:
         covariance = _plain_sandwich(model, source_rows(sample))
+    elif model.outcome.owners is not None:
+        covariance = _plain_sandwich(model, distinct(model.outcome.owners)[1])
     else:
         bread, scores = _bread_and_scores(model)
         covariance = bread @ gram(scores, sample.weights) @ bread * fit.n / (fit.n - 1)

@@ -35,16 +35,21 @@ def fit_model(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> Fi
         whole = spec.family.with_own_terms(spec)
         design = build_design(sample, whole.terms, whole.variables, basis=basis)
     with stage(0.4, 1):
-        model = fit_design(spec, design, outcome)
-        if sample.imputed is None:
-            return model
-        settled = with_errors_of(model)
+        return fit_outcome(spec, design, outcome)
 
-        def fit_copy(copy: Sample) -> FittedModel[Any]:
-            own = build_design(copy, whole.terms, whole.variables, basis=design.basis)
-            return fit_design(settled, own, outcome, model.coefficients)
 
-        return pooled(model, map(fit_copy, islice(sample.copies(), 1, None)))
+def fit_outcome(spec: ModelSpec, design: Design, outcome: Outcome) -> FittedModel[Any]:
+    """On a design already built, and on each of its imputed copies."""
+    model, sample = fit_design(spec, design, outcome), design.sample
+    if sample.imputed is None:
+        return model
+    settled = with_errors_of(model)
+
+    def fit_copy(copy: Sample) -> FittedModel[Any]:
+        own = build_design(copy, spec.terms, spec.variables, basis=design.basis)
+        return fit_design(settled, own, outcome, model.coefficients)
+
+    return pooled(model, map(fit_copy, islice(sample.copies(), 1, None)))
 
 
 def fit_on_table(table: Table, spec: ModelSpec) -> FittedModel[Any]:

@@ -58,6 +58,17 @@ class Outcome(ABC):
         return None
 
     @property
+    def owners(self) -> NDArray[np.intp] | None:
+        """Each row's patient, where rows are the successive pieces of a patient's record."""
+        return None
+
+    def headcount(self, inside: NDArray[np.bool_], weights: Floats | None) -> int:
+        """The patients that these rows stand for."""
+        if self.owners is not None:
+            return len(np.unique(self.owners[inside]))
+        return int(np.count_nonzero(inside)) if weights is None else round(float(weights @ inside))
+
+    @property
     def has_two_values(self) -> bool:
         return not ((self.values > self.values.min()) & (self.values < self.values.max())).any()
 

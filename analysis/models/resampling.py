@@ -33,6 +33,8 @@ def independent_units(sample: Sample, model: FittedModel[Any]) -> NDArray[np.int
         return outermost.codes
     if patients := patient_clusters(sample, spec):
         return patients.codes
+    if model.outcome.owners is not None:
+        return spec.family.outcome(sample, spec).owners
     return source_rows(sample) if spec.trials and model.errors.kind != "model" else None
 
 

@@ -47,11 +47,24 @@ Status = Annotated[
 COMPETING = Custom(
     msg("Competing events"), "competing", hint=msg("Other ends of follow-up, after which the event cannot happen.")
 )
-LATE_ENTRY = msg("Late entry and strata")
+LATE_ENTRY = msg("Strata, late entry and changes over time")
 ENTRY = Role(
     msg("Entry time"),
     hint=msg("When each row comes under observation, on the same scale as the time."),
     wants="continuous",
+    group=LATE_ENTRY,
+)
+ONSET = Role(
+    msg("Start of that exposure"),
+    hint=msg("A date, or a time since entry. It is empty for those never exposed."),
+    group=LATE_ENTRY,
+)
+LANDMARK = Number(
+    msg("Landmark"),
+    0,
+    1e9,
+    msg("None"),
+    hint=msg("Time is counted from then, among those still followed, with their exposure as it then stood."),
     group=LATE_ENTRY,
 )
 
@@ -177,6 +190,11 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         Literal["cause_specific", "subdistribution"], _choice("hazard", msg("With competing events, model"), _HAZARDS)
     ] = "cause_specific"
     entry: Annotated[str, replace(ENTRY, when=used("entry"))] = ""
+    delayed: Annotated[
+        str, Role(msg("Exposure that starts during follow-up"), group=LATE_ENTRY, when=used("delayed"))
+    ] = ""
+    onset: Annotated[str, replace(ONSET, required=True, when=used("onset"))] = ""
+    landmark: Annotated[float | None, replace(LANDMARK, when=used("landmark"))] = None
     random: Annotated[
         tuple[RandomEffect, ...], Custom(msg("What groups the rows?"), "random_effects", when=used("random"))
     ] = ()
@@ -357,7 +375,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
 
     def model_variables(self) -> list[str]:
         """Those that a row must have."""
-        roles = {key: getattr(self, key) for key in FAMILY_KEYS if self.uses(key)}
+        roles = {key: getattr(self, key) for key in FAMILY_KEYS if self.uses(key) and key != "onset"}
         roles["random"] = tuple(effect for effect in roles.get("random", ()) if effect.path)
         return list(dict.fromkeys([self.outcome, *term_variables(self.terms), *variables_used(ModelSpec(**roles))]))
 

@@ -2,43 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Value
-from analysis.core.pieces import order_by
+from analysis.core.pieces import distinct, order_by
 from analysis.core.text import Message, Text, compose, first_few, msg, plural
-from analysis.data.levels import default_event, event_index, truth_of
+from analysis.data.follow_up import is_death, rule_of, unit_of
+from analysis.data.levels import event_index, truth_of
+from analysis.data.steps import TimeUnit
 from analysis.data.table import Column, Kind
 from analysis.design.groups import read_groups
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.survival.risk_sets import Codes, Mask, Spells, tied_by_rounding
 from analysis.models.outcome import ROWS_FOR_EACH_COEFFICIENT, Outcome
+from analysis.models.spec import ModelSpec
+from analysis.models.spells import ENTRY, GOES_ON
 from analysis.models.yes_no import written_ratios
 from analysis.results.result import Notice
 
 MOST_NAMED = 8
-
-
-class Followed(Protocol):
-    """The options that say how patients were followed."""
-
-    @property
-    def time(self) -> str: ...
-    @property
-    def outcome(self) -> str: ...
-    @property
-    def event(self) -> Value | None: ...
-    @property
-    def competing(self) -> tuple[Value, ...]: ...
-    @property
-    def entry(self) -> str: ...
-    @property
-    def strata(self) -> str: ...
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +38,12 @@ class Hazard(Outcome):
     plain_title: Text
     time_title: Text
     competing_titles: tuple[Text, ...]
+    # The unit of time, where it is recognised.
+    scale: TimeUnit | None
+    is_death: bool
+    # Each row's patient, where some have several spells; and whether the row ends its patient's follow-up.
+    patients: NDArray[np.intp] | None
+    is_last: Mask
 
     is_multiplicative = True
     effect_title = msg("Hazard ratio")
@@ -62,6 +54,21 @@ class Hazard(Outcome):
 
     def spells(self, weights: Floats | None = None) -> Spells:
         return Spells(self.time, self.values > 0, self.entry, self.competing, self.strata, weights)
+
+    def whole_spells(self) -> Spells:
+        """One for each patient."""
+        if self.patients is None or self.entry is None:
+            return self.spells()
+        first = np.full(self.patients.max() + 1, np.inf)
+        np.minimum.at(first, self.patients, self.entry)
+        return replace(self.spells(), entry=first[self.patients]).take(self.is_last)
+
+    def duration(self, time: float) -> Text:
+        return compose("{x:short}\u00a0{unit}" if self.unit else "{x:short}", x=time, unit=self.unit)
+
+    @property
+    def owners(self) -> NDArray[np.intp] | None:
+        return self.patients
 
     @property
     def subject(self) -> Text:
@@ -135,49 +142,52 @@ class SubdistributionHazard(Hazard):
         )
 
 
-def read_follow_up(sample: Sample, options: Followed, kind: type[Hazard] = Hazard) -> Hazard:
-    status = sample.factor(options.outcome)
+def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard) -> Hazard:
+    status, clock = sample.factor(spec.outcome), sample[spec.time]
     # One that a subgroup happens to lack is no error.
-    others = [at for at, level in enumerate(status.levels) if any(map(level.is_named, options.competing))]
-    index = _event(replace(status, real=(*status.real, *options.competing)), options.event)
+    others = [at for at, level in enumerate(status.levels) if any(map(level.is_named, spec.competing))]
+    index = event_of(status, spec.event, spec.competing)
     if index in others:
         raise Refusal(msg("The same value of “{name}” cannot be the event and compete with it.", name=status.title))
-    time, entry = _times(sample, options)
-    named = {"name": status.title, "event": status.levels[index].title}
-    is_yes = default_event(status) == index or truth_of(status.levels[index]) is True
+    codes = np.where(sample[GOES_ON].values > 0, -1, status.codes) if GOES_ON in sample.table else status.codes
+    (time, entry), level = _times(sample, spec), status.levels[index]
+    patients, is_last = _successive(sample, Spells(time, codes == index, entry))
+    named = {"name": status.title, "event": level.title}
+    is_yes = (truth_of(level) is True and len(status.levels) < 3) or (
+        rule_of(sample[spec.outcome]) and level.value == 1
+    )
+    title: Text = clock.title_with_unit
     return kind(
-        options.outcome,
+        spec.outcome,
         compose("{name} = {event}", **named),
-        (status.codes == index).astype(np.float64),
-        sample[options.time].unit,
+        (codes == index).astype(np.float64),
+        clock.unit,
         time=time,
         entry=entry,
-        competing=np.isin(status.codes, others) if others else None,
-        strata=read_groups(sample, (options.strata,)).codes if options.strata else None,
+        competing=np.isin(codes, others) if others else None,
+        strata=read_groups(sample, (spec.strata,)).codes if spec.strata else None,
         plain_title=status.title if is_yes else compose("{name} ({event})", **named),
-        time_title=sample[options.time].title_with_unit,
+        time_title=title if spec.landmark is None else msg("{time}, from the landmark", time=title),
         competing_titles=tuple(status.levels[at].title for at in others),
+        scale=unit_of(clock),
+        is_death=is_death(status if is_yes else replace(status, name=str(level.name), label="")),
+        patients=patients,
+        is_last=is_last,
     )
 
 
-def _event(status: Column, event: Value | None) -> int:
+def event_of(status: Column, event: Value | None, competing: tuple[Value, ...]) -> int:
     """Everyone may have had it."""
-    (first, *others) = status.levels
+    first, *others = status.levels
     is_everyone = not others and (truth_of(first) is True if event is None else first.is_named(event))
-    return 0 if is_everyone else event_index(status, event)
+    return 0 if is_everyone else event_index(replace(status, real=(*status.real, *competing)), event)
 
 
-def _times(sample: Sample, options: Followed) -> tuple[Floats, Floats | None]:
-    columns = [sample[name] for name in (options.time, options.entry) if name]
-    for column in columns:
-        if column.kind is Kind.DATE:
-            message = msg(
-                "“{name}” holds dates, not durations. Make the time and the status with Data ▸ Define follow-up.",
-                name=column.title,
-            )
-            raise Refusal(message)
+def _times(sample: Sample, spec: ModelSpec) -> tuple[Floats, Floats | None]:
+    columns = [sample[name] for name in (spec.time, ENTRY if ENTRY in sample.table else spec.entry) if name]
+    require_durations(sample, spec)
     times = tied_by_rounding(np.concatenate([column.numbers for column in columns]))
-    time, entry = times[: len(sample)], times[len(sample) :] if options.entry else None
+    time, entry = times[: len(sample)], times[len(sample) :] if columns[1:] else None
     if len(wrong := np.flatnonzero(time < (0 if entry is None else entry))):
         who = first_few(map(sample.members.first_id, wrong[: MOST_NAMED + 1]), MOST_NAMED)
         message = msg("Follow-up ends before it starts for {who}. Correct “{name}”.", who=who, name=columns[0].title)
@@ -185,11 +195,28 @@ def _times(sample: Sample, options: Followed) -> tuple[Floats, Floats | None]:
     return time, entry
 
 
-def are_successive(patients: NDArray[np.intp], spells: Spells) -> bool:
-    """Whether each patient's rows are the pieces of one follow-up: none overlaps, and only the last has an event."""
-    if spells.entry is None:
-        return False
+def require_durations(sample: Sample, spec: ModelSpec) -> None:
+    for column in (sample[name] for name in (spec.time, spec.entry) if name):
+        if column.kind is Kind.DATE:
+            message = msg(
+                "“{name}” holds dates, not durations. Make the time and the status with Data ▸ Define follow-up.",
+                name=column.title,
+            )
+            raise Refusal(message)
+
+
+def _successive(sample: Sample, spells: Spells) -> tuple[NDArray[np.intp] | None, Mask]:
+    """Each row's patient, if their rows are the pieces of one follow-up: none overlaps, and only the last has an event.
+
+    With it, which rows are the last.
+    """
+    patients, is_last = sample.patients, np.ones(len(sample), bool)
+    if spells.entry is None or patients is None:
+        return None, is_last
     order = order_by(patients, spells.time)
-    earlier, later = order[:-1], order[1:]
-    clashes = (spells.entry[later] < spells.time[earlier]) | spells.event[earlier]
-    return not (clashes & (patients[earlier] == patients[later])).any()
+    pairs = np.flatnonzero(np.diff(patients[order]) == 0)
+    earlier, later = order[pairs], order[pairs + 1]
+    if not len(pairs) or ((spells.entry[later] < spells.time[earlier]) | spells.event[earlier]).any():
+        return None, is_last
+    is_last[earlier] = False
+    return distinct(patients)[1], is_last

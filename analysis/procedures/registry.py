@@ -54,6 +54,7 @@ ENTRIES = (
     Entry("ordinal", REGRESSION, msg("Ordered grades: ordinal regression"), "other-outcomes"),
     Entry("multinomial", REGRESSION, msg("Several categories: multinomial regression"), "other-outcomes"),
     Entry("crude_adjusted", REGRESSION, msg("Crude and adjusted effects, side by side"), "building-a-model"),
+    Entry("survival", SURVIVAL, msg("Survival curves: Kaplan–Meier, competing risks"), "survival"),
     Entry("cox", SURVIVAL, msg("Hazard ratios: Cox and Fine–Gray regression"), "survival"),
     Entry("selection", BUILD, msg("Which variables to keep: guided selection"), "building-a-model"),
     Entry("functional_form", BUILD, msg("Straight line or curve: functional form"), "building-a-model"),

@@ -8,6 +8,7 @@ from analysis.core.text import Text, compose, first_few, msg, plural
 from analysis.data import steps
 from analysis.data.corrections import Taken
 from analysis.data.derived import sources
+from analysis.data.follow_up import follow_up_method
 from analysis.data.formula.syntax import names_in
 from analysis.data.identifying import identifies
 from analysis.data.log import summary_text
@@ -23,7 +24,7 @@ _SINGLES_OUT = re.compile(r"[\"'“«=<>≠≤≥]|\bin\b")
 def preparation_methods(sheet: Sheet, used: Iterable[str]) -> list[Text]:
     filtered = (name for each in sheet.filters if each.on for name in names_in(each.formula))
     names = _with_sources([*used, *filtered], sheet)
-    definitions = (_definition(name, sheet) for name in names if name in sheet.derived)
+    definitions = dict.fromkeys(_definition(name, sheet) for name in names if name in sheet.derived)
     return [*_reshapes(sheet, names), *_corrections(sheet, names), *_missing_codes(sheet, names), *definitions]
 
 
@@ -152,6 +153,8 @@ def _definition(name: str, sheet: Sheet) -> Text:
             )
         case steps.Recode() if not guarded and (groups := _merged(rule, sheet)):
             return msg("{name} was obtained by recoding {source}: {groups}.", name=title, source=inputs, groups=groups)
+        case steps.FollowUp():
+            return follow_up_method(rule, table)
         case steps.Rescale():
             words = {"mean": msg("mean"), "median": msg("median"), "sd": msg("SD")}
             center, per = (words.get(str(each)) or Level(each).title for each in (rule.center, rule.per))

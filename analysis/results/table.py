@@ -88,7 +88,9 @@ def cell_text(field: Field, row: Row, language: str) -> str:
     style = cell_style(field, row)
     text = format_number(value, style, language)
     if field.upper and text != UNDEFINED:
-        text = render(msg("{low} to {high}", low=text, high=format_number(row[field.upper], style, language)), language)
+        upper = row[field.upper]
+        high = upper.text if isinstance(upper, Absent) else format_number(upper, style, language)
+        text = render(msg("{low} to {high}", low=text, high=high), language)
     if field.beside and isinstance(row.get(field.beside.key), Real):
         beside = cell_text(field.beside, row, language)
         text += f" {beside}" if beside.startswith("[") else f" ({beside})"

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from analysis.core.options import Control, Value
 from analysis.core.text import Text, msg, render
-from analysis.data.levels import censoring_index, default_event
+from analysis.data.levels import censoring_levels
 from gui.builder.columns import factor, level_choices, level_named
 from gui.builder.editor import FieldEditor
 from gui.widgets.layouts import column, refill
@@ -26,7 +26,7 @@ class Editor(FieldEditor):
             status = factor(self.table[name], self.options.variable(name))
             choices, event = level_choices(status), level_named(status, self.options.event)
             ticked = [level_named(status, value) for value in self.value]
-            settled = censoring_index(status), default_event(status)
+            settled = censoring_levels(status)
             if 2 < len(choices) <= MOST_VALUES:
                 offered = [one for at, one in enumerate(choices) if at not in settled and one[0] != event]
         if offered != self._offered:

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from analysis.core.text import Message, msg, render, tr
 from analysis.data.questions import open_question
-from analysis.data.steps import Cut, DeleteColumns, Formula, Recode, Rescale
+from analysis.data.steps import Cut, DeleteColumns, FollowUp, Formula, Recode, Rescale
 from gui.importing import settle
 from gui.prepare.derive_dialogs import CutDialog, EmptyVariableDialog, RescaleDialog
 from gui.prepare.filter_dialog import FilterDialog
+from gui.prepare.follow_up_dialog import FollowUpDialog
 from gui.prepare.formula_dialog import FormulaDialog
 from gui.prepare.recode_dialog import RecodeDialog
 from gui.prepare.split_dialog import SplitDialog
@@ -26,6 +27,7 @@ NEW_VARIABLES: tuple[tuple[Message, Opener], ...] = (
     (msg("Split and convert…"), SplitDialog),
     (msg("Cut into groups…"), CutDialog),
     (msg("Centre or rescale…"), RescaleDialog),
+    (msg("Define follow-up…"), FollowUpDialog),
     (msg("Add an empty variable…"), EmptyVariableDialog),
 )
 
@@ -51,7 +53,13 @@ def add_variable_actions(menu: QMenu, parent: QWidget, document: Document, name:
 
 
 def redefine(parent: QWidget, document: Document, name: str) -> None:
-    dialogs = {Formula: FormulaDialog, Recode: RecodeDialog, Cut: CutDialog, Rescale: RescaleDialog}
+    dialogs = {
+        Formula: FormulaDialog,
+        Recode: RecodeDialog,
+        Cut: CutDialog,
+        Rescale: RescaleDialog,
+        FollowUp: FollowUpDialog,
+    }
     dialogs[type(document.sheet.derived[name].rule)](parent, document, editing=name).open()
 
 

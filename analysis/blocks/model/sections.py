@@ -61,6 +61,7 @@ class Details:
     calibration: Sequence[Block] = ()
     # The key of the figure to lead with, in place of the forest plot.
     figure: str = "forest"
+    table: str = ""
 
 
 Describe = Callable[[Table, Modelled, FittedModel[Any]], Details]
@@ -130,7 +131,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
         methods,
         tuple(own.savable),
         (*crude_actions(options), *own.actions, *pair_actions(options, design), *building_actions(options, design)),
-        answer=Answer(figure="subgroup_forest" if subgroups else own.figure),
+        answer=Answer(table=own.table, figure="subgroup_forest" if subgroups else own.figure),
     )
 
 

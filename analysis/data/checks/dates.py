@@ -10,17 +10,13 @@ from numpy.typing import NDArray
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg, plural
 from analysis.data.checks.finding import Finding, Gravity, Inspected, Rows, named, sampled
+from analysis.data.follow_up import DEATH, START
 from analysis.data.names import words_of
 from analysis.data.reasons import ENTRY_ERROR, IMPOSSIBLE, INCONSISTENT
 from analysis.data.table import EPOCH, Column, Kind
 
 BIRTH = "birth birthdate dob born naissance naiss ddn dn ne nee brthdtc"
-START = (
-    "inclusion incl included inclus admission adm admitted entree entry enrolment enrollment enrolled randomisation "
-    "randomization start debut"
-)
 END = "discharge discharged sortie exit end fin stop"
-DEATH = "death died dod deces dc dcd decede"
 PLANNED = (
     "planned due next expected scheduled prevu prevue prochain prochaine rdv terme dpa edd expiry expiration peremption"
 )

@@ -3,18 +3,26 @@
 Arrays have a row for each fit. The fits move together, so that only the solving is paid for once a fit.
 """
 
+from typing import Protocol
+
 import numpy as np
 
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
-from analysis.estimators.elastic_net.curvature import DAMPING, Curvature
+from analysis.estimators.elastic_net.curvature import DAMPING
 from analysis.estimators.elastic_net.folds import Positions
 
 MOST_MOVES = 500
 
 
+class Quadratic(Protocol):
+    def times(self, fits: Positions, steps: Floats, /) -> Floats: ...
+
+    def solve(self, fit: int, active: Positions, ridge: Floats, right: Floats, /) -> Floats: ...
+
+
 def newton_steps(
-    curvature: Curvature, fits: Positions, gradient: Floats, start: Floats, l1: Floats, l2: Floats
+    curvature: Quadratic, fits: Positions, gradient: Floats, start: Floats, l1: Floats, l2: Floats
 ) -> tuple[Floats, Floats]:
     """The minima over b of gradient·d + d·Hd/2 + l1·|b| + l2·b²/2, where d = b − start; and each d·(H + l2)d."""
     ridge, free = np.maximum(l2, DAMPING), l1 == 0

@@ -1,6 +1,8 @@
 """Coefficients along a falling sequence of penalties, and their cross-validated error."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,21 +90,16 @@ class Solution:
     converged: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Path:
-    folds: Folds
-    mix: float
-    factors: Floats
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Path(ABC):
     penalties: Floats
-    # By penalty, the intercept first, for standardised columns and outcome.
-    points: Floats
-    null_deviance: float
+    # By penalty, for one standard deviation of each column.
+    standardised: Floats
     error: Floats
     error_se: Floats
-
-    @property
-    def standardised(self) -> Floats:
-        return self.points[:, 1:] * self.folds.y_scale
+    fold_count: int
+    # Otherwise the error is a squared one.
+    is_deviance: bool
 
     @property
     def minimum(self) -> int:
@@ -113,8 +110,23 @@ class Path:
         """The largest penalty whose error is within one standard error of the lowest."""
         return int((self.error <= (self.error + self.error_se)[self.minimum]).argmax())
 
+    @abstractmethod
     def at(self, penalty: float) -> Solution:
         """The exact fit on every row, at any penalty."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RowPath(Path):
+    """Of a loss that is a sum over rows."""
+
+    folds: Folds
+    mix: float
+    factors: Floats
+    # By penalty, the intercept first, for standardised columns and outcome.
+    points: Floats
+    null_deviance: float
+
+    def at(self, penalty: float) -> Solution:
         start, whole = self.points[[np.abs(self.penalties - penalty).argmin()]], np.array([len(self.folds.sizes) - 1])
         solver = Solver(self.folds, self.mix, self.factors, start[0])
         point = solver.solve(penalty, whole, start, FINAL_TOLERANCE)[0]
@@ -124,7 +136,9 @@ class Path:
         return Solution(self.folds.original_scale(point), point[1:] * self.folds.y_scale, explained, solver.converged)
 
 
-def fit_path(x: Floats, y: Floats, fold: Positions, *, binary: bool, mix: float, penalised: NDArray[np.bool_]) -> Path:
+def fit_path(
+    x: Floats, y: Floats, fold: Positions, *, binary: bool, mix: float, penalised: NDArray[np.bool_]
+) -> RowPath:
     """`x` has no intercept. As in glmnet, the penalty factors are scaled to sum to the number of columns."""
     folds, factors = Folds(x, y, fold, binary), np.append(0, penalised / penalised.mean())
     fits = np.arange(len(folds.sizes))
@@ -133,30 +147,50 @@ def fit_path(x: Floats, y: Floats, fold: Positions, *, binary: bool, mix: float,
     solver, null_deviance = Solver(folds, mix, factors, start[-1]), folds.deviance(start[-1])
     start = solver.solve(np.inf, fits, start, PATH_TOLERANCE**2)
     slopes = np.abs(folds.gradients(fits[-1:], start[-1:])[0, 1:][penalised])
-    largest = max(slopes.max(), 1e-12) * folds.y_scale / factors.max() / max(mix, 1e-3)
-    penalties = largest * np.geomspace(1, 0.01 if len(y) < x.shape[1] else 1e-4, PENALTIES)
+    penalties = falling_penalties(slopes.max() * folds.y_scale / factors.max(), mix, x.shape)
     path: list[Floats] = []
     explained: list[float] = []
-    while len(path) < PENALTIES and not _exhausted(explained, binary):
+    while len(path) < PENALTIES and not exhausted(explained, binary):
         checkpoint(len(path) / PENALTIES)
         path.append(solver.solve(penalties[len(path)], fits, start, PATH_TOLERANCE))
         explained.append(1 - folds.deviance(path[-1][-1]) / null_deviance)
-        start = _extrapolated(path, penalties[1] / penalties[0])
+        start = extrapolated(path, penalties[1] / penalties[0])
     paths = np.array(path)
-    errors = folds.held_out_errors(paths)
-    error = np.average(errors, axis=0, weights=folds.held_out)
-    error_se = np.sqrt(np.average((errors - error) ** 2, axis=0, weights=folds.held_out) / (len(errors) - 1))
-    return Path(folds, mix, factors, penalties[: len(path)], paths[:, -1].copy(), null_deviance, error, error_se)
+    error, error_se = cross_validated(folds.held_out_errors(paths), folds.held_out)
+    return RowPath(
+        penalties=penalties[: len(path)],
+        standardised=paths[:, -1, 1:] * folds.y_scale,
+        error=error,
+        error_se=error_se,
+        fold_count=len(folds.held_out),
+        is_deviance=binary,
+        folds=folds,
+        mix=mix,
+        factors=factors,
+        points=paths[:, -1].copy(),
+        null_deviance=null_deviance,
+    )
 
 
-def _exhausted(explained: list[float], binary: bool) -> bool:
+def falling_penalties(steepest: float, mix: float, shape: tuple[int, ...]) -> Floats:
+    """From the one that keeps every column out, given the steepest slope there."""
+    return max(steepest, 1e-12) / max(mix, 1e-3) * np.geomspace(1, 0.01 if shape[0] < shape[1] else 1e-4, PENALTIES)
+
+
+def cross_validated(errors: Floats, sizes: NDArray[Any]) -> tuple[Floats, Floats]:
+    """From errors by fold and penalty: their mean, and its standard error."""
+    error = np.average(errors, axis=0, weights=sizes)
+    return error, np.sqrt(np.average((errors - error) ** 2, axis=0, weights=sizes) / (len(errors) - 1))
+
+
+def exhausted(explained: list[float], binary: bool) -> bool:
     """glmnet's rule: stop once the fit is all but perfect, or no longer improves."""
     if len(explained) < 5:
         return False
     return explained[-1] > 0.999 or explained[-1] - explained[-2] < 1e-5 * (1 if binary else explained[-1])
 
 
-def _extrapolated(path: list[Floats], ratio: float) -> Floats:
+def extrapolated(path: list[Floats], ratio: float) -> Floats:
     """The next point, were the coefficients linear in the penalty. None passes through zero."""
     if len(path) < 2:
         return path[-1]

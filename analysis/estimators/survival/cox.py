@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,16 +20,16 @@ SUBSAMPLE = 30_000
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CoxFit(Fit):
     # On the columns that have a coefficient. Where the likelihood rises for ever, it is that of its limit.
-    partial: Partial
+    point: Point
     kept: Mask
     # The inverse of the information, where `covariance` is a sandwich.
     bread: Floats
     # The columns whose coefficients go to infinity.
     diverging: Mask
 
-    @cached_property
-    def point(self) -> Point:
-        return self.partial.at(self.coefficients[self.kept])
+    @property
+    def partial(self) -> Partial:
+        return self.point.partial
 
     @property
     def inverse_information(self) -> Floats:
@@ -38,7 +37,7 @@ class CoxFit(Fit):
 
     def scores(self) -> Floats:
         scores = np.zeros((len(self.partial.x), len(self.kept)), order="F")
-        scores[:, self.kept] = self.point.scores()
+        scores[:, self.kept] = self.point.scores
         return scores
 
 
@@ -60,7 +59,7 @@ def fit_cox(
     if not len(partial.sets.lingering):
         return fit
     inner = fit.bread[np.ix_(fit.kept, fit.kept)]
-    robust = inner @ gram(fit.point.scores(), spells.weights) @ inner
+    robust = inner @ gram(fit.point.scores, spells.weights) @ inner
     return replace(fit, covariance=widened(fit.coefficients[fit.kept], robust, fit.kept)[1], comparable=False)
 
 
@@ -123,7 +122,7 @@ def _fit(partial: Partial, start: Floats | None, firth: bool) -> CoxFit:
         converged=found.converged,
         comparable=not firth,
         profiled=Profiles(own, found, kept) if firth else None,
-        partial=own,
+        point=own.at(found.coefficients),
         kept=kept,
         bread=covariance,
         diverging=np.zeros(len(kept), bool),
@@ -144,7 +143,8 @@ def _limit(partial: Partial, own: Partial, kept: Mask, separated: Mask) -> CoxFi
     fit = _fit(_resorted(partial, partial.x, replace(spells, strata=strata)), None, firth=False)
     diverging = fit.diverging.copy()
     diverging[kept] |= directions.any(axis=1)
-    return replace(fit, diverging=diverging, rank=int(kept.sum()))
+    separated = np.bincount(strata, spells.event)[strata] == 0
+    return replace(fit, diverging=diverging, separated=separated, rank=int(kept.sum()))
 
 
 def fits_without(

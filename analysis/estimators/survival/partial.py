@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.core.parallel import in_parallel
 from analysis.estimators.algebra import Floats, gram
@@ -191,22 +192,30 @@ class Point:
         expected = self.expected if scale is None else self._expected(scale)
         return gram(self.partial.x, np.maximum(expected, 0)) - whole @ at_risk.T + spared @ failing.T
 
-    def schoenfeld(self) -> Floats:
-        """Events, in the order of their rows, by columns."""
-        sets = self.partial.sets
-        return (self.partial.x.T.take(sets.rows, axis=1) - self.means.take(sets.last[sets.rows], axis=1)).T
+    def schoenfeld(self, rows: NDArray[np.intp]) -> Floats:
+        """These events by columns."""
+        return self.partial.x[rows] - self.means.T[self.partial.sets.last[rows]]
 
+    @cached_property
     def scores(self) -> Floats:
         """Rows by columns, for one patient of each row."""
+        return self.scaled_scores(None)
+
+    def scaled_scores(self, scale: Floats | None) -> Floats:
+        """With each slot's share multiplied by `scale`."""
         partial, sets, (whole, spared), means = self.partial, self.partial.sets, self.drifts, self.means
-        residuals, scores = self.residuals / sets.spells.counts, np.empty(partial.x.shape, order="F")
+        residuals, scores = self.residuals, np.empty(partial.x.shape, order="F")
+        if scale is not None:
+            whole, spared, means = whole * scale, spared * scale, means * scale
+            residuals = partial.observed * scale[sets.last] - self._expected(scale)
+        residuals, slots = residuals / sets.spells.counts, sets.last[sets.rows]
 
         def fill(index: int) -> None:
             column = scores[:, index]
             np.multiply(self.relative, sets.accrued(whole[index], -spared[index]), out=column)
             column += partial.x[:, index] * residuals
-            column[sets.rows] -= means[index, sets.last[sets.rows]]
-            if len(sets.lingering):
+            column[sets.rows] -= means[index].take(slots)
+            if len(sets.lingering) and scale is None:
                 column += self._through_censoring(index)
 
         partial.spread(fill, range(partial.x.shape[1]))

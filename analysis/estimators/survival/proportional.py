@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from analysis.estimators.algebra import EXACTLY_COLLINEAR, Floats, independent_columns, inverse
 from analysis.estimators.fit import Test
 from analysis.estimators.survival.cox import CoxFit
-from analysis.estimators.survival.risk_sets import RiskSets
+from analysis.estimators.survival.risk_sets import Codes, RiskSets
 
 
 def time_scale(sets: RiskSets) -> Floats:
@@ -18,7 +18,7 @@ def time_scale(sets: RiskSets) -> Floats:
     return 1 - pooled.survival_before(sets.times)
 
 
-def drift_tests(fit: CoxFit, groups: Sequence[NDArray[np.intp]]) -> list[Test]:
+def drift_tests(fit: CoxFit, groups: Sequence[NDArray[np.intp]], clusters: Codes | None = None) -> list[Test]:
     """For each group of columns, that its coefficients do not change with time."""
     point, partial, sets = fit.point, fit.partial, fit.partial.sets
     scale, bread = time_scale(sets), fit.bread[np.ix_(fit.kept, fit.kept)]
@@ -27,6 +27,10 @@ def drift_tests(fit: CoxFit, groups: Sequence[NDArray[np.intp]]) -> list[Test]:
     score = (partial.observed * scale[sets.last]) @ partial.x - point.means @ (scale * sets.events)
     score -= once @ bread @ (point.residuals @ partial.x)
     variance = twice - once @ bread @ once
+    if clusters is not None:
+        rows = (point.scaled_scores(scale) - point.scores @ bread @ once) * sets.spells.counts[:, None]
+        totals = np.array([np.bincount(clusters, column) for column in rows.T])
+        variance = totals @ totals.T
     varies = variance.diagonal() > 1e3 * EXACTLY_COLLINEAR * twice.diagonal()
     places, tests = np.cumsum(fit.kept) - 1, []
     for columns in groups:

@@ -1,6 +1,6 @@
 """Who is at risk at each time of an event, and sums over them in time that grows only with the rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -38,7 +38,8 @@ class Spells:
         return len(self.time)
 
     def take(self, rows: NDArray[Any] | slice) -> "Spells":
-        return Spells(**{name: held[rows] for name, held in vars(self).items() if held is not None})
+        parts = (getattr(self, field.name) for field in fields(self))
+        return Spells(*(part if part is None else part[rows] for part in parts))
 
     @cached_property
     def ended(self) -> Mask:

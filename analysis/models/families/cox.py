@@ -1,17 +1,21 @@
 """Proportional hazards: Cox's model, cause-specific or not, and Fine and Gray's."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, joined, msg
-from analysis.design.matrix import Design
-from analysis.design.sample import Sample
+from analysis.data.table import Table
+from analysis.design.matrix import Design, Profile
+from analysis.design.sample import Sample, select_sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Test
+from analysis.estimators.survival.accuracy import performance
 from analysis.estimators.survival.cox import CoxFit, fit_cox, fits_without
 from analysis.estimators.survival.risk_sets import RiskSets, Spells
 from analysis.models.family import ERROR_KEYS, Family, not_converged
@@ -19,9 +23,14 @@ from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.separation import MOST_CAUSES, pure_cells
 from analysis.models.spec import ModelSpec
-from analysis.models.time_to_event import Hazard, SubdistributionHazard, are_successive, read_follow_up
+from analysis.models.spells import ENTRY, in_spells, onset_variables
+from analysis.models.time_to_event import Hazard, SubdistributionHazard, read_follow_up, require_durations
 from analysis.results.result import Notice
 
+if TYPE_CHECKING:
+    from analysis.estimators.elastic_net.path import Path
+
+FEWEST_FOLDS = 3
 CoxModel = FittedModel[CoxFit]
 
 
@@ -38,16 +47,62 @@ def is_fine_gray(spec: ModelSpec) -> bool:
     return spec.hazard == "subdistribution" and bool(spec.competing)
 
 
+def spell_methods(spec: ModelSpec, sample: Sample) -> Iterator[Text]:
+    if spec.entry:
+        yield msg("Each row entered the risk sets at “{name}”.", name=sample[spec.entry].title)
+    if spec.landmark is not None:
+        yield msg(
+            "A landmark was set at {time}: only patients still followed then were analysed, as they then stood.",
+            time=read_follow_up(sample, spec).duration(spec.landmark),
+        )
+    elif spec.delayed:
+        yield msg(
+            "{name} was time-dependent: patients counted as unexposed until “{start}”.",
+            name=sample[spec.delayed].title,
+            start=sample[spec.onset].title,
+        )
+
+
 class CoxFamily(Family[CoxFit]):
     analysis = "cox"
-    keys = ERROR_KEYS | {"event", "time", "entry", "competing", "strata", "ties", "hazard", "method", "weights"}
+    keys = ERROR_KEYS | {
+        "event",
+        "time",
+        "entry",
+        "competing",
+        "strata",
+        "ties",
+        "hazard",
+        "method",
+        "weights",
+        "delayed",
+        "onset",
+        "landmark",
+    }
     choices = MappingProxyType({"method": ("ml", "firth"), "errors": (None, "model", "robust", "cluster")})
     has_intercept = False
+    penalised_name = msg("Cox regression")
+    performance_titles: tuple[Text, ...] = msg("Harrell’s C"), msg("Calibration slope"), msg("Somers’ Dxy")
+    performance_help = msg(
+        "C is the chance that, of two patients, the one whose event came first had the higher risk. A calibration "
+        "slope below 1 means that the hazard ratios are too extreme."
+    )
 
     def uses(self, spec: ModelSpec, key: str) -> bool:
+        if key == "onset":
+            return bool(spec.delayed)
         if key == "hazard":
             return bool(spec.competing) or spec.hazard == "subdistribution"
         return not is_fine_gray(spec) if key == "ties" else super().uses(spec, key)
+
+    def sample(self, table: Table, spec: ModelSpec) -> Sample:
+        return self.rows(select_sample(table, spec, spec.model_variables(), onset_variables(table, spec)), spec)
+
+    def rows(self, sample: Sample, spec: ModelSpec) -> Sample:
+        require_durations(sample, spec)
+        if spec.delayed and (spec.impute or spec.weights):
+            raise Refusal(msg("An exposure that starts during follow-up takes neither imputation nor weights."))
+        return in_spells(super().rows(sample, spec), spec)
 
     def scale(self, spec: ModelSpec) -> type[Hazard]:
         return SubdistributionHazard if is_fine_gray(spec) else Hazard
@@ -55,17 +110,13 @@ class CoxFamily(Family[CoxFit]):
     def outcome(self, sample: Sample, spec: ModelSpec) -> Hazard:
         if spec.hazard == "subdistribution" and not spec.competing:
             raise Refusal(msg("Fine and Gray’s model needs competing events. Say which values they are."))
-        if is_fine_gray(spec) and (spec.entry or spec.method == "firth"):
-            raise Refusal(
-                msg(
-                    "Fine and Gray’s model takes neither late entry nor Firth’s penalty. Use the cause-specific hazard."
-                )
-            )
+        if is_fine_gray(spec) and (spec.entry or ENTRY in sample.table or spec.method == "firth"):
+            raise Refusal(msg("Fine and Gray’s model takes no late entry, changing exposure or Firth’s penalty."))
         return read_follow_up(sample, spec, self.scale(spec))
 
     def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> CoxFit:
         assert isinstance(outcome, Hazard)
-        return fit_cox(
+        fit = fit_cox(
             design.matrix,
             outcome.spells(design.sample.weights),
             efron=spec.ties == "efron",
@@ -73,11 +124,50 @@ class CoxFamily(Family[CoxFit]):
             firth=spec.method == "firth",
             start=start,
         )
+        return fit if outcome.owners is None else replace(fit, n=int(outcome.is_last.sum()))
+
+    def predictors(self, model: CoxModel, profile: Profile, count: int) -> Floats:
+        return np.round(self.predict(model, profile, count)[0], 11)
+
+    def performance(self, predictors: Floats, outcome: Outcome, *weightings: Floats) -> list[Floats]:
+        assert isinstance(outcome, Hazard)
+        spells, lingers = outcome.spells(), isinstance(outcome, SubdistributionHazard)
+        return [
+            np.reshape(
+                [
+                    performance(row, spells, np.float64(1) * own, lingers)
+                    for row, own in zip(predictors, weights, strict=True)
+                ],
+                (-1, 3),
+            )
+            for weights in weightings
+        ]
+
+    def expectation(self, measures: Floats, slope_se: float) -> Text:
+        area, slope, _ = measures
+        return msg(
+            "On new patients, expect a C of about {area:.2f} and a calibration slope of {slope:.2f}.",
+            area=area,
+            slope=slope,
+        )
+
+    def path(
+        self, design: Design, outcome: Outcome, penalised: NDArray[np.bool_], mix: float, folds: int, seed: int
+    ) -> "Path":
+        from analysis.estimators.elastic_net.folds import assign_folds
+        from analysis.estimators.survival.lasso import hazard_path
+
+        assert isinstance(outcome, Hazard)
+        x, spells, lingers = design.matrix[:, 1:], outcome.spells(), isinstance(outcome, SubdistributionHazard)
+        if (folds := min(folds, outcome.event_count(None))) < FEWEST_FOLDS:
+            raise Refusal(msg("Cross-validation needs three events at least."))
+        if fit_cox(design.matrix[:, np.append(True, ~penalised)], spells, subdistribution=lingers).diverging.any():
+            raise Refusal(msg("A term exempt from the penalty has no finite hazard ratio. Penalise it too."))
+        fold = assign_folds(np.column_stack([x, outcome.time]), outcome.values, folds, seed, stratified=True)
+        return hazard_path(x, spells, fold, subdistribution=lingers, mix=mix, penalised=penalised)
 
     def repeats_patients(self, sample: Sample, spec: ModelSpec) -> bool:
-        if not sample.flow.repeats_patients or sample.patients is None:
-            return False
-        return not are_successive(sample.patients, self.outcome(sample, spec).spells())
+        return sample.flow.repeats_patients and self.outcome(sample, spec).owners is None
 
     def scores(self, design: Design, outcome: Outcome, fit: CoxFit) -> Floats:
         return fit.scores()
@@ -131,8 +221,7 @@ class CoxFamily(Family[CoxFit]):
             yield msg("The partial likelihood carried Firth’s penalty, and intervals were from its profile.")
         if spec.strata:
             yield msg("The baseline hazard was stratified by {name}.", name=sample[spec.strata].title)
-        if spec.entry:
-            yield msg("Each row entered the risk sets at “{name}”.", name=sample[spec.entry].title)
+        yield from spell_methods(spec, sample)
 
     def notices(self, model: CoxModel) -> Iterator[Notice]:
         design, fit = model.design, model.fit

@@ -48,7 +48,10 @@ def compute(table: Table, options: PenalisedOptions) -> Result:
     solution = solution if options.penalty is None else path.at(penalty)
     # The plots come before the tables, so that they stay still while the tables' lengths follow the handle.
     plots = error_curve(path, penalty), coefficient_path(design, path, penalty)
-    tables = _coefficient_table(fitted, solution), _choices_table(fitted, options, penalty, solution)
+    tables = (
+        _coefficient_table(fitted, solution, options.family.has_intercept),
+        _choices_table(fitted, options, penalty, solution),
+    )
     sections = (
         Section(msg("Choice of the penalty"), (_summary(options, penalty, solution), *plots)),
         Section(msg("Coefficients"), tables),
@@ -73,7 +76,7 @@ def _method_name(mix: float) -> Text:
 def _fit(table: Table, options: PenalisedOptions) -> Penalised:
     spec = options.spec.with_terms((*options.unpenalised, *options.terms))
     sample = model_sample(table, spec)
-    if spec.family.repeats_patients(sample, spec):
+    if sample.flow.repeats_patients or (spec.delayed and spec.landmark is None):
         raise Refusal(msg("Cross-validation needs one row for each patient, but some patients have several."))
     _, design, outcome = full_design(spec, sample)
     free = set(map(frozenset, expand(options.unpenalised)))
@@ -107,7 +110,7 @@ def _choices_table(fitted: Penalised, options: PenalisedOptions, penalty: float,
         Field("penalty", PENALTY),
         Field("kept", msg("Coefficients kept"), "integer"),
         Field("error", error_title(path), "precise", beside=Field("se", "")),
-        Field("explained", msg("Deviance explained") if path.folds.binary else "R²", "percent"),
+        Field("explained", msg("Deviance explained") if path.is_deviance else "R²", "percent"),
     )
     reading = msg(
         "The row in bold is in use. The lowest error predicts best; the one-SE choice gives up a little of that for a "
@@ -116,10 +119,12 @@ def _choices_table(fitted: Penalised, options: PenalisedOptions, penalty: float,
     return ResultTable("penalties", msg("Penalties"), fields, rows, reading)
 
 
-def _coefficient_table(fitted: Penalised, solution: Solution) -> ResultTable:
+def _coefficient_table(fitted: Penalised, solution: Solution, has_intercept: bool) -> ResultTable:
     design, ratios = fitted.design, fitted.outcome.is_multiplicative
     intercept, *slopes = design.coefficients
-    rows: list[dict[str, Any]] = [{"term": intercept.title, "estimate": design.origin @ solution.coefficients}]
+    rows: list[dict[str, Any]] = [
+        {"term": intercept.title, "estimate": design.origin @ solution.coefficients}
+    ] * has_intercept
     for coefficient, value, scaled in zip(slopes, solution.coefficients[1:], solution.standardised, strict=True):
         if value:
             ratio = {"ratio": np.exp(value)} if ratios else {}
@@ -169,7 +174,7 @@ def _methods(fitted: Penalised, options: PenalisedOptions, penalty: float) -> It
     )
     yield from fitted.outcome.facts(None) if options.spec.log_outcome else ()
     yield msg("Variables were standardised for the penalty; coefficients are given on their original scale.")
-    folds = {"folds": len(fitted.path.folds.held_out), "seed": options.seed}
+    folds = {"folds": fitted.path.fold_count, "seed": options.seed}
     if options.penalty is None and options.rule == "minimum":
         yield msg("λ minimised the error of a {folds}-fold cross-validation (seed {seed:exact}).", **folds)
     elif options.penalty is None:

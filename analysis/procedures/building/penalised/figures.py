@@ -14,7 +14,7 @@ PENALTY = msg("Penalty (λ)")
 
 
 def error_title(path: Path) -> Text:
-    return msg("Cross-validated deviance") if path.folds.binary else msg("Cross-validated squared error")
+    return msg("Cross-validated deviance") if path.is_deviance else msg("Cross-validated squared error")
 
 
 def _figure(key: str, title: Text, y: Text, path: Path, penalty: float, layers: list[Layer], reading: Text) -> Figure:

@@ -9,6 +9,7 @@ from analysis.blocks.model.sections import Details
 from analysis.blocks.roc.blocks import roc_blocks
 from analysis.blocks.roc.classification import Marker
 from analysis.blocks.roc.decisions import decision_blocks
+from analysis.blocks.survival.checks import follow_up_notices
 from analysis.blocks.validation.calibration import apparent_blocks
 from analysis.core.memory import remembered
 from analysis.core.options import Action, Variable, changed
@@ -46,7 +47,10 @@ def describe(table: Table, options: LogisticOptions, model: FittedModel[Any]) ->
             *_residuals(table, analysed, options),
             Section(msg("Discrimination"), (*discrimination, *kept(decision_blocks, analysed.roc))),
         ),
-        notices=tuple(logistic_notices(analysed, options, groups, kept(_dispersion, analysed))),
+        notices=(
+            *follow_up_notices(table, model, options),
+            *logistic_notices(analysed, options, groups, kept(_dispersion, analysed)),
+        ),
         facts=tuple(wording.facts(analysed)),
         methods=(*wording.methods(analysed, groups), *[SCORE_METHOD] * (len(score) > 1)),
         calibration=kept(apparent_blocks, model, analysed.roc),

@@ -1,0 +1,150 @@
+"""The traps of an analysis of times to an event, each with its way out."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.building.links import open_as
+from analysis.core.options import Action, Value, changed
+from analysis.core.text import Text, msg
+from analysis.data.follow_up import follow_up_sources, follow_ups, is_named_like, rule_of
+from analysis.data.levels import censoring_levels
+from analysis.data.table import Column, Kind, Table
+from analysis.design.matrix import term_variables
+from analysis.design.sample import Sample
+from analysis.models.fitted import FittedModel
+from analysis.models.spec import ModelSpec
+from analysis.models.spells import onsets
+from analysis.models.time_to_event import Hazard, event_of
+from analysis.results.result import Notice
+
+MOST_BUTTONS = 4
+WAITING = "wait waiting delay delai attente onset time temps day days jour jours month months mois tx txtime"
+FOLLOW_UP = "time futime fu followup follow suivi recul survie survival surv os pfs dfs"
+# Nearly all the rows; and the share of the exposed's time before exposure that can no longer be ignored.
+NEARLY_ALL, IMMORTAL_SHARE = 0.9, 0.02
+# The follow-up of those without the event varies if its ninth decile is this many times its first.
+VARIES = 1.5
+SCANNED_ROWS = 20_000
+
+
+def competing_notices(sample: Sample, options: Any) -> Iterator[Notice]:
+    """`options` are any that have a status, its event and its competing values."""
+    status = sample.factor(options.outcome)
+    if len(status.levels) < 3 or options.competing:
+        return
+    settled = {event_of(status, options.event, ()), *censoring_levels(status)}
+    if not (others := [level for index, level in enumerate(status.levels) if index not in settled]):
+        return
+    finding = msg(
+        "“{name}” has other values, which are taken here as a mere end of follow-up: {values}.",
+        name=status.title,
+        values=[level.title for level in others[: 2 * MOST_BUTTONS]],
+    )
+    why = msg(
+        "If one of them prevents the event, as a death prevents a relapse, it competes with it, and 1 − Kaplan–Meier "
+        "overstates the risk."
+    )
+    actions = [
+        Action(msg("“{value}” is a competing event", value=level.title), changed(options, competing=(level.name,)))
+        for level in others[:MOST_BUTTONS]
+    ]
+    if len(others) > 1 and len(settled) > 1:
+        every: tuple[Value, ...] = tuple(level.name for level in others)
+        actions.append(Action(msg("They all compete"), changed(options, competing=every)))
+    yield Notice("competing_events", finding, why, actions=tuple(actions))
+
+
+def immortal_notices(
+    table: Table, spec: ModelSpec, outcome: Hazard, dated: Callable[[str, str, float | None], Any]
+) -> Iterator[Notice]:
+    """`dated` gives the options for a variable that starts at a date, with or without a landmark."""
+    rule = rule_of(table[spec.time])
+    taken = {
+        spec.time,
+        spec.entry,
+        spec.outcome,
+        *term_variables(spec.terms),
+        *(follow_up_sources(rule) if rule else ()),
+    }
+    starts = [
+        column
+        for column in table.columns
+        if column.name not in taken and column.unread is None
+        if (column.kind is Kind.DATE and rule and rule.start)
+        or (column.kind is Kind.CONTINUOUS and is_named_like(column, WAITING))
+        if not column.present.all()
+    ]
+    if not starts or spec.delayed:
+        return
+    some = table.take(np.arange(0, len(table), len(table) // SCANNED_ROWS + 1))
+    for name in term_variables(spec.terms):
+        for start in starts:
+            if (waits := _immortal_waits(some, spec, some[name], start.name)) is None:
+                continue
+            landmark = float(f"{np.quantile(waits, 0.75):.1g}")
+            finding = msg(
+                "{name} seems to be known only from “{start}”, which comes after entry.",
+                name=table[name].title,
+                start=start.title,
+            )
+            why = msg(
+                "Patients had to survive until then to join that group, so it looks protective even if it is not: this "
+                "is immortal time."
+            )
+            actions = (
+                Action(msg("Count it only from “{start}”", start=start.title), dated(name, start.name, None)),
+                Action(
+                    msg("Use a landmark at {time}", time=outcome.duration(landmark)), dated(name, start.name, landmark)
+                ),
+            )
+            yield Notice("immortal_time", finding, why, "problem", actions)
+            break
+
+
+def _immortal_waits(table: Table, spec: ModelSpec, variable: Column, start: str) -> np.ndarray | None:
+    """When the exposed became so, if having that date is what the variable says, and they waited for it."""
+    time, begins = table[spec.time].numbers, onsets(table, spec.time, start)
+    known = variable.present & ~np.isnan(time)
+    is_dated, is_undated = known & ~np.isnan(begins), known & np.isnan(begins)
+    if not (is_dated.any() and is_undated.any()):
+        return None
+    values, counts = np.unique(variable.values[is_undated], return_counts=True)
+    exposed = is_dated & (variable.values != values[counts.argmax()])
+    entry = np.fmax(table[spec.entry].numbers[exposed] if spec.entry else 0, spec.landmark or 0)
+    begins, time = begins[exposed], time[exposed]
+    # Rows that are already cut at the start have a date on their unexposed spells too.
+    is_same = counts.max() >= NEARLY_ALL * counts.sum() and exposed.sum() >= NEARLY_ALL * is_dated.sum()
+    waited = np.maximum(np.minimum(begins, time) - entry, 0).sum()
+    is_immortal = waited > IMMORTAL_SHARE * np.maximum(time - entry, 0).sum()
+    return begins if is_same and is_immortal and np.mean(begins <= time) >= NEARLY_ALL else None
+
+
+def follow_up_notices(table: Table, model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]:
+    """For a model of a yes/no outcome that is really a status."""
+    sample = model.design.sample
+    if options.trials or sample.flow.repeats_patients:
+        return
+    defined = follow_ups(table).get(options.outcome)
+    named = (each for each in table.columns if each.kind is Kind.CONTINUOUS and is_named_like(each, FOLLOW_UP))
+    columns: Iterable[Column] = [table[defined["time"]]] if defined else named
+    for column in (each for each in columns if each.name not in sample.table and each.unread is None):
+        times, has_event = column.numbers[table.rows.searchsorted(sample.table.rows)], model.outcome.values > 0
+        events, others = (part[part >= 0] for part in (times[has_event], times[~has_event]))
+        if len(events) + len(others) < NEARLY_ALL * len(times) or not (len(events) and len(others)):
+            continue
+        short, long = np.quantile(others, [0.1, 0.9])
+        # Events cut follow-up short, as they do no other duration.
+        cut_short = others.mean() - events.mean() > 2 * np.sqrt(np.nanvar(times) * (1 / len(events) + 1 / len(others)))
+        if long > VARIES * short and (defined or cut_short):
+            finding: Text = msg(
+                "Patients without the event were followed for unequal times ({name}: {low:short} to {high:short}).",
+                name=column.title_with_unit,
+                low=others.min(),
+                high=others.max(),
+            )
+            why = msg("A logistic model counts those followed briefly as if they would never have the event.")
+            switch = open_as("cox", msg("Use Cox regression"), options, **(defined or {"time": column.name}))
+            yield Notice("unequal_follow_up", finding, why, actions=(switch,))
+            return

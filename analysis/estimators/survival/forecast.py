@@ -1,0 +1,87 @@
+"""Absolute risks from a proportional-hazards model, averaged over any patients, with their errors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.core.progress import checkpoint
+from analysis.estimators.algebra import Floats
+from analysis.estimators.survival.cox import CoxFit
+from analysis.estimators.survival.curves import log_log_limits
+from analysis.estimators.survival.risk_sets import Codes
+
+
+@dataclass(frozen=True, eq=False)
+class Risks:
+    """At each time. The errors are `loadings` times independent ones of unit variance, so two can be subtracted."""
+
+    values: Floats
+    loadings: Floats
+
+    @property
+    def se(self) -> Floats:
+        return np.linalg.norm(self.loadings, axis=1)
+
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        return log_log_limits(self.values, self.se)
+
+    def __sub__(self, other: "Risks") -> "Risks":
+        return Risks(self.values - other.values, self.loadings - other.loadings)
+
+
+class Baseline:
+    """Breslow's hazard of one cause, in the intervals that end at `times`. Arrays are strata by intervals."""
+
+    def __init__(self, fit: CoxFit, covariance: Floats, times: Floats) -> None:
+        point, sets = fit.partial.at(fit.coefficients[fit.kept]), fit.partial.sets
+        self.kept, self.coefficients = fit.kept, fit.coefficients
+        extents, axes = np.linalg.eigh(covariance[np.ix_(fit.kept, fit.kept)])
+        self.root = axes * np.sqrt(np.maximum(extents, 0))
+        shape = len(sets.starts), len(times) + 1
+        cells = np.repeat(np.arange(shape[0]), sets.ends - sets.starts) * shape[1] + times.searchsorted(sets.times)
+
+        def pooled(values: Floats) -> Floats:
+            return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)[:, :-1]
+
+        self.hazards, self.noise = pooled(point.hazards[0]), np.sqrt(pooled(point.squares[0]))
+        self.drifts = np.moveaxis(np.reshape(list(map(pooled, point.drifts[0])), (-1, *self.hazards.shape)), 0, -1)
+
+
+def _paths(causes: Sequence[Baseline], x: Floats, strata: Codes | int) -> tuple[list[Floats], Floats, Floats]:
+    """Each cause's relative hazards; and, patients by times, the risk of the first cause and the chance of none."""
+    checkpoint()
+    relative = [np.exp(x @ cause.coefficients) for cause in causes]
+    hazards = [own[:, None] * cause.hazards[strata] for own, cause in zip(relative, causes, strict=True)]
+    total = np.sum(hazards, axis=0)
+    free = np.exp(-total.cumsum(axis=1))
+    return relative, np.cumsum(-np.diff(free, prepend=1) * hazards[0] / np.where(total > 0, total, 1), axis=1), free
+
+
+def last_risks(causes: Sequence[Baseline], x: Floats, strata: Codes) -> Floats:
+    """Each patient's, at the last time."""
+    pieces = (slice(start, start + 4096) for start in range(0, len(x), 4096))
+    return np.concatenate([_paths(causes, x[rows], strata[rows])[1][:, -1] for rows in pieces])
+
+
+def mean_risks(causes: Sequence[Baseline], x: Floats, strata: Codes, shares: Floats) -> Risks:
+    """Of the first cause; any other competes with it. The errors take these patients as given."""
+    count, size = causes[0].hazards.shape
+    values, until = np.zeros(size), np.tri(size)
+    noises = np.zeros((size, len(causes), count, size))
+    slopes = [np.zeros((size, cause.kept.sum())) for cause in causes]
+    for stratum in np.unique(strata).tolist():
+        rows, share = x[strata == stratum], shares[strata == stratum]
+        relative, risk, free = _paths(causes, rows, stratum)
+        values += share @ risk
+        for index, cause in enumerate(causes):
+            # More hazard at one time adds `gain` less the risk at t to the risk at any later t.
+            gain, weights = risk if index else risk + free, share * relative[index]
+            effects = until * (weights @ gain - (weights @ risk)[:, None])
+            noises[:, index, stratum] = effects * cause.noise[stratum]
+            columns, hazards = rows[:, cause.kept] * weights[:, None], cause.hazards[stratum]
+            slopes[index] += (until * hazards) @ (gain.T @ columns) - hazards.cumsum()[:, None] * (risk.T @ columns)
+            slopes[index] -= effects @ cause.drifts[stratum]
+    own = (slope @ cause.root for slope, cause in zip(slopes, causes, strict=True))
+    return Risks(values, np.hstack([noises.reshape(size, -1), *own]))

@@ -1,0 +1,247 @@
+"""What is read from the curves: the conclusion, the checks and the methods."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.blocks.building.links import open_model
+from analysis.blocks.model.effect_blocks import effect_cells
+from analysis.blocks.survival import proportional
+from analysis.blocks.survival.checks import competing_notices, immortal_notices
+from analysis.blocks.survival.curves import GroupCurves
+from analysis.blocks.survival.times import round_time_before, round_times
+from analysis.core.errors import Refusal
+from analysis.core.options import Action, changed
+from analysis.core.text import Text, compose, listed, msg, plural
+from analysis.data.levels import reference_index
+from analysis.data.table import Table
+from analysis.estimators.survival.curves import median_follow_up
+from analysis.models.families.cox import COX, CoxModel, spell_methods
+from analysis.models.yes_no import written_ratios
+from analysis.procedures.time_to_event.survival.options import SurvivalOptions
+from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, Tests
+from analysis.results.result import Notice, Sentences
+from analysis.results.table import STYLE, Absent
+
+MOST_QUOTED, USUAL_TIMES = 4, 4
+# A curve's tail starts where fewer than this many, and this share of its group, are at risk.
+FEW_AT_RISK, FEW_SHARE = 10, 0.1
+# A step there of this size is one that a reader would remark on.
+LARGE_STEP = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Analysed:
+    options: SurvivalOptions
+    curves: GroupCurves
+    # None for a single curve.
+    model: CoxModel | None
+
+    @cached_property
+    def tests(self) -> Tests:
+        return Tests(self.curves, self.options.compares_incidence)
+
+    @cached_property
+    def reference(self) -> int:
+        return 0 if self.curves.groups.factor is None else reference_index(self.curves.groups.factor)
+
+    @cached_property
+    def ratios(self) -> list[dict[str, Any]]:
+        if (model := self.model) is None:
+            return []
+        name, levels = self.options.group, np.arange(float(len(self.curves.groups)))
+        estimates = model.estimate(model.design.difference({name: levels}, {name: levels * 0 + self.reference}))
+        cells = [effect_cells(model.outcome, estimates, index) for index in range(len(levels))]
+        cells = [{key: cell for key, cell in own.items() if key != STYLE} for own in cells]
+        cells[self.reference] = {"estimate": Absent(msg("reference"))}
+        return cells
+
+    @cached_property
+    def tail(self) -> float:
+        """The last time at which every group has enough at risk."""
+        ends = []
+        for curve in self.curves.each:
+            most = len(curve.spells) if curve.spells.entry is None else curve.sets.at_risk.max()
+            times = np.unique(curve.spells.time)[-2 * FEW_AT_RISK :][::-1]
+            ends.append(
+                next((time for time in times if curve.at_risk(time) >= min(FEW_AT_RISK, FEW_SHARE * most)), times[-1])
+            )
+        return float(min(ends))
+
+    @cached_property
+    def horizon(self) -> float:
+        curves, horizon = self.curves, self.options.horizon
+        if horizon and horizon > curves.common_end:
+            shorter = round_time_before(curves.outcome, curves.common_end)
+            message = msg(
+                "The horizon lies beyond the follow-up of a group, which ends at {time}.",
+                time=curves.outcome.duration(curves.common_end),
+            )
+            label = msg("Use {time}", time=curves.outcome.duration(shorter))
+            raise Refusal(message, replies=(Action(label, changed(self.options, horizon=shorter)),))
+        return horizon or round_time_before(curves.outcome, self.tail)
+
+    @cached_property
+    def times(self) -> list[float]:
+        start = min(curve.start for curve in self.curves.each)
+        usual = [time for time in round_times(self.curves.outcome, self.tail, USUAL_TIMES) if time > start]
+        return sorted(self.options.at) or usual or [self.tail]
+
+    @cached_property
+    def follow_up(self) -> float:
+        return median_follow_up(self.curves.outcome.whole_spells())
+
+    def comparison(self) -> list[Text]:
+        """The test and, of two groups, the effect."""
+        if self.model is None:
+            return []
+        curves, outcome, other = self.curves, self.model.outcome, 1 - self.reference
+        test = [msg("{test}: p {p:p_is}", test=self.tests.name, p=self.tests.overall.p)] * bool(self.tests.overall.df)
+        if len(curves.groups) > 2:
+            return list(test)
+        pair = msg(
+            "{first} vs {second}", first=curves.groups.titles[other], second=curves.groups.titles[self.reference]
+        )
+        if self.options.compare == "restricted_mean":
+            cells = curves.mean_difference(self.horizon, other, self.reference)
+            return [
+                msg(
+                    "{measure} up to {time}, {pair}: {gap} (95% CI {low} to {high}; p {p:p_is})",
+                    measure=curves.mean_title,
+                    time=curves.outcome.duration(self.horizon),
+                    pair=pair,
+                    gap=outcome.amount(cells["estimate"]),
+                    **cells,
+                )
+            ]
+        if isinstance((cells := self.ratios[other])["estimate"], Absent):
+            return list(test)
+        written = written_ratios(cells["estimate"], cells["low"], cells["high"])
+        return [
+            *test,
+            msg(
+                "{measure}, {pair}: {value} (95% CI {low} to {high})",
+                measure=outcome.effect_title,
+                pair=pair,
+                **written,
+            ),
+        ]
+
+    def conclusion(self) -> Sentences:
+        curves, outcome = self.curves, self.curves.outcome
+        said = {"count": outcome.headcount(np.ones(len(outcome.time), bool), None), "outcome": outcome.subject}
+        events = outcome.event_count(None)
+        if np.isnan(self.follow_up):
+            first = plural(
+                "Of {count} patients, {n} had the event ({outcome}).",
+                "Of {count} patients, {n} had the event ({outcome}).",
+                events,
+                **said,
+            )
+        else:
+            first = plural(
+                "Over a median follow-up of {time}, {n} of {count} patients had the event ({outcome}).",
+                "Over a median follow-up of {time}, {n} of {count} patients had the event ({outcome}).",
+                events,
+                time=outcome.duration(self.follow_up),
+                **said,
+            )
+        lines: list[Text] = [first, *(self._summary() if len(curves.groups) <= MOST_QUOTED else ())]
+        if compared := self.comparison():
+            lines.append(
+                compose("{a}. {b}.", a=compared[0], b=compared[1]) if compared[1:] else compose("{a}.", a=compared[0])
+            )
+        return Sentences("conclusion", tuple(lines))
+
+    def _summary(self) -> Iterator[Text]:
+        """The medians where all are reached, and else the curves at one time."""
+        curves, outcome = self.curves, self.curves.outcome
+        medians = [curve.median() for curve in curves.each]
+        known = [time for time in self.times if all(curve.is_known(time) for curve in curves.each)]
+        if not curves.reading.rising and not np.isnan([median for median, *_ in medians]).any():
+            limits = [[NOT_REACHED if np.isnan(time) else time for time in own] for _, *own in medians]
+            values = [
+                msg("{value} (95% CI {low} to {high})", value=outcome.amount(median), low=low, high=high)
+                for (median, *_), (low, high) in zip(medians, limits, strict=True)
+            ]
+            yield msg("The median time to the event was {values}.", values=self._by_group(values))
+        elif known:
+            values = [
+                msg("{estimate:percent} (95% CI {low:percent} to {high:percent})", **cells)
+                if np.isfinite(cells["low"])
+                else compose("{estimate:percent}", **cells)
+                for cells in (curves.cells_at(group, known[-1]) for group in range(len(curves.groups)))
+            ]
+            said = {"time": outcome.duration(known[-1]), "values": self._by_group(values)}
+            yield msg("{measure} at {time} was {values}.", measure=curves.reading.title, **said)
+
+    def _by_group(self, values: list[Any]) -> Text:
+        if len(values) == 1:
+            return values[0]
+        titles = self.curves.groups.full_titles
+        return listed(
+            msg("{value} for “{group}”", value=value, group=title) for value, title in zip(values, titles, strict=True)
+        )
+
+    def notices(self, table: Table) -> Iterator[Notice]:
+        options, curves, model = self.options, self.curves, self.model
+        yield from competing_notices(curves.sample, options)
+        yield from immortal_notices(
+            table,
+            options.spec,
+            curves.outcome,
+            lambda _, onset, landmark: changed(options, onset=onset, landmark=landmark),
+        )
+        if model is not None:
+            firth = open_model(
+                msg("Use Firth’s regression"), changed(model.spec, method="firth", hazard="cause_specific")
+            )
+            for notice in COX.notices(model):
+                yield Notice(
+                    notice.code, notice.finding, notice.why, "warning", (firth,) * (notice.code == "separation")
+                )
+            if options.compare == "hazard_ratio" and (found := proportional.proportionality(model)).failing:
+                restricted = changed(options, compare="restricted_mean", horizon=self.horizon)
+                yield found.notice([Action(msg("Compare restricted means"), restricted)])
+        end = options.until or np.inf
+        if any(
+            (np.diff(curve.risk) >= LARGE_STEP)[(self.tail < curve.times[1:]) & (curve.times[1:] <= end)].any()
+            for curve in curves.each
+        ):
+            stop = round_time_before(curves.outcome, self.tail)
+            finding = msg("After {time}, few patients are left at risk.", time=curves.outcome.duration(self.tail))
+            why = msg("One event then moves a curve by ten points or more. Do not read anything into its end.")
+            label = msg("Stop the curves at {time}", time=curves.outcome.duration(stop))
+            yield Notice("thin_tail", finding, why, "info", (Action(label, changed(options, until=stop)),))
+
+    def methods(self) -> Iterator[Text]:
+        outcome, model = self.curves.outcome, self.model
+        if outcome.competing is None:
+            yield msg(
+                "Curves were estimated by the Kaplan–Meier method, with Greenwood’s variance and log-log intervals."
+            )
+        else:
+            yield msg(
+                "Cumulative incidence was estimated by the Aalen–Johansen method, with {others} as competing events.",
+                others=outcome.competing_titles,
+            )
+        yield msg("Median follow-up was estimated by the reverse Kaplan–Meier method.")
+        if model is None:
+            yield from spell_methods(self.options.spec, self.curves.sample)
+            return
+        yield (
+            msg("Curves were compared by Gray’s test.")
+            if self.tests.is_gray
+            else msg("Curves were compared by the log-rank test.")
+        )
+        if self.tests.has_pairs:
+            yield msg("Comparisons of pairs of curves were corrected by Holm’s method.")
+        if self.options.compare == "restricted_mean":
+            yield msg(
+                "Groups were compared by their restricted mean time, up to {time}.", time=outcome.duration(self.horizon)
+            )
+        yield from COX.methods(model)
+        yield proportional.METHOD

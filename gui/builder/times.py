@@ -1,0 +1,21 @@
+"""A few times, typed in one line."""
+
+from analysis.core.options import Control
+from analysis.core.text import tr
+from gui.builder.editor import FieldEditor
+from gui.builder.inputs import NumbersField
+from gui.widgets.layouts import row
+
+MOST_TIMES = 20
+
+
+class Editor(FieldEditor):
+    def __init__(self, field: str, control: Control) -> None:
+        super().__init__(field, control)
+        self.input = NumbersField(control.label, tr("Such as 12; 24; 60"), range(1, MOST_TIMES + 1))
+        self.input.minimum = 0
+        self.input.entered.connect(lambda times: self.commit(times or ()))
+        row(self.input, on=self)
+
+    def refresh(self) -> None:
+        self.input.show_value(self.value or None)

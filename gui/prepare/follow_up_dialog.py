@@ -1,0 +1,176 @@
+"""Defining a follow-up once: its time and its status, from dates or from a duration."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from msgspec import structs
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QWidget
+
+from analysis.core.errors import Refusal
+from analysis.core.number_format import format_number
+from analysis.core.options import Variable
+from analysis.core.text import current_language, msg, render, tr
+from analysis.data.follow_up import SNAGS, UNITS, ends_of, follow_ups, guessed_rule, is_death, rule_of, unit_of
+from analysis.data.levels import default_event
+from analysis.data.names import free_name, require_free
+from analysis.data.steps import Derive, Describe, Description, FollowUp, Step
+from analysis.data.table import Column, Kind
+from gui.builder.columns import factor, level_choices, level_named
+from gui.manual import offer_help
+from gui.prepare.fields import Pick, form, number_in, text_field, tick_list, ticked_in
+from gui.prepare.step_dialog import StepDialog
+from gui.project.document import Document
+from gui.widgets.layouts import em
+
+LINES_IN_A_LIST = 4
+
+
+class _Ticks(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+
+    def offer(self, names: Sequence[str], ticked: Sequence[str]) -> None:
+        tick_list(self, names)
+        for index, name in enumerate(names):
+            if name in ticked:
+                self.item(index).setCheckState(Qt.CheckState.Checked)
+        self.setFixedHeight(max(self.sizeHintForRow(0), em(self, 1)) * min(max(len(names), 1), LINES_IN_A_LIST) + 8)
+
+
+class FollowUpDialog(StepDialog):
+    def __init__(self, parent: QWidget, document: Document, source: str = "", editing: str = "") -> None:
+        super().__init__(parent, document, tr("Define follow-up"), tr("Save") if editing else tr("Define"))
+        offer_help(self, "survival", "Define the follow-up")
+        table = self.table
+        self._edited = next(
+            (own for own in follow_ups(table).values() if editing in (own["time"], own["outcome"])), None
+        )
+        rule = rule_of(table.get(editing)) or guessed_rule(table)
+        columns = [column for column in table.columns if not rule_of(column)]
+        dates = [column.name for column in columns if column.kind is Kind.DATE]
+        numbers = [column.name for column in columns if column.kind is Kind.CONTINUOUS]
+        statuses = [column.name for column in columns if column.kind in (Kind.CATEGORICAL, Kind.CONTINUOUS)]
+        ways = (True, tr("Dates")), (False, tr("A duration and a status"))
+        self.way = Pick(tr("From"), ways, bool(dates) and not rule.duration)
+        self.start = Pick(tr("Date of entry"), zip(dates, dates, strict=True), rule.start)
+        self.last = Pick(tr("Date of last news"), zip(dates, dates, strict=True), rule.last)
+        self.events, self.rivals = _Ticks(tr("Dates of the event")), _Ticks(tr("Dates of competing events"))
+        self.events.offer(dates, rule.events)
+        self.rivals.offer(dates, rule.rivals)
+        self.duration = Pick(tr("Duration"), zip(numbers, numbers, strict=True), rule.duration)
+        self.duration_unit = Pick(tr("Recorded in"), UNITS.items(), rule.duration_unit if rule.duration else None)
+        self.status = Pick(tr("Status"), [("", tr("None")), *zip(statuses, statuses, strict=True)], rule.status)
+        self.event_value, self.competing = Pick(tr("Event")), _Ticks(tr("Competing events"))
+        self.unit, self.horizon = (
+            Pick(tr("Count in"), UNITS.items(), rule.unit),
+            text_field(tr("Stop follow-up at"), tr("Never")),
+        )
+        self.horizon.setText(format_number(rule.horizon, "exact", current_language()) if rule.horizon else "")
+        self.name = text_field(tr("Name of the event"))
+        self.answers = {
+            key: Pick(snag.finding, snag.answers.items(), getattr(rule, key)) for key, snag in SNAGS.items()
+        }
+        self._of_dates = self.start, self.events, self.last, self.rivals
+        self._of_duration = self.duration, self.duration_unit
+        picks = (
+            self.way,
+            self.start,
+            self.last,
+            *self._of_duration,
+            self.status,
+            self.event_value,
+            self.unit,
+            *self.answers.values(),
+        )
+        self._form = form(
+            self.way,
+            *self._of_dates,
+            *self._of_duration,
+            self.status,
+            self.event_value,
+            self.competing,
+            self.unit,
+            self.horizon,
+            self.name,
+            *self.answers.values(),
+        )
+        self._form.setRowVisible(self.name, not self._edited)
+        self._list_values(rule)
+        self.status.chosen.connect(lambda: self._list_values(FollowUp()))
+        self.duration.chosen.connect(lambda name: self.duration_unit.choose(unit_of(table[name])))
+        explanation = tr(
+            "This adds a time and a status, which follow later corrections. With several dates for the event, the "
+            "first counts."
+        )
+        ticks = (each.itemChanged for each in (self.events, self.rivals, self.competing))
+        watched = [*(pick.chosen for pick in picks), *ticks, self.horizon.textEdited, self.name.textEdited]
+        self.lay_out(explanation, self._form, None, watched=watched)
+
+    def _levels(self) -> Column | None:
+        return factor(self.table[self.status.value], Variable()) if self.status.value else None
+
+    def _list_values(self, rule: FollowUp) -> None:
+        levels = self._levels()
+        choices = level_choices(levels) if levels else []
+        usual = default_event(levels) if levels else None
+        chosen = level_named(levels, rule.event) if levels and rule.event is not None else None
+        self.event_value.offer(choices, chosen if chosen is not None or usual is None else choices[usual][0])
+        self._values = {render(title): value for value, title in choices}
+        self.competing.offer(
+            list(self._values), [title for title, value in self._values.items() if value in rule.competing]
+        )
+
+    def _sources(self) -> dict[str, Any]:
+        if not self.way.value:
+            if not (self.duration.value and self.duration_unit.value and self.status.value):
+                raise Refusal(msg("Choose the duration, its unit and the status."))
+            return {"duration": self.duration.value, "duration_unit": self.duration_unit.value}
+        events, rivals = tuple(ticked_in(self.events)), tuple(ticked_in(self.rivals))
+        if not (self.start.value and self.last.value and (events or self.status.value)):
+            raise Refusal(msg("Choose the dates of entry and of last news, and the event’s date or a status."))
+        if len({self.start.value, self.last.value, *events, *rivals}) < 2 + len(events) + len(rivals):
+            raise Refusal(msg("A date has one role. If it ends every follow-up, it is the last news: add the status."))
+        return {"start": self.start.value, "last": self.last.value, "events": events, "rivals": rivals}
+
+    def _rule(self) -> FollowUp:
+        sources, horizon = self._sources(), number_in(self.horizon.text()) if self.horizon.text().strip() else None
+        if horizon is not None and horizon <= 0:
+            raise Refusal(msg("Follow-up must stop after it starts."))
+        if self.status.value and self.event_value.value is None:
+            raise Refusal(msg("Say which value of the status is the event."))
+        return FollowUp(
+            **sources,
+            status=self.status.value or "",
+            event=self.event_value.value,
+            competing=tuple(self._values[title] for title in ticked_in(self.competing) if len(self._values) > 2),
+            unit=self.unit.value,
+            horizon=horizon,
+            language=current_language(),
+            **{key: pick.value or "ask" for key, pick in self.answers.items()},
+        )
+
+    def refresh(self) -> None:
+        snags = set[str]()
+        with suppress(Refusal):
+            rule = self._rule()
+            is_fatal = all(is_death(self.table[name]) for name in rule.events or (rule.status,))
+            self.name.setPlaceholderText(free_name(tr("Death") if is_fatal else tr("Event"), self.table))
+            snags = set(ends_of(rule, self.table).snags)
+        shown = dict.fromkeys(self._of_dates, self.way.value) | dict.fromkeys(self._of_duration, not self.way.value)
+        shown |= {self.event_value: bool(self.status.value), self.competing: len(self._values) > 2}
+        for field, is_shown in (shown | {pick: key in snags for key, pick in self.answers.items()}).items():
+            self._form.setRowVisible(field, is_shown)
+        super().refresh()
+
+    def steps(self) -> Sequence[Step]:
+        rule = self._rule()
+        status = self._edited["outcome"] if self._edited else self.name.text().strip() or self.name.placeholderText()
+        time = self._edited["time"] if self._edited else free_name(tr("time_{name}", name=status), self.table)
+        defined = Derive(name=time, rule=rule), Derive(name=status, rule=structs.replace(rule, part="status"))
+        if self._edited:
+            return defined
+        require_free(status, self.table)
+        return *defined, Describe(name=time, changes=Description(label=tr("Follow-up")))
