@@ -87,6 +87,11 @@ class Number(Control):
 
 
 @dataclass(frozen=True)
+class Percentage(Number):
+    """Held as a proportion, and typed as a percentage."""
+
+
+@dataclass(frozen=True)
 class Switch(Control):
     pass
 

@@ -105,6 +105,10 @@ class Flow:
         return replace(self, used=self.used - count, set_aside=(*self.set_aside, (reason, count))) if count else self
 
 
+# The flow of a result that comes before any data, such as a study's size.
+NO_DATA = Flow((), 0, 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """The analysed rows of the variables that an analysis uses, as it declares them."""

@@ -26,6 +26,7 @@ SURVIVAL = msg("Time to an event")
 BUILD = msg("Build a model")
 CORRELATED = msg("Grouped or repeated data")
 CURVES = msg("Force curves")
+PLAN = msg("Plan")
 # Each menu, and the folder that holds its entries.
 MENUS = {
     DESCRIBE: "describe",
@@ -34,6 +35,7 @@ MENUS = {
     BUILD: "building",
     CORRELATED: "correlated",
     CURVES: "curves",
+    PLAN: "planning",
 }
 
 ENTRIES = (
@@ -67,6 +69,7 @@ ENTRIES = (
     Entry("conditional_logistic", CORRELATED, msg("Matched sets: conditional logistic regression"), "mixed-models"),
     Entry("curve_alignment", CURVES, msg("Compare curves: elastic alignment"), "force-curves"),
     Entry("curve_classification", CURVES, msg("Diagnose from curves: kernel classification"), "force-curves"),
+    Entry("study_size", PLAN, msg("How many patients: study size and power"), "study-size"),
 )
 REGISTRY = {entry.key: entry for entry in ENTRIES}
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from analysis.core.text import Message, Text, compose, joined, msg, plural
 from analysis.data.table import FilterCount
-from analysis.design.sample import Flow
+from analysis.design.sample import NO_DATA, Flow
 from analysis.reports.figure_edits import Drawing, figures_of
 from analysis.results.figure import Points
 from analysis.results.result import Result
@@ -34,6 +34,8 @@ def caption(title: Text, flow: Flow, subject: Text = "", whom: tuple[Text, ...] 
         title = compose("{subject}. {title}", subject=subject, title=title)
     elif isinstance(title, str):
         title = title.removesuffix(".")
+    if flow == NO_DATA:
+        return title
     return compose("{title} ({who})", title=title, who=[*filter(None, whom), how_many(flow)])
 
 

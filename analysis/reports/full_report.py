@@ -19,7 +19,9 @@ MOST_NAMED = 2
 
 def full_report(analyses: Sequence[Reported], study: Study, pen: Pen) -> Iterator[Item]:
     analyses = [each for each in analyses if each.places.get(WHOLE) != "out"]
-    ran = {n: each.result for n, each in enumerate(analyses, 1) if isinstance(each.result, Result)}
+    ran = {
+        n: each.result for n, each in enumerate(analyses, 1) if isinstance(each.result, Result) and each.result.has_data
+    }
     numbers, described = list(ran), []
     participants = Participants([result.flow for result in ran.values()], study) if ran else None
 
@@ -36,6 +38,9 @@ def full_report(analyses: Sequence[Reported], study: Study, pen: Pen) -> Iterato
         yield pen.paragraph(f"{number}. {pen.words(analysis.title)}", "heading")
         if not isinstance(result := analysis.result, Result):
             yield pen.paragraph(result.message, "check", msg("This analysis could not be run."))
+        elif not result.has_data:
+            yield from _result(Printer(analysis, result, pen, ()))
+            yield pen.prose(map(pen.sentence, result.methods))
         elif participants:
             items = list(_result(Printer(analysis, result, pen, participants.whom(numbers.index(number)))))
             described.append(Described(result, analysis.used, tuple(captions_of(items)[:1])))
@@ -56,7 +61,8 @@ def full_report(analyses: Sequence[Reported], study: Study, pen: Pen) -> Iterato
 def _result(printer: Printer) -> Iterator[Item]:
     result, pen = printer.result, printer.pen
     sentences = map(pen.words, (*flow_sentences(result.flow), *result.facts))
-    yield pen.paragraph(" ".join(line if line.endswith(".") else f"{line}." for line in sentences), "opening")
+    if result.has_data:
+        yield pen.paragraph(" ".join(line if line.endswith(".") else f"{line}." for line in sentences), "opening")
     # The flow has just said who was left out.
     yield from (pen.check(each) for each in result.gravest_first if each.code != "excluded_rows" or each.personal)
     kept = printer.without_panels(list(result.blocks()))

@@ -54,7 +54,10 @@ class Manuscript:
 
     def __init__(self, analyses: Sequence[Reported], study: Study, pen: Pen, log: ResultTable | None) -> None:
         self._study, self._settings, self._pen, self._log = study, study.settings, pen, log
-        self._chapters = [chapter for chapter in map(self._chapter, analyses) if chapter]
+        chapters = [chapter for chapter in map(self._chapter, analyses) if chapter]
+        self._chapters = [chapter for chapter in chapters if chapter.result.has_data]
+        # A study's size belongs to its Methods, and has no patients to count.
+        self._plans = [chapter for chapter in chapters if not chapter.result.has_data]
         self._refused = [
             (each, each.result.message)
             for each in analyses
@@ -64,6 +67,11 @@ class Manuscript:
         if self._chapters:
             self._participants = Participants([chapter.result.flow for chapter in self._chapters], study)
             self._number()
+        for plan in self._plans:
+            blocks = (part.block for part in plan.parts if part.block and part.block is not plan.result.main_sentences)
+            plan.items["appendix"] = list(
+                map(_compact, Printer(plan.analysis, plan.result, pen, ()).items(blocks, APPENDIX))
+            )
 
     def _chapter(self, analysis: Reported) -> _Chapter | None:
         if not isinstance(result := analysis.result, Result):
@@ -101,16 +109,24 @@ class Manuscript:
         return self._pen.cited_in_words([each for position in positions for each in self._chapters[position].cited])
 
     def main_text(self) -> Iterator[Item]:
-        if not self._chapters:
+        if not (self._chapters or self._plans):
             return
         pen, references = self._pen, References()
         yield pen.paragraph(msg("Methods"), "heading")
-        yield from methods(self._described, self._study, self._participants.cohort, pen, references)
-        yield pen.paragraph(msg("Results"), "heading")
-        yield from self._results()
+        if self._chapters:
+            yield from methods(self._described, self._study, self._participants.cohort, pen, references)
+        yield from (pen.prose(self._planned(plan, references)) for plan in self._plans)
+        if self._chapters:
+            yield pen.paragraph(msg("Results"), "heading")
+            yield from self._results()
         if lines := list(references):
             yield pen.paragraph(msg("References"), "heading")
             yield from (pen.paragraph(line, "reference") for line in lines)
+
+    def _planned(self, plan: _Chapter, references: References) -> Iterator[Sentence]:
+        pen, answer = self._pen, plan.result.main_sentences
+        for position, line in enumerate((*plan.result.methods, *(answer.lines if answer else ()))):
+            yield pen.sentence(line, () if position else plan.captions("appendix"), references.marks(line))
 
     @property
     def _described(self) -> list[Described]:
@@ -189,6 +205,9 @@ class Manuscript:
                 baseline = chapter.analysis.procedure == TABLE_ONE and not chapter.analysis.name
                 yield pen.paragraph(msg("Study population") if baseline else chapter.analysis.title, "subheading")
                 yield from items
+        for plan in self._plans:
+            yield pen.paragraph(plan.analysis.title, "subheading")
+            yield from self._body(plan, "appendix")
         for analysis, cause in self._refused:
             yield pen.paragraph(analysis.title, "subheading")
             yield pen.paragraph(cause, "check", msg("This analysis could not be run."))

@@ -30,6 +30,10 @@ _SOURCES = {
     "disease. J Natl Cancer Inst. 1959;22(4):719-748.",
     r"Nakagawa": "Nakagawa S, Schielzeth H. A general and simple method for obtaining R² from generalized linear "
     "mixed-effects models. Methods Ecol Evol. 2013;4(2):133-142.",
+    r"Riley": "Riley RD, Ensor J, Snell KIE, et al. Calculating the sample size required for developing a clinical "
+    "prediction model. BMJ. 2020;368:m441.",
+    r"Schoenfeld’s formula": "Schoenfeld DA. Sample-size formula for the proportional-hazards regression model. "
+    "Biometrics. 1983;39(2):499-503.",
     r"propensity score": "Rosenbaum PR, Rubin DB. The central role of the propensity score in observational studies "
     "for causal effects. Biometrika. 1983;70(1):41-55.",
     r"fractional polynomial": "Royston P, Altman DG. Regression using fractional polynomials of continuous covariates: "

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.core.options import Action
 from analysis.core.text import Message, Text, msg, plural
-from analysis.design.sample import Flow, Members
+from analysis.design.sample import NO_DATA, Flow, Members
 from analysis.results.figure import Figure, Panels
 from analysis.results.table import ResultTable
 
@@ -95,6 +95,10 @@ class Result:
     answer: Answer = Answer()
 
     @property
+    def has_data(self) -> bool:
+        return self.flow != NO_DATA
+
+    @property
     def main_sentences(self) -> Sentences | None:
         return self._main(self.answer.sentence, Sentences)
 
@@ -138,7 +142,7 @@ def _can_lead(block: Block) -> bool:
 
 def flow_sentences(flow: Flow) -> list[Message]:
     """Who was analysed and who was left out, in words: in patients, where an id tells them apart."""
-    lines = [_analysed(flow)]
+    lines = [_analysed(flow)] * (flow != NO_DATA)
     for step in flow.filters:
         patients = step.patients if flow.patients else None
         if step.reason or not isinstance(step.name, str):

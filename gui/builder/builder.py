@@ -8,7 +8,7 @@ from PySide6.QtCore import QModelIndex, QPoint, QTimer, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from analysis.core.errors import Refusal
-from analysis.core.options import MORE, Control, Options, Switch, Term, controls
+from analysis.core.options import MORE, Control, Options, Role, Switch, Term, controls
 from analysis.core.text import Message, render, tr
 from analysis.data.table import Table
 from analysis.design.answers import with_answers
@@ -17,6 +17,7 @@ from analysis.results.result import Result
 from gui.builder.assignments import takes_interactions, unassign
 from gui.builder.editor import FieldEditor
 from gui.builder.fields import editor_for
+from gui.builder.inputs import Chooser
 from gui.builder.roles import RoleEditor
 from gui.builder.variable_list import VariableList
 from gui.widgets.commands import passing_menu
@@ -155,7 +156,16 @@ class Builder(QWidget):
             self._holders[field].setVisible(applies)
         for title, fold in self.groups.items():
             fold.setVisible(any(each.group == title and each.applies(self._options) for each in declared.values()))
+        self.variables.setVisible(self.takes_variables)
         self._mark_target()
+
+    @property
+    def takes_variables(self) -> bool:
+        declared = controls(self.procedure.options).values()
+        return any(isinstance(each, Role) and each.applies(self._options) for each in declared)
+
+    def take_focus(self) -> None:
+        (self.variables.search if self.takes_variables else self.fields.findChildren(Chooser)[0]).setFocus()
 
     def _show_editor(self, field: str, control: Control) -> None:
         is_new = field not in self.editors

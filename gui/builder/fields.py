@@ -7,12 +7,12 @@ from typing import get_args, get_type_hints
 from PySide6.QtWidgets import QCheckBox
 
 from analysis.core.errors import Refusal
-from analysis.core.options import Choice, Control, Custom, LevelOf, Number, Options, Role, Switch
+from analysis.core.options import Choice, Control, Custom, LevelOf, Number, Options, Percentage, Role, Switch
 from analysis.core.text import msg, render
 from analysis.data.levels import default_event
 from gui.builder.columns import factor, level_choices, level_named
 from gui.builder.editor import FieldEditor
-from gui.builder.inputs import Chooser, NumberField
+from gui.builder.inputs import Chooser, NumberField, PercentField
 from gui.builder.roles import RoleEditor
 from gui.widgets.captioned import Captioned
 from gui.widgets.layouts import row
@@ -58,10 +58,11 @@ class NumberEditor(FieldEditor):
     def __init__(self, field: str, control: Number, record: type[Options]) -> None:
         super().__init__(field, control)
         hint = get_type_hints(record)[field]
-        self.input = NumberField(control.label, control.automatic)
+        kind, scale = (PercentField, 100) if isinstance(control, Percentage) else (NumberField, 1)
+        self.input = kind(control.label, control.automatic)
         self.input.minimum, self.input.maximum = control.minimum, control.maximum
         self.input.whole = int in (hint, *get_args(hint))
-        limits = msg("From {low:exact} to {high:exact}.", low=control.minimum, high=control.maximum)
+        limits = msg("From {low:exact} to {high:exact}.", low=scale * control.minimum, high=scale * control.maximum)
         self.input.setToolTip(tooltip(f"{render(control.hint or '')} {render(limits)}".strip()))
         self.input.entered.connect(self.commit)
         row(self.input, on=self)

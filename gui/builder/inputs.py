@@ -81,8 +81,11 @@ class NumberField(QLineEdit):
     def _write(self, value: Any) -> str:
         return format_number(value, "exact", current_language())
 
+    def _number(self, text: str) -> float | None:
+        return read_number(text)
+
     def _read(self, text: str) -> Any:
-        number = read_number(text)
+        number = self._number(text)
         if number is None or not self.minimum <= number <= self.maximum or (self.whole and not number.is_integer()):
             raise ValueError(text)
         return int(number) if self.whole else number
@@ -118,6 +121,17 @@ class NumberField(QLineEdit):
         if invalid != bool(self.property("invalid")):
             self.setProperty("invalid", invalid)
             self.style().polish(self)
+
+
+class PercentField(NumberField):
+    """Its value and its limits are proportions."""
+
+    def _write(self, value: Any) -> str:
+        return super()._write(round(100 * value, 10))
+
+    def _number(self, text: str) -> float | None:
+        number = super()._number(text.strip().removesuffix("%"))
+        return None if number is None else round(number / 100, 12)
 
 
 class NumbersField(NumberField):

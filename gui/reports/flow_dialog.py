@@ -122,7 +122,10 @@ def _charts(compute: Callable[[], Computed], language: str) -> list[FlowChart]:
     """Before any analysis, the diagram ends with the study's population."""
     computed = compute()
     study, numbered = computed.study, enumerate(computed.analyses.values(), 1)
-    ran = {n: each for n, each in numbered if isinstance(each.result, Result) and each.places.get(WHOLE) != "out"}
+    kept = ((n, each) for n, each in numbered if each.places.get(WHOLE) != "out")
+    ran = {n: each for n, each in kept if isinstance(each.result, Result) and each.result.has_data}
+    if not ran and not len(study.table):
+        raise Refusal(msg("There are no rows to analyse."))
     ran = ran or {0: as_reported(Result("", select_sample(study.table, Options(), ()).flow, ()), study.table)}
     numbers, analyses = list(ran), without_patients(list(ran.values()))
     flows = [each.result.flow for each in analyses if isinstance(each.result, Result)]

@@ -180,6 +180,7 @@ class AnalysisPage(QSplitter):
             self._in_builder = self._document.analysed, self.options
             self.builder.show_options(self._document.analysed, self.options)
             self.subgroup.show_formula(self.options.filter)
+            self.subgroup.setVisible(self.builder.takes_variables or bool(self.options.filter))
         if unfilled or outcome:
             self._outcomes.stop()
         if unfilled:

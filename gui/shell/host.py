@@ -109,7 +109,7 @@ class Host(QMainWindow):
         starting = self._starting_options(key) if options is None else options
         identity = self.document.add_analysis(key, starting if isinstance(starting, dict) else to_json(starting))
         if self.workspace and self.workspace.page:
-            self.workspace.page.builder.variables.search.setFocus()
+            self.workspace.page.builder.take_focus()
         return identity
 
     def _starting_options(self, key: str) -> dict[str, Any]:

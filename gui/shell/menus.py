@@ -19,6 +19,7 @@ from gui.shell.analysis_menu import add_entries, entries_by_menu
 from gui.shell.clipboard_menu import add_clipboard_actions
 from gui.shell.help import open_manual
 from gui.shell.host import Host
+from gui.shell.start_page import CALCULATORS
 from gui.shell.teaching import ask_for_lesson, edit_lesson, make_lesson, mark_hand_ins, open_lesson, open_playground
 from gui.widgets import preferences
 from gui.widgets.messages import literal, message_box, tooltip
@@ -92,6 +93,9 @@ class Menus(QWidget):
             _add(examples, example.title, partial(opening.open_example, window, key))
         _add(menu, tr("Paste from a spreadsheet"), partial(opening.paste, window))
         _add(menu, tr("Open a folder of recordings…"), partial(opening.open_recordings, window))
+        calculators = menu.addMenu(tr("Without data"))
+        for key, (title, _) in CALCULATORS.items():
+            _add(calculators, title, partial(opening.open_calculator, window, key))
         menu.addSeparator()
         if window.workspace:
             _add(menu, tr("Save"), window.saver.save, Key.Save)

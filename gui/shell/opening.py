@@ -9,6 +9,7 @@ from analysis.core.text import render, tr
 from analysis.data.examples import EXAMPLES
 from analysis.lessons import catalogue
 from gui.shell.host import Host
+from gui.shell.start_page import CALCULATORS
 from gui.shell.teaching import open_lesson
 from gui.shell.warming import once_warm
 from gui.widgets import preferences
@@ -85,6 +86,20 @@ def open_recordings(window: Host, folder: Path | None = None) -> None:
         target.new_analysis("curve_alignment", options)
 
     import_folder(window, imported, folder)
+
+
+@once_warm
+def open_calculator(window: Host, key: str) -> None:
+    """An analysis that needs no data joins the open project, or starts one that has none."""
+    from analysis.data.project import Analysis, Project
+
+    options = CALCULATORS[key][1]
+    if window.workspace:
+        window.new_analysis(key, dict(options))
+    elif workspace := window.start(
+        Project(analyses=(Analysis(id=key, procedure=key, options=dict(options)),))
+    ).workspace:
+        workspace.focus_tab(workspace.tabs.currentIndex())
 
 
 @once_warm

@@ -1,12 +1,13 @@
 """The first thing that a user sees. It imports nothing heavy, and its French is in start.po."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
 
-from analysis.core.text import current_language, render, tr
+from analysis.core.text import current_language, msg, render, tr
 from analysis.data.examples import EXAMPLES
 from analysis.lessons.catalogue import bundled
 from gui.widgets import preferences
@@ -14,6 +15,13 @@ from gui.widgets.buttons import ENTER
 from gui.widgets.layouts import column, em, frame, picture, row
 from gui.widgets.messages import button, label, tooltip
 from gui.widgets.theme import icon
+
+# The analyses that need no data: for each, its title here and its starting options.
+CALCULATORS = {
+    "study_size": (msg("Study size and power"), {}),
+    "crosstab": (msg("Cross-table from four counts"), {"source": "counts"}),
+    "diagnostic": (msg("Diagnostic test from four counts"), {"source": "counts"}),
+}
 
 
 class Shelf(QFrame):
@@ -59,6 +67,7 @@ class StartPage(QWidget):
     recordings_requested = Signal()
     path_chosen = Signal(str)
     example_chosen = Signal(str)
+    calculator_chosen = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -72,7 +81,7 @@ class StartPage(QWidget):
         self.recent.chosen.connect(self.path_chosen)
         self.examples.chosen.connect(self.example_chosen)
         self.shelves = row(spacing=16)
-        self.shelves.addLayout(column(self._make_opener(), self.recent, spacing=16), 1)
+        self.shelves.addLayout(column(self._make_opener(), self._make_calculators(), self.recent, spacing=16), 1)
         self.shelves.addWidget(self.examples, 1)
         self.shelves.addWidget(self.lessons, 1)
         name = column(
@@ -85,6 +94,16 @@ class StartPage(QWidget):
         banner = row(picture("clinistat", em(self, 4.2)), name, None, spacing=14)
         column(banner, self.shelves, on=page, spacing=22).setStretch(1, 1)
         row(page, on=self, margin=28)
+
+    def _make_calculators(self) -> QFrame:
+        card = frame("card")
+        self.calculators = {
+            key: button(title, partial(self.calculator_chosen.emit, key), "link")
+            for key, (title, _) in CALCULATORS.items()
+        }
+        links = (row(link, None) for link in self.calculators.values())
+        column(label(tr("Without data"), "heading"), *links, on=card, margin=16, spacing=4)
+        return card
 
     def _make_opener(self) -> QFrame:
         opener = frame("drop")

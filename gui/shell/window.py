@@ -42,7 +42,7 @@ class MainWindow(Host):
         opening.open_example(self, key)
 
     def _follow_document(self) -> None:
-        if self.workspace is None and self.document.project.source.columns:
+        if self.workspace is None and (self.document.project.source.columns or self.document.project.analyses):
             self._build(with_project=True)
         self._show_title()
 
@@ -102,6 +102,7 @@ class MainWindow(Host):
         page.paste_requested.connect(lambda: opening.paste(self))
         page.recordings_requested.connect(lambda: opening.open_recordings(self))
         page.path_chosen.connect(lambda name: self.open_path(Path(name)))
+        page.calculator_chosen.connect(lambda key: opening.open_calculator(self, key))
         page.example_chosen.connect(self.open_example)
         return page
 

@@ -138,8 +138,10 @@ class Workspace(QSplitter):
 
     def focus_tab(self, tab: int) -> None:
         self.tabs.setCurrentIndex(tab)
-        if self.page and tab == RESULTS:
-            (self.page.builder.variables.search if self.page.builder.isVisible() else self.page.pane).setFocus()
+        if self.page and tab == RESULTS and self.page.builder.isVisible():
+            self.page.builder.take_focus()
+        elif self.page and tab == RESULTS:
+            self.page.pane.setFocus()
         else:
             (self.data_tab.view if tab == DATA else self.tabs.tabBar()).setFocus()
 

@@ -26,7 +26,9 @@ pytestmark = pytest.mark.parametrize("key", REGISTRY)
 MOST_STOPS = 6
 # These only count and average, so their checkpoints lie outside the estimators.
 WITHOUT_LONG_ESTIMATORS = {"summaries", "diagnostic", "drawing", "missing_data"}
+WITHOUT_DATA = {"study_size"}
 DESCRIPTIVE = {"summaries", "table_one", "missing_data"}
+WITHOUT_DATA = {"study_size"}
 
 
 @cache
@@ -140,12 +142,12 @@ def evidence(result):
 
 def test_no_rows_give_a_plain_message(key):
     _, table, _ = example(key)
-    assert isinstance(refusal_or_result(key, table.take(np.arange(0))), Refusal)
+    assert isinstance(refusal_or_result(key, table.take(np.arange(0))), Refusal) != (key in WITHOUT_DATA)
 
 
 def test_one_row_gives_a_plain_message(key):
     _, table, _ = example(key)
-    assert isinstance(refusal_or_result(key, table.take(np.arange(1))), Refusal) or key in DESCRIPTIVE
+    assert isinstance(refusal_or_result(key, table.take(np.arange(1))), Refusal) or key in DESCRIPTIVE | WITHOUT_DATA
 
 
 @pytest.mark.parametrize("fault", ["constant", "all missing"])

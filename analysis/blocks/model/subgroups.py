@@ -18,7 +18,7 @@ from analysis.core.progress import nth_stage
 from analysis.core.text import Text, compose, listed, msg
 from analysis.data.table import Table
 from analysis.design.coding import Coding
-from analysis.design.matrix import Basis
+from analysis.design.matrix import Basis, expand
 from analysis.design.sample import declared, is_categorical
 from analysis.models.comparing import ratio_tests
 from analysis.models.fitted import FittedModel
@@ -57,9 +57,10 @@ def subgroup_blocks(
     coding, overall = coding_of(model.design, exposure), model
     if exposure in names or model.outcome.name in names:
         raise Refusal(msg("Neither the exposure nor the outcome can define subgroups."))
-    if model.design.modifiers(exposure):
-        terms = (term for term in model.design.terms if exposure not in term or len(term) == 1)
+    if any(exposure in names_in(term) and len(names_in(term)) > 1 for term in model.spec.terms):
+        terms = (term for term in expand(model.spec.terms) if exposure not in term or len(term) == 1)
         overall = fit_model(model.spec.with_terms(terms), model.design.sample, Basis(model.design.codings))
+    last = _last_visit(overall, exposure)
     moves = [move for move in changes(coding) if move.start != move.end]
     splits = []
     for index, name in enumerate(names):
@@ -71,7 +72,7 @@ def subgroup_blocks(
         titles.append(named_for(one, overall, _comparison(coding, move)))
         rows = [row for split in splits for row in (split.heading, *split.rows[index])]
         parts.append(
-            [*rows, {"term": msg("All patients"), **_cells(one, exposure, move, {}), STRONG: True, POOLED: True}]
+            [*rows, {"term": msg("All patients"), **_cells(one, exposure, move, last), STRONG: True, POOLED: True}]
         )
     rows, outcome = under_headings(titles, parts), model.outcome
     counts = _count_fields(model, coding, moves)
@@ -87,6 +88,8 @@ def subgroup_blocks(
     tests = INTERACTION_P, *adjusted_fields(rows, adjustment)
     fields = SUBGROUP, *counts, Field("estimate", outcome.effect_title), interval(), *tests
     notes = [*effect_notes(overall), *[msg("Counts are events / patients.")] * (outcome.events is not None)]
+    if last:
+        notes.append(msg("Effects and counts are those when {condition}.", condition=model.design.describe(last)))
     if overall is not model:
         notes.append(msg("The exposure’s other interactions are left out of these models."))
     return (
@@ -103,6 +106,11 @@ def subgroup_blocks(
             reading=reading,
         ),
     )
+
+
+def _last_visit(model: FittedModel[Any], exposure: str) -> dict[str, float]:
+    """What still modifies the exposure is built into the family, as the visit is. The effect is read at its end."""
+    return {name: model.design.codings[name].steps()[-1] for name in model.design.modifiers(exposure)}
 
 
 def _comparison(coding: Coding, move: Change) -> Text:
@@ -130,7 +138,9 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         spec = with_variable(spec, name, form="quantiles", groups=2)
     if is_categorical(column, spec.variable(name)) and len(column.as_categorical().levels) > MOST_SUBGROUPS:
         raise Refusal(msg("“{name}” makes more than {n} subgroups.", name=column.title, n=MOST_SUBGROUPS))
-    spec = changed(spec, terms=(*(term for term in spec.terms if names_in(term) != (name,)), name, (exposure, name)))
+    last = _last_visit(model, exposure)
+    others = (term for term in spec.terms if names_in(term) != (name,))
+    spec = changed(spec, terms=(*others, name, (exposure, name, *last)))
     kept = {
         key: one
         for key, one in model.design.codings.items()
@@ -139,11 +149,22 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
     both = fit_model(spec, model_sample(table, spec), Basis(kept))
     design, groups = both.design, both.design.codings[name]
     p: float | Absent = Absent(msg("not estimable"))
-    if len(columns := design.columns_of((exposure, name))):
+    if last:
+        gaps = [
+            [
+                design.difference(
+                    {name: level, **last, exposure: move.end}, {name: level, **last, exposure: move.start}
+                )[0]
+                for move in moves
+            ]
+            for level in groups.steps()
+        ]
+        p = both.wald_test(np.concatenate(np.diff(gaps, axis=0))).p if np.isfinite(gaps).all() else p
+    elif len(columns := design.columns_of((exposure, name))):
         p = next(iter(ratio_tests(both, [columns]) or [both.joint_test(columns)])).p
     rows = [
         [
-            {"term": groups.describe(level), INDENT: True, **_cells(one, exposure, move, {name: level})}
+            {"term": groups.describe(level), INDENT: True, **_cells(one, exposure, move, {name: level, **last})}
             for level in groups.steps()
         ]
         for one in both.equations

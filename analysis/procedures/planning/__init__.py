@@ -1,0 +1,1 @@
+"""The menu “Plan”: analyses that come before any data."""
