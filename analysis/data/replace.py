@@ -18,6 +18,7 @@ from analysis.core.progress import checkpoint
 from analysis.core.text import Message, Text, first_few, msg, plural
 from analysis.data import steps
 from analysis.data.cells import cells_of, picked
+from analysis.data.collapsing import Visits
 from analysis.data.comparing import changed_types, differences, lost_columns, new_doubts, worded_as
 from analysis.data.counterparts import counterparts, grouped_counterparts
 from analysis.data.filters import filter_failure
@@ -105,12 +106,6 @@ def failures(sheet: Sheet) -> Iterator[Message]:
             yield filter_failure(name, verdict.failure)
 
 
-def _places(rows: Table, patients: Table, id_name: str) -> Positions:
-    """For each row, that of its patient, or -1."""
-    ids = rows[id_name]
-    return np.where(ids.present, group_rows([(ids, patients[id_name])], (len(rows), len(patients))).in_right(), -1)
-
-
 class _Walk:
     """The old and the new data after the same steps, with each old row's position among the new."""
 
@@ -144,7 +139,7 @@ class _Walk:
             spread = np.where(rows[:, None] < 0, -1, rows[:, None] * len(visits) + visits).ravel()
             self.rows = spread if old_took and new_took else np.full(length, -1)
         elif isinstance(step, steps.Collapse) and old_took and new_took:
-            before, now = _places(self.old.table, old, step.id), _places(self.new.table, new, step.id)
+            before, now = (Visits(sheet.table[step.id]).patients for sheet in (self.old, self.new))
             self.rows = grouped_counterparts(before, np.append(now, -1)[rows], length)
         elif isinstance(step, steps.Collapse) and (old_took or new_took):
             self.rows = np.full(length, -1)

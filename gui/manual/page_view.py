@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import (
     QColor,
     QResizeEvent,
@@ -36,6 +37,8 @@ class PageView(QTextBrowser):
         # Links only emit `anchorClicked`: none is followed by Qt, so none can reach the network.
         super().__init__(openLinks=False)
         self.setFrameShape(QFrame.Shape.NoFrame)
+        # A bar that comes and goes leaves the next page laid out for the wrong width.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setAccessibleName(tr("Page of the manual"))
         self._anchor: QTextBlock | None = None
         self.verticalScrollBar().actionTriggered.connect(self._let_go)

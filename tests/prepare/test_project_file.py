@@ -92,7 +92,9 @@ def test_save_then_open_is_the_identity(seed, tmp_path):
         taken.append(random_step(rng, sheet.table))
         sheet = sheet.replayed(taken[-1:])
     # The prepared table is also tried as a source, since it holds every kind of column.
-    source = replace(sheet.table, columns=tuple(replace(column, blocked=None) for column in sheet.table.columns))
+    source = replace(
+        sheet.table, columns=tuple(replace(column, blocked=None, formula="") for column in sheet.table.columns)
+    )
     for project in (Project(ward(), steps=tuple(taken), analyses=(ANALYSIS,), notes="é\n\0"), Project(source)):
         save(project, tmp_path / "p.clinistat")
         opened = load(tmp_path / "p.clinistat")

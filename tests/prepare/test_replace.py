@@ -9,6 +9,7 @@ from analysis.core.errors import Refusal
 from analysis.core.options import Options
 from analysis.core.text import render
 from analysis.data import steps as s
+from analysis.data.collapsing import layout_of
 from analysis.data.project import Analysis, Project, replay
 from analysis.data.replace import declared_id, replace_data
 from analysis.data.sheet import Sheet
@@ -117,6 +118,14 @@ def test_saved_values_stay_with_their_patients():
     assert "risk still holds values saved from the old data" in problems(replacement)
 
 
+def reads_the_files_order(step, table):
+    """A patient's first or last value is rightly another once the rows are shuffled."""
+    if not isinstance(step, s.Collapse):
+        return False
+    picked = {*step.kept, *(each.source for each in step.summaries if each.how in ("first", "last"))}
+    return not picked.isdisjoint(layout_of(table, step.id).varying)
+
+
 def rows_of(table):
     return sorted(zip(*map(shown, table.columns), strict=True))
 
@@ -127,7 +136,8 @@ def test_any_preparation_gives_the_same_rows_from_a_shuffled_export(seed):
     sheet = replay(project)
     for _ in range(25):
         step = random_step(rng, sheet.table)
-        sheet, project = sheet.replayed([step]), replace(project, steps=(*project.steps, step))
+        if not reads_the_files_order(step, sheet.table):
+            sheet, project = sheet.replayed([step]), replace(project, steps=(*project.steps, step))
     replacement = replace_data(project, reordered(ward(), rng.permutation(6)))
     assert rows_of(replay(replacement.project).table) == rows_of(sheet.table)
     assert contents(replacement.sheet.analysed) == contents(replay(replacement.project).analysed)
