@@ -69,15 +69,19 @@ class Spline(Curved):
         return [msg("{name}, spline {part}", name=self.title, part=part) for part in range(1, len(self.knots))]
 
     def uncentred(self, settings: Floats) -> list[Floats]:
-        *inner, before_last, last = self.knots
-        width = last - self.knots[0]
+        return spline_columns(settings, self.knots)
 
-        def cube(knot: float) -> Floats:
-            beyond = np.maximum(settings - knot, 0)
-            return beyond * beyond * beyond / width**2
 
-        tails = cube(before_last) / (last - before_last), cube(last) / (last - before_last)
-        return [settings, *(cube(knot) - tails[0] * (last - knot) + tails[1] * (before_last - knot) for knot in inner)]
+def spline_columns(settings: Floats, knots: Floats) -> list[Floats]:
+    *inner, before_last, last = knots
+    width = last - knots[0]
+
+    def cube(knot: float) -> Floats:
+        beyond = np.maximum(settings - knot, 0)
+        return beyond * beyond * beyond / width**2
+
+    tails = cube(before_last) / (last - before_last), cube(last) / (last - before_last)
+    return [settings, *(cube(knot) - tails[0] * (last - knot) + tails[1] * (before_last - knot) for knot in inner)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, cast
 
-from analysis.core.options import Control, controls, from_json, to_json
+from analysis.core.options import Choice, Control, Options, controls, from_json, to_json
 from analysis.core.text import Message, current_language, msg
 from analysis.data.project import Analysis
 from analysis.data.table import Table
@@ -35,7 +35,7 @@ def difference(step: LessonStep, shown: Analysis | None, patient_id: str = "") -
     if shown is None or shown.procedure != step.analysis:
         return msg("This step needs {menu} ▸ {analysis}.", menu=entry.menu, analysis=entry.title)
     record = registry.load(step.analysis).options
-    wanted, found = (to_json(from_json(record, options)) for options in (step.options, shown.options))
+    wanted, found = (_spelt_out(from_json(record, options)) for options in (step.options, shown.options))
     found.setdefault("id", patient_id)
     labelled = controls(record) | {"filter": Control(msg("Analyse a subgroup")), "id": Control(msg("Patient id"))}
     for key in step.options:
@@ -47,6 +47,13 @@ def difference(step: LessonStep, shown: Analysis | None, patient_id: str = "") -
         if settings != found.get("variables", {}).get(name, {}):
             return msg("The settings of “{name}” are not yet as this step asks.", name=name)
     return None
+
+
+def _spelt_out(options: Options) -> dict[str, Any]:
+    """A choice that is left open stands for the first on offer."""
+    choices = ((key, each) for key, each in controls(type(options)).items() if isinstance(each, Choice))
+    left_open = {key: next(iter(each.open_to(options)), None) for key, each in choices if getattr(options, key) is None}
+    return to_json(options) | left_open
 
 
 def _unordered(option: Any) -> Any:

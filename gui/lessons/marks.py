@@ -22,7 +22,7 @@ class MarksWindow(QDialog):
         super().__init__(parent)
         self._marks, self._chosen, self._table = marks, marks.scripts[0], marks_table(marks)
         self.setWindowTitle(tr("Marks"))
-        offer_help(self, "lessons", "Mark a class")
+        offer_help(self, "teaching", "Mark a class")
         self.marks, self.answers = ResultTableView(), ResultTableView()
         self.marks.show_table(self._table)
         self.marks.selectionModel().currentRowChanged.connect(self._choose)

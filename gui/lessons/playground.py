@@ -1,5 +1,7 @@
 """A playground's window: figures that redraw as its sliders move."""
 
+from math import ceil
+
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QGridLayout, QScrollArea, QSlider, QWidget
 
@@ -13,7 +15,7 @@ from gui.widgets import preferences
 from gui.widgets.layouts import column, em, frame, refill, row
 from gui.widgets.messages import button, label
 
-SLIDERS_ABREAST = 3
+MOST_ABREAST = 4
 
 
 class SliderField(QWidget):
@@ -73,15 +75,20 @@ class PlaygroundWindow(QDialog):
         self.readings = label(role="help", wrap=True, selectable=True)
         sliders, figures, page = QGridLayout(), row(spacing=16), frame("paper")
         sliders.setHorizontalSpacing(em(self, 1.5))
+        abreast = ceil(len(self.fields) / ceil(len(self.fields) / MOST_ABREAST))
         for position, field in enumerate(self.fields.values()):
-            sliders.addWidget(field, *divmod(position, SLIDERS_ABREAST))
-            sliders.setColumnStretch(position % SLIDERS_ABREAST, 1)
+            sliders.addWidget(field, *divmod(position, abreast))
+            sliders.setColumnStretch(position % abreast, 1)
             field.moved.connect(self._next_frame.start)
         for view in self.views:
             figures.addWidget(view, 1)
+            view.fill(True)
+            view.option_dragged.connect(self._drag)
         last = row(self.readings, button(tr("Start again"), self._reset), button(tr("Close"), self.close))
         last.setStretch(0, 1)
-        column(label(self.playground.introduction, wrap=True), sliders, figures, None, on=page, margin=14, spacing=10)
+        column(
+            label(self.playground.introduction, wrap=True), sliders, figures, on=page, margin=14, spacing=10
+        ).setStretch(2, 1)
         scroll, whole = QScrollArea(widgetResizable=True), frame("paper")
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setWidget(page)
@@ -89,9 +96,12 @@ class PlaygroundWindow(QDialog):
         column(scroll, last, on=whole, spacing=0)
         refill(self._holder, whole)
         self._show(scene)
-        room, height = self.screen().availableSize(), em(self, 28 + 3 * sliders.rowCount())
+        room, height = self.screen().availableSize(), em(self, 31 + 3 * sliders.rowCount())
         self.resize(min(em(self, 56), room.width()), min(height, room.height() - em(self, 2)))
         next(iter(self.fields.values())).handle.setFocus()
+
+    def _drag(self, key: str, value: float) -> None:
+        self.fields[key].set_value(value)
 
     def _scene(self) -> Scene:
         return self.playground.draw(**{key: field.value for key, field in self.fields.items()})

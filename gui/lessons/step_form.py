@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
 from analysis.core.text import tr
 from analysis.lessons.lesson import LessonStep
@@ -14,13 +14,25 @@ from gui.widgets.messages import label
 
 
 def text_field(name: str, text: str, lines: int, edited: Callable[[str], object], invitation: str = "") -> QWidget:
-    field, holder = QPlainTextEdit(placeholderText=invitation, tabChangesFocus=True), QWidget()
-    field.setPlainText(text)
+    field, holder = _line(text, edited) if lines == 1 else _paragraph(text, lines, edited), QWidget()
+    field.setPlaceholderText(invitation)
     field.setAccessibleName(name)
-    field.setFixedHeight(em(field, lines + 1))
-    field.textChanged.connect(lambda: edited(field.toPlainText().strip()))
     column(label(name, "muted", wrap=True), field, on=holder, spacing=2)
     return holder
+
+
+def _line(text: str, edited: Callable[[str], object]) -> QLineEdit:
+    field = QLineEdit(text)
+    field.setCursorPosition(0)
+    field.textChanged.connect(lambda typed: edited(typed.strip()))
+    return field
+
+
+def _paragraph(text: str, lines: int, edited: Callable[[str], object]) -> QPlainTextEdit:
+    field = QPlainTextEdit(text, tabChangesFocus=True)
+    field.setFixedHeight(em(field, lines + 1))
+    field.textChanged.connect(lambda: edited(field.toPlainText().strip()))
+    return field
 
 
 class StepForm(QWidget):
@@ -37,7 +49,7 @@ class StepForm(QWidget):
                 return text_field(name, written, lines, partial(self.edited.emit, key), invitation)
             return text_field(name, "\n".join(written), lines, partial(self._edit_lines, key))
 
-        parts: list[Part] = [field("question", tr("Question"), 3)]
+        parts: list[Part] = [field("question", tr("Question"), 4)]
         if answer:
             parts.append(label(tr("Answer on your data: {answer}", answer=answer), "help", wrap=True))
         if not step.answer:

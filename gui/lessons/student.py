@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QWidget
 from analysis.core.text import Text, tr
 from analysis.lessons.hand_in import LONGEST_NAME
 from analysis.lessons.sampling import student_key
+from gui.manual import offer_help
 from gui.prepare.step_dialog import dialog_buttons
 from gui.widgets.layouts import column, em
 from gui.widgets.messages import label
@@ -16,6 +17,7 @@ class NameDialog(QDialog):
     def __init__(self, parent: QWidget, why: Text, named: Callable[[str], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Your name"))
+        offer_help(self, "lessons", "Hand in your answers")
         self.name = QLineEdit(maxLength=LONGEST_NAME, placeholderText=tr("First name and surname, or student number"))
         self.name.setAccessibleName(tr("Your name"))
         buttons = dialog_buttons(self, tr("Continue"))

@@ -2,34 +2,42 @@ import re
 from functools import cache
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox
 
-from analysis.core.text import tr
+from analysis.core.text import render, tr
 from analysis.lessons import playgrounds
-from analysis.lessons.catalogue import bundled
+from analysis.lessons.catalogue import bundled_path
 from analysis.lessons.checking import Expected
+from analysis.lessons.reading import read_lesson
 from gui.lessons.dock import LessonDock
 from gui.lessons.playground import PlaygroundWindow
+from gui.plots import handles
 from gui.shell.window import MainWindow
 from gui.widgets import preferences
 from tests.catalogue import ROOT, french_entries
 
 Key = Qt.Key
 LOGISTIC = "Regression", "Yes/no outcome: logistic regression"
+LINEAR = "Regression", "Measured outcome: linear regression"
 # What a student reads off the screen at each step, or the choice to make.
-ANSWERS = (
-    ("8.3", "-0.68", 2, "4.25"),
-    ("2.69", "5.03", 3, "0.199"),
-    ("2.02", "3.05", "1.06", 1),
-    ("2.00", "0.38", "3.42", "0.26"),
-    ("0.29", "36", "188", "53.6%"),
-    ("65.7", "66.2", "0.86", "38"),
-    (3, "0.95", "0.745", "0.69"),
-    ("0.47", "0.094", 2, 1),
-    (2, 3, "31", "0.282"),
-)
+ANSWERS = {
+    "least-squares": (2, "4.43", "0.035", 1),
+    "adjusting": (3, "-283", "-428", "-356"),
+    "collinearity": ("0.485", "-0.41", "56.4", 2),
+    "splines": ("p = 0.325", "0.057", 3, 1),
+    "lasso": (2, "-291", "-139", 3),
+    "straight-line": ("8.3", "-0.68", 2, "4.25"),
+    "odds-and-risks": ("2.69", "5.03", 3, "0.199"),
+    "confounding": ("2.02", "3.05", "1.06", 1),
+    "interactions": ("2.00", "0.38", "3.42", "0.26"),
+    "diagnostics": ("p = 0.29", "36", 2, "188", "53.6%"),
+    "roc": ("65.7", "66.2", "0.86", "38"),
+    "separation": (3, "0.95", "0.745", "0.69"),
+    "mixed-models": ("0.47", "0.094", 3, 2, 1),
+    "aligning-curves": (2, 3, "31", "0.370"),
+}
 
 
 @cache
@@ -37,9 +45,13 @@ def all_messages(language):
     return "\n".join(entry.msgid if language == "en" else entry.msgstr for _, entry in french_entries())
 
 
-def start(user, number, language="en"):
+def title_of(name, language="en"):
+    return read_lesson(bundled_path(name, language)).title
+
+
+def start(user, name, language="en"):
     preferences.choose("language", language)
-    user.click_item(user.window.content.lessons.list, bundled(language)[number - 1].title)
+    user.click_item(user.window.content.lessons.list, title_of(name, language))
     user.wait()
     return user.window.findChild(LessonDock)
 
@@ -61,10 +73,10 @@ def do_it(user, dock):
 
 
 @pytest.mark.parametrize("language", ["en", "fr"])
-@pytest.mark.parametrize("number", range(1, 10))
-def test_every_lesson_plays_to_its_end(user, number, language):
-    dock, on_screen, cited = start(user, number, language), [], set()
-    for position, (step, given) in enumerate(zip(dock.lesson.steps, ANSWERS[number - 1], strict=True), 1):
+@pytest.mark.parametrize("name", ANSWERS)
+def test_every_lesson_plays_to_its_end(user, name, language):
+    dock, on_screen, cited = start(user, name, language), [], set()
+    for position, (step, given) in enumerate(zip(dock.lesson.steps, ANSWERS[name], strict=True), 1):
         if step.analysis:
             do_it(user, dock)
             assert dock.page.done.isVisible()
@@ -83,9 +95,9 @@ def test_every_lesson_plays_to_its_end(user, number, language):
         cited.update(re.findall(r"\*\*(.+?)\*\*", " ".join(step.clicks)))
         on_screen += [each.text() for each in user.window.findChildren(QAbstractButton)]
         on_screen += [user.words(user.window.workspace), *(each.text() for each in user.window.menuBar().actions())]
-        user.screenshot(f"lesson-{number}-{position}-{language}")
+        user.screenshot(f"lesson-{name}-{position}-{language}")
         user.click(dock.next_button)
-    assert tr("Answers that you found: {found} of {asked}.", found=4, asked=4) in user.words(dock)
+    assert tr("Answers that you found: {found} of {asked}.", found=position, asked=position) in user.words(dock)
     assert user.window.width() == 1366
     # What the instructions put in bold must be words that the window uses today.
     known = "\n".join((*on_screen, all_messages(language)))
@@ -93,12 +105,14 @@ def test_every_lesson_plays_to_its_end(user, number, language):
 
 
 def test_the_first_lesson_by_the_clicks_that_it_describes(user):
-    dock = start(user, 1)
+    dock = start(user, "straight-line")
     assert "Describe ▸ Yes/no outcome against a measurement" in answer(user, dock, "8.3")
     user.menu("Describe", "Yes/no outcome against a measurement: see the relation")
     user.click_item(user.builder.variables.list, "chd", double=True)
     assert answer(user, dock, "8.3") == "“Measurement” is not yet as this step asks."
     user.click_item(user.builder.variables.list, "age", double=True)
+    user.wait()
+    assert not dock.page.question.reply.isVisible()
     assert answer(user, dock, "8,3 %") == "That is right."
     user.click(dock.next_button)
     assert not dock.page.done.isVisible()
@@ -107,35 +121,34 @@ def test_the_first_lesson_by_the_clicks_that_it_describes(user):
 
 
 @pytest.mark.parametrize(
-    ("number", "menu", "variables"),
+    ("name", "menu", "variables"),
     [
-        (2, ("Describe", "Two categorical variables: cross-table"), ("low_weight", "stunted")),
-        (3, LOGISTIC, ("low", "smoke")),
+        ("odds-and-risks", ("Describe", "Two categorical variables: cross-table"), ("low_weight", "stunted")),
+        ("confounding", LOGISTIC, ("low", "smoke")),
         (
-            5,
+            "diagnostics",
             LOGISTIC,
             ("low", "ui", "ht", "ptl", "smoke", "race", "lwt", "age"),
         ),
     ],
 )
-def test_double_clicks_reach_what_a_first_step_asks(user, number, menu, variables):
-    dock = start(user, number)
+def test_double_clicks_reach_what_a_first_step_asks(user, name, menu, variables):
+    dock = start(user, name)
     user.menu(*menu)
-    for name in variables:
-        user.click_item(user.builder.variables.list, name, double=True)
-    assert answer(user, dock, ANSWERS[number - 1][0]) == "That is right."
+    for variable in variables:
+        user.click_item(user.builder.variables.list, variable, double=True)
+    assert answer(user, dock, ANSWERS[name][0]) == "That is right."
 
 
 def test_the_selection_and_the_mixed_model_by_their_clicks(user):
-    dock = start(user, 3)
+    dock = start(user, "confounding")
     dock.go_to(2)
     user.menu("Build a model", "Which variables to keep: guided selection")
     user.choose(user.builder.editors["model"].findChild(QComboBox), "Yes/no (logistic)")
-    for name in ("low", "age", "lwt", "race"):
+    for name in ("low", "smoke", "age", "lwt", "race"):
         user.click_item(user.builder.variables.list, name, double=True)
-    user.assign("exposure", "smoke")
     assert answer(user, dock, "1.06") == "That is right."
-    user.menu("Help", "Lessons", bundled("en")[7].title)
+    user.menu("Help", "Lessons", title_of("mixed-models"))
     user.wait()
     user.window = MainWindow.open_windows[-1]
     dock = user.window.findChild(LessonDock)
@@ -149,8 +162,52 @@ def test_the_selection_and_the_mixed_model_by_their_clicks(user):
     assert answer(user, dock, "0.094") == "That is right."
 
 
+@pytest.mark.parametrize(
+    ("name", "position", "menu", "variables"),
+    [
+        (
+            "adjusting",
+            3,
+            ("Build a model", "Which variables to keep: guided selection"),
+            "bwt smoke age lwt race ht ui",
+        ),
+        ("collinearity", 1, LINEAR, "Employed Population GNP"),
+        ("splines", 3, ("Build a model", "Straight line or curve: functional form"), "bwt age"),
+        (
+            "lasso",
+            1,
+            ("Build a model", "Many predictors: lasso and elastic net"),
+            "bwt age lwt race smoke ptl ht ui ftv",
+        ),
+    ],
+)
+def test_the_linear_course_by_its_clicks(user, name, position, menu, variables):
+    dock = start(user, name)
+    dock.go_to(position)
+    user.menu(*menu)
+    for variable in variables.split():
+        user.click_item(user.builder.variables.list, variable, double=True)
+    assert answer(user, dock, ANSWERS[name][position]) == "That is right." and dock.page.done.isVisible()
+
+
+def test_a_spline_and_an_event_by_their_clicks(user):
+    dock = start(user, "splines")
+    do_it(user, dock)
+    user.click(dock.next_button)
+    user.choose(user.term("age").form, "Cubic spline")
+    assert answer(user, dock, "0.057") == "That is right."
+    user.menu("Help", "Lessons", title_of("odds-and-risks"))
+    user.wait()
+    user.window = MainWindow.open_windows[-1]
+    dock = user.window.findChild(LessonDock)
+    do_it(user, dock)
+    dock.go_to(3)
+    user.choose(user.unfold("event").findChild(QComboBox), "No")
+    assert answer(user, dock, "0.199") == "That is right."
+
+
 def test_the_interaction_by_its_clicks(user):
-    dock = start(user, 4)
+    dock = start(user, "interactions")
     do_it(user, dock)
     user.click(dock.next_button)
     user.term("smoke")
@@ -166,7 +223,7 @@ def test_the_interaction_by_its_clicks(user):
 
 
 def test_separation_by_its_clicks(user):
-    dock = start(user, 7)
+    dock = start(user, "separation")
     user.menu(*LOGISTIC)
     for name in ("low", "ptl"):
         user.click_item(user.builder.variables.list, name, double=True)
@@ -178,16 +235,16 @@ def test_separation_by_its_clicks(user):
 
 
 def test_the_refit_by_its_clicks(user):
-    dock = start(user, 5)
+    dock = start(user, "diagnostics")
     do_it(user, dock)
-    dock.go_to(3)
+    dock.go_to(4)
     user.choose(user.unfold("refit").findChild(QComboBox), "The patterns of chosen patients")
     user.type(user.unfold("refit_ids").findChild(QLineEdit), "188")
     assert answer(user, dock, "54") == "That is right."
 
 
 def test_the_answer_follows_the_result_on_screen(user):
-    dock = start(user, 3)
+    dock = start(user, "confounding")
     do_it(user, dock)
     user.window.document.undo_stack.undo()
     assert not user.window.document.project.analyses and not dock.page.done.isVisible()
@@ -203,7 +260,7 @@ def test_the_answer_follows_the_result_on_screen(user):
 def test_a_lesson_leaves_unsaved_work_alone(user):
     user.open_example("sleep")
     user.window.document.set_notes("unsaved")
-    user.menu("Help", "Lessons", bundled("en")[2].title)
+    user.menu("Help", "Lessons", title_of("confounding"))
     user.wait()
     first, second = MainWindow.open_windows
     assert (first.document.project.notes, len(first.document.table), first.findChild(LessonDock)) == (
@@ -215,7 +272,7 @@ def test_a_lesson_leaves_unsaved_work_alone(user):
 
 
 def test_a_step_by_keyboard_alone(user):
-    dock = start(user, 2)
+    dock = start(user, "odds-and-risks")
 
     def tab_to(text):
         for _ in range(8):
@@ -241,7 +298,7 @@ def test_a_step_by_keyboard_alone(user):
 
 
 def test_language_and_large_type_keep_the_place_and_the_room(user):
-    dock = start(user, 3)
+    dock = start(user, "confounding")
     do_it(user, dock)
     answer(user, dock, "2.02")
     user.click(dock.next_button)
@@ -292,10 +349,47 @@ def test_each_slider_redraws_its_playground(user, key):
     first = playground.readings.text()
     for field in playground.fields.values():
         before = [view.canvas.grab().toImage() for view in playground.views]
-        QTest.keyClick(field.handle, Key.Key_PageUp)
+        QTest.keyClick(field.handle, Key.Key_PageUp if field.value < field.slider.maximum else Key.Key_PageDown)
         user.wait()
         assert [view.canvas.grab().toImage() for view in playground.views] != before
     assert playground.readings.text() != first
     user.press("Start again", playground)
     user.wait()
     assert playground.readings.text() == first
+
+
+def drag(canvas, option, to):
+    """From a handle to a place in the units of its plot."""
+    [plot] = canvas.plots
+    handle = next(each for each in handles.handles_of(plot) if each.option == option)
+    end = QPointF(plot.x.pixel(to[0]), plot.y.pixel(to[1])).toPoint()
+    QTest.mousePress(
+        canvas.viewport(), Qt.MouseButton.LeftButton, pos=handles.position_of(plot, handle, handle.value).toPoint()
+    )
+    QTest.mouseMove(canvas.viewport(), end)
+    QTest.mouseRelease(canvas.viewport(), Qt.MouseButton.LeftButton, pos=end)
+
+
+def test_dragging_the_line_shrinks_the_squares(user):
+    user.menu("Help", "Playgrounds", "Least squares")
+    playground = user.window.findChild(PlaygroundWindow)
+    for option, place in (("young", (20, 111.5)), ("old", (80, 158.5))):
+        user.wait()
+        drag(playground.views[0].canvas, option, place)
+    user.wait()
+    yours, least = map(int, re.findall(r"(\d+)\.(?: |$)", playground.readings.text())[-2:])
+    assert least <= yours < least + 5 and playground.fields["old"].value == pytest.approx(158.5, abs=0.5)
+
+
+def test_dragging_the_ring_of_a_mixed_models_diagram_shows_another_group(user):
+    user.open_example("sleepstudy")
+    user.analyse(
+        "mixed", {"outcome": "Reaction", "terms": ["Days"], "random": [{"group": "Subject", "slopes": ["Days"]}]}
+    )
+    user.block("anatomy")
+    user.screenshot("anatomy-sleep")
+    drag(user.block("anatomy").figure.canvas, "shown_group", (9, 228))
+    result = user.wait()
+    assert render(result["anatomy"].figures[0].title) == "309 (n = 10)" and "309" in render(
+        result["group_covariance"].notes[0]
+    )

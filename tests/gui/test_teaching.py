@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QSpinBox
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QSpinBox, QWidget
 
 from analysis.core.text import render, tr
 from analysis.lessons.catalogue import bundled_path
@@ -34,7 +34,7 @@ def choose_file(user, path):
 
 
 def write(within, name, text):
-    field = next(each for each in within.findChildren(QPlainTextEdit) if each.accessibleName() == tr(name))
+    field = next(each for each in within.findChildren(QWidget) if each.accessibleName() == tr(name))
     field.selectAll()
     for line in text.split("\n"):
         QTest.keyClicks(field, line)

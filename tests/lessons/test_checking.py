@@ -56,12 +56,12 @@ def left_to_do(asked, shown, procedure="logistic"):
 
 
 def test_the_order_of_terms_and_unnamed_options_are_free():
-    asked = {"outcome": "low", "terms": ["smoke", "age", ["smoke", "age"]], "link": "logit"}
+    asked = {"outcome": "low", "terms": ["smoke", "age", ["smoke", "age"]], "method": "ml"}
     shown = {"outcome": "low", "terms": ["age", "smoke", ["age", "smoke"]], "crude": True}
     assert left_to_do(asked, shown) is None
     assert "logistic regression" in left_to_do(asked, {}, "linear")
     assert "“Explanatory variables”" in left_to_do(asked, shown | {"terms": ["age", "smoke"]})
-    assert "“Link" in left_to_do(asked, shown | {"link": "probit"})
+    assert "“Method”" in left_to_do(asked, shown | {"method": "firth"})
     assert "“age”" in left_to_do(asked | {"variables": {"age": {}}}, shown | {"variables": {"age": {"center": 30}}})
 
 

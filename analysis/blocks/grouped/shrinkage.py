@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.blocks.grouped.group_lines import MIXED, SEPARATE, own_least_squares, some_groups
+from analysis.blocks.grouped.group_lines import MIXED, SEPARATE, some_groups
+from analysis.blocks.grouped.own_slopes import own_departures
 from analysis.blocks.grouped.variation import mean_effects
 from analysis.core.text import msg
 from analysis.design.sample import Members
@@ -30,12 +31,9 @@ def shrinkage_plots(model: FittedModel[MixedFit]) -> Iterator[Figure]:
 
 def _pulls(model: FittedModel[MixedFit], part: RandomPart) -> tuple[np.ndarray, np.ndarray]:
     """The groups drawn, and how far each one's own estimates lie from its predictions."""
-    groups, z = part.groups, part.grouping.z
-    chosen = groups.spread_by_size(MOST_ARROWS, groups.sizes >= z.shape[1])
-    own = [own_least_squares(z[rows], model.fit.residuals[rows]) for rows in groups.rows_of(chosen)]
-    pulls = np.reshape(own, (-1, z.shape[1]))
-    has_own = ~np.isnan(pulls[:, 0])
-    return chosen[has_own], pulls[has_own]
+    pulls = own_departures(part, model.fit.residuals)
+    chosen = part.groups.spread_by_size(MOST_ARROWS, ~np.isnan(pulls[:, 0]))
+    return chosen, pulls[chosen]
 
 
 def _effect_axes(part: RandomPart) -> list[Axis]:

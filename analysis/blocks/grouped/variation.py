@@ -33,6 +33,7 @@ def variation_blocks(model: FittedModel[MixedFit]) -> tuple[Block, ...]:
     return (
         _deviation_table(model),
         Sentences("variation_sentences", tuple(lines)),
+        _variance_table(model),
         *share_blocks(model),
         random_test_table(model.fit.random_tests),
     )
@@ -69,6 +70,27 @@ def _deviation_table(model: FittedModel[MixedFit]) -> ResultTable:
     notes = (msg("Standard deviations are on the logit scale."),) * isinstance(model.outcome, Odds)
     fields = MEASURE_FIELDS
     return ResultTable("random_effects", msg("Random effects"), fields, rows, reading, notes)
+
+
+def _variance_table(model: FittedModel[MixedFit]) -> ResultTable:
+    rows: list[dict[str, Any]] = []
+    for part, component in model.fit.random():
+        rows.append({"measure": part.groups.title, STRONG: True})
+        marks, titles = [subscript(number) for number in part.numbers], part.short_titles
+        for index, mark in enumerate(marks):
+            name = msg("Variance of the {effect} (τ{number}²)", effect=part.effect_titles[index], number=mark)
+            rows.append({"measure": name, INDENT: True, "estimate": component.covariance[index, index]})
+        for i, j in _correlated_pairs(part):
+            said = {"first": titles[i], "second": titles[j], "numbers": marks[i] + marks[j]}
+            name = msg("Covariance of {first} and {second} (τ{numbers})", **said)
+            rows.append({"measure": name, INDENT: True, "estimate": component.covariance[i, j]})
+    if model.fit.log_sigma_error is not None:
+        rows.append({"measure": msg("Residual variance (σ²)"), "estimate": model.fit.residual_variance})
+    reading = msg(
+        "The same figures as variances, which make up the matrix G. The covariance τ₀₁ = ρτ₀τ₁ is negative where "
+        "groups that start higher have lower slopes."
+    )
+    return ResultTable("variances", msg("Variances and covariances"), MEASURE_FIELDS[:2], rows, reading)
 
 
 def mean_effects(model: FittedModel[MixedFit], part: RandomPart) -> np.ndarray:

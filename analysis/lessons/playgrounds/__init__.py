@@ -10,8 +10,14 @@ if TYPE_CHECKING:
 
 # Each key is also the name of the module, in this package, that defines `PLAYGROUND`.
 TITLES = {
+    "least_squares": msg("Least squares"),
+    "confounding": msg("Confounding"),
+    "collinearity": msg("Collinearity"),
+    "splines": msg("Splines and their knots"),
+    "lasso": msg("The lasso"),
     "logistic_curve": msg("The logistic curve"),
     "odds_and_risks": msg("Odds ratio against risk ratio"),
+    "anatomy": msg("β, u and ε in a mixed model"),
     "shrinkage": msg("Shrinkage against the true slopes"),
     "phase_and_amplitude": msg("Phase against amplitude"),
 }

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from analysis.core.text import Message
-from analysis.results.figure import Figure
+import numpy as np
+
+from analysis.core.text import Message, msg
+from analysis.results.figure import Array, Figure
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,10 @@ class Slider:
     # A style of `number_format`.
     style: str = "z.2f"
 
+    @property
+    def values(self) -> Array:
+        return np.array([self.value_at(position) for position in range(self.position_of(self.maximum) + 1)])
+
     def value_at(self, position: int) -> float:
         return round(self.minimum + position * self.step, 9)
 
@@ -26,9 +32,12 @@ class Slider:
         return round((value - self.minimum) / self.step)
 
 
+SAMPLE = Slider("sample", msg("Random sample"), 1, 20, 1, 1, "integer")
+
+
 @dataclass(frozen=True)
 class Scene:
-    """Its figures keep their axes' limits, so that only what a slider changes moves."""
+    """Its figures keep their axes' limits, so that only what a slider changes moves. A `Handle` moves its slider."""
 
     figures: tuple[Figure, ...]
     readings: tuple[Message, ...]

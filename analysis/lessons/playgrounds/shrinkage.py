@@ -9,13 +9,19 @@ from analysis.core.text import msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.grouping import Standardised
 from analysis.estimators.mixed.one_grouping import OneGrouping
-from analysis.lessons.playgrounds.base import Playground, Scene, Slider
+from analysis.lessons.playgrounds.base import SAMPLE, Playground, Scene, Slider
 from analysis.results.figure import Axis, Curves, Figure, Line, Points, Segments
 
 GROUPS, LARGEST_GROUP = 24, 40
 MEAN_LINE = np.array([8.0, -0.15])
 HOURS = np.array([0.0, 8.0])
 SLOPES = np.array([-0.8, 0.5])
+SPREADS = (
+    Slider("tau0", msg("τ₀, SD of the levels"), 0, 1.5, 0.05, 0.7),
+    Slider("tau1", msg("τ₁, SD of the slopes"), 0, 0.3, 0.01, 0.14),
+    Slider("rho", msg("ρ, their correlation"), -1, 1, 0.05, -0.4),
+    Slider("sigma", msg("σ, residual SD"), 0.05, 1.5, 0.05, 1),
+)
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,16 @@ class Slopes:
         return float(np.sqrt(np.mean((estimates - self.lines[:, 1]) ** 2)))
 
 
+def loading_of(tau0: float, tau1: float, rho: float) -> Floats:
+    """It turns two independent standard normal draws into a group's u₀ and u₁."""
+    return np.array([[tau0, 0], [rho * tau1, np.sqrt(1 - rho**2) * tau1]])
+
+
 def simulate(tau0: float, tau1: float, rho: float, sigma: float, size: int, sample: int) -> Slopes:
     """A sample keeps its random draws as the sliders move, so that the figures change smoothly."""
     random = np.random.default_rng(sample)
     draws, noise = random.normal(size=(GROUPS, 2)), random.normal(size=(GROUPS, LARGEST_GROUP))
-    loading = np.array([[tau0, 0], [rho * tau1, np.sqrt(1 - rho**2) * tau1]])
+    loading = loading_of(tau0, tau1, rho)
     effects = draws @ loading.T
     z = np.array([np.ones(size), np.linspace(HOURS[0], HOURS[1], size)])
     departures = effects @ z + sigma * noise[:, :size]
@@ -81,12 +92,9 @@ PLAYGROUND = Playground(
         "line and the variances; with real data it has to estimate them too."
     ),
     (
-        Slider("tau0", msg("τ₀, SD of the levels"), 0, 1.5, 0.05, 0.7),
-        Slider("tau1", msg("τ₁, SD of the slopes"), 0, 0.3, 0.01, 0.14),
-        Slider("rho", msg("ρ, their correlation"), -1, 1, 0.05, -0.4),
-        Slider("sigma", msg("σ, residual SD"), 0.05, 1.5, 0.05, 1),
+        *SPREADS,
         Slider("size", msg("Patients per centre"), 2, LARGEST_GROUP, 1, 4, "integer"),
-        Slider("sample", msg("Random sample"), 1, 20, 1, 1, "integer"),
+        SAMPLE,
     ),
     draw,
 )

@@ -1,11 +1,13 @@
 """The linear mixed model."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
 from analysis.blocks.grouped.checks import mixed_notices, residual_notices
-from analysis.blocks.grouped.group_lines import group_lines, panels, spaghetti, spread_along
+from analysis.blocks.grouped.group_lines import GroupLines, group_lines, panels, spaghetti, spread_along
 from analysis.blocks.grouped.likelihood import fit_table
+from analysis.blocks.grouped.one_group import one_group_blocks
+from analysis.blocks.grouped.own_slopes import slope_tables
 from analysis.blocks.grouped.predictions import (
     caterpillars,
     effect_normal_plots,
@@ -19,6 +21,7 @@ from analysis.blocks.grouped.wording import VARIATION_METHOD, mixed_equation
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details
 from analysis.core.memory import remembered
+from analysis.core.options import MORE, Number
 from analysis.core.text import msg
 from analysis.data.table import Table
 from analysis.design.random_effects import RandomEffect
@@ -33,6 +36,10 @@ from analysis.results.result import Block, Savable, Section
 class MixedOptions(ModelOptions, frozen=True, kw_only=True):
     model: Literal["mixed"] = "mixed"
     outcome: MeasuredOutcome = ""
+    # Dragging the diagram's ring sets it too.
+    shown_group: Annotated[
+        float | None, Number(msg("Number of the group in the diagram"), 1, 1e9, msg("Automatic"), group=MORE)
+    ] = None
 
 
 def _residual_plots(model: FittedModel[MixedFit]) -> tuple[Figure, ...]:
@@ -52,14 +59,13 @@ def _residual_plots(model: FittedModel[MixedFit]) -> tuple[Figure, ...]:
     return against_fitted, normal
 
 
-def _sections(model: FittedModel[MixedFit]) -> tuple[Section, ...]:
+def _sections(model: FittedModel[MixedFit], lines: GroupLines | None) -> tuple[Section, ...]:
     variation = Section(msg("Variation between groups"), tuple(variation_blocks(model)))
     blups = Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True)
-    lines = group_lines(model)
     pictures: list[Block] = [panels(lines), *spaghetti(lines)] if lines else []
     return (
         replace(variation, blocks=(*variation.blocks, *(spread_along(lines) if lines else ()))),
-        Section(msg("Each group"), (*pictures, *caterpillars(model), *shrinkage_plots(model))),
+        Section(msg("Each group"), (*pictures, *caterpillars(model), *shrinkage_plots(model), *slope_tables(model))),
         Section(msg("Residuals and assumptions"), (*_residual_plots(model), *effect_normal_plots(model)), folded=True),
         blups,
     )
@@ -67,8 +73,11 @@ def _sections(model: FittedModel[MixedFit]) -> tuple[Section, ...]:
 
 def describe(table: Table, options: MixedOptions, model: FittedModel[MixedFit]) -> Details:
     members, fit, natural = model.design.sample.members, model.fit, model.outcome.natural
+    lines = remembered(table, group_lines, model)
+    variation, *others = remembered(table, _sections, model, lines)
+    one_group = Section(msg("The model in one group"), tuple(one_group_blocks(model, lines, options.shown_group)))
     return Details(
-        sections=remembered(table, _sections, model),
+        sections=(variation, one_group, *others),
         notices=(*mixed_notices(table, model, options), *residual_notices(model, options)),
         methods=(VARIATION_METHOD,),
         savable=(
