@@ -17,6 +17,7 @@ from analysis.data.filters import judge
 from analysis.data.forgetting import without_labelled_ids, without_quotes
 from analysis.data.formula.operands import TRUTH
 from analysis.data.formula.syntax import names_in, written_name
+from analysis.data.id_proposal import possible_ids
 from analysis.data.identifying import identifies
 from analysis.data.names import free_name
 from analysis.data.patients import patient_numbers
@@ -44,10 +45,16 @@ class Plan:
 
 def plan(table: Table, id_name: str, groupings: Collection[str] = ()) -> Plan:
     """`groupings` are the variables by which analyses tell patients apart: they get new numbers, like the id."""
+    # A study number beside the id leads back to the ward's list just as well.
+    ids = {
+        id_name,
+        table.id,
+        *(name for name in possible_ids(table) if name not in groupings and not identifies(table[name])),
+    }
     renumbered = tuple(
         column.name
         for column in table.columns
-        if column.name in (id_name, table.id)
+        if column.name in ids
         or (
             column.name in groupings
             and column.kind is not Kind.DATE

@@ -1,5 +1,7 @@
 """The variable that seems to tell patients apart."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from analysis.core.text import Message, joined, plural
@@ -74,14 +76,17 @@ def _holds_ids(column: Column, must_be_distinct: bool) -> bool:
     return distinct >= (0.9 * filled if must_be_distinct else min(FEWEST_REPEATED_PATIENTS, filled))
 
 
-def proposed_id(table: Table) -> str:
-    """Empty where no variable is both named like an id and filled like one."""
+def possible_ids(table: Table) -> Iterator[str]:
+    """The variables that are both named like an id and filled like one, the likeliest first."""
     ranked = sorted(((_rank(each, table), each) for each in table.columns), key=lambda pair: -pair[0])
     # “N” may also be a count of patients.
-    return next(
-        (each.name for rank, each in ranked if rank and _holds_ids(each, rank == 1) and (rank > 1 or _counts_up(each))),
-        "",
+    return (
+        each.name for rank, each in ranked if rank and _holds_ids(each, rank == 1) and (rank > 1 or _counts_up(each))
     )
+
+
+def proposed_id(table: Table) -> str:
+    return next(possible_ids(table), "")
 
 
 def with_proposed_id(table: Table, steps: tuple[Step, ...]) -> tuple[Step, ...]:

@@ -88,3 +88,8 @@ def test_the_results_are_the_same(saved):
         assert before.flow.used == after.flow.used < 79
         estimates = [[row["estimate"] for row in each["coefficients"].rows] for each in (before, after)]
         assert estimates[0] == pytest.approx(estimates[1], rel=1e-5)
+
+
+def test_a_study_number_beside_the_id_is_replaced_too():
+    table = visits().with_columns(make_table(num_inclusion=PATIENT + 1).columns)
+    assert copy_plan(Project(table), table, "ipp").renumbered == ("ipp", "num_inclusion")
