@@ -49,6 +49,8 @@ def main(count=10_000, seed=1):
     faulthandler.cancel_dump_traceback_later()
     print(f"Seed {seed}: {dict(run.done.most_common())}; {run.during_a_job} while a job ran.")
     print(f"{run.compared.total()} results compared:", {key: run.compared[key] for key in registry.REGISTRY})
+    print(f"{run.reports} default reports read. Files asked for: {dict(run.written)}")
+    print(f"{len(run.chosen)} menu entries chosen; never chosen: {sorted(run.offered - set(run.chosen))}")
     return bool(run.faults)
 
 

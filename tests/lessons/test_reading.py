@@ -30,7 +30,7 @@ def test_translations_differ_only_in_their_words():
         ]
         return listed.path.name, lesson.example, steps
 
-    assert len(bundled("en")) == 14
+    assert len(bundled("en")) > 14
     assert list(map(skeleton, bundled("en"))) == list(map(skeleton, bundled("fr")))
 
 

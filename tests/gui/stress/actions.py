@@ -1,6 +1,8 @@
 """What the random user does. Each action returns a few words on what it did, or None if it could not be done."""
 
-from PySide6.QtCore import Qt
+import re
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialogButtonBox, QFileDialog, QLineEdit, QMenu
 from shiboken6 import isValid
@@ -8,17 +10,41 @@ from shiboken6 import isValid
 from analysis.core.text import current_language, tr
 from analysis.procedures import registry
 from gui.plots.canvas import Canvas
+from gui.results.notices import ActionRow
 from gui.shell.workspace import DATA, RESULTS, VARIABLES
 from gui.widgets import preferences
+from tests.catalogue import french_entries
 from tests.gui.stress.poking import AWKWARD, NUMBERS, drag, poke, press, usable, write
+from tests.random_ward import random_options
 
 MOST_ANALYSES = 6
+
+
+def _plain(title):
+    return title.replace("&", "")
+
+
+ENGLISH = {_plain(entry.msgstr): _plain(entry.msgid) for _, entry in french_entries()}
 
 
 def _menu_entry(window, title):
     menus = list(filter(None, map(QMenu.menuInAction, window.menuBar().actions())))
     menus += [inner for menu in menus for inner in map(QMenu.menuInAction, menu.actions()) if inner]
     return next(action for menu in menus for action in menu.actions() if action.text().replace("&", "") == title)
+
+
+def menu_entries(menu, path=""):
+    """By their place, in English. Those that come and go with the user's history have no fixed place."""
+    for action in menu.actions():
+        title = (
+            ENGLISH.get(text := _plain(action.text()), text) if current_language() == "fr" else _plain(action.text())
+        )
+        if title in ("Recent files", "Lessons", "") or title.startswith(("Undo", "Redo", "Annuler", "Rétablir")):
+            continue
+        if inner := QMenu.menuInAction(action):
+            yield from menu_entries(inner, f"{path}{title} ▸ ")
+        else:
+            yield path + title, action
 
 
 def _results(window):
@@ -78,20 +104,42 @@ def prepare(run, window):
     return title
 
 
-def open_another_dialog(run, window):
-    titles = (
-        "One row for each visit…",
-        "One row for each patient…",
-        "One column for each visit…",
-        "Patient id…",
-        "Check the data",
-        "Join a second sheet…",
-        "Replace the data…",
-        "Export a report…",
+def choose_any_entry(run, window):
+    """The entry of the menu bar that has been chosen least, so that each comes in its turn."""
+    entries = dict(menu_entries(window.menuBar()))
+    run.offered.update(entries)
+    _variable(run.random, window)
+    place = min(
+        (each for each in entries if entries[each].isEnabled()), key=lambda each: run.chosen[each] + run.random.random()
     )
-    title = run.random.choice((*titles, "Export the data…"))
-    _menu_entry(window, tr(title)).trigger()
-    return title
+    run.chosen[place] += 1
+    # An entry that shows a menu would not return until that closed.
+    impatience = QTimer(interval=20, timeout=lambda: (popup := QApplication.activePopupWidget()) and popup.close())
+    impatience.start()
+    entries[place].trigger()
+    impatience.stop()
+    return place
+
+
+def export_a_report(run, window):
+    _menu_entry(window, tr("Export a report…")).trigger()
+    return ""
+
+
+def press_a_suggestion(run, window):
+    """A button of a check, of a refusal or of the next steps."""
+    page = _results(window)
+    rows = [row for row in usable(page, ActionRow) if not page.veil.isVisible()] if page else []
+    return poke(run.random, run.random.choice(rows), QAbstractButton) if rows else None
+
+
+def use_a_side_window(run, window):
+    """A lesson's editor, a playground or the manual."""
+    others = [each for each in QApplication.topLevelWidgets() if each.isVisible() and each not in window.open_windows]
+    if not others:
+        return None
+    other = run.random.choice(others)
+    return f"{type(other).__name__} {other.close() if run.random.random() < 0.2 else poke(run.random, other)}"
 
 
 def rename_variable(run, window):
@@ -112,7 +160,7 @@ def describe_variable(run, window):
 
 
 def add_analysis(run, window):
-    """Mostly one that suits the window's example; otherwise any, with no variables yet."""
+    """Mostly one that suits the window's example; otherwise any, with variables taken at random or none yet."""
     if len(window.document.project.analyses) >= MOST_ANALYSES:
         return None
     example = window.document.project.origin.removesuffix(".csv")
@@ -121,7 +169,10 @@ def add_analysis(run, window):
         key = min(suited, key=lambda each: run.compared[each] * run.random.random())
         window.new_analysis(key, registry.load(key).example_options)
     else:
-        window.new_analysis(key := run.random.choice(list(registry.REGISTRY)))
+        key, table = run.random.choice(list(registry.REGISTRY)), window.document.table
+        window.new_analysis(
+            key, random_options(run.random, key, table) if table.names and run.random.random() < 0.8 else None
+        )
     return key
 
 
@@ -234,15 +285,16 @@ def answer(run, dialog):
 
 
 def _answer_with_file(run, dialog):
-    """Never at random: only the run's own folder may be read or written."""
-    saving = dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave
-    if saving and dialog.defaultSuffix() in ("clinistat", "csv", "xlsx"):
-        path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]"
-    elif not saving and dialog.fileMode() == QFileDialog.FileMode.ExistingFile:
-        path = run.data_file
+    """Never at random: only the run's own folder may be read or written. Each format is written in its turn."""
+    if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+        suffixes = re.findall(r"\*(\.\w+)", " ".join(dialog.nameFilters()))
+        suffix = min(suffixes, key=lambda each: run.written[each] + run.random.random())
+        run.written[suffix] += 1
+        path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]{suffix}"
+    elif dialog.fileMode() == QFileDialog.FileMode.Directory:
+        (path := run.folder / f"folder {run.random.randrange(3)}").mkdir(exist_ok=True)
     else:
-        dialog.reject()
-        return "Escape"
+        path = run.random.choice((run.data_file, run.ward_file()))
     write(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
     return path.name
 
@@ -257,14 +309,17 @@ WEIGHTS = {
     use_the_grid: 6,
     use_anything: 8,
     drag_handle: 10,
-    add_analysis: 8,
+    add_analysis: 12,
     manage_analyses: 6,
     cancel: 6,
     rename_variable: 6,
     describe_variable: 4,
     delete_variable: 1.5,
     prepare: 4,
-    open_another_dialog: 1,
+    choose_any_entry: 14,
+    export_a_report: 1,
+    press_a_suggestion: 12,
+    use_a_side_window: 10,
     save: 3,
     autosave: 3,
     close: 4,

@@ -13,8 +13,10 @@ from analysis.core.errors import Refusal
 from analysis.core.options import from_json
 from analysis.data.project import replay
 from analysis.data.project_file import load
+from analysis.data.steps import Describe
 from analysis.procedures import registry
 from analysis.results.table import Columnar
+from tests.random_ward import IDENTIFIERS, default_report
 
 
 def first_words(read):
@@ -87,6 +89,17 @@ def check_result(window, table):
         if not slot.visibleRegion().isEmpty():
             assert slot.is_current and slot.block is page.pane.context.result[key], f"{key} is out of date"
     return analysis.procedure
+
+
+def check_report(window):
+    """Returns whether there were names to look for. The user may have said that they identify nobody."""
+    project = window.document.project
+    is_unmarked = any(isinstance(step, Describe) and b"identifying" in encode(step) for step in project.steps)
+    if project.origin != "ward.csv" or is_unmarked:
+        return False
+    report = default_report(replace(project, analyses=(window.document.analysis(window.workspace.current),)), "en")
+    assert not (found := IDENTIFIERS.search(report)), report[max(found.start() - 300, 0) : found.end() + 30]
+    return True
 
 
 def check_file(document):

@@ -9,8 +9,11 @@ import traceback
 from collections import Counter, deque
 from contextlib import contextmanager
 from random import Random
+from unittest.mock import patch
 
-from PySide6.QtCore import QEvent, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QEvent, Qt, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
 from analysis.data.examples import EXAMPLES
@@ -22,11 +25,14 @@ from gui.shell.window import MainWindow
 from tests.gui.stress import actions, checks
 from tests.gui.stress.holders import chains_to
 from tests.gui.stress.poking import choose_in_menu
+from tests.random_ward import write_ward
 
 # A job that takes longer is cancelled, as an impatient user would.
 PATIENCE_SECONDS = 4
 # The share of actions after which the user waits, and the window is checked. The others overtake running jobs.
 WAITS = 0.2
+# The share of compared results after which the default report is read.
+REPORTS = 0.5
 
 
 class Run:
@@ -35,7 +41,9 @@ class Run:
         self.data_file = shutil.copyfile(EXAMPLES["lbw"].path, folder / "R&D {0}.csv")
         self.faults = []
         self.done, self.compared = Counter(), Counter()
-        self.during_a_job = 0
+        # Menu entries, and the suffixes of files.
+        self.offered, self.chosen, self.written = set(), Counter(), Counter()
+        self.during_a_job = self.reports = 0
         self._latest = deque(maxlen=8)
 
     def play(self, count):
@@ -80,8 +88,11 @@ class Run:
             self.during_a_job += busy
             self._latest.append(f"{name} {said}")
 
+    def ward_file(self):
+        return write_ward(self.folder / "ward.csv", self.random.randrange(10**6))
+
     def open_window(self):
-        """A saved project, or the example of a procedure that has seldom been seen."""
+        """A saved project, an invented ward's file, or the example of a procedure that has seldom been seen."""
         window = next((each for each in MainWindow.open_windows if not each.workspace), None) or MainWindow.new_window()
         window.resize(1366, 768)
         saved = sorted(self.folder.glob(f"R*{SUFFIX}"))
@@ -89,6 +100,13 @@ class Run:
             window.open_path(path := self.random.choice(saved))
             self.rest()
             return path.name
+        if self.random.random() < 0.5:
+            window.open_path(self.ward_file())
+            self.rest()
+            if preview := QApplication.activeModalWidget():
+                QTest.keyClick(preview, Qt.Key.Key_Return)
+                self.rest()
+            return "a ward"
         key = min(registry.REGISTRY, key=lambda each: (self.compared[each], self.random.random()))
         window.open_example(registry.load(key).example)
         self.rest()
@@ -123,12 +141,14 @@ class Run:
             return
         if key := checks.check_result(window, checks.check_data(window)):
             self.compared[key] += 1
+            self.reports += self.random.random() < REPORTS and checks.check_report(window)
         checks.check_text(window)
         checks.check_file(window.document)
 
     def _close_everything(self):
         while MainWindow.open_windows:
             MainWindow.open_windows[0].close_without_asking()
+        QApplication.closeAllWindows()
         QApplication.clipboard().clear()
         for _ in range(2):
             self.turn()
@@ -155,9 +175,13 @@ class Run:
         sys.excepthook = lambda kind, error, trace: self._note("".join(traceback.format_exception(error)))
         threading.excepthook = sys.unraisablehook = lambda raised: sys.excepthook(None, raised.exc_value, None)
         handler = qInstallMessageHandler(warned)
+        # Nothing may be opened outside the window.
+        viewers = patch.object(QDesktopServices, "openUrl")
+        viewers.start()
         try:
             yield
         finally:
+            viewers.stop()
             qInstallMessageHandler(handler)
             sys.excepthook, threading.excepthook, sys.unraisablehook = hooks
 
