@@ -39,7 +39,9 @@ def assert_same(shown, fresh, where=""):
     elif isinstance(shown, Refusal):
         assert_same(shown.message, fresh.message, where)
     elif callable(shown):
-        assert_same(first_words(shown), first_words(fresh), where)
+        # Any other makes something when its button is pressed.
+        if where.endswith(("/hover", "/text_at")):
+            assert_same(first_words(shown), first_words(fresh), where)
     elif isinstance(shown, Columnar):
         assert_same(shown.columns, fresh.columns, where)
     elif isinstance(shown, dict):
