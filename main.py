@@ -94,7 +94,7 @@ def _run_parser() -> Parser:
     parser.add_argument("file", type=Path, metavar="DATA or PROJECT")
     parser.add_argument("analysis", nargs="?", type=Path, metavar="ANALYSIS.json", help="the analysis and its options")
     parser.add_argument("--data", type=Path, metavar="NEW_DATA", help="run the project on this file instead")
-    parser.add_argument("--out", type=Path, metavar="FILE", help=".json, .html, .docx or .pdf; by default, print text")
+    parser.add_argument("--out", type=Path, metavar="FILE", help=".json, .html, .docx, .pdf or .R; by default, text")
     parser.add_argument("--lang", choices=list(LANGUAGES), default="en", help="the language of results and messages")
     report = parser.add_argument_group("report options")
     report.add_argument("--ids", action="store_true", help="let a report name individual patients")

@@ -1,6 +1,6 @@
 """Where the command line's results go."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,12 +8,13 @@ from typing import Any
 from analysis.core.errors import Refusal
 from analysis.core.files import replacing
 from analysis.core.text import Message, msg, render
+from analysis.data.table import Table
 from analysis.reports.reported import Reported
 from analysis.reports.study import Study
 from analysis.reports.text import result_text
 from analysis.results.json_output import encode, result_json
 
-SUFFIXES = (".json", ".html", ".docx", ".pdf")
+SUFFIXES = (".json", ".html", ".docx", ".pdf", ".R")
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,21 @@ class Output:
             return
         if self.path.exists() and any(each.exists() and self.path.samefile(each) for each in inputs):
             raise Refusal(msg("The result would overwrite “{name}”. Choose another name.", name=self.path.name))
-        if self.path.suffix.lower() not in SUFFIXES:
+        if self.path.suffix.lower() not in map(str.lower, SUFFIXES):
             raise Refusal(msg("The name after --out must end with one of {suffixes}.", suffixes=SUFFIXES))
         if not self.path.parent.is_dir():
             raise Refusal(msg("The folder “{name}” does not exist.", name=str(self.path.parent)))
+
+    @property
+    def is_script(self) -> bool:
+        return self.path is not None and self.path.suffix.upper() == ".R"
+
+    def write_script(self, table: Table, analyses: Iterable[tuple[str, dict[str, Any], str]]) -> list[Message]:
+        """Of each analysis: its key, its options and its name. Returns remarks on those that it does not check."""
+        from analysis.scripts.export import Asked, export_script
+
+        assert self.path is not None
+        return export_script(self.path, table, [Asked(*each) for each in analyses], self.language)
 
     def write_one(self, analysis: Reported) -> None:
         self._write([analysis], lambda: self._json(analysis), Study())

@@ -33,10 +33,12 @@ def run_analysis(data: Path, analysis: Path, output: Output, remark: Remark) -> 
     for name in (*request.settings.columns, *options.variables):
         _ = table[name]
     try:
-        result = procedure.run(table, options)
+        if output.is_script:
+            output.write_script(table, [(request.procedure, request.options, "")])
+        else:
+            output.write_one(Reported(procedure.run(table, options), procedure=request.procedure))
     except Refusal as refusal:
         raise with_remedy(refusal, table, options) from refusal
-    output.write_one(Reported(result, procedure=request.procedure))
     for note in imported.notes:
         remark(note.message)
 
@@ -68,6 +70,11 @@ def run_project(path: Path, data: Path | None, output: Output, remark: Remark) -
         replacement = replace_data(project, imported.table, joins=joins_read_again(project, data))
         sheet = replacement.sheet
         remarks = [*replacement.problems, *replacement.remarks, *_still_true(imported, replacement.project.source)]
+    if output.is_script:
+        asked = ((each.procedure, each.options, each.name) for each in project.analyses)
+        for message in (*output.write_script(sheet.analysed, asked), *remarks):
+            remark(message)
+        return
     results = ProjectResults(project.analyses, sheet.analysed, colours=project.colours)
     analyses = list(map(results.reported, project.analyses))
     output.write_all(analyses, Study.of(project, sheet, path.stem), remarks)

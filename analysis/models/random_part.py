@@ -18,6 +18,7 @@ from analysis.design.sample import Sample
 from analysis.estimators.mixed.identifiable import is_identifiable
 from analysis.estimators.mixed.structure import Grouping
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import RNames
 from analysis.models.spec import ModelSpec
 
 MOST_EFFECTS = 6
@@ -162,3 +163,15 @@ def random_methods(parts: Iterable[RandomPart]) -> Iterator[Text]:
             yield msg("Each group ({group}) had correlated random effects: {effects}.", **said)
         else:
             yield msg("Each group ({group}) had independent random effects: {effects}.", **said)
+
+
+def random_formula(parts: Iterable[RandomPart], r: RNames) -> str:
+    """As lme4 writes it."""
+    terms = []
+    for part in parts:
+        group, slopes = r.groups(part.groups), [column for one in part.slopes.values() for column in r.columns(one)]
+        if part.asked.correlated:
+            terms.append(f"({' + '.join([str(int(part.intercept)), *slopes])} | {group})")
+        else:
+            terms += [f"(1 | {group})"] * part.intercept + [f"(0 + {column} | {group})" for column in slopes]
+    return " + ".join(terms)

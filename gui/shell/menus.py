@@ -53,6 +53,12 @@ def _export_report(window: Host) -> None:
     ExportDialog(window, window.document, window.outcomes.outcome).open()
 
 
+def _export_script(window: Host) -> None:
+    from gui.reports.script import ask_for_script
+
+    ask_for_script(window, window.document, window.workspace.current if window.workspace else None)
+
+
 def _save_shared_copy(window: Host) -> None:
     from gui.reports.shared_copy import SharedCopyDialog
 
@@ -102,6 +108,7 @@ class Menus(QWidget):
             _add(menu, tr("Save as…"), window.saver.save_as, "Ctrl+Shift+S")
             _add(menu, tr("Save a de-identified copy…"), partial(_save_shared_copy, window))
             _add(menu, tr("Export a report…"), partial(_export_report, window), "Ctrl+E")
+            _add(menu, tr("Export an R script…"), partial(_export_script, window))
             menu.addSeparator()
         _add(menu, tr("Close the window"), window.close, "Ctrl+W")
         _add(menu, tr("Quit"), window.close_all, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)

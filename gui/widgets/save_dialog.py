@@ -36,7 +36,7 @@ def ask_where_to_save(
         """Another ending is kept as part of the name, so that a click on the data file does not overwrite it."""
         typed = Path(selected)
         suffix = filters[dialog.selectedNameFilter()]
-        path = typed if typed.suffix.lower() in formats else typed.with_name(typed.name + suffix)
+        path = typed if typed.suffix.lower() in map(str.lower, formats) else typed.with_name(typed.name + suffix)
         if path != typed and exists(path):
             ask(parent, msg("“{name}” already exists.", name=path.name), (msg("Replace it"), lambda: chosen(path)))
         else:

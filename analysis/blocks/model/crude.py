@@ -1,5 +1,6 @@
 """The standard table: each variable's effect alone, beside its adjusted effect. It serves every model."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -32,17 +33,25 @@ def crude_actions(options: ModelOptions) -> tuple[Action, ...]:
     return (Action(CRUDE, changed(options, crude=True, candidates=candidates)),)
 
 
-def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ...], same_rows: bool) -> ResultTable:
-    """`candidates` get a crude effect only, unless they are in the model."""
-    design, outcome = model.design, model.outcome
+def crude_models(
+    table: Table, model: FittedModel[Any], candidates: tuple[str, ...], same_rows: bool
+) -> Iterator[tuple[str, FittedModel[Any]]]:
+    design = model.design
     if same_rows and len(design.sample) < len(table):
         table = table.take(np.isin(table.rows, design.sample.table.rows))
     names = list(dict.fromkeys([*design.codings, *candidates]))
-    parts: list[list[dict[str, Any]]] = [[] for _ in model.equations]
-    switched, sizes = [], set()
     for index, name in enumerate(names):
         with nth_stage(index, len(names)):
             alone = _alone(table, model, name)
+        yield name, alone
+
+
+def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ...], same_rows: bool) -> ResultTable:
+    """`candidates` get a crude effect only, unless they are in the model."""
+    outcome = model.outcome
+    parts: list[list[dict[str, Any]]] = [[] for _ in model.equations]
+    switched, sizes = [], set()
+    for name, alone in crude_models(table, model, candidates, same_rows):
         crude = {one.outcome.title: one for one in alone.equations}
         for part, one in zip(parts, model.equations, strict=True):
             part += _rows(one, crude[one.outcome.title] if one is not model else alone, name)

@@ -21,6 +21,7 @@ from analysis.models.families.responses import YesNoFamily
 from analysis.models.family import not_converged
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import RCommand, RNames
 from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
 
@@ -84,6 +85,14 @@ class ConditionalFamily(YesNoFamily[MatchedFit]):
 
     def ratio_tests(self, model: FittedModel[MatchedFit], dropped: Sequence[NDArray[np.intp]]) -> list[Test]:
         return [_ratio_test(model.fit, columns) for columns in dropped]
+
+    def r_command(self, model: FittedModel[MatchedFit], r: RNames) -> RCommand:
+        formula = f"{r.response} ~ {r.terms} + strata({r.groups(model.fit.sets)})"
+        return RCommand(
+            f"library(survival)\nfit <- clogit({formula}, data = d, eps = 1e-11, iter.max = 100)",
+            has_intercept=False,
+            drops_aliases=True,
+        )
 
     def title(self, model: FittedModel[MatchedFit]) -> Text:
         return msg("Conditional logistic regression: {outcome}", outcome=model.outcome.title)

@@ -21,6 +21,7 @@ from analysis.estimators.survival.risk_sets import RiskSets, Spells
 from analysis.models.family import ERROR_KEYS, Family, not_converged
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import CLOSE, RCommand, RNames
 from analysis.models.separation import MOST_CAUSES, pure_cells
 from analysis.models.spec import ModelSpec
 from analysis.models.spells import ENTRY, in_spells, onset_variables
@@ -191,6 +192,26 @@ class CoxFamily(Family[CoxFit]):
         accrued = sets.accrued(np.divide(sets.events, at_risk, out=np.zeros(sets.size), where=sets.events > 0))
         return lambda rows, predictors: events[rows] * predictors[0] - accrued[rows] * np.exp(predictors[0])
 
+    def r_command(self, model: CoxModel, r: RNames) -> RCommand | None:
+        spec, outcome = model.spec, hazard_of(model)
+        if is_fine_gray(spec):
+            return _crr(model, r)
+        times = r.numbers(spec.time, outcome.time)
+        times = times if outcome.entry is None else f"{r.numbers('entry', outcome.entry)}, {times}"
+        strata = f" + strata({r.groups(spec.strata)})" if spec.strata else ""
+        if outcome.entry is not None and not outcome.exposure.all():
+            return None
+        call = f'coxph(Surv({times}, {r.response}) ~ {r.terms}{strata}, data = d, ties = "{spec.ties}"'
+        if spec.method == "firth":
+            return _penalised_coxph(call)
+        return RCommand(
+            f"library(survival)\nfit <- {call}, x = TRUE,\n  control = coxph.control(eps = 1e-11, iter.max = 100))",
+            has_intercept=False,
+            scores='as.matrix(residuals(fit, "score"))',
+            term_test="Chisq",
+            drops_aliases=True,
+        )
+
     def title(self, model: CoxModel) -> Text:
         if is_fine_gray(model.spec):
             return msg("Fine–Gray regression: {outcome}", outcome=model.outcome.subject)
@@ -243,6 +264,35 @@ class CoxFamily(Family[CoxFit]):
             yield Notice("constant_in_risk_sets", finding, why, "info")
         if not fit.converged:
             yield not_converged()
+
+
+def _crr(model: CoxModel, r: RNames) -> RCommand | None:
+    competing, time = hazard_of(model).competing, r.numbers(model.spec.time, hazard_of(model).time)
+    if model.spec.strata or model.errors.kind != "model":
+        return None
+    other = "" if competing is None else f" + 2 * d${r.numbers('competing', competing * 1.0)}"
+    return RCommand(
+        f"x <- model.matrix(~ {r.terms}, d)[, -1, drop = FALSE]\n"
+        f"fit <- cmprsk::crr(d${time}, d${r.response}{other}, x, gtol = 1e-10, maxiter = 100)",
+        estimates="fit$coef",
+        has_intercept=False,
+        covariance="fit$var",
+        tolerance=CLOSE,
+    )
+
+
+def _penalised_coxph(call: str) -> RCommand:
+    lines = (
+        "library(survival)",
+        f"at <- function(...) {call}, iter.max = 0, ...)",
+        "penalised <- function(beta) with(at(init = beta), loglik[2] - c(determinant(var)$modulus) / 2)",
+        "steps <- t(chol(at()$var))",
+        'best <- optim(0 * diag(steps), function(z) -penalised(drop(steps %*% z)), method = "BFGS",',
+        "  control = list(reltol = 1e-12))",
+        "fit <- at(init = drop(steps %*% best$par))",
+    )
+    caveat = msg("survival has no Firth’s penalty: it is added to coxph’s likelihood, and only estimates are compared.")
+    return RCommand("\n".join(lines), has_intercept=False, covariance=None, tolerance=CLOSE, caveat=caveat)
 
 
 COX = CoxFamily()

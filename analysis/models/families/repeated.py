@@ -12,6 +12,7 @@ from analysis.core.options import changed, with_variable
 from analysis.core.text import Text, msg, plural
 from analysis.data.patients import count_patients
 from analysis.data.table import Table
+from analysis.design.groups import Clusters
 from analysis.design.matrix import Design, expand
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
@@ -20,6 +21,7 @@ from analysis.estimators.mixed.visits import Degenerate, fit_visits
 from analysis.models.family import Family
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import LogMeasured, Measured, Outcome, read_measurement
+from analysis.models.r_command import CLOSE, RCommand, RNames
 from analysis.models.spec import ModelSpec
 from analysis.models.visits import Roles, subjects_of, visit_sample
 from analysis.results.result import Notice
@@ -100,6 +102,19 @@ class RepeatedFamily(Family[RepeatedFit]):
 
     def comparable(self, spec: ModelSpec) -> ModelSpec:
         return changed(spec, method="ml")
+
+    def r_command(self, model: FittedModel[RepeatedFit], r: RNames) -> RCommand:
+        spec, design = model.spec, model.design
+        structure = {"unstructured": "us", "ar1": "ar1", "compound": "cs"}[spec.covariance]
+        patient = r.groups(Clusters(design.sample, "patient", model.fit.subjects, ()))
+        visit = r.numbers("visit number", design.sample.factor(Roles.of(spec).visit).codes + 1.0)
+        return RCommand(
+            f"d${patient} <- factor(d${patient})\nd${visit} <- factor(d${visit})\n"
+            f"fit <- mmrm::mmrm({r.response} ~ {r.terms} + {structure}({visit} | {patient}), data = d,\n"
+            f'  reml = {str(spec.method != "ml").upper()}, optimizer = "nlminb")',
+            df="function(contrast) mmrm::df_1d(fit, contrast)$df",
+            tolerance=CLOSE,
+        )
 
     def title(self, model: FittedModel[RepeatedFit]) -> Text:
         return msg("Repeated visits: {outcome}", outcome=model.outcome.title)

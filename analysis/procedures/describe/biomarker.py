@@ -84,7 +84,7 @@ def compute(table: Table, options: BiomarkerOptions) -> Result:
     )
 
 
-def _oriented(column: Column, y: Floats, positive: str) -> tuple[int, Roc]:
+def oriented(column: Column, y: Floats, positive: str) -> tuple[int, Roc]:
     checkpoint()
     roc = roc_curve(varying(column), y, 1 - y)
     if positive == "high" or (positive == "auto" and roc.area >= 0.5):
@@ -102,10 +102,10 @@ def _analyse(table: Table, options: BiomarkerOptions) -> _Analysed:
     if column.has_worded_levels and len(sample.factor(options.marker).levels) == 2:
         why = msg("“{name}” has only two values, so there is no cut-off to choose.", name=column.title)
         raise Refusal(why, replies=(_as_yes_no_test(options),))
-    sign, roc = _oriented(column, y, options.positive)
+    sign, roc = oriented(column, y, options.positive)
     sections = []
     if options.rivals:
-        signed = [(column, sign), *((sample[name], _oriented(sample[name], y, "auto")[0]) for name in options.rivals)]
+        signed = [(column, sign), *((sample[name], oriented(sample[name], y, "auto")[0]) for name in options.rivals)]
         names = [each.title if way > 0 else msg("{name} (low values)", name=each.title) for each, way in signed]
         blocks = delong_blocks(names, [way * each.numbers for each, way in signed], y)
         sections.append(Section(msg("Comparison"), blocks))

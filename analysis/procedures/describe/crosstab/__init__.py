@@ -19,12 +19,16 @@ from analysis.procedures.describe.crosstab.paired import paired_result
 from analysis.results.result import Result
 
 
+def read_counts(table: Table, options: CrosstabOptions) -> tuple[Result, Counts]:
+    """With the beginning of their result."""
+    if options.source == "data":
+        return _from_data(table, options)
+    counts = typed_counts(options)
+    return Result(msg("Cross-table of typed counts"), typed_flow(int(counts.pooled.sum())), ()), counts
+
+
 def compute(table: Table, options: CrosstabOptions) -> Result:
-    if options.source == "counts":
-        counts = typed_counts(options)
-        shown = Result(msg("Cross-table of typed counts"), typed_flow(int(counts.pooled.sum())), ())
-    else:
-        shown, counts = _from_data(table, options)
+    shown, counts = read_counts(table, options)
     if options.margin is not None and counts.event is None:
         raise Refusal(msg("A non-inferiority margin needs an outcome with two values, one of which is the event."))
     return (paired_result if options.paired else association_result)(shown, counts, options)

@@ -1,0 +1,42 @@
+"""The R functions that scripts share. A script holds only those that it calls."""
+
+import re
+from collections.abc import Iterator
+
+from analysis import RESOURCES
+from analysis.core.text import msg, render
+from analysis.scripts.syntax import comment
+
+PURPOSES = {
+    "compare": msg(
+        "Sets R’s figures beside Clinistat’s. The tolerance is a share of the interval’s width for an estimate and its "
+        "limits, and of the figure itself otherwise. Ratios and p-values are compared as logarithms."
+    ),
+    "wald": msg("Estimates of contrasts, with 95% intervals and p-values."),
+    "pool": msg("Rubin’s rules, with Barnard and Rubin’s degrees of freedom."),
+    "clustered": msg("The sandwich covariance, with Stata’s factor G / (G − 1)."),
+    "cr2": msg(
+        "Bell and McCaffrey’s bias-reduced sandwich (CR2 in clubSandwich), with Satterthwaite’s degrees of freedom. "
+        "With a bread, x holds each row’s scores: R has no package for that case."
+    ),
+    "exact_ranks": msg("An exact rank test that allows for ties: twice the smaller tail."),
+    "odds_ratio": msg("Woolf’s interval."),
+    "risk_ratio": msg("Katz’s interval."),
+    "risk_difference": msg("Newcombe’s interval."),
+    "spearman": msg("Bonett and Wright’s interval."),
+    "area_interval": msg("The wider limits of DeLong’s interval on the logit scale and Newcombe’s score interval."),
+}
+
+
+def helpers_for(code: str, language: str) -> Iterator[str]:
+    source = (RESOURCES / "scripts" / "helpers.R").read_text(encoding="utf-8")
+    functions = {text.partition(" ")[0]: text for text in source.strip().split("\n\n")}
+    called: set[str] = set()
+    # A function comes after those that it calls.
+    for name, text in reversed(functions.items()):
+        if re.search(rf"(?<![\w:$.]){name}\(", code):
+            called.add(name)
+            code += text
+    for name in (name for name in functions if name in called):
+        yield from [comment(render(PURPOSES[name], language))] if name in PURPOSES else ()
+        yield functions[name] + "\n"

@@ -1,0 +1,59 @@
+"""Imputation in R: Clinistat's imputations pooled again, which is exact, and mice's own, which are not the same."""
+
+from collections.abc import Sequence
+from textwrap import indent
+from typing import Any
+
+import numpy as np
+
+from analysis.core.text import msg
+from analysis.data.table import Column, Kind
+from analysis.models.fitted import FittedModel
+from analysis.models.time_to_event import Hazard
+from analysis.scripts.frame import Frame, NoEqual
+from analysis.scripts.part import Part
+from analysis.scripts.terms import Formula
+
+WITH_OWN = "mice_fits"
+MOST_ROWS = 2_000_000
+
+
+def pool_in_r(model: FittedModel[Any], part: Part, formula: Formula, fitting: Sequence[str]) -> None:
+    """Leaves the fits in `fits` and `WITH_OWN`."""
+    sample = model.design.sample
+    assert sample.imputed is not None
+    if len(sample) * len(sample.imputed) > MOST_ROWS:
+        raise NoEqual(msg("Its imputed data sets hold over {n} rows in all.", n=MOST_ROWS))
+    frames, gaps = [Frame(part.language) for _ in range(len(sample.imputed))], sample.imputed.gaps
+    copies = list(zip(sample.copies(), frames, strict=True))
+    for name in dict.fromkeys([*model.design.codings, *model.spec.auxiliary]):
+        drawn = np.array([frame[_add(copy[name], frame)].values for copy, frame in copies])
+        # A variable that is computed from imputed ones has no gaps of its own on record.
+        empty = np.ptp(drawn, axis=0) > 0
+        empty[gaps.get(name, [])] = True
+        part.data.blank(_add(sample[name], part.data), empty)
+    part.data.stack(frames)
+    part.run("analyse <- function(d) {", indent("\n".join(fitting), "  "), "  list(estimates, covariance)", "}")
+    part.say(msg("Imputation 0 holds the data with their gaps. The others are Clinistat’s, which R fits and pools."))
+    part.run("fits <- lapply(split(d, d$imputation)[-1], analyse)")
+    part.say(
+        msg(
+            "R also imputes by itself. The draws are random, and mice imputes without the model’s interactions and "
+            "curves, so this comparison is looser: a quarter of each interval’s width."
+        )
+    )
+    part.run('gaps <- d[d$imputation == 0, names(d) != "imputation"]')
+    predictors = "predictors <- mice::make.predictorMatrix(gaps)"
+    if isinstance(model.outcome, Hazard):
+        time = formula.numbers(model.spec.time, model.outcome.time)
+        part.run(f"gaps$Hazard <- mice::nelsonaalen(gaps, {time}, {formula.response})")
+        predictors += f'\npredictors[, "{time}"] <- 0'
+    part.run(
+        predictors,
+        "imputed <- mice::mice(gaps, m = 40, predictorMatrix = predictors, seed = 1, printFlag = FALSE)",
+        f'{WITH_OWN} <- lapply(mice::complete(imputed, "all"), analyse)',
+    )
+
+
+def _add(column: Column, frame: Frame) -> str:
+    return frame.factor(column) if column.kind is Kind.CATEGORICAL else frame.measurement(column)

@@ -1,0 +1,171 @@
+compare <- function(title, found, columns, printed, tolerance = 1e-5, ratios = FALSE, unit = 1e-6) {
+  labels <- vapply(printed, `[[`, "", 1)
+  printed <- do.call(rbind, lapply(printed, function(row) as.numeric(row[-1])))
+  if (all(columns %in% colnames(found))) found <- as.matrix(found)[, columns]
+  stopifnot(length(found) == length(printed))
+  both <- data.frame(row = labels, figure = rep(columns, each = length(labels)), R = c(found), Clinistat = c(printed))
+  is_p <- grepl("^(p|holm)$", both$figure)
+  is_limit <- both$figure %in% c("estimate", "low", "high")
+  scaled <- function(x) ifelse(is_p | (ratios & is_limit), log(pmax(x, 1e-300)), x)
+  r <- scaled(both$R)
+  own <- scaled(both$Clinistat)
+  width <- (own[both$figure == "high"] - own[both$figure == "low"])[rep(seq_along(labels), length(columns))]
+  size <- ifelse(is_limit & is.finite(width), pmax(width, 1e-4 * abs(own)), abs(own))
+  gap <- ifelse(r == own, 0, abs(r - own) / pmax(size, ifelse(is_p, 1, unit)))
+  both$agree <- !is.na(gap) & gap <= tolerance
+  both <- both[order(rep(seq_along(labels), length(columns))), ]
+  both <- both[!is.na(both$Clinistat), ]
+  cat("\n", title, " (", tolerance, ")\n", sep = "")
+  print(both, row.names = FALSE)
+  agreements <<- c(agreements, both$agree)
+}
+
+wald <- function(contrasts, estimates, covariance = NULL, df = Inf) {
+  contrasts <- cbind(contrasts, matrix(0, nrow(contrasts), length(estimates) - ncol(contrasts)))
+  known <- !is.na(estimates)
+  contrasts <- contrasts[, known, drop = FALSE]
+  estimate <- drop(contrasts %*% estimates[known])
+  if (is.null(covariance)) return(cbind(estimate))
+  if (nrow(covariance) > sum(known)) covariance <- covariance[known, known]
+  se <- sqrt(rowSums(contrasts %*% as.matrix(covariance) * contrasts))
+  if (is.function(df)) df <- apply(contrasts, 1, df)
+  margin <- qt(0.975, df) * se
+  cbind(estimate, se, low = estimate - margin, high = estimate + margin, p = 2 * pt(-abs(estimate / se), df))
+}
+
+pool <- function(contrasts, fits, df) {
+  each <- lapply(fits, function(fit) wald(contrasts, fit[[1]], fit[[2]]))
+  t(sapply(seq_len(nrow(contrasts)), function(row) {
+    draws <- sapply(each, function(found) found[row, c("estimate", "se")])
+    pooled <- mice::pool.scalar(draws[1, ], draws[2, ]^2, n = df + 1)
+    wald(diag(1), pooled$qbar, matrix(pooled$t), pooled$df)[1, ]
+  }))
+}
+
+as_ratios <- function(found) {
+  limits <- colnames(found) %in% c("estimate", "low", "high")
+  found[, limits] <- exp(found[, limits])
+  found
+}
+
+matrix_row <- function(formula, d, values) {
+  for (name in names(values)) d[[name]][1] <- values[[name]]
+  model.matrix(formula, d)[1, ]
+}
+
+clustered <- function(covariance, scores, groups) {
+  totals <- rowsum(scores, groups)
+  covariance %*% crossprod(totals) %*% covariance * nrow(totals) / (nrow(totals) - 1)
+}
+
+cr2 <- function(x, residuals, groups, bread = NULL) {
+  decomposed <- qr(as.matrix(x), tol = 1e-11)
+  known <- decomposed$pivot[seq_len(decomposed$rank)]
+  z <- qr.Q(decomposed)[, seq_along(known), drop = FALSE]
+  root <- qr.R(decomposed)[seq_along(known), seq_along(known), drop = FALSE]
+  back <- if (is.null(bread)) solve(root, tol = 0) else bread[known, known] %*% t(root)
+  inflated <- z
+  for (rows in split(seq_len(nrow(z)), groups)) {
+    own <- svd(z[rows, , drop = FALSE])
+    left <- 1 - own$d^2
+    inflated[rows, ] <- own$u %*% (ifelse(left > 1e-6, own$d / sqrt(abs(left)), 0) * t(own$v))
+  }
+  satterthwaite <- function(contrast) {
+    loads <- drop(inflated %*% crossprod(back, contrast))
+    pulls <- rowsum(z * loads, groups)
+    own <- drop(rowsum(loads^2, groups)) - rowSums(pulls^2)
+    sum(own)^2 / (sum(own^2) + sum(crossprod(pulls)^2) - sum(rowSums(pulls^2)^2))
+  }
+  list(covariance = back %*% crossprod(rowsum(inflated * residuals, groups)) %*% t(back), df = satterthwaite)
+}
+
+gee_cr2 <- function(fit, correlation) {
+  sd <- sqrt(fit$family$variance(c(fitted(fit))))
+  both <- cbind(c(fit$y - fitted(fit)), model.matrix(fit) * fit$family$mu.eta(c(fit$linear.predictors))) / sd
+  for (rows in split(seq_along(sd), fit$id)) {
+    both[rows, ] <- forwardsolve(t(chol(correlation(rows))), both[rows, , drop = FALSE])
+  }
+  cr2(both[, -1], both[, 1], fit$id)
+}
+
+dispersion <- function(fit, units) {
+  risks <- fitted(fit)
+  squares <- rowsum(fit$y - risks, units)^2 / rowsum(risks * (1 - risks), units)
+  sum(squares) / (length(squares) - fit$rank)
+}
+
+t_figures <- function(test) c(mean(test$conf.int), test$conf.int, test$p.value)
+
+exact_ranks <- function(x, y = NULL) {
+  one_side <- function(side) {
+    if (is.null(y)) {
+      coin::wilcoxsign_test(x ~ I(0 * x), zero.method = "Wilcoxon", distribution = "exact", alternative = side)
+    } else {
+      coin::wilcox_test(c(x, y) ~ factor(rep(1:2, c(length(x), length(y)))), distribution = "exact", alternative = side)
+    }
+  }
+  min(1, 2 * coin::pvalue(one_side("less")), 2 * coin::pvalue(one_side("greater")))
+}
+
+share <- function(hits) c(mean(hits), binom.test(sum(hits), length(hits))$conf.int)
+
+odds_ratio <- function(counts) {
+  ratio <- counts[1, 1] * counts[2, 2] / (counts[1, 2] * counts[2, 1])
+  ratio * exp(c(0, -1, 1) * qnorm(0.975) * sqrt(sum(1 / counts)))
+}
+
+risk_ratio <- function(counts) {
+  risks <- counts[, 1] / rowSums(counts)
+  risks[1] / risks[2] * exp(c(0, -1, 1) * qnorm(0.975) * sqrt(sum((1 - risks) / counts[, 1])))
+}
+
+risk_difference <- function(counts) {
+  risks <- counts[, 1] / rowSums(counts)
+  wilson <- function(row) suppressWarnings(prop.test(counts[row, 1], sum(counts[row, ]), correct = FALSE)$conf.int)
+  margins <- sqrt((wilson(1) - risks[1])^2 + (rev(wilson(2)) - risks[2])^2)
+  risks[1] - risks[2] + c(0, -1, 1) * c(0, margins)
+}
+
+pearson <- function(x, y) with(cor.test(x, y), c(estimate, if (exists("conf.int")) conf.int else c(NA, NA), p.value))
+
+spearman <- function(x, y) {
+  test <- cor.test(x, y, method = "spearman", exact = FALSE)
+  se <- sqrt((1 + test$estimate^2 / 2) / (sum(complete.cases(x, y)) - 3))
+  c(tanh(atanh(test$estimate) + c(0, -1, 1) * qnorm(0.975) * se), test$p.value)
+}
+
+area_interval <- function(curve) {
+  area <- c(pROC::auc(curve))
+  sizes <- c(length(curve$cases), length(curve$controls))
+  variance <- function(a) a * (1 - a) * (1 + (mean(sizes) - 1) * ((1 - a) / (2 - a) + a / (1 + a))) / prod(sizes)
+  limit <- function(end) {
+    if (abs(area - end) < 1e-9) return(end)
+    uniroot(function(a) (a - area)^2 - qnorm(0.975)^2 * variance(a), c(area + 1e-9 * (end - area), end), tol = 1e-12)$root
+  }
+  delong <- plogis(qlogis(area) + c(-1, 1) * qnorm(0.975) * sqrt(pROC::var(curve)) / (area * (1 - area)))
+  c(area, range(limit(0), limit(1), delong, na.rm = TRUE))
+}
+
+common_odds_ratio <- function(strata) {
+  with(mantelhaen.test(strata[, , apply(strata, 3, sum) > 1], correct = FALSE), c(estimate, conf.int))
+}
+
+change <- function(after, before) round(after - before, 12 - ceiling(log10(max(abs(after), abs(before), 1e-300))))
+
+walsh_median <- function(x) median((outer(x, x, "+") / 2)[upper.tri(diag(length(x)), diag = TRUE)])
+
+delong <- function(first, second) with(pROC::roc.test(first, second), c(-diff(estimate), conf.int, p.value))
+
+category_scores <- function(fit, x) {
+  residuals <- as.matrix(residuals(fit))
+  do.call(cbind, lapply(tail(seq_len(ncol(residuals)), length(fit$lev) - 1), function(k) x * residuals[, k]))
+}
+
+survival_at <- function(curve, time) with(summary(curve, times = time, extend = TRUE), c(surv, lower, upper))
+
+risk_at <- function(curve, time) {
+  if (is.null(curve$pstate)) return(1 - survival_at(curve, time)[c(1, 3, 2)])
+  found <- summary(curve, times = time, extend = TRUE)
+  free <- 1 - found$pstate[, 2]
+  1 - free^exp(c(0, 1, -1) * qnorm(0.975) * found$std.err[, 2] / (free * log(free)))
+}
