@@ -24,7 +24,9 @@ options = CurveOptions(id=id_name, group=group)
 curves = build_curve_set(read_layout(read_table(Path(path)), options), options)
 labels = 1 * (curves.codes == curves.groups.level_index(event))
 recorded = FDataGrid([own[0].values for own in curves.recordings], curves.recordings[0][0].times)
-matrices = [PairwiseMetric(l2_distance)(each) for each in (recorded, recorded.derivative(), recorded.derivative(order=2))]
+matrices = [
+    PairwiseMetric(l2_distance)(each) for each in (recorded, recorded.derivative(), recorded.derivative(order=2))
+]
 
 
 def neighbours(distances, training, test):

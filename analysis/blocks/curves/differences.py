@@ -15,7 +15,7 @@ from analysis.core.text import Message, Text, compose, msg
 from analysis.data.table import Column
 from analysis.estimators.curves import Flags, Floats, Integers
 from analysis.estimators.curves.permutation import PERMUTATIONS, Difference, Sides, difference, difference_in_phase
-from analysis.results.fields import P, interval
+from analysis.results.fields import N, P, interval
 from analysis.results.figure import Axis, Band, Figure, Line, Panels, Rule
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, STYLE, Field, ResultTable
@@ -151,7 +151,7 @@ def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
         ):
             at = found.largest
             limits = {"estimate": by * found.mean[at], "low": by * found.low[at], "high": by * found.high[at]}
-            place = {"time": amount(times[at], ""), "where": _stretches(times, found)}
+            place = {"time": times[at], "where": _stretches(times, found)}
             rows.append(
                 {
                     "comparison": title,
@@ -164,10 +164,9 @@ def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
             )
     fields = (
         Field("comparison", msg("Comparison"), "text"),
-        Field("n", msg("People"), "integer"),
-        Field("estimate", msg("Largest difference")),
+        N,
+        Field("estimate", msg("Largest gap")),
         interval(),
-        Field("time", with_unit(msg("At"), time_unit), "text"),
         Field("where", with_unit(msg("Where they differ"), time_unit), "text"),
         P,
     )
