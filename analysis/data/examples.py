@@ -92,6 +92,22 @@ _EXAMPLES = (
         },
         units={"age": msg("years")},
     ),
+    Example(
+        "admissions",
+        msg("Heart failure: admissions and NYHA class in 16 centres (simulated)"),
+        msg("Simulated: no real patients"),
+        labels={
+            "centre": msg("Centre"),
+            "programme": msg("Nurse-led programme"),
+            "age": msg("Age"),
+            "diabetes": msg("Diabetes"),
+            "years": msg("Follow-up"),
+            "admissions": msg("Hospital admissions"),
+            "nyha": msg("NYHA class"),
+        },
+        units={"age": msg("years"), "years": msg("years")},
+        levels={"programme": NO_YES, "diabetes": NO_YES},
+    ),
     Example("separation", msg("Separation: a group with only events"), "P. Taffé"),
     Example("longley", msg("Employment: nearly collinear predictors"), "Longley 1967"),
     Example(

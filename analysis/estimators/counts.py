@@ -8,7 +8,9 @@ import numpy as np
 from scipy import special
 
 from analysis.estimators.algebra import Floats, block_gram, gram, inverse
+from analysis.estimators.fit import Fit, Test
 from analysis.estimators.likelihood import LikelihoodFit, Separable, fit_likelihood
+from analysis.estimators.mixed.between_within import BetweenWithin
 from analysis.estimators.newton import Evaluation, Mask
 
 LARGEST_EXPONENT = 300.0
@@ -16,6 +18,7 @@ LARGEST_EXPONENT = 300.0
 LONGEST_SUM = 10_000
 # An α within this many standard errors of 0 is 0.
 NEGLIGIBLE = 0.01
+PEARSON_LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +47,27 @@ class Poisson(Separable):
         large = self.y > LONGEST_SUM
         return np.cumsum(at[::-1])[::-1][1:], self.y[large], self.weights[large]
 
+    @cached_property
+    def log_factorials(self) -> float:
+        return self.gamma_terms(1)[0]
+
     def evaluate(self, parameters: Floats) -> Evaluation:
         loglik, gradient, information = super().evaluate(parameters)
+        return loglik - self.log_factorials, gradient, information
+
+    def gamma_terms(self, theta: float) -> tuple[float, float, float]:
+        """The sum over rows of ln(1 + αj) for j below the count, and its two derivatives in ln α."""
         above, large, weights = self.tally
-        factorials = above @ np.log1p(np.arange(len(above)))
-        factorials += weights @ (special.gammaln(large + 1) - special.gammaln(LONGEST_SUM + 1))
-        return loglik - factorials, gradient, information
+        excess = np.arange(len(above)) / theta
+        top, bottom, left = large + theta, LONGEST_SUM + theta, large - LONGEST_SUM
+        gap = theta * (special.digamma(top) - special.digamma(bottom))
+        return (
+            above @ np.log1p(excess)
+            + weights @ (special.gammaln(top) - special.gammaln(bottom) - left * np.log(theta)),
+            above @ (excess / (1 + excess)) + weights @ (left - gap),
+            above @ (excess / (1 + excess) ** 2)
+            + weights @ (gap - theta**2 * (special.zeta(2, bottom) - special.zeta(2, top))),
+        )
 
     def constraints(self) -> tuple[Floats, Floats]:
         return self.x * (self.weights > 0)[:, None], -(self.y == 0).astype(np.float64)
@@ -74,30 +92,16 @@ class NegativeBinomial(Poisson):
 
     def evaluate(self, parameters: Floats) -> Evaluation:
         loglik, gradient, information = super().evaluate(parameters)
-        value, slope, curvature = self._gamma_terms(np.exp(-parameters[-1]))
+        value, slope, curvature = self.gamma_terms(np.exp(-parameters[-1]))
         gradient[-1] += slope
         # The likelihood is not concave in ln α. This curvature is exact at the maximum, and positive everywhere.
         cross, block = information[-1, :-1], information[:-1, :-1]
-        scale = np.sqrt(block.diagonal()) + 1e-300
+        scale = np.sqrt(np.where(block.diagonal() > 1e-100, block.diagonal(), 1))
         least = 0.0
         if np.isfinite(information).all():
             least = 1.01 * (cross / scale) @ np.linalg.lstsq(block / np.outer(scale, scale), cross / scale)[0]
         information[-1, -1] = max(information[-1, -1] - curvature + gradient[-1], least) + abs(gradient[-1])
         return loglik + value, gradient, information
-
-    def _gamma_terms(self, theta: float) -> tuple[float, float, float]:
-        """The sum over rows of ln(1 + αj) for j below the count, and its two derivatives in ln α."""
-        above, large, weights = self.tally
-        excess = np.arange(len(above)) / theta
-        top, bottom, left = large + theta, LONGEST_SUM + theta, large - LONGEST_SUM
-        gap = theta * (special.digamma(top) - special.digamma(bottom))
-        return (
-            above @ np.log1p(excess)
-            + weights @ (special.gammaln(top) - special.gammaln(bottom) - left * np.log(theta)),
-            above @ (excess / (1 + excess)) + weights @ (left - gap),
-            above @ (excess / (1 + excess) ** 2)
-            + weights @ (gap - theta**2 * (special.zeta(2, bottom) - special.zeta(2, top))),
-        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -108,10 +112,52 @@ class CountFit(LikelihoodFit):
     log_alpha_variance: float = 0.0
     # Twice what α adds to the log-likelihood.
     gain: float = 0.0
+    # The inverse of the information, where the covariance is something else.
+    bread: Floats | None = None
+
+    @property
+    def inverse_information(self) -> Floats:
+        return self.covariance if self.bread is None else self.bread
 
     @property
     def variances(self) -> Floats:
         return self.means * (1 + self.alpha * self.means)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CorrectedFit(CountFit):
+    """Maximum likelihood underrates α in a small sample, as it does a variance, and under a heavy tail."""
+
+    # What variances are multiplied by, and likelihood ratios divided by.
+    factor: float
+
+    def against(self, reduced: Fit) -> Test:
+        test = super().against(reduced)
+        return Test(test.statistic / self.factor, test.df)
+
+
+def pearson_test(fit: CountFit) -> Test | None:
+    assert isinstance(fit.likelihood, Poisson)
+    weights, y = fit.likelihood.weights, fit.likelihood.y
+    df = round(weights.sum()) - int(np.count_nonzero(fit.covariance.diagonal()))
+    return (
+        Test(float(weights @ ((y - fit.means) ** 2 / np.where(fit.means > 0, fit.variances, 1))), df)
+        if df > 0
+        else None
+    )
+
+
+def corrected(fit: CountFit) -> CountFit:
+    """As in least squares, by n / (n − p) and Student's t; by Pearson's χ² / df instead where that is significant."""
+    if not fit.alpha or (pearson := pearson_test(fit)) is None:
+        return fit
+    count = pearson.df + np.count_nonzero(fit.covariance.diagonal())
+    factor = max(count, pearson.statistic if pearson.p < PEARSON_LEVEL else 0) / pearson.df
+    covariance = fit.covariance * factor
+    degrees = BetweenWithin(np.full(len(covariance), float(pearson.df)), covariance)
+    return CorrectedFit(
+        **vars(replace(fit, covariance=covariance, degrees=degrees, bread=fit.covariance)), factor=factor
+    )
 
 
 def fit_poisson(x: Floats, y: Floats, weights: Floats, offset: Floats | None = None) -> CountFit:
@@ -119,20 +165,13 @@ def fit_poisson(x: Floats, y: Floats, weights: Floats, offset: Floats | None = N
     return CountFit(**vars(fit), means=_means(fit))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class RiskRatioFit(CountFit):
-    bread: Floats
-
-    @property
-    def inverse_information(self) -> Floats:
-        return self.bread
-
-
-def fit_risk_ratios(x: Floats, y: Floats, weights: Floats) -> RiskRatioFit:
+def fit_risk_ratios(x: Floats, y: Floats, weights: Floats) -> CountFit:
     """Zou's (2004) modified Poisson regression: Poisson's estimates for outcomes of 0 or 1, with a sandwich."""
     fit = fit_poisson(x, y, weights)
     robust = fit.covariance @ gram(x, weights * (y - fit.means) ** 2) @ fit.covariance * fit.n / (fit.n - 1)
-    return RiskRatioFit(**vars(replace(fit, covariance=robust, comparable=False)), bread=fit.covariance)
+    return replace(
+        fit, covariance=robust, loglik=np.nan, working_loglik=fit.loglik, comparable=False, bread=fit.covariance
+    )
 
 
 def _means(fit: LikelihoodFit) -> Floats:
@@ -200,7 +239,7 @@ def zero_excess(fit: CountFit, y: Floats, weights: Floats) -> tuple[float, float
     observed, expected = float(weights @ (y == 0)), float(weights @ chances)
     slopes, spread = (weights * chances * shrunk) @ fit.likelihood.x, weights @ (chances * (1 - chances))
     by_alpha = (weights * chances) @ (np.log1p(fit.alpha * fit.means) / fit.alpha - shrunk) if fit.alpha else 0
-    variance = spread - slopes @ fit.covariance @ slopes - by_alpha**2 * fit.log_alpha_variance
+    variance = spread - slopes @ fit.inverse_information @ slopes - by_alpha**2 * fit.log_alpha_variance
     # The observed information of α can take away more than there is. The half is a correction for continuity.
     return observed, expected, float((observed - expected - 0.5) / np.sqrt(max(variance, spread / 20, 1e-300)))
 

@@ -51,6 +51,8 @@ class Fit:
     covariance: Floats
     # NaN for a method that has none.
     loglik: float
+    # For such a method, that of the working model whose estimates it shares or starts from: it ranks forms.
+    working_loglik: float = np.nan
     # The number of observations: the sum of the frequency weights.
     n: float
     # The number of coefficients that the columns of the matrix allow.

@@ -1,4 +1,4 @@
-"""Generalised estimating equations, linear and logistic, with the sandwich covariance and geepack's estimators."""
+"""Generalised estimating equations, linear, logistic and Poisson, with the sandwich and geepack's estimators."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -109,11 +109,16 @@ def fit_gee(
     correlation: Correlation,
     times: np.ndarray | None = None,
     corrected: bool = False,
+    offset: np.ndarray | None = None,
 ) -> GeeFit:
-    """`start` holds the coefficients that ignore the clusters. `times`, for ar1, are distinct within a cluster."""
+    """`start` holds the coefficients that ignore the clusters. `times`, for ar1, are distinct within a cluster.
+
+    With an `offset`, the logarithm of each row's person-time, the outcome is a count.
+    """
     runs, order = Runs.gather(clusters, times)
     standard = Standardised(x)
     columns, transform, y = standard.ordered(order), standard.transform, y[order]
+    offset = None if offset is None else offset[order]
     working = _Independence()
     if correlation == "exchangeable":
         working = _Exchangeable(runs)
@@ -123,7 +128,7 @@ def fit_gee(
     slopes = np.empty_like(columns)
     for _ in range(MAX_STEPS):
         checkpoint()
-        sds, residuals = _pearson(columns, y, coefficients, logistic)
+        sds, residuals = _pearson(columns, y, coefficients, logistic, offset)
         scale = float(np.mean(residuals**2))
         estimate = working.estimate(residuals / np.sqrt(scale))
         estimate = max(estimate, working.steady) if corrected and working.steady > working.lowest else estimate
@@ -135,7 +140,7 @@ def fit_gee(
         residuals = whiten(residuals)
         bread, score = np.linalg.pinv(gram(slopes.T), hermitian=True), slopes @ residuals
         step = bread @ score
-        coefficients = coefficients + step / (max(np.abs(step).max(), 1) if logistic else 1)
+        coefficients = coefficients + step / (max(np.abs(step).max(), 1) if logistic or offset is not None else 1)
         if converged := bool(step @ score < 1e-12 * np.mean(residuals**2)):
             break
     checkpoint()
@@ -149,10 +154,13 @@ def fit_gee(
 
 
 def _pearson(
-    columns: np.ndarray, y: np.ndarray, coefficients: np.ndarray, logistic: bool
+    columns: np.ndarray, y: np.ndarray, coefficients: np.ndarray, logistic: bool, offset: np.ndarray | None
 ) -> tuple[np.ndarray | float, np.ndarray]:
     """The root of the variance function, and the residuals over it."""
     eta = coefficients @ columns
+    if offset is not None:
+        means = np.exp(np.clip(eta + offset, -100, 100))
+        return np.sqrt(means), (y - means) / np.sqrt(means)
     if not logistic:
         return 1.0, y - eta
     risks = rowwise(lambda piece: expit(np.clip(piece, -30, 30)), eta)

@@ -51,6 +51,10 @@ class Categories(Outcome):
     effect_name = msg("odds ratio")
 
     @property
+    def has_two_values(self) -> bool:
+        return False
+
+    @property
     def codes(self) -> NDArray[np.intp]:
         return self.values.astype(np.intp)
 

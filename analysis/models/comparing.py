@@ -82,7 +82,7 @@ def nested_test_name(model: FittedModel[Any]) -> Text:
 
 def term_test_name(model: FittedModel[Any]) -> Text:
     """What `term_tests` does. For least squares, Wald's test is the partial F."""
-    if model.is_comparable and not model.uses_t and ratio_tests(model, []) is None:
+    if model.is_comparable and isinstance(model.family, RatioTests) and ratio_tests(model, []) is None:
         return msg("Wald tests")
     if isinstance(model.family, RatioTests) or model.errors.kind != "model" or model.pooling:
         return nested_test_name(model)

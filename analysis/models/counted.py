@@ -30,6 +30,10 @@ class Count(Outcome):
     marginal_titles = msg("Ratio of the adjusted figures"), msg("Difference")
 
     @property
+    def has_two_values(self) -> bool:
+        return False
+
+    @property
     def events(self) -> Floats:
         return self.values
 

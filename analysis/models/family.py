@@ -29,6 +29,13 @@ Fitted = TypeVar("Fitted", bound=Fit)
 # The keys of a family whose rows are independent unless the errors say otherwise.
 ERROR_KEYS = frozenset({"errors", "cluster", "correction"})
 
+# For each kind of outcome, the families that stand in for each other: on independent rows, and on grouped ones.
+ORDINARY: Mapping[Any, str] = MappingProxyType(
+    {"binary": "logistic", "continuous": "linear", "count": "count", "ordered": "ordinal", "categories": "multinomial"}
+)
+MIXED_TWINS = MappingProxyType({"binary": "mixed_logistic", "continuous": "mixed", "count": "mixed_count"})
+GEE_TWINS = MappingProxyType({"binary": "gee_logistic", "continuous": "gee_linear", "count": "gee_count"})
+
 
 class Family(ABC, Generic[Fitted]):
     # The registry key of the analysis that shows this model in full.
@@ -36,7 +43,7 @@ class Family(ABC, Generic[Fitted]):
     # The fields of `ModelSpec` that it takes beyond the outcome and the terms and, where not all, their values.
     keys: frozenset[str] = frozenset()
     choices: Mapping[str, Sequence[Any]] = MappingProxyType({})
-    # The family to take in its place for another kind of outcome: "continuous" or "binary".
+    # The family to take in its place for each `OutcomeKind`.
     twins: Mapping[str, str] = MappingProxyType({})
     has_intercept = True
     # How to read its effects, such as "subject-specific": a note under the tables that hold them.

@@ -33,7 +33,7 @@ class Candidate:
     fit: Fit
     # Each power that was searched for counts as a parameter.
     searched: int
-    # The higher the better: the log-likelihood or, without one, half of Wald's statistic for the variable.
+    # Higher is better: the log-likelihood, a working one or else half of Wald's statistic for the variable.
     merit: float
 
 
@@ -72,8 +72,8 @@ class Search:
             design = self._design(powers)
             start = np.linalg.lstsq(design.gram, (predictor * design.sample.frequencies) @ design.matrix)[0]
             fit = self.fit(design, start.astype(np.float64))
-            if not np.isnan(fit.loglik):
-                return Candidate(powers, fit, searched, fit.loglik)
+            if not np.isnan(merit := np.fmax(fit.loglik, fit.working_loglik)):
+                return Candidate(powers, fit, searched, merit)
             model = with_own_errors(self._spec, design, self._outcome, replace(fit, degrees=None))
             return Candidate(powers, fit, searched, model.joint_test(design.columns[self._name,]).statistic / 2)
 
@@ -90,6 +90,8 @@ class Search:
         if not len(both.columns["",]):
             return Test(0.0, df)
         wald = fit_design(self._spec, both, self._outcome).joint_test(both.columns["",])
+        # With several equations, a power that is added brings more coefficients than one that is searched for.
+        df = max(df, wald.df)
         return Test(wald.statistic * (1 if np.isinf(wald.denominator_df) else wald.df / df), df, wald.denominator_df)
 
     @cached_property

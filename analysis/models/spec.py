@@ -370,8 +370,10 @@ class ModelSpec(Options, frozen=True, kw_only=True):
 
     def suited_to(self, kind: str) -> Self:
         """Where the analysis serves several families, the kind of the outcome just chosen says which it is."""
-        twin = self.family.twins.get(kind)
-        return self.setting("model", self.model_key(twin)) if twin and "model" in controls(type(self)) else self
+        twins = (self.family.twins.get(one) for one in (kind, "continuous")[: 1 + (kind != "binary")])
+        twin = next((one for one in twins if one and isinstance(load_family(one), self.needs)), None)
+        is_open = "model" in controls(type(self)) and not self.person_time
+        return self.setting("model", self.model_key(twin)) if twin and is_open else self
 
     def model_variables(self) -> list[str]:
         """Those that a row must have."""

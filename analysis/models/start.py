@@ -1,4 +1,4 @@
-"""The ordinary logistic fit that starts a model of grouped rows, and finds any separation."""
+"""The ordinary fit that starts a model of grouped rows, and finds any separation."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,8 +10,10 @@ from analysis.core.text import compose
 from analysis.design.matrix import Design
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats, gram, independent_columns
+from analysis.estimators.counts import fit_poisson
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.logistic import fit_binary
+from analysis.models.counted import Count
 from analysis.models.outcome import Outcome
 from analysis.models.separation import separation_notice
 
@@ -57,3 +59,15 @@ def logistic_start(design: Design, outcome: Outcome) -> Start:
     kept, undetermined = independent_columns(gram(x[rows]))
     sample, x, y = design.sample.take(rows), x[np.ix_(rows, kept)], y[rows]
     return Start(sample, x, y, kept, fit_binary(x, y, sample.weights), undetermined, fit.separated)
+
+
+def count_start(design: Design, outcome: Outcome) -> Start:
+    assert isinstance(outcome, Count)
+    x, y, offset = design.matrix, outcome.values, np.log(outcome.times)
+    fit = fit_poisson(x, y, design.sample.frequencies, offset)
+    if fit.separated is None:
+        return whole_start(design, outcome, fit)
+    rows = ~fit.separated
+    kept, undetermined = independent_columns(gram(x[rows]))
+    sample, x, y = design.sample.take(rows), x[np.ix_(rows, kept)], y[rows]
+    return Start(sample, x, y, kept, fit_poisson(x, y, sample.frequencies, offset[rows]), undetermined, fit.separated)

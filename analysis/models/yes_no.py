@@ -8,9 +8,9 @@ import numpy as np
 
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.number_format import ratio_style
-from analysis.core.options import Value
+from analysis.core.options import Action, Value, changed, with_variable
 from analysis.core.text import Message, Text, compose, msg, plural
-from analysis.data.levels import default_event, event_index
+from analysis.data.levels import default_event, event_index, strays_of
 from analysis.data.table import Column, Kind
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
@@ -18,6 +18,8 @@ from analysis.estimators.links import LOG, LOGIT, PROBIT, Link
 from analysis.models.outcome import Outcome, few_events_notice
 from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
+
+FEWEST_COUNTS, MOST_CODES = 4, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,5 +168,29 @@ def counted_rows(sample: Sample, spec: ModelSpec) -> Sample:
 def counted_outcome(sample: Sample, spec: ModelSpec) -> YesNo:
     """Of the rows that `counted_rows` gives."""
     if not spec.trials:
+        _refuse_a_count(sample, spec)
         return read_yes_no(sample, spec.outcome, spec.event, spec.link)
     return BY_LINK[spec.link](spec.outcome, sample[spec.outcome].title, sample[spec.outcome].numbers)
+
+
+def _refuse_a_count(sample: Sample, spec: ModelSpec) -> None:
+    """One value against those below and above it means nothing. Three values may well be a status."""
+    column = sample[spec.outcome]
+    if column.kind is not Kind.CONTINUOUS or np.ptp(column.numbers) < FEWEST_COUNTS - 1:
+        return
+    factor = sample.factor(spec.outcome)
+    if len(factor.levels) < FEWEST_COUNTS or strays_of(factor):
+        return
+    if spec.event is not None and factor.level_index(spec.event) in (0, len(factor.levels) - 1):
+        return
+    message = msg(
+        "“{name}” holds {n} different numbers, so it is not a yes/no outcome. Choose the model that suits it, or "
+        "recode it into two groups.",
+        name=column.title,
+        n=len(factor.levels),
+    )
+    suited = Action(
+        msg("Use the model that suits it"), changed(spec.setting("model", "linear").spec, model=""), "any_outcome"
+    )
+    codes = Action(msg("They are codes for categories"), with_variable(spec, spec.outcome, type="categorical"))
+    raise Refusal(message, replies=(suited, *[codes] * (len(factor.levels) <= MOST_CODES)))

@@ -16,8 +16,8 @@ from analysis.core.options import (
     with_variable,
 )
 from analysis.data.table import Table
+from analysis.models.kinds import outcome_kind
 from analysis.models.spec import ModelSpec
-from gui.builder.columns import type_icon
 
 
 def takes_several(options: Options, field: str) -> bool:
@@ -54,8 +54,7 @@ def assign(options: Options, field: str, terms: Sequence[Term], position: int | 
 def suited_to_outcome(options: Options, table: Table) -> Options:
     if not isinstance(options, ModelSpec) or options.outcome not in table:
         return options
-    is_yes_no = type_icon(table[options.outcome], options.variable(options.outcome)) == "binary"
-    return options.suited_to("binary" if is_yes_no else "continuous")
+    return options.suited_to(outcome_kind(table[options.outcome], options.variable(options.outcome)))
 
 
 def unassign(options: Options, field: str, terms: Sequence[Term]) -> Options:

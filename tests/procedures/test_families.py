@@ -40,6 +40,8 @@ SPECS = {
     "mixed ar1": {"outcome": "score", "residuals": "ar1", "time": "turn", **RANDOM},
     "repeated": {"outcome": "score", "subject": "ward", "visit": "turn", "covariance": "compound"},
     "mixed_logistic": {"outcome": "event", **RANDOM},
+    "mixed_count": {"outcome": "visits", **RANDOM},
+    "gee_count": {"outcome": "visits", "cluster": "ward"},
     "gee_linear": {"outcome": "score", "cluster": "ward"},
     "gee_logistic": {"outcome": "event", "cluster": "ward"},
     "conditional_logistic": {"outcome": "event", "strata": "ward"},
@@ -80,7 +82,7 @@ def wards(count=60, size=10):
         event=signal + rng.logistic(size=n) > 0.5,
         visits=rng.poisson(np.exp(0.6 * signal)),
         grade=np.digitize(signal + rng.logistic(size=n), [-1, 1.5]),
-        relapse=rng.random(n) < 0.25 * dose**0.4 * 1.45**treated,
+        relapse=rng.random(n) < 0.255 * dose**0.4 * 1.45**treated,
     )
 
 

@@ -30,6 +30,10 @@ def open_model(label: Text, options: ModelSpec, **fields: Any) -> Action:
     return open_in(options.family.analysis, label, options, **fields)
 
 
+def family_procedure(options: ModelSpec) -> Any:
+    return load(options.family.analysis)
+
+
 def open_in(key: str, label: Text, options: ModelSpec, **fields: Any) -> Action:
     """A button to another analysis of the same model."""
     return Action(label, load(key).options.of(options, **fields), key)

@@ -1,6 +1,7 @@
 """The checks of a mixed model's random part, each with its simpler model."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from analysis.models.fitted import FittedModel
 from analysis.models.missing_slopes import missing_slopes
 from analysis.models.mixed_fit import MixedFit, RandomTest
 from analysis.models.random_part import RandomPart
-from analysis.models.yes_no import YesNo
 from analysis.results.result import Notice
 
 TOO_FEW_GROUPS = 5
@@ -26,14 +26,18 @@ FEW_GROUPS = 10
 
 
 def mixed_notices(table: Table, model: FittedModel[MixedFit], options: ModelOptions) -> tuple[Notice, ...]:
+    slopes = remembered(table, missing_slopes, model)
+    return *group_notices(model, options), *(_missing_slope(test, options) for test in slopes)
+
+
+def group_notices(model: FittedModel[Any], options: ModelOptions) -> list[Notice]:
     notices = [not_converged()] if model.fit.converged and not model.fit.is_optimal else []
     for part, component in model.fit.random():
         notices += _flat_slopes(part, options)
         notices += [_singular(model, part, component, options)] if component.singular else []
         notices += _few_groups(model, part, options)
         notices += _slopes_without_terms(model, part, options)
-    slopes = remembered(table, missing_slopes, model)
-    return *notices, *(_missing_slope(test, options) for test in slopes)
+    return notices
 
 
 def residual_notices(model: FittedModel[MixedFit], options: ModelOptions) -> Iterator[Notice]:
@@ -87,7 +91,8 @@ def _without_grouping(model: FittedModel[MixedFit], part: RandomPart, label: Tex
     """Without its last grouping, the model is an ordinary regression."""
     if len(model.fit.parts) > 1:
         return Action(label, options.with_random(part.asked))
-    return open_as("logistic" if isinstance(model.outcome, YesNo) else "linear", label, changed(options, method=None))
+    ordinary = options.family_key.partition("_")[2] or "linear"
+    return open_as(ordinary, label, changed(options, method=None))
 
 
 def _flat_slopes(part: RandomPart, options: ModelOptions) -> Iterator[Notice]:

@@ -11,6 +11,7 @@ from analysis.core.text import Message, Text, compose, msg
 from analysis.design.sample import Members
 from analysis.estimators.distributions import Z95
 from analysis.estimators.mixed.components import Component
+from analysis.models.counted import Count
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.random_part import RandomPart
@@ -32,8 +33,9 @@ def _varying_effects(model: FittedModel[MixedFit]) -> Iterator[tuple[str, Text, 
 
 
 def caterpillars(model: FittedModel[MixedFit]) -> Iterator[Figure]:
-    as_ratios = isinstance(model.outcome, Odds)
-    measure = msg("Odds ratio against a typical group") if as_ratios else msg("Difference from the average")
+    as_ratios = isinstance(model.outcome, Odds | Count)
+    ratio = msg("{measure} against a typical group", measure=model.outcome.effect_title)
+    measure = ratio if as_ratios else msg("Difference from the average")
     reading = msg(
         "Each group’s predicted departure from the average (its BLUP), with 1.96 conditional SDs on each side. Small "
         "groups are pulled towards the average and have wider intervals. Ranks are uncertain: do not read them as a "

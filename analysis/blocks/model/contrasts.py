@@ -273,7 +273,7 @@ def _together(model: FittedModel[Any], tables: list[ResultTable], adjustment: Ad
         for index, one in enumerate(model.equations)
     ]
     adjust(rows, adjustment)
-    if adjusted := adjusted_fields(rows, adjustment):
+    if len(tables) > 1 and (adjusted := adjusted_fields(rows, adjustment)):
         fields = (
             Field("measure", msg("Comparison"), "text"),
             Field("estimate", model.outcome.effect_title),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from analysis.blocks.model.crude import interval_fields, prefixed, same_contrast
 from analysis.blocks.model.effect_blocks import TERM_NAME, effect_cells, effect_rows
 from analysis.blocks.model.effects import Effect, effects_of
+from analysis.blocks.model.equations import under_headings
 from analysis.blocks.model.options import ModelOptions
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
@@ -89,7 +91,7 @@ def imputation_methods(model: FittedModel[Any]) -> Iterator[Text]:
 
 def _contrasts(model: FittedModel[Any]) -> tuple[list[Effect], Floats]:
     effects = [effect for effect in effects_of(model.design) if not effect.is_reference]
-    return effects, model.placed(np.array([effect.contrast for effect in effects]))
+    return effects * model.fit.equations, model.in_every_equation(np.array([effect.contrast for effect in effects]))
 
 
 def imputation_notices(model: FittedModel[Any], options: ModelOptions) -> Iterator[Notice]:
@@ -146,6 +148,11 @@ def imputation_blocks(model: FittedModel[Any], complete: FittedModel[Any] | None
 
 
 def _beside_complete_cases(model: FittedModel[Any], complete: FittedModel[Any] | None) -> ResultTable:
+    if len(model.equations) > 1:
+        own = {one.outcome.title: one for one in complete.equations} if complete else {}
+        tables = [_beside_complete_cases(one, own.get(one.outcome.title)) for one in model.equations]
+        rows = under_headings([one.outcome.title for one in model.equations], (table.rows for table in tables))
+        return replace(tables[0], title=_compared_title(model), rows=rows)
     pooling, effects = _imputed(model)[1], effects_of(model.design)
     contrasts = np.array([effect.contrast for effect in effects])
     estimates, placed = model.wald(contrasts), model.placed(contrasts)
@@ -176,8 +183,11 @@ def _beside_complete_cases(model: FittedModel[Any], complete: FittedModel[Any] |
         "Carlo error is how much it would change with another seed; under a tenth of its standard error is enough."
     )
     rows = [{key: cell for key, cell in row.items() if key != STYLE} for row in effect_rows(effects, cells)]
-    title = msg("{effects}, with and without imputation", effects=model.outcome.table_title)
-    return ResultTable("imputed_effects", title, tuple(fields), rows, reading, (note,))
+    return ResultTable("imputed_effects", _compared_title(model), tuple(fields), rows, reading, (note,))
+
+
+def _compared_title(model: FittedModel[Any]) -> Text:
+    return msg("{effects}, with and without imputation", effects=model.outcome.table_title)
 
 
 def _pooled_area(model: FittedModel[Any]) -> tuple[ResultTable, ...]:

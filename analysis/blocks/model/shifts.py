@@ -8,6 +8,7 @@ import numpy as np
 from analysis.blocks.model.crude import same_contrast
 from analysis.blocks.model.effect_blocks import effect_cells
 from analysis.blocks.model.effects import effects_of
+from analysis.blocks.model.equations import named_for
 from analysis.blocks.model.options import ModelOptions
 from analysis.core.options import Action, changed
 from analysis.core.progress import nth_stage
@@ -58,6 +59,7 @@ def shift_blocks(model: FittedModel[Any], name: str, exposure: str) -> tuple[Blo
         contrast = same_contrast(effect, model.design, refit.design)
         rows.append({"shift": shift, **effect_cells(outcome, refit.wald(contrast[None]), 0)})
     column, what = sample[name], compose("{name} ({change})", name=effect.coding.title, change=effect.change.label)
+    what = named_for(model.equations[0], model, what)
     if _is_moved_by_share(column):
         first, last = (column.cell(int(row)) for row in (column.values.argmin(), column.values.argmax()))
         axis = msg(

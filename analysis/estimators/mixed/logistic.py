@@ -1,7 +1,8 @@
 """Mixed logistic regression: adaptive quadrature for up to three effects of one grouping, or else Laplace's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -10,7 +11,7 @@ import numpy as np
 from analysis.estimators.grouping import standardiser
 from analysis.estimators.mixed.components import Component, ConditionalModes, describe
 from analysis.estimators.mixed.intervals import RandomSd, sd_interval
-from analysis.estimators.mixed.quadrature import GroupBatch, Quadrature, group_batches
+from analysis.estimators.mixed.quadrature import Quadrature, group_batches
 from analysis.estimators.mixed.search import MOST_ROWS_WITH_RESTARTS
 from analysis.estimators.mixed.structure import Grouping, Structure
 from analysis.estimators.trust_region import Minimum, Objective, minimise
@@ -30,8 +31,14 @@ class _Likelihood(Objective, Protocol):
     def modes(self, point: np.ndarray) -> list[ConditionalModes]: ...
 
 
+class Stage(NamedTuple):
+    likelihood: _Likelihood
+    minimum: Minimum
+    points: int
+
+
 @dataclass(frozen=True)
-class LogisticMixedFit:
+class IntegratedFit:
     coefficients: np.ndarray
     joint_covariance: np.ndarray
     """Of the coefficients, then of every entry of each grouping's covariance matrix."""
@@ -54,7 +61,7 @@ def fit_logistic_mixed(
     start: np.ndarray,
     laplace: bool = False,
     weights: np.ndarray | None = None,
-) -> LogisticMixedFit:
+) -> IntegratedFit:
     """`start` holds the coefficients of the ordinary logistic fit; `x` has full column rank.
 
     A row stands for `weights` trials of its group, and `y` is the share of them with the event.
@@ -62,19 +69,24 @@ def fit_logistic_mixed(
     structure, transform = Structure(groupings), standardiser(x)
     fixed, weights = len(transform), np.ones(len(y)) if weights is None else weights
     point = np.concatenate([np.linalg.solve(transform, start), structure.start()])
-    likelihood: _Likelihood
     if len(groupings) == 1 and len(structure.z[0]) in POINT_COUNTS and not laplace:
         parts = list(group_batches(structure, x, transform, y, weights))
-        rough, (likelihood, minimum, points) = _integrate(structure, parts, point)
+        rough, last = integrate(structure, partial(Quadrature, structure, parts), point)
     else:
         from analysis.estimators.mixed.laplace import Laplace  # scipy.sparse is slow to import
 
-        likelihood, points = Laplace(structure, transform.T @ x.T, y, weights), 1
+        likelihood = Laplace(structure, transform.T @ x.T, y, weights)
         minimum = minimise(likelihood, point)
         if minimum.converged and len(y) <= MOST_ROWS_WITH_RESTARTS:
             other = minimise(likelihood, np.append(point[:fixed], WIDE_START * structure.start()))
             minimum = other if other.converged and other.value < minimum.value - 1e-5 else minimum
-        rough = _Stage(likelihood, minimum, points)
+        rough = last = Stage(likelihood, minimum, 1)
+    return summarised(structure, transform, rough, last)
+
+
+def summarised(structure: Structure, transform: np.ndarray, rough: Stage, last: Stage) -> IntegratedFit:
+    """`rough` is accurate enough for the profiles."""
+    (likelihood, minimum, points), fixed = last, len(transform)
     coefficients, entries = np.split(minimum.point, [fixed])
     entries, singular = structure.to_boundary(
         entries, minimum.value, lambda at: likelihood.value(np.append(coefficients, at))
@@ -82,7 +94,7 @@ def fit_logistic_mixed(
     expansion = likelihood.expand(np.concatenate([coefficients, entries])) if any(singular) else minimum.expansion
 
     def interval(grouping: int, effect: int) -> tuple[float, float]:
-        sd = RandomSd(structure.factor_rows(grouping, effect, len(point)))
+        sd = RandomSd(structure.factor_rows(grouping, effect, len(minimum.point)))
         if not minimum.converged:
             return np.nan, np.nan
         return sd_interval(rough.likelihood, rough.minimum.expansion, sd, HARMLESS_ERROR)
@@ -90,7 +102,7 @@ def fit_logistic_mixed(
     slopes = expansion.jacobian(
         lambda at: np.concatenate([transform @ at[:fixed], *map(np.ravel, structure.covariances(at[fixed:]))])
     )
-    return LogisticMixedFit(
+    return IntegratedFit(
         coefficients=transform @ coefficients,
         joint_covariance=slopes.T @ expansion.covariance() @ slopes,
         components=describe(structure, expansion, singular, likelihood.modes(expansion.origin), interval),
@@ -101,13 +113,7 @@ def fit_logistic_mixed(
     )
 
 
-class _Stage(NamedTuple):
-    likelihood: _Likelihood
-    minimum: Minimum
-    points: int
-
-
-def _integrate(structure: Structure, parts: Sequence[GroupBatch], point: np.ndarray) -> tuple[_Stage, _Stage]:
+def integrate(structure: Structure, quadrature: Callable[[int], _Likelihood], point: np.ndarray) -> tuple[Stage, Stage]:
     """Fit with more and more points, until adding to them no longer moves the likelihood.
 
     Returns the first fit whose error is harmless, which is enough for the profiles, and the last.
@@ -116,13 +122,13 @@ def _integrate(structure: Structure, parts: Sequence[GroupBatch], point: np.ndar
     thousands, harmless = max(groups / 1000, 1), []
     noise = HARMLESS_ERROR * thousands
     for points, more in pairwise(POINT_COUNTS[effects]):
-        likelihood = Quadrature(structure, parts, points)
+        likelihood = quadrature(points)
         minimum = minimise(likelihood, point, noise=noise, near_enough=QUADRATURE_ERRORS[effects] / 10)
         point = minimum.point
-        error = abs(Quadrature(structure, parts, more).value(point) - minimum.value) / thousands
-        stage = _Stage(likelihood, replace(minimum, converged=minimum.converged and error < HARMLESS_ERROR), points)
+        error = abs(quadrature(more).value(point) - minimum.value) / thousands
+        stage = Stage(likelihood, replace(minimum, converged=minimum.converged and error < HARMLESS_ERROR), points)
         harmless += [stage] * (minimum.converged and error < HARMLESS_ERROR / 2)
         if (minimum.converged and error < QUADRATURE_ERRORS[effects]) or groups * more**effects > MOST_NODES:
             break
     minimum = minimise(likelihood, point, noise=noise) if stage.minimum.converged else stage.minimum
-    return [*harmless, stage][0], _Stage(likelihood, minimum, points)
+    return [*harmless, stage][0], Stage(likelihood, minimum, points)

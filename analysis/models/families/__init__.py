@@ -20,8 +20,10 @@ FAMILIES = {
     "mixed": ("mixed", msg("A measurement, in groups (mixed model)")),
     "repeated": ("repeated", msg("A measurement, at planned visits (MMRM)")),
     "mixed_logistic": ("mixed_logistic", msg("Yes/no, in groups (mixed model)")),
+    "mixed_count": ("mixed_count", msg("A count, in groups (mixed model)")),
     "gee_linear": ("gee", msg("A measurement, in groups (GEE)")),
     "gee_logistic": ("gee", msg("Yes/no, in groups (GEE)")),
+    "gee_count": ("gee", msg("A count, in groups (GEE)")),
     "conditional_logistic": ("conditional_logistic", msg("Yes/no, in matched sets")),
     "cox": ("cox", msg("A time to an event (Cox)")),
 }

@@ -7,25 +7,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.options import changed
+from analysis.core.options import Action, changed
 from analysis.core.text import Text, msg
 from analysis.design.matrix import Design
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
-from analysis.estimators.counts import CountFit, fit_poisson, with_dispersion
+from analysis.estimators.counts import CorrectedFit, CountFit, corrected, fit_poisson, pearson_test, with_dispersion
 from analysis.estimators.fit import Test
 from analysis.models.counted import Count, Rate, read_count, rows_with_time
-from analysis.models.families.likelihood import LikelihoodFamily
-from analysis.models.family import ERROR_KEYS, Family, Fitted
+from analysis.models.families.likelihood import LikelihoodFamily, LimitFamily
+from analysis.models.family import ERROR_KEYS, ORDINARY, Fitted
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.separation import pure_cells
 from analysis.models.spec import ModelSpec
+from analysis.results.result import Notice
 
 DISPERSION_LEVEL = 0.05
 
 
-class CountedFamily(Family[Fitted]):
+class CountedFamily(LimitFamily[Fitted]):
     def scale(self, spec: ModelSpec) -> type[Outcome]:
         return Rate if spec.person_time else Count
 
@@ -35,9 +36,19 @@ class CountedFamily(Family[Fitted]):
     def outcome(self, sample: Sample, spec: ModelSpec) -> Outcome:
         return read_count(sample, spec)
 
+    def causes(self, design: Design, outcome: Count) -> Iterable[Text]:
+        return pure_cells(design, outcome.values, full=False)
+
+    def notices(self, model: FittedModel[Fitted]) -> Iterator[Notice]:
+        yield from super().notices(model)
+        if isinstance(model.outcome, Rate) and not np.ptp(model.outcome.times):
+            finding = msg("The person-time is the same in every row, so it changes no rate ratio.")
+            yield Notice("constant_time", finding, level="info")
+
 
 class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
     analysis = "count"
+    twins = ORDINARY
     keys = ERROR_KEYS | {"person_time", "distribution", "weights"}
 
     def maximum(self, x: Floats, weights: Floats, outcome: Count, spec: ModelSpec) -> CountFit:
@@ -45,7 +56,8 @@ class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
         fit = fit_poisson(x, outcome.values, weights, np.log(outcome.times))
         if spec.distribution == "poisson":
             return fit
-        return replace(with_dispersion(fit), nuisance=1) if spec.distribution else with_dispersion(fit)
+        fit = replace(with_dispersion(fit), nuisance=1) if spec.distribution else with_dispersion(fit)
+        return corrected(fit) if spec.errors is None else fit
 
     def comparable(self, spec: ModelSpec) -> ModelSpec:
         return changed(spec, distribution=spec.distribution or "negative_binomial")
@@ -55,13 +67,10 @@ class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
         return (outcome.values - fit.means) * shrinking, fit.means * shrinking
 
     def bread(self, fit: CountFit) -> Floats:
-        return fit.covariance
+        return fit.inverse_information
 
     def dispersion(self, model: FittedModel[CountFit]) -> Test | None:
-        fit, weights = model.fit, model.design.sample.frequencies * (model.fit.means > 0)
-        df = round(weights.sum()) - int(np.count_nonzero(fit.covariance.diagonal()))
-        squares = (model.outcome.values - fit.means) ** 2 / np.where(fit.means > 0, fit.variances, 1)
-        return Test(float(weights @ squares), df) if df > 0 else None
+        return pearson_test(model.fit)
 
     def needs_robust_errors(self, model: FittedModel[CountFit]) -> bool:
         return model.spec.distribution == "poisson" and is_overdispersed(model)
@@ -79,24 +88,29 @@ class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
 
         return logliks
 
-    def causes(self, design: Design, outcome: Count) -> Iterable[Text]:
-        return pure_cells(design, outcome.values, full=False)
-
     def title(self, model: FittedModel[CountFit]) -> Text:
         if model.fit.nuisance:
             return msg("Negative binomial regression: {outcome}", outcome=model.outcome.title)
         return msg("Poisson regression: {outcome}", outcome=model.outcome.title)
 
     def methods(self, model: FittedModel[CountFit]) -> Iterator[Text]:
-        if model.fit.nuisance:
-            yield msg("{outcome} was modelled by negative binomial regression.", outcome=model.outcome.title)
-        else:
-            yield msg("{outcome} was modelled by Poisson regression.", outcome=model.outcome.title)
-        if model.spec.distribution is None:
+        yield from count_methods(model, bool(model.fit.nuisance))
+        if isinstance(model.fit, CorrectedFit) and model.errors.kind == "model":
             yield msg(
-                "The negative binomial model replaced Poisson’s whenever its dispersion was estimated above zero."
+                "Variances were multiplied, and likelihood ratios divided, by {factor:.2f}: n / (n − p) or, where that "
+                "was significant and larger, Pearson’s χ² / df. Intervals used Student’s t.",
+                factor=model.fit.factor,
             )
-        yield from offset_methods(model)
+
+
+def count_methods(model: FittedModel[Any], is_dispersed: bool) -> Iterator[Text]:
+    if is_dispersed:
+        yield msg("{outcome} was modelled by negative binomial regression.", outcome=model.outcome.title)
+    else:
+        yield msg("{outcome} was modelled by Poisson regression.", outcome=model.outcome.title)
+    if model.spec.distribution is None:
+        yield msg("The negative binomial model replaced Poisson’s whenever its dispersion was estimated above zero.")
+    yield from offset_methods(model)
 
 
 def offset_methods(model: FittedModel[Any]) -> Iterator[Text]:
@@ -107,6 +121,17 @@ def offset_methods(model: FittedModel[Any]) -> Iterator[Text]:
 def is_overdispersed(model: FittedModel[CountFit]) -> bool:
     """Of a Poisson model, by the likelihood ratio of α. Zero is at the edge of its range, which halves p."""
     return Test(with_dispersion(model.fit).gain, 1).p / 2 < DISPERSION_LEVEL
+
+
+def overdispersion_notice(remedy: Action, *, is_allowed_for: bool = False) -> Notice:
+    finding = msg("The counts vary more than Poisson’s model allows (overdispersion).")
+    if is_allowed_for:
+        return Notice(
+            "overdispersion", finding, msg("Intervals and tests use robust standard errors."), "info", (remedy,)
+        )
+    return Notice(
+        "overdispersion", finding, msg("Intervals are too narrow, and p-values too small."), "problem", (remedy,)
+    )
 
 
 COUNT = CountFamily()

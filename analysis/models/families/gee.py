@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from types import MappingProxyType
 
 import numpy as np
 
@@ -15,15 +14,17 @@ from analysis.design.matrix import Design
 from analysis.design.sample import Sample
 from analysis.design.schedule import Schedule, read_schedule
 from analysis.estimators.algebra import Floats
+from analysis.estimators.counts import CountFit, Poisson
 from analysis.estimators.fit import Fit
 from analysis.estimators.gee import GeeFit, fit_gee
 from analysis.estimators.least_squares import fit_least_squares
+from analysis.models.families.count import CountedFamily, offset_methods
 from analysis.models.families.responses import MeasuredFamily, RiskFamily
-from analysis.models.family import Family
+from analysis.models.family import GEE_TWINS, Family
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.spec import ModelSpec
-from analysis.models.start import Start, logistic_start, whole_start
+from analysis.models.start import Start, count_start, logistic_start, whole_start
 
 STRUCTURES = {"exchangeable": msg("exchangeable"), "ar1": msg("autoregressive"), "independence": msg("independent")}
 POPULATION_AVERAGED = msg(
@@ -41,6 +42,7 @@ class ClusteredFit(Fit):
 
 class GeeFamily(Family[ClusteredFit]):
     analysis = "gee"
+    twins = GEE_TWINS
     keys = frozenset({"cluster", "correlation", "time", "correction"})
     logistic: bool
     estimation: Message
@@ -50,6 +52,9 @@ class GeeFamily(Family[ClusteredFit]):
 
     @abstractmethod
     def start(self, design: Design, outcome: Outcome) -> Start: ...
+
+    def offset(self, ordinary: Start) -> Floats | None:
+        return None
 
     def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> ClusteredFit:
         ordinary = self.start(design, outcome)
@@ -65,10 +70,12 @@ class GeeFamily(Family[ClusteredFit]):
             correlation=spec.correlation,
             times=schedule.times if schedule else None,
             corrected=spec.correction != "none",
+            offset=self.offset(ordinary),
         )
         return ClusteredFit(
             **ordinary.widened(fit.coefficients, fit.covariance),
             loglik=np.nan,
+            working_loglik=ordinary.fit.loglik,
             comparable=False,
             degrees=fit.sandwich and fit.sandwich.of(np.eye(len(ordinary.kept))[:, ordinary.kept]),
             converged=fit.converged,
@@ -94,7 +101,6 @@ class GeeFamily(Family[ClusteredFit]):
 
 
 class LinearGee(GeeFamily, MeasuredFamily[ClusteredFit]):
-    twins = MappingProxyType({"binary": "gee_logistic"})
     logistic = False
     estimation = msg("Differences in means were estimated by generalised estimating equations.")
 
@@ -107,7 +113,6 @@ class LinearGee(GeeFamily, MeasuredFamily[ClusteredFit]):
 
 class LogisticGee(GeeFamily, RiskFamily[ClusteredFit]):
     keys = GeeFamily.keys | {"event"}
-    twins = MappingProxyType({"continuous": "gee_linear"})
     caveat = POPULATION_AVERAGED
     logistic = True
     estimation = msg("Population-averaged odds ratios were estimated by generalised estimating equations.")
@@ -130,7 +135,26 @@ class LogisticGee(GeeFamily, RiskFamily[ClusteredFit]):
         return msg("Logistic GEE: {outcome}", outcome=model.outcome.title)
 
 
-GEE_LINEAR, GEE_LOGISTIC = LinearGee(), LogisticGee()
+class CountGee(GeeFamily, CountedFamily[ClusteredFit]):
+    keys = GeeFamily.keys | {"person_time"}
+    logistic = False
+    estimation = msg("Rate ratios were estimated by generalised estimating equations, with Poisson’s variance.")
+
+    def start(self, design: Design, outcome: Outcome) -> Start:
+        return count_start(design, outcome)
+
+    def offset(self, ordinary: Start) -> Floats:
+        assert isinstance(ordinary.fit, CountFit) and isinstance(ordinary.fit.likelihood, Poisson)
+        return ordinary.fit.likelihood.offset
+
+    def title(self, model: FittedModel[ClusteredFit]) -> Text:
+        return msg("Poisson GEE: {outcome}", outcome=model.outcome.title)
+
+    def methods(self, model: FittedModel[ClusteredFit]) -> Iterator[Text]:
+        yield from (*super().methods(model), *offset_methods(model))
+
+
+GEE_LINEAR, GEE_LOGISTIC, GEE_COUNT = LinearGee(), LogisticGee(), CountGee()
 
 
 def _require_clusters(groups: Clusters, x: np.ndarray) -> None:

@@ -23,7 +23,21 @@ from analysis.results.result import Notice
 MOST_REFITTING = 1e9
 
 
-class LikelihoodFamily(Family[Fitted]):
+class LimitFamily(Family[Fitted]):
+    """Under separation, its fit is that of the likelihood's limit."""
+
+    @abstractmethod
+    def causes(self, design: Design, outcome: Any) -> Iterable[Text]:
+        """Of separation, where categories show it."""
+
+    def notices(self, model: FittedModel[Fitted]) -> Iterator[Notice]:
+        if model.fit.separated is not None:
+            yield limit_notice(model.design, model.fit, list(self.causes(model.design, model.outcome)))
+        if not model.fit.converged:
+            yield not_converged()
+
+
+class LikelihoodFamily(LimitFamily[Fitted]):
     @abstractmethod
     def maximum(self, x: Floats, weights: Floats, outcome: Any, spec: ModelSpec) -> Fitted: ...
 
@@ -36,16 +50,6 @@ class LikelihoodFamily(Family[Fitted]):
             return None
         refits = (self.maximum(np.delete(x, own, axis=1), weights, model.outcome, model.spec) for own in dropped)
         return list(map(model.fit.against, refits))
-
-    @abstractmethod
-    def causes(self, design: Design, outcome: Any) -> Iterable[Text]:
-        """Of separation, where categories show it."""
-
-    def notices(self, model: FittedModel[Fitted]) -> Iterator[Notice]:
-        if model.fit.separated is not None:
-            yield limit_notice(model.design, model.fit, list(self.causes(model.design, model.outcome)))
-        if not model.fit.converged:
-            yield not_converged()
 
 
 class SharesFamily(LikelihoodFamily[Fitted]):

@@ -19,7 +19,7 @@ from analysis.estimators.influence import hc3_covariance, koenker_tests
 from analysis.estimators.least_squares import LeastSquaresFit, fit_least_squares
 from analysis.estimators.subsets import Subsets
 from analysis.models.families.responses import MeasuredFamily
-from analysis.models.family import ERROR_KEYS
+from analysis.models.family import ERROR_KEYS, ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.spec import ModelSpec
@@ -32,7 +32,7 @@ class LinearFamily(MeasuredFamily[LeastSquaresFit]):
     keys = ERROR_KEYS | {"log_outcome", "robust"}
     choices = MappingProxyType({"errors": (None, "model", "robust", "cluster")})
     penalised_name = msg("linear regression")
-    twins = MappingProxyType({"binary": "logistic"})
+    twins = ORDINARY
 
     def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> LeastSquaresFit:
         fit = fit_least_squares(design.matrix, outcome.values, design.sample.weights, design.gram)

@@ -27,7 +27,7 @@ from analysis.estimators.subsets import Subsets
 from analysis.estimators.validation import FixedModel, Learner
 from analysis.models.covariance import source_rows
 from analysis.models.families.responses import RiskFamily
-from analysis.models.family import ERROR_KEYS
+from analysis.models.family import ERROR_KEYS, ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.separation import limit_notice, pure_cells
@@ -44,7 +44,7 @@ class LogisticFamily(RiskFamily[Fit]):
     keys = ERROR_KEYS | {"event", "link", "method", "trials", "weights"}
     choices = MappingProxyType({"method": ("ml", "firth")})
     penalised_name = msg("logistic regression")
-    twins = MappingProxyType({"continuous": "linear"})
+    twins = ORDINARY
 
     def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> Fit:
         data = design.matrix, outcome.values, design.sample.weights

@@ -13,6 +13,7 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.mixed.linear import LinearMixedModel
 from analysis.estimators.mixed.serial import Series
 from analysis.models.families.responses import MeasuredFamily
+from analysis.models.family import MIXED_TWINS
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.outcome import Outcome
@@ -24,7 +25,7 @@ class MixedFamily(MeasuredFamily[MixedFit]):
     analysis = "mixed"
     keys = frozenset({"random", "method", "log_outcome", "residuals", "time"})
     choices = MappingProxyType({"method": ("reml", "ml")})
-    twins = MappingProxyType({"binary": "mixed_logistic"})
+    twins = MIXED_TWINS
 
     def uses(self, spec: ModelSpec, key: str) -> bool:
         return spec.residuals == "ar1" if key == "time" else True

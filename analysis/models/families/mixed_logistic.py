@@ -1,7 +1,6 @@
 """Mixed logistic regression."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from types import MappingProxyType
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from analysis.estimators.mixed.logistic import fit_logistic_mixed
 from analysis.estimators.mixed.marginal import marginal_risks
 from analysis.estimators.mixed.structure import Grouping
 from analysis.models.families.responses import RiskFamily
+from analysis.models.family import MIXED_TWINS
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.mixed_fit import LOGISTIC_VARIANCE, MixedFit
 from analysis.models.outcome import Outcome
@@ -31,7 +31,7 @@ SUBJECT_SPECIFIC = msg(
 class MixedLogisticFamily(RiskFamily[MixedFit]):
     analysis = "mixed_logistic"
     keys = frozenset({"event", "random", "trials", "weights"})
-    twins = MappingProxyType({"continuous": "mixed"})
+    twins = MIXED_TWINS
     caveat = SUBJECT_SPECIFIC
 
     def fit(self, design: Design, outcome: Outcome, spec: ModelSpec, start: Floats | None) -> MixedFit:

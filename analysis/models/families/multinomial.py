@@ -16,7 +16,7 @@ from analysis.estimators.likelihood import LikelihoodFit, fit_likelihood
 from analysis.estimators.multinomial import Multinomial, shares_of
 from analysis.models.categories import Share, Unordered, read_unordered
 from analysis.models.families.likelihood import SharesFamily
-from analysis.models.family import ERROR_KEYS
+from analysis.models.family import ERROR_KEYS, ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.separation import cells_without
@@ -25,6 +25,7 @@ from analysis.models.spec import ModelSpec
 
 class MultinomialFamily(SharesFamily[LikelihoodFit]):
     analysis = "multinomial"
+    twins = ORDINARY
     keys = ERROR_KEYS | {"base", "weights"}
     choices = MappingProxyType({"errors": (None, "model", "robust", "cluster")})
 

@@ -17,7 +17,7 @@ from analysis.estimators.links import LOGIT
 from analysis.estimators.ordinal import Ordinal, cut_shifts
 from analysis.models.categories import Grades, Share, read_grades
 from analysis.models.families.likelihood import SharesFamily
-from analysis.models.family import ERROR_KEYS
+from analysis.models.family import ERROR_KEYS, ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.separation import cells_without
@@ -26,6 +26,7 @@ from analysis.models.spec import ModelSpec
 
 class OrdinalFamily(SharesFamily[LikelihoodFit]):
     analysis = "ordinal"
+    twins = ORDINARY
     keys = ERROR_KEYS | {"weights"}
     choices = MappingProxyType({"errors": (None, "model", "robust", "cluster")})
 

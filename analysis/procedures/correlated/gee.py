@@ -22,8 +22,11 @@ FEW_CLUSTERS = 40
 
 class GeeOptions(ModelOptions, frozen=True, kw_only=True):
     model: Annotated[
-        Literal["logistic", "linear"],
-        Choice(msg("The outcome is"), {"logistic": msg("Yes or no"), "linear": msg("A measurement")}),
+        Literal["logistic", "linear", "count"],
+        Choice(
+            msg("The outcome is"),
+            {"logistic": msg("Yes or no"), "linear": msg("A measurement"), "count": msg("A count")},
+        ),
     ] = "logistic"
 
     @property
@@ -39,6 +42,7 @@ class GeeOptions(ModelOptions, frozen=True, kw_only=True):
 MIXED = {
     "logistic": ("mixed_logistic", msg("Subject-specific odds ratios (mixed model)")),
     "linear": ("mixed", msg("Describe how groups differ (mixed model)")),
+    "count": ("mixed_count", msg("Describe how groups differ (mixed model)")),
 }
 
 
@@ -74,7 +78,7 @@ def _working_table(model: FittedModel[ClusteredFit], options: GeeOptions) -> Res
         rows.append((msg("Correlation of two rows of a group"), model.fit.working.correlation, ".3f"))
     rows.append(
         (
-            msg("Dispersion") if options.model == "logistic" else msg("Residual variance"),
+            msg("Residual variance") if options.model == "linear" else msg("Dispersion"),
             model.fit.working.scale,
             "precise",
         )

@@ -15,7 +15,7 @@ from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.estimators.counts import CountFit, zero_excess
 from analysis.estimators.distributions import Z95
-from analysis.models.families.count import COUNT, is_overdispersed
+from analysis.models.families.count import COUNT, is_overdispersed, overdispersion_notice
 from analysis.models.fitted import FittedModel
 from analysis.models.spec import CountedOutcome
 from analysis.procedures.modelling import model_procedure
@@ -67,20 +67,8 @@ def _dispersion_notices(model: FittedModel[CountFit], options: CountOptions) -> 
     errors = model.errors
     is_switched = errors.kind == "robust" and errors.automatic
     if is_switched or (options.distribution == "poisson" and errors.kind == "model" and is_overdispersed(model)):
-        finding = msg("The counts vary more than Poisson’s model allows (overdispersion).")
         remedy = Action(msg("Use the negative binomial model"), changed(options, distribution=None, errors=None))
-        if is_switched:
-            yield Notice(
-                "overdispersion", finding, msg("Intervals and tests use robust standard errors."), "info", (remedy,)
-            )
-        else:
-            yield Notice(
-                "overdispersion",
-                finding,
-                msg("Intervals are too narrow, and p-values too small."),
-                "problem",
-                (remedy,),
-            )
+        yield overdispersion_notice(remedy, is_allowed_for=is_switched)
 
 
 def _zero_notices(model: FittedModel[CountFit], options: CountOptions) -> Iterator[Notice]:
