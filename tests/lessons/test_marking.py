@@ -1,6 +1,8 @@
+import hashlib
 import json
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -183,3 +185,14 @@ def test_a_clicked_row_is_found_under_any_name_and_in_any_order_of_terms():
     step = step_at(analysis, result, data, shown, row, [each.key for each in shown.fields].index("estimate"))
     # R: exp(coef(glm(low ~ factor(race) + smoke, binomial, MASS::birthwt)))
     assert AnswerKey(data).expected(step, {"outcome": "low", "terms": ["race", "smoke"]}).printed == "2.96"
+
+
+def test_the_draw_is_the_documented_one():
+    """Hand-ins that were saved by any release are marked on it."""
+    stream = hashlib.shake_256(b"7 ada byron").digest(8 * 189)
+    lots = [int.from_bytes(stream[8 * row : 8 * row + 8], "little") for row in range(189)]
+    whole = read_project(LESSON, Path())
+    kept = sorted(sorted(range(189), key=lots.__getitem__)[:94])
+    assert (
+        sampled(whole, LESSON, "Byron, Ada").source["id"].numbers.tolist() == whole.source["id"].numbers[kept].tolist()
+    )

@@ -73,5 +73,14 @@ def test_a_lesson_from_notepad_opens_the_data_beside_it(tmp_path):
 @pytest.mark.parametrize("language", ["en", "fr"])
 def test_the_manual_names_all_that_a_lesson_can(language):
     manual = (ROOT / "docs" / "manual" / language / "lessons.md").read_text(encoding="utf-8")
-    names = *EXAMPLES, *REGISTRY, *playgrounds.TITLES, *LessonStep.__struct_fields__, *Cell.__struct_fields__
+    names = (
+        "sample = 70",
+        "seed",
+        "assisted = false",
+        *EXAMPLES,
+        *REGISTRY,
+        *playgrounds.TITLES,
+        *LessonStep.__struct_fields__,
+        *Cell.__struct_fields__,
+    )
     assert [name for name in names if f"`{name}`" not in manual] == []
