@@ -144,7 +144,10 @@ def _by_values(columns: dict[_Compared, float]) -> Positions:
     evidence = sum(each.evidence(found, kept) for each, kept in columns.items())
     needed = CONVINCING + np.log1p(LOOK_ALIKE_MARGIN * strangers)
     # In matched sets, patients share rare values by design. The old rows show how often that happens.
-    rare = -np.add.reduce([np.log(each.chance) for each in columns]) >= needed
+    # Their values are rare but for one another, as are those of a patient's visits.
+    one = 1 / (len(keys.left) + len(keys.right) - 1)
+    alike = np.maximum(keys.sizes(keys.left) + keys.sizes(keys.right) - 2, 0)[keys.left] * one
+    rare = -np.add.reduce([np.log(np.maximum(each.chance - alike, one)) for each in columns]) >= needed
     look_alikes = (keys.sizes(keys.left)[keys.left] - 1)[rare].sum() / len(keys.left) ** 2
     # A look-alike can only take the place of a patient who has left.
     leavers = np.maximum(keys.sizes(keys.left) - keys.sizes(keys.right), 0).sum()

@@ -110,3 +110,14 @@ def test_two_twin_records_do_not_stop_the_others_from_being_followed():
 def with_new_ids(table, rows):
     others = (each.take(rows) for each in table.columns if each.name != "id")
     return Table((make_column("id", np.arange(len(rows))), *others))
+
+
+def test_a_new_visit_is_not_taken_for_one_that_has_left():
+    for seed in range(40):
+        rng, patient = np.random.default_rng(seed), np.repeat(np.arange(38), 2)
+        own = {"age": rng.integers(10, 70, 38), "score": rng.integers(2, 31, 38), "cause": rng.integers(0, 4, 38)}
+        visits = make_table(days=rng.integers(2, 500, 76), **{name: each[patient] for name, each in own.items()})
+        before = rng.permutation(76)[:68]
+        now = rng.permutation(np.setdiff1d(np.arange(76), before[:4]))
+        found = counterparts(with_new_ids(visits, before), with_new_ids(visits, now), "id")
+        assert (now[found] == before)[found >= 0].all(), seed
