@@ -35,7 +35,9 @@ class Example:
     def _described(self, column: "Column") -> "Column":
         if titles := self.levels.get(column.name):
             column = column.as_categorical()
-            levels = (replace(level, label=render(title)) for level, title in zip(column.levels, titles, strict=True))
+            # The levels themselves may be in another order, since a control comes first.
+            named = dict(zip(sorted(level.value for level in column.levels), titles, strict=True))
+            levels = (replace(level, label=render(named[level.value])) for level in column.levels)
             column = replace(column, levels=tuple(levels))
         label, unit = (render(texts.get(column.name, "")) for texts in (self.labels, self.units))
         return replace(column, label=label, unit=unit)

@@ -9,6 +9,7 @@ from analysis.core.errors import Refusal
 from analysis.core.options import changed, from_json, to_json
 from analysis.core.progress import Cancelled, listening
 from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
 from analysis.data.table import make_column, make_table
 from analysis.procedures.curves.curve_alignment import PROCEDURE as ALIGNMENT
@@ -331,3 +332,9 @@ def test_three_diagnoses_are_told_apart_or_one_from_the_rest():
     assert len(result["misclassified"].rows) == 30 - np.trace(counts)
     pooled = classify(table, **WIDE, event="palsy")
     assert pooled["performance"].rows[0]["mcc"] == 1 and findings(pooled, "pooled")
+
+
+def test_the_examples_patients_are_the_weaker_group():
+    result = ALIGNMENT.run(EXAMPLES["grips"].read(), ALIGNMENT.example_options)
+    peaks = {row["group"]: row["peak"] for row in result["groups"].rows}
+    assert peaks["Arthritis"] < 0.9 * peaks["Healthy"]
