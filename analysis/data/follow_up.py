@@ -221,3 +221,7 @@ def follow_ups(table: Table) -> dict[str, dict[str, Any]]:
         for name, rule in rules.items()
         if rule in times
     }
+
+
+def latest_follow_up(table: Table) -> dict[str, Any]:
+    return next(reversed(follow_ups(table).values()), {})

@@ -64,7 +64,8 @@ class Hazard(Outcome):
         return replace(self.spells(), entry=first[self.patients]).take(self.is_last)
 
     def duration(self, time: float) -> Text:
-        return compose("{x:short}\u00a0{unit}" if self.unit else "{x:short}", x=time, unit=self.unit)
+        shown = round(time) if time >= 100 else float(f"{time:.3g}")
+        return compose("{x:exact}\u00a0{unit}" if self.unit else "{x:exact}", x=shown, unit=self.unit)
 
     @property
     def owners(self) -> NDArray[np.intp] | None:

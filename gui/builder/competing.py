@@ -1,6 +1,6 @@
 """A box to tick for each value of the status that is not the event."""
 
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QSizePolicy
 
 from analysis.core.options import Control, Value
 from analysis.core.text import Text, msg, render
@@ -33,6 +33,7 @@ class Editor(FieldEditor):
             self._offered, self.boxes = offered, {value: QCheckBox(literal(render(title))) for value, title in offered}
             refill(self._lines, *self.boxes.values() or [label(msg("The status has no other value."), "muted")])
             for box in self.boxes.values():
+                box.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
                 box.toggled.connect(self._read)
         for value, box in self.boxes.items():
             box.setChecked(value in ticked)

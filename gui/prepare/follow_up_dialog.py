@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from msgspec import structs
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from analysis.core.errors import Refusal
@@ -15,6 +15,7 @@ from analysis.core.text import current_language, msg, render, tr
 from analysis.data.follow_up import SNAGS, UNITS, ends_of, follow_ups, guessed_rule, is_death, rule_of, unit_of
 from analysis.data.levels import default_event
 from analysis.data.names import free_name, require_free
+from analysis.data.previews import Preview
 from analysis.data.steps import Derive, Describe, Description, FollowUp, Step
 from analysis.data.table import Column, Kind
 from gui.builder.columns import factor, level_choices, level_named
@@ -41,6 +42,8 @@ class _Ticks(QListWidget):
 
 
 class FollowUpDialog(StepDialog):
+    defined = Signal()
+
     def __init__(self, parent: QWidget, document: Document, source: str = "", editing: str = "") -> None:
         super().__init__(parent, document, tr("Define follow-up"), tr("Save") if editing else tr("Define"))
         offer_help(self, "survival", "Define the follow-up")
@@ -164,6 +167,10 @@ class FollowUpDialog(StepDialog):
         for field, is_shown in (shown | {pick: key in snags for key, pick in self.answers.items()}).items():
             self._form.setRowVisible(field, is_shown)
         super().refresh()
+
+    def take(self, steps: Sequence[Step], shown: Preview) -> None:
+        super().take(steps, shown)
+        self.defined.emit()
 
     def steps(self) -> Sequence[Step]:
         rule = self._rule()

@@ -11,8 +11,10 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QPushButton, QSplitter,
 from analysis.core.errors import Refusal
 from analysis.core.options import Options, Role, changed, controls, from_json, to_json, variables_used
 from analysis.core.text import msg, render, tr
+from analysis.data.follow_up import latest_follow_up
 from analysis.data.id_proposal import nested_id_steps
 from analysis.data.project import Analysis
+from analysis.data.table import Kind
 from analysis.procedures import registry
 from analysis.reports.places import moved
 from analysis.reports.settings import Place, read_settings
@@ -21,6 +23,7 @@ from analysis.results.result import Action, Result, Savable
 from gui.builder.builder import Builder
 from gui.importing import settle
 from gui.plots.canvas import Canvas
+from gui.prepare.follow_up_dialog import FollowUpDialog
 from gui.prepare.subgroup import SubgroupBar
 from gui.project.document import Document
 from gui.project.outcomes import Outcomes
@@ -223,8 +226,27 @@ class AnalysisPage(QSplitter):
             "Double-click it in the list, drag it into place, or type its name and press Enter.\n"
             "The result appears here, and follows each change."
         )
-        self.placeholder.say("chart", msg("Choose a variable for “{role}”.", role=roles[0].label), how)
+        self.placeholder.say(
+            "chart", msg("Choose a variable for “{role}”.", role=roles[0].label), how, *self._from_dates()
+        )
         self._show_no_result()
+
+    def _from_dates(self) -> list[QPushButton]:
+        """For a time to an event, where the data have dates in place of a time."""
+        competing = controls(type(self.options)).get("competing")
+        dates = sum(column.kind is Kind.DATE for column in self._document.table.columns)
+        if not (competing and competing.applies(self.options) and dates > 1):
+            return []
+
+        def define() -> None:
+            dialog = FollowUpDialog(self, self._document)
+            dialog.defined.connect(use)
+            dialog.open()
+
+        def use() -> None:
+            self._set_options(changed(self._latest_options(), **latest_follow_up(self._document.table)))
+
+        return [button(tr("Define follow-up from the dates…"), define, "primary")]
 
     def _show_no_result(self) -> None:
         self.enlarge("")

@@ -115,7 +115,8 @@ class Host(QMainWindow):
     def _starting_options(self, key: str) -> dict[str, Any]:
         """An analysis that shows a role for the id starts with the project's in it. Curves keep their roles."""
         from analysis.core.options import controls
-        from analysis.procedures.registry import CURVES, ENTRIES, load
+        from analysis.data.follow_up import latest_follow_up
+        from analysis.procedures.registry import CURVES, ENTRIES, SURVIVAL, load
 
         of_curves = {entry.key for entry in ENTRIES if entry.menu is CURVES}
         earlier = [each for each in self.document.project.analyses if each.procedure in of_curves]
@@ -125,6 +126,8 @@ class Host(QMainWindow):
             return carried_over(earlier[-1].options)
         name = self.document.table.id
         options: dict[str, Any] = {"id": name} if name and "id" in controls(load(key).options) else {}
+        if key in (entry.key for entry in ENTRIES if entry.menu is SURVIVAL):
+            options |= latest_follow_up(self.document.table)
         # That the id does not start again in each centre is said once.
         said = (each.options.get("variables", {}).get(name, {}) for each in self.document.project.analyses)
         if any(variable.get("within") == "" for variable in said):

@@ -32,7 +32,7 @@ SCANNED_ROWS = 20_000
 def competing_notices(sample: Sample, options: Any) -> Iterator[Notice]:
     """`options` are any that have a status, its event and its competing values."""
     status = sample.factor(options.outcome)
-    if len(status.levels) < 3 or options.competing:
+    if len(status.levels) < 3 or any(level.is_named(name) for level in status.levels for name in options.competing):
         return
     settled = {event_of(status, options.event, ()), *censoring_levels(status)}
     if not (others := [level for index, level in enumerate(status.levels) if index not in settled]):

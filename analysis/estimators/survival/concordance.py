@@ -3,10 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.pieces import distinct, sort_order
+from analysis.core.pieces import sort_order
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.survival.risk_sets import RiskSets
+
+# Predictions are rounded to this many levels, which keeps the ties that are exact in theory.
+LEVELS = 3**21
 
 
 def concordance(predictors: Floats, sets: RiskSets) -> float:
@@ -19,8 +22,7 @@ def concordance(predictors: Floats, sets: RiskSets) -> float:
     keys, rivals, events = 2 * sets.last + ~spells.event, spells.counts, spells.counts * spells.event
     stratum = sets.starts.searchsorted(sets.last, "right") - 1
     keys[sets.lingering] = 2 * sets.ends[stratum[sets.lingering]] - 1
-    # Rounding keeps the ties that are exact in theory.
-    scores = np.round(predictors, 10)
+    scores = np.rint((predictors - predictors.min()) * (LEVELS / (np.ptp(predictors) or 1))).astype(np.int64)
     if sets.before is not None or len(sets.starts) > 1:
         # A negative copy of each row takes it out of the risk sets before its entry.
         before = sets.starts[stratum] if sets.before is None else sets.before
@@ -29,16 +31,12 @@ def concordance(predictors: Floats, sets: RiskSets) -> float:
     width = 2 * sets.size
     by_key = np.bincount(keys, rivals, width)
     pairs = np.bincount(keys, events, width) @ (by_key.sum() - by_key.cumsum())
-    order = sort_order(scores)
-    ranks, keys, rivals, events = distinct(scores[order])[1], keys[order], rivals[order], events[order]
-    tied = 0.0
-    if ranks[-1] + 1 < len(ranks):
-        # Among equal predictions the keys must rise, so that none of them counts as concordant.
-        both = ranks * width + keys
-        order = np.argsort(both, stable=True)
-        both, keys, rivals, events = both[order], keys[order], rivals[order], events[order]
-        sums = rivals.cumsum()
-        tied = events @ (sums[_run_ends(ranks)] - sums[_run_ends(both)])
+    # Among equal predictions the keys must rise, so that none of them counts as concordant.
+    both = scores * width + keys
+    order = sort_order(both)
+    both, rivals, events = both.take(order), rivals.take(order), events.take(order)
+    (scores, keys), sums = np.divmod(both, width), rivals.cumsum()
+    tied = events @ (sums[_run_ends(scores)] - sums[_run_ends(both)])
     return float((_outlasting(keys.astype(np.int32), rivals, events) + tied / 2) / pairs) if pairs else np.nan
 
 

@@ -98,7 +98,7 @@ def _fit(partial: Partial, start: Floats | None, firth: bool) -> CoxFit:
         return _fit(partial, None, firth)
     information = point.information()
     # A column that is constant within every risk set has only rounding for information.
-    varies = information.diagonal() > EXACTLY_COLLINEAR * np.einsum("i,ij,ij->j", point.expected, partial.x, partial.x)
+    varies = information.diagonal() > EXACTLY_COLLINEAR * np.vecdot(point.drifts[0], point.sums[0])
     kept, null = independent_columns(information * np.outer(varies, varies))
     if start is not None and not kept.all():
         return _fit(partial, None, firth)

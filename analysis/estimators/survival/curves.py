@@ -45,7 +45,11 @@ class Incidence:
 
     def at_risk(self, time: float) -> float:
         (times, gone), entry = self._leaving, self.spells.entry
-        entered = gone[-1] if entry is None else self.spells.counts @ ((entry < time) | (entry == self.start == time))
+        entered = (
+            gone[-1]
+            if entry is None
+            else self.spells.counts @ ((entry < time) | ((entry == time) & (time == self.start)))
+        )
         return float(entered - gone[times.searchsorted(time)])
 
     def _covariances(self, first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> Floats:

@@ -11,6 +11,8 @@ from analysis.estimators.survival.cox import CoxFit
 from analysis.estimators.survival.curves import log_log_limits
 from analysis.estimators.survival.risk_sets import Codes
 
+TINY = 1e-300
+
 
 @dataclass(frozen=True, eq=False)
 class Risks:
@@ -49,14 +51,21 @@ class Baseline:
         self.drifts = np.moveaxis(np.reshape(list(map(pooled, point.drifts[0])), (-1, *self.hazards.shape)), 0, -1)
 
 
-def _paths(causes: Sequence[Baseline], x: Floats, strata: Codes | int) -> tuple[list[Floats], Floats, Floats]:
-    """Each cause's relative hazards; and, patients by times, the risk of the first cause and the chance of none."""
+def _paths(causes: Sequence[Baseline], x: Floats, strata: Codes | int) -> tuple[list[Floats], Floats, list[Floats]]:
+    """Each cause's relative hazards; and, patients by times, the risk of the first cause and each cause's gain.
+
+    More of a cause's hazard at one time adds its gain then, less the risk at t, to the risk at any later t.
+    """
     checkpoint()
     relative = [np.exp(x @ cause.coefficients) for cause in causes]
     hazards = [own[:, None] * cause.hazards[strata] for own, cause in zip(relative, causes, strict=True)]
-    total = np.sum(hazards, axis=0)
-    free = np.exp(-total.cumsum(axis=1))
-    return relative, np.cumsum(-np.diff(free, prepend=1) * hazards[0] / np.where(total > 0, total, 1), axis=1), free
+    total = np.sum(hazards, axis=0) + TINY
+    free, share = np.exp(-total.cumsum(axis=1)), hazards[0] / total
+    # The mean, over an interval, of the chance of having had no event.
+    mean = np.insert(free[:, :-1], 0, 1, axis=1) * -np.expm1(-total) / total
+    risk = np.cumsum(mean * hazards[0], axis=1)
+    rival = risk + share * (free - mean)
+    return relative, risk, [rival + mean, rival]
 
 
 def last_risks(causes: Sequence[Baseline], x: Floats, strata: Codes) -> Floats:
@@ -73,11 +82,10 @@ def mean_risks(causes: Sequence[Baseline], x: Floats, strata: Codes, shares: Flo
     slopes = [np.zeros((size, cause.kept.sum())) for cause in causes]
     for stratum in np.unique(strata).tolist():
         rows, share = x[strata == stratum], shares[strata == stratum]
-        relative, risk, free = _paths(causes, rows, stratum)
+        relative, risk, gains = _paths(causes, rows, stratum)
         values += share @ risk
         for index, cause in enumerate(causes):
-            # More hazard at one time adds `gain` less the risk at t to the risk at any later t.
-            gain, weights = risk if index else risk + free, share * relative[index]
+            gain, weights = gains[index], share * relative[index]
             effects = until * (weights @ gain - (weights @ risk)[:, None])
             noises[:, index, stratum] = effects * cause.noise[stratum]
             columns, hazards = rows[:, cause.kept] * weights[:, None], cause.hazards[stratum]

@@ -14,7 +14,7 @@ from analysis.estimators.newton import Evaluation, longest_move
 from analysis.estimators.separation import separated_rows
 from analysis.estimators.survival.risk_sets import Mask, RiskSets
 
-MANY_ROWS = 50_000
+MANY_ROWS, MODELS_AT_ONCE = 50_000, 10
 MOST_CONSTRAINT_CELLS = 100_000_000
 
 
@@ -51,13 +51,16 @@ class Partial:
         return point.loglik, point.residuals @ self.x, point.information()
 
     def evaluate_many(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        def in_place(predictors: Floats) -> float:
-            point = Point(self, predictors)
-            loglik, predictors[:] = point.loglik, point.residuals
-            return loglik
+        def of_some(start: int) -> tuple[list[float], Floats]:
+            rows, logliks = np.dot(coefficients[start : start + MODELS_AT_ONCE], self.x.T), []
+            for row in rows:
+                point = Point(self, row)
+                logliks.append(point.loglik)
+                row[:] = point.residuals
+            return logliks, np.dot(rows, self.x)
 
-        rows = coefficients @ self.x.T
-        return np.array(self.spread(in_place, rows)), rows @ self.x
+        logliks, gradients = zip(*self.spread(of_some, range(0, len(coefficients), MODELS_AT_ONCE)), strict=True)
+        return np.concatenate(logliks), np.vstack(gradients)
 
     def spread(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """`map`, on every core where the rows are many."""

@@ -156,6 +156,9 @@ class RiskSets:
 
 
 def _latest(grid: NDArray[Any], values: NDArray[Any]) -> NDArray[np.intp]:
+    if len(values) > 4 * values.max() and values.min() >= 0 and np.array_equal(whole := values.astype(np.intp), values):
+        # Whole days are few, so each is looked up once.
+        return (grid.searchsorted(np.arange(whole.max() + 1), "right") - 1).take(whole)
     return rowwise(lambda piece: grid.searchsorted(piece, "right") - 1, values)
 
 

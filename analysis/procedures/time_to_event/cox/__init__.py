@@ -60,10 +60,11 @@ def _discrimination(model: CoxModel) -> ResultTable:
 
 
 def _diagnostics(model: CoxModel) -> tuple[Proportionality, tuple[Block, ...], ResultTable]:
-    found = proportional.proportionality(model)
+    parts = _discrimination, proportional.proportionality, influence_blocks, martingale_panels
+    discrimination, found, influence, martingales = model.fit.partial.spread(lambda part: part(model), parts)
     first = [column for term in found.failing for column in model.design.columns[term].tolist()]
-    blocks = found.table(), schoenfeld_panels(model, first), *martingale_panels(model), *influence_blocks(model)
-    return found, blocks, _discrimination(model)
+    blocks = found.table(), schoenfeld_panels(model, first), *martingales, *influence
+    return found, blocks, discrimination
 
 
 def _curves(label: Text, options: CoxOptions, group: str, **fields: object) -> Action:

@@ -18,16 +18,28 @@ from analysis.results.table import GRID_ROWS, Field, ResultTable
 MOST_PANELS, MOST_POINTS, NAMED, LISTED = 12, 20_000, 3, 10
 
 
+SLICES = 300
+
+
 def _some(rows: NDArray[np.intp]) -> NDArray[np.intp]:
     """Evenly spaced, where they are more than a plot can show."""
     return rows[:: (len(rows) - 1) // MOST_POINTS + 1]
+
+
+def _smooth(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Many points are first averaged in slices: a plot is not as wide as their number."""
+    if len(x) <= 2 * SLICES:
+        return lowess(x, y)
+    slices = np.unique(np.quantile(x, np.linspace(0, 1, SLICES), method="lower")).searchsorted(x)
+    counts = np.bincount(slices).astype(np.float64)
+    return lowess(np.bincount(slices, x) / counts, np.bincount(slices, y) / counts, counts)
 
 
 def _smoothed(
     key: str, title: Text, axes: tuple[Axis, Axis], x: Floats, y: Floats, level: float, members: Members
 ) -> Figure:
     points = Points(x, y, members=members, faint=True, named=largest(np.abs(y - level), NAMED))
-    return Figure(key, title, *axes, (Rule("y", level, colour="muted"), points, Line(*lowess(x, y), colour=1)))
+    return Figure(key, title, *axes, (Rule("y", level, colour="muted"), points, Line(*_smooth(x, y), colour=1)))
 
 
 def schoenfeld_panels(model: CoxModel, first: list[int]) -> Panels:

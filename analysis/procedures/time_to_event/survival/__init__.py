@@ -4,6 +4,7 @@ from analysis.blocks.building.links import open_model
 from analysis.blocks.describing.groups import groups_of, require_distinct, varying
 from analysis.blocks.describing.patients import Counted, one_row_each
 from analysis.blocks.survival.curves import GroupCurves
+from analysis.core.errors import never_varies
 from analysis.core.options import changed
 from analysis.core.text import msg
 from analysis.data.table import Table
@@ -38,6 +39,8 @@ def compute(table: Table, options: SurvivalOptions) -> Result:
     sample = counted.sample
     varying(sample[options.time])
     groups = groups_of(sample, options.group, MOST_CURVES)
+    if options.group and len(groups) < 2:
+        raise never_varies(groups.name)
     curves = GroupCurves(sample, read_follow_up(sample, spec), groups, options.show == "incidence")
     found = Analysed(options, curves, fit_model(spec, sample) if len(groups) > 1 else None)
     model, tests = found.model, found.tests

@@ -43,7 +43,8 @@ def groups_table(curves: GroupCurves, ratios: list[dict[str, Any]], ratio_title:
     fields = [GROUP, N, EVENTS]
     if outcome.competing is None:
         name = msg("Median ({unit})", unit=outcome.unit) if outcome.unit else msg("Median")
-        fields += Field("median", name, "short"), interval("short", "median_")
+        style = "number" if (outcome.time % 1).any() else "short"
+        fields += Field("median", name, style), interval(style, "median_")
     else:
         fields.append(Field("competing", msg("Competing events"), "integer"))
     if ratios:
