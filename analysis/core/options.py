@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar, get_type_hints
 
 import msgspec
 
@@ -22,6 +22,9 @@ Form = Literal["linear", "log", "quadratic", "spline", "fp", "quantiles"]
 
 class Record(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """Subclasses repeat `frozen=True, kw_only=True`, which neither msgspec nor mypy inherits in full."""
+
+    # The fields that the builder shows first, ahead of inherited ones.
+    leading: ClassVar[tuple[str, ...]] = ()
 
 
 @dataclass(frozen=True)
@@ -174,7 +177,7 @@ Chosen = TypeVar("Chosen", bound=Options)
 @cache
 def _annotations(record: type[Record]) -> dict[str, tuple[Any, ...]]:
     hints = get_type_hints(record, include_extras=True)
-    return {name: getattr(hints[name], "__metadata__", ()) for name in record.__struct_fields__}
+    return {name: getattr(hints[name], "__metadata__", ()) for name in (*record.leading, *record.__struct_fields__)}
 
 
 def controls(record: type[Record]) -> dict[str, Control]:

@@ -122,6 +122,8 @@ class Sample:
     patients: NDArray[np.intp] | None = None
     # Where gaps were imputed: `table` then holds the first imputation.
     imputed: Imputed | None = None
+    # The weights are sampling weights, scaled to a mean of 1: each row is still one patient.
+    is_sampled: bool = False
 
     def __len__(self) -> int:
         return len(self.table)
@@ -181,14 +183,15 @@ class Sample:
         return self.take(~unwanted)._with_flow(flow)
 
     def _with_flow(self, flow: Flow) -> "Sample":
-        total = None if self.weights is None else round(self.weights.sum())
+        total = None if self.repeats is None else round(self.repeats.sum())
         return replace(self, flow=replace(flow, rows=self.table.rows, total=total))
 
     def take(self, rows: NDArray[Any]) -> "Sample":
         weights = None if self.weights is None else self.weights[rows]
         patients = None if self.patients is None else self.patients[rows]
         imputed = None if self.imputed is None else self.imputed.take(rows, len(self))
-        return Sample(self.table.take(rows), self.flow, self.ids and self.ids.take(rows), weights, patients, imputed)
+        ids = self.ids and self.ids.take(rows)
+        return Sample(self.table.take(rows), self.flow, ids, weights, patients, imputed, self.is_sampled)
 
     def copies(self) -> Iterator["Sample"]:
         """One for each imputation; the sample alone if it has none."""
@@ -214,6 +217,20 @@ class Sample:
         weights = self.counts(name)
         counted = replace(self, weights=weights, patients=None)._with_flow(replace(self.flow, patients=None))
         return counted.without(weights == 0, msg("a count of zero"))
+
+    def sampled_by(self, name: str) -> "Sample":
+        """Each row weighs as much as this variable says, in any unit."""
+        column = self[name]
+        if len(wrong := np.flatnonzero(column.numbers < 0)):
+            message = msg("“{name}” holds negative values, which cannot be weights.", name=column.title)
+            raise Refusal(message, rows=tuple(self.table.rows[wrong].tolist()))
+        kept = self.without(column.numbers == 0, msg("a weight of zero"))
+        return replace(kept, weights=kept[name].numbers / kept[name].numbers.mean(), is_sampled=True)
+
+    @property
+    def repeats(self) -> NDArray[np.float64] | None:
+        """`weights`, where they count patients: what sizes and numbers of events are made of."""
+        return None if self.is_sampled else self.weights
 
     @property
     def frequencies(self) -> NDArray[np.float64]:

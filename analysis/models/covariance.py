@@ -24,7 +24,12 @@ from analysis.models.spec import ModelSpec
 
 def fit_design(spec: ModelSpec, design: Design, outcome: Outcome, start: Floats | None = None) -> FittedModel[Any]:
     """The last step of `fit_model`, for the searches and refits that already hold a design."""
-    model = with_own_errors(spec, design, outcome, spec.family.fit(design, outcome, spec, start))
+    fit = spec.family.fit(design, outcome, spec, start)
+    if design.sample.is_sampled:
+        # A weighted likelihood is no likelihood: it gives neither errors, nor tests, nor an AIC.
+        fit = replace(fit, n=len(design.sample), comparable=False)
+        spec = changed(spec, errors="cluster" if spec.errors == "cluster" else "robust")
+    model = with_own_errors(spec, design, outcome, fit)
     return replace(model, errors=_errors(model)) if spec.takes("errors") and model.fit.covariance.any() else model
 
 
@@ -84,12 +89,13 @@ def _robust(model: FittedModel[Any]) -> Errors:
     elif model.outcome.owners is not None:
         covariance = _plain_sandwich(model, distinct(model.outcome.owners)[1])
     else:
-        bread, scores = _bread_and_scores(model)
-        covariance = bread @ gram(scores, sample.weights) @ bread * fit.n / (fit.n - 1)
+        bread, scores = bread_and_scores(model)
+        weights = sample.frequencies**2 if sample.is_sampled else sample.weights
+        covariance = bread @ gram(scores, weights) @ bread * fit.n / (fit.n - 1)
     return Errors("robust", _bounded(covariance, fit), fit.residual_df)
 
 
-def _bread_and_scores(model: FittedModel[Any]) -> tuple[Floats, Floats]:
+def bread_and_scores(model: FittedModel[Any]) -> tuple[Floats, Floats]:
     family, data = model.family, (model.design, model.outcome, model.fit)
     if isinstance(family, WorkingModel):
         return family.bread(model.fit), model.design.matrix * family.working(*data)[0][:, None]
@@ -98,7 +104,7 @@ def _bread_and_scores(model: FittedModel[Any]) -> tuple[Floats, Floats]:
 
 
 def _plain_sandwich(model: FittedModel[Any], clusters: NDArray[np.integer]) -> Floats:
-    (bread, scores), weights = _bread_and_scores(model), model.design.sample.frequencies
+    (bread, scores), weights = bread_and_scores(model), model.design.sample.frequencies
     totals = np.array([np.bincount(clusters, column * weights) for column in scores.T])
     count = totals.shape[1]
     if count < 2:
@@ -115,7 +121,7 @@ def _clustered(model: FittedModel[Any], clusters: Clusters) -> Errors:
         scores, curvatures = (part * design.sample.frequencies for part in family.working(design, model.outcome, fit))
         sandwich = cluster_sandwich(design.matrix, scores, curvatures, clusters.codes)
     else:
-        bread, scores = _bread_and_scores(model)
+        bread, scores = bread_and_scores(model)
         sandwich = score_sandwich(scores, bread, clusters.codes, design.sample.weights)
     sandwich = replace(sandwich, covariance=_bounded(sandwich.covariance, fit))
     return Errors("cluster", sandwich.covariance, np.inf, sandwich, clusters)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 Fitted = TypeVar("Fitted", bound=Fit)
 # The keys of a family whose rows are independent unless the errors say otherwise.
-ERROR_KEYS = frozenset({"errors", "cluster", "correction"})
+ERROR_KEYS = frozenset({"errors", "cluster", "correction", "sampling_weights"})
 
 # For each kind of outcome, the families that stand in for each other: on independent rows, and on grouped ones.
 ORDINARY: Mapping[Any, str] = MappingProxyType(
@@ -109,7 +109,7 @@ class Family(ABC, Generic[Fitted]):
         return ()
 
     def facts(self, model: "FittedModel[Fitted]") -> Iterable[Text]:
-        return model.outcome.facts(model.design.sample.weights)
+        return model.outcome.facts(model.design.sample.repeats)
 
     def notices(self, model: "FittedModel[Fitted]") -> Iterator[Notice]:
         """What is wrong with the fit itself, in whichever analysis shows it."""

@@ -24,7 +24,8 @@ def model_sample(table: Table, spec: ModelSpec) -> Sample:
     if spec.impute:
         with stage(0, 0.8):
             return imputed_sample(table, spec)
-    return spec.family.sample(table, spec)
+    sample = spec.family.sample(table, spec)
+    return sample.sampled_by(spec.sampling_weights) if spec.sampling_weights else sample
 
 
 def fit_model(spec: ModelSpec, sample: Sample, basis: Basis | None = None) -> FittedModel[Any]:

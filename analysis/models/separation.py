@@ -25,7 +25,7 @@ def separation_notice(design: Design, outcome: Outcome, fit: Fit) -> Notice:
         kind = msg("Complete separation.")
         why = msg("The model predicts every row without error, so no odds ratio has an estimate.")
     else:
-        count = int(separated.sum() if design.sample.weights is None else design.sample.weights[separated].sum())
+        count = int(separated.sum() if design.sample.repeats is None else design.sample.repeats[separated].sum())
         kind = plural("Quasi-complete separation, in {n} row.", "Quasi-complete separation, in {n} rows.", count)
         why = msg(
             "The likelihood keeps rising as these odds ratios go to zero or infinity, so they have no estimate. The "

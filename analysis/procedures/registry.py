@@ -56,6 +56,13 @@ ENTRIES = (
     Entry("count", REGRESSION, msg("Count or rate: Poisson and negative binomial regression"), "other-outcomes"),
     Entry("ordinal", REGRESSION, msg("Ordered grades: ordinal regression"), "other-outcomes"),
     Entry("multinomial", REGRESSION, msg("Several categories: multinomial regression"), "other-outcomes"),
+    Entry(
+        "propensity",
+        REGRESSION,
+        msg("Compare two treatments in observational data: propensity scores"),
+        "propensity-scores",
+    ),
+    Entry("robustness", REGRESSION, msg("How robust is my result?"), "propensity-scores"),
     Entry("crude_adjusted", REGRESSION, msg("Crude and adjusted effects, side by side"), "building-a-model"),
     Entry("survival", SURVIVAL, msg("Survival curves: Kaplan–Meier, competing risks"), "survival"),
     Entry("cox", SURVIVAL, msg("Hazard ratios: Cox and Fine–Gray regression"), "survival"),

@@ -20,6 +20,7 @@ HEADINGS = {
     "binary_relation": "See the relation",
     "biomarker": "A measurement as a test",
     "missing_data": "Missing values",
+    "robustness": "How robust is my result?",
     "selection": "Guided selection",
     "functional_form": "Functional form",
     "comparison": "Compare models",

@@ -20,11 +20,16 @@ from analysis.results.result import Notice
 def comparison_methods(model: FittedModel[Any]) -> tuple[Text, ...]:
     """`model` is the largest of those compared."""
     compared = msg("Models were compared on the same rows, by {tests}.", tests=nested_test_name(model))
-    return *model.family.methods(model), *error_methods(model), *imputation_methods(model), compared
+    return (
+        *model.family.methods(model),
+        *error_methods(model),
+        *imputation_methods(model.design.sample, model.spec),
+        compared,
+    )
 
 
 def model_facts(model: FittedModel[Any]) -> tuple[Text, ...]:
-    return *model.family.facts(model), *error_facts(model), *imputation_facts(model)
+    return *model.family.facts(model), *error_facts(model), *imputation_facts(model.design.sample)
 
 
 def variable_notices(design: Design, options: ModelSpec, outcome: Outcome) -> Iterator[Notice]:

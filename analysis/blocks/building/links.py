@@ -16,6 +16,7 @@ from analysis.data.table import Table
 from analysis.design.matrix import Design, term_variables
 from analysis.design.selection import Plan
 from analysis.estimators.algebra import Floats
+from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.spec import ModelSpec
 from analysis.procedures.registry import load
@@ -62,6 +63,11 @@ def building_actions(options: ModelOptions, design: Design) -> Iterator[Action]:
         yield open_in("comparison", msg("Compare with other models"), options)
     forms = (action for name in design.codings for action in form_actions(options, design, name))
     yield from islice(forms, MOST_FORMS_OFFERED)
+
+
+def robustness_actions(options: ModelOptions, model: FittedModel[Any]) -> Iterator[Action]:
+    if options.exposure and len(model.design.codings) > 1 and model.fit.equations == 1:
+        yield open_in("robustness", msg("How robust is my result?"), options, exposure=options.exposure)
 
 
 def optimism_notice(actions: tuple[Action, ...] = ()) -> Notice:

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.blocks.model.errors import error_notices
 from analysis.blocks.model.left_out import left_out_notices
 from analysis.blocks.model.options import ModelOptions
+from analysis.blocks.model.sampled import sampling_notices
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, Variable, changed, names_in, with_variable
 from analysis.core.text import Text, first_few, msg
@@ -42,7 +43,7 @@ def design_notices(design: Design, options: ModelSpec) -> tuple[Notice, ...]:
 
 def fit_notices(model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]:
     """The checks of any fit, in whichever analysis shows it."""
-    small = model.outcome.size_notice(len(model.coefficients) - 1, model.design.sample.weights)
+    small = model.outcome.size_notice(len(model.coefficients) - 1, model.design.sample.repeats)
     for notice in (*model.family.notices(model), *filter(None, [small])):
         yield (
             replace(notice, actions=firth_actions(model, options))
@@ -50,6 +51,7 @@ def fit_notices(model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]
             else notice
         )
     yield from error_notices(model, options)
+    yield from sampling_notices(model)
 
 
 def firth_actions(model: FittedModel[Any], options: ModelSpec) -> tuple[Action, ...]:
@@ -108,7 +110,7 @@ def _sparse(design: Design) -> list[Notice]:
             levels, titles = coding.observed.astype(np.intp), ["0", "1"]
         else:
             continue
-        counts = np.bincount(levels, design.sample.weights)
+        counts = np.bincount(levels, design.sample.repeats)
         for level in np.flatnonzero(counts < FEW_ROWS):
             sparse.append(msg("{name} = {level} ({n})", name=coding.title, level=titles[level], n=round(counts[level])))
     if not sparse:

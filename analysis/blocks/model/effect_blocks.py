@@ -83,7 +83,7 @@ def _forest_count(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
 
 
 def count_of(model: FittedModel[Any], inside: NDArray[np.bool_]) -> int | Text:
-    weights, events = model.design.sample.weights, model.outcome.events
+    weights, events = model.design.sample.repeats, model.outcome.events
     shares = inside if weights is None else inside * weights
     count = model.outcome.headcount(inside, weights)
     return count if events is None else compose("{events}/{count}", events=round(float(shares @ events)), count=count)

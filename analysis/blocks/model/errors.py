@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.model.repeated import ungrouped_patients
+from analysis.blocks.model.sampled import sampling_facts
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, first_few, msg
 from analysis.models.covariance import patient_clusters
@@ -20,6 +21,7 @@ MOST_TERMS_NAMED = 8
 
 def error_facts(model: FittedModel[Any]) -> Iterator[Text]:
     errors = model.errors
+    yield from sampling_facts(model)
     if errors.clusters is not None and errors.automatic:
         yield msg(
             "Some patients have several rows, so intervals and tests are clustered by patient ({name}).",
@@ -32,7 +34,11 @@ def error_facts(model: FittedModel[Any]) -> Iterator[Text]:
 
 
 def error_methods(model: FittedModel[Any]) -> Iterator[Text]:
-    errors = model.errors
+    errors, sample = model.errors, model.design.sample
+    if sample.is_sampled:
+        yield msg(
+            "Patients were weighted by “{name}”, as sampling weights.", name=sample[model.spec.sampling_weights].title
+        )
     if errors.clusters is not None:
         yield msg("Standard errors were robust to clustering by {name}.", name=errors.clusters.title)
         if errors.degrees is not None:

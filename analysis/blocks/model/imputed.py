@@ -19,6 +19,7 @@ from analysis.core.options import Action, changed
 from analysis.core.text import Text, first_few, msg
 from analysis.data.table import Column, Table
 from analysis.design.imputed import Imputed
+from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import critical_value
 from analysis.estimators.links import LOGIT
@@ -53,18 +54,16 @@ def _imputed(model: FittedModel[Any]) -> tuple[Imputed, Pooling]:
     return model.design.sample.imputed, model.pooling
 
 
-def imputation_facts(model: FittedModel[Any]) -> tuple[Text, ...]:
-    if not model.pooling:
+def imputation_facts(sample: Sample) -> tuple[Text, ...]:
+    if (imputed := sample.imputed) is None:
         return ()
-    imputed, sample = _imputed(model)[0], model.design.sample
     counts = [msg("{name}: {n}", name=sample[name].title, n=len(rows)) for name, rows in imputed.gaps.items()]
     return (msg("Missing values were imputed {n} times ({counts}).", n=len(imputed), counts=first_few(counts, 8)),)
 
 
-def imputation_methods(model: FittedModel[Any]) -> Iterator[Text]:
-    if not model.pooling:
+def imputation_methods(sample: Sample, spec: ModelSpec) -> Iterator[Text]:
+    if (imputed := sample.imputed) is None:
         return
-    imputed, spec, sample = _imputed(model)[0], model.spec, model.design.sample
     yield msg(
         "Missing values of {names} were assumed missing at random, and handled by multiple imputation by chained "
         "equations ({n} data sets, seed {seed:exact}), made compatible with the analysis model and its outcome by "

@@ -42,7 +42,7 @@ class ExternalData(Record, frozen=True, kw_only=True):
 
 
 def _validates(spec: ModelSpec) -> bool:
-    return isinstance(spec.family, Performance)
+    return isinstance(spec.family, Performance) and not spec.sampling_weights
 
 
 def _validation(label: Text, minimum: float, maximum: float) -> Number:
@@ -136,6 +136,8 @@ class ModelOptions(ModelSpec, frozen=True, kw_only=True):
     def check(self) -> None:
         super().check()
         if (self.bootstrap or self.folds or self.test_share or self.external) and not _validates(self):
+            if self.sampling_weights:
+                raise Refusal(msg("A model with sampling weights cannot be validated here."))
             raise Refusal(msg("This model predicts nothing for a new patient, so it cannot be validated."))
 
     def within_terms(self) -> Self:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from analysis.blocks.building.links import building_actions, selection_methods, selection_notices
+from analysis.blocks.building.links import building_actions, robustness_actions, selection_methods, selection_notices
 from analysis.blocks.model.checks import design_notices, fit_notices
 from analysis.blocks.model.conclusion import conclusion
 from analysis.blocks.model.contrasts import contrast_blocks
@@ -26,6 +26,7 @@ from analysis.blocks.model.multiplicity import Adjustment, adjustment_methods
 from analysis.blocks.model.options import INTERPRET, Modelled
 from analysis.blocks.model.pairs import pair_actions, pairs_table
 from analysis.blocks.model.predictions import patient_table, predicted_blocks
+from analysis.blocks.model.sampled import beside_unweighted, unweighted
 from analysis.blocks.model.shifts import shift_actions, shift_blocks
 from analysis.blocks.model.subgroups import SUBGROUP_METHOD, subgroup_blocks
 from analysis.blocks.model.tables import chosen_test_table, coefficient_table, joint_test_table
@@ -61,6 +62,12 @@ class Details:
     calibration: Sequence[Block] = ()
     # The key of the figure to lead with, in place of the forest plot.
     figure: str = "forest"
+
+    @property
+    def apart(self) -> tuple[Section, ...]:
+        """All in sections of their own, for details that are not those of the result's main model."""
+        return Section(msg("Fit"), (*self.effects, *self.predictions, *self.coefficients)), *self.sections
+
     table: str = ""
 
 
@@ -93,7 +100,8 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
             asked.append(kept(chosen_test_table, model, options.test))
         coefficients = kept(_coefficients, model)
     with stage(0.7, 1):
-        own = (_with_imputation if model.pooling else _with_validation)(table, options, model, describe)
+        detail = _with_imputation if model.pooling else _with_sampling if design.sample.is_sampled else _with_validation
+        own = detail(table, options, model, describe)
     sections = (
         Section(msg("Subgroups"), subgroups),
         Section(msg("Effects"), (*effects, *own.effects)),
@@ -130,7 +138,13 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
         (*family.facts(model), *own.facts, *error_facts(model)),
         methods,
         tuple(own.savable),
-        (*crude_actions(options), *own.actions, *pair_actions(options, design), *building_actions(options, design)),
+        (
+            *crude_actions(options),
+            *own.actions,
+            *pair_actions(options, design),
+            *robustness_actions(options, model),
+            *building_actions(options, design),
+        ),
         answer=Answer(table=own.table, figure="subgroup_forest" if subgroups else own.figure),
     )
 
@@ -156,18 +170,27 @@ def _with_imputation(table: Table, options: Modelled, model: FittedModel[Any], d
     own = Details()
     with suppress(Refusal):
         own = own if complete is None else _with_validation(table, options, complete, describe)
-    rest = Section(msg("Fit"), (*own.effects, *own.predictions, *own.coefficients))
-    on_complete = [
-        replace(one, title=msg("{title} (complete cases)", title=one.title)) for one in (rest, *own.sections)
-    ]
+    on_complete = [replace(one, title=msg("{title} (complete cases)", title=one.title)) for one in own.apart]
     checked = msg("Diagnostics and any validation used the complete cases.")
     return Details(
         sections=(Section(msg("Imputation"), (*shifts, *blocks)), *on_complete),
         notices=(*imputation_notices(model, options), *own.notices),
-        facts=imputation_facts(model),
-        methods=(*imputation_methods(model), *[checked] * (complete is not None)),
+        facts=imputation_facts(model.design.sample),
+        methods=(*imputation_methods(model.design.sample, model.spec), *[checked] * (complete is not None)),
         savable=own.savable,
         actions=(*shift_actions(model, options), *own.actions),
+    )
+
+
+def _with_sampling(table: Table, options: Modelled, model: FittedModel[Any], describe: Describe[Modelled]) -> Details:
+    """Residuals, leverages and tests of fit assume rows of equal weight, so they are those of the unweighted model."""
+    plain = remembered(table, unweighted, model)
+    own = describe(table, options, plain)
+    apart = (replace(one, title=msg("{title} (unweighted)", title=one.title)) for one in own.apart)
+    return Details(
+        sections=(Section(msg("Sampling weights"), beside_unweighted(model, plain)), *apart),
+        notices=own.notices,
+        methods=(msg("Diagnostics used the unweighted model."),),
     )
 
 

@@ -1,6 +1,7 @@
 """Linear regression, by least squares."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
@@ -50,7 +51,11 @@ class LinearFamily(MeasuredFamily[LeastSquaresFit]):
         return any(test.p < SPREAD_LEVEL for test in spread_tests(model).values())
 
     def robust_covariance(self, model: FittedModel[LeastSquaresFit]) -> Floats:
-        return hc3_covariance(model.design.matrix, model.fit, model.design.sample.weights)
+        x, fit, sample = model.design.matrix, model.fit, model.design.sample
+        if not sample.is_sampled:
+            return hc3_covariance(x, fit, sample.weights)
+        roots = np.sqrt(sample.frequencies)
+        return hc3_covariance(x * roots[:, None], replace(fit, residuals=fit.residuals * roots), None)
 
     def measures(self, model: FittedModel[LeastSquaresFit]) -> Iterable[tuple[Text, float]]:
         return (("R²", 1 - model.fit.residual_sum / total_sum(model)),)

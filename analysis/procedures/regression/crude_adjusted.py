@@ -37,7 +37,12 @@ def compute(table: Table, options: CrudeAdjustedOptions) -> Result:
         (Section(CRUDE, (conclusion(model, ""), both)),),
         (*fit_notices(model, options), *variable_notices(design, options, outcome)),
         model_facts(model),
-        (*model.family.methods(model), *term_methods(design), *error_methods(model), *imputation_methods(model)),
+        (
+            *model.family.methods(model),
+            *term_methods(design),
+            *error_methods(model),
+            *imputation_methods(model.design.sample, model.spec),
+        ),
         actions=(open_model(msg("Open the adjusted model"), options),),
     )
 

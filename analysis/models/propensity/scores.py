@@ -1,0 +1,102 @@
+"""From one complete data set to its scores, and to the weights that match or weight its patients."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from analysis.core.errors import Refusal
+from analysis.core.options import Term, Value
+from analysis.core.pieces import distinct
+from analysis.core.text import msg
+from analysis.data.levels import reference_index
+from analysis.data.table import Column, Kind
+from analysis.design.matrix import Design
+from analysis.design.sample import Sample
+from analysis.estimators.algebra import Floats
+from analysis.estimators.links import LOGIT
+from analysis.estimators.logistic import fit_binary
+from analysis.estimators.matching import Rows, drawing_order, matched_sets
+from analysis.estimators.weighting import Mask, Matched, Weighted
+
+Method = Literal["matching", "ate", "att", "overlap"]
+CALIPER = 0.2
+FEWEST_IN_A_GROUP = 5
+# Patients who are alike must tie, whatever the rounding of their sums.
+DECIMALS = 9
+
+
+@dataclass(frozen=True)
+class Scheme:
+    exposure: str
+    confounders: tuple[Term, ...]
+    method: Method
+    treated: Value | None = None
+    ratio: int = 1
+    # In standard deviations of the logit of the score.
+    caliper: float | None = CALIPER
+    exact: tuple[str, ...] = ()
+    seed: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    # NaN where the confounders decide the treatment, so that nobody in the other group is comparable.
+    logits: Floats
+    weighing: Matched | Weighted
+
+
+def default_treated(column: Column) -> int | None:
+    return 1 - reference_index(column) if len(column.levels) == 2 else None
+
+
+def read_treatment(sample: Sample, scheme: Scheme) -> tuple[Column, int]:
+    """The variable with its two levels, and the position of the treated one."""
+    factor = sample.factor(scheme.exposure)
+    if (usual := default_treated(factor)) is None:
+        message = msg(
+            "Propensity scores compare two treatments, and the number of values of “{name}” is {n}. Recode it, or "
+            "analyse the subgroup that had one of two treatments.",
+            name=factor.title,
+            n=len(factor.levels),
+        )
+        raise Refusal(message)
+    return factor, usual if scheme.treated is None else factor.level_index(scheme.treated)
+
+
+def scored(design: Design, treated: Mask, scheme: Scheme) -> Scored:
+    fit = fit_binary(design.matrix, treated.astype(np.float64))
+    if not fit.converged:
+        raise Refusal(msg("The model of the score did not converge. Use fewer confounders, or merge rare categories."))
+    logits = design.matrix @ fit.coefficients
+    if fit.separated is not None:
+        logits[fit.separated] = np.nan
+    _require_both(treated, ~np.isnan(logits))
+    if scheme.method != "matching":
+        return Scored(logits, Weighted.of(scheme.method, LOGIT.risk(logits), treated, design.matrix, fit.covariance))
+    sets = _match(design.sample, np.round(logits, DECIMALS), treated, scheme)
+    _require_both(treated, sets >= 0)
+    return Scored(logits, Matched.of(sets, treated))
+
+
+def _require_both(treated: Mask, kept: Mask) -> None:
+    if min((kept & treated).sum(), (kept & ~treated).sum()) < FEWEST_IN_A_GROUP:
+        message = msg(
+            "Fewer than five patients of one group have a counterpart in the other, so the treatments cannot be "
+            "compared. Check that no confounder is a consequence of the treatment, or use fewer."
+        )
+        raise Refusal(message)
+
+
+def _match(sample: Sample, logits: Floats, treated: Mask, scheme: Scheme) -> Rows:
+    keys = [
+        sample.factor(column.name).codes if column.kind is Kind.TEXT else column.values
+        for column in sample.table.columns
+    ]
+    order = drawing_order(logits, keys, scheme.seed)
+    caliper = np.inf if scheme.caliper is None else scheme.caliper * float(np.nanstd(logits, ddof=1))
+    strata = None
+    for name in scheme.exact:
+        codes = sample.factor(name).codes.astype(np.intp)
+        strata = codes if strata is None else distinct(strata * (codes.max() + 1) + codes)[1]
+    return matched_sets(logits, treated, order[~np.isnan(logits[order])], scheme.ratio, caliper, strata)

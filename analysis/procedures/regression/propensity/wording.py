@@ -1,0 +1,114 @@
+"""The names of the groups, whom the effect is about, and the methods."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from analysis.blocks.describing.groups import standing_names
+from analysis.blocks.model.imputed import imputation_methods
+from analysis.blocks.model.wording import coding_methods, term_methods
+from analysis.core.text import Text, listed, msg
+from analysis.models.propensity.study import Study
+from analysis.models.spec import ModelSpec
+from analysis.models.time_to_event import Hazard, SubdistributionHazard
+
+_WEIGHTS = {
+    "ate": msg(
+        "Patients were weighted by the inverse of the probability of the treatment that they received, to estimate "
+        "the average effect in all patients (ATE)."
+    ),
+    "att": msg(
+        "Controls were weighted by the odds of being treated, to estimate the average effect in the treated (ATT)."
+    ),
+    "overlap": msg(
+        "Patients were weighted by the probability of the treatment that they did not receive (overlap weights), to "
+        "estimate the average effect in those who could have had either."
+    ),
+}
+
+
+def group_names(study: Study) -> tuple[Text, Text]:
+    """The treated, then the controls."""
+    names = standing_names(study.factor)
+    return names[study.level], names[1 - study.level]
+
+
+def level_names(study: Study) -> tuple[Text, Text]:
+    return study.factor.levels[study.level].title, study.factor.levels[1 - study.level].title
+
+
+def after(study: Study) -> Text:
+    return msg("After matching") if study.scheme.method == "matching" else msg("After weighting")
+
+
+def whom(study: Study) -> Text:
+    treated, method = group_names(study)[0], study.scheme.method
+    if method == "matching":
+        said = {"group": treated, "n": study.kept_sizes[0]}
+        return msg("The effect is about the {n} patients of the group “{group}” who found a match.", **said)
+    if method == "att":
+        return msg("The effect is about patients like those of the group “{group}”.", group=treated)
+    if method == "ate":
+        return msg("The effect is about everyone: as if all had had one treatment, rather than all the other.")
+    return msg("The effect is about the patients who could well have had either treatment.")
+
+
+def methods(study: Study, spec: ModelSpec) -> Iterator[Text]:
+    scheme, design = study.scheme, study.design
+    yield msg(
+        "The propensity score, the probability of being in the group “{group}”, was estimated by logistic regression.",
+        group=group_names(study)[0],
+    )
+    yield from term_methods(design)[:1]
+    yield from coding_methods(coding for coding in design.codings.values() if not coding.column.levels)
+    yield from _matching(study) if scheme.method == "matching" else [_WEIGHTS[scheme.method]]
+    if np.isnan(study.logits).any():
+        yield msg("Patients whose confounders occurred with only one of the treatments were left out.")
+    yield msg(
+        "Balance was judged by standardised differences, on the pooled standard deviation before adjustment, with 0.1 "
+        "as the limit."
+    )
+    if study.outcome is not None:
+        yield from _effects(study)
+    if study.sample.imputed is not None:
+        yield from imputation_methods(study.sample, spec)
+        yield msg("The score and its matches or weights were found anew within each imputed data set.")
+
+
+def _matching(study: Study) -> Iterator[Text]:
+    scheme = study.scheme
+    yield msg(
+        "Treated patients were matched 1:{ratio} with their nearest controls on the logit of the score, from the "
+        "highest score down and without replacement; ties were broken at random (seed {seed:exact}).",
+        ratio=scheme.ratio,
+        seed=scheme.seed,
+    )
+    if scheme.caliper is not None:
+        yield msg("The caliper was {width:exact} times the standard deviation of that logit.", width=scheme.caliper)
+    if scheme.exact:
+        yield msg("Matching was exact on {names}.", names=listed(study.sample[name].title for name in scheme.exact))
+    if scheme.ratio > 1:
+        yield msg("Sets with fewer controls were kept, and the controls of a set shared a weight of one.")
+
+
+def _effects(study: Study) -> Iterator[Text]:
+    outcome = study.outcome
+    yield msg("Effects were marginal: the two groups were compared as wholes, with no further adjustment.")
+    if isinstance(outcome, SubdistributionHazard):
+        yield msg("The subdistribution hazard ratio came from Fine and Gray’s model, with the treatment alone.")
+    elif isinstance(outcome, Hazard):
+        yield msg("The hazard ratio came from a Cox model with the treatment alone.")
+    if isinstance(outcome, Hazard) and outcome.competing is not None:
+        yield msg(
+            "Risks over time were Aalen–Johansen estimates in the same groups, with {others} as competing events.",
+            others=outcome.competing_titles,
+        )
+    elif isinstance(outcome, Hazard):
+        yield msg("Risks over time were Kaplan–Meier estimates in the same groups.")
+    if study.scheme.method == "matching":
+        yield msg("Standard errors were clustered by matched set, with Satterthwaite’s degrees of freedom.")
+    else:
+        yield msg(
+            "Standard errors came from a sandwich that allows for the estimation of the score, with Satterthwaite’s "
+            "degrees of freedom."
+        )
