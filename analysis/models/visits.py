@@ -21,11 +21,13 @@ MOST_VISITS = 30
 # The names of the columns that are made here, which no variable can have.
 _MEASURED, _VISIT, _BASELINE = "\tmeasured", "\tvisit", "\tbaseline"
 
+_TITLES = {_MEASURED: msg("Measurement"), _VISIT: msg("Visit"), _BASELINE: msg("Baseline value")}
+
 
 class _Made(Column):
     @property
     def title(self) -> Any:
-        return msg("Visit") if self.name == _VISIT else msg("Baseline value")
+        return self.label or _TITLES[self.name]
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ def visit_sample(table: Table, spec: ModelSpec) -> Sample:
     others = [name for name in dict.fromkeys(named) if name not in (_VISIT, _BASELINE)]
     sample = _wide(table, spec, others) if spec.layout == "wide" else _long(table, spec, others)
     sample = _with_columns(sample, *map(sample.factor, filter(None, (roles.visit, roles.group))))
+    # Changes are counted from its mean, even if it is a score with few values.
+    sample = _with_columns(sample, sample[spec.baseline].as_continuous()) if spec.baseline else sample
     visit = sample[roles.visit]
     if len(visit.levels) < 2:
         raise Refusal(msg("This analysis needs two visits after any baseline. With one, use linear regression."))
@@ -93,11 +97,11 @@ def _wide(table: Table, spec: ModelSpec, others: list[str]) -> Sample:
     titles = [column.title for column in columns]
     titles = titles if len(set(titles)) == len(titles) else names
     stems, _ = suggest_stacks(titles)
-    label = stems[0].name if len(stems) == 1 and len(stems[0].name) > 1 else f"{titles[0]} … {titles[-1]}"
+    label = stems[0].name if len(stems) == 1 and stems[0].name[:1].isalpha() else ""
     unit = columns[0].unit * (len({column.unit for column in columns}) == 1)
     return _with_columns(
         sample.take(rows),
-        Column(_MEASURED, Kind.CONTINUOUS, values[rows, visits], label=label, unit=unit),
+        _Made(_MEASURED, Kind.CONTINUOUS, values[rows, visits], label=label, unit=unit),
         _Made(_VISIT, Kind.CATEGORICAL, visits.astype(np.int32), tuple(map(Level, titles))),
     )
 

@@ -75,7 +75,7 @@ class Menus(QWidget):
         window.menuBar().clear()
         self._fill_file(self._menu(tr("&File")))
         self._fill_edit(self._menu(tr("&Edit")))
-        if window.workspace:
+        if window.workspace and window.document.project.source.columns:
             self._fill_data(self._menu(tr("&Data")))
             self._add_analysis_menus()
         self._fill_view(self._menu(tr("&View")))

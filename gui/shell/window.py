@@ -86,7 +86,7 @@ class MainWindow(Host):
         self.job_status = JobStatus(self.runner)
         self.statusBar().addPermanentWidget(self.job_status)
         self.job_status.hide()
-        self.patients = self._make_patient_count() if with_project else None
+        self.patients = self._make_patient_count() if with_project and self.document.project.source.columns else None
         self._show_title()
 
     def _make_patient_count(self) -> QWidget:

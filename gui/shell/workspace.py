@@ -77,6 +77,8 @@ class Workspace(QSplitter):
         self.tabs.addTab(Enclosure(self.data_tab), tr("Data"))
         self.tabs.addTab(self._variables_holder, tr("Variables"))
         self.tabs.addTab(Enclosure(self._results), tr("Results"))
+        for tab in (DATA, VARIABLES):
+            self.tabs.setTabVisible(tab, bool(self._document.project.source.columns))
         self.tabs.tabBar().setAccessibleName(tr("Data, variables and results"))
         self._tools = QStackedWidget()
         self._tools.addWidget(QWidget())
@@ -134,9 +136,10 @@ class Workspace(QSplitter):
 
     def go_to(self, identity: str | None, tab: int) -> None:
         self._choose(identity)
-        self.tabs.setCurrentIndex(tab)
+        self.tabs.setCurrentIndex(tab if self.tabs.isTabVisible(tab) else RESULTS)
 
     def focus_tab(self, tab: int) -> None:
+        tab = tab if self.tabs.isTabVisible(tab) else RESULTS
         self.tabs.setCurrentIndex(tab)
         if self.page and tab == RESULTS and self.page.builder.isVisible():
             self.page.builder.take_focus()

@@ -193,7 +193,7 @@ def test_subgroups_are_the_effects_of_the_model_with_the_interaction(name):
     crossed = run_in(spec.family.analysis, spec.with_terms(["dose", ("treated", "site")]))
     expected = [row["low"] for row in crossed["forest"].beside.rows if "low" in row][1:4]
     assert [row["low"] for row in rows if "low" in row][:3] == approx(expected, rel=1e-4)
-    (test,) = crossed["term_tests"].rows[1:]
+    test = crossed["term_tests"].rows[-1]
     assert next(row["interaction_p"] for row in rows if "interaction_p" in row) == approx(
         test.get("lr_p", test["p"]), rel=1e-3
     )

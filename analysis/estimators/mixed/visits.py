@@ -113,13 +113,13 @@ class _Deviance:
         """How many patients attended each pair of visits."""
         return np.tensordot(self._counts, self._both, 1)
 
-    def rough(self) -> Floats:
-        """The covariances of the last column, pair by pair, made positive definite."""
+    def rough(self, floor: float) -> Floats:
+        """The covariances of the last column, pair by pair, with no axis of their correlations below `floor`."""
         y = self._data[..., -1]
         pairwise = y.T @ y / np.maximum(self.together, 1)
         sds = np.sqrt(np.maximum(pairwise.diagonal(), 1e-4))
         extents, axes = np.linalg.eigh(pairwise / np.outer(sds, sds))
-        return np.asarray((axes * np.maximum(extents, 0.05)) @ axes.T * np.outer(sds, sds))
+        return np.asarray((axes * np.maximum(extents, floor)) @ axes.T * np.outer(sds, sds))
 
     def solve(self, point: Floats) -> _Solved:
         if (key := point.tobytes()) not in self._last:
@@ -194,7 +194,9 @@ def fit_visits(
         raise no_residual_variation()
     deviance = _Deviance(np.column_stack([orthogonal, residuals / sd]), subjects, visits, reml)
     structure = deviance.structure = _structure(kind, int(visits.max()) + 1)
-    minimum = minimise(deviance, structure.start(deviance.rough()))
+    # With missed visits, the pairs may disagree and need a high floor. Without, they are nearly the answer.
+    starts = (structure.start(deviance.rough(floor)) for floor in (0.05, 1e-3, 1e-6))
+    minimum = minimise(deviance, min(starts, key=deviance.value))
     if not minimum.converged or np.isinf(deviance.value(minimum.point)):
         raise Degenerate
     expansion, solved = deviance.expand(minimum.point), deviance.solve(minimum.point)

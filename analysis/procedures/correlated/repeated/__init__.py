@@ -8,14 +8,14 @@ from analysis.blocks.model.multiplicity import Adjustment, adjustment_methods
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details, model_result
 from analysis.core.memory import remembered
-from analysis.core.options import Role, Term, Terms, changed
+from analysis.core.options import Action, Role, Term, Terms, changed
 from analysis.core.text import msg
 from analysis.data.table import Table
-from analysis.design.matrix import term_variables
 from analysis.models.families.repeated import RepeatedFit, TooFewForCovariance
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
 from analysis.models.spec import ModelSpec
+from analysis.models.visits import Roles
 from analysis.procedures.base import Procedure
 from analysis.procedures.correlated.repeated import checks, figures, tables, wording
 from analysis.procedures.correlated.repeated.means import Means
@@ -71,6 +71,12 @@ def describe(table: Table, options: RepeatedOptions, model: FittedModel[Repeated
     )
 
 
+def _is_useful(action: Action, roles: Roles) -> bool:
+    """The baseline is in every model, so its form has no simpler one to beat; and visits are already compared."""
+    studied, pairs = (getattr(action.options, key, "") or None for key in ("studied", "pairs"))
+    return studied != roles.baseline and pairs != roles.visit
+
+
 def compute(table: Table, options: RepeatedOptions) -> Result:
     try:
         result = model_result(table, options, describe)
@@ -89,13 +95,11 @@ def compute(table: Table, options: RepeatedOptions) -> Result:
         *[averaged] * bool(options.terms or means.baseline is not None),
         *adjustment_methods(blocks, options.adjustment),
     )
-    # The baseline is in every model, so a search for its form would have nothing to compare with.
-    studied = ("", *term_variables(options.terms))
     return replace(
         result,
         sections=(Section(msg("Visit by visit"), blocks), *[effects] * bool(effects.blocks), *rest),
         methods=tuple(dict.fromkeys(methods)),
-        actions=tuple(action for action in result.actions if getattr(action.options, "studied", "") in studied),
+        actions=tuple(action for action in result.actions if _is_useful(action, means.roles)),
         answer=Answer("conclusion", "differences" if means.group else "changes", "visit_means"),
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.blocks.model.profiles import Population, average
-from analysis.core.text import Text, msg
+from analysis.core.text import Text, compose, msg
 from analysis.design.coding import Coding
 from analysis.estimators.algebra import Floats
 from analysis.models.families.repeated import RepeatedFit
@@ -48,7 +48,11 @@ class Means:
         return [group for group in range(len(self.groups)) if group != self.reference]
 
     def against(self, group: int) -> Text:
-        return msg("{first} vs {second}", first=self.groups[group], second=self.groups[self.reference])
+        pair = msg("{first} vs {second}", first=self.groups[group], second=self.groups[self.reference])
+        # Bare codes say nothing without their variable.
+        if self.group and not isinstance(self.group.column.levels[group].name, str):
+            return compose("{name} ({change})", name=self.group.title, change=pair)
+        return pair
 
     @cached_property
     def cells(self) -> NDArray[np.intp]:

@@ -34,9 +34,10 @@ def power_plan(options: StudySizeOptions) -> Result:
     for key, value in zip(("detectable", "detectable_above"), found, strict=False):
         title = msg("Smallest margin") if options.has_margin else msg("Detectable")
         figures[Field(key, title, "percent" if "proportions" in options.design else "number")] = value
+    quoted = [type(test)(test.with_target(float(f"{value:.3g}"))) for value in found] or [test]
     blocks = [size_table(study, figures), _curve(tests[0], study)]
     return planned(
-        study, list(_sentences(tests, study, events)), blocks, [test.method], list(_notices(tests[0], study))
+        study, list(_sentences(quoted, study, events)), blocks, [test.method], list(_notices(tests[0], study))
     )
 
 
