@@ -47,7 +47,7 @@ Status = Annotated[
 COMPETING = Custom(
     msg("Competing events"), "competing", hint=msg("Other ends of follow-up, after which the event cannot happen.")
 )
-LATE_ENTRY = msg("Strata, late entry and changes over time")
+LATE_ENTRY = msg("Strata and timing")
 ENTRY = Role(
     msg("Entry time"),
     hint=msg("When each row comes under observation, on the same scale as the time."),

@@ -37,6 +37,7 @@ ANSWERS = {
     "separation": (3, "0.95", "0.745", "0.69"),
     "mixed-models": ("0.47", "0.094", 3, 2, 1),
     "aligning-curves": (2, 3, "31", "0.282"),
+    "survival": (2, "426", "52.6", "0.60", 1),
     "missing-values": ("2.00", 2, 1, 3),
 }
 

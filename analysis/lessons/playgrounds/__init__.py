@@ -20,6 +20,7 @@ TITLES = {
     "anatomy": msg("β, u and ε in a mixed model"),
     "shrinkage": msg("Shrinkage against the true slopes"),
     "phase_and_amplitude": msg("Phase against amplitude"),
+    "censoring": msg("Censoring"),
 }
 
 
