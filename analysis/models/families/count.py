@@ -19,6 +19,7 @@ from analysis.models.families.likelihood import LikelihoodFamily, LimitFamily
 from analysis.models.family import ERROR_KEYS, ORDINARY, Fitted
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import CLOSE, RCommand, RNames, glm_command
 from analysis.models.separation import pure_cells
 from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
@@ -87,6 +88,15 @@ class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
             return y * predictors[0] - ((y + 1 / alpha) * np.log1p(alpha * means) if alpha else means)
 
         return logliks
+
+    def r_command(self, model: FittedModel[CountFit], r: RNames) -> RCommand:
+        time = model.spec.person_time
+        formula = f"{r.response} ~ {r.terms}" + (f" + offset(log({r.numbers(time)}))" if time else "")
+        poisson = glm_command(formula, "poisson")
+        if not model.fit.alpha:
+            return replace(poisson, term_test=None) if model.spec.distribution != "poisson" else poisson
+        fit = f"fit <- MASS::glm.nb({formula}, data = d, control = glm.control(epsilon = 1e-11, maxit = 200))"
+        return replace(poisson, fit=fit, term_test=None, tolerance=CLOSE)
 
     def title(self, model: FittedModel[CountFit]) -> Text:
         if model.fit.nuisance:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from analysis.models.families.responses import MeasuredFamily, RiskFamily
 from analysis.models.family import GEE_TWINS, Family
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import CLOSE, RCommand, RNames
 from analysis.models.spec import ModelSpec
 from analysis.models.start import Start, count_start, logistic_start, whole_start
 
@@ -83,6 +84,32 @@ class GeeFamily(Family[ClusteredFit]):
             working=fit,
             schedule=schedule,
         )
+
+    def r_command(self, model: FittedModel[ClusteredFit], r: RNames) -> RCommand | None:
+        fit, structure = model.fit, model.spec.correlation
+        if fit.separated is not None:
+            return None
+        group, times = r.groups(fit.groups), fit.schedule and r.numbers("steps", fit.schedule.times)
+        lags = f"as.matrix(dist(d${times}[rows]))" if times else "(1 - diag(length(rows)))"
+        lines = [f"d <- d[order(d${group}{f', d${times}' if times else ''}), ]"]
+        settings, caveat = f'corstr = "{structure}"{f", waves = {times}" if times else ""}', None
+        alpha = "0" if structure == "independence" else "fit$geese$alpha"
+        if fit.working.at_limit or (fit.schedule and (np.diff(np.unique(fit.schedule.times)) != 1).any()):
+            alpha, settings = repr(fit.working.correlation), 'corstr = "fixed", zcor = pairs'
+            caveat = msg("geepack cannot bound the working correlation, nor use uneven times, so it is Clinistat’s.")
+        lines.append(f"correlation <- function(rows) ({alpha})^{lags}")
+        if caveat:
+            each = "function(rows) correlation(rows)[lower.tri(diag(length(rows)))]"
+            lines.append(f"pairs <- unlist(lapply(split(seq_len(nrow(d)), d${group}), {each}))")
+        lines.append(
+            f"fit <- geepack::geeglm({r.response} ~ {r.terms}, family = {'binomial' if self.logistic else 'gaussian'}, "
+            f"data = d, id = {group},\n  {settings}, control = geepack::geese.control(epsilon = 1e-10, maxit = 100))"
+        )
+        command = RCommand("\n".join(lines), tolerance=CLOSE, caveat=caveat)
+        if fit.degrees is None:
+            return command
+        corrected = f"{command.fit}\nrobust <- gee_cr2(fit, correlation)"
+        return replace(command, fit=corrected, covariance="robust$covariance", df="robust$df")
 
     def facts(self, model: FittedModel[ClusteredFit]) -> Iterable[Text]:
         return *super().facts(model), model.fit.groups.summary()

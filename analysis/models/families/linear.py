@@ -23,6 +23,7 @@ from analysis.models.families.responses import MeasuredFamily
 from analysis.models.family import ERROR_KEYS, ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import RCommand, RNames
 from analysis.models.spec import ModelSpec
 
 SPREAD_LEVEL = 0.05
@@ -75,6 +76,16 @@ class LinearFamily(MeasuredFamily[LeastSquaresFit]):
         x, y = design.matrix[:, 1:], outcome.values
         fold = assign_folds(x, y, folds, seed, stratified=False)
         return fit_path(x, y, fold, binary=False, mix=mix, penalised=penalised)
+
+    def r_command(self, model: FittedModel[LeastSquaresFit], r: RNames) -> RCommand:
+        return RCommand(
+            f"fit <- lm({r.response} ~ {r.terms}, data = d)",
+            df="df.residual(fit)",
+            working="model.matrix(fit), residuals(fit)",
+            robust='sandwich::vcovHC(fit, type = "HC3")',
+            term_test="F",
+            drops_aliases=True,
+        )
 
     def title(self, model: FittedModel[LeastSquaresFit]) -> Text:
         return msg("Linear regression: {outcome}", outcome=model.outcome.title)

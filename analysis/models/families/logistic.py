@@ -30,6 +30,7 @@ from analysis.models.families.responses import RiskFamily
 from analysis.models.family import ERROR_KEYS, ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import CLOSE, RCommand, RNames, glm_command
 from analysis.models.separation import limit_notice, pure_cells
 from analysis.models.spec import ModelSpec
 from analysis.models.yes_no import YesNo
@@ -141,6 +142,36 @@ class LogisticFamily(RiskFamily[Fit]):
             )
         else:
             yield from super().notices(model)
+
+    def r_command(self, model: FittedModel[Fit], r: RNames) -> RCommand:
+        spec, formula = model.spec, f"{r.response} ~ {r.terms}"
+        if spec.method == "firth":
+            controls = (
+                "control = logistf::logistf.control(maxit = 500), plcontrol = logistf::logistpl.control(maxit = 500)"
+            )
+            profile = "low = fit$ci.lower, high = fit$ci.upper, p = fit$prob"
+            fit = f"fit <- logistf::logistf({formula}, data = d,\n  {controls})"
+            return RCommand(fit, covariance=None, profile=profile, tolerance=CLOSE)
+        if spec.link == "log":
+            own = 'sandwich::vcovCL(fit, type = "HC0")'
+            return replace(glm_command(formula, "poisson"), covariance=own, term_test=None)
+        if spec.link == "logit":
+            return glm_command(formula, "binomial")
+        probit = glm_command(formula, 'binomial("probit")')
+        observed = (
+            "x <- model.matrix(fit)[, !is.na(coef(fit)), drop = FALSE]",
+            "side <- 2 * fit$y - 1",
+            "slope <- side * exp(dnorm(predict(fit), log = TRUE) - pnorm(side * predict(fit), log.p = TRUE))",
+            "root <- sqrt(pmax(slope * (slope + predict(fit)), 1e-300))",
+        )
+        return replace(
+            probit,
+            fit="\n".join((probit.fit, *observed)),
+            covariance="chol2inv(qr.R(qr(root * x, tol = 0)))",
+            scores="slope * x",
+            working="root * x, slope / root",
+            caveat=msg("glm takes the expected information. As Stata does, Clinistat takes the observed one."),
+        )
 
     def title(self, model: FittedModel[Fit]) -> Text:
         outcome = model.design.sample[model.spec.outcome].title

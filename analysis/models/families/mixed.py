@@ -17,7 +17,8 @@ from analysis.models.family import MIXED_TWINS
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.outcome import Outcome
-from analysis.models.random_part import RandomPart, random_methods, read_random, require_estimable
+from analysis.models.r_command import CLOSE, RCommand, RNames
+from analysis.models.random_part import RandomPart, random_formula, random_methods, read_random, require_estimable
 from analysis.models.spec import ModelSpec
 
 
@@ -58,6 +59,16 @@ class MixedFamily(MeasuredFamily[MixedFit]):
 
     def comparable(self, spec: ModelSpec) -> ModelSpec:
         return changed(spec, method="ml")
+
+    def r_command(self, model: FittedModel[MixedFit], r: RNames) -> RCommand:
+        formula = f"{r.response} ~ {r.terms} + {random_formula(model.fit.parts, r)}"
+        return RCommand(
+            f"fit <- lmerTest::lmer({formula}, data = d, REML = {str(model.spec.method != 'ml').upper()},\n"
+            '  control = lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10)))',
+            estimates="lme4::fixef(fit)",
+            df="function(contrast) lmerTest::contest1D(fit, contrast)$df",
+            tolerance=CLOSE,
+        )
 
     def title(self, model: FittedModel[MixedFit]) -> Text:
         return msg("Linear mixed model: {outcome}", outcome=model.outcome.title)

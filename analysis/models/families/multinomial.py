@@ -19,6 +19,7 @@ from analysis.models.families.likelihood import SharesFamily
 from analysis.models.family import ERROR_KEYS, ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import CLOSE, RCommand, RNames
 from analysis.models.separation import cells_without
 from analysis.models.spec import ModelSpec
 
@@ -72,6 +73,16 @@ class MultinomialFamily(SharesFamily[LikelihoodFit]):
         for level, title in enumerate(outcome.titles):
             for where in cells_without(design, outcome.values == level):
                 yield msg("No row with {where} is in the category “{level}”.", where=where, level=title)
+
+    def r_command(self, model: FittedModel[LikelihoodFit], r: RNames) -> RCommand:
+        return RCommand(
+            f"fit <- nnet::multinom({r.response} ~ {r.terms}, data = d, Hess = TRUE,\n"
+            "  reltol = 1e-15, maxit = 10000, MaxNWts = 10000, trace = FALSE)",
+            estimates="c(t(coef(fit)))",
+            covariance="solve(fit$Hessian, tol = 0)",
+            scores=f"category_scores(fit, model.matrix(~ {r.terms}, d))",
+            tolerance=CLOSE,
+        )
 
     def title(self, model: FittedModel[LikelihoodFit]) -> Text:
         return msg("Multinomial regression: {outcome}", outcome=model.outcome.title)

@@ -20,6 +20,7 @@ from analysis.models.families.likelihood import SharesFamily
 from analysis.models.family import ERROR_KEYS, ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.models.r_command import RCommand, RNames
 from analysis.models.separation import cells_without
 from analysis.models.spec import ModelSpec
 
@@ -63,6 +64,17 @@ class OrdinalFamily(SharesFamily[LikelihoodFit]):
         for grade in (0, len(outcome.titles) - 1):
             for where in cells_without(design, outcome.values != grade):
                 yield msg("Every row with {where} has the grade “{grade}”.", where=where, grade=outcome.titles[grade])
+
+    def r_command(self, model: FittedModel[LikelihoodFit], r: RNames) -> RCommand:
+        return RCommand(
+            f"fit <- ordinal::clm({r.response} ~ {r.terms}, data = d, control = list(gradTol = 1e-9, tol = 1e-16))\n"
+            "slopes_first <- c(seq_along(fit$beta) + length(fit$alpha), seq_along(fit$alpha))",
+            estimates="coef(fit)[slopes_first]",
+            has_intercept=False,
+            covariance="vcov(fit)[slopes_first, slopes_first]",
+            scores="sandwich::estfun(fit)[, slopes_first]",
+            term_test="Chisq",
+        )
 
     def title(self, model: FittedModel[LikelihoodFit]) -> Text:
         return msg("Ordinal regression: {outcome}", outcome=model.outcome.title)
