@@ -1,14 +1,14 @@
 """A student's hand-in: a project file that also holds the lesson and every answer tried."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from zipfile import ZIP_STORED, ZipFile
 
 import msgspec
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Record
-from analysis.core.text import msg
+from analysis.core.text import LANGUAGES, msg
 from analysis.data import project_file
 from analysis.data.project import Project
 from analysis.data.readers import opening
@@ -29,7 +29,7 @@ class Try(Record, frozen=True, kw_only=True):
     choice: int = 0
     # The analysis that it was read from, and the language in which that was printed.
     options: dict[str, Any] = msgspec.field(default_factory=dict)
-    language: Literal["en", "fr"] = "en"
+    language: Annotated[str, msgspec.Meta(pattern=f"^({'|'.join(LANGUAGES)})$")] = "en"
 
 
 class Attempt(msgspec.Struct, omit_defaults=True):

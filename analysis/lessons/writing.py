@@ -9,7 +9,7 @@ from msgspec import structs
 
 from analysis.core.errors import Refusal
 from analysis.core.files import exists, replacing
-from analysis.core.options import to_json
+from analysis.core.options import from_json, to_json
 from analysis.core.progress import nth_stage
 from analysis.core.text import joined, msg
 from analysis.data import project_file
@@ -17,8 +17,9 @@ from analysis.data.project import Analysis, Project, replay
 from analysis.lessons.checking import AnswerKey
 from analysis.lessons.composing import instructions
 from analysis.lessons.lesson import WHOLE, Lesson
-from analysis.lessons.reading import first_fault
+from analysis.lessons.reading import LARGEST_BYTES, first_fault
 from analysis.lessons.sampling import sampled
+from analysis.procedures import registry
 from analysis.reports.shared_copy import copy_plan, shared_copy
 
 TRIAL_SAMPLES = 10
@@ -31,11 +32,14 @@ def save_lesson(lesson: Lesson, project: Project, path: Path) -> Lesson:
         lesson, project = _with_copy(lesson, project, _free_path(path))
     if fault := first_fault(lesson):
         raise Refusal(fault)
+    written = tomli_w.dumps(to_json(lesson), multiline_strings=True).encode()
+    if len(written) > LARGEST_BYTES:
+        raise Refusal(msg("A lesson’s file is limited to 1 MB. Leave out the analyses that hold other data."))
     _play(lesson, project)
     if not has_data:
         project_file.save(project, path.with_name(lesson.data))
     with replacing(path) as draft:
-        draft.write_bytes(tomli_w.dumps(to_json(lesson), multiline_strings=True).encode())
+        draft.write_bytes(written)
     return lesson
 
 
@@ -57,7 +61,8 @@ def _with_copy(lesson: Lesson, project: Project, path: Path) -> tuple[Lesson, Pr
     for analysis in copy.analyses:
         step = steps[int(analysis.id)]
         # An option that is named at its default must stay named.
-        options = {**step.options, **analysis.options}
+        set_apart = to_json(from_json(registry.load(step.analysis).options, step.options))
+        options = {key: value for key, value in step.options.items() if key not in set_apart} | analysis.options
         if options != step.options and step.clicks == instructions(step.analysis, step.options):
             step = structs.replace(step, clicks=instructions(step.analysis, options))
         steps[int(analysis.id)] = structs.replace(step, options=options)

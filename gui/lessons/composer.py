@@ -72,13 +72,11 @@ class Composer(LessonPanel):
         self._list_steps(0)
 
     def _make_settings(self) -> Fold:
-        self.sampled, self.assisted = (
-            QCheckBox(checked=self.lesson.sample < WHOLE),
-            QCheckBox(checked=self.lesson.assisted),
-        )
-        self.share = QSpinBox(
-            minimum=SMALLEST_SAMPLE, maximum=WHOLE - 1, singleStep=5, enabled=self.sampled.isChecked()
-        )
+        self.sampled, self.assisted = QCheckBox(), QCheckBox()
+        self.sampled.setChecked(self.lesson.sample < WHOLE)
+        self.assisted.setChecked(self.lesson.assisted)
+        self.share = QSpinBox(minimum=SMALLEST_SAMPLE, maximum=WHOLE - 1, singleStep=5)
+        self.share.setEnabled(self.sampled.isChecked())
         self.share.setValue(self.lesson.sample if self.sampled.isChecked() else USUAL_SAMPLE)
         self.share.setAccessibleName(tr("Percentage of the patients"))
         self.sampled.toggled.connect(self._set_sample)

@@ -111,8 +111,7 @@ class QuestionBox(QWidget):
         if attempt.answer or not (attempt.choice or attempt.typed.strip()):
             return
         options = self._bench.options if self._step.answer else {}
-        language = "fr" if current_language() == "fr" else "en"
-        tried = Try(typed=attempt.typed.strip(), choice=attempt.choice, options=options, language=language)
+        tried = Try(typed=attempt.typed.strip(), choice=attempt.choice, options=options, language=current_language())
         # Pressing Enter twice is one try.
         if attempt.tries[-1:] != [tried]:
             attempt.tries.append(tried)

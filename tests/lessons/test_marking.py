@@ -18,7 +18,7 @@ from analysis.data.project import Analysis, Project
 from analysis.data.steps import SetId
 from analysis.data.table import make_column
 from analysis.lessons.checking import AnswerKey
-from analysis.lessons.composing import step_at
+from analysis.lessons.composing import instructions, step_at
 from analysis.lessons.hand_in import MEMBER, Attempt, HandIn, Try, read_hand_in, save_hand_in
 from analysis.lessons.lesson import Cell, Lesson, LessonStep
 from analysis.lessons.mark_tables import marks_table
@@ -146,7 +146,12 @@ def test_students_get_no_names_notes_or_analyses_and_no_file_is_overwritten(tmp_
     names = replace(make_column("surname", [f"Dupont{row}" for row in range(len(table))]), identifying=True)
     project = Project(table.with_columns([names]), analyses=(Analysis(id="a", procedure="linear"),), notes="It is 4.4")
     (tmp_path / "lab-data.clinistat").write_text("mine")
-    saved = save_lesson(structs.replace(LESSON, example=""), project, tmp_path / "lab.toml")
+    options = SLOPE.options | {"variables": {"surname": {"reference": "Dupont7"}}, "log_outcome": False}
+    step = structs.replace(SLOPE, options=options, clicks=instructions("linear", options))
+    saved = save_lesson(structs.replace(LESSON, example="", steps=(step,)), project, tmp_path / "lab.toml")
+    assert (
+        "Dupont" not in (tmp_path / "lab.toml").read_text(encoding="utf-8") and "log_outcome" in saved.steps[0].options
+    )
     given = project_file.load(tmp_path / saved.data)
     assert (given.analyses, given.notes, "surname" in given.source) == ((), "", False)
     assert read_lesson(tmp_path / "lab.toml") == saved and (tmp_path / "lab-data.clinistat").read_text() == "mine"

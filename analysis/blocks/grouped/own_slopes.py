@@ -1,6 +1,6 @@
 """Each group's own slope beside the mixed model's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -37,7 +37,8 @@ def own_departures(part: RandomPart, residuals: np.ndarray) -> np.ndarray:
     return fitted
 
 
-def slope_tables(model: FittedModel[MixedFit]) -> Iterator[ResultTable]:
+def slope_tables(model: FittedModel[MixedFit], departures: Sequence[np.ndarray]) -> Iterator[ResultTable]:
+    """`departures` are the `own_departures` of each grouping."""
     reading = msg(
         "A group’s own slope is that of a least-squares line through its rows alone, once the model’s other terms are "
         "allowed for. The mixed model’s, β₁ + u₁, leans towards the average, and the more so where the group is small. "
@@ -48,7 +49,7 @@ def slope_tables(model: FittedModel[MixedFit]) -> Iterator[ResultTable]:
             continue
         groups, order = part.groups, np.argsort(part.groups.sizes, kind="stable")
         mixed = (mean_effects(model, part) + component.predictions)[order]
-        own = mixed + own_departures(part, model.fit.residuals)[order]
+        own = mixed + departures[position][order]
         fields = [Field("group", groups.title, "text"), Field("rows", "n", "integer")]
         columns = {"group": [groups.names[group] for group in order], "rows": groups.sizes[order]}
         for number, name in enumerate(part.columns, 1):

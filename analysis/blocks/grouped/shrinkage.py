@@ -1,11 +1,10 @@
 """An arrow from each group's separate estimate to its prediction by the mixed model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from analysis.blocks.grouped.group_lines import MIXED, SEPARATE, some_groups
-from analysis.blocks.grouped.own_slopes import own_departures
 from analysis.blocks.grouped.variation import mean_effects
 from analysis.core.text import msg
 from analysis.design.sample import Members
@@ -24,16 +23,10 @@ READING = msg(
 )
 
 
-def shrinkage_plots(model: FittedModel[MixedFit]) -> Iterator[Figure]:
+def shrinkage_plots(model: FittedModel[MixedFit], departures: Sequence[np.ndarray]) -> Iterator[Figure]:
+    """`departures` say, for each grouping, how far each group's own estimates lie from its predictions."""
     for position, (part, component) in enumerate(model.fit.random()):
-        yield from _grouping_plots(model, part, component, position)
-
-
-def _pulls(model: FittedModel[MixedFit], part: RandomPart) -> tuple[np.ndarray, np.ndarray]:
-    """The groups drawn, and how far each one's own estimates lie from its predictions."""
-    pulls = own_departures(part, model.fit.residuals)
-    chosen = part.groups.spread_by_size(MOST_ARROWS, ~np.isnan(pulls[:, 0]))
-    return chosen, pulls[chosen]
+        yield from _grouping_plots(model, part, component, departures[position], position)
 
 
 def _effect_axes(part: RandomPart) -> list[Axis]:
@@ -42,15 +35,15 @@ def _effect_axes(part: RandomPart) -> list[Axis]:
 
 
 def _grouping_plots(
-    model: FittedModel[MixedFit], part: RandomPart, component: Component, position: int
+    model: FittedModel[MixedFit], part: RandomPart, component: Component, pulls: np.ndarray, position: int
 ) -> Iterator[Figure]:
     """The first two effects against each other; then the last against the groups' sizes, or their ranks."""
-    chosen, pulls = _pulls(model, part)
+    chosen = part.groups.spread_by_size(MOST_ARROWS, ~np.isnan(pulls[:, 0]))
     if not len(chosen):
         return
     groups, means, axes = part.groups, mean_effects(model, part), _effect_axes(part)
     mixed = means + component.predictions[chosen]
-    separate, members = mixed + pulls, groups.members_of(chosen)
+    separate, members = mixed + pulls[chosen], groups.members_of(chosen)
     is_balanced = groups.sizes.min() == groups.sizes.max()
     if len(axes) > 1:
         layers: tuple[Layer, ...] = (

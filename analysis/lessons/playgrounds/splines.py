@@ -49,7 +49,7 @@ def draw(knots: float, size: float, noise: float, sample: float) -> Scene:
     def on_new_patients(curve: Floats) -> float:
         return float(np.sqrt(noise**2 + np.mean((curve - truth(BMIS)) ** 2)))
 
-    fits, chosen = [_spline(bmi, stay, each) for each in KNOTS], count - KNOTS[0]
+    fits, chosen = [_spline(bmi, stay, each) for each in KNOTS.tolist()], count - KNOTS[0]
     own = np.array([np.sqrt(np.mean((fitted - stay) ** 2)) for fitted, _ in fits])
     new = np.array([on_new_patients(curve) for _, curve in fits])
     curve, steps, places = fits[chosen][1], _steps(bmi, stay, count), _knots(bmi, count)

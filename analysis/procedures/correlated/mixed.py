@@ -7,7 +7,7 @@ from analysis.blocks.grouped.checks import mixed_notices, residual_notices
 from analysis.blocks.grouped.group_lines import GroupLines, group_lines, panels, spaghetti, spread_along
 from analysis.blocks.grouped.likelihood import fit_table
 from analysis.blocks.grouped.one_group import one_group_blocks
-from analysis.blocks.grouped.own_slopes import slope_tables
+from analysis.blocks.grouped.own_slopes import own_departures, slope_tables
 from analysis.blocks.grouped.predictions import (
     caterpillars,
     effect_normal_plots,
@@ -62,10 +62,14 @@ def _residual_plots(model: FittedModel[MixedFit]) -> tuple[Figure, ...]:
 def _sections(model: FittedModel[MixedFit], lines: GroupLines | None) -> tuple[Section, ...]:
     variation = Section(msg("Variation between groups"), tuple(variation_blocks(model)))
     blups = Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True)
+    own = [own_departures(part, model.fit.residuals) for part in model.fit.parts]
     pictures: list[Block] = [panels(lines), *spaghetti(lines)] if lines else []
     return (
         replace(variation, blocks=(*variation.blocks, *(spread_along(lines) if lines else ()))),
-        Section(msg("Each group"), (*pictures, *caterpillars(model), *shrinkage_plots(model), *slope_tables(model))),
+        Section(
+            msg("Each group"),
+            (*pictures, *caterpillars(model), *shrinkage_plots(model, own), *slope_tables(model, own)),
+        ),
         Section(msg("Residuals and assumptions"), (*_residual_plots(model), *effect_normal_plots(model)), folded=True),
         blups,
     )
