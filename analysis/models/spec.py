@@ -382,7 +382,8 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         """Where the analysis serves several families, the kind of the outcome just chosen says which it is."""
         twins = (self.family.twins.get(one) for one in (kind, "continuous")[: 1 + (kind != "binary")])
         twin = next((one for one in twins if one and isinstance(load_family(one), self.needs)), None)
-        is_open = "model" in controls(type(self)) and not self.person_time
+        # Events over a person-time are a count, even if no one has two.
+        is_open = "model" in controls(type(self)) and not (self.person_time and kind == "binary")
         return self.setting("model", self.model_key(twin)) if twin and is_open else self
 
     def model_variables(self) -> list[str]:

@@ -52,7 +52,7 @@ def observed_shares(model: FittedModel[Any], exposure: str) -> Figure:
         groups, codes = groups_of(design, names[0])
         title = msg("{outcome}, by {name}", outcome=title, name=design.codings[names[0]].title)
     size = len(outcome.column.levels)
-    counts = np.bincount(codes * size + outcome.codes, design.sample.weights, len(groups) * size).reshape(-1, size)
+    counts = np.bincount(codes * size + outcome.codes, design.sample.repeats, len(groups) * size).reshape(-1, size)
     levels = grouping(outcome.column)
     if len(outcome.bands) < size:
         counts = np.add.reduceat(counts, [band.start for band in outcome.bands], axis=1)

@@ -8,7 +8,8 @@ from analysis.results.fields import figures_table
 from analysis.results.table import ResultTable
 
 
-def likelihood_table(model: FittedModel[Any], *more: tuple[Text, float, str]) -> ResultTable:
+def likelihood_tables(model: FittedModel[Any], *more: tuple[Text, float, str]) -> tuple[ResultTable, ...]:
+    """None under sampling weights, which leave no likelihood."""
     fit = model.fit
     rows: list[tuple[Text, float, str]] = [
         *more,
@@ -17,4 +18,4 @@ def likelihood_table(model: FittedModel[Any], *more: tuple[Text, float, str]) ->
         ("BIC", fit.bic, "statistic"),
     ]
     reading = msg("AIC and BIC compare models of the same outcome on the same rows: lower is better.")
-    return figures_table("fit", msg("Fit of the model"), rows, reading)
+    return (figures_table("fit", msg("Fit of the model"), rows, reading),) * fit.comparable

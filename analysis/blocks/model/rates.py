@@ -16,7 +16,8 @@ RATE_METHOD = msg("Crude rates were given with exact Poisson 95% intervals.")
 
 
 def crude_rates(model: FittedModel[Any], exposure: str, is_dispersed: bool) -> ResultTable:
-    design, outcome, weights = model.design, model.outcome, model.design.sample.frequencies
+    design, outcome, repeats = model.design, model.outcome, model.design.sample.repeats
+    weights = np.ones(len(design.sample)) if repeats is None else repeats
     assert isinstance(outcome, Count)
     totals = weights, weights * outcome.values, weights * outcome.times
 

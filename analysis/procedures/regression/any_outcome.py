@@ -48,10 +48,15 @@ class AnyOutcomeOptions(ModelOptions, frozen=True, kw_only=True):
     def family_key(self) -> str:
         return self.model or "linear"
 
+    def check(self) -> None:
+        if self.model:
+            super().check()
+
 
 def compute(table: Table, options: AnyOutcomeOptions) -> Result:
     kind = outcome_kind(table[options.outcome], options.variable(options.outcome))
-    options = options if options.model else options.setting("model", ORDINARY[kind])
+    options = changed(options, model=options.model or ORDINARY["count" if options.person_time else kind])
+    options.check()
     procedure = family_procedure(options)
     shared = {name: getattr(options, name) for name in ModelOptions.__struct_fields__ if name != "model"}
     own = changed(procedure.options.of(options), **shared)

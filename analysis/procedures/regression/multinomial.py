@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from analysis.blocks.model.by_group import adjusted_by_group, observed_shares
-from analysis.blocks.model.likelihood import likelihood_table
+from analysis.blocks.model.likelihood import likelihood_tables
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details
 from analysis.core.memory import remembered
@@ -23,7 +23,7 @@ def describe(table: Table, options: MultinomialOptions, model: FittedModel[Any])
     return Details(
         effects=(remembered(table, observed_shares, model, options.exposure),),
         predictions=adjusted_by_group(table, model, options),
-        coefficients=(likelihood_table(model),),
+        coefficients=likelihood_tables(model),
     )
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal
 
 from analysis.blocks.model.by_group import adjusted_by_group
-from analysis.blocks.model.likelihood import likelihood_table
+from analysis.blocks.model.likelihood import likelihood_tables
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.rates import RATE_METHOD, crude_rates
 from analysis.blocks.model.sections import Details
@@ -46,7 +46,7 @@ def describe(table: Table, options: CountOptions, model: FittedModel[CountFit]) 
         savable=(Savable("expected", msg("Expected count"), fit.means, model.design.sample.members),),
         effects=(kept(crude_rates, model, options.exposure, bool(fit.alpha) or model.errors.kind != "model"),),
         predictions=adjusted_by_group(table, model, options),
-        coefficients=(likelihood_table(model, *figures),),
+        coefficients=likelihood_tables(model, *figures),
     )
 
 
@@ -73,7 +73,7 @@ def _dispersion_notices(model: FittedModel[CountFit], options: CountOptions) -> 
 
 def _zero_notices(model: FittedModel[CountFit], options: CountOptions) -> Iterator[Notice]:
     """The test takes the rows for independent, and the variance for the model's own."""
-    if model.errors.clusters is not None or model.errors.automatic or model.errors.kind == "scaled":
+    if model.errors.kind in ("cluster", "scaled") or model.errors.automatic or model.design.sample.is_sampled:
         return
     observed, expected, z = zero_excess(model.fit, model.outcome.values, model.design.sample.frequencies)
     if z > Z95 and observed - expected > TRIVIAL_EXCESS * model.fit.n:

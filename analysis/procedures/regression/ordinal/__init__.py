@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.blocks.model.by_group import adjusted_by_group, group_names, observed_shares
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
-from analysis.blocks.model.likelihood import likelihood_table
+from analysis.blocks.model.likelihood import likelihood_tables
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details
 from analysis.core.memory import remembered
@@ -41,7 +41,7 @@ def describe(table: Table, options: OrdinalOptions, model: FittedModel[Any]) -> 
         methods=(PROPORTIONALITY_METHOD,) if check else (),
         effects=(remembered(table, observed_shares, model, options.exposure),),
         predictions=adjusted_by_group(table, model, options),
-        coefficients=(_intercepts(model), likelihood_table(model)),
+        coefficients=(_intercepts(model), *likelihood_tables(model)),
         figure="shares" if group_names(model.design) and _has_one_subject(model, options) else "forest",
     )
 

@@ -1,6 +1,6 @@
 """Whether one odds ratio holds at every cut between grades."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from analysis.blocks.model.effects import Effect, effects_of
 from analysis.blocks.model.multiplicity import ADJUSTED, adjust, adjusted_fields
 from analysis.blocks.model.options import ModelOptions
 from analysis.core.text import Text, compose, listed, msg
+from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit
 from analysis.estimators.links import LOGIT
 from analysis.estimators.logistic import fit_binary
@@ -82,17 +83,24 @@ def proportionality(model: FittedModel[Any], exposure: str) -> Proportionality |
 
 
 def _as_equations(model: FittedModel[Any], slopes: CutSlopes) -> FittedModel[Any]:
-    """An equation for each cut, with errors that allow for any clusters."""
-    coefficients, clusters = slopes.coefficients.ravel(), model.errors.clusters
+    """An equation for each cut, with errors that allow for any clusters or sampling weights."""
+    coefficients, x = slopes.coefficients.ravel(), model.design.matrix
     fit = Fit(
         coefficients=coefficients, covariance=slopes.covariance, loglik=np.nan, n=model.fit.n, rank=len(coefficients)
     )
-    errors = Errors("model", fit.covariance, np.inf)
-    if clusters is not None:
-        scores = np.hstack([model.design.matrix * own[:, None] for own in slopes.residuals])
-        sandwich = score_sandwich(scores, block_diag(*slopes.inverses), clusters.codes, model.design.sample.weights)
-        errors = Errors("cluster", sandwich.covariance, np.inf, sandwich, clusters)
-    return replace(model, fit=fit, errors=errors)
+    return _with_fit(
+        model, fit, block_diag(*slopes.inverses), lambda: np.hstack([x * own[:, None] for own in slopes.residuals])
+    )
+
+
+def _with_fit(model: FittedModel[Any], fit: Fit, bread: Floats, scores: Callable[[], Floats]) -> FittedModel[Any]:
+    clusters, sample = model.errors.clusters, model.design.sample
+    if not (clusters is not None or sample.is_sampled) or not bread.any():
+        return replace(model, fit=fit, errors=Errors("model", fit.covariance, np.inf))
+    sandwich = score_sandwich(
+        scores(), bread, np.arange(len(sample)) if clusters is None else clusters.codes, sample.weights
+    )
+    return replace(model, fit=fit, errors=Errors("cluster", sandwich.covariance, np.inf, sandwich, clusters))
 
 
 def _at_cut(stepped: FittedModel[Any], index: int, cut: int, is_settled: bool) -> FittedModel[Any]:
@@ -102,12 +110,9 @@ def _at_cut(stepped: FittedModel[Any], index: int, cut: int, is_settled: bool) -
         return near
     design, passes = stepped.design, (stepped.outcome.values >= cut).astype(np.float64)
     fit = fit_binary(design.matrix, passes, design.sample.weights, start=near.coefficients)
-    if (clusters := stepped.errors.clusters) is None or not fit.covariance.any():
-        return replace(stepped, fit=fit, errors=Errors("model", fit.covariance, np.inf))
     residuals = LOGIT.derivatives(design.matrix @ fit.coefficients, passes)[1]
     residuals *= 1 if fit.separated is None else ~fit.separated
-    sandwich = score_sandwich(design.matrix * residuals[:, None], fit.covariance, clusters.codes, design.sample.weights)
-    return replace(stepped, fit=fit, errors=Errors("cluster", sandwich.covariance, np.inf, sandwich, clusters))
+    return _with_fit(stepped, fit, fit.covariance, lambda: design.matrix * residuals[:, None])
 
 
 def _ratios_table(effects: list[Effect], cells: list[list[dict[str, Any]]], titles: list[Text]) -> ResultTable:
