@@ -37,7 +37,10 @@ def difference(step: LessonStep, shown: Analysis | None, patient_id: str = "") -
     record = registry.load(step.analysis).options
     wanted, found = (_spelt_out(from_json(record, options)) for options in (step.options, shown.options))
     found.setdefault("id", patient_id)
-    labelled = controls(record) | {"filter": Control(msg("Analyse a subgroup")), "id": Control(msg("Patient id"))}
+    labelled = stored_controls(record) | {
+        "filter": Control(msg("Analyse a subgroup")),
+        "id": Control(msg("Patient id")),
+    }
     for key in step.options:
         if key != "variables" and _unordered(wanted.get(key)) != _unordered(found.get(key)):
             return msg(
@@ -47,6 +50,12 @@ def difference(step: LessonStep, shown: Analysis | None, patient_id: str = "") -
         if settings != found.get("variables", {}).get(name, {}):
             return msg("The settings of “{name}” are not yet as this step asks.", name=name)
     return None
+
+
+def stored_controls(record: type[Options]) -> dict[str, Control]:
+    """By the names that options have in JSON, and so in a lesson."""
+    stored = dict(zip(record.__struct_fields__, record.__struct_encode_fields__, strict=True))
+    return {stored[name]: control for name, control in controls(record).items()}
 
 
 def _spelt_out(options: Options) -> dict[str, Any]:

@@ -6,10 +6,21 @@ from typing import Any
 
 from analysis.blocks.building.forms import FORMS
 from analysis.core.errors import Refusal
-from analysis.core.options import Choice, Control, Options, Role, Switch, Variable, controls, from_json, names_in
+from analysis.core.options import (
+    Choice,
+    Control,
+    Options,
+    Percentage,
+    Role,
+    Switch,
+    Variable,
+    from_json,
+    names_in,
+)
 from analysis.core.text import Message, Text, compose, current_language, msg, render, tr
 from analysis.data.project import Analysis
 from analysis.data.table import Kind, Level, Table
+from analysis.lessons.checking import stored_controls
 from analysis.lessons.finding import find_cell
 from analysis.lessons.lesson import Cell, LessonStep
 from analysis.procedures import registry
@@ -100,8 +111,8 @@ def instructions(analysis: str, stored: dict[str, Any]) -> tuple[str, ...]:
     entry, record = registry.REGISTRY[analysis], registry.load(analysis).options
     options: Options = from_json(record, stored)
     lines = [tr("Choose **{menu} ▸ {analysis}**.", menu=entry.menu, analysis=entry.title)]
-    for key, control in controls(record).items():
-        if key in stored:
+    for key, control in stored_controls(record).items():
+        if stored.get(key) is not None and control.applies(options):
             lines.append(_line(control.label, _setting(control, stored[key])))
     for name, variable in options.variables.items():
         if settings := list(_settings(variable)):
@@ -120,6 +131,8 @@ def _setting(control: Control, value: Any) -> Any:
         return msg("Yes") if value else msg("No")
     if isinstance(control, Choice):
         return control.choices[value]
+    if isinstance(control, Percentage):
+        return compose("{share:exact}", share=100 * value)
     if isinstance(control, Role):
         terms = [value] if isinstance(value, str) else value
         return [" × ".join(f"`{name}`" for name in names_in(term)) for term in terms]

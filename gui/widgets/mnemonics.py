@@ -1,6 +1,7 @@
 """The underlined letters of menus. They are given out here, so that they differ within a menu in any language."""
 
 import re
+from collections.abc import Iterable
 
 from PySide6.QtWidgets import QMenu, QMenuBar
 
@@ -14,12 +15,31 @@ def give_letters(holder: QMenu | QMenuBar) -> None:
     """To every entry that has neither a letter nor a shortcut, in submenus too."""
     actions = holder.actions()
     taken = {letter.lower() for action in actions for letter in _MARKED.findall(action.text())}
-    for candidates in _CANDIDATES:
-        for action in actions:
-            text = action.text()
-            free = (found for found in candidates.finditer(text) if found[0].lower() not in taken)
-            if action.shortcut().isEmpty() and not _MARKED.search(text) and (letter := next(free, None)):
-                taken.add(letter[0].lower())
-                action.setText(f"{text[: letter.start()]}&{text[letter.start() :]}")
+    bare = [action for action in actions if action.shortcut().isEmpty() and not _MARKED.search(action.text())]
+    for entry, place in _places([action.text() for action in bare], taken):
+        text = bare[entry].text()
+        bare[entry].setText(f"{text[:place]}&{text[place:]}")
     for submenu in filter(None, map(QMenu.menuInAction, actions)):
         give_letters(submenu)
+
+
+def _places(texts: list[str], taken: set[str]) -> Iterable[tuple[int, int]]:
+    """Each text that gets a letter, and where that letter stands in it."""
+    owners: dict[str, tuple[int, int]] = {}
+
+    def give(entry: int, candidates: re.Pattern[str], barred: set[str]) -> bool:
+        for found in candidates.finditer(texts[entry]):
+            if (letter := found[0].lower()) not in barred:
+                barred.add(letter)
+                if letter not in owners or give(owners[letter][0], candidates, barred):
+                    owners[letter] = entry, found.start()
+                    return True
+        return False
+
+    waiting = list(range(len(texts)))
+    for candidates in _CANDIDATES:
+        waiting = [entry for entry in waiting if not give(entry, candidates, {*taken, *owners})]
+    # In a long menu, all of a short entry's letters may be taken: their owners then move to others.
+    for entry in waiting:
+        give(entry, _CANDIDATES[-1], set(taken))
+    return owners.values()

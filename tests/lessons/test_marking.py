@@ -201,3 +201,8 @@ def test_the_draw_is_the_documented_one():
     assert (
         sampled(whole, LESSON, "Byron, Ada").source["id"].numbers.tolist() == whole.source["id"].numbers[kept].tolist()
     )
+
+
+def test_instructions_give_each_option_as_the_window_takes_it():
+    assert instructions("functional_form", {"outcome": "bwt", "variable": "age"})[-1] == "**Variable to study**: `age`."
+    assert instructions("study_size", {"power": 0.9})[1:] == ("**Power (%)**: 90.",)
