@@ -80,6 +80,13 @@ def reads_both_ways(column: Column) -> bool:
     return len(levels) <= FEW_VALUES and all(float(level.value).is_integer() for level in levels)
 
 
+def counts_events(column: Column) -> bool:
+    """Whole numbers that start at 0 or 1."""
+    seen = _glanced_values(column)
+    seen = seen[~np.isnan(seen)]
+    return bool(len(seen)) and seen[0] in (0, 1) and bool((seen == np.round(seen)).all())
+
+
 def type_icon(column: Column, variable: Variable) -> str:
     may_have_levels = variable.type != "continuous" and column.kind in (Kind.CONTINUOUS, Kind.CATEGORICAL)
     if may_have_levels and len(_glanced_values(column)) <= FEW_VALUES and len(factor(column, variable).levels) == 2:

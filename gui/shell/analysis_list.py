@@ -113,9 +113,11 @@ class AnalysisList(QListWidget):
             item.setToolTip(tooltip(f"{name}\n{variables}".strip()))
             if analysis.id == current:
                 self.setCurrentItem(item)
+        if current is None:
+            self.clearSelection()
         self.blockSignals(False)
         for action in self.actions():
-            action.setEnabled(bool(analyses))
+            action.setEnabled(current is not None)
 
     def _variables_of(self, analysis: Analysis) -> tuple[object, str]:
         known = self._variables.get(analysis.id)

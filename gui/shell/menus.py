@@ -12,10 +12,9 @@ from analysis.core.text import LANGUAGES, Text, current_language, tr
 from analysis.data.examples import EXAMPLES
 from analysis.lessons import playgrounds
 from analysis.lessons.catalogue import bundled
-from analysis.procedures.registry import CURVES
+from analysis.procedures.registry import CURVES, ENTRIES, MENUS
 from gui.manual import help_keys
 from gui.shell import opening
-from gui.shell.analysis_menu import add_entries, entries_by_menu
 from gui.shell.clipboard_menu import add_clipboard_actions
 from gui.shell.help import open_manual
 from gui.shell.host import Host
@@ -164,9 +163,10 @@ class Menus(QWidget):
                 menu.addSeparator()
 
     def _add_analysis_menus(self) -> None:
-        for title, entries in entries_by_menu().items():
+        for title in MENUS:
             menu = self._menu(literal(title))
-            add_entries(menu, entries, self._window.new_analysis)
+            for entry in (entry for entry in ENTRIES if entry.menu == title):
+                _add(menu, entry.title, partial(self._window.new_analysis, entry.key)).setObjectName(entry.key)
             if title == CURVES:
                 menu.addSeparator()
                 _add(menu, tr("Open a folder of recordings…"), partial(opening.open_recordings, self._window))
@@ -189,7 +189,7 @@ class Menus(QWidget):
             _add(menu, tabs.tabText(index), partial(workspace.focus_tab, index), f"Ctrl+{index + 1}")
         _add(menu, tr("Go to the result"), workspace.focus_result, "Ctrl+R")
         _add(menu, tr("Go to a section"), workspace.list_sections, "Ctrl+G")
-        _add(menu, tr("New analysis"), workspace.new_button.showMenu, "Ctrl+T")
+        _add(menu, tr("New analysis"), workspace.find_analysis, "Ctrl+T")
         menu.addSeparator()
         _add(menu, tr("Show or hide the list of analyses"), workspace.toggle_sidebar, "Ctrl+L")
         _add(menu, tr("Show or hide the options"), workspace.toggle_builder, "Ctrl+B")

@@ -1,14 +1,11 @@
 """The list of analyses and the project's notes. In a narrow window, it gives way to a strip of numbers."""
 
-from functools import partial
-
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from analysis.core.text import tr
 from gui.project.document import Document
 from gui.shell.analysis_list import AnalysisList
-from gui.shell.analysis_menu import fill_analysis_menu
 from gui.widgets import preferences
 from gui.widgets.buttons import PushButton
 from gui.widgets.layouts import Fold, column, em, row
@@ -21,7 +18,6 @@ UNBOUNDED = 2**24 - 1
 
 
 class Sidebar(QWidget):
-    analysis_requested = Signal(str)
     reshaped = Signal()
 
     def __init__(self, document: Document) -> None:
@@ -31,10 +27,6 @@ class Sidebar(QWidget):
         self.new_button = PushButton(tr("New analysis"))
         self.new_button.setProperty("role", "primary")
         self.new_button.setAccessibleName(tr("New analysis"))
-        menu = QMenu(self.new_button)
-        fill = partial(fill_analysis_menu, menu, self.analysis_requested.emit)
-        menu.aboutToShow.connect(fill, Qt.ConnectionType.SingleShotConnection)
-        self.new_button.setMenu(menu)
         self.analyses = AnalysisList(document)
         self.analyses.room_needed.connect(self.toggle)
         self.notes = NoteEdit(tr("Project notes"), tr("Your notes on the whole project."), 9)

@@ -16,6 +16,7 @@ from gui.widgets import preferences
 from gui.widgets.layouts import column, discard, tab_in_reading_order
 
 if TYPE_CHECKING:
+    from analysis.procedures.finding import Proposal
     from gui.shell.workspace import Workspace
 
 
@@ -111,8 +112,19 @@ class MainWindow(Host):
 
         self.workspace = Workspace(self.document, self.outcomes)
         self.workspace.result_shown.connect(self.result_shown)
-        self.workspace.analysis_requested.connect(self.new_analysis)
+        self.workspace.analysis_requested.connect(self._start_proposed)
         return self.workspace
+
+    def _start_proposed(self, proposal: "Proposal") -> None:
+        from analysis.core.options import from_json
+        from analysis.procedures.registry import load
+        from gui.builder.assignments import assign, suited_to_outcome
+
+        key = proposal.entry.key
+        options = from_json(load(key).options, self._starting_options(key))
+        for field, name in proposal.roles:
+            options = assign(options, field, [name])
+        self.new_analysis(key, suited_to_outcome(options, self.document.table))
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         if self.content:

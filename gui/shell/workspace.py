@@ -15,7 +15,7 @@ from gui.prepare import FilterBar
 from gui.project.document import Document
 from gui.project.outcomes import Outcomes
 from gui.results.placeholder import Placeholder
-from gui.shell.analysis_menu import AnalysisChooser
+from gui.shell.analysis_finder import AnalysisFinder
 from gui.shell.analysis_page import AnalysisPage
 from gui.shell.data_tab import DataTab
 from gui.shell.sidebar import Sidebar
@@ -31,7 +31,7 @@ TIDYING_MS = 1000
 
 class Workspace(QSplitter):
     result_shown = Signal()
-    analysis_requested = Signal(str)
+    analysis_requested = Signal(object)
 
     def __init__(self, document: Document, outcomes: Outcomes) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
@@ -39,6 +39,7 @@ class Workspace(QSplitter):
         self._known = {analysis.id: analysis for analysis in document.project.analyses}
         self._pages: dict[str, AnalysisPage] = {}
         self.current: str | None = None
+        self._before_finding: str | None = None
         self._room_is_lent = False
         self.links = Links(self, document)
         self.sidebar = self._make_sidebar()
@@ -54,7 +55,7 @@ class Workspace(QSplitter):
         self.new_button, self.analyses = sidebar.new_button, sidebar.analyses
         self.notes, self.notes_fold = sidebar.notes, sidebar.notes_fold
         self.analyses.chosen.connect(self.show_analysis)
-        sidebar.analysis_requested.connect(self.analysis_requested)
+        self.new_button.clicked.connect(self.find_analysis)
         sidebar.reshaped.connect(self._share_width)
         return sidebar
 
@@ -95,8 +96,8 @@ class Workspace(QSplitter):
         return tab
 
     @cached_property
-    def chooser(self) -> AnalysisChooser:
-        chooser = AnalysisChooser()
+    def chooser(self) -> AnalysisFinder:
+        chooser = AnalysisFinder(self._document)
         chooser.chosen.connect(self.analysis_requested)
         column(chooser, on=self._chooser_holder)
         return chooser
@@ -120,6 +121,12 @@ class Workspace(QSplitter):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.page and self.page.isVisible() and self.page.is_enlarged:
             self.page.enlarge("")
+        elif (
+            event.key() == Qt.Key.Key_Escape
+            and self._chooser_holder.isVisible()
+            and self._before_finding in self._known
+        ):
+            self.go_to(self._before_finding, RESULTS)
         else:
             super().keyPressEvent(event)
 
@@ -130,6 +137,11 @@ class Workspace(QSplitter):
     @property
     def result(self) -> Result | None:
         return self.page.result if self.page else None
+
+    def find_analysis(self) -> None:
+        self._before_finding = self.current or self._before_finding
+        self.go_to(None, RESULTS)
+        self.chooser.start()
 
     def show_analysis(self, identity: str) -> None:
         self.go_to(identity, RESULTS)

@@ -20,7 +20,7 @@ def letters_in(holder):
 def test_every_entry_has_a_shortcut_or_a_letter_of_its_own(user, window, language):
     preferences.choose("language", language)
     user.open_example("lbw")
-    for letters in (*letters_in(window.menuBar()), *letters_in(window.workspace.new_button.menu())):
+    for letters in letters_in(window.menuBar()):
         assert all(len(each) == 1 for each in letters) and len(set(letters)) == len(letters), letters
 
 
