@@ -226,9 +226,11 @@ class AnalysisPage(QSplitter):
             "Double-click it in the list, drag it into place, or type its name and press Enter.\n"
             "The result appears here, and follows each change."
         )
-        self.placeholder.say(
-            "chart", msg("Choose a variable for “{role}”.", role=roles[0].label), how, *self._from_dates()
-        )
+        if self._document.table.columns:
+            invitation = msg("Choose a variable for “{role}”.", role=roles[0].label)
+            self.placeholder.say("chart", invitation, how, *self._from_dates())
+        else:
+            self.placeholder.say("table", msg("This analysis needs data."), tr("Open a file from the File menu."))
         self._show_no_result()
 
     def _from_dates(self) -> list[QPushButton]:

@@ -125,7 +125,9 @@ class Host(QMainWindow):
 
             return carried_over(earlier[-1].options)
         name = self.document.table.id
-        options: dict[str, Any] = {"id": name} if name and "id" in controls(load(key).options) else {}
+        declared, blank = controls(load(key).options), load(key).options()
+        roles = (role for role in ("id", "subject") if name and role in declared and declared[role].applies(blank))
+        options: dict[str, Any] = dict.fromkeys(roles, name)
         if key in (entry.key for entry in ENTRIES if entry.menu is SURVIVAL):
             options |= latest_follow_up(self.document.table)
         # That the id does not start again in each centre is said once.

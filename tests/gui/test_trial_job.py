@@ -24,10 +24,13 @@ def test_a_study_is_sized_from_the_start_page_and_saved(window, user, tmp_path):
     assert "824 patients in each group" in sentence(user.wait())
     user.choose(editors["aim"].chooser, "Non-inferiority")
     assert "a risk of 5% against 5%" in sentence(user.wait())
+    assert not window.workspace.tabs.isTabVisible(0)
+    assert user.analyse("linear") is None and "needs data" in user.words(user.page.placeholder)
     project_file.save(window.document.project, path := tmp_path / "plan.clinistat")
     window.open_path(path)
     user.wait()
-    assert project_file.load(path).analyses == window.document.project.analyses
+    user.qtbot.waitUntil(lambda: window.open_windows[-1] is not window and window.open_windows[-1].result is not None)
+    assert "a risk of 5% against 5%" in sentence(window.open_windows[-1].result)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +48,8 @@ def test_four_counts_need_no_data(user, title, words):
 def test_visits_are_compared_by_clicking(user):
     user.open_example("fev")
     user.analyse("repeated")
-    for field, name in {"outcome": "FEV1", "subject": "USUBJID", "visit": "AVISIT", "group": "ARMCD"}.items():
+    assert user.page.options.subject == "USUBJID"
+    for field, name in {"outcome": "FEV1", "visit": "AVISIT", "group": "ARMCD"}.items():
         user.assign(field, name)
     user.assign("baseline", "FEV1_BL")
     assert "was 5.00 (95% CI 1.62 to 8.39" in sentence(user.wait())

@@ -1,8 +1,10 @@
 """The tables drawn from a mixed model's likelihood: its fit, and the tests of its random effects."""
 
+from typing import Any
+
 from analysis.core.text import Text, msg
 from analysis.models.fitted import FittedModel
-from analysis.models.mixed_fit import MixedFit, RandomTest
+from analysis.models.mixed_fit import RandomTest
 from analysis.results.fields import P, figures_table
 from analysis.results.table import Field, ResultTable
 
@@ -31,7 +33,7 @@ def random_test_table(tests: list[RandomTest]) -> ResultTable:
     return ResultTable("random_tests", msg("Do the groups really differ?"), fields, rows, reading)
 
 
-def fit_table(model: FittedModel[MixedFit]) -> ResultTable:
+def fit_table(model: FittedModel[Any]) -> ResultTable:
     fit = model.fit
     rows: list[tuple[Text, float, str]] = [
         (msg("Log-likelihood") if fit.comparable else msg("Restricted log-likelihood"), fit.loglik, "statistic"),

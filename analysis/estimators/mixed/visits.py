@@ -111,7 +111,7 @@ class _Deviance:
     @property
     def together(self) -> Floats:
         """How many patients attended each pair of visits."""
-        return np.tensordot(self._counts, self._both, 1)
+        return np.asarray(np.tensordot(self._counts, self._both, 1), np.float64)
 
     def rough(self, floor: float) -> Floats:
         """The covariances of the last column, pair by pair, with no axis of their correlations below `floor`."""
@@ -134,7 +134,7 @@ class _Deviance:
             factor = np.linalg.cholesky(products)
             logs = self._counts @ np.log(lower.diagonal(0, 1, 2)).sum(axis=1)
             logs += self._reml * np.log(factor.diagonal()[:-1]).sum()
-            whitening = np.linalg.inv(factor)
+            whitening = np.asarray(np.linalg.inv(factor), np.float64)
             whitening[-1] *= factor[-1, -1]
             self._last = {key: _Solved(float(2 * logs + factor[-1, -1] ** 2), roots.mT @ roots, whitening)}
         return self._last[key]

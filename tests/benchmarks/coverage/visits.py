@@ -8,11 +8,11 @@ from tests.benchmarks.coverage.studies import analyse, describe, named, treatmen
 VISITS = 4
 
 
-def trial(random, controls, treated, leaving):
+def trial(random, controls, treated, leaving, effect=0.25):
     """The spread grows with time, and the higher a value, the likelier the patient is to leave after it."""
     steps, arm = np.arange(VISITS + 1), np.repeat([0, 1], [controls, treated])
     spread = np.outer(1 + steps / 4, 1 + steps / 4) * (0.3 + 0.7 * 0.6 ** abs(steps[:, None] - steps))
-    values = random.multivariate_normal(0.3 * steps, spread, len(arm)) - 0.25 * steps * arm[:, None]
+    values = random.multivariate_normal(0.3 * steps, spread, len(arm)) - effect * steps * arm[:, None]
     leaves = random.random(values.shape) < 2 * leaving / (1 + np.exp(0.3 * steps - values))
     values[:, 2:][leaves[:, 1:-1].cumsum(axis=1) > 0] = np.nan
     return {"arm": arm, **{f"y{step}": values[:, step] for step in steps}}

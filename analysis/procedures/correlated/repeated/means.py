@@ -61,7 +61,8 @@ class Means:
 
     def totals(self, values: Floats | None = None) -> Floats:
         """Groups by visits: the sums of the values, or the counts."""
-        return np.bincount(self.cells, values, len(self.groups) * len(self.visits)).reshape(len(self.groups), -1)
+        totals = np.bincount(self.cells, values, len(self.groups) * len(self.visits))
+        return totals.astype(np.float64).reshape(len(self.groups), -1)
 
     @cached_property
     def patients(self) -> NDArray[np.intp]:

@@ -64,7 +64,7 @@ def _predicting(*outcomes: str) -> Callable[[Any], bool]:
 
 
 def _in_clusters(options: "StudySizeOptions") -> bool:
-    return options.cluster > 1
+    return options.together > 1
 
 
 class StudySizeOptions(Options, frozen=True, kw_only=True):
@@ -237,7 +237,7 @@ class StudySizeOptions(Options, frozen=True, kw_only=True):
         return self.design not in ("prediction", "sensitivity") and not self.counts_events
 
     @property
-    def cluster(self) -> int:
+    def together(self) -> int:
         """The patients recruited together."""
         return (self.takes_clusters and self.cluster_size) or 1
 

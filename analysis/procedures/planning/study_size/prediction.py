@@ -11,7 +11,7 @@ from analysis.estimators.power import smallest
 from analysis.procedures.planning.study_size.options import StudySizeOptions
 from analysis.procedures.planning.study_size.recruiting import Study, patients, percent, planned, size_table
 from analysis.results.figure import Axis, Figure, Line, Points
-from analysis.results.result import Result
+from analysis.results.result import Block, Result
 from analysis.results.table import STRONG, Field, ResultTable
 
 # Of the largest possible R², where nothing is known: Riley's cautious choice.
@@ -80,7 +80,7 @@ def prediction_plan(options: StudySizeOptions) -> Result:
         events = study.analysed[0] * options.prevalence
         figures[Field("events", msg("Events"), "integer")] = events
         figures[Field("events_each", msg("Events for each coefficient"), ".1f")] = events / parameters
-    blocks = [size_table(study, figures), _curve(model, parameters), _criteria_table(model, parameters)]
+    blocks: list[Block] = [size_table(study, figures), _curve(model, parameters), _criteria_table(model, parameters)]
     method = msg("The study’s size was calculated by Riley’s criteria for developing a prediction model.")
     return planned(study, list(sentences), blocks, [method], [])
 

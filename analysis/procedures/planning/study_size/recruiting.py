@@ -37,8 +37,8 @@ class Study:
         if options.counts_events:
             return cls.of_total(options, units)
         counts = [units, rounded_up(units * options.ratio)][: 1 + (options.design in TWO_GROUPS)]
-        if options.cluster > 1:
-            recruited = tuple(count * options.cluster for count in counts)
+        if options.together > 1:
+            recruited = tuple(count * options.together for count in counts)
             return cls(options, tuple(count * _staying(options) for count in recruited), recruited)
         return cls(options, tuple(counts), tuple(rounded_up(count / _staying(options)) for count in counts))
 
@@ -62,13 +62,13 @@ class Study:
 
     @property
     def clusters(self) -> tuple[float, ...]:
-        return tuple(count / self.options.cluster for count in self.recruited)
+        return tuple(count / self.options.together for count in self.recruited)
 
     @property
     def design_effect(self) -> float:
         options = self.options
-        size = options.cluster * _staying(options)
-        return design_effect(size, options.icc, options.cluster_variation) if options.cluster > 1 else 1
+        size = options.together * _staying(options)
+        return design_effect(size, options.icc, options.cluster_variation) if options.together > 1 else 1
 
     @property
     def effective(self) -> tuple[float, ...]:
@@ -77,11 +77,11 @@ class Study:
 
     def df(self, otherwise: float) -> float:
         """With clusters, it is they that measure the variance."""
-        return sum(self.clusters) - len(self.clusters) if self.options.cluster > 1 else otherwise
+        return sum(self.clusters) - len(self.clusters) if self.options.together > 1 else otherwise
 
     def around(self) -> list["Study"]:
         """From a small study to one of over twice this size, for a curve."""
-        least = 1 if self.options.counts_events else 2 * self.options.cluster * len(self.recruited)
+        least = 1 if self.options.counts_events else 2 * self.options.together * len(self.recruited)
         totals = np.linspace(min(max(least, self.total / 10), self.total), 2.2 * self.total, CURVE_POINTS)
         return [self.of_total(self.options, total) for total in np.union1d(totals.round(), self.total)]
 
@@ -107,12 +107,12 @@ def patients(counts: tuple[float, ...]) -> Text:
 
 def allowances(study: Study) -> Iterator[Text]:
     options = study.options
-    if options.cluster > 1:
+    if options.together > 1:
         yield msg(
             "This allows for {clusters:short} clusters of {size} patients, with an intraclass correlation of "
             "{icc:exact} (design effect {effect:.2f}).",
             clusters=sum(study.clusters),
-            size=options.cluster,
+            size=options.together,
             icc=options.icc,
             effect=study.design_effect,
         )
@@ -130,7 +130,7 @@ def size_table(study: Study, more: dict[Field, Any]) -> ResultTable:
     columns = {
         Field("analysed", msg("To analyse"), "integer"): study.analysed * (not options.counts_events),
         Field("recruited", msg("To recruit"), "integer"): study.recruited * (_staying(options) < 1),
-        Field("clusters", msg("Clusters"), "short"): study.clusters * (options.cluster > 1),
+        Field("clusters", msg("Clusters"), "short"): study.clusters * (options.together > 1),
     }
     columns = {field: counts for field, counts in columns.items() if counts}
     names = (msg("Controls"), msg("Treated")) if columns and len(study.analysed) > 1 else ()
@@ -154,7 +154,7 @@ def planned(
     study: Study, sentences: list[Text], blocks: list[Block], methods: list[Text], notices: list[Notice]
 ) -> Result:
     options = study.options
-    if options.cluster > 1:
+    if options.together > 1:
         methods = [*methods, msg("Variances were multiplied by the design effect of the clusters.")]
         if sum(study.clusters) < FEW_CLUSTERS:
             finding = msg("There are only {n:short} clusters.", n=sum(study.clusters))

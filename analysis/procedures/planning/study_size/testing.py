@@ -13,7 +13,7 @@ from analysis.procedures.planning.study_size.designs import TESTS, PlannedTest, 
 from analysis.procedures.planning.study_size.options import StudySizeOptions
 from analysis.procedures.planning.study_size.recruiting import Study, patients, percent, planned, size_table
 from analysis.results.figure import Axis, Figure, Handle, Line, Points, Rule
-from analysis.results.result import Notice, Result
+from analysis.results.result import Block, Notice, Result
 from analysis.results.table import Field
 
 SMALL_COUNT = 5
@@ -35,7 +35,7 @@ def power_plan(options: StudySizeOptions) -> Result:
         title = msg("Smallest margin") if options.has_margin else msg("Detectable")
         figures[Field(key, title, "percent" if "proportions" in options.design else "number")] = value
     quoted = [type(test)(test.with_target(float(f"{value:.3g}"))) for value in found] or [test]
-    blocks = [size_table(study, figures), _curve(tests[0], study)]
+    blocks: list[Block] = [size_table(study, figures), _curve(tests[0], study)]
     return planned(
         study, list(_sentences(quoted, study, events)), blocks, [test.method], list(_notices(tests[0], study))
     )
@@ -59,7 +59,7 @@ def _detectable(test: PlannedTest, study: Study) -> Iterator[float]:
 def _events(test: PlannedTest, study: Study) -> int | None:
     if not isinstance(test, Survival):
         return None
-    if test.options.solve == "size" and test.options.cluster == 1:
+    if test.options.solve == "size" and test.options.together == 1:
         return _sized(Survival(changed(test.options, control_risk=None))).total
     return round(test.events(study))
 
