@@ -40,6 +40,12 @@ _SOURCES = {
     "parsimonious parametric modelling. Appl Stat. 1994;43(3):429-467.",
     r"Rubin[’']s rules|multiple imputation": "Rubin DB. Multiple imputation for nonresponse in surveys. New York: "
     "Wiley; 1987.",
+    r"\bcaliper\b": "Austin PC. Optimal caliper widths for propensity-score matching when estimating differences in "
+    "means and differences in proportions in observational studies. Pharm Stat. 2011;10(2):150-161.",
+    r"overlap weights": "Li F, Morgan KL, Zaslavsky AM. Balancing covariates via propensity score weighting. J Am Stat "
+    "Assoc. 2018;113(521):390-400.",
+    r"\bE-value": "VanderWeele TJ, Ding P. Sensitivity analysis in observational research: introducing the E-value. "
+    "Ann Intern Med. 2017;167(4):268-274.",
     r"modified Poisson": "Zou G. A modified Poisson regression approach to prospective studies with binary data. Am J "
     "Epidemiol. 2004;159(7):702-706.",
 }

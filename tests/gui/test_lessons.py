@@ -39,6 +39,7 @@ ANSWERS = {
     "aligning-curves": (2, 3, "31", "0.282"),
     "survival": (2, "426", "52.6", "0.60", 1),
     "missing-values": ("2.00", 2, 1, 3),
+    "propensity-scores": ("0.77", 3, "105", 2),
 }
 
 

@@ -203,6 +203,12 @@ def test_the_checks_are_quiet_on_a_sound_cohort_and_speak_on_a_poor_one():
     assert found["poor_overlap"].actions[0].options.balancing == "overlap"
 
 
+def test_loose_matches_are_mended_by_their_button():
+    table = cohort(1500, strength=2.5)
+    closer = notices(run(table))["loose_matches"].actions[0].options
+    assert closer.caliper == 0.1 and "loose_matches" not in notices(PROCEDURE.run(table, closer))
+
+
 def test_a_difference_of_spread_is_found_though_the_means_are_equal():
     table = cohort(1500, z=lambda c: c["z"] * (1 + c["treated"]))
     notice = notices(run(table, method="overlap"))["imbalance"]

@@ -28,13 +28,14 @@ def test_each_line_is_the_analysis_that_it_names():
     found, complete = lines(result), table.take(table["meal.cal"].present)
 
     def ratio(data, **keys):
-        model = fit_on_table(data, changed(options, **{"terms": ("sex", "age", "meal.cal")} | keys).spec)
+        with np.errstate(all="ignore"):
+            model = fit_on_table(data, changed(options, **{"terms": ("sex", "age", "meal.cal")} | keys).spec)
         return np.exp(model.coefficients[1])
 
     assert found["Crude"]["estimate"] == approx(ratio(complete, terms=("sex",)))
     assert found["Adjusted"]["estimate"] == approx(ratio(table))
-    assert found["Imputed"]["estimate"] == approx(ratio(table, impute=True))
-    assert [found[name]["n"] for name in ("Crude", "Imputed", "Without the influential")] == [181, 228, 180]
+    assert found["After imputation"]["estimate"] == approx(ratio(table, impute=True))
+    assert [found[name]["n"] for name in ("Crude", "After imputation", "Without the influential")] == [181, 228, 180]
     for name, method in (("Matched", "matching"), ("Weighted (ATE)", "ate"), ("Weighted (overlap)", "overlap")):
         own = load("propensity").run(table, changed(result.actions[0].options, balancing=method))["effects"].rows[-1]
         assert (found[name]["estimate"], found[name]["low"]) == approx((own["estimate"], own["low"]))

@@ -67,7 +67,8 @@ def building_actions(options: ModelOptions, design: Design) -> Iterator[Action]:
 
 def robustness_actions(options: ModelOptions, model: FittedModel[Any]) -> Iterator[Action]:
     if options.exposure and len(model.design.codings) > 1 and model.fit.equations == 1:
-        yield open_in("robustness", msg("How robust is my result?"), options, exposure=options.exposure)
+        others = tuple(term for term in options.terms if term != options.exposure)
+        yield open_in("robustness", msg("How robust is my result?"), options, exposure=options.exposure, terms=others)
 
 
 def optimism_notice(actions: tuple[Action, ...] = ()) -> Notice:

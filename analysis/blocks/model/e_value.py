@@ -73,6 +73,10 @@ class EValue:
         )
 
     @property
+    def caption(self) -> Text:
+        return msg("E-value {value:.2f} ({limit:.2f} for the interval)", value=self.of_estimate, limit=self.of_interval)
+
+    @property
     def table(self) -> ResultTable:
         rows = [
             {"measure": msg("To bring the estimate to no effect"), "e_value": self.of_estimate},

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -59,14 +60,14 @@ def compared_columns(sample: Sample, names: Iterable[str]) -> list[Column]:
     return [sample[name] if is_number(sample[name]) else sample.factor(name) for name in names]
 
 
-def balance_of(sample: Sample, columns: Sequence[Column], treated: Mask, weights: Floats) -> Balance:
-    """`columns` give the levels and the centres, which are the same in every imputed data set."""
+def balance_of(columns: Sequence[Column], filled: Sequence[Column], treated: Mask, weights: Floats) -> Balance:
+    """`filled` are the variables in one data set. `columns` give the levels and the centres, the same in all."""
     groups = np.array([treated, ~treated], np.float64)
     shares = np.vstack([groups, groups * weights])
     shares /= shares.sum(axis=1, keepdims=True)
     effective = np.array([effective_size(own) for own in shares])
     features, means, variances = [], [], []
-    for feature, centre, values in (one for column in columns for one in _features(sample, column)):
+    for feature, centre, values in chain.from_iterable(map(_features, columns, filled)):
         checkpoint()
         mean = shares @ values
         spread = (shares @ values**2 - mean**2) / (1 - 1 / effective) if feature.level is None else mean * (1 - mean)
@@ -77,8 +78,7 @@ def balance_of(sample: Sample, columns: Sequence[Column], treated: Mask, weights
     return Balance(tuple(features), np.reshape(means, shape), np.reshape(variances, shape), effective.reshape(2, 2))
 
 
-def _features(sample: Sample, column: Column) -> Iterator[tuple[Feature, float, Floats]]:
-    own = sample[column.name]
+def _features(column: Column, own: Column) -> Iterator[tuple[Feature, float, Floats]]:
     if column.kind is not Kind.CATEGORICAL:
         centre = float(column.numbers.mean())
         yield Feature(column.name), centre, (centred := own.numbers - centre)

@@ -45,6 +45,12 @@ class Scored:
     logits: Floats
     weighing: Matched | Weighted
 
+    def gap(self, treated: Mask) -> float:
+        """The standardised difference that remains in the logit itself."""
+        weights, logits = self.weighing.weights, self.logits
+        first, second = (np.average(np.nan_to_num(logits), weights=weights * rows) for rows in (treated, ~treated))
+        return float((first - second) / np.sqrt((np.nanvar(logits[treated]) + np.nanvar(logits[~treated])) / 2))
+
 
 def default_treated(column: Column) -> int | None:
     return 1 - reference_index(column) if len(column.levels) == 2 else None

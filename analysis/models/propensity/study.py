@@ -58,6 +58,7 @@ class Study:
     sets: Rows | None
     columns: list[Column]
     balance: Balance
+    score_gap: float
     outcome: Outcome | None
     horizon: float | None
     found: tuple[Found, ...]
@@ -100,14 +101,16 @@ def compare_treatments(
     columns = compared_columns(sample, dict.fromkeys([*term_variables(scheme.confounders), *scheme.exact]))
     count = 1 if sample.imputed is None else len(sample.imputed)
     totals, balances, estimates = np.zeros((3, len(sample))), [], dict[int, list[tuple[float, float, float]]]()
-    listed: dict[int, Measure] = {}
+    listed, gaps = dict[int, Measure](), list[float]()
     for index, copy in enumerate(sample.copies()):
         with nth_stage(index, count):
             own = design if count == 1 else build_design(copy, design.terms, spec.variables, basis=design.basis)
             scores = scored(own, treated, scheme)
             weighing, weights = scores.weighing, scores.weighing.weights
             totals += scores.logits, weights, weights > 0
-            balances.append(balance_of(copy, columns, treated, weights))
+            gaps.append(scores.gap(treated))
+            filled = columns if count == 1 else [copy[column.name] for column in columns]
+            balances.append(balance_of(columns, filled, treated, weights))
             measured = measures(alone, copy, outcome, treated, weights, horizon) if outcome else ()
             for at, (listed[at], value, slopes) in enumerate(measured):
                 estimates.setdefault(at, []).append((value, *sandwich_variance(weighing.influences(slopes))))
@@ -126,6 +129,7 @@ def compare_treatments(
         sets,
         columns,
         averaged(balances),
+        float(np.mean(gaps)),
         outcome,
         horizon,
         found,

@@ -10,6 +10,7 @@ from analysis.core.options import Action, changed
 from analysis.core.text import Text, compose, first_few, msg, plural
 from analysis.estimators.weighting import extreme
 from analysis.models.propensity.balance import AFTER
+from analysis.models.propensity.scores import CALIPER
 from analysis.models.propensity.study import Study
 from analysis.procedures.regression.propensity.balance import LIMIT, listed_features
 from analysis.procedures.regression.propensity.options import METHODS, PropensityOptions
@@ -18,13 +19,14 @@ from analysis.results.result import Notice
 
 MOST_NAMED, MOST_SPLINES = 6, 2
 LEVEL = 0.05
-NOTABLE_SHARE = 0.1
+LOOSE, MANY_UNMATCHED, MANY_OUTSIDE = 0.1, 0.1, 0.2
 FEW_EVENTS = 10
 
 
 def study_notices(study: Study, options: PropensityOptions) -> Iterator[Notice]:
     overlap = (Action(METHODS["overlap"], changed(options, balancing="overlap")),) * (options.balancing != "overlap")
     yield from _imbalance(study, options, overlap)
+    yield from _loose_matches(study, options, overlap)
     yield from _without_counterpart(study)
     yield from _poor_overlap(study, overlap)
     yield from _extreme_weights(study, overlap)
@@ -48,10 +50,7 @@ def _imbalance(study: Study, options: PropensityOptions, overlap: tuple[Action, 
     quoted = (compose("{name} ({size:.2f})", name=(names | spreads)[at], size=sizes[at]) for at in over)
     finding = msg("Standardised differences remain above 0.1: {names}.", names=first_few(quoted, MOST_NAMED))
     if not beyond_chance[over].any():
-        why = msg(
-            "Chance would give as much in a randomised trial of this size, and the intervals allow for it. Overlap "
-            "weights make the means equal."
-        )
+        why = msg("Chance would give as much in a randomised trial of this size. Overlap weights make the means equal.")
         yield Notice("chance_imbalance", finding, why, "info", overlap)
         return
     splines = [
@@ -64,6 +63,16 @@ def _imbalance(study: Study, options: PropensityOptions, overlap: tuple[Action, 
         "The groups still differ, so the effect may still be confounded. Change the score’s model, or the method."
     )
     yield Notice("imbalance", finding, why, actions=(*splines[:MOST_SPLINES], *overlap))
+
+
+def _loose_matches(study: Study, options: PropensityOptions, overlap: tuple[Action, ...]) -> Iterator[Notice]:
+    """Where controls are scarce, nearly every match errs on the same side, which no interval allows for."""
+    if study.scheme.method == "matching" and abs(study.score_gap) > LOOSE:
+        finding = msg("The matched groups still differ in their scores (SMD {size:.2f}).", size=abs(study.score_gap))
+        why = msg("The treated lacked close controls, so some confounding remains. Match more closely, or weight.")
+        narrower = min(options.caliper or np.inf, 2 * CALIPER) / 2
+        closer = Action(msg("Narrow the caliper to {width:exact}", width=narrower), changed(options, caliper=narrower))
+        yield Notice("loose_matches", finding, why, actions=(closer, *overlap))
 
 
 def _without_counterpart(study: Study) -> Iterator[Notice]:
@@ -85,7 +94,7 @@ def _poor_overlap(study: Study, overlap: tuple[Action, ...]) -> Iterator[Notice]
     method, (treated, control) = study.scheme.method, group_names(study)
     if method == "matching":
         total, lost = study.sizes[0], study.sizes[0] - study.kept_sizes[0]
-        if lost > NOTABLE_SHARE * total:
+        if lost > MANY_UNMATCHED * total:
             said = {"n": lost, "share": lost / total, "group": treated}
             finding = msg("In the group “{group}”, {n} patients ({share:percent}) found no match.", **said)
             why = msg("The effect is about the others only, who may differ from them. Weighting keeps everyone.")
@@ -99,7 +108,7 @@ def _poor_overlap(study: Study, overlap: tuple[Action, ...]) -> Iterator[Notice]
         outside = int(((own > np.nanmax(other) + 1e-9) | (own < np.nanmin(other) - 1e-9)).sum())
         # Between groups that are alike, a run this long at either end has a chance of under LEVEL / 10.
         by_chance = np.log(LEVEL / 20) / np.log(rows.mean())
-        if outside > max(NOTABLE_SHARE * len(own), by_chance):
+        if outside > max(MANY_OUTSIDE * len(own), by_chance):
             finding = msg(
                 "In the group “{group}”, {n} patients ({share:percent}) have a score beyond the other group’s range.",
                 group=name,

@@ -89,7 +89,7 @@ class PropensityOptions(ModelSpec, frozen=True, kw_only=True):
         return bool(self.outcome) and super().uses(key)
 
     def check(self) -> None:
-        if self.model in FAMILIES and self.model not in _offered(self):
+        if "errors" not in self.family.keys:
             raise Refusal(msg("This analysis does not take the model “{name}”.", name=self.model))
         super().check()
         adjusted = {*term_variables(self.terms), *self.scheme.exact}

@@ -18,13 +18,13 @@ def overlap_figure(study: Study) -> Figure:
     """Back to back, each group as shares of itself, so that a small group shows as well as a large one."""
     scores = np.round(np.where(np.isnan(study.logits), study.treated, LOGIT.risk(study.logits)), 9)
     edges = np.histogram_bin_edges(scores, min(BINS, max(10, len(scores) // 10)))
-    middles, layers, tallest = (edges[1:] + edges[:-1]) / 2, list[Layer](), 0.0
+    middles, layers, ends = (edges[1:] + edges[:-1]) / 2, list[Layer](), []
     sides = zip(study.groups, group_names(study), (1, -1), (study.level, 1 - study.level), strict=True)
     outlines = []
     for rows, name, sign, colour in sides:
         before, weighted = (np.histogram(scores[rows], edges, weights=own)[0] for own in (None, study.weights[rows]))
         shares, adjusted = before / before.sum(), weighted / weighted.sum()
-        tallest = max(tallest, shares.max(), adjusted.max())
+        ends.append(max(shares.max(), adjusted.max()))
 
         def hover(item: int, counts: np.ndarray = before, name: Text = name) -> tuple[Text, ...]:
             span = msg("Scores from {low:.2f} to {high:.2f}", low=edges[item], high=edges[item + 1])
@@ -33,7 +33,8 @@ def overlap_figure(study: Study) -> Figure:
         layers.append(Bars(middles, sign * shares, edges[1] - edges[0], colour=colour, name=name, hover=hover))
         x, y = np.append(edges[0], edges), sign * np.concatenate([[0], adjusted, [0]])
         outlines.append(Line(x, y, steps=True, colour="ink", name=after(study) if sign > 0 else None))
-    step = next(step for step in (0.02, 0.05, 0.1, 0.25, 0.5) if tallest <= 3 * step)
+    step = next(step for step in (0.02, 0.05, 0.1, 0.25) if sum(ends) <= 8 * step)
+    top, bottom = ends
     ticks = tuple(
         (step * at, compose("{share:.0%}", share=step * abs(at))) for at in range(-3, 4) if abs(step * at) <= 1
     )
@@ -45,7 +46,7 @@ def overlap_figure(study: Study) -> Figure:
         "overlap",
         msg("Overlap of the propensity scores"),
         Axis(msg("Propensity score")),
-        Axis(msg("Share of the group"), ticks=ticks),
+        Axis(msg("Share of the group"), limits=(-bottom - step / 4, top + step / 4), ticks=ticks),
         (*layers, *outlines, Rule("y", 0, colour="muted")),
         reading,
         coloured_by=grouping(study.factor),

@@ -1,6 +1,7 @@
 """How robust is my result? One effect under every reasonable analysis, and its E-value."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -24,6 +25,7 @@ from analysis.procedures.base import Procedure
 from analysis.procedures.regression.robustness.lines import INFLUENTIAL, Variants, variants_of
 from analysis.procedures.regression.robustness.options import RobustnessOptions
 from analysis.results.fields import N, P, interval, under_heading
+from analysis.results.figure import AxisTable
 from analysis.results.result import Answer, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
@@ -47,7 +49,7 @@ def compute(table: Table, options: RobustnessOptions) -> Result:
     modifiers = [name for term in options.terms if exposure in names_in(term) for name in names_in(term)]
     spec = options.spec.with_terms(dict.fromkeys([*terms, *modifiers]))
     if len(spec.terms) < 2:
-        raise Refusal(msg("Choose a variable for “{role}”.", role=msg("Adjusted for")))
+        raise Refusal(msg("Choose a variable for “{role}”.", role=msg("Confounders")))
     variants = remembered(table, variants_of, table, spec, exposure, options.level)
     model, main = variants.model, variants.main
     outcome, sample = model.outcome, model.design.sample
@@ -70,6 +72,7 @@ def compute(table: Table, options: RobustnessOptions) -> Result:
     title = msg("{exposure} and {outcome}, under each analysis", **said)
     figures = np.array([main.cells[key] for key in ("estimate", "low", "high")])
     sensitivity = [EValue.of_effect(outcome, figures, sample.weights)] if main.exists else []
+    forest = replace(forest, below=AxisTable((), sensitivity[0].caption)) if sensitivity else forest
     reading = Sentences("conclusion", (*_verdict(variants), *(one.sentence for one in sensitivity)))
     blocks = (
         reading,
@@ -84,7 +87,7 @@ def compute(table: Table, options: RobustnessOptions) -> Result:
         (*fit_notices(model, options), *_notices(variants, set(modifiers) - {exposure})),
         methods=(*model.family.methods(model), *error_methods(model), *_methods(variants)),
         actions=tuple(_actions(variants, options)),
-        answer=Answer(table="e_value" if sensitivity else None, figure="forest"),
+        answer=Answer(table=None, figure="forest"),
     )
 
 

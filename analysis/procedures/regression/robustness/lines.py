@@ -153,14 +153,15 @@ class Variants:
             cells = {"estimate": NO_ESTIMATE, "low": None, "high": None, "p": None}
         plain = [not feature.squared for feature in study.balance.features]
         imbalance = np.abs(study.balance.differences[plain, AFTER]).max()
-        return Line(method, "marginal", title, _PROPENSITY[method][1], sum(study.kept_sizes), cells, imbalance)
+        whom = self._complete if method == "ate" and sample.imputed is None else _PROPENSITY[method][1]
+        return Line(method, "marginal", title, whom, sum(study.kept_sizes), cells, imbalance)
 
     def ways(self, table: Table) -> Iterator[tuple[Text, Callable[[Text], Line]]]:
         yield msg("Crude"), self.crude
         yield msg("Adjusted"), self.adjusted
         gaps = {title for title, _ in self.model.design.sample.flow.missing}
         if any(self.model.design.sample[name].title in gaps for name in term_variables(self.spec.terms)):
-            yield msg("Imputed"), partial(self.with_imputation, table)
+            yield msg("After imputation"), partial(self.with_imputation, table)
         yield msg("Without the influential"), self.without_influential
         for method, (title, _) in _PROPENSITY.items():
             yield title, partial(self.by_propensity, method)

@@ -27,7 +27,7 @@ class RobustnessOptions(ModelSpec, frozen=True, kw_only=True):
             hint=msg("It is compared with the reference."),
         ),
     ] = None
-    terms: Annotated[tuple[Term, ...], Terms(msg("Adjusted for"), required=True)] = ()
+    terms: Annotated[tuple[Term, ...], Terms(msg("Confounders"), required=True)] = ()
 
     def check(self) -> None:
         super().check()
