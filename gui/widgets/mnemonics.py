@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 
 # Two ampersands in a row stand for a real one.
 _MARKED = re.compile(r"(?<!&)&(\w)")
-# A long word's initial, then any initial, then any letter. An accented letter may have no key of its own.
-_CANDIDATES = tuple(map(re.compile, (r"^[A-Z]|\b[A-Za-z](?=\w{3})", r"\b[A-Za-z]", r"[A-Za-z]")))
+# A long word's initial, then any initial, then any letter or digit. An accented letter may have no key of its own.
+_CANDIDATES = tuple(map(re.compile, (r"^[A-Z]|\b[A-Za-z](?=\w{3})", r"\b[A-Za-z]", r"[A-Za-z0-9]")))
 
 
 def give_letters(holder: QMenu | QMenuBar) -> None:
