@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from analysis.core.text import Message
+from analysis.core.text import Message, msg
 from analysis.design.coding import Coding
 from analysis.design.groups import Clusters
 from analysis.estimators.algebra import Floats
@@ -18,6 +18,7 @@ EXACT, CLOSE = 1e-5, 1e-3
 LOOSE = 0.25
 # R's default stops early enough to move a standard error in its fifth digit.
 GLM_CONTROL = "control = glm.control(epsilon = 1e-13, maxit = 200)"
+OWN_DF = msg("lme4 has no between-within degrees of freedom, so they are Clinistat’s.")
 
 
 class RNames(Protocol):
@@ -84,4 +85,16 @@ def glm_command(formula: str, family: str) -> RCommand:
         working='sqrt(weights(fit, "working")) * model.matrix(fit), residuals(fit, "pearson")',
         term_test="Chisq",
         drops_aliases=True,
+    )
+
+
+def glmer_command(formula: str, family: str, points: int) -> RCommand:
+    """Its standard errors come from finite differences."""
+    return RCommand(
+        f"fit <- lme4::glmer({formula}, data = d, family = {family},\n"
+        f'  nAGQ = {points}, control = lme4::glmerControl(optimizer = "bobyqa", tolPwrss = 1e-11))',
+        estimates="lme4::fixef(fit)",
+        df=None,
+        tolerance=10 * CLOSE,
+        caveat=OWN_DF,
     )

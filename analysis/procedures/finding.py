@@ -30,6 +30,8 @@ class Proposal:
 
 def proposals(question: Message | None, outcome: Chosen | None, against: Chosen | None) -> list[Proposal]:
     entries = [entry for entry in ENTRIES if question is None or question in questions_of(entry)]
+    # Those made for the question come before those that also answer it.
+    entries.sort(key=lambda entry: questions_of(entry).index(question) if question else 0)
     if not any(entry.outcome for entry in entries):
         return list(map(Proposal, entries))
     return list(filter(None, (_fitted(entry, outcome, against) for entry in entries)))

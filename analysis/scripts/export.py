@@ -16,10 +16,10 @@ from analysis.data.table import Table
 from analysis.models.spec import ModelSpec
 from analysis.procedures.registry import REGISTRY, load
 from analysis.results.result import Result
-from analysis.scripts import counts, measurements, roc, survival, table_one
+from analysis.scripts import counts, measurements, propensity, roc, survival, table_one
 from analysis.scripts.frame import NoEqual, plain
 from analysis.scripts.helpers import helpers_for
-from analysis.scripts.models import model_parts
+from analysis.scripts.models import any_outcome, model_parts
 from analysis.scripts.part import Part
 from analysis.scripts.syntax import comment, quoted
 
@@ -28,6 +28,8 @@ Writer = Callable[[Table, Any, Result, str], Iterable[Part]]
 # By their keys in the registry. The analysis of a family needs no line here.
 WRITERS: dict[str, Writer] = {
     "crude_adjusted": model_parts,
+    "any_outcome": any_outcome,
+    "propensity": propensity.propensity,
     "table_one": table_one.table_one,
     "crosstab": counts.crosstab,
     "compare_groups": measurements.compare_groups,

@@ -13,8 +13,10 @@ from analysis.core.text import Text, compose, msg
 from analysis.data.table import Table
 from analysis.design.coding import Factor, Linear
 from analysis.models.covariance import source_rows
+from analysis.models.family import ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
+from analysis.models.kinds import outcome_kind
 from analysis.models.r_command import CLOSE, LOOSE, RCommand, Scripted
 from analysis.results.result import Result
 from analysis.results.table import ResultTable, Row
@@ -62,6 +64,11 @@ def model_parts(table: Table, options: Any, result: Result, language: str) -> It
         yield part
 
 
+def any_outcome(table: Table, options: Any, result: Result, language: str) -> Iterator[Part]:
+    kind = outcome_kind(table[options.outcome], options.variable(options.outcome))
+    return model_parts(table, options if options.model else options.setting("model", ORDINARY[kind]), result, language)
+
+
 def _at_each_visit(script: "ModelScript", table: ResultTable, group: str) -> None:
     """The differences between a trial's groups are the group's effects, unless more than the visit modifies them."""
     effects = [each for each in effects_of(script.model.design, [group]) if not each.is_reference]
@@ -94,12 +101,14 @@ class ModelScript:
 
     @classmethod
     def fitted(cls, model: FittedModel[Any], part: Part) -> "ModelScript":
-        formula, sample = Formula(model, part.data), model.design.sample
+        formula, sample = Formula(model.design, model.outcome, part.data), model.design.sample
         command = model.family.r_command(model, formula) if isinstance(model.family, Scripted) else None
         if command is None or (model.design.entangled.any() and not command.drops_aliases):
             raise NoEqual(NO_COMMAND)
         if not model.fit.converged:
             raise NoEqual(msg("The fit did not converge."))
+        if sample.is_sampled:
+            raise NoEqual(msg("Scripts do not cover sampling weights."))
         if sample.weights is not None:
             part.say(msg("Each row is repeated for the patients that it stands for."))
             part.run(f"d <- d[rep(seq_len(nrow(d)), d${part.data.numbers('patients', sample.weights)}), ]")
@@ -247,6 +256,8 @@ def _errors(model: FittedModel[Any], formula: Formula, command: RCommand, part: 
         groups = f"d${formula.groups(errors.clusters)}"
     elif model.spec.trials:
         groups = f"d${part.data.serial(source_rows(sample), msg('Row'))}"
+    elif model.outcome.owners is not None:
+        groups = f"d${part.data.serial(model.outcome.owners, msg('Patient'))}"
     else:
         groups = "seq_len(nrow(d))"
     if errors.clusters and errors.degrees is not None:

@@ -8,7 +8,7 @@ from analysis.core.text import msg
 from analysis.data.table import Table
 from analysis.models.fitting import fit_model
 from analysis.models.time_to_event import Hazard, read_follow_up
-from analysis.procedures.time_to_event.survival import _counted as followed
+from analysis.procedures.time_to_event.survival import followed
 from analysis.procedures.time_to_event.survival.options import SurvivalOptions
 from analysis.results.result import Result
 from analysis.scripts.frame import NoEqual

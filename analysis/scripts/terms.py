@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,10 +11,9 @@ from analysis.data.table import Column
 from analysis.design.coding import Coding, Factor, Linear, QuantileGroups
 from analysis.design.curved import Curved, FractionalPolynomial, Logarithm, Quadratic, Spline
 from analysis.design.groups import Clusters, read_groups
-from analysis.design.matrix import Product
+from analysis.design.matrix import Design, Product
 from analysis.estimators.algebra import Floats
-from analysis.models.fitted import FittedModel
-from analysis.models.outcome import LogMeasured
+from analysis.models.outcome import LogMeasured, Outcome
 from analysis.scripts.frame import Frame
 from analysis.scripts.syntax import number, quoted, vector
 
@@ -24,12 +22,13 @@ from analysis.scripts.syntax import number, quoted, vector
 class Formula:
     """The `RNames` of one model."""
 
-    model: FittedModel[Any]
+    design: Design
+    outcome: Outcome
     data: Frame
 
     @property
     def response(self) -> str:
-        outcome = self.model.outcome
+        outcome = self.outcome
         if isinstance(outcome, LogMeasured):
             return f"log({self.numbers(outcome.name)})"
         if isinstance(column := getattr(outcome, "column", None), Column):
@@ -43,21 +42,21 @@ class Formula:
     @cached_property
     def products(self) -> list[Product]:
         """Without the variables that duplicate others."""
-        design = self.model.design
+        design = self.design
         return [term for term in design.terms if len(design.columns[term]) or len(term) > 1 or design.containing(term)]
 
     @property
     def terms(self) -> str:
-        codings = self.model.design.codings
+        codings = self.design.codings
         return " + ".join(":".join(self.term(codings[name]) for name in term) for term in self.products) or "1"
 
     def numbers(self, name: str, values: Floats | None = None) -> str:
         if values is None:
-            return self.data.measurement(self.model.design.sample[name])
+            return self.data.measurement(self.design.sample[name])
         return self.data.numbers(name, values)
 
     def groups(self, groups: Clusters | str) -> str:
-        groups = read_groups(self.model.design.sample, (groups,)) if isinstance(groups, str) else groups
+        groups = read_groups(self.design.sample, (groups,)) if isinstance(groups, str) else groups
         return self.data.serial(groups.codes, groups.title)
 
     def variable(self, coding: Coding) -> str:
@@ -87,7 +86,7 @@ class Formula:
     def profile(self, settings: Mapping[str, float]) -> str:
         parts = []
         for name, setting in settings.items():
-            coding = self.model.design.codings[name]
+            coding = self.design.codings[name]
             x = self.variable(coding)
             parts.append(
                 f"{x} = {quoted(self.data[x].labels[int(setting)]) if _has_levels(coding) else number(setting)}"
@@ -99,7 +98,7 @@ class Formula:
 
         R names an interaction's variables in the order of their main effects, and varies the first one fastest.
         """
-        design, places = self.model.design, [0]
+        design, places = self.design, [0]
         mains = [term[0] for term in design.terms if len(term) == 1]
         for term in self.products:
             own = np.array([index for index, each in enumerate(design.all_coefficients) if each.term == term])

@@ -14,7 +14,7 @@ from gui.widgets.messages import tooltip
 from gui.widgets.theme import ICONS, colours, icon
 
 KEY = Qt.ItemDataRole.UserRole
-NARROWEST_EM, HEIGHT_EM, GAP = 19, 5.4, 4
+NARROWEST_EM, HEIGHT_EM, GAP = 17.5, 5.6, 4
 WRAPPED = Qt.TextFlag.TextWordWrap
 
 
@@ -41,7 +41,7 @@ class _Card(QStyledItemDelegate):
         painter.setPen(QPen(QColor(theme.accent if is_current or is_hovered else theme.border), 1 + is_current))
         painter.setBrush(QColor(theme.info_ground if is_hovered else theme.paper))
         painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
-        picture = QRect(area.left() + 10, area.top(), em(self._view, 4.4), area.height())
+        picture = QRect(area.left() + 10, area.top(), em(self._view, 4), area.height())
         icon(picture_of(index.data(KEY))).paint(painter, picture)
         self._write(painter, area.adjusted(picture.width() + 22, 2, -8, -2), option.font, index.data())
         painter.restore()

@@ -169,3 +169,31 @@ risk_at <- function(curve, time) {
   free <- 1 - found$pstate[, 2]
   1 - free^exp(c(0, 1, -1) * qnorm(0.975) * found$std.err[, 2] / (free * log(free)))
 }
+
+with_score <- function(influence, score, slopes) {
+  x <- model.matrix(score)[, !is.na(coef(score)), drop = FALSE]
+  pull <- vcov(score, complete = FALSE) %*% crossprod(x, influence * slopes)
+  influence + residuals(score, "response") * drop(x %*% pull)
+}
+
+by_set <- function(influence, sets) {
+  totals <- rowsum(influence, sets)
+  totals * sqrt(length(totals) / (length(totals) - 1))
+}
+
+marginal <- function(fit, units, scale = identity) {
+  influence <- if (inherits(fit, "coxph")) {
+    residuals(fit, "dfbeta", weighted = TRUE)
+  } else {
+    (sandwich::estfun(fit) %*% sandwich::bread(fit))[, 2] / nobs(fit)
+  }
+  squares <- c(units(influence))^2
+  df <- min(2 * sum(squares)^2 / sum((squares - mean(squares))^2), length(squares) - 1)
+  found <- wald(diag(1), tail(coef(fit), 1), matrix(sum(squares)), df)[1, ]
+  c(scale(found[c("estimate", "low", "high")]), found["p"])
+}
+
+hc3 <- function(fit) {
+  left <- 1 - hatvalues(fit)
+  sandwich::vcovHC(fit, omega = ifelse(left > 1e-8, residuals(fit) / left, sigma(fit))^2)
+}

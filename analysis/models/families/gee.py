@@ -46,6 +46,7 @@ class GeeFamily(Family[ClusteredFit]):
     twins = GEE_TWINS
     keys = frozenset({"cluster", "correlation", "time", "correction"})
     logistic: bool
+    r_family: str
     estimation: Message
 
     def uses(self, spec: ModelSpec, key: str) -> bool:
@@ -93,6 +94,7 @@ class GeeFamily(Family[ClusteredFit]):
         lags = f"as.matrix(dist(d${times}[rows]))" if times else "(1 - diag(length(rows)))"
         lines = [f"d <- d[order(d${group}{f', d${times}' if times else ''}), ]"]
         settings, caveat = f'corstr = "{structure}"{f", waves = {times}" if times else ""}', None
+        offset = f" + offset(log({r.numbers(time)}))" if (time := model.spec.person_time) else ""
         alpha = "0" if structure == "independence" else "fit$geese$alpha"
         if fit.working.at_limit or (fit.schedule and (np.diff(np.unique(fit.schedule.times)) != 1).any()):
             alpha, settings = repr(fit.working.correlation), 'corstr = "fixed", zcor = pairs'
@@ -102,7 +104,7 @@ class GeeFamily(Family[ClusteredFit]):
             each = "function(rows) correlation(rows)[lower.tri(diag(length(rows)))]"
             lines.append(f"pairs <- unlist(lapply(split(seq_len(nrow(d)), d${group}), {each}))")
         lines.append(
-            f"fit <- geepack::geeglm({r.response} ~ {r.terms}, family = {'binomial' if self.logistic else 'gaussian'}, "
+            f"fit <- geepack::geeglm({r.response} ~ {r.terms}{offset}, family = {self.r_family}, "
             f"data = d, id = {group},\n  {settings}, control = geepack::geese.control(epsilon = 1e-10, maxit = 100))"
         )
         command = RCommand("\n".join(lines), tolerance=CLOSE, caveat=caveat)
@@ -129,6 +131,7 @@ class GeeFamily(Family[ClusteredFit]):
 
 class LinearGee(GeeFamily, MeasuredFamily[ClusteredFit]):
     logistic = False
+    r_family = "gaussian"
     estimation = msg("Differences in means were estimated by generalised estimating equations.")
 
     def start(self, design: Design, outcome: Outcome) -> Start:
@@ -142,6 +145,7 @@ class LogisticGee(GeeFamily, RiskFamily[ClusteredFit]):
     keys = GeeFamily.keys | {"event"}
     caveat = POPULATION_AVERAGED
     logistic = True
+    r_family = "binomial"
     estimation = msg("Population-averaged odds ratios were estimated by generalised estimating equations.")
 
     def outcome(self, sample: Sample, spec: ModelSpec) -> Outcome:
@@ -165,6 +169,7 @@ class LogisticGee(GeeFamily, RiskFamily[ClusteredFit]):
 class CountGee(GeeFamily, CountedFamily[ClusteredFit]):
     keys = GeeFamily.keys | {"person_time"}
     logistic = False
+    r_family = "poisson"
     estimation = msg("Rate ratios were estimated by generalised estimating equations, with Poisson’s variance.")
 
     def start(self, design: Design, outcome: Outcome) -> Start:

@@ -82,7 +82,7 @@ class LinearFamily(MeasuredFamily[LeastSquaresFit]):
             f"fit <- lm({r.response} ~ {r.terms}, data = d)",
             df="df.residual(fit)",
             working="model.matrix(fit), residuals(fit)",
-            robust='sandwich::vcovHC(fit, type = "HC3")',
+            robust="hc3(fit)",
             term_test="F",
             drops_aliases=True,
         )

@@ -60,7 +60,9 @@ class MixedFamily(MeasuredFamily[MixedFit]):
     def comparable(self, spec: ModelSpec) -> ModelSpec:
         return changed(spec, method="ml")
 
-    def r_command(self, model: FittedModel[MixedFit], r: RNames) -> RCommand:
+    def r_command(self, model: FittedModel[MixedFit], r: RNames) -> RCommand | None:
+        if model.spec.residuals == "ar1":
+            return _lme(model, r)
         formula = f"{r.response} ~ {r.terms} + {random_formula(model.fit.parts, r)}"
         return RCommand(
             f"fit <- lmerTest::lmer({formula}, data = d, REML = {str(model.spec.method != 'ml').upper()},\n"
@@ -93,6 +95,24 @@ class MixedFamily(MeasuredFamily[MixedFit]):
 
 
 MIXED = MixedFamily()
+
+
+def _lme(model: FittedModel[MixedFit], r: RNames) -> RCommand | None:
+    (part, *others), spec = model.fit.parts, model.spec
+    if others:
+        return None
+    times, group = read_schedule(model.design.sample, spec.time, part.groups).times, r.groups(part.groups)
+    effects = " + ".join([str(int(part.intercept)), *(each for one in part.slopes.values() for each in r.columns(one))])
+    return RCommand(
+        f'fit <- nlme::lme({r.response} ~ {r.terms}, data = d, method = "{(spec.method or "reml").upper()}",\n'
+        f"  random = list({group} = nlme::{'pdSymm' if part.asked.correlated else 'pdDiag'}(~ {effects})),\n"
+        f"  correlation = nlme::{'corCAR1' if (times % 1).any() else 'corAR1'}(form = ~ {r.numbers('steps', times)}),\n"
+        '  control = nlme::lmeControl(opt = "optim", msMaxIter = 500, returnObject = TRUE))',
+        estimates="nlme::fixef(fit)",
+        df=None,
+        tolerance=10 * CLOSE,
+        caveat=msg("nlme has no Satterthwaite’s degrees of freedom, so they are Clinistat’s."),
+    )
 
 
 def _series(sample: Sample, time: str, parts: list[RandomPart]) -> tuple[Series, Text]:

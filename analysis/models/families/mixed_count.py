@@ -1,13 +1,13 @@
 """Counts and rates with a random intercept."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.core.errors import Refusal
 from analysis.core.options import changed
-from analysis.core.text import Text, msg
+from analysis.core.text import Text, joined, msg
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
 from analysis.estimators.counts import CountFit, Poisson, with_dispersion
@@ -19,7 +19,8 @@ from analysis.models.family import MIXED_TWINS
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.outcome import Outcome
-from analysis.models.random_part import random_methods, read_random, require_estimable
+from analysis.models.r_command import CLOSE, OWN_DF, RCommand, RNames, glmer_command
+from analysis.models.random_part import random_formula, random_methods, read_random, require_estimable
 from analysis.models.spec import ModelSpec
 from analysis.models.start import count_start
 
@@ -78,6 +79,18 @@ class MixedCountFamily(CountedFamily[MixedCountFit]):
         rows = _averaged(np.broadcast_to(model.design.rows(profile), (count, len(model.coefficients))))
         means = model.outcome.natural(model.values(rows))
         return means, rows * means[:, None]
+
+    def r_command(self, model: FittedModel[MixedCountFit], r: RNames) -> RCommand | None:
+        fit, time = model.fit, model.spec.person_time
+        if fit.separated is not None:
+            return None
+        offset = f" + offset(log({r.numbers(time)}))" if time else ""
+        family = f"MASS::negative.binomial({1 / fit.alpha:.10g})" if fit.alpha else "poisson"
+        dispersion = msg("glmer cannot estimate the dispersion with quadrature, so it is Clinistat’s.")
+        command = glmer_command(f"{r.response} ~ {r.terms}{offset} + {random_formula(fit.parts, r)}", family, 25)
+        return (
+            replace(command, tolerance=50 * CLOSE, caveat=joined(" ", (OWN_DF, dispersion))) if fit.alpha else command
+        )
 
     def title(self, model: FittedModel[MixedCountFit]) -> Text:
         if model.fit.nuisance > 1:

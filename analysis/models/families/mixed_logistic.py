@@ -1,6 +1,7 @@
 """Mixed logistic regression."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from analysis.models.family import MIXED_TWINS
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.mixed_fit import LOGISTIC_VARIANCE, MixedFit
 from analysis.models.outcome import Outcome
-from analysis.models.r_command import CLOSE, LOOSE, RCommand, RNames
+from analysis.models.r_command import LOOSE, OWN_DF, RCommand, RNames, glmer_command
 from analysis.models.random_part import random_formula, random_methods, read_random, require_estimable
 from analysis.models.spec import ModelSpec
 from analysis.models.start import logistic_start
@@ -90,21 +91,14 @@ class MixedLogisticFamily(RiskFamily[MixedFit]):
             return None
         # glmer has quadrature for a single random effect only.
         points = min(fit.points, 25) if sum(len(part.numbers) for part in fit.parts) == 1 else 1
-        is_alike = (points > 1) == (fit.points > 1)
-        own_df = msg("lme4 has no between-within degrees of freedom, so they are Clinistat’s.")
+        command = glmer_command(f"{r.response} ~ {r.terms} + {random_formula(fit.parts, r)}", "binomial", points)
+        if (points > 1) == (fit.points > 1):
+            return command
         rough = msg(
             "With random slopes, glmer has only Laplace’s approximation, where Clinistat has quadrature. The "
             "comparison is looser: a quarter of each interval’s width."
         )
-        formula = f"{r.response} ~ {r.terms} + {random_formula(fit.parts, r)}"
-        return RCommand(
-            f"fit <- lme4::glmer({formula}, data = d, family = binomial,\n"
-            f'  nAGQ = {points}, control = lme4::glmerControl(optimizer = "bobyqa", tolPwrss = 1e-11))',
-            estimates="lme4::fixef(fit)",
-            df=None,
-            tolerance=10 * CLOSE if is_alike else LOOSE,
-            caveat=own_df if is_alike else joined(" ", (own_df, rough)),
-        )
+        return replace(command, tolerance=LOOSE, caveat=joined(" ", (OWN_DF, rough)))
 
     def title(self, model: FittedModel[MixedFit]) -> Text:
         return msg("Mixed logistic regression: {outcome}", outcome=model.outcome.title)

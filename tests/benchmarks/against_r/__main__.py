@@ -1,4 +1,4 @@
-"""Export the scripts of the reference cases and of seeded random analyses, and run them in R.
+"""Export the scripts of the reference cases, of the examples and of seeded random analyses, and run them in R.
 
 python -m tests.benchmarks.against_r [COUNT] [--cases FOLDER...] [--only WORD] [--r PREFIX] [--keep FOLDER]
 
@@ -17,8 +17,13 @@ from pathlib import Path
 from analysis.commands.output import Output
 from analysis.commands.run import run_analysis
 from analysis.core.errors import Refusal
+from analysis.core.options import to_json
 from analysis.core.text import render
-from analysis.scripts.export import Asked, export_script
+from analysis.data.examples import EXAMPLES
+from analysis.data.readers import read_table
+from analysis.models.families import FAMILIES, load_family
+from analysis.procedures.registry import REGISTRY, load
+from analysis.scripts.export import WRITERS, Asked, export_script
 from tests.benchmarks.against_r.studies import random_analysis
 
 PACKAGES = "base=4.5 survival cmprsk lme4 lmertest geepack sandwich logistf mass nnet ordinal mice mmrm matchit"
@@ -55,6 +60,18 @@ def reference_cases(folders):
             yield f"case-{path.stem}", export
 
 
+def examples():
+    for key in REGISTRY:
+
+        def export(script, key=key):
+            procedure = load(key)
+            asked = Asked(key, to_json(procedure.example_options))
+            export_script(script, read_table(EXAMPLES[procedure.example].path), [asked], "en")
+
+        if key in WRITERS or key in {load_family(each).analysis for each in FAMILIES}:
+            yield f"example-{key}", export
+
+
 def random_cases(count):
     for seed in range(count):
         kind, table, key, options = random_analysis(seed)
@@ -76,7 +93,9 @@ def with_a_wrong_figure(script):
 def check(asked, folder):
     counts = Counter()
     cases = [
-        each for each in (*reference_cases(asked.cases), *random_cases(asked.count)) if re.search(asked.only, each[0])
+        each
+        for each in (*reference_cases(asked.cases), *examples(), *random_cases(asked.count))
+        if re.search(asked.only, each[0])
     ]
     for index, (name, export) in enumerate(cases):
         try:

@@ -159,6 +159,25 @@ def _analyses(pick):
             | {"group": pick(["", "arm", "stage"])}
             | pick([{}, {"competing": [2]}, {"strata": "smoker", "show": "incidence"}, {"entry": "joined"}]),
         ),
+        "serial": (
+            "mixed",
+            plain | {"outcome": "score", "random": [{"group": "ward"}], "residuals": "ar1", "time": "visit"},
+        ),
+        "grouped_counts": pick(
+            [
+                ("mixed_count", plain | {"outcome": "falls", "person_time": "years", "random": [{"group": "ward"}]}),
+                ("gee", plain | gee | {"model": "count", "outcome": "falls", "person_time": "years"}),
+            ]
+        ),
+        "propensity": (
+            "propensity",
+            outcome
+            | {
+                "exposure": "arm",
+                "confounders": ["âge", "stage", "before"],
+                "method": pick(["matching", "ate", "att", "overlap"]),
+            },
+        ),
         "roc": (
             "biomarker",
             few | {"outcome": "event", "marker": pick(["score", "crp"]), "rivals": pick([[], ["âge"]])},

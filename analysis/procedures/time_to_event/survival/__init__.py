@@ -22,7 +22,7 @@ from analysis.results.result import Answer, Block, Result, Section
 MOST_CURVES = 12
 
 
-def _counted(table: Table, options: SurvivalOptions) -> Counted:
+def followed(table: Table, options: SurvivalOptions) -> Counted:
     spec = options.spec
     sample = model_sample(table, spec)
     if not COX.repeats_patients(sample, spec):
@@ -35,7 +35,7 @@ def _counted(table: Table, options: SurvivalOptions) -> Counted:
 
 def compute(table: Table, options: SurvivalOptions) -> Result:
     require_distinct(options.outcome, options.time, options.group, options.entry, options.strata)
-    counted, spec = _counted(table, options), options.spec
+    counted, spec = followed(table, options), options.spec
     sample = counted.sample
     varying(sample[options.time])
     groups = groups_of(sample, options.group, MOST_CURVES)
