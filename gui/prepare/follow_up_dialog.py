@@ -19,7 +19,6 @@ from analysis.data.previews import Preview
 from analysis.data.steps import Derive, Describe, Description, FollowUp, Step
 from analysis.data.table import Column, Kind
 from gui.builder.columns import factor, level_choices, level_named
-from gui.manual import offer_help
 from gui.prepare.fields import Pick, form, number_in, text_field, tick_list, ticked_in
 from gui.prepare.step_dialog import StepDialog
 from gui.project.document import Document
@@ -42,11 +41,12 @@ class _Ticks(QListWidget):
 
 
 class FollowUpDialog(StepDialog):
+    manual_page = "survival"
+    manual_heading = "Define the follow-up"
     defined = Signal()
 
     def __init__(self, parent: QWidget, document: Document, source: str = "", editing: str = "") -> None:
         super().__init__(parent, document, tr("Define follow-up"), tr("Save") if editing else tr("Define"))
-        offer_help(self, "survival", "Define the follow-up")
         table = self.table
         self._edited = next(
             (own for own in follow_ups(table).values() if editing in (own["time"], own["outcome"])), None

@@ -49,13 +49,14 @@ class Banner(QFrame):
 
 
 class StepDialog(QDialog):
+    manual_page = "preparing-data"
     manual_heading = "New variables"
 
     def __init__(self, parent: QWidget, document: Document, title: str, verb: str) -> None:
         super().__init__(parent.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
-        offer_help(self, "preparing-data", self.manual_heading)
+        offer_help(self, self.manual_page, self.manual_heading)
         self.document, self.table = document, document.table
         self.grid, self.facts, self.warnings = GridView(tr("Preview")), Banner("info"), Banner("warning")
         self._buttons = dialog_buttons(self, verb)

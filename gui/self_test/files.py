@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SAMPLES = RESOURCES / "self_test"
 READ = (".csv", ".xlsx", ".xls", ".ods", ".dta", ".sav", ".zsav", ".por", ".xpt", ".rds", ".rdata", ".parquet")
 EXPORTED = (".csv", ".xlsx", ".dta", ".sav")
-REPORTS = {".docx": b"PK\x03\x04", ".pdf": b"%PDF", ".html": b"<!doctype html"}
+REPORTS = {".docx": b"PK\x03\x04", ".pdf": b"%PDF", ".html": b"<!doctype html", ".xlsx": b"PK\x03\x04"}
 FIGURES = (".png", ".tif", ".svg")
 # What every sample holds.
 WEIGHTS = [61.5, 72.25, 80.5, 55.75]
@@ -51,7 +51,7 @@ def _reads(path: Path) -> None:
     groups = [name.replace("é", "e") for name in GROUPS] if path.suffix in ASCII_ONLY else GROUPS
     expect([render(group.cell(row)) for row in range(len(group))], groups)
     if path.suffix in ZONED:
-        expect(render(others[0].cell(0))[: len(LOCAL_TIME)], LOCAL_TIME)
+        expect(render(others[0].cell(0), "en")[: len(LOCAL_TIME)], LOCAL_TIME)
 
 
 def _exports(path: Path) -> None:

@@ -30,7 +30,8 @@ def test_builder_and_result_render_in_both_languages(key, window, user):
     assert result is not None, user.words(user.page.placeholder)
     for language in ("en", "fr"):
         preferences.choose("language", language)
-        assert user.wait() is result
+        # An example's labels follow the language.
+        result = user.wait()
         user.screenshot(f"{key}-{language}")
         assert user.page.pane.title.text() == render(result.title, language)
         for field, control in controls(procedure.options).items():

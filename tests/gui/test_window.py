@@ -175,8 +175,8 @@ def test_closing_asks_about_unsaved_work(window, lbw):
 
 
 def test_an_analysis_that_this_version_does_not_know_says_so(window, lbw):
-    window.document.add_analysis("cox", {})
-    assert "no analysis named “cox”" in lbw.words() and window.result is None
+    window.document.add_analysis("frailty", {})
+    assert "no analysis named “frailty”" in lbw.words() and window.result is None
 
 
 def test_one_quit_asks_about_each_unsaved_window_in_turn(window, user):

@@ -104,7 +104,7 @@ def test_zhang_and_yu_start_from_the_risk_in_the_whole_of_profile_b():
 
 def test_an_outcome_with_three_values_says_which_are_pooled():
     result = run("logistic", "dose", ["a"], event="c heavy")
-    assert "dose = c heavy (vs a none, b light)" in render(result.facts[0])
+    assert "dose: c heavy (vs a none, b light)" in render(result.facts[0])
 
 
 @pytest.mark.parametrize("event", [True, 1, "true"])
@@ -155,14 +155,13 @@ def sentences(key, options, **columns):
 def test_sentences_leave_out_what_has_no_estimate():
     columns = {"x": [0, 0, 0, 1, 1, 1], "y": [0, 1, 0, 1, 1, 1], "z": [1, 1, 2, 1, 2, 2], "one": [0, 0, 0, 0, 0, 1]}
     crossed = sentences("crosstab", {"rows": "x", "columns": "y", "strata": "z"}, **columns)
-    assert (
-        "x = 1 against x = 0: at equal z, too many cells are empty for the odds ratio to have an estimate." in crossed
-    )
+    assert "The association was also tested within each level of z (Cochran–Mantel–Haenszel test" in crossed[2]
     compared = sentences("compare_groups", {"outcome": "z", "group": "one"}, **columns)
-    assert compared[0] == "z: the mean of “one = 1” minus that of “one = 0” is 0.6000."
+    assert compared[1].startswith("The Hodges–Lehmann difference was 1.0; Mann–Whitney")
+    assert "—" not in "".join(crossed + compared)
 
 
 def test_the_json_says_what_each_column_of_a_cross_table_counts():
     procedure = load("crosstab")
     result = procedure.run(TABLE, procedure.options(rows="s", columns="dose"))
-    assert result_json(result, "en")["headings"]["counts"]["column1"] == "dose = b light"
+    assert result_json(result, "en")["headings"]["counts"]["column1"] == "dose: b light"
