@@ -45,7 +45,7 @@ class Poisson(Separable):
         """The weight of the counts above 0, 1, 2…; then the counts too large to be listed so, and their weights."""
         at = np.bincount(np.minimum(self.y, LONGEST_SUM).astype(np.intp), self.weights)
         large = self.y > LONGEST_SUM
-        return np.cumsum(at[::-1])[::-1][1:], self.y[large], self.weights[large]
+        return np.cumsum(at[::-1], dtype=np.float64)[::-1][1:], self.y[large], self.weights[large]
 
     @cached_property
     def log_factorials(self) -> float:
@@ -237,11 +237,11 @@ def zero_excess(fit: CountFit, y: Floats, weights: Floats) -> tuple[float, float
     """The zeros observed and expected, and the z of their gap, which allows for the fit (van den Broek 1995)."""
     chances, shrunk = chances_of_zero(fit.means, fit.alpha), fit.means / (1 + fit.alpha * fit.means)
     observed, expected = float(weights @ (y == 0)), float(weights @ chances)
-    slopes, spread = (weights * chances * shrunk) @ fit.likelihood.x, weights @ (chances * (1 - chances))
+    slopes, spread = (weights * chances * shrunk) @ fit.likelihood.x, float(weights @ (chances * (1 - chances)))
     by_alpha = (weights * chances) @ (np.log1p(fit.alpha * fit.means) / fit.alpha - shrunk) if fit.alpha else 0
     variance = spread - slopes @ fit.inverse_information @ slopes - by_alpha**2 * fit.log_alpha_variance
     # The observed information of α can take away more than there is. The half is a correction for continuity.
-    return observed, expected, float((observed - expected - 0.5) / np.sqrt(max(variance, spread / 20, 1e-300)))
+    return observed, expected, float((observed - expected - 0.5) / np.sqrt(max(float(variance), spread / 20, 1e-300)))
 
 
 def exact_limits(events: Any) -> tuple[Any, Any]:

@@ -96,7 +96,7 @@ def fit_likelihood(likelihood: Separable, start: Floats | None = None) -> Likeli
         lifted = found.reshape(-1, len(likelihood.x))
         limit = likelihood.lifted(lifted)
         fit = fit_likelihood(limit, limit.start())
-        separated = lifted.any(axis=0) | (False if fit.separated is None else fit.separated)
+        separated = np.logical_or.reduce(lifted) | (False if fit.separated is None else fit.separated)
         return replace(fit, separated=separated, n=float(likelihood.weights.sum()), rank=int(free.sum()))
     covariance = np.zeros((len(free), len(free)))
     covariance[np.ix_(free, free)] = found.covariance

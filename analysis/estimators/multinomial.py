@@ -51,7 +51,7 @@ class Multinomial(Separable):
             information[other, :, other] += pair
             information[one, :, other] = information[other, :, one] = -pair
         gradient = ((residuals[1:] * weights) @ x).ravel()
-        return weights @ np.log(own), gradient, information[1:, :, 1:].reshape(len(parameters), -1)
+        return float(weights @ np.log(own)), gradient, information[1:, :, 1:].reshape(len(parameters), -1)
 
     def _spread(self, by_equation: Floats) -> Floats:
         return np.hstack([self.x * factors[:, None] for factors in by_equation])

@@ -57,14 +57,14 @@ class Ordinal(Separable):
         rising, falling = weights * down * stays_up, weights * up * stays_down
         first, second = rising * stays_up, falling * stays_down
 
-        def by_cut(of_passed: Floats, of_failed: Floats) -> Floats:
+        def by_cut(of_passed: Floats, of_failed: Floats) -> np.ndarray:
             size = self.grades + 1
             return (np.bincount(passed, of_passed, size) + np.bincount(failed, of_failed, size))[2:-1]
 
         cross = self._by_cut_times(x, first, second, passed, failed)
         information = np.block([[block_gram(x, first + second), cross.T], [cross, np.diag(cross[:, 0])]])
         gradient = np.append((rising - falling) @ x, by_cut(rising, -falling))
-        return weights @ np.log(stays_up * stays_down), gradient, information
+        return float(weights @ np.log(stays_up * stays_down)), gradient, information
 
     def _by_cut_times(
         self, x: Floats, first: Floats, second: Floats, passed: NDArray[np.intp], failed: NDArray[np.intp]
@@ -100,7 +100,7 @@ class Ordinal(Separable):
         gradient[width:] += slopes[2:] - slopes[1:-1]
         beside = np.diag(curvatures[2:-1], 1) if self.grades > 2 else np.zeros((0, 0))
         information[width:, width:] += np.diag(curvatures[2:] + curvatures[1:-1]) - beside - beside.T
-        return loglik - counts @ np.log1p(pushes), gradient, information
+        return loglik - float(counts @ np.log1p(pushes)), gradient, information
 
     def _rows_at(self, cuts: NDArray[np.intp]) -> Floats:
         """The logit of each row at its own cut, as a contrast; zeros at the two cuts that are certain."""

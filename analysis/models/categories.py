@@ -72,7 +72,9 @@ class Categories(Outcome):
 
     def shares(self) -> Sequence[Share]:
         inside = (((self.values >= band[0]) & (self.values <= band[-1]), band) for band in self.bands)
-        return [Share(self.name, self.band_title(band), rows * 1.0, categories=band) for rows, band in inside]
+        return [
+            Share(self.name, self.band_title(band), rows.astype(np.float64), categories=band) for rows, band in inside
+        ]
 
     def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
         return msg(
@@ -92,7 +94,7 @@ class Grades(Categories):
     @cached_property
     def bands(self) -> list[range]:
         count = len(self.column.levels)
-        cuts = np.arange(count)
+        cuts: np.ndarray = np.arange(count)
         if count > MOST_SHOWN:
             cuts = np.quantile(self.codes, np.arange(1, BANDS) / BANDS, method="lower") + 1
         return [range(low, high) for low, high in pairwise(sorted({0, *map(int, cuts), count}))]

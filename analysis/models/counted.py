@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.core.errors import Refusal, never_varies
-from analysis.core.text import Message, Text, compose, msg
+from analysis.core.text import Message, Text, msg
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.models.outcome import Outcome, few_events_notice
@@ -59,14 +59,20 @@ class Count(Outcome):
             **written_ratios(value, low, high),
         )
 
+    def _total(self, weights: Floats | None) -> float:
+        return float(self.values.sum() if weights is None else weights @ self.values)
+
     def facts(self, weights: Floats | None) -> Iterator[Text]:
-        total = self.values.sum() if weights is None else weights @ self.values
         rate = self.per * np.average(self.values, weights=weights) / np.average(self.times, weights=weights)
-        yield msg("Events in all: {n}. {measure}: {rate}.", n=round(total), measure=self.prediction_title, rate=rate)
+        yield msg(
+            "Events in all: {n}. {measure}: {rate}.",
+            n=round(self._total(weights)),
+            measure=self.prediction_title,
+            rate=rate,
+        )
 
     def size_notice(self, slopes: int, weights: Floats | None) -> Notice | None:
-        events = self.values.sum() if weights is None else weights @ self.values
-        return few_events_notice(events, slopes)
+        return few_events_notice(self._total(weights), slopes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,7 +84,7 @@ class Rate(Count):
 
     @property
     def prediction_title(self) -> Text:
-        return msg("Rate per {per:exact} {unit}", per=self.per, unit=self.time_unit)
+        return msg("Rate per {per:exact} {unit} of follow-up", per=self.per, unit=self.time_unit)
 
 
 def rows_with_time(sample: Sample, spec: ModelSpec) -> Sample:
@@ -103,5 +109,5 @@ def read_count(sample: Sample, spec: ModelSpec) -> Count:
     time = sample[spec.person_time]
     rate = (sample.frequencies @ values) / (sample.frequencies @ time.numbers)
     per = next((per for per in (1, 100, 1000, 10_000, 100_000) if rate * per >= 1), 1_000_000)
-    unit = time.unit or compose("({name})", name=time.title)
+    unit = time.unit or msg("units ({name})", name=time.title)
     return Rate(name, title, values, times=time.numbers, per=per, time_unit=unit)

@@ -74,7 +74,7 @@ class Odds(YesNo):
     is_multiplicative = True
     effect_title = msg("Odds ratio")
     effect_name = msg("odds ratio")
-    predictor_title = msg("Logit")
+    predictor_title: ClassVar[Text | None] = msg("Logit")
     formula = "logit P({y})"
 
     @property

@@ -57,4 +57,4 @@ def observed_shares(model: FittedModel[Any], exposure: str) -> Figure:
     if len(outcome.bands) < size:
         counts = np.add.reduceat(counts, [band.start for band in outcome.bands], axis=1)
         levels = Grouping(outcome.name, tuple(map(str, outcome.bands)), tuple(map(outcome.band_title, outcome.bands)))
-    return stacked_bars("shares", title, groups, levels, counts, ordered=isinstance(outcome, Grades))
+    return stacked_bars("shares", title, groups, levels, counts.astype(np.float64), ordered=isinstance(outcome, Grades))

@@ -32,10 +32,10 @@ def conclusion(model: FittedModel[Any], exposure: str) -> Sentences:
     return Sentences("conclusion", (*lines, *_on_interactions(model, names)))
 
 
-def _figures(model: FittedModel[Any], name: str, p: float) -> Text:
+def _figures(model: FittedModel[Any], name: str, p: float, *, among_others: bool = False) -> Text:
     """The variable's effects, to stand in brackets."""
     effects = [effect for effect in effects_of(model.design, [name]) if not effect.is_reference]
-    if len(effects) * len(model.equations) > MOST_EFFECTS_OF_ONE:
+    if len(effects) * len(model.equations) > MOST_EFFECTS_OF_ONE or (among_others and len(model.equations) > 1):
         return compose("p {p:p_is}", p=p)
     parts: list[Text] = []
     for one in model.equations:
@@ -99,7 +99,11 @@ def _on_all(model: FittedModel[Any]) -> Iterator[Text]:
     unclear = [codings[name].title for name in codings if p[name] >= LEVEL]
     if found:
         quoted = [
-            compose("{name} ({figures})", name=codings[name].title, figures=_figures(model, name, p[name]))
+            compose(
+                "{name} ({figures})",
+                name=codings[name].title,
+                figures=_figures(model, name, p[name], among_others=True),
+            )
             for name in found[:MOST_QUOTED]
         ]
         items = _listed([*quoted, *(codings[name].title for name in found[MOST_QUOTED:])])

@@ -58,8 +58,8 @@ def shift_blocks(model: FittedModel[Any], name: str, exposure: str) -> tuple[Blo
             refit = fit_model(with_errors_of(model), shifted, model.design.basis)
         contrast = same_contrast(effect, model.design, refit.design)
         rows.append({"shift": shift, **effect_cells(outcome, refit.wald(contrast[None]), 0)})
-    column, what = sample[name], compose("{name} ({change})", name=effect.coding.title, change=effect.change.label)
-    what = named_for(model.equations[0], model, what)
+    change = compose("{name} ({change})", name=effect.coding.title, change=effect.change.label)
+    column, what = sample[name], named_for(model.equations[0], model, change)
     if _is_moved_by_share(column):
         first, last = (column.cell(int(row)) for row in (column.values.argmin(), column.values.argmax()))
         axis = msg(

@@ -43,6 +43,7 @@ Cells = dict[str, Any]
 class Split:
     """What is kept of one variable's model."""
 
+    name: Text
     # Its title and its test.
     heading: Cells
     # For each comparison, a row for each subgroup.
@@ -93,7 +94,7 @@ def subgroup_blocks(
     if overall is not model:
         notes.append(msg("The exposure’s other interactions are left out of these models."))
     return (
-        Sentences("subgroup_conclusion", tuple(_conclusion(coding.title, [split.heading for split in splits]))),
+        Sentences("subgroup_conclusion", tuple(_conclusion(coding.title, splits))),
         ResultTable("subgroups", title, fields, rows, reading, tuple(notes)),
         forest_plot(
             "subgroup_forest",
@@ -170,7 +171,7 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         for one in both.equations
         for move in moves
     ]
-    return Split({"term": groups.title, INTERACTION_P.key: p, STRONG: True}, rows)
+    return Split(column.title, {"term": groups.title, INTERACTION_P.key: p, STRONG: True}, rows)
 
 
 def _cells(model: FittedModel[Any], exposure: str, move: Change, held: dict[str, float]) -> Cells:
@@ -191,12 +192,12 @@ def _has(coding: Coding, setting: float) -> np.ndarray:
     return coding.level_of(coding.observed) == coding.level_of(np.array(setting))
 
 
-def _conclusion(exposure: Text, headings: list[Cells]) -> Iterator[Text]:
+def _conclusion(exposure: Text, splits: list[Split]) -> Iterator[Text]:
     found: list[Text] = []
     others: list[Text] = []
     untested: list[Text] = []
-    for heading in headings:
-        name, p = heading["term"], heading[INTERACTION_P.key]
+    for split in splits:
+        name, heading, p = split.name, split.heading, split.heading[INTERACTION_P.key]
         if isinstance(p, Absent) or np.isnan(p):
             untested.append(name)
         elif ADJUSTED in heading and p < LEVEL:

@@ -1,7 +1,7 @@
 """Counts and rates with a random intercept."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import ndtri
@@ -37,7 +37,7 @@ class MixedCountOptions(ModelOptions, frozen=True, kw_only=True):
     outcome: CountedOutcome = ""
 
 
-def _sections(model: FittedModel[MixedCountFit]) -> tuple[Section, ...]:
+def _sections(model: FittedModel[Any]) -> tuple[Section, ...]:
     ((part, component),) = model.fit.random()
     sds = np.array([component.sds[0], *component.interval(0)])
     rows = [
@@ -76,7 +76,7 @@ def _overdispersion(table: Table, options: MixedCountOptions, model: FittedModel
         yield overdispersion_notice(Action(msg("Use the negative binomial model"), freed))
 
 
-def describe(table: Table, options: MixedCountOptions, model: FittedModel[MixedCountFit]) -> Details:
+def describe(table: Table, options: MixedCountOptions, model: FittedModel[Any]) -> Details:
     path = model.fit.parts[0].asked.path
     gee = open_as("gee_count", msg("Robust rate ratios (GEE)"), options, cluster=path[0])
     return Details(

@@ -80,7 +80,7 @@ def compute(table: Table, options: AnyOutcomeOptions) -> Result:
 def _alternatives(table: Table, options: AnyOutcomeOptions, kind: OutcomeKind) -> tuple[Action, ...]:
     """Those that the values allow."""
     column = table[options.outcome]
-    if options.model not in ORDINARY.values():
+    if options.model not in ORDINARY.values() or options.person_time:
         return ()
     kinds = [kind, *ALTERNATIVES[kind]]
     if column.has_worded_levels or column.kind is Kind.TEXT:
@@ -101,7 +101,7 @@ def _here(action: Action, options: AnyOutcomeOptions) -> Action:
     if to_json(action.options).keys() - set(ModelOptions.__struct_encode_fields__):
         return replace(action, analysis=options.family.analysis)
     fields = {name: getattr(action.options, name) for name in ModelOptions.__struct_fields__}
-    return replace(action, options=AnyOutcomeOptions(**fields | {"model": action.options.family_key}))
+    return replace(action, options=changed(AnyOutcomeOptions(**fields), model=action.options.family_key))
 
 
 def _all_here(actions: tuple[Action, ...], options: AnyOutcomeOptions) -> tuple[Action, ...]:

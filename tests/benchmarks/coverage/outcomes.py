@@ -5,6 +5,8 @@ from scipy.special import expit, softmax
 
 from tests.benchmarks.coverage.studies import analyse, events, named, patients, treatment
 
+# A count of 99 is no missing code here.
+NO_CODES = {"variables": {"y": {"missing": []}}}
 CUTS = np.array([-1.5, 0, 1, 2.5])
 
 
@@ -17,7 +19,10 @@ def counts(random):
     for count, rate, spread in ((30, 3, "gamma"), (100, 0.25, "Poisson"), (200, 3, "gamma"), (200, 3, "lognormal")):
         rows, years = patients(random, count), random.uniform(0.5, 2, count)
         y = random.poisson(rate * years * np.exp(0.4 * rows["x"] - 0.3 * rows["treated"]) * spreads[spread](count))
-        tables, name = analyse("count", {"person_time": "years"}, y=y, years=years, **rows), f"Counts, {count} {spread}"
+        tables, name = (
+            analyse("count", {"person_time": "years", **NO_CODES}, y=y, years=years, **rows),
+            f"Counts, {count} {spread}",
+        )
         per = tables["crude_rates"][0]["estimate"] * years.sum() / y.sum()
         yield f"{name}: coefficient", treatment(tables), -0.3
         yield f"{name}: adjusted rate", tables["adjusted"][0], per * rate * np.exp(0.4 * rows["x"]).mean()
@@ -35,7 +40,7 @@ def grouped_counts(random):
         ("Poisson GEE", "gee", {"model": "count", "cluster": "ward"}),
         ("Mixed counts", "mixed_count", {"random": [{"group": "ward"}]}),
     ):
-        tables = analyse(key, options, y=y, **rows)
+        tables = analyse(key, options | NO_CODES, y=y, **rows)
         yield f"{name}, 12 wards: between them", treatment(tables), -0.3
         yield f"{name}, 12 wards: within them", named(tables["coefficients"], "x"), 0.3
     yield "Mixed counts, 12 wards: τ", tables["random_effects"][0], 0.5

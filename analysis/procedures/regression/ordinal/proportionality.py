@@ -64,7 +64,7 @@ def proportionality(model: FittedModel[Any], exposure: str) -> Proportionality |
     stepped, tests = _as_equations(model, slopes), []
     for term in terms:
         own = np.eye(len(design.gram))[design.columns[term]]
-        test = stepped.wald_test(np.kron(np.diff(np.eye(len(cuts)), axis=0), own))
+        test = stepped.wald_test(np.kron(np.diff(np.eye(len(cuts)), axis=0), own).astype(np.float64))
         tests.append({"term": design.term_title(term), "_names": term, **test_cells(test)})
     adjust(tests, "holm")
     failing = [row for row in tests if row.get(ADJUSTED, row["p"]) < LEVEL]
