@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.core.errors import Refusal
-from analysis.core.files import replacing
+from analysis.core.files import real_path, replacing
 from analysis.core.text import Message, msg, render
 from analysis.data.table import Table
 from analysis.reports.reported import Reported
@@ -32,6 +32,11 @@ class Output:
             return
         if self.path.exists() and any(each.exists() and self.path.samefile(each) for each in inputs):
             raise Refusal(msg("The result would overwrite “{name}”. Choose another name.", name=self.path.name))
+        if self.is_script:
+            from analysis.scripts.export import data_folder
+
+            for each in (each for each in inputs if real_path(each).parent == real_path(data_folder(self.path))):
+                raise Refusal(msg("The result would overwrite “{name}”. Choose another name.", name=each.name))
         if self.path.suffix.lower() not in map(str.lower, SUFFIXES):
             raise Refusal(msg("The name after --out must end with one of {suffixes}.", suffixes=SUFFIXES))
         if not self.path.parent.is_dir():

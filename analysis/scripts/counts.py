@@ -48,10 +48,8 @@ def _read(part: Part, counts: Counts) -> None:
     stratum, row, column = np.indices(counts.cells.shape).reshape(3, -1) + 1.0
     names = []
     for key, groups, values in (("rows", counts.rows, row), ("columns", counts.columns, column)):
-        titles = groups.titles
-        if groups.factor and part.data.is_id(groups.factor):
-            titles = tuple(f"({rank + 1})" for rank in range(len(groups)))
-        names.append(part.data.categories(groups.factor.name if groups.factor else key, values, titles, groups.name))
+        part.data.require_no_id(name := groups.factor.name if groups.factor else key)
+        names.append(part.data.categories(name, values, groups.titles, groups.name))
     formula = f"{part.data.numbers('patients', counts.cells.ravel())} ~ {' + '.join(names)}"
     part.run(f"counts <- xtabs({formula}, d)", "print(counts)")
     if counts.strata:

@@ -21,7 +21,7 @@ from analysis.scripts.frame import NoEqual, plain
 from analysis.scripts.helpers import helpers_for
 from analysis.scripts.models import any_outcome, model_parts
 from analysis.scripts.part import Part
-from analysis.scripts.syntax import comment, quoted
+from analysis.scripts.syntax import comment, quoted, vector
 
 SUFFIX = ".R"
 Writer = Callable[[Table, Any, Result, str], Iterable[Part]]
@@ -37,6 +37,26 @@ WRITERS: dict[str, Writer] = {
     "biomarker": roc.biomarker,
     "survival": survival.survival,
 }
+# All that a command may call.
+PACKAGES = (
+    "cmprsk",
+    "coin",
+    "geepack",
+    "Hmisc",
+    "lme4",
+    "lmerTest",
+    "logistf",
+    "MatchIt",
+    "mice",
+    "mmrm",
+    "ordinal",
+    "pROC",
+    "sandwich",
+    "MASS",
+    "nlme",
+    "nnet",
+    "survival",
+)
 _DATA_FILE = re.compile(r"analysis-\d+(-\d+)?\.csv")
 _TO_OWN_FOLDER = (
     'script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))\n'
@@ -130,7 +150,8 @@ def write_script(path: Path, chapters: Sequence[Chapter], language: str) -> None
                 _write_data(folder / name, part)
     code = "\n".join(body)
     unchecked = sum(bool(each.unchecked) for each in chapters)
-    text = "\n".join([*_opening(language), *helpers_for(code, language), code.lstrip(), *_verdict(unchecked, language)])
+    code = "\n".join([*helpers_for(code, language), code.lstrip()])
+    text = "\n".join([*_opening(code, language), code, *_verdict(unchecked, language)])
     with replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8", newline="\n")
     # An earlier export may have held variables or patients that this one leaves out.
@@ -148,13 +169,16 @@ def _write_data(path: Path, part: Part) -> None:
         part.data.write(file)
 
 
-def _opening(language: str) -> Iterator[str]:
+def _opening(code: str, language: str) -> Iterator[str]:
     about = msg(
         "Written by Clinistat {version}. R computes each analysis from the rows that Clinistat analysed, then compares "
         "the tables named below with those that Clinistat printed. Run it with Rscript, or in R from its own folder.",
         version=version(),
     )
-    yield from (comment(plain(about, language)), _TO_OWN_FOLDER, "agreements <- logical()", "")
+    yield comment(plain(about, language))
+    if needed := [name for name in PACKAGES if f"{name}::" in code or f"library({name})" in code]:
+        yield f"# install.packages({vector(map(quoted, needed))})"
+    yield from (_TO_OWN_FOLDER, "agreements <- logical()", "")
 
 
 def _verdict(unchecked: int, language: str) -> Iterator[str]:

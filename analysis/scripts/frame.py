@@ -50,22 +50,23 @@ class Frame:
     def __getitem__(self, name: str) -> _Held:
         return next(held for held in self._held.values() if held.name == name)
 
-    def is_id(self, column: Column) -> bool:
-        return column.name == self._id
+    def require_no_id(self, *names: str) -> None:
+        """Its values would stand in the data, or in the labels of the printed rows."""
+        if self._id and self._id in names:
+            raise NoEqual(msg("It analyses the values of the id, which a script never holds."))
 
     def numbers(self, name: str, values: Floats, title: Text = "") -> str:
         return self._add((name, hash(values.tobytes())), name, values, title)
 
     def measurement(self, column: Column) -> str:
-        if self.is_id(column):
-            raise NoEqual(msg("It analyses the values of the id, which a script never holds."))
+        self.require_no_id(column.name)
         title = msg("{name}, in days since 1970", name=column.title) if column.kind is Kind.DATE else column.title
         return self._add(("measurement", column.name), column.name, column.numbers, title)
 
     def factor(self, column: Column, reference: int = 0) -> str:
-        titles = (f"({rank})" if self.is_id(column) else level.title for rank, level in enumerate(column.levels, 1))
+        self.require_no_id(column.name)
         values = np.where(column.codes < 0, np.nan, column.codes + 1)
-        return self.categories(column.name, values, list(titles), column.title, reference)
+        return self.categories(column.name, values, [level.title for level in column.levels], column.title, reference)
 
     def categories(self, name: str, values: Floats, titles: Sequence[Text], title: Text, reference: int = 0) -> str:
         """`values` count from 1."""

@@ -20,7 +20,7 @@ from analysis.procedures.describe.correlation import COEFFICIENTS, CorrelationOp
 from analysis.results.result import Result
 from analysis.results.table import ResultTable, Row
 from analysis.scripts.everyday import ON_GROUPS, TESTS, p_of, rank_p
-from analysis.scripts.frame import NoEqual, plain
+from analysis.scripts.frame import plain
 from analysis.scripts.part import LIMITS, Part, labelled
 
 # Of the differences between every two values, whose median is Hodges and Lehmann's.
@@ -33,9 +33,8 @@ def compare_groups(table: Table, options: CompareOptions, result: Result, langua
     tables = {block.key: block for block in result.blocks() if isinstance(block, ResultTable)}
     if options.design == "independent":
         _independent(part, table, options, tables)
-    elif options.id in (options.outcome, options.baseline, *options.later) and options.id:
-        raise NoEqual(msg("It analyses the values of the id, which a script never holds."))
     else:
+        part.data.require_no_id(options.outcome, options.group, options.baseline, *options.later)
         _paired(part, (pairs_in_rows if options.design == "paired_rows" else pairs_in_columns)(table, options), tables)
     yield part
 

@@ -29,6 +29,7 @@ class Formula:
     @property
     def response(self) -> str:
         outcome = self.outcome
+        self.data.require_no_id(outcome.name)
         if isinstance(outcome, LogMeasured):
             return f"log({self.numbers(outcome.name)})"
         if isinstance(column := getattr(outcome, "column", None), Column):

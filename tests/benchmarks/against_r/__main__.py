@@ -23,11 +23,9 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
 from analysis.models.families import FAMILIES, load_family
 from analysis.procedures.registry import REGISTRY, load
-from analysis.scripts.export import WRITERS, Asked, export_script
+from analysis.scripts.export import PACKAGES, WRITERS, Asked, export_script
 from tests.benchmarks.against_r.studies import random_analysis
 
-PACKAGES = "base=4.5 survival cmprsk lme4 lmertest geepack sandwich logistf mass nnet ordinal mice mmrm matchit"
-PACKAGES += " proc hmisc coin"
 CASES = [Path("../shared/conformance", name) for name in ("cases", "planned")]
 # Each script leaves its output beside it, and one line here.
 RUN_ALL = """
@@ -43,7 +41,7 @@ for (path in list.files(pattern = "[.]R$")) {
 
 def installed_r(prefix):
     if not (prefix / "bin" / "Rscript").exists():
-        names = [f"r-{name}" for name in PACKAGES.split()]
+        names = ["r-base=4.5", *(f"r-{name.lower()}" for name in PACKAGES)]
         subprocess.run(["micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", *names], check=True)
     return (prefix / "bin" / "Rscript").resolve()
 
