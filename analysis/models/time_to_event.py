@@ -64,8 +64,9 @@ class Hazard(Outcome):
         return replace(self.spells(), entry=first[self.patients]).take(self.is_last)
 
     def duration(self, time: float) -> Text:
+        unit = self.unit.removesuffix("s") if time == 1 and self.scale and self.unit != "mois" else self.unit
         shown = round(time) if time >= 100 else float(f"{time:.3g}")
-        return compose("{x:exact}\u00a0{unit}" if self.unit else "{x:exact}", x=shown, unit=self.unit)
+        return compose("{x:exact}\u00a0{unit}" if self.unit else "{x:exact}", x=shown, unit=unit)
 
     @property
     def owners(self) -> NDArray[np.intp] | None:
@@ -110,7 +111,7 @@ class Hazard(Outcome):
     def facts(self, weights: Floats | None) -> Iterator[Text]:
         yield plural("{n} event: “{event}”.", "{n} events: “{event}”.", self.event_count(weights), event=self.title)
         if self.competing is not None:
-            count = round(self.competing.sum() if weights is None else weights @ self.competing)
+            count = round(self.competing.sum() if weights is None else float(weights @ self.competing))
             yield plural(
                 "{n} competing event: {names}.", "{n} competing events: {names}.", count, names=self.competing_titles
             )
@@ -157,6 +158,7 @@ def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard)
     is_yes = (truth_of(level) is True and len(status.levels) < 3) or (
         rule_of(sample[spec.outcome]) and level.value == 1
     )
+    is_worded = isinstance(level.name, str) and len(level.name) > 2 and truth_of(level) is None
     title: Text = clock.title_with_unit
     return kind(
         spec.outcome,
@@ -167,7 +169,7 @@ def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard)
         entry=entry,
         competing=np.isin(codes, others) if others else None,
         strata=read_groups(sample, (spec.strata,)).codes if spec.strata else None,
-        plain_title=status.title if is_yes else compose("{name} ({event})", **named),
+        plain_title=status.title if is_yes else level.title if is_worded else compose("{name} ({event})", **named),
         time_title=title if spec.landmark is None else msg("{time}, from the landmark", time=title),
         competing_titles=tuple(status.levels[at].title for at in others),
         scale=unit_of(clock),

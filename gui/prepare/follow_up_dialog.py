@@ -144,6 +144,7 @@ class FollowUpDialog(StepDialog):
             raise Refusal(msg("Follow-up must stop after it starts."))
         if self.status.value and self.event_value.value is None:
             raise Refusal(msg("Say which value of the status is the event."))
+        answers: dict[str, Any] = {key: pick.value or "ask" for key, pick in self.answers.items()}
         return FollowUp(
             **sources,
             status=self.status.value or "",
@@ -152,7 +153,7 @@ class FollowUpDialog(StepDialog):
             unit=self.unit.value,
             horizon=horizon,
             language=current_language(),
-            **{key: pick.value or "ask" for key, pick in self.answers.items()},
+            **answers,
         )
 
     def refresh(self) -> None:

@@ -232,6 +232,14 @@ def test_firth_maximises_the_penalised_likelihood_and_profiles_it():
         assert 2 * (held.fun - best.fun) == approx(3.841459, abs=1e-3)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_firth_converges_on_a_handful_of_events(seed):
+    random, own, _ = drawn(seed, 10)
+    with np.errstate(all="ignore"):
+        fit = fit_cox(with_ones(np.arange(10) % 3 == 0, random.normal(size=10)), own, firth=True)
+    assert fit.converged and np.abs(fit.coefficients).max() < 10
+
+
 def test_a_risks_error_follows_its_coefficients():
     random, own, _ = drawn(3, 80)
     x, times = with_ones(random.normal(size=80)), np.arange(1.0, 7)

@@ -55,7 +55,11 @@ def fit_notices(model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]
 
 
 def firth_actions(model: FittedModel[Any], options: ModelSpec) -> tuple[Action, ...]:
-    if "firth" not in options.family.choices.get("method", ()) or options.method == "firth":
+    if (
+        "firth" not in options.family.choices.get("method", ())
+        or options.method == "firth"
+        or not options.uses("method")
+    ):
         return ()
     if not is_within_reach(model.fit.n, len(model.coefficients)):
         return ()

@@ -68,11 +68,12 @@ def immortal_notices(
         *term_variables(spec.terms),
         *(follow_up_sources(rule) if rule else ()),
     }
+    origin = table.get(rule.start) if rule else None
     starts = [
         column
         for column in table.columns
         if column.name not in taken and column.unread is None
-        if (column.kind is Kind.DATE and rule and rule.start)
+        if (column.kind is Kind.DATE and origin is not None and origin.kind is Kind.DATE)
         or (column.kind is Kind.CONTINUOUS and is_named_like(column, WAITING))
         if not column.present.all()
     ]

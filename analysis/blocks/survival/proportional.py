@@ -72,7 +72,9 @@ METHOD = msg("Proportional hazards were checked by Grambsch and Therneau’s tes
 def proportionality(model: CoxModel) -> Proportionality:
     columns, clusters = model.design.columns, model.errors.clusters
     fit = model.fit
-    *tests, overall = drift_tests(fit, [*columns.values(), np.arange(len(fit.kept))], clusters and clusters.codes)
+    *tests, overall = drift_tests(
+        fit, [*columns.values(), np.arange(len(fit.kept))], None if clusters is None else clusters.codes
+    )
     return Proportionality(model, dict(zip(columns, tests, strict=True)), overall)
 
 

@@ -10,7 +10,7 @@ from analysis.core.pieces import distinct
 from analysis.estimators.algebra import EXACTLY_COLLINEAR, Floats, gram, independent_columns
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.newton import Maximum, maximise, refit_together
-from analysis.estimators.survival.firth import PenalisedPartial, Profiles
+from analysis.estimators.survival.firth import SETTLED, PenalisedPartial, Profiles
 from analysis.estimators.survival.partial import Partial, Point
 from analysis.estimators.survival.risk_sets import Mask, RiskSets, Spells
 
@@ -107,7 +107,7 @@ def _fit(partial: Partial, start: Floats | None, firth: bool) -> CoxFit:
         np.zeros(kept.sum()) if start is None else start,
     )
     evaluated = point.loglik, point.residuals @ own.x, information[np.ix_(kept, kept)]
-    found = maximise(PenalisedPartial(own), begin) if firth else maximise(own, begin, evaluated)
+    found = maximise(PenalisedPartial(own), begin, near_enough=SETTLED) if firth else maximise(own, begin, evaluated)
     kept = np.append(False, kept)
     if not isinstance(found, Maximum):
         return _limit(partial, own, kept, found)

@@ -1,6 +1,8 @@
 """Firth's penalty on the partial likelihood, with profile intervals (Heinze and Schemper 2001)."""
 
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +12,8 @@ from analysis.estimators.newton import Evaluation, Maximum, maximise
 from analysis.estimators.survival.partial import Partial, Point
 from analysis.estimators.survival.risk_sets import Mask
 
-SETTLED_ON_PROFILE = 1e-8
+SETTLED, SETTLED_ON_PROFILE = 1e-9, 1e-7
+REMEMBERED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,8 @@ class PenalisedPartial:
     partial: Partial
     origin: Floats | float = 0
     basis: Floats | None = None
+    # The latest coefficients, each with its gradient.
+    _trail: deque[tuple[Floats, Floats]] = field(default_factory=lambda: deque(maxlen=REMEMBERED))
 
     def evaluate(self, coefficients: Floats) -> Evaluation:
         basis = np.eye(len(coefficients)) if self.basis is None else self.basis
@@ -29,7 +34,16 @@ class PenalisedPartial:
             gradient = point.residuals @ self.partial.x + _penalty_gradient(point, inverse(information))
         except np.linalg.LinAlgError:
             return -np.inf, coefficients, np.eye(len(coefficients))
-        return point.loglik + np.linalg.slogdet(information)[1] / 2, gradient @ basis, basis.T @ information @ basis
+        self._trail.append((coefficients, gradient @ basis))
+        curvature = basis.T @ information @ basis
+        # With few events the penalty curves as much as the likelihood. BFGS's updates learn that from the last steps.
+        for (start, slope), (end, next_slope) in pairwise(self._trail):
+            step, fall = end - start, slope - next_slope
+            if (pushed := curvature @ step) @ step < 10 * (step @ fall):
+                curvature = (
+                    curvature + np.outer(fall, fall) / (step @ fall) - np.outer(pushed, pushed) / (pushed @ step)
+                )
+        return point.loglik + np.linalg.slogdet(information)[1] / 2, gradient @ basis, curvature
 
     def longest_move(self, step: Floats) -> float:
         return self.partial.longest_move(step if self.basis is None else self.basis @ step)

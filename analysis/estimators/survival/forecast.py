@@ -9,7 +9,7 @@ from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.survival.cox import CoxFit
 from analysis.estimators.survival.curves import log_log_limits
-from analysis.estimators.survival.risk_sets import Codes
+from analysis.estimators.survival.risk_sets import Codes, sums_by
 
 TINY = 1e-300
 
@@ -45,7 +45,7 @@ class Baseline:
         cells = np.repeat(np.arange(shape[0]), sets.ends - sets.starts) * shape[1] + times.searchsorted(sets.times)
 
         def pooled(values: Floats) -> Floats:
-            return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)[:, :-1]
+            return sums_by(cells, values, shape[0] * shape[1]).reshape(shape)[:, :-1]
 
         self.hazards, self.noise = pooled(point.hazards[0]), np.sqrt(pooled(point.squares[0]))
         self.drifts = np.moveaxis(np.reshape(list(map(pooled, point.drifts[0])), (-1, *self.hazards.shape)), 0, -1)

@@ -37,7 +37,7 @@ class _Hessian:
         return steps @ self.matrix
 
     def solve(self, fit: int, at: Positions, ridge: Floats, right: Floats) -> Floats:
-        return np.linalg.solve(self.matrix[np.ix_(at, at)] + np.diag(ridge), right)
+        return np.asarray(np.linalg.solve(self.matrix[np.ix_(at, at)] + np.diag(ridge), right), np.float64)
 
 
 class _Solver:

@@ -38,8 +38,8 @@ class Spells:
         return len(self.time)
 
     def take(self, rows: NDArray[Any] | slice) -> "Spells":
-        parts = (getattr(self, field.name) for field in fields(self))
-        return Spells(*(part if part is None else part[rows] for part in parts))
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        return Spells(**{name: part[rows] for name, part in parts.items() if part is not None})
 
     @cached_property
     def ended(self) -> Mask:
@@ -57,6 +57,10 @@ class Spells:
         within = self.time <= horizon
         competing = None if self.competing is None else self.competing & within
         return replace(self, time=np.minimum(self.time, horizon), event=self.event & within, competing=competing)
+
+
+def sums_by(codes: Codes, values: Floats, size: int) -> Floats:
+    return np.asarray(np.bincount(codes, values, size), np.float64)
 
 
 def tied_by_rounding(times: Floats) -> Floats:
@@ -114,13 +118,13 @@ class RiskSets:
     def totals(self, values: Floats) -> tuple[Floats, Floats]:
         """For each slot, the sum of the rows' values over those at risk, and over those who have the event."""
         checkpoint()
-        others, failing = np.bincount(self._cells, values, 2 * self.size).reshape(-1, 2).T
+        others, failing = sums_by(self._cells, values, 2 * self.size).reshape(-1, 2).T
         leaving = others + failing
         if self.before is not None:
-            leaving -= np.bincount(self.before, values, self.size)
+            leaving -= sums_by(self.before, values, self.size)
         at_risk = self.running(leaving, backwards=True)
         if len(self.lingering):
-            gone = np.bincount(self.last[self.lingering], values[self.lingering] / self.followed_then, self.size)
+            gone = sums_by(self.last[self.lingering], values[self.lingering] / self.followed_then, self.size)
             at_risk += self.followed * (self.running(gone) - gone)
         return at_risk, failing
 
@@ -159,7 +163,7 @@ def _latest(grid: NDArray[Any], values: NDArray[Any]) -> NDArray[np.intp]:
     if len(values) > 4 * values.max() and values.min() >= 0 and np.array_equal(whole := values.astype(np.intp), values):
         # Whole days are few, so each is looked up once.
         return (grid.searchsorted(np.arange(whole.max() + 1), "right") - 1).take(whole)
-    return rowwise(lambda piece: grid.searchsorted(piece, "right") - 1, values)
+    return rowwise(lambda piece: np.asarray(grid.searchsorted(piece, "right")) - 1, values)
 
 
 def _entries(spells: Spells) -> Floats:

@@ -90,6 +90,8 @@ class CoxFamily(Family[CoxFit]):
     )
 
     def uses(self, spec: ModelSpec, key: str) -> bool:
+        if key == "method":
+            return spec.method == "firth" or not is_fine_gray(spec)
         if key == "onset":
             return bool(spec.delayed)
         if key == "hazard":

@@ -96,7 +96,7 @@ def _remedies(model: CoxModel, options: CoxOptions, found: Proportionality) -> I
     if not is_fine_gray(options):
         middle = float(f"{np.median(outcome.time[outcome.values > 0]):.2g}")
         yield Action(msg("Split time at {time}", time=outcome.duration(middle)), changed(options, periods=(middle,)))
-    if name:
+    if name and not options.weights:
         yield _curves(msg("Compare restricted means"), options, name, compare="restricted_mean")
 
 
@@ -104,7 +104,8 @@ def _actions(model: CoxModel, options: CoxOptions) -> Iterator[Action]:
     groupings = _groupings(model)
     if name := options.exposure if options.exposure in groupings else next(iter(groupings), ""):
         title = model.design.codings[name].title
-        yield _curves(msg("Curves by {name}", name=title), options, name)
+        if not options.weights:
+            yield _curves(msg("Curves by {name}", name=title), options, name)
         if not options.by and len(model.design.codings) > 1:
             yield Action(msg("Adjusted curves by {name}", name=title), changed(options, by=name))
     if is_fine_gray(options):

@@ -101,7 +101,7 @@ def influence_blocks(model: CoxModel) -> tuple[Block, ...]:
     fit, design, outcome = model.fit, model.design, hazard_of(model)
     scores, members, time = fit.point.scores, design.sample.members, outcome.time
     if outcome.owners is not None:
-        scores = np.array([np.bincount(outcome.owners, column) for column in scores.T]).T
+        scores = np.array([np.bincount(outcome.owners, column) for column in scores.T], np.float64).T
         last = np.flatnonzero(outcome.is_last)
         last = last[np.argsort(outcome.owners[last])]
         members, time = members.take(last), time[last]

@@ -34,7 +34,10 @@ def groups_table(curves: GroupCurves, ratios: list[dict[str, Any]], ratio_title:
     outcome, rows = curves.outcome, list[dict[str, Any]]()
     for group, (title, curve) in enumerate(zip(curves.groups.full_titles, curves.each, strict=True)):
         spells, (median, low, high) = curve.spells, curve.median()
-        counts = {"n": outcome.headcount(curves.groups.codes == group, None), "events": int(spells.event.sum())}
+        counts: dict[str, Any] = {
+            "n": outcome.headcount(curves.groups.codes == group, None),
+            "events": int(spells.event.sum()),
+        }
         if spells.competing is None:
             counts |= {"median": reached(median), "median_low": reached(low), "median_high": reached(high)}
         else:
