@@ -29,7 +29,7 @@ def extreme(weights: Floats) -> NDArray[np.intp]:
 
 def weighted_ratio(values: Floats, times: Floats, weights: Floats) -> tuple[float, Floats]:
     """Σ w·values / Σ w·times, with its slopes."""
-    ratio = weights @ values / (weights @ times)
+    ratio = float(weights @ values / (weights @ times))
     return ratio, (values - ratio * times) / (weights @ times)
 
 

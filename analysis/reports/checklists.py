@@ -76,7 +76,7 @@ def _strobe(known: _Answers) -> Items:
     yield "12b", msg("How subgroups and interactions were examined"), known.in_methods(r"interaction|subgroup| × ")
     yield "12c", msg("What was done about missing values"), known.methods
     yield "12d", msg("How loss to follow-up, matching or sampling was allowed for"), known.in_methods(r"censor|match")
-    yield "12e", msg("Sensitivity analyses"), ""
+    yield "12e", msg("Sensitivity analyses"), known.in_methods(r"sensitivity analys|E-value")
     yield "13", msg("How many patients there were at each stage, and why the others left"), known.flow
     yield "14", msg("What the patients were like, and how many values each variable lacked"), known.baseline
     yield "15", msg("The number of events, or a summary of the outcome"), known.results

@@ -31,7 +31,8 @@ def whole_place(result: Result | None, chosen: Mapping[str, str]) -> Place:
 
 def parts_of(result: Result, chosen: Mapping[str, str], *, diagnostics: bool, noted: bool = False) -> list[Part]:
     """The answer comes first, and goes where the whole analysis goes."""
-    whole, answer = whole_place(result, chosen), result.main_blocks
+    whole, answer = whole_place(result, chosen), list(result.main_blocks)
+    answer += [block for block in result.blocks() if block.key in result.answer.also and block not in answer]
 
     def part(key: str, title: Text, usual: Place, block: Block | None = None) -> Part:
         return Part(key, title, _chosen(chosen, key) or ("out" if whole == "out" else usual), block)

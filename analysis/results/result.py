@@ -77,6 +77,8 @@ class Answer:
     figure: str | None = ""
     # It prepares or checks another analysis, so a manuscript puts it in the appendix unless the user moves it.
     supporting: bool = False
+    # Details that journals ask for, which a manuscript prints with the answer.
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.table import Column, Kind, make_column, make_table
 from analysis.procedures.registry import load
+from analysis.reports.places import parts_of
 from analysis.results.figure import Line
 
 PROCEDURE = load("propensity")
@@ -129,6 +130,17 @@ def test_overlap_weights_balance_the_means_and_the_rest_is_table_ones():
     assert [row["after_smd"] for row in rows] == approx([0, 0], abs=1e-7)
 
 
+def test_the_manuscript_prints_the_balance_with_the_effect():
+    parts = parts_of(therapy(**DEATH), {}, diagnostics=False)
+    assert {part.key for part in parts if part.place == "main"} == {
+        "conclusion",
+        "effects",
+        "curves",
+        "balance",
+        "love",
+    }
+
+
 def test_the_groups_are_seen_before_any_outcome():
     result = run(cohort(), outcome="")
     assert (result.main_table.key, result.main_figure.key) == ("balance", "overlap")
@@ -169,6 +181,20 @@ def test_imputation_undoes_the_bias_of_the_complete_cases():
     imputed = effect(result, "Difference")
     assert abs(imputed["estimate"] - whole["estimate"]) < 0.1 < abs(complete["estimate"] - whole["estimate"])
     assert imputed["se"] > whole["se"] and not result.savable
+
+
+def test_a_treatment_that_starts_later_needs_a_landmark():
+    table = cohort(
+        time=lambda c: np.exp(c["y"]) + 1,
+        dead=lambda c: c["z"] < 1,
+        start=lambda c: np.where(c["treated"], 0.5, np.nan),
+    )
+    keys = {"model": "cox", "outcome": "dead", "time": "time", "method": "overlap"}
+    with pytest.raises(Refusal):
+        run(table, delayed="treated", onset="start", **keys)
+    found = effect(run(table, delayed="treated", onset="start", landmark=2, **keys), "Hazard ratio")
+    expected = effect(run(table.take(table["time"].numbers > 2), **keys), "Hazard ratio")
+    assert found["estimate"] == approx(expected["estimate"])
 
 
 def test_a_treatment_is_never_imputed():

@@ -66,6 +66,12 @@ def test_counts_and_diagnostics_are_those_of_the_sample():
     assert "Residuals and influence (unweighted)" in [render(section.title, "en") for section in weighted.sections]
 
 
+def test_forms_are_not_compared_by_a_weighted_deviance():
+    procedure = load("functional_form")
+    result = procedure.run(births(), procedure.options.of(BIRTHS, studied="lwt", terms=("smoke",)))
+    assert not {"aic", "deviance"} & {field.key for block in result.blocks() for field in getattr(block, "fields", ())}
+
+
 def test_zero_extreme_and_negative_weights():
     def weighted(first):
         return births().with_columns([make_column("w", np.append(first, np.ones(188)))])

@@ -58,7 +58,7 @@ def measures(
         yield from _compared(risks, msg("Risk"), RISK_DIFFERENCE)
         if outcome.effect_title != RISK_RATIO:
             (first, own), (second, other) = risks
-            yield Measure("ratio", RISK_RATIO, "log"), np.log(first / second), own / first - other / second
+            yield Measure("ratio", RISK_RATIO, "log"), np.log(first) - np.log(second), own / first - other / second
     elif isinstance(outcome, Count):
         rates = means(outcome.values * outcome.per, outcome.times)
         yield from _compared(rates, outcome.prediction_title, msg("Rate difference"), "rate")

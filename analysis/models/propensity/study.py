@@ -87,6 +87,8 @@ def compare_treatments(
     sample: Sample, spec: ModelSpec, scheme: Scheme, *, with_outcome: bool = True, horizon: float | None = None
 ) -> Study:
     """`spec` gives the outcome, and what is declared about the variables."""
+    if spec.delayed and spec.landmark is None:
+        raise Refusal(msg("A propensity score needs groups that are fixed when follow-up starts. Set a landmark."))
     if sample.flow.repeats_patients:
         message = msg(
             "Some patients have several rows, and a propensity score needs one for each. Make it with Data ▸ Reshape, "

@@ -67,7 +67,8 @@ class Study:
 
     @property
     def has_aic(self) -> bool:
-        return self.shapes["linear"].fit.comparable and self.linear.errors.kind in ("model", "robust")
+        is_likelihood = self.shapes["linear"].fit.comparable and not self.linear.design.sample.is_sampled
+        return is_likelihood and self.linear.errors.kind in ("model", "robust")
 
     def _possible_forms(self, options: FormOptions) -> Iterator[Variable]:
         """A logarithm needs positive values, and knots and groups need values that are not too tied."""

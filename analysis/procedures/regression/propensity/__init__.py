@@ -41,7 +41,8 @@ def compute(table: Table, options: PropensityOptions) -> Result:
     with stage(0, 0.9):
         study = remembered(table, _study, table, spec, options.scheme, bool(options.outcome), options.horizon)
     outcome, sensitivity = study.outcome, e_value(study)
-    reading = Sentences("conclusion", (_design_sentence(study), *(effect_sentences(study) if outcome else ())))
+    lines = [_design_sentence(study), *(effect_sentences(study) if outcome else ())]
+    reading = Sentences("conclusion", (*lines, *([sensitivity.sentence] if sensitivity else [])))
     effects: list[Block] = [effect_table(study)] if outcome else []
     effects += [curves(study, outcome)] if isinstance(outcome, Hazard) else []
     effects += [sensitivity.table] if sensitivity else []
@@ -66,7 +67,9 @@ def compute(table: Table, options: PropensityOptions) -> Result:
         (whom(study), *imputation_facts(study.sample)),
         (*methods(study, spec), *[e_values.METHOD] * bool(sensitivity)),
         savable(study),
-        answer=Answer(table="effects", figure=figure) if outcome else Answer(table="balance", figure="overlap"),
+        answer=Answer(table="effects", figure=figure, also=("balance", "love"))
+        if outcome
+        else Answer(table="balance", figure="overlap"),
     )
 
 

@@ -106,8 +106,8 @@ def _poor_overlap(study: Study, overlap: tuple[Action, ...]) -> Iterator[Notice]
     for rows, name in sides:
         own, other = study.logits[rows], study.logits[~rows]
         outside = int(((own > np.nanmax(other) + 1e-9) | (own < np.nanmin(other) - 1e-9)).sum())
-        # Between groups that are alike, a run this long at either end has a chance of under LEVEL / 10.
-        by_chance = np.log(LEVEL / 20) / np.log(rows.mean())
+        # Between groups that are alike, a run half this long at either end has a chance of under LEVEL / 10.
+        by_chance = 2 * np.log(LEVEL / 20) / np.log(rows.mean())
         if outside > max(MANY_OUTSIDE * len(own), by_chance):
             finding = msg(
                 "In the group “{group}”, {n} patients ({share:percent}) have a score beyond the other group’s range.",

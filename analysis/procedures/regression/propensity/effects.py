@@ -17,7 +17,7 @@ from analysis.models.counted import Rate
 from analysis.models.propensity.study import Found, Study
 from analysis.models.time_to_event import Hazard
 from analysis.models.yes_no import written_ratios
-from analysis.procedures.regression.propensity.wording import group_names, whom
+from analysis.procedures.regression.propensity.wording import group_names
 from analysis.results.fields import MEASURE_FIELDS, P, under_heading
 from analysis.results.figure import Figure
 from analysis.results.table import STYLE, Field, ResultTable
@@ -50,7 +50,7 @@ def effect_table(study: Study) -> ResultTable:
         if study.scheme.method == "matching"
         else msg("Effect of {treatment} on {outcome}, after weighting", **said)
     )
-    return ResultTable("effects", title, tuple(fields), rows, reading, (compared, whom(study)))
+    return ResultTable("effects", title, tuple(fields), rows, reading, (compared,))
 
 
 def _heading(found: Found) -> Text | None:

@@ -36,7 +36,8 @@ def overlap_figure(study: Study) -> Figure:
     step = next(step for step in (0.02, 0.05, 0.1, 0.25) if sum(ends) <= 8 * step)
     top, bottom = ends
     ticks = tuple(
-        (step * at, compose("{share:.0%}", share=step * abs(at))) for at in range(-3, 4) if abs(step * at) <= 1
+        (step * at, compose("{share:.0%}", share=step * abs(at)))
+        for at in range(-int(bottom / step), int(top / step) + 1)
     )
     reading = msg(
         "The treated are above the line and the controls below. The groups can be compared only where both have "

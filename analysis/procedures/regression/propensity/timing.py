@@ -30,7 +30,7 @@ def timing_notices(table: Table, study: Study, options: PropensityOptions) -> It
         if name not in table:
             continue
         column = table[name]
-        remove = (Action(msg("Remove {term}", term=column.title), without_term(options, (name,))),)
+        remove: tuple[Action, ...] = (Action(msg("Remove {term}", term=column.title), without_term(options, (name,))),)
         remove *= len(study.design.codings) > 1
         for dated in _dates_of(column, dates) if started else ():
             assert started is not None
