@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+from numpy.typing import NDArray
+
 from analysis.core.text import Message, msg
 from analysis.design.coding import Coding
 from analysis.design.groups import Clusters
-from analysis.estimators.algebra import Floats
 
 if TYPE_CHECKING:
     from analysis.models.fitted import FittedModel
@@ -32,7 +33,7 @@ class RNames(Protocol):
     def terms(self) -> str:
         """The right side of the formula."""
 
-    def numbers(self, name: str, values: Floats | None = None) -> str:
+    def numbers(self, name: str, values: NDArray[Any] | None = None) -> str:
         """A variable of the sample, or other values to go by that name."""
 
     def groups(self, groups: Clusters | str) -> str:

@@ -55,7 +55,7 @@ class Frame:
         if self._id and self._id in names:
             raise NoEqual(msg("It analyses the values of the id, which a script never holds."))
 
-    def numbers(self, name: str, values: Floats, title: Text = "") -> str:
+    def numbers(self, name: str, values: NDArray[Any], title: Text = "") -> str:
         return self._add((name, hash(values.tobytes())), name, values, title)
 
     def measurement(self, column: Column) -> str:

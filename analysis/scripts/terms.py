@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.core.text import msg
 from analysis.data.table import Column
@@ -12,7 +14,6 @@ from analysis.design.coding import Coding, Factor, Linear, QuantileGroups
 from analysis.design.curved import Curved, FractionalPolynomial, Logarithm, Quadratic, Spline
 from analysis.design.groups import Clusters, read_groups
 from analysis.design.matrix import Design, Product
-from analysis.estimators.algebra import Floats
 from analysis.models.outcome import LogMeasured, Outcome
 from analysis.scripts.frame import Frame
 from analysis.scripts.syntax import number, quoted, vector
@@ -51,7 +52,7 @@ class Formula:
         codings = self.design.codings
         return " + ".join(":".join(self.term(codings[name]) for name in term) for term in self.products) or "1"
 
-    def numbers(self, name: str, values: Floats | None = None) -> str:
+    def numbers(self, name: str, values: NDArray[Any] | None = None) -> str:
         if values is None:
             return self.data.measurement(self.design.sample[name])
         return self.data.numbers(name, values)

@@ -12,6 +12,8 @@ from analysis import RESOURCES
 
 ICONS = RESOURCES / "icons"
 LARGE_TYPE = 1.4
+# Any larger, and the last menus leave a screen of 1366 pixels in French.
+LARGE_MENU_BAR = 1.2
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ def apply(app: QApplication, scheme: str = "system", large_type: bool = False) -
     app.setFont(font)
     app.setPalette(_palette(colours()))
     sizes = {"body": size, "lead": size * 1.1, "heading": size * 1.2, "title": size * 1.4, "display": size * 2.6}
+    sizes["menu_bar"] = size * (LARGE_MENU_BAR / LARGE_TYPE if large_type else 1)
     style = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
     app.setStyleSheet(
         style.substitute(

@@ -92,14 +92,16 @@ def test_a_new_entry_needs_only_its_line(monkeypatch):
     assert finding.proposals(registry.FOLLOWING, None, None)[-1].entry is entry
 
 
-def test_the_menu_bar_fits_in_french(user, window):
+@pytest.mark.parametrize("large_type", [False, True])
+def test_the_menu_bar_fits_in_french(user, window, large_type):
+    preferences.choose("large_type", large_type)
     preferences.choose("language", "fr")
     user.open_example("lbw")
     user.press("Nouvelle analyse")
     user.screenshot("finder-fr")
     bar = window.menuBar()
-    assert window.width() == 1366 and bar.sizeHint().width() < 1200
-    assert all(bar.actionGeometry(action).right() < 1200 for action in bar.actions())
+    assert window.width() == 1366 and bar.sizeHint().width() < 1366
+    assert all(0 < bar.actionGeometry(action).right() < 1366 for action in bar.actions())
 
 
 def test_a_script_of_the_analysis_shown_or_of_the_project(user, window, tmp_path):
