@@ -104,3 +104,16 @@ def test_a_count_is_not_taken_as_one_against_the_rest(event):
     result = door.run(EXAMPLES["lbw"].read(), from_json(door.options, to_json(suited.options)))
     assert render(result.title).startswith("Negative binomial")
     assert on_lbw("logistic", options | {"event": 1, "variables": {"ftv": {"type": "categorical"}}}).flow.used == 189
+
+
+def test_nobody_is_imputed_into_a_subgroup():
+    table = EXAMPLES["pbc"].read()
+    options = {
+        "outcome": "albumin",
+        "terms": ["sex", "chol"],
+        "exposure": "sex",
+        "subgroups": ["chol"],
+        "imputations": 2,
+    }
+    rows = run("linear", options, table)["subgroups"].rows[1:3]
+    assert sum(row["exposed"] + row["unexposed"] for row in rows) == table["chol"].present.sum()

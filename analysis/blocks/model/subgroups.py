@@ -130,6 +130,9 @@ def _count_fields(model: FittedModel[Any], coding: Coding, moves: list[Change]) 
 
 def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Change], name: str) -> Split:
     spec, column = model.spec, declared(table[name], model.spec.variable(name))
+    if spec.impute and not column.present.all():
+        # Nobody is put in a subgroup by imputation.
+        table, column = table.take(column.present), column.take(column.present)
     if is_categorical(column, spec.variable(name)) or len(np.unique(column.numbers[column.present])) <= FEW_VALUES:
         spec = with_variable(spec, name, type="categorical", form="linear", center=None, per=None, powers=())
     else:

@@ -12,7 +12,15 @@ from analysis.core.text import Text, msg
 from analysis.design.matrix import Design
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
-from analysis.estimators.counts import CorrectedFit, CountFit, corrected, fit_poisson, pearson_test, with_dispersion
+from analysis.estimators.counts import (
+    PEARSON_LEVEL,
+    CorrectedFit,
+    CountFit,
+    corrected,
+    fit_poisson,
+    pearson_test,
+    with_dispersion,
+)
 from analysis.estimators.fit import Test
 from analysis.models.counted import Count, Rate, read_count, rows_with_time
 from analysis.models.families.likelihood import LikelihoodFamily, LimitFamily
@@ -96,7 +104,17 @@ class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
         if not model.fit.alpha:
             return replace(poisson, term_test=None) if model.spec.distribution != "poisson" else poisson
         fit = f"fit <- MASS::glm.nb({formula}, data = d, control = glm.control(epsilon = 1e-11, maxit = 200))"
-        return replace(poisson, fit=fit, term_test=None, tolerance=CLOSE)
+        command = replace(poisson, fit=fit, term_test=None, tolerance=CLOSE)
+        if not isinstance(model.fit, CorrectedFit) or model.errors.kind != "model":
+            return command
+        pearson = 'pearson <- sum(residuals(fit, "pearson")^2)'
+        is_significant = f"pearson > qchisq({1 - PEARSON_LEVEL}, df.residual(fit))"
+        return replace(
+            command,
+            fit=f"{fit}\n{pearson}",
+            covariance=f"vcov(fit) * max(nobs(fit), pearson * ({is_significant})) / df.residual(fit)",
+            df="df.residual(fit)",
+        )
 
     def title(self, model: FittedModel[CountFit]) -> Text:
         if model.fit.nuisance:
