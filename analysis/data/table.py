@@ -1,5 +1,6 @@
 """The immutable table that analyses read. Edits make new columns and share the rest."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -15,10 +16,15 @@ from analysis.core.errors import Refusal
 from analysis.core.number_format import format_number
 from analysis.core.options import Value
 from analysis.core.text import Text, compose, msg
-from analysis.data.names import searchable
+from analysis.data.names import searchable, words_of
 from analysis.data.ordering import MOST_RANKED, natural_order
 
 STRINGS = np.dtypes.StringDType()
+# Under such a name, 0 and 1 are two kinds or two moments, and “No” would be wrong.
+_OF_KINDS = re.compile(
+    r"sexe?|gender|genre|groupe?|grp|arm|bras|treatment|traitement|trt|ttt|rx|side|cote|hand|main|type|classe?|grade|"
+    r"sta[gd]e|score|site|centre|center|time|temps|visite?|periode?|phase|methode?|technique|procedure|race"
+)
 # numpy holds up every other thread, the window's included, while it makes or picks strings.
 STRINGS_AT_ONCE = 10_000
 EPOCH = datetime(1970, 1, 1)
@@ -100,6 +106,18 @@ class Column:
     @property
     def title_with_unit(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
+
+    @property
+    def may_be_yes_no(self) -> bool:
+        """Whether 0 and 1, if it holds nothing else, read as no and yes."""
+        return not self.unit and not any(map(_OF_KINDS.fullmatch, words_of(f"{self.name} {self.label}")))
+
+    @cached_property
+    def level_titles(self) -> tuple[Text, ...]:
+        """What results call the levels: a bare 0 and 1 are “No” and “Yes”."""
+        is_yes_no = len(self.levels) == 2 and {level.name for level in self.levels} == {0, 1} and self.may_be_yes_no
+        bare = is_yes_no and all(type(level) is Level for level in self.levels)
+        return tuple(no_or_yes(level.value) if bare else level.title for level in self.levels)
 
     @property
     def has_worded_levels(self) -> bool:
@@ -261,10 +279,14 @@ class Column:
         return found if self._counted_as[found] < 0 else self._counted_as[found]
 
 
+def no_or_yes(code: float | str) -> Text:
+    return msg("Yes") if code else msg("No")
+
+
 class _NoOrYes(Level):
     @property
     def title(self) -> Text:
-        return msg("Yes") if self.value else msg("No")
+        return no_or_yes(self.value)
 
 
 @dataclass(frozen=True, eq=False)

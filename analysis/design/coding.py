@@ -13,7 +13,7 @@ from analysis.core.errors import Refusal
 from analysis.core.options import Value
 from analysis.core.quantiles import Floats, group_by_cuts, quantiles
 from analysis.core.text import Text, compose, msg, plural
-from analysis.data.table import Column, Kind, shown_date
+from analysis.data.table import Column, Kind, no_or_yes, shown_date
 from analysis.design.sample import Sample
 
 # Units that lose their final s after 1, in English and French.
@@ -81,6 +81,8 @@ class Coding(ABC):
         return settings
 
     def describe(self, setting: float) -> Text:
+        if setting in (0, 1) and self.column.may_be_yes_no and self.is_indicator:
+            return no_or_yes(setting)
         return shown_date(setting) if self.column.kind is Kind.DATE else self.amount(setting)
 
     def amount(self, size: float) -> Text:
@@ -166,7 +168,7 @@ class Factor(Coding):
         return np.array([*(known.get(level.value, np.nan) for level in other.levels), np.nan])[other.codes]
 
     def describe(self, setting: float) -> Text:
-        return self.column.levels[int(setting)].title
+        return self.column.level_titles[int(setting)]
 
     @property
     def typical(self) -> float:

@@ -140,7 +140,7 @@ class Sample:
         """A yes/no outcome as 0 and 1, and the name of the event, which says so where other values are pooled."""
         column = self.factor(name)
         index = event_index(column, event)
-        others = [level.title for level in column.levels]
+        others = list(column.level_titles)
         title = others.pop(index)
         if len(others) > 1:
             title = msg("{event} (vs {others})", event=title, others=first_few(others, MOST_POOLED_SHOWN))

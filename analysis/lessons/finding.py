@@ -64,7 +64,7 @@ def _row(table: ResultTable, cell: Cell, data: Table) -> int:
         rows = _from_title(rows, table.fields[0], variable.title if variable else cell.row)
         if variable and cell.level is not None:
             levels = variable.as_categorical()
-            rows = _from_title(rows[1:], table.fields[0], levels.levels[levels.level_index(cell.level)].title)
+            rows = _from_title(rows[1:], table.fields[0], levels.level_titles[levels.level_index(cell.level)])
     if not rows:
         raise _not_found(cell.largest or cell.row or cell.table)
     return rows[0][0]

@@ -17,7 +17,7 @@ from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.models.outcome import Outcome, few_events_notice
 from analysis.models.spec import ModelSpec
-from analysis.models.yes_no import Odds, written_ratios
+from analysis.models.yes_no import Odds
 from analysis.results.result import Notice
 
 MOST_GRADES, MOST_CATEGORIES = 1000, 20
@@ -83,7 +83,7 @@ class Categories(Outcome):
             opening=opening,
             outcome=self.title,
             p=p,
-            **written_ratios(value, low, high),
+            **self.written(value, low, high),
         )
 
 

@@ -11,7 +11,6 @@ from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.models.outcome import Outcome, few_events_notice
 from analysis.models.spec import ModelSpec
-from analysis.models.yes_no import written_ratios
 from analysis.results.result import Notice
 
 
@@ -56,7 +55,7 @@ class Count(Outcome):
             opening=opening,
             outcome=self.title,
             p=p,
-            **written_ratios(value, low, high),
+            **self.written(value, low, high),
         )
 
     def _total(self, weights: Floats | None) -> float:

@@ -3,16 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal, never_varies
+from analysis.core.number_format import ratio_style
 from analysis.core.text import Message, Text, compose, msg
 from analysis.design.forms import require_positive
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
+from analysis.results.decimals import difference_style, recorded_decimals, summary_decimals
 from analysis.results.result import Notice
 
 ROWS_FOR_EACH_COEFFICIENT = 10
@@ -81,8 +84,24 @@ class Outcome(ABC):
     def title_with_unit(self) -> Text:
         return compose("{name} ({unit})", name=self.title, unit=self.unit) if self.unit else self.title
 
-    def amount(self, size: float) -> Text:
+    def amount(self, size: float | Text) -> Text:
         return compose("{x}\u00a0{unit}" if self.unit else "{x}", x=size, unit=self.unit)
+
+    @cached_property
+    def _decimals(self) -> int:
+        """Those of its mean."""
+        return summary_decimals(recorded_decimals(self.values), float(self.values.std()))
+
+    def effect_style(self, low: float, high: float, is_ratio: bool | None = None) -> str:
+        """One for an effect and its limits, so that sentences, tables and figures print the same digits."""
+        is_ratio = self.is_multiplicative if is_ratio is None else is_ratio
+        return ratio_style(low, high) if is_ratio else difference_style(self._decimals, low, high)
+
+    def written(self, value: float, low: float, high: float, is_ratio: bool | None = None) -> dict[str, Text]:
+        """An effect and its limits, for a sentence."""
+        style = self.effect_style(low, high, is_ratio)
+        size, *limits = (compose(f"{{x:{style}}}", x=x) for x in (value, low, high))
+        return {"value": size if style.startswith("ratio") else self.amount(size), "low": limits[0], "high": limits[1]}
 
     def natural(self, predictor: Floats) -> Floats:
         """From the linear predictor to a risk, a mean or a geometric mean."""
@@ -121,7 +140,8 @@ class Outcome(ABC):
         return Notice("few_rows", finding, why)
 
     def _shift_sentence(self, opening: Text, what: Text, value: float, low: float, high: float, p: float) -> Message:
-        said = {"opening": opening, "outcome": what, "size": self.amount(abs(value)), "low": low, "high": high, "p": p}
+        written = self.written(abs(value), low, high)
+        said = {"opening": opening, "outcome": what, "size": written.pop("value"), "p": p, **written}
         if value < 0:
             return msg(
                 "{opening}, {outcome} is lower by {size} (95% CI of the change {low} to {high}; p {p:p_is}).", **said

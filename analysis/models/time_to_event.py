@@ -21,7 +21,6 @@ from analysis.estimators.survival.risk_sets import Codes, Mask, Spells, tied_by_
 from analysis.models.outcome import ROWS_FOR_EACH_COEFFICIENT, Outcome
 from analysis.models.spec import ModelSpec
 from analysis.models.spells import ENTRY, GOES_ON
-from analysis.models.yes_no import written_ratios
 from analysis.results.result import Notice
 
 MOST_NAMED = 8
@@ -102,7 +101,7 @@ class Hazard(Outcome):
             opening=opening,
             outcome=self.title,
             p=p,
-            **written_ratios(value, low, high),
+            **self.written(value, low, high),
         )
 
     def event_count(self, weights: Floats | None) -> int:
@@ -140,7 +139,7 @@ class SubdistributionHazard(Hazard):
             opening=opening,
             outcome=self.title,
             p=p,
-            **written_ratios(value, low, high),
+            **self.written(value, low, high),
         )
 
 
@@ -154,7 +153,7 @@ def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard)
     codes = np.where(sample[GOES_ON].values > 0, -1, status.codes) if GOES_ON in sample.table else status.codes
     (time, entry), level = _times(sample, spec), status.levels[index]
     patients, is_last = _successive(sample, Spells(time, codes == index, entry))
-    named = {"name": status.title, "event": level.title}
+    named = {"name": status.title, "event": status.level_titles[index]}
     is_yes = (truth_of(level) is True and len(status.levels) < 3) or (
         rule_of(sample[spec.outcome]) and level.value == 1
     )
@@ -162,7 +161,7 @@ def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard)
     title: Text = clock.title_with_unit
     return kind(
         spec.outcome,
-        compose("{name} = {event}", **named),
+        msg("{name}: {level}", name=status.title, level=named["event"]),
         (codes == index).astype(np.float64),
         clock.unit,
         time=time,

@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 
 from analysis.core.errors import Refusal, never_varies
-from analysis.core.number_format import ratio_style
 from analysis.core.options import Action, Value, changed, with_variable
 from analysis.core.text import Message, Text, compose, msg, plural
 from analysis.data.levels import default_event, event_index, strays_of
@@ -87,7 +86,7 @@ class Odds(YesNo):
             opening=opening,
             outcome=self.title,
             p=p,
-            **written_ratios(value, low, high),
+            **self.written(value, low, high),
         )
 
 
@@ -121,17 +120,11 @@ class Risk(YesNo):
             opening=opening,
             outcome=self.title,
             p=p,
-            **written_ratios(value, low, high),
+            **self.written(value, low, high),
         )
 
 
 BY_LINK: dict[str, type[YesNo]] = {"logit": Odds, "probit": Probit, "log": Risk}
-
-
-def written_ratios(value: float, low: float, high: float) -> dict[str, Text]:
-    """For a sentence: with enough decimals to tell the limits apart."""
-    template = f"{{x:{ratio_style(low, high)}}}"
-    return {key: compose(template, x=x) for key, x in (("value", value), ("low", low), ("high", high))}
 
 
 def read_yes_no(sample: Sample, name: str, event: Value | None, link: str = "logit") -> YesNo:

@@ -73,7 +73,7 @@ class Arms:
             rows = kept & (self.column.codes == code)
             return count_patients(self.patients[rows]) if in_patients and self.patients is not None else int(rows.sum())
 
-        sizes = [(level.title, size(code)) for code, level in enumerate(self.column.levels)]
+        sizes = [(title, size(code)) for code, title in enumerate(self.column.level_titles)]
         return [*sizes, (msg("Unknown"), size(-1))] if size(-1) else sizes
 
 

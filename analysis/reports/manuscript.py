@@ -177,6 +177,8 @@ class Manuscript:
             yield pen.around(pointer, pen.citation(cited))
         if place == "main" and (details := chapter.captions("appendix")):
             yield pen.sentence(msg("The appendix gives more detail"), details)
+        if place == "main" and any(part.key == CHECKS and part.place == "appendix" for part in chapter.parts):
+            yield pen.sentence(msg("The checks call for some caution (see the appendix)."))
 
     def _is_told_by_the_opening(self, chapter: _Chapter) -> bool:
         """Table 1's sentence counts the patients and their groups, as the first words of the Results do."""
@@ -241,4 +243,6 @@ def _compact(item: Item) -> Item:
     plot = figure.drawing
     if figure != Print(plot) or not isinstance(plot, Figure) or plot.rows:
         return item
-    return replace(item, figure=Print(plot, WIDE_FIGURE_CM if plot.wide else SMALL_FIGURE_CM, font_pt=8))
+    # The names beside a table of patients at risk take a third of a small figure.
+    is_wide = plot.wide or bool(plot.below and plot.below.title)
+    return replace(item, figure=Print(plot, WIDE_FIGURE_CM if is_wide else SMALL_FIGURE_CM, font_pt=8))

@@ -21,11 +21,14 @@ TYPE_SIZES = (9.0, 8.0, 7.5)
 UNBROKEN_ROWS = 18
 # Words wrap rather than make a column wider than this, in ems, where the table is short of room.
 _WRAPPED_EMS = 13.0
+# Sooner than cut a table in two, estimates part from their intervals too.
+_TIGHT_EMS = 8.5
 _MOST_EXTRA = 36.0
 # Arial's widths, in ems; capitals and other scripts are counted apart.
 _EMS = {
     **dict.fromkeys(" \u00a0.,:;!|'’/[]ijlftI", 0.29),
     **dict.fromkeys("()-r²", 0.34),
+    **dict.fromkeys("<>=+−×", 0.6),
     **dict.fromkeys("mwMW%—…½", 0.92),
 }
 
@@ -101,16 +104,21 @@ def stays_with_next(table: WrittenTable, index: int) -> bool:
     return len(rows) <= UNBROKEN_ROWS or index in (0, len(rows) - 2) or rows[index + 1].indent > rows[index].indent
 
 
-def fit_table(table: WrittenTable) -> Iterator[FittedTable]:
-    """The table in the largest type that fits or, if none does, in parts that each repeat the first column."""
+def fit_table(table: WrittenTable, stretch: float = 1.0) -> Iterator[FittedTable]:
+    """The table in the largest type that fits or, if none does, in parts that each repeat the first column.
+    `stretch` is how much wider than Arial the font is."""
     table = replace(table, header=tuple(map(_with_brackets_whole, table.header)))
-    needs = [_column_needs(table, column) for column in range(len(table.header))]
+    needs = [_column_needs(table, column, stretch) for column in range(len(table.header))]
     least = [need[0] for need in needs]
     size = next((size for size in TYPE_SIZES if _points(least, size) <= TEXT_POINTS), None)
     if size is not None:
         yield FittedTable(table, size, _widths(needs, size))
         return
     size, parts = TYPE_SIZES[1], [[0]]
+    tight = [(min(first, _TIGHT_EMS * stretch), second, third) for first, second, third in needs]
+    if _points([need[0] for need in tight], size) <= TEXT_POINTS:
+        yield FittedTable(table, size, _widths(tight, size))
+        return
     for column in range(1, len(needs)):
         if len(parts[-1]) > 1 and _points([least[each] for each in (*parts[-1], column)], size) > TEXT_POINTS:
             parts.append([0])
@@ -124,7 +132,7 @@ def _with_brackets_whole(title: str) -> str:
     return re.sub(r"\([^()]{1,12}\)", lambda found: found[0].replace(" ", NO_BREAK), title)
 
 
-def _ems(text: str, bold: bool = False) -> float:
+def arial_ems(text: str, bold: bool = False) -> float:
     widths = (
         _EMS.get(letter) or (1.0 if letter >= "\u2e80" else 0.73 if letter.isupper() else 0.57) for letter in text
     )
@@ -136,17 +144,17 @@ def _is_indented(table: WrittenTable, row_is: int, column: int) -> int:
     return table.words[column] and not table.words[column - 1] if column else row_is
 
 
-def _column_needs(table: WrittenTable, column: int) -> tuple[float, float, float]:
+def _column_needs(table: WrittenTable, column: int, stretch: float) -> tuple[float, float, float]:
     """In ems: the least width that reads well, the width at which no cell wraps, and that at which nothing does."""
     title = table.header[column]
     cells = {(row.cells[column], row.strong, _is_indented(table, row.indent, column)) for row in table.rows}
-    widest = max((_ems(text, strong) + indent for text, strong, indent in cells), default=0.0)
+    widest = max((arial_ems(text, strong) + indent for text, strong, indent in cells), default=0.0)
     # A number must not wrap, even in a font wider than Arial.
     widest += 0 if table.words[column] else 0.4
-    header = max(_ems(title, True) / 2.6, *(_ems(word, True) for word in title.split(" ")))
+    header = max(arial_ems(title, True) / 2.6, *(arial_ems(word, True) for word in title.split(" ")))
     header += _is_indented(table, False, column)
     least = min(max(header, widest), _WRAPPED_EMS)
-    return least, max(least, widest), max(least, widest, _ems(title, True) + 1)
+    return stretch * least, stretch * max(least, widest), stretch * max(least, widest, arial_ems(title, True) + 1)
 
 
 def _points(ems: list[float], size: float) -> float:

@@ -20,6 +20,7 @@ CITATION = "\ufffc"
 # This many numbers in a row are cited as a range.
 SHORTEST_RANGE = 3
 Sentence = tuple[Span, ...]
+_BEFORE_A_SIGN = re.compile(r"(?<=\bp) (?=[=<>]\u00a0)")
 _LEVELS = {"info": msg("Note."), "warning": msg("Caution."), "problem": msg("Problem.")}
 
 
@@ -59,7 +60,7 @@ class Pen:
         return *self.clause(text, cited, after), Span(".")
 
     def clause(self, text: Text, cited: Sequence[Caption], after: str) -> Sentence:
-        words = self.words(_with_lists_ended(text)).removesuffix(".")
+        words = _BEFORE_A_SIGN.sub("\u00a0", self.words(_with_lists_ended(text))).removesuffix(".")
         if not cited:
             return (Span(words + after),)
         # Two pairs of brackets in a row become one.

@@ -15,7 +15,7 @@ from analysis.results.table import CELL_STYLES, RECORDED, STYLE, Columnar, Field
 # Longer tables are lists, which are looked up rather than read.
 MOST_ROWS = 500
 MOST_DECIMALS = 5
-MOST_SHARED_BY_RATIOS = 3
+RATIO_DECIMALS = 2
 # A row takes on this many decimals beyond its own needs, to match the others.
 MOST_ADDED = 2
 LARGEST = 1e9
@@ -53,12 +53,23 @@ def fixed(decimals: int) -> str:
     return f"z,.{decimals}f"
 
 
+def difference_style(usual: int, low: float, high: float) -> str:
+    """The usual decimals, and more where they would hide the width of an interval, or that it leaves out 0."""
+    if not 0 < high - low < LARGEST:
+        return "number"
+    least = max(usual, _for_digits(high - low, 2))
+    shown = (
+        count for count in range(least, MOST_DECIMALS + 1) if low <= 0 <= high or round(low, count) * round(high, count)
+    )
+    return next(map(fixed, shown), "number")
+
+
 def with_even_decimals(table: ResultTable) -> ResultTable:
     if isinstance(table.rows, Columnar) or len(table.rows) > MOST_ROWS:
         return table
     styles: list[dict[str, str]] = [{} for _ in table.rows]
     groups = list(_groups(table.fields))
-    # Crude and adjusted ratios, or the coefficients of several models, stand side by side.
+    # The coefficients of several models stand side by side.
     needs = {
         (index, group): need
         for index, row in enumerate(table.rows)
@@ -91,9 +102,10 @@ def _groups(fields: tuple[Field, ...]) -> Iterator[tuple[Field, ...]]:
 
 
 def _shared(kind: object, needs: list[_Need]) -> int:
+    if kind == "ratio":
+        return RATIO_DECIMALS
     coarsest = min(need.liked for need in needs)
-    most = MOST_SHARED_BY_RATIOS if kind == "ratio" else coarsest + MOST_ADDED
-    return max([min(coarsest, most), *(need.least for need in needs if need.least <= most)])
+    return max([coarsest, *(need.least for need in needs if need.least <= coarsest + MOST_ADDED)])
 
 
 def _need(group: tuple[Field, ...], row: Row) -> _Need | None:
@@ -113,7 +125,7 @@ def _need(group: tuple[Field, ...], row: Row) -> _Need | None:
         least = least if spreads and style == "number" else liked
         return _Need(re.sub(r".*_|\d", "", first.key), least, max(least, liked)) if liked <= MOST_DECIMALS else None
     if style.startswith("ratio") and min(values) > 0 and max(values) < 1000:
-        limits = ratio_decimals(min(values), max(values)) if len(values) > 1 else 2
+        limits = ratio_decimals(min(values), max(values)) if len(values) > 1 else RATIO_DECIMALS
         decimals = max(limits, _for_digits(min(values), 1))
         return _Need("ratio", decimals, decimals) if decimals <= MOST_DECIMALS else None
     return None

@@ -252,7 +252,7 @@ class Grouping:
 
 def grouping(factor: Column) -> Grouping:
     levels = factor.levels
-    return Grouping(factor.name, tuple(str(each.value) for each in levels), tuple(each.title for each in levels))
+    return Grouping(factor.name, tuple(str(each.value) for each in levels), factor.level_titles)
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from analysis.core.number_format import UNDEFINED, format_number
+from analysis.core.number_format import STYLES, UNDEFINED, format_number
 from analysis.core.text import Message, Text, msg, render
 
 # Keys of a row that are not cells.
 INDENT = "_indent"  # True for a level under its variable; 2 for a level further in
 STRONG = "_strong"  # True for a heading or a total
-STYLE = "_style"  # a number style for this row, over each field's
+STYLE = "_style"  # a number style for this row, over each field's unless that is a format specification
 CELL_STYLES = "_cell_styles"  # number styles by field, over the row's: `decimals.py` sets them
 RECORDED = "_recorded"  # the decimals of the variable that this row summarises
 GRID_ROWS = "_grid_rows"  # the rows of the grid that a click selects
@@ -74,6 +74,8 @@ class ResultTable:
 def cell_style(field: Field, row: Row) -> str:
     if field.style in ("text", "p", "integer"):
         return "exact" if field.style == "text" else field.style
+    if field.style not in STYLES:
+        return field.style
     return row.get(CELL_STYLES, {}).get(field.key) or row.get(STYLE, field.style)
 
 

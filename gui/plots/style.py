@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetricsF, QPainter, QPen, qGray
 
-from analysis.core.text import Text, current_language
+from analysis.core.text import Text
 from analysis.reports.written import one_line
 from analysis.results.figure import Colour, Dash, Figure, Marker, Shade
 from analysis.results.figure_contents import colours_used, palette_position
@@ -121,8 +121,8 @@ class Style:
         return own
 
     @classmethod
-    def for_screen(cls, font: QFont) -> "Style":
-        return cls(font, max(11, QFontInfo(font).pixelSize() - 1), theme.colours(), current_language(), on_paper=False)
+    def for_screen(cls, font: QFont, language: str) -> "Style":
+        return cls(font, max(11, QFontInfo(font).pixelSize() - 1), theme.colours(), language, on_paper=False)
 
     @classmethod
     def for_print(cls, language: str, pixels: int = PRINT_PIXELS) -> "Style":

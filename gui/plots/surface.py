@@ -8,6 +8,8 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, QSizeF, Qt, QT
 from PySide6.QtGui import QImage, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from analysis.core.journals import notation
+from analysis.core.text import current_language
 from analysis.reports.figure_edits import Drawing, figures_of
 from gui.plots.composition import Arrangement, Composition
 from gui.plots.frames import draw_frames
@@ -37,6 +39,7 @@ class Surface(pg.GraphicsView):
         # The names of the series that the user has hidden by clicking the legend.
         self.hidden: set[str] = set()
         self._fills = False
+        self._journal = "standard"
         super().__init__(parent, background=None)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -45,7 +48,7 @@ class Surface(pg.GraphicsView):
         self._resume = QTimer(self, singleShot=True, interval=0)
         self._resume.timeout.connect(self._continue)
         self._drawing = drawing
-        self.ink = Style.for_screen(self.font())
+        self.ink = Style.for_screen(self.font(), self.language)
         self.set_drawing(drawing)
         theme.changed.connect(self._restyle)
 
@@ -70,8 +73,17 @@ class Surface(pg.GraphicsView):
             box.sigRangeChangedManually.connect(self._moved)
             self.scene().addItem(box)
 
+    @property
+    def language(self) -> str:
+        return notation(current_language(), self._journal)
+
+    def set_journal(self, journal: str) -> None:
+        if journal != self._journal:
+            self._journal = journal
+            self._restyle()
+
     def _restyle(self) -> None:
-        self.ink = Style.for_screen(self.font())
+        self.ink = Style.for_screen(self.font(), self.language)
         self.set_drawing(self._drawing)
 
     def toggle_series(self, name: str) -> None:

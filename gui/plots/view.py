@@ -10,7 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QContextMenuEvent, QImage, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
-from analysis.core.text import current_language, tr
+from analysis.core.text import tr
 from analysis.reports.figure_colours import Colours, coloured
 from analysis.reports.figure_edits import Drawing, Edits, Print, edited, figures_of, read_edits, stored_edits
 from analysis.reports.project_results import Companions, ProjectResults, no_other_analyses
@@ -156,7 +156,7 @@ class FigureView(QWidget):
         return partial(self._companions().printed, self._edits, self._colours)
 
     def copy(self) -> None:
-        figure, language = self._printer(), current_language()
+        figure, language = self._printer(), self.canvas.language
         runner_of(self).submit(
             "copy figure",
             lambda: Proof(figure(), language, titled=True).image(),
@@ -174,7 +174,7 @@ class FigureView(QWidget):
         ask_where_to_save(self, tr("Save the figure"), self.title.text(), formats, self.save_to)
 
     def save_to(self, path: Path) -> None:
-        figure, language = self._printer(), current_language()
+        figure, language = self._printer(), self.canvas.language
         runner_of(self).submit(
             path,
             lambda: save_figure(figure(), path, language),
@@ -184,7 +184,7 @@ class FigureView(QWidget):
         )
 
     def edit(self) -> EditDialog:
-        dialog = EditDialog(self, self._companions(), self._edits, self._colours)
+        dialog = EditDialog(self, self._companions(), self._edits, self._colours, self.canvas.language)
         dialog.chosen.connect(self._apply)
         dialog.open()
         return dialog

@@ -23,6 +23,8 @@ UNITS_PER_CM = UNIT * page.POINTS_PER_CM
 WIDTH = page.TEXT_CM * UNITS_PER_CM
 # As in Word, so that the preview and the contents page hold for it too.
 LEADING = 1.012
+# By which a font that stands in for Arial is measured against it.
+TYPICAL_CELL = "< 0.001"
 BLACK, GREY, BAR = QColor("black"), QColor("#555555"), QColor("#999999")
 
 
@@ -125,7 +127,8 @@ class Typesetter:
 
     def _table(self, item: TableItem) -> Iterator[Strip]:
         yield from self._paragraph("caption", item.caption.lead, item.caption.text, keep=True)
-        for position, part in enumerate(page.fit_table(item.table)):
+        stretch = self.font(10).width(TYPICAL_CELL) / (10 * UNIT * page.arial_ems(TYPICAL_CELL))
+        for position, part in enumerate(page.fit_table(item.table, max(1.0, stretch))):
             yield Strip(10 * UNIT * bool(position), keep_with_next=True)
             header = self._row(part, WrittenRow(part.table.header, (), indent=False, strong=True), (1.0, 0.5))
             yield replace(header, keep_with_next=True)

@@ -174,6 +174,7 @@ class FigureBlock(_Explained):
             self._block = block
             self.figure.set_figure(block)
         self.figure.set_edits(edits)
+        self.figure.canvas.set_journal(self._context.settings.journal)
 
     def _edited(self, edits: dict[str, Any]) -> None:
         self._context.figure_edited.emit(self._block.key, edits)

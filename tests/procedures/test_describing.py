@@ -265,7 +265,7 @@ def test_a_stray_point_is_noticed():
 def test_the_relation_by_group_on_the_logit_scale():
     result = run("binary_relation", outcome="low", measurement="age", group="smoke", scale="logit")
     for level, part in BIRTHS.groupby("smoke"):
-        line = layer_named(result["relation"], f"smoke: {level}")
+        line = layer_named(result["relation"], f"smoke: {'Yes' if level else 'No'}")
         intercept, slope = smf.logit("low ~ age", part).fit(disp=0).params
         assert line.y == pytest.approx(intercept + slope * line.x)
     model = run("logistic", **to_json(result.actions[0].options))

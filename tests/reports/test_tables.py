@@ -10,7 +10,7 @@ from analysis.core.text import compose, msg, render
 from analysis.reports.spreadsheet import numbers_tsv, workbook
 from analysis.reports.table_edits import presented
 from analysis.reports.written import write_table
-from analysis.results.decimals import recorded_decimals
+from analysis.results.decimals import difference_style, recorded_decimals
 from analysis.results.fields import P, interval
 from analysis.results.table import INDENT, RECORDED, STRONG, STYLE, Absent, Field, ResultTable
 
@@ -44,11 +44,11 @@ def test_a_column_takes_the_decimals_of_its_finest_row_unless_that_is_of_another
     [
         ((0.97, 0.91, 1.05), [["2.52", "1.15 to 5.52"], ["0.97", "0.91 to 1.05"]]),
         ((1.043, 1.021, 1.066), [["2.52", "1.15 to 5.52"], ["1.04", "1.02 to 1.07"]]),
-        ((0.985, 0.972, 0.998), [["2.518", "1.148 to 5.523"], ["0.985", "0.972 to 0.998"]]),
-        ((2.368, 1.0014, 5.6), [["2.518", "1.148 to 5.523"], ["2.368", "1.001 to 5.600"]]),
+        ((0.985, 0.972, 0.998), [["2.52", "1.15 to 5.52"], ["0.985", "0.972 to 0.998"]]),
+        ((2.368, 1.0014, 5.6), [["2.52", "1.15 to 5.52"], ["2.368", "1.001 to 5.600"]]),
     ],
 )
-def test_ratios_have_two_decimals_or_all_have_three(other, expected):
+def test_ratios_have_two_decimals_unless_those_would_hide_their_own_interval(other, expected):
     assert figures(effect("a", 2.5177, 1.1477, 5.5232), effect("b", *other), style="ratio") == expected
 
 
@@ -124,3 +124,17 @@ def test_a_spreadsheet_gets_each_number_unrounded_in_its_own_cell():
     assert (rows[1], rows[5][:3]) == (("Age", 1.5, None, 1, 2, 0.0004), ("=Sex", 44, 0.33846))
     assert (sheet["A7"].data_type, sheet["C7"].number_format) == ("s", "0.0%")
     assert numbers_tsv(MODEL, "en", ",").splitlines()[-1] == "'=Sex\t44\t0,33846\t\t\t"
+
+
+@pytest.mark.parametrize(
+    ("usual", "limits", "expected"),
+    [
+        (1, (-7.403, -0.4999), "−7.4"),
+        (0, (-438.59, -43.46), "−439"),
+        (1, (-0.00176, 0.00009), "−0.0018"),
+        (1, (0.021, 4.2), "0.02"),
+        (1, (-0.021, 4.2), "0.0"),
+    ],
+)
+def test_a_difference_has_the_outcomes_decimals_unless_those_would_hide_its_interval(usual, limits, expected):
+    assert format_number(limits[0], difference_style(usual, *limits), "en") == expected

@@ -38,7 +38,7 @@ class Groups:
 
     @classmethod
     def of(cls, factor: Column) -> "Groups":
-        return cls(factor.codes, tuple(level.title for level in factor.levels), factor.title, factor)
+        return cls(factor.codes, factor.level_titles, factor.title, factor)
 
     def __len__(self) -> int:
         return len(self.titles)
@@ -76,8 +76,8 @@ def standing_names(factor: Column) -> tuple[Text, ...]:
     """Each level's title, after the variable's where it says nothing alone: “Placebo”, but “Smoking: Yes”."""
     words = [level.name for level in factor.levels]
     if all(isinstance(word, str) and word[:3].isalpha() and len(word) > 3 for word in words) and not is_yes_no(factor):
-        return tuple(level.title for level in factor.levels)
-    return tuple(msg("{name}: {level}", name=factor.title, level=level.title) for level in factor.levels)
+        return factor.level_titles
+    return tuple(msg("{name}: {level}", name=factor.title, level=title) for title in factor.level_titles)
 
 
 def is_yes_no(factor: Column) -> bool:
@@ -86,10 +86,9 @@ def is_yes_no(factor: Column) -> bool:
 
 def event_name(factor: Column, index: int) -> Text:
     """What a patient at this level has: “Smoking” for a yes or a 1, and otherwise “Outcome: Dead”."""
-    level = factor.levels[index]
     if len(factor.levels) == 2 and default_event(factor) == index:
         return factor.title
-    return msg("{name}: {level}", name=factor.title, level=level.title)
+    return msg("{name}: {level}", name=factor.title, level=factor.level_titles[index])
 
 
 def read_event(sample: Sample, name: str, event: Value | None) -> tuple[Floats, Text]:

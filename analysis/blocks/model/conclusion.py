@@ -14,7 +14,6 @@ from analysis.design.coding import Factor
 from analysis.models.comparing import testable_terms
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
-from analysis.models.yes_no import written_ratios
 from analysis.results.result import Sentences
 
 LEVEL = 0.05
@@ -61,13 +60,11 @@ def _quoted(outcome: Outcome, effect: Effect, cells: dict[str, Any]) -> Text:
         what = msg("{what}, when {condition}", what=what, condition=effect.condition)
     if cells["estimate"] is NO_ESTIMATE or np.isnan(cells["p"]):
         return msg("{name}: {level}", name=what, level=NO_ESTIMATE.text)
-    value, low, high = cells["estimate"], cells["low"], cells["high"]
-    written = {"value": outcome.amount(value), "low": low, "high": high}
     return msg(
         "{what}: {measure} {value}, 95% CI {low} to {high}",
         what=what,
         measure=outcome.effect_name,
-        **(written_ratios(value, low, high) if outcome.is_multiplicative else written),
+        **outcome.written(cells["estimate"], cells["low"], cells["high"]),
     )
 
 

@@ -19,7 +19,6 @@ from analysis.estimators.algebra import Floats
 from analysis.models.categories import Unordered
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
-from analysis.results.fields import N
 from analysis.results.table import STYLE, Field, ResultTable, Row
 
 
@@ -75,7 +74,11 @@ def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ..
         "An effect that changes clearly once adjusted may have been confounded by the other variables. It also changes "
         "when the rows do, and a ratio can move away from 1 without any confounding when strong predictors are added."
     )
-    fields = [TERM_NAME, *[N] * (not is_common), *count_fields(model.equations[0].outcome, rows)]
+    fields = [
+        TERM_NAME,
+        *[Field("n", msg("n analysed"), "integer")] * (not is_common),
+        *count_fields(model.equations[0].outcome, rows),
+    ]
     fields += *interval_fields("crude_", msg("Crude (95% CI)")), *interval_fields("", msg("Adjusted (95% CI)"))
     title = msg("{effects}, crude and adjusted", effects=outcome.table_title)
     return ResultTable("crude_adjusted", title, tuple(fields), rows, reading, tuple(notes))

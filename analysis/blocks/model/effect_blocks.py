@@ -10,7 +10,6 @@ from analysis.blocks.charts.forest import REFERENCE, forest_plot
 from analysis.blocks.model.effects import MOST_CONDITIONS, Effect, condition_count, effects_of
 from analysis.blocks.model.equations import by_equation
 from analysis.blocks.model.multiplicity import Adjustment, adjust, adjusted_fields
-from analysis.core.number_format import ratio_style
 from analysis.core.text import Message, Text, compose, msg
 from analysis.design.coding import Factor
 from analysis.models.comparing import ratio_tests
@@ -78,8 +77,9 @@ def counts(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
 
 def _forest_count(model: FittedModel[Any], effect: Effect) -> dict[str, Any]:
     """A figure is read apart from its table, so a measurement's row counts everyone."""
-    everyone = np.ones(len(model.design.sample), bool)
-    return counts(model, effect) or ({"count": count_of(model, everyone)} if effect.condition is None else {})
+    if effect.coding.is_discrete or effect.condition is not None:
+        return counts(model, effect)
+    return {"count": count_of(model, np.ones(len(model.design.sample), bool))}
 
 
 def count_of(model: FittedModel[Any], inside: NDArray[np.bool_]) -> int | Text:
@@ -100,7 +100,7 @@ def effect_cells(outcome: Outcome, estimates: Estimates, index: int) -> dict[str
         return {"estimate": NO_ESTIMATE, "low": None, "high": None, "p": None}
     figures = np.array([estimates.value[index], estimates.low[index], estimates.high[index]])
     value, low, high = np.exp(figures) if outcome.is_multiplicative else figures
-    style = ratio_style(low, high) if outcome.is_multiplicative else "number"
+    style = outcome.effect_style(low, high)
     return {"estimate": value, "low": low, "high": high, "p": estimates.p[index], STYLE: style}
 
 

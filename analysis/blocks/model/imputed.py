@@ -168,7 +168,7 @@ def _beside_complete_cases(model: FittedModel[Any], complete: FittedModel[Any] |
         others = complete.estimate(
             np.array([same_contrast(effect, model.design, complete.design) for effect in effects])
         )
-        cells = [own | prefixed("complete_", effect_cells(model.outcome, others, at)) for at, own in enumerate(cells)]
+        cells = [prefixed("complete_", effect_cells(model.outcome, others, at)) | own for at, own in enumerate(cells)]
         fields += interval_fields("complete_", msg("Complete cases (95% CI)"))
         note = msg(
             "Imputed: {n:integer} patients. Complete cases: {complete:integer}.", n=model.fit.n, complete=complete.fit.n
@@ -181,7 +181,7 @@ def _beside_complete_cases(model: FittedModel[Any], complete: FittedModel[Any] |
         "The fraction of missing information is the share of an estimate’s uncertainty that the gaps cause. The Monte "
         "Carlo error is how much it would change with another seed; under a tenth of its standard error is enough."
     )
-    rows = [{key: cell for key, cell in row.items() if key != STYLE} for row in effect_rows(effects, cells)]
+    rows = effect_rows(effects, cells)
     return ResultTable("imputed_effects", _compared_title(model), tuple(fields), rows, reading, (note,))
 
 
@@ -221,7 +221,7 @@ def _distributions(column: Column, imputed: Imputed) -> Figure:
 
     points = [Points(places + 0.1, shares(own), colour=1, name=name) for own, name in zip(draws, names, strict=False)]
     points.append(Points(places - 0.1, shares(observed), marker="square", colour=0, name=msg("Observed")))
-    x = category_axis(column.title, [level.title for level in column.levels])
+    x = category_axis(column.title, list(column.level_titles))
     return Figure(key, column.title, x, Axis(msg("Share of the patients"), percent=True), tuple(points))
 
 

@@ -22,7 +22,7 @@ from analysis.models.fitting import fit_model
 from analysis.results.fields import P, interval
 from analysis.results.figure import Axis, Band, Figure, Line, Points, Rule
 from analysis.results.result import Block, Sentences
-from analysis.results.table import STYLE, Field, ResultTable
+from analysis.results.table import Field, ResultTable
 
 SHIFTS = np.linspace(-1, 1, 9)
 LEVEL = 0.05
@@ -89,9 +89,7 @@ def shift_blocks(model: FittedModel[Any], name: str, exposure: str) -> tuple[Blo
         Figure(
             "shift_plot", title, Axis(axis), Axis(outcome.effect_title, log=outcome.is_multiplicative), layers, reading
         ),
-        ResultTable(
-            "shifts", title, fields, [{key: cell for key, cell in row.items() if key != STYLE} for row in rows], reading
-        ),
+        ResultTable("shifts", title, fields, rows, reading),
     )
 
 

@@ -45,7 +45,7 @@ class Proportionality:
 
     def notice(self, actions: Sequence[Action]) -> Notice:
         finding = msg(
-            "The hazard ratio of {terms} changes over time (p {p:p_is}).",
+            "The hazard ratio changes over time for {terms} (overall test, p {p:p_is}).",
             terms=list(map(self.model.design.term_title, self.failing[:4])),
             p=self.overall.p,
         )

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QLabel, QTabWidget, QWidget
 
-from analysis.core.text import current_language, plural, render, tr
+from analysis.core.text import plural, render, tr
 from analysis.reports.figure_colours import Colours
 from analysis.reports.figure_edits import Edits, figures_of
 from analysis.reports.project_results import Companions
@@ -31,8 +31,9 @@ class EditDialog(QDialog):
     # The edits, and the project's colours.
     chosen = Signal(object, object)
 
-    def __init__(self, parent: QWidget, companions: Companions, edits: Edits, colours: Colours) -> None:
+    def __init__(self, parent: QWidget, companions: Companions, edits: Edits, colours: Colours, language: str) -> None:
         super().__init__(parent)
+        self._language = language
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Edit the figure"))
         offer_help(self, "figures", "Copy, save or edit a figure")
@@ -95,7 +96,7 @@ class EditDialog(QDialog):
 
     def _refresh(self) -> None:
         companions, edits, colours = self._companions, self.edits(), self.colours.of_project
-        language, ratio, room = current_language(), self.devicePixelRatioF(), PREVIEW
+        language, ratio, room = self._language, self.devicePixelRatioF(), PREVIEW
 
         def draw() -> tuple[QImage, tuple[float, float], int]:
             figure = companions.printed(edits, colours)

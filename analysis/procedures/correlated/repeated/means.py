@@ -37,7 +37,7 @@ class Means:
 
     @property
     def groups(self) -> list[Text]:
-        return [level.title for level in self.group.column.levels] if self.group else [msg("All patients")]
+        return list(self.group.column.level_titles) if self.group else [msg("All patients")]
 
     @property
     def reference(self) -> int:

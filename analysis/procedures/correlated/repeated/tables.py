@@ -8,7 +8,6 @@ import numpy as np
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.multiplicity import Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.tables import test_fields
-from analysis.core.number_format import ratio_style
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Test
@@ -27,7 +26,7 @@ def _rows(means: Means, visits: Sequence[int], found: Estimates) -> Rows:
         visits, *found.limits(is_ratio), found.se, found.df, found.p, strict=True
     ):
         cells = {"estimate": value, "low": low, "high": high, "se": se, "df": df, "p": p}
-        cells |= {STYLE: ratio_style(low, high)} if is_ratio else {}
+        cells |= {STYLE: means.model.outcome.effect_style(low, high)}
         rows.append({"visit": means.visits[visit], **(cells if se > 0 else {"estimate": NO_ESTIMATE})})
     return rows
 

@@ -9,7 +9,6 @@ from analysis.core.text import Text, compose, joined, listed, msg
 from analysis.data.table import Table
 from analysis.design.matrix import expand
 from analysis.models.spec import ModelSpec
-from analysis.models.yes_no import written_ratios
 from analysis.procedures.correlated.repeated.means import Means
 from analysis.procedures.correlated.repeated.tables import Rows, course_test
 from analysis.results.result import Sentences
@@ -28,9 +27,7 @@ def equation(table: Table, options: ModelSpec) -> Text:
 
 
 def _figures(means: Means, row: dict[str, Any]) -> Text:
-    outcome, value, low, high = means.model.outcome, row["estimate"], row["low"], row["high"]
-    written = {"value": outcome.amount(value), "low": low, "high": high}
-    written = written_ratios(value, low, high) if outcome.is_multiplicative else written
+    written = means.model.outcome.written(row["estimate"], row["low"], row["high"])
     if row.get(ADJUSTED, row["p"]) < LEVEL or row["p"] >= LEVEL:
         return msg("{value} (95% CI {low} to {high}; p {p:p_is})", **written, p=row["p"])
     return msg(

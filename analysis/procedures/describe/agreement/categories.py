@@ -86,7 +86,8 @@ def _row(name: Text, kappa: Kappa) -> dict[str, Any]:
 
 def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> Result:
     levels, codes = common_levels(columns, weighting != "none")
-    titles, names, size = [level.title for level in levels], [column.title for column in columns], len(levels)
+    titles = list(replace(columns[0], levels=tuple(levels)).level_titles)
+    names, size = [column.title for column in columns], len(levels)
     weighting = weighting if size > 2 else "none"
     plain = msg("Cohen’s kappa") if len(columns) == 2 else msg("Fleiss’s kappa")
     labels: dict[Weighting, Text] = {"none": plain}
@@ -107,7 +108,7 @@ def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> 
         total=len(codes),
         share=share.value,
         kappa=labels[weighting],
-        value=with_interval(kappas[weighting], "statistic"),
+        value=with_interval(kappas[weighting], ".3f"),
     )
     lead: list[Block] = [
         Sentences("reading", (sentence,)),

@@ -57,7 +57,7 @@ def alpha_result(shown: Result, columns: list[Column]) -> Result:
         Field("estimate", WITH_THE_REST, "statistic", beside=interval("statistic")),
         Field("alpha_without", msg("Alpha without it"), ".3f"),
     )
-    name, value = msg("Cronbach’s alpha"), with_interval(alpha, "statistic")
+    name, value = msg("Cronbach’s alpha"), with_interval(alpha, ".3f")
     help = msg("An item that goes little with the others, or whose removal raises alpha, may not belong in the score.")
     drawn = [row | {STYLE: "statistic"} for row in rows]
     lead = (

@@ -107,7 +107,7 @@ def count(sample: Sample, options: CrosstabOptions, strata_name: str) -> Counts:
         cells,
         reference_index(rows, None if options.paired else options.reference),
         event,
-        "" if event is None else columns.levels[event].title if options.paired else event_name(columns, event),
+        "" if event is None else columns.level_titles[event] if options.paired else event_name(columns, event),
     )
 
 

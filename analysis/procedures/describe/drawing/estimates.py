@@ -63,7 +63,7 @@ def estimate(scene: Scene, cell: Cell) -> Estimate:
 def _axis(scene: Scene) -> Axis:
     bars = {"interval": msg("95% CI"), "sd": msg("SD")}.get(error_bars(scene))
     if scene.level is not None:
-        name: Text = msg("{name}: {level}", name=scene.y.title, level=scene.categories.levels[scene.level].title)
+        name: Text = msg("{name}: {level}", name=scene.y.title, level=scene.categories.level_titles[scene.level])
         return Axis(compose("{name} ({bars})", name=name, bars=bars) if bars else name, percent=True)
     axis = value_axis(scene.y)
     label = msg("{name}, mean and {bars}", name=axis.label, bars=bars) if bars else msg("{name}, mean", name=axis.label)
@@ -118,7 +118,7 @@ def _counts(scene: Scene, panel: int) -> Figure:
     factor, rows = scene.categories, scene.panels.rows[panel]
     counts, x = np.bincount(factor.codes[rows], minlength=len(factor.levels)), np.arange(len(factor.levels))
     tags = tuple(compose("{n} ({share:.0%})", n=n, share=n / len(rows)) for n in counts.tolist())
-    axis = category_axis(factor.title, [level.title for level in factor.levels])
+    axis = category_axis(factor.title, list(factor.level_titles))
     reading = msg("Each bar counts one category.")
     return Figure("", "", axis, Axis(msg("Count")), (Bars(x, counts, 0.65), Tags(x, counts, tags)), reading)
 

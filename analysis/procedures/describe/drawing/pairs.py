@@ -24,7 +24,7 @@ def _across(scene: Scene) -> tuple[Floats, Axis]:
     if is_measured(scene.x):
         return scene.x.numbers, value_axis(scene.x)
     factor = limited_factor(scene.x)
-    axis = category_axis(factor.title, [level.title for level in factor.levels])
+    axis = category_axis(factor.title, list(factor.level_titles))
     return factor.codes.astype(np.float64), replace(axis, personal=factor.name == scene.identity)
 
 

@@ -28,7 +28,7 @@ def frequency_blocks(factor: Column, groups: Groups, options: SummariesOptions, 
     counted = groups.count(factor)
     counts, many = counted[:-1], len(factor.levels) > MOST_GROUPS
     shown = np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_GROUPS] if many else np.arange(len(counts))
-    titles: list[Text] = [factor.levels[index].title for index in shown]
+    titles: list[Text] = [factor.level_titles[index] for index in shown]
     if many:
         titles.append(plural("{n} other value", "{n} other values", len(counts) - MOST_GROUPS))
         counts = np.vstack([counts[shown], counts.sum(axis=0) - counts[shown].sum(axis=0)])

@@ -11,12 +11,10 @@ from analysis.blocks.describing.groups import Groups
 from analysis.blocks.model.e_value import EValue
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.survival.curves import GroupCurves
-from analysis.core.number_format import ratio_style
 from analysis.core.text import Text, compose, msg
 from analysis.models.counted import Rate
 from analysis.models.propensity.study import Found, Study
 from analysis.models.time_to_event import Hazard
-from analysis.models.yes_no import written_ratios
 from analysis.procedures.regression.propensity.wording import group_names
 from analysis.results.fields import MEASURE_FIELDS, P, under_heading
 from analysis.results.figure import Figure
@@ -63,7 +61,8 @@ def _row(study: Study, found: Found) -> dict[str, Any]:
     is_group, title = measure.role in names, names.get(measure.role, measure.title)
     if np.isnan(found.value):
         return {"measure": title, "estimate": NO_ESTIMATE}
-    style = ratio_style(found.low, found.high) if measure.scale == "log" and not is_group else "number"
+    assert study.outcome is not None
+    style = study.outcome.effect_style(found.low, found.high, measure.scale == "log" and not is_group)
     row = {"measure": title, "estimate": found.value, "se": found.se, "low": found.low, "high": found.high}
     row |= {STYLE: "percent" if measure.is_percent else style} | ({} if is_group else {"p": found.p, "df": found.df})
     if study.sample.imputed is not None and not is_group:
@@ -74,13 +73,11 @@ def _row(study: Study, found: Found) -> dict[str, Any]:
 def _quoted(study: Study, found: Found, *, with_p: bool) -> Text:
     assert study.outcome is not None
     measure, figures = found.measure, (found.value, found.low, found.high)
-    if measure.scale == "log":
-        said: dict[str, Any] = written_ratios(*figures)
-    elif measure.is_percent:
+    if measure.is_percent and measure.scale != "log":
         value, low, high = (compose("{x:z.1f}", x=100 * one) for one in figures)
-        said = {"value": msg("{value} percentage points", value=value), "low": low, "high": high}
+        said: dict[str, Any] = {"value": msg("{value} percentage points", value=value), "low": low, "high": high}
     else:
-        said = {"value": study.outcome.amount(found.value), "low": found.low, "high": found.high}
+        said = study.outcome.written(*figures, measure.scale == "log")
     name = _NAMES.get(measure.role, study.outcome.effect_name)
     if np.isnan(found.p):
         text: Text = msg("{name}: {level}", name=name, level=NO_ESTIMATE.text)

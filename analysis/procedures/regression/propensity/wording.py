@@ -34,7 +34,7 @@ def group_names(study: Study) -> tuple[Text, Text]:
 
 
 def level_names(study: Study) -> tuple[Text, Text]:
-    return study.factor.levels[study.level].title, study.factor.levels[1 - study.level].title
+    return study.factor.level_titles[study.level], study.factor.level_titles[1 - study.level]
 
 
 def after(study: Study) -> Text:

@@ -20,7 +20,6 @@ from analysis.core.options import Action, names_in
 from analysis.core.text import Text, compose, first_few, joined, listed, msg
 from analysis.data.table import Table
 from analysis.design.coding import Factor
-from analysis.models.yes_no import written_ratios
 from analysis.procedures.base import Procedure
 from analysis.procedures.regression.robustness.lines import INFLUENTIAL, Variants, variants_of
 from analysis.procedures.regression.robustness.options import RobustnessOptions
@@ -106,15 +105,17 @@ def _verdict(variants: Variants) -> Iterator[Text]:
     if len(lines) < 2 or not main.exists:
         return
     values = [line.cells["estimate"] for line in lines]
-    figures = main.cells["estimate"], min(values), max(values)
-    plain = {"value": outcome.amount(figures[0]), "low": figures[1], "high": figures[2]}
+    style = outcome.effect_style(main.cells["low"], main.cells["high"])
+    low, high = (compose(f"{{x:{style}}}", x=end(values)) for end in (min, max))
     yield msg(
         "For {exposure}, the adjusted {measure} was {value}, and it lay between {low} and {high} in the {n} adjusted "
         "analyses.",
         exposure=_followed(variants),
         measure=outcome.effect_name,
         n=len(lines),
-        **(written_ratios(*figures) if outcome.is_multiplicative else plain),
+        value=outcome.written(main.cells["estimate"], main.cells["low"], main.cells["high"])["value"],
+        low=low,
+        high=high,
     )
     clear = [line for line in lines if line.cells["p"] < LEVEL]
     if len({line.cells["estimate"] > outcome.is_multiplicative for line in clear}) > 1:

@@ -12,7 +12,6 @@ from analysis.blocks.model.crude import same_contrast
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells
 from analysis.blocks.model.effects import Effect, effects_of
 from analysis.core.errors import Refusal
-from analysis.core.number_format import ratio_style
 from analysis.core.options import Term, Value, changed, with_variable
 from analysis.core.progress import nth_stage
 from analysis.core.text import Text, msg, plural
@@ -147,7 +146,7 @@ class Variants:
         study = compare_treatments(sample, spec, scheme)
         found = study.first("effect")
         assert found is not None
-        style = ratio_style(found.low, found.high) if self.model.outcome.is_multiplicative else "number"
+        style = self.model.outcome.effect_style(found.low, found.high)
         cells = {"estimate": found.value, "low": found.low, "high": found.high, "p": found.p, STYLE: style}
         if np.isnan(found.p):
             cells = {"estimate": NO_ESTIMATE, "low": None, "high": None, "p": None}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.building.links import open_model
+from analysis.blocks.describing.wording import LEVEL
 from analysis.blocks.model.effect_blocks import effect_cells
 from analysis.blocks.survival import proportional
 from analysis.blocks.survival.checks import competing_notices, immortal_notices
@@ -20,7 +21,6 @@ from analysis.data.levels import reference_index
 from analysis.data.table import Table
 from analysis.estimators.survival.curves import median_follow_up
 from analysis.models.families.cox import COX, CoxModel, spell_methods
-from analysis.models.yes_no import written_ratios
 from analysis.procedures.time_to_event.survival.options import SurvivalOptions
 from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, Tests
 from analysis.results.result import Notice, Sentences
@@ -55,6 +55,7 @@ class Analysed:
         name, levels = self.options.group, np.arange(float(len(self.curves.groups)))
         estimates = model.estimate(model.design.difference({name: levels}, {name: levels * 0 + self.reference}))
         cells = [effect_cells(model.outcome, estimates, index) for index in range(len(levels))]
+        # The medians beside them are no ratios.
         cells = [{key: cell for key, cell in own.items() if key != STYLE} for own in cells]
         cells[self.reference] = {"estimate": Absent(msg("reference"))}
         return cells
@@ -119,7 +120,7 @@ class Analysed:
             ]
         if isinstance((cells := self.ratios[other])["estimate"], Absent):
             return list(test)
-        written = written_ratios(cells["estimate"], cells["low"], cells["high"])
+        written = outcome.written(cells["estimate"], cells["low"], cells["high"])
         return [
             *test,
             msg(
@@ -136,25 +137,36 @@ class Analysed:
         events = outcome.event_count(None)
         if np.isnan(self.follow_up):
             first = plural(
-                "Of {count} patients, {n} had the event ({outcome}).",
-                "Of {count} patients, {n} had the event ({outcome}).",
+                "Of {count} patients, {n} had the event “{outcome}”.",
+                "Of {count} patients, {n} had the event “{outcome}”.",
                 events,
                 **said,
             )
         else:
             first = plural(
-                "Over a median follow-up of {time}, {n} of {count} patients had the event ({outcome}).",
-                "Over a median follow-up of {time}, {n} of {count} patients had the event ({outcome}).",
+                "Over a median follow-up of {time}, {n} of {count} patients had the event “{outcome}”.",
+                "Over a median follow-up of {time}, {n} of {count} patients had the event “{outcome}”.",
                 events,
                 time=outcome.duration(self.follow_up),
                 **said,
             )
         lines: list[Text] = [first, *(self._summary() if len(curves.groups) <= MOST_QUOTED else ())]
         if compared := self.comparison():
-            lines.append(
-                compose("{a}. {b}.", a=compared[0], b=compared[1]) if compared[1:] else compose("{a}.", a=compared[0])
-            )
+            lines.append(self._verdict(compared))
         return Sentences("conclusion", tuple(lines))
+
+    def _verdict(self, compared: list[Text]) -> Text:
+        """`compared` starts with the test, where that is what compares the groups."""
+        by_mean = self.options.compare == "restricted_mean" and len(self.curves.groups) == 2
+        if by_mean or not self.tests.overall.df:
+            return compose("{figures}.", figures=compared[0])
+        p = self.tests.overall.p
+        verdict = (
+            msg("The curves differed (p {p:p_is}).", p=p)
+            if p < LEVEL
+            else msg("The curves did not differ significantly (p {p:p_is}).", p=p)
+        )
+        return compose("{verdict} {effect}.", verdict=verdict, effect=compared[1]) if compared[1:] else verdict
 
     def _summary(self) -> Iterator[Text]:
         """The medians where all are reached, and else the curves at one time."""
@@ -175,8 +187,14 @@ class Analysed:
                 else compose("{estimate:percent}", **cells)
                 for cells in (curves.cells_at(group, known[-1]) for group in range(len(curves.groups)))
             ]
-            said = {"time": outcome.duration(known[-1]), "values": self._by_group(values)}
-            yield msg("{measure} at {time} was {values}.", measure=curves.reading.title, **said)
+            time = outcome.duration(known[-1])
+            if outcome.scale == "days" and known[-1] and known[-1] % 365 == 0:
+                time = plural("{n} year", "{n} years", round(known[-1] / 365))
+            said = {"time": time, "values": self._by_group(values)}
+            if curves.reading.rising:
+                yield msg("The cumulative incidence at {time} was {values}.", **said)
+            else:
+                yield msg("{measure:inline} at {time} was {values}.", measure=curves.reading.title, **said)
 
     def _by_group(self, values: list[Any]) -> Text:
         if len(values) == 1:
