@@ -40,7 +40,7 @@ def expected_counts(model: FittedModel[CountFit]) -> tuple[Block, ...]:
         fit, weights = replace(fit, means=means), np.full(MOST_ROWS, fit.n / MOST_ROWS)
     expected = np.diff([0, *(expected_up_to(fit, weights, start - 1) for start in starts[1:]), fit.n])
     titles = [*(_title(*ends) for ends in pairwise(starts)), compose("≥\u00a0{low}", low=starts[-1])]
-    at, names = np.arange(len(titles), dtype=float), (msg("Observed"), msg("Expected"))
+    at, names = np.arange(len(titles), dtype=float), (msg("Rows observed"), msg("Rows expected"))
     reading = msg(
         "The number of rows with each count, and the number that the model expects. Too many zeros and too many large "
         "counts together are the sign of overdispersion."
