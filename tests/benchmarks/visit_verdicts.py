@@ -21,15 +21,16 @@ def verdicts(columns):
     except Refusal:
         return ["refused"]
     found = {
-        "group × visit": result["overall_tests"].rows[0]["p"],
-        "some visit, jointly": result["overall_tests"].rows[1]["p"],
+        "group × visit": result["overall_tests"].rows[0]["corrected_p"],
+        "group × visit, uncorrected": result["overall_tests"].rows[0]["p"],
+        "some visit, jointly": result["overall_tests"].rows[1]["corrected_p"],
         "some visit, by Holm": min(row.get("adjusted_p", 1) for row in result["differences"].rows),
     }
     return [*(name for name, p in found.items() if p < 0.05), *(notice.code for notice in result.notices)]
 
 
 def main(trials):
-    for sizes in ((100, 100, 0.1), (20, 40, 0.1), (10, 20, 0.1)):
+    for sizes in ((10, 20, 0.1), (20, 40, 0.1), (100, 100, 0.1)):
         random = np.random.default_rng(sizes[0])
         counts = Counter(name for _ in range(trials) for name in verdicts(trial(random, *sizes, effect=0)))
         print(sizes, {name: f"{count / trials:.1%}" for name, count in sorted(counts.items())}, flush=True)

@@ -97,13 +97,17 @@ def test_on_the_log_scale_the_baseline_is_logged_too():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_complete_data_give_students_test_at_each_visit(seed):
+def test_complete_data_give_students_test_at_each_visit_and_hotellings_over_them(seed):
     rng = np.random.default_rng(seed)
     arm, values = np.arange(13) % 3 == 0, rng.normal(size=(13, 3)).cumsum(axis=1) * 10.0 ** rng.integers(-6, 7)
     result = run(
         "repeated", make_table(arm=arm, a=values[:, 0], b=values[:, 1], c=values[:, 2]), visits=[*"abc"], group="arm"
     )
     assert column(result["differences"], "p") == approx(stats.ttest_ind(values[arm], values[~arm]).pvalue, rel=1e-5)
+    gap = values[arm].mean(axis=0) - values[~arm].mean(axis=0)
+    pooled = (4 * np.cov(values[arm].T) + 7 * np.cov(values[~arm].T)) / 11
+    t2 = gap @ np.linalg.solve(pooled, gap) / (1 / 5 + 1 / 8)
+    assert result["overall_tests"].rows[1]["corrected_p"] == approx(stats.f.sf(t2 * 9 / 33, 3, 9), rel=1e-4)
 
 
 def test_one_group_gives_changes_and_three_give_each_against_the_reference():

@@ -32,6 +32,23 @@ class Satterthwaite:
     def test(self, contrasts: np.ndarray, coefficients: np.ndarray) -> Test:
         return wald_f_test(contrasts, coefficients, self.covariance, self._joint_df(contrasts))
 
+    def scaled_test(self, contrasts: np.ndarray, coefficients: np.ndarray) -> Test:
+        """F with Kenward and Roger's (1997) scale and df: Hotelling's exact test, where that applies.
+
+        `slopes` must cover every variance parameter, σ included.
+        """
+        whitened = np.linalg.solve(np.linalg.cholesky(contrasts @ self.covariance @ contrasts.T), contrasts)
+        slopes, q = whitened @ self.slopes @ whitened.T, len(contrasts)
+        traces = slopes.trace(axis1=1, axis2=2)
+        a1 = traces @ self.parameter_covariance @ traces
+        a2 = np.vdot(slopes, np.tensordot(self.parameter_covariance, slopes, 1))
+        b, g = (a1 + 6 * a2) / (2 * q), ((q + 1) * a1 - (q + 4) * a2) / ((q + 2) * a2)
+        c1, c2, c3 = b * np.array([g, q - g, q + 2 - g]) / (3 * q + 2 * (1 - g))
+        df = 4 + (q + 2) / ((1 - a2 / q) ** 2 * (1 + c1) / ((1 - c2) ** 2 * (1 - c3)) - 1)
+        scale = df * (1 - a2 / q) / (df - 2)
+        statistic = scale * np.square(whitened @ coefficients).mean()
+        return Test(float(statistic) if scale > 0 and df > 0 else np.nan, q, float(df))
+
     def _joint_df(self, contrasts: np.ndarray) -> float:
         """The denominator degrees of freedom of the F test that all the rows are zero (Fai and Cornelius)."""
         axes = np.linalg.eigh(contrasts @ self.covariance @ contrasts.T)[1]

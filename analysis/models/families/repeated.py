@@ -17,6 +17,7 @@ from analysis.design.matrix import Design, expand
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit
+from analysis.estimators.mixed.satterthwaite import Satterthwaite
 from analysis.estimators.mixed.visits import Degenerate, fit_visits
 from analysis.models.family import Family
 from analysis.models.fitted import FittedModel
@@ -41,6 +42,7 @@ class TooFewForCovariance(Refusal):
 class RepeatedFit(Fit):
     subjects: NDArray[np.intp]
     between_visits: Floats
+    degrees: Satterthwaite
 
 
 class RepeatedFamily(Family[RepeatedFit]):

@@ -93,6 +93,7 @@ def compute(table: Table, options: RepeatedOptions) -> Result:
     methods = (
         *result.methods,
         *[averaged] * bool(options.terms or means.baseline is not None),
+        msg("F tests over several visits had Kenward and Roger’s scaling and degrees of freedom."),
         *adjustment_methods(blocks, options.adjustment),
     )
     return replace(

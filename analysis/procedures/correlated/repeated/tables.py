@@ -10,13 +10,13 @@ from analysis.blocks.model.multiplicity import Adjustment, adjust, adjusted_fiel
 from analysis.blocks.model.tables import test_fields
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
-from analysis.estimators.fit import Test
 from analysis.models.fitted import Estimates
 from analysis.procedures.correlated.repeated.means import Means
 from analysis.results.fields import N, P, interval, test_cells, under_heading
 from analysis.results.table import STYLE, Field, ResultTable
 
 Rows = list[dict[str, Any]]
+CORRECTED = Field("corrected_p", msg("Corrected p"), "p")
 SE_AND_DF = Field("se", msg("SE")), Field("df", msg("df"), ".1f")
 
 
@@ -115,35 +115,44 @@ def mean_table(means: Means) -> ResultTable:
     return ResultTable("means", outcome.prediction_title, fields, _stacked(means.groups, parts), reading)
 
 
-def _joint(means: Means, contrasts: Floats) -> Test:
-    contrasts = contrasts.reshape(-1, contrasts.shape[-1])
+def _joint(means: Means, contrasts: Floats) -> dict[str, Any]:
+    """The cells of a test; none where no contrast can be estimated."""
+    model, contrasts = means.model, contrasts.reshape(-1, contrasts.shape[-1])
     known = contrasts[~np.isnan(contrasts).any(axis=1)]
-    return means.model.wald_test(known) if len(known) else Test(np.nan, 0)
+    if not len(known):
+        return {}
+    scaled = model.fit.degrees.scaled_test(known, model.fit.coefficients)
+    return test_cells(model.wald_test(known)) | {CORRECTED.key: scaled.p}
 
 
-def course_test(means: Means) -> Test:
-    """Of the group × visit interaction or, without groups, of the visits."""
+def _course(means: Means) -> dict[str, Any]:
     if means.group is None:
         return _joint(means, np.diff(means.rows, axis=1))
     columns = means.model.design.columns_of((means.roles.group, means.roles.visit))
-    return means.model.joint_test(columns) if len(columns) else Test(np.nan, 0)
+    return _joint(means, np.eye(len(means.model.coefficients))[columns])
 
 
-def _tests(means: Means) -> Iterator[tuple[Text, Test]]:
+def course_p(means: Means) -> float:
+    """Of the group × visit interaction or, without groups, of the visits."""
+    return float(_course(means).get(CORRECTED.key, np.nan))
+
+
+def _tests(means: Means) -> Iterator[tuple[Text, dict[str, Any]]]:
     if means.group is None:
-        yield msg("The mean changes between visits"), course_test(means)
+        yield msg("The mean changes between visits"), _course(means)
         return
     gaps = means.rows[means.compared] - means.rows[means.reference]
-    yield msg("Group × visit: the difference changes between visits"), course_test(means)
+    yield msg("Group × visit: the difference changes between visits"), _course(means)
     yield msg("The groups differ at some visit"), _joint(means, gaps)
     yield msg("The groups differ on average over the visits"), _joint(means, gaps.mean(axis=1))
 
 
 def overall_table(means: Means) -> ResultTable:
-    rows = [{"question": question, **test_cells(test)} for question, test in _tests(means) if test.df]
-    fields = Field("question", msg("Question"), "text"), *test_fields(means.model)
+    rows = [{"question": question, **cells} for question, cells in _tests(means) if cells]
+    fields = Field("question", msg("Question"), "text"), *test_fields(means.model), CORRECTED
     reading = msg(
         "The group × visit test asks whether the curves are parallel. If the first visit already follows the "
         "treatment, parallel curves can still lie apart: see the other tests."
     )
-    return ResultTable("overall_tests", msg("Tests over all the visits"), fields, rows, reading)
+    note = msg("The plain F test rejects too often in small trials. The corrected p has Kenward and Roger’s scaling.")
+    return ResultTable("overall_tests", msg("Tests over all the visits"), fields, rows, reading, (note,))

@@ -10,7 +10,7 @@ from analysis.data.table import Table
 from analysis.design.matrix import expand
 from analysis.models.spec import ModelSpec
 from analysis.procedures.correlated.repeated.means import Means
-from analysis.procedures.correlated.repeated.tables import Rows, course_test
+from analysis.procedures.correlated.repeated.tables import Rows, course_p
 from analysis.results.result import Sentences
 
 MOST_QUOTED = 3
@@ -68,7 +68,7 @@ def _between(means: Means, gaps: list[Rows], in_change: list[Rows]) -> Iterator[
             yield msg(
                 "For the change from the first visit ({start}), it was {figures}.", start=means.start, figures=figures
             )
-    p = course_test(means).p
+    p = course_p(means)
     if p < LEVEL:
         yield msg("The difference between groups changed between visits (group × visit interaction, p {p:p_is}).", p=p)
     elif p >= LEVEL:
@@ -76,7 +76,7 @@ def _between(means: Means, gaps: list[Rows], in_change: list[Rows]) -> Iterator[
 
 
 def _alone(means: Means, changes: Rows) -> Iterator[Text]:
-    outcome, p = means.model.outcome, course_test(means).p
+    outcome, p = means.model.outcome, course_p(means)
     if "p" in changes[-1]:
         yield msg(
             "Between {start} and the last visit ({visit}), the {measure} of {outcome} was {figures}.",
