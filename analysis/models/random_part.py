@@ -165,13 +165,17 @@ def random_methods(parts: Iterable[RandomPart]) -> Iterator[Text]:
             yield msg("Each group ({group}) had independent random effects: {effects}.", **said)
 
 
+def random_terms(part: RandomPart, r: RNames) -> str:
+    return " + ".join([str(int(part.intercept)), *(each for one in part.slopes.values() for each in r.columns(one))])
+
+
 def random_formula(parts: Iterable[RandomPart], r: RNames) -> str:
     """As lme4 writes it."""
     terms = []
     for part in parts:
         group, slopes = r.groups(part.groups), [column for one in part.slopes.values() for column in r.columns(one)]
         if part.asked.correlated:
-            terms.append(f"({' + '.join([str(int(part.intercept)), *slopes])} | {group})")
+            terms.append(f"({random_terms(part, r)} | {group})")
         else:
             terms += [f"(1 | {group})"] * part.intercept + [f"(0 + {column} | {group})" for column in slopes]
     return " + ".join(terms)

@@ -25,7 +25,8 @@ ON_COUNTS: dict[Text, str] = {
 ON_GROUPS: dict[Text, str] = {
     TWO_MEANS["welch"][0]: "t.test({y} ~ {group}, d)",
     TWO_MEANS["pooled"][0]: "t.test({y} ~ {group}, d, var.equal = TRUE)",
-    SEVERAL["welch"][0]: "oneway.test({y} ~ {group}, d)",
+    # Once logistf is loaded, oneway.test no longer reads a plain formula.
+    SEVERAL["welch"][0]: "oneway.test(quote({y} ~ {group}), d)",
     SEVERAL["pooled"][0]: 'anova(lm({y} ~ {group}, d))[["Pr(>F)"]][1]',
     wording.KRUSKAL_WALLIS: "kruskal.test({y} ~ {group}, d)",
 }

@@ -19,6 +19,10 @@ PURPOSES = {
         "Bell and McCaffrey’s bias-reduced sandwich (CR2 in clubSandwich), with Satterthwaite’s degrees of freedom. "
         "With a bread, x holds each row’s scores: R has no package for that case."
     ),
+    "grid_logistic": msg(
+        "Mixed logistic regression, each group’s likelihood being summed over a grid that follows its random effects. "
+        "“free” marks the entries of their covariance’s Cholesky factor."
+    ),
     "with_score": msg("What each patient adds to an estimate’s error, through the estimated score too."),
     "marginal": msg("The treatment’s coefficient, with a sandwich variance and Satterthwaite’s degrees of freedom."),
     "hc3": msg("HC3. A row that alone sets a coefficient has no residual, so it takes the model’s variance."),

@@ -8,18 +8,20 @@ import numpy as np
 
 from analysis.core.text import msg
 from analysis.data.table import Column, Kind
+from analysis.models.categories import Unordered
 from analysis.models.fitted import FittedModel
-from analysis.models.time_to_event import Hazard
+from analysis.models.outcome import Measured
+from analysis.models.yes_no import YesNo
 from analysis.scripts.frame import Frame, NoEqual
 from analysis.scripts.part import Part
-from analysis.scripts.terms import Formula
+from analysis.scripts.terms import is_straight
 
 WITH_OWN = "mice_fits"
 MOST_ROWS = 2_000_000
 
 
-def pool_in_r(model: FittedModel[Any], part: Part, formula: Formula, fitting: Sequence[str]) -> None:
-    """Leaves the fits in `fits` and `WITH_OWN`."""
+def pool_in_r(model: FittedModel[Any], part: Part, fitting: Sequence[str]) -> None:
+    """Leaves the fits in `fits` and, if mice is alike, in `WITH_OWN`."""
     sample = model.design.sample
     assert sample.imputed is not None
     if len(sample) * len(sample.imputed) > MOST_ROWS:
@@ -36,23 +38,30 @@ def pool_in_r(model: FittedModel[Any], part: Part, formula: Formula, fitting: Se
     part.run("analyse <- function(d) {", indent("\n".join(fitting), "  "), "  list(estimates, covariance)", "}")
     part.say(msg("Imputation 0 holds the data with their gaps. The others are Clinistat’s, which R fits and pools."))
     part.run("fits <- lapply(split(d, d$imputation)[-1], analyse)")
+    if not mice_is_alike(model):
+        unlike = msg(
+            "The imputations themselves are not checked. They follow this very model, which mice cannot do with "
+            "interactions, curves, or this kind of outcome."
+        )
+        part.say(unlike)
+        return
     part.say(
         msg(
-            "R also imputes by itself. The draws are random, and mice imputes without the model’s interactions and "
-            "curves, so this comparison is looser: a quarter of each interval’s width."
+            "R also imputes by itself. The draws are random, so this comparison is looser: a quarter of each "
+            "interval’s width."
         )
     )
-    part.run('gaps <- d[d$imputation == 0, names(d) != "imputation"]')
-    predictors = "predictors <- mice::make.predictorMatrix(gaps)"
-    if isinstance(model.outcome, Hazard):
-        time = formula.numbers(model.spec.time, model.outcome.time)
-        part.run(f"gaps$Hazard <- mice::nelsonaalen(gaps, {time}, {formula.response})")
-        predictors += f'\npredictors[, "{time}"] <- 0'
     part.run(
-        predictors,
-        "imputed <- mice::mice(gaps, m = 40, predictorMatrix = predictors, seed = 1, printFlag = FALSE)",
+        'imputed <- mice::mice(d[d$imputation == 0, names(d) != "imputation"], m = 40, seed = 1, printFlag = FALSE)',
         f'{WITH_OWN} <- lapply(mice::complete(imputed, "all"), analyse)',
     )
+
+
+def mice_is_alike(model: FittedModel[Any]) -> bool:
+    """Its imputations agree with the model only where straight terms explain a measurement or categories."""
+    design, outcome = model.design, model.outcome
+    has_plain_outcome = type(outcome) is Measured or isinstance(outcome, YesNo | Unordered)
+    return has_plain_outcome and is_straight(design)
 
 
 def _add(column: Column, frame: Frame) -> str:

@@ -11,7 +11,6 @@ from analysis.blocks.model.effects import Effect, effects_of
 from analysis.core.memory import remembered
 from analysis.core.text import Text, compose, msg
 from analysis.data.table import Table
-from analysis.design.coding import Factor, Linear
 from analysis.models.covariance import source_rows
 from analysis.models.family import ORDINARY
 from analysis.models.fitted import FittedModel
@@ -21,10 +20,10 @@ from analysis.models.r_command import CLOSE, LOOSE, RCommand, Scripted
 from analysis.results.result import Result
 from analysis.results.table import ResultTable, Row
 from analysis.scripts.frame import NoEqual
-from analysis.scripts.imputation import WITH_OWN, pool_in_r
+from analysis.scripts.imputation import WITH_OWN, mice_is_alike, pool_in_r
 from analysis.scripts.part import LIMITS, Part, figure, labelled
 from analysis.scripts.syntax import number, vector
-from analysis.scripts.terms import Formula
+from analysis.scripts.terms import Formula, is_straight
 
 NO_COMMAND = msg("R has no standard equal to this model.")
 
@@ -73,7 +72,7 @@ def _at_each_visit(script: "ModelScript", table: ResultTable, group: str) -> Non
     """The differences between a trial's groups are the group's effects, unless more than the visit modifies them."""
     effects = [each for each in effects_of(script.model.design, [group]) if not each.is_reference]
     if len(effects) == len(rows := _estimated(table.rows)) and len(script.model.design.modifiers(group)) == 1:
-        script.effects(table.title, sorted(effects, key=lambda effect: effect.change.end), rows)
+        script.effects(table.title, sorted(effects, key=lambda effect: effect.change.end), rows, "by_visit")
 
 
 def _adjusted_beside_crude(script: "ModelScript", both: ResultTable) -> None:
@@ -121,7 +120,7 @@ class ModelScript:
         errors, command = _errors(model, formula, command, part)
         lines = [command.fit, *([] if model.pooling else ["print(summary(fit))"]), f"estimates <- {command.estimates}"]
         if model.pooling:
-            pool_in_r(model, part, formula, [*lines, *errors])
+            pool_in_r(model, part, [*lines, *errors])
         else:
             part.run(*lines, *errors)
         return cls(model, part, formula, command)
@@ -160,12 +159,12 @@ class ModelScript:
             self.part.run(f"coefficients <- {self._infer(contrasts, dfs)}")
             keys = self._keys("se")
         self.part.compare(table.title, "coefficients", labelled(rows, "term"), keys, command.tolerance)
-        if model.pooling:
+        if model.pooling and mice_is_alike(model):
             title = msg("{title}, with R’s own imputations", title=table.title)
             found = self._infer(contrasts, (), WITH_OWN)
             self.part.compare(title, found, labelled(rows, "term"), LIMITS, LOOSE)
 
-    def effects(self, title: Text, effects: Sequence[Effect], printed: Sequence[Row]) -> None:
+    def effects(self, title: Text, effects: Sequence[Effect], printed: Sequence[Row], name: str = "effects") -> None:
         model, count = self.model, self.model.fit.equations
         kept = [index for index, effect in enumerate(effects) if _is_compared(effect)]
         if not kept:
@@ -175,7 +174,7 @@ class ModelScript:
             [printed[k * len(effects) + at] for k in range(count) for at in kept],
         )
         first = int(self.command.has_intercept)
-        is_plain = self._is_plain and len(chosen) == self._width - first
+        is_plain = is_straight(model.design) and not model.design.entangled.any() and len(chosen) == self._width - first
         if is_plain:
             contrasts = f"diag({self._width})" + ("[-1, , drop = FALSE]" if first else "")
         else:
@@ -190,18 +189,11 @@ class ModelScript:
             dfs = [] if self.command.df else model.wald(np.array([each.contrast for each in chosen])).df.tolist()
             found = self._infer(contrasts, dfs)
         ratios = model.outcome.is_multiplicative
-        self.part.run(f"effects <- {f'as_ratios({found})' if ratios else found}")
+        self.part.run(f"{name} <- {f'as_ratios({found})' if ratios else found}")
         labels = [_label(effect) for effect in chosen] * count
         self.part.compare(
-            title, "effects", list(zip(labels, rows, strict=True)), keys, self.command.tolerance, ratios=ratios
+            title, name, list(zip(labels, rows, strict=True)), keys, self.command.tolerance, ratios=ratios
         )
-
-    @property
-    def _is_plain(self) -> bool:
-        """Each effect is then a coefficient."""
-        design = self.model.design
-        are_straight = all(isinstance(coding, Factor | Linear) for coding in design.codings.values())
-        return are_straight and all(len(term) == 1 for term in design.terms) and not design.entangled.any()
 
     def _contrasts(self, effects: Sequence[Effect]) -> None:
         def between(effect: Effect) -> str:

@@ -28,7 +28,7 @@ def biomarker(table: Table, options: BiomarkerOptions, result: Result, language:
 
     def curve(name: str, sign: int) -> str:
         values = part.data.measurement(sample[name])
-        return f'pROC::roc(d${outcome}, d${values}, levels = 0:1, direction = "{"<" if sign > 0 else ">"}")'
+        return f'pROC::roc(d${outcome}, {"-" * (sign < 0)}d${values}, levels = 0:1, direction = "<")'
 
     sign, roc = oriented(sample[options.marker], y, options.positive)
     part.run(f"curve <- {curve(options.marker, sign)}")

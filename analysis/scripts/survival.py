@@ -88,6 +88,7 @@ def _test(
             part.say(
                 msg("survdiff takes no late entry. The log-rank test is the score test of Cox’s exact likelihood.")
             )
-            call = f'summary(coxph({formula}, data = d, ties = "exact", iter.max = 0))$sctest[c(1, 3)]'
+            call = f'coxph({formula}, data = d, ties = "exact", iter.max = 0)'
+            call = f"with({call}, c(score, pchisq(score, length(coefficients), lower.tail = FALSE)))"
     row = result["tests"].rows[0]
     part.check("test", result["tests"].title, [(row["test"], call, row)], ("statistic", "p"))

@@ -109,6 +109,12 @@ class Formula:
         return places
 
 
+def is_straight(design: Design) -> bool:
+    """Each effect is then a coefficient."""
+    are_straight = all(isinstance(coding, Factor | Linear) for coding in design.codings.values())
+    return are_straight and all(len(term) == 1 for term in design.terms)
+
+
 def _has_levels(coding: Coding) -> bool:
     return isinstance(coding, Factor) and not isinstance(coding, QuantileGroups)
 

@@ -49,6 +49,7 @@ as_ratios <- function(found) {
 }
 
 matrix_row <- function(formula, d, values) {
+  d <- na.omit(d)
   for (name in names(values)) d[[name]][1] <- values[[name]]
   model.matrix(formula, d)[1, ]
 }
@@ -111,12 +112,12 @@ share <- function(hits) c(mean(hits), binom.test(sum(hits), length(hits))$conf.i
 
 odds_ratio <- function(counts) {
   ratio <- counts[1, 1] * counts[2, 2] / (counts[1, 2] * counts[2, 1])
-  ratio * exp(c(0, -1, 1) * qnorm(0.975) * sqrt(sum(1 / counts)))
+  ratio * exp(c(0, c(-1, 1) * qnorm(0.975) * sqrt(sum(1 / counts))))
 }
 
 risk_ratio <- function(counts) {
   risks <- counts[, 1] / rowSums(counts)
-  risks[1] / risks[2] * exp(c(0, -1, 1) * qnorm(0.975) * sqrt(sum((1 - risks) / counts[, 1])))
+  risks[1] / risks[2] * exp(c(0, c(-1, 1) * qnorm(0.975) * sqrt(sum((1 - risks) / counts[, 1]))))
 }
 
 risk_difference <- function(counts) {
@@ -196,4 +197,48 @@ marginal <- function(fit, units, scale = identity) {
 hc3 <- function(fit) {
   left <- 1 - hatvalues(fit)
   sandwich::vcovHC(fit, omega = ifelse(left > 1e-8, residuals(fit) / left, sigma(fit))^2)
+}
+
+grid_logistic <- function(y, x, z, group, free) {
+  q <- ncol(z)
+  step <- if (q < 3) 0.6 else 1
+  grid <- as.matrix(expand.grid(rep(list(seq(-6, 6, step)), q)))
+  grid <- grid[rowSums(grid^2) <= 37, ]
+  places <- rep(list(grid), max(group))
+  fixed <- seq_len(ncol(x))
+  at <- function(theta) {
+    loads <- z %*% replace(diag(q), free, theta[-fixed])
+    eta <- Reduce(`+`, lapply(1:q, function(j) loads[, j] * effects[[j]]), drop(x %*% theta[fixed]))
+    joint <- rowsum(plogis((2 * y - 1) * eta, log.p = TRUE), group) + prior
+    top <- apply(joint, 1, max)
+    totals <- rowSums(exp(joint - top))
+    posterior <- exp(joint - top) / totals
+    residuals <- (y - plogis(eta)) * posterior[group, ]
+    by_effect <- crossprod(z, sapply(effects, function(effect) rowSums(residuals * effect)))
+    list(value = -sum(top + log(totals)), gradient = -c(crossprod(x, rowSums(residuals)), by_effect[free]), posterior = posterior)
+  }
+  last <- function(theta) if (identical(theta, seen$theta)) seen else seen <<- c(list(theta = theta), at(theta))
+  value <- function(theta) last(theta)$value
+  gradient <- function(theta) last(theta)$gradient
+  start <- glm(y ~ 0 + x, family = binomial)
+  root <- diag(c(rep(1, ncol(x)), 1 / sqrt(colMeans(z^2))[row(free)[free]] / sqrt(max(group))))
+  root[fixed, fixed] <- t(chol(vcov(start)))
+  theta <- c(coef(start), diag(1 / sqrt(colMeans(z^2)))[free])
+  for (round in 1:8) {
+    effects <- lapply(1:q, function(j) t(sapply(places, function(place) place[, j]))[group, ])
+    prior <- t(sapply(places, function(place) c(determinant(cov(place))$modulus) / 2 - rowSums(place^2) / 2))
+    seen <- NULL
+    if (round > 2) {
+      moved <- nlminb(0 * theta, function(u) value(theta + root %*% u), function(u) crossprod(root, gradient(theta + root %*% u)))$par
+      theta <- drop(theta + root %*% moved)
+      if (max(abs(moved)) < 0.01 || round == 8) break
+    }
+    posterior <- last(theta)$posterior
+    places <- lapply(seq_along(places), function(g) {
+      own <- cov.wt(places[[g]], posterior[g, ], method = "ML")
+      sweep(grid %*% chol(own$cov + cov(places[[g]]) / 500), 2, own$center, "+")
+    })
+  }
+  information <- optimHess(0 * theta, function(u) value(theta + root %*% u), function(u) crossprod(root, gradient(theta + root %*% u)))
+  list(coefficients = theta[fixed], covariance = (root %*% solve(information, t(root)))[fixed, fixed])
 }

@@ -18,7 +18,14 @@ from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.outcome import Outcome
 from analysis.models.r_command import CLOSE, RCommand, RNames
-from analysis.models.random_part import RandomPart, random_formula, random_methods, read_random, require_estimable
+from analysis.models.random_part import (
+    RandomPart,
+    random_formula,
+    random_methods,
+    random_terms,
+    read_random,
+    require_estimable,
+)
 from analysis.models.spec import ModelSpec
 
 
@@ -102,7 +109,7 @@ def _lme(model: FittedModel[MixedFit], r: RNames) -> RCommand | None:
     if others:
         return None
     times, group = read_schedule(model.design.sample, spec.time, part.groups).times, r.groups(part.groups)
-    effects = " + ".join([str(int(part.intercept)), *(each for one in part.slopes.values() for each in r.columns(one))])
+    effects = random_terms(part, r)
     return RCommand(
         f'fit <- nlme::lme({r.response} ~ {r.terms}, data = d, method = "{(spec.method or "reml").upper()}",\n'
         f"  random = list({group} = nlme::{'pdSymm' if part.asked.correlated else 'pdDiag'}(~ {effects})),\n"

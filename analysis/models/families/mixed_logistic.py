@@ -1,7 +1,6 @@
 """Mixed logistic regression."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,8 +18,8 @@ from analysis.models.family import MIXED_TWINS
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.mixed_fit import LOGISTIC_VARIANCE, MixedFit
 from analysis.models.outcome import Outcome
-from analysis.models.r_command import LOOSE, OWN_DF, RCommand, RNames, glmer_command
-from analysis.models.random_part import random_formula, random_methods, read_random, require_estimable
+from analysis.models.r_command import CLOSE, OWN_DF, RCommand, RNames, glmer_command
+from analysis.models.random_part import random_formula, random_methods, random_terms, read_random, require_estimable
 from analysis.models.spec import ModelSpec
 from analysis.models.start import logistic_start
 
@@ -89,16 +88,21 @@ class MixedLogisticFamily(RiskFamily[MixedFit]):
         fit = model.fit
         if fit.separated is not None:
             return None
-        # glmer has quadrature for a single random effect only.
-        points = min(fit.points, 25) if sum(len(part.numbers) for part in fit.parts) == 1 else 1
-        command = glmer_command(f"{r.response} ~ {r.terms} + {random_formula(fit.parts, r)}", "binomial", points)
-        if (points > 1) == (fit.points > 1):
-            return command
-        rough = msg(
-            "With random slopes, glmer has only Laplace’s approximation, where Clinistat has quadrature. The "
-            "comparison is looser: a quarter of each interval’s width."
+        part = fit.parts[0]
+        if fit.points == 1 or len(part.numbers) == 1:
+            formula = f"{r.response} ~ {r.terms} + {random_formula(fit.parts, r)}"
+            return glmer_command(formula, "binomial", min(fit.points, 25))
+        size = len(part.numbers)
+        free = f"lower.tri(diag({size}), diag = TRUE)" if part.asked.correlated else f"diag({size}) > 0"
+        own = msg("With random slopes, glmer has only Laplace’s approximation, which can be far off: it is not used.")
+        return RCommand(
+            f"fit <- grid_logistic(d${r.response}, model.matrix(~ {r.terms}, d),\n"
+            f"  model.matrix(~ {random_terms(part, r)}, d), d${r.groups(part.groups)}, free = {free})",
+            covariance="fit$covariance",
+            df=None,
+            tolerance=10 * CLOSE,
+            caveat=joined(" ", (OWN_DF, own)),
         )
-        return replace(command, tolerance=LOOSE, caveat=joined(" ", (OWN_DF, rough)))
 
     def title(self, model: FittedModel[MixedFit]) -> Text:
         return msg("Mixed logistic regression: {outcome}", outcome=model.outcome.title)
