@@ -207,6 +207,8 @@ class Surface(pg.GraphicsView):
         # Not within `resizeEvent`: Qt would ignore the second resize, and leave the scene out of place in the widget.
         if event.type() == QEvent.Type.Resize:
             self._fit_height()
+            # While a widget is first shown, Qt drops that second resize, and the viewport would keep its old height.
+            self.setViewportMargins(0, 0, 0, 0)
         return handled
 
     def wheelEvent(self, event: QWheelEvent) -> None:
