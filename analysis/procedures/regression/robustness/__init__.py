@@ -25,7 +25,7 @@ from analysis.procedures.regression.robustness.lines import INFLUENTIAL, Variant
 from analysis.procedures.regression.robustness.options import RobustnessOptions
 from analysis.results.fields import N, P, interval, under_heading
 from analysis.results.figure import AxisTable
-from analysis.results.result import Answer, Notice, Result, Section, Sentences
+from analysis.results.result import Answer, Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
 LEVEL, BALANCED, MOST_NAMED = 0.05, 0.1, 8
@@ -73,7 +73,7 @@ def compute(table: Table, options: RobustnessOptions) -> Result:
     sensitivity = [EValue.of_effect(outcome, figures, sample.weights)] if main.exists else []
     forest = replace(forest, below=AxisTable((), sensitivity[0].caption)) if sensitivity else forest
     reading = Sentences("conclusion", (*_verdict(variants), *(one.sentence for one in sensitivity)))
-    blocks = (
+    blocks: tuple[Block, ...] = (
         reading,
         forest,
         *(one.table for one in sensitivity),

@@ -19,7 +19,7 @@ from analysis.data.table import Table
 from analysis.design.coding import Factor
 from analysis.design.matrix import Basis, term_variables
 from analysis.design.sample import Sample
-from analysis.models.covariance import bread_and_scores, with_errors_of
+from analysis.models.covariance import bread_and_scores, source_rows, with_errors_of
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, fit_on_table, model_sample, refit_on
 from analysis.models.propensity.balance import AFTER
@@ -125,7 +125,7 @@ class Variants:
             raise Refusal(msg("This model does not measure the influence of single patients."))
         contrast = model.placed(self.effect.contrast[None])
         bread, scores = bread_and_scores(model)
-        patients = np.arange(len(sample)) if sample.patients is None else sample.patients
+        patients = source_rows(sample) if sample.patients is None else sample.patients
         moves = np.abs(np.bincount(patients, sample.frequencies * (scores @ (bread @ contrast[0]))))
         chosen = np.flatnonzero(moves > INFLUENTIAL * model.wald(contrast).se[0])
         self.any_is_influential = len(chosen) > 0
