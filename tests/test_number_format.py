@@ -28,3 +28,10 @@ def test_a_narrow_interval_gets_more_decimals():
     limits = (1.021, 1.066), (0.9718, 0.9982), (1.0011, 1.0029), (0.998, 1.3)
     found = [format_number(low, ratio_style(low, high), "en") for low, high in limits]
     assert found == ["1.02", "0.972", "1.0011", "1.00"]
+
+
+@pytest.mark.parametrize(
+    ("value", "written"), [(0, "< 0,1 %"), (0.00049, "< 0,1 %"), (0.25, "25,0 %"), (0.9994, "99,9 %"), (1, "> 99,9 %")]
+)
+def test_a_predicted_risk_is_never_a_certainty(value, written):
+    assert format_number(value, "risk", "fr") == written.replace(" ", "\u00a0")

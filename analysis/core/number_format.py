@@ -60,6 +60,12 @@ def _p(value: float, journal: Journal, language: str, *, in_sentence: bool) -> s
     return sign + NO_BREAK * (bool(sign) and (journal.spaced or language == "fr")) + number
 
 
+def _risk(value: float) -> str:
+    """A model's prediction is never a certainty, so it is not rounded to one."""
+    sign = f"<{NO_BREAK}" if value < 0.0005 else f">{NO_BREAK}" if 0.9995 <= value <= 1 else ""
+    return f"{sign}{min(max(value, 0.001), 0.999) if sign else value:.1%}"
+
+
 STYLES: dict[str, Callable[[float], str]] = {
     "number": lambda value: _significant(value, 3),
     "precise": lambda value: _significant(value, 4),
@@ -68,6 +74,7 @@ STYLES: dict[str, Callable[[float], str]] = {
     "ratio": _ratio,
     **{f"ratio{count}": f"{{:.{count}f}}".format for count in range(2, MOST_RATIO_DECIMALS + 1)},
     "percent": lambda value: f"{100 * value:z,.1f}%",
+    "risk": _risk,
     "exact": lambda value: f"{value:z.15g}",
     "short": lambda value: f"{value:z.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:z.4g}",
 }

@@ -136,6 +136,13 @@ class Bars(Layer):
 
 
 @dataclass(frozen=True, eq=False)
+class Tiles(Layer):
+    """A matrix of strengths of colour, from 0 to 1: row i and column j fill the unit square at y = i, x = j."""
+
+    strengths: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Tags(Layer):
     """A text at each place, such as n/N above a bar or a cut-off's name. Those that would overlap are left out."""
 

@@ -22,6 +22,7 @@ from analysis.results.figure import (
     Segments,
     Shade,
     Tags,
+    Tiles,
     Violin,
 )
 
@@ -43,6 +44,8 @@ def coordinates(layer: Layer, side: Side) -> Iterator[ArrayLike]:
             yield from (np.asarray(layer.x) - layer.width / 2, np.asarray(layer.x) + layer.width / 2)
         case Bars():
             yield from (layer.top, [0.0] if layer.bottom is None else layer.bottom)
+        case Tiles():
+            yield [-0.5, layer.strengths.shape[across] - 0.5]
         case Rule() if layer.axis == side:
             yield [layer.value]
         case Handle(track=None) if across:

@@ -15,6 +15,8 @@ class OpenData(Action):
 
     make: Callable[[Table], Table] = field(kw_only=True)
     name: Text = field(kw_only=True)
+    # The options that have no bearing on the table.
+    regardless_of: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from analysis.results.figure import Array, Band, Bars, Curves, Line, Points, Rule, Segments, Violin
+from analysis.results.figure import Array, Band, Bars, Curves, Line, Points, Rule, Segments, Tiles, Violin
 from gui.plots.geometry import bar_pixels, curve_pixels, line_pixels, path_through, segment_pixels, stepped
 from gui.plots.labels import draw_labels
 from gui.plots.points import by_colour, draw_points
@@ -20,6 +20,7 @@ BOX_OPACITY = 0.33
 # Qt strokes a line of one dot's width many times faster than a wider one.
 MOST_WIDE_VERTICES = 10_000
 AT_ONCE = 500
+SHADES = 20
 
 
 def draw_marks(painter: QPainter, plot: Plot, style: Style, density: float) -> Iterator[None]:
@@ -40,6 +41,8 @@ def draw_marks(painter: QPainter, plot: Plot, style: Style, density: float) -> I
                 yield from _draw_segments(painter, plot, layer, style, density)
             case Bars():
                 yield from _draw_bars(painter, plot, layer, style)
+            case Tiles():
+                yield from _draw_tiles(painter, plot, layer, style)
             case Band():
                 _draw_band(painter, plot, layer, style)
             case Violin():
@@ -159,6 +162,17 @@ def _draw_bars(painter: QPainter, plot: Plot, layer: Bars, style: Style) -> Iter
     corners = np.column_stack(bar_pixels(plot, layer))
     for left, top, right, bottom in corners[(corners[:, :2] < corners[:, 2:]).all(axis=1)].tolist():
         painter.drawRect(QRectF(QPointF(left, top), QPointF(right, bottom)))
+        yield
+
+
+def _draw_tiles(painter: QPainter, plot: Plot, layer: Tiles, style: Style) -> Iterator[None]:
+    rows, columns = layer.strengths.shape
+    # On whole pixels, or seams show between the tiles.
+    x, y = (np.rint(scale.pixels(np.arange(n + 1) - 0.5)).tolist() for scale, n in ((plot.x, columns), (plot.y, rows)))
+    shades = [style.paler(style.colour(layer.colour), step / SHADES) for step in range(SHADES + 1)]
+    for row, steps in enumerate(np.rint(SHADES * layer.strengths).astype(np.intp).tolist()):
+        for at, step in enumerate(steps):
+            painter.fillRect(QRectF(QPointF(x[at], y[row]), QPointF(x[at + 1], y[row + 1])).normalized(), shades[step])
         yield
 
 

@@ -8,11 +8,9 @@ from PySide6.QtWidgets import QWidget
 
 from analysis.core.files import replacing
 from analysis.core.text import current_language, render, tr
-from analysis.data.project import Project
-from analysis.data.steps import SetId
-from analysis.data.table import Table
 from analysis.reports.settings import read_settings
 from analysis.results.outputs import OpenData, SaveHandouts
+from gui.shell.derived_data import open_derived
 from gui.shell.host import Host
 from gui.widgets.messages import announce
 from gui.widgets.save_dialog import ask_where_to_save
@@ -21,23 +19,13 @@ from gui.widgets.save_dialog import ask_where_to_save
 def deliver(page: QWidget, action: OpenData | SaveHandouts) -> None:
     window = cast(Host, page.window())
     if isinstance(action, OpenData):
-        opened = partial(_open, window, render(action.name))
-        window.runner.submit(
-            "open data", partial(action.make, window.document.table), opened, title=render(action.label)
-        )
+        open_derived(window, action)
     else:
         formats = {".pdf": tr("PDF document")}
         folder = window.saver.path and window.saver.path.parent
         ask_where_to_save(
             window, render(action.label), render(action.name), formats, partial(_save, window, action), folder
         )
-
-
-def _open(window: Host, name: str, table: Table) -> None:
-    steps = (SetId(name=table.id),) if table.id else ()
-    project = Project(Table(table.columns), name, steps=steps, colours=window.document.project.colours)
-    # No file holds these data, so closing must ask.
-    window.start(project).document.undo_stack.resetClean()
 
 
 def _save(window: Host, action: SaveHandouts, path: Path) -> None:

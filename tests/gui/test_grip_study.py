@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QMessageBox
 
 from analysis.core.text import render
+from analysis.data.steps import SetFilter
 from gui.curves.folder_dialog import FolderDialog
+from gui.prepare.replace_dialog import ReplaceDialog
 from tests.gui.test_curves_job import pick, shown
 from tests.gui.user import User
 from tests.reports.reading import pages_of
@@ -64,6 +67,19 @@ def test_from_the_folder_to_table_one_a_roc_curve_and_a_regression(window, user,
     assert reader.wait().flow.patients.used == 45 and "missing" not in reader.words()
     reader.screenshot("study-regression")
 
+    assert "out of date" not in reader.words()
+    window.document.apply(SetFilter(name="Under 60", formula="age < 60"))
+    assert "This table is out of date" in reader.words()
+    reader.screenshot("study-outdated")
+    window.document.undo_stack.undo()
+    assert "out of date" not in reader.words()
+    window.document.undo_stack.redo()
+    left = user.wait().flow.patients.used
+    user.press("Open the table of people, for Table 1, ROC or a regression")
+    user.press("Update it", shown(user, QMessageBox))
+    reader.press("Replace", shown(reader, ReplaceDialog))
+    assert reader.wait().flow.patients.used == left < 45 and "out of date" not in reader.words()
+
 
 def test_three_diagnoses_a_mistake_and_a_new_patients_sheet(window, user, study, tmp_path):
     user.press("Open", study)
@@ -72,6 +88,10 @@ def test_three_diagnoses_a_mistake_and_a_new_patients_sheet(window, user, study,
     assert (user.page.options.hand, user.page.options.age) == ("hand", "age")
     user.type(user.builder.editors["repeats"].input, "3")
     assert len(user.wait()["confusion"].rows) == 3
+
+    matrix = user.block("distance_matrices") and window.result["distance_matrices"].figures[1].layers[0].strengths
+    assert matrix[:10, :10].mean() > matrix[:10, -10:].mean() + 0.1 and matrix.diagonal().min() > 0.95
+    user.screenshot("study-matrices")
 
     mistakes = user.block("misclassified").table
     name = mistakes.model().index(0, 0).data()
@@ -89,6 +109,8 @@ def test_three_diagnoses_a_mistake_and_a_new_patients_sheet(window, user, study,
     user.type(editor.age, "61")
     user.choose(editor.sex, "F")
     assert [row["class"] for row in user.wait()["new_patients"].rows] == ["myasthenia"] * 2
+    # Forty-five people cannot show that a verdict is right more than 99 times in 100.
+    assert 0.5 < max(window.result["new_patients"].rows[0][f"probability_{k}"] for k in (1, 2, 3)) <= 0.99
     user.block("new_patient_sheets")
     user.screenshot("study-new-patient")
     user.press("Save the sheet of Martin as PDF…")

@@ -83,3 +83,11 @@ def test_the_edit_menu_and_its_keys_act_where_the_focus_is(user, window):
     for title in ("Paste", "Paste", "Select All", "Cut"):
         choose(title)
     assert clipboard.text() == "2828" and not tab.search.field.text() and not window.document.modified
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_every_menu_fits_a_small_screen_in_large_type(user, window, language):
+    preferences.choose("language", language)
+    preferences.choose("large_type", True)
+    user.open_example("lbw")
+    assert window.menuBar().sizeHint().width() <= 1366

@@ -116,7 +116,7 @@ def analyse(user):
     user.press("Appliquer", dialog_of(user))
     user.screenshot("thesis-table-one")
     user.wait()
-    user.menu("Construire un modèle", "Quelles variables garder\u00a0: sélection guidée")
+    user.menu("Modéliser", "Quelles variables garder\u00a0: sélection guidée")
     double_click(user, OUTCOME, *CANDIDATES)
     assert [notice.code for notice in user.wait().notices if notice.level == "warning"] == ["common_rows"]
     user.screenshot("thesis-selection")

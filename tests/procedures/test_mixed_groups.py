@@ -71,6 +71,17 @@ def test_own_slopes_hold_for_calendar_years_and_are_absent_without_spread():
     assert rows[1]["own_1"] == pytest.approx(22.617855)
 
 
+@pytest.mark.parametrize("modifier", [np.arange(18) % 3 == 0, np.arange(18.0) ** 2], ids=["arm", "age"])
+def test_own_slopes_stay_each_groups_own_under_an_interaction(modifier):
+    table = SLEEP.with_columns([make_column("by", np.repeat(1.0 * modifier, 10))])
+    result = run(table, terms=[["Days", "by"]])
+    own, mixed = np.array([(row["own_1"], row["mixed_1"]) for row in result["slopes_0"].rows]).T
+    assert own == pytest.approx(np.polyfit(np.arange(10), SLEEP["Reaction"].numbers.reshape(18, 10).T, 1)[0])
+    # In a balanced design, the model's slopes follow the modifier exactly as the groups' own do.
+    assert np.polyfit(1.0 * modifier, mixed, 1) == pytest.approx(np.polyfit(1.0 * modifier, own, 1))
+    assert render(result["shrinkage_0"].y.label) == "Slope, net of interactions"
+
+
 def test_crossed_groups_share_only_what_they_have_in_common():
     result = run(
         EXAMPLES["penicillin"].read(), outcome="diameter", terms=[], random=[{"group": "plate"}, {"group": "sample"}]

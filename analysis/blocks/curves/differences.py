@@ -117,9 +117,9 @@ def _timing(curves: CurveSet, found: Difference) -> Message:
     if not found.shown.any():
         return msg("showed no significant difference in timing (p {p:p_is})", p=found.p)
     later, size, figures = _largest(found)
-    if curves.time_axis.percent:
-        figures |= {limit: 100 * figures[limit] for limit in ("low", "high")}
     said = {"size": curves.moment(size), "time": curves.moment(curves.times[found.largest]), **figures}
+    if curves.time_axis.percent:
+        said |= {limit: compose("{x:percent}", x=figures[limit]) for limit in ("low", "high")}
     if later:
         return msg("came up to {size} later (95% CI {low} to {high}; p {p:p_is}), most at about {time}", **said)
     return msg("came up to {size} earlier (95% CI {low} to {high}; p {p:p_is}), most at about {time}", **said)
@@ -171,7 +171,12 @@ def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
         P,
     )
     notes = [msg("Permutation tests, with simultaneous bands. A negative phase is earlier.")]
-    notes += [msg("People are compared with themselves.")] * all(pair.sides.paired for pair in pairs)
+    if all(pair.sides.paired for pair in pairs):
+        notes.append(msg("People are compared with themselves."))
+    elif curves.traits.named:
+        notes.append(
+            msg("They do not allow for {traits}: for that, use the table of people.", traits=curves.traits.named)
+        )
     notes += [msg("The p-values and the bands allow for {n} comparisons.", n=len(pairs))] * (len(pairs) > 1)
     title = msg("Differences in amplitude and phase, by {name}", name=factor.title)
     return ResultTable(key, title, fields, rows, help=_READING, notes=tuple(notes))

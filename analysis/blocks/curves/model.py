@@ -12,10 +12,11 @@ from analysis.core.text import msg
 from analysis.estimators.curves import Floats
 from analysis.estimators.curves.kernel import Tuning
 from analysis.estimators.curves.training import Training, describe
-from analysis.results.figure import Axis, Bars, Figure, Rule
+from analysis.results.figure import Axis, Bars, Figure, Panels, Rule, Tiles
 from analysis.results.table import Field, ResultTable
 
 _BINS = 40
+_MOST_IN_A_MATRIX = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,12 @@ class Model:
         thresholds, known = np.full(len(values), self.tuning.threshold), np.isfinite(covariates).all(axis=1)
         if self.training.adjustment:
             found[known], thresholds[known] = self.training.adjusted(found[known], covariates[known])
-        return found, thresholds
+        return self.tempered(found), self.tempered(thresholds)
+
+    def tempered(self, probabilities: Floats) -> Floats:
+        """No surer than validation bears out. Their order is kept, and so is the verdict."""
+        doubt = self.training.doubt(self.curves.people, self.curves.traits.covariates())
+        return (1 - doubt) * probabilities + doubt / len(self.classes.names)
 
 
 def model_table(model: Model) -> ResultTable:
@@ -45,7 +51,7 @@ def model_table(model: Model) -> ResultTable:
         "variant": variant_name(model.training.chosen()),
         "smoothing": model.training.width,
         "bandwidth": model.tuning.bandwidth,
-        "threshold": (model.training.adjustment or model.tuning).threshold,
+        "threshold": float(model.tempered(np.array((model.training.adjustment or model.tuning).threshold))),
     }
     fields = (
         Field("variant", msg("Variant"), "text"),
@@ -83,3 +89,31 @@ def distances_figure(model: Model) -> Figure:
             "ones. A neighbour’s weight falls steeply beyond the bandwidth."
         ),
     )
+
+
+def distance_matrices(model: Model) -> Panels:
+    labels = model.classes.labels
+    share = min(1.0, _MOST_IN_A_MATRIX / len(labels))
+    classes = [np.flatnonzero(labels == label) for label in range(len(model.classes.names))]
+    drawn = [own[np.linspace(0, len(own) - 1, max(2, round(share * len(own)))).astype(np.intp)] for own in classes]
+    rows, edges = np.concatenate(drawn), np.cumsum([0, *map(len, drawn)]) - 0.5
+    ticks = tuple(zip(((edges[:-1] + edges[1:]) / 2).tolist(), model.classes.names, strict=True))
+    axes = [Axis(limits=(edges[0], edges[-1]), ticks=ticks, reverse=down) for down in (False, True)]
+    borders = [Rule(side, edge, colour="ink") for side in ("x", "y") for edge in edges[1:-1]]
+    figures = []
+    for aligned in (False, True):
+        classifier = model.training.classifiers[variant := model.training.chosen(aligned)]
+        squared = classifier.distances.squared(classifier.features[rows])[:, rows]
+        nearness = 1 - np.searchsorted(np.sort(squared, axis=None), (squared + squared.T) / 2) / squared.size
+        layers = Tiles(nearness), *borders
+        figures.append(
+            Figure(f"distance_matrix_{int(aligned)}", variant_name(variant), axes[0], axes[1], layers, square=True)
+        )
+    reading = msg(
+        "Each row and each column is a curve, sorted by diagnosis; about {n} at most are drawn. The stronger the "
+        "colour, the nearer the two curves, by rank. Blocks along the diagonal mean that curves with the same "
+        "diagnosis are alike. Each side shows its best variant.",
+        n=_MOST_IN_A_MATRIX,
+    )
+    title = msg("Distances between curves, without and with alignment")
+    return Panels("distance_matrices", title, tuple(figures), 2, reading, shared_axes=False)

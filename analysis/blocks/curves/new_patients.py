@@ -59,8 +59,8 @@ def _assumptions(scored: Scored) -> tuple[Message, ...]:
         for name, share in zip(classes.names, shares, strict=True)
     ]
     note = msg(
-        "Probabilities assume patients like those of the study ({mix}). 0% or 100% means that the nearest curves "
-        "agree, not certainty.",
+        "Probabilities assume patients like those of the study ({mix}). They are drawn towards even odds, the more so "
+        "where the study is small or its validation made mistakes.",
         mix=mix,
     )
     thresholds = [compose("{x:percent}", x=each) for each in dict.fromkeys(scored.thresholds.tolist())]

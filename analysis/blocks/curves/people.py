@@ -24,7 +24,8 @@ from analysis.results.table import GRID_ROWS, STYLE, Field, ResultTable
 
 def open_people(curves: CurveSet, options: CurveOptions, measures: Sequence[Measure]) -> OpenData:
     label = msg("Open the table of people, for Table 1, ROC or a regression")
-    return OpenData(label, options, make=partial(people_data, curves, options, measures), name=msg("Table of people"))
+    make = partial(people_data, curves, options, measures)
+    return OpenData(label, options, make=make, name=msg("Table of people"), regardless_of=("new_curves", "opened"))
 
 
 def people_data(curves: CurveSet, options: CurveOptions, measures: Sequence[Measure], grid: Table) -> Table:

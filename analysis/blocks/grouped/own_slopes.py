@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from analysis.blocks.grouped.variation import mean_effects
+from analysis.blocks.model.profiles import sweep
 from analysis.blocks.model.wording import subscript
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, msg
@@ -37,6 +38,29 @@ def own_departures(part: RandomPart, residuals: np.ndarray) -> np.ndarray:
     return fitted
 
 
+def modified_slopes(model: FittedModel[MixedFit], part: RandomPart) -> list[str]:
+    """The random slopes whose variable is in an interaction, so that β₁ is not every group's average."""
+    return [name for name in part.slopes if any(len(term) > 1 and name in term for term in model.design.terms)]
+
+
+def _expected_effects(model: FittedModel[MixedFit], part: RandomPart) -> np.ndarray:
+    """Groups by effects. Under an interaction, a group's slope is the model's at that group's other variables."""
+    design, groups = model.design, part.groups
+    effects = np.tile(mean_effects(model, part), (len(groups), 1))
+    for name in modified_slopes(model, part):
+        coding = part.slopes[name]
+        settings = sweep(coding)[[0, -1]] if coding.width == 1 else sweep(coding)
+        heights = []
+        for setting in settings:
+            checkpoint()
+            rows = design.rows({**design.observed, name: np.full(len(groups.codes), setting)})
+            heights.append(np.bincount(groups.codes, model.values(rows)) / groups.sizes)
+        basis = np.array(coding.basis(settings), np.float64).T
+        slopes = np.linalg.pinv(basis - basis.mean(axis=0)) @ np.array(heights)
+        effects[:, [each == name for each in part.effect_variables]] = slopes.T
+    return effects
+
+
 def slope_tables(model: FittedModel[MixedFit], departures: Sequence[np.ndarray]) -> Iterator[ResultTable]:
     """`departures` are the `own_departures` of each grouping."""
     reading = msg(
@@ -48,7 +72,7 @@ def slope_tables(model: FittedModel[MixedFit], departures: Sequence[np.ndarray])
         if not part.slopes:
             continue
         groups, order = part.groups, np.argsort(part.groups.sizes, kind="stable")
-        mixed = (mean_effects(model, part) + component.predictions)[order]
+        mixed = (_expected_effects(model, part) + component.predictions)[order]
         own = mixed + departures[position][order]
         fields = [Field("group", groups.title, "text"), Field("rows", "n", "integer")]
         columns = {"group": [groups.names[group] for group in order], "rows": groups.sizes[order]}
@@ -62,4 +86,9 @@ def slope_tables(model: FittedModel[MixedFit], departures: Sequence[np.ndarray])
             fields += Field(f"own_{number}", titles[0], style), Field(f"mixed_{number}", titles[1], style)
             columns |= {f"own_{number}": own[:, index], f"mixed_{number}": mixed[:, index]}
         title = msg("Each group’s slope: {group}", group=groups.title)
-        yield ResultTable(f"slopes_{position}", title, tuple(fields), Columnar(**columns), reading, personal=True)
+        notes = (msg("Both slopes include the interactions, at each group’s own values."),) * bool(
+            modified_slopes(model, part)
+        )
+        yield ResultTable(
+            f"slopes_{position}", title, tuple(fields), Columnar(**columns), reading, notes, personal=True
+        )

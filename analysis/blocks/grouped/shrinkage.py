@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from analysis.blocks.grouped.group_lines import MIXED, SEPARATE, some_groups
+from analysis.blocks.grouped.own_slopes import modified_slopes
 from analysis.blocks.grouped.variation import mean_effects
 from analysis.core.text import msg
 from analysis.design.sample import Members
@@ -29,8 +30,10 @@ def shrinkage_plots(model: FittedModel[MixedFit], departures: Sequence[np.ndarra
         yield from _grouping_plots(model, part, component, departures[position], position)
 
 
-def _effect_axes(part: RandomPart) -> list[Axis]:
+def _effect_axes(model: FittedModel[MixedFit], part: RandomPart) -> list[Axis]:
     slopes = [msg("Slope")] if len(part.columns) == 1 else [msg("Slope of {name}", name=name) for name in part.columns]
+    if modified_slopes(model, part):
+        slopes = [msg("{slope}, net of interactions", slope=slope) for slope in slopes]
     return list(map(Axis, [msg("Level")] * part.intercept + slopes))
 
 
@@ -41,7 +44,7 @@ def _grouping_plots(
     chosen = part.groups.spread_by_size(MOST_ARROWS, ~np.isnan(pulls[:, 0]))
     if not len(chosen):
         return
-    groups, means, axes = part.groups, mean_effects(model, part), _effect_axes(part)
+    groups, means, axes = part.groups, mean_effects(model, part), _effect_axes(model, part)
     mixed = means + component.predictions[chosen]
     separate, members = mixed + pulls[chosen], groups.members_of(chosen)
     is_balanced = groups.sizes.min() == groups.sizes.max()

@@ -39,11 +39,12 @@ def _category(part: FittedModel[Any], model: FittedModel[Any]) -> dict[str, Text
 
 def _fields(model: FittedModel[Any]) -> tuple[Field, ...]:
     outcome = model.predicted[0].outcome
+    style = "risk" if outcome.prediction_style == "percent" else outcome.prediction_style
     return (
         Field("profile", msg("Profile"), "text"),
         *[Field("category", model.outcome.title, "text")] * (outcome is not model.outcome),
-        Field("estimate", outcome.prediction_title, outcome.prediction_style),
-        interval(outcome.prediction_style),
+        Field("estimate", outcome.prediction_title, style),
+        interval(style),
     )
 
 

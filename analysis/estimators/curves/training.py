@@ -48,6 +48,18 @@ class Training:
         rivals = [each for each in self.tunings if aligned in (None, each.aligned)]
         return max(rivals, key=lambda variant: self.tunings[variant].merit)
 
+    def doubt(self, people: Integers, covariates: Floats) -> float:
+        """The share of even odds that, mixed into the probabilities, makes the validation's verdicts likeliest.
+
+        The nearest curves often agree and are wrong. One more such person is assumed, so the share is never zero.
+        """
+        estimates, labels = self.tunings[self.chosen()].estimates, self.classifiers[self.chosen()].labels
+        if self.adjustment:
+            estimates, _ = self.adjusted(estimates, covariates)
+        shares, own = np.arange(1, 100) / 100, estimates[np.arange(len(labels)), labels]
+        mixed = np.outer(1 - shares, own) + shares[:, None] / estimates.shape[1]
+        return float(shares[np.argmax(np.log(mixed) @ (1 / np.bincount(people)[people]) + np.log(shares))])
+
     def adjusted(self, probabilities: Floats, covariates: Floats) -> tuple[Floats, float]:
         """The probabilities that allow for the covariates, and their threshold."""
         assert self.adjustment

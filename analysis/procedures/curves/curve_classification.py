@@ -11,7 +11,7 @@ from analysis.blocks.curves.curve_set import CurveSet, build_curve_set
 from analysis.blocks.curves.groups import no_reference
 from analysis.blocks.curves.layout import read_layout
 from analysis.blocks.curves.measures import Measure
-from analysis.blocks.curves.model import Model, distances_figure, model_table
+from analysis.blocks.curves.model import Model, distance_matrices, distances_figure, model_table
 from analysis.blocks.curves.new_patients import new_patients_section
 from analysis.blocks.curves.options import ClassificationOptions
 from analysis.blocks.curves.scoring import Patient, added_patient, score_patients, undiagnosed
@@ -90,7 +90,7 @@ def _study(table: Table, options: ClassificationOptions) -> _Study:
     by_class = [] if classes.is_binary else [performance.by_class_table(splits, classes)]
     operating = performance.operating_figures(splits, curves, classes)
     variants = performance.usual_variant(splits), performance.variants_figure(splits, curves)
-    final: list[Block] = [model_table(model), distances_figure(model)]
+    final: list[Block] = [model_table(model), distances_figure(model), distance_matrices(model)]
     final += [distances.severity_figure(curves, each) for each in graded]
     return _Study(
         model,

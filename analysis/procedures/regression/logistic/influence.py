@@ -163,7 +163,7 @@ def patterns_table(analysed: Analysed, points: np.ndarray, key: str, title: Text
         Field("ids", msg("Ids"), "text"),
         Field("patients", msg("Patients"), "integer"),
         Field("events", msg("Events"), "integer"),
-        Field("risk", msg("Predicted risk"), "percent"),
+        Field("risk", msg("Predicted risk"), "risk"),
         Field("leverage", msg("Leverage"), ".3f"),
         Field("delta_chi2", "ΔX²", "statistic"),
         Field("delta_deviance", "ΔD", "statistic"),

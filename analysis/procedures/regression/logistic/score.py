@@ -104,7 +104,7 @@ def _risks(model: FittedModel[Any], totals: NDArray[np.intp], highest: int) -> t
     ]
     fields = (
         Field("total", msg("Total points"), "integer"),
-        Field("risk", msg("Predicted risk"), "percent"),
+        Field("risk", msg("Predicted risk"), "risk"),
         Field("patients", msg("Patients"), "integer"),
         Field("events", msg("Events"), "integer"),
     )

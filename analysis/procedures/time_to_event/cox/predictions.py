@@ -168,8 +168,8 @@ class Forecast:
         fields = (
             Field("profile", msg("Profile"), "text"),
             *([Field("stratum", design.sample[spec.strata].title, "text")] if spec.strata else []),
-            Field("estimate", msg("Risk at {time}", time=self.when), "percent"),
-            interval("percent"),
+            Field("estimate", msg("Risk at {time}", time=self.when), "risk"),
+            interval("risk"),
         )
         reading = msg(
             "The prediction for patients with these values throughout follow-up. A variable that you do not set is at "
