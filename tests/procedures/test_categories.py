@@ -79,7 +79,7 @@ def test_the_multinomial_model_is_multinom_whatever_its_reference():
 def test_an_empty_cell_takes_away_only_its_own_odds_ratio():
     x, y = np.repeat([0, 0, 0, 1, 1], [10, 20, 5, 8, 4]), np.repeat([0, 1, 2, 0, 1], [10, 20, 5, 8, 4])
     result = run("multinomial", XY, make_table(x=x, y=y))
-    assert "No row with x = 1 is in the category “2”" in render(result.notices[0].finding)
+    assert "No row with x = Yes is in the category “2”" in render(result.notices[0].finding)
     (row,) = result["effects"].rows
     assert (row["1_estimate"], row["2_low"]) == (approx(0.25), None)
     assert column(result, "coefficients", "se")[1] == approx(np.sqrt(1 / 10 + 1 / 20 + 1 / 8 + 1 / 4))
