@@ -162,3 +162,18 @@ def test_every_family_that_imputes_comes_near_the_full_data(name):
         for model in (fit_on_table(wards(), spec), fit_model(imputing, model_sample(table, imputing)))
     )
     assert (np.abs(imputed.value - full.value) < 2 * imputed.se).all()
+
+
+def test_survival_is_pooled_over_the_imputations():
+    rng = np.random.default_rng(3)
+    marker, treated = rng.normal(size=900), rng.integers(2, size=900)
+    death = rng.exponential(np.exp(0.6 * treated - 0.7 * marker))
+    columns = {"time": np.minimum(death, 2), "died": 1 * (death < 2), "treated": treated}
+    keys = {"outcome": "died", "time": "time", "terms": ["treated", "marker"], "by": "treated", "horizon": 1}
+    truth = run("cox", make_table(**columns, marker=marker), **keys)["adjusted"]
+    gaps = make_table(**columns, marker=np.where((death < 1) & (rng.random(900) < 0.6), np.nan, marker))
+    complete, imputed = (run("cox", gaps, **keys, **more)["adjusted"] for more in ({}, {"imputations": 8}))
+    assert column(imputed, "estimate") == approx(column(truth, "estimate"), abs=0.025)
+    assert column(complete, "estimate")[0] > column(truth, "estimate")[0] + 0.1
+    full, pooled_width = (table.rows[-1]["high"] - table.rows[-1]["low"] for table in (truth, imputed))
+    assert full < pooled_width < 1.5 * full

@@ -35,7 +35,7 @@ def groups_of(design: Design, name: str) -> tuple[list[Text], np.ndarray]:
     return list(map(coding.describe, coding.steps())), coding.level_of(coding.observed).astype(np.intp)
 
 
-def adjusted_by_group(table: Table, model: FittedModel[Any], options: ModelOptions) -> tuple[Block, ...]:
+def adjusted_by_group(table: Table, options: ModelOptions, model: FittedModel[Any]) -> tuple[Block, ...]:
     names = group_names(model.design, options.exposure)
     if options.against or not names or len(model.design.sample) > MOST_AVERAGED:
         return ()

@@ -56,19 +56,19 @@ class Details:
     actions: Sequence[Action] = ()
     # These end the shared sections.
     effects: Sequence[Block] = ()
-    predictions: Sequence[Block] = ()
     coefficients: Sequence[Block] = ()
+    # Asked of the model that is reported: the pooled or weighted one, where the rest is of another.
+    predictions: Callable[[FittedModel[Any]], Sequence[Block]] = lambda _: ()
     # Measured on the patients of the fit; any validation follows them.
     calibration: Sequence[Block] = ()
     # The key of the figure to lead with, in place of the forest plot.
     figure: str = "forest"
+    table: str = ""
 
     @property
     def apart(self) -> tuple[Section, ...]:
         """All in sections of their own, for details that are not those of the result's main model."""
-        return Section(msg("Fit"), (*self.effects, *self.predictions, *self.coefficients)), *self.sections
-
-    table: str = ""
+        return Section(msg("Fit"), (*self.effects, *self.coefficients)), *self.sections
 
 
 Describe = Callable[[Table, Modelled, FittedModel[Any]], Details]
@@ -105,7 +105,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
     sections = (
         Section(msg("Subgroups"), subgroups),
         Section(msg("Effects"), (*effects, *own.effects)),
-        Section(INTERPRET, (*asked, *own.predictions)),
+        Section(INTERPRET, (*asked, *own.predictions(model))),
         Section(msg("Coefficients and tests"), (*coefficients, *own.coefficients)),
         *own.sections,
     )
@@ -178,6 +178,7 @@ def _with_imputation(table: Table, options: Modelled, model: FittedModel[Any], d
         facts=imputation_facts(model.design.sample),
         methods=(*imputation_methods(model.design.sample, model.spec), *[checked] * (complete is not None)),
         savable=own.savable,
+        predictions=own.predictions,
         actions=(*shift_actions(model, options), *own.actions),
     )
 
@@ -191,6 +192,7 @@ def _with_sampling(table: Table, options: Modelled, model: FittedModel[Any], des
         sections=(Section(msg("Sampling weights"), beside_unweighted(model, plain)), *apart),
         notices=own.notices,
         methods=(msg("Diagnostics used the unweighted model."),),
+        predictions=own.predictions,
     )
 
 

@@ -33,6 +33,13 @@ class Risks:
         return Risks(self.values - other.values, self.loadings - other.loadings)
 
 
+def pooled_risks(each: Sequence[Risks]) -> Risks:
+    """By Rubin's rules, from one for each imputed data set."""
+    values, count = np.column_stack([one.values for one in each]), len(each)
+    between = (values - values.mean(axis=1, keepdims=True)) * np.sqrt((1 + 1 / count) / (count - 1))
+    return Risks(values.mean(axis=1), np.hstack([*(one.loadings / np.sqrt(count) for one in each), between]))
+
+
 class Baseline:
     """Breslow's hazard of one cause, in the intervals that end at `times`. Arrays are strata by intervals."""
 

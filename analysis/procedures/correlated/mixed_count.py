@@ -1,6 +1,7 @@
 """Counts and rates with a random intercept."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -85,7 +86,7 @@ def describe(table: Table, options: MixedCountOptions, model: FittedModel[Any]) 
         facts=tuple(_choice(model)),
         savable=tuple(savable_predictions(model)),
         actions=(gee,) * (len(path) == 1 and not options.weights),
-        predictions=adjusted_by_group(table, model, options),
+        predictions=partial(adjusted_by_group, table, options),
         coefficients=(fit_table(model),),
     )
 

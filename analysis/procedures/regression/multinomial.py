@@ -1,5 +1,6 @@
 """Multinomial logistic regression, for categories without an order."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from analysis.blocks.model.by_group import adjusted_by_group, observed_shares
@@ -22,7 +23,7 @@ class MultinomialOptions(ModelOptions, frozen=True, kw_only=True):
 def describe(table: Table, options: MultinomialOptions, model: FittedModel[Any]) -> Details:
     return Details(
         effects=(remembered(table, observed_shares, model, options.exposure),),
-        predictions=adjusted_by_group(table, model, options),
+        predictions=partial(adjusted_by_group, table, options),
         coefficients=likelihood_tables(model),
     )
 

@@ -45,7 +45,7 @@ def describe(table: Table, options: CountOptions, model: FittedModel[CountFit]) 
         methods=(RATE_METHOD,),
         savable=(Savable("expected", msg("Expected count"), fit.means, model.design.sample.members),),
         effects=(kept(crude_rates, model, options.exposure, bool(fit.alpha) or model.errors.kind != "model"),),
-        predictions=adjusted_by_group(table, model, options),
+        predictions=partial(adjusted_by_group, table, options),
         coefficients=likelihood_tables(model, *figures),
     )
 

@@ -39,7 +39,9 @@ def describe(table: Table, options: LinearOptions, model: FittedModel[LeastSquar
         methods=(tested,) * (model.errors.kind == "model"),
         savable=savable(linear),
         effects=line,
-        predictions=() if options.patient is None else (individual_table(linear, options.patient),),
+        predictions=lambda shown: (
+            () if options.patient is None or shown is not model else (individual_table(linear, options.patient),)
+        ),
         coefficients=(fit_table(linear),),
         figure="fitted_line" if line and len(model.design.codings) == 1 else "forest",
     )

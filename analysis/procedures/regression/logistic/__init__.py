@@ -32,7 +32,7 @@ from analysis.results.result import Section
 
 def describe(table: Table, options: LogisticOptions, model: FittedModel[Any]) -> Details:
     if options.link == "log":
-        return Details(notices=tuple(risk_ratio_notices(model)), predictions=adjusted_by_group(table, model, options))
+        return Details(notices=tuple(risk_ratio_notices(model)), predictions=partial(adjusted_by_group, table, options))
     kept = partial(remembered, table)
     analysed = kept(analyse, model)
     fit_section, groups = kept(goodness_of_fit, analysed, options.risk_groups)

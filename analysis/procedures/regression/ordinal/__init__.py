@@ -1,5 +1,6 @@
 """Proportional-odds regression, for ordered grades."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -40,7 +41,7 @@ def describe(table: Table, options: OrdinalOptions, model: FittedModel[Any]) -> 
         notices=tuple(proportionality_notices(check, model, options)) if check else (),
         methods=(PROPORTIONALITY_METHOD,) if check else (),
         effects=(remembered(table, observed_shares, model, options.exposure),),
-        predictions=adjusted_by_group(table, model, options),
+        predictions=partial(adjusted_by_group, table, options),
         coefficients=(_intercepts(model), *likelihood_tables(model)),
         figure="shares" if group_names(model.design) and _has_one_subject(model, options) else "forest",
     )

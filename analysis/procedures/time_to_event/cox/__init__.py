@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -130,18 +131,24 @@ def describe(table: Table, options: CoxOptions, model: CoxModel) -> Details:
     ]
     horizon = options.horizon or usual_horizon(outcome)
 
-    def predicted(blocks: Callable[[Forecast], tuple[Block, ...]]) -> tuple[Block, ...]:
+    def predicted(shown: CoxModel, blocks: Callable[[Forecast], tuple[Block, ...]]) -> tuple[Block, ...]:
         """A prediction that cannot be made must not take the hazard ratios away."""
         try:
-            return blocks(remembered(table, Forecast, model, horizon))
+            return blocks(remembered(table, Forecast, shown, horizon))
         except Refusal as refusal:
             notices.append(Notice("not_predicted", msg("A prediction could not be made."), refusal.message))
             return ()
 
-    patient = options.patient
-    curves = predicted(lambda forecast: forecast.adjusted(options.by)) if options.by else ()
-    one = predicted(lambda forecast: forecast.patient(patient)) if patient is not None else ()
-    accuracy = predicted(Forecast.calibration) if options.horizon and outcome.entry is None else ()
+    @cache
+    def predictions(shown: CoxModel) -> tuple[Block, ...]:
+        patient = options.patient
+        adjusted = predicted(shown, lambda forecast: forecast.adjusted(options.by)) if options.by else ()
+        return (
+            adjusted if patient is None else (*adjusted, *predicted(shown, lambda forecast: forecast.patient(patient)))
+        )
+
+    curves = [block for block in predictions(model) if block.key == "adjusted_curves"]
+    accuracy = predicted(model, Forecast.calibration) if options.horizon and outcome.entry is None else ()
     methods: list[Text] = [
         msg("Adjusted curves were standardised over the sample, with intervals by the delta method.")
     ] * bool(curves)
@@ -153,7 +160,7 @@ def describe(table: Table, options: CoxOptions, model: CoxModel) -> Details:
         methods=methods,
         savable=savable if outcome.owners is None and model.fit.undetermined is None else (),
         actions=tuple(_actions(model, options)),
-        predictions=(*curves, *one),
+        predictions=predictions,
         coefficients=(_fit_table(model),),
         figure="adjusted_curves" if curves else "forest",
     )

@@ -1,8 +1,8 @@
 """Absolute risks: adjusted curves, one patient's, and their calibration at a horizon."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,21 +15,23 @@ from analysis.core.options import Value, changed
 from analysis.core.quantiles import quantile_cuts
 from analysis.core.text import Text, compose, msg
 from analysis.design.groups import read_groups
+from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats, determined
 from analysis.estimators.distributions import Z95, two_sided_p
 from analysis.estimators.survival.accuracy import at_horizon
 from analysis.estimators.survival.curves import Incidence
-from analysis.estimators.survival.forecast import Baseline, Risks, last_risks, mean_risks
+from analysis.estimators.survival.forecast import Baseline, Risks, last_risks, mean_risks, pooled_risks
 from analysis.estimators.survival.risk_sets import Codes
 from analysis.models.covariance import with_errors_of
 from analysis.models.families.cox import CoxModel, hazard_of, is_fine_gray, spells_of
 from analysis.models.fitting import fit_outcome
+from analysis.models.pooling import imputed_models
 from analysis.results.fields import P, figures_table, interval
 from analysis.results.figure import Axis, Band, Figure, Layer, Line, Points, Segments, grouping
 from analysis.results.result import Block, Savable
 from analysis.results.table import Field, ResultTable
 
-MOST_STEPS, MOST_STRATA = 200, 50
+MOST_STEPS, MOST_STRATA, SETS_POOLED = 200, 50, 20
 EVENTS_IN_A_GROUP, MOST_GROUPS = 20, 10
 
 
@@ -83,7 +85,17 @@ class Forecast:
                 models[1] = fit_outcome(changed(with_errors_of(model), method="firth"), model.design, rival)
         return [Baseline(each.fit, each.errors.covariance, self.times) for each in models]
 
-    def _risks(self, x: Floats, strata: Codes, shares: Floats) -> Risks:
+    @cached_property
+    def copies(self) -> list["Forecast"]:
+        """One for each imputed data set."""
+        settled = with_errors_of(self.model)
+        refits = (fit_outcome(settled, one.design, one.outcome) for one in imputed_models(self.model, SETS_POOLED))
+        return [Forecast(refit, self.horizon) for refit in refits]
+
+    def _risks(self, matrix: Callable[[Design], Floats], strata: Codes, shares: Floats) -> Risks:
+        if self.model.pooling:
+            return pooled_risks([copy._risks(matrix, strata, shares) for copy in self.copies])
+        x = matrix(self.model.design)
         null = self.model.fit.undetermined
         # What differs only between strata is in their baselines, and cannot be set at will.
         is_known = null is None or determined(x - self.model.design.matrix[_first_of(self.strata, strata)], null).all()
@@ -111,12 +123,16 @@ class Forecast:
         order = everyone[np.argsort(self.model.fit.point.predictors[everyone], stable=True)]
         stride = (len(order) - 1) // CURVE_ROWS + 1
         rows = order[stride // 2 :: stride]
-        others = {key: values[rows] for key, values in design.observed.items()}
+
+        def everyone_at(setting: float, own: Design) -> Floats:
+            others = {key: values[rows] for key, values in own.observed.items()}
+            return own.rows({**others, name: np.full(len(rows), setting)})
+
         curves: list[tuple[Any, Risks]] = [
             (
                 design.describe({name: setting}),
                 self._risks(
-                    design.rows({**others, name: np.full(len(rows), setting)}),
+                    partial(everyone_at, setting),
                     self.strata[rows],
                     design.sample.frequencies[rows],
                 ),
@@ -154,7 +170,8 @@ class Forecast:
         profile = design.typical | settings_of(design, values)
         names: tuple[Any, ...] = read_groups(design.sample, (spec.strata,)).names if spec.strata else (None,)
         curves = [
-            (name, self._risks(design.rows(profile), np.array([at]), np.ones(1))) for at, name in enumerate(names)
+            (name, self._risks(lambda own: own.rows(profile), np.array([at]), np.ones(1)))
+            for at, name in enumerate(names)
         ]
         rising = Reading(hazard_of(self.model), rising=True)
         rows = [
