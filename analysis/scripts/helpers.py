@@ -30,7 +30,7 @@ PURPOSES = {
     "odds_ratio": msg("Woolf’s interval."),
     "risk_ratio": msg("Katz’s interval."),
     "risk_difference": msg("Newcombe’s interval."),
-    "spearman": msg("Bonett and Wright’s interval."),
+    "spearman_figures": msg("Bonett and Wright’s interval."),
     "area_interval": msg("The wider limits of DeLong’s interval on the logit scale and Newcombe’s score interval."),
 }
 

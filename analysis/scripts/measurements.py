@@ -144,7 +144,7 @@ def correlation(table: Table, options: CorrelationOptions, result: Result, langu
         frames = [f"groups[[{index + 1}]]" for index in range(len(groups))]
     cases = list(zip(product(combinations(columns, 2), frames), result["correlations"].rows, strict=True))
     for kind, title in COEFFICIENTS.items():
-        rows = [(row["pair"], f"{kind}({frame}${y}, {frame}${x})", row) for ((y, x), frame), row in cases]
+        rows = [(row["pair"], f"{kind}_figures({frame}${y}, {frame}${x})", row) for ((y, x), frame), row in cases]
         keys = kind, f"{kind}_low", f"{kind}_high", f"{kind}_p"
         part.check(f"{kind}s", title, rows, keys, names=(*LIMITS, "p"))
     yield part

@@ -127,9 +127,9 @@ risk_difference <- function(counts) {
   risks[1] - risks[2] + c(0, -1, 1) * c(0, margins)
 }
 
-pearson <- function(x, y) with(cor.test(x, y), c(estimate, if (exists("conf.int")) conf.int else c(NA, NA), p.value))
+pearson_figures <- function(x, y) with(cor.test(x, y), c(estimate, if (exists("conf.int")) conf.int else c(NA, NA), p.value))
 
-spearman <- function(x, y) {
+spearman_figures <- function(x, y) {
   test <- cor.test(x, y, method = "spearman", exact = FALSE)
   se <- sqrt((1 + test$estimate^2 / 2) / (sum(complete.cases(x, y)) - 3))
   c(tanh(atanh(test$estimate) + c(0, -1, 1) * qnorm(0.975) * se), test$p.value)

@@ -10,8 +10,11 @@ import pandas as pd
 import pytest
 
 from analysis.commands.output import Output
+from analysis.commands.run import run_project
 from analysis.core.errors import Refusal
 from analysis.core.text import render
+from analysis.data.project import Analysis, Project
+from analysis.data.project_file import save
 from analysis.data.table import make_table
 from analysis.models.families import FAMILIES, load_family
 from analysis.models.r_command import Scripted
@@ -131,3 +134,16 @@ def test_r_agrees_whatever_the_labels_and_a_changed_figure_or_cell_fails(tmp_pat
     data.iloc[0, 0] += 0.01
     data.to_csv(cells, index=False)
     assert "DIFFÈRENT" in in_r(path).stderr
+
+
+def test_the_command_line_writes_a_project_s_script(tmp_path):
+    analyses = (
+        Analysis(id="1", procedure=LOGISTIC.procedure, options=LOGISTIC.options, name="Tabac"),
+        Analysis(id="2", procedure="missing_data", options={}),
+    )
+    save(Project(LBW, analyses=analyses), project := tmp_path / "thesis.clinistat")
+    output, remarks = Output(tmp_path / "thesis.r", "fr", print), []
+    output.check([project])
+    run_project(project, None, output, remarks.append)
+    assert "# 1. Tabac ----" in output.path.read_text(encoding="utf-8")
+    assert len(remarks) == 1 and "do not cover" in render(remarks[0], "en")

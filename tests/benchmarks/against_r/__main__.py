@@ -20,11 +20,10 @@ from analysis.core.errors import Refusal
 from analysis.core.options import to_json
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
-from analysis.data.readers import read_table
 from analysis.models.families import FAMILIES, load_family
 from analysis.procedures.registry import REGISTRY, load
 from analysis.scripts.export import PACKAGES, WRITERS, Asked, export_script
-from tests.benchmarks.against_r.studies import random_analysis
+from tests.benchmarks.against_r.studies import random_analysis, random_project
 
 CASES = [Path("../shared/conformance", name) for name in ("cases", "planned")]
 # Each script leaves its output beside it, and one line here.
@@ -64,7 +63,7 @@ def examples():
         def export(script, key=key):
             procedure = load(key)
             asked = Asked(key, to_json(procedure.example_options))
-            export_script(script, read_table(EXAMPLES[procedure.example].path), [asked], "en")
+            export_script(script, EXAMPLES[procedure.example].read(), [asked], "en")
 
         if key in WRITERS or key in {load_family(each).analysis for each in FAMILIES}:
             yield f"example-{key}", export
@@ -81,6 +80,12 @@ def random_cases(count):
         yield f"random-{seed:03}-{kind}", export
 
 
+def whole_project(script):
+    """No analysis may spoil those that follow it in the same script."""
+    table, analyses = random_project(1)
+    export_script(script, table, [Asked(*each) for each in analyses], "fr")
+
+
 def with_a_wrong_figure(script):
     """A copy in which the first printed figure is off by a half, and by one, must fail."""
     first = re.compile(r'(\n  list\("(?:[^"\\]|\\.)*", (?:NA, )*)(-?\d[\d.e+-]*)')
@@ -92,7 +97,7 @@ def check(asked, folder):
     counts = Counter()
     cases = [
         each
-        for each in (*reference_cases(asked.cases), *examples(), *random_cases(asked.count))
+        for each in (*reference_cases(asked.cases), *examples(), ("project", whole_project), *random_cases(asked.count))
         if re.search(asked.only, each[0])
     ]
     for index, (name, export) in enumerate(cases):

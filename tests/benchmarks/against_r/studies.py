@@ -190,3 +190,9 @@ def random_analysis(seed):
     analyses = _analyses(lambda choices: choices[random.integers(len(choices))])
     kind = list(analyses)[seed % len(analyses)]
     return kind, study(random), *analyses[kind]
+
+
+def random_project(seed):
+    """One analysis of each kind, on the same study."""
+    random = np.random.default_rng(seed)
+    return study(random), _analyses(lambda choices: choices[random.integers(len(choices))]).values()
