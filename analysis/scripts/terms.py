@@ -70,14 +70,14 @@ class Formula:
     def term(self, coding: Coding) -> str:
         x = self.variable(coding)
         if isinstance(coding, QuantileGroups):
-            return f"cut({x}, {vector(map(number, (-np.inf, *coding.cuts, np.inf)))})"
+            return f"cut({x}, {vector(map(_constant, (-np.inf, *_cuts(coding), np.inf)))})"
         if isinstance(coding, Linear):
             return x if (scaled := _scaled(coding, x)) == x else f"I({scaled})"
         if not isinstance(coding, Curved):
             return x
         if coding.center is None or isinstance(coding, Quadratic):
             return _curve(coding, x)
-        return f"scale({_curve(coding, x)}, center = {_curve(coding, number(coding.center))}, scale = FALSE)"
+        return f"scale({_curve(coding, x)}, center = {_curve(coding, _constant(coding.center))}, scale = FALSE)"
 
     def columns(self, coding: Coding) -> list[str]:
         term = self.term(coding)
@@ -119,9 +119,20 @@ def _has_levels(coding: Coding) -> bool:
     return isinstance(coding, Factor) and not isinstance(coding, QuantileGroups)
 
 
+def _constant(value: float) -> str:
+    """R rewrites a term with 15 digits, and `drop1` would no longer find one that had more."""
+    return number(value, 15)
+
+
+def _cuts(coding: QuantileGroups) -> list[float]:
+    """One that rounding would move is put halfway to the next value, which leaves the same groups."""
+    values = coding.observed
+    return [cut if float(_constant(cut)) == cut else (cut + values[values > cut].min()) / 2 for cut in coding.cuts]
+
+
 def _moved(x: str, shift: float, divisor: float) -> str:
-    x = f"{x} {'+' if shift > 0 else '-'} {number(abs(shift))}" if shift else x
-    return x if divisor == 1 else f"{f'({x})' if shift else x} / {number(divisor)}"
+    x = f"{x} {'+' if shift > 0 else '-'} {_constant(abs(shift))}" if shift else x
+    return x if divisor == 1 else f"{f'({x})' if shift else x} / {_constant(divisor)}"
 
 
 def _scaled(coding: Linear, x: str) -> str:
@@ -134,7 +145,7 @@ def _curve(coding: Curved, x: str) -> str:
     if isinstance(coding, Quadratic):
         return f"poly({_scaled(coding.linear, x)}, degree = 2, raw = TRUE)"
     if isinstance(coding, Spline):
-        return f"Hmisc::rcspline.eval({x}, {vector(map(number, coding.knots))}, inclx = TRUE)"
+        return f"Hmisc::rcspline.eval({x}, {vector(map(_constant, coding.knots))}, inclx = TRUE)"
     assert isinstance(coding, FractionalPolynomial)
     z = f"({_moved(x, coding.shift, coding.scale)})"
     columns = [f"{z}^{number(power)}" if power else f"log{z}" for power in coding.powers]
