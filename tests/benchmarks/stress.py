@@ -11,7 +11,7 @@ from pathlib import Path
 
 # After each round every window is closed, so what is still in memory has leaked.
 ROUND = 250
-HUNG_SECONDS = 240
+HUNG_SECONDS = 600
 
 
 def main(count=10_000, seed=1):

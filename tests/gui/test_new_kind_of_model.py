@@ -17,9 +17,12 @@ from analysis.data.table import make_table
 from analysis.estimators.fit import Fit
 from analysis.models.families import FAMILIES
 from analysis.models.family import ERROR_KEYS, Family
+from analysis.models.r_command import RCommand
 from analysis.models.time_to_event import Hazard, read_follow_up
 from analysis.procedures import registry
 from analysis.procedures.modelling import model_procedure
+from analysis.scripts.export import Asked
+from tests.reports.test_scripts import in_r, needs_r, written
 from tests.running import run
 
 
@@ -68,6 +71,16 @@ class Weibull(Family):
     def row_likelihood(self, model, parameters, random):
         events, baseline = model.outcome.values, model.outcome.time ** parameters[-1]
         return lambda rows, predictors: events[rows] * predictors[0] - baseline[rows] * np.exp(predictors[0])
+
+    def r_command(self, model, r):
+        time = r.numbers(model.spec.time, model.outcome.time)
+        return RCommand(
+            f"fit <- survival::survreg(survival::Surv({time}, {r.response}) ~ {r.terms}, data = d)\n"
+            "on_hazard <- c(-coef(fit), 1) / fit$scale\n"
+            "slopes <- cbind(rbind(-diag(length(coef(fit))) / fit$scale, 0), -on_hazard)",
+            estimates="on_hazard",
+            covariance="slopes %*% vcov(fit) %*% t(slopes)",
+        )
 
     def title(self, model):
         return compose("Weibull regression")
@@ -128,3 +141,25 @@ def test_imputation_removes_the_bias_of_its_complete_cases():
     row = run("weibull", make_table(**columns), **keys, imputations=8)["imputed_effects"].rows[0]
     assert row["estimate"] == approx(truth, rel=0.04)
     assert row["complete_estimate"] != approx(truth, rel=0.2)
+
+
+def test_it_has_subgroups():
+    columns = cohort(400)
+    columns["old"], columns["high"] = 1 * (columns["age"] > 60), 1 * (columns["dose"] > 1)
+    keys = {"outcome": "died", "time": "days", "terms": ["high"], "exposure": "high"}
+    table = make_table(**columns)
+    within = [
+        row["estimate"] for row in run("weibull", table, **keys, subgroups=["old"])["subgroups"].rows if "low" in row
+    ]
+    high, old = columns["high"], columns["old"]
+    x = np.column_stack([np.ones(400), old, high * (1 - old), high * old])
+    direct = fit_weibull(x, SimpleNamespace(time=columns["days"], values=columns["died"]))
+    assert within[:2] == approx(np.exp(direct.coefficients[2:4]), rel=1e-5)
+
+
+@needs_r
+def test_its_script_agrees_in_r(tmp_path):
+    asked = Asked("weibull", {"outcome": "died", "time": "days", "terms": ["age", "dose"]})
+    assert "survreg" in written(tmp_path / "weibull.R", make_table(**cohort(250)), asked)
+    done = in_r(tmp_path / "weibull.R")
+    assert done.returncode == 0, done.stdout + done.stderr
