@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from functools import cache
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 from pytest import approx
 from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, logit
 
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json
@@ -15,11 +16,11 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
 from analysis.data.table import make_column, make_table
 from analysis.estimators.survival.accuracy import at_horizon
-from analysis.estimators.survival.concordance import concordance
+from analysis.estimators.survival.concordance import Concordance, concordance
 from analysis.estimators.survival.cox import fit_cox
 from analysis.estimators.survival.curves import Incidence
 from analysis.estimators.survival.forecast import Baseline, mean_risks
-from analysis.estimators.survival.log_rank import excess
+from analysis.estimators.survival.log_rank import excess, shuffled_p
 from analysis.estimators.survival.partial import Partial
 from analysis.estimators.survival.risk_sets import RiskSets, Spells
 from analysis.procedures.registry import load
@@ -267,6 +268,41 @@ def test_accuracy_at_a_horizon_by_hand():
     assert (area, brier) == approx((1 / 2.5, (0.04 + 1.5 * 0.64 + 1.5 * 0.16) / 4))
 
 
+@pytest.mark.parametrize(
+    ("table", "options", "area", "se"),
+    [
+        ("lung", {**LUNG, "terms": ["age", "sex"]}, 0.6028530029, 0.02549867777),
+        ("lung", {**LUNG, "terms": ["age"], "strata": "sex"}, 0.5458962264, 0.02588103523),
+        (
+            "transplant",
+            {"entry": "start", "time": "stop", "outcome": "event", "id": "id", "terms": ["age", "transplant"]},
+            0.5756804603,
+            0.03656606217,
+        ),
+    ],
+)
+def test_the_interval_of_the_concordance_has_the_standard_error_of_r(table, options, area, se):
+    (row,) = run("cox", table, **options)["concordance"].rows
+    reach = 1.959963985 * se / (area * (1 - area)) * np.array([0, -1, 1])
+    assert [row["value"], row["low"], row["high"]] == approx(expit(logit(area) + reach))
+
+
+def test_the_concordance_of_weighted_rows_is_that_of_repeated_ones():
+    own = spells([1, 2, 2, 3, 4, 5], [1, 1, 0, 1, 0, 1], weights=np.array([2, 1, 3, 1, 2, 1.0]))
+    scores, rows = np.array([3, 1, 2, 2, 0, 2.0]), np.repeat(range(6), own.weights.astype(int))
+    repeated = Concordance(scores[rows], RiskSets(replace(own, weights=None).take(rows)))
+    assert Concordance(scores, RiskSets(own)).limits() == approx(repeated.limits())
+
+
+def test_shuffles_agree_with_trying_every_group():
+    own = spells([1, 2, 2, 2, 3, 4, 5, 5, 6, 7, 8, 9], [1, 1, 1, 0, 1, 0, 1, 1, 0, 1, 1, 0])
+    groups = [np.isin(range(12), some) for some in combinations(range(12), 3)]
+    every = np.array([excess(own, group * 1).test().statistic for group in groups])
+    for at in 1, 30, 200:
+        exact = np.mean(every >= every[at] - 1e-9)
+        assert shuffled_p(own, groups[at]) == shuffled_p(own, ~groups[at]) == approx(exact, abs=0.01)
+
+
 def test_validation_corrects_the_concordance():
     result = run("cox", "lung", **LUNG, terms=["age", "sex", "ph.ecog"], bootstrap=20, folds=5)
     area, slope, _ = result["bootstrap"].rows
@@ -309,7 +345,7 @@ def test_each_remedy_for_hazards_that_are_not_proportional():
     stratified, split, restricted = (press("cox", table, each) for each in found.actions)
     assert not any(notice(each, "not_proportional") for each in (stratified, split, restricted))
     assert split.main_table.rows[1]["period1_estimate"] < 1 < split.main_table.rows[1]["period2_estimate"]
-    assert restricted.main_table.key == "restricted_mean"
+    assert restricted.main_table.key == "restricted_mean" and notice(split, "report_by_period")
 
 
 def test_other_values_of_the_status_may_compete():

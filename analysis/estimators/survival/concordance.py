@@ -3,64 +3,89 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.pieces import sort_order
+from analysis.core.pieces import sort_order, tie_starts
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
-from analysis.estimators.survival.risk_sets import RiskSets
+from analysis.estimators.distributions import Z95
+from analysis.estimators.survival.risk_sets import Codes, RiskSets
 
 # Predictions are rounded to this many levels, which keeps the ties that are exact in theory.
 LEVELS = 3**21
 
 
-def concordance(predictors: Floats, sets: RiskSets) -> float:
+class Concordance:
     """Of the pairs in which one has the event while the other is at risk, the share where the first was riskier.
 
     Ties in the prediction count half. Under the subdistribution, a competing event never has the event (Wolbers 2009).
     """
-    spells = sets.spells
-    # A row outlasts an event if its key is the greater.
-    keys, rivals, events = 2 * sets.last + ~spells.event, spells.counts, spells.counts * spells.event
-    stratum = sets.starts.searchsorted(sets.last, "right") - 1
-    keys[sets.lingering] = 2 * sets.ends[stratum[sets.lingering]] - 1
-    scores = np.rint((predictors - predictors.min()) * (LEVELS / (np.ptp(predictors) or 1))).astype(np.int64)
-    if sets.before is not None or len(sets.starts) > 1:
-        # A negative copy of each row takes it out of the risk sets before its entry.
-        before = sets.starts[stratum] if sets.before is None else sets.before
-        keys, scores = np.append(keys, 2 * before + 1), np.tile(scores, 2)
-        rivals, events = np.append(rivals, -rivals), np.append(events, 0 * events)
-    width = 2 * sets.size
-    by_key = np.bincount(keys, rivals, width)
-    pairs = np.bincount(keys, events, width) @ (by_key.sum() - by_key.cumsum())
-    # Among equal predictions the keys must rise, so that none of them counts as concordant.
-    both = scores * width + keys
+
+    def __init__(self, predictors: Floats, sets: RiskSets) -> None:
+        spells = self._spells = sets.spells
+        # A row outlasts an event if its key is the greater.
+        keys, rivals, events = 2 * sets.last + ~spells.event, spells.counts, spells.counts * spells.event
+        ends = np.repeat(sets.ends, sets.ends - sets.starts)
+        keys[sets.lingering] = 2 * ends[sets.last[sets.lingering]] - 1
+        scores = np.rint((predictors - predictors.min()) * (LEVELS / (np.ptp(predictors) or 1))).astype(np.int64)
+        if sets.before is not None or len(sets.starts) > 1:
+            # A negative copy of each row takes it out of the risk sets before its entry.
+            before = np.repeat(sets.starts, sets.ends - sets.starts)[sets.last] if sets.before is None else sets.before
+            keys, scores = np.append(keys, 2 * before + 1), np.tile(scores, 2)
+            rivals, events = np.append(rivals, -rivals), np.append(events, 0 * events)
+        self._scores, self._keys, self._rivals, self._events = scores, keys, rivals, events
+        self._won, self._met = _contests(scores, keys, rivals)
+        self._pairs = float(events @ self._met)
+        self.area = float(events @ self._won) / self._pairs if self._pairs else np.nan
+
+    def limits(self, patients: Codes | None = None) -> tuple[float, float]:
+        """On the logit scale, from the infinitesimal jackknife. NaN where C is 0 or 1."""
+        area = self.area
+        if not 0 < area < 1:
+            return np.nan, np.nan
+        odds = area / (1 - area) * np.exp(np.array([-Z95, Z95]) * self.se(patients) / (area * (1 - area)))
+        low, high = odds / (1 + odds)
+        return low, high
+
+    def se(self, patients: Codes | None = None) -> float:
+        """`patients` says which rows count together."""
+        spells = self._spells
+        lost, met = _contests(LEVELS - self._scores, self._keys.max() - self._keys, self._events)
+        pulls = self._events * (self._won - self.area * self._met) + self._rivals * (lost - self.area * met)
+        pulls = pulls.reshape(-1, len(spells)).sum(axis=0) / self._pairs
+        if patients is not None:
+            return float(np.linalg.norm(np.bincount(patients, pulls)))
+        return float(np.linalg.norm(pulls if spells.has_sampling_weights else pulls / np.sqrt(spells.counts)))
+
+
+def _contests(scores: NDArray[np.int64], keys: NDArray[np.intp], rivals: Floats) -> tuple[Floats, Floats]:
+    """For each row, the sum of the rivals with a greater key: those with a lower score (ties count half), and all."""
+    by_key = np.bincount(keys, rivals)
+    # Among equal scores the keys must rise, so that none of them counts as lower.
+    both = scores * len(by_key) + keys
     order = sort_order(both)
-    both, rivals, events = both.take(order), rivals.take(order), events.take(order)
-    (scores, keys), sums = np.divmod(both, width), rivals.cumsum()
-    tied = events @ (sums[_run_ends(scores)] - sums[_run_ends(both)])
-    return float((_outlasting(keys.astype(np.int32), rivals, events) + tied / 2) / pairs) if pairs else np.nan
-
-
-def _run_ends(values: NDArray[np.integer]) -> NDArray[np.intp]:
-    ends = np.flatnonzero(np.append(values[1:] != values[:-1], True))
-    return np.repeat(ends, np.diff(ends, prepend=-1))
-
-
-def _outlasting(keys: NDArray[np.int32], rivals: Floats, events: Floats) -> float:
-    """The sum of `events` times `rivals` over the pairs in which the rival comes first and has the greater key.
-
-    A radix sort from the highest digit meets each pair at the digit where their keys first differ.
-    """
-    total = 0.0
-    for digit in reversed(range(int(keys.max()).bit_length())):
+    rivals, ordered = rivals.take(order), keys.astype(np.int32).take(order)
+    sums, (scores, both) = rivals.cumsum(), (scores.take(order), both.take(order))
+    won = (_at_run_ends(sums, scores) - _at_run_ends(sums, both)) / 2
+    rows = order.astype(np.int32)
+    # A radix sort from the highest digit meets each pair at the digit where their keys first differ.
+    for digit in reversed(range((len(by_key) - 1).bit_length())):
         checkpoint()
-        is_high = (keys & (1 << digit)) > 0
+        is_high = (ordered & (1 << digit)) > 0
         low, high = np.flatnonzero(~is_high), np.flatnonzero(is_high)
-        order, prefixes = np.concatenate([low, high]), keys >> (digit + 1)
-        keys, rivals, events = keys.take(order), rivals.take(order), events.take(order)
-        sums = np.append(0, rivals[len(low) :].cumsum())
         # Keys with the same higher digits lie in one run, and only those are compared.
-        starts = np.flatnonzero(np.append(True, prefixes[1:] != prefixes[:-1]))
-        lows, asking = low.searchsorted(starts), events[: len(low)]
-        in_runs = np.diff(np.append(0, asking.cumsum())[np.append(lows, len(low))])
-        total += asking @ sums.take(low - np.arange(len(low))) - in_runs @ sums[starts - lows]
-    return total
+        starts = tie_starts(ordered >> (digit + 1))
+        order, lows = np.concatenate([low, high]), low.searchsorted(starts)
+        ordered, rivals, won, rows = (each.take(order) for each in (ordered, rivals, won, rows))
+        sums = np.append(0, rivals[len(low) :].cumsum())
+        won[: len(low)] += sums.take(low - np.arange(len(low)))
+        won[: len(low)] -= sums[starts - lows].repeat(np.diff(lows, append=len(low)))
+    won[rows] = won.copy()
+    return won, (by_key.sum() - by_key.cumsum()).astype(np.float64).take(keys)
+
+
+def _at_run_ends(sums: Floats, values: NDArray[np.integer]) -> Floats:
+    ends = np.flatnonzero(np.append(values[1:] != values[:-1], True))
+    return sums if len(ends) == len(sums) else sums[ends].repeat(np.diff(ends, prepend=-1))
+
+
+def concordance(predictors: Floats, sets: RiskSets) -> float:
+    return Concordance(predictors, sets).area

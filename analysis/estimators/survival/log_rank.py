@@ -7,7 +7,11 @@ import numpy as np
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, independent_columns, inverse
 from analysis.estimators.fit import Test
-from analysis.estimators.survival.risk_sets import Codes, RiskSets, Spells
+from analysis.estimators.survival.risk_sets import Codes, Mask, RiskSets, Spells
+
+# The χ² law fails a group of fewer patients than this, if the other is at least twice its size.
+SMALL_GROUP = 30
+SHUFFLES = 19_999
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,35 @@ def excess(spells: Spells, groups: Codes) -> Excess:
         if end > start + 1
     ]
     return Excess(np.sum([part.score for part in parts], axis=0), np.sum([part.covariance for part in parts], axis=0))
+
+
+def is_lopsided(is_second: Mask) -> bool:
+    few, many = sorted((int(is_second.sum()), int((~is_second).sum())))
+    return few < SMALL_GROUP and 2 * few <= many
+
+
+def shuffled_p(spells: Spells, is_second: Mask) -> float:
+    """The share of shuffles of two groups whose log-rank χ² is as large. Without strata, weights or late entry.
+
+    Each shuffle has its own variance, so that the groups need not be censored alike.
+    """
+    order = np.lexsort((~spells.event, spells.time))
+    spells, is_few = spells.take(order), is_second[order] == (2 * is_second.sum() < len(order))
+    sets, size = RiskSets(spells), int(is_few.sum())
+    everyone = np.maximum(sets.at_risk, 1)
+    spread = sets.events * (everyone - sets.events) / np.maximum(everyone - 1, 1)
+    residuals = spells.event - sets.accrued(sets.hazards)
+    once, twice = sets.accrued(spread / everyone), sets.accrued(spread / everyone**2)
+    # Floyd's sampling without replacement, under the observed group.
+    drawn, random = np.tile(np.flatnonzero(is_few), (SHUFFLES + 1, 1)), np.random.default_rng(0)
+    for place, last in enumerate(range(len(order) - size, len(order))):
+        picks = random.integers(last + 1, size=SHUFFLES)
+        drawn[1:, place] = np.where((drawn[1:, :place] == picks[:, None]).any(axis=1), last, picks)
+    drawn.sort(axis=1)
+    # The square of the number at risk is a sum over pairs, each at risk until its first leaves.
+    variance = once[drawn].sum(axis=1) - twice[drawn] @ np.arange(2 * size - 1, 0, -2)
+    chi2 = _over(residuals[drawn].sum(axis=1) ** 2, variance * (variance > 1e-12))
+    return float(np.mean(chi2 >= chi2[0] * (1 - 1e-9)))
 
 
 def _log_rank(at_risk: Floats, events: Floats) -> Excess:

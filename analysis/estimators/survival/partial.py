@@ -14,7 +14,7 @@ from analysis.estimators.newton import Evaluation, longest_move
 from analysis.estimators.separation import separated_rows
 from analysis.estimators.survival.risk_sets import Mask, RiskSets
 
-MANY_ROWS, MODELS_AT_ONCE = 50_000, 10
+MANY_ROWS, MODELS_AT_ONCE = 50_000, 6
 MOST_CONSTRAINT_CELLS = 100_000_000
 
 
@@ -32,8 +32,9 @@ class Partial:
         else:
             tied = np.round(sets.events).astype(np.intp)
         # The likelihood has a factor for each of these: its slot, the share taken out, and its weight.
+        self.tied, self.firsts = tied, np.cumsum(tied) - tied
         self.slots = np.repeat(np.arange(sets.size), tied)
-        self.shares = (np.arange(len(self.slots)) - (np.cumsum(tied) - tied)[self.slots]) / tied[self.slots]
+        self.shares = (np.arange(len(self.slots)) - self.firsts[self.slots]) / tied[self.slots]
         self.weights = sets.events[self.slots] / tied[self.slots]
 
     def on(self, x: Floats) -> "Partial":
@@ -41,7 +42,9 @@ class Partial:
 
     def by_slot(self, values: Floats) -> Floats:
         """From a value for each factor."""
-        return np.asarray(np.bincount(self.slots, values, self.sets.size), np.float64)
+        sums, has_factors = np.zeros(self.sets.size), self.tied > 0
+        sums[has_factors] = np.add.reduceat(values, self.firsts[has_factors])
+        return sums
 
     def at(self, coefficients: Floats) -> "Point":
         return Point(self, self.x @ coefficients)
@@ -51,15 +54,17 @@ class Partial:
         return point.loglik, point.residuals @ self.x, point.information()
 
     def evaluate_many(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        def of_some(start: int) -> tuple[list[float], Floats]:
-            rows, logliks = np.dot(coefficients[start : start + MODELS_AT_ONCE], self.x.T), []
+        def of_some(some: Floats) -> tuple[list[float], Floats]:
+            rows, logliks = np.dot(some, self.x.T), []
             for row in rows:
                 point = Point(self, row)
                 logliks.append(point.loglik)
-                row[:] = point.residuals
+                np.subtract(self.observed, point.expected, out=row)
             return logliks, np.dot(rows, self.x)
 
-        logliks, gradients = zip(*self.spread(of_some, range(0, len(coefficients), MODELS_AT_ONCE)), strict=True)
+        # Even batches, two at least, so that no core waits.
+        batches = np.array_split(coefficients, 2 * (len(coefficients) // (2 * MODELS_AT_ONCE) + 1))
+        logliks, gradients = zip(*self.spread(of_some, batches), strict=True)
         return np.concatenate(logliks), np.vstack(gradients)
 
     def spread(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
@@ -129,7 +134,7 @@ class Point:
     def denominators(self) -> Floats:
         partial = self.partial
         at_risk, failing = partial.sets.totals(self._weighted)
-        return at_risk[partial.slots] - partial.shares * failing[partial.slots]
+        return at_risk.repeat(partial.tied) - failing.repeat(partial.tied) * partial.shares
 
     @cached_property
     def loglik(self) -> float:
@@ -141,7 +146,7 @@ class Point:
         partial, terms, sums = self.partial, self.partial.weights / self.denominators**power, []
         for _ in range(count):
             sums.append(partial.by_slot(terms))
-            terms = terms * partial.shares
+            terms *= partial.shares
         return sums
 
     @cached_property
@@ -155,7 +160,7 @@ class Point:
 
     def _expected(self, scale: Floats | float) -> Floats:
         whole, spared = self.hazards
-        return self._weighted * self.partial.sets.accrued(scale * whole, -scale * spared)
+        return self.partial.sets.accrued(scale * whole, -scale * spared) * self._weighted
 
     @cached_property
     def expected(self) -> Floats:

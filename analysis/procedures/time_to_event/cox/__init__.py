@@ -18,7 +18,7 @@ from analysis.core.memory import remembered
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, compose, msg
 from analysis.data.table import Table
-from analysis.estimators.survival.concordance import concordance
+from analysis.estimators.survival.concordance import Concordance
 from analysis.estimators.survival.partial import Point
 from analysis.models.families.cox import CoxModel, hazard_of, is_fine_gray
 from analysis.procedures.modelling import model_procedure
@@ -26,11 +26,13 @@ from analysis.procedures.registry import load
 from analysis.procedures.time_to_event.cox.options import CoxOptions
 from analysis.procedures.time_to_event.cox.predictions import Forecast
 from analysis.procedures.time_to_event.cox.residuals import influence_blocks, martingale_panels, schoenfeld_panels
-from analysis.results.fields import figures_table
+from analysis.results.fields import MEASURE, figures_table, interval
 from analysis.results.result import Block, Notice, Savable, Section, Sentences
-from analysis.results.table import ResultTable
+from analysis.results.table import Field, ResultTable
 
 MOST_STRATA_OFFERED = 12
+# With more events, the interval of C is a few thousandths wide, and would double its cost.
+MOST_EVENTS_FOR_LIMITS = 50_000
 
 
 def _fit_table(model: CoxModel) -> ResultTable:
@@ -51,13 +53,21 @@ def _fit_table(model: CoxModel) -> ResultTable:
 
 
 def _discrimination(model: CoxModel) -> ResultTable:
-    fit = model.fit
-    area = np.nan if fit.diverging.any() else concordance(fit.point.predictors, fit.partial.sets)
+    fit, clusters = model.fit, model.errors.clusters
+    fields, cells = [MEASURE, Field("value", msg("Value"), ".3f")], {"value": np.nan}
+    if not fit.diverging.any():
+        found = Concordance(fit.point.predictors, fit.partial.sets)
+        cells["value"] = found.area
+        if len(fit.partial.sets.rows) <= MOST_EVENTS_FOR_LIMITS:
+            cells["low"], cells["high"] = found.limits(model.outcome.owners if clusters is None else clusters.codes)
+            fields.append(interval(".3f"))
     reading = msg(
         "Of two patients, the chance that the model gave the higher risk to the one whose event came first: 0.5 is a "
         "toss of a coin, and 1 is perfect."
     )
-    return figures_table("concordance", msg("Discrimination"), [(msg("Harrell’s C"), area, ".3f")], reading)
+    return ResultTable(
+        "concordance", msg("Discrimination"), tuple(fields), [{"measure": msg("Harrell’s C"), **cells}], reading
+    )
 
 
 def _diagnostics(model: CoxModel) -> tuple[Proportionality, tuple[Block, ...], ResultTable]:
@@ -99,6 +109,12 @@ def _remedies(model: CoxModel, options: CoxOptions, found: Proportionality) -> I
         yield Action(msg("Split time at {time}", time=outcome.duration(middle)), changed(options, periods=(middle,)))
     if name and not options.weights:
         yield _curves(msg("Compare restricted means"), options, name, compare="restricted_mean")
+    if is_fine_gray(options):
+        yield _cause_specific(options)
+
+
+def _cause_specific(options: CoxOptions) -> Action:
+    return Action(msg("Model the cause-specific hazard (Cox)"), changed(options, hazard="cause_specific"))
 
 
 def _actions(model: CoxModel, options: CoxOptions) -> Iterator[Action]:
@@ -110,7 +126,7 @@ def _actions(model: CoxModel, options: CoxOptions) -> Iterator[Action]:
         if not options.by and len(model.design.codings) > 1:
             yield Action(msg("Adjusted curves by {name}", name=title), changed(options, by=name))
     if is_fine_gray(options):
-        yield Action(msg("Model the cause-specific hazard (Cox)"), changed(options, hazard="cause_specific"))
+        yield _cause_specific(options)
     elif options.competing and hazard_of(model).entry is None:
         yield Action(
             msg("Model the cumulative incidence (Fine–Gray)"),
@@ -167,7 +183,13 @@ def describe(table: Table, options: CoxOptions, model: CoxModel) -> Details:
     if not model.fit.kept.any():
         return details
     found, diagnostics, discrimination = remembered(table, _diagnostics, model)
-    if found.failing and not options.periods:
+    if found.failing and options.periods:
+        finding = msg(
+            "For {terms}, report the hazard ratios by period: a single one is only an average.",
+            terms=list(map(model.design.term_title, found.failing)),
+        )
+        notices.append(replace(found.notice(()), code="report_by_period", finding=finding))
+    elif found.failing:
         notices.append(found.notice(list(_remedies(model, options, found))))
     if not accuracy and outcome.entry is None:
         offer = Action(msg("Check them at {time}", time=outcome.duration(horizon)), changed(options, horizon=horizon))
