@@ -45,7 +45,7 @@ def step_at(analysis: Analysis, result: Result, data: Table, shown: ResultTable,
         clicks=instructions(analysis.procedure, options),
         analysis=analysis.procedure,
         options=options,
-        question=render(_question(withheld(table), position, field)),
+        question=render(_question(withheld(table), position, field, cell)),
         answer=cell,
     )
 
@@ -70,14 +70,16 @@ def _addresses(table: ResultTable, position: int, field: Field, data: Table) -> 
     title = table.rows[position].get(names.key)
     if has_named_rows(table) and field.key != names.key and withheld(title) == title:
         heading = cell_text(names, _heading(table, position), "en")
+        written = cell_text(names, table.rows[position], "en")
+        # A title with figures in it, such as a quantile's limits, is another in each sample.
+        is_stable = isinstance(title, str) or not any(map(str.isdigit, written))
         for variable in (each for each in data.columns if heading.startswith(each.title)):
             is_level = table.rows[position].get(INDENT) and variable.kind is not Kind.TEXT
             levels = variable.as_categorical().levels if is_level else ()
-            yield from (at(variable.name, level.value) for level in levels[:MOST_LEVELS])
+            meant = (level for level in levels[:MOST_LEVELS] if is_stable or render(level.title, "en") == written)
+            yield from (at(variable.name, level.value) for level in meant)
             yield at(variable.name)
-        # A title with figures in it, such as a quantile's limits, is another in each sample.
-        written = cell_text(names, table.rows[position], "en")
-        if written and (isinstance(title, str) or not any(map(str.isdigit, written))):
+        if written and is_stable:
             yield at(written)
     yield at(position + 1)
 
@@ -92,18 +94,25 @@ def _leads_to(cell: Cell, position: int, result: Result, data: Table) -> bool:
     return False
 
 
-def _question(table: ResultTable, position: int, field: Field) -> Message:
+def _question(table: ResultTable, position: int, field: Field, cell: Cell) -> Message:
     column = msg("{title}, lower limit", title=field.title) if field.upper else field.title
     names, language = table.fields[0], current_language()
     if len(table.rows) == 1:
         return msg("In **{table}**, what do you read under **{column}**?", table=table.title, column=column)
     titles = dict.fromkeys(cell_text(names, row, language) for row in (_heading(table, position), table.rows[position]))
-    named = has_named_rows(table) and field.key != names.key
+    has_figures = any(map(str.isdigit, cell_text(names, table.rows[position], language)))
+    if not has_named_rows(table) or field.key == names.key or (isinstance(cell.row, int) and has_figures):
+        return msg(
+            "In **{table}**, what do you read under **{column}**, on line {n} counting from the top?",
+            table=table.title,
+            column=column,
+            n=position + 1,
+        )
     return msg(
         "In **{table}**, what do you read under **{column}**, in the row **{row}**?",
         table=table.title,
         column=column,
-        row=" – ".join(titles) if named else str(position + 1),
+        row=" – ".join(titles),
     )
 
 

@@ -4,7 +4,7 @@ from datetime import date
 from functools import partial
 from typing import Any, cast
 
-from PySide6.QtWidgets import QBoxLayout, QFrame
+from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
 from analysis.core.options import from_json, to_json
 from analysis.core.text import LANGUAGES, render, tr
@@ -46,7 +46,7 @@ class OutdatedBar(QFrame):
         self.setProperty("role", "warning")
         self._source, self._words = source, label(wrap=True)
         column(self._words, on=self, margin=8)
-        cast(QBoxLayout, window.centralWidget().layout()).insertWidget(0, self)
+        cast(QBoxLayout, cast(QWidget, window.centralWidget()).layout()).insertWidget(0, self)
         source.document.data_changed.connect(self._follow)
         source.document.analyses_changed.connect(self._follow)
         self._follow()

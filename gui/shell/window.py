@@ -81,7 +81,7 @@ class MainWindow(Host):
             if outdated:
                 discard(outdated)
         self.content = self._make_workspace() if with_project else self._make_start_page()
-        self._middle.addWidget(self.content)
+        self._middle.addWidget(self.content, 1)
         self.content.show()
         self._menus = Menus(self)
         self.job_status = JobStatus(self.runner)

@@ -71,6 +71,8 @@ def test_from_the_folder_to_table_one_a_roc_curve_and_a_regression(window, user,
     window.document.apply(SetFilter(name="Under 60", formula="age < 60"))
     assert "This table is out of date" in reader.words()
     reader.screenshot("study-outdated")
+    user.wait()
+    assert reader.window.workspace.height() > 0.8 * reader.window.height()
     window.document.undo_stack.undo()
     assert "out of date" not in reader.words()
     window.document.undo_stack.redo()

@@ -206,3 +206,13 @@ def test_the_draw_is_the_documented_one():
 def test_instructions_give_each_option_as_the_window_takes_it():
     assert instructions("functional_form", {"outcome": "bwt", "variable": "age"})[-1] == "**Variable to study**: `age`."
     assert instructions("study_size", {"power": 0.9})[1:] == ("**Power (%)**: 90.",)
+
+
+@pytest.mark.parametrize("key", ["score", "score_risks"])
+def test_a_row_that_is_named_by_figures_is_asked_for_by_its_place(key):
+    """The third line is a total of 2 points, or a band whose limits differ from one sample to the next."""
+    data, procedure = EXAMPLES["lbw"].read(), registry.load("logistic")
+    analysis = Analysis(id="", procedure="logistic", options={"outcome": "low", "terms": ["age"], "score": True})
+    result = procedure.run(data, from_json(procedure.options, analysis.options))
+    step = step_at(analysis, result, data, result[key], 2, 1)
+    assert step.answer.row == 3 and step.question.endswith("on line 3 counting from the top?")
