@@ -17,7 +17,7 @@ from analysis.results.result import Result, Sentences
 from analysis.results.table import Absent, ResultTable
 
 # In sentences.
-SHORTEST_PARAGRAPH = 3
+SHORTEST_PARAGRAPH = 2
 _ENDS_ON_A_LIST = re.compile(r": \{(\w+):inline\}\.$")
 DESIGNS = {
     "cohort": msg("This was a cohort study."),
@@ -51,7 +51,7 @@ def methods(
         list(map(pen.sentence, _patients(study, cohort, analyses[0].result.flow))),
         list(map(pen.sentence, _preparation(analyses, study))),
     ]
-    if len(paragraphs[0]) + len(paragraphs[1]) <= 2 * SHORTEST_PARAGRAPH:
+    if len(paragraphs[0]) + len(paragraphs[1]) <= 3 * SHORTEST_PARAGRAPH:
         paragraphs = [paragraphs[0] + paragraphs[1]]
     statistics: list[list[Sentence]] = [[]]
     for sentences, opens in _statistics(analyses, pen, references):
@@ -130,7 +130,7 @@ def _statistics(
 
 
 def _cited(statements: list[_Statement], pen: Pen, references: References, *, alone: bool) -> Iterator[Sentence]:
-    """An analysis's first sentence of its own says which it is. Those that it shares cite all who do, as they end."""
+    """A run of an analysis's own sentences starts by citing it. A run that it shares ends by citing all who do."""
     named = alone
     for statement, following in zip(statements, [*statements[1:], None], strict=False):
         shared, text = len(statement.users) > 1, statement.text
@@ -141,7 +141,7 @@ def _cited(statements: list[_Statement], pen: Pen, references: References, *, al
         yield pen.sentence(
             text, statement.cited if (not goes_on if shared else not named) else (), references.marks(text)
         )
-        named |= not shared
+        named = not shared
 
 
 def _pooled(text: Message, methods: list[_Statement], pen: Pen, references: References) -> Sentence:

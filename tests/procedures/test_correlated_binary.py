@@ -47,7 +47,7 @@ def test_separation_is_named_and_the_other_estimates_come_from_the_other_rows(ke
     spared = table["id"].numbers < 10
     table = table.with_columns([make_column("spared", spared)])
     result = run(table, key, outcome="resp", terms=["age", "spared"], **GROUPED[key])
-    assert "No row with spared = 1" in render(notice(result, "separation").finding)
+    assert "No row with spared = Yes" in render(notice(result, "separation").finding)
     age, separated = result["effects"].rows
     assert isinstance(separated["estimate"], Absent)
     others = run(table.take(~spared), key, outcome="resp", terms=["age"], **GROUPED[key])

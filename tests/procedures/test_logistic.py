@@ -57,7 +57,7 @@ def test_sentences_follow_units_and_interactions():
     smoking = [b["smoke"] + weight * b["lwt:smoke"] for weight in (110, 121, 140)]
     assert column(result, "effects", "estimate") == pytest.approx(np.exp(slopes + smoking))
     assert render(result["effect_sentences"].lines[1]).startswith(
-        f"Each time lwt rises by 10, when smoke = 1, the odds of “low” are multiplied by {np.exp(slopes[1]):.2f} "
+        f"Each time lwt rises by 10, when smoke = Yes, the odds of “low” are multiplied by {np.exp(slopes[1]):.2f} "
     )
     assert [render(term) for term in column(result, "term_tests", "term")] == ["lwt × smoke"]
 

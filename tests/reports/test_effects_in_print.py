@@ -57,3 +57,11 @@ def test_medians_beside_hazard_ratios_keep_their_own_decimals():
     table = make_table(days=np.arange(1.0, 41) * 10, died=np.ones(40), drug=np.arange(40) % 2)
     result = run("survival", table, outcome="died", event=1, time="days", group="drug")
     assert [row[3] for row in cells(result["groups"])] == ["200", "210"]
+    assert "200 (95% CI " in render(result.main_sentences.lines[1], "en")
+
+
+def test_the_methods_name_only_the_draws_that_were_made():
+    age = np.where(np.arange(len(BIRTHS)) % 9, BIRTHS["age"], np.nan)
+    result = run("linear", births(age=age), outcome="bwt", terms=["smoke", "age"], impute=True, imputations=5)
+    methods = " ".join(render(each, "en") for each in result.methods)
+    assert "Measurements were drawn" in methods and "Categories" not in methods

@@ -21,6 +21,7 @@ from analysis.data.table import Column, Table
 from analysis.design.imputed import Imputed
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
+from analysis.estimators.chained import Support
 from analysis.estimators.distributions import critical_value
 from analysis.estimators.links import LOGIT
 from analysis.estimators.roc import roc_curve
@@ -72,9 +73,15 @@ def imputation_methods(sample: Sample, spec: ModelSpec) -> Iterator[Text]:
         n=len(imputed),
         seed=spec.seed,
     )
+    are_discrete = [
+        Support(np.unique(sample[name].values), bool(sample[name].levels)).is_discrete for name in imputed.gaps
+    ]
+    if not all(are_discrete):
+        yield msg("Measurements were drawn among the observed values, by local residual draws.")
+    if any(are_discrete):
+        yield msg("Categories were drawn by sequential logistic regressions.")
     yield msg(
-        "Measurements were drawn among the observed values by local residual draws, and categories by sequential "
-        "logistic regressions, in {chains} chains of {first} sweeps, then {spacing} between data sets.",
+        "The imputation ran {chains} chains of {first} sweeps, then {spacing} between data sets.",
         chains=CHAINS,
         first=imputed.burn_in,
         spacing=imputed.spacing,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.building.links import open_model
-from analysis.blocks.describing.wording import LEVEL
+from analysis.blocks.describing.wording import LEVEL, number
 from analysis.blocks.model.effect_blocks import effect_cells
 from analysis.blocks.survival import proportional
 from analysis.blocks.survival.checks import competing_notices, immortal_notices
@@ -22,7 +22,7 @@ from analysis.data.table import Table
 from analysis.estimators.survival.curves import median_follow_up
 from analysis.models.families.cox import COX, CoxModel, spell_methods
 from analysis.procedures.time_to_event.survival.options import SurvivalOptions
-from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, Tests
+from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, Tests, time_style
 from analysis.results.result import Notice, Sentences
 from analysis.results.table import STYLE, Absent
 
@@ -174,10 +174,11 @@ class Analysed:
         medians = [curve.median() for curve in curves.each]
         known = [time for time in self.times if all(curve.is_known(time) for curve in curves.each)]
         if not curves.reading.rising and not np.isnan([median for median, *_ in medians]).any():
-            limits = [[NOT_REACHED if np.isnan(time) else time for time in own] for _, *own in medians]
+            style = time_style(outcome.time)
+            written = [[NOT_REACHED if np.isnan(time) else number(time, style) for time in own] for own in medians]
             values = [
                 msg("{value} (95% CI {low} to {high})", value=outcome.amount(median), low=low, high=high)
-                for (median, *_), (low, high) in zip(medians, limits, strict=True)
+                for median, low, high in written
             ]
             yield msg("The median time to the event was {values}.", values=self._by_group(values))
         elif known:

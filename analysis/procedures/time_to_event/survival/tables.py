@@ -29,6 +29,10 @@ def reached(time: float) -> float | Absent:
     return Absent(NOT_REACHED) if np.isnan(time) else time
 
 
+def time_style(times: Floats) -> str:
+    return "number" if (times % 1).any() else "short"
+
+
 def groups_table(curves: GroupCurves, ratios: list[dict[str, Any]], ratio_title: Text) -> ResultTable:
     """`ratios` has each group's cells, or none."""
     outcome, rows = curves.outcome, list[dict[str, Any]]()
@@ -46,7 +50,7 @@ def groups_table(curves: GroupCurves, ratios: list[dict[str, Any]], ratio_title:
     fields = [GROUP, N, EVENTS]
     if outcome.competing is None:
         name = msg("Median ({unit})", unit=outcome.unit) if outcome.unit else msg("Median")
-        style = "number" if (outcome.time % 1).any() else "short"
+        style = time_style(outcome.time)
         fields += Field("median", name, style), interval(style, "median_")
     else:
         fields.append(Field("competing", msg("Competing events"), "integer"))
