@@ -189,3 +189,26 @@ def test_ar1_residuals_within_nested_groups_at_irregular_times():
     gap = np.median(np.diff(np.sort(time.reshape(-1, 5))))
     dense = stats.multivariate_normal(mean, covariance(*column(result["random_effects"], "estimate"), gap)).logpdf(y)
     assert row_named(result["fit"], "Log")["value"] == approx(dense, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("covariance", "last", "interaction"),
+    [
+        ("unstructured", (4.7040126, 3.8604404, 30.494756), 0.9685184),
+        ("ar1", (4.8468516, 2.7991674, 95.176779), 0.9843512),
+    ],
+)
+def test_a_small_trial_has_kenward_and_rogers_errors(covariance, last, interaction):
+    result = trial(table_of(FRAME[FRAME.USUBJID.str[2:].astype(int) <= 40]), covariance=covariance)
+    assert differences(result)[-1] == approx(last, rel=1e-4)
+    assert result["overall_tests"].rows[0]["corrected_p"] == approx(interaction, rel=1e-5)
+    assert "correction for small samples" in " ".join(map(render, result.methods))
+
+
+@pytest.mark.parametrize(("name", "shift"), [("FEV1_CHG", 0), ("response", -5)])
+def test_the_baseline_is_not_subtracted_from_a_change(name, shift):
+    frame = FRAME.assign(FEV1=FRAME.FEV1 + shift, **{name: FRAME.FEV1 + shift - FRAME.FEV1_BL})
+    raw, change = (trial(table_of(frame), outcome=each, baseline="FEV1_BL") for each in ("FEV1", name))
+    found, expected = ([row["estimate"] for row in each["changes"].rows if "se" in row] for each in (change, raw))
+    assert found == approx(expected, abs=1e-4) and notice(change, "holds_changes")
+    assert "holds_changes" not in [each.code for each in raw.notices]

@@ -32,10 +32,10 @@ class Satterthwaite:
     def test(self, contrasts: np.ndarray, coefficients: np.ndarray) -> Test:
         return wald_f_test(contrasts, coefficients, self.covariance, self._joint_df(contrasts))
 
-    def scaled_test(self, contrasts: np.ndarray, coefficients: np.ndarray) -> Test:
+    def scaled_test(self, contrasts: np.ndarray, coefficients: np.ndarray, covariance: np.ndarray) -> Test:
         """F with Kenward and Roger's (1997) scale and df: Hotelling's exact test, where that applies.
 
-        `slopes` must cover every variance parameter, σ included.
+        `slopes` must cover every variance parameter, σ included. `covariance` may be the corrected one.
         """
         whitened = np.linalg.solve(np.linalg.cholesky(contrasts @ self.covariance @ contrasts.T), contrasts)
         slopes, q = whitened @ self.slopes @ whitened.T, len(contrasts)
@@ -46,7 +46,7 @@ class Satterthwaite:
         c1, c2, c3 = b * np.array([g, q - g, q + 2 - g]) / (3 * q + 2 * (1 - g))
         df = 4 + (q + 2) / ((1 - a2 / q) ** 2 * (1 + c1) / ((1 - c2) ** 2 * (1 - c3)) - 1)
         scale = df * (1 - a2 / q) / (df - 2)
-        statistic = scale * np.square(whitened @ coefficients).mean()
+        statistic = scale * wald_f_test(whitened, coefficients, covariance, df).statistic
         return Test(float(statistic) if scale > 0 and df > 0 else np.nan, q, float(df))
 
     def _joint_df(self, contrasts: np.ndarray) -> float:

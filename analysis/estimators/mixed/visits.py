@@ -22,6 +22,8 @@ Covariance = Literal["unstructured", "ar1", "compound"]
 CELLS_AT_ONCE = 200_000
 # A visit that the others predict to within this share of its variance: the likelihood is on its way to infinity.
 DEGENERATE = 1e-7
+# Below it, intervals are too narrow unless they allow for the covariance's being estimated.
+SMALL_TRIAL = 100
 
 
 class Degenerate(ArithmeticError):
@@ -170,10 +172,26 @@ class _Deviance:
         hessian += bend - 2 * shifts @ shifts.T - self._reml * np.tensordot(self.slopes, self.slopes, ((1, 2), (1, 2)))
         return Expansion(point, basis, np.tensordot(derivatives, slope), hessian)
 
+    def inflation(self, point: Floats, parameter_covariance: Floats) -> Floats:
+        """What estimating the structure adds to the whitened coefficients' covariance (Kenward and Roger 1997).
+
+        Without their second derivatives, it is the same however the structure is written. `point` is the last expanded.
+        """
+        solved = self.solve(point)
+        derivatives = self.structure.steps(point, solved.inverses[0])[1]
+        pairs = np.tensordot(derivatives, np.tensordot(parameter_covariance, derivatives, 1), (0, 0))
+        middles = np.tensordot(solved.inverses, pairs, ((1, 2), (1, 2)))
+        u = solved.inverses[self._pattern] @ (self._data @ solved.whitening[:-1].T)
+        within = np.tensordot(u, middles[self._pattern] @ u, ((0, 1), (0, 1)))
+        between = np.tensordot(self.slopes, np.tensordot(parameter_covariance, self.slopes, 1), ((0, 2), (0, 1)))
+        return np.asarray(2 * (within - between))
+
 
 @dataclass(frozen=True)
 class VisitsFit:
     coefficients: Floats
+    covariance: Floats
+    is_corrected: bool
     satterthwaite: Satterthwaite
     # Of a patient's measurements: visits by visits.
     between_visits: Floats
@@ -207,9 +225,13 @@ def fit_visits(
     root = sd * transform @ solved.whitening[:-1, :-1].T
     # The restricted likelihood depends on the units of X, which standardising changed.
     constant = (rows - fixed * reml) * np.log(2 * np.pi * sd**2) - 2 * reml * np.log(transform.diagonal()).sum()
+    plain, uncertainty = root @ root.T, expansion.covariance()
+    is_corrected = bool(reml and subjects.max() + 1 < SMALL_TRIAL)
     return VisitsFit(
         transform @ (least_squares - sd * solved.whitening[-1, :-1]),
-        Satterthwaite(root @ root.T, root @ deviance.slopes @ root.T, expansion.covariance(), np.inf),
+        plain + root @ deviance.inflation(minimum.point, uncertainty) @ root.T if is_corrected else plain,
+        is_corrected,
+        Satterthwaite(plain, root @ deviance.slopes @ root.T, uncertainty, np.inf),
         sd**2 * matrix,
         float(-(solved.deviance + constant) / 2),
         len(expansion.gradient),

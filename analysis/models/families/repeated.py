@@ -43,6 +43,8 @@ class RepeatedFit(Fit):
     subjects: NDArray[np.intp]
     between_visits: Floats
     degrees: Satterthwaite
+    # Whether the covariance is Kenward and Roger's.
+    is_corrected: bool
 
 
 class RepeatedFamily(Family[RepeatedFit]):
@@ -91,7 +93,8 @@ class RepeatedFamily(Family[RepeatedFit]):
             raise TooFewForCovariance(message) from error
         return RepeatedFit(
             coefficients=fit.coefficients,
-            covariance=fit.satterthwaite.covariance,
+            covariance=fit.covariance,
+            is_corrected=fit.is_corrected,
             loglik=fit.log_likelihood,
             n=len(subjects),
             rank=len(fit.coefficients),
@@ -110,10 +113,11 @@ class RepeatedFamily(Family[RepeatedFit]):
         structure = {"unstructured": "us", "ar1": "ar1", "compound": "cs"}[spec.covariance]
         patient = r.groups(Clusters(design.sample, "patient", model.fit.subjects, ()))
         visit = r.numbers("visit number", design.sample.factor(Roles.of(spec).visit).codes + 1.0)
+        corrected = ', method = "Kenward-Roger", vcov = "Kenward-Roger-Linear"' * model.fit.is_corrected
         return RCommand(
             f"d${patient} <- factor(d${patient})\nd${visit} <- factor(d${visit})\n"
             f"fit <- mmrm::mmrm({r.response} ~ {r.terms} + {structure}({visit} | {patient}), data = d,\n"
-            f'  reml = {str(spec.method != "ml").upper()}, optimizer = "nlminb")',
+            f'  reml = {str(spec.method != "ml").upper()}, optimizer = "nlminb"{corrected})',
             df="function(contrast) mmrm::df_1d(fit, contrast)$df",
             tolerance=CLOSE,
         )
@@ -150,6 +154,8 @@ class RepeatedFamily(Family[RepeatedFit]):
         if model.spec.log_outcome:
             yield msg("The outcome was the natural logarithm of {outcome}.", outcome=model.outcome.title)
         yield msg("Tests and intervals of fixed effects used Satterthwaite’s degrees of freedom.")
+        if model.fit.is_corrected:
+            yield msg("Standard errors had Kenward and Roger’s correction for small samples.")
         if model.fit.n < (model.fit.subjects.max() + 1) * len(model.fit.between_visits):
             yield msg("Patients who missed visits were kept, and those values were assumed missing at random.")
 

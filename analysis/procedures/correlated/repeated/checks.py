@@ -113,6 +113,10 @@ def notices(means: Means, options: ModelSpec) -> Iterator[Notice]:
         )
         yield Notice("unusual_rows", finding, why, personal=True, rows=tuple(members.grid_rows[rows].tolist()))
     yield from _drop_out(means)
+    if means.holds_changes:
+        finding = msg("“{name}” is taken to be a change from baseline already.", name=model.outcome.title)
+        why = msg("The baseline is adjusted for, and is not subtracted again.")
+        yield Notice("holds_changes", finding, why, "info")
     if options.uses("first_is_baseline") and not options.first_is_baseline and _starts_at_zero(means):
         finding = msg(
             "The first visit ({visit}) looks like a baseline, and is not adjusted for.", visit=means.visits[0]

@@ -42,13 +42,15 @@ def mean_figure(means: Means) -> Figure:
     x, axis = _places(means, means.baseline is not None)
     limits = np.array([model.wald(rows).limits(model.outcome.is_multiplicative) for rows in means.rows])
     if means.baseline is not None:
-        start = model.outcome.natural(np.array([means.baseline, np.nan, np.nan]))
+        start = model.outcome.natural(np.array([means.origin, np.nan, np.nan]))
         limits, counts = np.insert(limits, 0, start, axis=2), np.column_stack([means.patients, counts])
     curves = [(at, name if means.group else None, tuple(limits[at])) for at, name in enumerate(means.groups)]
     reading = msg(
         "The model’s mean at each visit, with its 95% interval, and below it the number measured. Adjusted for the "
         "baseline, all groups start from its overall mean. Overlapping intervals do not show that the groups are alike."
     )
+    if means.holds_changes:
+        reading = msg("The model’s mean change at each visit, with its 95% interval, and below it the number measured.")
     sizes = tuple(_sizes(x, name, counts[at], at) for at, name in enumerate(means.groups))
     return Figure(
         "visit_means",

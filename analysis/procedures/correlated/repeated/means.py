@@ -1,5 +1,6 @@
 """The model's mean in each group at each visit, from which every table of the trial is a contrast."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,11 +9,14 @@ from numpy.typing import NDArray
 
 from analysis.blocks.model.profiles import Population, average
 from analysis.core.text import Text, compose, msg
+from analysis.data.names import searchable
 from analysis.design.coding import Coding
 from analysis.estimators.algebra import Floats
 from analysis.models.families.repeated import RepeatedFit
 from analysis.models.fitted import FittedModel
 from analysis.models.visits import Roles
+
+_CHANGE = re.compile(r"(?<![a-z])(p?chg|cfb|changes?|delta|diff|difference|variation|evolution|gain)(?![a-z])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +101,21 @@ class Means:
         values = self._everyone.settings[self.roles.baseline]
         return float(self._everyone.shares @ (np.log(values) if self.model.spec.log_outcome else values))
 
+    @cached_property
+    def holds_changes(self) -> bool:
+        """Whether the baseline was already subtracted from the outcome, as trials' files often have it."""
+        values = self.model.outcome.values
+        if self.baseline is None or self.model.spec.log_outcome or values.mean() / (self.baseline or 1) > 0.5:
+            return False
+        outcome, baseline = (self.model.design.sample[name] for name in (self.roles.outcome, self.roles.baseline))
+        named = [bool(_CHANGE.search(searchable(f"{each.name} {each.label}"))) for each in (outcome, baseline)]
+        return named == [True, False] or bool(baseline.numbers.min() >= 0 and (values < 0).mean() > 0.05)
+
+    @property
+    def origin(self) -> float:
+        """The outcome's value at baseline."""
+        return 0 if self.baseline is None or self.holds_changes else self.baseline
+
     @property
     def start(self) -> Text:
         """What changes are counted from."""
@@ -109,4 +128,4 @@ class Means:
     def changes(self, group: int) -> tuple[Floats, Floats]:
         """At each later visit: the change's value, and its gradient."""
         rows = self.rows[group] if self.baseline is not None else self.rows[group, 1:] - self.rows[group, 0]
-        return self.model.values(rows) - (self.baseline or 0), rows
+        return self.model.values(rows) - self.origin, rows

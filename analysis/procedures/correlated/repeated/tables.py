@@ -121,7 +121,7 @@ def _joint(means: Means, contrasts: Floats) -> dict[str, Any]:
     known = contrasts[~np.isnan(contrasts).any(axis=1)]
     if not len(known):
         return {}
-    scaled = model.fit.degrees.scaled_test(known, model.fit.coefficients)
+    scaled = model.fit.degrees.scaled_test(known, model.fit.coefficients, model.fit.covariance)
     return test_cells(model.wald_test(known)) | {CORRECTED.key: scaled.p}
 
 
