@@ -66,7 +66,7 @@ def test_the_points_added_up_by_hand_give_the_risk_table():
 @pytest.mark.parametrize(("terms", "parallel"), [(["age", "smoke"], True), ([["age", "smoke"]], False)])
 def test_lines_on_the_logit_scale_are_parallel_without_an_interaction(terms, parallel):
     figure = run("logistic", outcome="low", terms=terms, against="age", by="smoke", on_predictor=True)["predicted"]
-    gap = layer_named(figure, "smoke = 1").y - layer_named(figure, "smoke = 0").y
+    gap = layer_named(figure, "smoke = Yes").y - layer_named(figure, "smoke = No").y
     assert (np.ptp(gap) < 1e-9) == parallel
 
 
