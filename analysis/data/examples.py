@@ -22,6 +22,10 @@ class Example:
     levels: dict[str, tuple[Message, ...]] = field(default_factory=dict)
 
     @property
+    def is_simulated(self) -> bool:
+        return "simulated" in self.title.template
+
+    @property
     def path(self) -> Path:
         return RESOURCES / "examples" / f"{self.key}.csv"
 

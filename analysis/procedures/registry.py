@@ -88,7 +88,7 @@ ENTRIES = (
         "describing",
         asks=(DESCRIBING,),
         names="mean median percentage histogram normality one-sample descriptive moyenne médiane pourcentage "
-        "histogramme normalité descriptif tri à plat prévalence",
+        "histogramme normalité descriptif tri à plat prévalence prevalence binomial Shapiro",
         outcome={"describe": ANY},
         against={"group": GROUPS},
     ),
@@ -110,7 +110,8 @@ ENTRIES = (
         asks=(COMPARING, RELATING),
         names="chi-square chi2 χ2 khi-deux khi2 khi-carré chi-deux Fisher McNemar Mantel–Haenszel "
         "Cochran–Armitage odds ratio relative risk risque relatif NNT NST contingency contingence tableau "
-        "croisé proportions pourcentages",
+        "croisé proportions pourcentages trend tendance number needed to treat traiter non-inferiority "
+        "non-infériorité",
         outcome={"columns": GROUPS},
         against={"rows": GROUPS},
     ),
@@ -121,7 +122,8 @@ ENTRIES = (
         "describing",
         asks=(COMPARING,),
         names="t Student Welch ANOVA Mann–Whitney Wilcoxon Kruskal–Wallis Friedman Hodges–Lehmann paired apparié "
-        "means moyennes before after avant après non-inferiority non-infériorité",
+        "means moyennes before after avant après non-inferiority non-infériorité Jonckheere trend tendance Cochran Q "
+        "post-hoc",
         outcome={"outcome": MEASUREMENT},
         against={"group": GROUPS},
     ),
@@ -202,7 +204,8 @@ ENTRIES = (
         msg("Any outcome: let Clinistat propose the model"),
         "other-outcomes",
         asks=(RELATING, PREDICTING),
-        names="regression régression multivariable multivariée GLM model modèle",
+        names="regression régression multivariable multivariée GLM model modèle subgroups sous-groupes "
+        "interaction forest plot",
         outcome={"outcome": ANY},
         against={"terms": ANY},
     ),
@@ -427,7 +430,8 @@ ENTRIES = (
         PLAN,
         msg("How many patients: study size and power"),
         "study-size",
-        names="sample size power NSN nombre de sujets nécessaires effectif taille échantillon puissance Riley",
+        names="sample size power NSN nombre de sujets nécessaires effectif taille échantillon puissance Riley "
+        "calcul calculation",
     ),
 )
 REGISTRY = {entry.key: entry for entry in ENTRIES}

@@ -94,8 +94,9 @@ class Menus(QWidget):
         self._recent.setToolTipsVisible(True)
         self._recent.aboutToShow.connect(self._fill_recent)
         examples = menu.addMenu(tr("Examples"))
+        real, simulated = examples.addMenu(tr("Published studies")), examples.addMenu(tr("Simulated data"))
         for key, example in EXAMPLES.items():
-            _add(examples, example.title, partial(opening.open_example, window, key))
+            _add(simulated if example.is_simulated else real, example.title, partial(opening.open_example, window, key))
         _add(menu, tr("Paste from a spreadsheet"), partial(opening.paste, window))
         _add(menu, tr("Open a folder of recordings…"), partial(opening.open_recordings, window))
         calculators = menu.addMenu(tr("Without data"))

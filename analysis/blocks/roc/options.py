@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from analysis.blocks.describing.patients import PatientOptions
 from analysis.blocks.describing.typed import FROM_DATA, SOURCE, typed_count
-from analysis.core.options import LevelOf, Number, Role, Value
+from analysis.core.options import LevelOf, Percentage, Role, Value
 from analysis.core.text import msg
 
 
@@ -28,11 +28,11 @@ class DiagnosticOptions(PatientOptions, frozen=True, kw_only=True):
     true_negatives: Annotated[int, typed_count(msg("True negatives"))] = 0
     prevalence: Annotated[
         float | None,
-        Number(
-            msg("Prevalence"),
+        Percentage(
+            msg("Prevalence (%)"),
             0.000001,
             0.999999,
             msg("As in the sample"),
-            hint=msg("Gives the predictive values in another setting. Write 0.05 for 5%."),
+            hint=msg("Gives the predictive values in another setting."),
         ),
     ] = None

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from analysis.blocks.describing.margin import MARGIN, NO_MARGIN, NON_INFERIORITY, Worse
+from analysis.blocks.describing.margin import NO_MARGIN, NON_INFERIORITY, Worse
 from analysis.blocks.describing.patients import PatientOptions
 from analysis.blocks.describing.typed import FROM_DATA, SOURCE, typed_count
 from analysis.blocks.describing.wording import TREND, TREND_HINT
-from analysis.core.options import MORE, SEED, Choice, LevelOf, Number, Role, Switch, Value
+from analysis.core.options import MORE, SEED, Choice, LevelOf, Percentage, Role, Switch, Value
 from analysis.core.text import msg
 from analysis.data.levels import reference_index
 
@@ -55,7 +55,7 @@ class CrosstabOptions(PatientOptions, frozen=True, kw_only=True):
     trend: Annotated[bool, Switch(TREND, hint=TREND_HINT, when=_compares_rows)] = False
     margin: Annotated[
         float | None,
-        Number(MARGIN, 0, 1, NO_MARGIN, hint=msg("A risk difference. Write 0.1 for 10 points."), group=NON_INFERIORITY),
+        Percentage(msg("Margin, in percentage points"), 0, 1, NO_MARGIN, group=NON_INFERIORITY),
     ] = None
     worse: Annotated[Worse, Choice(msg("What is worse"), WORSE, group=NON_INFERIORITY)] = "higher"
     weights: Annotated[

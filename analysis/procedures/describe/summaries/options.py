@@ -4,7 +4,7 @@ from typing import Annotated
 
 from analysis.blocks.describing import wording
 from analysis.blocks.describing.patients import PatientOptions
-from analysis.core.options import MORE, Number, Role, Switch
+from analysis.core.options import MORE, Number, Percentage, Role, Switch
 from analysis.core.text import msg
 
 ONE_SAMPLE = msg("Compare with a known value")
@@ -21,12 +21,12 @@ class SummariesOptions(PatientOptions, frozen=True, kw_only=True):
     ] = None
     expected_proportion: Annotated[
         float | None,
-        Number(
-            msg("Proportion expected"),
+        Percentage(
+            msg("Expected proportion (%)"),
             0.000001,
             0.999999,
             msg("No test"),
-            hint=msg("For variables with two values. Write 0.3 for 30%."),
+            hint=msg("For variables with two values."),
             group=ONE_SAMPLE,
         ),
     ] = None

@@ -116,6 +116,10 @@ def allowances(study: Study) -> Iterator[Text]:
             icc=options.icc,
             effect=study.design_effect,
         )
+        if options.cluster_variation:
+            yield msg(
+                "The clusters’ sizes have a coefficient of variation of {cv:exact}.", cv=options.cluster_variation
+            )
     if _staying(options) < 1:
         yield msg(
             "With a drop-out of {share}, this means recruiting {patients}.",
