@@ -89,15 +89,19 @@ def anova(groups: Sequence[Floats]) -> Test:
 
 
 def welch_anova(groups: Sequence[Floats]) -> Test:
-    """It does not exist where a group is constant."""
-    from scipy import stats
+    return welch_between([Moments.of(values) for values in groups])
 
-    if not all(map(np.ptp, groups)):
-        return Test(np.nan, len(groups) - 1, np.nan)
-    # scipy does not give the second degrees of freedom.
-    sizes, weights = np.array([(len(values), len(values) / values.var(ddof=1)) for values in groups]).T
-    residual_df = (len(groups) ** 2 - 1) / (3 * ((1 - weights / weights.sum()) ** 2 / (sizes - 1)).sum())
-    return Test(stats.f_oneway(*groups, equal_var=False).statistic, len(groups) - 1, residual_df)
+
+def welch_between(groups: Sequence[Moments]) -> Test:
+    """It does not exist where a group is constant."""
+    sizes, means, variances = np.array([(group.n, group.mean, group.variance) for group in groups]).T
+    count = len(groups)
+    if not (variances > 0).all():
+        return Test(np.nan, count - 1, np.nan)
+    weights = sizes / variances
+    residual_df = (count**2 - 1) / (3 * ((1 - weights / weights.sum()) ** 2 / (sizes - 1)).sum())
+    between = weights @ (means - np.average(means, weights=weights)) ** 2 / (count - 1)
+    return Test(between / (1 + 2 * (count - 2) / (3 * residual_df)), count - 1, residual_df)
 
 
 def brown_forsythe(groups: Sequence[Floats]) -> float:

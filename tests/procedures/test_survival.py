@@ -7,11 +7,13 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from pytest import approx
+from scipy import stats
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, logit
 
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json
+from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
 from analysis.data.table import make_column, make_table
@@ -346,6 +348,28 @@ def test_each_remedy_for_hazards_that_are_not_proportional():
     assert not any(notice(each, "not_proportional") for each in (stratified, split, restricted))
     assert split.main_table.rows[1]["period1_estimate"] < 1 < split.main_table.rows[1]["period2_estimate"]
     assert restricted.main_table.key == "restricted_mean" and notice(split, "report_by_period")
+
+
+def test_the_log_rank_p_of_a_small_group_is_found_by_permutation():
+    time, is_rare = np.arange(1.0, 21), np.isin(range(20), [0, 2])
+    result = run(
+        "survival", make_table(time=time, died=np.ones(20), group=is_rare), time="time", outcome="died", group="group"
+    )
+    usual, shuffled = column(result, "tests", "p")
+    # Of the 190 ways to choose two patients, only the first two deaths are more extreme.
+    assert usual < 0.001 and shuffled == approx(2 / 190, abs=0.002)
+    assert f"{shuffled:.3f}" in render(result["conclusion"].lines[-1], "en")
+
+
+def test_without_censoring_restricted_means_are_compared_as_welch_does():
+    time, group = np.random.default_rng(2).exponential(size=45), np.repeat(range(3), [8, 12, 25])
+    table = make_table(time=time, died=np.ones(45), group=group)
+    result = run("survival", table, time="time", outcome="died", group="group", horizon=1, compare="restricted_mean")
+    lived = [np.minimum(time[group == each], 1) for each in range(3)]
+    row, test = result["restricted_mean"].rows[3], stats.ttest_ind(lived[1], lived[0], equal_var=False)
+    assert (row["low"], row["high"], row["p"]) == approx((*test.confidence_interval(), test.pvalue))
+    assert f"{stats.f_oneway(*lived, equal_var=False).pvalue:.3f}" in render(result["conclusion"].lines[-1], "en")
+    assert notice(result, "no_time_unit")
 
 
 def test_other_values_of_the_status_may_compete():

@@ -12,7 +12,9 @@ from analysis.blocks.survival.times import time_axis
 from analysis.core.text import Text, compose, msg
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
-from analysis.estimators.distributions import Z95, two_sided_p
+from analysis.estimators.distributions import Z95
+from analysis.estimators.fit import Test
+from analysis.estimators.means import Moments, welch, welch_between
 from analysis.estimators.survival.curves import Incidence
 from analysis.models.time_to_event import Hazard
 from analysis.results.fields import P, interval
@@ -173,10 +175,22 @@ class GroupCurves:
         start = min(curve.start for curve in self.each)
         return horizon - start - lost if self.outcome.competing is None else lost, se
 
+    def _moments(self, horizon: float) -> list[Moments]:
+        """So that, without censoring, comparisons are Welch's. The normal law is too bold for a small group."""
+        sizes = (max(len(rows), 2) for rows in self.groups.rows)
+        return [
+            Moments(n, mean, (se * n) ** 2 / (n - 1), np.nan)
+            for n, mean, se in zip(sizes, *self.restricted_means(horizon), strict=True)
+        ]
+
     def mean_difference(self, horizon: float, group: int, reference: int) -> dict[str, Any]:
-        means, se = self.restricted_means(horizon)
-        gap, error = means[group] - means[reference], np.hypot(se[group], se[reference])
-        return _with_interval(gap, error) | {"p": two_sided_p(gap / error)}
+        moments = self._moments(horizon)
+        test = welch(moments[group], moments[reference])
+        low, high = test.interval
+        return {"estimate": test.estimate, "se": test.se, "low": low, "high": high, "p": test.p}
+
+    def means_test(self, horizon: float) -> Test:
+        return welch_between(self._moments(horizon))
 
     def means_table(self, horizon: float, reference: int) -> ResultTable:
         titles = self.groups.full_titles

@@ -22,7 +22,7 @@ from analysis.data.table import Table
 from analysis.estimators.survival.curves import median_follow_up
 from analysis.models.families.cox import COX, CoxModel, spell_methods
 from analysis.procedures.time_to_event.survival.options import SurvivalOptions
-from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, Tests, time_style
+from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, SHUFFLED, Tests, time_style
 from analysis.results.result import Notice, Sentences
 from analysis.results.table import STYLE, Absent
 
@@ -100,9 +100,14 @@ class Analysed:
         if self.model is None:
             return []
         curves, outcome, other = self.curves, self.model.outcome, 1 - self.reference
-        test = [msg("{test}: p {p:p_is}", test=self.tests.name, p=self.tests.overall.p)] * bool(self.tests.overall.df)
+        test = [msg("{test}: p {p:p_is}", test=self.tests.name, p=self.tests.p)] * bool(self.tests.overall.df)
         if len(curves.groups) > 2:
-            return list(test)
+            if self.options.compare == "hazard_ratio" or np.isnan(p := curves.means_test(self.horizon).p):
+                return list(test)
+            time = curves.outcome.duration(self.horizon)
+            return [
+                msg("{measure} up to {time}, between all groups: p {p:p_is}", measure=curves.mean_title, time=time, p=p)
+            ]
         pair = msg(
             "{first} vs {second}", first=curves.groups.titles[other], second=curves.groups.titles[self.reference]
         )
@@ -157,10 +162,9 @@ class Analysed:
 
     def _verdict(self, compared: list[Text]) -> Text:
         """`compared` starts with the test, where that is what compares the groups."""
-        by_mean = self.options.compare == "restricted_mean" and len(self.curves.groups) == 2
-        if by_mean or not self.tests.overall.df:
+        if self.options.compare == "restricted_mean" or not self.tests.overall.df:
             return compose("{figures}.", figures=compared[0])
-        p = self.tests.overall.p
+        p = self.tests.p
         verdict = (
             msg("The curves differed (p {p:p_is}).", p=p)
             if p < LEVEL
@@ -225,6 +229,12 @@ class Analysed:
             if options.compare == "hazard_ratio" and (found := proportional.proportionality(model)).failing:
                 restricted = changed(options, compare="restricted_mean", horizon=self.horizon)
                 yield found.notice([Action(msg("Compare restricted means"), restricted)])
+        if not curves.outcome.unit:
+            finding = msg(
+                "“{name}” has no unit, so times are printed without one.", name=curves.sample[options.time].title
+            )
+            why = msg("Give it in the Variables tab: days, weeks, months or years. Rates are then per person-year.")
+            yield Notice("no_time_unit", finding, why, "info")
         end = options.until or np.inf
         if any(
             (np.diff(curve.risk) >= LARGE_STEP)[(self.tail < curve.times[1:]) & (curve.times[1:] <= end)].any()
@@ -256,6 +266,8 @@ class Analysed:
             if self.tests.is_gray
             else msg("Curves were compared by the log-rank test.")
         )
+        if self.tests.is_any_shuffled:
+            yield SHUFFLED
         if self.tests.has_pairs:
             yield msg("Comparisons of pairs of curves were corrected by Holm’s method.")
         if self.options.compare == "restricted_mean":

@@ -14,8 +14,8 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.counts import exact_limits
 from analysis.estimators.fit import Test
 from analysis.estimators.means import holm
-from analysis.estimators.survival.log_rank import Excess, excess
-from analysis.estimators.survival.risk_sets import Spells
+from analysis.estimators.survival.log_rank import Excess, excess, is_lopsided, shuffled_p
+from analysis.estimators.survival.risk_sets import Codes, Spells
 from analysis.results.fields import DF, N, P, interval, test_cells
 from analysis.results.table import Absent, Field, ResultTable
 
@@ -23,6 +23,9 @@ NOT_REACHED = msg("not reached")
 CHI2 = Field("statistic", "χ²", "statistic")
 EVENTS = Field("events", msg("Events"), "integer")
 MOST_PAIRED = 8
+SHUFFLED = msg(
+    "Where a group was small and half the size of the other at most, the log-rank p was found by permutation."
+)
 
 
 def reached(time: float) -> float | Absent:
@@ -117,6 +120,25 @@ class Tests:
     def overall(self) -> Test:
         return self._excess.test()
 
+    def _shuffled(self, spells: Spells, codes: Codes, test: Test) -> float | None:
+        """The p by permutation, where one of two groups is too small for the χ² law."""
+        is_plain = not self.is_gray and spells.entry is None and spells.strata is None
+        is_needed = test.df and codes.max() == 1 and is_lopsided(codes == 1)
+        return shuffled_p(spells, codes == 1) if is_plain and is_needed else None
+
+    @cached_property
+    def shuffled(self) -> float | None:
+        return self._shuffled(self._spells, self.curves.groups.codes, self.overall)
+
+    @property
+    def p(self) -> float:
+        """The one to report."""
+        return self.overall.p if self.shuffled is None else self.shuffled
+
+    @property
+    def is_any_shuffled(self) -> bool:
+        return self.shuffled is not None or (self.has_pairs and any(row["shuffled"] for row in self._pairs))
+
     @cached_property
     def doses(self) -> Floats | None:
         """For a trend over groups that have an order: their values, or their ranks."""
@@ -129,6 +151,8 @@ class Tests:
 
     def table(self) -> ResultTable:
         rows = [{"test": self.name, **test_cells(self.overall)}]
+        if self.shuffled is not None:
+            rows.append({"test": msg("The same, by permutation: report this one, as a group is small"), "p": self.p})
         if self.doses is not None:
             rows.append({"test": msg("Trend across the groups"), **test_cells(self._excess.trend(self.doses))})
         reading = msg("A small p says that the curves differ. These tests lose power when the curves cross.")
@@ -140,16 +164,27 @@ class Tests:
     def has_pairs(self) -> bool:
         return 2 < len(self.curves.groups) <= MOST_PAIRED
 
-    def pairs_table(self) -> ResultTable:
+    @cached_property
+    def _pairs(self) -> list[dict[str, Any]]:
         codes, titles, rows = self.curves.groups.codes, self.curves.groups.full_titles, list[dict[str, Any]]()
         for first, second in combinations(range(len(titles)), 2):
             both = (codes == first) | (codes == second)
-            test = excess(self._spells.take(both), (codes[both] == second).astype(np.intp)).test()
+            spells, own = self._spells.take(both), (codes[both] == second).astype(np.intp)
+            test = excess(spells, own).test()
+            shuffled = self._shuffled(spells, own, test)
             pair = msg("{first} vs {second}", first=titles[first], second=titles[second])
-            rows.append({"pair": pair, "statistic": test.statistic, "p": test.p})
+            rows.append(
+                {"pair": pair, "statistic": test.statistic, "p": shuffled or test.p, "shuffled": bool(shuffled)}
+            )
+        return rows
+
+    def pairs_table(self) -> ResultTable:
+        rows = [{key: row[key] for key in ("pair", "statistic", "p")} for row in self._pairs]
         tested = [row for row in rows if not np.isnan(row["p"])]
         for row, corrected in zip(tested, holm(np.array([row["p"] for row in tested])), strict=True):
             row["holm"] = corrected
         fields = Field("pair", msg("Groups"), "text"), CHI2, P, Field("holm", msg("p (Holm)"), "p")
         reading = msg("Report the last column: it allows for the number of comparisons.")
-        return ResultTable("pairs", msg("Groups compared two by two"), fields, rows, reading)
+        return ResultTable(
+            "pairs", msg("Groups compared two by two"), fields, rows, reading, (SHUFFLED,) * self.is_any_shuffled
+        )
