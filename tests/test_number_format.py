@@ -35,3 +35,7 @@ def test_a_narrow_interval_gets_more_decimals():
 )
 def test_a_predicted_risk_is_never_a_certainty(value, written):
     assert format_number(value, "risk", "fr") == written.replace(" ", "\u00a0")
+
+
+def test_what_rounds_to_zero_has_no_sign():
+    assert [format_number(value, ".3f", "en") for value in (-0.0002, -0.002)] == ["0.000", "−0.002"]

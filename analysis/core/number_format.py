@@ -92,6 +92,7 @@ def format_number(value: float | None, style: str, language: str) -> str:
         written = _p(value, journal, language, in_sentence=style == "p_is")
     else:
         written = STYLES[style](value) if style in STYLES else format(value, style)
+        written = written if written.strip("-0.") else written.lstrip("-")
     written = written.translate(_FRENCH_MARKS) if language == "fr" else written.replace(".", journal.decimal_mark)
     # Exact values are typed back and pasted into spreadsheets, which do not read the typographic minus.
     return written if style == "exact" else written.replace("-", "−")

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from analysis.estimators.algebra import Floats, independent_columns, over_blocks
 from analysis.estimators.fit import Fit
 from analysis.estimators.newton import Evaluation, Mask, Maximum, longest_move, maximise
-from analysis.estimators.separation import separated_rows
+from analysis.estimators.separation import FEW_ROWS, separated_rows
 
 SUBSAMPLE = 30_000
 
@@ -76,11 +77,16 @@ class _Free:
     def longest_move(self, step: Floats) -> float:
         return self.likelihood.longest_move(self.placed(step, np.zeros(len(self.free))))
 
-    def separated(self) -> Mask:
+    @cached_property
+    def _separated(self) -> Mask:
         return separated_rows(*self.likelihood.constraints())
 
-    def separated_along(self, step: Floats) -> None:
-        return None
+    def separated(self) -> Mask:
+        return self._separated
+
+    def separated_along(self, step: Floats) -> Mask | None:
+        """On few rows, asking the data costs less than the steps that it saves."""
+        return self._separated if len(self.likelihood.x) <= FEW_ROWS and self._separated.any() else None
 
 
 def fit_likelihood(likelihood: Separable, start: Floats | None = None) -> LikelihoodFit:

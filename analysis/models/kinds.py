@@ -43,7 +43,7 @@ def _of_whole_numbers(distinct: np.ndarray, shares: np.ndarray, words: set[str],
         return "continuous"
     if words & COUNTING:
         return "count"
-    if distinct[0] <= 1 and distinct[-1] - distinct[0] < MOST_GRADES:
+    if distinct[-1] < MOST_GRADES:
         tails_off = distinct[0] == 0 and shares[-1] < THIN_TAIL and shares.argmax() <= 1
         return "count" if tails_off and not words & GRADING else "ordered"
     deviations = distinct - shares @ distinct

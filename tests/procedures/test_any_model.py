@@ -33,6 +33,25 @@ def test_subgroups_lead_with_their_forest_and_count_each_arm():
     assert "did not differ significantly" in render(result.main_sentences.lines[0])
 
 
+def by_site(key, events):
+    """Twenty patients in each arm of each site."""
+    y = np.concatenate([np.arange(20) < count for count in events]).astype(int)
+    table = make_table(y=y, x=np.tile(np.repeat([0, 1], 20), len(events) // 2), site=np.arange(len(y)) // 40)
+    return run(key, {"outcome": "y", "terms": ["x"], "exposure": "x", "subgroups": ["site"]}, table)
+
+
+@pytest.mark.parametrize(("key", "p"), [("logistic", 0.1084094), ("count", 0.1138463)])
+@pytest.mark.parametrize("eventless", [(), (0, 0)])
+def test_an_empty_cell_gets_the_score_test(key, p, eventless):
+    # R's anova(glm, test = "Rao") on the first two sites.
+    result = by_site(key, (6, 6, 3, 0, *eventless))
+    assert column(result, "subgroups", "interaction_p") == approx([p], rel=1e-4)
+
+
+def test_a_subgroup_without_events_says_nothing_of_an_interaction():
+    assert "could not be tested" in render(by_site("logistic", (6, 9, 0, 0)).main_sentences.lines[0])
+
+
 def test_a_real_interaction_is_reported():
     random = np.random.default_rng(1)
     x, age = random.integers(2, size=200), random.normal(60, 10, 200)
@@ -82,6 +101,11 @@ def test_each_family_of_effects_is_adjusted_apart(method):
 )
 def test_the_outcome_proposes_its_family(example, name, kind):
     assert outcome_kind(EXAMPLES[example].read()[name], Variable()) == kind
+
+
+@pytest.mark.parametrize("grades", [range(2, 5), range(6, 11)])
+def test_a_short_scale_need_not_start_at_its_lowest_grade(grades):
+    assert outcome_kind(make_table(y=np.tile(grades, 20))["y"], Variable()) == "ordered"
 
 
 def test_the_door_gives_the_familys_result_and_keeps_the_terms_on_the_way_to_another():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from pytest import approx
+from scipy import stats
 
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json
@@ -53,8 +54,23 @@ def test_rates_are_averaged_on_the_natural_scale_and_crude_ones_are_exact():
     result = run("count", RATES)
     assert column(result, "adjusted", "estimate") == approx([84.1934226, 49.813322])
     everyone = result["crude_rates"].rows[0]
-    assert (everyone["low"], everyone["high"]) == approx((64.1709651, 75.8329232))
+    assert (everyone["exact_low"], everyone["exact_high"]) == approx((64.1709651, 75.8329232))
     assert sum(column(result, "count_frequencies", "expected")) == approx(480)
+
+
+@pytest.mark.parametrize("cluster", ["", "centre"])
+def test_crude_rates_allow_for_overdispersion(cluster):
+    errors = {"errors": "cluster", "cluster": cluster} if cluster else {}
+    everyone = run("count", RATES | errors)["crude_rates"].rows[0]
+    table = EXAMPLES["admissions"].read()
+    y, units = table["admissions"].numbers, table[cluster].as_categorical().codes if cluster else np.arange(480)
+    fit = sm.GLM(y, np.ones(480), sm.families.Poisson(), exposure=table["years"].numbers)
+    se = fit.fit(cov_type="cluster", cov_kwds={"groups": units}).bse[0]
+    df = len(set(units)) - 1
+    events = (stats.norm.ppf(0.975) / stats.t.ppf(0.975, df) / se) ** 2
+    limits = stats.gamma.ppf([0.025, 0.975], [events, events + 1]) / events * everyone["estimate"]
+    assert (everyone["low"], everyone["high"]) == approx(limits)
+    assert everyone["low"] < everyone["exact_low"]
 
 
 def test_overdispersed_counts_never_get_poissons_intervals_unsaid():

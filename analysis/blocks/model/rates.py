@@ -1,37 +1,37 @@
 """Crude rates, overall and in each group of a model of counts."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.blocks.model.by_group import group_names, groups_of
 from analysis.core.text import Text, msg
-from analysis.estimators.counts import exact_limits
+from analysis.estimators.algebra import Floats
+from analysis.estimators.counts import CountFit, exact_limits
+from analysis.estimators.distributions import Z95, critical_value
 from analysis.models.counted import Count, Rate
 from analysis.models.fitted import FittedModel
 from analysis.results.fields import VARIABLE, N, interval, under_heading
 from analysis.results.table import STRONG, Field, ResultTable
 
-RATE_METHOD = msg("Crude rates were given with exact Poisson 95% intervals.")
+
+def is_dispersed(model: FittedModel[CountFit]) -> bool:
+    return bool(model.fit.alpha) or model.errors.kind != "model"
 
 
-def crude_rates(model: FittedModel[Any], exposure: str, is_dispersed: bool) -> ResultTable:
-    design, outcome, repeats = model.design, model.outcome, model.design.sample.repeats
-    weights = np.ones(len(design.sample)) if repeats is None else repeats
-    assert isinstance(outcome, Count)
-    totals = weights, weights * outcome.values, weights * outcome.times
+def rate_method(model: FittedModel[CountFit]) -> Text:
+    if is_dispersed(model):
+        return msg("Crude rates were given with exact Poisson 95% intervals, widened for overdispersion.")
+    return msg("Crude rates were given with exact Poisson 95% intervals.")
 
-    def rows_of(titles: list[Text], sums: list[np.ndarray]) -> list[dict[str, Any]]:
-        sizes, events, times = sums
-        rates = (outcome.per * each / times for each in (events, *exact_limits(events)))
-        keys = "variable", "n", "events", "time", "estimate", "low", "high"
-        return [dict(zip(keys, cells, strict=True)) for cells in zip(titles, sizes, events, times, *rates, strict=True)]
 
-    rows = [rows_of([msg("All patients")], [each.sum(keepdims=True) for each in totals])[0] | {STRONG: True}]
+def crude_rates(model: FittedModel[CountFit], exposure: str) -> ResultTable:
+    design, outcome = model.design, model.outcome
+    rows = [_rows(model, [msg("All patients")], np.zeros(len(design.sample), np.intp))[0] | {STRONG: True}]
     for name in group_names(design, exposure):
-        titles, codes = groups_of(design, name)
-        sums = [np.bincount(codes, each, len(titles)) for each in totals]
-        rows += under_heading("variable", design.codings[name].title, rows_of(titles, sums))
+        rows += under_heading("variable", design.codings[name].title, _rows(model, *groups_of(design, name)))
     fields = (
         VARIABLE,
         N,
@@ -39,10 +39,40 @@ def crude_rates(model: FittedModel[Any], exposure: str, is_dispersed: bool) -> R
         *[Field("time", msg("Person-time"))] * isinstance(outcome, Rate),
         Field("estimate", outcome.prediction_title),
         interval(),
+        *[replace(interval(prefix="exact_"), title=msg("Exact Poisson limits"))] * is_dispersed(model),
     )
     reading = msg("The events of each group over its person-time or its patients, without any adjustment.")
     narrow = msg(
-        "These exact intervals take each event for independent, so they are too narrow here. The model’s adjusted "
-        "figures allow for the spread between patients."
+        "Report the 95% CI, which allows for the spread between patients. Poisson’s limits take each event for "
+        "independent, so they may be too narrow here."
     )
-    return ResultTable("crude_rates", msg("Crude rates"), fields, rows, reading, (narrow,) * is_dispersed)
+    return ResultTable("crude_rates", msg("Crude rates"), fields, rows, reading, (narrow,) * is_dispersed(model))
+
+
+def _rows(model: FittedModel[CountFit], titles: list[Text], codes: NDArray[np.intp]) -> list[dict[str, Any]]:
+    outcome, repeats = model.outcome, model.design.sample.repeats
+    assert isinstance(outcome, Count)
+    weights = np.ones(len(codes)) if repeats is None else repeats
+
+    def total(values: Any) -> Floats:
+        return np.bincount(codes, weights * values, len(titles)).astype(np.float64)
+
+    sizes, events, times = total(1), total(outcome.values), total(outcome.times)
+    factors = np.ones(len(titles))
+    if is_dispersed(model):
+        residuals = outcome.values - outcome.times * (events / times)[codes]
+        squares, units = total(residuals**2), sizes
+        if (clusters := model.errors.clusters) is not None:
+            cells, cell = np.unique(clusters.codes.astype(np.int64) * len(titles) + codes, return_inverse=True)
+            squares = np.bincount(cells % len(titles), np.bincount(cell, weights * residuals) ** 2, len(titles)).astype(
+                np.float64
+            )
+            units = np.bincount(cells % len(titles), minlength=len(titles)).astype(np.float64)
+        # Korn and Graubard's (1998) effective number of events. A small group gets at least the model's dispersion.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            observed = squares / events * units / (units - 1) * (critical_value(units - 1) / Z95) ** 2
+            factors = np.fmax(np.fmax(observed, total(model.fit.variances) / total(model.fit.means)), 1)
+    counts = events, *(limit * factors for limit in exact_limits(events / factors)), *exact_limits(events)
+    keys = "variable", "n", "events", "time", "estimate", "low", "high", "exact_low", "exact_high"
+    rates = (outcome.per * each / times for each in counts)
+    return [dict(zip(keys, cells, strict=True)) for cells in zip(titles, sizes, events, times, *rates, strict=True)]

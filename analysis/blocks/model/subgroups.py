@@ -21,8 +21,10 @@ from analysis.design.coding import Coding
 from analysis.design.matrix import Basis, expand
 from analysis.design.sample import declared, is_categorical
 from analysis.models.comparing import ratio_tests
+from analysis.models.family import WorkingModel
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
+from analysis.models.score_test import score_test
 from analysis.results.fields import interval
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, Absent, Field, ResultTable
@@ -48,6 +50,8 @@ class Split:
     heading: Cells
     # For each comparison, a row for each subgroup.
     rows: list[list[Cells]]
+    is_scored: bool
+    is_halved: bool
 
 
 def subgroup_blocks(
@@ -89,6 +93,12 @@ def subgroup_blocks(
     tests = INTERACTION_P, *adjusted_fields(rows, adjustment)
     fields = SUBGROUP, *counts, Field("estimate", outcome.effect_title), interval(), *tests
     notes = [*effect_notes(overall), *[msg("Counts are events / patients.")] * (outcome.events is not None)]
+    if len(titles) > 1:
+        notes.append(msg("Each p for interaction tests all the comparisons together."))
+    if halved := [split.name for split in splits if split.is_halved]:
+        notes.append(msg("Cut at the median: {names}.", names=listed(halved)))
+    if scored := [split.name for split in splits if split.is_scored]:
+        notes.append(msg("Because of an empty cell, p comes from a score test for {names}.", names=listed(scored)))
     if last:
         notes.append(msg("Effects and counts are those when {condition}.", condition=model.design.describe(last)))
     if overall is not model:
@@ -144,7 +154,8 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         raise Refusal(msg("“{name}” makes more than {n} subgroups.", name=column.title, n=MOST_SUBGROUPS))
     last = _last_visit(model, exposure)
     others = (term for term in spec.terms if names_in(term) != (name,))
-    spec = changed(spec, terms=(*others, name, (exposure, name, *last)))
+    additive = changed(spec, terms=(*others, name))
+    spec = changed(spec, terms=(*additive.terms, (exposure, name, *last)))
     kept = {
         key: one
         for key, one in model.design.codings.items()
@@ -153,6 +164,7 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
     both = fit_model(spec, model_sample(table, spec), Basis(kept))
     design, groups = both.design, both.design.codings[name]
     p: float | Absent = Absent(msg("not estimable"))
+    is_scored = False
     if last:
         gaps = [
             [
@@ -165,7 +177,12 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         ]
         p = both.wald_test(np.concatenate(np.diff(gaps, axis=0))).p if np.isfinite(gaps).all() else p
     elif len(columns := design.columns_of((exposure, name))):
-        p = next(iter(ratio_tests(both, [columns]) or [both.joint_test(columns)])).p
+        tests = ratio_tests(both, [columns])
+        if tests and both.fit.separated is not None and isinstance(both.family, WorkingModel):
+            p = score_test(fit_model(additive, design.sample, design.basis), design).p
+            is_scored = not np.isnan(p)
+        else:
+            p = (tests[0] if tests else both.joint_test(columns)).p
     rows = [
         [
             {"term": groups.describe(level), INDENT: True, **_cells(one, exposure, move, {name: level, **last})}
@@ -174,7 +191,8 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         for one in both.equations
         for move in moves
     ]
-    return Split(column.title, {"term": groups.title, INTERACTION_P.key: p, STRONG: True}, rows)
+    heading = {"term": groups.title, INTERACTION_P.key: p, STRONG: True}
+    return Split(column.title, heading, rows, is_scored, is_halved=name != column.name)
 
 
 def _cells(model: FittedModel[Any], exposure: str, move: Change, held: dict[str, float]) -> Cells:

@@ -26,9 +26,8 @@ def counts(random):
         per = tables["crude_rates"][0]["estimate"] * years.sum() / y.sum()
         yield f"{name}: coefficient", treatment(tables), -0.3
         yield f"{name}: adjusted rate", tables["adjusted"][0], per * rate * np.exp(0.4 * rows["x"]).mean()
-        if spread == "Poisson":
-            truth = per * rate * np.average(np.exp(0.4 * rows["x"] - 0.3 * rows["treated"]), weights=years)
-            yield f"{name}: crude rate", tables["crude_rates"][0], truth
+        truth = per * rate * np.average(np.exp(0.4 * rows["x"] - 0.3 * rows["treated"]), weights=years)
+        yield f"{name}: crude rate", tables["crude_rates"][0], truth
 
 
 def grouped_counts(random):

@@ -7,7 +7,7 @@ from typing import Literal
 from analysis.blocks.model.by_group import adjusted_by_group
 from analysis.blocks.model.likelihood import likelihood_tables
 from analysis.blocks.model.options import ModelOptions
-from analysis.blocks.model.rates import RATE_METHOD, crude_rates
+from analysis.blocks.model.rates import crude_rates, rate_method
 from analysis.blocks.model.sections import Details
 from analysis.core.memory import remembered
 from analysis.core.options import Action, Variable, changed
@@ -42,9 +42,9 @@ def describe(table: Table, options: CountOptions, model: FittedModel[CountFit]) 
         sections=(Section(msg("Goodness of fit"), kept(expected_counts, model)),),
         notices=(*_dispersion_notices(model, options), *_zero_notices(model, options)),
         facts=tuple(_choice(model)),
-        methods=(RATE_METHOD,),
+        methods=(rate_method(model),),
         savable=(Savable("expected", msg("Expected count"), fit.means, model.design.sample.members),),
-        effects=(kept(crude_rates, model, options.exposure, bool(fit.alpha) or model.errors.kind != "model"),),
+        effects=(kept(crude_rates, model, options.exposure),),
         predictions=partial(adjusted_by_group, table, options),
         coefficients=likelihood_tables(model, *figures),
     )
