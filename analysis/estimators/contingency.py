@@ -3,6 +3,8 @@
 A fourfold table has the exposed in its first row and the events in its first column; strata are stacked on axis 0.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -136,12 +138,9 @@ def paired_odds_ratio(gained: float, lost: float) -> Estimate:
     return Estimate(np.divide(gained, lost), low / (1 - low), high / (1 - high))
 
 
-def paired_difference(both: float, gained: float, lost: float, neither: float) -> Estimate:
-    """With Newcombe's interval for pairs, whose correlation is corrected for continuity (his method 10)."""
-    pairs, excess = both + gained + lost + neither, both * neither - gained * lost
-    margins = np.sqrt(float(both + gained) * (both + lost) * (neither + gained) * (neither + lost))
-    correlation = (max(excess - pairs / 2, 0) if excess > 0 else excess) / margins if margins else 0
-    return newcombe(((both + gained) / pairs, (both + lost) / pairs), (pairs, pairs), correlation)
+def paired_difference(gained: float, lost: float, pairs: float) -> Estimate:
+    """With Bonett and Price's (2012) interval: Wald's, with one more pair that differs in each direction."""
+    return replace(wald_paired_difference(gained + 1, lost + 1, pairs + 2), value=(gained - lost) / pairs)
 
 
 def wald_paired_difference(gained: float, lost: float, pairs: float) -> Estimate:

@@ -12,6 +12,8 @@ from analysis.estimators.least_squares import LeastSquaresFit
 
 # Nearer to 1 than this, a leverage means that the row alone sets a coefficient.
 ROUNDING = 1e-10
+# These find any change of spread that is large enough to matter.
+ENOUGH_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,15 @@ def koenker_tests(
         Test(float(pull @ inverse(own) @ pull / variance) if own.any() else np.nan, len(pull))
         for pull, own in explained
     ]
+
+
+def leverage_test(x: Floats, fit: LeastSquaresFit) -> Test:
+    """Koenker's test that the spread grows with the leverage, as when it is wider at both ends of a variable."""
+    rows = slice(None, None, len(x) // ENOUGH_ROWS + 1)
+    leverages, squares = row_quadratic(x[rows], fit.unscaled_covariance), fit.residuals[rows] ** 2
+    if any(np.ptp(each) <= 1e-8 * each.max() for each in (leverages, squares)):
+        return Test(np.nan, 1)
+    return Test(len(squares) * max(float(np.corrcoef(leverages, squares)[0, 1]), 0) ** 2, 1)
 
 
 def square_tests(x: Floats, fit: LeastSquaresFit, columns: Sequence[int]) -> list[Test]:

@@ -40,13 +40,12 @@ def clopper_pearson(events: float, trials: float) -> tuple[float, float]:
     return low, special.betaincinv(events + 1, trials - events, 0.975) if events < trials else 1.0
 
 
-def newcombe(shares: tuple[float, float], sizes: tuple[float, float], correlation: float = 0) -> Estimate:
+def newcombe(shares: tuple[float, float], sizes: tuple[float, float]) -> Estimate:
     """The first share minus the second, with Newcombe's (1998) interval, which joins their Wilson intervals."""
     both, trials = np.array(shares), np.array(sizes)
     low, high = wilson(both * trials, trials)
     (down, other_down), (up, other_up), gap = both - low, high - both, both[0] - both[1]
-    below, above = (np.sqrt(a**2 + b**2 - 2 * correlation * a * b) for a, b in ((down, other_up), (up, other_down)))
-    return Estimate(gap, gap - below, gap + above)
+    return Estimate(gap, gap - np.hypot(down, other_up), gap + np.hypot(up, other_down))
 
 
 def share_ratio(events: float, size: float, other_events: float, other_size: float) -> Estimate:

@@ -15,12 +15,34 @@ from analysis.estimators.distributions import Z95
 
 
 @dataclass(frozen=True, eq=False)
+class ClusteredRows:
+    """For each row: the position of its score in a `Roc`, its counts of events and non-events, and its cluster."""
+
+    positions: NDArray[np.intp]
+    events: Floats
+    others: Floats
+    clusters: NDArray[np.integer]
+
+    def design_effect(self, of_events: Floats, of_others: Floats) -> float:
+        """How much the clusters inflate an estimate's variance, from the influence of one patient at each score.
+
+        It gives Obuchowski's (1997) variance of an area, and Korn and Graubard's (1998) interval of a share.
+        """
+        checkpoint()
+        first, second = of_events[self.positions], of_others[self.positions]
+        totals = np.bincount(self.clusters, self.events * first + self.others * second)
+        alone = (self.events @ first**2 + self.others @ second**2) * (1 - 1 / len(totals))
+        return max(float(totals @ totals / alone), 1.0) if alone > 0 else 1.0
+
+
+@dataclass(frozen=True, eq=False)
 class Roc:
     """Distinct scores in rising order, with the events and non-events at each. A score ≥ the cut-off is positive."""
 
     scores: Floats
     events: Floats
     others: Floats
+    clustered: ClusteredRows | None = None
 
     @cached_property
     def true_positives(self) -> Floats:
@@ -49,11 +71,18 @@ class Roc:
         return float(self.events @ self.placements()[0] / self.true_positives[0])
 
     @cached_property
+    def design_effect(self) -> float:
+        if self.clustered is None:
+            return 1.0
+        of_events, of_others = (each - self.area for each in self.placements())
+        return self.clustered.design_effect(of_events / self.true_positives[0], of_others / self.false_positives[0])
+
+    @cached_property
     def area_se(self) -> float:
         variance = 0.0
         for counts, placements in zip((self.events, self.others), self.placements(), strict=True):
             variance += counts @ (placements - self.area) ** 2 / (counts.sum() * (counts.sum() - 1))
-        return float(np.sqrt(variance))
+        return float(np.sqrt(variance * self.design_effect))
 
     def position(self, cutoff: float) -> int:
         """Where a cut-off falls in `sensitivity`, `specificity` and the counts of positives."""
@@ -71,20 +100,23 @@ class Roc:
         The first follows the data's own spread but shrinks to nothing near 1. The second assumes a shape, and does not.
         """
         area = np.clip(self.area, 0, 1)
-        low, high = score_limits(area, self.true_positives[0], self.false_positives[0])
+        low, high = score_limits(
+            area, *(each[0] / self.design_effect for each in (self.true_positives, self.false_positives))
+        )
         if 1e-12 < area < 1 - 1e-12 and self.area_se > 0:
             half = Z95 * self.area_se / (area * (1 - area))
             low, high = min(low, expit(logit(area) - half)), max(high, expit(logit(area) + half))
         return float(low), float(high)
 
     def delong_interval(self) -> tuple[float, float]:
-        low, high = np.clip([self.area - Z95 * self.area_se, self.area + Z95 * self.area_se], 0, 1)
+        half = Z95 * self.area_se / np.sqrt(self.design_effect)
+        low, high = np.clip([self.area - half, self.area + half], 0, 1)
         return float(low), float(high)
 
 
 def score_limits(area: float, events: float, others: float) -> Floats:
     """The areas that lie 1.96 of their own standard errors from this one, by Hanley and McNeil's variance."""
-    near, far, half_size = np.full(2, area), np.array([0.0, 1.0]), (events + others) / 2 - 1
+    near, far, half_size = np.full(2, area), np.array([0.0, 1.0]), max((events + others) / 2 - 1, 0)
     for _ in range(40):
         tried = (near + far) / 2
         shape = 1 + half_size * ((1 - tried) / (2 - tried) + tried / (1 + tried))

@@ -86,4 +86,4 @@ def term_test_name(model: FittedModel[Any]) -> Text:
         return msg("Wald tests")
     if isinstance(model.family, RatioTests) or model.errors.kind != "model" or model.pooling:
         return nested_test_name(model)
-    return msg("partial F tests") if model.uses_t else msg("Wald tests")
+    return msg("partial F tests") if model.fit.degrees is None and model.uses_t else msg("Wald tests")

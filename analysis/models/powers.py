@@ -37,7 +37,7 @@ class Candidate:
     merit: float
 
 
-class Search:
+class PowerSearch:
     """All 44 fractional polynomials of a variable, beside the terms that do not contain it."""
 
     def __init__(self, spec: ModelSpec, sample: Sample, outcome: Outcome, name: str) -> None:
@@ -111,6 +111,8 @@ def with_searched_powers(spec: ModelSpec, sample: Sample, outcome: Outcome, basi
         variable = spec.variable(name)
         if variable.form == "fp" and not variable.powers and not is_categorical(sample[name], variable):
             known = basis and basis.codings.get(name)
-            found = known if isinstance(known, FractionalPolynomial) else Search(spec, sample, outcome, name).chosen
+            found = (
+                known if isinstance(known, FractionalPolynomial) else PowerSearch(spec, sample, outcome, name).chosen
+            )
             spec = with_variable(spec, name, powers=found.powers)
     return spec

@@ -40,10 +40,22 @@ def test_a_risk_difference_has_newcombes_interval(counts):
     assert cells(found, "low", "high") == pytest.approx(confint_proportions_2indep(a, a + b, c, c + d, "newcomb"))
 
 
-def test_a_paired_difference_has_newcombes_interval():
-    # Newcombe (1998), method 10
-    assert limits(contingency.paired_difference(36, 12, 2, 0))[1:] == pytest.approx((0.0569, 0.3404), abs=5e-5)
-    assert limits(contingency.paired_difference(20, 12, 2, 16))[1:] == pytest.approx((0.0562, 0.3292), abs=5e-5)
+@pytest.mark.parametrize(
+    ("pairs", "gain", "loss"), [(25, 0.09, 0.01), (25, 0.3, 0.1), (50, 0.14, 0.01), (15, 0.5, 0.1)]
+)
+def test_a_paired_difference_covers_the_truth_over_every_possible_table(pairs, gain, loss):
+    tables = [
+        (gained, lost, pairs - gained - lost) for gained in range(pairs + 1) for lost in range(pairs + 1 - gained)
+    ]
+    found = [contingency.paired_difference(gained, lost, pairs) for gained, lost, _ in tables]
+    chances = stats.multinomial.pmf(tables, pairs, [gain, loss, 1 - gain - loss])
+    assert chances @ [each.low < gain - loss < each.high for each in found] > 0.945
+    assert all(each.low <= each.value <= each.high for each in found)
+
+
+def test_a_paired_difference_has_bonett_and_prices_interval():
+    # By hand: (2 − 8) / 23 ± 1.96 √((10 − 36/23) / 23²)
+    assert limits(contingency.paired_difference(1, 7, 21)) == pytest.approx((-6 / 21, -0.5084, -0.0134), abs=5e-5)
 
 
 def test_typed_counts_equal_the_data():

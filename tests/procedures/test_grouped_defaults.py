@@ -1,9 +1,10 @@
 """What GEE and the mixed models do by default, where the usual choice misleads."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
-from scipy import stats
+from scipy import optimize, stats
 from scipy.special import expit
 
 from analysis.core.errors import Refusal
@@ -140,3 +141,72 @@ def test_gee_asks_about_clusters_that_restart_in_each_centre_and_nests_them():
     nested = asked.value.replies[0]
     assert nested.options.against == "age"
     assert "id: 45 groups of 4 rows." in [render(fact, "en") for fact in follow(table, nested, "gee").facts]
+
+
+@pytest.mark.parametrize(
+    ("key", "model", "names", "every", "errors", "df"),
+    [
+        (
+            "ohio",
+            "logistic",
+            ("id", "resp", "age", "smoke"),
+            20,
+            [0.54604461, 0.22739529, 0.80070968],
+            [17.940977, 24.049094, 14.865913],
+        ),
+        ("sleepstudy", "linear", ("Subject", "Reaction", "Days"), 1, [6.9993910, 1.7121163], [16.979855, 16.456944]),
+    ],
+)
+def test_gee_matches_clubsandwich_on_geepacks_decorrelated_rows(key, model, names, every, errors, df):
+    # coef_test(lm(...), "CR2") on the working rows of geeglm(corstr = "exchangeable"), times R⁻¹ᐟ² in each cluster
+    cluster, outcome, *terms = names
+    data = pd.read_csv(EXAMPLES[key].path)
+    data = data[(data.index % 7 != 0) & (data[cluster] % every == 0)]
+    table = make_table(**{name: data[name] for name in names})
+    rows = run(table, "gee", model=model, outcome=outcome, terms=terms, cluster=cluster)["coefficients"].rows
+    assert [row["se"] for row in rows] == approx(errors)
+    assert [row["df"] for row in rows] == approx(df)
+
+
+@pytest.mark.parametrize("key", ["mixed_logistic", "mixed_count"])
+def test_the_upper_limit_of_few_groups_sd_allows_for_the_coefficients(key):
+    # Groups this large show their own levels, so the profiles are those of six normal values in two arms.
+    levels, ward, size = np.array([-0.9, 0.3, 0.1, 0.8, 0.5, -0.2]), np.repeat(np.arange(6), 2), 20_000
+    shares, own = (expit(levels), {"trials": "n"}) if key == "mixed_logistic" else (np.exp(levels), {})
+    table = make_table(
+        ward=ward, treated=ward % 2, y=np.round(size * shares[ward]) + np.tile([-1, 1], 6), n=[size] * 12
+    )
+    result = run(table, key, outcome="y", terms=["treated"], random=BY_WARD, **own)
+    squares = 3 * levels.reshape(3, 2).var(axis=0).sum()
+
+    def limit(df, *bracket):
+        ratio = optimize.brentq(lambda r: df * (np.log(r) + 1 / r - 1) - stats.chi2.isf(0.05, 1), *bracket)
+        return np.sqrt(ratio * squares / df)
+
+    row = next(row for row in result["random_effects"].rows if "low" in row)
+    assert (row["low"], row["high"]) == approx((limit(6, 0.01, 1), limit(4, 1, 100)), rel=0.005)
+
+
+def test_a_correlation_is_unknown_where_an_sd_may_be_zero():
+    table = make_table(**wards(3, [8] * 20, slope=0.05))
+    result = run(table, outcome="y", terms=["x"], random=[{"group": "ward", "slopes": ["x"]}])
+    _, _, slope, correlation, _ = result["random_effects"].rows
+    assert slope["low"] == 0 and abs(correlation["estimate"]) < 1
+    assert (correlation["low"], correlation["high"]) == (-1, 1)
+
+
+def test_a_random_slope_does_not_absorb_the_effects_of_quantile_groups(monkeypatch):
+    monkeypatch.setattr("analysis.models.powers.POWERS", (1, 2))
+    random, days = [{"group": "Subject", "slopes": ["Days"]}], pd.read_csv(EXAMPLES["sleepstudy"].path)
+    result = run("sleepstudy", "functional_form", model="mixed", outcome="Reaction", variable="Days", random=random)
+    means = days.groupby(days.Days // 2).Reaction.mean().to_numpy()
+    assert [row["estimate"] for row in result["quantile_groups"].rows[1:]] == approx(means[1:] - means[0])
+
+
+def test_gees_tests_of_terms_are_not_called_partial_f_tests():
+    table, terms = (
+        make_table(**wards(0, [8] * 12)),
+        {"terms": ["treated", "x"], "variables": {"x": {"type": "categorical"}}},
+    )
+    result = run(table, "comparison", model="gee_logistic", outcome="event", cluster="ward", **terms)
+    assert any("(Wald tests)" in render(note) for note in result["models"].notes)

@@ -191,3 +191,10 @@ def test_sampled_plots_keep_the_extreme_rows_and_their_link_to_the_grid():
     assert len(points.x) < 6_000
     assert points.members.rows_of(points.flagged[0]).tolist() == [777]
     assert points.x.max() == pytest.approx(4.0556, abs=1e-4)
+
+
+def test_spread_that_is_wider_at_both_ends_switches_to_robust_errors():
+    x = np.repeat(np.linspace(-2, 2, 30), 2)
+    y = x + np.tile([-1, 1], 30) * (0.5 + abs(x))
+    result = PROCEDURE.run(make_table(x=x, y=y), LinearOptions(outcome="y", terms=("x",)))
+    assert column(result["coefficients"], "se") == pytest.approx(sm.OLS(y, sm.add_constant(x)).fit().HC3_se.tolist())

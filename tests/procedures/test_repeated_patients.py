@@ -63,3 +63,25 @@ def test_a_grouping_that_ignores_patients_is_flagged_and_mended(key, grouping):
     model = {"outcome": "Reaction", "terms": ["arm"], "id": "Subject", **grouping}
     (remedy,) = notice(run(key, table, **model), "repeated_ids").actions
     assert not notice(run(key, table, **to_json(remedy.options)), "repeated_ids")
+
+
+def test_copies_of_each_patient_do_not_narrow_a_models_accuracy():
+    random = np.random.default_rng(0)
+    x = random.normal(size=150)
+    columns = {"id": np.arange(150), "x": x, "y": 1 * (x > random.logistic(size=150))}
+    once, copied = (
+        run(
+            "logistic",
+            make_table(**{name: np.repeat(values, n) for name, values in columns.items()}),
+            outcome="y",
+            terms=["x"],
+            id="id",
+        )
+        for n in (1, 4)
+    )
+    for first, second in zip(*([each["auc"].rows[0], *each["accuracy"].rows] for each in (once, copied)), strict=True):
+        assert cells(second, "estimate", "low", "high") == pytest.approx(
+            cells(first, "estimate", "low", "high"), rel=0.003
+        )
+    assert len(copied["fit_tests"].rows) == 1
+    assert not any("Hosmer" in render(line) for line in copied.methods)

@@ -58,6 +58,9 @@ def _deviation_table(model: FittedModel[MixedFit]) -> ResultTable:
             )
             rho = component.correlations[i, j]
             limits = np.append(rho, np.tanh(np.arctanh(rho) + MARGINS[1:] * component.errors[i, j]))
+            if 0 in (component.interval(i)[0], component.interval(j)[0]) and np.isfinite(limits).all():
+                # Where an SD may be zero, any correlation fits as well.
+                limits[1:] = -1, 1
             rows.append({"measure": name, INDENT: True, **interval_cells(limits, "statistic")})
     if model.fit.log_sigma_error is not None:
         limits = sd_limits(np.sqrt(model.fit.residual_variance), model.fit.log_sigma_error)

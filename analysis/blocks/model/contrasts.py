@@ -35,7 +35,7 @@ from analysis.results.table import STYLE, Field, ResultTable
 
 
 @dataclass(frozen=True)
-class Profiles:
+class ContrastSettings:
     """A contrast with its values read as settings."""
 
     first: dict[str, float]
@@ -75,7 +75,7 @@ class Averages:
     mean_ratio: float
 
 
-def read_contrast(design: Design, contrast: Contrast) -> Profiles:
+def read_contrast(design: Design, contrast: Contrast) -> ContrastSettings:
     if contrast.compare.keys() != contrast.with_.keys() or not (contrast.compare or contrast.increase):
         raise Refusal(msg("A contrast must give both profiles a value for each variable that it compares."))
     for name in contrast.increase:
@@ -83,10 +83,10 @@ def read_contrast(design: Design, contrast: Contrast) -> Profiles:
             raise Refusal(msg("“{name}” is categorical: compare two of its levels.", name=design.codings[name].title))
     first, second, held = (settings_of(design, values) for values in (contrast.compare, contrast.with_, contrast.at))
     held = {name: setting for name, setting in held.items() if name not in first}
-    return Profiles(first, second, held, contrast.increase)
+    return ContrastSettings(first, second, held, contrast.increase)
 
 
-def _average(model: FittedModel[Any], population: Population, comparison: Profiles) -> Averages:
+def _average(model: FittedModel[Any], population: Population, comparison: ContrastSettings) -> Averages:
     width = len(model.coefficients)
     totals, contrast, mean_ratio = np.zeros((2, 1 + len(model.fit.coefficients))), np.zeros(width), 0.0
     for settings, shares in population.chunks(width):
@@ -115,7 +115,7 @@ def _row(measure: Text, style: str, value: float, low: float = np.nan, high: flo
 
 
 def _risk_rows(
-    model: FittedModel[Any], comparison: Profiles, averages: Averages, titles: tuple[Text, Text]
+    model: FittedModel[Any], comparison: ContrastSettings, averages: Averages, titles: tuple[Text, Text]
 ) -> list[dict[str, Any]]:
     ratio, gap = _log_risk_ratio(model, [averages]), (averages.first - averages.second)[None]
     difference = model.delta(gap[:, 0], gap[:, 1:])
@@ -130,7 +130,7 @@ def _risk_rows(
     return rows
 
 
-def _zhang_yu_rows(model: FittedModel[Any], comparison: Profiles, odds: Any) -> list[dict[str, Any]]:
+def _zhang_yu_rows(model: FittedModel[Any], comparison: ContrastSettings, odds: Any) -> list[dict[str, Any]]:
     """Without an interval: carried over from the odds ratio's, it is too narrow."""
     baseline = _observed_risk(model, comparison)
     if baseline is None or odds is NO_ESTIMATE:
@@ -139,7 +139,7 @@ def _zhang_yu_rows(model: FittedModel[Any], comparison: Profiles, odds: Any) -> 
     return [_row(name, "ratio", odds / (1 - baseline + baseline * odds))]
 
 
-def _observed_risk(model: FittedModel[Any], comparison: Profiles) -> float | None:
+def _observed_risk(model: FittedModel[Any], comparison: ContrastSettings) -> float | None:
     """The share of events among the unexposed, where profile B is a category that some rows are in."""
     design = model.design
     profile = comparison.held | comparison.second
@@ -154,7 +154,7 @@ def _observed_risk(model: FittedModel[Any], comparison: Profiles) -> float | Non
 
 
 def _prediction_rows(
-    model: FittedModel[Any], comparison: Profiles, averages: Averages, effect: Any
+    model: FittedModel[Any], comparison: ContrastSettings, averages: Averages, effect: Any
 ) -> list[dict[str, Any]]:
     outcome = model.outcome
     rows = _risk_rows(model, comparison, averages, outcome.marginal_titles) if outcome.marginal_titles else []
@@ -166,7 +166,7 @@ def _prediction_rows(
     return rows
 
 
-def _blocks(model: FittedModel[Any], comparison: Profiles, key: str) -> tuple[Block, ...]:
+def _blocks(model: FittedModel[Any], comparison: ContrastSettings, key: str) -> tuple[Block, ...]:
     title, parts = comparison.title(model.design), model.predicted
     averages = [_average(part, whole_sample(model.design), comparison) for part in parts]
     if not averages[0].contrast.any():
@@ -196,7 +196,7 @@ def _blocks(model: FittedModel[Any], comparison: Profiles, key: str) -> tuple[Bl
     )
 
 
-def _notes(model: FittedModel[Any], comparison: Profiles) -> tuple[Text, ...]:
+def _notes(model: FittedModel[Any], comparison: ContrastSettings) -> tuple[Text, ...]:
     design = model.design
     modifiers = {other for name in (*comparison.first, *comparison.increase) for other in design.modifiers(name)}
     free = [
@@ -209,7 +209,7 @@ def _notes(model: FittedModel[Any], comparison: Profiles) -> tuple[Text, ...]:
     return (*([varies] if free else []), *beyond, *([model.family.caveat] if model.family.caveat else []))
 
 
-def _curves(model: FittedModel[Any], comparison: Profiles, against: str, by: str, key: str) -> Panels:
+def _curves(model: FittedModel[Any], comparison: ContrastSettings, against: str, by: str, key: str) -> Panels:
     design, outcome, coding = model.design, model.outcome, coding_of(model.design, against)
     population = curve_sample(model)
     marginal = outcome.marginal_titles if model.family.has_intercept else None

@@ -52,7 +52,8 @@ def error_methods(model: FittedModel[Any]) -> Iterator[Text]:
     elif errors.kind == "robust" and errors.automatic:
         yield msg(
             "Heteroscedasticity-robust (HC3) standard errors were used, by the rule that they replace ordinary ones "
-            "when Koenker’s test of the residuals’ spread gives p < 0.05 for a term or for the prediction."
+            "when Koenker’s test of the residuals’ spread gives p < 0.05 for a term or for the prediction, or "
+            "p < 0.01 for the leverage."
         )
     elif errors.kind == "robust":
         yield msg("The 95% intervals and F tests used heteroscedasticity-robust (HC3) standard errors.")

@@ -1,5 +1,6 @@
 """A yes/no answer against the truth: the fourfold table, and the measures of accuracy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from analysis.blocks.describing.wording import measure_row
 from analysis.core.text import Text, msg
+from analysis.estimators.algebra import Floats
 from analysis.estimators.proportions import Estimate, clopper_pearson, share_ratio
 from analysis.estimators.roc import Roc
 from analysis.results.table import STRONG, Field, ResultTable
@@ -20,10 +22,7 @@ ACCURACY_HELP = msg(
 ACCURACY_METHOD = msg("Sensitivity, specificity and predictive values were given with exact Clopper–Pearson intervals.")
 
 
-def _share(count: float, rest: float) -> Estimate:
-    if not count + rest:
-        return Estimate(np.nan, np.nan, np.nan)
-    return Estimate(count / (count + rest), *clopper_pearson(count, count + rest))
+HIT, ALARM, MISS, CLEARED = np.eye(4)
 
 
 @dataclass(frozen=True)
@@ -34,31 +33,50 @@ class Fourfold:
     alarms: float
     misses: float
     cleared: float
+    # From the influence on an estimate of one patient in each cell, how much clusters inflate its variance.
+    design_effect: Callable[[Floats], float] = lambda _: 1.0
 
     @classmethod
     def at(cls, roc: Roc, position: int) -> "Fourfold":
         hits, alarms = roc.true_positives[position], roc.false_positives[position]
-        return cls(hits, alarms, roc.true_positives[0] - hits, roc.false_positives[0] - alarms)
+        cells = hits, alarms, roc.true_positives[0] - hits, roc.false_positives[0] - alarms
+        if (rows := roc.clustered) is None:
+            return cls(*cells)
+        positive = np.arange(len(roc.scores)) >= position
+        return cls(*cells, lambda each: rows.design_effect(*np.where(positive, each[:2, None], each[2:, None])))
+
+    def _influence(self, among: Floats, rest: Floats) -> tuple[float, float, Floats]:
+        """Of the share of some cells beside the rest: its count, its total, and each cell's influence on it."""
+        count, total = np.array([among, among + rest]) @ [self.hits, self.alarms, self.misses, self.cleared]
+        return count, total, (among * total - (among + rest) * count) / max(total, 1) ** 2
+
+    def _share(self, among: Floats, rest: Floats) -> Estimate:
+        count, total, influence = self._influence(among, rest)
+        if not total:
+            return Estimate(np.nan, np.nan, np.nan)
+        effect = self.design_effect(influence)
+        return Estimate(count / total, *clopper_pearson(count / effect, total / effect))
+
+    def _ratio(self, events: tuple[Floats, Floats], others: tuple[Floats, Floats]) -> Estimate:
+        (a, m, first), (b, n, second) = self._influence(*events), self._influence(*others)
+        return share_ratio(*np.array([a, m, b, n]) / self.design_effect(first * m * b - second * n * a))
 
     @property
     def sensitivity(self) -> Estimate:
-        return _share(self.hits, self.misses)
+        return self._share(HIT, MISS)
 
     @property
     def specificity(self) -> Estimate:
-        return _share(self.cleared, self.alarms)
+        return self._share(CLEARED, ALARM)
 
     @property
     def likelihood_ratios(self) -> tuple[Estimate, Estimate]:
-        events, others = self.hits + self.misses, self.alarms + self.cleared
-        return share_ratio(self.hits, events, self.alarms, others), share_ratio(
-            self.misses, events, self.cleared, others
-        )
+        return self._ratio((HIT, MISS), (ALARM, CLEARED)), self._ratio((MISS, HIT), (CLEARED, ALARM))
 
     def predictive_values(self, prevalence: float | None = None) -> tuple[Estimate, Estimate]:
         """At another prevalence, by Bayes's rule on the likelihood ratios and their limits (Mercaldo et al. 2007)."""
         if prevalence is None:
-            return _share(self.hits, self.alarms), _share(self.cleared, self.misses)
+            return self._share(HIT, ALARM), self._share(CLEARED, MISS)
         positive, negative = (
             1 / (1 + np.array([ratio.value, ratio.low, ratio.high]) * prevalence / (1 - prevalence))
             for ratio in self.likelihood_ratios
@@ -72,9 +90,7 @@ class Fourfold:
             measure_row(SPECIFICITY, self.specificity, "percent"),
             measure_row(PPV, ppv, "percent"),
             measure_row(NPV, npv, "percent"),
-            measure_row(
-                msg("Correctly classified"), _share(self.hits + self.cleared, self.alarms + self.misses), "percent"
-            ),
+            measure_row(msg("Correctly classified"), self._share(HIT + CLEARED, ALARM + MISS), "percent"),
             measure_row(msg("Positive likelihood ratio"), positive, "ratio"),
             measure_row(msg("Negative likelihood ratio"), negative, "ratio"),
         ]

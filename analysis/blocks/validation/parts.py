@@ -33,28 +33,28 @@ NOT_DONE = msg("A validation could not be done.")
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class ValidationPart:
     blocks: tuple[Block, ...] = ()
     notices: tuple[Notice, ...] = ()
     methods: tuple[Text, ...] = ()
 
 
-def validation_part(table: Table, model: FittedModel[Any], options: ModelOptions, *, invite: bool) -> Part:
+def validation_part(table: Table, model: FittedModel[Any], options: ModelOptions, *, invite: bool) -> ValidationPart:
     """With `invite`, where none is asked for, buttons offer some."""
     kept = partial(remembered, table)
 
-    def resampling(method: Callable[..., Part], size: float) -> Part:
+    def resampling(method: Callable[..., ValidationPart], size: float) -> ValidationPart:
         again = kept(relearning, table, model, options.setting("impute", False).spec, options.selected_by, options.seed)
         return kept(method, again, model, size)
 
-    wanted: list[tuple[Any, Callable[[Any], Part]]] = [
+    wanted: list[tuple[Any, Callable[[Any], ValidationPart]]] = [
         (options.bootstrap, partial(resampling, _bootstrap)),
         (options.folds, partial(resampling, _cross_validation)),
         (options.test_share, partial(resampling, _split_sample)),
         (options.external, partial(kept, _external, model)),
     ]
     asked = [partial(compute, setting) for setting, compute in wanted if setting]
-    parts: list[Part] = []
+    parts: list[ValidationPart] = []
     if not asked:
         parts += [_invitation(options)] * invite
     elif model.fit.separated is not None or not model.fit.converged:
@@ -63,7 +63,7 @@ def validation_part(table: Table, model: FittedModel[Any], options: ModelOptions
         parts += map(_or_why_not, asked)
     notices = (_with_remedy(notice, model, options) for part in parts for notice in part.notices)
     methods = dict.fromkeys(line for part in parts for line in part.methods)
-    return Part(tuple(block for part in parts for block in part.blocks), tuple(notices), tuple(methods))
+    return ValidationPart(tuple(block for part in parts for block in part.blocks), tuple(notices), tuple(methods))
 
 
 def _with_remedy(notice: Notice, model: FittedModel[Any], options: ModelOptions) -> Notice:
@@ -73,25 +73,25 @@ def _with_remedy(notice: Notice, model: FittedModel[Any], options: ModelOptions)
     return replace(notice, actions=firth_actions(model, options))
 
 
-def _invitation(options: ModelOptions) -> Part:
+def _invitation(options: ModelOptions) -> ValidationPart:
     actions = (
         Action(msg("Correct by bootstrap"), changed(options, bootstrap=USUAL_RESAMPLES)),
         Action(msg("Cross-validate"), changed(options, folds=USUAL_FOLDS)),
     )
     line = msg("These figures come from the patients that the model was fitted on, so they are optimistic.")
-    return Part((Sentences("optimistic", (line,), actions),))
+    return ValidationPart((Sentences("optimistic", (line,), actions),))
 
 
-def _or_why_not(compute: Callable[[], Part]) -> Part:
+def _or_why_not(compute: Callable[[], ValidationPart]) -> ValidationPart:
     """A validation that cannot be done must not take the model's own result away."""
     try:
         return compute()
     except Refusal as refusal:
-        return Part(notices=(Notice("not_validated", NOT_DONE, refusal.message, "problem"),))
+        return ValidationPart(notices=(Notice("not_validated", NOT_DONE, refusal.message, "problem"),))
 
 
-def _not_done(why: Text) -> Part:
-    return Part(notices=(Notice("no_estimate", NOT_DONE, why, "problem"),))
+def _not_done(why: Text) -> ValidationPart:
+    return ValidationPart(notices=(Notice("no_estimate", NOT_DONE, why, "problem"),))
 
 
 def _failures(failed: int, count: int) -> Text:
@@ -103,7 +103,7 @@ def _failures(failed: int, count: int) -> Text:
     )
 
 
-def _resampled(again: Relearning, model: FittedModel[Any], failed: int, count: int) -> Part:
+def _resampled(again: Relearning, model: FittedModel[Any], failed: int, count: int) -> ValidationPart:
     """What any resampling must say of itself: its `methods` also serve as the table's notes."""
     notes: list[Text] = [_failures(failed, count)] if failed else []
     if again.selects:
@@ -116,7 +116,7 @@ def _resampled(again: Relearning, model: FittedModel[Any], failed: int, count: i
         notes.append(msg("Whole clusters were resampled, not patients."))
     why = msg("The model is too large for these data, and the figures that remain flatter it. Use fewer terms.")
     unstable = Notice("unstable_refits", _failures(failed, count), why)
-    return Part(notices=(unstable,) * (failed > MANY_FAILED * count), methods=tuple(notes))
+    return ValidationPart(notices=(unstable,) * (failed > MANY_FAILED * count), methods=tuple(notes))
 
 
 def _judge(model: FittedModel[Any]) -> Performance:
@@ -124,7 +124,7 @@ def _judge(model: FittedModel[Any]) -> Performance:
     return model.family
 
 
-def _bootstrap(again: Relearning, model: FittedModel[Any], count: int) -> Part:
+def _bootstrap(again: Relearning, model: FittedModel[Any], count: int) -> ValidationPart:
     patients = again.patients
     family = _judge(model)
     own, original = validation.bootstrap(
@@ -169,7 +169,7 @@ def _bootstrap(again: Relearning, model: FittedModel[Any], count: int) -> Part:
         "Optimism was estimated from {n} bootstrap resamples (seed {seed:exact}).", n=count, seed=again.patients.seed
     )
     reading = Sentences("bootstrap_reading", (family.expectation(apparent - optimism, 0),))
-    return Part((table, reading), said.notices, (method, *said.methods))
+    return ValidationPart((table, reading), said.notices, (method, *said.methods))
 
 
 def _held_out(again: Relearning, shares: list[float]) -> tuple[Tested, int]:
@@ -177,7 +177,7 @@ def _held_out(again: Relearning, shares: list[float]) -> tuple[Tested, int]:
     return Tested(predictors, again.outcome.take(rows), weights), failed
 
 
-def _cross_validation(again: Relearning, model: FittedModel[Any], folds: int) -> Part:
+def _cross_validation(again: Relearning, model: FittedModel[Any], folds: int) -> ValidationPart:
     patients = again.patients
     if folds > patients.units:
         raise Refusal(msg("These data can be cut into {n:integer} folds at most.", n=patients.units))
@@ -193,10 +193,10 @@ def _cross_validation(again: Relearning, model: FittedModel[Any], folds: int) ->
         n=folds,
         seed=again.patients.seed,
     )
-    return Part(blocks, said.notices, (method, *said.methods))
+    return ValidationPart(blocks, said.notices, (method, *said.methods))
 
 
-def _split_sample(again: Relearning, model: FittedModel[Any], share: float) -> Part:
+def _split_sample(again: Relearning, model: FittedModel[Any], share: float) -> ValidationPart:
     tested, failed = _held_out(again, [share])
     if failed:
         return _not_done(msg("The model has no finite estimate on the patients kept for fitting."))
@@ -208,10 +208,10 @@ def _split_sample(again: Relearning, model: FittedModel[Any], share: float) -> P
         seed=again.patients.seed,
     )
     blocks = _tested(model, "split_sample", title, tested, said.methods, again.patients.clusters is None)
-    return Part(blocks, tuple(_few_events(title, tested)), (method, *said.methods))
+    return ValidationPart(blocks, tuple(_few_events(title, tested)), (method, *said.methods))
 
 
-def _external(model: FittedModel[Any], external: ExternalData) -> Part:
+def _external(model: FittedModel[Any], external: ExternalData) -> ValidationPart:
     # Reading stored tables loads Parquet and the data steps, which no other fit needs.
     from analysis.blocks.validation.external import predict_external
 
@@ -223,7 +223,7 @@ def _external(model: FittedModel[Any], external: ExternalData) -> Part:
     blocks = _tested(
         model, "external", title, found.tested, notes, independent_units(model.design.sample, model) is None
     )
-    return Part(blocks, (*found.notices, *_few_events(title, found.tested)), (method,))
+    return ValidationPart(blocks, (*found.notices, *_few_events(title, found.tested)), (method,))
 
 
 def _rarer_outcome(tested: Tested) -> float:

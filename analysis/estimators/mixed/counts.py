@@ -138,18 +138,23 @@ def fit_count_mixed(rows: Poisson, grouping: Grouping, start: Floats, dispersed:
     rows = Poisson(np.asfortranarray(rows.x[order] @ transform), rows.weights[order], rows.y[order], rows.offset[order])
     point = np.append(np.linalg.solve(transform, start), structure.start())
     rough, last = integrate(structure, partial(_Quadrature, rows, runs, structure, False), point)
-    point, excess, squares = last.minimum.point, 0.0, 0.0
+    point, alpha, excess, squares = last.minimum.point, 0.0, 0.0, 0.0
     if dispersed:
         for *_, held, (means, *_) in _Quadrature(rows, runs, structure, False, last.points).nodes(point):
             excess += np.vdot(held, (rows.y - means) ** 2 - rows.y)
             squares += np.vdot(held, means**2)
+
+    def working() -> tuple[Floats, Floats]:
+        means = np.exp(np.minimum(rows.predictors(last.minimum.point), LARGEST_EXPONENT))
+        return rows.x, rows.weights * means / (1 + alpha * means)
+
     if not excess > NEGLIGIBLE * np.sqrt(2 * squares):
-        return summarised(structure, transform, rough, last), 0.0
+        return summarised(structure, transform, rough, last, working), alpha
     point = np.insert(point, -1, np.log(excess / squares))
     rough, last = integrate(structure, partial(_Quadrature, rows, runs, structure, True), point)
     width, wider = len(transform), np.eye(len(transform) + 1)
     wider[:width, :width] = transform
-    fit = summarised(structure, wider, rough, last)
+    fit = summarised(structure, wider, rough, last, working)
     covariance = np.delete(np.delete(fit.joint_covariance, width, axis=0), width, axis=1)
     alpha = float(np.exp(fit.coefficients[-1]))
     return replace(fit, coefficients=fit.coefficients[:width], joint_covariance=covariance), alpha

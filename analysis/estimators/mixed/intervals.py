@@ -1,4 +1,4 @@
-"""ProfiledDeviance-likelihood intervals of the random effects' standard deviations (Venzon and Moolgavkar 1988).
+"""Profile-likelihood intervals of the random effects' standard deviations (Venzon and Moolgavkar 1988).
 
 A point of a profile is the minimum of the deviance plus a quadratic penalty that pulls the SD towards a target: the
 method of multipliers. The penalty's slope there is the profile's, for Newton's step to the next target.

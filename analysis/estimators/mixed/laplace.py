@@ -15,7 +15,7 @@ from analysis.core.progress import checkpoint
 from analysis.estimators.links import LOGIT
 from analysis.estimators.mixed.components import ConditionalModes
 from analysis.estimators.mixed.structure import Structure
-from analysis.estimators.mixed.system import Layout, System, by_rows
+from analysis.estimators.mixed.system import EffectPlaces, System, by_rows
 from analysis.estimators.trust_region import Expansion, expand_by_gradients
 
 
@@ -33,7 +33,7 @@ class _Mode:
 
 class Laplace:
     def __init__(self, structure: Structure, columns: np.ndarray, y: np.ndarray, counts: np.ndarray) -> None:
-        self._structure, self._layout, self._columns, self._y = structure, Layout(structure), columns, y
+        self._structure, self._layout, self._columns, self._y = structure, EffectPlaces(structure), columns, y
         self._counts, self._effects = counts, np.zeros(self._layout.size)
 
     def _locate(self, point: np.ndarray) -> _Mode:

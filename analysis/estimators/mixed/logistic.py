@@ -7,11 +7,13 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.special import expit
 
 from analysis.estimators.grouping import standardiser
 from analysis.estimators.mixed.components import Component, ConditionalModes, describe
 from analysis.estimators.mixed.intervals import RandomSd, sd_interval
 from analysis.estimators.mixed.quadrature import Quadrature, group_batches
+from analysis.estimators.mixed.restricted import FEW_GROUPS, Restricted
 from analysis.estimators.mixed.search import MOST_ROWS_WITH_RESTARTS
 from analysis.estimators.mixed.structure import Grouping, Structure
 from analysis.estimators.trust_region import Minimum, Objective, minimise
@@ -31,7 +33,7 @@ class _Likelihood(Objective, Protocol):
     def modes(self, point: np.ndarray) -> list[ConditionalModes]: ...
 
 
-class Stage(NamedTuple):
+class Integration(NamedTuple):
     likelihood: _Likelihood
     minimum: Minimum
     points: int
@@ -80,12 +82,23 @@ def fit_logistic_mixed(
         if minimum.converged and len(y) <= MOST_ROWS_WITH_RESTARTS:
             other = minimise(likelihood, np.append(point[:fixed], WIDE_START * structure.start()))
             minimum = other if other.converged and other.value < minimum.value - 1e-5 else minimum
-        rough = last = Stage(likelihood, minimum, 1)
-    return summarised(structure, transform, rough, last)
+        rough = last = Integration(likelihood, minimum, 1)
+
+    def working() -> tuple[np.ndarray, np.ndarray]:
+        risks = expit(x @ transform @ last.minimum.point[:fixed])
+        return x @ transform, weights * risks * (1 - risks)
+
+    return summarised(structure, transform, rough, last, working)
 
 
-def summarised(structure: Structure, transform: np.ndarray, rough: Stage, last: Stage) -> IntegratedFit:
-    """`rough` is accurate enough for the profiles."""
+def summarised(
+    structure: Structure,
+    transform: np.ndarray,
+    rough: Integration,
+    last: Integration,
+    working: Callable[[], tuple[np.ndarray, np.ndarray]],
+) -> IntegratedFit:
+    """`rough` is accurate enough for the profiles. `working` gives the standardised columns and the rows' weights."""
     (likelihood, minimum, points), fixed = last, len(transform)
     coefficients, entries = np.split(minimum.point, [fixed])
     entries, singular = structure.to_boundary(
@@ -97,7 +110,13 @@ def summarised(structure: Structure, transform: np.ndarray, rough: Stage, last: 
         sd = RandomSd(structure.factor_rows(grouping, effect, len(minimum.point)))
         if not minimum.converged:
             return np.nan, np.nan
-        return sd_interval(rough.likelihood, rough.minimum.expansion, sd, HARMLESS_ERROR)
+        low, high = sd_interval(rough.likelihood, rough.minimum.expansion, sd, HARMLESS_ERROR)
+        if structure.levels[grouping] < FEW_GROUPS and high < np.inf:
+            # The lower limit stays that of the likelihood, which gives the estimate and the test.
+            restricted = Restricted(rough.likelihood, structure, grouping, *working())
+            if (least := minimise(restricted, rough.minimum.point, noise=HARMLESS_ERROR)).converged:
+                high = max(high, sd_interval(restricted, least.expansion, sd, HARMLESS_ERROR)[1])
+        return low, high
 
     slopes = expansion.jacobian(
         lambda at: np.concatenate([transform @ at[:fixed], *map(np.ravel, structure.covariances(at[fixed:]))])
@@ -113,7 +132,9 @@ def summarised(structure: Structure, transform: np.ndarray, rough: Stage, last: 
     )
 
 
-def integrate(structure: Structure, quadrature: Callable[[int], _Likelihood], point: np.ndarray) -> tuple[Stage, Stage]:
+def integrate(
+    structure: Structure, quadrature: Callable[[int], _Likelihood], point: np.ndarray
+) -> tuple[Integration, Integration]:
     """Fit with more and more points, until adding to them no longer moves the likelihood.
 
     Returns the first fit whose error is harmless, which is enough for the profiles, and the last.
@@ -126,9 +147,11 @@ def integrate(structure: Structure, quadrature: Callable[[int], _Likelihood], po
         minimum = minimise(likelihood, point, noise=noise, near_enough=QUADRATURE_ERRORS[effects] / 10)
         point = minimum.point
         error = abs(quadrature(more).value(point) - minimum.value) / thousands
-        stage = Stage(likelihood, replace(minimum, converged=minimum.converged and error < HARMLESS_ERROR), points)
+        stage = Integration(
+            likelihood, replace(minimum, converged=minimum.converged and error < HARMLESS_ERROR), points
+        )
         harmless += [stage] * (minimum.converged and error < HARMLESS_ERROR / 2)
         if (minimum.converged and error < QUADRATURE_ERRORS[effects]) or groups * more**effects > MOST_NODES:
             break
     minimum = minimise(likelihood, point, noise=noise) if stage.minimum.converged else stage.minimum
-    return [*harmless, stage][0], Stage(likelihood, minimum, points)
+    return [*harmless, stage][0], Integration(likelihood, minimum, points)

@@ -8,7 +8,7 @@ from scipy.linalg.blas import dtrsm
 
 from analysis.estimators.mixed.components import ConditionalModes
 from analysis.estimators.mixed.structure import Structure
-from analysis.estimators.mixed.system import Layout, System, by_rows
+from analysis.estimators.mixed.system import EffectPlaces, System, by_rows
 from analysis.estimators.mixed.taylor import Sums
 
 MOST_DENSE_EFFECTS = 200
@@ -16,7 +16,7 @@ MOST_DENSE_ROWS = 10_000
 
 
 class SeveralGroupings:
-    def __init__(self, layout: Layout, columns: np.ndarray) -> None:
+    def __init__(self, layout: EffectPlaces, columns: np.ndarray) -> None:
         self.rows = float(columns.shape[1])
         self._layout, self._columns = layout, np.ascontiguousarray(columns.T)
 
@@ -42,7 +42,7 @@ class SeveralGroupings:
 class FewEffects(SeveralGroupings):
     """All the rows as one dense group: on a small model, sparse matrices cost ten times more in overhead alone."""
 
-    def __init__(self, layout: Layout, columns: np.ndarray) -> None:
+    def __init__(self, layout: EffectPlaces, columns: np.ndarray) -> None:
         super().__init__(layout, columns)
         z = by_rows(np.concatenate([layout.structure.z[index] for index in layout.order]), layout.places, layout.size)
         top, bottom = np.split(np.linalg.qr(np.hstack([z.toarray(), self._columns])).R, [layout.size])
@@ -78,6 +78,6 @@ class FewEffects(SeveralGroupings):
 
 
 def several_groupings(structure: Structure, columns: np.ndarray) -> SeveralGroupings:
-    layout = Layout(structure)
+    layout = EffectPlaces(structure)
     is_small = layout.size <= MOST_DENSE_EFFECTS and columns.shape[1] <= MOST_DENSE_ROWS
     return (FewEffects if is_small else SeveralGroupings)(layout, columns)

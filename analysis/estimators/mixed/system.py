@@ -17,7 +17,7 @@ from analysis.estimators.mixed.schur import SchurPlan
 from analysis.estimators.mixed.structure import Structure
 
 
-class Layout:
+class EffectPlaces:
     """Where each row's effects lie among the unknowns: all that does not depend on F or W."""
 
     def __init__(self, structure: Structure) -> None:
@@ -65,7 +65,7 @@ def by_rows(values: np.ndarray, places: np.ndarray, size: int) -> sparse.csr_arr
 class System:
     """A factorised A. `weighted` holds the entries of √W V."""
 
-    def __init__(self, layout: Layout, weighted: np.ndarray) -> None:
+    def __init__(self, layout: EffectPlaces, weighted: np.ndarray) -> None:
         checkpoint()
         self._layout = layout
         first, others = weighted[: layout.width], weighted[layout.width :]

@@ -15,7 +15,7 @@ TINY = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
-class Risks:
+class Forecasts:
     """At each time. The errors are `loadings` times independent ones of unit variance, so two can be subtracted."""
 
     values: Floats
@@ -29,15 +29,15 @@ class Risks:
     def limits(self) -> tuple[Floats, Floats]:
         return log_log_limits(self.values, self.se)
 
-    def __sub__(self, other: "Risks") -> "Risks":
-        return Risks(self.values - other.values, self.loadings - other.loadings)
+    def __sub__(self, other: "Forecasts") -> "Forecasts":
+        return Forecasts(self.values - other.values, self.loadings - other.loadings)
 
 
-def pooled_risks(each: Sequence[Risks]) -> Risks:
+def pooled_risks(each: Sequence[Forecasts]) -> Forecasts:
     """By Rubin's rules, from one for each imputed data set."""
     values, count = np.column_stack([one.values for one in each]), len(each)
     between = (values - values.mean(axis=1, keepdims=True)) * np.sqrt((1 + 1 / count) / (count - 1))
-    return Risks(values.mean(axis=1), np.hstack([*(one.loadings / np.sqrt(count) for one in each), between]))
+    return Forecasts(values.mean(axis=1), np.hstack([*(one.loadings / np.sqrt(count) for one in each), between]))
 
 
 class Baseline:
@@ -81,7 +81,7 @@ def last_risks(causes: Sequence[Baseline], x: Floats, strata: Codes) -> Floats:
     return np.concatenate([_paths(causes, x[rows], strata[rows])[1][:, -1] for rows in pieces])
 
 
-def mean_risks(causes: Sequence[Baseline], x: Floats, strata: Codes, shares: Floats) -> Risks:
+def mean_risks(causes: Sequence[Baseline], x: Floats, strata: Codes, shares: Floats) -> Forecasts:
     """Of the first cause; any other competes with it. The errors take these patients as given."""
     count, size = causes[0].hazards.shape
     values, until = np.zeros(size), np.tri(size)
@@ -99,4 +99,4 @@ def mean_risks(causes: Sequence[Baseline], x: Floats, strata: Codes, shares: Flo
             slopes[index] += (until * hazards) @ (gain.T @ columns) - hazards.cumsum()[:, None] * (risk.T @ columns)
             slopes[index] -= effects @ cause.drifts[stratum]
     own = (slope @ cause.root for slope, cause in zip(slopes, causes, strict=True))
-    return Risks(values, np.hstack([noises.reshape(size, -1), *own]))
+    return Forecasts(values, np.hstack([noises.reshape(size, -1), *own]))

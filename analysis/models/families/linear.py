@@ -16,7 +16,7 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.elastic_net.path import Path, fit_path
 from analysis.estimators.fit import Test
-from analysis.estimators.influence import hc3_covariance, koenker_tests
+from analysis.estimators.influence import hc3_covariance, koenker_tests, leverage_test
 from analysis.estimators.least_squares import LeastSquaresFit, fit_least_squares
 from analysis.estimators.subsets import Subsets
 from analysis.models.families.responses import MeasuredFamily
@@ -26,7 +26,7 @@ from analysis.models.outcome import Outcome
 from analysis.models.r_command import RCommand, RNames
 from analysis.models.spec import ModelSpec
 
-SPREAD_LEVEL = 0.05
+SPREAD_LEVEL, LEVERAGE_LEVEL = 0.05, 0.01
 
 
 class LinearFamily(MeasuredFamily[LeastSquaresFit]):
@@ -49,7 +49,12 @@ class LinearFamily(MeasuredFamily[LeastSquaresFit]):
         return fit.unscaled_covariance
 
     def needs_robust_errors(self, model: FittedModel[LeastSquaresFit]) -> bool:
-        return any(test.p < SPREAD_LEVEL for test in spread_tests(model).values())
+        if not (tests := spread_tests(model).values()):
+            return False
+        return (
+            any(test.p < SPREAD_LEVEL for test in tests)
+            or leverage_test(model.design.matrix, model.fit).p < LEVERAGE_LEVEL
+        )
 
     def robust_covariance(self, model: FittedModel[LeastSquaresFit]) -> Floats:
         x, fit, sample = model.design.matrix, model.fit, model.design.sample

@@ -10,7 +10,13 @@ from analysis.blocks.charts.forest import forest_plot
 from analysis.blocks.describing.groups import limited_factor, read_event, require_distinct
 from analysis.blocks.describing.patients import one_row_each
 from analysis.blocks.describing.typed import typed_flow
-from analysis.blocks.describing.wording import EXACT_MCNEMAR, NEWCOMBE_METHOD, in_points, measure_row, with_interval
+from analysis.blocks.describing.wording import (
+    EXACT_MCNEMAR,
+    PAIRED_SHARES_METHOD,
+    in_points,
+    measure_row,
+    with_interval,
+)
 from analysis.blocks.roc.accuracy import ACCURACY_HELP, ACCURACY_METHOD, NPV, PPV, SENSITIVITY, SPECIFICITY, Fourfold
 from analysis.blocks.roc.options import DiagnosticOptions
 from analysis.core.errors import Refusal
@@ -115,8 +121,8 @@ def _positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, 
 
 def _gap(right: np.ndarray, first_right: np.ndarray) -> tuple[Estimate, float]:
     """How much more often a test is right than the first, among the diseased or among the others."""
-    neither, lost, gained, both = np.bincount(2 * right + first_right, minlength=4)
-    return contingency.paired_difference(both, gained, lost, neither), contingency.exact_mcnemar(gained, lost)
+    _, lost, gained, _ = np.bincount(2 * right + first_right, minlength=4)
+    return contingency.paired_difference(gained, lost, len(right)), contingency.exact_mcnemar(gained, lost)
 
 
 def _result(
@@ -146,7 +152,7 @@ def _result(
         methods.append(msg("Predictive values at another prevalence were derived from the likelihood ratios."))
     if gaps:
         details.insert(0, _comparison_table(tests, gaps))
-        methods += [msg("Sensitivities and specificities were compared by McNemar’s exact test."), NEWCOMBE_METHOD]
+        methods += [msg("Sensitivities and specificities were compared by McNemar’s exact test."), PAIRED_SHARES_METHOD]
     first = tests[0].counts
     return replace(
         shown,

@@ -65,7 +65,7 @@ def compute(table: Table, options: ComparisonOptions) -> Result:
         (*model_facts(largest), msg("Every model is fitted on these same rows.")),
         (
             *comparison_methods(largest),
-            *[msg("Models that were not nested were compared by their AIC and BIC.")] * largest.has_aic,
+            *[msg("Their AIC and BIC were also compared.")] * largest.has_aic,
             *[DELONG_METHOD] * bool(discrimination),
         ),
         answer=Answer(supporting=True),

@@ -18,13 +18,13 @@ from analysis.procedures.building.functional_form.blocks import (
     overlay,
     quantile_blocks,
 )
-from analysis.procedures.building.functional_form.forms import Study
+from analysis.procedures.building.functional_form.forms import FormFits
 from analysis.procedures.building.functional_form.options import FormOptions
 from analysis.results.result import Answer, Result, Section, Sentences
 
 
 def compute(table: Table, options: FormOptions) -> Result:
-    study = Study(table, options)
+    study = FormFits(table, options)
     design, title = study.linear.design, study.sample[study.name].title
     groups = tuple(quantile_blocks(study))
     sections = (
@@ -51,7 +51,7 @@ def compute(table: Table, options: FormOptions) -> Result:
     )
 
 
-def _conclusion(study: Study, options: FormOptions) -> Sentences:
+def _conclusion(study: FormFits, options: FormOptions) -> Sentences:
     """Groups are not offered: the course warns against keeping them in a final model."""
     terms = (study.name, *(term for term in options.terms if term != study.name))
     actions = tuple(
@@ -67,7 +67,7 @@ def _conclusion(study: Study, options: FormOptions) -> Sentences:
     return Sentences("conclusion", tuple(_conclusion_lines(study, options)), actions)
 
 
-def _conclusion_lines(study: Study, options: FormOptions) -> Iterator[Text]:
+def _conclusion_lines(study: FormFits, options: FormOptions) -> Iterator[Text]:
     search = study.search
     p = search.test(search.second_degree, search.linear).p
     if search.chosen.powers == STRAIGHT_LINE:

@@ -10,7 +10,7 @@ from analysis.blocks.model.effect_blocks import effect_cells
 from analysis.core.text import Text, compose, msg
 from analysis.design.coding import QuantileGroups
 from analysis.design.curved import FractionalPolynomial
-from analysis.procedures.building.functional_form.forms import Shape, Study
+from analysis.procedures.building.functional_form.forms import FormFits, Shape
 from analysis.results.fields import DF, N, P, interval
 from analysis.results.figure import Axis, Band, Dash, Figure, Layer, Line, Points, Rule, Segments
 from analysis.results.result import Block
@@ -27,13 +27,13 @@ def form_name(shape: Shape) -> Text:
     return FORMS[shape.variable.form]
 
 
-def _scale_title(study: Study) -> Text:
+def _scale_title(study: FormFits) -> Text:
     """Of several equations, the first is drawn."""
     outcome = study.linear.equations[0].outcome
     return compose(outcome.formula, y=outcome.title)
 
 
-def overlay(study: Study) -> Figure:
+def overlay(study: FormFits) -> Figure:
     layers: list[Layer] = []
     if spline := study.shapes.get("spline"):
         layers.append(Band(spline.x, spline.effect.low, spline.effect.high))
@@ -53,7 +53,7 @@ def overlay(study: Study) -> Figure:
     return Figure("forms", msg("The forms overlaid"), x, y, tuple(layers), reading, wide=True)
 
 
-def forms_table(study: Study) -> ResultTable:
+def forms_table(study: FormFits) -> ResultTable:
     search = study.search
     rows: list[dict[str, Any]] = []
     for form, shape in study.shapes.items():
@@ -81,7 +81,7 @@ def forms_table(study: Study) -> ResultTable:
     return ResultTable("form_fits", msg("Fit of each form"), fields, rows, reading)
 
 
-def closed_test_table(study: Study) -> ResultTable:
+def closed_test_table(study: FormFits) -> ResultTable:
     search, best = study.search, study.search.second_degree
     candidates = (
         (msg("Without the variable"), search.omitted),
@@ -118,7 +118,7 @@ def closed_test_table(study: Study) -> ResultTable:
     return ResultTable("closed_test", msg("Closed test"), fields, rows, reading, (note,))
 
 
-def quantile_blocks(study: Study) -> Iterator[Block]:
+def quantile_blocks(study: FormFits) -> Iterator[Block]:
     if study.group_effects is None:
         return
     coding, effects, outcome = study.shapes["quantiles"].coding, study.group_effects, study.outcome

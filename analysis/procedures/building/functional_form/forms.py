@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,15 @@ from analysis.data.table import Kind, Table
 from analysis.design.coding import Coding, QuantileGroups
 from analysis.design.forms import make_coding
 from analysis.design.matrix import Basis, build_design, expand
+from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit
 from analysis.models.comparing import nested_test
 from analysis.models.covariance import without_switch
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.fitting import fit_model, model_sample
-from analysis.models.powers import STRAIGHT_LINE, Search
+from analysis.models.powers import STRAIGHT_LINE, PowerSearch
+from analysis.models.spec import ModelSpec
 from analysis.procedures.building.functional_form.options import FormOptions
 
 CURVE_POINTS = 121
@@ -39,7 +41,7 @@ class Shape:
     effect: Estimates
 
 
-class Study:
+class FormFits:
     def __init__(self, table: Table, options: FormOptions) -> None:
         self.name = name = options.studied
         self.straight = changed(options.variable(name), form="linear", powers=())
@@ -53,13 +55,14 @@ class Study:
         spec, self.outcome = self.linear.spec, self.linear.outcome
         if not build_design(sample, (*terms[1:], name), spec.variables).columns[name,].size:
             raise Refusal(msg("“{name}” duplicates the variables that it is adjusted for.", name=column.title))
-        self.search = Search(spec, sample, self.outcome, name)
+        self.search = PowerSearch(spec, sample, self.outcome, name)
         self.shapes = {"linear": self._shape(self.straight, self.linear)}
         self.group_effects: Estimates | None = None
         for variable in self._possible_forms(options):
             # Only the term takes the form, so that a random slope on this variable stays the same in every model.
             coding = make_coding(sample, name, variable)
-            model = fit_model(spec, sample, Basis(self.linear.design.codings | {name: coding}))
+            rows = _in_steps(sample, spec, coding) if isinstance(coding, QuantileGroups) else sample
+            model = fit_model(spec, rows, Basis(self.linear.design.codings | {name: coding}))
             self.shapes[variable.form] = self._shape(variable, model)
             if variable.form == "quantiles":
                 steps = np.array(coding.steps())
@@ -90,11 +93,24 @@ class Study:
         design, coding = model.design, model.design.codings[self.name]
         x = np.linspace(*coding.span, CURVE_POINTS)
         if isinstance(coding, QuantileGroups):
-            groups = coding.level_of(coding.observed)
-            x = np.array([np.median(coding.observed[groups == group]) for group in range(len(coding.steps()))])
+            x = _medians(coding)
         own = np.isin(np.arange(len(model.coefficients)), design.columns[self.name,])
         rows = design.difference({self.name: x}, {self.name: coding.observed[0]}) + design.matrix[0] * own
         contains_line = variable.form in ("quadratic", "spline")
         p = nested_test(self.linear, model).p if contains_line else None
         fit = model.fit if model.fit.comparable else self.search.fit(design)
         return Shape(variable, coding, fit, p, x, model.wald(rows))
+
+
+def _medians(coding: QuantileGroups) -> Floats:
+    groups = coding.level_of(coding.observed)
+    return np.array([np.median(coding.observed[groups == group]) for group in range(len(coding.steps()))])
+
+
+def _in_steps(sample: Sample, spec: ModelSpec, coding: QuantileGroups) -> Sample:
+    """A random slope on the values themselves would absorb the trend that the groups are meant to show."""
+    name = coding.column.name
+    if name == spec.time or not any(name in effect.slopes for effect in spec.random):
+        return sample
+    stepped = replace(sample[name], values=_medians(coding)[coding.level_of(coding.observed)])
+    return replace(sample, table=sample.table.with_columns([stepped]))

@@ -64,7 +64,11 @@ def model_tables(work: SelectionFits, plan: Plan, steps: Sequence[SelectionStep]
         "The change is that of the exposure’s {measure} since the model before; with several, the largest.",
         measure=work.outcome.effect_name if plan.change_in == "effect" else msg("coefficient"),
     )
-    return tuple(replace(table, notes=(*table.notes, relative)) for table in tables) if plan.exposure else tables
+    if not plan.exposure:
+        return tables
+    is_span = plan.change_in == "effect" and not work.design.codings[plan.exposure].is_discrete
+    notes = relative, *[msg("That effect is taken from the exposure’s lower quartile to its upper one.")] * is_span
+    return tuple(replace(table, notes=(*table.notes, *notes)) for table in tables)
 
 
 def log_table(work: SelectionFits, plan: Plan, steps: Sequence[SelectionStep]) -> ResultTable:

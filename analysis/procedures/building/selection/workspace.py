@@ -18,7 +18,7 @@ from analysis.results.result import Notice
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class ModelSummary:
     column: ModelColumn
     aic: float | None
     notices: tuple[Notice, ...]
@@ -32,16 +32,18 @@ class SelectionFits:
         self.spec, self.design, self.outcome = full_design(spec, self.sample)
         self.fits = selection_fits(self.spec, self.design, self.outcome, plan)
         self.empty = fit_model(self.spec.with_terms(()), self.sample)
-        self._summaries: dict[Model, Summary] = {}
+        self._summaries: dict[Model, ModelSummary] = {}
 
     def title(self, term: Term) -> Text:
         return self.design.term_title(expand([term])[-1])
 
-    def summary(self, terms: Model) -> Summary:
+    def summary(self, terms: Model) -> ModelSummary:
         if terms not in self._summaries:
             model = fit_model(self.spec.with_terms(terms), self.sample, Basis(self.design.codings))
             on_design = variable_notices(model.design, self.spec, self.outcome)
             found = (*fit_notices(model, self.spec), *(each for each in on_design if each.code == "collinear"))
             notices = tuple(replace(notice, actions=()) for notice in found)
-            self._summaries[terms] = Summary(model_column("", model), model.fit.aic if model.has_aic else None, notices)
+            self._summaries[terms] = ModelSummary(
+                model_column("", model), model.fit.aic if model.has_aic else None, notices
+            )
         return self._summaries[terms]

@@ -116,8 +116,8 @@ def _several(shown: Result, pairs: Pairs, options: CompareOptions) -> Result:
 
 
 def _answers_row(later: Floats, earlier: Floats) -> Row:
-    neither, lost, gained, both = np.bincount((2 * later + earlier).astype(int), minlength=4)
-    found, p = contingency.paired_difference(both, gained, lost, neither), contingency.exact_mcnemar(gained, lost)
+    _, lost, gained, _ = np.bincount((2 * later + earlier).astype(int), minlength=4)
+    found, p = contingency.paired_difference(gained, lost, len(later)), contingency.exact_mcnemar(gained, lost)
     return {"test": wording.EXACT_MCNEMAR, **shared.limits_row(found), "p": p, STYLE: "percent"}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.blocks.describing import plots, wording
 from analysis.blocks.describing.margin import MARGIN_METHOD, margin_sentence
-from analysis.blocks.describing.wording import NEWCOMBE_METHOD, in_points, measure_row
+from analysis.blocks.describing.wording import PAIRED_SHARES_METHOD, in_points, measure_row
 from analysis.core.text import Text, msg, plural
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
@@ -47,13 +47,13 @@ def paired_result(shown: Result, counts: Counts, options: CrosstabOptions) -> Re
     methods = [msg("Paired values were compared with a two-sided test: {test:inline}.", test=test)]
     if counts.event is not None:
         order = [counts.event, 1 - counts.event]
-        (both, lost), (gained, neither) = table[order][:, order]
-        difference = contingency.paired_difference(both, gained, lost, neither)
+        (both, lost), (gained, _) = table[order][:, order]
+        difference = contingency.paired_difference(gained, lost, table.sum())
         events = np.array([both + lost, both + gained])
         lines.insert(0, _shares_sentence(counts, events / table.sum(), difference))
         lead.append(_bars(counts, events, p))
         details += _measures(counts, difference, gained, lost)
-        methods.append(NEWCOMBE_METHOD)
+        methods.append(PAIRED_SHARES_METHOD)
         if options.margin is not None:
             lines.append(margin_sentence(counts.columns.name, difference, options.margin, options.worse, "percent"))
             methods.append(MARGIN_METHOD)

@@ -127,7 +127,7 @@ def needed_table(comparisons: list[AgainstReference]) -> ResultTable:
 
 def wald_table(rows: list[Row]) -> ResultTable:
     help = msg(
-        "Many programs print this interval. With few events it misses the truth too often, so report Newcombe’s."
+        "Many programs print this interval. With few events it misses the truth too often, so report the other one."
     )
     return ResultTable("wald", msg("The difference with Wald’s interval"), MEASURE_FIELDS, rows, help)
 

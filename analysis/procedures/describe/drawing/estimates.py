@@ -33,7 +33,7 @@ DODGE = 0.012
 
 
 @dataclass(frozen=True)
-class Estimate:
+class DrawnEstimate:
     value: float
     low: float
     high: float
@@ -47,7 +47,7 @@ def error_bars(scene: Scene) -> str:
     return "none" if spread == "interval" and scene.repeats_in_a_cell else spread
 
 
-def estimate(scene: Scene, cell: Cell) -> Estimate:
+def estimate(scene: Scene, cell: Cell) -> DrawnEstimate:
     moments, spread = Moments.of(scene.values[cell.rows]), error_bars(scene)
     if spread == "none":
         ends = np.nan, np.nan
@@ -57,7 +57,7 @@ def estimate(scene: Scene, cell: Cell) -> Estimate:
         ends = wilson(round(moments.mean * moments.n), moments.n)
     else:
         ends = TTest(moments.mean, moments.sd / np.sqrt(moments.n), moments.n - 1).interval
-    return Estimate(moments.mean, *ends, moments.n)
+    return DrawnEstimate(moments.mean, *ends, moments.n)
 
 
 def _axis(scene: Scene) -> Axis:
@@ -80,7 +80,7 @@ def _reading(scene: Scene) -> Message:
     }[error_bars(scene)]
 
 
-def _read(scene: Scene, cell: Cell, found: Estimate) -> tuple[Text, ...]:
+def _read(scene: Scene, cell: Cell, found: DrawnEstimate) -> tuple[Text, ...]:
     value, low, high = (
         compose("{x:percent}" if scene.counted else "{x:short}", x=each)
         for each in (found.value, found.low, found.high)

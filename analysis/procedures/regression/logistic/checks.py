@@ -20,9 +20,7 @@ COMMON_OUTCOME = 0.1
 def logistic_notices(
     analysed: Analysed, options: LogisticOptions, groups: RiskGroups | None, dispersion: Test | None
 ) -> Iterator[Notice]:
-    # Hosmer and Lemeshow's test takes the rows for independent.
-    is_clustered = analysed.model.errors.clusters is not None
-    if groups is not None and not is_clustered and (hosmer_lemeshow := groups.hosmer_lemeshow).p < 0.05:
+    if groups is not None and (hosmer_lemeshow := groups.hosmer_lemeshow).p < 0.05:
         finding = msg("The Hosmer–Lemeshow test finds a lack of fit (p {p:p_is}).", p=hosmer_lemeshow.p)
         why = msg(
             "A variable may need another form, or an interaction. In a very large sample, a trivial gap is enough."

@@ -22,7 +22,7 @@ LOW_POWER = 400
 
 
 def goodness_of_fit(analysed: Analysed, group_count: int) -> tuple[Section, RiskGroups | None]:
-    """The section, and its groups of risk. Under complete separation no row is left to test."""
+    """The section, and the groups of risk that it tests: none in clusters, or under complete separation."""
     groups = grouped_risks(analysed, group_count) if len(analysed.patterns) else None
     tables = (
         fit_tests_table(analysed, groups),
@@ -30,7 +30,7 @@ def goodness_of_fit(analysed: Analysed, group_count: int) -> tuple[Section, Risk
         likelihood_table(analysed),
         *([fitstat_table(analysed)] if analysed.model.design.terms and not analysed.model.fit.profiled else []),
     )
-    return Section(msg("Goodness of fit"), tables), groups
+    return Section(msg("Goodness of fit"), tables), None if analysed.roc.clustered else groups
 
 
 def has_large_patterns(analysed: Analysed) -> bool:
@@ -121,7 +121,9 @@ def fit_tests_table(analysed: Analysed, groups: RiskGroups | None) -> ResultTabl
     if len(analysed.model.coefficients) > 1:
         name, test = _model_test(analysed)
         rows.append({"test": name, **test_cells(test)})
-    if groups is not None:
+    if analysed.roc.clustered:
+        notes.append(msg("The tests of Hosmer–Lemeshow and of Pearson need independent rows, so they are not given."))
+    elif groups is not None:
         if groups.hosmer_lemeshow.df:
             rows.append({"test": msg("Hosmer–Lemeshow"), **test_cells(groups.hosmer_lemeshow)})
             notes += _cautions(groups)

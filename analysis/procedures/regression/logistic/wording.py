@@ -28,3 +28,5 @@ def methods(analysed: Analysed, groups: RiskGroups | None) -> Iterator[Text]:
     if len(analysed.patterns):
         yield msg("Residuals and influence were examined over covariate patterns.")
     yield AUC_METHOD
+    if analysed.roc.clustered:
+        yield msg("The intervals of the area and of the measures of accuracy were widened by their design effects.")

@@ -40,7 +40,7 @@ PROPORTIONALITY_METHOD = msg(
 
 
 @dataclass(frozen=True, eq=False)
-class Proportionality:
+class ProportionalOdds:
     blocks: tuple[Block, ...]
     # The rows of the table of tests that reject it.
     failing: list[dict[str, Any]]
@@ -50,7 +50,7 @@ def cut_title(outcome: Grades, cut: int) -> Text:
     return compose("≥\u00a0{grade}", grade=outcome.column.levels[cut].title)
 
 
-def proportionality(model: FittedModel[Any], exposure: str) -> Proportionality | None:
+def proportionality(model: FittedModel[Any], exposure: str) -> ProportionalOdds | None:
     """None where fewer than two cuts can be compared."""
     design, outcome, weights = model.design, model.outcome, model.design.sample.frequencies
     assert isinstance(outcome, Grades)
@@ -79,7 +79,7 @@ def proportionality(model: FittedModel[Any], exposure: str) -> Proportionality |
     drawn = {name for row in failing for name in row["_names"]} | ({exposure} - {""}) or set(design.codings)
     chosen = [pair for pair in zip(effects, cells, strict=True) if pair[0].name in drawn and not pair[0].is_reference]
     blocks = _ratios_table(effects, cells, titles), _figure(chosen[:MOST_DRAWN], titles), _tests_table(stepped, tests)
-    return Proportionality(blocks, failing)
+    return ProportionalOdds(blocks, failing)
 
 
 def _as_equations(model: FittedModel[Any], slopes: CutSlopes) -> FittedModel[Any]:
@@ -147,7 +147,9 @@ def _tests_table(stepped: FittedModel[Any], rows: list[dict[str, Any]]) -> Resul
     return ResultTable("proportionality", msg("Tests of proportional odds"), fields, rows, reading)
 
 
-def proportionality_notices(check: Proportionality, model: FittedModel[Any], options: ModelOptions) -> Iterator[Notice]:
+def proportionality_notices(
+    check: ProportionalOdds, model: FittedModel[Any], options: ModelOptions
+) -> Iterator[Notice]:
     if not check.failing:
         return
     assert isinstance(model.outcome, Grades)

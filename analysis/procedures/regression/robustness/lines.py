@@ -39,7 +39,7 @@ _PROPENSITY: dict[Method, tuple[Text, Text]] = {
 
 
 @dataclass(frozen=True)
-class Line:
+class Reanalysis:
     key: str
     kind: Kind
     title: Text
@@ -64,7 +64,7 @@ class Variants:
     level: Value | None
     # On the complete cases.
     model: FittedModel[Any]
-    lines: list[Line] = field(default_factory=list)
+    lines: list[Reanalysis] = field(default_factory=list)
     # What could not be done, and why.
     skipped: list[tuple[Text, Text]] = field(default_factory=list)
     imputed: Sample | None = None
@@ -86,7 +86,7 @@ class Variants:
         raise Refusal(msg("That category is the reference of “{name}”. Follow another.", name=coding.title))
 
     @property
-    def main(self) -> Line:
+    def main(self) -> Reanalysis:
         """That of the user's own model."""
         found = {line.key: line for line in self.lines}
         return found["imputed" if self.spec.impute and "imputed" in found else "adjusted"]
@@ -95,19 +95,19 @@ class Variants:
     def _complete(self) -> Text:
         return msg("Complete cases") if self.model.design.sample.flow.missing else msg("Everyone")
 
-    def _line(self, key: str, kind: Kind, title: Text, whom: Text, model: FittedModel[Any]) -> Line:
+    def _line(self, key: str, kind: Kind, title: Text, whom: Text, model: FittedModel[Any]) -> Reanalysis:
         estimates = model.estimate(same_contrast(self.effect, self.model.design, model.design)[None])
-        return Line(key, kind, title, whom, round(model.fit.n), effect_cells(model.outcome, estimates, 0))
+        return Reanalysis(key, kind, title, whom, round(model.fit.n), effect_cells(model.outcome, estimates, 0))
 
-    def crude(self, title: Text) -> Line:
+    def crude(self, title: Text) -> Reanalysis:
         spec, design = with_errors_of(self.model).with_terms([self.exposure]).with_slopes_of_terms(), self.model.design
         alone = fit_model(spec, design.sample, Basis(design.codings))
         return self._line("crude", "crude", title, self._complete, alone)
 
-    def adjusted(self, title: Text) -> Line:
+    def adjusted(self, title: Text) -> Reanalysis:
         return self._line("adjusted", "conditional", title, self._complete, self.model)
 
-    def with_imputation(self, table: Table, title: Text) -> Line:
+    def with_imputation(self, table: Table, title: Text) -> Reanalysis:
         spec = changed(self.spec, impute=True)
         spec.check()
         sample = model_sample(table, spec)
@@ -119,7 +119,7 @@ class Variants:
         self.imputed = sample
         return line
 
-    def without_influential(self, title: Text) -> Line:
+    def without_influential(self, title: Text) -> Reanalysis:
         model, sample = self.model, self.model.design.sample
         if not model.spec.takes("errors") or sample.repeats is not None:
             raise Refusal(msg("This model does not measure the influence of single patients."))
@@ -135,7 +135,7 @@ class Variants:
         whom = plural("All but {n} patient", "All but {n} patients", len(chosen))
         return self._line("without_influential", "conditional", title, whom, refit_on(model, ~dropped))
 
-    def by_propensity(self, method: Method, title: Text) -> Line:
+    def by_propensity(self, method: Method, title: Text) -> Reanalysis:
         spec, coding = self.spec, self.effect.coding
         sample = self.imputed if spec.impute and self.imputed else self.model.design.sample
         if not coding.is_discrete or len(coding.steps()) != 2 or len(sample.factor(self.exposure).levels) != 2:
@@ -153,9 +153,9 @@ class Variants:
         plain = [not feature.squared for feature in study.balance.features]
         imbalance = np.abs(study.balance.differences[plain, AFTER]).max()
         whom = self._complete if method == "ate" and sample.imputed is None else _PROPENSITY[method][1]
-        return Line(method, "marginal", title, whom, sum(study.kept_sizes), cells, imbalance)
+        return Reanalysis(method, "marginal", title, whom, sum(study.kept_sizes), cells, imbalance)
 
-    def ways(self, table: Table) -> Iterator[tuple[Text, Callable[[Text], Line]]]:
+    def ways(self, table: Table) -> Iterator[tuple[Text, Callable[[Text], Reanalysis]]]:
         yield msg("Crude"), self.crude
         yield msg("Adjusted"), self.adjusted
         gaps = {title for title, _ in self.model.design.sample.flow.missing}

@@ -20,7 +20,7 @@ from analysis.estimators.algebra import Floats, determined
 from analysis.estimators.distributions import Z95, two_sided_p
 from analysis.estimators.survival.accuracy import at_horizon
 from analysis.estimators.survival.curves import Incidence
-from analysis.estimators.survival.forecast import Baseline, Risks, last_risks, mean_risks, pooled_risks
+from analysis.estimators.survival.forecast import Baseline, Forecasts, last_risks, mean_risks, pooled_risks
 from analysis.estimators.survival.risk_sets import Codes
 from analysis.models.covariance import with_errors_of
 from analysis.models.families.cox import CoxModel, hazard_of, is_fine_gray, spells_of
@@ -92,7 +92,7 @@ class Forecast:
         refits = (fit_outcome(settled, one.design, one.outcome) for one in imputed_models(self.model, SETS_POOLED))
         return [Forecast(refit, self.horizon) for refit in refits]
 
-    def _risks(self, matrix: Callable[[Design], Floats], strata: Codes, shares: Floats) -> Risks:
+    def _risks(self, matrix: Callable[[Design], Floats], strata: Codes, shares: Floats) -> Forecasts:
         if self.model.pooling:
             return pooled_risks([copy._risks(matrix, strata, shares) for copy in self.copies])
         x = matrix(self.model.design)
@@ -101,7 +101,7 @@ class Forecast:
         is_known = null is None or determined(x - self.model.design.matrix[_first_of(self.strata, strata)], null).all()
         return mean_risks(self.causes, x if is_known else x * np.nan, strata, shares / shares.sum())
 
-    def _figure(self, key: str, title: Text, curves: list[tuple[Text | None, Risks]], reading: Any) -> Figure:
+    def _figure(self, key: str, title: Text, curves: list[tuple[Text | None, Forecasts]], reading: Any) -> Figure:
         outcome, bands, lines = hazard_of(self.model), list[Layer](), list[Layer]()
         x = np.append(0 if outcome.entry is None else outcome.entry.min(), self.times)
         for colour, (name, risks) in enumerate(curves):
@@ -128,7 +128,7 @@ class Forecast:
             others = {key: values[rows] for key, values in own.observed.items()}
             return own.rows({**others, name: np.full(len(rows), setting)})
 
-        curves: list[tuple[Any, Risks]] = [
+        curves: list[tuple[Any, Forecasts]] = [
             (
                 design.describe({name: setting}),
                 self._risks(
@@ -162,7 +162,7 @@ class Forecast:
         colours = grouping(coding.column) if len(coding.column.levels) == len(curves) else None
         return replace(figure, coloured_by=colours), ResultTable("adjusted", title, fields, lines, reading)
 
-    def _cells(self, risks: Risks) -> dict[str, Any]:
+    def _cells(self, risks: Forecasts) -> dict[str, Any]:
         return self.reading.cells(*(each[-1] for each in (risks.values, *risks.limits)))
 
     def patient(self, values: Mapping[str, Value]) -> tuple[Block, ...]:
