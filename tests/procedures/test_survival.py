@@ -350,6 +350,14 @@ def test_each_remedy_for_hazards_that_are_not_proportional():
     assert restricted.main_table.key == "restricted_mean" and notice(split, "report_by_period")
 
 
+def test_a_drifting_subdistribution_hazard_ratio_has_a_remedy():
+    random, dose = np.random.default_rng(1), np.linspace(0, 2, 400)
+    table = make_table(time=random.weibull(0.5 + dose), status=1 + (np.arange(400) % 9 == 0), dose=dose)
+    options = {"time": "time", "outcome": "status", "event": 1, "competing": [2], "hazard": "subdistribution"}
+    (action,) = notice(run("cox", table, **options, terms=["dose"]), "not_proportional").actions
+    assert action.options.hazard == "cause_specific"
+
+
 def test_the_log_rank_p_of_a_small_group_is_found_by_permutation():
     time, is_rare = np.arange(1.0, 21), np.isin(range(20), [0, 2])
     result = run(
