@@ -42,13 +42,14 @@ def kruskal_wallis(groups: Sequence[Floats]) -> Test:
     return Test(stats.kruskal(*groups).statistic if np.ptp(np.concatenate(groups)) else np.nan, len(groups) - 1)
 
 
-def jonckheere(groups: Sequence[Floats]) -> float:
-    """The p of a trend across ordered groups: Jonckheere and Terpstra's test is that of Kendall's τ."""
+def jonckheere(groups: Sequence[Floats]) -> tuple[float, float]:
+    """Kendall's τ with the order of the groups, and its p: that of Jonckheere and Terpstra's test for trend."""
     from scipy import stats
 
     checkpoint()
     positions = np.repeat(np.arange(len(groups)), [len(values) for values in groups])
-    return stats.kendalltau(positions, np.concatenate(groups), method="asymptotic").pvalue
+    found = stats.kendalltau(positions, np.concatenate(groups), method="asymptotic")
+    return found.statistic, found.pvalue
 
 
 def friedman(values: Floats) -> Test:

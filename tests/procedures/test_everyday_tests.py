@@ -224,3 +224,13 @@ def test_corrected_accuracy_is_what_new_patients_would_give():
 def test_only_a_cut_off_chosen_on_the_data_is_corrected():
     assert "Corrected for the choice" in said(run("biomarker", outcome="low", marker="lwt"))
     assert "Corrected" not in said(run("biomarker", outcome="low", marker="lwt", cutoff=120))
+
+
+def test_a_trend_is_told_with_its_direction():
+    assert "No trend was shown" in said(run("crosstab", rows="race", columns="low", trend=True))
+    assert "a downward trend" in said(run("compare_groups", outcome="bwt", group="race", trend=True))
+    # Relapses by stage in the National Wilms Tumor Study; prop.trend.test gives 111.6.
+    wilms = make_table(stage=[1, 2, 3, 4] * 2, relapse=[1] * 4 + [0] * 4, n=[117, 166, 175, 113, 1455, 886, 769, 347])
+    for event, direction in ((1, "an upward"), (0, "a downward")):
+        told = said(run("crosstab", wilms, rows="stage", columns="relapse", weights="n", event=event, trend=True))
+        assert f"{direction} trend" in told and told.index("stage: 1") < told.index("stage: 2")

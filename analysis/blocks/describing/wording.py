@@ -93,20 +93,27 @@ def tests_table(rows: list[dict[str, Any]], help: Message) -> ResultTable:
 def verdict(test: Message, p: float) -> Message:
     """What a test of no difference lets one say."""
     if p < LEVEL:
-        return msg("Chance alone would rarely give such a difference ({test}, p {p:p_is}).", test=test, p=p)
+        return msg("Chance alone would rarely give such a difference ({test:inline}, p {p:p_is}).", test=test, p=p)
     if p >= LEVEL:
         return msg(
-            "Chance alone could give such a difference ({test}, p {p:p_is}); that does not show there is none.",
+            "Chance alone could give such a difference ({test:inline}, p {p:p_is}); that does not show there is none.",
             test=test,
             p=p,
         )
     return msg("The difference cannot be tested: there are too few values, or they do not vary.")
 
 
-def trend_sentence(order: Sequence[Text], test: Message, p: float) -> Message:
-    """It gives the order, since a test for trend means nothing in a wrong one."""
+def trend_sentence(order: Sequence[Text], test: Message, p: float, slope: float) -> Message:
+    """It gives the order, since a test for trend means nothing in a wrong one. A slope of 0 names no direction."""
     steps = joined(" → ", order if len(order) <= 6 else (*order[:2], "…", order[-1]))
-    return msg("A trend was tested in the order {order} ({test}).", order=steps, test=tested(test, p))
+    said = {"order": steps, "test": tested(test, p)}
+    if not p < LEVEL:
+        return msg("No trend was shown in the order {order} ({test}).", **said)
+    if slope > 0:
+        return msg("There was an upward trend in the order {order} ({test}).", **said)
+    if slope < 0:
+        return msg("There was a downward trend in the order {order} ({test}).", **said)
+    return msg("There was a trend in the order {order} ({test}).", **said)
 
 
 def trend_method(test: Message) -> Message:

@@ -37,6 +37,7 @@ from analysis.results.table import Field, ResultTable
 Row = dict[str, Any]
 MOST_TESTS = 8
 MOST_VALUES = 6
+UNNAMED = msg("the test")
 POSITIVE = (*YES, "+", "pos", "positive", "positif", "present", "abnormal", "anormal", "anormale")
 NEGATIVE = (*NO, "-", "−", "neg", "negative", "negatif", "absent", "normal", "normale")
 
@@ -55,7 +56,7 @@ def compute(table: Table, options: DiagnosticOptions) -> Result:
                 msg("Type the four counts, with at least one patient who has the disease and one who has not.")
             )
         shown = Result(msg("Diagnostic accuracy"), typed_flow(sum(cells)), ())
-        return _result(shown, [_Tested(msg("the test"), Fourfold(*map(float, cells)))], msg("Disease"), [], options)
+        return _result(shown, [_Tested(UNNAMED, Fourfold(*map(float, cells)))], msg("Disease"), [], options)
     require_distinct(options.outcome, *options.tests)
     if len(options.tests) > MOST_TESTS:
         raise Refusal(msg("Compare {n} tests at most.", n=MOST_TESTS))
@@ -184,13 +185,19 @@ def _by_test(tests: list[_Tested], own: list[list[Row]]) -> list[Row]:
 
 def _sentences(tests: list[_Tested], event: Text, prevalence: float | None) -> Iterator[Text]:
     for each in tests:
-        yield msg(
-            "For “{event}”, {name} had a sensitivity of {sensitivity} and a specificity of {specificity}.",
-            event=event,
-            name=each.name,
-            sensitivity=with_interval(each.counts.sensitivity, "percent"),
-            specificity=with_interval(each.counts.specificity, "percent"),
-        )
+        said = {
+            "sensitivity": with_interval(each.counts.sensitivity, "percent"),
+            "specificity": with_interval(each.counts.specificity, "percent"),
+        }
+        if each.name is UNNAMED:
+            yield msg("The test had a sensitivity of {sensitivity} and a specificity of {specificity}.", **said)
+        else:
+            yield msg(
+                "For “{event}”, {name} had a sensitivity of {sensitivity} and a specificity of {specificity}.",
+                event=event,
+                name=each.name,
+                **said,
+            )
     counts = tests[0].counts
     if len(tests) == 1 and counts.hits + counts.alarms and counts.misses + counts.cleared:
         diseased = counts.hits + counts.misses

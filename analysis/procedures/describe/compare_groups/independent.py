@@ -111,8 +111,9 @@ class _Compared:
         ]
         methods = [shared.HOLM_METHOD] if pairs else []
         if self.options.trend:
-            tests.append({"test": JONCKHEERE, "p": ranks.jonckheere(parts)})
-            sentences.append(wording.trend_sentence(self.groups.titles, JONCKHEERE, tests[-1]["p"]))
+            tau, trend_p = ranks.jonckheere(parts)
+            tests.append({"test": JONCKHEERE, "p": trend_p})
+            sentences.append(wording.trend_sentence(self.groups.titles, JONCKHEERE, trend_p, tau))
             methods.append(wording.trend_method(JONCKHEERE))
         help = msg(
             "Each test asks whether any group differs from the others, and the one in bold is the one to report. "

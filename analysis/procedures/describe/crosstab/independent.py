@@ -49,7 +49,7 @@ def association_result(shown: Result, counts: Counts, options: CrosstabOptions) 
         )
         ordered = counts.rows if len(counts.rows) > 2 else counts.columns
         notices += (each for side in (counts.rows, counts.columns) if len(side) > 2 for each in order_checks(side))
-        lines.append(wording.trend_sentence(ordered.titles, rows[-1]["test"], rows[-1]["p"]))
+        lines.append(wording.trend_sentence(ordered.titles, rows[-1]["test"], rows[-1]["p"], risks.risk_slope(counts)))
         methods.append(wording.trend_method(rows[-1]["test"]))
     if options.margin is not None and comparisons:
         for each in comparisons:

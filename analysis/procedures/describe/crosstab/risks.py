@@ -136,6 +136,14 @@ def wald_rows(comparisons: list[AgainstReference]) -> list[Row]:
     return [measure_row(each.title, contingency.wald_difference(each.strata), "percent") for each in comparisons]
 
 
+def risk_slope(counts: Counts) -> float:
+    """Its sign says whether the event's risk rises down the rows. 0 where the outcome is not yes or no."""
+    if counts.pooled.shape[1] != 2:
+        return 0
+    events, totals = counts.pooled[:, counts.event], counts.pooled.sum(axis=1)
+    return float(np.arange(len(totals)) @ (events - totals * events.sum() / totals.sum()))
+
+
 def risks_sentence(counts: Counts, test: Text) -> Text:
     events, totals = counts.pooled[:, counts.event], counts.pooled.sum(axis=1)
     order = [*(row for row in range(len(totals)) if row != counts.reference), counts.reference]
@@ -153,7 +161,7 @@ def risks_sentence(counts: Counts, test: Text) -> Text:
     if len(shares) > MOST_RISKS_NAMED:
         lowest, highest = (shares[row] for row in np.argsort(events / totals)[[0, -1]])
         return msg("The frequency of “{event}” ranged from {a} to {b} ({test}).", a=lowest, b=highest, **said)
-    *others, last = (shares[row] for row in order)
+    *others, last = (shares[row] for row in order) if len(shares) == 2 else shares
     return msg("The frequency of “{event}” was {a} and {b} ({test}).", a=others, b=last, **said)
 
 
