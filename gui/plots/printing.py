@@ -2,6 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF, Qt
@@ -33,6 +35,16 @@ SMALL_PT = 8.0
 # Beyond this, curves go into a PDF or an SVG as an image: as lines, they take megabytes and stall its readers.
 MOST_DRAWN_VERTICES = 15_000
 BAND_DOTS, OVERLAP_DOTS = 128, 8
+
+
+@contextmanager
+def restoring(painter: QPainter) -> Iterator[None]:
+    """Also when the drawing is cancelled."""
+    painter.save()
+    try:
+        yield
+    finally:
+        painter.restore()
 
 
 class Artwork(ABC):
@@ -109,9 +121,12 @@ class Proof(Artwork):
         self.size = QSizeF(width_cm * PIXELS_PER_CM, figure.height_cm * PIXELS_PER_CM or natural)
 
     def paint(self, painter: QPainter, density: float = DENSITY) -> None:
-        style, size, density = self._style, self.size / self._scale, density * self._scale
-        painter.save()
-        painter.scale(self._scale, self._scale)
+        with restoring(painter):
+            painter.scale(self._scale, self._scale)
+            self._paint_scaled(painter, density * self._scale)
+
+    def _paint_scaled(self, painter: QPainter, density: float) -> None:
+        style, size = self._style, self.size / self._scale
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.LosslessImageRendering)
         style.bold.write(painter, QRectF(0, 2, size.width(), self._top), self._heading, CENTRE, style.ink)
         painter.translate(0, self._top)
@@ -127,7 +142,6 @@ class Proof(Artwork):
                 draw_handle(painter, plot, handle, handle.value, style, focused=False)
         for legend in layout.legends:
             legend.draw(painter)
-        painter.restore()
 
     def _draw_data(self, painter: QPainter, plot: Plot, density: float) -> None:
         for _ in draw_marks(painter, plot, self._style, density):

@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage, QPainter
 from analysis.core.progress import checkpoint
 from analysis.reports.items import Contents, Outline
 from analysis.reports.page import MARGIN_CM
+from gui.plots.printing import restoring
 from gui.plots.style import CENTRE
 from gui.reports.typesetter import GREY, UNITS_PER_CM, WIDTH, Strip, Typesetter
 
@@ -68,9 +69,8 @@ class Pages:
         self._setter.font(9).write(painter, foot, [str(index + 1)], CENTRE, GREY)
         for strip in self._pages[index]:
             if strip.draw is not None:
-                painter.save()
-                strip.draw(painter)
-                painter.restore()
+                with restoring(painter):
+                    strip.draw(painter)
             painter.translate(0, strip.height)
 
     def image(self, index: int, width: int) -> QImage:

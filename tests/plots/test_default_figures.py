@@ -72,5 +72,7 @@ def test_the_influence_plot_names_its_largest_though_none_is_flagged():
 
 def test_averaged_roc_curves_carry_the_mean_of_their_areas():
     scores = np.array([0.9, 0.8, 0.3, 0.1])
-    trials = [Trial(np.array(events, bool), scores, 0.5) for events in ([1, 0, 1, 0], [1, 1, 0, 0])]
-    assert mean_operating(trials).area == pytest.approx((3 / 4 + 1) / 2)
+    trials = [
+        Trial(np.array(events), np.column_stack([1 - scores, scores]), 0.5) for events in ([1, 0, 1, 0], [1, 1, 0, 0])
+    ]
+    assert mean_operating(trials, 1).area == pytest.approx((3 / 4 + 1) / 2)
