@@ -7,6 +7,8 @@ from typing import Any
 from analysis.core.text import Message
 
 _SOURCES = {
+    r"Bartlett’s method": "Bartlett JW, Seaman SR, White IR, Carpenter JR. Multiple imputation of covariates by fully "
+    "conditional specification: accommodating the substantive model. Stat Methods Med Res. 2015;24(4):462-487.",
     r"Bland.*Altman": "Bland JM, Altman DG. Statistical methods for assessing agreement between two methods of "
     "clinical measurement. Lancet. 1986;327(8476):307-310.",
     r"Bell and McCaffrey|\bCR2\b": "Bell RM, McCaffrey DF. Bias reduction in standard errors for linear regression "

@@ -79,7 +79,7 @@ def propensity(table: Table, options: PropensityOptions, result: Result, languag
 def _with_matchit(part: Part, study: Study, options: PropensityOptions, score: str) -> None:
     exact = [part.data.factor(study.sample.factor(name)) for name in options.exact]
     settings = [f"ratio = {options.ratio}"] * (options.ratio > 1)
-    settings += [] if options.caliper is None else [f"caliper = {number(options.caliper)}"]
+    settings += [f"caliper = {number(study.calipers[0])}"]
     settings += [f"exact = {vector(map(quoted, exact))}"] * bool(exact)
     part.say(msg("Other ties give other sets, so this comparison is looser: half of the interval’s width."))
     part.run(

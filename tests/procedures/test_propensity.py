@@ -63,8 +63,8 @@ def notices(result):
     ("keys", "sizes", "ids", "difference", "se"),
     [
         ({}, [337, 337], 1121298, -0.1097922849, 0.03552947446),
-        ({"caliper": None}, [337, 337], 1121298, -0.1097922849, 0.03552947446),
-        ({"ratio": 3}, [337, 854], 2011903, -0.09792284866, 0.03016696797),
+        ({"caliper": 10}, [337, 337], 1121298, -0.1097922849, 0.03552947446),
+        ({"ratio": 3, "caliper": 0.2}, [337, 854], 2011903, -0.09792284866, 0.03016696797),
         ({"caliper": 0.1, "exact": ("meno", "size")}, [329, 329], 1094830, -0.1185410334, 0.03606724355),
     ],
 )
@@ -231,8 +231,29 @@ def test_the_checks_are_quiet_on_a_sound_cohort_and_speak_on_a_poor_one():
 
 def test_loose_matches_are_mended_by_their_button():
     table = cohort(1500, strength=2.5)
-    closer = notices(run(table))["loose_matches"].actions[0].options
+    closer = notices(run(table, caliper=0.2))["loose_matches"].actions[0].options
     assert closer.caliper == 0.1 and "loose_matches" not in notices(PROCEDURE.run(table, closer))
+
+
+def test_the_caliper_narrows_until_a_large_study_is_unbiased():
+    table = cohort(20_000, strength=1.2, y=lambda c: c["x"] + 0.1 * c["z"] ** 3)
+    usual, result = run(table, caliper=0.2), run(table)
+    assert effect(usual, "Difference")["low"] > 0.05
+    assert effect(result, "Difference")["estimate"] == approx(0, abs=0.015)
+    assert "narrowed from 0.2" in " ".join(render(line, "en") for line in result.methods)
+
+
+def test_matching_finds_a_square_left_out_of_the_score():
+    def bent(seed):
+        x, z, noise = np.random.default_rng(seed).normal(size=(3, 600))
+        return make_table(x=x, z=z, treated=(-1.5 + 0.4 * x + 0.6 * x * x > 1.7 * noise) * 1)
+
+    assert sum("imbalance" in notices(run(bent(seed), outcome="")) for seed in range(20)) >= 12
+    assert sum("imbalance" in notices(run(cohort(600, seed), outcome="")) for seed in range(20)) <= 2
+
+
+def test_poor_overlap_is_found_though_no_heavy_patient_was_sampled():
+    assert all("poor_overlap" in notices(run(cohort(seed=seed, strength=2.3), method="ate")) for seed in range(10))
 
 
 def test_a_difference_of_spread_is_found_though_the_means_are_equal():

@@ -54,6 +54,25 @@ def test_a_typing_error_is_named_and_left_out():
     )
 
 
+def test_a_patient_of_high_leverage_is_named():
+    x, noise = np.random.default_rng(0).normal(size=(2, 60))
+    x[7] = 25
+    table = make_table(x=x, z=np.arange(60) % 2, y=np.where(x < 25, x, 19) + noise)
+    result = PROCEDURE.run(table, PROCEDURE.options(outcome="y", exposure="x", terms=("z",), errors="model"))
+    assert next(notice for notice in result.notices if notice.code == "influential").rows == (7,)
+
+
+def test_a_line_that_leaves_the_groups_far_apart_is_not_counted():
+    x, u, noise = np.random.default_rng(0).normal(size=(3, 600))
+    treated = (x > 1.5 * u) * 1
+    x[treated.argmin()] = 12
+    options = PROCEDURE.options(outcome="y", exposure="treated", terms=("x",))
+    result = PROCEDURE.run(make_table(x=x, treated=treated, y=x + 2 * treated + noise), options)
+    said = " ".join(render(line, "en") for line in result["conclusion"].lines)
+    assert lines(result)["Weighted (ATE)"]["estimate"] < 0
+    assert "in all of them" in said and "far apart: Weighted (ATE)." in said
+
+
 @pytest.mark.parametrize("name", [name for name in SPECS if not name.startswith(("multinomial", "repeated"))])
 def test_every_family_gives_its_lines_or_says_why_not(name):
     spec = spec_of(name)

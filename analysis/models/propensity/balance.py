@@ -14,6 +14,8 @@ from analysis.estimators.weighting import Mask, effective_size
 
 BEFORE, AFTER = 0, 1
 TREATED, CONTROL = 0, 1
+# Of a standardised difference.
+LIMIT = 0.1
 
 
 @dataclass(frozen=True)

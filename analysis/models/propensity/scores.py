@@ -1,5 +1,6 @@
 """From one complete data set to its scores, and to the weights that match or weight its patients."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,7 +21,10 @@ from analysis.estimators.matching import Rows, drawing_order, matched_sets
 from analysis.estimators.weighting import Mask, Matched, Weighted
 
 Method = Literal["matching", "ate", "att", "overlap"]
-CALIPER = 0.2
+# The usual caliper, and those to which it may be narrowed.
+CALIPERS = 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001
+# The bias that a gap in the scores may leave, in standard errors, roughly: that gap times the root of the sets.
+MOST_BIAS = 0.3
 FEWEST_IN_A_GROUP = 5
 # Patients who are alike must tie, whatever the rounding of their sums.
 DECIMALS = 9
@@ -33,8 +37,8 @@ class Scheme:
     method: Method
     treated: Value | None = None
     ratio: int = 1
-    # In standard deviations of the logit of the score.
-    caliper: float | None = CALIPER
+    # In standard deviations of the logit of the score. None to have it chosen.
+    caliper: float | None = None
     exact: tuple[str, ...] = ()
     seed: int = 1
 
@@ -44,6 +48,7 @@ class Scored:
     # NaN where the confounders decide the treatment, so that nobody in the other group is comparable.
     logits: Floats
     weighing: Matched | Weighted
+    caliper: float = np.nan
 
     def gap(self, treated: Mask) -> float:
         """The standardised difference that remains in the logit itself."""
@@ -80,9 +85,7 @@ def scored(design: Design, treated: Mask, scheme: Scheme) -> Scored:
     _require_both(treated, ~np.isnan(logits))
     if scheme.method != "matching":
         return Scored(logits, Weighted.of(scheme.method, LOGIT.risk(logits), treated, design.matrix, fit.covariance))
-    sets = _match(design.sample, np.round(logits, DECIMALS), treated, scheme)
-    _require_both(treated, sets >= 0)
-    return Scored(logits, Matched.of(sets, treated))
+    return _matched(design.sample, logits, treated, scheme)
 
 
 def _require_both(treated: Mask, kept: Mask) -> None:
@@ -94,15 +97,33 @@ def _require_both(treated: Mask, kept: Mask) -> None:
         raise Refusal(message)
 
 
-def _match(sample: Sample, logits: Floats, treated: Mask, scheme: Scheme) -> Rows:
+def _matched(sample: Sample, logits: Floats, treated: Mask, scheme: Scheme) -> Scored:
+    """Where controls are scarce, the matches all err on one side. That bias does not shrink as the study grows."""
+    match = _matcher(sample, np.round(logits, DECIMALS), treated, scheme)
+    caliper = CALIPERS[0] if scheme.caliper is None else scheme.caliper
+    sets = match(caliper)
+    _require_both(treated, sets >= 0)
+    while True:
+        found = Scored(logits, Matched.of(sets, treated), caliper)
+        if scheme.caliper is not None or caliper == CALIPERS[-1]:
+            return found
+        if not (bias := abs(found.gap(treated)) * np.sqrt(sets.max() + 1)) > MOST_BIAS:
+            return found
+        caliper = next((width for width in CALIPERS if width * bias <= caliper * MOST_BIAS), CALIPERS[-1])
+        if (sets := match(caliper)).max() + 1 < FEWEST_IN_A_GROUP:
+            return found
+
+
+def _matcher(sample: Sample, logits: Floats, treated: Mask, scheme: Scheme) -> Callable[[float], Rows]:
+    """From a caliper to the sets."""
     keys = [
         sample.factor(column.name).codes if column.kind is Kind.TEXT else column.values
         for column in sample.table.columns
     ]
     order = drawing_order(logits, keys, scheme.seed)
-    caliper = np.inf if scheme.caliper is None else scheme.caliper * float(np.nanstd(logits, ddof=1))
+    order, spread = order[~np.isnan(logits[order])], float(np.nanstd(logits, ddof=1))
     strata = None
     for name in scheme.exact:
         codes = sample.factor(name).codes.astype(np.intp)
         strata = codes if strata is None else distinct(strata * (codes.max() + 1) + codes)[1]
-    return matched_sets(logits, treated, order[~np.isnan(logits[order])], scheme.ratio, caliper, strata)
+    return lambda caliper: matched_sets(logits, treated, order, scheme.ratio, caliper * spread, strata)

@@ -1,27 +1,31 @@
 """The whole comparison. Scores, weights and effects are found within each imputed data set, and then pooled."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, ndtri
 
 from analysis.core.errors import Refusal
 from analysis.core.options import changed
 from analysis.core.progress import nth_stage
 from analysis.core.text import msg
-from analysis.data.table import Column
+from analysis.data.table import Column, Kind
 from analysis.design.matrix import Design, build_design, term_variables
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import critical_value, two_sided_p
+from analysis.estimators.links import LOGIT
 from analysis.estimators.matching import Rows
 from analysis.estimators.rubin import Pooling
 from analysis.estimators.weighting import Mask, Matched, sandwich_variance
 from analysis.models.outcome import Outcome
-from analysis.models.propensity.balance import Balance, averaged, balance_of, compared_columns
+from analysis.models.propensity.balance import AFTER, LIMIT, Balance, averaged, balance_of, compared_columns
 from analysis.models.propensity.measures import Measure, measures
 from analysis.models.propensity.scores import Scheme, read_treatment, scored
 from analysis.models.spec import ModelSpec
+
+LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Study:
     columns: list[Column]
     balance: Balance
     score_gap: float
+    # The narrowest and the widest used in matching.
+    calipers: tuple[float, float]
     outcome: Outcome | None
     horizon: float | None
     found: tuple[Found, ...]
@@ -78,6 +84,29 @@ class Study:
     @property
     def kept_sizes(self) -> list[int]:
         return [round(self.kept[rows].sum()) for rows in self.groups]
+
+    @cached_property
+    def unbalanced(self) -> Mask:
+        """The features that differ by over the limit, and by more than chance would explain."""
+        features, sizes = self.balance.features, np.abs(self.balance.differences[:, AFTER])
+        two_levels = sum(len(column.levels) == 2 and column.kind is Kind.CATEGORICAL for column in self.columns)
+        critical = -ndtri(LEVEL / 2 / (len(features) - two_levels))
+        found = sizes > critical * self.balance.chance(self.kept_sizes)
+        # Matching on a measurement makes its spreads far closer than a trial would, so that bound is too lenient.
+        for at in np.flatnonzero((sizes > LIMIT) & ~found):
+            found[at] = features[at].squared and abs(self._curvature(features[at].name)) > critical
+        return found & (sizes > LIMIT)
+
+    def _curvature(self, name: str) -> float:
+        """Rao's z for adding the square of a measurement to the score's model."""
+        rows = ~np.isnan(self.logits)
+        values, scores = self.sample[name].numbers[rows], LOGIT.risk(self.logits[rows])
+        weights = scores * (1 - scores)
+        x, square, roots = self.design.matrix[rows], (values - values.mean()) ** 2, np.sqrt(weights)
+        new = square - x @ np.linalg.lstsq(x * roots[:, None], square * roots)[0]
+        if new @ new <= 1e-12 * (square @ square):
+            return 0
+        return float(new @ (self.treated[rows] - scores) / np.sqrt(weights @ new**2))
 
     def first(self, role: str) -> Found | None:
         return next((one for one in self.found if one.measure.role == role), None)
@@ -103,7 +132,7 @@ def compare_treatments(
     columns = compared_columns(sample, dict.fromkeys([*term_variables(scheme.confounders), *scheme.exact]))
     count = 1 if sample.imputed is None else len(sample.imputed)
     totals, balances, estimates = np.zeros((3, len(sample))), [], dict[int, list[tuple[float, float, float]]]()
-    listed, gaps = dict[int, Measure](), list[float]()
+    listed, gaps, calipers = dict[int, Measure](), list[float](), list[float]()
     for index, copy in enumerate(sample.copies()):
         with nth_stage(index, count):
             own = design if count == 1 else build_design(copy, design.terms, spec.variables, basis=design.basis)
@@ -111,6 +140,7 @@ def compare_treatments(
             weighing, weights = scores.weighing, scores.weighing.weights
             totals += scores.logits, weights, weights > 0
             gaps.append(scores.gap(treated))
+            calipers.append(scores.caliper)
             filled = columns if count == 1 else [copy[column.name] for column in columns]
             balances.append(balance_of(columns, filled, treated, weights))
             measured = measures(alone, copy, outcome, treated, weights, horizon) if outcome else ()
@@ -132,6 +162,7 @@ def compare_treatments(
         columns,
         averaged(balances),
         float(np.mean(gaps)),
+        (min(calipers), max(calipers)),
         outcome,
         horizon,
         found,

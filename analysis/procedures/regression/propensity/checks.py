@@ -3,23 +3,25 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import ndtri
 
 from analysis.blocks.model.checks import spline_actions
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, compose, first_few, msg, plural
+from analysis.estimators.algebra import Floats
+from analysis.estimators.links import LOGIT
 from analysis.estimators.weighting import extreme
-from analysis.models.propensity.balance import AFTER
-from analysis.models.propensity.scores import CALIPER
-from analysis.models.propensity.study import Study
-from analysis.procedures.regression.propensity.balance import LIMIT, listed_features
+from analysis.models.propensity.balance import AFTER, LIMIT
+from analysis.models.propensity.scores import CALIPERS
+from analysis.models.propensity.study import LEVEL, Study
+from analysis.procedures.regression.propensity.balance import listed_features
 from analysis.procedures.regression.propensity.options import METHODS, PropensityOptions
 from analysis.procedures.regression.propensity.wording import group_names
 from analysis.results.result import Notice
 
 MOST_NAMED, MOST_SPLINES = 6, 2
-LEVEL = 0.05
 LOOSE, MANY_UNMATCHED, MANY_OUTSIDE = 0.1, 0.1, 0.2
+# Weights that are expected to multiply a group's variance by this much give intervals that are too narrow.
+MOST_INFLATION = 4
 FEW_EVENTS = 10
 
 
@@ -42,14 +44,13 @@ def _imbalance(study: Study, options: PropensityOptions, overlap: tuple[Action, 
         for at, feature in enumerate(balance.features)
         if feature.squared
     }
-    beyond_chance = sizes > -ndtri(LEVEL / 2 / len(names | spreads)) * balance.chance(study.kept_sizes)
-    over = [at for at in names | spreads if sizes[at] > LIMIT and (at in names or beyond_chance[at])]
+    over = [at for at in names | spreads if sizes[at] > LIMIT and (at in names or study.unbalanced[at])]
     if not over:
         return
     over.sort(key=lambda at: -sizes[at])
     quoted = (compose("{name} ({size:.2f})", name=(names | spreads)[at], size=sizes[at]) for at in over)
     finding = msg("Standardised differences remain above 0.1: {names}.", names=first_few(quoted, MOST_NAMED))
-    if not beyond_chance[over].any():
+    if not study.unbalanced[over].any():
         why = msg("Chance would give as much in a randomised trial of this size. Overlap weights make the means equal.")
         yield Notice("chance_imbalance", finding, why, "info", overlap)
         return
@@ -70,7 +71,7 @@ def _loose_matches(study: Study, options: PropensityOptions, overlap: tuple[Acti
     if study.scheme.method == "matching" and abs(study.score_gap) > LOOSE:
         finding = msg("The matched groups still differ in their scores (SMD {size:.2f}).", size=abs(study.score_gap))
         why = msg("The treated lacked close controls, so some confounding remains. Match more closely, or weight.")
-        narrower = min(options.caliper or np.inf, 2 * CALIPER) / 2
+        narrower = min(study.calipers[0] / 2, CALIPERS[0])
         closer = Action(msg("Narrow the caliper to {width:exact}", width=narrower), changed(options, caliper=narrower))
         yield Notice("loose_matches", finding, why, actions=(closer, *overlap))
 
@@ -103,8 +104,10 @@ def _poor_overlap(study: Study, overlap: tuple[Action, ...]) -> Iterator[Notice]
     if method == "overlap":
         return
     sides: list[tuple[np.ndarray, Text]] = [(study.treated, treated), *[(~study.treated, control)] * (method == "ate")]
+    why = msg("Nobody shows how they would have fared with the other treatment, so this effect extrapolates.")
     for rows, name in sides:
-        own, other = study.logits[rows], study.logits[~rows]
+        logits = study.logits if rows is study.treated else -study.logits
+        own, other = logits[rows], logits[~rows]
         outside = int(((own > np.nanmax(other) + 1e-9) | (own < np.nanmin(other) - 1e-9)).sum())
         # Between groups that are alike, a run half this long at either end has a chance of under LEVEL / 10.
         by_chance = 2 * np.log(LEVEL / 20) / np.log(rows.mean())
@@ -115,8 +118,16 @@ def _poor_overlap(study: Study, overlap: tuple[Action, ...]) -> Iterator[Notice]
                 n=outside,
                 share=outside / len(own),
             )
-            why = msg("Nobody shows how they would have fared with the other treatment, so this effect extrapolates.")
             yield Notice("poor_overlap", finding, why, actions=overlap)
+        elif method == "ate" and _expected_inflation(logits) > MOST_INFLATION:
+            finding = msg("Some patients had almost no chance of being in the group “{group}”.", group=name)
+            yield Notice("poor_overlap", finding, why, actions=overlap)
+
+
+def _expected_inflation(logits: Floats) -> float:
+    """From everyone's chance of being in a group. Its own weights miss it whenever the rare heavy patient is absent."""
+    chances = LOGIT.risk(logits)
+    return float(np.nanmean(chances) * np.nanmean(1 / chances))
 
 
 def _extreme_weights(study: Study, overlap: tuple[Action, ...]) -> Iterator[Notice]:

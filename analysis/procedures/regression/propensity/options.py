@@ -11,7 +11,7 @@ from analysis.core.text import msg
 from analysis.design.matrix import term_variables
 from analysis.models.families import FAMILIES, load_family
 from analysis.models.family import ERROR_KEYS
-from analysis.models.propensity.scores import CALIPER, Method, Scheme, default_treated
+from analysis.models.propensity.scores import Method, Scheme, default_treated
 from analysis.models.spec import ModelSpec, used
 
 METHODS = {
@@ -58,12 +58,15 @@ class PropensityOptions(ModelSpec, frozen=True, kw_only=True):
             msg("Caliper"),
             0,
             10,
-            msg("None"),
-            hint=msg("The widest gap allowed in a pair, in standard deviations of the logit of the score."),
+            msg("Automatic"),
+            hint=msg(
+                "The widest gap allowed in a pair, in standard deviations of the logit of the score. Left empty, it is "
+                "0.2, narrowed until the two groups’ scores are alike."
+            ),
             group=MATCHING,
             when=_MATCHES,
         ),
-    ] = CALIPER
+    ] = None
     exact: Annotated[
         tuple[str, ...], Role(msg("Match exactly on"), wants="categorical", group=MATCHING, when=_MATCHES)
     ] = ()

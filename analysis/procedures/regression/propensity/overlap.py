@@ -69,7 +69,7 @@ def sizes_table(study: Study) -> ResultTable:
     fields = (
         Field("group", msg("Group"), "text"),
         Field("available", msg("Patients"), "integer"),
-        Field("left_out", msg("Left out"), "integer"),
+        Field("left_out", msg("Not compared"), "integer"),
         Field("compared", msg("Compared"), "integer"),
         Field("effective", msg("Effective size"), "integer"),
     )

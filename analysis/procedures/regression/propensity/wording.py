@@ -8,6 +8,7 @@ from analysis.blocks.describing.groups import standing_names
 from analysis.blocks.model.imputed import imputation_methods
 from analysis.blocks.model.wording import coding_methods, term_methods
 from analysis.core.text import Text, listed, msg
+from analysis.models.propensity.scores import CALIPERS
 from analysis.models.propensity.study import Study
 from analysis.models.spec import ModelSpec
 from analysis.models.time_to_event import Hazard, SubdistributionHazard
@@ -83,12 +84,26 @@ def _matching(study: Study) -> Iterator[Text]:
         ratio=scheme.ratio,
         seed=scheme.seed,
     )
-    if scheme.caliper is not None:
-        yield msg("The caliper was {width:exact} times the standard deviation of that logit.", width=scheme.caliper)
+    yield from caliper_methods(study)
     if scheme.exact:
         yield msg("Matching was exact on {names}.", names=listed(study.sample[name].title for name in scheme.exact))
     if scheme.ratio > 1:
         yield msg("Sets with fewer controls were kept, and the controls of a set shared a weight of one.")
+
+
+def caliper_methods(study: Study) -> Iterator[Text]:
+    narrowest, widest = study.calipers
+    if narrowest == widest:
+        yield msg("The caliper was {width:exact} times the standard deviation of that logit.", width=widest)
+    else:
+        yield msg(
+            "The caliper was {low:exact} to {high:exact} times the standard deviation of that logit, depending on the "
+            "imputed data set.",
+            low=narrowest,
+            high=widest,
+        )
+    if study.scheme.caliper is None and narrowest < CALIPERS[0]:
+        yield msg("It was narrowed from 0.2 to bring the two groups’ scores together, without regard to the effect.")
 
 
 def _effects(study: Study) -> Iterator[Text]:

@@ -20,7 +20,9 @@ from analysis.core.options import Action, names_in
 from analysis.core.text import Text, compose, first_few, joined, listed, msg
 from analysis.data.table import Table
 from analysis.design.coding import Factor
+from analysis.models.propensity.balance import LIMIT
 from analysis.procedures.base import Procedure
+from analysis.procedures.regression.propensity.wording import caliper_methods
 from analysis.procedures.regression.robustness.lines import INFLUENTIAL, Variants, variants_of
 from analysis.procedures.regression.robustness.options import RobustnessOptions
 from analysis.results.fields import N, P, interval, under_heading
@@ -28,7 +30,7 @@ from analysis.results.figure import AxisTable
 from analysis.results.result import Answer, Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
-LEVEL, BALANCED, MOST_NAMED = 0.05, 0.1, 8
+LEVEL, MOST_NAMED = 0.05, 8
 ANALYSIS, WHOM = Field("term", msg("Analysis"), "text"), Field("whom", msg("About"), "text")
 HEADINGS = {
     "crude": msg("Not adjusted"),
@@ -101,7 +103,7 @@ def _followed(variants: Variants) -> Text:
 def _verdict(variants: Variants) -> Iterator[Text]:
     """It states what the lines show. Losing significance along with patients is not called a disagreement."""
     outcome, main = variants.model.outcome, variants.main
-    lines = [line for line in variants.lines if line.kind != "crude" and line.exists]
+    lines = [line for line in variants.lines if line.kind != "crude" and line.exists and line.is_fair]
     if len(lines) < 2 or not main.exists:
         return
     values = [line.cells["estimate"] for line in lines]
@@ -126,6 +128,8 @@ def _verdict(variants: Variants) -> Iterator[Text]:
         yield msg("The effect was significant in none of them.")
     else:
         yield msg("The effect was significant in {n} of them.", n=len(clear))
+    if unfair := [line.title for line in variants.lines if not line.is_fair]:
+        yield msg("Not counted, because the groups remained far apart: {names}.", names=unfair)
 
 
 def _notices(variants: Variants, modifiers: set[str]) -> Iterator[Notice]:
@@ -138,7 +142,7 @@ def _notices(variants: Variants, modifiers: set[str]) -> Iterator[Notice]:
         names = [sample[name].title for name in sorted(modifiers)]
         finding = msg("The exposure’s interaction with {names} is left out here.", names=names)
         yield Notice("interaction_left_out", finding, msg("Each line is then one average effect."), "info")
-    if unbalanced := [line for line in variants.lines if line.imbalance > BALANCED]:
+    if unbalanced := [line for line in variants.lines if line.imbalance > LIMIT]:
         quoted = [compose("{name} ({size:.2f})", name=line.title, size=line.imbalance) for line in unbalanced]
         finding = msg("Standardised differences remain above 0.1: {names}.", names=quoted)
         why = msg("Look at the balance in the propensity score analysis before you rely on these lines.")
@@ -174,11 +178,12 @@ def _methods(variants: Variants) -> Iterator[Text]:
         yield msg("The model was refitted without the patient who had the most influence on that effect (DFBETA).")
     if done & {"matching", "ate", "overlap"}:
         yield msg("Marginal effects rested on a propensity score, from a logistic regression on the same variables.")
-    if "matching" in done:
+    if variants.matched is not None:
         yield msg(
-            "Matching was 1:1, on the nearest logit of the score within 0.2 of its standard deviation, without "
-            "replacement, with standard errors clustered by pair."
+            "Matching was 1:1, on the nearest logit of the score, without replacement, with standard errors clustered "
+            "by pair."
         )
+        yield from caliper_methods(variants.matched)
     if done & {"ate", "overlap"}:
         yield msg(
             "Weighting used inverse probabilities of treatment (ATE) and overlap weights, with sandwich standard "

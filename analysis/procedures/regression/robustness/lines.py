@@ -24,12 +24,14 @@ from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, fit_on_table, model_sample, refit_on
 from analysis.models.propensity.balance import AFTER
 from analysis.models.propensity.scores import Method, Scheme
-from analysis.models.propensity.study import compare_treatments
+from analysis.models.propensity.study import Study, compare_treatments
 from analysis.models.spec import ModelSpec
 from analysis.results.table import STYLE
 
 # A patient is influential who alone moves the estimate by this many standard errors.
 INFLUENTIAL = 0.5
+# A standardised difference that spoils a comparison.
+GROSS = 0.25
 Kind = Literal["crude", "conditional", "marginal"]
 _PROPENSITY: dict[Method, tuple[Text, Text]] = {
     "matching": (msg("Matched"), msg("The matched")),
@@ -49,6 +51,8 @@ class Reanalysis:
     cells: dict[str, Any]
     # The largest standardised difference that matching or weighting leaves.
     imbalance: float = np.nan
+    # False where that is large, and beyond chance: the line is then still confounded.
+    is_fair: bool = True
 
     @property
     def exists(self) -> bool:
@@ -68,6 +72,7 @@ class Variants:
     # What could not be done, and why.
     skipped: list[tuple[Text, Text]] = field(default_factory=list)
     imputed: Sample | None = None
+    matched: Study | None = None
     influential: NDArray[np.intp] = field(default_factory=lambda: np.arange(0))
     any_is_influential: bool = False
 
@@ -126,14 +131,23 @@ class Variants:
         contrast = model.placed(self.effect.contrast[None])
         bread, scores = bread_and_scores(model)
         patients = source_rows(sample) if sample.patients is None else sample.patients
-        moves = np.abs(np.bincount(patients, sample.frequencies * (scores @ (bread @ contrast[0]))))
-        chosen = np.flatnonzero(moves > INFLUENTIAL * model.wald(contrast).se[0])
+        x = model.design.matrix
+        leverages = np.einsum("ij,ij->i", x @ np.linalg.pinv(x.T @ x), x).clip(max=0.99)
+        moves = np.abs(np.bincount(patients, sample.frequencies * (scores @ (bread @ contrast[0])) / (1 - leverages)))
+        before = model.wald(contrast)
+        chosen = np.flatnonzero(moves > INFLUENTIAL * before.se[0])
         self.any_is_influential = len(chosen) > 0
         chosen = chosen if len(chosen) else np.array([moves.argmax()])
         dropped = np.isin(patients, chosen)
         self.influential = np.flatnonzero(dropped)
         whom = plural("All but {n} patient", "All but {n} patients", len(chosen))
-        return self._line("without_influential", "conditional", title, whom, refit_on(model, ~dropped))
+        if sample.flow.missing:
+            whom = msg("Complete cases, less {n}", n=len(chosen))
+        refit = refit_on(model, ~dropped)
+        # The moves are exact only in a linear model, and can understate that of a patient with extreme values.
+        after = refit.values(same_contrast(self.effect, model.design, refit.design)[None])
+        self.any_is_influential |= bool(abs(after[0] - before.value[0]) > INFLUENTIAL * before.se[0])
+        return self._line("without_influential", "conditional", title, whom, refit)
 
     def by_propensity(self, method: Method, title: Text) -> Reanalysis:
         spec, coding = self.spec, self.effect.coding
@@ -151,9 +165,11 @@ class Variants:
         if np.isnan(found.p):
             cells = {"estimate": NO_ESTIMATE, "low": None, "high": None, "p": None}
         plain = [not feature.squared for feature in study.balance.features]
-        imbalance = np.abs(study.balance.differences[plain, AFTER]).max()
+        sizes = np.abs(study.balance.differences[plain, AFTER])
+        is_fair = not (study.unbalanced[plain] & (sizes > GROSS)).any()
+        self.matched = study if method == "matching" else self.matched
         whom = self._complete if method == "ate" and sample.imputed is None else _PROPENSITY[method][1]
-        return Reanalysis(method, "marginal", title, whom, sum(study.kept_sizes), cells, imbalance)
+        return Reanalysis(method, "marginal", title, whom, sum(study.kept_sizes), cells, sizes.max(), is_fair)
 
     def ways(self, table: Table) -> Iterator[tuple[Text, Callable[[Text], Reanalysis]]]:
         yield msg("Crude"), self.crude
