@@ -56,7 +56,7 @@ def compute(table: Table, options: DiagnosticOptions) -> Result:
                 msg("Type the four counts, with at least one patient who has the disease and one who has not.")
             )
         shown = Result(msg("Diagnostic accuracy"), typed_flow(sum(cells)), ())
-        return _result(shown, [_Tested(UNNAMED, Fourfold(*map(float, cells)))], msg("Disease"), [], options)
+        return _result(shown, [_Tested(UNNAMED, Fourfold(*cells))], msg("Disease"), [], options)
     require_distinct(options.outcome, *options.tests)
     if len(options.tests) > MOST_TESTS:
         raise Refusal(msg("Compare {n} tests at most.", n=MOST_TESTS))
