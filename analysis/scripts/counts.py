@@ -40,6 +40,8 @@ def crosstab(table: Table, options: CrosstabOptions, result: Result, language: s
 def _has_equal(row: Row, counts: Counts) -> bool:
     if row["test"] == wording.EXACT_MCNEMAR:
         return bool(counts.pooled[0, 1] + counts.pooled[1, 0])
+    if row["test"] == independent.COCHRAN:
+        return bool((counts.cells.sum(axis=(1, 2)) > 1).sum() > 1)
     return row["test"] in TESTS
 
 

@@ -116,6 +116,9 @@ class ModelScript:
         if model.fit.separated is not None or _diverges(model):
             part.say(msg("Separation: R stops at large values where no estimate exists. Only the others are compared."))
             command = replace(command, tolerance=max(command.tolerance, CLOSE))
+            if model.errors.clusters and model.errors.degrees is not None and not command.working:
+                part.say(msg("The sandwich would rest on those large values, so only estimates are compared."))
+                command = replace(command, covariance=None)
         part.say(command.caveat)
         errors, command = _errors(model, formula, command, part)
         lines = [command.fit, *([] if model.pooling else ["print(summary(fit))"]), f"estimates <- {command.estimates}"]

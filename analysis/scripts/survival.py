@@ -85,10 +85,7 @@ def _test(
         formula = f"Surv({', '.join(times)}, {event}) ~ {group}" + (f" + strata({strata})" if strata else "")
         call = f"with(survdiff({formula}, data = d), c(chisq, pvalue))"
         if outcome.entry is not None:
-            part.say(
-                msg("survdiff takes no late entry. The log-rank test is the score test of Cox’s exact likelihood.")
-            )
-            call = f'coxph({formula}, data = d, ties = "exact", iter.max = 0)'
-            call = f"with({call}, c(score, pchisq(score, length(coefficients), lower.tail = FALSE)))"
+            part.say(msg("survdiff takes no late entry, so the log-rank test is written out."))
+            call = f"with(d, log_rank({', '.join(times)}, {event}, {group}, {strata or 'rep(1, nrow(d))'}))"
     row = result["tests"].rows[0]
     part.check("test", result["tests"].title, [(row["test"], call, row)], ("statistic", "p"))

@@ -148,7 +148,8 @@ area_interval <- function(curve) {
 }
 
 common_odds_ratio <- function(strata) {
-  with(mantelhaen.test(strata[, , apply(strata, 3, sum) > 1], correct = FALSE), c(estimate, conf.int))
+  strata <- strata[, , apply(strata, 3, sum) > 1]
+  if (is.matrix(strata)) odds_ratio(strata) else with(mantelhaen.test(strata, correct = FALSE), c(estimate, conf.int))
 }
 
 change <- function(after, before) round(after - before, 12 - ceiling(log10(max(abs(after), abs(before), 1e-300))))
@@ -241,4 +242,18 @@ grid_logistic <- function(y, x, z, group, free) {
   }
   information <- optimHess(0 * theta, function(u) value(theta + root %*% u), function(u) crossprod(root, gradient(theta + root %*% u)))
   list(coefficients = theta[fixed], covariance = (root %*% solve(information, t(root)))[fixed, fixed])
+}
+
+log_rank <- function(entry, time, event, group, stratum) {
+  excess <- variance <- 0
+  for (row in which(event == 1 & !duplicated(cbind(time, stratum, event)))) {
+    at_risk <- stratum == stratum[row] & entry < time[row] & time >= time[row]
+    ended <- c(table(group[at_risk & event == 1 & time == time[row]]))
+    n <- sum(at_risk)
+    shares <- c(table(group[at_risk])) / n
+    excess <- excess + ended - sum(ended) * shares
+    variance <- variance + sum(ended) * (n - sum(ended)) / max(n - 1, 1) * (diag(shares) - outer(shares, shares))
+  }
+  statistic <- drop(excess %*% MASS::ginv(variance) %*% excess)
+  c(statistic, pchisq(statistic, qr(variance)$rank, lower.tail = FALSE))
 }
