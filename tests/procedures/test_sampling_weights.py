@@ -10,10 +10,11 @@ from analysis.core.errors import Refusal
 from analysis.core.options import changed
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
-from analysis.data.table import make_column
+from analysis.data.table import make_column, make_table
 from analysis.models.fitting import fit_on_table
 from analysis.models.spec import ModelSpec
 from analysis.procedures.registry import load
+from analysis.procedures.time_to_event.cox.predictions import Forecast
 from tests.procedures.test_families import SPECS, spec_of, wards
 
 BIRTHS = ModelSpec(model="logistic", outcome="low", terms=("smoke", "lwt"), sampling_weights="w")
@@ -86,3 +87,17 @@ def test_zero_extreme_and_negative_weights():
 def test_what_would_take_them_for_counts_is_refused(keys):
     with pytest.raises(Refusal):
         run(births(), BIRTHS, **keys)
+
+
+def test_an_adjusted_curves_error_is_the_sum_of_each_patients_influence():
+    random = np.random.default_rng(0)
+    columns = {"time": random.exponential(size=30), "dead": np.arange(30) % 3 > 0, "arm": np.arange(30) % 2 > 0}
+    spec = ModelSpec(model="cox", outcome="dead", time="time", terms=("arm",), sampling_weights="w")
+
+    def difference(weights):
+        return Forecast(fit_on_table(make_table(**columns, w=weights), spec), 1).adjusted("arm")[1].rows[-1]
+
+    weights = random.uniform(1, 9, 30)
+    found = difference(weights)
+    moves = [difference(weights * (1 + step))["estimate"] - found["estimate"] for step in 1e-4 * np.eye(30)]
+    assert (found["high"] - found["estimate"]) / 1.959964 == approx(np.linalg.norm(moves) / 1e-4, rel=1e-3)

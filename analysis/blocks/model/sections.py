@@ -171,10 +171,13 @@ def _with_imputation(table: Table, options: Modelled, model: FittedModel[Any], d
     with suppress(Refusal):
         own = own if complete is None else _with_validation(table, options, complete, describe)
     on_complete = [replace(one, title=msg("{title} (complete cases)", title=one.title)) for one in own.apart]
+    notices = (
+        replace(one, finding=msg("In the complete cases: {finding}", finding=one.finding)) for one in own.notices
+    )
     checked = msg("Diagnostics and any validation used the complete cases.")
     return Details(
         sections=(Section(msg("Imputation"), (*shifts, *blocks)), *on_complete),
-        notices=(*imputation_notices(model, options), *own.notices),
+        notices=(*imputation_notices(model, options), *notices),
         facts=imputation_facts(model.design.sample),
         methods=(*imputation_methods(model.design.sample, model.spec), *[checked] * (complete is not None)),
         savable=own.savable,
@@ -190,7 +193,9 @@ def _with_sampling(table: Table, options: Modelled, model: FittedModel[Any], des
     apart = (replace(one, title=msg("{title} (unweighted)", title=one.title)) for one in own.apart)
     return Details(
         sections=(Section(msg("Sampling weights"), beside_unweighted(model, plain)), *apart),
-        notices=own.notices,
+        notices=[
+            replace(one, finding=msg("Without the weights: {finding}", finding=one.finding)) for one in own.notices
+        ],
         methods=(msg("Diagnostics used the unweighted model."),),
         predictions=own.predictions,
     )

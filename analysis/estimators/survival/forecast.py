@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from analysis.estimators.survival.curves import log_log_limits
 from analysis.estimators.survival.risk_sets import Codes, sums_by
 
 TINY = 1e-300
+MOST_UNITS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,24 @@ class Baseline:
 
         self.hazards, self.noise = pooled(point.hazards[0]), np.sqrt(pooled(point.squares[0]))
         self.drifts = np.moveaxis(np.reshape(list(map(pooled, point.drifts[0])), (-1, *self.hazards.shape)), 0, -1)
+        self.cells = cells
+        # By strata, intervals and the columns of `root`: the errors of the hazards that go with the coefficients'.
+        self.shared: Floats | None = None
+
+    def by_sandwich(self, fit: CoxFit, units: Codes) -> Self:
+        """For sampling weights: the errors become those that each independent unit of rows brings."""
+        point, sets = fit.partial.at(fit.coefficients[fit.kept]), fit.partial.sets
+        # Units merged at random estimate the same variance, in bounded memory.
+        units = np.random.default_rng(0).permutation(units.max() + 1)[units] % MOST_UNITS
+        (count, size), width = self.hazards.shape, units.max() + 1
+        places = self.cells[sets.last] // (size + 1) * width + units
+        inverses = point.squares[0] / np.maximum(point.hazards[0], TINY)
+        moves = (point.scaled_residuals(inverses * (self.cells % (size + 1) == at)) for at in range(size))
+        self.shared = np.stack([sums_by(places, own, count * width).reshape(count, width) for own in moves], axis=1)
+        scores = fit.scores() * sets.spells.counts[:, None] @ fit.inverse_information[:, fit.kept]
+        self.root = np.reshape([sums_by(units, column, width) for column in scores.T], (-1, width))
+        self.noise = 0 * self.noise
+        return self
 
 
 def _paths(causes: Sequence[Baseline], x: Floats, strata: Codes | int) -> tuple[list[Floats], Floats, list[Floats]]:
@@ -87,6 +107,7 @@ def mean_risks(causes: Sequence[Baseline], x: Floats, strata: Codes, shares: Flo
     values, until = np.zeros(size), np.tri(size)
     noises = np.zeros((size, len(causes), count, size))
     slopes = [np.zeros((size, cause.kept.sum())) for cause in causes]
+    shared = [np.zeros((size, cause.root.shape[1])) for cause in causes]
     for stratum in np.unique(strata).tolist():
         rows, share = x[strata == stratum], shares[strata == stratum]
         relative, risk, gains = _paths(causes, rows, stratum)
@@ -98,5 +119,7 @@ def mean_risks(causes: Sequence[Baseline], x: Floats, strata: Codes, shares: Flo
             columns, hazards = rows[:, cause.kept] * weights[:, None], cause.hazards[stratum]
             slopes[index] += (until * hazards) @ (gain.T @ columns) - hazards.cumsum()[:, None] * (risk.T @ columns)
             slopes[index] -= effects @ cause.drifts[stratum]
-    own = (slope @ cause.root for slope, cause in zip(slopes, causes, strict=True))
+            if cause.shared is not None:
+                shared[index] += effects @ cause.shared[stratum]
+    own = (slope @ cause.root + more for slope, more, cause in zip(slopes, shared, causes, strict=True))
     return Forecasts(values, np.hstack([noises.reshape(size, -1), *own]))

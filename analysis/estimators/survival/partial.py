@@ -172,6 +172,10 @@ class Point:
         """The martingale residuals, times the weights."""
         return self.partial.observed - self.expected
 
+    def scaled_residuals(self, scale: Floats) -> Floats:
+        """With each slot's share multiplied by `scale`."""
+        return self.partial.observed * scale[self.partial.sets.last] - self._expected(scale)
+
     @cached_property
     def sums(self) -> tuple[Floats, Floats]:
         """Columns by slots: their sums, weighted by relative risk, over those at risk and those who have the event."""
@@ -215,7 +219,7 @@ class Point:
         residuals, scores = self.residuals, np.empty(partial.x.shape, order="F")
         if scale is not None:
             whole, spared, means = whole * scale, spared * scale, means * scale
-            residuals = partial.observed * scale[sets.last] - self._expected(scale)
+            residuals = self.scaled_residuals(scale)
         residuals, slots = residuals / sets.spells.counts, sets.last[sets.rows]
 
         def fill(index: int) -> None:

@@ -83,7 +83,12 @@ class Forecast:
             models.append(fit_outcome(with_errors_of(model), model.design, rival))
             if models[1].fit.diverging.any():
                 models[1] = fit_outcome(changed(with_errors_of(model), method="firth"), model.design, rival)
-        return [Baseline(each.fit, each.errors.covariance, self.times) for each in models]
+        baselines = [Baseline(each.fit, each.errors.covariance, self.times) for each in models]
+        if not model.design.sample.is_sampled:
+            return baselines
+        units = model.errors.clusters.codes if model.errors.clusters else outcome.owners
+        units = np.arange(len(outcome.time)) if units is None else units
+        return [own.by_sandwich(each.fit, units) for own, each in zip(baselines, models, strict=True)]
 
     @cached_property
     def copies(self) -> list["Forecast"]:
