@@ -85,12 +85,21 @@ def exact_odds_ratio(counts: Floats) -> Estimate:
     return Estimate(found.statistic, *found.confidence_interval())
 
 
-def trend_test(counts: Floats) -> Test:
-    """Cochran and Armitage's test or, with no side of two categories, Mantel's. Categories are equally spaced."""
-    n, rows, columns = counts.sum(), counts.sum(axis=1), counts.sum(axis=0)
-    down, across = (np.arange(len(side)) - np.arange(len(side)) @ side / n for side in (rows, columns))
-    squared_correlation = (down @ counts @ across) ** 2 / (rows @ down**2) / (columns @ across**2)
-    return Test(float((n if 2 in counts.shape else n - 1) * squared_correlation), 1)
+def linear_association(strata: Floats) -> float:
+    """As a z score, within strata (Mantel 1963). Categories are equally spaced."""
+    strata = strata[strata.sum(axis=(1, 2)) > 1]
+    n, rows, columns = strata.sum(axis=(1, 2)), strata.sum(axis=2), strata.sum(axis=1)
+    down, across = (
+        np.arange(side.shape[1]) - (side @ np.arange(side.shape[1]) / n)[:, None] for side in (rows, columns)
+    )
+    variance = np.vecdot(rows, down**2) * np.vecdot(columns, across**2) / (n - 1)
+    return float(np.einsum("si,sij,sj->", down, strata, across) / np.sqrt(variance.sum()))
+
+
+def trend_test(strata: Floats) -> Test:
+    """Mantel's test or, for one table with a side of two categories, Cochran and Armitage's."""
+    n, is_armitage = strata.sum(), len(strata) == 1 and 2 in strata.shape
+    return Test(linear_association(strata) ** 2 * float(n / (n - 1) if is_armitage else 1), 1)
 
 
 def cochran_mantel_haenszel(strata: Floats) -> Test:

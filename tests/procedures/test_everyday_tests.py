@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from pytest import approx
 from scipy import stats
 from scipy.special import ndtr
 from statsmodels.stats.proportion import confint_proportions_2indep
@@ -234,3 +235,28 @@ def test_a_trend_is_told_with_its_direction():
     for event, direction in ((1, "an upward"), (0, "a downward")):
         told = said(run("crosstab", wilms, rows="stage", columns="relapse", weights="n", event=event, trend=True))
         assert f"{direction} trend" in told and told.index("stage: 1") < told.index("stage: 2")
+
+
+def test_a_trend_is_tested_within_the_strata():
+    """The risk rises with the dose in all patients, and falls with it in each stage."""
+    cells = {(1, 1): (8, 32), (1, 2): (2, 18), (1, 3): (0, 10), (2, 1): (10, 0), (2, 2): (17, 3), (2, 3): (28, 12)}
+    rows = [
+        (*key, died)
+        for key, both in cells.items()
+        for died, count in zip((1, 0), both, strict=True)
+        for _ in range(count)
+    ]
+    stage, dose, died = np.array(rows).T
+    result = run(
+        "crosstab",
+        make_table(stage=stage, dose=dose, died=died),
+        rows="dose",
+        columns="died",
+        strata="stage",
+        trend=True,
+    )
+    # Each stratum's sum of products and its variance under permutation, as n - 1 times those of the sample.
+    excess = sum(69 * np.cov(dose[stage == each], died[stage == each])[0, 1] for each in (1, 2))
+    variance = sum(69 * dose[stage == each].var(ddof=1) * died[stage == each].var(ddof=1) for each in (1, 2))
+    assert row_named(result["tests"], "Mantel’s test for trend")["statistic"] == approx(excess**2 / variance)
+    assert "downward" in " ".join(map(render, result["reading"].lines))

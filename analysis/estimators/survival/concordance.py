@@ -74,7 +74,7 @@ def _contests(scores: NDArray[np.int64], keys: NDArray[np.intp], rivals: Floats)
         # Keys with the same higher digits lie in one run, and only those are compared.
         starts = tie_starts(ordered >> (digit + 1))
         order, lows = np.concatenate([low, high]), low.searchsorted(starts)
-        ordered, rivals, won, rows = (each.take(order) for each in (ordered, rivals, won, rows))
+        ordered, rivals, won, rows = ordered.take(order), rivals.take(order), won.take(order), rows.take(order)
         sums = np.append(0, rivals[len(low) :].cumsum())
         won[: len(low)] += sums.take(low - np.arange(len(low)))
         won[: len(low)] -= sums[starts - lows].repeat(np.diff(lows, append=len(low)))

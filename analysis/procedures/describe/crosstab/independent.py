@@ -25,6 +25,7 @@ MOST_BARS = 30
 MOST_BAR_COLOURS = 8
 COCHRAN = msg("Cochran–Mantel–Haenszel test")
 ARMITAGE, MANTEL = msg("Cochran–Armitage test for trend"), msg("Mantel’s test of linear association")
+WITHIN_STRATA = msg("Mantel’s test for trend within strata")
 
 
 def association_result(shown: Result, counts: Counts, options: CrosstabOptions) -> Result:
@@ -44,9 +45,8 @@ def association_result(shown: Result, counts: Counts, options: CrosstabOptions) 
         measures += strata.adjusted_blocks(comparisons, name, counts.shown_strata) if comparisons else ()
         notices += (notice for each in comparisons for notice in strata.stratum_checks(each, name, len(comparisons)))
     if options.trend and max(counts.pooled.shape) > 2:
-        rows.append(
-            wording.test_row(ARMITAGE if 2 in counts.pooled.shape else MANTEL, contingency.trend_test(counts.pooled))
-        )
+        trend = WITHIN_STRATA if len(counts.cells) > 1 else ARMITAGE if 2 in counts.pooled.shape else MANTEL
+        rows.append(wording.test_row(trend, contingency.trend_test(counts.cells)))
         ordered = counts.rows if len(counts.rows) > 2 else counts.columns
         notices += (each for side in (counts.rows, counts.columns) if len(side) > 2 for each in order_checks(side))
         lines.append(wording.trend_sentence(ordered.titles, rows[-1]["test"], rows[-1]["p"], risks.risk_slope(counts)))

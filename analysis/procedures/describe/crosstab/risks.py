@@ -138,10 +138,9 @@ def wald_rows(comparisons: list[AgainstReference]) -> list[Row]:
 
 def risk_slope(counts: Counts) -> float:
     """Its sign says whether the event's risk rises down the rows. 0 where the outcome is not yes or no."""
-    if counts.pooled.shape[1] != 2:
+    if counts.pooled.shape[1] != 2 or counts.event is None:
         return 0
-    events, totals = counts.pooled[:, counts.event], counts.pooled.sum(axis=1)
-    return float(np.arange(len(totals)) @ (events - totals * events.sum() / totals.sum()))
+    return contingency.linear_association(counts.cells) * (-1 if counts.event == 0 else 1)
 
 
 def risks_sentence(counts: Counts, test: Text) -> Text:

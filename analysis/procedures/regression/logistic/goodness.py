@@ -117,7 +117,7 @@ def _as_chi_square(test: Test) -> Test:
 
 
 def fit_tests_table(analysed: Analysed, groups: RiskGroups | None) -> ResultTable:
-    patterns, rows, notes = analysed.patterns, [], []
+    patterns, rows, notes = analysed.patterns, [], list[Text]()
     if len(analysed.model.coefficients) > 1:
         name, test = _model_test(analysed)
         rows.append({"test": name, **test_cells(test)})
