@@ -16,6 +16,7 @@ from analysis.procedures.registry import load
 STUDIES = {
     "sound, 100": (100, lambda x: -0.7 + 0.6 * x),
     "sound, 600": (600, lambda x: -0.7 + 0.6 * x),
+    "sound, 3,000": (3000, lambda x: -0.7 + 0.6 * x),
     "sound, 5% treated": (1000, lambda x: -3.1 + 0.6 * x),
     "poor overlap": (400, lambda x: -1.5 + 2 * x),
     "a square left out": (600, lambda x: -1.5 + 0.4 * x + 0.6 * x * x),
