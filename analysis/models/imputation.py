@@ -147,7 +147,8 @@ def _missing_share(chains: list["_Chain"]) -> float:
         return 1.0
     estimates, variances = map(np.array, zip(*fits, strict=True))
     between = estimates.var(axis=0, ddof=1)
-    return float(np.nan_to_num(between / (between + variances.mean(axis=0))).max())
+    total = between + variances.mean(axis=0)
+    return float(np.divide(between, total, out=np.zeros_like(total), where=total > 0).max())
 
 
 class _Problem:
@@ -224,7 +225,7 @@ class _Chain:
         problem, design, fit, family = self.problem, model.design, model.fit, model.family
         assert isinstance(family, RowLikelihood)
         scale = np.sqrt(fit.covariance.diagonal())
-        correlations = np.nan_to_num(fit.covariance / np.outer(scale, scale))
+        correlations = np.nan_to_num(fit.covariance / np.outer(*[np.where(scale > 0, scale, 1)] * 2))
         noise = self.random.multivariate_normal(0 * scale, correlations, method="eigh", check_valid="ignore")
         parameters = fit.coefficients + scale * noise
         logliks = family.row_likelihood(model, parameters, self.random)

@@ -284,7 +284,7 @@ ENTRIES = (
         "crude_adjusted",
         REGRESSION,
         msg("Crude and adjusted effects, side by side"),
-        "building-a-model",
+        "models",
         asks=(RELATING,),
         names="univariate multivariate univariable multivariable univariée multivariée brut ajusté",
         outcome={"outcome": MEASUREMENT | YES_NO},

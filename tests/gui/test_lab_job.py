@@ -167,7 +167,8 @@ def test_exercise_6_contrasts_with_and_without_an_interaction(keys, user):
 
 def test_exercise_7_checking_the_model(keys, user):
     start_from(keys, "Examples", BIRTHS)
-    keys.menu("Ctrl+T", *LOGISTIC)
+    keys.press("Ctrl+T")
+    keys.type("logistic regression")
     keys.type("low", "age", "lwt", "race", "smoke", "ptl", "ht", "ui")
     assert {9.65, 179.24} < {round(each, 2) for each in figures(keys, "fit_tests", "statistic")}
     assert (figures(keys, "accuracy")[0], figures(keys, "auc")[0]) == close_to((0.355932, 0.746219))
@@ -233,7 +234,7 @@ def test_the_shrinkage_lesson(keys, user, window, language, title):
     keys.type("0.0943")
     go_on()
     keys.tab_to(dock.lesson.steps[2].choices[0])
-    assert not user.page.pane.slots["shrinkage_by_size_0"].visibleRegion().isEmpty()
+    user.qtbot.waitUntil(lambda: not user.page.pane.slots["shrinkage_by_size_0"].visibleRegion().isEmpty())
     keys.press("Down", "Return")
     go_on()
 

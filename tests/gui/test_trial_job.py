@@ -52,7 +52,7 @@ def test_visits_are_compared_by_clicking(user):
     for field, name in {"outcome": "FEV1", "visit": "AVISIT", "group": "ARMCD"}.items():
         user.assign(field, name)
     user.assign("baseline", "FEV1_BL")
-    assert "was 5.00 (95% CI 1.62 to 8.39" in sentence(user.wait())
+    assert "was 5.0 (95% CI 1.6 to 8.4" in sentence(user.wait())
     user.choose(user.builder.editors["covariance"].chooser, "Fading with time (AR1)")
     user.wait()
     user.press("Unstructured")

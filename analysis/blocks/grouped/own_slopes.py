@@ -17,6 +17,8 @@ from analysis.results.table import Columnar, Field, ResultTable
 
 # Of a group's cross-products, with each column scaled to a mean square of 1 over all rows.
 NO_SPREAD = 1e-10
+# The table is for reading. Beyond this, that of the BLUPs holds the figures.
+MOST_LISTED = 10_000
 
 
 def own_departures(part: RandomPart, residuals: np.ndarray) -> np.ndarray:
@@ -69,7 +71,7 @@ def slope_tables(model: FittedModel[MixedFit], departures: Sequence[np.ndarray])
         "A dash marks a group whose rows cannot give a slope."
     )
     for position, (part, component) in enumerate(model.fit.random()):
-        if not part.slopes:
+        if not part.slopes or len(part.groups) > MOST_LISTED:
             continue
         groups, order = part.groups, np.argsort(part.groups.sizes, kind="stable")
         mixed = (_expected_effects(model, part) + component.predictions)[order]

@@ -1,6 +1,6 @@
 """The linear mixed model."""
 
-from dataclasses import replace
+from operator import call
 from typing import Annotated, Literal
 
 from analysis.blocks.grouped.checks import mixed_notices, residual_notices
@@ -22,6 +22,7 @@ from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details
 from analysis.core.memory import remembered
 from analysis.core.options import MORE, Number
+from analysis.core.parallel import in_parallel
 from analysis.core.text import msg
 from analysis.data.table import Table
 from analysis.design.random_effects import RandomEffect
@@ -60,19 +61,24 @@ def _residual_plots(model: FittedModel[MixedFit]) -> tuple[Figure, ...]:
 
 
 def _sections(model: FittedModel[MixedFit], lines: GroupLines | None) -> tuple[Section, ...]:
-    variation = Section(msg("Variation between groups"), tuple(variation_blocks(model)))
-    blups = Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True)
-    own = [own_departures(part, model.fit.residuals) for part in model.fit.parts]
-    pictures: list[Block] = [panels(lines), *spaghetti(lines)] if lines else []
-    return (
-        replace(variation, blocks=(*variation.blocks, *(spread_along(lines) if lines else ()))),
-        Section(
-            msg("Each group"),
-            (*pictures, *caterpillars(model), *shrinkage_plots(model, own), *slope_tables(model, own)),
-        ),
-        Section(msg("Residuals and assumptions"), (*_residual_plots(model), *effect_normal_plots(model)), folded=True),
-        blups,
-    )
+    def variation() -> Section:
+        blocks = *variation_blocks(model), *(spread_along(lines) if lines else ())
+        return Section(msg("Variation between groups"), blocks)
+
+    def each_group() -> Section:
+        own = [own_departures(part, model.fit.residuals) for part in model.fit.parts]
+        pictures: list[Block] = [panels(lines), *spaghetti(lines)] if lines else []
+        blocks = *pictures, *caterpillars(model), *shrinkage_plots(model, own), *slope_tables(model, own)
+        return Section(msg("Each group"), blocks)
+
+    def assumptions() -> Section:
+        blocks = *_residual_plots(model), *effect_normal_plots(model)
+        return Section(msg("Residuals and assumptions"), blocks, folded=True)
+
+    def blups() -> Section:
+        return Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True)
+
+    return tuple(in_parallel(call, (variation, each_group, assumptions, blups)))
 
 
 def describe(table: Table, options: MixedOptions, model: FittedModel[MixedFit]) -> Details:
