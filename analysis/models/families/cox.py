@@ -18,6 +18,7 @@ from analysis.estimators.fit import Test
 from analysis.estimators.survival.accuracy import performance
 from analysis.estimators.survival.cox import CoxFit, fit_cox, fits_without
 from analysis.estimators.survival.risk_sets import RiskSets, Spells
+from analysis.models.families.likelihood import is_large
 from analysis.models.family import ERROR_KEYS, Family, not_converged
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
@@ -175,10 +176,10 @@ class CoxFamily(Family[CoxFit]):
     def scores(self, design: Design, outcome: Outcome, fit: CoxFit) -> Floats:
         return fit.scores()
 
-    def ratio_tests(self, model: CoxModel, dropped: Sequence[NDArray[np.intp]]) -> list[Test]:
+    def ratio_tests(self, model: CoxModel, dropped: Sequence[NDArray[np.intp]]) -> list[Test] | None:
         fit = model.fit
-        if not fit.comparable:
-            return []
+        if not fit.comparable or is_large(model, model.outcome.values.sum()):
+            return None
         reduced = fits_without(model.design.matrix, spells_of(model), fit, dropped)
         return [
             Test(max(2 * (fit.loglik - loglik), 0) if rank < fit.rank else np.nan, fit.rank - rank)

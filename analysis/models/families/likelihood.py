@@ -23,6 +23,10 @@ from analysis.results.result import Notice
 MOST_REFITTING = 1e9
 
 
+def is_large(model: FittedModel[Any], rows: float) -> bool:
+    return len(model.design.terms) * rows * len(model.fit.coefficients) ** 2 > MOST_REFITTING
+
+
 class LimitFamily(Family[Fitted]):
     """Under separation, its fit is that of the likelihood's limit."""
 
@@ -46,7 +50,7 @@ class LikelihoodFamily(LimitFamily[Fitted]):
 
     def ratio_tests(self, model: FittedModel[Fitted], dropped: Sequence[NDArray[np.intp]]) -> list[Test] | None:
         x, weights = model.design.matrix, model.design.sample.frequencies
-        if len(model.design.terms) * len(x) * len(model.fit.coefficients) ** 2 > MOST_REFITTING:
+        if is_large(model, len(x)):
             return None
         refits = (self.maximum(np.delete(x, own, axis=1), weights, model.outcome, model.spec) for own in dropped)
         return list(map(model.fit.against, refits))

@@ -70,12 +70,16 @@ def _discrimination(model: CoxModel) -> ResultTable:
     )
 
 
-def _diagnostics(model: CoxModel) -> tuple[Proportionality, tuple[Block, ...], ResultTable]:
-    parts = _discrimination, proportional.proportionality, influence_blocks, martingale_panels
-    discrimination, found, influence, martingales = model.fit.partial.spread(lambda part: part(model), parts)
+def _proportionality(model: CoxModel) -> tuple[Proportionality, Block]:
+    found = proportional.proportionality(model)
     first = [column for term in found.failing for column in model.design.columns[term].tolist()]
-    blocks = found.table(), schoenfeld_panels(model, first), *martingales, *influence
-    return found, blocks, discrimination
+    return found, schoenfeld_panels(model, first)
+
+
+def _diagnostics(model: CoxModel) -> tuple[Proportionality, tuple[Block, ...], ResultTable]:
+    parts = _discrimination, _proportionality, influence_blocks, martingale_panels
+    discrimination, (found, panels), influence, martingales = model.fit.partial.spread(lambda part: part(model), parts)
+    return found, (found.table(), panels, *martingales, *influence), discrimination
 
 
 def _curves(label: Text, options: CoxOptions, group: str, **fields: object) -> Action:
