@@ -6,6 +6,7 @@ from analysis.blocks.describing.groups import Groups
 from analysis.blocks.model import e_value as e_values
 from analysis.blocks.model.checks import design_notices
 from analysis.blocks.model.imputed import imputation_facts
+from analysis.blocks.model.propensity_wording import group_names, methods, whom
 from analysis.blocks.survival.times import usual_horizon
 from analysis.core.memory import remembered
 from analysis.core.options import changed
@@ -26,7 +27,6 @@ from analysis.procedures.regression.propensity.effects import curves, e_value, e
 from analysis.procedures.regression.propensity.options import PropensityOptions
 from analysis.procedures.regression.propensity.overlap import overlap_figure, savable, sizes_table
 from analysis.procedures.regression.propensity.timing import timing_notices
-from analysis.procedures.regression.propensity.wording import group_names, methods, whom
 from analysis.results.result import Answer, Block, Result, Section, Sentences
 
 # Of the checks of a model's design, those that bear on a score, whose coefficients nobody reads.

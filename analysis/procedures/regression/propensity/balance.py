@@ -7,11 +7,11 @@ import numpy as np
 
 from analysis.blocks.describing.groups import event_name, written
 from analysis.blocks.describing.statistics import mean_style
+from analysis.blocks.model.propensity_wording import after, level_names
 from analysis.core.text import Text, compose, msg
 from analysis.data.levels import default_event
 from analysis.models.propensity.balance import AFTER, BEFORE, CONTROL, LIMIT, TREATED, Feature
 from analysis.models.propensity.study import Study
-from analysis.procedures.regression.propensity.wording import after, level_names
 from analysis.results.figure import Axis, Figure, Points, Rule, Segments, category_axis
 from analysis.results.table import INDENT, Field, ResultTable
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.blocks.model.checks import spline_actions
+from analysis.blocks.model.propensity_wording import group_names
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, compose, first_few, msg, plural
 from analysis.estimators.algebra import Floats
@@ -15,7 +16,6 @@ from analysis.models.propensity.scores import CALIPERS
 from analysis.models.propensity.study import LEVEL, Study
 from analysis.procedures.regression.propensity.balance import listed_features
 from analysis.procedures.regression.propensity.options import METHODS, PropensityOptions
-from analysis.procedures.regression.propensity.wording import group_names
 from analysis.results.result import Notice
 
 MOST_NAMED, MOST_SPLINES = 6, 2

@@ -10,12 +10,12 @@ import numpy as np
 from analysis.blocks.describing.groups import Groups
 from analysis.blocks.model.e_value import EValue
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
+from analysis.blocks.model.propensity_wording import group_names
 from analysis.blocks.survival.curves import GroupCurves
 from analysis.core.text import Text, compose, msg
 from analysis.models.counted import Rate
 from analysis.models.propensity.study import Found, Study
 from analysis.models.time_to_event import Hazard
-from analysis.procedures.regression.propensity.wording import group_names
 from analysis.results.fields import MEASURE_FIELDS, P, under_heading
 from analysis.results.figure import Figure
 from analysis.results.table import STYLE, Field, ResultTable

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from analysis.blocks.model.propensity_wording import after, group_names, whom
 from analysis.core.text import Text, compose, msg
 from analysis.estimators.links import LOGIT
 from analysis.models.propensity.balance import AFTER
 from analysis.models.propensity.study import Study
-from analysis.procedures.regression.propensity.wording import after, group_names, whom
 from analysis.results.figure import Axis, Bars, Figure, Layer, Line, Rule, grouping
 from analysis.results.result import Savable
 from analysis.results.table import Field, ResultTable

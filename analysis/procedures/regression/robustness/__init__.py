@@ -14,6 +14,7 @@ from analysis.blocks.model.checks import fit_notices
 from analysis.blocks.model.e_value import EValue
 from analysis.blocks.model.errors import error_methods
 from analysis.blocks.model.imputed import imputation_methods
+from analysis.blocks.model.propensity_wording import caliper_methods
 from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
 from analysis.core.options import Action, names_in
@@ -22,7 +23,6 @@ from analysis.data.table import Table
 from analysis.design.coding import Factor
 from analysis.models.propensity.balance import LIMIT
 from analysis.procedures.base import Procedure
-from analysis.procedures.regression.propensity.wording import caliper_methods
 from analysis.procedures.regression.robustness.lines import INFLUENTIAL, Variants, variants_of
 from analysis.procedures.regression.robustness.options import RobustnessOptions
 from analysis.results.fields import N, P, interval, under_heading

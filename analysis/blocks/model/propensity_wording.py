@@ -1,4 +1,4 @@
-"""The names of the groups, whom the effect is about, and the methods."""
+"""For propensity scores: the names of the groups, whom the effect is about, and the methods."""
 
 from collections.abc import Iterator
 
