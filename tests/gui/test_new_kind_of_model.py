@@ -159,6 +159,9 @@ def test_it_has_subgroups():
 
 @needs_r
 def test_its_script_agrees_in_r(tmp_path):
+    (tmp_path / "probe.R").write_text("library(survival)")
+    if in_r(tmp_path / "probe.R").returncode:
+        pytest.skip("R lacks the package survival")
     asked = Asked("weibull", {"outcome": "died", "time": "days", "terms": ["age", "dose"]})
     assert "survreg" in written(tmp_path / "weibull.R", make_table(**cohort(250)), asked)
     done = in_r(tmp_path / "weibull.R")
