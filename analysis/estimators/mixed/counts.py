@@ -146,7 +146,8 @@ def fit_count_mixed(rows: Poisson, grouping: Grouping, start: Floats, dispersed:
 
     def working() -> tuple[Floats, Floats]:
         means = np.exp(np.minimum(rows.predictors(last.minimum.point), LARGEST_EXPONENT))
-        return rows.x, rows.weights * means / (1 + alpha * means)
+        as_given = np.argsort(np.arange(len(means))[order])
+        return rows.x[as_given], (rows.weights * means / (1 + alpha * means))[as_given]
 
     if not excess > NEGLIGIBLE * np.sqrt(2 * squares):
         return summarised(structure, transform, rough, last, working), alpha
