@@ -10,6 +10,8 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.roc import Roc
 
 SPLITS, HELD_OUT = 500, 0.1
+# Each split of a large study holds out enough patients for fewer splits to be as steady.
+LARGE_STUDY, SPLITS_IF_LARGE = 2_000, 100
 # Beyond this many scores, neighbours are pooled: with so many patients there is little optimism to find.
 MOST_SCORES = 300
 
@@ -44,7 +46,8 @@ def corrected_accuracy(roc: Roc, rule: Rule, seed: int) -> tuple[float, float]:
     counts = np.add.reduceat([roc.events, roc.others], starts, axis=1).round().astype(np.int64)
     if counts.sum(axis=1).min() < 2:
         return np.nan, np.nan
-    held = random.binomial(counts, HELD_OUT, (SPLITS, *counts.shape))
+    splits = SPLITS_IF_LARGE if counts.sum() > LARGE_STUDY else SPLITS
+    held = random.binomial(counts, HELD_OUT, (splits, *counts.shape))
     held = held[(counts - held).sum(axis=2).min(axis=1) > 0]
     kept_above, held_above = (np.cumsum(each[..., ::-1], axis=2)[..., ::-1] for each in (counts - held, held))
     rates = kept_above / kept_above[..., :1]

@@ -76,7 +76,7 @@ class Patterns:
         """How many patterns would have ΔX² or ΔD above the limit if these risks were the true ones."""
         total = float(chi2_p(limit, 1)) * np.count_nonzero(self.trials > MOST_ENUMERATED)
         few = np.flatnonzero((self.trials <= MOST_ENUMERATED) & ~np.isnan(self._unexplained))
-        for events in range(MOST_ENUMERATED + 1):
+        for events in range(int(self.trials[few].max(initial=-1)) + 1):
             few = few[self.trials[few] >= events]
             trials, risk = self.trials[few], self.risk[few]
             other = Patterns(trials, np.full(len(few), float(events)), risk, self.leverage[few])
