@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, first_few, joined, msg, render
 from analysis.data.levels import event_index
-from analysis.data.names import words_of
+from analysis.data.names import is_named_like, words_of
 from analysis.data.steps import FollowUp, TimeUnit
 from analysis.data.table import Column, Kind, Level, Table
 
@@ -80,10 +80,6 @@ def unit_of(column: Column) -> TimeUnit | None:
     """From its unit or, without one, from a whole word of its name."""
     words = words_of(column.unit) or [word for word in words_of(f"{column.name} {column.label}") if len(word) > 2]
     return next((unit for unit, own in _UNIT_WORDS.items() if set(words) & set(own.split())), None)
-
-
-def is_named_like(column: Column, words: str) -> bool:
-    return not set(words.split()).isdisjoint(words_of(f"{column.name} {column.label}"))
 
 
 def is_death(column: Column) -> bool:

@@ -4,9 +4,13 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable
 from itertools import count
+from typing import TYPE_CHECKING
 
 from analysis.core.errors import Refusal
 from analysis.core.text import msg
+
+if TYPE_CHECKING:
+    from analysis.data.table import Column
 
 _ID = r"(?<![a-z])(id|ipp|nip|mrn|patiente?|participante?|subject|sujet|identifiant|dossier|n°)(?![a-z])"
 
@@ -36,3 +40,8 @@ def likely_id(names: Iterable[str]) -> str:
 def words_of(name: str) -> list[str]:
     """In small letters without accents: those of “dateNaissance_2” are date, naissance and 2."""
     return re.findall(r"[a-z]+|\d+", searchable(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)))
+
+
+def is_named_like(column: "Column", words: str) -> bool:
+    """Whether its name or its label has one of these words."""
+    return not set(words.split()).isdisjoint(words_of(f"{column.name} {column.label}"))

@@ -151,11 +151,11 @@ class Outcome(ABC):
         )
 
 
-def few_events_notice(events: float, slopes: int) -> Notice | None:
+def few_events_notice(events: float, slopes: int, why: Message | None = None) -> Notice | None:
     if events >= ROWS_FOR_EACH_COEFFICIENT * slopes:
         return None
     finding = msg("Only {ratio:.1f} events for each parameter; ten are advised.", ratio=events / slopes)
-    why = msg("Effects tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
+    why = why or msg("Effects tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
     return Notice("few_events", finding, why)
 
 

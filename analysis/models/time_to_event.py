@@ -18,7 +18,7 @@ from analysis.design.groups import read_groups
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.survival.risk_sets import Codes, Mask, Spells, tied_by_rounding
-from analysis.models.outcome import ROWS_FOR_EACH_COEFFICIENT, Outcome
+from analysis.models.outcome import Outcome, few_events_notice
 from analysis.models.spec import ModelSpec
 from analysis.models.spells import ENTRY, GOES_ON
 from analysis.results.result import Notice
@@ -116,12 +116,8 @@ class Hazard(Outcome):
             )
 
     def size_notice(self, slopes: int, weights: Floats | None) -> Notice | None:
-        events = self.event_count(weights)
-        if events >= ROWS_FOR_EACH_COEFFICIENT * slopes:
-            return None
-        finding = msg("Only {ratio:.1f} events for each parameter; ten are advised.", ratio=events / slopes)
         why = msg("Hazard ratios tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
-        return Notice("few_events", finding, why)
+        return few_events_notice(self.event_count(weights), slopes, why)
 
 
 class SubdistributionHazard(Hazard):

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from math import isnan
 from typing import Any
 
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Role
 from analysis.core.text import Message, Text, compose, joined, msg, plural
 from analysis.estimators.fit import Test
 from analysis.estimators.proportions import Estimate
 from analysis.results.fields import P, test_cells
 from analysis.results.table import STYLE, Field, ResultTable
-
-LEVEL = 0.05
 
 GROUP_ROLE = Role(msg("By group"), wants="categorical")
 
@@ -92,9 +91,9 @@ def tests_table(rows: list[dict[str, Any]], help: Message) -> ResultTable:
 
 def verdict(test: Message, p: float) -> Message:
     """What a test of no difference lets one say."""
-    if p < LEVEL:
+    if p < SIGNIFICANCE:
         return msg("Chance alone would rarely give such a difference ({test:inline}, p {p:p_is}).", test=test, p=p)
-    if p >= LEVEL:
+    if p >= SIGNIFICANCE:
         return msg(
             "Chance alone could give such a difference ({test:inline}, p {p:p_is}); that does not show there is none.",
             test=test,
@@ -107,7 +106,7 @@ def trend_sentence(order: Sequence[Text], test: Message, p: float, slope: float)
     """It gives the order, since a test for trend means nothing in a wrong one. A slope of 0 names no direction."""
     steps = joined(" → ", order if len(order) <= 6 else (*order[:2], "…", order[-1]))
     said = {"order": steps, "test": tested(test, p)}
-    if not p < LEVEL:
+    if not p < SIGNIFICANCE:
         return msg("No trend was shown in the order {order} ({test}).", **said)
     if slope > 0:
         return msg("There was an upward trend in the order {order} ({test}).", **said)

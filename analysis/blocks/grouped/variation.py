@@ -10,6 +10,7 @@ from analysis.blocks.grouped.intervals import MARGINS, interval_cells, sd_limits
 from analysis.blocks.grouped.likelihood import random_test_table
 from analysis.blocks.grouped.shares import share_blocks
 from analysis.blocks.model.wording import subscript
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.text import Message, Text, compose, msg
 from analysis.design.coding import Linear
 from analysis.estimators.distributions import Z95
@@ -21,8 +22,6 @@ from analysis.models.yes_no import Odds
 from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, ResultTable
-
-LEVEL = 0.05
 
 
 def variation_blocks(model: FittedModel[MixedFit]) -> tuple[Block, ...]:
@@ -117,7 +116,7 @@ def mean_effects(model: FittedModel[MixedFit], part: RandomPart) -> np.ndarray:
 def _differs(fit: MixedFit, part: RandomPart, component: Component, index: int) -> bool:
     """Where the groups are alike, an SD is still estimated above zero half of the time: only a test may tell."""
     variable = part.effect_variables[index]
-    tests = [test.p < LEVEL for test in fit.random_tests if test.part is part and test.variable == variable]
+    tests = [test.p < SIGNIFICANCE for test in fit.random_tests if test.part is part and test.variable == variable]
     has_own_test = bool(tests) and part.effect_variables.count(variable) == 1
     return all(tests) and (has_own_test or component.interval(index)[0] != 0)
 

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, variable_p
 from analysis.blocks.model.effects import Effect, effects_of
 from analysis.blocks.model.profiles import coding_of
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.text import Text, compose, msg, plural
 from analysis.design.coding import Factor
 from analysis.models.comparing import testable_terms
@@ -16,7 +17,6 @@ from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.results.result import Sentences
 
-LEVEL = 0.05
 # Beyond these, the table speaks better than a sentence.
 MOST_QUOTED, MOST_EFFECTS_OF_ONE, MOST_NAMES = 4, 4, 8
 
@@ -81,7 +81,7 @@ def _on_one(model: FittedModel[Any], name: str) -> Iterator[Text]:
     said = {"outcome": model.outcome.subject, "name": codings[name].title, "figures": _figures(model, name, p)}
     if np.isnan(p):
         yield msg("The association between {name} and {outcome} could not be tested ({figures}).", **said)
-    elif p < LEVEL:
+    elif p < SIGNIFICANCE:
         yield msg("There was an association between {name} and {outcome} ({figures}).", **said)
     else:
         yield msg("The association between {name} and {outcome} was not significant ({figures}).", **said)
@@ -92,8 +92,8 @@ def _on_one(model: FittedModel[Any], name: str) -> Iterator[Text]:
 def _on_all(model: FittedModel[Any]) -> Iterator[Text]:
     codings, outcome = model.design.codings, model.outcome.subject
     p = {name: variable_p(model, name) for name in codings}
-    found = sorted((name for name in codings if p[name] < LEVEL), key=p.__getitem__)
-    unclear = [codings[name].title for name in codings if p[name] >= LEVEL]
+    found = sorted((name for name in codings if p[name] < SIGNIFICANCE), key=p.__getitem__)
+    unclear = [codings[name].title for name in codings if p[name] >= SIGNIFICANCE]
     if found:
         quoted = [
             compose(
@@ -135,7 +135,7 @@ def _on_interactions(model: FittedModel[Any], names: list[str]) -> Iterator[Text
     for term in products[:MOST_QUOTED]:
         p = model.joint_test(design.columns[term]).p
         said = {"names": _listed([design.codings[name].title for name in term]), "p": p}
-        if p < LEVEL:
+        if p < SIGNIFICANCE:
             yield msg("There was an interaction between {names} (p {p:p_is}).", **said)
-        elif p >= LEVEL:
+        elif p >= SIGNIFICANCE:
             yield msg("The interaction between {names} was not significant (p {p:p_is}).", **said)

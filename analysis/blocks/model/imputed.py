@@ -37,7 +37,6 @@ from analysis.results.figure import Axis, Figure, Line, Panels, Points, Rule, ca
 from analysis.results.result import Block, Notice
 from analysis.results.table import STYLE, Field, ResultTable
 
-LEVEL = 0.05
 MOST_PANELS, SETS_DRAWN, SETS_MEASURED = 12, 5, 20
 SHARES = np.linspace(0, 1, 101)
 HIGH_MISSING_INFORMATION = 0.5

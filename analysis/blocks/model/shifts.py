@@ -10,6 +10,7 @@ from analysis.blocks.model.effect_blocks import effect_cells
 from analysis.blocks.model.effects import effects_of
 from analysis.blocks.model.equations import named_for
 from analysis.blocks.model.options import ModelOptions
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
 from analysis.core.progress import nth_stage
 from analysis.core.text import Text, compose, msg
@@ -25,7 +26,6 @@ from analysis.results.result import Block, Sentences
 from analysis.results.table import Field, ResultTable
 
 SHIFTS = np.linspace(-1, 1, 9)
-LEVEL = 0.05
 MOST_SETS = 20
 
 
@@ -109,7 +109,7 @@ def _shifted(imputed: Imputed, column: Column, shift: float) -> Imputed:
 
 
 def _verdict(what: Text, name: Text, p: Floats) -> Text:
-    significant = p < LEVEL
+    significant = p < SIGNIFICANCE
     changes = SHIFTS[(significant != significant[SHIFTS == 0]) & ~np.isnan(p)]
     said = {"what": what, "name": name}
     if len(changes):

@@ -13,6 +13,7 @@ from analysis.blocks.model.equations import named_for, under_headings
 from analysis.blocks.model.multiplicity import ADJUSTED, Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.profiles import coding_of
 from analysis.core.errors import Refusal
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import changed, names_in, with_variable
 from analysis.core.progress import nth_stage
 from analysis.core.text import Text, compose, listed, msg
@@ -29,7 +30,6 @@ from analysis.results.fields import interval
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, Absent, Field, ResultTable
 
-LEVEL = 0.05
 # A number with more values than this is cut at its median.
 FEW_VALUES, MOST_SUBGROUPS = 6, 30
 SUBGROUP = Field("term", msg("Subgroup"), "text")
@@ -221,16 +221,16 @@ def _conclusion(exposure: Text, splits: list[Split]) -> Iterator[Text]:
         name, heading, p = split.name, split.heading, split.heading[INTERACTION_P.key]
         if isinstance(p, Absent) or np.isnan(p):
             untested.append(name)
-        elif ADJUSTED in heading and p < LEVEL:
+        elif ADJUSTED in heading and p < SIGNIFICANCE:
             said = msg(
                 "{name} (p for interaction {p:p_is}; adjusted p {adjusted:p_is})",
                 name=name,
                 p=p,
                 adjusted=heading[ADJUSTED],
             )
-            (found if heading[ADJUSTED] < LEVEL else others).append(said)
+            (found if heading[ADJUSTED] < SIGNIFICANCE else others).append(said)
         else:
-            (found if p < LEVEL else others).append(msg("{name} (p for interaction {p:p_is})", name=name, p=p))
+            (found if p < SIGNIFICANCE else others).append(msg("{name} (p for interaction {p:p_is})", name=name, p=p))
     if found:
         yield msg("The effect of {exposure} differed according to {names}.", exposure=exposure, names=listed(found))
     if others:

@@ -8,8 +8,9 @@ import numpy as np
 from analysis.blocks.building.links import open_as
 from analysis.core.options import Action, Value, changed
 from analysis.core.text import Text, msg
-from analysis.data.follow_up import follow_up_sources, follow_ups, is_named_like, rule_of
+from analysis.data.follow_up import follow_up_sources, follow_ups, rule_of
 from analysis.data.levels import censoring_levels
+from analysis.data.names import is_named_like
 from analysis.data.table import Column, Kind, Table
 from analysis.design.matrix import term_variables
 from analysis.design.sample import Sample

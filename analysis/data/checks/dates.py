@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg, plural
-from analysis.data.checks.finding import Finding, Gravity, Inspected, Rows, named, sampled
+from analysis.data.checks.finding import Finding, Gravity, Inspected, Rows, sampled
 from analysis.data.follow_up import DEATH, START
-from analysis.data.names import words_of
+from analysis.data.names import is_named_like, words_of
 from analysis.data.reasons import ENTRY_ERROR, IMPOSSIBLE, INCONSISTENT
 from analysis.data.table import EPOCH, Column, Kind
 
@@ -39,7 +39,7 @@ def findings(data: Inspected) -> Iterator[Finding]:
     for column in (each for each in data.columns if each.kind is Kind.DATE and not each.doubt):
         checkpoint()
         whole = np.floor(column.numbers)
-        absurd = (whole < YEAR_1900) | ((whole > today) & (not named(column, PLANNED)))
+        absurd = (whole < YEAR_1900) | ((whole > today) & (not is_named_like(column, PLANNED)))
         if absurd.any():
             yield _absurd(data, column, np.flatnonzero(absurd), today)
         # One wrong date makes one finding.
@@ -59,14 +59,15 @@ def _pairs(days: dict[Column, NDArray[np.float64]]) -> Iterator[tuple[Column, Co
     medians = {column: np.nanmedian(some) for column, each in days.items() if not np.isnan(some := sampled(each)).all()}
     dated, seen = sorted(medians, key=medians.__getitem__), set()
     roles = {
-        column: next((words for words in (DEATH, END, START, BIRTH) if named(column, words)), "") for column in dated
+        column: next((words for words in (DEATH, END, START, BIRTH) if is_named_like(column, words)), "")
+        for column in dated
     }
     for pair in combinations(dated, 2):
         for first, second in (pair, pair[::-1]):
             # “DDN” is the date of birth in one ward, and that of the last news in the next.
             born = roles[first] == BIRTH and first is dated[0]
-            dies = roles[second] == DEATH != roles[first] and not named(first, f"{CLERICAL} {PLANNED}")
-            followed = roles[first] == START and named(second, "nouvelles news")
+            dies = roles[second] == DEATH != roles[first] and not is_named_like(first, f"{CLERICAL} {PLANNED}")
+            followed = roles[first] == START and is_named_like(second, "nouvelles news")
             if (
                 born
                 or dies
@@ -82,11 +83,11 @@ def _pairs(days: dict[Column, NDArray[np.float64]]) -> Iterator[tuple[Column, Co
 
 def _same_episode(start: Column, end: Column, roles: dict[Column, str]) -> bool:
     """The end of a treatment need not follow the start of another."""
-    if named(start, "start debut") or named(end, "end fin stop"):
+    if is_named_like(start, "start debut") or is_named_like(end, "end fin stop"):
         return _subject(start, START) == _subject(end, END)
-    return sum(role == END and not named(each, "end fin stop") for each, role in roles.items()) == 1 or _subject(
-        start, START
-    ) == _subject(end, END)
+    return sum(
+        role == END and not is_named_like(each, "end fin stop") for each, role in roles.items()
+    ) == 1 or _subject(start, START) == _subject(end, END)
 
 
 def _subject(column: Column, role: str) -> set[str]:
@@ -96,7 +97,7 @@ def _subject(column: Column, role: str) -> set[str]:
 def _absurd(data: Inspected, column: Column, rows: Rows, today: int) -> Finding:
     values, name = column.numbers[rows], column.name
     fixes = [data.emptying(msg("Make missing"), name, rows, IMPOSSIBLE)]
-    if named(column, BIRTH) and ((values > today) & (values < today + CENTURY)).all():
+    if is_named_like(column, BIRTH) and ((values > today) & (values < today + CENTURY)).all():
         months, day = _month_and_day(values)
         fixes.insert(0, data.rewriting(msg("A century earlier"), name, rows, _date(months - 1200, day), ENTRY_ERROR))
     elif ((turned := _day_for_month(values)) <= today).all() and (values > today).all():
@@ -112,7 +113,7 @@ def _absurd(data: Inspected, column: Column, rows: Rows, today: int) -> Finding:
 
 def _out_of_order(data: Inspected, first: Column, second: Column, rows: Rows, sure: bool) -> Finding:
     # Nobody enters a birth for an admission, or an inclusion for a death.
-    swappable = not any(named(each, f"{BIRTH} {DEATH}") for each in (first, second))
+    swappable = not any(is_named_like(each, f"{BIRTH} {DEATH}") for each in (first, second))
     fixes = (
         *([data.swapping(msg("Swap the two dates"), rows, first, second)] if swappable else []),
         *(

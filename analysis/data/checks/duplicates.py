@@ -17,13 +17,12 @@ from analysis.data.checks.finding import (
     Inspected,
     Rows,
     listed,
-    named,
 )
 from analysis.data.collapsing import TIMES, filled_cells
 from analysis.data.describing import as_texts
 from analysis.data.identifying import identifies
 from analysis.data.matching import group_rows
-from analysis.data.names import words_of
+from analysis.data.names import is_named_like, words_of
 from analysis.data.reasons import DUPLICATE, NO_ID
 from analysis.data.steps import Step
 from analysis.data.table import Column, Kind
@@ -107,7 +106,7 @@ def _time_of(data: Inspected) -> Column | None:
     if not data.has_visits:
         return None
     for column in data.columns:
-        if column.kind is not Kind.TEXT and (column.kind is Kind.DATE or named(column, TIMES)):
+        if column.kind is not Kind.TEXT and (column.kind is Kind.DATE or is_named_like(column, TIMES)):
             rows = np.flatnonzero(column.present[:SAMPLED_ROWS])
             if len(rows) and len(_repeats(data, rows, column)[1]) <= 0.05 * len(rows):
                 return column
@@ -237,11 +236,11 @@ def _one_id(data: Inspected, first: Rows, second: Rows) -> Fix:
 def _namesakes(data: Inspected) -> Iterator[tuple[Rows, Rows]]:
     """Rows with the same hospital number, or with the same name and date of birth."""
     identifying = [each for each in data.columns if identifies(each)]
-    for column in (each for each in identifying if named(each, RECORD_NUMBERS)):
+    for column in (each for each in identifying if is_named_like(each, RECORD_NUMBERS)):
         rows = np.flatnonzero(column.present)
         yield later_ones(rows, group_rows([(column.take(rows), column.take(rows[:0]))], (len(rows), 0)).left)
-    names = [each for each in identifying if named(each, NAMES) and each.kind is not Kind.DATE]
-    birth = next((each for each in identifying if each.kind is Kind.DATE and named(each, BIRTH)), None)
+    names = [each for each in identifying if is_named_like(each, NAMES) and each.kind is not Kind.DATE]
+    birth = next((each for each in identifying if each.kind is Kind.DATE and is_named_like(each, BIRTH)), None)
     if names and birth is not None and data.visits:
         rows = data.visits.first_rows[birth.present[data.visits.first_rows]]
         rows = np.union1d(*later_ones(rows, birth.values[rows]))

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from analysis.core.text import Message, Text, compose, first_few, msg
 from analysis.data.cells import cells_of
 from analysis.data.collapsing import Visits
-from analysis.data.names import words_of
 from analysis.data.reasons import ENTRY_ERROR
 from analysis.data.sheet import Sheet
 from analysis.data.steps import Cell, Confirm, DeleteRows, EditCells, Step
@@ -123,8 +122,3 @@ def listed(items: Iterable[Text], most: int = MOST_QUOTED) -> Message:
 
 def sampled(values: np.ndarray) -> np.ndarray:
     return values[:: 1 + len(values) // SAMPLED_ROWS]
-
-
-def named(column: Column, words: str) -> bool:
-    """Whether its name or its label has one of these words."""
-    return not set(words.split()).isdisjoint(words_of(f"{column.name} {column.label}"))

@@ -10,9 +10,9 @@ import numpy as np
 from analysis.core.progress import checkpoint
 from analysis.core.text import Message, compose, first_few, joined, msg, plural, render
 from analysis.data.answers import NO_WORDS, YES_WORDS
-from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, listed, named
+from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, listed
 from analysis.data.identifying import identifies
-from analysis.data.names import searchable
+from analysis.data.names import is_named_like, searchable
 from analysis.data.questions import open_question
 from analysis.data.reasons import SPELLING
 from analysis.data.spelling import category_key
@@ -63,7 +63,7 @@ def findings(data: Inspected) -> Iterator[Finding]:
             if (unknown := [at for at, word in words.items() if word in UNKNOWN]) and not open_question(column):
                 yield _unknown_answers(column, unknown)
             continue
-        meant = _among(words, counts, SEXES) if named(column, "sex sexe gender genre") else None
+        meant = _among(words, counts, SEXES) if is_named_like(column, "sex sexe gender genre") else None
         if meant := meant or _near(words, counts):
             yield _finding([Merge(column, meant)], msg("“{name}” spells a category in several ways", name=column.name))
     if answers:

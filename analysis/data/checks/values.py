@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from analysis.core.progress import checkpoint
 from analysis.core.text import compose, msg, plural
-from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, Rows, named, sampled
+from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, Rows, sampled
 from analysis.data.checks.quantities import DIASTOLIC, SYSTOLIC, Quantity, Unit, quantity_of
 from analysis.data.derived import sources
 from analysis.data.formula.operands import holds_words
 from analysis.data.formula.syntax import names_in
-from analysis.data.names import likely_id
+from analysis.data.names import is_named_like, likely_id
 from analysis.data.questions import EVERY_SUSPECT, open_question
 from analysis.data.reasons import ENTRY_ERROR, IMPOSSIBLE, OTHER_UNIT
 from analysis.data.recomputing import origins
@@ -98,7 +98,7 @@ def _to_correct(data: Inspected, column: Column, rows: Rows) -> dict[str, Rows]:
 
 def _is_measured(column: Column) -> bool:
     """Neither an id, nor a code, nor one instant of a curve, which is headed by its time."""
-    return any(map(str.isalpha, column.name)) and not likely_id([column.name]) and not named(column, CODES)
+    return any(map(str.isalpha, column.name)) and not likely_id([column.name]) and not is_named_like(column, CODES)
 
 
 def _findings(data: Inspected, column: Column) -> Iterator[Finding]:

@@ -7,10 +7,10 @@ import numpy as np
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, joined, msg, plural
 from analysis.data.cells import cells_of
-from analysis.data.checks.finding import SAMPLED_ROWS, Finding, Fix, Gravity, Inspected, Rows, listed, named
+from analysis.data.checks.finding import SAMPLED_ROWS, Finding, Fix, Gravity, Inspected, Rows, listed
 from analysis.data.collapsing import Visits, filled_cells
 from analysis.data.formula.syntax import written_name
-from analysis.data.names import free_name
+from analysis.data.names import free_name, is_named_like
 from analysis.data.reasons import INCONSISTENT
 from analysis.data.restarts import find_restart
 from analysis.data.steps import Derive, Formula, SetId
@@ -57,7 +57,7 @@ def restarting(data: Inspected) -> Finding | None:
 def _belongs_to_patients(column: Column, visits: Visits) -> bool:
     filled = filled_cells(column)
     followed, varying = np.count_nonzero(visits.sizes(filled) > 1), np.count_nonzero(visits.varying(column))
-    if named(column, FIXED):
+    if is_named_like(column, FIXED):
         return bool(varying <= max(2, followed / 5) and varying < followed)
     steady = followed >= FEWEST_PATIENTS and varying <= (1 - USUALLY) * followed
     return bool(steady and len(np.unique(column.values[filled])) >= FEWEST_VALUES)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from analysis.blocks.model.conclusion import LEVEL
 from analysis.blocks.model.multiplicity import ADJUSTED
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.text import Text, compose, joined, listed, msg
 from analysis.data.table import Table
 from analysis.design.matrix import expand
@@ -28,7 +28,7 @@ def equation(table: Table, options: ModelSpec) -> Text:
 
 def _figures(means: Means, row: dict[str, Any]) -> Text:
     written = means.model.outcome.written(row["estimate"], row["low"], row["high"])
-    if row.get(ADJUSTED, row["p"]) < LEVEL or row["p"] >= LEVEL:
+    if row.get(ADJUSTED, row["p"]) < SIGNIFICANCE or row["p"] >= SIGNIFICANCE:
         return msg("{value} (95% CI {low} to {high}; p {p:p_is})", **written, p=row["p"])
     return msg(
         "{value} (95% CI {low} to {high}; p {p:p_is}, but adjusted p {adjusted:p_is})",
@@ -69,9 +69,9 @@ def _between(means: Means, gaps: list[Rows], in_change: list[Rows]) -> Iterator[
                 "For the change from the first visit ({start}), it was {figures}.", start=means.start, figures=figures
             )
     p = course_p(means)
-    if p < LEVEL:
+    if p < SIGNIFICANCE:
         yield msg("The difference between groups changed between visits (group × visit interaction, p {p:p_is}).", p=p)
-    elif p >= LEVEL:
+    elif p >= SIGNIFICANCE:
         yield msg("The group × visit interaction was not significant (p {p:p_is}).", p=p)
 
 
@@ -86,9 +86,9 @@ def _alone(means: Means, changes: Rows) -> Iterator[Text]:
             outcome=outcome.title,
             figures=_figures(means, changes[-1]),
         )
-    if p < LEVEL:
+    if p < SIGNIFICANCE:
         yield msg("The mean differed between visits (p {p:p_is}).", p=p)
-    elif p >= LEVEL:
+    elif p >= SIGNIFICANCE:
         yield msg("The mean did not differ significantly between visits (p {p:p_is}).", p=p)
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.describing.statistics import mean_style
-from analysis.blocks.describing.wording import LEVEL, measure_row, number, with_interval
+from analysis.blocks.describing.wording import measure_row, number, with_interval
 from analysis.core.errors import Refusal
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, compose, msg
 from analysis.data.table import Column
@@ -129,7 +130,7 @@ def _figure(
 
 
 def _checks(sizes: Floats, gaps: Floats, slope: TTest, remedy: tuple[Action, ...]) -> Iterator[Notice]:
-    if slope.p < LEVEL / 2 and abs(slope.estimate) * 4 * sizes.std() > NOTABLE_DRIFT * gaps.std():
+    if slope.p < SIGNIFICANCE / 2 and abs(slope.estimate) * 4 * sizes.std() > NOTABLE_DRIFT * gaps.std():
         yield Notice(
             "proportional_bias",
             msg(
@@ -142,7 +143,7 @@ def _checks(sizes: Floats, gaps: Floats, slope: TTest, remedy: tuple[Action, ...
         )
     left = np.abs(gaps - gaps.mean() - slope.estimate * (sizes - sizes.mean()))
     fanning = spearman(value_order(sizes), value_order(left))
-    if fanning.p < LEVEL / 2 and fanning.r > NOTABLE_FANNING:
+    if fanning.p < SIGNIFICANCE / 2 and fanning.r > NOTABLE_FANNING:
         yield Notice(
             "growing_differences",
             msg("The differences spread as the measurement grows (p {p:p_is}).", p=fanning.p),

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.describing import wording
 from analysis.blocks.describing.groups import ALL, groups_of, read_event, require_distinct, varying, written
 from analysis.blocks.describing.patients import one_row_each
 from analysis.blocks.model.checks import spline_actions
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, Term, with_variable
 from analysis.core.text import Text, compose, msg, plural
 from analysis.data.table import Column, Table
@@ -173,7 +173,7 @@ def _checks(
         )
         why = msg("No probability can be. A logistic curve always stays between 0 and 1.")
         yield Notice("impossible_risks", _within(relation, finding), why, "info")
-    if "logit" in curves and (p := relation.curvature_p(curves["logit"])) < wording.LEVEL / groups:
+    if "logit" in curves and (p := relation.curvature_p(curves["logit"])) < SIGNIFICANCE / groups:
         yield Notice(
             "curved",
             _within(relation, msg("The data suggest that the logit is curved (squared term, p {p:p_is}).", p=p)),

@@ -15,6 +15,7 @@ from analysis.blocks.describing.statistics import mean_style, statistics_of, sum
 from analysis.blocks.describing.testing import METHODS, SEVERAL, TWO_MEANS, Method, Samples, is_skewed, suits_welch
 from analysis.blocks.describing.wording import against
 from analysis.core.errors import never_varies
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
 from analysis.core.text import Message, Text, first_few, msg, plural
 from analysis.data.levels import reference_index
@@ -203,7 +204,7 @@ def _checks(groups: Groups, samples: Samples, options: CompareOptions) -> Iterat
         yield shared.ranks_notice("small_group", finding, options) if is_ranked else Notice("small_group", finding, why)
     spreads = [each.sd for each in moments]
     are_apart = samples.method == "welch" and max(spreads) > UNEQUAL * min(spreads) and min(groups.sizes) > 2
-    if are_apart and (p := means.brown_forsythe(samples.parts)) < wording.LEVEL:
+    if are_apart and (p := means.brown_forsythe(samples.parts)) < SIGNIFICANCE:
         yield Notice(
             "unequal_variances",
             msg(

@@ -11,6 +11,7 @@ from analysis.blocks.describing.margin import margin_sentence
 from analysis.blocks.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS
 from analysis.blocks.describing.wording import against
 from analysis.core.errors import Refusal
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
 from analysis.core.progress import checkpoint
 from analysis.core.text import Message, Text, msg
@@ -127,7 +128,7 @@ def pairs_table(rows: list[Row], test: Message) -> ResultTable:
 
 
 def _differing(pairs: list[Row], overall_p: float) -> list[Row]:
-    return [row for row in pairs if row["holm"] < wording.LEVEL and overall_p < wording.LEVEL]
+    return [row for row in pairs if row["holm"] < SIGNIFICANCE and overall_p < SIGNIFICANCE]
 
 
 def pairs_sentences(pairs: list[Row], overall_p: float) -> Iterator[Text]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from analysis.blocks.charts.forest import POOLED, forest_plot
 from analysis.blocks.describing.association import occupied
-from analysis.blocks.describing.wording import LEVEL, with_interval
-from analysis.core.number_format import UNDEFINED
+from analysis.blocks.describing.wording import with_interval
+from analysis.core.number_format import SIGNIFICANCE, UNDEFINED
 from analysis.core.text import Text, msg
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats
@@ -96,11 +96,11 @@ def _forest(comparison: AgainstReference, rows: list[Row]) -> Figure:
 def _may_confound(strata: Floats) -> bool:
     """Whether the strata go with both the exposure and the outcome. In a trial, a ratio moves by chance alone."""
     with_exposure = occupied(strata.sum(axis=2))
-    if min(with_exposure.shape) < 2 or not contingency.pearson_test(with_exposure).p < LEVEL:
+    if min(with_exposure.shape) < 2 or not contingency.pearson_test(with_exposure).p < SIGNIFICANCE:
         return False
     by_outcome = [occupied(strata[:, row]) for row in range(2)]
     tests = [contingency.pearson_test(each) for each in by_outcome if min(each.shape) > 1]
-    return Test(sum(each.statistic for each in tests), sum(each.df for each in tests)).p < 2 * LEVEL
+    return Test(sum(each.statistic for each in tests), sum(each.df for each in tests)).p < 2 * SIGNIFICANCE
 
 
 def allows_homogeneity_test(strata: Floats) -> bool:
@@ -114,7 +114,7 @@ def stratum_checks(comparison: AgainstReference, name: Text, comparisons: int) -
     crude, adjusted = (contingency.odds_ratio(strata).value for strata in (comparison.crude, comparison.strata))
     if (
         allows_homogeneity_test(comparison.strata)
-        and (p := contingency.breslow_day(comparison.strata).p) < LEVEL / comparisons
+        and (p := contingency.breslow_day(comparison.strata).p) < SIGNIFICANCE / comparisons
     ):
         yield Notice(
             "heterogeneous_strata",

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.building.links import open_model
-from analysis.blocks.describing.wording import LEVEL, number
+from analysis.blocks.describing.wording import number
 from analysis.blocks.model.effect_blocks import effect_cells
 from analysis.blocks.survival import proportional
 from analysis.blocks.survival.checks import competing_notices, immortal_notices
 from analysis.blocks.survival.curves import GroupCurves
 from analysis.blocks.survival.times import round_time_before, round_times
 from analysis.core.errors import Refusal
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, compose, listed, msg, plural
 from analysis.data.levels import reference_index
@@ -167,7 +168,7 @@ class Analysed:
         p = self.tests.p
         verdict = (
             msg("The curves differed (p {p:p_is}).", p=p)
-            if p < LEVEL
+            if p < SIGNIFICANCE
             else msg("The curves did not differ significantly (p {p:p_is}).", p=p)
         )
         return compose("{verdict} {effect}.", verdict=verdict, effect=compared[1]) if compared[1:] else verdict
