@@ -38,3 +38,7 @@ def never_varies(name: Text) -> Refusal:
 
 def has_no_values(name: Text) -> Refusal:
     return Refusal(msg("“{name}” has no values: it is missing in every row.", name=name))
+
+
+def explains_itself(name: Text) -> Refusal:
+    return Refusal(msg("“{name}” is the outcome, so it cannot explain itself.", name=name))

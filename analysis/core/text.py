@@ -35,6 +35,10 @@ class Message:
     plural: str | None = None
     translated: bool = True
 
+    def given(self, **arguments: Any) -> "Message":
+        """For a message that was declared before its arguments were known."""
+        return Message(self.template, self.arguments | arguments, self.plural, self.translated)
+
 
 # A plain string is the user's own text or a symbol: it is never translated, formatted or read as markup.
 Text = Message | str
@@ -52,6 +56,10 @@ def plural(one: str, many: str, /, n: float, **arguments: Any) -> Message:
 def compose(template: str, /, **arguments: Any) -> Message:
     """A template without words, such as `{a} × {b}`, which is the same in every language."""
     return Message(template, arguments, translated=False)
+
+
+def number(value: float | None, style: str) -> Message:
+    return compose(f"{{x:{style}}}", x=value)
 
 
 def joined(separator: str, parts: Iterable[Text]) -> Message:

@@ -193,6 +193,9 @@ class Sample:
         ids = self.ids and self.ids.take(rows)
         return Sample(self.table.take(rows), self.flow, ids, weights, patients, imputed, self.is_sampled)
 
+    def with_columns(self, *columns: Column) -> "Sample":
+        return replace(self, table=self.table.with_columns(columns))
+
     def copies(self) -> Iterator["Sample"]:
         """One for each imputation; the sample alone if it has none."""
         if self.imputed is None:
@@ -213,7 +216,9 @@ class Sample:
         return values
 
     def weighted_by(self, name: str) -> "Sample":
-        """Each row stands for as many observations as this variable says."""
+        """Each row stands for as many observations as this variable says or, without a name, for one."""
+        if not name:
+            return self
         weights = self.counts(name)
         counted = replace(self, weights=weights, patients=None)._with_flow(replace(self.flow, patients=None))
         return counted.without(weights == 0, msg("a count of zero"))

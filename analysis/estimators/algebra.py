@@ -109,14 +109,6 @@ def determined(contrasts: Floats, null: Floats) -> NDArray[np.bool_]:
     return (np.abs(contrasts @ null) <= 1e-6 * (np.abs(contrasts) @ np.abs(null))).all(axis=-1)
 
 
-def sandwich(x: Floats, scores: Floats, bread: Floats, clusters: NDArray[np.integer] | None = None) -> Floats:
-    """Huber and White's covariance. A row adds `scores` times its x to the gradient; clusters are numbered from 0."""
-    if clusters is None:
-        return bread @ gram(x, scores**2) @ bread
-    totals = np.array([np.bincount(clusters, column * scores) for column in x.T])
-    return bread @ (totals @ totals.T) @ bread
-
-
 def largest(values: Floats, count: int) -> NDArray[np.intp]:
     """The positions of the largest values, the largest first, NaN left out."""
     checkpoint()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.estimators.algebra import Floats, inverse, row_blocks, row_quadratic, sandwich
+from analysis.estimators.algebra import Floats, gram, inverse, row_blocks, row_quadratic
 from analysis.estimators.fit import Test
 from analysis.estimators.least_squares import LeastSquaresFit
 
@@ -43,7 +43,11 @@ def hc3_covariance(x: Floats, fit: LeastSquaresFit, weights: Floats | None) -> F
     scores = np.where(
         rest > ROUNDING, fit.residuals / np.maximum(rest, ROUNDING), np.sqrt(fit.residual_sum / fit.residual_df)
     )
-    return sandwich(x, scores if weights is None else scores * np.sqrt(weights), fit.unscaled_covariance)
+    return (
+        fit.unscaled_covariance
+        @ gram(x, scores**2 if weights is None else scores**2 * weights)
+        @ fit.unscaled_covariance
+    )
 
 
 def koenker_tests(

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.options import Action, with_variable
-from analysis.core.text import Message, Text, first_few, joined, msg
+from analysis.core.text import Text, first_few, joined, msg
 from analysis.data.levels import reference_index
 from analysis.data.table import Column
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
-from analysis.models.outcome import Outcome, few_events_notice
+from analysis.models.outcome import COMMON_OUTCOME, Outcome, few_events_notice
 from analysis.models.spec import ModelSpec
 from analysis.models.yes_no import Odds
 from analysis.results.result import Notice
@@ -49,6 +49,10 @@ class Categories(Outcome):
     is_multiplicative = True
     effect_title = msg("Odds ratio")
     effect_name = msg("odds ratio")
+    effect_wording = msg(
+        "{opening}, the odds of a higher grade of {outcome} are multiplied by {value} "
+        "(95% CI {low} to {high}; p {p:p_is})."
+    )
 
     @property
     def has_two_values(self) -> bool:
@@ -76,20 +80,14 @@ class Categories(Outcome):
             Share(self.name, self.band_title(band), rows.astype(np.float64), categories=band) for rows, band in inside
         ]
 
-    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
-        return msg(
-            "{opening}, the odds of a higher grade of {outcome} are multiplied by {value} "
-            "(95% CI {low} to {high}; p {p:p_is}).",
-            opening=opening,
-            outcome=self.title,
-            p=p,
-            **self.written(value, low, high),
-        )
+    def as_risk_ratios(self, effects: Floats, weights: Floats | None) -> tuple[Floats, Text | None]:
+        return np.sqrt(effects), COMMON_OUTCOME
 
 
 class Grades(Categories):
     effect_name = msg("odds ratio of a higher grade")
     formula = "logit P({y} > k) − δₖ"
+    table_wording = msg("Odds ratios of a higher grade of {outcome}")
 
     @cached_property
     def bands(self) -> list[range]:
@@ -98,10 +96,6 @@ class Grades(Categories):
         if count > MOST_SHOWN:
             cuts = np.quantile(self.codes, np.arange(1, BANDS) / BANDS, method="lower") + 1
         return [range(low, high) for low, high in pairwise(sorted({0, *map(int, cuts), count}))]
-
-    @property
-    def table_title(self) -> Text:
-        return msg("Odds ratios of a higher grade of {outcome}", outcome=self.subject)
 
     @property
     def order(self) -> Text:
@@ -122,6 +116,7 @@ class Unordered(Categories):
     reference: int
 
     formula = "ln(P({y} = k) / P₀)"
+    table_wording = msg("Odds ratios of each category of {outcome}")
 
     @property
     def others(self) -> list[int]:
@@ -140,10 +135,6 @@ class Unordered(Categories):
         titles = self.titles
         names = (msg("{first} vs {second}", first=titles[one], second=titles[self.reference]) for one in self.others)
         return [Odds(self.name, name, (self.values == one) * 1.0) for name, one in zip(names, self.others, strict=True)]
-
-    @property
-    def table_title(self) -> Text:
-        return msg("Odds ratios of each category of {outcome}", outcome=self.subject)
 
     def facts(self, weights: Floats | None) -> Iterator[Text]:
         counts = np.bincount(self.codes, weights)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.core.errors import Refusal, never_varies
-from analysis.core.text import Message, Text, msg
+from analysis.core.text import Text, msg
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.models.outcome import Outcome, few_events_notice
@@ -27,6 +27,10 @@ class Count(Outcome):
     predictor_title = msg("Logarithm")
     formula = "ln E({y})"
     marginal_titles = msg("Ratio of the adjusted figures"), msg("Difference")
+    table_wording = msg("Rate ratios of {outcome}")
+    effect_wording = msg(
+        "{opening}, the rate of {outcome} is multiplied by {value} (95% CI {low} to {high}; p {p:p_is})."
+    )
 
     @property
     def has_two_values(self) -> bool:
@@ -45,19 +49,6 @@ class Count(Outcome):
     def predictor(self, expected: Floats) -> Floats:
         return np.log(expected / self.per)
 
-    @property
-    def table_title(self) -> Text:
-        return msg("Rate ratios of {outcome}", outcome=self.subject)
-
-    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
-        return msg(
-            "{opening}, the rate of {outcome} is multiplied by {value} (95% CI {low} to {high}; p {p:p_is}).",
-            opening=opening,
-            outcome=self.title,
-            p=p,
-            **self.written(value, low, high),
-        )
-
     def _total(self, weights: Floats | None) -> float:
         return float(self.values.sum() if weights is None else weights @ self.values)
 
@@ -73,6 +64,9 @@ class Count(Outcome):
     def size_notice(self, slopes: int, weights: Floats | None) -> Notice | None:
         return few_events_notice(self._total(weights), slopes)
 
+    def as_risk_ratios(self, effects: Floats, weights: Floats | None) -> tuple[Floats, Text | None]:
+        return effects, None
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rate(Count):
@@ -87,7 +81,7 @@ class Rate(Count):
 
 
 def rows_with_time(sample: Sample, spec: ModelSpec) -> Sample:
-    sample = sample.weighted_by(spec.weights) if spec.weights else sample
+    sample = sample.weighted_by(spec.weights)
     if not spec.person_time:
         return sample
     column = sample[spec.person_time]

@@ -49,6 +49,12 @@ class Family(ABC, Generic[Fitted]):
     # How to read its effects, such as "subject-specific": a note under the tables that hold them.
     caveat: Message | None = None
 
+    def offered(self, key: str, values: Iterable[Any]) -> list[Any]:
+        """Of the values that a key can have, those that it takes, its default first."""
+        if key == "errors" and not isinstance(self, Dispersion):
+            return [value for value in values if value != "scaled"]
+        return list(self.choices.get(key, values))
+
     def uses(self, spec: ModelSpec, key: str) -> bool:
         """Of a key that it takes."""
         return spec.errors == "cluster" if key == "cluster" else True
@@ -62,7 +68,7 @@ class Family(ABC, Generic[Fitted]):
 
     def rows(self, sample: Sample, spec: ModelSpec) -> Sample:
         """Of the complete rows, those that it analyses, with their weights."""
-        return sample.weighted_by(spec.weights) if spec.weights else sample
+        return sample.weighted_by(spec.weights)
 
     @abstractmethod
     def scale(self, spec: ModelSpec) -> type[Outcome]:
@@ -93,7 +99,7 @@ class Family(ABC, Generic[Fitted]):
 
     def predict(self, model: "FittedModel[Fitted]", profile: Profile, count: int) -> tuple[Floats, Floats]:
         """For `count` rows: what is averaged over patients, and its Jacobian with respect to the parameters."""
-        rows = np.broadcast_to(model.design.rows(profile), (count, len(model.coefficients)))
+        rows = model.rows(profile, count)
         values, slopes = model.outcome.expected(model.values(rows))
         return values, model.placed(rows * slopes[:, None])
 

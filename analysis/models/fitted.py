@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.design.groups import Clusters
-from analysis.design.matrix import Design
+from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats, determined, inverse, row_quadratic
 from analysis.estimators.distributions import critical_value, two_sided_p
 from analysis.estimators.fit import Degrees, Test
+from analysis.estimators.links import LOGIT
 from analysis.estimators.rubin import Pooling
 from analysis.models.family import Family, Fitted
 from analysis.models.outcome import Outcome
@@ -108,6 +109,10 @@ class FittedModel(Generic[Fitted]):
         """AIC needs independent rows and a true likelihood, but bears an unequal spread."""
         return self.fit.comparable and self.errors.kind in ("model", "robust")
 
+    def rows(self, profile: Profile, count: int) -> Floats:
+        """The design's rows for `count` patients, also where the profile gives them all the same values."""
+        return np.broadcast_to(self.design.rows(profile), (count, len(self.coefficients)))
+
     def placed(self, contrasts: Floats) -> Floats:
         """As rows over all the parameters."""
         if contrasts.shape[1] == len(self.fit.coefficients):
@@ -162,6 +167,9 @@ class FittedModel(Generic[Fitted]):
             se[np.isnan(df)] = np.nan
         margin = critical_value(df) * se
         return Estimates(values, se, df, values - margin, values + margin, two_sided_p(values / se, df))
+
+    def as_logits(self, risks: Floats, gradients: Floats) -> Estimates:
+        return self.delta(LOGIT.predictor(risks), gradients / (risks * (1 - risks)))
 
     def joint_test(self, columns: NDArray[np.intp]) -> Test:
         """Wald's test that these columns have no effect, in any equation."""

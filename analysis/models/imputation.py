@@ -44,7 +44,7 @@ def imputed_sample(table: Table, spec: ModelSpec) -> Sample:
     if all(sample[name].present.all() for name in term_variables(spec.terms)):
         return spec.family.rows(select_sample(table, spec, spec.model_variables()), spec)
     _require_imputable(sample, spec, names)
-    sample = replace(sample, table=sample.table.with_columns(_plain(sample[name]) for name in names))
+    sample = sample.with_columns(*(_plain(sample[name]) for name in names))
     imputed = _impute(sample, spec, [name for name in names if name not in formulas], formulas)
     return replace(sample, table=imputed.filling(sample.table, 0), imputed=imputed)
 

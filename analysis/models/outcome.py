@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.number_format import ratio_style
-from analysis.core.text import Message, Text, compose, msg
+from analysis.core.text import Message, Text, compose, msg, number
 from analysis.design.forms import require_positive
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
@@ -19,6 +19,9 @@ from analysis.results.decimals import difference_style, recorded_decimals, summa
 from analysis.results.result import Notice
 
 ROWS_FOR_EACH_COEFFICIENT = 10
+RARE = 0.15
+RARE_OUTCOME = msg("The outcome is rare (under 15%), so the ratio was read as a risk ratio.")
+COMMON_OUTCOME = msg("The outcome is common, so the square root of the odds ratio was read as a risk ratio.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,9 @@ class Outcome(ABC):
     effect_title: ClassVar[Text]
     # The same, within a sentence.
     effect_name: ClassVar[Text]
+    # What `table_title` and `effect_sentence` fill in.
+    table_wording: ClassVar[Message] = msg("Effects on {outcome}")
+    effect_wording: ClassVar[Message]
     # The linear predictor's name, where it is not the prediction itself, and its formula.
     predictor_title: ClassVar[Text | None] = None
     formula: ClassVar[str] = "{y}"
@@ -100,7 +106,7 @@ class Outcome(ABC):
     def written(self, value: float, low: float, high: float, is_ratio: bool | None = None) -> dict[str, Text]:
         """An effect and its limits, for a sentence."""
         style = self.effect_style(low, high, is_ratio)
-        size, *limits = (compose(f"{{x:{style}}}", x=x) for x in (value, low, high))
+        size, *limits = (number(x, style) for x in (value, low, high))
         return {"value": size if style.startswith("ratio") else self.amount(size), "low": limits[0], "high": limits[1]}
 
     def natural(self, predictor: Floats) -> Floats:
@@ -121,11 +127,15 @@ class Outcome(ABC):
 
     @property
     def table_title(self) -> Text:
-        return msg("Effects on {outcome}", outcome=self.subject)
+        return self.table_wording.given(outcome=self.subject)
 
-    @abstractmethod
     def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
         """An effect and its limits, on the scale on which they are read."""
+        return self.effect_wording.given(opening=opening, outcome=self.title, p=p, **self.written(value, low, high))
+
+    @abstractmethod
+    def as_risk_ratios(self, effects: Floats, weights: Floats | None) -> tuple[Floats, Text | None]:
+        """For an E-value: effects as they are read, turned into risk ratios, and how (VanderWeele and Ding 2017)."""
 
     def facts(self, weights: Floats | None) -> Iterable[Text]:
         return ()
@@ -165,6 +175,11 @@ class Measured(Outcome):
 
     def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
         return self._shift_sentence(opening, msg("the mean of {outcome}", outcome=self.title), value, low, high, p)
+
+    def as_risk_ratios(self, effects: Floats, weights: Floats | None) -> tuple[Floats, Text | None]:
+        shifts = np.log(effects) if self.is_multiplicative else effects
+        ratios = np.exp(0.91 * shifts / np.sqrt(np.cov(self.values, aweights=weights)))
+        return ratios, msg("The difference was turned into a risk ratio as exp(0.91 × difference / SD).")
 
 
 class LogMeasured(Measured):

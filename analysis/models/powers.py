@@ -7,9 +7,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from analysis.core.errors import Refusal
+from analysis.core.errors import explains_itself
 from analysis.core.options import changed, with_variable
-from analysis.core.text import msg
 from analysis.design.curved import FractionalPolynomial
 from analysis.design.forms import make_coding
 from analysis.design.matrix import Basis, Design, build_design, expand, term_variables
@@ -106,7 +105,7 @@ class PowerSearch:
 def with_searched_powers(spec: ModelSpec, sample: Sample, outcome: Outcome, basis: Basis | None = None) -> ModelSpec:
     """Each variable is searched once, in the order of the terms, with the powers found so far."""
     if outcome.name in term_variables(spec.terms):
-        raise Refusal(msg("“{name}” is the outcome, so it cannot explain itself.", name=sample[outcome.name].title))
+        raise explains_itself(sample[outcome.name].title)
     for name in term_variables(spec.terms):
         variable = spec.variable(name)
         if variable.form == "fp" and not variable.powers and not is_categorical(sample[name], variable):

@@ -99,3 +99,8 @@ def glmer_command(formula: str, family: str, points: int) -> RCommand:
         tolerance=10 * CLOSE,
         caveat=OWN_DF,
     )
+
+
+def r_offset(person_time: str, r: RNames) -> str:
+    """The end of a formula."""
+    return f" + offset(log({r.numbers(person_time)}))" if person_time else ""

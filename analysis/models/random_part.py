@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from analysis.core.errors import Refusal
+from analysis.core.errors import Refusal, explains_itself
 from analysis.core.text import Text, msg
 from analysis.design.coding import Coding
 from analysis.design.forms import make_coding
@@ -94,7 +94,7 @@ def read_random(sample: Sample, spec: ModelSpec) -> list[RandomPart]:
 
 def _coding(sample: Sample, name: str, spec: ModelSpec) -> Coding:
     if name == spec.outcome:
-        raise Refusal(msg("“{name}” is the outcome, so it cannot explain itself.", name=sample[name].title))
+        raise explains_itself(sample[name].title)
     # From the spec, not the design: the random part stays the same while a term's form is searched for.
     return make_coding(sample, name, spec.variable(name))
 

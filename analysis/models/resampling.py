@@ -53,7 +53,7 @@ def resampled(
     spec = changed(spec, random=random, cluster=_DRAWN if spec.takes("cluster") else "")
     if spec.takes("errors") and spec.errors != "model":
         spec = changed(spec, errors="cluster")
-    return spec, replace(drawn, table=drawn.table.with_columns(numbers))
+    return spec, drawn.with_columns(*numbers)
 
 
 def without_errors(spec: ModelSpec) -> ModelSpec:

@@ -107,7 +107,7 @@ COVARIANCES = {
     "compound": msg("Constant (compound symmetry)"),
 }
 _RESIDUALS = {"independent": msg("Independent"), "ar1": msg("Alike when close in time (AR1)")}
-# Changing the kind of outcome used to leave these behind, so a project may hold them where they mean nothing.
+# A project of format 1 may hold these where they mean nothing.
 _IDLE = {"event", "log_outcome"}
 
 
@@ -121,7 +121,7 @@ def imputing(spec: "ModelSpec") -> bool:
 
 
 def _choice(key: str, label: Text, choices: Mapping[Any, Text], **details: Any) -> Choice:
-    return Choice(label, choices, when=used(key), offered=lambda spec: spec.family.choices.get(key, choices), **details)
+    return Choice(label, choices, when=used(key), offered=lambda spec: spec.family.offered(key, choices), **details)
 
 
 def _counting(key: str, label: Text, hint: Message) -> Role:
@@ -366,7 +366,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         """The keys that are set, and that the family does not take, or not with that value."""
         for key in FAMILY_KEYS:
             value = getattr(self, key)
-            is_taken = self.takes(key) and value in self.family.choices.get(key, [value])
+            is_taken = self.takes(key) and value in self.family.offered(key, [value])
             if value != getattr(_DEFAULTS, key) and not is_taken:
                 yield key
 

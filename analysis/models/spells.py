@@ -49,7 +49,7 @@ def in_spells(sample: Sample, spec: ModelSpec) -> Sample:
     column, start = sample[spec.delayed], onsets(sample.table, spec.time, spec.onset)
     if spec.landmark is not None:
         by_then = replace(column, values=np.where(start <= spec.landmark, column.values, unexposed))
-        return _from_landmark(_with(sample, by_then), spec, spec.landmark)
+        return _from_landmark(sample.with_columns(by_then), spec, spec.landmark)
     time, count = sample[spec.time].numbers, len(sample)
     entry = sample[spec.entry].numbers if spec.entry else np.zeros(count)
     # An exposure that starts on the last day has had no time to act.
@@ -59,17 +59,12 @@ def in_spells(sample: Sample, spec: ModelSpec) -> Sample:
     entries, values = entry.copy(), np.where(is_exposed, column.values, unexposed)
     entries[cut] = start[cut]
     spells = replace(sample, patients=np.arange(count) if sample.patients is None else sample.patients).take(rows)
-    return _with(
-        spells,
+    return spells.with_columns(
         replace(spells[spec.delayed], values=np.append(values, np.full(len(cut), unexposed))),
         _numbers(sample[spec.time], np.append(time, start[cut])),
         Column(ENTRY, Kind.CONTINUOUS, np.append(entries, entry[cut])),
         Column(GOES_ON, Kind.CONTINUOUS, (np.arange(len(rows)) >= count).astype(np.float64)),
     )
-
-
-def _with(sample: Sample, *columns: Column) -> Sample:
-    return replace(sample, table=sample.table.with_columns(columns))
 
 
 def _numbers(column: Column, values: Floats) -> Column:
@@ -80,4 +75,4 @@ def _from_landmark(sample: Sample, spec: ModelSpec, landmark: float) -> Sample:
     """Those still followed then, with the clock set back to zero."""
     sample = sample.without(sample[spec.time].numbers <= landmark, msg("follow-up over by the landmark"))
     columns = (sample[name] for name in (spec.time, spec.entry) if name)
-    return _with(sample, *(_numbers(column, np.maximum(column.numbers - landmark, 0)) for column in columns))
+    return sample.with_columns(*(_numbers(column, np.maximum(column.numbers - landmark, 0)) for column in columns))

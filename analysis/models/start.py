@@ -1,5 +1,6 @@
 """The ordinary fit that starts a model of grouped rows, and finds any separation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,25 +50,24 @@ def whole_start(design: Design, outcome: Outcome, fit: Fit) -> Start:
 
 
 def logistic_start(design: Design, outcome: Outcome) -> Start:
-    x, y = design.matrix, outcome.values
-    fit = fit_binary(x, y, design.sample.weights)
-    if fit.separated is None:
-        return whole_start(design, outcome, fit)
-    if fit.separated.all():
+    fit = fit_binary(design.matrix, outcome.values, design.sample.weights)
+    if fit.separated is not None and fit.separated.all():
         raise Refusal(compose("{finding}", finding=separation_notice(design, outcome, fit).finding))
-    rows = ~fit.separated
-    kept, undetermined = independent_columns(gram(x[rows]))
-    sample, x, y = design.sample.take(rows), x[np.ix_(rows, kept)], y[rows]
-    return Start(sample, x, y, kept, fit_binary(x, y, sample.weights), undetermined, fit.separated)
+    return _unseparated(design, outcome, fit, lambda x, sample, own: fit_binary(x, own.values, sample.weights))
 
 
 def count_start(design: Design, outcome: Outcome) -> Start:
-    assert isinstance(outcome, Count)
-    x, y, offset = design.matrix, outcome.values, np.log(outcome.times)
-    fit = fit_poisson(x, y, design.sample.frequencies, offset)
+    def poisson(x: Floats, sample: Sample, own: Outcome) -> Fit:
+        assert isinstance(own, Count)
+        return fit_poisson(x, own.values, sample.frequencies, np.log(own.times))
+
+    return _unseparated(design, outcome, poisson(design.matrix, design.sample, outcome), poisson)
+
+
+def _unseparated(design: Design, outcome: Outcome, fit: Fit, refit: Callable[[Floats, Sample, Outcome], Fit]) -> Start:
     if fit.separated is None:
         return whole_start(design, outcome, fit)
     rows = ~fit.separated
-    kept, undetermined = independent_columns(gram(x[rows]))
-    sample, x, y = design.sample.take(rows), x[np.ix_(rows, kept)], y[rows]
-    return Start(sample, x, y, kept, fit_poisson(x, y, sample.frequencies, offset[rows]), undetermined, fit.separated)
+    kept, undetermined = independent_columns(gram(design.matrix[rows]))
+    sample, x, outcome = design.sample.take(rows), design.matrix[np.ix_(rows, kept)], outcome.take(rows)
+    return Start(sample, x, outcome.values, kept, refit(x, sample, outcome), undetermined, fit.separated)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from analysis.core.errors import Refusal
 from analysis.core.options import Value
 from analysis.core.pieces import distinct, order_by
-from analysis.core.text import Message, Text, compose, first_few, msg, plural
+from analysis.core.text import Text, compose, first_few, msg, plural
 from analysis.data.follow_up import is_death, rule_of, unit_of
 from analysis.data.levels import event_index, truth_of
 from analysis.data.steps import TimeUnit
@@ -18,7 +18,7 @@ from analysis.design.groups import read_groups
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.survival.risk_sets import Codes, Mask, Spells, tied_by_rounding
-from analysis.models.outcome import Outcome, few_events_notice
+from analysis.models.outcome import RARE, RARE_OUTCOME, Outcome, few_events_notice
 from analysis.models.spec import ModelSpec
 from analysis.models.spells import ENTRY, GOES_ON
 from analysis.results.result import Notice
@@ -50,6 +50,10 @@ class Hazard(Outcome):
     predictor_title = msg("Log hazard")
     formula = "ln h({y})"
     prediction_style = "ratio"
+    table_wording = msg("Hazard ratios of {outcome}")
+    effect_wording = msg(
+        "{opening}, the hazard of “{outcome}” is multiplied by {value} (95% CI {low} to {high}; p {p:p_is})."
+    )
 
     def spells(self, weights: Floats | None = None) -> Spells:
         return Spells(self.time, self.values > 0, self.entry, self.competing, self.strata, weights)
@@ -91,19 +95,6 @@ class Hazard(Outcome):
     def prediction_title(self) -> Text:
         return msg("Hazard, relative to the average patient")
 
-    @property
-    def table_title(self) -> Text:
-        return msg("Hazard ratios of {outcome}", outcome=self.subject)
-
-    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
-        return msg(
-            "{opening}, the hazard of “{outcome}” is multiplied by {value} (95% CI {low} to {high}; p {p:p_is}).",
-            opening=opening,
-            outcome=self.title,
-            p=p,
-            **self.written(value, low, high),
-        )
-
     def event_count(self, weights: Floats | None) -> int:
         return round(self.values.sum() if weights is None else float(weights @ self.values))
 
@@ -119,24 +110,21 @@ class Hazard(Outcome):
         why = msg("Hazard ratios tend to be exaggerated, and the model to do worse on new patients. Use fewer terms.")
         return few_events_notice(self.event_count(weights), slopes, why)
 
+    def as_risk_ratios(self, effects: Floats, weights: Floats | None) -> tuple[Floats, Text | None]:
+        if np.average(self.values, weights=weights) < RARE:
+            return effects, RARE_OUTCOME
+        how = msg("The outcome is common, so the hazard ratio was turned into a risk ratio by VanderWeele’s formula.")
+        return (1 - 0.5 ** np.sqrt(effects)) / (1 - 0.5 ** np.sqrt(1 / effects)), how
+
 
 class SubdistributionHazard(Hazard):
     effect_title = msg("Subdistribution hazard ratio")
     effect_name = msg("subdistribution hazard ratio")
-
-    @property
-    def table_title(self) -> Text:
-        return msg("Subdistribution hazard ratios of {outcome}", outcome=self.subject)
-
-    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
-        return msg(
-            "{opening}, the subdistribution hazard of “{outcome}” is multiplied by {value} "
-            "(95% CI {low} to {high}; p {p:p_is}).",
-            opening=opening,
-            outcome=self.title,
-            p=p,
-            **self.written(value, low, high),
-        )
+    table_wording = msg("Subdistribution hazard ratios of {outcome}")
+    effect_wording = msg(
+        "{opening}, the subdistribution hazard of “{outcome}” is multiplied by {value} "
+        "(95% CI {low} to {high}; p {p:p_is})."
+    )
 
 
 def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard) -> Hazard:

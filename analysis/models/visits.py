@@ -1,12 +1,12 @@
 """The rows of a trial with planned visits: one for each measurement, whether the data are long or wide."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.errors import Refusal, has_no_values
+from analysis.core.errors import Refusal, explains_itself, has_no_values
 from analysis.core.options import changed
 from analysis.core.pieces import distinct
 from analysis.core.text import msg
@@ -57,18 +57,14 @@ def visit_sample(table: Table, spec: ModelSpec) -> Sample:
     named = filter(None, (spec.group, spec.baseline, *term_variables(spec.terms)))
     others = [name for name in dict.fromkeys(named) if name not in (_VISIT, _BASELINE)]
     sample = _wide(table, spec, others) if spec.layout == "wide" else _long(table, spec, others)
-    sample = _with_columns(sample, *map(sample.factor, filter(None, (roles.visit, roles.group))))
+    sample = sample.with_columns(*map(sample.factor, filter(None, (roles.visit, roles.group))))
     # Changes are counted from its mean, even if it is a score with few values.
-    sample = _with_columns(sample, sample[spec.baseline].as_continuous()) if spec.baseline else sample
+    sample = sample.with_columns(sample[spec.baseline].as_continuous()) if spec.baseline else sample
     visit = sample[roles.visit]
     if len(visit.levels) < 2:
         raise Refusal(msg("This analysis needs two visits after any baseline. With one, use linear regression."))
     _require_few(visit)
     return sample
-
-
-def _with_columns(sample: Sample, *columns: Column) -> Sample:
-    return replace(sample, table=sample.table.with_columns(columns))
 
 
 def _require_few(visit: Column) -> None:
@@ -99,8 +95,7 @@ def _wide(table: Table, spec: ModelSpec, others: list[str]) -> Sample:
     stems, _ = suggest_stacks(titles)
     label = stems[0].name if len(stems) == 1 and stems[0].name[:1].isalpha() else ""
     unit = columns[0].unit * (len({column.unit for column in columns}) == 1)
-    return _with_columns(
-        sample.take(rows),
+    return sample.take(rows).with_columns(
         _Made(_MEASURED, Kind.CONTINUOUS, values[rows, visits], label=label, unit=unit),
         _Made(_VISIT, Kind.CATEGORICAL, visits.astype(np.int32), tuple(map(Level, titles))),
     )
@@ -108,7 +103,7 @@ def _wide(table: Table, spec: ModelSpec, others: list[str]) -> Sample:
 
 def _long(table: Table, spec: ModelSpec, others: list[str]) -> Sample:
     if spec.outcome in others:
-        raise Refusal(msg("“{name}” is the outcome, so it cannot explain itself.", name=table[spec.outcome].title))
+        raise explains_itself(table[spec.outcome].title)
     names = [spec.subject, spec.visit, *others]
     sample = select_sample(table, changed(spec, id=spec.id or spec.subject), (), (spec.outcome, *names))
     if not sample[spec.outcome].present.any():
@@ -121,7 +116,7 @@ def _long(table: Table, spec: ModelSpec, others: list[str]) -> Sample:
         first, baselines = visit.codes == 0, np.full(subjects.max() + 1, np.nan)
         baselines[subjects[first]] = values[first]
         made = _Made(_BASELINE, Kind.CONTINUOUS, baselines[subjects], unit=sample[spec.outcome].unit)
-        sample = _with_columns(sample, made).without(first, msg("the baseline, which is adjusted for"))
+        sample = sample.with_columns(made).without(first, msg("the baseline, which is adjusted for"))
         return sample.without(~sample[_BASELINE].present, msg("no baseline"))
     # Files often hold the baseline twice, as a column and as a visit, which the model would predict without error.
     copied = np.zeros(len(visit.levels), bool)

@@ -14,7 +14,7 @@ from analysis.data.table import Column, Kind
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.links import LOG, LOGIT, PROBIT, Link
-from analysis.models.outcome import Outcome, few_events_notice
+from analysis.models.outcome import COMMON_OUTCOME, RARE, RARE_OUTCOME, Outcome, few_events_notice
 from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
 
@@ -75,19 +75,15 @@ class Odds(YesNo):
     effect_name = msg("odds ratio")
     predictor_title: ClassVar[Text | None] = msg("Logit")
     formula = "logit P({y})"
+    table_wording = msg("Odds ratios of {outcome}")
+    effect_wording = msg(
+        "{opening}, the odds of “{outcome}” are multiplied by {value} (95% CI {low} to {high}; p {p:p_is})."
+    )
 
-    @property
-    def table_title(self) -> Text:
-        return msg("Odds ratios of {outcome}", outcome=self.subject)
-
-    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
-        return msg(
-            "{opening}, the odds of “{outcome}” are multiplied by {value} (95% CI {low} to {high}; p {p:p_is}).",
-            opening=opening,
-            outcome=self.title,
-            p=p,
-            **self.written(value, low, high),
-        )
+    def as_risk_ratios(self, effects: Floats, weights: Floats | None) -> tuple[Floats, Text | None]:
+        if np.average(self.values, weights=weights) < RARE:
+            return effects, RARE_OUTCOME
+        return np.sqrt(effects), COMMON_OUTCOME
 
 
 class Probit(YesNo):
@@ -100,6 +96,9 @@ class Probit(YesNo):
     def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
         return self._shift_sentence(opening, msg("the probit of “{outcome}”", outcome=self.title), value, low, high, p)
 
+    def as_risk_ratios(self, effects: Floats, weights: Floats | None) -> tuple[Floats, Text | None]:
+        return np.exp(0.8 * effects), msg("The change in probit was turned into a risk ratio as exp(0.8 × change).")
+
 
 class Risk(YesNo):
     link = LOG
@@ -109,19 +108,13 @@ class Risk(YesNo):
     predictor_title = msg("Logarithm")
     formula = "ln P({y})"
     marginal_titles = msg("Ratio of the adjusted risks"), msg("Risk difference")
+    table_wording = msg("Risk ratios of {outcome}")
+    effect_wording = msg(
+        "{opening}, the risk of “{outcome}” is multiplied by {value} (95% CI {low} to {high}; p {p:p_is})."
+    )
 
-    @property
-    def table_title(self) -> Text:
-        return msg("Risk ratios of {outcome}", outcome=self.subject)
-
-    def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
-        return msg(
-            "{opening}, the risk of “{outcome}” is multiplied by {value} (95% CI {low} to {high}; p {p:p_is}).",
-            opening=opening,
-            outcome=self.title,
-            p=p,
-            **self.written(value, low, high),
-        )
+    def as_risk_ratios(self, effects: Floats, weights: Floats | None) -> tuple[Floats, Text | None]:
+        return effects, None
 
 
 BY_LINK: dict[str, type[YesNo]] = {"logit": Odds, "probit": Probit, "log": Risk}
@@ -141,7 +134,7 @@ def counted_rows(sample: Sample, spec: ModelSpec) -> Sample:
     if spec.trials and spec.weights:
         raise Refusal(msg("Give either a group size or frequency weights, not both."))
     if not spec.trials:
-        return sample.weighted_by(spec.weights) if spec.weights else sample
+        return sample.weighted_by(spec.weights)
     sample = sample.weighted_by(spec.trials)
     events, column = sample.counts(spec.outcome), sample[spec.outcome]
     counts = np.concatenate([events, sample.counts(spec.trials) - events])
@@ -155,7 +148,7 @@ def counted_rows(sample: Sample, spec: ModelSpec) -> Sample:
         raise never_varies(column.title)
     split = sample.take(filled % len(sample))
     outcome = Column(column.name, Kind.CONTINUOUS, values, label=column.label)
-    return replace(split, table=split.table.with_columns([outcome]), weights=counts[filled])
+    return replace(split.with_columns(outcome), weights=counts[filled])
 
 
 def counted_outcome(sample: Sample, spec: ModelSpec) -> YesNo:

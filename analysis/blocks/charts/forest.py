@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from analysis.core.text import Message, Text, compose, msg
+from analysis.core.text import Message, Text, msg, number
 from analysis.results.decimals import with_even_decimals
 from analysis.results.fields import VARIABLE, P
 from analysis.results.figure import Axis, Figure, Layer, Marker, Points, RowTable, Rule, Segments
@@ -80,7 +80,7 @@ def _written(row: Row, style: str) -> Text:
     estimate = row.get("estimate")
     if not isinstance(estimate, Real):
         return estimate.text if isinstance(estimate, Absent) else ""
-    value, low, high = (compose(f"{{x:{style}}}", x=row.get(each)) for each in ("estimate", "low", "high"))
+    value, low, high = (number(row.get(each), style) for each in ("estimate", "low", "high"))
     return msg("{value} ({low} to {high})", value=value, low=low, high=high)
 
 

@@ -12,7 +12,7 @@ from analysis.core.errors import Refusal, has_no_values, never_varies
 from analysis.core.options import Options, Value
 from analysis.core.pieces import gathered
 from analysis.core.progress import checkpoint
-from analysis.core.text import Text, compose, msg
+from analysis.core.text import Text, msg, number
 from analysis.data.levels import NO, YES, default_event
 from analysis.data.table import Column, Kind, Level, shown_date
 from analysis.design.sample import Sample
@@ -185,4 +185,4 @@ def written(column: Column, value: float, style: str) -> Text:
     """A value of the column, as a date where it holds dates."""
     if column.kind is Kind.DATE and not np.isnan(value):
         return shown_date(np.floor(value))
-    return compose(f"{{value:{style}}}", value=value)
+    return number(value, style)

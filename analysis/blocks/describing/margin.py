@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from analysis.blocks.describing.wording import in_points, number, with_interval
-from analysis.core.text import Message, Text, msg
+from analysis.blocks.describing.wording import in_points, with_interval
+from analysis.core.text import Message, Text, msg, number
 from analysis.estimators.proportions import Estimate
 
 Worse = Literal["higher", "lower"]

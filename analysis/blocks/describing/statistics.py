@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.describing.wording import number
 from analysis.core.quantiles import quantiles
-from analysis.core.text import Message, msg
+from analysis.core.text import Message, msg, number
 from analysis.estimators.algebra import Floats
 from analysis.estimators.means import Moments, one_sample
 from analysis.results.decimals import fixed, recorded_decimals, summary_decimals

@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Role
-from analysis.core.text import Message, Text, compose, joined, msg, plural
+from analysis.core.text import Message, Text, compose, joined, msg, number, plural
 from analysis.estimators.fit import Test
 from analysis.estimators.proportions import Estimate
 from analysis.results.fields import P, test_cells
@@ -24,10 +24,6 @@ TREND, TREND_HINT = msg("Test for trend"), msg("For three or more groups, in the
 WILCOXON = msg("Wilcoxon’s signed-rank test")
 EXACT_MCNEMAR = msg("McNemar’s exact test")
 KRUSKAL_WALLIS = msg("Kruskal–Wallis test")
-
-
-def number(value: float, style: str) -> Message:
-    return compose(f"{{x:{style}}}", x=value)
 
 
 def with_interval(found: Estimate, style: str) -> Message:

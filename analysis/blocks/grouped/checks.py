@@ -14,7 +14,7 @@ from analysis.core.options import Action, changed, with_variable
 from analysis.core.text import Text, first_few, msg, plural
 from analysis.data.table import Table
 from analysis.estimators.mixed.components import Component
-from analysis.models.family import not_converged
+from analysis.models.family import ORDINARY, not_converged
 from analysis.models.fitted import FittedModel
 from analysis.models.missing_slopes import missing_slopes
 from analysis.models.mixed_fit import MixedFit, RandomTest
@@ -91,8 +91,8 @@ def _without_grouping(model: FittedModel[MixedFit], part: RandomPart, label: Tex
     """Without its last grouping, the model is an ordinary regression."""
     if len(model.fit.parts) > 1:
         return Action(label, options.with_random(part.asked))
-    ordinary = options.family_key.partition("_")[2] or "linear"
-    return open_as(ordinary, label, changed(options, method=None))
+    kind = next(kind for kind, key in options.family.twins.items() if key == options.family_key)
+    return open_as(ORDINARY[kind], label, changed(options, method=None))
 
 
 def _flat_slopes(part: RandomPart, options: ModelOptions) -> Iterator[Notice]:

@@ -7,15 +7,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from analysis.core.pieces import rowwise, sort_order
-from analysis.core.text import Message, Text, compose, msg
+from analysis.core.text import Message, Text, compose, msg, number
 from analysis.design.sample import Members
 from analysis.estimators.distributions import Z95
 from analysis.estimators.mixed.components import Component
-from analysis.models.counted import Count
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.random_part import RandomPart
-from analysis.models.yes_no import Odds
 from analysis.results.figure import Axis, Figure, Line, Points, Rule, Segments
 from analysis.results.result import Savable
 from analysis.results.table import Columnar, Field, ResultTable
@@ -33,7 +31,7 @@ def _varying_effects(model: FittedModel[MixedFit]) -> Iterator[tuple[str, Text, 
 
 
 def caterpillars(model: FittedModel[MixedFit]) -> Iterator[Figure]:
-    as_ratios = isinstance(model.outcome, Odds | Count)
+    as_ratios = model.outcome.is_multiplicative and not model.spec.log_outcome
     ratio = msg("{measure} against a typical group", measure=model.outcome.effect_title)
     measure = ratio if as_ratios else msg("Difference from the average")
     reading = msg(
@@ -76,7 +74,7 @@ def caterpillars(model: FittedModel[MixedFit]) -> Iterator[Figure]:
 def _read_group(
     sizes: np.ndarray, style: str, value: np.ndarray, low: np.ndarray, high: np.ndarray, group: int
 ) -> tuple[Text, ...]:
-    figures = [compose(f"{{x:{style}}}", x=each[group]) for each in (value, low, high)]
+    figures = [number(each[group], style) for each in (value, low, high)]
     interval = msg("{value} ({low} to {high})", value=figures[0], low=figures[1], high=figures[2])
     return interval, compose("n = {n:integer}", n=sizes[group])
 
@@ -113,8 +111,8 @@ def prediction_tables(model: FittedModel[MixedFit]) -> Iterator[ResultTable]:
             Field("rows", msg("Rows") if model.fit.weights is None else msg("Patients"), "integer"),
         ]
         columns = {"group": groups.names, "rows": np.bincount(groups.codes, model.fit.weights).astype(np.intp)}
-        for index, (number, title) in enumerate(zip(part.numbers, part.effect_titles, strict=True)):
-            value, sd = f"blup_{number}", f"conditional_sd_{number}"
+        for index, (effect, title) in enumerate(zip(part.numbers, part.effect_titles, strict=True)):
+            value, sd = f"blup_{effect}", f"conditional_sd_{effect}"
             columns |= {value: component.predictions[:, index], sd: component.conditional_sds[:, index]}
             fields.append(Field(value, msg("BLUP of the {effect} (SD)", effect=title), beside=Field(sd, "")))
         title = msg("Predicted effects: {group}", group=groups.title)

@@ -6,16 +6,10 @@ import numpy as np
 
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
-from analysis.models.counted import Count
-from analysis.models.outcome import Measured, Outcome
-from analysis.models.time_to_event import Hazard
-from analysis.models.yes_no import Probit, Risk, YesNo
+from analysis.models.outcome import Outcome
 from analysis.results.fields import MEASURE
 from analysis.results.table import Field, ResultTable
 
-RARE = 0.15
-# The logarithm of a risk ratio, for one standard deviation of a measurement, and for one probit.
-PER_SD, PER_PROBIT = 0.91, 0.8
 METHOD = msg("Sensitivity to unmeasured confounding was expressed as VanderWeele and Ding’s E-value.")
 
 
@@ -37,25 +31,7 @@ class EValue:
     @classmethod
     def of_effect(cls, outcome: Outcome, effect: Floats, weights: Floats | None = None) -> "EValue":
         """From the outcome's own effect and its limits, as they are read."""
-        if isinstance(outcome, Risk | Count):
-            return cls.of_ratio(effect)
-        if isinstance(outcome, Measured):
-            sd = np.sqrt(np.cov(outcome.values, aweights=weights))
-            shifts = np.log(effect) if outcome.is_multiplicative else effect
-            note = msg("The difference was turned into a risk ratio as exp(0.91 × difference / SD).")
-            return cls.of_ratio(np.exp(PER_SD * shifts / sd), note)
-        if isinstance(outcome, Probit):
-            note = msg("The change in probit was turned into a risk ratio as exp(0.8 × change).")
-            return cls.of_ratio(np.exp(PER_PROBIT * effect), note)
-        if isinstance(outcome, YesNo | Hazard) and np.average(outcome.values, weights=weights) < RARE:
-            return cls.of_ratio(effect, msg("The outcome is rare (under 15%), so the ratio was read as a risk ratio."))
-        if isinstance(outcome, Hazard):
-            note = msg(
-                "The outcome is common, so the hazard ratio was turned into a risk ratio by VanderWeele’s formula."
-            )
-            return cls.of_ratio((1 - 0.5 ** np.sqrt(effect)) / (1 - 0.5 ** np.sqrt(1 / effect)), note)
-        note = msg("The outcome is common, so the square root of the odds ratio was read as a risk ratio.")
-        return cls.of_ratio(np.sqrt(effect), note)
+        return cls.of_ratio(*outcome.as_risk_ratios(effect, weights))
 
     @property
     def sentence(self) -> Text:

@@ -18,10 +18,8 @@ def under_headings(titles: Sequence[Text], parts: Iterable[Iterable[Row]], key: 
     return rows
 
 
-def by_equation(
-    model: FittedModel[Any], rows_of: Callable[[FittedModel[Any]], Iterable[Row]], key: str = "term"
-) -> list[dict[str, Any]]:
-    return under_headings([one.outcome.title for one in model.equations], map(rows_of, model.equations), key)
+def by_equation(model: FittedModel[Any], rows_of: Callable[[FittedModel[Any]], Iterable[Row]]) -> list[dict[str, Any]]:
+    return under_headings([one.outcome.title for one in model.equations], map(rows_of, model.equations))
 
 
 def named_for(part: FittedModel[Any], model: FittedModel[Any], text: Text) -> Text:

@@ -80,7 +80,7 @@ def subgroup_blocks(
             [*rows, {"term": msg("All patients"), **_cells(one, exposure, move, last), STRONG: True, POOLED: True}]
         )
     rows, outcome = under_headings(titles, parts), model.outcome
-    counts = _count_fields(model, coding, moves)
+    counts = _count_fields(coding, moves)
     title = msg(
         "{name} and {outcome}, by subgroup",
         name=titles[0] if len(titles) == 1 else coding.title,
@@ -131,7 +131,7 @@ def _comparison(coding: Coding, move: Change) -> Text:
     return compose("{name} ({change})", name=coding.title, change=label)
 
 
-def _count_fields(model: FittedModel[Any], coding: Coding, moves: list[Change]) -> tuple[Field, ...]:
+def _count_fields(coding: Coding, moves: list[Change]) -> tuple[Field, ...]:
     if not coding.is_discrete:
         return (Field("count", "n", "integer"),)
     exposed = coding.describe(moves[0].end) if len(moves) == 1 else msg("Exposed")

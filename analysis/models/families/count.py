@@ -27,7 +27,7 @@ from analysis.models.families.likelihood import LikelihoodFamily, LimitFamily
 from analysis.models.family import ERROR_KEYS, ORDINARY, Fitted
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
-from analysis.models.r_command import CLOSE, RCommand, RNames, glm_command
+from analysis.models.r_command import CLOSE, RCommand, RNames, glm_command, r_offset
 from analysis.models.separation import pure_cells
 from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
@@ -98,8 +98,7 @@ class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
         return logliks
 
     def r_command(self, model: FittedModel[CountFit], r: RNames) -> RCommand:
-        time = model.spec.person_time
-        formula = f"{r.response} ~ {r.terms}" + (f" + offset(log({r.numbers(time)}))" if time else "")
+        formula = f"{r.response} ~ {r.terms}{r_offset(model.spec.person_time, r)}"
         poisson = glm_command(formula, "poisson")
         if not model.fit.alpha:
             return replace(poisson, term_test=None) if model.spec.distribution != "poisson" else poisson

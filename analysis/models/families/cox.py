@@ -81,7 +81,7 @@ class CoxFamily(Family[CoxFit]):
         "onset",
         "landmark",
     }
-    choices = MappingProxyType({"method": ("ml", "firth"), "errors": (None, "model", "robust", "cluster")})
+    choices = MappingProxyType({"method": ("ml", "firth")})
     has_intercept = False
     penalised_name = msg("Cox regression")
     performance_titles: tuple[Text, ...] = msg("Harrell’s C"), msg("Calibration slope"), msg("Somers’ Dxy")

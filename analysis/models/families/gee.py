@@ -23,7 +23,7 @@ from analysis.models.families.responses import MeasuredFamily, RiskFamily
 from analysis.models.family import GEE_TWINS, Family
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
-from analysis.models.r_command import CLOSE, RCommand, RNames
+from analysis.models.r_command import CLOSE, RCommand, RNames, r_offset
 from analysis.models.spec import ModelSpec
 from analysis.models.start import Start, count_start, logistic_start, whole_start
 
@@ -94,7 +94,7 @@ class GeeFamily(Family[ClusteredFit]):
         lags = f"as.matrix(dist(d${times}[rows]))" if times else "(1 - diag(length(rows)))"
         lines = [f"d <- d[order(d${group}{f', d${times}' if times else ''}), ]"]
         settings, caveat = f'corstr = "{structure}"{f", waves = {times}" if times else ""}', None
-        offset = f" + offset(log({r.numbers(time)}))" if (time := model.spec.person_time) else ""
+        offset = r_offset(model.spec.person_time, r)
         alpha = "0" if structure == "independence" else "fit$geese$alpha"
         if fit.working.at_limit or (fit.schedule and (np.diff(np.unique(fit.schedule.times)) != 1).any()):
             alpha, settings = repr(fit.working.correlation), 'corstr = "fixed", zcor = pairs'

@@ -11,7 +11,6 @@ from analysis.core.text import Text
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Test
-from analysis.estimators.links import LOGIT
 from analysis.models.family import Family, Fitted, not_converged
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.outcome import Outcome
@@ -63,5 +62,4 @@ class SharesFamily(LikelihoodFamily[Fitted]):
         return fit.likelihood.scores(fit.coefficients)
 
     def patient(self, model: FittedModel[Fitted], profile: Profile) -> Estimates:
-        shares, gradients = self.predict(model, profile, 1)
-        return model.delta(LOGIT.predictor(shares), gradients / (shares * (1 - shares)))
+        return model.as_logits(*self.predict(model, profile, 1))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,6 @@ SPREAD_LEVEL, LEVERAGE_LEVEL = 0.05, 0.01
 class LinearFamily(MeasuredFamily[LeastSquaresFit]):
     analysis = "linear"
     keys = ERROR_KEYS | {"log_outcome", "robust"}
-    choices = MappingProxyType({"errors": (None, "model", "robust", "cluster")})
     penalised_name = msg("linear regression")
     twins = ORDINARY
 

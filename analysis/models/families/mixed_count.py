@@ -19,7 +19,7 @@ from analysis.models.family import MIXED_TWINS
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.outcome import Outcome
-from analysis.models.r_command import CLOSE, OWN_DF, RCommand, RNames, glmer_command
+from analysis.models.r_command import CLOSE, OWN_DF, RCommand, RNames, glmer_command, r_offset
 from analysis.models.random_part import random_formula, random_methods, read_random, require_estimable
 from analysis.models.spec import ModelSpec
 from analysis.models.start import count_start
@@ -76,15 +76,15 @@ class MixedCountFamily(CountedFamily[MixedCountFit]):
         return model.wald(_averaged(model.design.rows(profile)))
 
     def predict(self, model: FittedModel[MixedCountFit], profile: Profile, count: int) -> tuple[Floats, Floats]:
-        rows = _averaged(np.broadcast_to(model.design.rows(profile), (count, len(model.coefficients))))
+        rows = _averaged(model.rows(profile, count))
         means = model.outcome.natural(model.values(rows))
         return means, rows * means[:, None]
 
     def r_command(self, model: FittedModel[MixedCountFit], r: RNames) -> RCommand | None:
-        fit, time = model.fit, model.spec.person_time
+        fit = model.fit
         if fit.separated is not None:
             return None
-        offset = f" + offset(log({r.numbers(time)}))" if time else ""
+        offset = r_offset(model.spec.person_time, r)
         family = f"MASS::negative.binomial({1 / fit.alpha:.10g})" if fit.alpha else "poisson"
         dispersion = msg("glmer cannot estimate the dispersion with quadrature, so it is Clinistat’s.")
         command = glmer_command(f"{r.response} ~ {r.terms}{offset} + {random_formula(fit.parts, r)}", family, 25)

@@ -8,7 +8,6 @@ from analysis.core.text import Text, joined, msg
 from analysis.design.groups import Clusters
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
-from analysis.estimators.links import LOGIT
 from analysis.estimators.mixed.between_within import BetweenWithin, between_within
 from analysis.estimators.mixed.logistic import fit_logistic_mixed
 from analysis.estimators.mixed.marginal import marginal_risks
@@ -71,18 +70,14 @@ class MixedLogisticFamily(RiskFamily[MixedFit]):
 
     def predict(self, model: FittedModel[MixedFit], profile: Profile, count: int) -> tuple[Floats, Floats]:
         """Averaged over the random effects."""
-        width = len(model.coefficients)
-        rows, zs = (
-            np.broadcast_to(model.design.rows(profile), (count, width)),
-            (part.z_at(profile, count) for part in model.fit.parts),
-        )
+        rows, width = model.rows(profile, count), len(model.coefficients)
+        zs = (part.z_at(profile, count) for part in model.fit.parts)
         products = np.hstack([(z[:, :, None] * z[:, None]).reshape(count, -1) for z in zs])
         risks, slopes, by_variance = marginal_risks(model.values(rows), products @ model.fit.coefficients[width:])
         return risks, np.hstack([rows * slopes[:, None], products * by_variance[:, None]])
 
     def patient(self, model: FittedModel[MixedFit], profile: Profile) -> Estimates:
-        risks, gradients = self.predict(model, profile, 1)
-        return model.delta(LOGIT.predictor(risks), gradients / (risks * (1 - risks)))
+        return model.as_logits(*self.predict(model, profile, 1))
 
     def r_command(self, model: FittedModel[MixedFit], r: RNames) -> RCommand | None:
         fit = model.fit

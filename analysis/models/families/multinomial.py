@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +27,6 @@ class MultinomialFamily(SharesFamily[LikelihoodFit]):
     analysis = "multinomial"
     twins = ORDINARY
     keys = ERROR_KEYS | {"base", "weights"}
-    choices = MappingProxyType({"errors": (None, "model", "robust", "cluster")})
 
     def scale(self, spec: ModelSpec) -> type[Outcome]:
         return Unordered
@@ -51,7 +49,7 @@ class MultinomialFamily(SharesFamily[LikelihoodFit]):
 
     def predict(self, model: FittedModel[LikelihoodFit], profile: Profile, count: int) -> tuple[Floats, Floats]:
         assert isinstance(model.outcome, Share)
-        rows = np.broadcast_to(model.design.rows(profile), (count, len(model.coefficients)))
+        rows = model.rows(profile, count)
         logits = model.values(model.in_every_equation(rows)).reshape(-1, count)
         shares, own = shares_of(np.vstack([np.zeros(count), logits])), model.outcome.categories.start
         slopes = shares[own] * ((np.arange(len(shares)) == own)[:, None] - shares)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +28,6 @@ class OrdinalFamily(SharesFamily[LikelihoodFit]):
     analysis = "ordinal"
     twins = ORDINARY
     keys = ERROR_KEYS | {"weights"}
-    choices = MappingProxyType({"errors": (None, "model", "robust", "cluster")})
 
     def scale(self, spec: ModelSpec) -> type[Outcome]:
         return Grades
@@ -44,10 +42,7 @@ class OrdinalFamily(SharesFamily[LikelihoodFit]):
 
     def predict(self, model: FittedModel[LikelihoodFit], profile: Profile, count: int) -> tuple[Floats, Floats]:
         assert isinstance(model.outcome, Share)
-        rows, band = (
-            np.broadcast_to(model.design.rows(profile), (count, len(model.coefficients))),
-            model.outcome.categories,
-        )
+        rows, band = model.rows(profile, count), model.outcome.categories
         (first, its_slopes), (last, slopes) = (_reaching(model, rows, grade) for grade in (band.start, band.stop))
         return first - last, its_slopes - slopes
 

@@ -113,4 +113,4 @@ def _in_steps(sample: Sample, spec: ModelSpec, coding: QuantileGroups) -> Sample
     if name == spec.time or not any(name in effect.slopes for effect in spec.random):
         return sample
     stepped = replace(sample[name], values=_medians(coding)[coding.level_of(coding.observed)])
-    return replace(sample, table=sample.table.with_columns([stepped]))
+    return sample.with_columns(stepped)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.describing.statistics import mean_style
-from analysis.blocks.describing.wording import measure_row, number, with_interval
+from analysis.blocks.describing.wording import measure_row, with_interval
 from analysis.core.errors import Refusal
 from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
-from analysis.core.text import Text, compose, msg
+from analysis.core.text import Text, compose, msg, number
 from analysis.data.table import Column
 from analysis.design.sample import Members
 from analysis.estimators.agreement import limits_of_agreement

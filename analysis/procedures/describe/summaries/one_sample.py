@@ -9,8 +9,8 @@ import numpy as np
 from analysis.blocks.describing.groups import Groups, event_name
 from analysis.blocks.describing.statistics import mean_style
 from analysis.blocks.describing.testing import is_skewed
-from analysis.blocks.describing.wording import WILCOXON, measure_row, number, tested, with_interval
-from analysis.core.text import Message, Text, compose, msg
+from analysis.blocks.describing.wording import WILCOXON, measure_row, tested, with_interval
+from analysis.core.text import Message, Text, compose, msg, number
 from analysis.data.levels import reference_index
 from analysis.data.table import Column, Kind
 from analysis.estimators.algebra import Floats

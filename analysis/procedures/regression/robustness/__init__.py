@@ -18,7 +18,7 @@ from analysis.blocks.model.propensity_wording import caliper_methods
 from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
 from analysis.core.options import Action, names_in
-from analysis.core.text import Text, compose, first_few, joined, listed, msg
+from analysis.core.text import Text, compose, first_few, joined, listed, msg, number
 from analysis.data.table import Table
 from analysis.design.coding import Factor
 from analysis.models.propensity.balance import LIMIT
@@ -108,7 +108,7 @@ def _verdict(variants: Variants) -> Iterator[Text]:
         return
     values = [line.cells["estimate"] for line in lines]
     style = outcome.effect_style(main.cells["low"], main.cells["high"])
-    low, high = (compose(f"{{x:{style}}}", x=end(values)) for end in (min, max))
+    low, high = (number(end(values), style) for end in (min, max))
     yield msg(
         "For {exposure}, the adjusted {measure} was {value}, and it lay between {low} and {high} in the {n} adjusted "
         "analyses.",

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.building.links import open_model
-from analysis.blocks.describing.wording import number
 from analysis.blocks.model.effect_blocks import effect_cells
 from analysis.blocks.survival import proportional
 from analysis.blocks.survival.checks import competing_notices, immortal_notices
@@ -17,7 +16,7 @@ from analysis.blocks.survival.times import round_time_before, round_times
 from analysis.core.errors import Refusal
 from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
-from analysis.core.text import Text, compose, listed, msg, plural
+from analysis.core.text import Text, compose, listed, msg, number, plural
 from analysis.data.levels import reference_index
 from analysis.data.table import Table
 from analysis.estimators.survival.curves import median_follow_up
