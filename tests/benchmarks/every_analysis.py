@@ -1,29 +1,17 @@
 """Run every analysis in the window, and bring each of its tables and figures into view.
 
-usage: python -m tests.benchmarks.every_analysis [--only JOB,JOB] SHAPE ...    (the shapes of `shapes`, or curves)
+usage: python -m tests.benchmarks.every_analysis [--only JOB,JOB] SHAPE ...    (the shapes of `shapes`)
 """
 
 import argparse
 from functools import partial
 
-from tests.benchmarks.pauses import measure, run_until, scratch_folder, warm_window
-from tests.benchmarks.window import analyse, is_drawn, load
-
-
-def load_curves(window):
-    from analysis.core.options import to_json
-    from analysis.data.project import Project
-    from analysis.procedures.registry import load as load_procedure
-    from tests.simulated_grips import wide_table
-
-    window.document.reset(Project(wide_table(300, points=2000)))
-    run_until(lambda: True)
-    keys = "curve_alignment", "curve_classification"
-    return {key: (key, to_json(load_procedure(key).example_options)) for key in keys}
+from tests.benchmarks.pauses import scratch_folder, timed, warm_window
+from tests.benchmarks.window import is_drawn, show
 
 
 def look_through(window):
-    keys = [block.key for block in window.result.blocks()]
+    keys = [block.key for block in window.result.blocks()] if window.result else []
 
     def is_done():
         if is_drawn(window):
@@ -32,28 +20,26 @@ def look_through(window):
             window.workspace.page.pane.reveal(keys.pop(0))
         return False
 
-    measure("  looking through it", lambda: None, is_done)
+    return timed(lambda: None, is_done)
 
 
 def main(shapes, only):
     window = warm_window()
     window.saver.timer.setInterval(10**8)
-    from tests.benchmarks.shapes import SHAPES
+    from tests.benchmarks.workloads import chosen, shape_named, workloads
 
+    print(f"{'':30}{'To the first screen':50}Through the rest")
     for shape in shapes:
-        loader = load_curves if shape == "curves" else partial(load, **SHAPES.get(shape) or {"rows": int(shape)})
-        for name, job in loader(window).items():
-            if not only or name in only:
-                analyse(window, f"{shape} {name}", job)
-                look_through(window)
-                remove = partial(window.document.remove_analysis, window.document.project.analyses[-1].id)
-                measure("  removing it", remove, lambda: True)
+        for name, (table, *job) in chosen(workloads(**shape_named(shape)), only).items():
+            show(window, table)
+            first = timed(partial(window.new_analysis, *job), partial(is_drawn, window))
+            print(f"{shape:>8} {name:21}{first}   {look_through(window) if window.result else 'refused'}", flush=True)
     window.close_without_asking()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="+")
-    parser.add_argument("--only", type=lambda names: names.split(","))
+    parser.add_argument("--only", default="")
     with scratch_folder():
         main(**vars(parser.parse_args()))

@@ -6,6 +6,7 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -46,14 +47,26 @@ def now():
     return time.perf_counter(), time.thread_time()
 
 
-def measure(name, act, finished):
-    """Pauses are also given in the GUI thread's CPU time, which other programs do not disturb."""
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    # In milliseconds: by the clock, and in the GUI thread's CPU time, which other programs do not disturb.
+    pause: float
+    busy: float
+
+    def __str__(self):
+        return f"{self.seconds:6.2f} s; longest pause {self.pause:4.0f} ms ({self.busy:3.0f} ms of CPU)"
+
+
+def timed(act, finished):
     turns = [now()]
     act()
     turns += run_until(finished)[1:]
     # What the last callback changed is still to be painted.
     turns += run_until(lambda: True)[1:]
-    wall, cpu = (1000 * max(after - before for before, after in pairwise(clock)) for clock in zip(*turns, strict=True))
-    print(
-        f"{name:40}{turns[-1][0] - turns[0][0]:6.2f} s; longest pause {wall:4.0f} ms ({cpu:.0f} ms of CPU)", flush=True
-    )
+    pauses = (1000 * max(after - before for before, after in pairwise(clock)) for clock in zip(*turns, strict=True))
+    return Timing(turns[-1][0] - turns[0][0], *pauses)
+
+
+def measure(name, act, finished):
+    print(f"{name:40}{timed(act, finished)}", flush=True)

@@ -1,6 +1,6 @@
 """Times the window, with a display or under xvfb-run.
 
-python -m tests.benchmarks.window [start] [early] [first] [repaint] [stall] [wide] [files] [cancel]
+python -m tests.benchmarks.window [start] [early] [first] [repaint] [stall] [wide] [manuscript] [files] [cancel]
 """
 
 import os
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 from functools import partial
 
 from tests.benchmarks.pauses import measure, run_until, scratch_folder, warm_window
@@ -69,21 +70,30 @@ def early(folder):
         )
 
 
+def show(window, table):
+    from analysis.data.project import Project
+
+    # Fits are remembered with their table, so each job gets another.
+    window.document.reset(Project(replace(table)))
+    run_until(lambda: True)
+
+
 def load(window, **shape):
     """Puts simulated patients in the window, and returns each analysis of them."""
-    from analysis.data.project import Project
-    from tests.benchmarks.shapes import jobs, patients
+    from tests.benchmarks.workloads import workloads
 
-    table, terms = patients(**shape)
-    window.document.reset(Project(table))
-    run_until(lambda: True)
-    return jobs(terms)
+    jobs = workloads(**shape)
+    show(window, jobs["linear"][0])
+    return {name: job for name, (_, *job) in jobs.items()}
 
 
 def is_drawn(window):
     from gui.plots.canvas import Canvas
 
-    if window.result is None or not (pane := window.workspace.page.pane).is_drawn:
+    page = window.workspace.page
+    if window.result is None:
+        return page.placeholder.isVisible() and not window.runner.busy
+    if not (pane := page.pane).is_drawn:
         return False
     return all(canvas.finished or canvas.visibleRegion().isEmpty() for canvas in pane.findChildren(Canvas))
 
@@ -113,29 +123,59 @@ def first(window, folder):
 
 def repaint(window, folder):
     jobs = load(window, rows=5_000)
-    change_terms(window, *jobs["logistic"], ("effects", "delta_chi2", "roc"))
-    change_terms(window, *jobs["linear"], ("effects", "residuals", "partial_residuals"))
+    for name in ("linear", "logistic", "cox", "count", "ordinal", "multinomial"):
+        change_terms(window, *jobs[name])
 
 
-def change_terms(window, key, options, places):
+def change_terms(window, key, options):
+    """With the top of the result in view, then its table of effects, then its last figure."""
+    from analysis.results.figure import Figure
+
     identity, drawn = window.new_analysis(key, options), partial(is_drawn, window)
     run_until(drawn)
-    for place in places:
+    blocks, said = list(window.result.blocks()), []
+    for place in (blocks[0].key, "effects", [block.key for block in blocks if isinstance(block, Figure)][-1]):
         window.workspace.page.pane.reveal(place)
         run_until(drawn)
         times = []
-        for change in range(1, 12):
+        for change in range(1, 9):
             began = time.perf_counter(), time.process_time()
             window.document.update_analysis(identity, options=options | {"terms": options["terms"][change % 2 :]})
             run_until(drawn)
             times.append((time.perf_counter() - began[0], time.process_time() - began[1]))
         wall, cpu = (1000 * statistics.median(clock) for clock in zip(*times, strict=True))
-        print(f"{key}, 5,000 rows, a term added or removed, at {place}: {wall:.0f} ms ({cpu:.0f} ms of CPU)")
+        said.append(f"at {place} {wall:.0f} ms ({cpu:.0f} of CPU)")
+    print(f"{key}, 5,000 rows, a term added or removed:", "; ".join(said), flush=True)
 
 
 def stall(window, folder):
-    analyse(window, "logistic, a million rows", load(window, rows=1_000_000, measurements=18)["logistic"])
-    scroll(window)
+    jobs = load(window, rows=1_000_000, measurements=18)
+    for name in ("table_one", "logistic", "kaplan_meier"):
+        analyse(window, f"{name}, a million rows", jobs[name])
+        scroll(window)
+
+
+def manuscript(window, folder):
+    from gui.reports import ExportDialog
+    from gui.reports.export import FORMATS
+
+    jobs = load(window, rows=5_000)
+    for name in ("table_one", "crosstab", "logistic", "subgroups", "kaplan_meier", "cox", "matching", "repeated"):
+        window.new_analysis(*jobs[name])
+        run_until(partial(is_drawn, window))
+
+    def is_at_rest():
+        return not window.runner.busy and window.findChild(ExportDialog).preview.pages
+
+    measure(
+        "the manuscript’s preview",
+        lambda: ExportDialog(window, window.document, window.outcomes.outcome).open(),
+        is_at_rest,
+    )
+    dialog = window.findChild(ExportDialog)
+    for suffix in FORMATS:
+        measure(f"  export it as {suffix}", partial(dialog.export_to, folder / f"thesis{suffix}"), is_at_rest)
+    dialog.reject()
 
 
 def wide(window, folder):
@@ -153,7 +193,7 @@ def files(window, folder):
     from analysis.data.readers import read_file
     from analysis.data.readers.settings import Settings
     from gui.importing.preview import previewed
-    from tests.benchmarks.shapes import patients
+    from tests.benchmarks.workloads import patients
 
     def job(name, work):
         measure(
@@ -162,7 +202,7 @@ def files(window, folder):
 
     for suffix, rows in ((".csv", 1_000_000), (".xlsx", 50_000), (".dta", 200_000)):
         path = folder / f"ward{suffix}"
-        job(f"export {rows:,} × 11 as {suffix}", partial(export_table, patients(rows)[0], path))
+        job(f"export {rows:,} rows as {suffix}", partial(export_table, patients(rows)[0], path))
         job("  import it", partial(previewed, partial(read_file, path), Settings()))
 
 
@@ -186,7 +226,9 @@ def main(asked, folder):
         start()
     if "early" in asked or not asked:
         early(folder)
-    chosen = [job for job in (first, repaint, stall, wide, files, cancel) if job.__name__ in asked or not asked]
+    chosen = [
+        job for job in (first, repaint, stall, wide, manuscript, files, cancel) if job.__name__ in asked or not asked
+    ]
     if chosen:
         window = warm_window()
         window.saver.timer.setInterval(10**8)
