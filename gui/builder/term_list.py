@@ -13,7 +13,16 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QDrag,
+    QDragEnterEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QKeyEvent,
+    QPainter,
+    QPainterStateGuard,
+    QPaintEvent,
+)
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from analysis.core.options import Term
@@ -76,11 +85,10 @@ class _Delegate(QStyledItemDelegate):
         taken = self._view.iconSize().width() + metrics.horizontalAdvance(look.name) + 20
         area = option.rect.adjusted(taken, 0, -4, 0)
         if look.detail and area.width() > em(self._view, 2):
-            painter.save()
-            painter.setPen(colours().muted)
-            detail = metrics.elidedText(look.detail, Qt.TextElideMode.ElideRight, area.width())
-            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, detail)
-            painter.restore()
+            with QPainterStateGuard(painter):
+                painter.setPen(colours().muted)
+                detail = metrics.elidedText(look.detail, Qt.TextElideMode.ElideRight, area.width())
+                painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, detail)
 
 
 class TermList(QListView):

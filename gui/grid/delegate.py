@@ -3,7 +3,7 @@
 from functools import cache
 
 from PySide6.QtCore import QObject, QPoint, QRect, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterStateGuard, QPen
 from PySide6.QtWidgets import QCompleter, QLineEdit, QStyle, QStyleOptionViewItem, QWidget
 
 from analysis.core.text import render
@@ -37,11 +37,10 @@ def _inks(theme: Colours) -> dict[State, tuple[str, QColor]]:
 
 def _mark_corner(painter: QPainter, area: QRect) -> None:
     corner, size = area.topLeft(), area.height() // 3
-    painter.save()
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colours().warning))
-    painter.drawPolygon([corner, corner + QPoint(size, 0), corner + QPoint(0, size)])
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colours().warning))
+        painter.drawPolygon([corner, corner + QPoint(size, 0), corner + QPoint(0, size)])
 
 
 class CellDelegate(EnteringDelegate):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPainterStateGuard
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from gui.grid.delegate import PADDING, CellDelegate
@@ -27,13 +27,12 @@ class _Header(QHeaderView):
         self.setSectionsClickable(True)
 
     def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
-        painter.save()
-        painter.fillRect(area, QColor(colours().window))
-        painter.setPen(QColor(colours().border))
-        painter.drawLine(area.topRight(), area.bottomRight())
-        painter.drawLine(area.bottomLeft(), area.bottomRight())
-        self.paint_content(painter, area.adjusted(PADDING, 0, -PADDING, 0), section)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.fillRect(area, QColor(colours().window))
+            painter.setPen(QColor(colours().border))
+            painter.drawLine(area.topRight(), area.bottomRight())
+            painter.drawLine(area.bottomLeft(), area.bottomRight())
+            self.paint_content(painter, area.adjusted(PADDING, 0, -PADDING, 0), section)
 
     def paint_content(self, painter: QPainter, area: QRect, section: int) -> None:
         raise NotImplementedError

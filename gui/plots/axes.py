@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPainterStateGuard
 
 from gui.plots.scale import Plot, Scale, placed
 from gui.plots.style import CENTRE, RIGHT, Style
@@ -118,11 +118,10 @@ def draw_x_labels(painter: QPainter, plot: Plot, style: Style, labels: Labels) -
     for position, lines in labels.ticks:
         pixel = plot.x.at(position)
         if labels.slanted:
-            painter.save()
-            painter.translate(pixel, top + 2)
-            painter.rotate(-45)
-            write(QRectF(), lines, RIGHT)
-            painter.restore()
+            with QPainterStateGuard(painter):
+                painter.translate(pixel, top + 2)
+                painter.rotate(-45)
+                write(QRectF(), lines, RIGHT)
         else:
             write(QRectF(pixel, top, 0, len(lines) * style.body.line), lines, CENTRE)
 

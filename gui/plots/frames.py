@@ -1,7 +1,7 @@
 """What surrounds the data in a figure: axes, their labels and titles."""
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPainterStateGuard
 
 from gui.plots import axes
 from gui.plots.composition import EDGE, Arrangement, Composition, Frame
@@ -59,10 +59,9 @@ def _draw_axis_titles(painter: QPainter, style: Style, cell: Frame, area: QRectF
     lines = font.wrapped(
         style.words(figure.y.label), area.height() + 2 * style.em, min(max(int(room_beside / font.line), 1), 3)
     )
-    painter.save()
-    # It keeps near the ticks where a table under the axis has widened the margin.
-    left = max(cell.corner.x(), area.left() - cell.y.depth - len(lines) * font.line - 12)
-    painter.translate(left + len(lines) * font.line / 2, area.center().y())
-    painter.rotate(-90)
-    font.write(painter, QRectF(), lines, CENTRE, style.ink)
-    painter.restore()
+    with QPainterStateGuard(painter):
+        # It keeps near the ticks where a table under the axis has widened the margin.
+        left = max(cell.corner.x(), area.left() - cell.y.depth - len(lines) * font.line - 12)
+        painter.translate(left + len(lines) * font.line / 2, area.center().y())
+        painter.rotate(-90)
+        font.write(painter, QRectF(), lines, CENTRE, style.ink)

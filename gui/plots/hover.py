@@ -1,7 +1,7 @@
 """The highlight and the card that name what lies under the pointer."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPainterStateGuard
 
 from gui.plots.geometry import path_through
 from gui.plots.picking import Hit, describe, outline_of
@@ -33,12 +33,11 @@ class Hover:
 
     def _highlight(self, painter: QPainter) -> None:
         x, y = outline_of(self._plot, self._hit)
-        painter.save()
-        painter.setClipRect(self._plot.area)
-        painter.setPen(self._style.pen(self._style.ink, 1.6))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        if len(x) == 1:
-            painter.drawEllipse(QPointF(x[0], y[0]), 5.5 * self._style.zoom, 5.5 * self._style.zoom)
-        else:
-            painter.drawPath(path_through(x, y))
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setClipRect(self._plot.area)
+            painter.setPen(self._style.pen(self._style.ink, 1.6))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            if len(x) == 1:
+                painter.drawEllipse(QPointF(x[0], y[0]), 5.5 * self._style.zoom, 5.5 * self._style.zoom)
+            else:
+                painter.drawPath(path_through(x, y))

@@ -2,12 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPainterStateGuard, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from analysis.core.errors import Refusal
@@ -35,16 +33,6 @@ SMALL_PT = 8.0
 # Beyond this, curves go into a PDF or an SVG as an image: as lines, they take megabytes and stall its readers.
 MOST_DRAWN_VERTICES = 15_000
 BAND_DOTS, OVERLAP_DOTS = 128, 8
-
-
-@contextmanager
-def restoring(painter: QPainter) -> Iterator[None]:
-    """Also when the drawing is cancelled."""
-    painter.save()
-    try:
-        yield
-    finally:
-        painter.restore()
 
 
 class Artwork(ABC):
@@ -121,7 +109,7 @@ class Proof(Artwork):
         self.size = QSizeF(width_cm * PIXELS_PER_CM, figure.height_cm * PIXELS_PER_CM or natural)
 
     def paint(self, painter: QPainter, density: float = DENSITY) -> None:
-        with restoring(painter):
+        with QPainterStateGuard(painter):
             painter.scale(self._scale, self._scale)
             self._paint_scaled(painter, density * self._scale)
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage, QPainter, QPainterStateGuard
 
 from gui.plots.marks import draw_marks
 from gui.plots.scale import Plot
@@ -55,9 +55,8 @@ class Raster:
             return
         drawn, _, image = self._ready
         (left, right), (bottom, top) = map(plot.x.at, drawn.x.span), map(plot.y.at, drawn.y.span)
-        painter.save()
-        painter.setClipRect(plot.area)
-        painter.translate(left, top)
-        painter.scale((right - left) / drawn.area.width(), (bottom - top) / drawn.area.height())
-        painter.drawImage(QPointF(drawn.area.toAlignedRect().topLeft()) - drawn.area.topLeft(), image)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setClipRect(plot.area)
+            painter.translate(left, top)
+            painter.scale((right - left) / drawn.area.width(), (bottom - top) / drawn.area.height())
+            painter.drawImage(QPointF(drawn.area.toAlignedRect().topLeft()) - drawn.area.topLeft(), image)

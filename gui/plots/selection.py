@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtGui import QPainter, QPainterPath, QPainterStateGuard
 
 from analysis.design.sample import Members
 from analysis.results.figure import Array, Bars, Curves, Layer, Points, Segments
@@ -80,15 +80,14 @@ class Marked:
 
     def draw(self, painter: QPainter) -> None:
         style = self._style
-        painter.save()
-        painter.setClipRect(self._plot.area)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in (style.pen(faded(style.highlight, 0.85), 5), style.pen(style.ink, 1.3)):
-            painter.setPen(pen)
-            painter.drawPath(self._lines)
-            for x, y, radius in self._rings:
-                painter.drawEllipse(QPointF(x, y), radius, radius)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setClipRect(self._plot.area)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for pen in (style.pen(faded(style.highlight, 0.85), 5), style.pen(style.ink, 1.3)):
+                painter.setPen(pen)
+                painter.drawPath(self._lines)
+                for x, y, radius in self._rings:
+                    painter.drawEllipse(QPointF(x, y), radius, radius)
         write_labels(painter, self.labels, style)
 
 

@@ -21,7 +21,7 @@ from gui.plots.canvas import Canvas
 from gui.plots.editor.dialog import EditDialog
 from gui.plots.links import Links, links_of
 from gui.plots.printing import Proof, save_figure
-from gui.widgets.commands import add_action, passing_menu
+from gui.widgets.commands import add_action, open_under, passing_menu
 from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import column, row
 from gui.widgets.messages import icon_button, label, literal
@@ -51,7 +51,9 @@ class FigureView(QWidget):
         self.reset_button.hide()
         self.ids_button = icon_button("tag", tr("Label every point with its id"), self._switch_ids)
         self.ids_button.setCheckable(True)
-        self.menu_button = icon_button("more", tr("Copy, save or edit the figure"), self._open_menu)
+        self.menu_button = icon_button(
+            "more", tr("Copy, save or edit the figure"), lambda: open_under(self.menu_button, self._menu())
+        )
         self._lay_out()
         self._add_actions()
         self._show_title()
@@ -142,9 +144,6 @@ class FigureView(QWidget):
                 action = series.addAction(literal(name), partial(self.canvas.toggle_series, name))
                 action.setCheckable(True)
                 action.setChecked(name not in self.canvas.hidden)
-
-    def _open_menu(self) -> None:
-        self._menu().popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self._menu().popup(event.globalPos())

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage, QPainter, QPainterStateGuard
 
 from analysis.core.progress import checkpoint
 from analysis.reports.items import Contents, Outline
 from analysis.reports.page import MARGIN_CM
-from gui.plots.printing import restoring
 from gui.plots.style import CENTRE
 from gui.reports.typesetter import GREY, UNITS_PER_CM, WIDTH, Strip, Typesetter
 
@@ -69,7 +68,7 @@ class Pages:
         self._setter.font(9).write(painter, foot, [str(index + 1)], CENTRE, GREY)
         for strip in self._pages[index]:
             if strip.draw is not None:
-                with restoring(painter):
+                with QPainterStateGuard(painter):
                     strip.draw(painter)
             painter.translate(0, strip.height)
 

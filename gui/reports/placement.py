@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QPainter, QPainterStateGuard
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from analysis.core.text import Text, msg, render, tr
@@ -33,14 +33,13 @@ class _Radio(QStyledItemDelegate):
             return
         ring = QRect(0, 0, *[option.fontMetrics.height() * 3 // 4] * 2)
         ring.moveCenter(option.rect.center())
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(colours().ink if chosen else colours().muted)
-        painter.drawEllipse(ring)
-        if chosen:
-            painter.setBrush(colours().ink)
-            painter.drawEllipse(ring.adjusted(3, 3, -3, -3))
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(colours().ink if chosen else colours().muted)
+            painter.drawEllipse(ring)
+            if chosen:
+                painter.setBrush(colours().ink)
+                painter.drawEllipse(ring.adjusted(3, 3, -3, -3))
 
 
 class Placement(QTreeWidget):

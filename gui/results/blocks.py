@@ -25,7 +25,7 @@ from gui.results.paragraph import Paragraph
 from gui.results.table_dialog import TableDialog
 from gui.results.table_output import copy_numbers, copy_table, save_as_workbook
 from gui.results.table_view import ROWS_IN_VIEW, ResultTableView
-from gui.widgets.commands import passing_menu
+from gui.widgets.commands import open_under, passing_menu
 from gui.widgets.layouts import Fold, column, discard, em, refill, row
 from gui.widgets.messages import icon_button
 
@@ -96,7 +96,9 @@ class TableBlock(_Explained):
         self.table = ResultTableView()
         self.notes = Paragraph("muted")
         self.copy_button = icon_button("copy", tr("Copy the table, for Word or Excel"), self._copy)
-        self.menu_button = icon_button("more", tr("Copy, save or edit the table"), self._open_menu)
+        self.menu_button = icon_button(
+            "more", tr("Copy, save or edit the table"), lambda: open_under(self.menu_button, self._menu())
+        )
         heading = row(self.title, self.copy_button, self.menu_button, self.help_button, spacing=2)
         heading.setStretchFactor(self.title, 1)
         column(heading, self.help, self.table, self.notes, on=self, spacing=4)
@@ -129,9 +131,6 @@ class TableBlock(_Explained):
         menu.addMenu(ChoiceMenu(menu, tr("Journal style"), *styles))
         menu.addMenu(context.place_menu(menu, self._block.key))
         return menu
-
-    def _open_menu(self) -> None:
-        self._menu().popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))
 
     def _show_menu(self, position: QPoint) -> None:
         self._menu().popup(self.table.viewport().mapToGlobal(position))

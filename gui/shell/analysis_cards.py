@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPainterStateGuard, QPen, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from analysis.core.text import render, tr
@@ -35,16 +35,15 @@ class _Card(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         area, theme = option.rect.adjusted(GAP, GAP, -GAP, -GAP), colours()
         is_current = bool(option.state & QStyle.StateFlag.State_Selected)
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        is_hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
-        painter.setPen(QPen(QColor(theme.accent if is_current or is_hovered else theme.border), 1 + is_current))
-        painter.setBrush(QColor(theme.info_ground if is_hovered else theme.paper))
-        painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
-        picture = QRect(area.left() + 10, area.top(), em(self._view, 4), area.height())
-        icon(picture_of(index.data(KEY))).paint(painter, picture)
-        self._write(painter, area.adjusted(picture.width() + 22, 2, -8, -2), option.font, index.data())
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            is_hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
+            painter.setPen(QPen(QColor(theme.accent if is_current or is_hovered else theme.border), 1 + is_current))
+            painter.setBrush(QColor(theme.info_ground if is_hovered else theme.paper))
+            painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            picture = QRect(area.left() + 10, area.top(), em(self._view, 4), area.height())
+            icon(picture_of(index.data(KEY))).paint(painter, picture)
+            self._write(painter, area.adjusted(picture.width() + 22, 2, -8, -2), option.font, index.data())
 
     def _write(self, painter: QPainter, area: QRect, font: QFont, title: str) -> None:
         purpose, _, method = (part.strip() for part in title.rpartition(":"))

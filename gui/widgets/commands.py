@@ -14,6 +14,10 @@ def passing_menu(parent: QWidget) -> QMenu:
     return menu
 
 
+def open_under(button: QWidget, menu: QMenu) -> None:
+    menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
+
+
 def add_action(
     widget: QWidget,
     title: str,

@@ -14,7 +14,7 @@ from analysis.reports.written import one_line
 from analysis.results.figure_contents import colours_used
 from gui.plots.editor.page import Page
 from gui.plots.style import LIGHT_SERIES, Style
-from gui.widgets.commands import passing_menu
+from gui.widgets.commands import open_under, passing_menu
 from gui.widgets.messages import button, label
 
 
@@ -73,7 +73,7 @@ class ColoursPage(Page):
             menu.addAction(_swatch(colour), name, partial(self._choose, position, colour)).setIconVisibleInMenu(True)
         menu.addSeparator()
         menu.addAction(tr("Another colour…"), partial(self._ask, position))
-        menu.popup(opener.mapToGlobal(opener.rect().bottomLeft()))
+        open_under(opener, menu)
 
     def _ask(self, position: int) -> None:
         dialog = QColorDialog(QColor(self._chosen.get(position, self._usual[position])), self)
