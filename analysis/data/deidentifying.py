@@ -34,7 +34,7 @@ _WRITTEN_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d/\d\d
 
 
 @dataclass(frozen=True)
-class Plan:
+class SharingPlan:
     """What becomes of each variable, by name. The others are copied as they are."""
 
     id: str
@@ -43,7 +43,7 @@ class Plan:
     shifted: tuple[str, ...]
 
 
-def plan(table: Table, id_name: str, groupings: Collection[str] = ()) -> Plan:
+def plan(table: Table, id_name: str, groupings: Collection[str] = ()) -> SharingPlan:
     """`groupings` are the variables by which analyses tell patients apart: they get new numbers, like the id."""
     # A study number beside the id leads back to the ward's list just as well.
     ids = {
@@ -64,7 +64,7 @@ def plan(table: Table, id_name: str, groupings: Collection[str] = ()) -> Plan:
     others = [column for column in table.columns if column.name not in renumbered]
     removed = tuple(column.name for column in others if identifies(column) or _holds_written_dates(column))
     shifted = tuple(column.name for column in others if column.kind is Kind.DATE and column.name not in removed)
-    return Plan(id_name, removed, renumbered, shifted)
+    return SharingPlan(id_name, removed, renumbered, shifted)
 
 
 def _holds_written_dates(column: Column) -> bool:
@@ -75,7 +75,7 @@ def _holds_written_dates(column: Column) -> bool:
 
 
 def deidentified(
-    project: Project, sheet: Sheet, chosen: Plan, reworded: Callable[[Analysis, Table], Analysis]
+    project: Project, sheet: Sheet, chosen: SharingPlan, reworded: Callable[[Analysis, Table], Analysis]
 ) -> Project:
     """The new numbers and the shifts are drawn afresh and kept nowhere. Derived variables keep their present values."""
     table, random = sheet.table, np.random.default_rng()

@@ -23,14 +23,14 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Asked:
+class AskedDoubt:
     # The cause, with a value from the column.
     message: Message
     # By the word that an answer is stored as.
     readings: dict[str, Reading]
 
 
-def asked_of(column: Column) -> Asked | None:
+def asked_of(column: Column) -> AskedDoubt | None:
     """None where there never was a doubt, or where edits have removed it."""
     return _QUESTIONS[column.doubt](column) if column.doubt else None
 
@@ -79,7 +79,7 @@ def _century_earlier(moment: datetime) -> datetime:
     return moment.replace(year=moment.year - 100) if moment.year > 2000 else moment
 
 
-def _swapped(column: Column) -> Asked | None:
+def _swapped(column: Column) -> AskedDoubt | None:
     first = next(iter(_held_dates(column).values()), None)
     if first is None:
         return None
@@ -93,10 +93,10 @@ def _swapped(column: Column) -> Asked | None:
         "swap": Reading(msg("Swap them back: {date}", date=swapped), _moved(_swap)),
         "keep": Reading(msg("Keep them: {date}", date=saved), _moved(lambda moment: moment)),
     }
-    return Asked(message, readings)
+    return AskedDoubt(message, readings)
 
 
-def _century(column: Column) -> Asked | None:
+def _century(column: Column) -> AskedDoubt | None:
     first = next(iter(_held_dates(column).values()), None)
     if first is None:
         return None
@@ -108,10 +108,10 @@ def _century(column: Column) -> Asked | None:
         "1900s": Reading(msg("It is {year}", year=years["early"]), _moved(_century_earlier)),
         "2000s": Reading(msg("It is {year}", year=years["late"]), _moved(lambda moment: moment)),
     }
-    return Asked(message, readings)
+    return AskedDoubt(message, readings)
 
 
-def _serials(column: Column) -> Asked | None:
+def _serials(column: Column) -> AskedDoubt | None:
     if column.kind is not Kind.CONTINUOUS or not column.present.any():
         return None
     first = float(column.numbers[column.present][0])
@@ -125,7 +125,7 @@ def _serials(column: Column) -> Asked | None:
         "dates": Reading(msg("They are dates"), _serials_as_dates),
         "numbers": Reading(msg("They are numbers"), _unchanged),
     }
-    return Asked(message, readings)
+    return AskedDoubt(message, readings)
 
 
 def _serials_as_dates(column: Column) -> Column:
@@ -133,18 +133,18 @@ def _serials_as_dates(column: Column) -> Column:
     return replace(column, kind=Kind.DATE, values=serials - SERIAL_OF_EPOCH)
 
 
-def _ticks(column: Column) -> Asked | None:
+def _ticks(column: Column) -> AskedDoubt | None:
     if column.kind not in (Kind.CATEGORICAL, Kind.CONTINUOUS) or not column.blank.any() or not column.present.any():
         return None
     missing = Reading(msg("Blank means “missing”"), _unchanged)
     if column.several:
         message = msg("“{name}” lists answers, and is blank in some rows. Say what a blank means.", name=column.name)
-        return Asked(message, {"no": Reading(msg("Blank means “none”"), _blank_as_no), "missing": missing})
+        return AskedDoubt(message, {"no": Reading(msg("Blank means “none”"), _blank_as_no), "missing": missing})
     if len(np.unique(column.values[column.present])) > 1:
         return None
     tick = column.cell(int(column.present.argmax()))
     message = msg("“{name}” holds only “{tick}” and blanks. Say what a blank means.", name=column.name, tick=tick)
-    return Asked(message, {"no": Reading(msg("Blank means “no”"), _blank_as_no), "missing": missing})
+    return AskedDoubt(message, {"no": Reading(msg("Blank means “no”"), _blank_as_no), "missing": missing})
 
 
 def _blank_as_no(column: Column) -> Column:
@@ -179,7 +179,7 @@ def _as_numbers(column: Column) -> Column:
     return replace(column, kind=Kind.CONTINUOUS, values=read.values, unread=read.unread, levels=(), ordered=False)
 
 
-def _answers(column: Column) -> Asked | None:
+def _answers(column: Column) -> AskedDoubt | None:
     word = next((word for word in _words(column) if "," in word), None)
     if word is None:
         return None
@@ -188,7 +188,7 @@ def _answers(column: Column) -> Asked | None:
         "several": Reading(msg("Several answers"), _as_several_with_blanks),
         "numbers": Reading(msg("They are numbers"), _as_numbers),
     }
-    return Asked(message, readings)
+    return AskedDoubt(message, readings)
 
 
 def _as_several_with_blanks(column: Column) -> Column:
@@ -201,7 +201,7 @@ def doubting_blanks(several: Column) -> Column:
     return several if says_none else replace(several, doubt="ticks")
 
 
-def _codes(column: Column) -> Asked | None:
+def _codes(column: Column) -> AskedDoubt | None:
     words = _words(column)
     telling = [word for word in words if word.startswith("0") or (word.endswith("0") and word[:-1] in words)]
     if not telling:
@@ -215,7 +215,7 @@ def _codes(column: Column) -> Asked | None:
         "codes": Reading(msg("They are codes"), _unchanged),
         "numbers": Reading(msg("They are numbers"), _as_numbers),
     }
-    return Asked(message, readings)
+    return AskedDoubt(message, readings)
 
 
 def restored_ranges(words: list[str]) -> dict[str, str]:
@@ -233,7 +233,7 @@ def restored_ranges(words: list[str]) -> dict[str, str]:
     }
 
 
-def _ranges(column: Column) -> Asked | None:
+def _ranges(column: Column) -> AskedDoubt | None:
     restored = restored_ranges(_words(column))
     if not restored:
         return None
@@ -248,7 +248,7 @@ def _ranges(column: Column) -> Asked | None:
         "ranges": Reading(msg("Restore the ranges: {ranges}", ranges=list(restored.values())[:4]), _as_ranges),
         "keep": Reading(msg("Keep the dates"), _unchanged),
     }
-    return Asked(message, readings)
+    return AskedDoubt(message, readings)
 
 
 def _as_ranges(column: Column) -> Column:
@@ -260,7 +260,7 @@ def _as_ranges(column: Column) -> Column:
     return replace(column, values=values, levels=tuple(map(Level, positions)), ordered=ordered)
 
 
-_QUESTIONS: dict[Doubt, Callable[[Column], Asked | None]] = {
+_QUESTIONS: dict[Doubt, Callable[[Column], AskedDoubt | None]] = {
     "swapped": _swapped,
     "century": _century,
     "serials": _serials,

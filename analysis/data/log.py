@@ -31,7 +31,7 @@ TOPICS: dict[Topic, Text] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class LogEntry:
     """Whatever could single out a patient is `Personal`, so that `withheld` takes it out."""
 
     step: steps.Step
@@ -42,13 +42,13 @@ class Entry:
     reason: Text = ""
 
 
-def preparation_log(project: Project, sheet: Sheet | None = None) -> list[Entry]:
+def preparation_log(project: Project, sheet: Sheet | None = None) -> list[LogEntry]:
     """In the order taken. `sheet` is the project's replay, where it has already been made."""
     sheet = sheet or replay(project)
     # Going backwards, a variable marked as identifying at the end is known as such under its earlier names.
     open_names = {each.name for each in sheet.table.columns if not identifies(each) and each.name != sheet.table.id}
     closed_names = set(sheet.table.names) - open_names
-    entries: list[Entry] = []
+    entries: list[LogEntry] = []
     superseded: set[tuple[str, str]] = set()
     for taken in reversed(sheet.history):
         step = taken.step
@@ -63,7 +63,7 @@ def preparation_log(project: Project, sheet: Sheet | None = None) -> list[Entry]
             reason = _reason(taken, sheet)
             if isinstance(reason, str) and not closed_names.isdisjoint(re.findall(r"\w+", reason)):
                 reason = personal(reason)
-            entries.append(Entry(step, topic, what, _who(taken), reason))
+            entries.append(LogEntry(step, topic, what, _who(taken), reason))
     return entries[::-1]
 
 

@@ -18,22 +18,22 @@ SAMPLED_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Categories:
+class CountedCategories:
     columns: Sequence[Column]
     # Over all the columns, missing codes left out. Empty where there are too many.
     counts: dict[Level, int]
 
 
-def categories_of(columns: Sequence[Column]) -> Categories:
+def categories_of(columns: Sequence[Column]) -> CountedCategories:
     try:
         grouped = list(map(categories, columns))
     except Refusal:
-        return Categories(columns, {})
+        return CountedCategories(columns, {})
     counts: Counter[Level] = Counter()
     for column in grouped:
         sizes = zip(column.levels, summarise(column).counts.tolist(), strict=True)
         counts.update({level: size for level, size in sizes if not any(map(level.is_named, column.missing))})
-    return Categories(grouped, dict(counts) if len(counts) <= MOST_RECODED else {})
+    return CountedCategories(grouped, dict(counts) if len(counts) <= MOST_RECODED else {})
 
 
 def coded_alike(table: Table, source: Column) -> list[str]:

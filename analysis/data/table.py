@@ -184,7 +184,7 @@ class Column:
         return np.isnan(self.values) & (True if self.unread is None else self.unread == "")
 
     @cached_property
-    def answers(self) -> tuple["Answer", ...]:
+    def answers(self) -> tuple["AnswerColumn", ...]:
         """A yes/no column for each answer, where a cell may hold several."""
         if not self.several or self.identifying:
             return ()
@@ -192,7 +192,7 @@ class Column:
         titles = {level.value: level.label for level in self.levels}
         given = (parts for parts, level in zip(held, self.levels, strict=True) if not self.is_missing_code(level.value))
         return tuple(
-            Answer(
+            AnswerColumn(
                 f"{self.name}: {answer}",
                 Kind.CATEGORICAL,
                 np.array([*(answer in parts for parts in held), -1], np.int32)[self.codes],
@@ -290,7 +290,7 @@ class _NoOrYes(Level):
 
 
 @dataclass(frozen=True, eq=False)
-class Answer(Column):
+class AnswerColumn(Column):
     """Whether one answer was given, among the several that a variable's cells may hold."""
 
     question: str = ""

@@ -10,7 +10,7 @@ from analysis.reports.items import Caption, FigureItem, Item
 from analysis.reports.methods import Described, methods
 from analysis.reports.participants import Participants
 from analysis.reports.pen import APPENDIX, CITATION, Pen, Sentence
-from analysis.reports.places import CHECKS, NOTE, Part, findings, parts_of, whole_place
+from analysis.reports.places import CHECKS, NOTE, ReportPart, findings, parts_of, whole_place
 from analysis.reports.printing import Printer, captions_of
 from analysis.reports.references import References
 from analysis.reports.reported import Reported
@@ -31,7 +31,7 @@ class _Chapter:
 
     analysis: Reported
     result: Result
-    parts: list[Part]
+    parts: list[ReportPart]
     items: dict[Place, list[Item]] = field(default_factory=lambda: {"main": [], "appendix": []})
 
     @property

@@ -17,7 +17,7 @@ PLACES: dict[Place, Text] = {"main": msg("Main text"), "appendix": msg("Appendix
 
 
 @dataclass(frozen=True)
-class Part:
+class ReportPart:
     key: str
     title: Text
     place: Place
@@ -29,13 +29,13 @@ def whole_place(result: Result | None, chosen: Mapping[str, str]) -> Place:
     return _chosen(chosen, WHOLE) or ("appendix" if result is None or result.answer.supporting else "main")
 
 
-def parts_of(result: Result, chosen: Mapping[str, str], *, diagnostics: bool, noted: bool = False) -> list[Part]:
+def parts_of(result: Result, chosen: Mapping[str, str], *, diagnostics: bool, noted: bool = False) -> list[ReportPart]:
     """The answer comes first, and goes where the whole analysis goes."""
     whole, answer = whole_place(result, chosen), list(result.main_blocks)
     answer += [block for block in result.blocks() if block.key in result.answer.also and block not in answer]
 
-    def part(key: str, title: Text, usual: Place, block: Block | None = None) -> Part:
-        return Part(key, title, _chosen(chosen, key) or ("out" if whole == "out" else usual), block)
+    def part(key: str, title: Text, usual: Place, block: Block | None = None) -> ReportPart:
+        return ReportPart(key, title, _chosen(chosen, key) or ("out" if whole == "out" else usual), block)
 
     details = [block for block in result.blocks() if block not in answer and _says_something(block)]
     # Words that follow a figure say how it was drawn. Those that follow a table only read it again.

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Custom, Options, changed, controls, from_json, to_json
-from analysis.data.deidentifying import Plan, deidentified, plan
+from analysis.data.deidentifying import SharingPlan, deidentified, plan
 from analysis.data.project import Analysis, Project
 from analysis.data.sheet import Sheet
 from analysis.data.shielding import used_singly
@@ -17,16 +17,16 @@ from analysis.design.sample import Members, id_name
 from analysis.procedures import registry
 
 
-def copy_plan(project: Project, table: Table, patient_id: str) -> Plan:
+def copy_plan(project: Project, table: Table, patient_id: str) -> SharingPlan:
     every = [options for analysis in project.analyses for options in _options(analysis)]
     chosen = plan(table, patient_id, {name for options in every for name in used_singly(options)})
     # Whatever an analysis takes for the id is one, though it may look like any number.
     ids = [each.id for each in every if each.id in table and each.id not in chosen.renumbered]
     others = (tuple(name for name in names if name not in ids) for names in (chosen.removed, chosen.shifted))
-    return Plan(patient_id, next(others), (*chosen.renumbered, *dict.fromkeys(ids)), next(others))
+    return SharingPlan(patient_id, next(others), (*chosen.renumbered, *dict.fromkeys(ids)), next(others))
 
 
-def shared_copy(project: Project, sheet: Sheet, chosen: Plan) -> Project:
+def shared_copy(project: Project, sheet: Sheet, chosen: SharingPlan) -> Project:
     return deidentified(project, sheet, chosen, partial(_reworded, sheet.table, chosen))
 
 
@@ -36,7 +36,7 @@ def _options(analysis: Analysis) -> Iterator[Options]:
         yield from_json(registry.load(analysis.procedure).options, analysis.options)
 
 
-def _reworded(table: Table, chosen: Plan, analysis: Analysis, copy: Table) -> Analysis:
+def _reworded(table: Table, chosen: SharingPlan, analysis: Analysis, copy: Table) -> Analysis:
     """Lists of variables lose those that are removed, and lists of patients take their new ids."""
     for options in _options(analysis):
         changes = {}

@@ -25,12 +25,12 @@ WIDEST_COLUMN = 60
 
 
 @dataclass(frozen=True)
-class Number:
+class NumberCell:
     value: float
     style: str
 
 
-Cell = str | Number
+Cell = str | NumberCell
 
 
 def cells_of(table: ResultTable, language: str) -> Iterator[list[Cell]]:
@@ -69,7 +69,7 @@ def _cells(field: Field, row: Row, language: str) -> list[Cell]:
 
 def _number(value: Any, style: str) -> Cell:
     if isinstance(value, Real) and math.isfinite(value):
-        return Number(float(value), style or ("number" if value % 1 else "integer"))
+        return NumberCell(float(value), style or ("number" if value % 1 else "integer"))
     return format_number(float(value), "exact", "en") if isinstance(value, Real) and math.isinf(value) else ""
 
 
@@ -95,7 +95,10 @@ def numbers_tsv(table: ResultTable, language: str, decimal_mark: str) -> str:
     """For the clipboard. A spreadsheet reads numbers with the computer's decimal mark, whatever the language."""
     out = StringIO()
     csv.writer(out, delimiter="\t", lineterminator="\n").writerows(
-        [f"{cell.value:.15g}".replace(".", decimal_mark) if isinstance(cell, Number) else inert(cell) for cell in cells]
+        [
+            f"{cell.value:.15g}".replace(".", decimal_mark) if isinstance(cell, NumberCell) else inert(cell)
+            for cell in cells
+        ]
         for cells in cells_of(table, language)
     )
     return out.getvalue()
@@ -131,7 +134,7 @@ def _fill(sheet: Any, table: ResultTable, language: str, look: Any) -> None:
     for line, (cells, row) in enumerate(zip(body, table.rows, strict=True), 2):
         checkpoint()
         for column, cell in enumerate(cells):
-            if isinstance(cell, Number):
+            if isinstance(cell, NumberCell):
                 sheet.write_number(line, column, cell.value, look(num_format=_excel_format(cell)))
             elif cell:
                 indent = 0 if column else int(row.get(INDENT, 0))
@@ -140,7 +143,7 @@ def _fill(sheet: Any, table: ResultTable, language: str, look: Any) -> None:
         sheet.write_string(line, 0, one_line(note, language))
 
 
-def _excel_format(number: Number) -> str:
+def _excel_format(number: NumberCell) -> str:
     if number.style in ("p", "p_is"):
         return "0.000" if number.value >= 0.001 else "0.0E+00"
     written = format_number(number.value, number.style, "en")

@@ -22,7 +22,7 @@ class TableEdits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 @dataclass(frozen=True)
-class Entry:
+class KeyedRow:
     """A row, under a key that stays the same when the model or the language changes."""
 
     key: str
@@ -40,14 +40,14 @@ def has_named_rows(table: ResultTable) -> bool:
     return len(table.rows) <= MOST_ROWS and bool(table.fields) and table.fields[0].style == "text"
 
 
-def entries(table: ResultTable) -> Iterator[Entry]:
+def entries(table: ResultTable) -> Iterator[KeyedRow]:
     parent, seen = "", Counter[str]()
     for row in table.rows:
         name = cell_text(table.fields[0], row, "en")
         parent = parent if row.get(INDENT) else name
         key = f"{parent} › {name}" if row.get(INDENT) else name
         seen[key] += 1
-        yield Entry(key if seen[key] == 1 else f"{key} #{seen[key]}", row)
+        yield KeyedRow(key if seen[key] == 1 else f"{key} #{seen[key]}", row)
 
 
 def presented(table: ResultTable, stored: Mapping[str, Any] | None) -> ResultTable:

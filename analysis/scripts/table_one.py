@@ -9,7 +9,7 @@ from analysis.blocks.describing.groups import Groups, described, groups_of, is_m
 from analysis.blocks.describing.patients import one_row_each
 from analysis.core.text import Text, msg
 from analysis.data.levels import default_event
-from analysis.data.table import Answer, Column, Table
+from analysis.data.table import AnswerColumn, Column, Table
 from analysis.procedures.describe.table_one import TableOneOptions
 from analysis.results.result import Result
 from analysis.results.table import Row
@@ -63,7 +63,7 @@ def _rows(part: Part, column: Column, printed: Iterator[Row]) -> Iterator[tuple[
         yield "means" if "all_mean" in row else "medians", f"d${part.data.measurement(column)}", row
         return
     factor = _factor(column)
-    event = 1 if isinstance(column, Answer) else default_event(factor)
+    event = 1 if isinstance(column, AnswerColumn) else default_event(factor)
     for level in range(len(factor.levels)) if event is None else [event]:
         if "all" not in (row := next(printed)):
             yield "", "", row
@@ -74,7 +74,7 @@ def _rows(part: Part, column: Column, printed: Iterator[Row]) -> Iterator[tuple[
 
 
 def _factor(column: Column) -> Column:
-    return column if isinstance(column, Answer) else column.as_categorical().without_unused_levels()
+    return column if isinstance(column, AnswerColumn) else column.as_categorical().without_unused_levels()
 
 
 def _test(part: Part, column: Column, groups: Groups, group: str, row: Row) -> str:

@@ -10,7 +10,7 @@ from analysis.core.text import msg, render, tr
 from gui.builder.assignments import assign, held, suited_to_outcome, takes_interactions, takes_several, unassign
 from gui.builder.columns import icon_of
 from gui.builder.editor import FieldEditor
-from gui.builder.term_list import Look, TermList
+from gui.builder.term_list import TermList, TermLook
 from gui.builder.term_settings import TermSettings, summary
 from gui.widgets.commands import passing_menu
 from gui.widgets.layouts import column, row
@@ -90,13 +90,13 @@ class RoleEditor(FieldEditor):
             self.list.setProperty("target", is_target)
             self.list.style().polish(self.list)
 
-    def _look(self, term: Term) -> Look:
+    def _look(self, term: Term) -> TermLook:
         if not isinstance(term, str):
-            return Look("interaction", " × ".join(term))
+            return TermLook("interaction", " × ".join(term))
         if term not in self.table:
-            return Look("problem", term, tr("not in the data"))
+            return TermLook("problem", term, tr("not in the data"))
         settings = summary(self.table[term], self.options.variable(term)) if isinstance(self.control, Terms) else ""
-        return Look(icon_of(self.table, self.options, term), term, settings or self.table[term].label)
+        return TermLook(icon_of(self.table, self.options, term), term, settings or self.table[term].label)
 
     def _show_selection(self) -> None:
         selected = self.list.selected()

@@ -36,7 +36,7 @@ Data = Qt.ItemDataRole
 
 
 @dataclass(frozen=True)
-class Look:
+class TermLook:
     icon: str
     name: str
     detail: str = ""
@@ -45,13 +45,13 @@ class Look:
 class _Model(QStringListModel):
     """Its strings only count the rows: each layout asks for the count once a row, which is slow in Python."""
 
-    def __init__(self, parent: QListView, look: Callable[[Term], Look]) -> None:
+    def __init__(self, parent: QListView, look: Callable[[Term], TermLook]) -> None:
         super().__init__(parent)
         self.terms: Sequence[Term] = ()
         self.look = look
-        self.looks: dict[Term, Look] = {}
+        self.looks: dict[Term, TermLook] = {}
 
-    def look_at(self, index: Index) -> Look:
+    def look_at(self, index: Index) -> TermLook:
         term = self.terms[index.row()]
         if term not in self.looks:
             self.looks[term] = self.look(term)
@@ -97,7 +97,7 @@ class TermList(QListView):
     entered_terms = Signal()
     delete_pressed = Signal()
 
-    def __init__(self, field: str, name: str, look: Callable[[Term], Look]) -> None:
+    def __init__(self, field: str, name: str, look: Callable[[Term], TermLook]) -> None:
         super().__init__()
         self.field = field
         self.placeholder = ""

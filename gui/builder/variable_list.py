@@ -9,7 +9,7 @@ from analysis.core.text import tr
 from analysis.data.names import searchable
 from analysis.data.table import Table
 from gui.builder.columns import icon_of
-from gui.builder.term_list import Look, TermList
+from gui.builder.term_list import TermList, TermLook
 from gui.widgets.layouts import ProjectUndo, column
 from gui.widgets.theme import icon
 
@@ -38,11 +38,11 @@ class VariableList(QWidget):
         self._table, self._options = table, options
         self.list.show_terms(self._matches())
 
-    def _look(self, term: Term) -> Look:
+    def _look(self, term: Term) -> TermLook:
         name = str(term)
         label = self._table[name].label
         repeats_name = label.replace(" – ", ": ") == name
-        return Look(icon_of(self._table, self._options, name), name, "" if repeats_name else label)
+        return TermLook(icon_of(self._table, self._options, name), name, "" if repeats_name else label)
 
     def _matches(self) -> list[str]:
         """The exact name first, then names that start with the words sought, then the rest."""

@@ -31,14 +31,16 @@ FILE_SWITCHES = ("units_row", "drop_footer", "fill_merged", "gather_boxes", "use
 
 
 @dataclass(frozen=True)
-class Preview:
+class ImportPreview:
     imported: Imported
     questions: dict[str, Question]
 
 
-def previewed(read: Reader, settings: Settings) -> Preview:
+def previewed(read: Reader, settings: Settings) -> ImportPreview:
     imported = read(settings)
-    return Preview(imported, {each.name: asked for each in imported.table.columns if (asked := open_question(each))})
+    return ImportPreview(
+        imported, {each.name: asked for each in imported.table.columns if (asked := open_question(each))}
+    )
 
 
 class PreviewDialog(QDialog):
@@ -50,7 +52,7 @@ class PreviewDialog(QDialog):
         title: str,
         read: Reader,
         settings: Settings,
-        first: Preview | Refusal,
+        first: ImportPreview | Refusal,
         *,
         several_sheets: bool,
         folder: Path | None = None,
@@ -159,7 +161,7 @@ class PreviewDialog(QDialog):
         self.accept_button.setEnabled(False)
         self._show_lines([])
 
-    def _show(self, preview: Preview) -> None:
+    def _show(self, preview: ImportPreview) -> None:
         imported = self._imported = preview.imported
         self.problem.hide()
         self.accept_button.setEnabled(True)

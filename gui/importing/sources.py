@@ -14,7 +14,7 @@ from analysis.core.text import msg, tr
 from analysis.data.project_file import SUFFIX
 from analysis.data.readers import SUFFIXES, read_file, read_pasted
 from analysis.data.readers.settings import Imported, Misshapen, NoSuchSheet, Settings, SeveralSheets
-from gui.importing.preview import Preview, PreviewDialog, Reader, previewed
+from gui.importing.preview import ImportPreview, PreviewDialog, Reader, previewed
 from gui.widgets.jobs import runner_of
 from gui.widgets.messages import inform, show_refusal
 
@@ -61,12 +61,12 @@ def _start(
     ask: bool = False,
     folder: Path | None = None,
 ) -> None:
-    def show(outcome: Preview | Refusal) -> None:
+    def show(outcome: ImportPreview | Refusal) -> None:
         dialog = PreviewDialog(parent, title, read, settings, outcome, several_sheets=ask, folder=folder)
         dialog.chosen.connect(done)
         dialog.open()
 
-    def arrived(preview: Preview) -> None:
+    def arrived(preview: ImportPreview) -> None:
         imported = preview.imported
         if ask or imported.notes or imported.header_row is not None:
             show(preview)

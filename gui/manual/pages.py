@@ -30,7 +30,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Page:
+class ManualPage:
     markdown: str
     passages: tuple[Passage, ...]
 
@@ -40,14 +40,14 @@ class Page:
 
 
 @cache
-def pages(language: str) -> dict[str, Page]:
+def pages(language: str) -> dict[str, ManualPage]:
     """The index, then the pages in the order in which it links them."""
     index = _read(INDEX, language)
     names = [name for name in _LINK.findall(index.markdown) if (FOLDER / language / f"{name}.md").exists()]
     return {INDEX: index} | {name: _read(name, language) for name in names}
 
 
-def _read(name: str, language: str) -> Page:
+def _read(name: str, language: str) -> ManualPage:
     markdown = (FOLDER / language / f"{name}.md").read_text(encoding="utf-8")
     markdown = markdown.replace("« ", "«\u00a0").replace(" »", "\u00a0»")
     headings = [found for found in _HEADING.finditer(markdown) if found["title"]]
@@ -56,7 +56,7 @@ def _read(name: str, language: str) -> Page:
         Passage(Place(name, position), found["title"].replace("`", ""), markdown[found.start() : end])
         for position, (found, end) in enumerate(zip(headings, ends, strict=True))
     )
-    return Page(markdown, tuple(passages))
+    return ManualPage(markdown, tuple(passages))
 
 
 def place_of(page: str, heading: str, language: str) -> Place:

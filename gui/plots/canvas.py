@@ -13,7 +13,7 @@ from gui.plots import handles
 from gui.plots.hover import Hover
 from gui.plots.picking import pick
 from gui.plots.scale import Plot
-from gui.plots.selection import Marked, rows_within
+from gui.plots.selection import Highlight, rows_within
 from gui.plots.style import faded
 from gui.plots.surface import Surface
 
@@ -42,7 +42,7 @@ class Canvas(Surface):
         # Handles follow the user at once; the figure catches up when its analysis has run.
         self._moved_to: dict[str, float] = {}
         self._selected: Array = np.empty(0, np.intp)
-        self._marked: list[Marked] | None = None
+        self._marked: list[Highlight] | None = None
         # The box that a drag with Control draws around the points to select.
         self._lasso: QRectF | None = None
         super().__init__(drawing, parent)
@@ -52,9 +52,9 @@ class Canvas(Surface):
         self.viewport().update()
 
     @property
-    def marked(self) -> list[Marked]:
+    def marked(self) -> list[Highlight]:
         if self._marked is None:
-            self._marked = [Marked(plot, self._selected, self.ink) for plot in self.plots if len(self._selected)]
+            self._marked = [Highlight(plot, self._selected, self.ink) for plot in self.plots if len(self._selected)]
         return self._marked
 
     def _series_at(self, pointer: QPointF) -> str | None:

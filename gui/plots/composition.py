@@ -20,7 +20,7 @@ EDGE = 4.0
 
 
 @dataclass(frozen=True)
-class Frame:
+class PlotFrame:
     plot: Plot
     x: axes.Labels
     y: axes.Labels
@@ -34,7 +34,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Arrangement:
-    cells: list[Frame]
+    cells: list[PlotFrame]
     # The legend of all panels, where they have the same.
     legend: Legend
     bounds: QRectF
@@ -116,7 +116,7 @@ class Composition:
             sizes = [cell.plot.area.size() for cell in cells]
         return Arrangement(self._with_legend(cells, legend, bounds) if cells else cells, legend, bounds)
 
-    def _with_legend(self, cells: list[Frame], legend: Legend, bounds: QRectF) -> list[Frame]:
+    def _with_legend(self, cells: list[PlotFrame], legend: Legend, bounds: QRectF) -> list[PlotFrame]:
         """Give the legend its place, which labels must then avoid if it is inside the plot."""
         first, last = cells[0].plot.area, cells[-1].plot.area
         if self._legend_place == "right":
@@ -172,7 +172,7 @@ class Composition:
         labels: list[tuple[axes.Labels, axes.Labels]],
         margins: list[Margins],
         axis_height: float,
-    ) -> list[Frame]:
+    ) -> list[PlotFrame]:
         style, count, columns = self.style, len(self.figures), self.columns
         right = style.em * (1.2 if self.shared else 1.6)
         lefts = [self._left_margin(column, labels, margins, axis_height) for column in range(columns)]
@@ -210,7 +210,7 @@ class Composition:
                 legends[index].corner = area.topLeft() - QPointF(0, margins[index].above + legends[index].height)
                 plot, corner = Plot.within(area, figure, *spans[index]), QPointF(x + shift, y)
                 cells.append(
-                    Frame(
+                    PlotFrame(
                         plot,
                         *labels[index],
                         legends[index],

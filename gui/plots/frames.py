@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPainterStateGuard
 
 from gui.plots import axes
-from gui.plots.composition import EDGE, Arrangement, Composition, Frame
+from gui.plots.composition import EDGE, Arrangement, Composition, PlotFrame
 from gui.plots.style import CENTRE, LEFT, Style
 
 
@@ -43,7 +43,7 @@ def draw_frames(painter: QPainter, composition: Composition, layout: Arrangement
             _draw_axis_titles(painter, style, layout.cells[0], whole, layout.bounds.width())
 
 
-def _draw_axis_titles(painter: QPainter, style: Style, cell: Frame, area: QRectF, room: float = 0.0) -> None:
+def _draw_axis_titles(painter: QPainter, style: Style, cell: PlotFrame, area: QRectF, room: float = 0.0) -> None:
     font, figure = style.body, cell.plot.figure
     lines = font.wrapped(style.words(figure.x.label), room or area.width() + cell.margins.beside.right, 2)
     width = font.widest(lines)

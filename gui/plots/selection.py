@@ -36,7 +36,7 @@ def rows_within(plot: Plot, box: QRectF) -> Array:
     return np.unique(np.concatenate(found))
 
 
-class Marked:
+class Highlight:
     def __init__(self, plot: Plot, rows: Array, style: Style) -> None:
         self._plot, self._style = plot, style
         self.items = {layer: items_holding(layer.members, rows) for layer in plot.figure.layers if layer.members}

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import render, tr
-from analysis.data.log import Entry, preparation_log
+from analysis.data.log import LogEntry, preparation_log
 from analysis.data.project import replay
 from analysis.data.reasons import CORRECTIONS, EXCLUSIONS
 from analysis.data.sheet import Sheet
@@ -28,7 +28,7 @@ class LogList(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._entries: list[Entry] = []
+        self._entries: list[LogEntry] = []
         self.list = QListWidget()
         self.list.setWordWrap(True)
         self.list.setAccessibleName(tr("Log"))
@@ -51,7 +51,7 @@ class LogList(QWidget):
             document = self._document
             compute(self, document.table, "log", partial(preparation_log, document.project, document.sheet), self._show)
 
-    def _show(self, entries: list[Entry]) -> None:
+    def _show(self, entries: list[LogEntry]) -> None:
         current = self.list.currentRow() if len(entries) == len(self._entries) else 0
         self.list.clear()
         self._entries = entries[::-1]
@@ -65,7 +65,7 @@ class LogList(QWidget):
         self.list.setCurrentRow(current)
         self.explain.setEnabled(self._current() is not None)
 
-    def _current(self) -> Entry | None:
+    def _current(self) -> LogEntry | None:
         """The selected entry, if its step takes a reason."""
         at = self.list.currentRow()
         return self._entries[at] if 0 <= at < len(self._entries) and hasattr(self._entries[at].step, "reason") else None
@@ -77,7 +77,7 @@ class LogList(QWidget):
             )
             ReasonDialog(self, tr("Reason"), entry.what, tr("Apply"), field, partial(self._explain, entry)).open()
 
-    def _explain(self, entry: Entry, reason: str) -> None:
+    def _explain(self, entry: LogEntry, reason: str) -> None:
         document, before = self._document, self._document.project
         steps = tuple(structs.replace(step, reason=reason) if step is entry.step else step for step in before.steps)
         project = replace(before, steps=steps)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 from analysis.core.errors import Refusal
 from analysis.core.text import compose, msg, render, tr
 from analysis.data.names import free_name
-from analysis.data.recoding import MOST_RECODED, Categories, categories_of, coded_alike, in_place, recode_rule
+from analysis.data.recoding import MOST_RECODED, CountedCategories, categories_of, coded_alike, in_place, recode_rule
 from analysis.data.steps import Derive, Recode, Rule, Step
 from gui.prepare.derive_dialogs import DeriveDialog
 from gui.prepare.fields import SmallTable, VariablePick, form, tick_list, ticked_in
@@ -23,7 +23,7 @@ class RecodeDialog(DeriveDialog):
         super().__init__(parent, document, tr("Recode or merge categories"), editing)
         known = self.known if isinstance(self.known, Recode) else Recode(source=source, names=())
         self._given = dict(known.names)
-        self._found: Categories | None = None
+        self._found: CountedCategories | None = None
         self.source = VariablePick(tr("Variable"), self.table, known.source, lambda column: column.name != editing)
         self.names = SmallTable(tr("Categories"), [tr("Category"), tr("Rows"), tr("Becomes")], editable=2)
         self.others, self._several = QListWidget(), QWidget()
@@ -64,7 +64,7 @@ class RecodeDialog(DeriveDialog):
             columns = [self.source.column, *(self.table[name] for name in ticked_in(self.others))]
             compute(self, self.table, "levels", partial(categories_of, columns), self._show_levels)
 
-    def _show_levels(self, found: Categories) -> None:
+    def _show_levels(self, found: CountedCategories) -> None:
         self._found = found
         self.names.fill(
             [render(level.title), render(compose("{n}", n=count)), self._given.get(level.value, render(level.title))]
@@ -82,7 +82,7 @@ class RecodeDialog(DeriveDialog):
         self.ok.setText(tr("Apply") if self.editing or self.in_place.isChecked() else tr("Add"))
         super().changed()
 
-    def _typed(self) -> tuple[Categories, list[str]]:
+    def _typed(self) -> tuple[CountedCategories, list[str]]:
         name = self.source.column.name
         if self._found is None:
             raise Refusal(msg("Counting the categories…"))

@@ -32,7 +32,7 @@ def arm_choices(table: Table) -> dict[str | None, Text]:
     }
 
 
-class Choices(QObject):
+class ReportChoices(QObject):
     """Each field edits the setting under whose name it is kept."""
 
     changed = Signal()

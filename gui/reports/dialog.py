@@ -22,11 +22,11 @@ from analysis.results.result import Result
 from gui.manual import offer_help
 from gui.project.document import Document
 from gui.project.report_settings import change_report
-from gui.reports.choices import Choices, menu
+from gui.reports.choices import ReportChoices, menu
 from gui.reports.computing import Computed, Known, computing
 from gui.reports.export import FORMATS, export_report, figure_folder
 from gui.reports.placement import Entry, Placement
-from gui.reports.preview import Preview
+from gui.reports.preview import PagePreview
 from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import column, em, row
 from gui.widgets.messages import label
@@ -56,8 +56,8 @@ class ExportDialog(QDialog):
         self._poll.timeout.connect(self._show_progress)
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._show_pages)
-        self.choices = Choices(self, read_settings(document.project.report), document.table)
-        self.placement, self.preview = Placement(), Preview(self)
+        self.choices = ReportChoices(self, read_settings(document.project.report), document.table)
+        self.placement, self.preview = Placement(), PagePreview(self)
         self.size_label, self.status = label(role="muted"), label(wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName(tr("Progress"))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPainterStateGuard
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from analysis.core.text import Text, msg, render, tr
-from analysis.reports.places import PLACES, WHOLE, Part
+from analysis.reports.places import PLACES, WHOLE, ReportPart
 from analysis.reports.settings import Place
 from analysis.results.result import Sentences
 from analysis.results.table import ResultTable
@@ -16,7 +16,7 @@ from gui.widgets.messages import tooltip
 from gui.widgets.theme import colours
 
 # An analysis's id, or a setting's name; then its title, its place, and its parts.
-Entry = tuple[str, Text, Place, Sequence[Part]]
+Entry = tuple[str, Text, Place, Sequence[ReportPart]]
 KEYS, CHOSEN = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _ORDER = list(PLACES)
 
@@ -101,7 +101,7 @@ def _fill(item: QTreeWidgetItem, identity: str, key: str, title: Text, place: Pl
         item.setData(column, CHOSEN, each == place)
 
 
-def _named(part: Part) -> Text:
+def _named(part: ReportPart) -> Text:
     if part.block is None:
         return part.title
     if isinstance(part.block, Sentences):

@@ -19,7 +19,7 @@ GAP = 12
 IMAGES_KEPT = 12
 
 
-class Preview(QAbstractScrollArea):
+class PagePreview(QAbstractScrollArea):
     laid_out = Signal()
 
     def __init__(self, parent: QWidget) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, first_few, msg, tr
-from analysis.data.deidentifying import Plan
+from analysis.data.deidentifying import SharingPlan
 from analysis.data.names import likely_id
 from analysis.data.project_file import SUFFIX, save
 from analysis.reports.shared_copy import copy_plan, shared_copy
@@ -50,7 +50,7 @@ class SharedCopyDialog(QDialog):
         document.data_changed.connect(self.reject)
         self._show_plan()
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> SharingPlan:
         return copy_plan(self._document.project, self._document.table, self.id.value)
 
     def _show_plan(self) -> None:

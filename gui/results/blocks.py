@@ -21,7 +21,7 @@ from analysis.results.table import ResultTable
 from gui.plots import FigureView
 from gui.results.choice_menu import ChoiceMenu
 from gui.results.notices import ActionRow, help_button
-from gui.results.paragraph import Paragraph
+from gui.results.paragraph import ParagraphView
 from gui.results.table_dialog import TableDialog
 from gui.results.table_output import copy_numbers, copy_table, save_as_workbook
 from gui.results.table_view import ROWS_IN_VIEW, ResultTableView
@@ -80,7 +80,7 @@ class _Explained(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
-        self.help = Paragraph("help")
+        self.help = ParagraphView("help")
         self.help_button = help_button(self.help)
 
     def _explain(self, block: ResultTable | Figure | Panels) -> None:
@@ -92,9 +92,9 @@ class TableBlock(_Explained):
     def __init__(self, block: ResultTable, context: Context) -> None:
         super().__init__(context)
         self._block = block
-        self.title = Paragraph("strong")
+        self.title = ParagraphView("strong")
         self.table = ResultTableView()
-        self.notes = Paragraph("muted")
+        self.notes = ParagraphView("muted")
         self.copy_button = icon_button("copy", tr("Copy the table, for Word or Excel"), self._copy)
         self.menu_button = icon_button(
             "more", tr("Copy, save or edit the table"), lambda: open_under(self.menu_button, self._menu())
@@ -185,9 +185,9 @@ class SentencesBlock(QWidget):
     def __init__(self, block: Sentences, context: Context) -> None:
         super().__init__()
         self._context = context
-        self._lines: list[Paragraph] = []
+        self._lines: list[ParagraphView] = []
         self._text, self._buttons = column(spacing=6), ActionRow(context.action_taken.emit)
-        self._rest = Paragraph("reading")
+        self._rest = ParagraphView("reading")
         self._unwritten: Sequence[Text] = ()
         self._more = Fold(tr("The other sentences"), self._rest)
         self._more.heading.toggled.connect(self._write_rest)
@@ -197,7 +197,7 @@ class SentencesBlock(QWidget):
         lines, rest = block.lines[: self.most_in_view], block.lines[self.most_in_view :]
         if len(lines) != len(self._lines):
             self._lines = self._lines[: len(lines)]
-            self._lines += [Paragraph(self.role) for _ in lines[len(self._lines) :]]
+            self._lines += [ParagraphView(self.role) for _ in lines[len(self._lines) :]]
             refill(self._text, *self._lines)
         for widget, line in zip(self._lines, lines, strict=True):
             widget.setText(render(line, self._context.language))

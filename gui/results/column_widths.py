@@ -14,7 +14,7 @@ _PIECES = re.compile(r"[^_./-]{1,12}[_./-]?|.")
 
 
 @dataclass(frozen=True)
-class Cell:
+class MeasuredText:
     text: str
     metrics: QFontMetrics
     # Beside the text: its indent, or spare room.
@@ -51,7 +51,7 @@ def words_breakable(text: str) -> str:
     return re.sub(r"\([^()]{1,12}\)", lambda found: found[0].replace(" ", NO_BREAK), text)
 
 
-def share_out(columns: list[list[Cell]], room: int, *, may_wrap_figures: bool) -> tuple[list[int], int]:
+def share_out(columns: list[list[MeasuredText]], room: int, *, may_wrap_figures: bool) -> tuple[list[int], int]:
     """The width of each column, and the padding of the cells. The widths exceed `room` only if nothing else fits."""
     wider: list[int] = []
     for contents, padding in _stages(columns, may_wrap_figures):
@@ -64,7 +64,7 @@ def share_out(columns: list[list[Cell]], room: int, *, may_wrap_figures: bool) -
     return wider, TIGHT_PADDING
 
 
-def _stages(columns: list[list[Cell]], may_wrap_figures: bool) -> Iterator[tuple[list[int], int]]:
+def _stages(columns: list[list[MeasuredText]], may_wrap_figures: bool) -> Iterator[tuple[list[int], int]]:
     yield [max(cell.width for cell in cells) for cells in columns], PADDING
     yield [max(cell.wrapped(1) for cell in cells) for cells in columns], PADDING
     yield [max(cell.wrapped(0.7) for cell in cells) for cells in columns], TIGHT_PADDING

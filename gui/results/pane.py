@@ -19,7 +19,7 @@ from analysis.results.result import Notice, Result, Section, flow_sentences
 from gui.results.blocks import Context, Slot
 from gui.results.details import DetailsHeading, keyed_details
 from gui.results.notices import ActionRow, NoticeView
-from gui.results.paragraph import Paragraph
+from gui.results.paragraph import ParagraphView
 from gui.results.section import SectionView
 from gui.widgets.layouts import column, em, frame, laid_out_once, refill, settle_layouts
 from gui.widgets.messages import label
@@ -47,9 +47,9 @@ class ResultPane(QScrollArea):
         self._anchor: tuple[QWidget, int] | None = None
         self._keeping_place = False
         self._next_turn = QTimer(self, singleShot=True, interval=0)
-        self.title = Paragraph("title")
-        self.flow = Paragraph()
-        self.facts = Paragraph("muted")
+        self.title = ParagraphView("title")
+        self.flow = ParagraphView()
+        self.facts = ParagraphView("muted")
         self.answer = SectionView(Section("", ()), self.context, leads=True)
         self._checks, self._remarks, self._body = column(), column(), column(spacing=2)
         self._details_heading = DetailsHeading(lambda: self.sections, self._body)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel
 NARROWEST = 120
 
 
-class Paragraph(QLabel):
+class ParagraphView(QLabel):
     """Plain text as wide as the page. A label would set it several times over, in search of a pleasing width."""
 
     def __init__(self, role: str = "") -> None:

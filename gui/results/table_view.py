@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from analysis.core.text import current_language, render
 from analysis.reports.written import column_title
 from analysis.results.table import GRID_ROWS, INDENT, SETS, STRONG, Absent, Field, ResultTable, cell_text
-from gui.results.column_widths import PADDING, Cell, figures_unbroken, share_out, words_breakable
+from gui.results.column_widths import PADDING, MeasuredText, figures_unbroken, share_out, words_breakable
 from gui.widgets.buttons import ENTER
 from gui.widgets.layouts import Index, em
 from gui.widgets.theme import colours
@@ -130,9 +130,9 @@ class ResultTableView(QTableView):
         self._take_type(1)
         self.padding = PADDING
         # For each column, the cells that were measured, then its title.
-        self._columns: list[list[Cell]] = []
+        self._columns: list[list[MeasuredText]] = []
         # The same, for each size of type that was tried.
-        self._measured: dict[float, list[list[Cell]]] = {}
+        self._measured: dict[float, list[list[MeasuredText]]] = {}
         self.setProperty("role", "journal")
         self.setHorizontalHeader(_Header(self))
         self.setModel(self.cells)
@@ -176,7 +176,7 @@ class ResultTableView(QTableView):
         self.strong_font = QFont(self.plain_font)
         self.strong_font.setWeight(QFont.Weight.DemiBold)
 
-    def _measure(self) -> list[list[Cell]]:
+    def _measure(self) -> list[list[MeasuredText]]:
         if (size := self.plain_font.pointSizeF()) in self._measured:
             return self._measured[size]
         count, plain, strong = len(self.table.rows), QFontMetrics(self.plain_font), QFontMetrics(self.strong_font)
@@ -184,15 +184,15 @@ class ResultTableView(QTableView):
         # A long table was only sampled: leave room for a sign and a digit more.
         spare, words = 0 if self.in_full else em(self, 1), em(self, 9)
 
-        def cell(row: int, column: int) -> Cell:
+        def cell(row: int, column: int) -> MeasuredText:
             text, metrics = self.cells.text(row, column), strong if self.table.rows[row].get(STRONG) else plain
             extra = self.indent(row, column) + spare
             if _holds_figures(self.table.fields[column], text):
-                return Cell(figures_unbroken(text), metrics, extra, None)
-            return Cell(words_breakable(text), metrics, extra, words)
+                return MeasuredText(figures_unbroken(text), metrics, extra, None)
+            return MeasuredText(words_breakable(text), metrics, extra, words)
 
         self._measured[size] = [
-            [*(cell(row, column) for row in rows), Cell(words_breakable(title), strong, 0, 0)]
+            [*(cell(row, column) for row in rows), MeasuredText(words_breakable(title), strong, 0, 0)]
             for column, title in enumerate(self.cells.titles)
         ]
         return self._measured[size]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.curves.figures import mean_and_band
-from analysis.blocks.curves.scoring import Scored
+from analysis.blocks.curves.scoring import ScoredPatient
 from analysis.core.options import Options
 from analysis.core.text import Message, Text, compose, joined, msg, render
 from analysis.results.figure import Figure, Line, Panels
@@ -24,7 +24,7 @@ _READING = msg(
 )
 
 
-def new_patients_section(scored: Scored, options: Options, accuracy: Sequence[Text]) -> Section:
+def new_patients_section(scored: ScoredPatient, options: Options, accuracy: Sequence[Text]) -> Section:
     people: dict[str, list[int]] = defaultdict(list)
     for place, patient in enumerate(scored.patients):
         people[render(patient.person)].append(place)
@@ -43,7 +43,7 @@ def new_patients_section(scored: Scored, options: Options, accuracy: Sequence[Te
     return Section(msg("New patients"), (_table(scored), sheets, drawn))
 
 
-def _probabilities(scored: Scored) -> list[tuple[int, Field]]:
+def _probabilities(scored: ScoredPatient) -> list[tuple[int, Field]]:
     classes = scored.model.classes
     return [
         (label, Field(classes.probability_key(label), msg("Probability of “{event}”", event=name), "percent"))
@@ -51,7 +51,7 @@ def _probabilities(scored: Scored) -> list[tuple[int, Field]]:
     ]
 
 
-def _assumptions(scored: Scored) -> tuple[Message, ...]:
+def _assumptions(scored: ScoredPatient) -> tuple[Message, ...]:
     classes = scored.model.classes
     shares = np.bincount(classes.labels) / len(classes.labels)
     mix = [
@@ -67,7 +67,7 @@ def _assumptions(scored: Scored) -> tuple[Message, ...]:
     return (msg("Threshold: {thresholds}.", thresholds=thresholds), note) if classes.is_binary else (note,)
 
 
-def _table(scored: Scored) -> ResultTable:
+def _table(scored: ScoredPatient) -> ResultTable:
     shown = [each for each in scored.measures if each.key in ("severity", "signed_severity", "peak_centile")]
     rows, is_healthy = [], scored.model.classes.is_healthy
     for place, patient in enumerate(scored.patients):
@@ -87,7 +87,7 @@ def _table(scored: Scored) -> ResultTable:
     return ResultTable("new_patients", title, fields, rows, _READING, _assumptions(scored), personal=True)
 
 
-def _against_band(scored: Scored, places: Sequence[int], named: bool) -> Panels:
+def _against_band(scored: ScoredPatient, places: Sequence[int], named: bool) -> Panels:
     curves, classes, aligned = scored.model.curves, scored.model.classes, scored.model.separation.aligned
     if classes.healthy is None:
         band = mean_and_band(curves.times, aligned, "muted", msg("All curves"))
@@ -118,12 +118,12 @@ def _against_band(scored: Scored, places: Sequence[int], named: bool) -> Panels:
     return Panels("new_patient_curves", title, figures, min(2, len(figures)), help=reading, personal=named)
 
 
-def _sheets(scored: Scored, people: Sequence[list[int]], accuracy: Sequence[Text]) -> list[Handout]:
+def _sheets(scored: ScoredPatient, people: Sequence[list[int]], accuracy: Sequence[Text]) -> list[Handout]:
     step = _CURVES_ON_A_SHEET
     return [_sheet(scored, own[at : at + step], accuracy) for own in people for at in range(0, len(own), step)]
 
 
-def _sheet(scored: Scored, places: list[int], accuracy: Sequence[Text]) -> Handout:
+def _sheet(scored: ScoredPatient, places: list[int], accuracy: Sequence[Text]) -> Handout:
     first, sexes = scored.patients[places[0]], scored.model.curves.traits.sex
     lines: list[Text] = [] if first.who.age is None else [msg("Age: {age:short}.", age=first.who.age)]
     if sexes and (sex := first.who.sex) is not None:
@@ -143,7 +143,7 @@ def _sheet(scored: Scored, places: list[int], accuracy: Sequence[Text]) -> Hando
     return Handout(first.person, blocks)
 
 
-def _sheet_table(scored: Scored, places: list[int]) -> ResultTable:
+def _sheet_table(scored: ScoredPatient, places: list[int]) -> ResultTable:
     is_healthy, keys = scored.model.classes.is_healthy, {f"curve_{place}": place for place in places}
     rows: list[dict[str, Any]] = []
     for label, field in _probabilities(scored):

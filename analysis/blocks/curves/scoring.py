@@ -43,7 +43,7 @@ class Patient:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredPatient:
     model: Model
     patients: list[Patient]
     probabilities: Floats
@@ -92,7 +92,7 @@ def undiagnosed(layout: FoundCurves, options: CurveOptions) -> list[Patient]:
     ]
 
 
-def score_patients(model: Model, patients: Sequence[Patient]) -> tuple[Scored | None, list[Notice]]:
+def score_patients(model: Model, patients: Sequence[Patient]) -> tuple[ScoredPatient | None, list[Notice]]:
     curves, kept, notices = model.curves, [], []
     for patient in patients:
         if objection := curves.grid.objection(patient.squeezes):
@@ -114,7 +114,7 @@ def score_patients(model: Model, patients: Sequence[Patient]) -> tuple[Scored | 
         for place in places:
             doubts[place].append(_DOUBTS[notice.code])
     probabilities, thresholds = model.probabilities(values, covariates)
-    return Scored(model, kept, probabilities, thresholds, compose(smoothed, warps), found, doubts), notices
+    return ScoredPatient(model, kept, probabilities, thresholds, compose(smoothed, warps), found, doubts), notices
 
 
 def _measures(model: Model, patients: list[Patient], new_profiles: Floats) -> list[Measure]:

@@ -16,7 +16,7 @@ from analysis.core.progress import checkpoint
 from analysis.core.quantiles import quantiles
 from analysis.core.text import Message, Text, compose, msg
 from analysis.data.levels import default_event
-from analysis.data.table import Answer, Column, Kind
+from analysis.data.table import AnswerColumn, Column, Kind
 from analysis.estimators.algebra import Floats
 from analysis.estimators.means import Moments, standardised_difference
 from analysis.results.table import INDENT, Field, ResultTable
@@ -48,10 +48,10 @@ def comparison_table(
     """A row holds each group's cell as text under `group0`, `group1`… and `all`, with its raw numbers beside it."""
     builder = _Builder(groups, presentation)
     rows: list[Row] = []
-    for question, run in groupby(columns, lambda column: column.question if isinstance(column, Answer) else None):
+    for question, run in groupby(columns, lambda column: column.question if isinstance(column, AnswerColumn) else None):
         together = list(run)
         if question is not None:
-            rows += builder.answers(question, [each for each in together if isinstance(each, Answer)])
+            rows += builder.answers(question, [each for each in together if isinstance(each, AnswerColumn)])
             continue
         for column in together:
             checkpoint(columns.index(column) / len(columns))
@@ -134,7 +134,7 @@ class _Builder:
         )
         return [heading, *indented, *self._missing(counted[-1])]
 
-    def answers(self, question: str, answers: list[Answer]) -> list[Row]:
+    def answers(self, question: str, answers: list[AnswerColumn]) -> list[Row]:
         """A line for each answer, with its own test: a patient may have given several."""
         rows: list[Row] = [{"variable": msg("{name}, n (%)", name=question)}]
         for answer in answers:

@@ -42,7 +42,7 @@ Cells = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class SubgroupVariable:
     """What is kept of one variable's model."""
 
     name: Text
@@ -138,7 +138,7 @@ def _count_fields(coding: Coding, moves: list[Change]) -> tuple[Field, ...]:
     return Field("exposed", exposed, "integer"), Field("unexposed", coding.describe(moves[0].start), "integer")
 
 
-def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Change], name: str) -> Split:
+def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Change], name: str) -> SubgroupVariable:
     spec, column = model.spec, declared(table[name], model.spec.variable(name))
     if spec.impute and not column.present.all():
         # Nobody is put in a subgroup by imputation.
@@ -192,7 +192,7 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         for move in moves
     ]
     heading = {"term": groups.title, INTERACTION_P.key: p, STRONG: True}
-    return Split(column.title, heading, rows, is_scored, is_halved=name != column.name)
+    return SubgroupVariable(column.title, heading, rows, is_scored, is_halved=name != column.name)
 
 
 def _cells(model: FittedModel[Any], exposure: str, move: Change, held: dict[str, float]) -> Cells:
@@ -213,7 +213,7 @@ def _has(coding: Coding, setting: float) -> np.ndarray:
     return coding.level_of(coding.observed) == coding.level_of(np.array(setting))
 
 
-def _conclusion(exposure: Text, splits: list[Split]) -> Iterator[Text]:
+def _conclusion(exposure: Text, splits: list[SubgroupVariable]) -> Iterator[Text]:
     found: list[Text] = []
     others: list[Text] = []
     untested: list[Text] = []

@@ -28,7 +28,7 @@ NOT_FOLLOWED = Absent(msg("not followed"))
 
 
 @dataclass(frozen=True)
-class Reading:
+class CurveScale:
     """Whether risks are shown as they are, or as survival."""
 
     outcome: Hazard
@@ -62,8 +62,8 @@ class GroupCurves:
     rising: bool = False
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading(self.outcome, self.rising or self.outcome.competing is not None)
+    def reading(self) -> CurveScale:
+        return CurveScale(self.outcome, self.rising or self.outcome.competing is not None)
 
     @cached_property
     def each(self) -> list[Incidence]:

@@ -15,7 +15,7 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class Quantity:
+class KnownQuantity:
     words: str
     # In the first unit: what is possible, and where the median of a study can lie.
     possible: tuple[float, float]
@@ -24,26 +24,26 @@ class Quantity:
 
 
 _PRESSURE = (Unit("mmHg"), Unit("cmHg", 10))
-SYSTOLIC = Quantity("sbp pas tas systolic systolique sys", (30, 320), (80, 190), _PRESSURE)
-DIASTOLIC = Quantity("dbp pad tad diastolic diastolique dia", (10, 200), (45, 120), _PRESSURE)
+SYSTOLIC = KnownQuantity("sbp pas tas systolic systolique sys", (30, 320), (80, 190), _PRESSURE)
+DIASTOLIC = KnownQuantity("dbp pad tad diastolic diastolique dia", (10, 200), (45, 120), _PRESSURE)
 QUANTITIES = (
-    Quantity("bmi imc", (8, 100), (13, 55)),
-    Quantity("weight poids wt", (0.25, 400), (0.8, 140), (Unit("kg"), Unit("g", 0.001))),
-    Quantity("height taille stature", (20, 240), (100, 195), (Unit("cm"), Unit("m", 100))),
-    Quantity("age", (0, 120), (10, 100)),
+    KnownQuantity("bmi imc", (8, 100), (13, 55)),
+    KnownQuantity("weight poids wt", (0.25, 400), (0.8, 140), (Unit("kg"), Unit("g", 0.001))),
+    KnownQuantity("height taille stature", (20, 240), (100, 195), (Unit("cm"), Unit("m", 100))),
+    KnownQuantity("age", (0, 120), (10, 100)),
     SYSTOLIC,
     DIASTOLIC,
-    Quantity("hr fc pulse pouls", (15, 320), (50, 170)),
-    Quantity("temperature temp", (24, 44), (34, 41), (Unit("°C"), Unit("°F", 5 / 9, -160 / 9))),
-    Quantity("spo sao saturation", (30, 100), (80, 100), (Unit("%"), Unit("0–1", 100))),
-    Quantity("fevg lvef", (3, 95), (20, 75), (Unit("%"), Unit("0–1", 100))),
-    Quantity("hb hgb hemoglobin haemoglobin hemoglobine", (1.5, 26), (7, 19), (Unit("g/dL"), Unit("g/L", 0.1))),
-    Quantity("albumin albumine albuminemie", (5, 70), (18, 55), (Unit("g/L"), Unit("g/dL", 10))),
-    Quantity("creatinine creat creatininemie", (5, 3000), (25, 900), (Unit("µmol/L"), Unit("mg/dL", 88.4))),
-    Quantity("sodium natremie na", (95, 200), (125, 150)),
-    Quantity("potassium kaliemie", (1, 11), (3, 6)),
-    Quantity("glasgow gcs", (3, 15), (3, 15)),
-    Quantity("apgar", (0, 10), (3, 10)),
+    KnownQuantity("hr fc pulse pouls", (15, 320), (50, 170)),
+    KnownQuantity("temperature temp", (24, 44), (34, 41), (Unit("°C"), Unit("°F", 5 / 9, -160 / 9))),
+    KnownQuantity("spo sao saturation", (30, 100), (80, 100), (Unit("%"), Unit("0–1", 100))),
+    KnownQuantity("fevg lvef", (3, 95), (20, 75), (Unit("%"), Unit("0–1", 100))),
+    KnownQuantity("hb hgb hemoglobin haemoglobin hemoglobine", (1.5, 26), (7, 19), (Unit("g/dL"), Unit("g/L", 0.1))),
+    KnownQuantity("albumin albumine albuminemie", (5, 70), (18, 55), (Unit("g/L"), Unit("g/dL", 10))),
+    KnownQuantity("creatinine creat creatininemie", (5, 3000), (25, 900), (Unit("µmol/L"), Unit("mg/dL", 88.4))),
+    KnownQuantity("sodium natremie na", (95, 200), (125, 150)),
+    KnownQuantity("potassium kaliemie", (1, 11), (3, 6)),
+    KnownQuantity("glasgow gcs", (3, 15), (3, 15)),
+    KnownQuantity("apgar", (0, 10), (3, 10)),
 )
 # With one of these words, a name is not that of the plain measurement.
 _OTHERWISE = (
@@ -53,7 +53,7 @@ _OTHERWISE = (
 )
 
 
-def quantity_of(column: Column) -> Quantity | None:
+def quantity_of(column: Column) -> KnownQuantity | None:
     words = set(words_of(f"{column.name} {column.label} {column.unit}"))
     if words.intersection(_OTHERWISE.split()) or {"hb", "a"} <= words:
         return None

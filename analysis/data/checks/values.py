@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from analysis.core.progress import checkpoint
 from analysis.core.text import compose, msg, plural
 from analysis.data.checks.finding import Finding, Fix, Gravity, Inspected, Rows, sampled
-from analysis.data.checks.quantities import DIASTOLIC, SYSTOLIC, Quantity, Unit, quantity_of
+from analysis.data.checks.quantities import DIASTOLIC, SYSTOLIC, KnownQuantity, Unit, quantity_of
 from analysis.data.derived import sources
 from analysis.data.formula.operands import holds_words
 from analysis.data.formula.syntax import names_in
@@ -150,7 +150,7 @@ def _sorted_sample(values: Numbers, codes: list[float]) -> Numbers:
     return np.sort(np.append(some, beyond[np.isfinite(beyond) & ~np.isin(beyond, codes)]))
 
 
-def _is_typical(quantity: Quantity, unit: Unit, some: Numbers) -> bool:
+def _is_typical(quantity: KnownQuantity, unit: Unit, some: Numbers) -> bool:
     median = some[len(some) // 2] * unit.size + unit.zero
     possible = Bulk(*quantity.possible).holds(some * unit.size + unit.zero)
     # Ages that run on past a hundred and five are months or days.

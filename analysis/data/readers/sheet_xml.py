@@ -14,7 +14,7 @@ TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[ >/][^<]*(?:</f>)?(?:<v>([^<]*))?')
 
 
-class Merge(NamedTuple):
+class MergedCells(NamedTuple):
     """The bottom row is included."""
 
     top: int
@@ -22,15 +22,15 @@ class Merge(NamedTuple):
     column: int
 
 
-def open_document_cells(content: bytes, sheet: str) -> tuple[list[Merge], dict[tuple[int, int], str]]:
+def open_document_cells(content: bytes, sheet: str) -> tuple[list[MergedCells], dict[tuple[int, int], str]]:
     """An .ods sheet's merged cells, and its errors, which Excel saves with the value 0."""
-    merges: list[Merge] = []
+    merges: list[MergedCells] = []
     errors: dict[tuple[int, int], str] = {}
     if not re.search(rb'number-rows-spanned="(?!1")|<text:p>#', content):
         return merges, errors
     for top, height, left, cell in _cells(content, sheet):
         if (spanned := _number(cell, "rows-spanned")) > 1:
-            merges.append(Merge(top, top + spanned - 1, left))
+            merges.append(MergedCells(top, top + spanned - 1, left))
         if re.fullmatch(SPREADSHEET_ERROR, shown := "".join(cell.itertext()).strip()):
             columns = range(left, left + _number(cell, "columns-repeated"))
             errors |= {(row, column): shown for row in range(top, top + height) for column in columns}

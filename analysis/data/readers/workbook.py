@@ -31,7 +31,7 @@ from analysis.data.readers.grid import read_grid
 from analysis.data.readers.layout import find_header
 from analysis.data.readers.limits import MOST_SHEET_CELLS, check_bytes, check_shape
 from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Settings, choose_sheet
-from analysis.data.readers.sheet_xml import Merge, open_document_cells, uncomputed_formulas
+from analysis.data.readers.sheet_xml import MergedCells, open_document_cells, uncomputed_formulas
 from analysis.data.spelling import EITHER_WAY, UNCOMPUTED
 
 _EITHER_WAY = re.compile(EITHER_WAY)
@@ -150,17 +150,17 @@ def _holds_table(sheet: CalamineSheet) -> bool:
     return sum(len(row) > 1 or any(isinstance(cell, int | float) for cell in row) for row in rows) > 1
 
 
-def _untold(sheet: CalamineSheet, archive: ZipFile | None) -> tuple[list[Merge], dict[tuple[int, int], str]]:
+def _untold(sheet: CalamineSheet, archive: ZipFile | None) -> tuple[list[MergedCells], dict[tuple[int, int], str]]:
     """The merged cells, and the text of the cells whose saved value is not theirs."""
     members = archive.namelist() if archive else []
     if archive and "content.xml" in members:
         return open_document_cells(archive.read("content.xml"), sheet.name)
     formulas = uncomputed_formulas(archive, sheet.name) if archive and "xl/workbook.xml" in members else []
-    merges = [Merge(top, bottom, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
+    merges = [MergedCells(top, bottom, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
     return merges, dict.fromkeys(formulas, UNCOMPUTED)
 
 
-def _fill_merged(rows: list[list[Any]], merges: list[Merge], first_row: int) -> bool:
+def _fill_merged(rows: list[list[Any]], merges: list[MergedCells], first_row: int) -> bool:
     """A cell merged over several rows belongs to each of them. Whether any was filled."""
     filled = False
     for top, bottom, column in merges:

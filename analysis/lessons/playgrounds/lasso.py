@@ -18,7 +18,7 @@ PENALTIES = (0.0, 2.0)
 
 
 @dataclass(frozen=True)
-class Study:
+class _Simulated:
     x: Floats
     y: Floats
     # Between the variables, in the population.
@@ -31,14 +31,14 @@ class Study:
         return float(np.sqrt(np.mean(residuals**2))), float(np.sqrt(new))
 
 
-def simulate(correlation: float, sample: int) -> Study:
+def simulate(correlation: float, sample: int) -> _Simulated:
     draws = np.random.default_rng(sample).normal(size=(PATIENTS, len(EFFECTS) + 2))
     x = np.sqrt(correlation) * draws[:, :1] + np.sqrt(1 - correlation) * draws[:, 2:]
-    return Study(x, x @ EFFECTS + SIGMA * draws[:, 1], correlation + (1 - correlation) * np.eye(len(EFFECTS)))
+    return _Simulated(x, x @ EFFECTS + SIGMA * draws[:, 1], correlation + (1 - correlation) * np.eye(len(EFFECTS)))
 
 
 @lru_cache(1)
-def _fitted(mix: float, correlation: float, sample: int) -> tuple[Study, Path, Floats, Floats]:
+def _fitted(mix: float, correlation: float, sample: int) -> tuple[_Simulated, Path, Floats, Floats]:
     """With its path of penalties, from the largest shown, and the coefficients at each."""
     study = simulate(correlation, sample)
     path = fit_path(study.x, study.y, np.arange(PATIENTS) % 2, binary=False, mix=mix, penalised=np.ones_like(MATTERS))

@@ -25,7 +25,7 @@ _ADDED_BY_REDCAP = re.compile(r"redcap_\w+|\w+_(?:complete|timestamp)")
 
 
 @dataclass(frozen=True)
-class Field:
+class RedcapField:
     name: str
     form: str
     type: str
@@ -36,7 +36,7 @@ class Field:
     identifier: bool
 
 
-Dictionary = dict[str, Field]
+Dictionary = dict[str, RedcapField]
 
 
 def read_dictionary(path: Path) -> Dictionary:
@@ -53,13 +53,13 @@ def read_dictionary(path: Path) -> Dictionary:
     return {field.name: field for field in fields}
 
 
-def _field(row: list[str]) -> Field:
+def _field(row: list[str]) -> RedcapField:
     listed = row[CHOICES] if row[TYPE] in ("radio", "dropdown", "checkbox") else _FIXED_CHOICES.get(row[TYPE], "")
     # A label may hold commas, and a code none.
     pairs = (choice.partition(",") for choice in re.split(r"\||\\n", listed) if choice.strip())
     choices = {code.strip(): _plain(label) or code.strip() for code, _, label in pairs}
     identifier = row[IDENTIFIER].lower() == "y"
-    return Field(row[NAME], row[FORM], row[TYPE], _plain(row[LABEL]), choices, row[VALIDATION], identifier)
+    return RedcapField(row[NAME], row[FORM], row[TYPE], _plain(row[LABEL]), choices, row[VALIDATION], identifier)
 
 
 def _plain(label: str) -> str:
@@ -72,7 +72,7 @@ def box_suffix(code: str) -> str:
     return re.sub(r"[^a-z0-9]", "_", code.lower())
 
 
-def field_of(name: str, dictionary: Dictionary) -> Field | None:
+def field_of(name: str, dictionary: Dictionary) -> RedcapField | None:
     box = BOX_NAME.fullmatch(name)
     return dictionary.get(name) or (dictionary.get(box["question"]) if box else None)
 

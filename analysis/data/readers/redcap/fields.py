@@ -11,7 +11,7 @@ from analysis.core.text import render
 from analysis.data.cells import with_cells
 from analysis.data.describing import described
 from analysis.data.readers.checkboxes import BOX_NAME
-from analysis.data.readers.redcap.dictionary import Dictionary, Field, box_suffix, field_of
+from analysis.data.readers.redcap.dictionary import Dictionary, RedcapField, box_suffix, field_of
 from analysis.data.readers.settings import ColumnSettings, Settings
 from analysis.data.readers.typed import with_value_labels
 from analysis.data.steps import Description
@@ -35,14 +35,14 @@ def with_types(settings: Settings, names: Sequence[str], dictionary: Dictionary)
     return changed(settings, columns=columns)
 
 
-def _described_by(name: str, dictionary: Dictionary) -> Field | None:
+def _described_by(name: str, dictionary: Dictionary) -> RedcapField | None:
     form = name.removesuffix("_complete")
     if name not in dictionary and form != name and any(field.form == form for field in dictionary.values()):
-        return Field(name, form, "status", "", FORM_STATUS, "", False)
+        return RedcapField(name, form, "status", "", FORM_STATUS, "", False)
     return field_of(name, dictionary)
 
 
-def _typed(field: Field, own: ColumnSettings) -> ColumnSettings:
+def _typed(field: RedcapField, own: ColumnSettings) -> ColumnSettings:
     if field.choices:
         return changed(own, type="categorical", merge_spellings=False, missing_words=False)
     if field.type == "slider" or re.match("integer|number|int$|float$", field.validation):
@@ -62,7 +62,7 @@ def with_fields(table: Table, dictionary: Dictionary) -> Table:
     return _without_unanswered_boxes(Table(tuple(columns)), dictionary)
 
 
-def _with_field(column: Column, field: Field) -> Column:
+def _with_field(column: Column, field: RedcapField) -> Column:
     label, choices = field.label, field.choices
     if field.type == "checkbox":
         answers = {box_suffix(code): answer for code, answer in choices.items()}
@@ -118,7 +118,7 @@ def _without_unanswered_boxes(table: Table, dictionary: Dictionary) -> Table:
     return Table(tuple(columns.values()))
 
 
-def _boxes(table: Table, field: Field) -> Iterator[tuple[Column, str]]:
+def _boxes(table: Table, field: RedcapField) -> Iterator[tuple[Column, str]]:
     for column in table.columns:
         if (named := BOX_NAME.fullmatch(column.name)) and named["question"] == field.name:
             yield column, named["answer"]

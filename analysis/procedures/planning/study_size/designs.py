@@ -9,7 +9,7 @@ from analysis.core.options import changed
 from analysis.core.text import Text, compose, msg
 from analysis.estimators.power import Statistic, null_risks, risk_difference_se
 from analysis.procedures.planning.study_size.options import RAREST, StudySizeOptions
-from analysis.procedures.planning.study_size.recruiting import Study, percent
+from analysis.procedures.planning.study_size.recruiting import PlannedStudy, percent
 
 Span = tuple[float, float]
 
@@ -19,7 +19,7 @@ class PlannedTest(ABC):
     options: StudySizeOptions
 
     @abstractmethod
-    def statistic(self, study: Study) -> Statistic: ...
+    def statistic(self, study: PlannedStudy) -> Statistic: ...
 
     @property
     @abstractmethod
@@ -43,11 +43,11 @@ class PlannedTest(ABC):
     @abstractmethod
     def method(self) -> Text: ...
 
-    def rarest_count(self, study: Study) -> float:
+    def rarest_count(self, study: PlannedStudy) -> float:
         """The smallest of the expected counts on which a normal approximation rests."""
         return np.inf
 
-    def power(self, study: Study) -> float:
+    def power(self, study: PlannedStudy) -> float:
         return self.statistic(study).power(self.options.alpha, two_sided=not self.options.has_margin)
 
     def _distance(self, effect: float, margin: float) -> float:
@@ -55,8 +55,8 @@ class PlannedTest(ABC):
         return margin - harm if self.options.has_margin else abs(effect)
 
 
-class Means(PlannedTest):
-    def statistic(self, study: Study) -> Statistic:
+class TwoMeans(PlannedTest):
+    def statistic(self, study: PlannedStudy) -> Statistic:
         se = self.options.sd * np.sqrt(sum(1 / count for count in study.effective))
         df = study.df(sum(study.analysed) - len(study.analysed))
         return Statistic(self._distance(self.options.difference, self.options.margin), se, se, df)
@@ -83,7 +83,7 @@ class Means(PlannedTest):
 
 
 class Proportions(PlannedTest):
-    def statistic(self, study: Study) -> Statistic:
+    def statistic(self, study: PlannedStudy) -> Statistic:
         options, sizes = self.options, (study.effective[0], study.effective[1])
         risks, gap = options.risks, options.has_margin * options.risk_margin * (1 if options.worse == "higher" else -1)
         se, null_se = (risk_difference_se(each, sizes) for each in (risks, null_risks(risks, sizes, gap)))
@@ -114,13 +114,13 @@ class Proportions(PlannedTest):
             return msg("The study’s size was calculated for Farrington and Manning’s score test of two proportions.")
         return msg("The study’s size was calculated for the chi-square test, without continuity correction.")
 
-    def rarest_count(self, study: Study) -> float:
+    def rarest_count(self, study: PlannedStudy) -> float:
         risk = float(np.average(self.options.risks, weights=study.analysed))
         return min(study.analysed) * min(risk, 1 - risk)
 
 
 class PairedProportions(PlannedTest):
-    def statistic(self, study: Study) -> Statistic:
+    def statistic(self, study: PlannedStudy) -> Statistic:
         (first, second), (pairs,) = self.options.discordant, study.effective
         se, null_se = np.sqrt(np.array([first + second - (first - second) ** 2, first + second]) / pairs)
         return Statistic(abs(first - second), se, null_se, study.df(np.inf))
@@ -144,19 +144,19 @@ class PairedProportions(PlannedTest):
     def method(self) -> Text:
         return msg("The study’s size was calculated for McNemar’s test, by Connor’s formula.")
 
-    def rarest_count(self, study: Study) -> float:
+    def rarest_count(self, study: PlannedStudy) -> float:
         return study.analysed[0] * sum(self.options.discordant) / 2
 
 
 class Survival(PlannedTest):
-    def events(self, study: Study) -> float:
+    def events(self, study: PlannedStudy) -> float:
         """Expected, under proportional hazards."""
         risk = self.options.control_risk
         return float(
             np.dot(study.analysed, (1, 1) if risk is None else (risk, 1 - (1 - risk) ** self.options.hazard_ratio))
         )
 
-    def statistic(self, study: Study) -> Statistic:
+    def statistic(self, study: PlannedStudy) -> Statistic:
         options, share, effect = (
             self.options,
             study.analysed[0] / sum(study.analysed),
@@ -190,13 +190,13 @@ class Survival(PlannedTest):
     def method(self) -> Text:
         return msg("The study’s size was calculated for the log-rank test, by Schoenfeld’s formula.")
 
-    def rarest_count(self, study: Study) -> float:
+    def rarest_count(self, study: PlannedStudy) -> float:
         return self.events(study) * min(study.analysed) / sum(study.analysed) / 2
 
 
 TESTS: dict[str, type[PlannedTest]] = {
-    "means": Means,
-    "paired_means": Means,
+    "means": TwoMeans,
+    "paired_means": TwoMeans,
     "proportions": Proportions,
     "paired_proportions": PairedProportions,
     "survival": Survival,

@@ -7,7 +7,7 @@ from scipy import special
 
 from analysis.core.text import Text, listed, msg
 from analysis.procedures.planning.study_size.options import StudySizeOptions
-from analysis.procedures.planning.study_size.recruiting import Study, patients, percent, planned, size_table
+from analysis.procedures.planning.study_size.recruiting import PlannedStudy, patients, percent, planned, size_table
 from analysis.results.fields import MEASURE
 from analysis.results.figure import Axis, Figure, Line, Points
 from analysis.results.result import Notice, Result
@@ -25,14 +25,14 @@ class _Share:
     # The share of the patients on whom it is measured.
     among: float = 1
 
-    def count(self, study: Study) -> float:
+    def count(self, study: PlannedStudy) -> float:
         return study.effective[0] * self.among
 
-    def half_width(self, study: Study) -> float:
+    def half_width(self, study: PlannedStudy) -> float:
         critical = special.stdtrit(study.df(np.inf), 1 - study.options.alpha / 2)
         return float(critical * np.sqrt(self.expected * (1 - self.expected) / self.count(study)))
 
-    def exact_limits(self, study: Study) -> tuple[float, float]:
+    def exact_limits(self, study: PlannedStudy) -> tuple[float, float]:
         from scipy import stats
 
         count = max(1, round(self.count(study)))
@@ -53,11 +53,15 @@ def _shares(options: StudySizeOptions) -> list[_Share]:
 def precision_plan(options: StudySizeOptions) -> Result:
     shares = _shares(options)
 
-    def widest(study: Study) -> float:
+    def widest(study: PlannedStudy) -> float:
         return max(share.half_width(study) for share in shares)
 
     is_sized = options.solve == "size"
-    study = Study.smallest(options, lambda one: widest(one) <= options.half_width) if is_sized else Study.given(options)
+    study = (
+        PlannedStudy.smallest(options, lambda one: widest(one) <= options.half_width)
+        if is_sized
+        else PlannedStudy.given(options)
+    )
     what = [msg("a {name} of {share}", name=share.name, share=percent(share.expected)) for share in shares]
     sentences: list[Text] = [
         msg(
@@ -87,7 +91,7 @@ def precision_plan(options: StudySizeOptions) -> Result:
     return planned(study, sentences, [table, _curve(shares, study), _interval_table(shares, study)], [method], notices)
 
 
-def _interval_table(shares: list[_Share], study: Study) -> ResultTable:
+def _interval_table(shares: list[_Share], study: PlannedStudy) -> ResultTable:
     rows = [
         {
             "measure": share.title,
@@ -105,7 +109,7 @@ def _interval_table(shares: list[_Share], study: Study) -> ResultTable:
     return ResultTable("expected_intervals", msg("The interval to expect"), fields, rows, reading)
 
 
-def _curve(shares: list[_Share], study: Study) -> Figure:
+def _curve(shares: list[_Share], study: PlannedStudy) -> Figure:
     studies = study.around()
     x = np.array([each.total for each in studies], np.float64)
     lines = (

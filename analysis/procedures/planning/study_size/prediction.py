@@ -9,7 +9,7 @@ from analysis.core.text import Text, listed, msg, plural
 from analysis.estimators import riley
 from analysis.estimators.power import smallest
 from analysis.procedures.planning.study_size.options import StudySizeOptions
-from analysis.procedures.planning.study_size.recruiting import Study, patients, percent, planned, size_table
+from analysis.procedures.planning.study_size.recruiting import PlannedStudy, patients, percent, planned, size_table
 from analysis.results.figure import Axis, Figure, Line, Points
 from analysis.results.result import Block, Result
 from analysis.results.table import STRONG, Field, ResultTable
@@ -58,9 +58,9 @@ class _Model:
 def prediction_plan(options: StudySizeOptions) -> Result:
     model, parameters = _Model(options), options.parameters
     if options.solve == "size":
-        study = Study.of_units(options, max(model.sizes(parameters)))
+        study = PlannedStudy.of_units(options, max(model.sizes(parameters)))
     else:
-        study = Study.given(options)
+        study = PlannedStudy.given(options)
         parameters = (smallest(lambda count: max(model.sizes(count)) > study.analysed[0]) or 1) - 1
         if not parameters:
             raise Refusal(msg("Even one coefficient would need {n} patients to analyse.", n=max(model.sizes(1))))

@@ -19,20 +19,20 @@ CURVE_POINTS = 60
 
 
 @dataclass(frozen=True)
-class Study:
+class PlannedStudy:
     options: StudySizeOptions
     # In each group, the controls first. Where only events are counted, these are events.
     analysed: tuple[float, ...]
     recruited: tuple[float, ...]
 
     @classmethod
-    def of_total(cls, options: StudySizeOptions, total: float) -> "Study":
+    def of_total(cls, options: StudySizeOptions, total: float) -> "PlannedStudy":
         shares = np.array([1, options.ratio][: 1 + (options.design in TWO_GROUPS)])
         recruited = total * shares / shares.sum()
         return cls(options, tuple(recruited * _staying(options)), tuple(recruited))
 
     @classmethod
-    def of_units(cls, options: StudySizeOptions, units: int) -> "Study":
+    def of_units(cls, options: StudySizeOptions, units: int) -> "PlannedStudy":
         """Of this many events; or clusters, or patients analysed, in the first group."""
         if options.counts_events:
             return cls.of_total(options, units)
@@ -43,14 +43,14 @@ class Study:
         return cls(options, tuple(counts), tuple(rounded_up(count / _staying(options)) for count in counts))
 
     @classmethod
-    def given(cls, options: StudySizeOptions) -> "Study":
+    def given(cls, options: StudySizeOptions) -> "PlannedStudy":
         study = cls.of_total(options, round(options.events if options.counts_events else options.patients))
         if not options.counts_events and min(*study.analysed, *study.clusters) < 2:
             raise Refusal(msg("That is too few: each group needs two patients, or two clusters, to analyse."))
         return study
 
     @classmethod
-    def smallest(cls, options: StudySizeOptions, is_enough: Callable[["Study"], bool]) -> "Study":
+    def smallest(cls, options: StudySizeOptions, is_enough: Callable[["PlannedStudy"], bool]) -> "PlannedStudy":
         units = smallest(lambda units: is_enough(cls.of_units(options, units)), 2)
         if units is None:
             raise Refusal(msg("No study could be large enough. Check the effect, and its unit."))
@@ -79,7 +79,7 @@ class Study:
         """With clusters, it is they that measure the variance."""
         return sum(self.clusters) - len(self.clusters) if self.options.together > 1 else otherwise
 
-    def around(self) -> list["Study"]:
+    def around(self) -> list["PlannedStudy"]:
         """From a small study to one of over twice this size, for a curve."""
         least = 1 if self.options.counts_events else 2 * self.options.together * len(self.recruited)
         totals = np.linspace(min(max(least, self.total / 10), self.total), 2.2 * self.total, CURVE_POINTS)
@@ -105,7 +105,7 @@ def patients(counts: tuple[float, ...]) -> Text:
     )
 
 
-def allowances(study: Study) -> Iterator[Text]:
+def allowances(study: PlannedStudy) -> Iterator[Text]:
     options = study.options
     if options.together > 1:
         yield msg(
@@ -128,7 +128,7 @@ def allowances(study: Study) -> Iterator[Text]:
         )
 
 
-def size_table(study: Study, more: dict[Field, Any]) -> ResultTable:
+def size_table(study: PlannedStudy, more: dict[Field, Any]) -> ResultTable:
     """A row for each group and one for all; `more` are figures of the whole study."""
     options = study.options
     columns = {
@@ -155,7 +155,7 @@ def size_table(study: Study, more: dict[Field, Any]) -> ResultTable:
 
 
 def planned(
-    study: Study, sentences: list[Text], blocks: list[Block], methods: list[Text], notices: list[Notice]
+    study: PlannedStudy, sentences: list[Text], blocks: list[Block], methods: list[Text], notices: list[Notice]
 ) -> Result:
     options = study.options
     if options.together > 1:

@@ -11,7 +11,7 @@ from analysis.core.text import Text, msg
 from analysis.estimators.power import reaching
 from analysis.procedures.planning.study_size.designs import TESTS, PlannedTest, Survival
 from analysis.procedures.planning.study_size.options import StudySizeOptions
-from analysis.procedures.planning.study_size.recruiting import Study, patients, percent, planned, size_table
+from analysis.procedures.planning.study_size.recruiting import PlannedStudy, patients, percent, planned, size_table
 from analysis.results.figure import Axis, Figure, Handle, Line, Points, Rule
 from analysis.results.result import Block, Notice, Result
 from analysis.results.table import Field
@@ -21,7 +21,7 @@ SMALL_COUNT = 5
 
 def power_plan(options: StudySizeOptions) -> Result:
     test = TESTS[options.design](options)
-    study = _sized(test) if options.solve == "size" else Study.given(options)
+    study = _sized(test) if options.solve == "size" else PlannedStudy.given(options)
     found = list(_detectable(test, study)) if options.solve == "effect" else []
     if options.solve == "effect" and not found:
         raise Refusal(msg("No effect could be detected with that power in so small a study."))
@@ -41,22 +41,22 @@ def power_plan(options: StudySizeOptions) -> Result:
     )
 
 
-def _sized(test: PlannedTest) -> Study:
+def _sized(test: PlannedTest) -> PlannedStudy:
     options = test.options
-    if test.statistic(Study.of_units(options, 2)).distance > 0:
-        return Study.smallest(options, lambda study: test.power(study) >= options.power)
+    if test.statistic(PlannedStudy.of_units(options, 2)).distance > 0:
+        return PlannedStudy.smallest(options, lambda study: test.power(study) >= options.power)
     if options.has_margin:
         raise Refusal(msg("The expected effect is at or beyond the margin, so no study could show non-inferiority."))
     raise Refusal(msg("Give an effect to detect. To show that there is none, plan for non-inferiority."))
 
 
-def _detectable(test: PlannedTest, study: Study) -> Iterator[float]:
+def _detectable(test: PlannedTest, study: PlannedStudy) -> Iterator[float]:
     for span in test.spans:
         value = reaching(lambda at: type(test)(test.with_target(at)).power(study), test.options.power, *span)
         yield from [] if value is None else [value]
 
 
-def _events(test: PlannedTest, study: Study) -> int | None:
+def _events(test: PlannedTest, study: PlannedStudy) -> int | None:
     if not isinstance(test, Survival):
         return None
     if test.options.solve == "size" and test.options.together == 1:
@@ -64,7 +64,7 @@ def _events(test: PlannedTest, study: Study) -> int | None:
     return round(test.events(study))
 
 
-def _sentences(tests: list[PlannedTest], study: Study, events: int | None) -> Iterator[Text]:
+def _sentences(tests: list[PlannedTest], study: PlannedStudy, events: int | None) -> Iterator[Text]:
     test, options = tests[0], tests[0].options
     size = msg("{n} events", n=events) if options.counts_events else patients(study.analysed)
     if events is not None and not options.counts_events:
@@ -96,7 +96,7 @@ def _sentences(tests: list[PlannedTest], study: Study, events: int | None) -> It
         yield msg("The allocation ratio is {ratio:short} treated for each control.", ratio=options.ratio)
 
 
-def _notices(test: PlannedTest, study: Study) -> Iterator[Notice]:
+def _notices(test: PlannedTest, study: PlannedStudy) -> Iterator[Notice]:
     if test.rarest_count(study) < SMALL_COUNT:
         finding = msg("Very few events are expected, so this formula is only a rough guide.")
         yield Notice("small_counts", finding, msg("An exact test may then be needed, and it has less power."))
@@ -106,7 +106,7 @@ def _notices(test: PlannedTest, study: Study) -> Iterator[Notice]:
         yield Notice("planning_only", finding, why, "info")
 
 
-def _curve(test: PlannedTest, study: Study) -> Figure:
+def _curve(test: PlannedTest, study: PlannedStudy) -> Figure:
     options, studies = test.options, study.around()
     x, y = np.array([each.total for each in studies], np.float64), np.array([test.power(each) for each in studies])
     layers: list[Any] = [Line(x, y), Points(np.array([study.total]), np.array([test.power(study)]), colour="ink")]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.model.profiles import CURVE_ROWS, MOST_CURVES, coding_of, extrapolation_notes, settings_of
-from analysis.blocks.survival.curves import GROUP, Reading
+from analysis.blocks.survival.curves import GROUP, CurveScale
 from analysis.blocks.survival.times import time_axis
 from analysis.core.errors import Refusal
 from analysis.core.options import Value, changed
@@ -55,8 +55,8 @@ class Forecast:
             raise Refusal(msg("Risks are predicted for {n} strata at most.", n=MOST_STRATA))
 
     @property
-    def reading(self) -> Reading:
-        return Reading(hazard_of(self.model), hazard_of(self.model).competing is not None)
+    def reading(self) -> CurveScale:
+        return CurveScale(hazard_of(self.model), hazard_of(self.model).competing is not None)
 
     @property
     def when(self) -> Text:
@@ -178,7 +178,7 @@ class Forecast:
             (name, self._risks(lambda own: own.rows(profile), np.array([at]), np.ones(1)))
             for at, name in enumerate(names)
         ]
-        rising = Reading(hazard_of(self.model), rising=True)
+        rising = CurveScale(hazard_of(self.model), rising=True)
         rows = [
             {
                 "profile": design.describe(profile),

@@ -13,7 +13,7 @@ from analysis.models.fitting import fit_model, model_sample
 from analysis.models.spells import onset_variables
 from analysis.models.time_to_event import read_follow_up
 from analysis.procedures.base import Procedure
-from analysis.procedures.time_to_event.survival.analysed import Analysed
+from analysis.procedures.time_to_event.survival.analysed import AnalysedCurves
 from analysis.procedures.time_to_event.survival.options import SurvivalOptions
 from analysis.procedures.time_to_event.survival.tables import groups_table, rates_table, reached
 from analysis.results.fields import figures_table
@@ -42,7 +42,7 @@ def compute(table: Table, options: SurvivalOptions) -> Result:
     if options.group and len(groups) < 2:
         raise never_varies(groups.name)
     curves = GroupCurves(sample, read_follow_up(sample, spec), groups, options.show == "incidence")
-    found = Analysed(options, curves, fit_model(spec, sample) if len(groups) > 1 else None)
+    found = AnalysedCurves(options, curves, fit_model(spec, sample) if len(groups) > 1 else None)
     model, tests = found.model, found.tests
     ratio_title = model.outcome.effect_title if model else ""
     main = (

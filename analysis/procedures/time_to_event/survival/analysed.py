@@ -34,7 +34,7 @@ LARGE_STEP = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Analysed:
+class AnalysedCurves:
     options: SurvivalOptions
     curves: GroupCurves
     # None for a single curve.
