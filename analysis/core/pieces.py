@@ -29,8 +29,11 @@ def rowwise(function: Callable[..., Array], *columns: Array) -> Array:
         return function(*columns)
     first = function(*(column[:1] for column in columns))
     result = np.empty((len(columns[0]), *first.shape[1:]), first.dtype, order="F")
-    for rows in _pieces(len(result)):
+
+    def fill(rows: slice) -> None:
         result[rows] = function(*(column[rows] for column in columns))
+
+    list(in_parallel(fill, _pieces(len(result))))
     return result
 
 

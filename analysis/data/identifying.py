@@ -138,7 +138,7 @@ def _looks_identifying(column: Column) -> bool:
     numbers = numbers[~np.isnan(numbers)]
     if not len(numbers):
         return any(map(headed, (_REGISTERED, _BIRTH_DATE)))
-    if (numbers % 1).any():
+    if (numbers != np.rint(numbers)).any():
         return False
     typical = np.median(numbers)
     if typical >= SMALLEST_RECORD_NUMBER and (headed(_REACHED) or (headed(_PATIENT) and not headed(_THING))):

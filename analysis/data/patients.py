@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.pieces import distinct
 from analysis.data.table import STRINGS_AT_ONCE, Column, Kind
 
 Numbers = NDArray[np.intp]
@@ -33,7 +34,7 @@ def _value_numbers(column: Column) -> Numbers:
         return np.unique(np.strings.lower(column.values), return_inverse=True)[1]
     if column.kind is Kind.CATEGORICAL or column.unread is not None:
         return column.as_categorical().values.astype(np.intp)
-    return np.unique(column.values, return_inverse=True)[1]
+    return distinct(column.values)[1]
 
 
 def count_patients(numbers: NDArray[Any]) -> int:

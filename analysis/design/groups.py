@@ -53,7 +53,7 @@ class Clusters:
         return order[np.linspace(0, len(order) - 1, min(count, len(order))).round().astype(np.intp)]
 
     def rows_of(self, chosen: NDArray[np.intp]) -> list[NDArray[np.intp]]:
-        rows = np.flatnonzero(np.isin(self.codes, chosen))
+        rows = np.flatnonzero(np.isin(np.arange(len(self)), chosen)[self.codes])
         codes = self.codes[rows]
         return [rows[codes == group] for group in chosen]
 

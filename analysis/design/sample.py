@@ -237,7 +237,7 @@ class Sample:
         """`weights`, where they count patients: what sizes and numbers of events are made of."""
         return None if self.is_sampled else self.weights
 
-    @property
+    @cached_property
     def frequencies(self) -> NDArray[np.float64]:
         """`weights`, with ones where there are none."""
         return np.ones(len(self)) if self.weights is None else self.weights

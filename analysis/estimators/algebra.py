@@ -76,9 +76,13 @@ def inverse(matrix: Floats) -> Floats:
 def row_quadratic(x: Floats, matrix: Floats) -> Floats:
     """x'Mx for each row x: leverages and the variances of predictions."""
     result = np.empty(len(x))
-    for rows in row_blocks(x):
+
+    def fill(rows: slice) -> tuple[()]:
         block = x[rows].T
         result[rows] = np.einsum("ij,ij->j", matrix @ block, block)
+        return ()
+
+    over_blocks(x, fill)
     return result
 
 

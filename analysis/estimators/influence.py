@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.estimators.algebra import Floats, gram, inverse, row_blocks, row_quadratic
+from analysis.estimators.algebra import Floats, gram, inverse, over_blocks, row_blocks, row_quadratic
 from analysis.estimators.fit import Test
 from analysis.estimators.least_squares import LeastSquaresFit
 
@@ -60,7 +60,7 @@ def koenker_tests(
     weighted = squares if weights is None else weights * squares
     products, variance = weighted @ x, weighted @ squares / cross[0, 0]
     # Residuals of one size, as when every group has two equal rows apart, leave only rounding here.
-    if not variance > 1e-20 * np.mean(residuals**4):
+    if not variance > 1e-20 * (residuals @ residuals / len(residuals)) ** 2:
         variance = np.nan
     explained = ((rows @ products, rows @ cross @ rows.T) for rows in directions)
     return [
@@ -80,12 +80,12 @@ def leverage_test(x: Floats, fit: LeastSquaresFit) -> Test:
 
 def square_tests(x: Floats, fit: LeastSquaresFit, columns: Sequence[int]) -> list[Test]:
     """For each of these centred columns, the F test of adding its square to the model."""
-    cross, own, pull = np.zeros((len(columns), x.shape[1])), np.zeros(len(columns)), np.zeros(len(columns))
-    for rows in row_blocks(x):
+
+    def of_block(rows: slice) -> tuple[Floats, ...]:
         squares = np.square(x[rows].T[list(columns)])
-        cross += squares @ x[rows]
-        own += np.einsum("ij,ij->i", squares, squares)
-        pull += squares @ fit.residuals[rows]
+        return np.dot(squares, x[rows]), np.vecdot(squares, squares), np.dot(squares, fit.residuals[rows])
+
+    cross, own, pull = over_blocks(x, of_block)
     unexplained = own - row_quadratic(cross, fit.unscaled_covariance)
     gains, df = np.where(unexplained > 1e-8 * own, pull**2 / unexplained, np.nan), fit.residual_df - 1
     return [Test(float(gain * df / np.maximum(fit.residual_sum - gain, 0)), 1, df) for gain in gains]

@@ -124,7 +124,10 @@ def refit_together(
         logliks, gradients = evaluate_many(coefficients)
         steps = constrained(gradients @ covariance, active)
         decrements = np.einsum("ij,ij->i", gradients, steps)
-        settled = decrements < 1e-7 * np.minimum(full.loglik - logliks, 1e4) + 1e-12
+        lost = full.loglik - logliks
+        # Adding what the next step would gain errs only as far as the curvature does, which the steps' shrinking shows.
+        error = decrements * np.sqrt(np.abs(decrements) / np.minimum(last_decrements, np.abs(lost) + 1e-12))
+        settled = error < 1e-7 * np.minimum(lost, 1e4) + 1e-12
         result[active[settled]] = (logliks + decrements / 2)[settled]
         going = ~settled & (decrements < last_decrements / 2)
         active, coefficients, last_decrements = active[going], (coefficients + steps)[going], decrements[going]

@@ -74,16 +74,20 @@ class Patterns:
 
     def expected_beyond(self, limit: float) -> float:
         """How many patterns would have ΔX² or ΔD above the limit if these risks were the true ones."""
-        total = float(chi2_p(limit, 1)) * np.count_nonzero(self.trials > MOST_ENUMERATED)
-        few = np.flatnonzero((self.trials <= MOST_ENUMERATED) & ~np.isnan(self._unexplained))
-        for events in range(int(self.trials[few].max(initial=-1)) + 1):
-            few = few[self.trials[few] >= events]
-            trials, risk = self.trials[few], self.risk[few]
-            other = Patterns(trials, np.full(len(few), float(events)), risk, self.leverage[few])
-            beyond = (other.delta_chi2 > limit) | (other.delta_deviance > limit)
-            trials, risk = trials[beyond], risk[beyond]
-            total += float((binom(trials, events) * risk**events * (1 - risk) ** (trials - events)).sum())
-        return total
+
+        def chances(trials: Floats, risk: Floats, unexplained: Floats) -> Floats:
+            found = np.where(trials > MOST_ENUMERATED, chi2_p(limit, 1), 0.0)
+            few = np.flatnonzero(trials <= MOST_ENUMERATED)
+            for events in range(int(trials[few].max(initial=-1)) + 1):
+                few = few[trials[few] >= events]
+                outcome = trials[few], np.full(len(few), float(events)), risk[few]
+                squares = np.maximum(_pearson_residuals(*outcome) ** 2, _deviance_residuals(*outcome) ** 2)
+                beyond = few[squares > limit * unexplained[few]]
+                size, chance = trials[beyond], risk[beyond]
+                found[beyond] += binom(size, events) * chance**events * (1 - chance) ** (size - events)
+            return found
+
+        return float(rowwise(chances, self.trials, self.risk, self._unexplained).sum())
 
     @cached_property
     def delta_beta(self) -> Floats:

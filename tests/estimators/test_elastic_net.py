@@ -71,3 +71,23 @@ def test_folds_share_the_events_evenly():
     fold = assign_folds(np.ones((103, 1)), events, 10, 3, stratified=True)
     assert set(np.bincount(fold)) == {10, 11}
     assert set(np.bincount(fold[events])) == {1, 2}
+
+
+@pytest.mark.parametrize(("binary", "mix"), [(True, 0.5), (True, 1), (False, 1), (False, 0)])
+def test_with_more_columns_than_rows_the_cross_validated_error_is_that_of_exact_fits(binary, mix):
+    rng = np.random.default_rng(8)
+    x = rng.normal(size=(45, 90)) + rng.normal(size=(45, 1))
+    signal = 2 * x[:, 0] - 2 * x[:, 1] + rng.normal(size=45)
+    y, fold, penalised = (signal > 0) * 1.0 if binary else signal, np.arange(45) % 3, np.arange(90) != 5
+    path = fit_path(x, y, fold, binary=binary, mix=mix, penalised=penalised)
+    alone = [
+        fit_path(x[fold != k], y[fold != k], np.arange(30) % 2, binary=binary, mix=mix, penalised=penalised)
+        for k in range(3)
+    ]
+    for at in (10, path.minimum, 70):
+        fits = np.array([each.at(path.penalties[at]).coefficients for each in alone])[fold]
+        fitted = fits[:, 0] + np.vecdot(fits[:, 1:], x)
+        losses = -2 * np.log(expit(fitted * (2 * y - 1)).clip(1e-5, 1 - 1e-5)) if binary else (fitted - y) ** 2
+        assert path.error[at] == pytest.approx(losses.mean(), rel=2e-3)
+        exact = path.at(path.penalties[at]).standardised
+        assert path.standardised[at] == pytest.approx(exact, abs=0.01 * np.abs(exact).max())

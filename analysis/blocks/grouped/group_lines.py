@@ -108,11 +108,12 @@ def panels(lines: GroupLines) -> Panels:
     pooled = basis @ _pooled_coefficients(lines)
     mixed = lines.average(settings) + lines.departures(chosen, settings)
     # A small group's own line can be wild, so it has no say in the scale.
-    shown = np.concatenate([lines.adjusted[np.isin(groups.codes, chosen)], mixed.ravel()])
+    rows_of_each = groups.rows_of(chosen)
+    shown = np.concatenate([lines.adjusted[np.concatenate(rows_of_each)], mixed.ravel()])
     limits = shown.min() - 0.05 * np.ptp(shown), shown.max() + 0.05 * np.ptp(shown)
     axes = curve_axis(lines.coding), replace(lines.outcome_axis(lines.is_adjusted), limits=limits)
     figures = []
-    for group, rows, own in zip(chosen, groups.rows_of(chosen), mixed, strict=True):
+    for group, rows, own in zip(chosen, rows_of_each, mixed, strict=True):
         at, y = observed[rows], lines.adjusted[rows]
         separate = basis @ own_least_squares(lines.basis(at), y)
         layers = (

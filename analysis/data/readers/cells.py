@@ -99,7 +99,9 @@ def read_columns(
 ) -> list[Read]:
     """Empties `cells` as it goes, so that a large file's text and its values are never both held whole."""
     names = list(cells)
-    found = list(in_parallel(lambda name: _read_alone(name, cells.pop(name), settings.column(name)), names, 0.8))
+    rows = max(map(len, cells.values()), default=0)
+    alone = in_parallel(lambda name: _read_alone(name, cells.pop(name), settings.column(name)), names, 0.8, cells=rows)
+    found = list(alone)
     conventions = _conventions(found, separator)
     read: list[Read] = []
     for name in names:
@@ -124,7 +126,7 @@ def _read_alone(name: str, cells: pa.ChunkedArray, settings: ColumnSettings) -> 
     """A survey, where the reading may depend on the other columns."""
     first = list(filter(None, cells.slice(0, SAMPLE).to_pylist()))
     may_be_plain = settings.type == "continuous" or not (settings.type or suspicions.may_be_codes(name, first))
-    if may_be_plain and settings.missing_words and (plain := plain_numbers(cells)):
+    if may_be_plain and settings.missing_words and (plain := plain_numbers(cells, first)):
         noted = (missing_note(name, list(plain.missing), plain.missing.total()),) if plain.missing else ()
         return Read(Column(name, Kind.CONTINUOUS, plain.values), noted, plain.blank, plain.decimal)
     survey = _survey(name, cells, settings)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import filterfalse, islice, pairwise
 
 from analysis.core.text import msg, plural
 from analysis.data.readers.settings import Note, Settings
@@ -87,7 +87,7 @@ def _shown(row: Row) -> list[str]:
 
 
 def _mostly_numbers(cells: Iterable[str]) -> bool:
-    written = [cell for cell in cells if not NOTHING.fullmatch(cell)][:20]
+    written = list(islice(filterfalse(NOTHING.fullmatch, cells), 20))
     return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in written) > len(written)
 
 

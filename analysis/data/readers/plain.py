@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from analysis.data.readers.arrays import characters, ends_with_digit, lengths, select, to_numpy, with_nulls
-from analysis.data.readers.numbers import MARKS, SAMPLE, cast, ungrouped, would_lose_digits
+from analysis.data.readers.numbers import MARKS, cast, ungrouped, would_lose_digits
 from analysis.data.readers.settings import Mark
 from analysis.data.spelling import EITHER_WAY, MISSING_AMONG_NUMBERS
 
@@ -31,9 +31,8 @@ class Plain:
     missing: Counter[str]
 
 
-def plain_numbers(cells: pa.ChunkedArray) -> Plain | None:
-    """None where any cell needs a closer look."""
-    sample = list(filter(None, cells.slice(0, SAMPLE).to_pylist()))
+def plain_numbers(cells: pa.ChunkedArray, sample: list[str]) -> Plain | None:
+    """None where any cell needs a closer look. The sample is the first cells that are not empty."""
     if not all(map(NUMBER_OR_MISSING.fullmatch, sample[:GLANCED])):
         return None
     proven = next((mark for word in sample for mark in MARKS if mark in word and PROOFS[mark].fullmatch(word)), None)

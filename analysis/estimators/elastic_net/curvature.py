@@ -102,7 +102,6 @@ class Roots(Curvature):
         super().__init__(folds)
         fits = np.arange(len(folds.sizes))
         self._weights = folds.row_weights(fits, point[None])
-        self._kernels: dict[int, tuple[bytes, Floats]] = {}
 
     def focus(self, points: Floats, gradients: Floats, l1: Floats) -> Positions:
         self._columns = np.flatnonzero(((points != 0) | (np.abs(gradients) >= NEARLY_ENTERING * l1)).any(axis=0))
@@ -130,7 +129,8 @@ class Roots(Curvature):
         x, scale = self._x, np.sqrt(self._weights[fit])
         if len(active) <= 2 * len(scale):
             return super()._factorise(fit, active, ridge)
-        by_rows = partial(solve_factored, cholesky(self._kernel(fit, active, ridge) * np.outer(scale, scale), 1.0))
+        root = x[active] * scale / np.sqrt(ridge[:, None])
+        by_rows = partial(solve_factored, cholesky(root.T @ root, 1.0))
 
         def by_woodbury(right: Floats) -> Floats:
             spread = np.zeros(len(x))
@@ -138,16 +138,3 @@ class Roots(Curvature):
             return (right - (x @ (scale * by_rows(spread @ x * scale)))[active]) / ridge
 
         return by_woodbury
-
-    def _kernel(self, fit: int, active: Positions, ridge: Floats) -> Floats:
-        """X' diag(1 / ridge) X. Along a path the penalised columns' part only changes in scale, until one enters."""
-
-        def part(chosen: np.ndarray) -> Floats:
-            root = self._x[active[chosen]] / np.sqrt(ridge[chosen, None])
-            return root.T @ root
-
-        penalised = ridge > DAMPING
-        key = self._names(active[penalised]).tobytes()
-        if fit not in self._kernels or self._kernels[fit][0] != key:
-            self._kernels[fit] = key, part(penalised) * ridge.max()
-        return self._kernels[fit][1] / ridge.max() + part(~penalised)

@@ -54,18 +54,21 @@ class Block:
         return self.x.astype(np.float32), self.y.astype(np.float32)
 
 
-def _standardisation(column: Floats) -> tuple[float, float]:
+def _standardisation(columns: Floats) -> Floats:
     checkpoint()
-    return column.mean(), column.std() if np.ptp(column) > 0 else np.inf
+    return np.array([columns.mean(axis=0), np.where(np.ptp(columns, axis=0) > 0, columns.std(axis=0), np.inf)])
 
 
 class Folds:
     def __init__(self, x: Floats, y: Floats, fold: Positions, binary: bool) -> None:
         self.binary = binary
-        self.centre, self.scale = np.array([_standardisation(column) for column in x.T]).T
+        together = max(1, BLOCK_ROWS * 32 // len(y))
+        parts = [_standardisation(x[:, first : first + together]) for first in range(0, x.shape[1], together)]
+        self.centre, self.scale = np.hstack(parts)
         self.y_centre, self.y_scale = (0.0, 1.0) if binary else (float(y.mean()), float(y.std()))
         self.held_out = np.bincount(fold)
         self.sizes = len(y) - np.append(self.held_out, 0)
+        self.is_wide = x.shape[1] >= len(y)
         self.blocks: list[Block] = []
         sums = np.array([self._add_fold(k, x, y, np.flatnonzero(fold == k)) for k in range(len(self.held_out))])
         means, squares = np.moveaxis(self._training_means(sums), 1, 0)
@@ -114,18 +117,22 @@ class Folds:
         total = np.zeros_like(coefficients)
         for block in self._passes:
             checkpoint()
-            x, y = block.single if rough else (block.x, block.y)
-            residual = np.asarray(coefficients, x.dtype) @ x
-            if self.binary:
-                # 1 − expit, in place, in a fraction of the time of scipy's.
-                np.exp(np.minimum(residual, 80, out=residual), out=residual)
-                residual += 1
-                np.subtract(1 - y, np.reciprocal(residual, out=residual), out=residual)
-            else:
-                residual -= y
-            residual *= fits[:, None] != block.fold
-            total += residual @ x.T
+            x = block.single[0] if rough else block.x
+            total += self.residuals(block, fits, np.asarray(coefficients, x.dtype) @ x) @ x.T
         return total / self.sizes[fits, None]
+
+    def residuals(self, block: Block, fits: Positions, predictors: NDArray[Any]) -> NDArray[Any]:
+        """Fitted less observed, in place of the linear predictors; zero where a fit leaves the row out."""
+        y = block.single[1] if predictors.dtype == np.float32 else block.y
+        if self.binary:
+            # 1 − expit, in a fraction of the time of scipy's.
+            np.exp(np.minimum(predictors, 80, out=predictors), out=predictors)
+            predictors += 1
+            np.subtract(1 - y, np.reciprocal(predictors, out=predictors), out=predictors)
+        else:
+            predictors -= y
+        predictors *= fits[:, None] != block.fold
+        return predictors
 
     def _variances(self, block: Block, coefficients: Floats) -> Floats:
         checkpoint()

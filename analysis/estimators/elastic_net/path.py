@@ -13,6 +13,7 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.elastic_net.active_set import newton_steps
 from analysis.estimators.elastic_net.curvature import Grams, Roots
 from analysis.estimators.elastic_net.folds import Folds, Positions
+from analysis.estimators.elastic_net.quasi_newton import QuasiNewton
 
 PENALTIES = 100
 # Bounds on the weighted square of the last step. glmnet's is 1e-7; the reported fit is taken much further.
@@ -29,25 +30,24 @@ class Solver:
 
     def __init__(self, folds: Folds, mix: float, factors: Floats, point: Floats) -> None:
         self.folds, self.converged = folds, True
-        self._wide = len(factors) > folds.sizes[-1]
-        self._curvature = (Roots if self._wide else Grams)(folds, point)
+        self._curvature = (Roots if folds.is_wide else Grams)(folds, point)
         spread, self._penalised = folds.spread, factors > 0
         self._constant = BARRED * ((spread == 0) & (np.arange(len(factors)) > 0))
         weight = factors * spread / folds.y_scale
         self._l1, self._l2 = mix * weight, (1 - mix) * weight * spread / folds.y_spread[:, None]
 
-    def _weights(self, penalty: float, fits: Positions) -> tuple[Floats, Floats]:
+    def weights(self, penalty: float, fits: Positions) -> tuple[Floats, Floats]:
         """The L1 and L2 weights, by fit and column. An infinite penalty leaves only the unpenalised columns."""
         if np.isinf(penalty):
             return self._constant[fits] + BARRED * self._penalised, 0 * self._l2[fits]
         return self._constant[fits] + penalty * self._l1[fits], penalty * self._l2[fits]
 
     def solve(self, penalty: float, fits: Positions, start: Floats, tolerance: float) -> Floats:
-        (l1, l2), binary, rough = self._weights(penalty, fits), self.folds.binary, tolerance >= PATH_TOLERANCE
+        (l1, l2), binary, rough = self.weights(penalty, fits), self.folds.binary, tolerance >= PATH_TOLERANCE
         found, pending = np.empty_like(start), np.arange(len(fits))
         points, before, last = start, start, np.full(len(fits), np.inf)
-        stale = np.full(len(fits), binary and self._wide)
-        # A squared error is its own quadratic model: one step is enough, unless it overlooked a column.
+        stale = np.full(len(fits), binary and self.folds.is_wide)
+        # A squared error is its own quadratic model: one step is enough.
         exact = rough and not binary
         gradients = self.folds.gradients(fits, points, rough=rough and binary)
         for iteration in range(MOST_ITERATIONS):
@@ -57,15 +57,14 @@ class Solver:
             stale = binary & (sizes > last * SLOW_SHRINKING)
             if iteration:
                 # Where the last step went well past the minimum along its line, take half of it back instead.
-                back = np.vecdot(gradients + l2 * points + l1 * np.sign(points), points - before) > last / 2
+                signs = np.sign(np.where(points == 0, before, points))
+                back = np.vecdot(gradients + l2 * points + l1 * signs, points - before) > last / 2
                 reached[back], sizes[back], stale[back] = (points + before)[back] / 2, last[back] / 2, binary
                 points = np.where(back[:, None], before, points)
             found[pending], going = reached, sizes > tolerance
-            if not going.any() or (exact and not self._wide):
+            if not going.any() or exact:
                 return found
-            gradients[going] = self.folds.gradients(fits[going], reached[going], rough=rough and binary)
-            if exact and not (going := going & ((reached == 0) & (np.abs(gradients) > l1 + 1e-12)).any(axis=1)).any():
-                return found
+            gradients[going] = self.folds.gradients(fits[going], reached[going], rough=rough)
             pending, fits, stale, l1, l2 = pending[going], fits[going], stale[going], l1[going], l2[going]
             gradients, before, points, last = gradients[going], points[going], reached[going], sizes[going]
         self.converged = False
@@ -148,11 +147,16 @@ def fit_path(
     start = solver.solve(np.inf, fits, start, PATH_TOLERANCE**2)
     slopes = np.abs(folds.gradients(fits[-1:], start[-1:])[0, 1:][penalised])
     penalties = falling_penalties(slopes.max() * folds.y_scale / factors.max(), mix, x.shape)
+    quick = QuasiNewton(folds) if folds.is_wide else None
     path: list[Floats] = []
     explained: list[float] = []
     while len(path) < PENALTIES and not exhausted(explained, binary):
         checkpoint(len(path) / PENALTIES)
-        path.append(solver.solve(penalties[len(path)], fits, start, PATH_TOLERANCE))
+        penalty = penalties[len(path)]
+        if quick:
+            path.append(quick.solve(start, *solver.weights(penalty, fits)))
+        else:
+            path.append(solver.solve(penalty, fits, start, PATH_TOLERANCE))
         explained.append(1 - folds.deviance(path[-1][-1]) / null_deviance)
         start = extrapolated(path, penalties[1] / penalties[0])
     paths = np.array(path)
