@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, reduce
 from itertools import islice
 from numbers import Integral, Real
 from pathlib import Path
@@ -71,6 +71,10 @@ def listed(items: Iterable[Any]) -> Message:
     """As in a sentence: “a, b and c”."""
     *first, last = items
     return msg("{a} and {b}", a=first, b=last) if first else compose("{only}", only=last)
+
+
+def with_semicolons(parts: Iterable[Text]) -> Text:
+    return reduce(lambda first, second: msg("{first}; {second}", first=first, second=second), parts)
 
 
 def first_few(items: Iterable[Text], most: int) -> list[Text]:

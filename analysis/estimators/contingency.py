@@ -4,8 +4,10 @@ A fourfold table has the exposed in its first row and the events in its first co
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from analysis.estimators.algebra import Floats
@@ -145,6 +147,12 @@ def paired_odds_ratio(gained: float, lost: float) -> Estimate:
     """The ratio of the discordant pairs, with its exact interval."""
     low, high = np.array(clopper_pearson(gained, gained + lost))
     return Estimate(np.divide(gained, lost), low / (1 - low), high / (1 - high))
+
+
+def paired_answers(first: NDArray[Any], second: NDArray[Any]) -> tuple[Estimate, float]:
+    """From each patient's two yes/no answers: how much more often the first is yes, and McNemar's exact p."""
+    _, lost, gained, _ = np.bincount((2 * first + second).astype(np.intp), minlength=4)
+    return paired_difference(gained, lost, len(first)), exact_mcnemar(gained, lost)
 
 
 def paired_difference(gained: float, lost: float, pairs: float) -> Estimate:

@@ -1,6 +1,6 @@
 """The columns and rows that many tables share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,5 +42,12 @@ def figures_table(key: str, title: Text, rows: list[tuple[Text, float, str]], re
 
 
 def under_heading(key: str, heading: Text, rows: Iterable[Row]) -> list[dict[str, Any]]:
-    """The heading in bold, in the column `key`, then the rows indented."""
-    return [{key: heading, STRONG: True}, *({**row, INDENT: True} for row in rows)]
+    """The heading in bold, in the column `key`, then the rows one step in."""
+    return [{key: heading, STRONG: True}, *({**row, INDENT: row.get(INDENT, 0) + 1} for row in rows)]
+
+
+def under_headings(titles: Sequence[Text], parts: Iterable[Iterable[Row]], key: str = "term") -> list[dict[str, Any]]:
+    """Each part under its title. A single part needs none."""
+    if len(titles) == 1:
+        return [dict(row) for part in parts for row in part]
+    return [row for title, part in zip(titles, parts, strict=True) for row in under_heading(key, title, part)]

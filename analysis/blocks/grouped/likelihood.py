@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from analysis.blocks.model.likelihood import criteria
 from analysis.core.text import Text, msg
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import RandomTest
@@ -38,8 +39,7 @@ def fit_table(model: FittedModel[Any]) -> ResultTable:
     rows: list[tuple[Text, float, str]] = [
         (msg("Log-likelihood") if fit.comparable else msg("Restricted log-likelihood"), fit.loglik, "statistic"),
         (msg("Parameters"), fit.parameters, "integer"),
-        (msg("AIC"), fit.aic, "statistic"),
-        (msg("BIC"), fit.bic, "statistic"),
+        *criteria(fit),
     ]
     reading = msg(
         "Between models fitted on the same rows, the lower AIC or BIC is the better. Under REML they compare only "

@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
 
-from analysis.core.pieces import rowwise, sort_order
-from analysis.core.text import Message, Text, compose, msg, number
-from analysis.design.sample import Members
+from analysis.blocks.model.residuals import normal_plot
+from analysis.core.text import Text, compose, msg, number
 from analysis.estimators.distributions import Z95
 from analysis.estimators.mixed.components import Component
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.random_part import RandomPart
-from analysis.results.figure import Axis, Figure, Line, Points, Rule, Segments
+from analysis.results.figure import Axis, Figure, Points, Rule, Segments
 from analysis.results.result import Savable
 from analysis.results.table import Columnar, Field, ResultTable
 
@@ -77,15 +75,6 @@ def _read_group(
     figures = [number(each[group], style) for each in (value, low, high)]
     interval = msg("{value} ({low} to {high})", value=figures[0], low=figures[1], high=figures[2])
     return interval, compose("n = {n:integer}", n=sizes[group])
-
-
-def normal_plot(key: str, title: Text, label: Text, values: np.ndarray, members: Members, reading: Message) -> Figure:
-    order = sort_order(values)
-    expected = np.empty(len(values))
-    expected[order] = rowwise(ndtri, (np.arange(len(values)) + 0.5) / len(values))
-    ends = expected[order[[0, -1]]]
-    layers = Line(ends, values.mean() + values.std() * ends, colour="muted"), Points(expected, values, members=members)
-    return Figure(key, title, Axis(msg("Normal quantile")), Axis(label), layers, reading)
 
 
 def effect_normal_plots(model: FittedModel[MixedFit]) -> Iterator[Figure]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
-from analysis.blocks.grouped.intervals import interval_cells
+from analysis.blocks.grouped.intervals import interval_cells, median_ratios
 from analysis.core.text import Text, msg
 from analysis.estimators.mixed.components import Component
 from analysis.models.fitted import FittedModel
@@ -73,7 +72,7 @@ def _intraclass_correlation(
 
 
 def _median_odds_ratio(group: Text, component: Component) -> Measure:
-    ratios = np.exp(np.sqrt(2) * ndtri(0.75) * np.array([component.sds[0], *component.interval(0)]))
+    ratios = median_ratios(np.array([component.sds[0], *component.interval(0)]))
     line = msg(
         "Between two groups ({group}) drawn at random, the odds differ by a factor above {ratio:ratio} "
         "half of the time.",

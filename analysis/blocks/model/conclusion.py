@@ -1,7 +1,6 @@
 """A model's answer in a few sentences, as the results of a thesis give it."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, varia
 from analysis.blocks.model.effects import Effect, effects_of
 from analysis.blocks.model.profiles import coding_of
 from analysis.core.number_format import SIGNIFICANCE
-from analysis.core.text import Text, compose, msg, plural
+from analysis.core.text import Text, compose, msg, plural, with_semicolons
 from analysis.design.coding import Factor
 from analysis.models.comparing import testable_terms
 from analysis.models.fitted import FittedModel
@@ -48,7 +47,7 @@ def _figures(model: FittedModel[Any], name: str, p: float, *, among_others: bool
         )
     if not np.isnan(p):
         parts.append(compose("p {p:p_is}", p=p) if len(parts) == 1 else msg("overall p {p:p_is}", p=p))
-    return reduce(lambda first, second: msg("{first}; {second}", first=first, second=second), parts)
+    return with_semicolons(parts)
 
 
 def _quoted(outcome: Outcome, effect: Effect, cells: dict[str, Any]) -> Text:

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.blocks.model.curves import curve_axis, curve_colours, curve_layers, curve_name, groups_by
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, read_effect
-from analysis.blocks.model.equations import named_for, under_headings
+from analysis.blocks.model.equations import named_for
 from analysis.blocks.model.multiplicity import MANY_COMPARISONS, Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.options import Contrast
 from analysis.blocks.model.profiles import (
@@ -28,7 +28,7 @@ from analysis.estimators.algebra import Floats
 from analysis.models.categories import Share
 from analysis.models.fitted import Estimates, FittedModel, Limits
 from analysis.models.yes_no import Odds, YesNo
-from analysis.results.fields import MEASURE_FIELDS, P, interval
+from analysis.results.fields import MEASURE_FIELDS, P, interval, under_headings
 from analysis.results.figure import Axis, Figure, Panels, Rule
 from analysis.results.result import Block, Sentences
 from analysis.results.table import STYLE, Field, ResultTable

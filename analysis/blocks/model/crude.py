@@ -8,7 +8,6 @@ import numpy as np
 
 from analysis.blocks.model.effect_blocks import TERM_NAME, count_fields, counts, effect_cells, effect_notes, effect_rows
 from analysis.blocks.model.effects import Effect, effects_of
-from analysis.blocks.model.equations import under_headings
 from analysis.blocks.model.options import CRUDE, ModelOptions
 from analysis.core.options import Action, changed, with_variable
 from analysis.core.progress import nth_stage
@@ -19,6 +18,7 @@ from analysis.estimators.algebra import Floats
 from analysis.models.categories import Unordered
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
+from analysis.results.fields import under_headings
 from analysis.results.table import STYLE, Field, ResultTable, Row
 
 

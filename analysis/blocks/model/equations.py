@@ -1,21 +1,12 @@
 """The rows of a model that has an equation for each category of its outcome."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from analysis.core.text import Text, msg
 from analysis.models.fitted import FittedModel
-from analysis.results.table import INDENT, STRONG, Row
-
-
-def under_headings(titles: Sequence[Text], parts: Iterable[Iterable[Row]], key: str = "term") -> list[dict[str, Any]]:
-    """Each part one step in, under its title. A single part needs none."""
-    if len(titles) == 1:
-        return [dict(row) for part in parts for row in part]
-    rows: list[dict[str, Any]] = []
-    for title, part in zip(titles, parts, strict=True):
-        rows += {key: title, STRONG: True}, *({**row, INDENT: row.get(INDENT, 0) + 1} for row in part)
-    return rows
+from analysis.results.fields import under_headings
+from analysis.results.table import Row
 
 
 def by_equation(model: FittedModel[Any], rows_of: Callable[[FittedModel[Any]], Iterable[Row]]) -> list[dict[str, Any]]:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from analysis.blocks.model.crude import interval_fields, prefixed, same_contrast
 from analysis.blocks.model.effect_blocks import TERM_NAME, effect_cells, effect_rows
 from analysis.blocks.model.effects import Effect, effects_of
-from analysis.blocks.model.equations import under_headings
 from analysis.blocks.model.options import ModelOptions
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
@@ -32,7 +31,7 @@ from analysis.models.fitting import fit_on_table
 from analysis.models.imputation import CHAINS
 from analysis.models.pooling import imputed_models, pooled_value
 from analysis.models.spec import MOST_IMPUTATIONS, ModelSpec
-from analysis.results.fields import MEASURE_FIELDS
+from analysis.results.fields import MEASURE_FIELDS, under_headings
 from analysis.results.figure import Axis, Figure, Line, Panels, Points, Rule, category_axis
 from analysis.results.result import Block, Notice
 from analysis.results.table import STYLE, Field, ResultTable

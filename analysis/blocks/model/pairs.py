@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis.blocks.model.effect_blocks import effect_cells, effect_notes
 from analysis.blocks.model.effects import conditions
-from analysis.blocks.model.equations import by_equation, under_headings
+from analysis.blocks.model.equations import by_equation
 from analysis.blocks.model.multiplicity import MANY_COMPARISONS, Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.profiles import coding_of
@@ -15,7 +15,7 @@ from analysis.core.options import Action, changed
 from analysis.core.text import msg
 from analysis.design.matrix import Design
 from analysis.models.fitted import FittedModel
-from analysis.results.fields import P, interval
+from analysis.results.fields import P, interval, under_headings
 from analysis.results.table import Field, ResultTable
 
 MOST_LEVELS, MOST_OFFERED = 20, 2

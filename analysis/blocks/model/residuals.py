@@ -1,14 +1,18 @@
-"""Checks of the residuals that every model of a measurement shares."""
+"""Checks and plots of the residuals that every model of a measurement shares."""
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from analysis.core.options import Action, changed
-from analysis.core.text import msg
+from analysis.core.pieces import rowwise, sort_order
+from analysis.core.text import Message, Text, msg
+from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import two_sided_p
 from analysis.models.outcome import Outcome
 from analysis.models.spec import LOG_OUTCOME, ModelSpec
+from analysis.results.figure import Axis, Figure, Line, Points, Rule
 from analysis.results.result import Notice
 
 HIGH_SKEWNESS = 1
@@ -36,3 +40,27 @@ def outliers(studentised: Floats, residual_df: float) -> NDArray[np.intp]:
     """The rows that fail Bonferroni's test at 5%."""
     suspects = np.flatnonzero(np.abs(studentised) > 2.5)
     return suspects[two_sided_p(studentised[suspects], residual_df - 1) * len(studentised) < 0.05]
+
+
+def normal_plot(key: str, title: Text, label: Text, values: np.ndarray, members: Members, reading: Message) -> Figure:
+    order = sort_order(values)
+    expected = np.empty(len(values))
+    expected[order] = rowwise(ndtri, (np.arange(len(values)) + 0.5) / len(values))
+    ends = expected[order[[0, -1]]]
+    layers = Line(ends, values.mean() + values.std() * ends, colour="muted"), Points(expected, values, members=members)
+    return Figure(key, title, Axis(msg("Normal quantile")), Axis(label), layers, reading)
+
+
+def residual_figures(
+    predicted: Floats, prediction: Text, residuals: Floats, label: Text, members: Members
+) -> tuple[Figure, Figure]:
+    cloud = Figure(
+        "residuals",
+        msg("Residuals against predictions"),
+        Axis(prediction),
+        Axis(label),
+        (Rule("y", 0, colour="muted"), Points(predicted, residuals, members=members)),
+        msg("The cloud should be level and of even height. A funnel or a bend suggests a transformation or a curve."),
+    )
+    reading = msg("The model assumes that the residuals are normally distributed: the points should follow the line.")
+    return cloud, normal_plot("normal_residuals", msg("Q–Q plot of the residuals"), label, residuals, members, reading)

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.blocks.charts.forest import POOLED, forest_plot
 from analysis.blocks.model.effect_blocks import count_of, effect_cells, effect_notes
 from analysis.blocks.model.effects import Change, changes
-from analysis.blocks.model.equations import named_for, under_headings
+from analysis.blocks.model.equations import named_for
 from analysis.blocks.model.multiplicity import ADJUSTED, Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.profiles import coding_of
 from analysis.core.errors import Refusal
@@ -26,7 +26,7 @@ from analysis.models.family import WorkingModel
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
 from analysis.models.score_test import score_test
-from analysis.results.fields import interval
+from analysis.results.fields import interval, under_headings
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, Absent, Field, ResultTable
 

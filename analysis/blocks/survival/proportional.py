@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from analysis.blocks.model.crude import interval_fields, prefixed
 from analysis.blocks.model.effect_blocks import TERM_NAME, effect_cells, effect_rows
 from analysis.blocks.model.effects import effects_of
 from analysis.core.errors import Refusal
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action
 from analysis.core.text import Text, msg
 from analysis.design.matrix import Product
@@ -22,7 +24,6 @@ from analysis.results.fields import DF, TERM, P, test_cells
 from analysis.results.result import Notice
 from analysis.results.table import STRONG, STYLE, Field, ResultTable
 
-LEVEL = 0.05
 # With fewer events than this for each coefficient, the test rejects too often to give a verdict.
 EVENTS_FOR_A_VERDICT = 5
 
@@ -38,10 +39,10 @@ class Proportionality:
         """The worst first. Terms are named only if the model as a whole fails, so many do not make an alarm likely."""
         model = self.model
         events = hazard_of(model).event_count(model.design.sample.weights)
-        if not self.overall.p < LEVEL or events < EVENTS_FOR_A_VERDICT * self.overall.df:
+        if not self.overall.p < SIGNIFICANCE or events < EVENTS_FOR_A_VERDICT * self.overall.df:
             return []
         ranked = sorted((term for term, test in self.terms.items() if test.df), key=lambda term: self.terms[term].p)
-        return [term for term in ranked if self.terms[term].p < LEVEL] or ranked[:1]
+        return [term for term in ranked if self.terms[term].p < SIGNIFICANCE] or ranked[:1]
 
     def notice(self, actions: Sequence[Action]) -> Notice:
         finding = msg(
@@ -95,17 +96,11 @@ def periods_table(model: CoxModel, cuts: tuple[float, ...]) -> ResultTable:
         )
         if not (count := within.event_count(model.design.sample.weights)):
             raise Refusal(msg("One period has no event ({period}). Split time elsewhere.", period=title))
-        estimates, key = (
-            fit_outcome(with_errors_of(model), model.design, within).estimate(contrasts),
-            f"period{index + 1}_",
-        )
+        estimates = fit_outcome(with_errors_of(model), model.design, within).estimate(contrasts)
+        key = f"period{index + 1}_"
         for at, own in enumerate(cells):
-            own |= {key + name: cell for name, cell in effect_cells(outcome, estimates, at).items()} | {STYLE: "ratio"}
-            own.pop(key + STYLE, None)
-        fields += (
-            Field(f"{key}estimate", title, beside=Field(f"{key}low", "", upper=f"{key}high")),
-            Field(f"{key}p", msg("p"), "p"),
-        )
+            own |= prefixed(key, effect_cells(outcome, estimates, at)) | {STYLE: "ratio"}
+        fields += interval_fields(key, title)
         notes.append(msg("{period}: {n} events.", period=title, n=count))
     reading = msg(
         "Hazard ratios with their 95% intervals. A later period compares those who were still at risk at its start."

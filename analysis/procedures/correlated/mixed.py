@@ -11,7 +11,6 @@ from analysis.blocks.grouped.own_slopes import own_departures, slope_tables
 from analysis.blocks.grouped.predictions import (
     caterpillars,
     effect_normal_plots,
-    normal_plot,
     prediction_tables,
     savable_predictions,
 )
@@ -19,6 +18,7 @@ from analysis.blocks.grouped.shrinkage import shrinkage_plots
 from analysis.blocks.grouped.variation import variation_blocks
 from analysis.blocks.grouped.wording import VARIATION_METHOD, mixed_equation
 from analysis.blocks.model.options import ModelOptions
+from analysis.blocks.model.residuals import residual_figures
 from analysis.blocks.model.sections import Details
 from analysis.core.memory import remembered
 from analysis.core.options import MORE, Number
@@ -30,7 +30,6 @@ from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
 from analysis.models.spec import MeasuredOutcome
 from analysis.procedures.modelling import model_procedure
-from analysis.results.figure import Axis, Figure, Points, Rule
 from analysis.results.result import Block, Savable, Section
 
 
@@ -41,23 +40,6 @@ class MixedOptions(ModelOptions, frozen=True, kw_only=True):
     shown_group: Annotated[
         float | None, Number(msg("Number of the group in the diagram"), 1, 1e9, msg("Automatic"), group=MORE)
     ] = None
-
-
-def _residual_plots(model: FittedModel[MixedFit]) -> tuple[Figure, ...]:
-    members, label = model.design.sample.members, msg("Residual")
-    against_fitted = Figure(
-        "residuals",
-        msg("Residuals against predictions"),
-        Axis(msg("Prediction, with the group’s effects")),
-        Axis(label),
-        (Rule("y", 0, colour="muted"), Points(model.fit.fitted, model.fit.residuals, members=members)),
-        msg("The cloud should be level and of even height. A funnel or a bend suggests a transformation or a curve."),
-    )
-    reading = msg("The model assumes that the residuals are normally distributed: the points should follow the line.")
-    normal = normal_plot(
-        "normal_residuals", msg("Q–Q plot of the residuals"), label, model.fit.residuals, members, reading
-    )
-    return against_fitted, normal
 
 
 def _sections(model: FittedModel[MixedFit], lines: GroupLines | None) -> tuple[Section, ...]:
@@ -72,8 +54,9 @@ def _sections(model: FittedModel[MixedFit], lines: GroupLines | None) -> tuple[S
         return Section(msg("Each group"), blocks)
 
     def assumptions() -> Section:
-        blocks = *_residual_plots(model), *effect_normal_plots(model)
-        return Section(msg("Residuals and assumptions"), blocks, folded=True)
+        fit, prediction = model.fit, msg("Prediction, with the group’s effects")
+        plots = residual_figures(fit.fitted, prediction, fit.residuals, msg("Residual"), model.design.sample.members)
+        return Section(msg("Residuals and assumptions"), (*plots, *effect_normal_plots(model)), folded=True)
 
     def blups() -> Section:
         return Section(msg("Predicted effects of each group (BLUPs)"), tuple(prediction_tables(model)), folded=True)

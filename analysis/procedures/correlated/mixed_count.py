@@ -5,11 +5,10 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import ndtri
 
 from analysis.blocks.building.links import open_as
 from analysis.blocks.grouped.checks import group_notices
-from analysis.blocks.grouped.intervals import interval_cells
+from analysis.blocks.grouped.intervals import interval_cells, median_ratios
 from analysis.blocks.grouped.likelihood import fit_table, random_test_table
 from analysis.blocks.grouped.predictions import caterpillars, prediction_tables, savable_predictions
 from analysis.blocks.grouped.wording import mixed_equation
@@ -45,7 +44,7 @@ def _sections(model: FittedModel[Any]) -> tuple[Section, ...]:
         {"measure": msg("SD of the groups’ log rates (τ₀)"), **interval_cells(sds, "number")},
         {
             "measure": msg("Median rate ratio, {group}", group=part.groups.title),
-            **interval_cells(np.exp(np.sqrt(2) * ndtri(0.75) * sds), "ratio"),
+            **interval_cells(median_ratios(sds), "ratio"),
         },
     ]
     if model.fit.nuisance > 1:

@@ -29,7 +29,7 @@ from analysis.design.sample import Sample
 from analysis.estimators import contingency
 from analysis.estimators.proportions import Estimate
 from analysis.procedures.base import Procedure
-from analysis.results.fields import MEASURE_FIELDS, P, under_heading
+from analysis.results.fields import MEASURE_FIELDS, P, under_heading, under_headings
 from analysis.results.figure import Axis, Figure, Rule
 from analysis.results.result import Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -70,8 +70,12 @@ def compute(table: Table, options: DiagnosticOptions) -> Result:
     ]
     title = msg("Diagnostic accuracy: {names}", names=first_few((each.name for each in tests), 3))
     shown = Result(title, sample.flow, (), counted.notices, tuple(filter(None, meanings)), counted.methods)
+    # How much more often each test is right than the first, among the diseased and among the others.
     gaps = [
-        [_gap(each[side] == truth, results[0][side] == truth) for side, truth in ((diseased, True), (~diseased, False))]
+        [
+            contingency.paired_answers((each == diseased)[side], (results[0] == diseased)[side])
+            for side in (diseased, ~diseased)
+        ]
         for each in results[1:]
     ]
     return _result(shown, tests, event, gaps, options)
@@ -118,12 +122,6 @@ def _positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, 
     meaning = msg("{name} is positive for: {levels}.", name=column.title, levels=positive or "—")
     is_plain = factor.reference is None and all(isinstance(level.name, str) for level in levels)
     return ~np.array(negative)[factor.codes], "" if is_plain else meaning
-
-
-def _gap(right: np.ndarray, first_right: np.ndarray) -> tuple[Estimate, float]:
-    """How much more often a test is right than the first, among the diseased or among the others."""
-    _, lost, gained, _ = np.bincount(2 * right + first_right, minlength=4)
-    return contingency.paired_difference(gained, lost, len(right)), contingency.exact_mcnemar(gained, lost)
 
 
 def _result(
@@ -178,9 +176,7 @@ def _rows(counts: Fourfold, prevalence: float | None) -> list[Row]:
 
 
 def _by_test(tests: list[_Tested], own: list[list[Row]]) -> list[Row]:
-    if len(tests) == 1:
-        return own[0]
-    return [row for each, rows in zip(tests, own, strict=True) for row in under_heading("measure", each.name, rows)]
+    return under_headings([each.name for each in tests], own, "measure")
 
 
 def _sentences(tests: list[_Tested], event: Text, prevalence: float | None) -> Iterator[Text]:

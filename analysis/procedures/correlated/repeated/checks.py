@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.blocks.grouped.predictions import normal_plot
 from analysis.blocks.model.checks import MOST_NAMED
-from analysis.blocks.model.residuals import outliers, skew_notice
+from analysis.blocks.model.residuals import outliers, residual_figures, skew_notice
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
 from analysis.core.text import compose, first_few, msg, plural, render
@@ -15,7 +14,7 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import chi2_p
 from analysis.models.spec import COVARIANCES, ModelSpec
 from analysis.procedures.correlated.repeated.means import Means
-from analysis.results.figure import Axis, Figure, Points, Rule
+from analysis.results.figure import Figure
 from analysis.results.result import Notice
 from analysis.results.table import Field, ResultTable
 
@@ -50,17 +49,8 @@ def covariance_table(means: Means) -> ResultTable:
 
 
 def residual_plots(means: Means) -> tuple[Figure, ...]:
-    residuals, members, label = _standardised(means), means.model.design.sample.members, msg("Standardised residual")
-    cloud = Figure(
-        "residuals",
-        msg("Residuals against predictions"),
-        Axis(msg("Prediction")),
-        Axis(label),
-        (Rule("y", 0, colour="muted"), Points(fitted_values(means), residuals, members=members)),
-        msg("The cloud should be level and of even height. A funnel or a bend suggests a transformation or a curve."),
-    )
-    reading = msg("The model assumes that the residuals are normally distributed: the points should follow the line.")
-    return cloud, normal_plot("normal_residuals", msg("Q–Q plot of the residuals"), label, residuals, members, reading)
+    members, label = means.model.design.sample.members, msg("Standardised residual")
+    return residual_figures(fitted_values(means), msg("Prediction"), _standardised(means), label, members)
 
 
 def covariance_actions(options: ModelSpec) -> tuple[Action, ...]:

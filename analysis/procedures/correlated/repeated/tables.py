@@ -12,7 +12,7 @@ from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.models.fitted import Estimates
 from analysis.procedures.correlated.repeated.means import Means
-from analysis.results.fields import N, P, interval, test_cells, under_heading
+from analysis.results.fields import N, P, interval, test_cells, under_headings
 from analysis.results.table import STYLE, Field, ResultTable
 
 Rows = list[dict[str, Any]]
@@ -29,12 +29,6 @@ def _rows(means: Means, visits: Sequence[int], found: Estimates) -> Rows:
         cells |= {STYLE: means.model.outcome.effect_style(low, high)}
         rows.append({"visit": means.visits[visit], **(cells if se > 0 else {"estimate": NO_ESTIMATE})})
     return rows
-
-
-def _stacked(headings: Sequence[Text], parts: Sequence[Rows]) -> Rows:
-    if len(parts) == 1:
-        return parts[0]
-    return [row for heading, part in zip(headings, parts, strict=True) for row in under_heading("visit", heading, part)]
 
 
 def _fields(means: Means, title: Text, rows: Rows, adjustment: Adjustment, *, with_se: bool = False) -> list[Field]:
@@ -68,7 +62,7 @@ def changes(means: Means, adjustment: Adjustment) -> list[Rows]:
 
 def difference_table(means: Means, parts: list[Rows], adjustment: Adjustment) -> ResultTable:
     outcome, pairs = means.model.outcome, [means.against(group) for group in means.compared]
-    rows = _stacked(pairs, parts)
+    rows = under_headings(pairs, parts, "visit")
     title = msg("{outcome} at each visit, {pairs}", outcome=outcome.title_with_unit, pairs=pairs)
     reading = msg(
         "The difference between the groups at each visit, as if every patient had attended. Judge by the adjusted p, "
@@ -80,7 +74,7 @@ def difference_table(means: Means, parts: list[Rows], adjustment: Adjustment) ->
 
 
 def change_table(means: Means, within: list[Rows], between: list[Rows], adjustment: Adjustment) -> ResultTable:
-    rows = _stacked([*means.groups, *map(means.against, means.compared)], [*within, *between])
+    rows = under_headings([*means.groups, *map(means.against, means.compared)], [*within, *between], "visit")
     measure = msg("Ratio of geometric means") if means.model.outcome.is_multiplicative else msg("Mean change")
     title = msg("Change in {outcome} from {start}", outcome=means.model.outcome.title_with_unit, start=means.start)
     reading = msg(
@@ -112,7 +106,7 @@ def mean_table(means: Means) -> ResultTable:
         "parts from the mean of those measured where the groups differ in other variables, or where drop-out is "
         "related to earlier values."
     )
-    return ResultTable("means", outcome.prediction_title, fields, _stacked(means.groups, parts), reading)
+    return ResultTable("means", outcome.prediction_title, fields, under_headings(means.groups, parts, "visit"), reading)
 
 
 def _joint(means: Means, contrasts: Floats) -> dict[str, Any]:

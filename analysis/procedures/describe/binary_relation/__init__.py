@@ -18,7 +18,7 @@ from analysis.procedures.base import Procedure
 from analysis.procedures.describe.binary_relation.figures import Curves, Drawing
 from analysis.procedures.describe.binary_relation.options import FITS, RelationOptions
 from analysis.procedures.describe.binary_relation.relation import Relation
-from analysis.results.fields import N, P, interval, under_heading
+from analysis.results.fields import N, P, interval, under_headings
 from analysis.results.result import Answer, Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
@@ -79,14 +79,6 @@ def _within(relation: Relation, sentence: Text) -> Text:
     )
 
 
-def _by_group(key: str, relations: list[Relation], rows: list[list[Row]]) -> list[Row]:
-    if len(relations) == 1:
-        return rows[0]
-    return [
-        row for relation, own in zip(relations, rows, strict=True) for row in under_heading(key, relation.title, own)
-    ]
-
-
 def _fits(column: Column, relations: list[Relation], curves: list[Curves]) -> Iterator[Block]:
     rows: list[list[Row]] = [[{"fit": FITS[kind], **curve.figures()} for kind, curve in own.items()] for own in curves]
     yield ResultTable(
@@ -100,7 +92,7 @@ def _fits(column: Column, relations: list[Relation], curves: list[Curves]) -> It
             interval("precise"),
             P,
         ),
-        _by_group("fit", relations, rows),
+        under_headings([relation.title for relation in relations], rows, "fit"),
         msg(
             "Each slope is on its own scale: the probability, its logit or its probit. A logistic slope is about 1.7 "
             "times the probit one, and the two curves hardly differ."
@@ -152,7 +144,7 @@ def _proportions(column: Column, relations: list[Relation], count: int) -> Resul
             Field("proportion", msg("Proportion"), "percent"),
             interval("percent"),
         ),
-        _by_group("values", relations, rows),
+        under_headings([relation.title for relation in relations], rows, "values"),
         msg("The groups are as equal in size as tied values allow. The intervals are Wilson’s."),
     )
 

@@ -116,8 +116,7 @@ def _several(shown: Result, pairs: Pairs, options: CompareOptions) -> Result:
 
 
 def _answers_row(later: Floats, earlier: Floats) -> Row:
-    _, lost, gained, _ = np.bincount((2 * later + earlier).astype(int), minlength=4)
-    found, p = contingency.paired_difference(gained, lost, len(later)), contingency.exact_mcnemar(gained, lost)
+    found, p = contingency.paired_answers(later, earlier)
     return {"test": wording.EXACT_MCNEMAR, **shared.limits_row(found), "p": p, STYLE: "percent"}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from analysis.blocks.model.likelihood import criteria
 from analysis.blocks.model.profiles import settings_of
 from analysis.core.options import Value
 from analysis.core.text import Text, msg
@@ -39,8 +40,7 @@ def fit_table(linear: Diagnosis) -> ResultTable:
         rows += (name, test.statistic, "statistic"), (msg("p of the model"), test.p, "p")
     rows += (
         (msg("Log-likelihood"), fit.loglik, "statistic"),
-        ("AIC", fit.aic, "statistic"),
-        ("BIC", fit.bic, "statistic"),
+        *criteria(fit),
     )
     reading = msg(
         "R² is the share of the outcome's variance that the model explains; the adjusted R² allows for the number of "

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.blocks.model.options import Contrast
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, Value, changed
 from analysis.core.text import msg, plural
 from analysis.design.coding import Factor
@@ -20,13 +21,13 @@ COMMON_OUTCOME = 0.1
 def logistic_notices(
     analysed: Analysed, options: LogisticOptions, groups: RiskGroups | None, dispersion: Test | None
 ) -> Iterator[Notice]:
-    if groups is not None and (hosmer_lemeshow := groups.hosmer_lemeshow).p < 0.05:
+    if groups is not None and (hosmer_lemeshow := groups.hosmer_lemeshow).p < SIGNIFICANCE:
         finding = msg("The Hosmer–Lemeshow test finds a lack of fit (p {p:p_is}).", p=hosmer_lemeshow.p)
         why = msg(
             "A variable may need another form, or an interaction. In a very large sample, a trivial gap is enough."
         )
         yield Notice("poor_fit", finding, why)
-    if dispersion is not None and dispersion.p < 0.05 and analysed.model.errors.kind == "model":
+    if dispersion is not None and dispersion.p < SIGNIFICANCE and analysed.model.errors.kind == "model":
         finding = msg(
             "The counts vary {ratio:.1f} times as much as the model allows.", ratio=dispersion.statistic / dispersion.df
         )

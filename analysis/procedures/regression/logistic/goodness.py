@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import chdtri
 
+from analysis.blocks.model.likelihood import criteria
 from analysis.core.text import Text, msg
 from analysis.estimators.fit import Test
 from analysis.estimators.logistic import null_loglik
@@ -53,8 +54,7 @@ def likelihood_table(analysed: Analysed) -> ResultTable:
     rows: list[tuple[Text, float, str]] = [
         (msg("Log-likelihood"), fit.loglik, "statistic"),
         (msg("Log-likelihood of the intercept alone"), null, "statistic"),
-        (msg("AIC"), fit.aic, "statistic"),
-        (msg("BIC"), fit.bic, "statistic"),
+        *criteria(fit),
         (msg("McFadden’s R²"), 1 - fit.loglik / null, "z.4f"),
         (msg("Nagelkerke’s R²"), np.expm1(2 * (null - fit.loglik) / fit.n) / np.expm1(2 * null / fit.n), "z.4f"),
     ]

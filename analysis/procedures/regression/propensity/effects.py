@@ -12,7 +12,7 @@ from analysis.blocks.model.e_value import EValue
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.propensity_wording import group_names
 from analysis.blocks.survival.curves import GroupCurves
-from analysis.core.text import Text, compose, msg
+from analysis.core.text import Text, compose, msg, with_semicolons
 from analysis.models.counted import Rate
 from analysis.models.propensity.study import Found, Study
 from analysis.models.time_to_event import Hazard
@@ -83,7 +83,7 @@ def _quoted(study: Study, found: Found, *, with_p: bool) -> Text:
         text: Text = msg("{name}: {level}", name=name, level=NO_ESTIMATE.text)
     else:
         text = msg("{measure} {value}, 95% CI {low} to {high}", measure=name, **said)
-        text = msg("{first}; {second}", first=text, second=compose("p {p:p_is}", p=found.p)) if with_p else text
+        text = with_semicolons([text, compose("p {p:p_is}", p=found.p)]) if with_p else text
     return text if measure.heading is None else msg("{name}: {level}", name=measure.heading, level=text)
 
 
@@ -100,7 +100,7 @@ def effect_sentences(study: Study) -> Iterator[Text]:
     assert effect is not None
     if not first or not second or first.measure.heading is not None or np.isnan(first.value + second.value):
         effects = [one for one in study.found if one.measure.role == "effect"][:MOST_QUOTED]
-        figures = _with_semicolons([_quoted(study, one, with_p=True) for one in effects])
+        figures = with_semicolons([_quoted(study, one, with_p=True) for one in effects])
         yield msg(
             "{whom}, the group “{treated}” was compared with “{control}” on {outcome}: {figures}.",
             figures=figures,
@@ -113,7 +113,7 @@ def effect_sentences(study: Study) -> Iterator[Text]:
         *([_quoted(study, beside, with_p=np.isnan(ratio.p))] if beside else []),
         _quoted(study, ratio, with_p=True),
     ]
-    said |= {"first": _value(study, first), "second": _value(study, second), "figures": _with_semicolons(quoted)}
+    said |= {"first": _value(study, first), "second": _value(study, second), "figures": with_semicolons(quoted)}
     if isinstance(outcome, Hazard):
         what = msg(
             "the risk of {outcome} at {time}", outcome=outcome.subject, time=outcome.duration(study.horizon or 0)
@@ -133,10 +133,6 @@ def effect_sentences(study: Study) -> Iterator[Text]:
         what=what,
         **said,
     )
-
-
-def _with_semicolons(parts: list[Text]) -> Text:
-    return parts[0] if len(parts) == 1 else msg("{first}; {second}", first=parts[0], second=_with_semicolons(parts[1:]))
 
 
 def _opening(study: Study) -> Text:
