@@ -16,7 +16,7 @@ Codes = NDArray[np.intp]
 Restart = tuple[str, list[str]]
 
 ROWS_READ = 4_000
-FEWEST_GROUPS_READ = 20
+FEWEST_GROUPS_READ, FEWEST_EXPLAINED = 20, 5
 # The share of patients whose sex or age may be mistyped on a row.
 TYPING_ERRORS = 0.03
 _TRAIT = r"sexe?|gender|genre|female|male|femme|homme|age|dob|ddn|birth ?(date|year)|date of birth|naissance"
@@ -48,7 +48,10 @@ def find_restart(table: Table, name: str) -> Restart | None:
         is_site, several_rows = sites[index], np.median(np.bincount(pairs)) > 1
         if not (several_rows or is_site):
             continue
-        candidates = np.flatnonzero((changing > 0) & (_changing(pairs, codes) <= TYPING_ERRORS * len(first)))
+        still_changing = _changing(pairs, codes)
+        # A rare event changes in few pairs too, but in nearly as many pairs as groups.
+        explained = is_trait | (changing - 2 * still_changing >= min(FEWEST_EXPLAINED, len(np.unique(groups)) / 4))
+        candidates = np.flatnonzero((changing > 0) & (still_changing <= TYPING_ERRORS * len(first)) & explained)
         witnesses = [
             each
             for each in candidates

@@ -114,6 +114,8 @@ class CountFit(LikelihoodFit):
     gain: float = 0.0
     # The inverse of the information, where the covariance is something else.
     bread: Floats | None = None
+    # Where α is above 0, the fit of the coefficients and ln α together.
+    joint: LikelihoodFit | None = None
 
     @property
     def inverse_information(self) -> Floats:
@@ -202,6 +204,7 @@ def with_dispersion(poisson: CountFit) -> CountFit:
         converged=fit.converged,
         nuisance=1,
         means=means,
+        joint=fit,
         alpha=alpha,
         log_alpha_variance=fit.covariance[-1, -1],
         gain=max(2 * (fit.loglik - poisson.loglik), 0),

@@ -6,13 +6,16 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from analysis.estimators.algebra import Floats, independent_columns, over_blocks
+from analysis.estimators.algebra import Floats, independent_columns, inverse, over_blocks
 from analysis.estimators.fit import Fit
 from analysis.estimators.newton import Evaluation, Mask, Maximum, longest_move, maximise
 from analysis.estimators.separation import FEW_ROWS, separated_rows
 
 SUBSAMPLE = 30_000
+# From this decrement, the last Newton step gives the log-likelihood to about eight decimals.
+NEAR_ENOUGH = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +119,21 @@ def fit_likelihood(likelihood: Separable, start: Floats | None = None) -> Likeli
         converged=found.converged,
         likelihood=likelihood,
     )
+
+
+def loglik_without(fit: LikelihoodFit, dropped: NDArray[np.intp]) -> float | None:
+    """The maximum with these parameters at zero, a step or two from the fit's own. None where it needs a fit afresh."""
+    if not fit.converged or fit.separated is not None or fit.undetermined is not None:
+        return None
+    size, covariance = len(fit.coefficients), fit.covariance
+    part = _Free(fit.likelihood, np.zeros(size), ~np.isin(np.arange(size), dropped))
+    try:
+        pull = covariance[:, dropped] @ inverse(covariance[np.ix_(dropped, dropped)])
+        start = (fit.coefficients - pull @ fit.coefficients[dropped])[part.free]
+        found = maximise(part, start, near_enough=NEAR_ENOUGH)
+    except np.linalg.LinAlgError:
+        return None
+    return found.loglik if isinstance(found, Maximum) and found.converged and np.isfinite(found.loglik) else None
 
 
 def _start(likelihood: Separable) -> Floats:

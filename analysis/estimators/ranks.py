@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.pieces import distinct, gathered
+from analysis.core.pieces import distinct, gathered, rowwise
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95, two_sided_p
@@ -56,9 +56,10 @@ def friedman(values: Floats) -> Test:
     """From patients by three or more occasions. On zeros and ones, this is Cochran's Q."""
     from scipy import stats
 
-    checkpoint()
-    statistic = stats.friedmanchisquare(*values.T).statistic if np.ptp(values, axis=1).any() else np.nan
-    return Test(statistic, values.shape[1] - 1)
+    df = values.shape[1] - 1
+    ranks = rowwise(lambda some: stats.rankdata(some, axis=1) - df / 2 - 1, values)
+    totals, spread = ranks.sum(axis=0), np.einsum("ij,ij", ranks, ranks)
+    return Test(df * totals @ totals / spread if spread else np.nan, df)
 
 
 def subset_sum_ways(scores: NDArray[Any], size: int) -> Floats:

@@ -3,9 +3,9 @@
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
+from analysis.core.pieces import Positions, tie_starts
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95
@@ -13,7 +13,7 @@ from analysis.estimators.proportions import Estimate
 from analysis.estimators.ranks import MOST_FOR_EXACT, signed_sum_ways, subset_sum_ways
 
 MOST_LISTED = 200_000
-# Each round keeps the sums between two of these many, which lie this far on either side of the one wanted.
+# Each round cuts the sums at some of these many, which lie this far on either side of those wanted.
 SAMPLED, MARGIN = 20_000, 250
 
 
@@ -54,33 +54,47 @@ def _lower_tail(ways: Floats) -> int:
     return int(np.count_nonzero(np.cumsum(ways) < 0.025 * ways.sum()))
 
 
-def _middle_sums(a: Floats, b: Floats, starts: NDArray[np.intp], trimmed: int) -> Estimate:
+def _middle_sums(a: Floats, b: Floats, starts: Positions, trimmed: int) -> Estimate:
     count = int((len(b) - starts).sum())
-    middle = np.mean([_ranked_sum(a, b, starts, rank) for rank in {(count - 1) // 2, count // 2}])
-    limits = (_ranked_sum(a, b, starts, rank) if trimmed > 0 else np.nan for rank in (trimmed - 1, count - trimmed))
-    return Estimate(float(middle), *limits)
+    middles = sorted({(count - 1) // 2, count // 2})
+    ranks = [trimmed - 1, *middles, count - trimmed] if trimmed > 0 else middles
+    sums = _ranked_sums(a, b, starts, np.full(len(a), len(b)), np.array(ranks))
+    low, *middle, high = sums if trimmed > 0 else (np.nan, *sums, np.nan)
+    return Estimate(float(np.mean(middle)), low, high)
 
 
-def _ranked_sum(a: Floats, b: Floats, starts: NDArray[np.intp], rank: int) -> float:
-    """The sum of this rank among all a[i] + b[j] with j ≥ starts[i], without listing them. Both are sorted."""
-    low, high = starts, np.full(len(a), len(b))
-    rounding, random = 1e-14 * max(np.abs(a).max(), np.abs(b).max()), np.random.default_rng(0)
-    while True:
+def _ranked_sums(a: Floats, b: Floats, low: Positions, high: Positions, ranks: Positions) -> list[float]:
+    """Those of these rising ranks among all a[i] + b[j] with low[i] ≤ j < high[i], unlisted. Both are sorted."""
+    if not len(ranks):
+        return []
+    checkpoint()
+    ends = np.cumsum(high - low)
+    is_short = ends[-1] <= MOST_LISTED
+    places = np.arange(ends[-1]) if is_short else np.sort(np.random.default_rng(0).integers(ends[-1], size=SAMPLED))
+    rows = np.searchsorted(ends, places, side="right")
+    sums = np.sort(a[rows] + b[high[rows] - (ends[rows] - places)])
+    if is_short:
+        return sums[ranks].tolist()
+    near = (ranks / ends[-1] * SAMPLED).astype(int)
+    # Ranks that lie close together stay between the same two cuts.
+    together = np.split(near, np.flatnonzero(np.diff(near) > 2 * MARGIN) + 1)
+    cuts = np.clip([(each[0] - MARGIN, each[-1] + MARGIN) for each in together], 0, SAMPLED - 1)
+    found: list[float] = []
+    for pivot in np.unique(sums[cuts]):
         checkpoint()
-        ends, wanted = np.cumsum(high - low), rank - int((low - starts).sum())
-        is_short = ends[-1] <= MOST_LISTED
-        places = np.arange(ends[-1]) if is_short else np.sort(random.integers(ends[-1], size=SAMPLED))
-        rows = np.searchsorted(ends, places, side="right")
-        sums = np.sort(a[rows] + b[high[rows] - (ends[rows] - places)])
-        if is_short:
-            return float(sums[wanted])
-        near = int(wanted / ends[-1] * SAMPLED)
-        for pivot in sums[np.clip([near - MARGIN, near + MARGIN], 0, SAMPLED - 1)]:
-            below = np.clip(np.searchsorted(b, pivot - a - rounding), low, high)
-            through = np.clip(np.searchsorted(b, pivot - a + rounding, side="right"), low, high)
-            if rank < (below - starts).sum():
-                high = below
-            elif rank >= (through - starts).sum():
-                low = through
-            else:
-                return float(pivot)
+        below, through = (places.clip(low, high) for places in _places_of(pivot, a, b))
+        lesser, passed = (below - low).sum(), (through - low).sum()
+        found += _ranked_sums(a, b, low, below, ranks[ranks < lesser])
+        found += [float(pivot)] * np.count_nonzero((lesser <= ranks) & (ranks < passed))
+        low, ranks = through, ranks[ranks >= passed] - passed
+    return found + _ranked_sums(a, b, low, high, ranks)
+
+
+def _places_of(pivot: float, a: Floats, b: Floats) -> tuple[Positions, Positions]:
+    """For each a, how many b give a sum below the pivot, and how many a sum up to it. Each value is sought once."""
+    starts, rounding = tie_starts(a), 1e-14 * np.abs([a[0], a[-1], b[0], b[-1]]).max()
+    sought, copies = pivot - a[starts], np.diff(starts, append=len(a))
+    below = np.searchsorted(b, sought - rounding)
+    through, tied = below.copy(), b.take(below, mode="clip") <= sought + rounding
+    through[tied] = np.searchsorted(b, sought[tied] + rounding, side="right")
+    return np.repeat(below, copies), np.repeat(through, copies)

@@ -94,3 +94,10 @@ def test_a_cluster_or_a_random_group_is_asked_about_too(key, grouping):
     nested = run(key, table, **to_json(asked.value.replies[0].options))
     numbered = run(key, table.with_columns([make_column("id", np.arange(444) // 4)]), **model)
     assert column(nested["coefficients"], "p") == pytest.approx(column(numbered["coefficients"], "p"), rel=1e-4)
+
+
+@seeds
+def test_rare_events_at_each_visit_are_no_sign_that_ids_restart(seed):
+    rng = np.random.default_rng(seed)
+    events = {name: rng.random(1500) < 0.005 for name in ("fall", "bleed", "stroke")}
+    assert find_restart(make_table(id=np.arange(1500) // 5, fasting=rng.integers(0, 2, 1500), **events), "id") is None

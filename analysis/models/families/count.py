@@ -22,6 +22,7 @@ from analysis.estimators.counts import (
     with_dispersion,
 )
 from analysis.estimators.fit import Test
+from analysis.estimators.likelihood import LikelihoodFit
 from analysis.models.counted import Count, Rate, read_count, rows_with_time
 from analysis.models.families.likelihood import LikelihoodFamily, LimitFamily
 from analysis.models.family import ERROR_KEYS, ORDINARY, Fitted
@@ -67,6 +68,12 @@ class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
             return fit
         fit = replace(with_dispersion(fit), nuisance=1) if spec.distribution else with_dispersion(fit)
         return corrected(fit) if spec.errors is None else fit
+
+    def with_every_parameter(self, model: FittedModel[CountFit]) -> LikelihoodFit | None:
+        """A smaller model may need the α that this one does without."""
+        if model.fit.separated is not None:
+            return None
+        return model.fit if model.spec.distribution == "poisson" else model.fit.joint
 
     def comparable(self, spec: ModelSpec) -> ModelSpec:
         return changed(spec, distribution=spec.distribution or "negative_binomial")

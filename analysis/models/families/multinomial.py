@@ -50,10 +50,12 @@ class MultinomialFamily(SharesFamily[LikelihoodFit]):
     def predict(self, model: FittedModel[LikelihoodFit], profile: Profile, count: int) -> tuple[Floats, Floats]:
         assert isinstance(model.outcome, Share)
         rows = model.rows(profile, count)
-        logits = model.values(model.in_every_equation(rows)).reshape(-1, count)
+        logits = model.fit.coefficients.reshape(model.fit.equations, -1) @ rows.T
+        if model.fit.undetermined is not None:
+            logits = model.values(model.in_every_equation(rows)).reshape(-1, count)
         shares, own = shares_of(np.vstack([np.zeros(count), logits])), model.outcome.categories.start
         slopes = shares[own] * ((np.arange(len(shares)) == own)[:, None] - shares)
-        return shares[own], np.hstack([rows * slope[:, None] for slope in slopes[1:]])
+        return shares[own], (slopes[1:, None] * rows.T).reshape(-1, count).T
 
     def row_likelihood(
         self, model: FittedModel[LikelihoodFit], parameters: Floats, random: np.random.Generator
