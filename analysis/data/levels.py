@@ -9,12 +9,15 @@ from analysis.core.options import Value
 from analysis.core.text import Message, first_few, msg, render
 from analysis.data.names import searchable
 from analysis.data.ordering import is_control
-from analysis.data.spelling import yes_or_no
+from analysis.data.spelling import category_key, positive_or_negative, yes_or_no
 from analysis.data.table import Column, Level
 
 YES = ("1", "true", "yes", "vrai", "oui")
 NO = ("0", "false", "no", "faux", "non")
 _CENSORED = re.compile(r"cens[ou]r|\balive|\bvivant|\ben vie|event.free|\blost\b|perdue? de vue")
+_FINDINGS = dict.fromkeys(("present", "presente", "abnormal", "anormal", "anormale"), True) | dict.fromkeys(
+    ("absent", "absente", "normal", "normale"), False
+)
 STRAY_SHARE = 0.03
 
 
@@ -27,6 +30,13 @@ def _find(column: Column, words: tuple[str, ...]) -> int | None:
 def truth_of(level: Level) -> bool | None:
     """Whether a level says yes or no; None if it says neither."""
     return yes_or_no(render(level.title, "en"))
+
+
+def finding_of(level: Level) -> bool | None:
+    """Whether a level says that something was found: yes, positive, present or abnormal. None if it does not say."""
+    word = render(level.title, "en")
+    said = yes_or_no(word), positive_or_negative(word), _FINDINGS.get(category_key(word))
+    return next((each for each in said if each is not None), None)
 
 
 def reference_index(column: Column, chosen: Value | None = None) -> int:
@@ -48,6 +58,14 @@ def default_event(column: Column) -> int | None:
         return _find(column, YES) if _find(column, NO) is not None else None
     truths = list(map(truth_of, column.levels))
     return truths.index(True) if set(truths) == {True, False} else None
+
+
+def usual_event(column: Column) -> int | None:
+    """Also the positive one of two results, which unlike a yes must be named wherever it is counted."""
+    if len(column.levels) != 2 or all(truth_of(level) is not None for level in column.levels):
+        return default_event(column)
+    findings = list(map(finding_of, column.levels))
+    return findings.index(True) if set(findings) == {True, False} else None
 
 
 def censoring_levels(status: Column) -> set[int]:
@@ -89,7 +107,7 @@ def event_index(column: Column, event: Value | None) -> int:
     levels = [level.title for level in column.levels[:8]]
     if len(column.levels) < 2:
         raise never_varies(column.title)
-    found = default_event(column) if event is None else column.level_index(event)
+    found = usual_event(column) if event is None else column.level_index(event)
     # An event that is neither yes nor no is a deliberate choice among three or more categories.
     if (found is None or truth_of(column.levels[found]) is not None) and (strays := strays_of(column)):
         raise Refusal(holds_strays(column, strays), question_on=column.name)

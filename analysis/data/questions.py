@@ -12,7 +12,15 @@ from analysis.core.text import Message, msg
 from analysis.data.doubts import Reading, asked_of
 from analysis.data.levels import beside_yes_and_no, holds_strays, strays_of
 from analysis.data.ordering import is_unknown
-from analysis.data.spelling import EITHER_WAY, MISSING_OR_CODE, UNCOMPUTED, read_date, read_either_way, two_letter_codes
+from analysis.data.spelling import (
+    EITHER_WAY,
+    MISSING_OR_CODE,
+    UNCOMPUTED,
+    UNIT,
+    read_date,
+    read_either_way,
+    two_letter_codes,
+)
 from analysis.data.table import Column, Kind, Level
 
 _WHOLE_NINES = [sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(1, 10)]
@@ -23,6 +31,9 @@ NINES = np.array([*_WHOLE_NINES, *_DECIMAL_NINES, *np.array(_DECIMAL_NINES, np.f
 _NEIGHBOURS = [nines - np.sign(nines) * step for nines in _WHOLE_NINES for step in range(1, 5) if abs(nines) > 9]
 SUSPECTS = np.array([*NINES, *_NEIGHBOURS, -8, -7])
 _TWO_DIGITS = np.arange(95, 100)
+_BEYOND_A_LIMIT = re.compile(
+    rf"(?i:(?P<below><=?|≤|inf\.?(?: [àa])?)|>=?|≥|sup\.?(?: [àa])?) ?(?P<limit>[0-9]+(?:[.,][0-9]+)?)(?: ?{UNIT})?"
+)
 # As a column's `real` values, these leave no code to ask about.
 EVERY_SUSPECT: tuple[Value, ...] = (*NINES.tolist(), *MISSING_OR_CODE)
 
@@ -64,6 +75,14 @@ def require_settled(column: Column) -> None:
 def both_readings(question: Question, word: str) -> tuple[float, float]:
     """A doubtful number with decimals and with thousands, or a doubtful date with the day and the month first."""
     return read_either_way(word) if question.kind == "decimal" else read_date(word)
+
+
+def usual_value(word: str) -> float | None:
+    """What stands for a result beyond an assay's limit: half of a lower limit, or an upper limit itself."""
+    found = _BEYOND_A_LIMIT.fullmatch(word)
+    if not found or re.fullmatch(EITHER_WAY, found["limit"]):
+        return None
+    return float(found["limit"].replace(",", ".")) / (2 if found["below"] else 1)
 
 
 def _unread_cells(column: Column) -> Question | None:

@@ -16,7 +16,9 @@ SPREADSHEET_ERROR = (
 # No word for "missing" ends with a digit, which lets the readers pass over numbers and ids.
 MISSING_AMONG_WORDS = rf"NA|na|ND|nd|(?i:n/[ad]|n\.[ad]\.?|nan|<na>)|NULL|null|\.|{SPREADSHEET_ERROR}"
 # Among words, these can be real: - beside +, Na for sodium, NR for non-responder.
-MISSING_AMONG_NUMBERS = rf"{MISSING_AMONG_WORDS}|(?i:n[adr]|null|missing|manquante?)|[-–—?]"
+MISSING_AMONG_NUMBERS = (
+    rf"{MISSING_AMONG_WORDS}|(?i:n[adfr]|null|missing|manquante?|not done|non (?:fait|r[ée]alis[ée]|dos[ée])e?)|[-–—?]"
+)
 UNIT = (
     r"(?i:%|°[cf]?|[kmµμncd]?(?:g|l|m|mol|s|ui|iu|u|eq|pa)[23²³]?(?:/.+)?|mm ?hg|bpm|lbs?|n|h|min|j|sa|€|\$|chf"
     r"|ans?|années?|mois|semaines?|jours?|heures?|(?:year|yr|month|week|day|hour|unit|point|unité)s?)"
@@ -29,6 +31,9 @@ UNCOMPUTED = "=…"
 _SYNONYMS = {"vrai": "true", "faux": "false", "oui": "yes", "non": "no"}
 _TRUTHS = dict.fromkeys(("yes", "y", "o", "1", "true", "checked", "coche"), True) | dict.fromkeys(
     ("no", "n", "0", "false", "unchecked", "non coche"), False
+)
+_RESULTS = dict.fromkeys(("+", "pos", "positif", "positive"), True) | dict.fromkeys(
+    ("-", "–", "−", "neg", "negatif", "negative"), False
 )
 # Without their final s.
 _SAME_UNITS = ("year yr an annee", "month moi", "week semaine sa", "day jour j", "hour heure h", "unit unite u ui iu")
@@ -92,12 +97,12 @@ def _folded(word: str) -> str:
 
 
 def category_key(word: str) -> str:
-    """The same for spellings that differ by case, accents, a final full stop or, for yes and no, language."""
+    """The same whatever the case, the accents, full stops after initials or at the end, or the language of a yes."""
     key = _folded(word)
     # In the genotypes AA, Aa and aa, case is the meaning.
     if re.fullmatch(r"([a-z])/?\1", key) and key != "ii":
         return word
-    key = key.removesuffix(".") or key
+    key = key.replace(".", "") if re.fullmatch(r"(?:[a-z]\.){2,}[a-z]?", key) else key.removesuffix(".") or key
     return _SYNONYMS.get(key, key)
 
 
@@ -114,6 +119,11 @@ def yes_or_no(word: str) -> bool | None:
 
 def are_yes_and_no(words: set[str]) -> bool:
     return set(map(yes_or_no, words)) == {True, False} and not all(map(str.isdigit, words))
+
+
+def positive_or_negative(word: str) -> bool | None:
+    """None for a word that is neither result of a test."""
+    return _RESULTS.get(category_key(word))
 
 
 def read_either_way(word: str) -> tuple[float, float]:

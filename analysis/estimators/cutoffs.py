@@ -34,8 +34,9 @@ def chosen_position(roc: Roc, rule: Rule) -> int:
 
 
 def corrected_accuracy(roc: Roc, rule: Rule, seed: int) -> tuple[float, float]:
-    """Sensitivity and specificity by repeated cross-validation, the cut-off being chosen again in each split.
+    """The sensitivity and specificity of the chosen cut-off, less their optimism.
 
+    That is how much better a cut-off chosen again in each split does on the patients kept than on those held out.
     The bootstrap would remove only two thirds of this optimism, since a maximum is not a smooth statistic.
     """
     checkpoint()
@@ -55,8 +56,12 @@ def corrected_accuracy(roc: Roc, rule: Rule, seed: int) -> tuple[float, float]:
     # A cut-off is a score that the split has seen.
     seen = (counts - held).any(axis=1) & (np.arange(len(starts)) >= picked[:, None])
     picked = np.where(seen.any(axis=1), seen.argmax(axis=1), picked)
-    # Counting only the held-out patients whom the new cut-off classifies otherwise takes out most of the noise.
-    moved = held_above[np.arange(len(held)), :, picked] - held_above[:, :, np.searchsorted(starts, position)]
-    gained, raised = moved.sum(axis=0) / held.sum(axis=(0, 2))
-    sensitivity, specificity = np.clip([roc.sensitivity[position] + gained, roc.specificity[position] - raised], 0, 1)
+    # Counting only the patients whom the new cut-off classifies otherwise takes out most of the noise.
+    on_kept, on_held = (
+        (above[np.arange(len(held)), :, picked] - above[:, :, np.searchsorted(starts, position)]).sum(axis=0)
+        / above[..., 0].sum(axis=0)
+        for above in (kept_above, held_above)
+    )
+    optimism = np.maximum((on_kept - on_held) * (1, -1), 0)
+    sensitivity, specificity = np.maximum([roc.sensitivity[position], roc.specificity[position]] - optimism, 0)
     return sensitivity, specificity

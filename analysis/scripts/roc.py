@@ -7,7 +7,6 @@ from analysis.blocks.describing.patients import one_row_each
 from analysis.blocks.roc.accuracy import NPV, PPV
 from analysis.core.text import msg
 from analysis.data.table import Table
-from analysis.estimators.cutoffs import chosen_position, youden
 from analysis.procedures.describe.biomarker import BiomarkerOptions, oriented
 from analysis.results.result import Result
 from analysis.scripts.part import LIMITS, Part
@@ -30,11 +29,12 @@ def biomarker(table: Table, options: BiomarkerOptions, result: Result, language:
         values = part.data.measurement(sample[name])
         return f'pROC::roc(d${outcome}, {"-" * (sign < 0)}d${values}, levels = 0:1, direction = "<")'
 
-    sign, roc = oriented(sample[options.marker], y, options.positive)
+    sign, _ = oriented(sample[options.marker], y, options.positive)
     part.run(f"curve <- {curve(options.marker, sign)}")
     areas = zip(("area_interval(curve)", "pROC::ci.auc(curve)[c(2, 1, 3)]"), result["auc"].rows, strict=True)
     part.check("areas", result["auc"].title, [(row["measure"], code, row) for code, row in areas], LIMITS)
-    cutoff = sign * float(roc.scores[chosen_position(roc, youden)]) if options.cutoff is None else options.cutoff
+    by_rule = result["suggested_cutoffs"].rows[options.rule != "youden"]["cutoff"]
+    cutoff = by_rule if options.cutoff is None else options.cutoff
     part.say(msg("The cut-off is Clinistat’s."))
     marker = part.data.measurement(sample[options.marker])
     part.run(f"positive <- d${marker} {'>=' if sign > 0 else '<='} {number(cutoff)}", f"ill <- d${outcome} == 1")

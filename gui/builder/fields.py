@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox
 from analysis.core.errors import Refusal
 from analysis.core.options import Choice, Control, Custom, LevelOf, Number, Options, Percentage, Role, Switch
 from analysis.core.text import msg, render
-from analysis.data.levels import default_event
+from analysis.data.levels import usual_event
 from gui.builder.columns import factor, level_choices, level_named
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser, NumberField, PercentField
@@ -49,7 +49,7 @@ class LevelEditor(_ChooserEditor):
         if self.value is None and choices:
             # A declared reference that no row holds is the result's to report.
             with suppress(Refusal):
-                default = (self.control.default or default_event)(levels)
+                default = (self.control.default or usual_event)(levels)
                 shown = None if default is None or default >= len(choices) else choices[default][0]
         self.chooser.offer(choices, shown)
 

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit,
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Value
-from analysis.core.text import Message, compose, current_language, msg, tr
+from analysis.core.text import Message, compose, current_language, msg, render, tr
 from analysis.data.cells import typed_cells
 from analysis.data.doubts import asked_of
 from analysis.data.levels import truth_of
-from analysis.data.questions import Question, both_readings, open_question, stray_question
+from analysis.data.questions import Question, both_readings, open_question, stray_question, usual_value
 from analysis.data.steps import Describe, Description, ReplaceValues, Step
 from analysis.data.table import Column, Kind, Table, shown_date
 from gui.manual import offer_help
@@ -128,7 +128,7 @@ class WordsDialog(QDialog):
         self._words = list(map(str, question.values))
         self.setWindowTitle(tr("Text among the values"))
         offer_help(self, "opening-data", "What is asked")
-        self.fields = {word: QLineEdit() for word in self._words[:MOST_REPLACED]}
+        self.fields = {word: QLineEdit(self._proposed(word)) for word in self._words[:MOST_REPLACED]}
         self.problem = label(role="problem", wrap=True)
         asked = msg(
             "“{name}” holds text among its values. Type the value that each text stands for, or leave the box empty "
@@ -139,10 +139,15 @@ class WordsDialog(QDialog):
         parts = label(asked, wrap=True), self._form(), limits, self.problem, self._buttons()
         stacked(*parts, on=self, margin=14, spacing=10)
         self.problem.hide()
-        limits.setVisible(any(word.startswith(tuple("<>≤≥")) for word in self._words))
+        limits.setVisible(any(word.startswith(tuple("<>≤≥")) or self._proposed(word) for word in self._words))
         self.resize(em(self, 32), em(self, 13 + 2 * min(len(self.fields), 8)))
         self.finished.connect(self.deleteLater)
         self.fields[self._words[0]].setFocus()
+        self.fields[self._words[0]].selectAll()
+
+    def _proposed(self, word: str) -> str:
+        value = usual_value(word) if self._column.kind is Kind.CONTINUOUS else None
+        return "" if value is None else render(compose("{x:exact}", x=value), current_language())
 
     def _form(self) -> QScrollArea:
         page, area = QWidget(), QScrollArea()

@@ -151,11 +151,18 @@ def test_a_question_is_asked_once_and_can_be_undone(window, user, ward, name, an
 def test_text_among_numbers_is_replaced_or_made_missing(window, user, ward):
     settle(window, ward, "crp")
     dialog = shown(window, WordsDialog)
+    dialog.fields[">200"].clear()
     user.type(dialog.fields["<15"], "low")
     assert "“low” cannot be read" in user.words(dialog)
     user.type(dialog.fields["<15"], "7,5")
     assert cells(ward.table["crp"]) == [12.5, 7.5, 20, 3.25, None, 8]
     assert open_question(ward.table["crp"]) is None
+
+
+def test_a_result_under_a_limit_is_kept_by_default(window, user, ward):
+    settle(window, ward, "crp")
+    user.press("Apply", shown(window, WordsDialog))
+    assert cells(ward.table["crp"]) == [12.5, 7.5, 20, 3.25, 200, 8]
 
 
 def test_text_among_numbers_can_be_categories(window, user, ward):

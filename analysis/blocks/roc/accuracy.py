@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.describing.wording import measure_row
-from analysis.core.text import Text, msg
+from analysis.core.text import Text, compose, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.proportions import Estimate, clopper_pearson, share_ratio
 from analysis.estimators.roc import Roc
+from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.table import STRONG, Field, ResultTable
 
 SENSITIVITY, SPECIFICITY = msg("Sensitivity"), msg("Specificity")
@@ -21,6 +22,8 @@ ACCURACY_HELP = msg(
 )
 ACCURACY_METHOD = msg("Sensitivity, specificity and predictive values were given with exact Clopper–Pearson intervals.")
 
+RATIOS_METHOD = msg("Likelihood ratios were given with Katz’s intervals.")
+ACCURACY_FIELDS = MEASURE_FIELDS[0], Field("counted", msg("n/N"), "text"), *MEASURE_FIELDS[1:]
 
 HIT, ALARM, MISS, CLEARED = np.eye(4)
 
@@ -83,17 +86,27 @@ class Fourfold:
         )
         return Estimate(*(1 - positive)), Estimate(*negative[[0, 2, 1]])
 
+    def _share_row(self, title: Text, among: Floats, rest: Floats) -> dict[str, Any]:
+        count, total, _ = self._influence(among, rest)
+        counted = compose("{n:integer}/{total:integer}", n=count, total=total)
+        return measure_row(title, self._share(among, rest), "percent") | {"counted": counted}
+
     def rows(self) -> list[dict[str, Any]]:
-        (ppv, npv), (positive, negative) = self.predictive_values(), self.likelihood_ratios
+        positive, negative = self.likelihood_ratios
         return [
-            measure_row(SENSITIVITY, self.sensitivity, "percent"),
-            measure_row(SPECIFICITY, self.specificity, "percent"),
-            measure_row(PPV, ppv, "percent"),
-            measure_row(NPV, npv, "percent"),
-            measure_row(msg("Correctly classified"), self._share(HIT + CLEARED, ALARM + MISS), "percent"),
+            self._share_row(SENSITIVITY, HIT, MISS),
+            self._share_row(SPECIFICITY, CLEARED, ALARM),
+            self._share_row(PPV, HIT, ALARM),
+            self._share_row(NPV, CLEARED, MISS),
+            self._share_row(msg("Correctly classified"), HIT + CLEARED, ALARM + MISS),
             measure_row(msg("Positive likelihood ratio"), positive, "ratio"),
             measure_row(msg("Negative likelihood ratio"), negative, "ratio"),
         ]
+
+    @property
+    def methods(self) -> tuple[Text, ...]:
+        empty = msg("Where a cell was empty, the ratio of two proportions had Koopman’s score interval.")
+        return ACCURACY_METHOD, RATIOS_METHOD, *[empty] * (0 in (self.hits, self.alarms, self.misses, self.cleared))
 
     def table(self, key: str, title: Text, positive: Text, negative: Text) -> ResultTable:
         lines = (

@@ -1,19 +1,19 @@
 """The blocks of a ROC analysis in reading order, and the area under the curve."""
 
+from collections.abc import Iterator
+
 from analysis.blocks.describing.wording import measure_row, with_interval
 from analysis.blocks.roc.accuracy import Fourfold
 from analysis.blocks.roc.classification import (
     Marker,
     Suggestion,
+    Using,
     accuracy_table,
     counts_table,
-    suggested,
-    suggestion_at,
     suggestion_blocks,
 )
 from analysis.blocks.roc.figures import area_of, roc_figures
-from analysis.core.options import Options
-from analysis.core.text import msg
+from analysis.core.text import Text, msg
 from analysis.estimators.proportions import Estimate
 from analysis.estimators.roc import Roc
 from analysis.results.fields import MEASURE_FIELDS
@@ -27,19 +27,23 @@ AUC_METHOD = msg(
 
 
 def roc_blocks(
-    roc: Roc, marker: Marker, cutoff: float, target: float, options: Options, seed: int = 1
+    roc: Roc, marker: Marker, cutoff: float, chosen: Suggestion | None, suggestions: list[Suggestion], using: Using
 ) -> tuple[Block, ...]:
-    """`options` has the field `cutoff`, which the handles and buttons set; `target` is a sensitivity to reach."""
-    position, suggestions = roc.position(marker.sign * cutoff), suggested(roc, target, seed)
-    chosen = suggestion_at(roc, marker.sign * cutoff, suggestions)
-    counts = Fourfold.at(roc, position)
+    """`chosen` is the rule that gave the cut-off, if one did. The handles set the option `cutoff`."""
+    counts = Fourfold.at(roc, roc.position(marker.sign * cutoff))
+    area = msg(
+        "For “{event}”, the area under the ROC curve of {marker} was {area}.",
+        event=marker.event,
+        marker=marker.title,
+        area=with_interval(area_of(roc), ".3f"),
+    )
     return (
         *roc_figures(roc, marker, cutoff),
         _area_table(roc),
-        _reading(roc, marker, cutoff, counts, chosen),
+        Sentences("roc_sentences", (area, *_at_cutoff(marker, cutoff, counts, chosen))),
         counts_table(counts, marker, cutoff),
         accuracy_table(counts, marker, cutoff, chosen),
-        *suggestion_blocks(roc, marker, suggestions, options),
+        *suggestion_blocks(roc, marker, suggestions, using),
     )
 
 
@@ -57,28 +61,17 @@ def _area_table(roc: Roc) -> ResultTable:
     return ResultTable("auc", msg("Area under the curve"), MEASURE_FIELDS, rows, reading)
 
 
-def _reading(roc: Roc, marker: Marker, cutoff: float, counts: Fourfold, chosen: Suggestion | None) -> Sentences:
-    lines = [
-        msg(
-            "For “{event}”, the area under the ROC curve of {marker} was {area}.",
-            event=marker.event,
-            marker=marker.title,
-            area=with_interval(area_of(roc), ".3f"),
-        ),
-        msg(
-            "At a cut-off {cutoff}, sensitivity was {sensitivity} and specificity {specificity}.",
-            cutoff=marker.positive_from(cutoff),
-            sensitivity=with_interval(counts.sensitivity, "percent"),
-            specificity=with_interval(counts.specificity, "percent"),
-        ),
-    ]
+def _at_cutoff(marker: Marker, cutoff: float, counts: Fourfold, chosen: Suggestion | None) -> Iterator[Text]:
+    yield msg(
+        "With {marker} {cutoff} as a positive test, sensitivity was {sensitivity} and specificity {specificity}.",
+        marker=marker.title,
+        cutoff=marker.positive_from(cutoff),
+        sensitivity=with_interval(counts.sensitivity, "percent"),
+        specificity=with_interval(counts.specificity, "percent"),
+    )
     if chosen and chosen.corrected[0] >= 0:
-        sensitivity, specificity = chosen.corrected
-        lines.append(
-            msg(
-                "Corrected for the choice of this cut-off on the same patients, they were {a:percent} and {b:percent}.",
-                a=sensitivity,
-                b=specificity,
-            )
+        yield msg(
+            "Corrected for the choice of this cut-off on the same patients, they were {a:percent} and {b:percent}.",
+            a=chosen.corrected[0],
+            b=chosen.corrected[1],
         )
-    return Sentences("roc_sentences", tuple(lines))

@@ -1,19 +1,25 @@
 """How a cut-off classifies the patients, and the cut-offs that usual rules suggest."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 from weakref import WeakKeyDictionary
 
-from analysis.blocks.roc.accuracy import ACCURACY_HELP, SENSITIVITY, SPECIFICITY, Fourfold
-from analysis.core.options import Action, Options, changed
+from analysis.blocks.roc.accuracy import ACCURACY_FIELDS, ACCURACY_HELP, SENSITIVITY, SPECIFICITY, Fourfold
+from analysis.core.options import Action, Options
 from analysis.core.text import Text, compose, msg
-from analysis.estimators.cutoffs import chosen_position, corrected_accuracy, reaching, youden
+from analysis.estimators.cutoffs import Rule, chosen_position, corrected_accuracy, reaching, youden
 from analysis.estimators.roc import Roc
-from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STYLE, Field, ResultTable
 
 CUTOFF, YOUDEN = msg("Cut-off"), msg("Youden’s index")
 CORRECTED = msg("Corrected for optimism")
+TARGET = msg("Target sensitivity (%)")
+
+CutoffRule = Literal["youden", "sensitivity"]
+# The options that a button gives, from its rule and the cut-off that this finds.
+Using = Callable[[CutoffRule, float], Options]
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Marker:
 
 @dataclass(frozen=True)
 class Suggestion:
+    key: CutoffRule
     rule: Text
     position: int
     # The sensitivity and the specificity to expect in new patients.
@@ -43,9 +50,14 @@ _suggested: WeakKeyDictionary[Roc, tuple[tuple[float, int], list[Suggestion]]] =
 def suggested(roc: Roc, target: float, seed: int) -> list[Suggestion]:
     """Kept with the curve, since dragging the cut-off does not change them."""
     if roc not in _suggested or _suggested[roc][0] != (target, seed):
-        rules = (YOUDEN, youden), (msg("Sensitivity of at least {target:.0%}", target=target), reaching(target))
+        at_least = msg("Sensitivity of at least {target:short}%", target=100 * target)
+        rules: dict[CutoffRule, tuple[Text, Rule]] = {
+            "youden": (YOUDEN, youden),
+            "sensitivity": (at_least, reaching(target)),
+        }
         found = [
-            Suggestion(name, chosen_position(roc, rule), corrected_accuracy(roc, rule, seed)) for name, rule in rules
+            Suggestion(key, name, chosen_position(roc, rule), corrected_accuracy(roc, rule, seed))
+            for key, (name, rule) in rules.items()
         ]
         _suggested[roc] = (target, seed), found
     return _suggested[roc][1]
@@ -77,10 +89,10 @@ def accuracy_table(counts: Fourfold, marker: Marker, cutoff: float, chosen: Sugg
         event=marker.event,
     )
     note = msg("The cut-off was chosen on these patients. Corrected figures are those to expect in new ones.")
-    return ResultTable("accuracy", title, MEASURE_FIELDS, rows, ACCURACY_HELP, (note,) if chosen else ())
+    return ResultTable("accuracy", title, ACCURACY_FIELDS, rows, ACCURACY_HELP, (note,) if chosen else ())
 
 
-def suggestion_blocks(roc: Roc, marker: Marker, suggestions: list[Suggestion], options: Options) -> tuple[Block, ...]:
+def suggestion_blocks(roc: Roc, marker: Marker, suggestions: list[Suggestion], using: Using) -> tuple[Block, ...]:
     cutoffs = [marker.sign * float(roc.scores[each.position]) for each in suggestions]
     rows = [
         {
@@ -103,11 +115,11 @@ def suggestion_blocks(roc: Roc, marker: Marker, suggestions: list[Suggestion], o
     )
     reading = msg(
         "Youden’s index picks the highest sum of sensitivity and specificity. A cut-off chosen on the data does worse "
-        "on new patients: the corrected figures come from choosing it on nine tenths of them and trying it on the "
-        "rest. They allow for the choice of the cut-off, not for the fitting of a model."
+        "on new patients: the corrected figures take off what is lost when it is chosen on nine tenths of them and "
+        "tried on the rest. They allow for the choice of the cut-off, not for the fitting of a model."
     )
     buttons = tuple(
-        Action(msg("Use this cut-off: {rule}", rule=each.rule), changed(options, cutoff=cutoff))
+        Action(msg("Use this cut-off: {rule}", rule=each.rule), using(each.key, cutoff))
         for each, cutoff in zip(suggestions, cutoffs, strict=True)
     )
     table = ResultTable("suggested_cutoffs", msg("Suggested cut-offs"), fields, rows, reading)

@@ -51,7 +51,9 @@ def delong_blocks(names: Sequence[Text], scores: Sequence[Floats], y: Floats) ->
         "Each area is compared with the first, allowing for their being measured on the same patients. Between nested "
         "models fitted on these very patients, the test is too cautious: read the likelihood-ratio test instead."
     )
-    table = ResultTable("delong", msg("Areas under the curves (DeLong)"), FIELDS, rows, help)
+    title = msg("Areas under the ROC curves: {names}", names=list(names))
+    note = msg("Each difference is from the first area, and p from DeLong’s test.")
+    table = ResultTable("delong", title, FIELDS, rows, help, (note,))
     return table, Sentences("delong_reading", tuple(lines)), _overlay(names, curves)
 
 
@@ -68,7 +70,7 @@ def _overlay(names: Sequence[Text], curves: list[Roc]) -> Figure:
     )
     return roc_plot(
         "roc_curves",
-        msg("ROC curves"),
+        msg("ROC curves: {names}", names=list(names)),
         lines,
         msg(
             "The curve nearer the top left corner discriminates better. Where curves cross, it depends on the cut-off."

@@ -1,15 +1,19 @@
-"""The options of a yes/no test against a reference standard, which the ROC analysis can hand over to."""
+"""The options of a yes/no test against a reference standard, which other analyses can hand over to."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from analysis.blocks.describing.patients import PatientOptions
 from analysis.blocks.describing.typed import FROM_DATA, SOURCE, typed_count
 from analysis.core.options import LevelOf, Percentage, Role, Value
 from analysis.core.text import msg
 
+MOST_TESTS = 8
+
 
 class DiagnosticOptions(PatientOptions, frozen=True, kw_only=True):
     source: Annotated[Literal["data", "counts"], SOURCE] = "data"
+    outcome: Annotated[str, Role(msg("Reference standard"), wants="binary", required=True, when=FROM_DATA)] = ""
+    event: Annotated[Value | None, LevelOf(msg("The disease is"), "outcome", when=FROM_DATA)] = None
     tests: Annotated[
         tuple[str, ...],
         Role(
@@ -20,8 +24,6 @@ class DiagnosticOptions(PatientOptions, frozen=True, kw_only=True):
             when=FROM_DATA,
         ),
     ] = ()
-    outcome: Annotated[str, Role(msg("Reference standard"), wants="binary", required=True, when=FROM_DATA)] = ""
-    event: Annotated[Value | None, LevelOf(msg("The disease is"), "outcome", when=FROM_DATA)] = None
     true_positives: Annotated[int, typed_count(msg("True positives"))] = 0
     false_positives: Annotated[int, typed_count(msg("False positives"))] = 0
     false_negatives: Annotated[int, typed_count(msg("False negatives"))] = 0
@@ -36,3 +38,8 @@ class DiagnosticOptions(PatientOptions, frozen=True, kw_only=True):
             hint=msg("Gives the predictive values in another setting."),
         ),
     ] = None
+
+
+def as_tests(options: PatientOptions, **roles: Any) -> DiagnosticOptions:
+    """On the same patients as another analysis."""
+    return DiagnosticOptions(**{name: getattr(options, name) for name in PatientOptions.__struct_fields__}, **roles)

@@ -105,14 +105,14 @@ def _finding(merges: list[Merge], title: Message) -> Finding:
 
 
 def _among(words: dict[int, str], counts: np.ndarray, meanings: Sequence[Sequence[str]]) -> dict[int, int] | None:
-    """Each meaning takes its commonest spelling. None unless most cells plainly have one of the meanings."""
+    """Each meaning takes its commonest whole word. None unless most cells plainly have one of the meanings."""
     plain = {at: searchable(word).strip(" .!") for at, word in words.items()}
     exact = {at: which for at, word in plain.items() for which, spellings in enumerate(meanings) if word in spellings}
     if 3 * sum(counts[at] for at in exact) < 2 * counts.sum():
         return None
     usual: dict[int, int] = {}
-    for at, which in exact.items():
-        usual.setdefault(which, at)
+    for at in sorted(exact, key=lambda at: len(plain[at]) == 1):
+        usual.setdefault(exact[at], at)
     meant = {}
     for at, word in plain.items():
         close = [

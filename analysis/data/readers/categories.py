@@ -16,6 +16,7 @@ from analysis.data.spelling import (
     MISSING_OR_CODE,
     are_yes_and_no,
     category_key,
+    positive_or_negative,
     tidy,
     two_letter_codes,
     yes_or_no,
@@ -75,12 +76,18 @@ def categories(
 
 
 def _missing_words(words: pa.Array, spellings: set[str]) -> set[str]:
-    """Beside yes and no, as among numbers, a question mark or NR is no third answer."""
+    """Beside yes and no, or positive and negative, a question mark or NR is no third answer."""
     certain, possible = (
         set(map(tidy, select(words, matches(words, pattern)).to_pylist()))
         for pattern in (MISSING_AMONG_WORDS, MISSING_AMONG_NUMBERS)
     )
-    return possible if possible != certain and are_yes_and_no(spellings - possible) else certain
+    if possible == certain or are_yes_and_no(spellings - possible):
+        return possible
+    # A dash is then a negative result.
+    untested = {word for word in possible if positive_or_negative(word) is None}
+    results = {word: positive_or_negative(word) for word in spellings - untested}
+    in_words = {result for word, result in results.items() if len(word) > 1}
+    return untested if set(results.values()) == {True, False} or in_words >= {True, False} else certain
 
 
 def _merged(counts: Counter[str], missing: set[str]) -> dict[str, str]:
@@ -92,7 +99,17 @@ def _merged(counts: Counter[str], missing: set[str]) -> dict[str, str]:
     for spelling in sorted(spellings, key=lambda word: abbreviated and len(word) == 1):
         truth = yes_or_no(spelling) if abbreviated else None
         groups[category_key(spelling) if truth is None else truth].append(spelling)
-    return {rarer: commonest for commonest, *others in groups.values() for rarer in others}
+    kept = _results_in_full([commonest for commonest, *_ in groups.values()])
+    merged = {each: kept.get(group[0], group[0]) for group in groups.values() for each in group}
+    return {rarer: commonest for rarer, commonest in merged.items() if rarer != commonest}
+
+
+def _results_in_full(spellings: list[str]) -> dict[str, str]:
+    """For +, pos and positive, the longest of them; likewise for negative. Beside ++, + is a grade."""
+    is_graded = any("+" in word and word != "+" for word in spellings)
+    results = {word: positive_or_negative(word) for word in spellings if not (is_graded and word == "+")}
+    longest = {result: word for word, result in sorted(results.items(), key=lambda pair: len(pair[0]))}
+    return {word: longest[result] for word, result in results.items() if result is not None}
 
 
 def _abbreviate_yes_and_no(spellings: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """A raw measurement as a diagnostic test: its ROC curve, a cut-off in its own units, and its rivals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,23 +9,24 @@ import numpy as np
 from analysis.blocks.describing.groups import Groups, read_event, require_distinct, varying
 from analysis.blocks.describing.patients import Counted, PatientOptions, one_row_each
 from analysis.blocks.describing.plots import box_plot
-from analysis.blocks.roc.accuracy import ACCURACY_METHOD
+from analysis.blocks.roc.accuracy import Fourfold
 from analysis.blocks.roc.blocks import AUC_METHOD, roc_blocks
-from analysis.blocks.roc.classification import Marker, Suggestion, suggested, suggestion_at
+from analysis.blocks.roc.classification import TARGET, YOUDEN, CutoffRule, Marker, Suggestion, suggested, suggestion_at
 from analysis.blocks.roc.comparison import DELONG_METHOD, delong_blocks
-from analysis.blocks.roc.options import DiagnosticOptions
+from analysis.blocks.roc.options import as_tests
 from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
-from analysis.core.options import SEED, Action, Choice, LevelOf, Number, Role, Value, changed
+from analysis.core.options import SEED, Action, Choice, LevelOf, Number, Percentage, Role, Value, changed
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, msg
 from analysis.data.table import Column, Table
 from analysis.estimators.algebra import Floats
 from analysis.estimators.roc import Roc, roc_curve
 from analysis.procedures.base import Procedure
-from analysis.results.result import Answer, Notice, Result, Section
+from analysis.results.result import Answer, Notice, Result, Section, Sentences
 
 DIRECTIONS = {"auto": msg("As the data suggest"), "high": msg("High values"), "low": msg("Low values")}
+RULES = {"youden": YOUDEN, "sensitivity": msg("A sensitivity to reach")}
 FEW_EVENTS = 10
 LARGEST = 1e15
 MOST_RIVALS = 7
@@ -35,9 +36,6 @@ class BiomarkerOptions(PatientOptions, frozen=True, kw_only=True):
     outcome: Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)] = ""
     event: Annotated[Value | None, LevelOf(msg("Event"), "outcome")] = None
     marker: Annotated[str, Role(msg("Measurement"), wants="continuous", required=True)] = ""
-    positive: Annotated[Literal["auto", "high", "low"], Choice(msg("The test is positive for"), DIRECTIONS)] = "auto"
-    cutoff: Annotated[float | None, Number(msg("Cut-off"), -LARGEST, LARGEST, msg("Youden’s index"))] = None
-    target_sensitivity: Annotated[float, Number(msg("Target sensitivity"), 0, 1)] = 0.9
     rivals: Annotated[
         tuple[str, ...],
         Role(
@@ -46,6 +44,10 @@ class BiomarkerOptions(PatientOptions, frozen=True, kw_only=True):
             wants="continuous",
         ),
     ] = ()
+    positive: Annotated[Literal["auto", "high", "low"], Choice(msg("The test is positive for"), DIRECTIONS)] = "auto"
+    cutoff: Annotated[float | None, Number(msg("Cut-off"), -LARGEST, LARGEST, msg("Chosen on the data"))] = None
+    rule: Annotated[CutoffRule, Choice(msg("Chosen by"), RULES, when=("cutoff", (None,)))] = "youden"
+    target_sensitivity: Annotated[float, Percentage(TARGET, 0, 1, when=("rule", ("sensitivity",)))] = 0.9
     seed: Annotated[int, SEED] = 1
 
 
@@ -61,27 +63,44 @@ class _Analysed:
 
 
 def compute(table: Table, options: BiomarkerOptions) -> Result:
-    fixed = changed(options, cutoff=None, target_sensitivity=0.9)
+    fixed = changed(options, cutoff=None, rule="youden", target_sensitivity=0.9)
     found = remembered(table, _analyse, table, fixed)
-    sample = found.counted.sample
+    sample, roc = found.counted.sample, found.roc
     column = sample[options.marker]
-    suggestions = suggested(found.roc, options.target_sensitivity, options.seed)
-    cutoff = found.sign * float(found.roc.scores[suggestions[0].position]) if options.cutoff is None else options.cutoff
+    suggestions = suggested(roc, options.target_sensitivity, options.seed)
+    # Where both rules give one cut-off, the correction is that of the rule asked for.
+    asked_first = sorted(suggestions, key=lambda each: each.key != options.rule)
+    cutoff = found.sign * float(roc.scores[asked_first[0].position]) if options.cutoff is None else options.cutoff
+    chosen = suggestion_at(roc, found.sign * cutoff, asked_first)
     marker = Marker(column.title_with_unit, found.event, found.sign)
-    blocks = roc_blocks(found.roc, marker, cutoff, options.target_sensitivity, options, options.seed)
-    events = msg("“{event}” in {n:integer} of them.", n=found.roc.events.sum(), event=found.event)
-    chosen = suggestion_at(found.roc, found.sign * cutoff, suggestions)
-    return Result(
+    blocks = roc_blocks(
+        roc, marker, cutoff, chosen, suggestions, lambda rule, _: changed(options, cutoff=None, rule=rule)
+    )
+    events = msg("“{event}” in {n:integer} of them.", n=roc.events.sum(), event=found.event)
+    result = Result(
         msg("ROC analysis: {name}", name=column.title),
         sample.flow,
         (Section(msg("Discrimination"), blocks), *found.sections),
         (*found.counted.notices, *_checks(found, cutoff, options)),
         (events, msg("High values are positive.") if found.sign > 0 else msg("Low values are positive.")),
-        (*found.counted.methods, *_methods(options, chosen)),
-        answer=Answer("delong_reading", "delong", "roc_curves")
-        if options.rivals
-        else Answer("roc_sentences", "accuracy", "roc"),
+        (*found.counted.methods, *_methods(options, chosen, Fourfold.at(roc, roc.position(found.sign * cutoff)))),
+        answer=Answer("roc_sentences", "accuracy", "roc"),
     )
+    return _led_by_the_comparison(result) if options.rivals else result
+
+
+def _led_by_the_comparison(result: Result) -> Result:
+    """The comparison gives the area, and the sentences on the cut-off follow it."""
+    both = Sentences("roc_sentences", (*result["delong_reading"].lines, *result["roc_sentences"].lines[1:]))
+    sections = (
+        replace(
+            each,
+            blocks=tuple(both if one.key == both.key else one for one in each.blocks if one.key != "delong_reading"),
+        )
+        for each in result.sections
+    )
+    answer = Answer(both.key, "delong", "roc_curves", also=("accuracy",))
+    return replace(result, sections=tuple(sections), answer=answer)
 
 
 def oriented(column: Column, y: Floats, positive: str) -> tuple[int, Roc]:
@@ -115,8 +134,8 @@ def _analyse(table: Table, options: BiomarkerOptions) -> _Analysed:
 
 
 def _as_yes_no_test(options: BiomarkerOptions) -> Action:
-    kept = {name: getattr(options, name) for name in (*PatientOptions.__struct_fields__, "outcome", "event")}
-    return Action(msg("Analyse it as a yes/no test"), DiagnosticOptions(tests=(options.marker,), **kept), "diagnostic")
+    tested = as_tests(options, tests=(options.marker,), outcome=options.outcome, event=options.event)
+    return Action(msg("Analyse it as a yes/no test"), tested, "diagnostic")
 
 
 def _checks(found: _Analysed, cutoff: float, options: BiomarkerOptions) -> Iterator[Notice]:
@@ -137,19 +156,18 @@ def _checks(found: _Analysed, cutoff: float, options: BiomarkerOptions) -> Itera
         )
         yield Notice("no_discrimination", msg("The interval of the area includes 0.5."), why)
     if not roc.scores[0] <= found.sign * cutoff <= roc.scores[-1]:
-        youden = Action(msg("Use Youden’s index"), changed(options, cutoff=None))
+        youden = Action(msg("Use Youden’s index"), changed(options, cutoff=None, rule="youden"))
         finding = msg("The cut-off lies outside the measured values.")
         yield Notice("cutoff_outside", finding, msg("Every patient is then classified alike."), actions=(youden,))
 
 
-def _methods(options: BiomarkerOptions, chosen: Suggestion | None) -> Iterator[Text]:
+def _methods(options: BiomarkerOptions, chosen: Suggestion | None, counts: Fourfold) -> Iterator[Text]:
     yield AUC_METHOD
+    yield from [DELONG_METHOD] * bool(options.rivals)
     if chosen:
         yield msg("The cut-off was chosen on the same patients ({rule:inline}).", rule=chosen.rule)
         yield msg("Its sensitivity and specificity were corrected for optimism by repeated cross-validation.")
-    yield ACCURACY_METHOD
-    if options.rivals:
-        yield DELONG_METHOD
+    yield from counts.methods
 
 
 PROCEDURE = Procedure(BiomarkerOptions, compute, "lbw", BiomarkerOptions(outcome="low", marker="lwt", rivals=("age",)))

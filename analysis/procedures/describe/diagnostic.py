@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.charts.forest import forest_plot
-from analysis.blocks.describing.groups import limited_factor, read_event, require_distinct
+from analysis.blocks.describing.groups import read_event, require_distinct
 from analysis.blocks.describing.patients import one_row_each
 from analysis.blocks.describing.typed import typed_flow
 from analysis.blocks.describing.wording import (
@@ -17,15 +17,13 @@ from analysis.blocks.describing.wording import (
     measure_row,
     with_interval,
 )
-from analysis.blocks.roc.accuracy import ACCURACY_HELP, ACCURACY_METHOD, NPV, PPV, SENSITIVITY, SPECIFICITY, Fourfold
-from analysis.blocks.roc.options import DiagnosticOptions
+from analysis.blocks.roc.accuracy import ACCURACY_FIELDS, ACCURACY_HELP, NPV, PPV, SENSITIVITY, SPECIFICITY, Fourfold
+from analysis.blocks.roc.options import MOST_TESTS, DiagnosticOptions
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, with_variable
 from analysis.core.text import Text, first_few, msg
-from analysis.data.levels import NO, YES
-from analysis.data.names import searchable
+from analysis.data.levels import finding_of
 from analysis.data.table import Column, Level, Table
-from analysis.design.sample import Sample
 from analysis.estimators import contingency
 from analysis.estimators.proportions import Estimate
 from analysis.procedures.base import Procedure
@@ -35,11 +33,8 @@ from analysis.results.result import Block, Notice, Result, Section, Sentences
 from analysis.results.table import Field, ResultTable
 
 Row = dict[str, Any]
-MOST_TESTS = 8
 MOST_VALUES = 6
 UNNAMED = msg("the test")
-POSITIVE = (*YES, "+", "pos", "positive", "positif", "present", "abnormal", "anormal", "anormale")
-NEGATIVE = (*NO, "-", "−", "neg", "negative", "negatif", "absent", "normal", "normale")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +57,16 @@ def compute(table: Table, options: DiagnosticOptions) -> Result:
         raise Refusal(msg("Compare {n} tests at most.", n=MOST_TESTS))
     counted = one_row_each(table, options, [options.outcome, *options.tests])
     sample = counted.sample
-    diseased, event = _standard(sample, options)
-    results, meanings = zip(*(_positives(sample[name], options) for name in options.tests), strict=True)
+    outcomes, event = read_event(sample, options.outcome, options.event)
+    diseased = outcomes == 1
+    results, meanings = zip(*(positives(sample[name], options) for name in options.tests), strict=True)
     tests = [
         _Tested(sample[name].title, Fourfold(*np.bincount(2 * ~positive + ~diseased, minlength=4).astype(float)))
         for name, positive in zip(options.tests, results, strict=True)
     ]
+    standard = msg("The reference standard was {name}.", name=sample[options.outcome].title)
     title = msg("Diagnostic accuracy: {names}", names=first_few((each.name for each in tests), 3))
-    shown = Result(title, sample.flow, (), counted.notices, tuple(filter(None, meanings)), counted.methods)
+    shown = Result(title, sample.flow, (), counted.notices, tuple(filter(None, meanings)), (*counted.methods, standard))
     # How much more often each test is right than the first, among the diseased and among the others.
     gaps = [
         [
@@ -81,47 +78,50 @@ def compute(table: Table, options: DiagnosticOptions) -> Result:
     return _result(shown, tests, event, gaps, options)
 
 
-def _is(level: Level, words: tuple[str, ...]) -> bool:
-    name = level.name
-    return any(map(Level(searchable(name) if isinstance(name, str) else name).is_named, words))
-
-
-def _standard(sample: Sample, options: DiagnosticOptions) -> tuple[np.ndarray, Text]:
-    levels, event = limited_factor(sample[options.outcome]).levels, options.event
-    if event is None and len(levels) == 2 and any(_is(level, NEGATIVE) for level in levels):
-        event = next((level.name for level in levels if _is(level, POSITIVE)), None)
-    values, title = read_event(sample, options.outcome, event)
-    return values == 1, title
-
-
-def _positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, Text]:
+def positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, Text]:
     """Who tested positive, and what that means unless it is plain. A test's reference level is its negative."""
     factor = column.as_categorical().without_unused_levels() if len(np.unique(column.values)) <= MOST_VALUES else None
     if factor is None:
         raise Refusal(msg("“{name}” has many values. For a measurement, use the ROC analysis.", name=column.title))
-    levels = factor.levels
+    levels, findings = factor.levels, list(map(finding_of, factor.levels))
+    negative = [finding is False for finding in findings]
     if factor.reference is not None:
-        negative = [level.is_named(factor.reference) for level in levels]
-        if len(levels) > 1 and not any(negative):
-            negative[factor.level_index(factor.reference)] = True
-    elif all(_is(level, (*POSITIVE, *NEGATIVE)) for level in levels):
-        negative = [_is(level, NEGATIVE) for level in levels]
-    else:
-        replies = tuple(
-            Action(
-                msg("“{level}” is negative", level=level.title),
-                with_variable(options, column.name, reference=level.name),
-            )
-            for level in levels
-        )
-        raise Refusal(
-            msg("Which value of “{name}” is a negative test? Any other will count as positive.", name=column.title),
-            replies=replies,
-        )
+        named = [level.is_named(factor.reference) for level in levels]
+        if len(levels) > 1 and not any(named):
+            named[factor.level_index(factor.reference)] = True
+        # A doubtful result that is counted as negative joins those that plainly are.
+        joins = not any(found for found, is_named in zip(findings, named, strict=True) if is_named)
+        negative = [is_named or (joins and plainly) for is_named, plainly in zip(named, negative, strict=True)]
+    elif None in findings:
+        raise _undecided(factor, findings, options)
     positive = [level.title for level, is_negative in zip(levels, negative, strict=True) if not is_negative]
     meaning = msg("{name} is positive for: {levels}.", name=column.title, levels=positive or "—")
     is_plain = factor.reference is None and all(isinstance(level.name, str) for level in levels)
     return ~np.array(negative)[factor.codes], "" if is_plain else meaning
+
+
+def _undecided(factor: Column, findings: list[bool | None], options: DiagnosticOptions) -> Refusal:
+    def as_negative(label: Text, level: Level) -> Action:
+        return Action(label, with_variable(options, factor.name, reference=level.name))
+
+    unclear = [level for level, finding in zip(factor.levels, findings, strict=True) if finding is None]
+    if not (True in findings and False in findings and all(isinstance(level.name, str) for level in unclear)):
+        return Refusal(
+            msg("Which value of “{name}” is a negative test? Any other will count as positive.", name=factor.title),
+            replies=tuple(as_negative(msg("“{level}” is negative", level=one.title), one) for one in factor.levels),
+        )
+    left_out = with_variable(options, factor.name, missing=tuple(level.name for level in unclear))
+    replies = (
+        as_negative(msg("Count them as positive"), factor.levels[findings.index(False)]),
+        *[as_negative(msg("Count them as negative"), unclear[0])] * (len(unclear) == 1),
+        Action(msg("Leave these patients out"), left_out),
+    )
+    asked = msg(
+        "“{name}” has results that are neither positive nor negative: {values}. Leaving them out flatters the test.",
+        name=factor.title,
+        values=[level.title for level in unclear],
+    )
+    return Refusal(asked, replies=replies)
 
 
 def _result(
@@ -133,7 +133,7 @@ def _result(
 ) -> Result:
     own = [_rows(each.counts, options.prevalence) for each in tests]
     title = msg("Accuracy of {names} for “{event}”", names=[each.name for each in tests], event=event)
-    accuracy = ResultTable("accuracy", title, MEASURE_FIELDS, _by_test(tests, own), ACCURACY_HELP)
+    accuracy = ResultTable("accuracy", title, ACCURACY_FIELDS, _by_test(tests, own), ACCURACY_HELP)
     lines = [*_sentences(tests, event, options.prevalence), *_comparisons(tests, gaps)]
     details: list[Block] = [
         each.counts.table(
@@ -144,9 +144,7 @@ def _result(
         )
         for at, each in enumerate(tests)
     ]
-    methods = [ACCURACY_METHOD, msg("Likelihood ratios were given with Katz’s intervals.")]
-    if any(0 in (each.counts.hits, each.counts.alarms, each.counts.misses, each.counts.cleared) for each in tests):
-        methods.append(msg("Where a cell was empty, the ratio of two proportions had Koopman’s score interval."))
+    methods = list(dict.fromkeys(line for each in tests for line in each.counts.methods))
     if options.prevalence is not None:
         methods.append(msg("Predictive values at another prevalence were derived from the likelihood ratios."))
     if gaps:
@@ -156,7 +154,7 @@ def _result(
     return replace(
         shown,
         sections=(
-            Section(msg("Accuracy"), (Sentences("reading", tuple(lines)), accuracy, _figure(title, tests, own))),
+            Section(msg("Accuracy"), (Sentences("reading", tuple(lines)), accuracy, _figure(tests, own, event))),
             Section(msg("Counts"), tuple(details)),
         ),
         notices=(*shown.notices, *_checks(tests)),
@@ -187,6 +185,8 @@ def _sentences(tests: list[_Tested], event: Text, prevalence: float | None) -> I
         }
         if each.name is UNNAMED:
             yield msg("The test had a sensitivity of {sensitivity} and a specificity of {specificity}.", **said)
+        elif each is not tests[0]:
+            yield msg("Those of {name} were {sensitivity} and {specificity}.", name=each.name, **said)
         else:
             yield msg(
                 "For “{event}”, {name} had a sensitivity of {sensitivity} and a specificity of {specificity}.",
@@ -208,17 +208,16 @@ def _sentences(tests: list[_Tested], event: Text, prevalence: float | None) -> I
 
 
 def _comparisons(tests: list[_Tested], gaps: list[list[tuple[Estimate, float]]]) -> Iterator[Text]:
-    for each, ((sensitivity, p), (specificity, other_p)) in zip(tests[1:], gaps, strict=True):
+    for each, own in zip(tests[1:], gaps, strict=True):
+        (sensitivity, p), (specificity, other_p) = own
         yield msg(
-            "Against {first}, the sensitivity of {name} differed by {a}, p {p:p_is}, and its specificity by {b}, "
-            "p {q:p_is}.",
+            "The difference in sensitivity, {name} minus {first}, was {gap}, p {p:p_is}.",
             first=tests[0].name,
             name=each.name,
-            a=in_points(sensitivity),
-            b=in_points(specificity),
+            gap=in_points(sensitivity),
             p=p,
-            q=other_p,
         )
+        yield msg("That in specificity was {gap}, p {p:p_is}.", gap=in_points(specificity), p=other_p)
 
 
 def _comparison_table(tests: list[_Tested], gaps: list[list[tuple[Estimate, float]]]) -> ResultTable:
@@ -234,7 +233,8 @@ def _comparison_table(tests: list[_Tested], gaps: list[list[tuple[Estimate, floa
     return ResultTable("comparison", msg("The tests compared"), fields, rows, help, (EXACT_MCNEMAR,))
 
 
-def _figure(title: Text, tests: list[_Tested], own: list[list[Row]]) -> Figure:
+def _figure(tests: list[_Tested], own: list[list[Row]], event: Text) -> Figure:
+    title = msg("Sensitivity, specificity and predictive values for “{event}”", event=event)
     rows = _by_test(tests, [each[:4] for each in own])
     help = msg("Each square is a percentage, and its line the exact 95% interval.")
     plot = forest_plot(

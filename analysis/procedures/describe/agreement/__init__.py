@@ -6,12 +6,13 @@ import numpy as np
 
 from analysis.blocks.describing.groups import FEW_VALUES, few_whole_numbers
 from analysis.blocks.describing.patients import one_row_each
+from analysis.blocks.roc.options import MOST_TESTS, as_tests
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.options import Action, changed
 from analysis.core.text import first_few, msg
 from analysis.data.table import Column, Kind, Table
 from analysis.procedures.base import Procedure
-from analysis.procedures.describe.agreement.categories import kappa_result
+from analysis.procedures.describe.agreement.categories import are_findings, kappa_result
 from analysis.procedures.describe.agreement.items import alpha_result
 from analysis.procedures.describe.agreement.measurements import icc_result
 from analysis.procedures.describe.agreement.options import SCALES, AgreementOptions, Scale
@@ -23,6 +24,8 @@ FEWEST_PATIENTS = 3
 
 def compute(table: Table, options: AgreementOptions) -> Result:
     names = list(dict.fromkeys(options.raters))
+    if len(names) == 1:
+        raise Refusal(msg("Add a second reading: that of another rater, method or occasion."))
     if not 2 <= len(names) <= MOST_RATERS:
         raise Refusal(msg("Choose from two to {n} readings.", n=MOST_RATERS))
     counted = one_row_each(table, options, names)
@@ -30,7 +33,7 @@ def compute(table: Table, options: AgreementOptions) -> Result:
     if len(sample) < FEWEST_PATIENTS:
         raise Refusal(msg("Agreement needs at least {n} patients with every reading.", n=FEWEST_PATIENTS))
     columns = [sample[name] for name in names]
-    scale = _scale_of(columns) if options.scale == "auto" else options.scale
+    scale = scale_of(columns, options)
     constant = [column.title for column in columns if (column.values == column.values[0]).all()]
     if constant and (scale in ("continuous", "items") or len(constant) == len(columns)):
         raise never_varies(constant[0])
@@ -50,10 +53,20 @@ def compute(table: Table, options: AgreementOptions) -> Result:
         return alpha_result(replace(shown, title=msg("Internal consistency")), columns)
     if scale == "continuous":
         return icc_result(shown, columns, sample.members, options)
+    shown = replace(shown, actions=_against_a_standard(columns, options))
     return kappa_result(shown, columns, options.weighting if scale == "ordered" else "none")
 
 
-def _scale_of(columns: list[Column]) -> Scale:
+def _against_a_standard(columns: list[Column], options: AgreementOptions) -> tuple[Action, ...]:
+    if len(columns) > MOST_TESTS or not are_findings(columns):
+        return ()
+    tests = as_tests(options, tests=tuple(column.name for column in columns))
+    return (Action(msg("Compare them with a reference standard"), tests, "diagnostic"),)
+
+
+def scale_of(columns: list[Column], options: AgreementOptions) -> Scale:
+    if options.scale != "auto":
+        return options.scale
     if all(column.kind is Kind.CONTINUOUS for column in columns):
         if not all(map(few_whole_numbers, columns)):
             return "continuous"

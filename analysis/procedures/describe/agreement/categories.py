@@ -13,6 +13,8 @@ from analysis.blocks.describing.groups import MOST_GROUPS, limited_factor
 from analysis.blocks.describing.wording import measure_row, with_interval
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, compose, joined, listed, msg
+from analysis.data.levels import finding_of, usual_event
+from analysis.data.spelling import category_key
 from analysis.data.table import STRINGS, Column, Kind, Level
 from analysis.estimators.agreement import Kappa, Weighting, agreement_weights, cohen_kappa, fleiss_kappa
 from analysis.estimators.algebra import Floats
@@ -33,10 +35,25 @@ HELP = msg(
     "programs print kappa ± 1.96 SE, which is too narrow with few patients or a rare category."
 )
 
+_WEIGHTED = {
+    "linear": msg("For ordered grades, kappa had linear weights."),
+    "quadratic": msg("For ordered grades, kappa had quadratic weights."),
+}
+
+
+def are_findings(columns: list[Column]) -> bool:
+    """Whether every rater answers yes or no, or positive or negative, and has no third answer."""
+    factors = (limited_factor(column) for column in columns if len(column.levels) <= 2 + len(column.missing))
+    return sum(usual_event(factor) is not None for factor in factors) == len(columns)
+
 
 def common_levels(columns: list[Column], ordered: bool) -> tuple[list[Level], Codes]:
     """Every category that any rater could give, and patients by raters as positions among them."""
     factors = [limited_factor(column) for column in columns]
+    if are_findings(columns):
+        # One rater's “pos” is another's “positive”.
+        found = [np.array(list(map(finding_of, factor.levels)), np.intp)[factor.codes] for factor in factors]
+        return sorted(factors[0].levels, key=lambda level: bool(finding_of(level))), np.column_stack(found)
     declared = [
         [level for level in column.levels if not any(map(level.is_named, column.missing))] or factor.levels
         for column, factor in zip(columns, factors, strict=True)
@@ -54,7 +71,7 @@ def common_levels(columns: list[Column], ordered: bool) -> tuple[list[Level], Co
 
 
 def _key(level: Level) -> float | str:
-    return level.name.casefold() if isinstance(level.name, str) else level.name
+    return category_key(level.name) if isinstance(level.name, str) else level.name
 
 
 def _in_order(levels: list[Level], ordered: bool) -> list[Level]:
@@ -100,10 +117,11 @@ def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> 
     rows = [_row(labels[each], kappa) | {STRONG: each == weighting} for each, kappa in kappas.items()]
     rows.append(measure_row(msg("Identical readings"), share, "percent"))
     order = (msg("Grades, in order: {order}.", order=joined(" < ", titles)),) if weighting != "none" else ()
-    title = msg("Agreement between {names}", names=_listed(names))
+    title = msg("Agreement between {names}", names=raters_named(names))
     sentence = msg(
-        "The readings of {names} were identical in {n} of {total} patients ({share:percent}). {kappa} was {value}.",
-        names=_listed(names),
+        "Agreement between {names} was exact in {n} of {total} patients ({share:percent}), and {kappa:inline} was "
+        "{value}.",
+        names=raters_named(names),
         n=same,
         total=len(codes),
         share=share.value,
@@ -118,7 +136,7 @@ def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> 
     if len(columns) == 2:
         counts = _table_of(codes, size)
         details.insert(0, _counts_table(names, titles, counts))
-        lead += [_bubbles(title, names, titles, counts)] if size <= MOST_DRAWN else []
+        lead += [_bubbles(names, titles, counts)] if size <= MOST_DRAWN else []
     else:
         details += [_by_pair(names, codes, size, weighting)] if len(columns) <= MOST_RATERS_IN_PAIRS else []
         lead += [_answers(names, levels, codes, weighting != "none")] if size <= MOST_DRAWN else []
@@ -128,12 +146,13 @@ def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> 
         notices=(*shown.notices, *_checks(titles, codes)),
         methods=(
             *shown.methods,
-            msg("Agreement was measured by {kappa:inline}, with a score interval.", kappa=labels[weighting]),
+            msg("Agreement was measured by {kappa:inline}, with a score interval.", kappa=plain),
+            *([_WEIGHTED[weighting]] if weighting != "none" else []),
         ),
     )
 
 
-def _listed(names: list[str]) -> Text:
+def raters_named(names: list[str]) -> Text:
     return listed(names) if len(names) <= 4 else msg("{n} raters", n=len(names))
 
 
@@ -175,18 +194,18 @@ def _by_pair(names: list[str], codes: Codes, size: int, weighting: Weighting) ->
     return ResultTable("pairs", msg("Raters two by two"), (*MEASURE_FIELDS, SE), rows, help)
 
 
-def _bubbles(title: Text, names: list[str], titles: list[Text], counts: Floats) -> Figure:
+def _bubbles(names: list[str], titles: list[Text], counts: Floats) -> Figure:
     (x, y), ends = np.array(np.nonzero(counts), float), np.array([-0.6, len(titles) - 0.4])
-    filled = counts[counts > 0]
+    filled, aside = counts[counts > 0], 0.04 * len(titles)
     return Figure(
         "readings",
-        title,
+        msg("Number of patients for each pair of readings: {names}", names=listed(names)),
         category_axis(names[0], titles),
         category_axis(names[1], titles),
         (
             Line(ends, ends, "dashed", colour="muted"),
             Points(x, y, size=filled),
-            Tags(x + 0.12, y - 0.12, tuple(compose("{n:integer}", n=n) for n in filled), side="right"),
+            Tags(x + aside, y - aside, tuple(compose("{n:integer}", n=n) for n in filled), side="right"),
         ),
         msg("Each bubble counts the patients with one pair of readings. Those on the diagonal are agreements."),
         square=True,
@@ -196,7 +215,14 @@ def _bubbles(title: Text, names: list[str], titles: list[Text], counts: Floats) 
 def _answers(names: list[str], levels: list[Level], codes: Codes, ordered: bool) -> Figure:
     counts = np.array([np.bincount(own, minlength=len(levels)) for own in codes.T], float)
     grouping = Grouping(names[0], tuple(str(level.value) for level in levels), tuple(level.title for level in levels))
-    return stacked_bars("readings", msg("The answers of each rater"), names, grouping, counts, ordered=ordered)
+    return stacked_bars(
+        "readings",
+        msg("The answers of each rater: {names}", names=raters_named(names)),
+        names,
+        grouping,
+        counts,
+        ordered=ordered,
+    )
 
 
 def _checks(titles: list[Text], codes: Codes) -> Iterator[Notice]:

@@ -32,7 +32,7 @@ NOTABLE_FANNING = 0.2
 
 @dataclass(frozen=True, eq=False)
 class BlandAltman:
-    sentence: Text
+    sentences: tuple[Text, ...]
     rows: list[dict[str, Any]]
     figure: Figure
     slope: ResultTable
@@ -54,12 +54,16 @@ def bland_altman(columns: list[Column], members: Members, options: AgreementOpti
     style = "ratio" if as_ratios else mean_style(gaps, moments.sd)
     what: Text = compose("{b} / {a}" if as_ratios else "{b} − {a}", a=columns[0].title, b=columns[1].title)
     what = compose("{a} ({b})", a=what, b=columns[0].unit) if columns[0].unit and not as_ratios else what
-    sentence = msg(
-        "The bias, {what}, was {bias}, with 95% limits of agreement from {lower} to {upper}.",
-        what=what,
-        bias=with_interval(bias, style),
-        lower=number(lower.value, style),
-        upper=number(upper.value, style),
+    pair = {"a": columns[0].title, "b": columns[1].title}
+    sentences = (
+        msg("The mean ratio of {b} to {a} was {bias}.", **pair, bias=with_interval(bias, style))
+        if as_ratios
+        else msg("The bias, {what}, was {bias}.", what=what, bias=with_interval(bias, style)),
+        msg(
+            "The 95% limits of agreement ran from {lower} to {upper}.",
+            lower=number(lower.value, style),
+            upper=number(upper.value, style),
+        ),
     )
     rows = [
         measure_row(msg("Bias: {what}", what=what), bias, style),
@@ -72,11 +76,11 @@ def bland_altman(columns: list[Column], members: Members, options: AgreementOpti
         else msg("Bland and Altman’s limits of agreement were given with exact intervals.")
     )
     slope = _slope(sizes, gaps)
-    figure = _figure(columns[0].unit, what, back(sizes), back(gaps), (bias, lower, upper), style, members, as_ratios)
+    figure = _figure(columns, what, back(sizes), back(gaps), (bias, lower, upper), style, members, as_ratios)
     remedy = (
         () if as_ratios or readings.min() <= 0 else (Action(msg("Use ratios"), changed(options, differences="ratio")),)
     )
-    return BlandAltman(sentence, rows, figure, _slope_table(slope), method, tuple(_checks(sizes, gaps, slope, remedy)))
+    return BlandAltman(sentences, rows, figure, _slope_table(slope), method, tuple(_checks(sizes, gaps, slope, remedy)))
 
 
 def _slope(x: Floats, y: Floats) -> TTest:
@@ -94,7 +98,7 @@ def _slope_table(slope: TTest) -> ResultTable:
 
 
 def _figure(
-    unit: str,
+    columns: list[Column],
     what: Text,
     x: Floats,
     y: Floats,
@@ -116,9 +120,10 @@ def _figure(
         for at, (name, each) in enumerate(zip(names, levels, strict=True))
     )
     mean = msg("Geometric mean of the two readings") if as_ratios else msg("Mean of the two readings")
+    unit = columns[0].unit
     return Figure(
         "bland_altman",
-        msg("Bland–Altman plot"),
+        msg("Bland–Altman plot of {b} against {a}", a=columns[0].title, b=columns[1].title),
         Axis(compose("{a} ({b})", a=mean, b=unit) if unit else mean, log=as_ratios),
         Axis(what, log=as_ratios),
         (*bands, Points(x, y, members=members), *rules),
@@ -126,6 +131,7 @@ def _figure(
             "Each point is a patient. About 95% of differences fall between the limits, and the bands are the 95% "
             "intervals of the three lines. Whether the limits are close enough is a clinical judgement."
         ),
+        wide=True,
     )
 
 

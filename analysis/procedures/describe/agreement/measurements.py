@@ -11,6 +11,7 @@ from analysis.design.sample import Members
 from analysis.estimators.agreement import Form, MeanSquares
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95
+from analysis.procedures.describe.agreement.categories import raters_named
 from analysis.procedures.describe.agreement.limits import bland_altman
 from analysis.procedures.describe.agreement.options import AgreementOptions
 from analysis.results.fields import MEASURE_FIELDS
@@ -51,13 +52,14 @@ def icc_result(shown: Result, columns: list[Column], members: Members, options: 
     ]
     if len(columns) == 2:
         found = bland_altman(columns, members, options)
-        sentences, rows, figure = [*sentences, found.sentence], [*rows, *found.rows], found.figure
+        sentences, rows, figure = [*sentences, *found.sentences], [*rows, *found.rows], found.figure
         details += [found.slope, _scatter(columns, members)]
         methods.append(found.method)
         shown = replace(shown, notices=(*shown.notices, *found.notices))
     else:
         rows, figure = [*rows, *errors], _deviations(columns, values, members)
-    table = ResultTable("agreement", msg("Agreement of the measurements"), MEASURE_FIELDS, rows, HELP)
+    title = msg("Agreement between {names}", names=raters_named([column.title for column in columns]))
+    table = ResultTable("agreement", title, MEASURE_FIELDS, rows, HELP)
     lead = Sentences("reading", tuple(sentences)), table, figure
     sections = Section(msg("Agreement"), lead), Section(msg("Other forms and checks"), tuple(details))
     return replace(shown, sections=sections, methods=(*shown.methods, *methods))

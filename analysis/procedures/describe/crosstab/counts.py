@@ -11,7 +11,7 @@ from analysis.blocks.describing.groups import MOST_GROUPS, Groups, event_name, l
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, msg
-from analysis.data.levels import default_event, reference_index
+from analysis.data.levels import reference_index, usual_event
 from analysis.data.table import Column
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
@@ -99,7 +99,7 @@ def count(sample: Sample, options: CrosstabOptions, strata_name: str) -> Counts:
     cells = np.bincount(position, sample.weights, size).reshape(-1, *shape).astype(np.float64)
     event = None
     if len(columns.levels) == 2:
-        event = default_event(columns) if options.event is None else columns.level_index(options.event)
+        event = usual_event(columns) if options.event is None else columns.level_index(options.event)
     return Counts(
         Groups.of(rows),
         Groups.of(columns),

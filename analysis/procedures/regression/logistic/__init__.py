@@ -7,7 +7,7 @@ from typing import Any
 from analysis.blocks.model.by_group import adjusted_by_group
 from analysis.blocks.model.sections import Details
 from analysis.blocks.roc.blocks import roc_blocks
-from analysis.blocks.roc.classification import Marker
+from analysis.blocks.roc.classification import Marker, suggested, suggestion_at
 from analysis.blocks.roc.decisions import decision_blocks
 from analysis.blocks.survival.checks import follow_up_notices
 from analysis.blocks.validation.calibration import apparent_blocks
@@ -37,7 +37,11 @@ def describe(table: Table, options: LogisticOptions, model: FittedModel[Any]) ->
     analysed = kept(analyse, model)
     fit_section, groups = kept(goodness_of_fit, analysed, options.risk_groups)
     marker = Marker(msg("the predicted probability"), model.outcome.title, limits=(0, 1))
-    discrimination = roc_blocks(analysed.roc, marker, options.cutoff, options.target_sensitivity, options)
+    suggestions = suggested(analysed.roc, options.target_sensitivity, options.seed)
+    chosen = suggestion_at(analysed.roc, options.cutoff, suggestions)
+    discrimination = roc_blocks(
+        analysed.roc, marker, options.cutoff, chosen, suggestions, lambda _, cutoff: changed(options, cutoff=cutoff)
+    )
     score = kept(score_blocks, model) if options.score else ()
     return Details(
         sections=(

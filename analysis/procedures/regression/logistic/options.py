@@ -3,7 +3,8 @@
 from typing import Annotated, Literal
 
 from analysis.blocks.model.options import INTERPRET, ModelOptions
-from analysis.core.options import Choice, Custom, Number, Role, Switch
+from analysis.blocks.roc.classification import TARGET
+from analysis.core.options import Choice, Custom, Number, Percentage, Role, Switch
 from analysis.core.text import msg
 from analysis.models.spec import BinaryOutcome
 
@@ -22,7 +23,7 @@ class LogisticOptions(ModelOptions, frozen=True, kw_only=True):
     outcome: BinaryOutcome = ""
 
     cutoff: Annotated[float, Number(msg("Cut-off"), 0, 1, group=DIAGNOSTICS)] = 0.5
-    target_sensitivity: Annotated[float, Number(msg("Target sensitivity"), 0, 1, group=DIAGNOSTICS)] = 0.9
+    target_sensitivity: Annotated[float, Percentage(TARGET, 0, 1, group=DIAGNOSTICS)] = 0.9
     risk_groups: Annotated[int, Number(msg("Hosmer–Lemeshow groups"), 3, 100, group=DIAGNOSTICS)] = 10
     residuals_against: Annotated[
         str, Role(msg("Residuals against"), hint=msg("The predicted probability, if left empty."), group=DIAGNOSTICS)
