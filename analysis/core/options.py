@@ -11,7 +11,7 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Message, Text, msg
 
 if TYPE_CHECKING:
-    from analysis.data.table import Column
+    from analysis.data.table import Column, Table
 
 # A cell's value or a level, as users and JSON write it.
 Value = bool | float | str
@@ -52,6 +52,8 @@ class Role(Control):
     required: bool = False
     # Optional, but filled in its turn until the required roles all are.
     usual: bool = False
+    # A wrong variable would go unnoticed in it, so a double-click sends it only those whose names match this.
+    named: str = ""
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,15 @@ class Options(Record, frozen=True, kw_only=True):
     def setting(self, field: str, value: Any) -> Self:
         """As the user sets one field, with whatever must follow in the others."""
         return changed(self, **{field: value})
+
+    @classmethod
+    def starting(cls, table: "Table") -> dict[str, Any]:
+        """What a new analysis can tell from the data, and shows for the user to change."""
+        return {}
+
+    def given(self, field: str, terms: Iterable[Term], table: "Table") -> Self:
+        """Once the user has put these in a role, with what their names or values then suggest."""
+        return self
 
     def check(self) -> None:
         """Refuse options that do not go together."""

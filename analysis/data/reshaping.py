@@ -12,6 +12,7 @@ from analysis.core.options import Value
 from analysis.core.text import msg
 from analysis.data.cells import picked
 from analysis.data.doubts import asked_of
+from analysis.data.occasions import in_time_order, occasion_in
 from analysis.data.ordering import natural_order
 from analysis.data.questions import NINES, open_question, require_settled
 from analysis.data.readers.limits import check_shape
@@ -27,11 +28,12 @@ def suggest_stacks(names: Sequence[str]) -> tuple[tuple[Stack, ...], tuple[float
     numbered = [match for name in names if (match := _NUMBERED.fullmatch(name))]
     by_number = [(match[1] + match[3], float(match[2].replace(",", "."))) for match in numbered]
     by_suffix = [(re.sub(r"[ _.-][^ _.-]*$", "", name), re.split("[ _.-]", name)[-1]) for name in names]
-    for parts in (by_number, by_suffix):
+    by_visit = [(each.stem, each.title) for each in map(occasion_in, names) if each]
+    for parts in (by_number, by_visit, by_suffix):
         cells: dict[tuple[str, float | str], str] = dict(zip(parts, names, strict=False))
         stems, occasions = (list(dict.fromkeys(side)) for side in ([a for a, _ in cells], [b for _, b in cells]))
         if len(occasions) > 1 and len(cells) == len(names) == len(stems) * len(occasions):
-            occasions = sorted(occasions) if parts is by_number else occasions
+            occasions = sorted(occasions) if parts is by_number else [*in_time_order(map(str, occasions))]
             stacks = (
                 Stack(name=_trimmed(str(stem)), columns=tuple(cells[str(stem), at] for at in occasions))
                 for stem in stems

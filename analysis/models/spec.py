@@ -161,6 +161,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
             msg("Baseline value"),
             hint=msg("The same measurement, before treatment. It is adjusted for."),
             wants="continuous",
+            named=r"\b(base(line)?|bl|inclusion|initiale?|pre(op)?|avant|before|0)\b",
             when=used("baseline"),
         ),
     ] = ""
@@ -181,6 +182,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
             msg("Person-time"),
             hint=msg("How long each row was followed. Leave it empty if that is the same for all."),
             wants="continuous",
+            named=r"\b(follow|fu\b|futime|suivi|person|py)|^(time|temps|days|jours|months|mois|years|annees)\b",
             when=used("person_time"),
         ),
     ] = ""

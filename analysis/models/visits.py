@@ -10,6 +10,7 @@ from analysis.core.errors import Refusal, explains_itself, has_no_values
 from analysis.core.options import changed
 from analysis.core.pieces import distinct
 from analysis.core.text import msg
+from analysis.data.occasions import occasion_in
 from analysis.data.patients import patient_numbers
 from analysis.data.reshaping import suggest_stacks
 from analysis.data.table import Column, Kind, Level, Table
@@ -22,6 +23,11 @@ MOST_VISITS = 30
 _MEASURED, _VISIT, _BASELINE = "\tmeasured", "\tvisit", "\tbaseline"
 
 _TITLES = {_MEASURED: msg("Measurement"), _VISIT: msg("Visit"), _BASELINE: msg("Baseline value")}
+
+
+class OneVisit(Refusal):
+    def __init__(self) -> None:
+        super().__init__(msg("This analysis needs two visits after any baseline. With one, use linear regression."))
 
 
 class _Made(Column):
@@ -62,7 +68,7 @@ def visit_sample(table: Table, spec: ModelSpec) -> Sample:
     sample = sample.with_columns(sample[spec.baseline].as_continuous()) if spec.baseline else sample
     visit = sample[roles.visit]
     if len(visit.levels) < 2:
-        raise Refusal(msg("This analysis needs two visits after any baseline. With one, use linear regression."))
+        raise OneVisit
     _require_few(visit)
     return sample
 
@@ -84,7 +90,7 @@ def _wide(table: Table, spec: ModelSpec, others: list[str]) -> Sample:
     in_order = stacks[0].columns if len(stacks) == 1 else spec.visits
     names = [name for name in in_order if name not in others]
     if len(names) < 2:
-        raise Refusal(msg("This analysis needs two visits after any baseline. With one, use linear regression."))
+        raise OneVisit
     sample = select_sample(table, spec, others, names)
     sample = sample.without(~np.any([sample[name].present for name in names], axis=0), msg("no measurement"))
     columns = [sample[name] for name in names]
@@ -94,6 +100,9 @@ def _wide(table: Table, spec: ModelSpec, others: list[str]) -> Sample:
     titles = titles if len(set(titles)) == len(titles) else names
     stems, _ = suggest_stacks(titles)
     label = stems[0].name if len(stems) == 1 and stems[0].name[:1].isalpha() else ""
+    named = [each for each in map(occasion_in, titles) if each and not each.title.isdecimal()]
+    if len({each.title for each in named}) == len(titles) and len({each.stem for each in named}) == 1:
+        titles = [each.title[0].upper() + each.title[1:] for each in named]
     unit = columns[0].unit * (len({column.unit for column in columns}) == 1)
     return sample.take(rows).with_columns(
         _Made(_MEASURED, Kind.CONTINUOUS, values[rows, visits], label=label, unit=unit),

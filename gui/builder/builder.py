@@ -15,6 +15,7 @@ from analysis.design.answers import with_answers
 from analysis.procedures.base import Procedure
 from analysis.results.result import Result
 from gui.builder.assignments import takes_interactions, unassign
+from gui.builder.columns import suits
 from gui.builder.editor import FieldEditor
 from gui.builder.fields import editor_for
 from gui.builder.inputs import Chooser
@@ -190,13 +191,14 @@ class Builder(QWidget):
             each for each in editors if isinstance(each, RoleEditor) and self._holders[each.field].isVisibleTo(self)
         ]
 
-    def target(self) -> RoleEditor | None:
-        """Where a double-clicked variable goes: the role last clicked, else the next that needs one."""
+    def target(self, name: str = "") -> RoleEditor | None:
+        """Where a double-clicked variable goes: the role last clicked, else the next that needs one and can take it."""
         roles = self._roles()
+        if self._chosen_role in roles:
+            return self._chosen_role
         in_view = [role for role in roles if role.control.group is None]
         is_complete = all(role.value for role in roles if role.control.required)
         candidates = (
-            *(role for role in roles if role is self._chosen_role),
             *(
                 role
                 for role in roles
@@ -204,9 +206,12 @@ class Builder(QWidget):
             ),
             *(role for role in in_view if role.several and role.control.required),
             *(role for role in in_view if role.several or not role.value),
-            *reversed(in_view),
         )
-        return next(iter(candidates), None)
+        usual = [role for role in (*candidates, *reversed(in_view)) if not role.control.named]
+        if name not in self._table:
+            return next(iter(usual), None)
+        column, variable = self._table[name], self._options.variable(name)
+        return next((role for role in candidates if suits(role.control, column, variable)), next(iter(usual), None))
 
     def _mark_target(self) -> None:
         target = self.target()
@@ -239,7 +244,8 @@ class Builder(QWidget):
                 role.list.clearSelection()
 
     def _assign_to_target(self) -> None:
-        if target := self.target():
+        selected = self.variables.list.selected()
+        if target := self.target(str(selected[0]) if len(selected) == 1 else ""):
             self._assign(target)
 
     def _assign(self, role: RoleEditor, terms: list[Term] | None = None) -> None:

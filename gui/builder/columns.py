@@ -1,15 +1,17 @@
 """What the builder needs to know about a column. It must be quick on millions of rows."""
 
 import math
+import re
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from analysis.core.errors import Refusal
-from analysis.core.options import Options, Value, Variable
+from analysis.core.options import Options, Role, Value, Variable
 from analysis.core.text import Text
 from analysis.data.levels import reference_index
+from analysis.data.names import words_of
 from analysis.data.table import Column, Kind, Table
 from analysis.design.sample import is_categorical
 
@@ -123,3 +125,15 @@ def two_values(column: Column, variable: Variable) -> tuple[Value, Value]:
 
 def icon_of(table: Table, options: Options, name: str) -> str:
     return type_icon(table[name], options.variable(name)) if name in table else "problem"
+
+
+def suits(role: Role, column: Column, variable: Variable) -> bool:
+    """Whether a double-click may put it there. Ranked words can be compared as a measurement."""
+    if role.named and not re.search(role.named, " ".join(words_of(f"{column.name} {column.label}"))):
+        return False
+    if role.wants == "continuous":
+        has_words = column.kind is Kind.TEXT or (bool(column.levels) and factor(column, variable).has_worded_levels)
+        return not has_words or (column.ordered and role.required)
+    is_measured = column.kind is Kind.CONTINUOUS and len(_glanced_values(column)) > FEW_VALUES
+    # A patient's id or a matched set is required, and is often a number.
+    return not (is_measured and (role.wants == "binary" or (role.wants == "categorical" and not role.required)))

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate
+from PySide6.QtCore import QRect, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QStyle, QStyledItemDelegate, QStyleOptionComboBox, QStylePainter
 
 from analysis.core.number_format import format_number
 from analysis.core.text import Text, current_language, render, tr
@@ -15,9 +15,12 @@ from gui.widgets.layouts import ProjectUndo, em
 from gui.widgets.messages import tooltip
 
 TYPING_PAUSE_MS = 500
+MOST_LINES = 3
 
 
 class Chooser(QComboBox):
+    """A choice too long for its width takes more lines."""
+
     chosen = Signal(object)
 
     def __init__(self, name: Text) -> None:
@@ -40,6 +43,41 @@ class Chooser(QComboBox):
             self.addItems([title for _, title in written])
         self.setCurrentIndex(next((index for index, (value, _) in enumerate(written) if value == current), -1))
         self.setToolTip(tooltip(self.currentText()))
+        self._make_room()
+
+    def _text_area(self) -> tuple[QStyleOptionComboBox, QRect]:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        control, part = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        return option, self.style().subControlRect(control, option, part, self).adjusted(1, 0, -1, 0)
+
+    @property
+    def lines(self) -> int:
+        option, area = self._text_area()
+        if not option.currentIcon.isNull():
+            return 1
+        wrapped = self.fontMetrics().boundingRect(area, Qt.TextFlag.TextWordWrap, self.currentText())
+        return min(max(round(wrapped.height() / self.fontMetrics().lineSpacing()), 1), MOST_LINES)
+
+    def _make_room(self) -> None:
+        if self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.setMinimumHeight(self.sizeHint().height() + (self.lines - 1) * self.fontMetrics().lineSpacing())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._make_room()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.lines == 1:
+            super().paintEvent(event)
+            return
+        (option, area), flags = self._text_area(), Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignVCenter
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawItemText(
+                area, flags, self.palette(), self.isEnabled(), self.currentText(), QPalette.ColorRole.Text
+            )
 
     def _choose(self, index: int) -> None:
         self.chosen.emit(self._choices[index][0])
@@ -77,6 +115,12 @@ class NumberField(QLineEdit):
             self._value = value
             self._pause.stop()
             self._rewrite()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason:
+            # Typing 9 over 5 must not give 59. The click itself, which comes next, would undo the selection.
+            QTimer.singleShot(0, self, self.selectAll)
 
     def _write(self, value: Any) -> str:
         return format_number(value, "exact", current_language())

@@ -81,7 +81,8 @@ class RoleEditor(FieldEditor):
         self.list.select(terms[-1:])
 
     def _given(self, terms: Sequence[Term], position: int | None = None) -> Options:
-        options = assign(self.options, self.field, terms, position)
+        new = [term for term in terms if term not in held(self.options, self.field)]
+        options = assign(self.options, self.field, terms, position).given(self.field, new, self.table)
         return suited_to_outcome(options, self.table) if self.field == "outcome" else options
 
     def set_target(self, is_target: bool) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, QTimer, SignalInstance
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDialog, QDialogButtonBox, QFrame, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDialog, QDialogButtonBox, QFrame, QListWidget, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, tr
@@ -83,6 +83,10 @@ class StepDialog(QDialog):
         sides.setStretch(1, 1)
         column(sides, self._buttons, on=self, margin=16, spacing=12)
         self.resize(em(self, 62), em(self, 31))
+        # Until it is polished, a list has rows without their padding, which would move at the first click.
+        for listed in self.findChildren(QListWidget):
+            listed.ensurePolished()
+            listed.doItemsLayout()
         for signal in watched:
             signal.connect(self.changed)
         self.refresh()

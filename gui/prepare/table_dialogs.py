@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
 from analysis.core.errors import Refusal
@@ -11,6 +12,7 @@ from analysis.data.cells import number_or_word
 from analysis.data.id_proposal import proposed_id
 from analysis.data.joining import likely_keys
 from analysis.data.names import free_name, likely_id
+from analysis.data.occasions import repeated_columns
 from analysis.data.reshaping import suggest_stacks
 from analysis.data.steps import Attached, Join, Reshape, SetId, Stack, Step
 from analysis.data.table import Level, Table
@@ -28,7 +30,10 @@ class ReshapeDialog(StepDialog):
         self._stacks: tuple[Stack, ...] = ()
         self.columns = QListWidget()
         self.columns.setAccessibleName(tr("Repeated columns"))
-        tick_list(self.columns, self.table.names)
+        likely = [name for series in repeated_columns(self.table) for name in series]
+        tick_list(self.columns, [*likely, *(name for name in self.table.names if name not in likely)])
+        for row in range(len(likely)):
+            self.columns.item(row).setCheckState(Qt.CheckState.Checked)
         self.names = SmallTable(tr("Measurements"), [tr("Columns"), tr("New variable")], editable=1)
         self.names.setFixedHeight(em(self, 6))
         self.time, self.occasions = text_field(tr("Name of the time variable")), text_field(tr("Its values, in order"))
@@ -41,6 +46,7 @@ class ReshapeDialog(StepDialog):
         self.lay_out(
             explanation, self.columns, self.names, form(self.time, self.occasions), self.numbered, watched=watched
         )
+        self._sort_columns()
 
     def _sort_columns(self) -> None:
         ticked = ticked_in(self.columns)

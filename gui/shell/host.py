@@ -127,7 +127,7 @@ class Host(QMainWindow):
         name = self.document.table.id
         declared, blank = controls(load(key).options), load(key).options()
         roles = (role for role in ("id", "subject") if name and role in declared and declared[role].applies(blank))
-        options: dict[str, Any] = dict.fromkeys(roles, name)
+        options: dict[str, Any] = dict.fromkeys(roles, name) | blank.starting(self.document.table)
         if key in (entry.key for entry in ENTRIES if entry.menu is SURVIVAL):
             options |= latest_follow_up(self.document.table)
         # That the id does not start again in each centre is said once.

@@ -1,5 +1,6 @@
 """The ways in which a project reaches a window. Each imports what it needs only once it is used."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -60,7 +61,7 @@ def _window_holding(window: Host, path: Path) -> Host | None:
 @once_warm
 def open_example(window: Host, key: str) -> None:
     example = EXAMPLES[key]
-    start = partial(_start_project, window, origin=example.path.name)
+    start = partial(_start_project, window, origin=example.path.name, takes_plan=False)
     window.runner.submit("open example", example.read, start, title=render(example.title))
 
 
@@ -118,17 +119,33 @@ def _bring_forward(window: Host) -> None:
     window.activateWindow()
 
 
+def _holds_a_plan(window: Host) -> bool:
+    """A study is sized before it has data, and its manuscript needs both."""
+    project = window.document.project if window.workspace else None
+    return bool(project and not project.source.columns and "study_size" in (one.procedure for one in project.analyses))
+
+
 def _start_project(
     window: Host,
     table: "Table",
     origin: str = "",
     settings: dict[str, Any] | None = None,
     steps: "tuple[Step, ...]" = (),
+    *,
+    takes_plan: bool = True,
 ) -> Host:
     from analysis.data.id_proposal import with_proposed_id
     from analysis.data.project import Project
+    from gui.shell.workspace import DATA
 
-    target = window.start(Project(table, origin, settings or {}, with_proposed_id(table, steps)))
+    project = Project(table, origin, settings or {}, with_proposed_id(table, steps))
+    if takes_plan and _holds_a_plan(window):
+        plan, target = window.document.project, window
+        window.document.reset(replace(project, analyses=plan.analyses, notes=plan.notes, report=plan.report))
+        window.document.undo_stack.resetClean()
+    else:
+        target = window.start(project)
     if target.workspace:
+        target.workspace.go_to(target.workspace.current, DATA)
         target.workspace.data_tab.offer.show()
     return target

@@ -43,7 +43,8 @@ class MainWindow(Host):
         opening.open_example(self, key)
 
     def _follow_document(self) -> None:
-        if self.workspace is None and (self.document.project.source.columns or self.document.project.analyses):
+        project = self.document.project
+        if (project.source.columns and not self.patients) or (project.analyses and not self.workspace):
             self._build(with_project=True)
         self._show_title()
 

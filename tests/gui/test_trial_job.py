@@ -1,9 +1,15 @@
 """A trial by clicks: its size before any data, then its visits."""
 
+import numpy as np
 import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from analysis.core.text import render
 from analysis.data import project_file
+from analysis.data.steps import SetId
+from analysis.data.table import make_table
+from gui.prepare.table_dialogs import ReshapeDialog
 
 
 def sentence(result):
@@ -59,3 +65,90 @@ def test_visits_are_compared_by_clicking(user):
     assert user.wait() and user.page.options.covariance == "unstructured"
     user.choose(user.builder.editors["layout"].chooser, "A column for each visit")
     assert user.wait() is None and "Measurement at each visit" in user.words(user.page.placeholder)
+
+
+SCORES = "score baseline", "score week 8", "score month 3"
+
+
+def open_trial(user, names=SCORES):
+    rng = np.random.default_rng(1)
+    scores = {name: rng.normal(30, 8, 40).round(1) for name in names}
+    others = {"age": rng.uniform(20, 80, 40), "events": rng.poisson(2, 40), "follow-up": rng.uniform(1, 2, 40)}
+    user.open_table(make_table(patient=[f"P{n}" for n in range(40)], arm=["A", "B"] * 20, **scores, **others))
+    user.window.document.apply(SetId(name="patient"))
+
+
+def double_click(user, *names):
+    for name in names:
+        user.click_item(user.builder.variables.list, name, double=True)
+    return user.wait()
+
+
+def test_a_study_size_joins_the_data_that_are_opened_after_it(window, user, tmp_path):
+    user.press("Study size and power")
+    user.wait()
+    field = user.builder.editors["difference"].input
+    user.click(field)
+    user.wait()
+    QTest.keyClicks(field, "9\r")
+    (path := tmp_path / "trial.csv").write_text("arm,score\nA,1\nB,2\nA,4\n")
+    window.open_path(path)
+    user.qtbot.waitUntil(lambda: bool(window.document.table.columns) or QApplication.activeModalWidget() is not None)
+    if dialog := QApplication.activeModalWidget():
+        user.wait()
+        user.press("Import", dialog)
+    user.wait()
+    assert window.open_windows == [window] and window.workspace.data_tab.isVisible() and window.document.modified
+    assert [each.options for each in window.document.project.analyses] == [{"difference": 9}]
+
+
+def test_a_column_for_each_visit_needs_only_its_group(user):
+    open_trial(user)
+    user.analyse("repeated")
+    result, options = double_click(user, "arm"), user.page.options
+    assert (options.baseline, options.visits, options.group) == (SCORES[0], SCORES[1:], "arm")
+    assert [row["visit"] for row in result["differences"].rows] == ["Week 8", "Month 3"]
+
+
+def test_one_visit_after_the_baseline_leads_to_the_analysis_of_covariance(user):
+    open_trial(user, SCORES[:2])
+    user.analyse("repeated")
+    assert double_click(user, *SCORES[:2], "arm") is None
+    user.press("Compare the groups, adjusted for the baseline")
+    assert user.wait() and (user.page.options.outcome, user.page.options.terms) == (SCORES[1], ("arm", SCORES[0]))
+
+
+def test_reshaping_proposes_the_visits_and_keeps_their_baseline(window, user):
+    open_trial(user)
+    user.analyse("repeated")
+    expected = double_click(user, "arm")["differences"].rows[-1]["estimate"]
+    user.menu("Data", "Reshape", "One row for each visit…")
+    dialog = window.findChild(ReshapeDialog)
+    listed = dialog.columns
+    assert listed.visualItemRect(listed.item(1)).y() == listed.sizeHintForRow(0)
+    assert dialog.occasions.text() == "baseline; week 8; month 3"
+    user.qtbot.waitUntil(dialog.ok.isEnabled)
+    user.click(dialog.ok)
+    user.wait()
+    user.analyse("repeated")
+    result = double_click(user, "score", "time", "arm")
+    assert result["differences"].rows[-1]["estimate"] == pytest.approx(expected)
+
+
+def test_a_double_click_sends_a_variable_where_it_can_serve(user):
+    open_trial(user)
+    user.analyse("count")
+    double_click(user, "arm", "events", "age", "follow-up")
+    options = user.page.options
+    assert (options.outcome, options.terms, options.person_time) == ("events", ("arm", "age"), "follow-up")
+
+
+def test_a_long_choice_takes_a_second_line(user):
+    open_trial(user)
+    user.analyse("any_outcome")
+    chooser = user.builder.editors["model"].chooser
+    chooser.offer([(1, "Count"), (2, "Un comptage ou un taux (Poisson, binomiale négative)")], 1)
+    user.wait()
+    single = chooser.height()
+    chooser.offer(chooser._choices, 2)
+    user.qtbot.waitUntil(lambda: chooser.height() >= single + chooser.fontMetrics().height())

@@ -1,21 +1,25 @@
 """Repeated visits: the mixed model for repeated measures (MMRM), read as trials report it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from analysis.blocks.grouped.likelihood import fit_table
 from analysis.blocks.model.multiplicity import Adjustment, adjustment_methods
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details, model_result
 from analysis.core.memory import remembered
-from analysis.core.options import Action, Role, Term, Terms, changed
-from analysis.core.text import msg
-from analysis.data.table import Table
+from analysis.core.options import Action, Role, Term, Terms, changed, to_json
+from analysis.core.text import msg, render
+from analysis.data.occasions import names_baseline, repeated_columns
+from analysis.data.patients import count_patients, patient_numbers
+from analysis.data.table import Kind, Table
 from analysis.models.families.repeated import RepeatedFit, TooFewForCovariance
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
+from analysis.models.kinds import GLANCED_ROWS
 from analysis.models.spec import ModelSpec
-from analysis.models.visits import Roles
+from analysis.models.visits import OneVisit, Roles
 from analysis.procedures.base import Procedure
 from analysis.procedures.correlated.repeated import checks, figures, tables, wording
 from analysis.procedures.correlated.repeated.means import Means
@@ -35,6 +39,39 @@ class RepeatedOptions(ModelOptions, frozen=True, kw_only=True):
     def spec(self) -> ModelSpec:
         """Other analyses require an outcome, which wide data hold in several columns."""
         return changed(super().spec, outcome=self.visits[0]) if self.uses("visits") and self.visits else super().spec
+
+    @classmethod
+    def starting(cls, table: Table) -> dict[str, Any]:
+        series = [names for names in repeated_columns(table) if table[names[0]].kind is Kind.CONTINUOUS]
+        if (count_patients(patient_numbers(table[table.id])) < len(table)) if table.id else not series:
+            return {}
+        visits = tuple(series[0]) if len(series) == 1 and len(series[0]) > 2 else ()
+        return to_json(cls(layout="wide", visits=visits).given("visits", visits, table))
+
+    def given(self, field: str, terms: Iterable[Term], table: Table) -> Self:
+        """A visit named as the baseline is adjusted for: otherwise a chance gap there would read as an effect."""
+        if self.baseline:
+            return self
+        if field == "visits" and (first := next(filter(names_baseline, map(str, terms)), "")):
+            return changed(self, baseline=first, visits=tuple(name for name in self.visits if name != first))
+        if field == "visit" and self.visit in table:
+            visits = table[self.visit].take(slice(GLANCED_ROWS)).as_categorical().without_unused_levels().levels
+            return changed(self, first_is_baseline=len(visits) > 2 and names_baseline(render(visits[0].title, "en")))
+        return self
+
+
+def _as_regression(options: RepeatedOptions) -> tuple[Action, ...]:
+    """The analysis of covariance, for one visit after the baseline."""
+    later = [name for name in options.visits if name != options.baseline]
+    if len(later) != 1 or not (options.baseline and options.group):
+        return ()
+    terms = options.group, options.baseline, *options.terms
+    linear = ModelOptions(outcome=later[0], terms=terms, exposure=options.group, log_outcome=options.log_outcome)
+    return (
+        Action(
+            msg("Compare the groups, adjusted for the baseline"), changed(linear, variables=options.variables), "linear"
+        ),
+    )
 
 
 def _by_visit(means: Means, adjustment: Adjustment) -> tuple[Block, ...]:
@@ -82,6 +119,9 @@ def compute(table: Table, options: RepeatedOptions) -> Result:
         result = model_result(table, options, describe)
     except TooFewForCovariance as refusal:
         refusal.replies = checks.covariance_actions(options)
+        raise
+    except OneVisit as refusal:
+        refusal.replies = _as_regression(options)
         raise
     means = remembered(table, Means, remembered(table, fit_on_table, table, options.spec))
     blocks = remembered(table, _by_visit, means, options.adjustment)
