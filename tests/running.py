@@ -13,8 +13,11 @@ BIRTHS = pd.read_csv(EXAMPLES["lbw"].path)
 
 
 def run(key, table=LBW, **options):
+    """`table` may be the key of an example."""
     procedure = load(key)
-    return procedure.run(table, from_json(procedure.options, options))
+    return procedure.run(
+        EXAMPLES[table].read() if isinstance(table, str) else table, from_json(procedure.options, options)
+    )
 
 
 def cells(row, *keys):
@@ -36,3 +39,7 @@ def layer_named(figure, name):
 
 def notice(result, code):
     return next((each for each in result.notices if each.code == code), None)
+
+
+def codes(result):
+    return {each.code for each in result.notices}

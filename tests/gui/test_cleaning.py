@@ -15,7 +15,7 @@ from gui.importing.preview import PreviewDialog
 from gui.prepare.check_panel import Card
 from gui.prepare.reason import ReasonDialog
 from gui.prepare.step_dialog import StepDialog
-from tests.gui.test_preparing import dialog_of, finish, import_from, previewed, type_in_cell, visible
+from tests.gui.test_preparing import dialog_of, finish, import_from, previewed, type_in_cell
 from tests.gui.user import LEFT, PLAIN
 from tests.prepare import messy
 from tests.prepare.ward import contents, shown, ward
@@ -25,7 +25,7 @@ WARD = Path(__file__).parents[1] / "data" / "ward"
 
 def open_file(user, path):
     user.window.open_path(path)
-    visible(user, PreviewDialog).accept()
+    user.visible(PreviewDialog).accept()
     user.wait()
     return user.window.document
 
@@ -93,7 +93,7 @@ def test_a_messy_workbook_comes_out_as_the_clean_one(user, tmp_path):
     user.screenshot("log")
     user.click_item(tab.panel.log.list, "“weight”, 1 cell: 650 → 65\nConcerns: 15\nReason: Data entry error")
     user.press("Give a reason…")
-    user.type(visible(user, ReasonDialog).field.lineEdit(), "Seen in the chart")
+    user.type(user.visible(ReasonDialog).field.lineEdit(), "Seen in the chart")
     user.wait()
     assert [step.reason for step in document.project.steps if getattr(step, "name", "") == "weight"] == [
         "Seen in the chart"
@@ -111,7 +111,7 @@ def test_a_rule_finds_rows_and_a_finding_can_be_left(user):
     panel = user.window.workspace.data_tab.panel
     QTest.mouseClick(panel.tabBar(), LEFT, PLAIN, panel.tabBar().tabRect(1).center())
     user.press("Add a rule…")
-    dialog = visible(user, StepDialog)
+    dialog = user.visible(StepDialog)
     QTest.keyClicks(dialog.editor.edit, "weight_6 <= weight_0")
     previewed(user, dialog, "2 rows break this rule")
     finish(user, dialog)
@@ -129,7 +129,7 @@ def test_a_rule_finds_rows_and_a_finding_can_be_left(user):
 def test_choosing_the_id_deleting_with_a_reason_and_restoring_a_cell(user):
     user.open_table(ward())
     user.click(user.window.patients)
-    finish(user, visible(user, StepDialog))
+    finish(user, user.visible(StepDialog))
     document, tab = user.window.document, user.window.workspace.data_tab
     document.apply(s.EditCells(name="age", rows=(0, 1), values=(1.0,)))
     tab.select_rows([1])
@@ -137,7 +137,7 @@ def test_choosing_the_id_deleting_with_a_reason_and_restoring_a_cell(user):
     actions["Restore the former values"].trigger()
     assert shown(document.table["age"])[:2] == ["1", "71"] and document.sheet.corrected("age").sum() == 1
     actions["Delete the selected rows…"].trigger()
-    dialog = visible(user, ReasonDialog)
+    dialog = user.visible(ReasonDialog)
     user.choose(dialog.field, "Lost to follow-up")
     user.press("Delete", dialog)
     user.analyse("summaries", {"describe": ["weight_0"]})
@@ -226,7 +226,7 @@ def test_appending_a_second_file(user, tmp_path):
     user.window.document.apply(s.SetId(name="id"))
     (tmp_path / "lille.csv").write_text("ID;Âge;taille\n006;40;171\n010;52;160\n", "utf-8")
     import_from(user, "Append a second file’s rows…", tmp_path / "lille.csv")
-    dialog = visible(user, StepDialog)
+    dialog = user.visible(StepDialog)
     assert "count as the same patients (1): 006" in user.words(dialog)
     pick_in(user, dialog.choices, "taille", "height")
     dialog.marked.setFocus()
@@ -264,7 +264,7 @@ def test_a_subgroup_belongs_to_one_analysis_and_follows_its_buttons_and_renaming
     whole = user.window.new_analysis("summaries", {"describe": ["bwt"]})
     user.analyse("logistic", {"outcome": "low", "terms": ["age", "lwt"]})
     user.press("Analyse a subgroup…")
-    dialog = visible(user, StepDialog)
+    dialog = user.visible(StepDialog)
     user.choose(dialog.rows[0].variable, "smoke")
     user.choose(dialog.rows[0].level, "Yes")
     shoot(user, dialog, "subgroup-dialog")

@@ -148,16 +148,14 @@ def test_the_selection_and_the_mixed_model_by_their_clicks(user):
     dock.go_to(2)
     user.menu("Build a model", "Which variables to keep: guided selection")
     user.choose(user.builder.editors["model"].findChild(QComboBox), "Yes/no (logistic)")
-    for name in ("low", "smoke", "age", "lwt", "race"):
-        user.click_item(user.builder.variables.list, name, double=True)
+    user.add("low", "smoke", "age", "lwt", "race")
     assert answer(user, dock, "1.06") == "That is right."
     user.menu("Help", "Lessons", title_of("mixed-models"))
     user.wait()
     user.window = MainWindow.open_windows[-1]
     dock = user.window.findChild(LessonDock)
     user.menu("Grouped or repeated data", "Measured outcome: linear mixed model")
-    for name in ("hba1c", "hours"):
-        user.click_item(user.builder.variables.list, name, double=True)
+    user.add("hba1c", "hours")
     user.choose(user.builder.editors["random"].findChild(QComboBox), "Centre")
     assert answer(user, dock, "0.47") == "That is right."
     user.click(dock.next_button)
@@ -228,8 +226,7 @@ def test_the_interaction_by_its_clicks(user):
 def test_separation_by_its_clicks(user):
     dock = start(user, "separation")
     user.menu(*LOGISTIC)
-    for name in ("low", "ptl"):
-        user.click_item(user.builder.variables.list, name, double=True)
+    user.add("low", "ptl")
     user.choose(user.term("ptl").type, "Categorical")
     user.wait()
     user.click(dock.next_button)

@@ -37,8 +37,7 @@ def build_the_model(user):
     user.menu("Regression", "Yes/no outcome: logistic regression")
     assert "Choose a variable" in user.words(user.page.placeholder)
     user.screenshot("job-3-empty")
-    for name in ("low", "age", "lwt", "race", "smoke"):
-        user.click_item(user.builder.variables.list, name, double=True)
+    user.add("low", "age", "lwt", "race", "smoke")
     user.choose(user.builder.editors["event"].chooser, "1")
     race = user.term("race")
     user.choose(race.type, "Categorical")

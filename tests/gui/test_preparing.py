@@ -23,14 +23,9 @@ def document(user):
     return user.window.document
 
 
-def visible(user, kind):
-    user.wait()
-    return next(each for each in user.window.findChildren(kind) if each.isVisible())
-
-
 def dialog_of(user, *titles):
     user.menu("Data", *titles)
-    return visible(user, StepDialog)
+    return user.visible(StepDialog)
 
 
 def previewed(user, dialog, words):
@@ -51,14 +46,14 @@ def type_in_cell(user, table, row, column, text):
 
 
 def pick_file(user, path):
-    picker = visible(user, QFileDialog)
+    picker = user.visible(QFileDialog)
     user.type(picker.findChild(QLineEdit, "fileNameEdit"), str(path))
 
 
 def import_from(user, title, path):
     user.menu("Data", title)
     pick_file(user, path)
-    visible(user, PreviewDialog).accept()
+    user.visible(PreviewDialog).accept()
 
 
 @pytest.mark.parametrize("instant", [background.INSTANT_CELLS, 0])
@@ -84,7 +79,7 @@ def test_recoding_then_editing_the_definition(user, document):
     finish(user, dialog)
     tab = variables(user, "sex_recoded")
     user.press("Edit the definition…", tab)
-    dialog = visible(user, StepDialog)
+    dialog = user.visible(StepDialog)
     type_in_cell(user, dialog.names, 1, 2, "Man")
     finish(user, dialog)
     assert shown(document.table["sex_recoded"]) == ["Woman", "Man", "Woman", "", "Man", "Woman"]
@@ -120,9 +115,9 @@ def test_a_filter_is_built_without_a_formula_and_refits_the_analyses(user):
     finish(user, dialog)
     assert user.wait().flow.used == kept and f"{189 - kept} left out" in user.words(bar)
     user.press("Edit the filter", bar)
-    dialog = visible(user, StepDialog)
+    dialog = user.visible(StepDialog)
     user.type(dialog.rows[0].value, "25")
-    switch = visible(user, FilterBar).findChildren(QCheckBox)[-1]
+    switch = user.visible(FilterBar).findChildren(QCheckBox)[-1]
     assert switch.text() == "age ≥ 25 and lwt < 130" and len(user.window.document.sheet.filters) == 1
     user.click(switch)
     assert user.wait().flow.used == 189
@@ -152,7 +147,7 @@ def test_reshaping(user, document):
 def test_a_join_shows_duplicate_and_unmatched_ids_first(user, document, tmp_path):
     (tmp_path / "lab.csv").write_text("ID;crp\n002;1,5\n001;3\n002;8\n009;4\n")
     import_from(user, "Join a second sheet…", tmp_path / "lab.csv")
-    dialog = visible(user, StepDialog)
+    dialog = user.visible(StepDialog)
     assert all(words in user.words(dialog) for words in ("second sheet (1): 002", "(4): 003, 004", "added (1): 009"))
     assert not dialog.ok.isEnabled()
     user.choose(dialog.duplicates, "Use its last row")
@@ -167,7 +162,7 @@ def test_replacing_the_data_reports_refits_and_undoes(user, document, tmp_path):
         "id,age,weight_6,height,seen\n010,71,75,172,2025-07-14\n002,71,79,180,2025-01-15\n001,34,61,165,2024-02-29\n"
     )
     import_from(user, "Replace the data…", tmp_path / "next.csv")
-    dialog = visible(user, ReplaceDialog)
+    dialog = user.visible(ReplaceDialog)
     assert "lack the columns sex, weight_0" in user.words(dialog)
     finish(user, dialog)
     assert (shown(document.table["age"]), user.wait().flow.used) == (["71", "17", "34"], 3)
@@ -209,7 +204,7 @@ def test_renaming_a_variable_renames_it_in_analyses(user):
     user.analyse("logistic", options)
     document, panel = user.window.document, variables(user, "age").panel
     user.type(panel.name, "lwt")
-    visible(user, QMessageBox).close()
+    user.visible(QMessageBox).close()
     user.type(panel.name, "age (y)")
     renamed = document.project.analyses[0].options
     assert (renamed["terms"][2], list(renamed["variables"])) == (["age (y)", "smoke"], ["age (y)"])
@@ -222,8 +217,8 @@ def test_joining_a_new_export_of_a_sheet_renews_its_values(user, document, tmp_p
         (tmp_path / "lab.csv").write_text(text)
         import_from(user, "Join a second sheet…", tmp_path / "lab.csv")
         if "crp" in document.table:
-            user.press("Renew its values", visible(user, QMessageBox))
-        finish(user, visible(user, ReplaceDialog if "crp" in document.table else StepDialog))
+            user.press("Renew its values", user.visible(QMessageBox))
+        finish(user, user.visible(ReplaceDialog if "crp" in document.table else StepDialog))
     assert shown(document.table["crp"]) == ["4", "", "9", "", "", ""] and document.table.names[-1] == "crp"
 
 
@@ -241,10 +236,10 @@ def test_a_filter_by_keyboard_that_keeps_the_rows_without_a_value(user, document
 
 def test_the_filter_bar_offers_to_settle_what_blocks_a_filter(user, document):
     document.apply(s.EditCells(name="age", rows=(0,), values=("<40",)), s.SetFilter(name="Adults", formula="age > 18"))
-    user.press("Settle “age”…", visible(user, FilterBar))
+    user.press("Settle “age”…", user.visible(FilterBar))
     Keyboard(user).type("20")
     assert (
-        shown(document.analysed["age"]) == ["20", "71", "58", "65"] and not visible(user, FilterBar).remedy.isVisible()
+        shown(document.analysed["age"]) == ["20", "71", "58", "65"] and not user.visible(FilterBar).remedy.isVisible()
     )
 
 

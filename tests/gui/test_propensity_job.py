@@ -26,8 +26,7 @@ def test_the_groups_are_made_alike_and_then_compared(user):
     user.open_example("rotterdam")
     user.menu(tr("Regression"), tr("Compare two treatments in observational data: propensity scores"))
     user.wait()
-    for name in ("hormon", *CONFOUNDERS):
-        user.click_item(user.builder.variables.list, name, double=True)
+    user.add("hormon", *CONFOUNDERS)
     user.wait()
     user.screenshot("propensity-start")
     assert user.window.result.main_figure.key == "overlap"

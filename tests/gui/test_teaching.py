@@ -23,13 +23,8 @@ def for_teachers():
     return tr("&Help").replace("&", ""), tr("For teachers")
 
 
-def shown(user, kind):
-    user.wait()
-    return next(each for each in user.window.findChildren(kind) if each.isVisible())
-
-
 def choose_file(user, path):
-    user.type(shown(user, QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(path))
+    user.type(user.visible(QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(path))
     user.wait()
 
 
@@ -55,9 +50,9 @@ def go_to_newest(user):
 
 def open_as(user, path, student):
     user.window.open_path(path)
-    user.type(shown(user, NameDialog).name, student)
+    user.type(user.visible(NameDialog).name, student)
     go_to_newest(user)
-    return shown(user, LessonDock)
+    return user.visible(LessonDock)
 
 
 def odds_ratio_of_smoking(table):
@@ -69,7 +64,7 @@ def make_lesson(user, path):
     user.open_example("lbw")
     user.analyse("logistic", {"outcome": "low", "terms": ["age", "smoke"], "variables": {"age": {"per": 10}}})
     user.menu(*for_teachers(), tr("Make a lesson from this project"))
-    composer = shown(user, Composer)
+    composer = user.visible(Composer)
     click_cell(user, "effects", 1, "estimate")
     assert tr("This cell is empty. Click one that holds an answer.") in user.words(composer)
     for _ in range(2):
@@ -80,8 +75,8 @@ def make_lesson(user, path):
     write(composer, "Title of the lesson", "<b>Smoking</b> {0}")
     write(composer.form, "Question", "Is it causal?")
     user.click(composer.save_button)
-    assert "2" in shown(user, QMessageBox).text()
-    shown(user, QMessageBox).accept()
+    assert "2" in user.visible(QMessageBox).text()
+    user.visible(QMessageBox).accept()
     write(composer.form, "Choices, one on each line", "Surely\nPerhaps")
     QTest.keyClick(composer.form.findChild(QSpinBox), Qt.Key.Key_Up)
     user.press(tr("For the class"))
@@ -89,8 +84,8 @@ def make_lesson(user, path):
     user.screenshot(f"composer-choices-{path.stem}")
     user.click(composer.save_button)
     choose_file(user, path)
-    assert f"{path.stem}-data.clinistat" in shown(user, QMessageBox).text()
-    shown(user, QMessageBox).accept()
+    assert f"{path.stem}-data.clinistat" in user.visible(QMessageBox).text()
+    user.visible(QMessageBox).accept()
     return composer
 
 
@@ -120,8 +115,8 @@ def test_a_lab_from_the_clicked_cell_to_the_marks(user, tmp_path, language):
     answer(user, dock, 1)
     user.screenshot(f"wrong-choice-{language}")
     user.window.close()
-    user.press(tr("Save"), shown(user, QMessageBox))
-    user.type(shown(user, QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(box / "bob"))
+    user.press(tr("Save"), user.visible(QMessageBox))
+    user.type(user.visible(QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(box / "bob"))
     user.qtbot.waitUntil(lambda: user.window not in MainWindow.open_windows)
 
     (box / "torn.handin").write_bytes((box / "ada.handin").read_bytes()[:300])
@@ -129,7 +124,7 @@ def test_a_lab_from_the_clicked_cell_to_the_marks(user, tmp_path, language):
     user.menu(*for_teachers(), tr("Mark a folder of hand-ins…"))
     choose_file(user, box)
     choose_file(user, lesson)
-    marks = shown(user, MarksWindow)
+    marks = user.visible(MarksWindow)
     user.click_item(marks.marks, "Ada Byron")
     assert marks.answers.table.rows[0]["tries"] == f"77 → OR = {hers}"
     user.screenshot(f"marks-{language}", marks)
@@ -143,25 +138,25 @@ def test_a_lab_from_the_clicked_cell_to_the_marks(user, tmp_path, language):
     go_to_newest(user)
     assert (
         len(user.window.document.project.analyses) == 1
-        and shown(user, LessonDock).page.question.field.text() == f"OR = {hers}"
+        and user.visible(LessonDock).page.question.field.text() == f"OR = {hers}"
     )
 
 
 def test_a_bundled_lesson_is_handed_in_resumed_and_marked_without_its_file(user, tmp_path):
     user.window.open_path(bundled_path("confounding", "en"))
-    dock = shown(user, LessonDock)
+    dock = user.visible(LessonDock)
     do_it(user, dock)
     answer(user, dock, "2.02")
     user.press("Save a hand-in…", dock)
-    user.type(shown(user, NameDialog).name, "Ada")
+    user.type(user.visible(NameDialog).name, "Ada")
     choose_file(user, tmp_path / "ada")
     preferences.choose("language", "fr")
     user.window.open_path(tmp_path / "ada.handin")
     go_to_newest(user)
-    assert shown(user, LessonDock).position == 1
+    assert user.visible(LessonDock).position == 1
     user.menu(*for_teachers(), tr("Mark a folder of hand-ins…"))
     choose_file(user, tmp_path)
-    row = shown(user, MarksWindow).marks.table.rows[0]
+    row = user.visible(MarksWindow).marks.table.rows[0]
     assert (row["student"], row["found"], render(row["remarks"])) == ("Ada", 1, "")
 
 
@@ -172,12 +167,12 @@ def test_an_edited_lesson_keeps_its_data_and_can_withhold_help(user, tmp_path):
     user.menu("Help", "For teachers", "Edit a lesson…")
     choose_file(user, path)
     go_to_newest(user)
-    composer = shown(user, Composer)
+    composer = user.visible(Composer)
     user.press("For the class")
     user.click(composer.assisted)
     user.press("Move the step down")
     user.press("Close the lesson", composer)
-    user.press("Save", shown(user, QMessageBox))
+    user.press("Save", user.visible(QMessageBox))
     choose_file(user, tmp_path / "exam")
     after = read_lesson(tmp_path / "exam.toml")
     assert (after.data, after.seed, after.steps) == (before.data, before.seed, before.steps[::-1])

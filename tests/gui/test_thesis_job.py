@@ -98,8 +98,7 @@ def prepare(user, workbook):
 
 def double_click(user, *names):
     user.wait()
-    for name in names:
-        user.click_item(user.builder.variables.list, name, double=True)
+    user.add(*names)
     user.wait()
 
 

@@ -18,7 +18,7 @@ from gui.reports import ExportDialog, dialog
 from gui.shell.window import MainWindow
 from gui.shell.workspace import RESULTS, VARIABLES
 from tests.gui.test_curves_job import PEOPLE, write_squeezes
-from tests.gui.test_preparing import pick_file, visible
+from tests.gui.test_preparing import pick_file
 from tests.prepare.ward import shown, ward
 
 MODEL = {"outcome": "low", "terms": ["age", "lwt"]}
@@ -174,7 +174,7 @@ def test_external_data_follow_a_renaming_made_while_they_load(user, gate, monkey
     user.unfold("external")
     user.press("Choose a file…")
     pick_file(user, EXAMPLES["lbw"].path)
-    visible(user, PreviewDialog).accept()
+    user.visible(PreviewDialog).accept()
     user.qtbot.waitUntil(lambda: user.window.runner.is_running(user.builder.editors["external"]))
     result = rename_while_loading(user, gate, "age", "years")
     assert user.page.options.terms == ("years", "lwt") and "years" in user.page.options.external.names

@@ -50,6 +50,11 @@ class User:
         self.window.new_analysis(key, options)
         return self.wait()
 
+    def visible(self, kind):
+        """The first widget of this class that is shown once the jobs have ended."""
+        self.wait()
+        return next(each for each in self.window.findChildren(kind) if each.isVisible())
+
     def click(self, widget):
         QApplication.processEvents()
         assert widget.isVisible() and widget.isEnabled()
@@ -114,6 +119,11 @@ class User:
             if submenu:
                 self.qtbot.waitUntil(submenu.isVisible)
                 holder = submenu
+
+    def add(self, *names):
+        """Double-click variables in the builder's list, which gives each the next role."""
+        for name in names:
+            self.click_item(self.builder.variables.list, name, double=True)
 
     def assign(self, field, *names):
         """Give variables a role: select each in the list, then click the role's arrow."""

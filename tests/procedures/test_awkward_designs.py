@@ -12,6 +12,8 @@ from analysis.data.table import make_table
 from analysis.procedures.registry import load
 from analysis.results.json_output import result_json
 from analysis.results.table import Absent
+from tests import running
+from tests.running import codes
 
 RANDOM, ROWS = np.random.default_rng(3), 300
 FRAME = pd.DataFrame(
@@ -36,17 +38,12 @@ SQUARED = {"year": {"form": "quadratic"}}
 
 
 def run(key, outcome, terms, **options):
-    procedure = load(key)
-    return procedure.run(TABLE, from_json(procedure.options, {"outcome": outcome, "terms": terms, **options}))
+    return running.run(key, TABLE, outcome=outcome, terms=terms, **options)
 
 
 def estimates(result, table):
     cells = {render(row["term"]): row["estimate"] for row in result[table].rows if "estimate" in row}
     return {name: None if isinstance(cell, Absent) else cell for name, cell in cells.items()}
-
-
-def codes(result):
-    return {notice.code for notice in result.notices}
 
 
 @pytest.mark.parametrize(("key", "outcome", "oracle"), [("linear", "w", smf.ols), ("logistic", "y", smf.logit)])

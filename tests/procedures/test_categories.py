@@ -11,7 +11,8 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_table
 from analysis.estimators import likelihood
 from analysis.procedures.registry import load
-from tests.procedures.test_counts import codes, column, run
+from tests.procedures.test_counts import column, run
+from tests.running import codes
 
 NYHA = {"outcome": "nyha", "terms": ["programme", "age"]}
 RACE = {"outcome": "race", "terms": ["smoke", "age"]}

@@ -9,7 +9,8 @@ from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_column, make_table
 from analysis.results.table import Absent
-from tests.procedures.test_mixed_models import estimates, follow, notice, run
+from tests.procedures.test_mixed_models import estimates, follow, run
+from tests.running import notice
 
 WHEEZE = {"outcome": "resp", "terms": ["age", "smoke"]}
 GROUPED = {"mixed_logistic": {"random": [{"group": "id"}]}, "gee": {"cluster": "id"}}

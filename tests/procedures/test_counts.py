@@ -15,23 +15,19 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_table
 from analysis.models.fitting import fit_model, model_sample
 from analysis.models.spec import ModelSpec
-from analysis.procedures.registry import load
+from tests import running
+from tests.running import codes
 
 RATES = {"outcome": "admissions", "person_time": "years", "terms": ["programme", "age"]}
 BY_CENTRE = RATES | {"random": [{"group": "centre"}], "variables": {"age": {"center": 70, "per": 10}}}
 
 
-def run(key, options, table=None):
-    procedure = load(key)
-    return procedure.run(table or EXAMPLES["admissions"].read(), from_json(procedure.options, options))
+def run(key, options, table="admissions"):
+    return running.run(key, table, **options)
 
 
 def column(result, key, field):
     return [row[field] for row in result[key].rows if field in row]
-
-
-def codes(result):
-    return [notice.code for notice in result.notices]
 
 
 def test_the_negative_binomial_is_glm_nb():

@@ -13,7 +13,8 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_table
 from analysis.design.random_effects import varying_within
 from analysis.estimators.mixed.marginal import marginal_risks
-from tests.procedures.test_mixed_models import follow, notice, run
+from tests.procedures.test_mixed_models import follow, run
+from tests.running import notice
 
 BY_WARD = [{"group": "ward"}]
 

@@ -13,7 +13,7 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_table
 from analysis.procedures.regression.linear import PROCEDURE
 from analysis.procedures.regression.linear.options import LinearOptions
-from tests.running import BIRTHS, column
+from tests.running import BIRTHS, codes, column, notice
 
 LABELLED = EXAMPLES["lbw"].read()
 OPTIONS = LinearOptions(
@@ -32,14 +32,6 @@ def births(**changes):
 
 def simulated(terms=("x",), **columns):
     return PROCEDURE.run(make_table(**columns), LinearOptions(outcome="y", terms=terms))
-
-
-def notice(result, code):
-    return next(each for each in result.notices if each.code == code)
-
-
-def codes(result):
-    return {each.code for each in result.notices}
 
 
 def test_coefficients_and_fit_match_statsmodels():

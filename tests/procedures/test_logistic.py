@@ -6,20 +6,21 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 from analysis.core.errors import Refusal
-from analysis.core.options import changed, from_json
+from analysis.core.options import changed
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
 from analysis.data.table import make_column, make_table
 from analysis.procedures.regression.logistic import PROCEDURE
 from analysis.results.table import Absent
+from tests import running
 from tests.running import BIRTHS, LBW
 
 FULL = {"terms": ["age", "lwt", "race", "smoke", "ptl", "ht", "ui"], "variables": {"race": {"type": "categorical"}}}
 
 
 def run(table=LBW, outcome="low", **options):
-    return PROCEDURE.run(table, from_json(PROCEDURE.options, {"outcome": outcome, **options}))
+    return running.run("logistic", table, outcome=outcome, **options)
 
 
 def column(result, table, key):

@@ -3,20 +3,18 @@
 import numpy as np
 import pytest
 
-from analysis.core.options import from_json
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_column
-from analysis.procedures import registry
 from analysis.results.figure import Note, Segments, Tags
+from tests import running
 
 SLEEP = EXAMPLES["sleepstudy"].read()
 
 
 def run(table=SLEEP, **changes):
-    procedure = registry.load("mixed")
     options = {"outcome": "Reaction", "terms": ["Days"], "random": [{"group": "Subject", "slopes": ["Days"]}]}
-    return procedure.run(table, from_json(procedure.options, options | changes))
+    return running.run("mixed", table, **options | changes)
 
 
 def matrix(result):

@@ -6,25 +6,19 @@ from pytest import approx
 from scipy import stats
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json, to_json
+from analysis.core.options import to_json
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.table import make_column, make_table
-from analysis.procedures.registry import load
 from analysis.results.figure import Line, Points, Segments
+from tests import running
+from tests.running import notice
 
 SLOPES = [{"group": "centre", "slopes": ["hours"]}]
 
 
 def run(table, key="mixed", **options):
-    procedure = load(key)
-    table = EXAMPLES[table].read() if isinstance(table, str) else table
-    return procedure.run(table, from_json(procedure.options, options))
-
-
-def notice(result, code):
-    (found,) = (each for each in result.notices if each.code == code)
-    return found
+    return running.run(key, table, **options)
 
 
 def follow(table, action, key="mixed"):

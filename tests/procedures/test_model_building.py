@@ -8,13 +8,13 @@ from scipy.stats import chi2
 from statsmodels.stats.multitest import multipletests
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json
 from analysis.core.text import render
 from analysis.data.readers import read_table
 from analysis.data.table import Table, make_column
 from analysis.procedures.registry import load
 from analysis.results.table import Absent
-from tests.running import BIRTHS, LBW, column
+from tests import running
+from tests.running import BIRTHS, LBW, column, notice
 
 RACE = {"race": {"type": "categorical"}}
 EVERYTHING = ["age", "lwt", "race", "smoke", "ptl", "ht", "ui", "ftv"]
@@ -24,15 +24,11 @@ GAPS = LBW.with_columns([replace(LBW["age"], values=np.where(np.arange(189) < 20
 
 
 def run(key, table=LBW, **options):
-    return load(key).run(table, from_json(load(key).options, {"outcome": "bwt", "variables": RACE, **options}))
+    return running.run(key, table, **{"outcome": "bwt", "variables": RACE} | options)
 
 
 def follow(action, key=None, table=LBW):
     return load(action.analysis or key).run(table, action.options)
-
-
-def notice(result, code):
-    return next(each for each in result.notices if each.code == code)
 
 
 def logit(terms, frame=BIRTHS):
