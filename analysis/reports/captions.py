@@ -29,7 +29,12 @@ def kept_by(step: FilterCount) -> Text:
 
 
 def caption(title: Text, flow: Flow, subject: Text = "", whom: tuple[Text, ...] = ()) -> Text:
-    """`subject` is the analysis's title, for a block whose own names no variable, such as “Odds ratios”."""
+    """`subject` is the analysis's title, for a block whose own names no variable, such as “Odds ratios”.
+
+    A title with the argument `tested` is about other patients than the analysis's, and counts them itself.
+    """
+    if isinstance(title, Message) and "tested" in title.arguments:
+        return title
     if subject and isinstance(title, Message) and not title.arguments:
         title = compose("{subject}. {title}", subject=subject, title=title)
     elif isinstance(title, str):

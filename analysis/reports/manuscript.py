@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from analysis.core.text import Text, msg
 from analysis.reports.checklists import Evidence, checklist
 from analysis.reports.figure_edits import Print
-from analysis.reports.items import Caption, FigureItem, Item
+from analysis.reports.items import Caption, FigureItem, Item, Paragraph
 from analysis.reports.methods import Described, methods
 from analysis.reports.participants import Participants
 from analysis.reports.pen import APPENDIX, CITATION, Pen, Sentence
@@ -94,7 +95,7 @@ class Manuscript:
                 blocks = (part.block for part in chapter.parts if part.place == where and part.block in kept)
                 chosen = [self._with_facts(block, chapter.result) for block in blocks if block]
                 shown = (block for block in chosen if block is not chapter.result.main_sentences)
-                chapter.items[where] = list(map(_compact, printer.items(shown, series)))
+                chapter.items[where] = list(map(_compact, printer.told(shown, series)))
         charts = participants.charts(self._named, pen.language)
         self._flow = [replace(item, figure=chart) for item, chart in zip(self._flow, charts, strict=False)]
 
@@ -165,8 +166,9 @@ class Manuscript:
             yield pen.sentence(who)
         elif self._is_told_by_the_opening(chapter):
             lines = ()
-        # The first sentence holds the finding.
-        yield from (pen.sentence(line, () if position else cited) for position, line in enumerate(lines))
+        # The first sentence holds the finding. Further paragraphs cite their own tables.
+        own = captions_of(takewhile(lambda item: not isinstance(item, Paragraph), chapter.items[place]))
+        yield from (pen.sentence(line, () if position else own) for position, line in enumerate(lines))
         if at_home and cited and not lines:
             baseline = chapter.analysis.procedure == TABLE_ONE
             pointer = (

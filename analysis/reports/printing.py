@@ -33,6 +33,23 @@ class Printer:
         absorbed = {part for parts in hosts.values() for part in parts} - hosts.keys()
         return [block for block in blocks if block.key not in absorbed]
 
+    def told(self, blocks: Iterable[Block], series: str) -> Iterator[Item]:
+        """For a manuscript, where sentences that go with the answer are prose, and cite the blocks after them."""
+        also, runs = self.result.answer.also, [list[Block]()]
+        for block in blocks:
+            if (isinstance(block, Sentences) and block.key in also) or (
+                _opens(runs[-1], also) and block.key not in also
+            ):
+                runs.append([])
+            runs[-1].append(block)
+        for run in runs:
+            opening = _opens(run, also)
+            items = list(self.items(run[bool(opening) :], series))
+            if opening:
+                first, *rest = opening.lines
+                yield self.pen.prose([self.pen.sentence(first, captions_of(items)), *map(self.pen.sentence, rest)])
+            yield from items
+
     def items(self, blocks: Iterable[Block], series: str = "") -> Iterator[Item]:
         others = {**self.analysis.borrowed, **companions(self.result, self.analysis.figures)}
         for block in _paired(self._edited(block, others) for block in blocks):
@@ -60,6 +77,10 @@ class Printer:
     def _caption(self, title: Text) -> Text:
         subject = "" if self.analysis.procedure == TABLE_ONE else self.analysis.title
         return caption(title, self.result.flow, subject, self.whom)
+
+
+def _opens(run: list[Block], also: tuple[str, ...]) -> Sentences | None:
+    return run[0] if run and isinstance(run[0], Sentences) and run[0].key in also else None
 
 
 def captions_of(items: Iterable[Item]) -> list[Caption]:
