@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
 from analysis.blocks.building.forms import FORMS
@@ -55,15 +55,14 @@ class Editor(FieldEditor):
 
     def refresh(self) -> None:
         self.terms, models = expand(self.options.terms), self.options.compared
-        self.grid.blockSignals(True)
-        self.grid.setRowCount(len(self.terms))
-        self.grid.setColumnCount(len(models))
-        self.grid.setVerticalHeaderLabels([" × ".join(term) for term in self.terms])
-        self.grid.setHorizontalHeaderLabels([f"M{number}" for number in range(1, len(models) + 1)])
-        for at, model in enumerate(models):
-            for line, term in enumerate(self.terms):
-                self._fill(line, at, term, model)
-        self.grid.blockSignals(False)
+        with QSignalBlocker(self.grid):
+            self.grid.setRowCount(len(self.terms))
+            self.grid.setColumnCount(len(models))
+            self.grid.setVerticalHeaderLabels([" × ".join(term) for term in self.terms])
+            self.grid.setHorizontalHeaderLabels([f"M{number}" for number in range(1, len(models) + 1)])
+            for at, model in enumerate(models):
+                for line, term in enumerate(self.terms):
+                    self._fill(line, at, term, model)
         lines = min(max(len(self.terms), 1), MOST_ROWS_SHOWN) * self.grid.verticalHeader().defaultSectionSize()
         self.grid.setFixedHeight(lines + self.grid.horizontalHeader().sizeHint().height() + 4)
         self.add.setEnabled(len(models) < MOST_MODELS)

@@ -18,7 +18,7 @@ from analysis.data.readers.settings import TOP_ROWS, ColumnSettings, Imported, N
 from analysis.data.table import Table
 from gui.importing.preview_table import PreviewTable
 from gui.importing.question import reading_choices
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import column, em, picture, refill, row
 from gui.widgets.messages import button, label
@@ -43,7 +43,7 @@ def previewed(read: Reader, settings: Settings) -> ImportPreview:
     )
 
 
-class PreviewDialog(QDialog):
+class PreviewDialog(Dialog):
     chosen = Signal(object)
 
     def __init__(
@@ -57,14 +57,12 @@ class PreviewDialog(QDialog):
         several_sheets: bool,
         folder: Path | None = None,
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, tr("Import {name}", name=title), "opening-data", "Checking the preview")
         self._read, self._settings, self._runner = read, settings, runner_of(parent)
         self._imported: Imported | None = None
         self._folder = folder
         # What the user has undone or answered, with the settings that take it back.
         self._reversible: list[tuple[Message, Callable[[], None]]] = []
-        self.setWindowTitle(tr("Import {name}", name=title))
-        offer_help(self, "opening-data", "Checking the preview")
         self.sheet, self.separator, self.header_row = QComboBox(), QComboBox(), QSpinBox()
         self.table, self.summary = PreviewTable(), label(role="muted")
         self.problem = label(role="problem", wrap=True, selectable=True)
@@ -119,7 +117,6 @@ class PreviewDialog(QDialog):
         self._runner.abandoned.disconnect(self._abandoned)
         self._runner.cancel(self)
         super().done(result)
-        self.deleteLater()
         if result == QDialog.DialogCode.Accepted and self._imported:
             self.chosen.emit(self._imported)
 

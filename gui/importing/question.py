@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QLineEdit, QScrollArea, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Value
@@ -16,7 +16,7 @@ from analysis.data.levels import truth_of
 from analysis.data.questions import Question, both_readings, open_question, stray_question, usual_value
 from analysis.data.steps import Describe, Description, ReplaceValues, Step
 from analysis.data.table import Column, Kind, Table, shown_date
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.project.document import Document
 from gui.widgets.layouts import column as stacked
 from gui.widgets.layouts import em
@@ -119,15 +119,13 @@ def _for_all_ticks(column: Column, table: Table) -> list[Answer]:
     return [(msg("“No” in all {n} such columns", n=len(ticked)), steps)]
 
 
-class WordsDialog(QDialog):
+class WordsDialog(Dialog):
     """What each text among a column's numbers or dates stands for."""
 
     def __init__(self, parent: QWidget, column: Column, question: Question, answer: Callable[[Step], None]) -> None:
-        super().__init__(parent)
+        super().__init__(parent, tr("Text among the values"), "opening-data", "What is asked")
         self._column, self._answer = column, answer
         self._words = list(map(str, question.values))
-        self.setWindowTitle(tr("Text among the values"))
-        offer_help(self, "opening-data", "What is asked")
         self.fields = {word: QLineEdit(self._proposed(word)) for word in self._words[:MOST_REPLACED]}
         self.problem = label(role="problem", wrap=True)
         asked = msg(
@@ -141,7 +139,6 @@ class WordsDialog(QDialog):
         self.problem.hide()
         limits.setVisible(any(word.startswith(tuple("<>≤≥")) or self._proposed(word) for word in self._words))
         self.resize(em(self, 32), em(self, 13 + 2 * min(len(self.fields), 8)))
-        self.finished.connect(self.deleteLater)
         self.fields[self._words[0]].setFocus()
         self.fields[self._words[0]].selectAll()
 

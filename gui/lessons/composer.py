@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import structs
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QMainWindow, QScrollArea, QSpinBox, QWidget
 
 from analysis.core.errors import Refusal
@@ -104,11 +104,10 @@ class Composer(LessonPanel):
         self._list_steps(current)
 
     def _list_steps(self, current: int) -> None:
-        self.steps.blockSignals(True)
-        self.steps.clear()
-        self.steps.addItems([_listed(at, step) for at, step in enumerate(self.lesson.steps)])
-        self.steps.setCurrentRow(min(current, self.steps.count() - 1))
-        self.steps.blockSignals(False)
+        with QSignalBlocker(self.steps):
+            self.steps.clear()
+            self.steps.addItems([_listed(at, step) for at, step in enumerate(self.lesson.steps)])
+            self.steps.setCurrentRow(min(current, self.steps.count() - 1))
         for widget in (self.steps, *self._moves):
             widget.setVisible(bool(self.lesson.steps))
         self.save_button.setEnabled(bool(self.lesson.steps))

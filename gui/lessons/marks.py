@@ -3,26 +3,24 @@
 from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, Signal
-from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from analysis.core.text import current_language, plural, render, tr
 from analysis.lessons.mark_tables import answers_table, marks_table
 from analysis.lessons.marking import Marks
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.results.table_output import save_as_workbook
 from gui.results.table_view import ResultTableView
 from gui.widgets.layouts import Part, column, em, frame, row
 from gui.widgets.messages import button, label
 
 
-class MarksWindow(QDialog):
+class MarksWindow(Dialog):
     hand_in_requested = Signal(Path)
 
     def __init__(self, parent: QWidget, marks: Marks) -> None:
-        super().__init__(parent)
+        super().__init__(parent, tr("Marks"), "teaching", "Mark a class")
         self._marks, self._chosen, self._table = marks, marks.scripts[0], marks_table(marks)
-        self.setWindowTitle(tr("Marks"))
-        offer_help(self, "teaching", "Mark a class")
         self.marks, self.answers = ResultTableView(), ResultTableView()
         self.marks.show_table(self._table)
         self.marks.selectionModel().currentRowChanged.connect(self._choose)
@@ -47,7 +45,6 @@ class MarksWindow(QDialog):
         whole.setStretch(2, 2)
         room = self.screen().availableSize()
         self.resize(min(em(self, 64), room.width()), min(em(self, 40), room.height() - em(self, 2)))
-        self.finished.connect(self.deleteLater)
         self._show_answers()
 
     def _choose(self, index: QModelIndex) -> None:

@@ -3,13 +3,13 @@
 from math import ceil
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QGridLayout, QScrollArea, QSlider, QWidget
+from PySide6.QtWidgets import QGridLayout, QScrollArea, QSlider, QWidget
 
 from analysis.core.number_format import format_number
 from analysis.core.text import current_language, render, tr
 from analysis.lessons import playgrounds
 from analysis.lessons.playgrounds.base import Scene, Slider
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.plots import FigureView
 from gui.widgets import preferences
 from gui.widgets.layouts import column, em, frame, refill, row
@@ -47,21 +47,19 @@ class SliderField(QWidget):
         self.handle.setAccessibleDescription(self._written.text())
 
 
-class PlaygroundWindow(QDialog):
+class PlaygroundWindow(Dialog):
     def __init__(self, parent: QWidget, key: str) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "", "lessons", "Playgrounds")
         self.key, self.playground = key, playgrounds.load(key)
         self.fields: dict[str, SliderField] = {}
         # Moves that arrive while a frame is drawn make one frame, not one each.
         self._next_frame = QTimer(self, singleShot=True, interval=0)
         self._next_frame.timeout.connect(self.redraw)
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
-        offer_help(self, "lessons", "Playgrounds")
         self._holder = column(on=self)
         self._build()
         # To the left, where it leaves a lesson's question in view.
         self.move(parent.geometry().topLeft())
-        self.finished.connect(self.deleteLater)
         preferences.restyled.connect(self._build)
 
     def _build(self) -> None:

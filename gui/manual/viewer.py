@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from PySide6.QtCore import QSize, Qt, QTimer, QUrl
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSplitter, QWidget
 
@@ -123,18 +123,17 @@ class ManualWindow(QWidget):
         self.nothing_found.setVisible(not entries)
         scrolled, strong = self.contents.verticalScrollBar().value(), self.contents.font()
         strong.setBold(True)
-        self.contents.blockSignals(True)
-        self.contents.clear()
-        for place, title in entries:
-            item = QListWidgetItem(title, self.contents)
-            item.setData(PLACE, place)
-            if not searching and place.heading:
-                item.setIcon(theme.icon("right"))
-            elif not searching:
-                item.setFont(strong)
-            if place == self.place:
-                self.contents.setCurrentItem(item)
-        self.contents.blockSignals(False)
+        with QSignalBlocker(self.contents):
+            self.contents.clear()
+            for place, title in entries:
+                item = QListWidgetItem(title, self.contents)
+                item.setData(PLACE, place)
+                if not searching and place.heading:
+                    item.setIcon(theme.icon("right"))
+                elif not searching:
+                    item.setFont(strong)
+                if place == self.place:
+                    self.contents.setCurrentItem(item)
         self.contents.doItemsLayout()
         self.contents.verticalScrollBar().setValue(scrolled)
         self.contents.scrollTo(self.contents.currentIndex())

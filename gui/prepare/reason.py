@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from analysis.core.text import Text, render, tr
 from analysis.data.reasons import reason_text, stored_reason
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.prepare.fields import form
 from gui.prepare.step_dialog import dialog_buttons
 from gui.widgets.layouts import column, em
@@ -33,7 +32,7 @@ class ReasonField(QComboBox):
         return stored_reason(self.currentText())
 
 
-class ReasonDialog(QDialog):
+class ReasonDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
@@ -43,10 +42,7 @@ class ReasonDialog(QDialog):
         field: ReasonField,
         then: Callable[[str], object],
     ) -> None:
-        super().__init__(parent.window())
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
-        offer_help(self, "preparing-data", "The log")
+        super().__init__(parent.window(), title, "preparing-data", "The log")
         self.field = field
         column(
             label(explanation, wrap=True), form(field), None, dialog_buttons(self, verb), on=self, margin=16, spacing=12

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, QTimer, SignalInstance
+from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDialog, QDialogButtonBox, QFrame, QListWidget, QWidget
 
@@ -12,7 +12,7 @@ from analysis.data.previews import Preview, preview
 from analysis.data.steps import Step
 from analysis.data.table import Table
 from gui.grid.view import GridView
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.project.background import compute
 from gui.project.document import Document
 from gui.widgets.buttons import ENTER
@@ -48,15 +48,12 @@ class Banner(QFrame):
         self.setVisible(bool(lines))
 
 
-class StepDialog(QDialog):
+class StepDialog(Dialog):
     manual_page = "preparing-data"
     manual_heading = "New variables"
 
     def __init__(self, parent: QWidget, document: Document, title: str, verb: str) -> None:
-        super().__init__(parent.window())
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
-        offer_help(self, self.manual_page, self.manual_heading)
+        super().__init__(parent.window(), title, self.manual_page, self.manual_heading)
         self.document, self.table = document, document.table
         self.grid, self.facts, self.warnings = GridView(tr("Preview")), Banner("info"), Banner("warning")
         self._buttons = dialog_buttons(self, verb)

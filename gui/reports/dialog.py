@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import structs
-from PySide6.QtCore import QSize, Qt, QTimer, QUrl, Signal
+from PySide6.QtCore import QSize, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QProgressBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QProgressBar, QTabWidget, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import LANGUAGES, compose, current_language, joined, msg, plural, render, tr
@@ -19,7 +19,7 @@ from analysis.reports.reported import Reported
 from analysis.reports.settings import Place, read_settings
 from analysis.reports.study import Study
 from analysis.results.result import Result
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.project.document import Document
 from gui.project.report_settings import change_report
 from gui.reports.choices import ReportChoices, menu
@@ -37,16 +37,13 @@ FLOW = ":flow"
 TYPING_PAUSE_MS = 150
 
 
-class ExportDialog(QDialog):
+class ExportDialog(Dialog):
     """What the user chooses here is kept in the project, as one change, when the dialog closes."""
 
     exported = Signal(Path)
 
     def __init__(self, window: QWidget, document: Document, known: Known = lambda _: None) -> None:
-        super().__init__(window)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(tr("Export a report"))
-        offer_help(self, "reports", "Export a report")
+        super().__init__(window, tr("Export a report"), "reports", "Export a report")
         self._document, self._runner = document, runner_of(window)
         self._places = {analysis.id: analysis.places for analysis in document.project.analyses}
         self._known = known

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLabel, QScrollArea, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.files import replacing
@@ -20,7 +20,7 @@ from analysis.reports.privacy import without_patients
 from analysis.reports.reported import as_reported
 from analysis.reports.settings import read_settings
 from analysis.results.result import Result
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.project.document import Document
 from gui.project.report_settings import change_report
 from gui.reports.choices import arm_choices, menu
@@ -35,12 +35,9 @@ ZOOM = 1.2
 IMAGES = {".png": "PNG", ".tif": "TIFF", ".svg": "SVG", ".pdf": "PDF"}
 
 
-class FlowDialog(QDialog):
+class FlowDialog(Dialog):
     def __init__(self, window: QWidget, document: Document, known: Known = lambda _: None) -> None:
-        super().__init__(window)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(tr("Flow of patients"))
-        offer_help(self, "reports", "The flow of patients")
+        super().__init__(window, tr("Flow of patients"), "reports", "The flow of patients")
         self._document, self._runner = document, runner_of(window)
         self._known = known
         self.charts: list[FlowChart] = []

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, first_few, msg, tr
@@ -11,7 +10,7 @@ from analysis.data.deidentifying import SharingPlan
 from analysis.data.names import likely_id
 from analysis.data.project_file import SUFFIX, save
 from analysis.reports.shared_copy import copy_plan, shared_copy
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.prepare.fields import Pick, form
 from gui.prepare.step_dialog import Banner, dialog_buttons
 from gui.project.document import Document
@@ -23,12 +22,9 @@ from gui.widgets.save_dialog import ask_where_to_save
 MOST_NAMED = 12
 
 
-class SharedCopyDialog(QDialog):
+class SharedCopyDialog(Dialog):
     def __init__(self, parent: QWidget, document: Document) -> None:
-        super().__init__(parent.window())
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(tr("Save a de-identified copy"))
-        offer_help(self, "privacy", "A de-identified copy")
+        super().__init__(parent.window(), tr("Save a de-identified copy"), "privacy", "A de-identified copy")
         self._window, self._document, table = parent.window(), document, document.table
         ids: list[tuple[str, Text]] = [
             ("", msg("None: each row is a patient")),

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
-    QDialog,
     QDialogButtonBox,
     QFormLayout,
     QHeaderView,
@@ -21,7 +20,7 @@ from PySide6.QtWidgets import (
 from analysis.core.text import current_language, render, tr
 from analysis.reports.table_edits import TableEdits, entries, has_named_rows, read_table_edits
 from analysis.results.table import INDENT, ResultTable, cell_text
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.widgets.layouts import FlowLayout, column, em, row
 from gui.widgets.messages import button, literal
 
@@ -29,14 +28,11 @@ ROW, NAME, HEADING = range(3)
 Standard = QDialogButtonBox.StandardButton
 
 
-class TableDialog(QDialog):
+class TableDialog(Dialog):
     edited = Signal(object)
 
     def __init__(self, parent: QWidget, table: ResultTable, stored: Mapping[str, Any]) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(tr("Edit the table"))
-        offer_help(self, "reports", "Copy, save or edit a table")
+        super().__init__(parent, tr("Edit the table"), "reports", "Copy, save or edit a table")
         self._table, self._entries = table, list(entries(table)) if has_named_rows(table) else []
         self.title = QLineEdit(placeholderText=render(table.title))
         self.columns = {field.key: QCheckBox(literal(field.title or "…")) for field in table.fields[1:]}

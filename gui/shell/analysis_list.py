@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QDropEvent, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QStyle, QStyleOptionViewItem, QToolTip
 
@@ -100,22 +100,21 @@ class AnalysisList(QListWidget):
     def show_analyses(self, current: str | None) -> None:
         analyses = self._document.project.analyses
         self._variables = {each.id: self._variables_of(each) for each in analyses}
-        self.blockSignals(True)
-        while self.count() > len(analyses):
-            self.takeItem(self.count() - 1)
-        for position, analysis in enumerate(analyses):
-            item = self.item(position) or QListWidgetItem(self)
-            name, variables = analysis.name or default_name(analysis), self._variables[analysis.id][1]
-            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            item.setText(name)
-            item.setData(IDENTITY, analysis.id)
-            item.setData(VARIABLES, variables)
-            item.setToolTip(tooltip(f"{name}\n{variables}".strip()))
-            if analysis.id == current:
-                self.setCurrentItem(item)
-        if current is None:
-            self.clearSelection()
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            while self.count() > len(analyses):
+                self.takeItem(self.count() - 1)
+            for position, analysis in enumerate(analyses):
+                item = self.item(position) or QListWidgetItem(self)
+                name, variables = analysis.name or default_name(analysis), self._variables[analysis.id][1]
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                item.setText(name)
+                item.setData(IDENTITY, analysis.id)
+                item.setData(VARIABLES, variables)
+                item.setToolTip(tooltip(f"{name}\n{variables}".strip()))
+                if analysis.id == current:
+                    self.setCurrentItem(item)
+            if current is None:
+                self.clearSelection()
         for action in self.actions():
             action.setEnabled(current is not None)
 

@@ -6,13 +6,13 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from traceback import format_exception, format_tb
 
-from PySide6.QtCore import QStandardPaths, Qt, qVersion
+from PySide6.QtCore import QStandardPaths, qVersion
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from analysis import version
 from analysis.core.text import tr
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.widgets.layouts import column, em, row
 from gui.widgets.messages import button, label
 
@@ -48,12 +48,9 @@ def log(error: BaseException) -> bool:
     return True
 
 
-class CrashDialog(QDialog):
+class CrashDialog(Dialog):
     def __init__(self, details: str, logged: bool) -> None:
-        super().__init__(QApplication.activeWindow())
-        self.setWindowTitle("Clinistat")
-        offer_help(self, "getting-started", "If something goes wrong")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(QApplication.activeWindow(), "Clinistat", "getting-started", "If something goes wrong")
         self.details = QPlainTextEdit(details, readOnly=True)
         self.details.setAccessibleName(tr("Details of the fault"))
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))

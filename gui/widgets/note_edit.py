@@ -1,6 +1,6 @@
 """A field for the user's notes."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QPlainTextEdit
 
 from gui.widgets.layouts import ProjectUndo, em
@@ -21,9 +21,8 @@ class NoteEdit(QPlainTextEdit):
 
     def show_text(self, text: str) -> None:
         if text != self.text:
-            self.blockSignals(True)
-            self.setPlainText(text)
-            self.blockSignals(False)
+            with QSignalBlocker(self):
+                self.setPlainText(text)
             self.text = text
 
     def _announce(self) -> None:

@@ -11,7 +11,7 @@ from analysis.reports.figure_colours import Colours
 from analysis.reports.figure_edits import Edits, figures_of
 from analysis.reports.project_results import Companions
 from analysis.results.figure_contents import points_cut_off
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.plots.editor.axes import AxesPage
 from gui.plots.editor.colours import ColoursPage
 from gui.plots.editor.page import Page
@@ -27,16 +27,13 @@ PREVIEW = QSize(560, 440)
 LARGEST_PROOF = 1.25
 
 
-class EditDialog(QDialog):
+class EditDialog(Dialog):
     # The edits, and the project's colours.
     chosen = Signal(object, object)
 
     def __init__(self, parent: QWidget, companions: Companions, edits: Edits, colours: Colours, language: str) -> None:
-        super().__init__(parent)
+        super().__init__(parent, tr("Edit the figure"), "figures", "Copy, save or edit a figure")
         self._language = language
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(tr("Edit the figure"))
-        offer_help(self, "figures", "Copy, save or edit a figure")
         self._companions, drawing = companions, companions.drawing
         self._runner = runner_of(parent)
         self.words, self.axes, self.sizes = WordsPage(drawing), AxesPage(drawing), SizePage()
