@@ -18,7 +18,7 @@ def set_for_the_window() -> None:
 def set_for_one_run() -> None:
     """A short run frees little, and collections while modules load only cost time."""
     _set_for_any_use()
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
 
 
 def _set_for_any_use() -> None:

@@ -110,7 +110,7 @@ class Design:
             # What is carried back to a dropped column passes to those that it duplicates.
             aliases = result @ self.aliases
             result -= aliases @ np.linalg.solve(aliases[~kept], result[~kept])
-        return result[np.ix_(kept, kept)]
+        return _kept_part(result, kept)
 
     @property
     def origin(self) -> Floats:
@@ -284,13 +284,17 @@ def _design(
         basis.codings,
         basis.terms,
         matrix[:, : kept.sum()],
-        cross[np.ix_(kept, kept)],
+        _kept_part(cross, kept),
         tuple(coefficients),
         basis.means,
         kept,
         aliases,
         basis.straightenings,
     )
+
+
+def _kept_part(matrix: Floats, kept: NDArray[np.bool_]) -> Floats:
+    return matrix if kept.all() else matrix[np.ix_(kept, kept)]
 
 
 def _require_within_limits(rows: int, terms: tuple[Product, ...], codings: Mapping[str, Coding]) -> None:

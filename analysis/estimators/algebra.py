@@ -22,7 +22,7 @@ EXACTLY_COLLINEAR = 1e-11
 
 
 def block_rows(width: int) -> int:
-    return max(512, BLOCK_CELLS // max(1, width))
+    return max(512, width, BLOCK_CELLS // max(1, width))
 
 
 def row_blocks(x: Floats) -> Iterator[slice]:

@@ -15,6 +15,8 @@ LONGEST_INDENTED = 1_000_000
 
 def result_json(result: Result, language: str) -> dict[str, Any]:
     def plain(value: Any) -> Any:
+        if isinstance(value, str):
+            return value
         if isinstance(value, Message):
             return render(value, language)
         if isinstance(value, np.generic):

@@ -84,10 +84,27 @@ def test_with_more_columns_than_rows_the_cross_validated_error_is_that_of_exact_
         fit_path(x[fold != k], y[fold != k], np.arange(30) % 2, binary=binary, mix=mix, penalised=penalised)
         for k in range(3)
     ]
-    for at in (10, path.minimum, 70):
+    for at in (10, path.minimum, -1):
         fits = np.array([each.at(path.penalties[at]).coefficients for each in alone])[fold]
         fitted = fits[:, 0] + np.vecdot(fits[:, 1:], x)
         losses = -2 * np.log(expit(fitted * (2 * y - 1)).clip(1e-5, 1 - 1e-5)) if binary else (fitted - y) ** 2
         assert path.error[at] == pytest.approx(losses.mean(), rel=2e-3)
         exact = path.at(path.penalties[at]).standardised
         assert path.standardised[at] == pytest.approx(exact, abs=0.01 * np.abs(exact).max())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wide_path_that_stops_early_makes_the_choices_of_the_whole_path(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(80, 160))
+    y = (x[:, :3].sum(axis=1) + rng.logistic(size=80) > 0) * 1.0
+
+    def fitted():
+        return fit_path(x, y, np.arange(80) % 10, binary=True, mix=1, penalised=np.ones(160, bool))
+
+    short = fitted()
+    monkeypatch.setattr("analysis.estimators.elastic_net.path.RISING", 100)
+    whole = fitted()
+    assert len(short.penalties) < len(whole.penalties) == 100
+    assert (short.minimum, short.one_se) == (whole.minimum, whole.one_se)
+    assert short.at(whole.penalties[-1]).coefficients == pytest.approx(whole.at(whole.penalties[-1]).coefficients)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from analysis.core.text import msg, plural
 from analysis.data.readers.arrays import select
 from analysis.data.readers.cells import read_columns
-from analysis.data.readers.layout import Header, distinct_names, footer_length
+from analysis.data.readers.layout import NUMBER, Header, distinct_names, footer_length
 from analysis.data.readers.settings import TOP_ROWS, Imported, Note, Separator, Settings
 from analysis.data.readers.subtotals import subtotal_rows
 from analysis.data.table import Column, Kind, Table
@@ -48,6 +48,8 @@ def read_grid(header: Header, body: list[pa.ChunkedArray], settings: Settings, s
 def _footer(body: list[pa.ChunkedArray], notes: list[Note]) -> int:
     """The number of rows to drop at the end. Spreadsheets often leave hundreds of empty ones after the totals."""
     end = total = len(body[0]) if body else 0
+    if not total or NUMBER.fullmatch(body[0][-1].as_py() or ""):
+        return 0
     while end:
         start = max(0, end - TOP_ROWS)
         rows = [[cell or "" for cell in row] for row in zip(*(c[start:end].to_pylist() for c in body), strict=True)]

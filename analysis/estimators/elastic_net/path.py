@@ -16,6 +16,7 @@ from analysis.estimators.elastic_net.folds import Folds, Positions
 from analysis.estimators.elastic_net.quasi_newton import QuasiNewton
 
 PENALTIES = 100
+RISING = 10
 # Bounds on the weighted square of the last step. glmnet's is 1e-7; the reported fit is taken much further.
 PATH_TOLERANCE = 1e-8
 FINAL_TOLERANCE = 1e-20
@@ -159,6 +160,9 @@ def fit_path(
             path.append(solver.solve(penalty, fits, start, PATH_TOLERANCE))
         explained.append(1 - folds.deviance(path[-1][-1]) / null_deviance)
         start = extrapolated(path, penalties[1] / penalties[0])
+        is_due = quick and len(path) % 5 == 0
+        if is_due and overfits(*cross_validated(folds.held_out_errors(np.array(path)), folds.held_out)):
+            break
     paths = np.array(path)
     error, error_se = cross_validated(folds.held_out_errors(paths), folds.held_out)
     return RowPath(
@@ -192,6 +196,13 @@ def exhausted(explained: list[float], binary: bool) -> bool:
     if len(explained) < 5:
         return False
     return explained[-1] > 0.999 or explained[-1] - explained[-2] < 1e-5 * (1 if binary else explained[-1])
+
+
+def overfits(error: Floats, error_se: Floats) -> bool:
+    """The error keeps rising, and is far past its lowest: smaller penalties cost the most, and none would be chosen."""
+    if len(error) <= RISING:
+        return False
+    return bool((np.diff(error[-RISING - 1 :]) > 0).all() and error[-1] > (error + 2 * error_se)[error.argmin()])
 
 
 def extrapolated(path: list[Floats], ratio: float) -> Floats:

@@ -4,6 +4,7 @@ Limited-memory BFGS within an orthant (Andrew and Gao 2007), for all fits at onc
 learnt of the curvature carries over from one penalty to the next.
 """
 
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,8 @@ class QuasiNewton:
         self._folds, self._fits = folds, np.arange(len(folds.sizes))
         self._all = folds.whole.single[0]
         self._columns, self._room = np.zeros(0, np.intp), np.empty_like(self._all)
-        # The last steps, and how the gradient changed over each: by age, fit and column.
-        self._steps, self._changes = np.zeros((2, MEMORY, len(self._fits), 0), np.float32)
+        # The last steps, how the gradient changed over each, and 1 / their product. Older ones have fewer columns.
+        self._memory: deque[tuple[Singles, Singles, Singles]] = deque(maxlen=MEMORY)
         self._scale = np.ones((len(self._fits), 1), np.float32)
 
     def solve(self, start: Floats, l1: Floats, l2: Floats) -> Floats:
@@ -50,11 +51,8 @@ class QuasiNewton:
     def _add(self, wanted: NDArray[np.bool_]) -> None:
         wanted[self._columns] = False
         added, before = np.flatnonzero(wanted), len(self._columns)
-        if len(added):
-            self._columns = np.append(self._columns, added)
-            self._room[before : len(self._columns)] = self._all[added]
-            zeros = np.zeros((MEMORY, len(self._fits), len(added)), np.float32)
-            self._steps, self._changes = (np.concatenate([old, zeros], axis=2) for old in (self._steps, self._changes))
+        self._columns = np.append(self._columns, added)
+        self._room[before : len(self._columns)] = self._all[added]
 
     def _gradients(self, points: Singles, l2: Singles) -> tuple[Singles, Singles]:
         """Of all but the L1 penalty, and the residuals behind them."""
@@ -84,20 +82,20 @@ class QuasiNewton:
         return points, residuals
 
     def _learn(self, step: Singles, change: Singles) -> None:
-        self._steps, self._changes = np.roll(self._steps, 1, axis=0), np.roll(self._changes, 1, axis=0)
-        self._steps[0], self._changes[0] = step, change
         curved, size = np.vecdot(step, change), np.vecdot(change, change)
-        np.divide(curved, size, out=self._scale[:, 0], where=(curved > 1e-15) & (size > 0))
+        telling = (curved > 1e-15) & (size > 0)
+        np.divide(curved, size, out=self._scale[:, 0], where=telling)
+        self._memory.append((step, change, np.divide(1, curved, out=np.zeros_like(curved), where=telling)))
 
     def _inverse_curvature(self, slopes: Singles) -> Singles:
         """Nocedal's two loops."""
-        curved = np.vecdot(self._steps, self._changes)
-        weights = np.divide(1, curved, out=np.zeros_like(curved), where=curved > 1e-15)
         product, shares = slopes.copy(), []
-        for step, change, weight in zip(self._steps, self._changes, weights, strict=True):
-            shares.append(weight * np.vecdot(step, product))
-            product -= shares[-1][:, None] * change
+        for step, change, weight in reversed(self._memory):
+            known = product[:, : step.shape[1]]
+            shares.append(weight * np.vecdot(step, known))
+            known -= shares[-1][:, None] * change
         product *= self._scale
-        for step, change, weight in zip(self._steps[::-1], self._changes[::-1], weights[::-1], strict=True):
-            product += (shares.pop() - weight * np.vecdot(change, product))[:, None] * step
+        for step, change, weight in self._memory:
+            known = product[:, : step.shape[1]]
+            known += (shares.pop() - weight * np.vecdot(change, known))[:, None] * step
         return product
