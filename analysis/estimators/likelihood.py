@@ -57,6 +57,13 @@ class LikelihoodFit(Fit):
     # The one that was maximised: under separation, the limit.
     likelihood: Separable
 
+    def evaluate_with(self, added: Floats) -> Evaluation:
+        """At these estimates, with further columns whose coefficients are zero."""
+        x = self.likelihood.x
+        slopes, others = np.split(self.coefficients, [self.equations * x.shape[1]])
+        padded = np.pad(slopes.reshape(self.equations, -1), ((0, 0), (0, added.shape[1])))
+        return replace(self.likelihood, x=np.hstack([x, added])).evaluate(np.append(padded, others))
+
 
 @dataclass(frozen=True, eq=False)
 class _Free:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95
+from analysis.estimators.fit import Test
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,12 @@ class Estimate:
         return cls(value, value / factor, value * factor)
 
 
-def wilson(events: Any, trials: Any) -> tuple[Any, Any]:
+def wilson(events: Any, trials: Any, z: float = Z95) -> tuple[Any, Any]:
     """Wilson's 95% score interval."""
     trials = np.asarray(trials, np.float64)
-    middle = events + Z95**2 / 2
-    half = Z95 * np.sqrt(events * (trials - events) / trials + Z95**2 / 4)
-    return np.maximum((middle - half) / (trials + Z95**2), 0), np.minimum((middle + half) / (trials + Z95**2), 1)
+    middle = events + z**2 / 2
+    half = z * np.sqrt(events * (trials - events) / trials + z**2 / 4)
+    return np.maximum((middle - half) / (trials + z**2), 0), np.minimum((middle + half) / (trials + z**2), 1)
 
 
 def clopper_pearson(events: float, trials: float) -> tuple[float, float]:
@@ -40,12 +42,38 @@ def clopper_pearson(events: float, trials: float) -> tuple[float, float]:
     return low, special.betaincinv(events + 1, trials - events, 0.975) if events < trials else 1.0
 
 
-def newcombe(shares: tuple[float, float], sizes: tuple[float, float]) -> Estimate:
+def newcombe(shares: tuple[float, float], sizes: tuple[float, float], z: float = Z95) -> Estimate:
     """The first share minus the second, with Newcombe's (1998) interval, which joins their Wilson intervals."""
     both, trials = np.array(shares), np.array(sizes)
-    low, high = wilson(both * trials, trials)
+    low, high = wilson(both * trials, trials, z)
     (down, other_down), (up, other_up), gap = both - low, high - both, both[0] - both[1]
     return Estimate(gap, gap - np.hypot(down, other_up), gap + np.hypot(up, other_down))
+
+
+def newcombe_p(shares: tuple[float, float], sizes: tuple[float, float]) -> float:
+    """The level at which that interval reaches zero."""
+    inside, outside = 0.0, 38.0
+    for _ in range(40):
+        gap = newcombe(shares, sizes, z := (inside + outside) / 2)
+        inside, outside = (inside, z) if gap.low <= 0 <= gap.high else (z, outside)
+    return float(2 * special.ndtr(-inside))
+
+
+def effective_trials(shares: Floats, errors: Floats, sizes: Floats) -> Floats:
+    """How many trials would give estimates between 0 and 1 these standard errors (Korn and Graubard 1998).
+
+    A quarter of an event joins both variances, as in Agresti and Coull's interval: with few events an error can be
+    close to zero by chance, and with none the trials are the patients.
+    """
+    sizes = np.maximum(sizes, 2)
+    return (shares * (1 - shares) + 0.25 / sizes) / (errors**2 * sizes / (sizes - 1) + 0.25 / sizes**2)
+
+
+def shares_test(shares: Floats, trials: Floats) -> Test:
+    """Pearson's test that they are equal: on effective trials, it is Rao and Scott's (1992)."""
+    common = np.average(shares, weights=trials)
+    spread = common * (1 - common)
+    return Test(float(trials @ (shares - common) ** 2 / spread) if spread > 1e-12 else np.nan, len(shares) - 1)
 
 
 def share_ratio(events: float, size: float, other_events: float, other_size: float) -> Estimate:

@@ -4,12 +4,13 @@ An estimate is known here by its *slopes*: its derivative in the weight of each 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.estimators.algebra import Floats
+from analysis.estimators.algebra import Floats, gram, independent_columns, inverse
 
 Mask = NDArray[np.bool_]
 Target = Literal["ate", "att", "overlap"]
@@ -50,6 +51,10 @@ class Matched:
         totals = np.bincount(self.sets + 1, self.weights * slopes)[1:]
         return totals * np.sqrt(len(totals) / (len(totals) - 1))
 
+    def error(self, slopes: Floats) -> tuple[float, float]:
+        """The squared error that intervals allow for, and its degrees of freedom."""
+        return sandwich_variance(self.influences(slopes))
+
 
 @dataclass(frozen=True, eq=False)
 class Weighted:
@@ -60,6 +65,9 @@ class Weighted:
     x: Floats
     residuals: Floats
     covariance: Floats
+    treated: Mask
+    # How much each patient counts in the population that both groups are weighted towards.
+    target: Floats
 
     @classmethod
     def of(cls, target: Target, scores: Floats, treated: Mask, x: Floats, covariance: Floats) -> "Weighted":
@@ -72,12 +80,39 @@ class Weighted:
         else:
             weights, changes = 1 - own, sign * own * (1 - own)
         weights, changes, residuals = map(np.nan_to_num, (weights, changes, treated - scores))
-        return cls(weights, changes, x, residuals, covariance)
+        return cls(weights, changes, x, residuals, covariance, treated, np.nan_to_num(weights * own))
 
     def influences(self, slopes: Floats) -> Floats:
         """What each row adds to the estimate's error, itself and through the score: the stacked sandwich."""
         pull = self.covariance @ ((self.changes * slopes) @ self.x)
         return self.weights * slopes + self.residuals * (self.x @ pull)
+
+    @cached_property
+    def _leverages(self) -> Floats:
+        """Each row's share of its group's weight."""
+        return self.weights / np.where(self.treated, self.weights @ self.treated, self.weights @ ~self.treated)
+
+    @cached_property
+    def _excess(self) -> Floats:
+        """What a linear regression within each group would take from the weights, to give it the target's means."""
+        excess, means = np.zeros(len(self.x)), self.target @ self.x / self.target.sum()
+        for group in (self.treated, ~self.treated):
+            weights = self.weights * group
+            cross, gaps = gram(self.x, np.sign(weights)), weights @ self.x - weights.sum() * means
+            kept, pull = independent_columns(cross)[0], np.zeros(len(gaps))
+            pull[kept] = inverse(cross[np.ix_(kept, kept)]) @ gaps[kept]
+            excess += np.sign(weights) * (self.x @ pull)
+        return excess
+
+    def error(self, slopes: Floats) -> tuple[float, float]:
+        """The squared error that intervals allow for, and its degrees of freedom.
+
+        A heavy patient pulls the estimate towards their own outcome, so residuals are inflated as in HC3. Where the
+        heavy patients were not even sampled, no residual tells of them, but the imbalance that they leave does: its
+        bias is the gap to the augmented estimate (Robins, Rotnitzky and Zhao 1994).
+        """
+        variance, df = sandwich_variance(self.influences(slopes / np.maximum(1 - self._leverages, 1e-9)))
+        return variance + float(self._excess @ slopes) ** 2, df
 
 
 def sandwich_variance(influences: Floats) -> tuple[float, float]:

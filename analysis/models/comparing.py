@@ -1,7 +1,7 @@
 """Tests of terms, and between nested models: by likelihood where it holds, and otherwise with the model's errors."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,34 @@ from analysis.estimators.algebra import Floats, independent_columns, inverse
 from analysis.estimators.fit import Test
 from analysis.models.family import RatioTests
 from analysis.models.fitted import FittedModel
+from analysis.models.spec import ModelSpec
+
+if TYPE_CHECKING:
+    from analysis.estimators.mixed.between_within import Strata
+
+# From this many groups on, χ² serves a likelihood ratio as well as F does.
+MANY_GROUPS = 500
+
+
+@runtime_checkable
+class Grouped(Protocol):
+    """A fit in which some columns are informed by the groups, not by the rows."""
+
+    @property
+    def fewest_groups(self) -> int: ...
+
+    def strata(self, design: Design, spec: ModelSpec) -> "Strata": ...
+
+
+def has_few_groups(model: FittedModel[Any]) -> bool:
+    return isinstance(model.fit, Grouped) and model.fit.fewest_groups < MANY_GROUPS
+
+
+def for_few_groups(ratio: Test, model: FittedModel[Any], columns: NDArray[np.intp]) -> Test:
+    """Against χ², the likelihood ratio of a variable that is constant within 8 groups rejects twice too often."""
+    if not ratio.df or not len(columns) or not has_few_groups(model):
+        return ratio
+    return model.fit.strata(model.design, model.spec).as_f(ratio, columns)
 
 
 def testable_terms(design: Design) -> list[Product]:
@@ -55,12 +83,15 @@ def _cross(smaller: Design, larger: Design) -> Floats:
 
 def nested_test(smaller: FittedModel[Any], larger: FittedModel[Any]) -> Test:
     """Of two models on the same rows."""
-    if larger.is_comparable:
+    if larger.is_comparable and not has_few_groups(larger):
         return larger.fit.against(smaller.fit)
     # In the larger model's scaled columns, the smaller one is a subspace: the contrasts are what lies outside it.
     scale = np.sqrt(larger.design.gram.diagonal())
     inside = inverse(larger.design.gram) @ _cross(smaller.design, larger.design) * scale[:, None]
     outside = np.linalg.qr(inside, mode="complete").Q[:, inside.shape[1] :].T
+    if larger.is_comparable:
+        added = np.flatnonzero((np.abs(outside) > 1e-6).any(axis=0))
+        return for_few_groups(larger.fit.against(smaller.fit), larger, added)
     if not len(outside):
         return Test(np.nan, 0)
     contrasts = larger.in_every_equation(np.where(np.abs(outside) > 1e-9, outside, 0) * scale)
@@ -77,6 +108,8 @@ def nested_test_name(model: FittedModel[Any]) -> Text:
         return msg("penalised likelihood-ratio tests")
     if not model.is_comparable:
         return msg("Wald tests with the model’s robust errors")
+    if has_few_groups(model):
+        return msg("likelihood-ratio tests, converted to F on between-within degrees of freedom")
     return msg("partial F tests") if np.isfinite(model.fit.residual_df) else msg("likelihood-ratio tests")
 
 

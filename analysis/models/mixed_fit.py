@@ -7,12 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from analysis.core.text import Text
+from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats, gram
 from analysis.estimators.distributions import chi2_p
 from analysis.estimators.fit import Fit
+from analysis.estimators.mixed.between_within import Strata, strata_of
 from analysis.estimators.mixed.components import Component
 from analysis.estimators.mixed.structure import Grouping
-from analysis.models.random_part import RandomPart
+from analysis.models.random_part import RandomPart, read_random
+from analysis.models.spec import ModelSpec
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
 NO_GAIN = 1e-5
@@ -31,8 +34,8 @@ class MixedFit(Fit):
     residual_variance: float
     # The standard error of log σ, in a model that has a σ.
     log_sigma_error: float | None = None
-    # With AR(1) residuals: how far apart two rows are, and their correlation with its limits.
-    serial: tuple[Text, Floats] | None = None
+    # With AR(1) residuals: how far apart two rows are, and their correlation and σ with their limits.
+    serial: tuple[Text, Callable[[], Floats]] | None = None
     # Quadrature points for each group; 1 is Laplace's approximation.
     points: int = 0
     # The greatest log-likelihood of the same terms under another random part.
@@ -40,6 +43,15 @@ class MixedFit(Fit):
 
     def random(self) -> Iterator[tuple[RandomPart, Component]]:
         return zip(self.parts, self.components, strict=True)
+
+    @property
+    def fewest_groups(self) -> int:
+        return min(len(part.groups) for part in self.parts)
+
+    def strata(self, design: Design, spec: ModelSpec) -> Strata:
+        """A likelihood ratio draws on the separated rows too."""
+        parts = self.parts if self.separated is None else read_random(design.sample, spec)
+        return strata_of(design.matrix, [part.grouping for part in parts], design.sample.frequencies.sum())
 
     @cached_property
     def fixed(self) -> np.ndarray:

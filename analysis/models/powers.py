@@ -15,6 +15,7 @@ from analysis.design.matrix import Basis, Design, build_design, expand, term_var
 from analysis.design.sample import Sample, is_categorical
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit, Test
+from analysis.models.comparing import Grouped, for_few_groups
 from analysis.models.covariance import fit_design, without_switch
 from analysis.models.fitted import with_own_errors
 from analysis.models.outcome import Outcome
@@ -81,8 +82,12 @@ class PowerSearch:
     def test(self, better: Candidate, simpler: Candidate) -> Test:
         """By likelihood or else, so that the model's errors count, by Wald's test of the powers that `better` adds."""
         counted = [replace(one.fit, rank=one.fit.rank + one.searched) for one in (better, simpler)]
-        if self._by_likelihood:
+        if self._by_likelihood and not isinstance(better.fit, Grouped):
             return counted[0].against(counted[1])
+        if self._by_likelihood:
+            design = self._design(better.powers)
+            model = with_own_errors(self._spec, design, self._outcome, better.fit)
+            return for_few_groups(counted[0].against(counted[1]), model, design.columns[self._name,])
         design = self._design(simpler.powers) if simpler.powers else self._others
         both = design.extended("", replace(self._coding, powers=better.powers))
         df = counted[0].rank - counted[1].rank

@@ -1,25 +1,39 @@
 """Rao's score test, which keeps its level where an empty cell makes the likelihood ratio's too high."""
 
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
-from analysis.design.matrix import Design
-from analysis.estimators.algebra import gram, independent_columns, inverse
+import numpy as np
+
+from analysis.estimators.algebra import Floats, gram, independent_columns, inverse
 from analysis.estimators.counts import CorrectedFit
 from analysis.estimators.fit import Test
+from analysis.estimators.newton import Evaluation
 from analysis.models.family import WorkingModel
 from analysis.models.fitted import FittedModel
 
 
-def score_test(smaller: FittedModel[Any], larger: Design) -> Test:
-    """Of the columns that the larger design adds, on the same rows. Those of separated rows alone count for no df."""
-    assert isinstance(smaller.family, WorkingModel)
-    slopes, curvatures = smaller.family.working(smaller.design, smaller.outcome, smaller.fit)
-    weights = larger.sample.frequencies
-    information = gram(larger.matrix, weights * curvatures)
-    kept, _ = independent_columns(information)
-    own, _ = independent_columns(gram(smaller.design.matrix, weights * curvatures))
-    score = ((weights * slopes) @ larger.matrix)[kept]
-    statistic = float(score @ inverse(information[kept][:, kept]) @ score)
-    factor = smaller.fit.factor if isinstance(smaller.fit, CorrectedFit) else 1
-    df = int(kept.sum() - own.sum())
-    return Test(statistic / factor if df else float("nan"), df)
+@runtime_checkable
+class Extensible(Protocol):
+    def evaluate_with(self, added: Floats) -> Evaluation: ...
+
+
+def has_score_test(model: FittedModel[Any]) -> bool:
+    return isinstance(model.family, WorkingModel) or isinstance(model.fit, Extensible)
+
+
+def score_test(model: FittedModel[Any], added: Floats) -> Test:
+    """Of these further columns, on the same rows. Those of separated rows alone count for no df."""
+    (score, information), (_, own) = _derivatives(model, added), _derivatives(model, added[:, :0])
+    kept = independent_columns(information)[0]
+    statistic = float(score[kept] @ inverse(information[kept][:, kept]) @ score[kept])
+    factor = model.fit.factor if isinstance(model.fit, CorrectedFit) else 1
+    df = int(kept.sum() - independent_columns(own)[0].sum())
+    return Test(statistic / factor if df else np.nan, df)
+
+
+def _derivatives(model: FittedModel[Any], added: Floats) -> tuple[Floats, Floats]:
+    if not isinstance(model.family, WorkingModel):
+        return model.fit.evaluate_with(added)[1:]
+    slopes, curvatures = model.family.working(model.design, model.outcome, model.fit)
+    x, weights = np.hstack([model.design.matrix, added]), model.design.sample.frequencies
+    return (weights * slopes) @ x, gram(x, weights * curvatures)

@@ -24,6 +24,7 @@ PURPOSES = {
         "“free” marks the entries of their covariance’s Cholesky factor."
     ),
     "with_score": msg("What each patient adds to an estimate’s error, through the estimated score too."),
+    "by_patient": msg("The same, corrected for leverage, with the bias that the remaining imbalance predicts."),
     "marginal": msg("The treatment’s coefficient, with a sandwich variance and Satterthwaite’s degrees of freedom."),
     "hc3": msg("HC3. A row that alone sets a coefficient has no residual, so it takes the model’s variance."),
     "exact_ranks": msg("An exact rank test that allows for ties: twice the smaller tail."),

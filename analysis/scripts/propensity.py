@@ -50,7 +50,7 @@ def propensity(table: Table, options: PropensityOptions, result: Result, languag
         part.run(
             f"score <- glm({score}, family = binomial, data = d, {GLM_CONTROL})",
             f"p <- fitted(score)\ntreated <- d${treated}\nd$W <- ifelse(treated == 1, {weights})",
-            f"units <- function(influence) with_score(influence, score, {slope})",
+            f"units <- function(influence) by_patient(influence, d$W, score, {slope})",
         )
     else:
         part.say(msg("The matched sets are Clinistat’s, since ties are broken at random. MatchIt’s own come next."))

@@ -178,6 +178,17 @@ with_score <- function(influence, score, slopes) {
   influence + residuals(score, "response") * drop(x %*% pull)
 }
 
+by_patient <- function(influence, weights, score, slopes) {
+  x <- model.matrix(score)
+  target <- weights * ifelse(score$y == 1, fitted(score), 1 - fitted(score))
+  bias <- 0
+  for (group in split(seq_along(weights), score$y)) {
+    predicted <- x %*% replace(b <- coef(lm.fit(x[group, , drop = FALSE], (influence / weights)[group])), is.na(b), 0)
+    bias <- bias + sum(weights[group] * (predicted[group] - weighted.mean(predicted, target)))
+  }
+  structure(with_score(influence / (1 - weights / ave(weights, score$y, FUN = sum)), score, slopes), bias = bias)
+}
+
 by_set <- function(influence, sets) {
   totals <- rowsum(influence, sets)
   totals * sqrt(length(totals) / (length(totals) - 1))
@@ -189,9 +200,10 @@ marginal <- function(fit, units, scale = identity) {
   } else {
     (sandwich::estfun(fit) %*% sandwich::bread(fit))[, 2] / nobs(fit)
   }
-  squares <- c(units(influence))^2
+  errors <- units(influence)
+  squares <- c(errors)^2
   df <- min(2 * sum(squares)^2 / sum((squares - mean(squares))^2), length(squares) - 1)
-  found <- wald(diag(1), tail(coef(fit), 1), matrix(sum(squares)), df)[1, ]
+  found <- wald(diag(1), tail(coef(fit), 1), matrix(sum(squares, attr(errors, "bias")^2)), df)[1, ]
   c(scale(found[c("estimate", "low", "high")]), found["p"])
 }
 

@@ -63,10 +63,11 @@ def _deviation_table(model: FittedModel[MixedFit]) -> ResultTable:
             rows.append({"measure": name, INDENT: True, **interval_cells(limits, "statistic")})
     if model.fit.log_sigma_error is not None:
         limits = sd_limits(np.sqrt(model.fit.residual_variance), model.fit.log_sigma_error)
+        limits = model.fit.serial[1]()[1] if model.fit.serial else limits
         rows.append({"measure": msg("Residual SD (σ)"), **interval_cells(limits, "number")})
     if model.fit.serial:
         name = msg("Correlation of residuals {step} apart", step=model.fit.serial[0])
-        rows.append({"measure": name, **interval_cells(model.fit.serial[1], "statistic")})
+        rows.append({"measure": name, **interval_cells(model.fit.serial[1]()[0], "statistic")})
     reading = msg(
         "The model gives each group its own level or slope, drawn from a normal distribution around the average. "
         "Each standard deviation (SD) says how far groups typically lie from that average. The level is the one "

@@ -53,7 +53,7 @@ def error_methods(model: FittedModel[Any]) -> Iterator[Text]:
         yield msg(
             "Heteroscedasticity-robust (HC3) standard errors were used, by the rule that they replace ordinary ones "
             "when Koenker’s test of the residuals’ spread gives p < 0.05 for a term or for the prediction, or "
-            "p < 0.01 for the leverage."
+            "p < 0.01 for the leverage, or when a group of ten or fewer varies more than the rest."
         )
     elif errors.kind == "robust":
         yield msg("The 95% intervals and F tests used heteroscedasticity-robust (HC3) standard errors.")

@@ -127,3 +127,7 @@ def _effects(study: Study) -> Iterator[Text]:
             "Standard errors came from a sandwich that allows for the estimation of the score, with Satterthwaite’s "
             "degrees of freedom."
         )
+        yield msg(
+            "Intervals and tests were corrected for the leverage of heavy weights, and widened by the bias that a "
+            "linear regression in each group predicted from the remaining imbalance."
+        )

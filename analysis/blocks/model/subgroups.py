@@ -22,10 +22,9 @@ from analysis.design.coding import Coding
 from analysis.design.matrix import Basis, expand
 from analysis.design.sample import declared, is_categorical
 from analysis.models.comparing import ratio_tests
-from analysis.models.family import WorkingModel
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
-from analysis.models.score_test import score_test
+from analysis.models.score_test import has_score_test, score_test
 from analysis.results.fields import interval, under_headings
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, Absent, Field, ResultTable
@@ -178,8 +177,8 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         p = both.wald_test(np.concatenate(np.diff(gaps, axis=0))).p if np.isfinite(gaps).all() else p
     elif len(columns := design.columns_of((exposure, name))):
         tests = ratio_tests(both, [columns])
-        if tests and both.fit.separated is not None and isinstance(both.family, WorkingModel):
-            p = score_test(fit_model(additive, design.sample, design.basis), design).p
+        if tests and both.fit.separated is not None and has_score_test(both):
+            p = score_test(fit_model(additive, design.sample, design.basis), design.matrix[:, columns]).p
             is_scored = not np.isnan(p)
         else:
             p = (tests[0] if tests else both.joint_test(columns)).p

@@ -12,9 +12,8 @@ from analysis.blocks.survival.times import time_axis
 from analysis.core.text import Text, compose, msg
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
-from analysis.estimators.distributions import Z95
 from analysis.estimators.fit import Test
-from analysis.estimators.means import Moments, welch, welch_between
+from analysis.estimators.proportions import effective_trials, newcombe, newcombe_p, shares_test, wilson
 from analysis.estimators.survival.curves import Incidence
 from analysis.models.time_to_event import Hazard
 from analysis.results.fields import P, interval
@@ -175,28 +174,31 @@ class GroupCurves:
         start = min(curve.start for curve in self.each)
         return horizon - start - lost if self.outcome.competing is None else lost, se
 
-    def _moments(self, horizon: float) -> list[Moments]:
-        """So that, without censoring, comparisons are Welch's. The normal law is too bold for a small group."""
-        sizes = (max(len(rows), 2) for rows in self.groups.rows)
-        return [
-            Moments(n, mean, (se * n) ** 2 / (n - 1), np.nan)
-            for n, mean, se in zip(sizes, *self.restricted_means(horizon), strict=True)
-        ]
+    def _shares(self, horizon: float) -> tuple[float, Floats, Floats]:
+        """The time to the horizon, each mean's share of it, and as many trials as give that share its error.
+
+        Near 0 or the horizon, a small group's mean is as skewed as a proportion, and t intervals cover 82%.
+        """
+        span, (means, errors) = horizon - min(curve.start for curve in self.each), self.restricted_means(horizon)
+        shares, sizes = np.clip(means / span, 0, 1), np.array([len(rows) for rows in self.groups.rows], np.float64)
+        return span, shares, effective_trials(shares, errors / span, sizes)
 
     def mean_difference(self, horizon: float, group: int, reference: int) -> dict[str, Any]:
-        moments = self._moments(horizon)
-        test = welch(moments[group], moments[reference])
-        low, high = test.interval
-        return {"estimate": test.estimate, "se": test.se, "low": low, "high": high, "p": test.p}
+        (span, shares, trials), errors = self._shares(horizon), self.restricted_means(horizon)[1]
+        both = (shares[group], shares[reference]), (trials[group], trials[reference])
+        gap, se = newcombe(*both), np.hypot(errors[group], errors[reference])
+        limits = {"low": span * gap.low, "high": span * gap.high}
+        return {"estimate": span * gap.value, "se": se, **limits, "p": newcombe_p(*both)}
 
     def means_test(self, horizon: float) -> Test:
-        return welch_between(self._moments(horizon))
+        return shares_test(*self._shares(horizon)[1:])
 
     def means_table(self, horizon: float, reference: int) -> ResultTable:
-        titles = self.groups.full_titles
+        titles, (span, shares, trials) = self.groups.full_titles, self._shares(horizon)
+        figures = *self.restricted_means(horizon), *wilson(shares * trials, trials)
         rows = [
-            {"group": title, **_with_interval(mean, se)}
-            for title, mean, se in zip(titles, *self.restricted_means(horizon), strict=True)
+            {"group": title, "estimate": mean, "se": se, "low": span * low, "high": span * high}
+            for title, mean, se, low, high in zip(titles, *figures, strict=True)
         ]
         rows += [
             {
@@ -216,7 +218,3 @@ class GroupCurves:
         )
         title = msg("{measure}, up to {time}", measure=self.mean_title, time=self.outcome.duration(horizon))
         return ResultTable("restricted_mean", title, fields, rows, reading)
-
-
-def _with_interval(value: float, se: float) -> dict[str, Any]:
-    return {"estimate": value, "se": se, "low": value - Z95 * se, "high": value + Z95 * se}

@@ -31,18 +31,45 @@ class BetweenWithin:
         return wald_f_test(contrasts, coefficients, self.covariance, float(self.df(contrasts).min()))
 
 
+@dataclass(frozen=True)
+class Strata:
+    """For each column, the independent units that inform it (groups, or rows within them) and the df left."""
+
+    units: np.ndarray
+    df: np.ndarray
+
+    def as_f(self, ratio: Test, columns: np.ndarray) -> Test:
+        """The likelihood ratio of these columns, as the F that it would be in a regression on their units.
+
+        In a balanced design that is the exact test of the analysis of variance.
+        """
+        fewest = columns[self.df[columns].argmin()]
+        df = float(self.df[fewest])
+        return Test(float(np.expm1(ratio.statistic / self.units[fewest]) * df / ratio.df), ratio.df, df)
+
+
 def between_within(x: np.ndarray, groupings: Sequence[Grouping], count: float) -> np.ndarray:
     """Each column's degrees of freedom, among `count` observations. The first column is the intercept."""
-    found, ones = np.full(x.shape[1], np.inf), np.ones((len(x), 1))
+    return strata_of(x, groupings, count).df
+
+
+def strata_of(x: np.ndarray, groupings: Sequence[Grouping], count: float) -> Strata:
+    (units, df), ones = np.full((2, x.shape[1]), np.inf), np.ones((len(x), 1))
+
+    def informed(columns: np.ndarray, groups: int, spent: float) -> None:
+        fewer = columns & (groups - spent < df)
+        units[fewer], df[fewer] = groups, groups - spent
+
     for grouping in groupings:
         levels = _is_between(x, grouping.codes, ones)
-        found[levels] = np.minimum(found[levels], grouping.levels - levels.sum())
+        informed(levels, grouping.levels, levels.sum())
         if (slopes := grouping.z[:, np.ptp(grouping.z, axis=0) > 0]).size:
             sloping = _is_between(x, grouping.codes, np.hstack([ones, slopes])) & ~levels
-            found[sloping] = np.minimum(found[sloping], grouping.levels - np.ceil(sloping.sum() / slopes.shape[1]))
-    within, most = np.isinf(found), max(grouping.levels for grouping in groupings)
-    found[within] = max(count - most - within.sum(), most - 1)
-    return np.maximum(found, 1)
+            informed(sloping, grouping.levels, np.ceil(sloping.sum() / slopes.shape[1]))
+    within, most = np.isinf(df), max(grouping.levels for grouping in groupings)
+    df[within] = max(count - most - within.sum(), most - 1)
+    units[within] = df[within] + within.sum()
+    return Strata(units, np.maximum(df, 1))
 
 
 def _is_between(x: np.ndarray, codes: np.ndarray, z: np.ndarray) -> np.ndarray:

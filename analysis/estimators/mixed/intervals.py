@@ -21,18 +21,23 @@ UNBOUNDED = 300
 
 @dataclass(frozen=True)
 class RandomSd:
-    """One effect's SD at a point: the length of `rows` times the point, times σ in a model that has one."""
+    """One effect's SD at a point: the length of `rows` times the point, times σ in a model that has one.
 
-    rows: np.ndarray
+    With no rows it is `sigma` alone, which can be any positive function of the point.
+    """
+
+    rows: np.ndarray | None
     sigma: Callable[[np.ndarray], float] = lambda _: 1.0
     log_sigma_slopes: Callable[[Expansion], np.ndarray | float] = lambda _: 0.0
 
     def __call__(self, point: np.ndarray) -> float:
-        return self.sigma(point) * float(np.linalg.norm(self.rows @ point))
+        return self.sigma(point) * (1 if self.rows is None else float(np.linalg.norm(self.rows @ point)))
 
     def variance_derivatives(self, at: Expansion) -> tuple[np.ndarray, np.ndarray]:
         """The gradient and, but for the curvature of log σ, the Hessian of the variance."""
-        row, slopes = self.rows @ at.origin, self.rows @ at.basis
+        row, slopes = np.ones(1), np.zeros((1, at.basis.shape[1]))
+        if self.rows is not None:
+            row, slopes = self.rows @ at.origin, self.rows @ at.basis
         slopes = slopes + np.outer(row, self.log_sigma_slopes(at))
         scale = 2 * self.sigma(at.origin) ** 2
         return scale * row @ slopes, scale * slopes.T @ slopes

@@ -1,11 +1,11 @@
 """The linear mixed model, by REML or maximum likelihood, with β and σ profiled out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from analysis.estimators.distributions import Z95
 from analysis.estimators.grouping import Standardised
 from analysis.estimators.mixed.components import Component, describe
 from analysis.estimators.mixed.intervals import RandomSd, sd_interval
@@ -32,8 +32,8 @@ class LinearMixedFit:
     log_likelihood: float
     parameter_count: int
     converged: bool
-    # With AR(1) residuals: their correlation one step apart, and its 95% limits.
-    serial: np.ndarray | None
+    # With AR(1) residuals: their correlation one step apart, then σ, each with its profile limits.
+    serial: Callable[[], np.ndarray] | None
 
 
 def _equations(structure: Structure, x: Standardised, y: np.ndarray) -> PenalisedLeastSquares:
@@ -128,6 +128,17 @@ class LinearMixedModel:
         def relative_interval(grouping: int, effect: int) -> tuple[float, float]:
             return sd_interval(profiled, expansion, RandomSd(structure.factor_rows(grouping, effect, len(point))))
 
+        @cache
+        def serial_limits() -> np.ndarray:
+            """ρ and σ rise together as τ falls, along a curved ridge that Wald's limits do not follow."""
+            assert self._series is not None
+            sigma = RandomSd(None, unprofiled.sigma, unprofiled.log_sigma_slopes)
+            sigmas = sd_interval(unprofiled, unprofiled.expand(np.append(0, point)), sigma)
+            growing = RandomSd(None, lambda at: np.exp(at[0]), lambda at: at.basis[0])
+            with np.errstate(divide="ignore"):
+                coordinates = point[0], *np.log(sd_interval(profiled, expansion, growing))
+            return np.array([[*map(self._series.correlation, coordinates)], [np.sqrt(variance), *sigmas]])
+
         point, profile = expansion.origin, profile.near(expansion)
         variance = profile.residual_variance(point)
 
@@ -140,7 +151,6 @@ class LinearMixedModel:
         )
         sigma_slopes = expansion.jacobian(lambda at: np.log([profile.residual_variance(at)]) / 2)[:, 0]
         sigma_noise = 1 / (2 * profile.residual_df)
-        margins = np.array([0, -Z95, Z95]) * np.sqrt(uncertainty[0, 0])
         return LinearMixedFit(
             coefficients=transform @ (self._least_squares + coefficients),
             covariance=covariance(point),
@@ -162,5 +172,5 @@ class LinearMixedModel:
             log_likelihood=self._log_likelihood(profile.value(point)),
             parameter_count=len(transform) + structure.parameter_count + 1 + len(serial),
             converged=minimum.converged,
-            serial=np.array([*map(self._series.correlation, point[0] + margins)]) if self._series else None,
+            serial=serial_limits if self._series else None,
         )

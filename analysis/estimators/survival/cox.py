@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from analysis.core.pieces import distinct
 from analysis.estimators.algebra import EXACTLY_COLLINEAR, Floats, gram, independent_columns
 from analysis.estimators.fit import Fit, widened
-from analysis.estimators.newton import Maximum, maximise, refit_together
+from analysis.estimators.newton import Evaluation, Maximum, maximise, refit_together
 from analysis.estimators.survival.firth import SETTLED, PenalisedPartial, Profiles
 from analysis.estimators.survival.partial import Partial, Point
 from analysis.estimators.survival.risk_sets import Mask, RiskSets, Spells
@@ -39,6 +39,11 @@ class CoxFit(Fit):
         scores = np.zeros((len(self.partial.x), len(self.kept)), order="F")
         scores[:, self.kept] = self.point.scores
         return scores
+
+    def evaluate_with(self, added: Floats) -> Evaluation:
+        """At these estimates, with further columns whose coefficients are zero."""
+        point = Point(self.partial.on(np.hstack([self.partial.x, added])), self.point.predictors)
+        return point.loglik, point.residuals @ point.partial.x, _informative(point)
 
 
 def fit_cox(
@@ -91,15 +96,20 @@ def _start(partial: Partial) -> Floats | None:
     return coefficients
 
 
+def _informative(point: Point) -> Floats:
+    """The information, less the rounding of a column that is constant within every risk set."""
+    information = point.information()
+    varies = information.diagonal() > EXACTLY_COLLINEAR * np.vecdot(point.drifts[0], point.sums[0])
+    return information * np.outer(varies, varies)
+
+
 def _fit(partial: Partial, start: Floats | None, firth: bool) -> CoxFit:
     size = partial.x.shape[1]
     point = partial.at(np.zeros(size) if start is None else start)
     if start is not None and not point.loglik >= Point(partial, np.zeros(len(partial.x))).loglik:
         return _fit(partial, None, firth)
-    information = point.information()
-    # A column that is constant within every risk set has only rounding for information.
-    varies = information.diagonal() > EXACTLY_COLLINEAR * np.vecdot(point.drifts[0], point.sums[0])
-    kept, null = independent_columns(information * np.outer(varies, varies))
+    information = _informative(point)
+    kept, null = independent_columns(information)
     if start is not None and not kept.all():
         return _fit(partial, None, firth)
     own, begin = (

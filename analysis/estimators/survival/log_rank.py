@@ -51,27 +51,63 @@ def is_lopsided(is_second: Mask) -> bool:
 
 
 def shuffled_p(spells: Spells, is_second: Mask) -> float:
-    """The share of shuffles of two groups whose log-rank χ² is as large. Without strata, weights or late entry.
+    """The share of shuffles of two groups, within strata, whose log-rank χ² is as large. Without weights.
 
-    Each shuffle has its own variance, so that the groups need not be censored alike.
+    Each shuffle has its own variance, so that the groups need not enter or be censored alike. Where events compete,
+    the risk sets are Fine and Gray's.
     """
-    order = np.lexsort((~spells.event, spells.time))
+    keys = spells.entry, spells.ended, ~spells.event, spells.time, spells.strata
+    order = np.lexsort([key for key in keys if key is not None])
     spells, is_few = spells.take(order), is_second[order] == (2 * is_second.sum() < len(order))
-    sets, size = RiskSets(spells), int(is_few.sum())
-    everyone = np.maximum(sets.at_risk, 1)
-    spread = sets.events * (everyone - sets.events) / np.maximum(everyone - 1, 1)
+    sets = RiskSets(spells, subdistribution=True)
+    strata = np.zeros(len(spells), np.intp) if spells.strata is None else spells.strata
+    drawn, everyone = _shuffles(is_few, strata), np.maximum(sets.at_risk, 1)
+    spread = sets.events * np.maximum(everyone - sets.events, 0) / np.maximum(everyone - 1, 1)
     residuals = spells.event - sets.accrued(sets.hazards)
-    once, twice = sets.accrued(spread / everyone), sets.accrued(spread / everyone**2)
-    # Floyd's sampling without replacement, under the observed group.
-    drawn, random = np.tile(np.flatnonzero(is_few), (SHUFFLES + 1, 1)), np.random.default_rng(0)
-    for place, last in enumerate(range(len(order) - size, len(order))):
-        picks = random.integers(last + 1, size=SHUFFLES)
-        drawn[1:, place] = np.where((drawn[1:, :place] == picks[:, None]).any(axis=1), last, picks)
-    drawn.sort(axis=1)
-    # The square of the number at risk is a sum over pairs, each at risk until its first leaves.
-    variance = once[drawn].sum(axis=1) - twice[drawn] @ np.arange(2 * size - 1, 0, -2)
-    chi2 = _over(residuals[drawn].sum(axis=1) ** 2, variance * (variance > 1e-12))
+    variance = sets.accrued(spread / everyone)[drawn].sum(axis=1)
+    variance -= _squares_at_risk(sets, strata, drawn, spread / everyone**2)
+    chi2 = _over(residuals[drawn].sum(axis=1) ** 2, variance * (variance > 1e-9))
     return float(np.mean(chi2 >= chi2[0] * (1 - 1e-9)))
+
+
+def _shuffles(is_few: Mask, strata: Codes) -> Codes:
+    """The observed group, over others drawn by Floyd's sampling without replacement. `strata` rise."""
+    members, random = np.flatnonzero(is_few), np.random.default_rng(0)
+    drawn, own = np.tile(members[:, None], SHUFFLES + 1), strata[members]
+    for place, stratum in enumerate(own):
+        last = strata.searchsorted(stratum, "right") - (own[place:] == stratum).sum()
+        picks = random.integers(strata.searchsorted(stratum), last + 1, size=SHUFFLES)
+        drawn[place, 1:] = np.where((drawn[:place, 1:] == picks).any(axis=0), last, picks)
+    return drawn.T
+
+
+def _squares_at_risk(sets: RiskSets, strata: Codes, drawn: Codes, values: Floats) -> Floats:
+    """For each group that was drawn, the sum of the slots' values times the square of its number at risk.
+
+    Between two of its members' marks, that number is a count plus a multiple of the chance of being followed.
+    """
+    ones, multiples = np.ones(len(strata)), np.zeros(len(strata))
+    marks = [
+        (sets.starts[strata] if sets.before is None else sets.before, ones, 0 * ones),
+        (sets.last, -ones, multiples),
+    ]
+    if lingers := len(sets.lingering) > 0:
+        multiples[sets.lingering] = 1 / sets.followed_then
+        marks.append((sets.ends[strata] - 1, 0 * ones, -multiples))
+    slots, counts, weights = map(np.concatenate, zip(*marks, strict=True))
+    order = np.argsort(slots, stable=True)
+    ranks = np.argsort(order).astype(np.int32).reshape(len(marks), -1)
+    passed = np.sort(np.hstack(ranks[:, drawn]), axis=1)
+
+    def between(amounts: Floats) -> Floats:
+        return np.diff(amounts.cumsum()[slots[order]].take(passed))
+
+    count = counts[order].take(passed[:, :-1]).cumsum(axis=1)
+    squares = count**2 * between(values)
+    if lingers:
+        weight = weights[order].take(passed[:, :-1]).cumsum(axis=1)
+        squares += weight * (2 * count * between(values * sets.followed) + weight * between(values * sets.followed**2))
+    return squares.sum(axis=1)
 
 
 def _log_rank(at_risk: Floats, events: Floats) -> Excess:

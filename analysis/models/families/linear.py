@@ -15,7 +15,7 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.elastic_net.folds import assign_folds
 from analysis.estimators.elastic_net.path import Path, fit_path
 from analysis.estimators.fit import Test
-from analysis.estimators.influence import hc3_covariance, koenker_tests, leverage_test
+from analysis.estimators.influence import ENOUGH_ROWS, hc3_covariance, koenker_tests, leverage_test
 from analysis.estimators.least_squares import LeastSquaresFit, fit_least_squares
 from analysis.estimators.subsets import Subsets
 from analysis.models.families.responses import MeasuredFamily
@@ -26,6 +26,9 @@ from analysis.models.r_command import RCommand, RNames
 from analysis.models.spec import ModelSpec
 
 SPREAD_LEVEL, LEVERAGE_LEVEL = 0.05, 0.01
+# In a group of these sizes, Koenker's test misses a doubled SD about half the time. A smaller one shows no spread.
+SMALL_GROUP = 3, 10
+MOST_LEVELS = 4
 
 
 class LinearFamily(MeasuredFamily[LeastSquaresFit]):
@@ -52,6 +55,7 @@ class LinearFamily(MeasuredFamily[LeastSquaresFit]):
         return (
             any(test.p < SPREAD_LEVEL for test in tests)
             or leverage_test(model.design.matrix, model.fit).p < LEVERAGE_LEVEL
+            or has_wide_small_group(model)
         )
 
     def robust_covariance(self, model: FittedModel[LeastSquaresFit]) -> Floats:
@@ -127,6 +131,24 @@ def spread_tests(model: FittedModel[LeastSquaresFit]) -> dict[Product, Test]:
         directions[()] = np.append(0, fit.coefficients[1:])[None]
     tests = koenker_tests(design.matrix, design.gram, fit.residuals, design.sample.weights, directions.values())
     return dict(zip(directions, tests, strict=True))
+
+
+def has_wide_small_group(model: FittedModel[LeastSquaresFit]) -> bool:
+    """Whether a small group, half the size of another at most, varies more than ordinary errors suppose.
+
+    The larger of the two errors then serves, as Angrist and Pischke (2009) advise.
+    """
+    fit, weights = model.fit, model.design.sample.frequencies
+    if len(weights) > ENOUGH_ROWS:
+        return False
+    for coding in model.design.codings.values():
+        if coding.is_discrete and len(coding.steps()) <= MOST_LEVELS:
+            groups = coding.level_of(coding.observed).astype(np.intp)
+            sizes, squares = np.bincount(groups, weights), np.bincount(groups, weights * fit.residuals**2)
+            is_small = (sizes >= SMALL_GROUP[0]) & (sizes <= min(SMALL_GROUP[1], sizes.max() / 2))
+            if (squares * fit.residual_df > (sizes - 1) * fit.residual_sum)[is_small].any():
+                return True
+    return False
 
 
 LINEAR = LinearFamily()

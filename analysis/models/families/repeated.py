@@ -17,7 +17,9 @@ from analysis.design.matrix import Design, expand
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit
+from analysis.estimators.mixed.between_within import Strata, strata_of
 from analysis.estimators.mixed.satterthwaite import Satterthwaite
+from analysis.estimators.mixed.structure import Grouping
 from analysis.estimators.mixed.visits import Degenerate, fit_visits
 from analysis.models.family import Family
 from analysis.models.fitted import FittedModel
@@ -45,6 +47,16 @@ class RepeatedFit(Fit):
     degrees: Satterthwaite
     # Whether the covariance is Kenward and Roger's.
     is_corrected: bool
+
+    @property
+    def fewest_groups(self) -> int:
+        return int(self.subjects.max()) + 1
+
+    def strata(self, design: Design, spec: ModelSpec) -> Strata:
+        """An unstructured covariance learns how to weigh the visits, which costs a df for each but one (Rao 1965)."""
+        found = strata_of(design.matrix, [Grouping(self.subjects, np.ones((len(self.subjects), 1)), (1,))], self.n)
+        spent = (len(self.between_visits) - 1) * (spec.covariance == "unstructured")
+        return Strata(found.units, np.maximum(found.df - spent, 1))
 
 
 class RepeatedFamily(Family[RepeatedFit]):

@@ -30,7 +30,10 @@ LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Found:
-    """A measure as it is read. NaN where it has no estimate. The `se` of a ratio is that of its logarithm."""
+    """A measure as it is read. NaN where it has no estimate. The `se` of a ratio is that of its logarithm.
+
+    It is the plain sandwich's, as other programs print it. The limits and p allow for more: see `Weighted.error`.
+    """
 
     measure: Measure
     value: float
@@ -131,7 +134,7 @@ def compare_treatments(
     design = build_design(sample, scheme.confounders, spec.variables)
     columns = compared_columns(sample, dict.fromkeys([*term_variables(scheme.confounders), *scheme.exact]))
     count = 1 if sample.imputed is None else len(sample.imputed)
-    totals, balances, estimates = np.zeros((3, len(sample))), [], dict[int, list[tuple[float, float, float]]]()
+    totals, balances, estimates = np.zeros((3, len(sample))), [], dict[int, list[tuple[float, ...]]]()
     listed, gaps, calipers = dict[int, Measure](), list[float](), list[float]()
     for index, copy in enumerate(sample.copies()):
         with nth_stage(index, count):
@@ -145,7 +148,8 @@ def compare_treatments(
             balances.append(balance_of(columns, filled, treated, weights))
             measured = measures(alone, copy, outcome, treated, weights, horizon) if outcome else ()
             for at, (listed[at], value, slopes) in enumerate(measured):
-                estimates.setdefault(at, []).append((value, *sandwich_variance(weighing.influences(slopes))))
+                plain = sandwich_variance(weighing.influences(slopes))[0]
+                estimates.setdefault(at, []).append((value, plain, *weighing.error(slopes)))
     logits, weights, kept = totals / count
     sets = weighing.sets if isinstance(weighing, Matched) and count == 1 else None
     found = tuple(_pooled(listed[at], np.array(each)) for at, each in estimates.items())
@@ -188,10 +192,11 @@ def _marginal(spec: ModelSpec, exposure: str) -> ModelSpec:
 
 
 def _pooled(measure: Measure, estimates: Floats) -> Found:
-    """From each data set's value, variance and degrees of freedom."""
-    (value, variance, df), information = estimates.mean(axis=0), np.nan
+    """From each data set's value, plain variance, squared error and degrees of freedom."""
+    (value, plain, variance, df), information = estimates.mean(axis=0), np.nan
     if len(estimates) > 1:
         pooling, unit = Pooling(estimates[:, :1], np.array([[variance]]), df), np.ones((1, 1))
+        plain += pooling.total[0, 0] - variance
         variance, df, information = pooling.total[0, 0], pooling.df(unit)[0], pooling.missing_information(unit)[0]
     value = value if np.isfinite(value) else np.nan
     se = np.sqrt(variance) if variance > 0 and np.isfinite(value) else np.nan
@@ -205,4 +210,5 @@ def _pooled(measure: Measure, estimates: Floats) -> Found:
     else:
         _, low, high = value + steps
     read = np.exp if measure.scale == "log" else float
-    return Found(measure, read(value), se, df, read(low), read(high), float(two_sided_p(value / se, df)), information)
+    p, se = float(two_sided_p(value / se, df)), np.nan if np.isnan(se) else np.sqrt(plain)
+    return Found(measure, read(value), se, df, read(low), read(high), p, information)

@@ -30,7 +30,7 @@ def main(studies, names):
                 found.setdefault(name, []).append((limits[0] <= truth <= limits[1], np.isnan(limits).any()))
         for name, outcomes in found.items():
             covered, absent = np.sum(outcomes, axis=0)
-            print(f"{name:75} {covered / studies:.1%}  ({absent} absent)", flush=True)
+            print(f"{name:75} {covered / len(outcomes):.1%}  ({absent} absent)", flush=True)
 
 
 if __name__ == "__main__":

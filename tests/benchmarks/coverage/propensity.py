@@ -46,6 +46,10 @@ def propensity_poor_overlap(random):
     yield from _means(random, 400, "poor overlap", odds=-1.5, strength=1.6)
 
 
+def propensity_few_treated(random):
+    yield from _means(random, 400, "5% treated", odds=-3.2)
+
+
 def _risks(random, count, baseline, label):
     """The treatment multiplies everyone's risk by 0.7, so that is the risk ratio in any population."""
     people = cohort(random, count)
@@ -115,6 +119,7 @@ SCENARIOS = (
     propensity_means,
     propensity_small,
     propensity_poor_overlap,
+    propensity_few_treated,
     propensity_risks,
     propensity_rare_events,
     propensity_times,

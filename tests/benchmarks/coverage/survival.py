@@ -27,6 +27,18 @@ def curves(random):
     yield "Kaplan–Meier, 60 patients: rate", tables["rates"][0], 100
 
 
+def restricted_means(random):
+    for sizes, rate in (((10, 90), 1), ((10, 90), 0.3), ((20, 20), 1)):
+        group = np.repeat([0, 1], sizes)
+        columns = ended(random, random.exponential(1 / rate, len(group)))
+        # Each group is followed to the horizon.
+        if min(columns["time"][group == each].max() for each in (0, 1)) >= 1:
+            rows = describe("survival", {**FOLLOWED, "group": "group", "horizon": 1}, group=group, **columns)
+            name = f"{sizes[0]} against {sizes[1]} at a rate of {rate}: restricted mean"
+            yield name, rows["restricted_mean"][0], -np.expm1(-rate) / rate
+            yield f"{name} difference", rows["restricted_mean"][2], 0
+
+
 def incidence(random):
     columns = ended(random, random.exponential(4, 80), random.exponential(1, 80))
     tables = describe("survival", {**FOLLOWED, "competing": [2], "at": [1]}, **columns)
@@ -69,4 +81,4 @@ def fine_gray(random):
     yield "Fine–Gray, 150 patients: one patient's risk", tables["patient"][0], 0.4 * (1 - np.exp(-1))
 
 
-SCENARIOS = curves, incidence, cox, firth_cox, fine_gray
+SCENARIOS = curves, restricted_means, incidence, cox, firth_cox, fine_gray

@@ -16,7 +16,7 @@ from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.design.matrix import expand
 from analysis.design.sample import Sample
-from analysis.models.comparing import is_nested, nested_test, nested_test_name
+from analysis.models.comparing import has_few_groups, is_nested, nested_test, nested_test_name
 from analysis.models.family import Risks
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
@@ -105,13 +105,11 @@ def _nested_tests(rivals: Sequence[Rival]) -> Iterator[dict[str, Any]]:
     for pair in combinations(rivals, 2):
         smaller, larger = sorted(pair, key=lambda rival: len(rival.model.coefficients))
         if is_nested(smaller.model.design, larger.model.design):
-            test = nested_test(smaller.model, larger.model)
-            yield {
-                "smaller": smaller.name,
-                "larger": larger.name,
-                **test_cells(test),
-                "by": nested_test_name(larger.model),
-            }
+            row = {"smaller": smaller.name, "larger": larger.name, "by": nested_test_name(larger.model)}
+            if larger.model.is_comparable and has_few_groups(larger.model):
+                ratio = larger.model.fit.against(smaller.model.fit)
+                row |= {"chi2": ratio.statistic, "chi2_p": ratio.p}
+            yield row | test_cells(nested_test(smaller.model, larger.model))
 
 
 def _verdict(rivals: Sequence[Rival], options: ComparisonOptions) -> Iterator[Block]:
@@ -122,6 +120,7 @@ def _verdict(rivals: Sequence[Rival], options: ComparisonOptions) -> Iterator[Bl
         fields = (
             Field("smaller", msg("Smaller model"), "text"),
             Field("larger", msg("Larger model"), "text"),
+            *[Field("chi2", "χ²", "statistic")] * any("chi2" in row for row in tests),
             *(f if any("denominator_df" in row for row in tests) else (Field("statistic", "χ²", "statistic"), DF)),
             P,
         )

@@ -23,9 +23,7 @@ NOT_REACHED = msg("not reached")
 CHI2 = Field("statistic", "χ²", "statistic")
 EVENTS = Field("events", msg("Events"), "integer")
 MOST_PAIRED = 8
-SHUFFLED = msg(
-    "Where a group was small and half the size of the other at most, the log-rank p was found by permutation."
-)
+SHUFFLED = msg("Where a group was small and half the size of the other at most, p was found by permutation.")
 
 
 def reached(time: float) -> float | Absent:
@@ -122,7 +120,8 @@ class Tests:
 
     def _shuffled(self, spells: Spells, codes: Codes, test: Test) -> float | None:
         """The p by permutation, where one of two groups is too small for the χ² law."""
-        is_plain = not self.is_gray and spells.entry is None and spells.strata is None
+        # The rows of a patient who changes group cannot be dealt out one by one.
+        is_plain = self.curves.outcome.owners is None
         is_needed = test.df and codes.max() == 1 and is_lopsided(codes == 1)
         return shuffled_p(spells, codes == 1) if is_plain and is_needed else None
 

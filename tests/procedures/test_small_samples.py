@@ -1,0 +1,178 @@
+"""The defaults that keep their level in small and unbalanced studies."""
+
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from pytest import approx
+from scipy import optimize, stats
+from scipy.special import expit
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+from analysis.core.text import render
+from analysis.data.table import make_table
+from analysis.estimators.proportions import effective_trials, newcombe, newcombe_p, shares_test
+from analysis.estimators.survival.log_rank import excess, shuffled_p
+from analysis.estimators.survival.risk_sets import Spells
+from tests.running import cells, row_named, run
+
+BY_WARD = [{"group": "ward"}]
+
+
+def wards(seed=0, count=8, size=6):
+    random, ward = np.random.default_rng(seed), np.repeat(np.arange(count), size)
+    y = random.normal(size=count)[ward] + random.normal(size=len(ward)) + ward % 2
+    return {"ward": ward, "treated": ward % 2, "visit": np.arange(len(ward)) % size % 2, "y": y}
+
+
+def test_mixed_models_of_a_balanced_design_are_compared_as_by_the_analysis_of_variance():
+    columns = wards()
+    table, model = make_table(**columns), {"model": "mixed", "outcome": "y", "random": BY_WARD}
+    means = columns["y"].reshape(8, 6).mean(axis=1)
+    between = stats.f_oneway(means[::2], means[1::2])
+    (row,) = run("comparison", table, **model, terms=["treated"])["nested"].rows
+    assert cells(row, "statistic", "denominator_df", "p") == approx([between.statistic, 6, between.pvalue], rel=1e-5)
+    assert row["chi2_p"] == approx(stats.chi2.sf(8 * np.log1p(between.statistic / 6), 1), rel=1e-5)
+    screened = run("selection", table, **model, candidates=["treated", "visit"]).steps[0].decisions
+    within = sm.OLS(columns["y"], np.column_stack([columns["visit"], np.eye(8)[columns["ward"]]])).fit()
+    assert [decision.p for decision in screened] == approx([between.pvalue, within.pvalues[0]], rel=1e-5)
+
+
+@pytest.mark.parametrize("model", ["mixed_logistic", "mixed_count"])
+def test_other_mixed_models_are_compared_on_their_groups_too(model):
+    columns = wards(size=20)
+    y = columns.pop("y")
+    table = make_table(**columns, y=1 * (y > 0.5) if model == "mixed_logistic" else np.round(np.exp(y)))
+    (row,) = run("comparison", table, model=model, outcome="y", random=BY_WARD, terms=["treated"])["nested"].rows
+    assert row["denominator_df"] == 6 and row["p"] > row["chi2_p"]
+
+
+def test_a_covariate_of_repeated_visits_has_raos_exact_test():
+    """Rao's (1965) growth-curve model: the mean of the visits, adjusted for their differences."""
+    random, x = np.random.default_rng(1), np.arange(12.0) % 5
+    y = random.multivariate_normal([0, 1, 2], np.diag([1, 2, 4]) + 1, 12) + 0.5 * x[:, None]
+    long = {"y": y.ravel(), "x": x.repeat(3), "who": np.arange(36) // 3, "when": np.arange(36) % 3}
+    keys = {"model": "repeated", "outcome": "y", "subject": "who", "visit": "when", "first_is_baseline": False}
+    result = run("comparison", make_table(**long), **keys, terms=["x"], variables={"x": {"type": "continuous"}})
+    exact = sm.OLS(y.mean(axis=1), np.column_stack([x, np.ones(12), np.diff(y)])).fit()
+    assert result["nested"].rows[0]["p"] == approx(exact.pvalues[0], rel=1e-4)
+
+
+def test_weighted_intervals_add_the_gap_to_the_augmented_estimate():
+    random = np.random.default_rng(3)
+    x = sm.add_constant(random.normal(size=300))
+    treated, y = random.random(300) < expit(1.6 * x[:, 1] - 1.5), x[:, 1] + random.normal(size=300)
+    table = make_table(x=x[:, 1], treated=treated * 1, y=y)
+    result = run("propensity", table, exposure="treated", confounders=["x"], outcome="y", method="ate")
+    score = sm.Logit(treated * 1, x).fit(disp=False)
+    p, augmented, own = score.predict(), 0, np.zeros(300)
+    for sign, group in ((1, treated), (-1, ~treated)):
+        shares = group / np.where(treated, p, 1 - p)
+        shares, predicted = shares / shares.sum(), sm.OLS(y[group], x[group]).fit().predict(x)
+        augmented += sign * (predicted.mean() + shares @ (y - predicted))
+        own += sign * shares * (y - shares @ y) / (1 - shares)
+    influences = own + (treated - p) * (x @ score.cov_params() @ (own * (p - treated) @ x))
+    row = row_named(result["effects"], "Difference")
+    error = np.hypot(np.linalg.norm(influences), row["estimate"] - augmented)
+    assert row["high"] - row["estimate"] == approx(stats.t.ppf(0.975, row["df"]) * error, rel=1e-5)
+    assert row["p"] == approx(2 * stats.t.sf(abs(row["estimate"]) / error, row["df"]), rel=1e-5)
+
+
+@pytest.mark.parametrize(("spread", "errors"), [(1.3, "HC3"), (0.8, "nonrobust")])
+def test_a_small_group_that_varies_more_gets_robust_errors_before_any_test_sees_it(spread, errors):
+    small, y = (
+        np.arange(24) < 6,
+        np.append(spread * stats.norm.ppf(np.arange(1, 12, 2) / 12), np.linspace(-1.6, 1.6, 18)),
+    )
+    table, expected = make_table(y=y, small=small * 1), sm.OLS(y, sm.add_constant(small * 1.0)).fit(cov_type=errors)
+    assert sm.stats.het_breuschpagan(expected.resid, expected.model.exog)[1] > 0.2
+    assert run("linear", table, outcome="y", terms=["small"])["coefficients"].rows[1]["se"] == approx(expected.bse[1])
+    forbidden = run("linear", table, outcome="y", terms=["small"], robust=False)["coefficients"].rows[1]["se"]
+    assert forbidden == approx(expected.model.fit().bse[1])
+
+
+def test_restricted_means_that_are_proportions_have_their_intervals():
+    """Each patient dies at once, or outlives the horizon."""
+    group, died = np.repeat(range(3), [10, 40, 30]), np.isin(range(80), [*range(10, 22), 50, 51])
+    table = make_table(time=np.where(died, 1e-7, 3), died=died * 1, group=group)
+    result = run("survival", table, time="time", outcome="died", group="group", horizon=2, compare="restricted_mean")
+    rows = result["restricted_mean"].rows
+    assert cells(rows[0], "low", "high") == approx(2 * np.array(proportion_confint(10, 10, method="wilson")))
+    # A variance from the data costs each group about one patient.
+    expected = confint_proportions_2indep(28, 40, 10, 10, method="newcomb")
+    assert cells(rows[3], "low", "high") == approx(2 * np.array(expected), abs=0.005)
+    pearson = stats.chi2_contingency([[0, 12, 2], [10, 28, 28]]).pvalue
+    assert f"{pearson:.2f}" in render(result["conclusion"].lines[-1], "en")
+
+
+def test_effective_trials_give_the_normal_interval_in_a_large_study():
+    shares, errors = np.array([0.31, 0.3]), np.array([0.004, 0.003])
+    trials, normal = effective_trials(shares, errors, np.full(2, 5000)), 2 * stats.norm.sf(2)
+    assert newcombe(shares, trials).high == approx(0.01 + 1.96 * 0.005, abs=1e-4)
+    assert (newcombe_p(shares, trials), shares_test(shares, trials).p) == approx((normal, normal), abs=0.002)
+    small = (0.9, 0.4), (8, 30)
+    assert newcombe(*small, stats.norm.isf(newcombe_p(*small) / 2)).low == approx(0, abs=1e-9)
+
+
+TIME = np.array([1, 2, 2, 2, 3, 4, 5, 5, 6, 7, 8, 9.0])
+EVENT = np.array([1, 1, 1, 0, 1, 0, 1, 1, 0, 1, 1, 0], bool)
+
+
+def subdistribution_chi2(spells, group):
+    """By loops: one who had a competing event stays at risk, weighted by the chance of still being followed."""
+
+    def followed(time):
+        censored = np.unique(TIME[~spells.ended & (time > TIME)])
+        return np.prod([1 - (~spells.ended & (at == TIME)).sum() / (at <= TIME).sum() for at in censored])
+
+    score = variance = 0
+    for at in np.unique(TIME[EVENT]):
+        weights = np.where(at <= TIME, 1, spells.competing * followed(at) / np.array([*map(followed, TIME)]))
+        now, everyone = EVENT & (at == TIME), weights.sum()
+        share = weights @ group / everyone
+        score += now @ (group - share)
+        variance += now.sum() * share * (1 - share) * (everyone - now.sum()) / (everyone - 1)
+    return score**2 / variance
+
+
+@pytest.mark.parametrize(
+    "roles",
+    [{"strata": np.arange(12) % 2}, {"entry": np.arange(12) % 4 * TIME / 4}, {"competing": np.arange(12) % 5 == 3}],
+)
+def test_shuffles_agree_with_trying_every_group(roles):
+    spells = Spells(TIME, EVENT, **roles)
+    chosen = combinations(range(12), 2)
+    if "strata" in roles:
+        chosen = ((*two, one) for two, one in product(combinations(range(0, 12, 2), 2), range(1, 12, 2)))
+    groups = [np.isin(range(12), some) for some in chosen]
+    if "competing" in roles:
+        every = np.array([subdistribution_chi2(spells, group * 1) for group in groups])
+    else:
+        every = np.array([excess(spells, group * 1).test().statistic for group in groups])
+    for at in 1, 30, 50:
+        assert shuffled_p(spells, groups[at]) == approx(np.mean(every >= every[at] - 1e-9), abs=0.01)
+
+
+def test_ar1_residuals_have_profile_limits():
+    random, lags = np.random.default_rng(4), np.abs(np.subtract.outer(range(6), range(6)))
+    y = random.multivariate_normal(np.zeros(6), 1 + 0.5**lags, 20)
+    table = make_table(y=y.ravel(), ward=np.arange(120) // 6, time=np.arange(120) % 6)
+    spread = run("mixed", table, outcome="y", random=BY_WARD, residuals="ar1", time="time", method="ml")[
+        "random_effects"
+    ]
+
+    def deviance(mean, tau, sigma, rho):
+        covariance = tau**2 + sigma**2 * np.clip(rho, -0.99, 0.99) ** lags
+        return -2 * stats.multivariate_normal(np.full(6, mean), covariance).logpdf(y).sum()
+
+    def least(function, start):
+        return optimize.minimize(lambda at: function(*at), start, method="Powell").fun
+
+    best, sigma, rho = least(deviance, [0, 1, 1, 0.5]), *spread.rows[-2:]
+    for side in ("low", "high"):
+        rises = (
+            least(lambda m, t, r, held=sigma[side]: deviance(m, t, held, r), [0, 1, 0.5]) - best,
+            least(lambda m, t, s, held=rho[side]: deviance(m, t, s, held), [0, 1, 1]) - best,
+        )
+        assert rises == approx((3.84, 3.84), abs=0.1)
