@@ -77,8 +77,7 @@ class Design:
     codings: dict[str, Coding]
     terms: tuple[Product, ...]
     matrix: Floats
-    # X'WX, with the sample's frequency weights.
-    gram: Floats
+    known_gram: Floats | None
     # Over every column, those dropped as duplicates included:
     all_coefficients: tuple[Coefficient, ...]
     means: Floats
@@ -86,6 +85,11 @@ class Design:
     # One vector for each dropped column: the combination of columns that is zero in every row.
     aliases: Floats
     straightenings: dict[str, Floats]
+
+    @cached_property
+    def gram(self) -> Floats:
+        """X'WX, with the sample's frequency weights."""
+        return gram(self.matrix, self.sample.weights) if self.known_gram is None else self.known_gram
 
     @cached_property
     def coefficients(self) -> tuple[Coefficient, ...]:
@@ -110,7 +114,7 @@ class Design:
             # What is carried back to a dropped column passes to those that it duplicates.
             aliases = result @ self.aliases
             result -= aliases @ np.linalg.solve(aliases[~kept], result[~kept])
-        return _kept_part(result, kept)
+        return result if kept.all() else result[np.ix_(kept, kept)]
 
     @property
     def origin(self) -> Floats:
@@ -137,8 +141,7 @@ class Design:
 
     def on_rows(self, rows: NDArray[Any]) -> "Design":
         """The same columns on fewer rows, so that centres and knots do not move and coefficients can be compared."""
-        sample, matrix = self.sample.take(rows), self.matrix[rows]
-        return replace(self, sample=sample, matrix=matrix, gram=gram(matrix, sample.weights))
+        return replace(self, sample=self.sample.take(rows), matrix=self.matrix[rows], known_gram=None)
 
     def extended(self, name: str, coding: Coding) -> "Design":
         """With one more main effect, at less cost than building anew: for fitting and testing, not for profiles."""
@@ -271,11 +274,11 @@ def build_design(
 def _design(
     sample: Sample, basis: Basis, coefficients: Sequence[Coefficient], matrix: Floats, drop_duplicates: bool
 ) -> Design:
-    cross = gram(matrix, sample.weights)
-    if not np.isfinite(cross).all():
-        name = coefficients[int(np.flatnonzero(~np.isfinite(np.diag(cross)))[0])].title
-        raise Refusal(msg("“{name}” cannot be computed for these values.", name=name))
-    kept, aliases = independent_columns(cross) if drop_duplicates else (np.ones(len(cross), bool), cross[:, :0])
+    cross = gram(matrix, sample.weights) if drop_duplicates else None
+    finite = np.isfinite(np.vecdot(matrix.T, matrix.T) if cross is None else cross.diagonal())
+    if not finite.all():
+        raise Refusal(msg("“{name}” cannot be computed for these values.", name=coefficients[finite.argmin()].title))
+    kept, aliases = (finite, np.empty((len(finite), 0))) if cross is None else independent_columns(cross)
     for target, source in enumerate(np.flatnonzero(kept)):
         if target != source:
             matrix[:, target] = matrix[:, source]
@@ -284,17 +287,13 @@ def _design(
         basis.codings,
         basis.terms,
         matrix[:, : kept.sum()],
-        _kept_part(cross, kept),
+        None if cross is None else cross[np.ix_(kept, kept)],
         tuple(coefficients),
         basis.means,
         kept,
         aliases,
         basis.straightenings,
     )
-
-
-def _kept_part(matrix: Floats, kept: NDArray[np.bool_]) -> Floats:
-    return matrix if kept.all() else matrix[np.ix_(kept, kept)]
 
 
 def _require_within_limits(rows: int, terms: tuple[Product, ...], codings: Mapping[str, Coding]) -> None:

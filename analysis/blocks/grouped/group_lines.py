@@ -136,7 +136,8 @@ def panels(lines: GroupLines) -> Panels:
 def _pooled_coefficients(lines: GroupLines) -> np.ndarray:
     basis = lines.basis(lines.coding.observed)
     means = np.append(0, basis[:, 1:].mean(axis=0))
-    coefficients = fit_least_squares(basis - means, lines.adjusted).coefficients
+    basis -= means
+    coefficients = fit_least_squares(basis, lines.adjusted).coefficients
     coefficients[0] -= means @ coefficients
     return coefficients
 

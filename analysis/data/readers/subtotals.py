@@ -21,7 +21,7 @@ def subtotal_rows(body: list[pa.ChunkedArray]) -> dict[int, str]:
     """Each such row's label, by its position."""
     found: dict[int, str] = {}
     for cells in body:
-        ends = (cells[:GLANCED_ROWS], cells[-GLANCED_ROWS:])
+        ends = (cells[:GLANCED_ROWS], cells[-GLANCED_ROWS:]) if len(cells) > GLANCED_ROWS else (cells,)
         if any(_has_label(chunk) for end in ends for chunk in end.chunks if len(chunk)):
             found |= _labelled_in(cells, [other for other in body if other is not cells])
     return dict(sorted(found.items()))
