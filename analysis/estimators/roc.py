@@ -1,6 +1,6 @@
 """The ROC curve, its area with DeLong's variance, and the choice of a cut-off."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from analysis.core.pieces import gathered, sort_order, tie_starts
 from analysis.core.progress import checkpoint
 from analysis.core.quantiles import quantile_cuts
 from analysis.estimators.algebra import Floats
-from analysis.estimators.distributions import Z95
+from analysis.estimators.distributions import Z95, critical_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,15 @@ class ClusteredRows:
     others: Floats
     clusters: NDArray[np.integer]
 
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.clusters)))
+
+    @property
+    def few_clusters(self) -> float:
+        """A further factor for an interval, which turns its z into a t."""
+        return float(critical_value(max(self.count - 1, 1)) / Z95) ** 2
+
     def design_effect(self, of_events: Floats, of_others: Floats) -> float:
         """How much the clusters inflate an estimate's variance, from the influence of one patient at each score.
 
@@ -31,7 +40,7 @@ class ClusteredRows:
         checkpoint()
         first, second = of_events[self.positions], of_others[self.positions]
         totals = np.bincount(self.clusters, self.events * first + self.others * second)
-        alone = (self.events @ first**2 + self.others @ second**2) * (1 - 1 / len(totals))
+        alone = (self.events @ first**2 + self.others @ second**2) * (1 - 1 / self.count)
         return max(float(totals @ totals / alone), 1.0) if alone > 0 else 1.0
 
 
@@ -84,6 +93,10 @@ class Roc:
             variance += counts @ (placements - self.area) ** 2 / (counts.sum() * (counts.sum() - 1))
         return float(np.sqrt(variance * self.design_effect))
 
+    def in_clusters(self, scores: Floats, events: Floats, others: Floats, clusters: NDArray[np.integer]) -> "Roc":
+        """From the rows that made it."""
+        return replace(self, clustered=ClusteredRows(self.scores.searchsorted(scores), events, others, clusters))
+
     def position(self, cutoff: float) -> int:
         """Where a cut-off falls in `sensitivity`, `specificity` and the counts of positives."""
         return int(np.searchsorted(self.scores, cutoff, side="left"))
@@ -99,12 +112,11 @@ class Roc:
 
         The first follows the data's own spread but shrinks to nothing near 1. The second assumes a shape, and does not.
         """
-        area = np.clip(self.area, 0, 1)
-        low, high = score_limits(
-            area, *(each[0] / self.design_effect for each in (self.true_positives, self.false_positives))
-        )
+        area, few = np.clip(self.area, 0, 1), self.clustered.few_clusters if self.clustered else 1
+        counts = (each[0] / (self.design_effect * few) for each in (self.true_positives, self.false_positives))
+        low, high = score_limits(area, *counts)
         if 1e-12 < area < 1 - 1e-12 and self.area_se > 0:
-            half = Z95 * self.area_se / (area * (1 - area))
+            half = Z95 * self.area_se * np.sqrt(few) / (area * (1 - area))
             low, high = min(low, expit(logit(area) - half)), max(high, expit(logit(area) + half))
         return float(low), float(high)
 

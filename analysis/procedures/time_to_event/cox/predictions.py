@@ -18,7 +18,7 @@ from analysis.design.groups import read_groups
 from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats, determined
 from analysis.estimators.distributions import Z95, two_sided_p
-from analysis.estimators.survival.accuracy import at_horizon
+from analysis.estimators.survival.accuracy import area_limits, at_horizon
 from analysis.estimators.survival.curves import Incidence
 from analysis.estimators.survival.forecast import Baseline, Forecasts, last_risks, mean_risks, pooled_risks
 from analysis.estimators.survival.risk_sets import Codes
@@ -29,7 +29,7 @@ from analysis.models.pooling import imputed_models
 from analysis.results.fields import P, figures_table, interval
 from analysis.results.figure import Axis, Band, Figure, Layer, Line, Points, Segments, grouping
 from analysis.results.result import Block, Savable
-from analysis.results.table import Field, ResultTable
+from analysis.results.table import STYLE, Field, ResultTable
 
 MOST_STEPS, MOST_STRATA, SETS_POOLED = 200, 50, 20
 EVENTS_IN_A_GROUP, MOST_GROUPS = 20, 10
@@ -209,12 +209,12 @@ class Forecast:
         return Savable("risk", msg("Risk at {time}", time=self.when), self.risks, self.model.design.sample.members)
 
     def calibration(self) -> tuple[Block, ...]:
-        spells, risks = spells_of(self.model), self.risks
+        spells, risks, errors = spells_of(self.model), self.risks, self.model.errors
         if spells.entry is not None:
             raise Refusal(msg("Calibration at a horizon needs one row for each patient, followed from the origin."))
         area, brier, plain = at_horizon(risks, spells, self.horizon)
+        low, high = area_limits(risks, spells, self.horizon, errors.clusters.codes if errors.clusters else None)
         figures: list[tuple[Text, float, str]] = [
-            (msg("Area under the ROC curve (AUC)"), area, ".3f"),
             (msg("Brier score"), brier, ".3f"),
             (msg("Brier score with one risk for all"), plain, ".3f"),
             (msg("Observed risk"), Incidence(spells).risk_at(self.horizon)[0], "percent"),
@@ -227,6 +227,14 @@ class Forecast:
         table = figures_table(
             "at_horizon", msg("Accuracy at {time}, on the patients of the fit", time=self.when), figures, reading
         )
+        first = {
+            "measure": msg("Area under the ROC curve (AUC)"),
+            "value": area,
+            "low": low,
+            "high": high,
+            STYLE: ".3f",
+        }
+        table = replace(table, fields=(*table.fields, interval()), rows=[first, *table.rows])
         events = spells.counts @ (spells.event & (spells.time <= self.horizon))
         codes = quantile_cuts(risks, int(np.clip(events // EVENTS_IN_A_GROUP, 3, MOST_GROUPS))).searchsorted(risks)
         found = []
