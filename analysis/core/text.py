@@ -23,6 +23,7 @@ _INTERVAL = re.compile(
     r"(?P<before>\b(?:CI|IC)\b[^{}()]*|\(|^(?=[^ ]+ [^ ]+ [^ ]+$))"
     r"(?P<low>\{(?P<name>\w*low)\b[^}]*\}) (?:to|à) (?P<high>\{\w*high\b[^}]*\})(?P<after>\)?)"
 )
+_BRACKETED = re.compile(r"\([^()]*\)")
 _P = re.compile(r"\bp\s(?=\{\w+:p_is\})")
 
 
@@ -133,7 +134,8 @@ def _field(value: Any, style: str, language: str) -> str:
         return written[0].lower() + written[1:] if in_sentence else written
     if isinstance(value, list | tuple):
         items = [_field(item, style, language) for item in value]
-        return ("\u00a0; " if language == "fr" and any("," in item for item in items) else ", ").join(items)
+        has_comma = language == "fr" and any("," in _BRACKETED.sub("", item) for item in items)
+        return ("\u00a0; " if has_comma else ", ").join(items)
     if value is None or isinstance(value, Real):
         style = style or ("integer" if isinstance(value, Integral) else "number")
         return format_number(None if value is None else float(value), style, language)

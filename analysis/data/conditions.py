@@ -1,14 +1,17 @@
 """Simple conditions, as the filter dialog builds them, to and from a formula."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analysis.core.errors import Refusal
-from analysis.core.text import current_language, msg
+from analysis.core.text import Text, compose, current_language, joined, msg
 from analysis.data.cells import read_as, read_number
 from analysis.data.formula.syntax import COMPARISONS, Node, parse, written_name, written_text
-from analysis.data.table import Column, Kind, Table, date_text
+from analysis.data.header_units import with_header_unit
+from analysis.data.table import Column, Kind, Level, Table, date_text
 
 VALUELESS = ("missing", "present")
+_OPPOSITES = (("=", "≠"), ("<", "≥"), (">", "≤"), VALUELESS)
+_OPPOSITE = {test: other for pair in _OPPOSITES for test, other in (pair, pair[::-1])}
 
 
 @dataclass(frozen=True)
@@ -80,3 +83,39 @@ def _condition(node: Node) -> Condition | None:
         case ["name", "text"] if test in COMPARISONS:
             return Condition(leaves[0].value, test, leaves[1].value)
     return None
+
+
+def in_words(formula: str, table: Table) -> Text:
+    """With the labels of variables and categories, where the formula is a plain list of conditions."""
+    simple = conditions_of(formula, table)
+    return formula if simple is None else _all_in_words(*simple, table)
+
+
+def failing(conditions: list[Condition], every: bool, table: Table, *, undecided: bool) -> Text:
+    """Who the conditions leave out, as in “Age < 18”. `undecided` says that a missing value left some out."""
+    compared = [each.name for each in conditions if each.test not in VALUELESS]
+    opposed = [replace(each, test=_OPPOSITE[each.test]) for each in conditions]
+    # A value that fails a comparison is known.
+    opposed = [each for each in opposed if every or each.test != "present" or each.name not in compared]
+    words = _all_in_words(opposed, not every, table)
+    return msg("{condition}, or a missing value", condition=words) if undecided else words
+
+
+def _all_in_words(conditions: list[Condition], every: bool, table: Table) -> Text:
+    link = msg("and") if every else msg("or")
+    return joined(" ", [word for each in conditions for word in (link, _condition_in_words(each, table))][1:])
+
+
+def _condition_in_words(condition: Condition, table: Table) -> Text:
+    column = with_header_unit(table[condition.name])
+    if condition.test == "missing":
+        return msg("{name} is missing", name=column.title)
+    if condition.test == "present":
+        return msg("{name} is known", name=column.title)
+    level = next((each for each in column.levels if each.is_named(condition.value)), Level(condition.value))
+    value = (
+        compose("{x}\u00a0{unit}", x=level.title, unit=column.unit)
+        if column.unit and not column.levels
+        else level.title
+    )
+    return compose("{name} {test} {value}", name=column.title, test=condition.test, value=value)

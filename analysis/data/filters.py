@@ -1,5 +1,6 @@
 """Named filters, and the rows that they keep."""
 
+import re
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
@@ -7,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
-from analysis.core.text import Message, msg
+from analysis.core.text import Message, Text, msg
+from analysis.data.conditions import conditions_of, failing
 from analysis.data.derived import first_doubt, inputs_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
@@ -84,11 +86,23 @@ def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | N
         personal = not verdict.failure and (_names_patients(step, table) or masked(name, table, left_out) != name)
         reason = guarded_reason(step.reason, table, left_out)
         lost = None if patients is None else patients_lost(patients[keeps], [verdict.keeps[keeps]])[0]
-        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal, lost, reason))
+        failed = "" if personal else _who_failed(step, verdict, table)
+        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal, lost, reason, failed))
         keeps &= verdict.keeps
         if verdict.failure:
             blocked = Refusal(filter_failure(name, verdict.failure))
     return Selection(key, verdicts, keeps, np.flatnonzero(keeps), tuple(counts), blocked)
+
+
+def _who_failed(step: SetFilter, verdict: Verdict, table: Table) -> Text:
+    simple = conditions_of(step.formula, table)
+    if simple is None or verdict.failure:
+        return ""
+    columns = [table[each.name] for each in simple[0]]
+    is_unnamed = step.name == step.formula or re.match(rf"{re.escape(columns[0].name)} [=≠<≤>≥a-z]", step.name)
+    if not is_unnamed or any(each.kind in (Kind.TEXT, Kind.DATE) or identifies(each) for each in columns):
+        return ""
+    return failing(*simple, table, undecided=verdict.undecided > 0)
 
 
 def _names_patients(step: SetFilter, table: Table) -> bool:

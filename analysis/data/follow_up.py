@@ -1,5 +1,6 @@
 """A time and a status, from the ward's dates or from a duration."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
-from analysis.core.text import Message, first_few, joined, msg, render
+from analysis.core.text import Message, Text, first_few, joined, msg, plural, render
 from analysis.data.levels import event_index
 from analysis.data.names import is_named_like, words_of
 from analysis.data.steps import FollowUp, TimeUnit
@@ -37,6 +38,11 @@ START = (
 DEATH = "death died dead dod deces dc dcd decede mort"
 LAST_NEWS = "last derniere dernieres dernier nouvelles news contact followup fu suivi"
 MOST_ROWS_NAMED = 6
+# The longest follow-up, in days, that reads well in each unit.
+_READS_WELL: dict[TimeUnit, float] = {"days": 120, "months": 6 * 365.25, "years": np.inf}
+_DATE_OF = re.compile(
+    r"^(?:date|dte?)[ _.]+(?:(?:de la|de|du|des|of)[ _]+|(?:de l|d)['’_ ] ?)?|[ _]+\(?(?:date|dt)\)?$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,36 @@ def is_death(column: Column) -> bool:
     return is_named_like(column, DEATH)
 
 
+def event_name(date: Column) -> Text:
+    """What happened at that date: “Date of relapse” gives “Relapse”."""
+    name = _DATE_OF.sub("", date.title).replace("_", " ").strip() or date.title
+    # An abbreviation, such as “dod” or “DC”.
+    if len(words_of(name)) == 1 and is_death(date):
+        return msg("Death")
+    return name[0].upper() + name[1:]
+
+
+def endpoint_name(rule: FollowUp, table: Table) -> Text:
+    if not rule.events:
+        return msg("Death") if is_death(table[rule.status]) else msg("Event")
+    *first, last = (event_name(table[name]) for name in rule.events)
+    return msg("{first} or {last:inline}", first=first, last=last) if first else last
+
+
+def natural_unit(days: Floats) -> TimeUnit:
+    """A few mistyped years do not decide."""
+    known = days[days >= 0]
+    longest = np.quantile(known, 0.95) if len(known) else 365
+    return next(unit for unit, most in _READS_WELL.items() if longest <= most)
+
+
+def forgotten_deaths(rule: FollowUp, table: Table) -> Column | None:
+    """A date of death that the rule does not use, where it is all that ends some patients' follow-up."""
+    unused = (each for each in table.columns if each.kind is Kind.DATE and each.name not in follow_up_sources(rule))
+    unended = np.isnan(ends_of(rule, table).days)
+    return next((each for each in unused if is_death(each) and (each.present & unended).any()), None)
+
+
 def guessed_rule(table: Table) -> FollowUp:
     """From the names of the dates, for the user to confirm."""
     dates = [column for column in table.columns if column.kind is Kind.DATE]
@@ -101,12 +137,17 @@ def follow_up_method(rule: FollowUp, table: Table) -> Message:
     if rule.duration:
         line = msg("Follow-up was given by {time} and {status}.", time=title[rule.duration], status=title[rule.status])
     else:
-        ends = [title[name] for name in (*rule.events, *rule.rivals)]
+        ends = [msg("“{name}”", name=title[name]) for name in (*rule.events, *rule.rivals)]
         said = {"start": title[rule.start], "last": title[rule.last], "ends": ends}
         line = (
-            msg("Follow-up ran from {start} to the first event ({ends}) or, without any, to {last}.", **said)
+            plural(
+                "Follow-up ran from “{start}” to {ends} or, without one, to “{last}”.",
+                "Follow-up ran from “{start}” to the first of {ends} or, without any, to “{last}”.",
+                len(ends),
+                **said,
+            )
             if ends
-            else msg("Follow-up ran from {start} to {last}.", **said)
+            else msg("Follow-up ran from “{start}” to “{last}”.", **said)
         )
     if not rule.horizon:
         return line
@@ -187,17 +228,22 @@ def followed(rule: FollowUp, table: Table) -> Column:
     if rule.part == "time":
         values = np.where(unknown, np.nan, np.minimum(time, horizon))
         return Followed("", Kind.CONTINUOUS, values, unit=render(UNITS[rule.unit], rule.language), rule=rule)
-    rivals = joined(
-        ", ", (*(table[name].title for name in rule.rivals), *(Level(value).title for value in rule.competing))
-    )
-    titles = (
-        (msg("Censored"), msg("Event"), msg("Competing: {names}", names=rivals))
-        if _competes(rule)
-        else (msg("No"), msg("Yes"))
-    )
+    titles = _ends_in_words(rule, table) if _competes(rule) else (msg("No"), msg("Yes"))
     levels = tuple(Level(float(code), render(title, rule.language)) for code, title in enumerate(titles))
     codes = np.where(unknown, -1, ends.status * (time <= horizon)).astype(np.int32)
     return Followed("", Kind.CATEGORICAL, codes, levels, rule=rule)
+
+
+def _ends_in_words(rule: FollowUp, table: Table) -> tuple[Text, Text, Text]:
+    levels = table[rule.status].as_categorical().levels if rule.status else ()
+    said = (level for level in levels if any(map(level.is_named, rule.competing)))
+    worded = [level.title for level in said if isinstance(level.name, str)]
+    rivals = dict.fromkeys(
+        render(each, rule.language) for each in (*(event_name(table[name]) for name in rule.rivals), *worded)
+    )
+    event = endpoint_name(rule, table) if rule.events else msg("Event")
+    is_named = rivals and render(event, rule.language) not in rivals
+    return msg("Censored"), event, joined(", ", rivals) if is_named else msg("Competing event")
 
 
 def _competes(rule: FollowUp) -> bool:
@@ -217,6 +263,22 @@ def follow_ups(table: Table) -> dict[str, dict[str, Any]]:
         for name, rule in rules.items()
         if rule in times
     }
+
+
+def without_twin_statuses(columns: list[Column]) -> list[Column]:
+    """A status is missing where its time is, which is one gap and not two."""
+    times = [each for each in columns if (rule := rule_of(each)) and rule.part == "time"]
+
+    def is_twin(column: Column) -> bool:
+        is_status = rule_of(column) and column not in times
+        return bool(is_status) and any(np.array_equal(column.present, time.present) for time in times)
+
+    return [each for each in columns if not is_twin(each)]
+
+
+def follow_up_with(table: Table, name: str) -> dict[str, Any]:
+    """The options of the follow-up whose status or time this is, if any."""
+    return next((own for own in follow_ups(table).values() if name in (own["outcome"], own["time"])), {})
 
 
 def latest_follow_up(table: Table) -> dict[str, Any]:

@@ -50,6 +50,24 @@ _ASIDES = _any_of(r"divers|misc|miscellaneous|autres?|others?|precisions?|detail
 _PATIENT = _any_of(
     rf"{_NUMBER}|patiente?|participante?|subject|sujet|identifiant|identifier|record|patid|malade|^pts?$"
 )
+# These two are whole headers: “Soins de ville” and “Physician's assessment” name nobody.
+_TOWN = re.compile(
+    r"(?:(?:home|patient|nom de la|nom) )?(?:ville|commune|localite|village|town|city|domicile|residence)"
+    r"(?: (?:de |d |du |of )?(?:residence|domicile|habitation|naissance|birth|origine|patient|name))?"
+    r"|(?:lieu|place) (?:de|d|of) (?:residence|habitation|naissance|birth)|birthplace|hometown"
+)
+_DOCTOR = re.compile(
+    r"(?:(?:nom|name)(?: du| de l| of| of the)? |(?:referring|treating|attending|operating|family) )?"
+    r"(?:medecin|docteur|dr|praticien|chirurgien|operateur|prescripteur|\w+(?:logue|logist|logiste)|anesthesiste"
+    r"|doctor|physician|surgeon|operator|consultant|clinician|gp)"
+    r"(?: (?:referent|traitant|adresseur|responsable|prescripteur|principal|name))?"
+)
+# Under those headers, these are kinds of places or of doctors.
+_KINDS = _any_of(
+    r"urba[a-z]+|rural\w*|ville|campagne|city|town|village|domicile|home|ehpad|institution|hopital|hospital|autres?|other"
+    r"|senior|junior|interne|resident|fellow|trainee|registrar|consultant|attending|chef|assistant|ph|cca|expert|novice"
+    r"|generaliste|specialiste?|gp|oui|non?|yes|seule?|alone"
+)
 # What has a name, and is no person.
 _THING = _any_of(
     r"cent(?:re|er)s?|sites?|hospital|hopital|etablissement|clinic|clinique|service|ward|unite?|drugs?|medicaments?"
@@ -67,6 +85,7 @@ _POSTCODE = re.compile(r"[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}")
 _WAYS = "rue|avenue|av|bd|boulevard|chemin|impasse|allee|route|quai|street|st|road|rd|ave|lane|drive"
 _STREET = re.compile(rf"\d+\w?,? (?:[a-z]+ ){{0,2}}(?:{_WAYS})\b|(?:{_WAYS})\.? [a-z' -]+ \d+\b")
 _TITLED = re.compile(r"(?:M\.|Mr\.?|Mme|Mlle|Mrs\.?|Ms\.?|Miss|Madame|Monsieur) [A-ZÀ-Ý]")
+_DOCTORED = re.compile(r"(?:Dre?|DR|Pr|Prof|Docteur|Doctor|Professeur|Professor)(?:\. ?| )[A-ZÀ-Ý][^\W\d_]{2}")
 _MENTIONED = re.compile(r"\b(?:Mr\.?|Mme|Mlle|Mrs\.?|Madame|Monsieur) [A-ZÀ-Ý]|(?<![\d.])0\d(?:[ .]?\d\d){4}(?![\d.])")
 _FILLER = re.compile(r"\W*|r\.?a\.?s\.?|rien|aucune?|neant|non?|none|nil|nad|ok|0")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -84,9 +103,16 @@ def identifies(column: Column) -> bool:
     return _judged[column]
 
 
+def is_birth(date: Column) -> bool:
+    header = " ".join(words_of(date.title))
+    return identifies(date) and bool(_BIRTH.search(header) or _BIRTH_DATE.search(header))
+
+
 def holds_names(column: Column) -> bool:
-    """Whether an identifying variable holds people's names, rather than numbers or comments."""
+    """Whether an identifying variable holds patients' names, rather than numbers, comments, towns or doctors."""
     header = " ".join(words_of(column.name))
+    if _TOWN.fullmatch(header) or _DOCTOR.fullmatch(header):
+        return False
     if not (column.kind is Kind.TEXT or column.has_worded_levels) or _REMARKS.search(header) or _ASIDES.search(header):
         return False
     values = _written_values(column)[0]
@@ -152,6 +178,8 @@ def _looks_identifying(column: Column) -> bool:
 def _words_identify(column: Column, headed: Callable[[re.Pattern[str]], bool]) -> bool:
     values, distinct, filled = _written_values(column)
     plain = list(map(searchable, values))
+    if _names_towns_or_doctors(column, values):
+        return True
     # A few short answers that repeat, such as yes and no under “Telephone”, are categories.
     if 0 < distinct <= 5 and filled >= 4 * distinct and all(len(text) <= 12 for text in values):
         return False
@@ -187,6 +215,17 @@ def _words_identify(column: Column, headed: Callable[[re.Pattern[str]], bool]) -
         return True
     sparse = filled <= SPARSE * min(len(column), SCANNED_ROWS)
     return _most((length >= 5 for length in lengths), share=0.25) or (sparse and max(lengths, default=0) >= 4)
+
+
+def _names_towns_or_doctors(column: Column, values: list[str]) -> bool:
+    """However few they are. Initials and codes, such as surgeon A or B, name nobody."""
+    headers = [" ".join(words_of(text)) for text in (column.name, column.label)]
+    if any(form.fullmatch(header) for form in (_TOWN, _DOCTOR) for header in headers):
+        is_name = (
+            _ONLY_WORDS.fullmatch(text) and len(text) > 2 and not _KINDS.search(searchable(text)) for text in values
+        )
+        return _most(is_name)
+    return _most(map(_DOCTORED.match, values))
 
 
 def _fillers(column: Column, values: list[str]) -> int:

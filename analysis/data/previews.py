@@ -11,7 +11,7 @@ from analysis.data import steps
 from analysis.data.collapsing import filled_cells
 from analysis.data.corrections import Taken
 from analysis.data.derived import sources
-from analysis.data.follow_up import SNAGS, ends_of
+from analysis.data.follow_up import SNAGS, ends_of, forgotten_deaths
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import holds_words, truth
 from analysis.data.formula.syntax import names_in
@@ -101,9 +101,12 @@ def _follow_up(before: Sheet, taken: Sequence[steps.Step], rule: steps.FollowUp)
             after.table[name] for name in dict.fromkeys([*names[:1] * bool(table.id), time.name, status.name, *names])
         )
     )
-    return Preview(
-        after, shown, [joined(" ", own.facts), _sizes(after.table[status.name]), *found.values()], own.warnings
-    )
+    facts, warnings = [joined(" ", own.facts), _sizes(after.table[status.name]), *found.values()], [*own.warnings]
+    if (deaths := forgotten_deaths(rule, table)) is not None:
+        warnings.append(
+            msg("Patients who died are left without a follow-up. Tick “{name}” in one of the lists.", name=deaths.name)
+        )
+    return Preview(after, shown, facts, warnings)
 
 
 def _all_derived(after: Sheet, taken: Sequence[steps.Derive]) -> Preview:
@@ -241,7 +244,7 @@ def _derived(after: Sheet, step: steps.Derive) -> Preview:
         )
     if isinstance(step.rule, steps.Cut) and not step.rule.thresholds and len(column.levels) < step.rule.groups:
         warnings.append(msg("Many rows share a value, so there are only {count} groups.", count=len(column.levels)))
-    return Preview(after, Table((column, *inputs) if len(inputs) > 2 else (*inputs, column)), facts, warnings)
+    return Preview(after, Table((column, *inputs) if len(inputs) > 1 else (*inputs, column)), facts, warnings)
 
 
 def _filtered(after: Sheet, step: steps.SetFilter) -> Preview:

@@ -5,14 +5,14 @@ from threading import Lock
 from weakref import WeakKeyDictionary
 
 from analysis.core.errors import Refusal
-from analysis.core.text import Text, compose, joined, msg
-from analysis.data.conditions import Condition, conditions_of
+from analysis.core.text import msg
+from analysis.data.conditions import in_words
 from analysis.data.filters import select
 from analysis.data.formula.syntax import names_in
 from analysis.data.identifying import identifies
 from analysis.data.personal import personal
 from analysis.data.steps import SetFilter
-from analysis.data.table import Level, Table
+from analysis.data.table import Table
 
 SUBGROUPS_KEPT = 2
 _kept: WeakKeyDictionary[Table, dict[str, Table]] = WeakKeyDictionary()
@@ -46,25 +46,5 @@ def _narrowed(table: Table, formula: str) -> Table:
     singles_out = count.personal or any(name == table.id or identifies(table[name]) for name in names_in(formula))
     words = in_words(formula, table)
     name = msg("outside the subgroup {condition}", condition=personal(words) if singles_out else words)
-    counts = (*table.filters, replace(count, name=name, personal=False))
+    counts = (*table.filters, replace(count, name=name, personal=False, failed=""))
     return replace(selection.of(table), grid_rows=table.rows[selection.rows], filters=counts)
-
-
-def in_words(formula: str, table: Table) -> Text:
-    """With the labels of variables and categories, where the formula is a plain list of conditions."""
-    simple = conditions_of(formula, table)
-    if simple is None:
-        return formula
-    parts = [_condition_in_words(condition, table) for condition in simple[0]]
-    link = msg("and") if simple[1] else msg("or")
-    return joined(" ", [word for part in parts for word in (link, part)][1:])
-
-
-def _condition_in_words(condition: Condition, table: Table) -> Text:
-    column = table[condition.name]
-    if condition.test == "missing":
-        return msg("{name} is missing", name=column.title)
-    if condition.test == "present":
-        return msg("{name} is known", name=column.title)
-    level = next((each for each in column.levels if each.is_named(condition.value)), Level(condition.value))
-    return compose("{name} {test} {value}", name=column.title, test=condition.test, value=level.title)

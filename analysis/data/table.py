@@ -326,6 +326,13 @@ class FilterCount:
     patients: int | None = None
     # Why, where the user has said. It is printed in place of the name.
     reason: Text = ""
+    # Who was left out, where the name only repeats the conditions.
+    failed: Text = ""
+
+    @property
+    def cause(self) -> Text:
+        """Empty where there is only the name of a criterion."""
+        return self.reason or self.failed or ("" if isinstance(self.name, str) else self.name)
 
 
 @dataclass(frozen=True, eq=False)

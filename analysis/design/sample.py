@@ -12,6 +12,8 @@ from analysis.core.errors import Refusal, has_no_values
 from analysis.core.options import Options, Value, Variable
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, first_few, joined, msg, plural
+from analysis.data.follow_up import without_twin_statuses
+from analysis.data.header_units import with_header_unit
 from analysis.data.levels import event_index
 from analysis.data.patients import count_patients, patient_numbers, patients_lost
 from analysis.data.questions import answered, require_settled
@@ -153,7 +155,7 @@ class Sample:
 
     def complete(self, names: Iterable[str]) -> "Sample":
         """The rows that have a value for each of these variables."""
-        required = [self[name] for name in dict.fromkeys(names)]
+        required = without_twin_statuses([self[name] for name in dict.fromkeys(names)])
         keep, missing = np.ones(len(self), bool), []
         for column in required:
             checkpoint()
@@ -256,7 +258,7 @@ def declared(column: Column, variable: Variable) -> Column:
     column = column.as_continuous() if variable.type == "continuous" else column
     if column.kind is Kind.CONTINUOUS:
         _require_ordinary_size(column)
-    return column
+    return with_header_unit(column)
 
 
 def _require_ordinary_size(column: Column) -> None:

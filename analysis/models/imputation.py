@@ -30,6 +30,8 @@ CHAINS, BURN_IN, SPACING = 4, 10, 3
 SLOW_SHARE, MEMORY_LEFT, LONGEST_SPACING = 0.6, 0.15, 12
 # Unless the user says otherwise. The Monte Carlo error is under a tenth of the SE with 100 × the missing information.
 FEWEST, MOST = 20, 100
+# So few patients with several rows are more likely duplicates than visits.
+MOST_SLIPS = 8
 MOST_LEVELS, MOST_VARIABLES, MOST_ROWS_TIMES_IMPUTATIONS = 50, 200, 50_000_000
 
 
@@ -67,9 +69,24 @@ def is_imputable(sample: Sample, spec: ModelSpec) -> bool:
     return isinstance(spec.family, RowLikelihood) and sample.weights is None and not is_grouped
 
 
+def _few_repeated(patients: np.ndarray) -> list[int]:
+    """A row of each patient who has several, if they are so few as to look like slips."""
+    _, first, counts = np.unique(patients, return_index=True, return_counts=True)
+    rows = first[counts > 1].tolist()
+    return rows if len(rows) <= min(MOST_SLIPS, len(counts) / 10) else []
+
+
 def _require_imputable(sample: Sample, spec: ModelSpec, names: list[str]) -> None:
     if sample.weights is not None:
         raise Refusal(msg("Imputation needs one row for each patient, without counts or weights."))
+    if sample.patients is not None and not spec.groupings() and (repeated := _few_repeated(sample.patients)):
+        message = msg(
+            "Imputation needs one row for each patient, and these have several: {ids}. If they are duplicates, remove "
+            "them with Data ▸ Check the data.",
+            ids=[sample.members.first_id(row) for row in repeated],
+        )
+        rows = np.isin(sample.patients, sample.patients[repeated])
+        raise Refusal(message, rows=tuple(sample.table.rows[rows].tolist()))
     if not is_imputable(sample, spec):
         why = msg(
             "These rows are grouped (by patient, centre or matched set), and imputation here takes them for "

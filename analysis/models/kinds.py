@@ -5,10 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.core.options import Variable
+from analysis.core.options import Chosen, Variable, changed, controls
+from analysis.data.follow_up import follow_up_with
 from analysis.data.names import words_of
-from analysis.data.table import Column, Kind
+from analysis.data.table import Column, Kind, Table
 from analysis.design.sample import is_categorical
+from analysis.models.families import load_family
+from analysis.models.spec import ModelSpec
 
 OutcomeKind = Literal["binary", "continuous", "count", "ordered", "categories"]
 
@@ -49,3 +52,16 @@ def _of_whole_numbers(distinct: np.ndarray, shares: np.ndarray, words: set[str],
     deviations = distinct - shares @ distinct
     is_skewed = shares @ deviations**3 > SKEWED * (shares @ deviations**2) ** 1.5
     return "count" if distinct[0] == 0 and is_skewed and not words & GRADING else "continuous"
+
+
+def as_followed(options: Chosen, table: Table) -> Chosen | None:
+    """Where the outcome is the status or the time of a follow-up, and the analysis can take it as one."""
+    defined = follow_up_with(table, getattr(options, "outcome", ""))
+    if not defined or "competing" not in controls(type(options)):
+        return None
+    if isinstance(options, ModelSpec) and not options.takes("competing"):
+        is_open = "model" in controls(type(options)) and not options.person_time
+        if not (is_open and isinstance(load_family("cox"), options.needs)):
+            return None
+        return changed(options.setting("model", options.model_key("cox")), **defined)
+    return changed(options, **defined)

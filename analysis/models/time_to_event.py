@@ -24,6 +24,8 @@ from analysis.models.spells import ENTRY, GOES_ON
 from analysis.results.result import Notice
 
 MOST_NAMED = 8
+# By the unit of the data: how many make a year, and the years of follow-up beyond which times are read in years.
+YEARS: dict[TimeUnit | None, tuple[int, int]] = {"days": (365, 3), "weeks": (52, 3), "months": (12, 10)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,9 +38,12 @@ class Hazard(Outcome):
     strata: Codes | None
     plain_title: Text
     time_title: Text
+    axis_title: Text
     competing_titles: tuple[Text, ...]
     # The unit of time, where it is recognised.
     scale: TimeUnit | None
+    # The length of a year, where follow-up is so long that times are read in years.
+    year: int | None
     is_death: bool
     # Each row's patient, where some have several spells; and whether the row ends its patient's follow-up.
     patients: NDArray[np.intp] | None
@@ -67,6 +72,9 @@ class Hazard(Outcome):
         return replace(self.spells(), entry=first[self.patients]).take(self.is_last)
 
     def duration(self, time: float) -> Text:
+        year = self.year or (365 if self.scale == "days" and time % 365 == 0 else None)
+        if year and time >= year:
+            return plural("{n:exact}\u00a0year", "{n:exact}\u00a0years", round(time / year, 1))
         unit = self.unit.removesuffix("s") if time == 1 and self.scale and self.unit != "mois" else self.unit
         shown = round(time) if time >= 100 else float(f"{time:.3g}")
         return compose("{x:exact}\u00a0{unit}" if self.unit else "{x:exact}", x=shown, unit=unit)
@@ -138,14 +146,19 @@ def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard)
     (time, entry), level = _times(sample, spec), status.levels[index]
     patients, is_last = _successive(sample, Spells(time, codes == index, entry))
     named = {"name": status.title, "event": status.level_titles[index]}
-    is_yes = (truth_of(level) is True and len(status.levels) < 3) or (
-        rule_of(sample[spec.outcome]) and level.value == 1
-    )
+    is_defined = rule_of(sample[spec.outcome]) is not None and level.value == 1
+    is_yes = is_defined or (truth_of(level) is True and len(status.levels) < 3)
     is_worded = isinstance(level.name, str) and len(level.name) > 2 and truth_of(level) is None
-    title: Text = clock.title_with_unit
+    year, longest = YEARS.get(unit_of(clock), (1, np.inf))
+    # The unit of a follow-up that the user defined is the one they want.
+    in_years = not rule_of(clock) and time.max() > year * longest
+
+    def counted_from(title: Text) -> Text:
+        return title if spec.landmark is None else msg("{time}, from the landmark", time=title)
+
     return kind(
         spec.outcome,
-        msg("{name}: {level}", name=status.title, level=named["event"]),
+        status.title if is_defined else msg("{name}: {level}", name=status.title, level=named["event"]),
         (codes == index).astype(np.float64),
         clock.unit,
         time=time,
@@ -153,9 +166,11 @@ def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard)
         competing=np.isin(codes, others) if others else None,
         strata=read_groups(sample, (spec.strata,)).codes if spec.strata else None,
         plain_title=status.title if is_yes else level.title if is_worded else compose("{name} ({event})", **named),
-        time_title=title if spec.landmark is None else msg("{time}, from the landmark", time=title),
+        time_title=counted_from(clock.title_with_unit),
+        axis_title=counted_from(msg("Follow-up (years)") if in_years else clock.title_with_unit),
         competing_titles=tuple(status.levels[at].title for at in others),
         scale=unit_of(clock),
+        year=year if in_years else None,
         is_death=is_death(status if is_yes else replace(status, name=str(level.name), label="")),
         patients=patients,
         is_last=is_last,

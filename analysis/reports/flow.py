@@ -136,9 +136,7 @@ def _in_patients(flow: Flow, patients: Flow) -> tuple[FilterCount, ...]:
 
 
 def reason(step: FilterCount) -> Text:
-    if step.reason or not isinstance(step.name, str):
-        return step.reason or step.name
-    return msg("criterion “{name}” not met", name=step.name)
+    return step.cause or msg("criterion “{name}” not met", name=step.name)
 
 
 def reasons(steps: Iterable[FilterCount]) -> list[Text]:

@@ -161,14 +161,16 @@ class Manuscript:
     def _prose(self, chapter: _Chapter, place: Place) -> Iterator[Sentence]:
         pen, answer, cited = self._pen, chapter.result.main_sentences, chapter.captions(place)
         at_home, lines = place == chapter.home, _lines_in(chapter, answer, place)
-        who = self._participants.of_analysis(self._chapters.index(chapter))
+        position = self._chapters.index(chapter)
+        earlier = [at for at in range(position) if self._chapters[at].home == chapter.home]
+        who = self._participants.of_analysis(position, earlier[-1] if earlier else None)
         if at_home and who:
             yield pen.sentence(who)
         elif self._is_told_by_the_opening(chapter):
             lines = ()
         # The first sentence holds the finding. Further paragraphs cite their own tables.
         own = captions_of(takewhile(lambda item: not isinstance(item, Paragraph), chapter.items[place]))
-        yield from (pen.sentence(line, () if position else own) for position, line in enumerate(lines))
+        yield from (pen.sentence(line, () if at else own) for at, line in enumerate(lines))
         if at_home and cited and not lines:
             baseline = chapter.analysis.procedure == TABLE_ONE
             pointer = (

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from analysis import version
 from analysis.core.text import Message, Text, compose, msg, plural
+from analysis.data.reasons import DUPLICATE
 from analysis.design.sample import Flow
 from analysis.reports.flow import Cohort, reason, reasons
 from analysis.reports.items import Caption, Paragraph
@@ -17,7 +18,7 @@ from analysis.results.result import Result, Sentences
 from analysis.results.table import Absent, ResultTable
 
 # In sentences.
-SHORTEST_PARAGRAPH = 2
+SHORTEST_PARAGRAPH, OWN_PARAGRAPH = 2, 5
 _ENDS_ON_A_LIST = re.compile(r": \{(\w+):inline\}\.$")
 DESIGNS = {
     "cohort": msg("This was a cohort study."),
@@ -74,7 +75,10 @@ def _patients(study: Study, cohort: Cohort, rows: Flow) -> Iterator[Text]:
             len(why),
             reasons=why,
         )
-    if why := reasons(step for step, lost in zip(rows.filters, cohort.shared, strict=False) if not lost.removed):
+    spare = [step for step, lost in zip(rows.filters, cohort.shared, strict=False) if not lost.removed]
+    if copies := sum(step.removed for step in spare if step.cause == DUPLICATE):
+        yield plural("{n} duplicate record was removed.", "{n} duplicate records were removed.", copies)
+    if why := reasons(step for step in spare if step.cause != DUPLICATE):
         yield msg("Some rows were removed with no loss of patients ({reasons}).", reasons=why)
 
 
@@ -126,7 +130,8 @@ def _statistics(
                 statement.listed.setdefault(pen.words(item), _Statement(item)).note(analysis)
     for analysis, said in zip(analyses, own, strict=True):
         new = [statement for statement in said if statement.users[0] is analysis]
-        yield list(_cited(new, pen, references, alone=len(analyses) == 1)), len(new) > 1 and new[0] is said[0]
+        opens = (len(new) > 1 and new[0] is said[0]) or len(new) >= OWN_PARAGRAPH
+        yield list(_cited(new, pen, references, alone=len(analyses) == 1)), opens
 
 
 def _cited(statements: list[_Statement], pen: Pen, references: References, *, alone: bool) -> Iterator[Sentence]:

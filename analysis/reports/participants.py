@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
+
 from analysis.core.text import Text, msg
 from analysis.design.sample import Flow
 from analysis.reports.captions import how_many, kept_by
@@ -43,17 +45,23 @@ class Participants:
             ]
             yield msg("The groups by {name} were {groups}.", name=self._arms.column.title, groups=groups)
 
-    def of_analysis(self, position: int) -> Text | None:
-        """Who one analysis had, unless that was everyone."""
+    def of_analysis(self, position: int, previous: int | None = None) -> Text | None:
+        """Who one analysis had, unless that was everyone. `previous` is the one that the reader has just left."""
         flow = self.cohort.flows[position]
         if flow.used == self.cohort.size_for(flow) or not (why := self.cohort.losses(flow)):
             return None
+        if previous is not None and self._are_same(position, previous):
+            return msg("This analysis was based on the same {count}.", count=self.cohort.count(flow.used))
         return msg(
             "This analysis was based on {count}, out of {total} ({reasons}).",
             count=self.cohort.count(flow.used),
             total=self.cohort.size_for(flow),
             reasons=why,
         )
+
+    def _are_same(self, first: int, second: int) -> bool:
+        rows, others = self._flows[first].rows, self._flows[second].rows
+        return rows is not None and others is not None and np.array_equal(rows, others)
 
     def whom(self, position: int) -> tuple[Text, ...]:
         own = self.cohort.flows[position].filters[len(self.cohort.shared) :]

@@ -58,7 +58,9 @@ def moved(chosen: Mapping[str, str], key: str, place: Place) -> dict[str, str]:
 
 def findings(result: Result) -> list[Notice]:
     """The checks that can be moved. A problem stays beside the answer, which must not be read without it."""
-    return [each for each in result.notices if each.level == "warning" and not each.personal]
+    # The text already counts the patients who lack a value.
+    warnings = (each for each in result.notices if each.level == "warning" and each.code != "missing_values")
+    return [each for each in warnings if not each.personal]
 
 
 def _chosen(chosen: Mapping[str, str], key: str) -> Place | None:

@@ -10,8 +10,11 @@ from analysis.data.corrections import Taken
 from analysis.data.derived import sources
 from analysis.data.follow_up import follow_up_method
 from analysis.data.formula.syntax import names_in
+from analysis.data.header_units import with_header_unit
 from analysis.data.identifying import identifies
+from analysis.data.intervals import Interval
 from analysis.data.log import summary_text
+from analysis.data.reasons import SPELLING
 from analysis.data.sheet import Sheet
 from analysis.data.table import Kind, Level
 
@@ -77,13 +80,14 @@ def _changes_by_variable(sheet: Sheet) -> dict[str, list[Taken]]:
 def _corrections(sheet: Sheet, names: list[str]) -> Iterator[Text]:
     changes, edited, recoded = _changes_by_variable(sheet), Counter[str](), list[Text]()
     for name in (name for name in names if name in changes):
-        title, limits = sheet.table[name].title, list[Text]()
+        title, limits = with_header_unit(sheet.table[name]).title, list[Text]()
         for taken in changes[name]:
             pairs = getattr(taken.step, "pairs", ())
             beyond = [_change(str(old), new) for old, new in pairs if _BEYOND_A_LIMIT.fullmatch(str(old))]
             limits += beyond
             if isinstance(taken.step, steps.RecodeInPlace):
-                recoded.append(title)
+                # Making one word of its spellings is no method.
+                recoded += [title] * (taken.step.reason != SPELLING.template)
             elif not pairs or len(beyond) < len(pairs):
                 edited[title] += taken.count
         if limits:
@@ -113,7 +117,7 @@ def _missing_codes(sheet: Sheet, names: list[str]) -> Iterator[Text]:
     by_codes: dict[tuple[str | float, ...], list[Text]] = {}
     for column in (sheet.table[name] for name in names if not _singles_out(name, sheet)):
         if codes := tuple(code for code in column.missing if not isinstance(code, str) or _BEYOND_A_LIMIT.match(code)):
-            by_codes.setdefault(codes, []).append(column.title)
+            by_codes.setdefault(codes, []).append(with_header_unit(column).title)
     if by_codes:
         parts = [
             compose(
@@ -135,6 +139,14 @@ def _definition(name: str, sheet: Sheet) -> Text:
     inputs = inputs if isinstance(rule, steps.Formula) else inputs[:1]
     guarded = any(_singles_out(each, sheet) for each in sources(rule))
     match rule:
+        case steps.Formula() if interval := Interval.of(rule.text):
+            start, end = (table[each].title if each in table else each for each in (interval.start, interval.end))
+            unit = {"age": msg("completed years"), "years": msg("years of 365.25 days")}.get(
+                interval.measure, interval.unit
+            )
+            return msg(
+                "{name} was counted in {unit}, from “{start}” to “{end}”.", name=title, unit=unit, start=start, end=end
+            )
         case steps.Formula() if not (guarded and _SINGLES_OUT.search(rule.text)):
             return msg("{name} was computed as “{formula}”.", name=title, formula=rule.text.strip())
         case steps.Cut() if rule.thresholds and not guarded:

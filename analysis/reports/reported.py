@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json, variables_used
 from analysis.core.text import Text
+from analysis.data.header_units import with_header_unit
 from analysis.data.identifying import identifies
 from analysis.data.table import Column, Kind, Table
 from analysis.procedures import registry
@@ -73,4 +74,4 @@ def as_reported(outcome: Result | Refusal, table: Table, own_id: str | None = No
 
 
 def _names(columns: Iterable[Column]) -> frozenset[str]:
-    return frozenset(name for column in columns for name in (column.name, column.title))
+    return frozenset(name for column in columns for name in (column.name, with_header_unit(column).title))

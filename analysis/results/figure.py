@@ -207,6 +207,8 @@ class Axis:
     step: float | None = None
     # The lowest and the highest value that the user asked for.
     ends: tuple[float | None, float | None] = (None, None)
+    # How many of the data's units make one of the axis's, as 365 days make a year.
+    per: float = 1
 
 
 def category_axis(label: Text, titles: Sequence[Text], *, reverse: bool = False) -> Axis:

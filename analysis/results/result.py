@@ -147,8 +147,8 @@ def flow_sentences(flow: Flow) -> list[Message]:
     lines = [_analysed(flow)] * (flow != NO_DATA)
     for step in flow.filters:
         patients = step.patients if flow.patients else None
-        if step.reason or not isinstance(step.name, str):
-            lines.append(_left_out(step.removed, patients, step.reason or step.name))
+        if step.cause:
+            lines.append(_left_out(step.removed, patients, step.cause))
         elif patients:
             lines.append(_left_out(step.removed, patients, msg("outside the filter “{name}”", name=step.name)))
         else:

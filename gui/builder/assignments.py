@@ -16,7 +16,7 @@ from analysis.core.options import (
     with_variable,
 )
 from analysis.data.table import Table
-from analysis.models.kinds import outcome_kind
+from analysis.models.kinds import as_followed, outcome_kind
 from analysis.models.spec import ModelSpec
 
 
@@ -52,6 +52,8 @@ def assign(options: Options, field: str, terms: Sequence[Term], position: int | 
 
 
 def suited_to_outcome(options: Options, table: Table) -> Options:
+    if followed := as_followed(options, table):
+        return followed
     if not isinstance(options, ModelSpec) or options.outcome not in table:
         return options
     return options.suited_to(outcome_kind(table[options.outcome], options.variable(options.outcome)))

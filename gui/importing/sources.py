@@ -14,6 +14,7 @@ from analysis.core.text import msg, tr
 from analysis.data.project_file import SUFFIX
 from analysis.data.readers import SUFFIXES, read_file, read_pasted
 from analysis.data.readers.settings import Imported, Misshapen, NoSuchSheet, Settings, SeveralSheets
+from analysis.data.table import Kind, Table
 from gui.importing.preview import ImportPreview, PreviewDialog, Reader, previewed
 from gui.widgets.jobs import runner_of
 from gui.widgets.messages import inform, show_refusal
@@ -28,9 +29,17 @@ def file_filter(*, projects: bool = True) -> str:
 
 
 def import_file(
-    parent: QWidget, path: Path, done: Done, settings: dict[str, Any] | None = None, rather_than: str | None = None
+    parent: QWidget,
+    path: Path,
+    done: Done,
+    settings: dict[str, Any] | None = None,
+    rather_than: str | None = None,
+    like: Table | None = None,
 ) -> None:
-    """`settings` are those of an earlier import. Among several sheets, another than `rather_than` is proposed."""
+    """`settings` and `like` are those of an earlier import: a file with the same columns needs no preview.
+
+    Among several sheets, another than `rather_than` is proposed.
+    """
     _start(
         parent,
         path.name,
@@ -39,6 +48,7 @@ def import_file(
         done,
         rather_than,
         folder=path.parent,
+        like=like,
     )
 
 
@@ -48,6 +58,10 @@ def import_clipboard(parent: QWidget, done: Done) -> None:
         _start(parent, tr("Pasted data"), partial(read_pasted, text), Settings(), done)
     else:
         inform(parent, msg("There is nothing to paste. Copy a block of cells from a spreadsheet, with its header."))
+
+
+def _kinds(table: Table) -> dict[str, Kind]:
+    return {column.name: column.kind for column in table.columns}
 
 
 def _start(
@@ -60,6 +74,7 @@ def _start(
     *,
     ask: bool = False,
     folder: Path | None = None,
+    like: Table | None = None,
 ) -> None:
     def show(outcome: ImportPreview | Refusal) -> None:
         dialog = PreviewDialog(parent, title, read, settings, outcome, several_sheets=ask, folder=folder)
@@ -68,7 +83,8 @@ def _start(
 
     def arrived(preview: ImportPreview) -> None:
         imported = preview.imported
-        if ask or imported.notes or imported.header_row is not None:
+        is_familiar = like is not None and _kinds(like) == _kinds(imported.table)
+        if ask or (not is_familiar and (imported.notes or imported.header_row is not None)):
             show(preview)
         else:
             done(imported)

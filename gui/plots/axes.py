@@ -62,18 +62,21 @@ def y_labels(scale: Scale, style: Style, widest: float) -> Labels:
 
 
 def _numbers(scale: Scale, style: Style, room: Callable[[str], float]) -> list[Tick]:
-    def fits(ticks: list[Tick]) -> bool:
-        pairs = pairwise(ticks)
-        return all(abs((b - a) * scale.slope) >= (room(first) + room(second)) / 2 for (a, first), (b, second) in pairs)
+    axis = scale.axis
 
-    axis, (low, high) = scale.axis, sorted(scale.span)
-    if (
-        axis.step
-        and not axis.log
-        and (ticks := stepped_ticks(low, high, axis.step, fits, style.language, percent=axis.percent))
-    ):
-        return ticks
-    return (log_ticks if axis.log else linear_ticks)(low, high, fits, style.language, percent=axis.percent)
+    def placed(read: float) -> float:
+        return read + math.log10(axis.per) if axis.log else read * axis.per
+
+    def fits(ticks: list[Tick]) -> bool:
+        gaps = ((placed(b) - placed(a), room(first) + room(second)) for (a, first), (b, second) in pairwise(ticks))
+        return all(abs(gap * scale.slope) >= needed / 2 for gap, needed in gaps)
+
+    low, high = sorted(end - math.log10(axis.per) if axis.log else end / axis.per for end in scale.span)
+    ticks: list[Tick] = []
+    if axis.step and not axis.log:
+        ticks = stepped_ticks(low, high, axis.step / axis.per, fits, style.language, percent=axis.percent)
+    ticks = ticks or (log_ticks if axis.log else linear_ticks)(low, high, fits, style.language, percent=axis.percent)
+    return [(placed(read), text) for read, text in ticks]
 
 
 def _names(scale: Scale, style: Style, least: float) -> tuple[list[Tick], float]:

@@ -148,7 +148,7 @@ def describe(plot: Plot, hit: Hit, style: Style) -> list[str]:
 def _value_line(axis: Axis, ends: tuple[float, ...], style: Style) -> Text:
     named = dict(axis.ticks or ())
     texts = [
-        named.get(end) or format_number(float(end), "percent" if axis.percent else "short", style.language)
+        named.get(end) or format_number(float(end) / axis.per, "percent" if axis.percent else "short", style.language)
         for end in dict.fromkeys(ends)
     ]
     value = texts[0] if len(texts) == 1 else msg("{low} to {high}", low=texts[0], high=texts[1])

@@ -13,6 +13,7 @@ from gui.prepare.derive_dialogs import CutDialog, EmptyVariableDialog, RescaleDi
 from gui.prepare.filter_dialog import FilterDialog
 from gui.prepare.follow_up_dialog import FollowUpDialog
 from gui.prepare.formula_dialog import FormulaDialog
+from gui.prepare.interval_dialog import IntervalDialog
 from gui.prepare.recode_dialog import RecodeDialog
 from gui.prepare.split_dialog import SplitDialog
 from gui.prepare.step_dialog import StepDialog
@@ -23,6 +24,7 @@ from gui.project.document import Document
 Opener = Callable[[QWidget, Document, str], StepDialog]
 NEW_VARIABLES: tuple[tuple[Message, Opener], ...] = (
     (msg("Compute with a formula…"), FormulaDialog),
+    (msg("Age or time between two dates…"), IntervalDialog),
     (msg("Recode or merge categories…"), RecodeDialog),
     (msg("Split and convert…"), SplitDialog),
     (msg("Cut into groups…"), CutDialog),

@@ -10,10 +10,11 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Text, msg, render, tr
 from analysis.data.conditions import VALUELESS, Condition, compared_value, conditions_of, formula_of
 from analysis.data.formula.syntax import COMPARISONS
+from analysis.data.identifying import identifies
 from analysis.data.names import free_name, require_free
 from analysis.data.reasons import EXCLUSIONS
 from analysis.data.steps import RemoveFilter, SetFilter, Step
-from analysis.data.table import Kind, Level, Table
+from analysis.data.table import Column, Kind, Level, Table
 from gui.prepare.fields import Pick, VariablePick, form, text_field
 from gui.prepare.formula_dialog import FormulaEditor
 from gui.prepare.reason import ReasonField
@@ -29,6 +30,15 @@ TESTS: dict[str, Text] = {
 }
 
 
+def usual_test(variable: Column | None) -> str:
+    """A measurement or a date seldom has to equal one value."""
+    return (
+        "≥"
+        if variable is not None and variable.kind in (Kind.CONTINUOUS, Kind.DATE) and not identifies(variable)
+        else "="
+    )
+
+
 class ConditionRow(QWidget):
     changed = Signal()
 
@@ -42,10 +52,14 @@ class ConditionRow(QWidget):
             layout.setStretch(position, stretch)
         self.value.setText(render(Level(shown.value).title))
         self._adapt(shown.test, shown.value)
-        self.variable.chosen.connect(lambda: self._adapt(self.test.value, None))
+        self.variable.chosen.connect(self._variable_chosen)
         self.test.chosen.connect(lambda test: self._adapt(test, self.level.value))
         self.level.chosen.connect(self.changed)
         self.value.textChanged.connect(self.changed)
+
+    def _variable_chosen(self) -> None:
+        test = self.test.value
+        self._adapt(usual_test(self.variable.column) if test in ("=", "≥") else test, None)
 
     def _adapt(self, test: str, value: float | str | None) -> None:
         """Offer the tests and the values that suit the variable."""
@@ -91,7 +105,11 @@ class FilterDialog(StepDialog):
         super().__init__(parent, document, tr("Filter the rows"), tr("Apply"))
         self._editing = editing
         self._taken = [each.name for each in document.sheet.filters if each != editing]
-        simple = conditions_of(editing.formula, self.table) if editing else ([Condition(source, "=")], True)
+        simple = (
+            conditions_of(editing.formula, self.table)
+            if editing
+            else ([Condition(source, usual_test(self.table.get(source)))], True)
+        )
         conditions, every = simple or ([Condition("", "=")], True)
         links = [(True, msg("all of these conditions")), (False, msg("at least one of these conditions"))]
         self.name, self.every = text_field(tr("Name")), Pick(tr("Keep the rows that meet"), links, every)

@@ -5,14 +5,26 @@ from contextlib import suppress
 from typing import Any
 
 from msgspec import structs
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.number_format import format_number
 from analysis.core.options import Variable
 from analysis.core.text import current_language, msg, render, tr
-from analysis.data.follow_up import SNAGS, UNITS, ends_of, follow_ups, guessed_rule, is_death, rule_of, unit_of
+from analysis.data.follow_up import (
+    SNAGS,
+    UNITS,
+    endpoint_name,
+    ends_of,
+    follow_up_with,
+    guessed_rule,
+    is_death,
+    natural_unit,
+    rule_of,
+    unit_of,
+)
+from analysis.data.identifying import is_birth
 from analysis.data.levels import default_event
 from analysis.data.names import free_name, require_free
 from analysis.data.previews import Preview
@@ -39,6 +51,11 @@ class _Ticks(QListWidget):
                 self.item(index).setCheckState(Qt.CheckState.Checked)
         self.setFixedHeight(max(self.sizeHintForRow(0), em(self, 1)) * min(max(len(names), 1), LINES_IN_A_LIST) + 8)
 
+    def tick(self, name: str, ticked: bool) -> None:
+        with QSignalBlocker(self):
+            for item in self.findItems(name, Qt.MatchFlag.MatchExactly):
+                item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+
 
 class FollowUpDialog(StepDialog):
     manual_page = "survival"
@@ -48,9 +65,8 @@ class FollowUpDialog(StepDialog):
     def __init__(self, parent: QWidget, document: Document, source: str = "", editing: str = "") -> None:
         super().__init__(parent, document, tr("Define follow-up"), tr("Save") if editing else tr("Define"))
         table = self.table
-        self._edited = next(
-            (own for own in follow_ups(table).values() if editing in (own["time"], own["outcome"])), None
-        )
+        self._edited = follow_up_with(table, editing)
+        self._is_unit_chosen = bool(self._edited)
         rule = rule_of(table.get(editing)) or guessed_rule(table)
         columns = [column for column in table.columns if not rule_of(column)]
         dates = [column.name for column in columns if column.kind is Kind.DATE]
@@ -61,8 +77,11 @@ class FollowUpDialog(StepDialog):
         self.start = Pick(tr("Date of entry"), zip(dates, dates, strict=True), rule.start)
         self.last = Pick(tr("Date of last news"), zip(dates, dates, strict=True), rule.last)
         self.events, self.rivals = _Ticks(tr("Dates of the event")), _Ticks(tr("Dates of competing events"))
-        self.events.offer(dates, rule.events)
-        self.rivals.offer(dates, rule.rivals)
+        self._offer_ends(rule.events, rule.rivals)
+        for pick in (self.start, self.last):
+            pick.chosen.connect(lambda: self._offer_ends(ticked_in(self.events), ticked_in(self.rivals)))
+        self.events.itemChanged.connect(self._event_ticked)
+        self.rivals.itemChanged.connect(self._rival_ticked)
         self.duration = Pick(tr("Duration"), zip(numbers, numbers, strict=True), rule.duration)
         self.duration_unit = Pick(tr("Recorded in"), UNITS.items(), rule.duration_unit if rule.duration else None)
         self.status = Pick(tr("Status"), [("", tr("None")), *zip(statuses, statuses, strict=True)], rule.status)
@@ -102,6 +121,8 @@ class FollowUpDialog(StepDialog):
         )
         self._form.setRowVisible(self.name, not self._edited)
         self._list_values(rule)
+        for signal in (self.unit.chosen, self.horizon.textEdited):
+            signal.connect(self._keep_unit)
         self.status.chosen.connect(lambda: self._list_values(FollowUp()))
         self.duration.chosen.connect(lambda name: self.duration_unit.choose(unit_of(table[name])))
         explanation = tr(
@@ -111,6 +132,27 @@ class FollowUpDialog(StepDialog):
         ticks = (each.itemChanged for each in (self.events, self.rivals, self.competing))
         watched = [*(pick.chosen for pick in picks), *ticks, self.horizon.textEdited, self.name.textEdited]
         self.lay_out(explanation, self._form, None, watched=watched)
+
+    def _offer_ends(self, events: Sequence[str], rivals: Sequence[str]) -> None:
+        taken = self.start.value, self.last.value
+        dates = (each for each in self.table.columns if each.kind is Kind.DATE and each.name not in taken)
+        names = [each.name for each in dates if not is_birth(each) or each.name in (*events, *rivals)]
+        self.events.offer(names, events)
+        self.rivals.offer(names, rivals)
+
+    def _event_ticked(self, item: QListWidgetItem) -> None:
+        """A death that is not the event still ends follow-up, and prevents the event."""
+        if item.checkState() == Qt.CheckState.Checked:
+            self.rivals.tick(item.text(), False)
+        elif is_death(self.table[item.text()]):
+            self.rivals.tick(item.text(), True)
+
+    def _rival_ticked(self, item: QListWidgetItem) -> None:
+        if item.checkState() == Qt.CheckState.Checked:
+            self.events.tick(item.text(), False)
+
+    def _keep_unit(self) -> None:
+        self._is_unit_chosen = True
 
     def _levels(self) -> Column | None:
         return factor(self.table[self.status.value], Variable()) if self.status.value else None
@@ -134,7 +176,7 @@ class FollowUpDialog(StepDialog):
         events, rivals = tuple(ticked_in(self.events)), tuple(ticked_in(self.rivals))
         if not (self.start.value and self.last.value and (events or self.status.value)):
             raise Refusal(msg("Choose the dates of entry and of last news, and the event’s date or a status."))
-        if len({self.start.value, self.last.value, *events, *rivals}) < 2 + len(events) + len(rivals):
+        if self.start.value == self.last.value:
             raise Refusal(msg("A date has one role. If it ends every follow-up, it is the last news: add the status."))
         return {"start": self.start.value, "last": self.last.value, "events": events, "rivals": rivals}
 
@@ -160,9 +202,11 @@ class FollowUpDialog(StepDialog):
         snags = set[str]()
         with suppress(Refusal):
             rule = self._rule()
-            is_fatal = all(is_death(self.table[name]) for name in rule.events or (rule.status,))
-            self.name.setPlaceholderText(free_name(tr("Death") if is_fatal else tr("Event"), self.table))
-            snags = set(ends_of(rule, self.table).snags)
+            self.name.setPlaceholderText(render(endpoint_name(rule, self.table)))
+            ends = ends_of(rule, self.table)
+            snags = set(ends.snags)
+            if not self._is_unit_chosen:
+                self.unit.choose(natural_unit(ends.days))
         shown = dict.fromkeys(self._of_dates, self.way.value) | dict.fromkeys(self._of_duration, not self.way.value)
         shown |= {self.event_value: bool(self.status.value), self.competing: len(self._values) > 2}
         for field, is_shown in (shown | {pick: key in snags for key, pick in self.answers.items()}).items():
@@ -175,10 +219,12 @@ class FollowUpDialog(StepDialog):
 
     def steps(self) -> Sequence[Step]:
         rule = self._rule()
-        status = self._edited["outcome"] if self._edited else self.name.text().strip() or self.name.placeholderText()
+        typed, proposed = self.name.text().strip(), self.name.placeholderText()
+        status = self._edited["outcome"] if self._edited else typed or free_name(proposed, self.table)
         time = self._edited["time"] if self._edited else free_name(tr("time_{name}", name=status), self.table)
         defined = Derive(name=time, rule=rule), Derive(name=status, rule=structs.replace(rule, part="status"))
         if self._edited:
             return defined
         require_free(status, self.table)
-        return *defined, Describe(name=time, changes=Description(label=tr("Follow-up")))
+        labels = {time: tr("Follow-up")} | ({} if status in (typed, proposed) else {status: proposed})
+        return *defined, *(Describe(name=name, changes=Description(label=label)) for name, label in labels.items())

@@ -1,22 +1,25 @@
 """Taking next month's export: what can be reapplied is shown before anything changes."""
 
 from dataclasses import replace
-from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QWidget
 
-from analysis.core.text import Text, msg, tr
+from analysis.core.text import Text, first_few, msg, tr
+from analysis.data.checks import new_findings
+from analysis.data.checks.finding import Finding
 from analysis.data.readers.settings import Imported
 from analysis.data.replace import Replacement, declared_id, names_rows, replace_data
 from analysis.data.steps import Join
 from gui.manual import offer_help
 from gui.prepare.fields import Pick, form
 from gui.prepare.step_dialog import Banner, dialog_buttons
-from gui.project.background import compute
+from gui.project.background import INSTANT_CELLS, compute
 from gui.project.document import Document
 from gui.widgets.layouts import column, em
 from gui.widgets.messages import label
+
+MOST_FINDINGS = 6
 
 
 class ReplaceDialog(QDialog):
@@ -28,6 +31,7 @@ class ReplaceDialog(QDialog):
         offer_help(self, "projects", "Next month's export")
         self._document, self._data, self._joins = document, data, joins
         self._replacement: Replacement | None = None
+        self._needs_checking = False
         project = document.project
         ids: list[tuple[str, Text]] = [("", msg("All their values")), *((name, name) for name in project.source.names)]
         self.id = Pick(tr("Recognise patients by"), ids, declared_id(project))
@@ -49,18 +53,25 @@ class ReplaceDialog(QDialog):
         self._compare()
 
     def _compare(self) -> None:
-        project, table, id_name = self._document.project, self._data.table, self.id.value
+        project, sheet, table, id_name = self._document.project, self._document.sheet, self._data.table, self.id.value
         self.ok.setEnabled(False)
         larger = max(table, project.source, key=len)
         title = tr("Reapplying the steps…")
-        work = partial(replace_data, project, table, id_name, self._joins)
-        compute(self, larger, "replace", work, self._show, title=title)
 
-    def _show(self, replacement: Replacement) -> None:
-        self._replacement = replacement
+        def work() -> tuple[Replacement, list[Finding]]:
+            replacement = replace_data(project, table, id_name, self._joins)
+            is_small = len(larger) * len(larger.columns) <= INSTANT_CELLS
+            return replacement, new_findings(sheet, replacement.sheet) if is_small else []
+
+        compute(self, larger, "replace", work, lambda found: self._show(*found), title=title)
+
+    def _show(self, replacement: Replacement, findings: list[Finding]) -> None:
+        self._replacement, self._needs_checking = replacement, bool(findings)
+        titles = first_few((each.title for each in findings), MOST_FINDINGS)
+        unchecked = [msg("To check next: {finding:inline}.", finding=title) for title in titles]
         whole = [] if replacement.problems else [msg("Every step can be reapplied.")]
-        self.problems.say(replacement.problems)
-        self.remarks.say([*whole, *replacement.remarks])
+        self.problems.say([*replacement.problems, *unchecked])
+        self.remarks.say([*whole, *replacement.remarks, *(note.message for note in self._data.notes)])
         self.ok.setEnabled(True)
 
     def accept(self) -> None:
@@ -69,3 +80,5 @@ class ReplaceDialog(QDialog):
             project = replace(self._replacement.project, origin=self._data.origin, settings=self._data.settings)
             project = replace(project, analyses=self._document.project.analyses, notes=self._document.project.notes)
             self._document.change(tr("Replace the data"), project, self._replacement.sheet)
+            if self._needs_checking:
+                self._document.needs_checking.emit()

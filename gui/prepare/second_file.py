@@ -27,7 +27,7 @@ def replace_with_file(window: QWidget, document: Document, path: Path) -> None:
         work = partial(joins_read_again, document.project, path)
         runner_of(window).submit("joined sheets", work, show, title=tr("Reading {name}", name=path.name))
 
-    import_file(window, path, compare, document.project.settings)
+    import_file(window, path, compare, document.project.settings, like=document.project.source)
 
 
 def _sheet_in_use(document: Document, path: Path) -> str | None:

@@ -40,6 +40,8 @@ State = tuple[Project, Sheet]
 
 class Document(QObject):
     data_changed = Signal()
+    # New data have brought something that the user should look at.
+    needs_checking = Signal()
     # Also emitted for the notes and the colours of figures.
     analyses_changed = Signal()
     # The path, or whether there is unsaved work.

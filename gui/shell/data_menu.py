@@ -18,7 +18,6 @@ from gui.prepare.table_dialogs import ReshapeDialog
 from gui.project.document import Document
 from gui.shell.data_tab import DataTab
 from gui.shell.host import Host
-from gui.shell.workspace import DATA
 from gui.variables import VariablesTab
 from gui.widgets.open_dialog import ask_what_to_open
 
@@ -48,8 +47,7 @@ def data_actions(owner: QWidget, window: Host) -> list[QAction | None]:
 
     def check(log: bool = False) -> None:
         assert window.workspace
-        window.workspace.focus_tab(DATA)
-        window.workspace.data_tab.check(log)
+        window.workspace.check_data(log)
 
     shapes = QMenu(tr("Reshape"), owner)
     for title, dialog in SHAPES:

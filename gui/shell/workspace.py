@@ -48,7 +48,12 @@ class Workspace(QSplitter):
         self.setStretchFactor(1, 1)
         self._share_width()
         document.analyses_changed.connect(self._follow_analyses)
+        document.needs_checking.connect(self.check_data)
         self.go_to(next(iter(self._known), None), RESULTS if self._known else DATA)
+
+    def check_data(self, log: bool = False) -> None:
+        self.focus_tab(DATA)
+        self.data_tab.check(log)
 
     def _make_sidebar(self) -> Sidebar:
         sidebar = Sidebar(self._document)

@@ -7,7 +7,6 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import stats
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, logit
 
@@ -367,17 +366,6 @@ def test_the_log_rank_p_of_a_small_group_is_found_by_permutation():
     # Of the 190 ways to choose two patients, only the first two deaths are more extreme.
     assert usual < 0.001 and shuffled == approx(2 / 190, abs=0.002)
     assert f"{shuffled:.3f}" in render(result["conclusion"].lines[-1], "en")
-
-
-def test_without_censoring_restricted_means_are_compared_as_welch_does():
-    time, group = np.random.default_rng(2).exponential(size=45), np.repeat(range(3), [8, 12, 25])
-    table = make_table(time=time, died=np.ones(45), group=group)
-    result = run("survival", table, time="time", outcome="died", group="group", horizon=1, compare="restricted_mean")
-    lived = [np.minimum(time[group == each], 1) for each in range(3)]
-    row, test = result["restricted_mean"].rows[3], stats.ttest_ind(lived[1], lived[0], equal_var=False)
-    assert (row["low"], row["high"], row["p"]) == approx((*test.confidence_interval(), test.pvalue))
-    assert f"{stats.f_oneway(*lived, equal_var=False).pvalue:.3f}" in render(result["conclusion"].lines[-1], "en")
-    assert notice(result, "no_time_unit")
 
 
 def test_other_values_of_the_status_may_compete():

@@ -10,7 +10,7 @@ import numpy as np
 from analysis.blocks.model.options import ModelOptions
 from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
-from analysis.core.options import Action, Options, Term, Variable, changed
+from analysis.core.options import Action, Options, Term, Variable, changed, names_in
 from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.design.matrix import Design, term_variables
@@ -24,6 +24,8 @@ from analysis.results.result import Notice
 
 FIRST_ROWS = 200
 MOST_FORMS_OFFERED = 4
+# Of a variable that is offered for subgroups.
+MOST_SUBGROUPS_OFFERED = 6
 
 
 def open_model(label: Text, options: ModelSpec, **fields: Any) -> Action:
@@ -63,6 +65,22 @@ def building_actions(options: ModelOptions, design: Design) -> Iterator[Action]:
         yield open_in("comparison", msg("Compare with other models"), options)
     forms = (action for name in design.codings for action in form_actions(options, design, name))
     yield from islice(forms, MOST_FORMS_OFFERED)
+
+
+def exposure_actions(options: ModelOptions, model: FittedModel[Any]) -> Iterator[Action]:
+    """What a study of one exposure does next, without naming its variables again."""
+    codings, exposure = model.design.codings, options.exposure
+    others = [name for name in codings if name != exposure]
+    if exposure not in codings or not others:
+        return
+    groupings = [name for name in others if len(codings[name].column.levels) <= MOST_SUBGROUPS_OFFERED]
+    if groupings and not options.subgroups:
+        yield Action(msg("See the effect in subgroups"), changed(options, subgroups=tuple(groupings)))
+    is_plain = not (options.weights or options.trials or options.sampling_weights or options.strata or options.delayed)
+    is_simple = is_plain and "errors" in options.family.keys and not model.design.sample.flow.repeats_patients
+    if is_simple and codings[exposure].is_discrete and len(codings[exposure].steps()) == 2:
+        confounders = tuple(term for term in options.terms if exposure not in names_in(term))
+        yield open_in("propensity", msg("Compare by propensity score"), options, exposure=exposure, terms=confounders)
 
 
 def robustness_actions(options: ModelOptions, model: FittedModel[Any]) -> Iterator[Action]:

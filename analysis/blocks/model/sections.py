@@ -6,7 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from analysis.blocks.building.links import building_actions, robustness_actions, selection_methods, selection_notices
+from analysis.blocks.building.links import (
+    building_actions,
+    exposure_actions,
+    robustness_actions,
+    selection_methods,
+    selection_notices,
+)
 from analysis.blocks.model.checks import design_notices, fit_notices
 from analysis.blocks.model.conclusion import conclusion
 from analysis.blocks.model.contrasts import contrast_blocks
@@ -31,6 +37,7 @@ from analysis.blocks.model.shifts import shift_actions, shift_blocks
 from analysis.blocks.model.subgroups import SUBGROUP_METHOD, subgroup_blocks
 from analysis.blocks.model.tables import chosen_test_table, coefficient_table, joint_test_table
 from analysis.blocks.model.wording import term_methods
+from analysis.blocks.survival.checks import censoring_notices
 from analysis.blocks.validation.parts import validation_part
 from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
@@ -41,7 +48,7 @@ from analysis.data.table import Table
 from analysis.models.comparing import term_ratio_tests, testable_terms
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
-from analysis.results.result import Answer, Block, Notice, Result, Savable, Section
+from analysis.results.result import Answer, Block, Notice, Result, Savable, Section, Sentences
 
 
 @dataclass(frozen=True)
@@ -81,17 +88,17 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
     design, family = model.design, model.family
     with stage(0.5, 0.7):
         effects: list[Block] = []
+        subgroups: tuple[Block, ...] = ()
+        if options.subgroups:
+            subgroups = kept(subgroup_blocks, table, model, options.exposure, options.subgroups, options.adjustment)
         if design.terms:
-            effects.append(kept(conclusion, model, options.exposure))
+            effects.append(kept(_conclusion, model, options.exposure, subgroups[:1]))
             if options.crude:
                 effects.append(kept(crude_table, table, model, options.candidates, options.same_rows))
             effects += kept(_effects, model, options.adjustment)
         asked = list(kept(contrast_blocks, model, options.contrasts, options.against, options.by, options.adjustment))
         if options.pairs:
             asked.append(kept(pairs_table, model, options.pairs, options.adjustment))
-        subgroups: tuple[Block, ...] = ()
-        if options.subgroups:
-            subgroups = kept(subgroup_blocks, table, model, options.exposure, options.subgroups, options.adjustment)
         if options.against and family.has_intercept:
             asked += kept(predicted_blocks, model, options.against, options.by, options.on_predictor)
         if options.patient is not None and family.has_intercept:
@@ -103,14 +110,15 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
         detail = _with_imputation if model.pooling else _with_sampling if design.sample.is_sampled else _with_validation
         own = detail(table, options, model, describe)
     sections = (
-        Section(msg("Subgroups"), subgroups),
         Section(msg("Effects"), (*effects, *own.effects)),
+        Section(msg("Subgroups"), subgroups[1:]),
         Section(INTERPRET, (*asked, *own.predictions(model))),
         Section(msg("Coefficients and tests"), (*coefficients, *own.coefficients)),
         *own.sections,
     )
     notices = (
         *fit_notices(model, options),
+        *(one for one in censoring_notices(table, design.sample, model.outcome, options) if one not in own.notices),
         *own.notices,
         *design_notices(design, options),
         *inflation_notices(design, options),
@@ -142,6 +150,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
             *crude_actions(options),
             *own.actions,
             *pair_actions(options, design),
+            *exposure_actions(options, model),
             *robustness_actions(options, model),
             *building_actions(options, design),
         ),
@@ -199,6 +208,12 @@ def _with_sampling(table: Table, options: Modelled, model: FittedModel[Any], des
         methods=(msg("Diagnostics used the unweighted model."),),
         predictions=own.predictions,
     )
+
+
+def _conclusion(model: FittedModel[Any], exposure: str, of_subgroups: tuple[Sentences, ...]) -> Sentences:
+    """Subgroups qualify the main result, and never stand in its place."""
+    own = conclusion(model, exposure)
+    return replace(own, lines=(*own.lines, *(line for each in of_subgroups for line in each.lines)))
 
 
 def _effects(model: FittedModel[Any], adjustment: Adjustment) -> tuple[Block, ...]:

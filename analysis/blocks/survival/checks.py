@@ -1,20 +1,21 @@
 """The traps of an analysis of times to an event, each with its way out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from analysis.blocks.building.links import open_as
-from analysis.core.options import Action, Value, changed
+from analysis.core.options import Action, Value, changed, controls
 from analysis.core.text import Text, msg
-from analysis.data.follow_up import follow_up_sources, follow_ups, rule_of
+from analysis.data.follow_up import follow_up_sources, follow_up_with, rule_of
 from analysis.data.levels import censoring_levels
 from analysis.data.names import is_named_like
 from analysis.data.table import Column, Kind, Table
 from analysis.design.matrix import term_variables
 from analysis.design.sample import Sample
 from analysis.models.fitted import FittedModel
+from analysis.models.outcome import Outcome
 from analysis.models.spec import ModelSpec
 from analysis.models.spells import onsets
 from analysis.models.time_to_event import Hazard, event_of
@@ -124,29 +125,69 @@ def _immortal_waits(table: Table, spec: ModelSpec, variable: Column, start: str)
 
 
 def follow_up_notices(table: Table, model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]:
-    """For a model of a yes/no outcome that is really a status."""
-    sample = model.design.sample
-    if options.trials or sample.flow.repeats_patients:
+    return censoring_notices(table, model.design.sample, model.outcome, options)
+
+
+def censoring_notices(table: Table, sample: Sample, outcome: Outcome, options: ModelSpec) -> Iterator[Notice]:
+    """For a model whose outcome is really the status of a follow-up, or its time."""
+    if isinstance(outcome, Hazard) or options.trials or options.person_time or sample.flow.repeats_patients:
         return
-    defined = follow_ups(table).get(options.outcome)
-    named = (each for each in table.columns if each.kind is Kind.CONTINUOUS and is_named_like(each, FOLLOW_UP))
-    columns: Iterable[Column] = [table[defined["time"]]] if defined else named
-    for column in (each for each in columns if each.name not in sample.table and each.unread is None):
-        times, has_event = column.numbers[table.rows.searchsorted(sample.table.rows)], model.outcome.values > 0
-        events, others = (part[part >= 0] for part in (times[has_event], times[~has_event]))
-        if len(events) + len(others) < NEARLY_ALL * len(times) or not (len(events) and len(others)):
+
+    def to_cox(**keys: Any) -> tuple[Action, ...]:
+        label = msg("Use Cox regression")
+        if "model" not in controls(type(options)):
+            return (open_as("cox", label, options, **keys),)
+        return (Action(label, changed(options.setting("model", "cox"), **keys)),)
+
+    rows = table.rows.searchsorted(sample.table.rows)
+    if defined := follow_up_with(table, options.outcome):
+        clock, is_censored = table[defined["time"]], table[defined["outcome"]].numbers[rows] == 0
+        if options.outcome == clock.name and is_censored.any():
+            finding = msg("“{name}” is cut short for the patients who have not had the event.", name=clock.title)
+            why = msg("This model takes their last news for the date of the event.")
+            yield Notice("unequal_follow_up", finding, why, actions=to_cox(**defined))
+        elif is_censored.any() and _varies(times := clock.numbers[rows][is_censored]):
+            yield _unequal(clock, times, to_cox(**defined))
+        return
+    if not outcome.has_two_values:
+        return
+    for column in table.columns:
+        if column.kind is not Kind.CONTINUOUS or column.name in sample.table or column.unread is not None:
             continue
-        short, long = np.quantile(others, [0.1, 0.9])
-        # Events cut follow-up short, as they do no other duration.
-        cut_short = others.mean() - events.mean() > 2 * np.sqrt(np.nanvar(times) * (1 / len(events) + 1 / len(others)))
-        if long > VARIES * short and (defined or cut_short):
-            finding: Text = msg(
-                "Patients without the event were followed for unequal times ({name}: {low:short} to {high:short}).",
-                name=column.title_with_unit,
-                low=others.min(),
-                high=others.max(),
-            )
-            why = msg("A logistic model counts those followed briefly as if they would never have the event.")
-            switch = open_as("cox", msg("Use Cox regression"), options, **(defined or {"time": column.name}))
-            yield Notice("unequal_follow_up", finding, why, actions=(switch,))
+        if (
+            is_named_like(column, FOLLOW_UP)
+            and (times := _cut_short(column.numbers[rows], outcome.values > 0)) is not None
+        ):
+            actions = to_cox(time=column.name)
+            if _varies(times):
+                yield _unequal(column, times, actions)
+            else:
+                finding = msg("“{name}” seems to give the time to this event.", name=column.title_with_unit)
+                why = msg("A yes or no leaves out when it happened. Cox’s regression uses that too.")
+                yield Notice("time_to_event", finding, why, "info", actions)
             return
+
+
+def _cut_short(times: np.ndarray, has_event: np.ndarray) -> np.ndarray | None:
+    """The times of those without the event, if events cut this duration short, as they do only follow-up."""
+    events, others = (part[part >= 0] for part in (times[has_event], times[~has_event]))
+    if len(events) + len(others) < NEARLY_ALL * len(times) or not (len(events) and len(others)):
+        return None
+    noise = np.sqrt(np.nanvar(times) * (1 / len(events) + 1 / len(others)))
+    return others if others.mean() - events.mean() > 2 * noise else None
+
+
+def _varies(times: np.ndarray) -> bool:
+    short, long = np.quantile(times, [0.1, 0.9])
+    return bool(long > VARIES * short)
+
+
+def _unequal(clock: Column, times: np.ndarray, actions: tuple[Action, ...]) -> Notice:
+    finding: Text = msg(
+        "Patients without the event were followed for unequal times ({name}: {low:short} to {high:short}).",
+        name=clock.title_with_unit,
+        low=times.min(),
+        high=times.max(),
+    )
+    why = msg("This model counts those followed briefly as if they would never have the event.")
+    return Notice("unequal_follow_up", finding, why, actions=actions)

@@ -14,7 +14,9 @@ def time_step(outcome: Hazard, span: float, count: int) -> float:
     """A round interval that fits in the span so many times at most: whole years and their halves, where they suit."""
     year = DAYS["years"] / DAYS[outcome.scale] if outcome.scale else np.inf
     decimal = np.outer(10.0 ** (np.floor(np.log10((span or 1) / count)) + np.arange(2)), [1, 2, 5]).ravel()
-    if outcome.scale == "months" and span > count:
+    if outcome.year and span > 2 * outcome.year:
+        steps = [*(outcome.year * years for years in _YEARS), *decimal[decimal > 20 * outcome.year]]
+    elif outcome.scale == "months" and span > count:
         steps = [2, 3, 6, *(12 * years for years in _YEARS), *decimal[decimal > 240]]
     elif outcome.scale == "days" and span > count * year / 4:
         steps = [180, *(365 * years for years in _YEARS), *decimal[decimal > 7300]]
@@ -38,8 +40,9 @@ def usual_horizon(outcome: Hazard) -> float:
 
 
 def time_axis(outcome: Hazard, start: float, end: float) -> Axis:
-    return Axis(
-        outcome.time_title,
-        limits=(start, end if end > start else start + 1),
-        step=time_step(outcome, end - start, MOST_TICKS),
-    )
+    limits = start, end if end > start else start + 1
+    if outcome.year and end - start > 2 * outcome.year:
+        return Axis(
+            outcome.axis_title, limits=limits, step=time_step(outcome, end - start, MOST_TICKS), per=outcome.year
+        )
+    return Axis(outcome.time_title, limits=limits, step=time_step(outcome, end - start, MOST_TICKS))

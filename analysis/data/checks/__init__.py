@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.core.progress import nth_stage
+from analysis.core.text import render
 from analysis.data.checks import columns, dates, duplicates, rules, spellings, values, visits
 from analysis.data.checks.finding import Finding, Inspected
 from analysis.data.sheet import Sheet
@@ -32,3 +33,9 @@ def check_data(sheet: Sheet) -> list[Finding]:
             found += list(check(data))
     open_ones = (each for each in found if not sheet.confirmed or each.confirmation(sheet.table) not in sheet.confirmed)
     return sorted(open_ones, key=lambda finding: finding.gravity)
+
+
+def new_findings(before: Sheet, after: Sheet) -> list[Finding]:
+    """Not those that were already there, and that the user has let be."""
+    known = [(each.check, render(each.title, "en")) for each in check_data(before)]
+    return [each for each in check_data(after) if (each.check, render(each.title, "en")) not in known]

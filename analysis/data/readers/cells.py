@@ -18,6 +18,7 @@ from analysis.core.parallel import in_parallel
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg
 from analysis.data.doubts import doubting_blanks
+from analysis.data.header_units import unit_in_name
 from analysis.data.readers import suspicions
 from analysis.data.readers.arrays import (
     all_digits,
@@ -39,7 +40,6 @@ from analysis.data.readers.numbers import (
     SAMPLE,
     Numbers,
     read_numbers,
-    unit_in_name,
     without_unit,
     would_lose_digits,
 )

@@ -1,6 +1,5 @@
 """Numbers as people write them, whatever the computer's locale."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from analysis.data.header_units import unit_in_name as unit_in_name
 from analysis.data.readers.arrays import characters, lengths, matches, rewritten, select, to_numpy
 from analysis.data.readers.settings import Mark
 from analysis.data.spelling import UNIT, unit_key
@@ -83,11 +83,6 @@ def without_unit(words: pa.Array, named: str, *, always: bool) -> tuple[pa.Array
     endings = "|".join(rf"\Q{unit}\E" for unit in removed)
     numbers = pc.utf8_rtrim(pc.replace_substring_regex(words, f"^({_BEFORE_A_UNIT})(?:{endings})$", r"\1"), " ")
     return numbers, "" if repeated else removed[0]
-
-
-def unit_in_name(name: str) -> str:
-    found = re.search(rf"[(\[]({UNIT})[)\]]$", name)
-    return found[1] if found else ""
 
 
 def read_numbers(words: pa.Array) -> Numbers:

@@ -22,7 +22,7 @@ class AxisFields:
 
     def __init__(self, page: Page, title: str, figures: Sequence[Figure], side: Side) -> None:
         axes: list[Axis] = [getattr(figure, side) for figure in figures] or [Axis()]
-        self._own, self._unit = axes[0], 100 if axes[0].percent else 1
+        self._own, self._unit = axes[0], 100 if axes[0].percent else 1 / axes[0].per
         self.low, self.high, self.step = (QLineEdit(placeholderText=tr("Automatic")) for _ in range(3))
         self.log = QCheckBox(tr("Logarithmic"))
         names = tr("Lowest value"), tr("Highest value"), tr("Between ticks")

@@ -7,6 +7,7 @@ from analysis.blocks.model import e_value as e_values
 from analysis.blocks.model.checks import design_notices
 from analysis.blocks.model.imputed import imputation_facts
 from analysis.blocks.model.propensity_wording import group_names, methods, whom
+from analysis.blocks.survival.checks import censoring_notices, competing_notices
 from analysis.blocks.survival.times import usual_horizon
 from analysis.core.memory import remembered
 from analysis.core.options import changed
@@ -53,6 +54,8 @@ def compute(table: Table, options: PropensityOptions) -> Result:
     )
     notices = (
         *timing_notices(table, study, options),
+        *(competing_notices(study.sample, options) if isinstance(outcome, Hazard) else ()),
+        *(censoring_notices(table, study.sample, outcome, options) if outcome else ()),
         *study_notices(study, options),
         *(notice for notice in design_notices(study.design, options) if notice.code in DESIGN_CHECKS),
     )
@@ -84,12 +87,15 @@ def _study(table: Table, spec: ModelSpec, scheme: Scheme, with_outcome: bool, ho
 
 
 def _flow(study: Study) -> Flow:
-    """Under imputation, who is left out differs from one data set to the next."""
     sample = replace(study.sample, table=replace(study.sample.table, columns=study.sample.table.columns[:1]))
-    if sample.imputed is not None:
-        return sample.flow
     why = msg("no match") if study.scheme.method == "matching" else msg("no counterpart in the other group")
-    return sample.without(study.kept == 0, why).flow
+    if sample.imputed is None:
+        return sample.without(study.kept == 0, why).flow
+    # Who is left out differs from one data set to the next.
+    flow, lost = sample.flow, len(sample) - sum(study.kept_sizes)
+    why = msg("{why}, on average over the imputations", why=why)
+    patients = flow.patients and flow.patients.less(why, lost)
+    return replace(flow.less(why, lost), patients=patients, rows=None) if lost else flow
 
 
 def _design_sentence(study: Study) -> Text:

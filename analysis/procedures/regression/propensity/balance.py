@@ -102,4 +102,12 @@ def love_plot(study: Study) -> Figure:
         "Each confounder’s difference between the groups. The filled dots should lie left of the line at 0.1."
     )
     x, rows = Axis(msg("Absolute standardised difference")), category_axis("", names, reverse=True)
-    return Figure("love", msg("Balance of the confounders (Love plot)"), x, rows, layers, reading, rows=len(names))
+    return Figure(
+        "love",
+        msg("Love plot: balance of the confounders by {name}", name=study.factor.title),
+        x,
+        rows,
+        layers,
+        reading,
+        rows=len(names),
+    )

@@ -8,7 +8,7 @@ from analysis.core.errors import never_varies
 from analysis.core.options import changed
 from analysis.core.text import msg
 from analysis.data.table import Table
-from analysis.models.families.cox import COX
+from analysis.models.families.cox import COX, is_fine_gray
 from analysis.models.fitting import fit_model, model_sample
 from analysis.models.spells import onset_variables
 from analysis.models.time_to_event import read_follow_up
@@ -65,7 +65,10 @@ def compute(table: Table, options: SurvivalOptions) -> Result:
         follow_up,
     )
     sections = Section(msg("Curves"), main), Section(msg("Readings and tests"), (*compared, *read))
-    adjust = open_model(msg("Adjust for other variables (Cox)"), spec, crude=True, exposure=options.group)
+    label = (
+        msg("Adjust for other variables (Fine–Gray)") if is_fine_gray(spec) else msg("Adjust for other variables (Cox)")
+    )
+    adjust = open_model(label, spec, crude=True, exposure=options.group)
     return Result(
         msg("Time to {outcome}", outcome=curves.outcome.subject),
         sample.flow,

@@ -108,9 +108,6 @@ class AnalysedCurves:
             return [
                 msg("{measure} up to {time}, between all groups: p {p:p_is}", measure=curves.mean_title, time=time, p=p)
             ]
-        pair = msg(
-            "{first} vs {second}", first=curves.groups.titles[other], second=curves.groups.titles[self.reference]
-        )
         if self.options.compare == "restricted_mean":
             cells = curves.mean_difference(self.horizon, other, self.reference)
             return [
@@ -118,7 +115,7 @@ class AnalysedCurves:
                     "{measure} up to {time}, {pair}: {gap} (95% CI {low} to {high}; p {p:p_is})",
                     measure=curves.mean_title,
                     time=curves.outcome.duration(self.horizon),
-                    pair=pair,
+                    pair=self._pair,
                     gap=outcome.amount(cells["estimate"]),
                     **cells,
                 )
@@ -131,46 +128,76 @@ class AnalysedCurves:
             msg(
                 "{measure}, {pair}: {value} (95% CI {low} to {high})",
                 measure=outcome.effect_title,
-                pair=pair,
+                pair=self._pair,
                 **written,
             ),
         ]
 
     def conclusion(self) -> Sentences:
-        curves, outcome = self.curves, self.curves.outcome
-        said = {"count": outcome.headcount(np.ones(len(outcome.time), bool), None), "outcome": outcome.subject}
-        events = outcome.event_count(None)
-        if np.isnan(self.follow_up):
-            first = plural(
-                "Of {count} patients, {n} had the event “{outcome}”.",
-                "Of {count} patients, {n} had the event “{outcome}”.",
-                events,
-                **said,
-            )
-        else:
-            first = plural(
-                "Over a median follow-up of {time}, {n} of {count} patients had the event “{outcome}”.",
-                "Over a median follow-up of {time}, {n} of {count} patients had the event “{outcome}”.",
-                events,
-                time=outcome.duration(self.follow_up),
-                **said,
-            )
-        lines: list[Text] = [first, *(self._summary() if len(curves.groups) <= MOST_QUOTED else ())]
-        if compared := self.comparison():
-            lines.append(self._verdict(compared))
-        return Sentences("conclusion", tuple(lines))
+        summary = self._summary() if len(self.curves.groups) <= MOST_QUOTED else ()
+        return Sentences("conclusion", (self._events(), *summary, *self._verdict()))
 
-    def _verdict(self, compared: list[Text]) -> Text:
-        """`compared` starts with the test, where that is what compares the groups."""
-        if self.options.compare == "restricted_mean" or not self.tests.overall.df:
-            return compose("{figures}.", figures=compared[0])
-        p = self.tests.p
-        verdict = (
-            msg("The curves differed (p {p:p_is}).", p=p)
-            if p < SIGNIFICANCE
-            else msg("The curves did not differ significantly (p {p:p_is}).", p=p)
+    def _events(self) -> Text:
+        outcome = self.curves.outcome
+        had = plural(
+            "{n} of {count} patients had the event “{outcome}”",
+            "{n} of {count} patients had the event “{outcome}”",
+            outcome.event_count(None),
+            count=outcome.headcount(np.ones(len(outcome.time), bool), None),
+            outcome=outcome.subject,
         )
-        return compose("{verdict} {effect}.", verdict=verdict, effect=compared[1]) if compared[1:] else verdict
+        if outcome.competing is not None:
+            said = {"had": had, "n": int(outcome.competing.sum()), "names": outcome.competing_titles}
+            had = msg("{had}, and {n} a competing event ({names:inline})", **said)
+        if np.isnan(self.follow_up):
+            return msg("In all, {had}.", had=had)
+        return msg("Over a median follow-up of {time}, {had}.", time=outcome.duration(self.follow_up), had=had)
+
+    def _verdict(self) -> Iterator[Text]:
+        if not (compared := self.comparison()):
+            return
+        p, figures = self.tests.p, compared[0]
+        if self.options.compare == "restricted_mean":
+            yield from self._verdict_on_means()
+            return
+        if not self.tests.overall.df:
+            yield compose("{figures}.", figures=figures)
+            return
+        if compared[1:]:
+            figures = msg("{first}; {second}", first=compose("{test:inline}", test=figures), second=self._ratio())
+        yield (
+            msg("The curves differed ({figures:inline}).", figures=figures)
+            if p < SIGNIFICANCE
+            else msg("The curves did not differ significantly ({figures:inline}).", figures=figures)
+        )
+
+    def _ratio(self) -> Text:
+        assert self.model is not None
+        outcome, cells = self.model.outcome, self.ratios[1 - self.reference]
+        written = outcome.written(cells["estimate"], cells["low"], cells["high"])
+        return msg(
+            "{what}: {measure} {value}, 95% CI {low} to {high}", what=self._pair, measure=outcome.effect_name, **written
+        )
+
+    @property
+    def _pair(self) -> Text:
+        titles = self.curves.groups.titles
+        return msg("{first} vs {second}", first=titles[1 - self.reference], second=titles[self.reference])
+
+    def _verdict_on_means(self) -> Iterator[Text]:
+        curves = self.curves
+        if len(curves.groups) > 2:
+            p = curves.means_test(self.horizon).p
+            figures = compose("p {p:p_is}", p=p)
+        else:
+            cells = curves.mean_difference(self.horizon, 1 - self.reference, self.reference)
+            p, gap = cells["p"], curves.outcome.amount(cells["estimate"])
+            figures = msg("{pair}: {gap}, 95% CI {low} to {high}; p {p:p_is}", pair=self._pair, gap=gap, **cells)
+        said = {"time": curves.outcome.duration(self.horizon), "measure": curves.mean_title, "figures": figures}
+        if p < SIGNIFICANCE:
+            yield msg("Up to {time}, the groups differed on “{measure}” ({figures}).", **said)
+        elif p >= SIGNIFICANCE:
+            yield msg("Up to {time}, the groups did not differ significantly on “{measure}” ({figures}).", **said)
 
     def _summary(self) -> Iterator[Text]:
         """The medians where all are reached, and else the curves at one time."""
@@ -178,12 +205,7 @@ class AnalysedCurves:
         medians = [curve.median() for curve in curves.each]
         known = [time for time in self.times if all(curve.is_known(time) for curve in curves.each)]
         if not curves.reading.rising and not np.isnan([median for median, *_ in medians]).any():
-            style = time_style(outcome.time)
-            written = [[NOT_REACHED if np.isnan(time) else number(time, style) for time in own] for own in medians]
-            values = [
-                msg("{value} (95% CI {low} to {high})", value=outcome.amount(median), low=low, high=high)
-                for median, low, high in written
-            ]
+            values = [self._median(*own) for own in medians]
             yield msg("The median time to the event was {values}.", values=self._by_group(values))
         elif known:
             values = [
@@ -193,13 +215,20 @@ class AnalysedCurves:
                 for cells in (curves.cells_at(group, known[-1]) for group in range(len(curves.groups)))
             ]
             time = outcome.duration(known[-1])
-            if outcome.scale == "days" and known[-1] and known[-1] % 365 == 0:
-                time = plural("{n} year", "{n} years", round(known[-1] / 365))
             said = {"time": time, "values": self._by_group(values)}
             if curves.reading.rising:
                 yield msg("The cumulative incidence at {time} was {values}.", **said)
             else:
                 yield msg("{measure:inline} at {time} was {values}.", measure=curves.reading.title, **said)
+
+    def _median(self, median: float, *limits: float) -> Text:
+        """In the unit of its table, and then in years."""
+        outcome = self.curves.outcome
+        style = time_style(outcome.time)
+        low, high = (NOT_REACHED if np.isnan(time) else number(time, style) for time in limits)
+        value = msg("{value} (95% CI {low} to {high})", value=outcome.amount(number(median, style)), low=low, high=high)
+        is_long = outcome.year and median >= outcome.year
+        return msg("{value}, or {years}", value=value, years=outcome.duration(median)) if is_long else value
 
     def _by_group(self, values: list[Any]) -> Text:
         if len(values) == 1:

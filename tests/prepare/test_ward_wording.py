@@ -1,0 +1,84 @@
+"""How exclusions, units, ages, towns and doctors reach a manuscript."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from analysis.core.errors import Refusal
+from analysis.core.text import render
+from analysis.data.header_units import with_header_unit
+from analysis.data.identifying import holds_names, identifies
+from analysis.data.intervals import Interval
+from analysis.data.sheet import Sheet
+from analysis.data.steps import SetFilter
+from analysis.data.table import Column, Kind, make_table
+from analysis.reports.flow import reason
+from tests.running import LBW, run
+
+TABLE = make_table(**{"age": [10, 30, 50] * 3, "Creat (µmol/L)": [80, np.nan, 500] * 3, "sex": ["f", "m", "m"] * 3})
+TABLE = TABLE.with_columns([TABLE["sex"].as_categorical()])
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "words"),
+    [
+        ("age ≥ 18", "age ≥ 18", "age < 18"),
+        ("age ≥ 18 and sex = m", 'age ≥ 18 and sex = "m"', "age < 18 or sex ≠ m"),
+        ("Creat (µmol/L) < 400", "[Creat (µmol/L)] < 400", "Creat ≥ 400 µmol/L, or a missing value"),
+        ("Creat (µmol/L) < 400 or…", "[Creat (µmol/L)] < 400 or missing([Creat (µmol/L)])", "Creat ≥ 400 µmol/L"),
+        ("Adults", "age ≥ 18", "criterion “Adults” not met"),
+    ],
+)
+def test_an_exclusion_says_who_was_left_out(name, formula, words):
+    (step,) = Sheet(TABLE).after(SetFilter(name=name, formula=formula)).analysed.filters
+    assert render(reason(step)).replace("\u00a0", " ") == words
+
+
+@pytest.mark.parametrize(
+    ("header", "title", "unit"),
+    [
+        ("Hb (g/dL)", "Hb", "g/dL"),
+        ("Poids [kg]", "Poids", "kg"),
+        ("Grip (L)", "Grip (L)", ""),
+        ("PAS (J1)", "PAS (J1)", ""),
+    ],
+)
+def test_a_header_gives_its_unit(header, title, unit):
+    column = with_header_unit(Column(header, Kind.CONTINUOUS, np.zeros(1)))
+    assert (column.name, column.title, column.unit) == (header, title, unit)
+
+
+def test_an_interval_is_known_in_either_language():
+    age = Interval("Né le", "entry", "age")
+    assert Interval.of(age.formula) == age and Interval.of("JOURS(a; b)") == Interval("a", "b", "days")
+    assert Interval.of("days(a; b) / 7") is Interval.of("max(a; b)") is None
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "expected"),
+    [
+        ("Ville", ["Lyon", "Bron", "Écully"], True),
+        ("Town of residence", ["Leeds", "Otley"], True),
+        ("Lieu de naissance", ["Lyon", "Oran"], True),
+        ("Médecin référent", ["Costa", "Benali"], True),
+        ("Surgeon", ["Hughes", "Okafor"], True),
+        ("Suivi par", ["Dr Costa", "Pr Benali"], True),
+        ("Domicile", ["Urbain", "Rural"], False),
+        ("Opérateur", ["Senior", "Interne"], False),
+        ("Surgeon", ["A", "B"], False),
+        ("Avis du médecin", ["Amélioré", "Aggravé"], False),
+        ("Receptor", ["PR Positive", "PR Negative"], False),
+    ],
+)
+def test_towns_and_doctors_identify(header, values, expected):
+    column = make_table(**{header: values * 20})[header].as_categorical()
+    assert identifies(column) == expected
+    assert header == "Suivi par" or not (expected and holds_names(column))
+
+
+def test_imputation_names_a_duplicated_patient():
+    table = make_table(id=[*range(188), 7], bwt=LBW["bwt"].numbers, age=[np.nan, *LBW["age"].numbers[1:]])
+    with pytest.raises(Refusal, match="these have several: 7") as raised:
+        run("linear", replace(table, id="id"), outcome="bwt", terms=["age"], impute=True)
+    assert raised.value.rows == (7, 188)

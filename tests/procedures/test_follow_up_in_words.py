@@ -1,0 +1,124 @@
+"""A follow-up's names and units, and the analyses that are given its status."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
+from analysis.data.follow_up import event_name, natural_unit
+from analysis.data.previews import preview
+from analysis.data.readers import read_table
+from analysis.data.sheet import Sheet
+from analysis.data.steps import FollowUp
+from analysis.data.table import Column, Kind, make_table
+from analysis.models.kinds import as_followed
+from analysis.procedures.registry import load
+from tests.prepare.test_follow_up import CLEAN, NONE, steps, ward
+from tests.running import notice, run
+
+PBC = read_table(EXAMPLES["pbc"].path)
+DEATH = FollowUp(duration="time", status="status", event=2, competing=(1,), unit="years")
+FOLLOWED = Sheet(PBC).after(*(type(step)(name=f"own_{step.name}", rule=step.rule) for step in steps(DEATH))).table
+KEYS = {"outcome": "own_status", "time": "own_time", "event": 1, "competing": (2,)}
+
+
+def said(result, language="en"):
+    return " ".join(render(line, language) for line in result.main_sentences.lines).replace("\u00a0", " ")
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [
+        ("Date de progression", "Progression"),
+        ("Date de la rechute", "Rechute"),
+        ("Date d'amputation", "Amputation"),
+        ("date_graft_loss", "Graft loss"),
+        ("Relapse date", "Relapse"),
+        ("Date of cardiac death", "Cardiac death"),
+        ("Date dialyse", "Dialyse"),
+        ("dod", "Death"),
+        ("Date", "Date"),
+    ],
+)
+def test_an_event_is_named_after_its_date(header, name):
+    assert render(event_name(Column(header, Kind.DATE, np.zeros(1)))) == name
+
+
+def test_the_unit_suits_the_length_of_follow_up():
+    units = [natural_unit(np.append(np.linspace(0, days, 100), [NONE, -5, 40_000])) for days in (90, 1800, 7000)]
+    assert units == ["days", "months", "years"]
+
+
+def test_the_status_names_its_ends():
+    rule = FollowUp(start="inclusion", events=("relapse",), rivals=("death",), last="news")
+    levels = CLEAN.after(*steps(rule)).table["status"].levels
+    assert [level.label for level in levels] == ["Censored", "Relapse", "Death"]
+
+
+def test_deaths_that_end_no_follow_up_are_pointed_out():
+    sheet = ward(inclusion=[0.0] * 4, relapse=[5, NONE, NONE, NONE], death=[9, 8, NONE, NONE], news=[NONE, NONE, 7, 7])
+    (warning,) = preview(sheet, steps(FollowUp(start="inclusion", events=("relapse",), last="news"))).warnings
+    assert "Tick “death”" in render(warning)
+
+
+@pytest.mark.parametrize("key", ["propensity", "any_outcome", "selection", "robustness", "cox", "survival"])
+@pytest.mark.parametrize("given", ["own_status", "own_time"])
+def test_either_half_of_a_follow_up_brings_the_whole(key, given):
+    options = as_followed(load(key).options(outcome=given), FOLLOWED)
+    assert {name: getattr(options, name) for name in KEYS} == KEYS
+    assert getattr(options, "family_key", "cox") == "cox"
+
+
+@pytest.mark.parametrize(("key", "outcome"), [("multinomial", "own_status"), ("linear", "own_time")])
+def test_a_model_that_ignores_censoring_leads_to_cox(key, outcome):
+    assert as_followed(load(key).options(outcome=outcome), FOLLOWED) is None
+    (switch,) = notice(run(key, FOLLOWED, outcome=outcome, terms=["age"]), "unequal_follow_up").actions
+    assert (switch.analysis, switch.options.time, switch.options.competing) == ("cox", "own_time", (2,))
+
+
+def test_cox_is_offered_even_where_all_were_followed_alike():
+    times = np.append(np.linspace(10, 900, 60), np.linspace(1800, 2400, 60))
+    table = make_table(time=times, status=[1] * 60 + [0] * 60, arm=[0, 1] * 60)
+    found = notice(run("logistic", table, outcome="status", terms=["arm"]), "time_to_event")
+    assert (found.level, found.actions[0].options.time) == ("info", "time")
+
+
+def test_a_propensity_score_sees_censoring_and_competing_events():
+    keys = {"exposure": "sex", "treated": "m", "confounders": ["age"], "outcome": "status", "event": 2}
+    (switch,) = notice(run("propensity", PBC, **keys, model="logistic"), "unequal_follow_up").actions
+    assert not switch.analysis and switch.options.exposure == "sex"
+    assert notice(load("propensity").run(PBC, switch.options), "competing_events")
+
+
+def test_a_long_follow_up_in_days_is_read_in_years():
+    days = PBC.with_columns([replace(PBC["time"], unit="days")])
+    result = run("survival", days, outcome="status", event=2, time="time")
+    # R: survfit(Surv(time, status == 2) ~ 1, pbc)
+    assert result["groups"].rows[0]["median"] == approx(3395) and "or 9.3 years" in said(result)
+    axis = result["curves"].x
+    assert (render(axis.label), axis.step / axis.per) == ("Follow-up (years)", 2)
+
+
+def test_the_curves_are_told_in_whole_sentences():
+    words = said(run("survival", FOLLOWED, **KEYS, group="sex"))
+    assert "161 of 418 patients had the event “own_status”, and 25 a competing event" in words
+    assert "(Gray’s test: p = " in words and words.endswith(").")
+
+
+def test_a_patient_without_follow_up_is_counted_once():
+    rule = FollowUp(start="inclusion", events=("death",), last="news")
+    sheet = ward(inclusion=[0.0, 0, 0, NONE], death=[9, 8, NONE, 3], news=[NONE, NONE, 7, NONE]).after(*steps(rule))
+    assert run("survival", sheet.table, outcome="status", time="time").flow.missing == (("time", 1),)
+
+
+def test_subgroups_follow_the_main_result_and_a_model_leads_to_its_propensity_score():
+    model = run("cox", FOLLOWED, **KEYS, terms=["sex", "age"], exposure="sex", hazard="subdistribution")
+    offered = {render(action.label): action for action in model.actions}
+    split = load("cox").run(FOLLOWED, offered["See the effect in subgroups"].options)
+    assert said(split).startswith(said(model)) and "p for interaction" in said(split)
+    assert (split.main_table.key, split.main_figure.key) == (model.main_table.key, "subgroup_forest")
+    score = offered["Compare by propensity score"].options
+    assert (score.exposure, score.terms, score.time, score.hazard) == ("sex", ("age",), "own_time", "subdistribution")
