@@ -8,7 +8,7 @@ In a basis where the information is the identity, cluster g holds a share B of i
 the factor (I − B)^½, which the sandwich undoes.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ MOST_PRODUCTS = 2e9
 
 @dataclass(frozen=True, eq=False)
 class _Shares:
-    """Each cluster's B, as the sum of the outer products of its `rows`, which lie on the last axis."""
+    """Each cluster's B, as the sum of the outer products of its `rows`: the columns of an array in Fortran order."""
 
     rows: Floats
     clusters: Codes
@@ -45,14 +45,17 @@ class _Shares:
 
     def weighted(self, weights: Floats) -> Floats:
         """Each cluster's weighted sum of rows, in a column."""
-        return np.array([self.total(column * weights) for column in self.rows])
+        from scipy.sparse import csc_array
+
+        checkpoint()
+        adding = csc_array((weights, self.clusters, np.arange(len(weights) + 1)), shape=(self.count, len(weights)))
+        return (adding @ self.rows.T).T
 
     def times(self, vectors: Floats) -> Floats:
         """Each cluster's B times its own column of `vectors`."""
-        along = np.zeros(len(self.clusters))
-        for column, values in zip(self.rows, vectors, strict=True):
-            checkpoint()
-            along += column * values[self.clusters]
+        along, rows = np.empty(len(self.clusters)), self.rows.T
+        for block in row_blocks(rows):
+            along[block] = np.einsum("ij,ij->i", rows[block], vectors.T[self.clusters[block]])
         return self.weighted(along)
 
 
@@ -65,6 +68,8 @@ class Sandwich:
     # What (I − B)^−½ multiplies each row of the shares by, and the trace of B(I − B)⁻¹ for each cluster.
     _inflation: Floats
     _leverages: Floats
+    # The df of each set of directions met so far: the same contrast stands in several tables.
+    _known: dict[bytes, float] = field(default_factory=dict)
 
     def of(self, matrix: Floats) -> "Sandwich":
         """The sandwich of `matrix` times the coefficients."""
@@ -73,13 +78,7 @@ class Sandwich:
     def df(self, contrasts: Floats) -> Floats:
         """For each row of `contrasts`. NaN where it rests on one cluster, whose variance nothing measures."""
         directions = np.atleast_2d(contrasts) @ self._transform
-        found = []
-        for start in range(0, len(directions), 16):
-            some = directions[start : start + 16]
-            found += [
-                self._wishart_df(*each) for each in zip(some[:, None], (some @ self._shares.rows)[:, None], strict=True)
-            ]
-        return np.array(found).reshape(np.shape(contrasts)[:-1])
+        return np.array(list(map(self._df_of, directions[:, None]))).reshape(np.shape(contrasts)[:-1])
 
     def test(self, contrasts: Floats, coefficients: Floats) -> Test:
         """The F test that these independent contrasts are all zero. Its statistic is NaN with too few clusters."""
@@ -87,22 +86,29 @@ class Sandwich:
         directions = np.linalg.qr((contrasts @ self._transform).T).Q.T
         size, length = self._shares.rows.shape
         if count**2 * max(self._shares.count * size**2, 40 * length) < MOST_PRODUCTS:
-            df = self._wishart_df(directions, directions @ self._shares.rows)
+            df = self._df_of(directions)
         else:
             # The variances on the diagonal alone then give the Wishart distribution's df.
-            df = 1 / np.mean([1 / self._wishart_df(row, row @ self._shares.rows) for row in directions[:, None]])
+            df = 1 / np.mean([1 / self._df_of(row) for row in directions[:, None]])
         variance = contrasts @ self.covariance @ contrasts.T
         if not df > count - 1 or not independent_columns(variance)[0].all():
             return Test(np.nan, count, np.nan)
         wald = estimates @ inverse(variance) @ estimates
         return Test(float(wald * (df - count + 1) / (df * count)), count, float(df - count + 1))
 
-    def _wishart_df(self, directions: Floats, loads: Floats) -> float:
-        """The df of the Wishart distribution with the mean and total variance of these orthogonal directions' sandwich.
+    def _df_of(self, directions: Floats) -> float:
+        """Their lengths and signs make no difference."""
+        largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
+        directions = (directions / np.where(largest, largest, 1)).round(12) + 0
+        if (key := directions.tobytes()) not in self._known:
+            self._known[key] = self._wishart_df(directions)
+        return self._known[key]
 
-        `loads` holds each direction times each row of the shares.
-        """
-        shares, count, expected = self._shares, len(directions), loads @ loads.T
+    def _wishart_df(self, directions: Floats) -> float:
+        """Of the Wishart distribution with the mean and total variance of these orthogonal directions' sandwich."""
+        shares, count = self._shares, len(directions)
+        loads = directions @ shares.rows
+        expected = loads @ loads.T
         lengths = np.linalg.norm(directions, axis=1)
         if not lengths.all() or np.linalg.eigvalsh(expected / np.outer(lengths, lengths))[0] < 1 - MOST_UNSEEN:
             return np.nan
@@ -162,9 +168,9 @@ def _inverse_root(information: Floats) -> Floats:
 def _bias_reduced(
     x: Floats, scores: Floats, curvatures: Floats | None, clusters: Codes, root: Floats, transform: Floats
 ) -> Sandwich:
-    rows, sizes = np.empty((root.shape[1], len(x))), np.bincount(clusters)
+    rows, sizes = np.empty((root.shape[1], len(x)), order="F"), np.bincount(clusters)
     for block in row_blocks(x):
-        np.matmul(root.T, x[block].T, out=rows[:, block])
+        np.matmul(x[block], root, out=rows.T[block])
     shares = _Shares(rows, clusters.astype(np.intp, copy=False), len(sizes))
     totals = shares.weighted(scores)
     if curvatures is not None:
@@ -183,7 +189,7 @@ def _bias_reduced(
             totals[:, cluster] = axes @ (inflation * (totals[:, cluster] @ axes))
             leverages[cluster] = held @ inflation**2
             parts.append((axes * np.sqrt(held), np.full(len(held), cluster), inflation))
-        shares = _Shares(rows.compress(~members, axis=1), shares.clusters[~members], len(sizes))
+        shares = _Shares(rows.T[~members].T, shares.clusters[~members], len(sizes))
     term, power, largest = totals, 1, leverages[~heavy].max(initial=0)
     while largest**power > SERIES_ERROR:
         term = shares.times(term) * (1 - 0.5 / power)
@@ -193,7 +199,7 @@ def _bias_reduced(
         rows, owners, inflation = (
             np.hstack(each) for each in zip((shares.rows, shares.clusters, inflation), *parts, strict=True)
         )
-        shares = _Shares(rows, owners, len(sizes))
+        shares = _Shares(np.asfortranarray(rows), owners, len(sizes))
     return Sandwich(gram((transform @ totals).T), transform, shares, inflation, leverages)
 
 

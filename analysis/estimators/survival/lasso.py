@@ -43,37 +43,45 @@ class _Hessian:
 class _Solver:
     """Proximal Newton on some rows, over the columns that are in or want to be."""
 
-    def __init__(self, x: Floats, sets: RiskSets, mix: float, factors: Floats) -> None:
-        self.partial, spread = Partial(np.asfortranarray(x), sets, efron=False), x.std(axis=0)
+    def __init__(self, x: Floats, rows: Positions, sets: RiskSets, mix: float, factors: Floats) -> None:
+        # The folds share `x`: a copy each would take eleven times the memory.
+        self._x, self._rows, spread = x, rows, np.array([column[rows].std() for column in x.T])
+        self.partial = Partial(x[rows, :0], sets, efron=False)
         self._l1, self._l2 = mix * factors * spread, (1 - mix) * factors * spread**2
         self._constant, self._penalised = BARRED * (spread < 1e-6), factors > 0
         self._active, self._hessian = np.zeros(0, np.intp), _Hessian(np.zeros((0, 0)))
 
+    def at(self, values: Floats) -> Point:
+        return Point(self.partial, (self._x @ values)[self._rows])
+
     def gradient(self, point: Point) -> Floats:
-        return -(point.residuals @ self.partial.x) / len(self.partial.x)
+        residuals = np.zeros(len(self._x))
+        residuals[self._rows] = point.residuals
+        return -(residuals @ self._x) / len(self._rows)
 
     def solve(self, penalty: float, start: Floats, tolerance: float) -> tuple[Floats, Point, bool]:
         l1 = self._constant + (BARRED * self._penalised if np.isinf(penalty) else penalty * self._l1)
-        l2, count = self._l2 * (0 if np.isinf(penalty) else penalty), len(self.partial.x)
+        l2, count = self._l2 * (0 if np.isinf(penalty) else penalty), len(self._rows)
 
         def cost(values: Floats, point: Point) -> float:
             return float(l1 @ np.abs(values) + l2 @ values**2 / 2 - point.loglik / count)
 
-        values, point, last, is_stale = start, self.partial.at(start), np.inf, False
+        values, point, last, is_stale = start, self.at(start), np.inf, False
         for _ in range(MOST_ITERATIONS):
             gradient = self.gradient(point)
             wanted = np.flatnonzero((values != 0) | (np.abs(gradient) > l1))
             if not len(wanted):
                 return values, point, True
             if is_stale or not np.isin(wanted, self._active).all():
-                information = Point(self.partial.on(self.partial.x[:, wanted]), point.predictors).information()
+                columns = self._x.T[wanted].take(self._rows, axis=1).T
+                information = Point(self.partial.on(columns), point.predictors).information()
                 self._active, self._hessian = wanted, _Hessian(information / count)
             at, target = self._active, values.copy()
             (target[at],), (size,) = newton_steps(
                 self._hessian, ONLY, *(one[None, at] for one in (gradient, values, l1, l2))
             )
             for _ in range(30):
-                if cost(target, reached := self.partial.at(target)) <= cost(values, point) + 1e-12:
+                if cost(target, reached := self.at(target)) <= cost(values, point) + 1e-12:
                     break
                 target = (target + values) / 2
             values, point, is_stale, last = target, reached, size > last * SLOW_SHRINKING, size
@@ -103,16 +111,18 @@ def hazard_path(
 ) -> HazardPath:
     """`x` has no intercept. A fold's error is what it adds to the partial deviance (Verweij and van Houwelingen)."""
     scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
-    x, factors, count = (x - x.mean(axis=0)) / scale, penalised / penalised.mean(), int(fold.max()) + 1
+    x, factors, count = (
+        np.asfortranarray((x - x.mean(axis=0)) / scale),
+        penalised / penalised.mean(),
+        int(fold.max()) + 1,
+    )
     solvers = [
-        _Solver(
-            x[fold != left_out], RiskSets(spells.take(fold != left_out), subdistribution=subdistribution), mix, factors
-        )
-        for left_out in range(count + 1)
+        _Solver(x, rows, RiskSets(spells.take(rows), subdistribution=subdistribution), mix, factors)
+        for rows in (np.flatnonzero(fold != left_out) for left_out in range(count + 1))
     ]
     whole, zero = solvers[-1], np.zeros(x.shape[1])
     tied = whole.partial.sets.events[whole.partial.sets.events > 0]
-    saturated, null_loglik = -float(tied @ np.log(tied)), whole.partial.at(zero).loglik
+    saturated, null_loglik = -float(tied @ np.log(tied)), whole.at(zero).loglik
     found = [solver.solve(np.inf, zero, PATH_TOLERANCE**2) for solver in solvers]
     steepest = np.abs(whole.gradient(found[-1][1])[penalised]).max()
     penalties, events = falling_penalties(steepest / factors.max(), mix, x.shape), np.bincount(fold, spells.event)
@@ -124,7 +134,7 @@ def hazard_path(
         ]
         path.append(np.array([each[0] for each in found]))
         explained.append((found[-1][1].loglik - null_loglik) / (saturated - null_loglik))
-        errors.append([2 * (point.loglik - whole.partial.at(values).loglik) for values, point, _ in found[:-1]])
+        errors.append([2 * (point.loglik - whole.at(values).loglik) for values, point, _ in found[:-1]])
         start = extrapolated(path, penalties[1] / penalties[0])
     error, error_se = cross_validated(np.transpose(errors) / events[:, None], events)
     return HazardPath(
