@@ -16,6 +16,7 @@ from analysis.design.sample import Sample, select_sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Fit, Test
 from analysis.estimators.subsets import Subsets
+from analysis.models.copies import without_copies
 from analysis.models.outcome import Outcome
 from analysis.models.separation import separation_notice
 from analysis.models.spec import ModelSpec
@@ -60,7 +61,10 @@ class Family(ABC, Generic[Fitted]):
         return spec.errors == "cluster" if key == "cluster" else True
 
     def sample(self, table: Table, spec: ModelSpec) -> Sample:
-        return self.rows(select_sample(table, spec, spec.model_variables()), spec)
+        return self.select(table, spec, spec.model_variables())
+
+    def select(self, table: Table, spec: ModelSpec, complete: Iterable[str], partial: Iterable[str] = ()) -> Sample:
+        return self.rows(without_copies(select_sample(table, spec, complete, partial), spec), spec)
 
     def with_own_terms(self, spec: ModelSpec) -> ModelSpec:
         """With the terms that its roles bring, which every model of the family has."""

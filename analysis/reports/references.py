@@ -32,6 +32,11 @@ _SOURCES = {
     "disease. J Natl Cancer Inst. 1959;22(4):719-748.",
     r"Nakagawa": "Nakagawa S, Schielzeth H. A general and simple method for obtaining R² from generalized linear "
     "mixed-effects models. Methods Ecol Evol. 2013;4(2):133-142.",
+    r"Kenward": "Kenward MG, Roger JH. Small sample inference for fixed effects from restricted maximum likelihood. "
+    "Biometrics. 1997;53(3):983-997.",
+    r"proportional-odds": "McCullagh P. Regression models for ordinal data. J R Stat Soc Series B. 1980;42(2):109-142.",
+    r"\bBrant": "Brant R. Assessing proportionality in the proportional odds model for ordinal logistic regression. "
+    "Biometrics. 1990;46(4):1171-1178.",
     r"Riley": "Riley RD, Ensor J, Snell KIE, et al. Calculating the sample size required for developing a clinical "
     "prediction model. BMJ. 2020;368:m441.",
     r"Schoenfeld’s formula": "Schoenfeld DA. Sample-size formula for the proportional-hazards regression model. "

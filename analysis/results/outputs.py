@@ -1,12 +1,20 @@
-"""Buttons that make something of a result: a new data set, or a sheet to hand to someone."""
+"""Buttons that make something of a result: a new variable or data set, or a sheet to hand to someone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from analysis.core.options import Action
 from analysis.core.text import Text
+from analysis.data.steps import Step
 from analysis.data.table import Table
 from analysis.results.result import Block
+
+
+@dataclass(frozen=True)
+class Prepare(Action):
+    """Its options use a variable that these steps add to the data."""
+
+    steps: tuple[Step, ...] = field(kw_only=True)
 
 
 @dataclass(frozen=True)

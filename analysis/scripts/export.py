@@ -21,6 +21,7 @@ from analysis.scripts.frame import NoEqual, plain
 from analysis.scripts.helpers import helpers_for
 from analysis.scripts.models import any_outcome, model_parts
 from analysis.scripts.part import Part
+from analysis.scripts.study_size import study_size
 from analysis.scripts.syntax import comment, quoted, vector
 
 SUFFIX = ".R"
@@ -36,6 +37,7 @@ WRITERS: dict[str, Writer] = {
     "correlation": measurements.correlation,
     "biomarker": roc.biomarker,
     "survival": survival.survival,
+    "study_size": study_size,
 }
 # All that a command may call.
 PACKAGES = (
@@ -51,6 +53,7 @@ PACKAGES = (
     "mmrm",
     "ordinal",
     "pROC",
+    "pwr",
     "sandwich",
     "MASS",
     "nlme",

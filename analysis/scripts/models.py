@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from analysis.blocks.model.by_group import compared_groups
 from analysis.blocks.model.crude import crude_models
 from analysis.blocks.model.effects import Effect, effects_of
 from analysis.core.memory import remembered
 from analysis.core.text import Text, compose, msg
 from analysis.data.table import Table
+from analysis.design.coding import QuantileGroups
+from analysis.models.counted import Count
 from analysis.models.covariance import source_rows
 from analysis.models.family import ORDINARY
 from analysis.models.fitted import FittedModel
@@ -42,6 +45,8 @@ def model_parts(table: Table, options: Any, result: Result, language: str) -> It
         script.effects(effects.title, effects_of(model.design), rows)
     if "differences" in tables and options.group:
         _at_each_visit(script, tables["differences"], options.group)
+    if "by_group" in tables:
+        _in_each_group(script, tables["by_group"], options.exposure)
     if "term_tests" in tables:
         script.term_tests(tables["term_tests"])
     if "crude_adjusted" not in tables:
@@ -73,6 +78,28 @@ def _at_each_visit(script: "ModelScript", table: ResultTable, group: str) -> Non
     effects = [each for each in effects_of(script.model.design, [group]) if not each.is_reference]
     if len(effects) == len(rows := _estimated(table.rows)) and len(script.model.design.modifiers(group)) == 1:
         script.effects(table.title, sorted(effects, key=lambda effect: effect.change.end), rows, "by_visit")
+
+
+def _in_each_group(script: "ModelScript", table: ResultTable, exposure: str) -> None:
+    """What was observed beside the effects: the grades, or the events, the person-time and the rate."""
+    model, formula, part = script.model, script.formula, script.part
+    coding = model.design.codings[compared_groups(model.design, exposure)]
+    if isinstance(coding, QuantileGroups):
+        return
+    group, outcome = f"d${formula.variable(coding)}", f"d${formula.response}"
+    # R puts the reference first.
+    rows = sorted(table.rows, key=lambda row: "p" in row)
+    if isinstance(model.outcome, Count):
+        times = f"d${formula.numbers(model.spec.person_time)}" if model.spec.person_time else "1"
+        part.run(f"totals <- rowsum(cbind(n = 1, events = {outcome}, time = {times}), {group})")
+        part.run(
+            f'observed <- cbind(totals, rate = {number(model.outcome.per)} * totals[, "events"] / totals[, "time"])'
+        )
+        keys = ["n", "events", "time", "rate"]
+    else:
+        part.run(f"observed <- c(table({group}, {outcome}))")
+        keys = [field.key for field in table.fields if field.key.startswith("count_")]
+    part.compare(table.title, "observed", labelled(rows, "group"), keys)
 
 
 def _adjusted_beside_crude(script: "ModelScript", both: ResultTable) -> None:

@@ -126,7 +126,8 @@ class Proof(Artwork):
         for plot in plots:
             if not _is_dense(plot):
                 self._draw_data(painter, plot, density)
-            for handle in handles_of(plot):
+            # A ring without a label is only something to drag.
+            for handle in (each for each in handles_of(plot) if each.label or each.track is None):
                 draw_handle(painter, plot, handle, handle.value, style, focused=False)
         for legend in layout.legends:
             legend.draw(painter)

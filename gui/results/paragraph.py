@@ -1,10 +1,14 @@
 """The running text of a result."""
 
+import re
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QLabel
 
 # Narrower than any page: layouts ask about such widths only while they work out their own hints.
 NARROWEST = 120
+# It stays on one line.
+_P_VALUE = re.compile(r"\bp (?=[=<>])")
 
 
 class ParagraphView(QLabel):
@@ -17,6 +21,7 @@ class ParagraphView(QLabel):
         self._heights: dict[int, int] = {}
 
     def setText(self, text: str) -> None:
+        text = _P_VALUE.sub("p\u00a0", text)
         if text != self.text():
             self._heights.clear()
             super().setText(text)

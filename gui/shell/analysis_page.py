@@ -18,7 +18,7 @@ from analysis.data.table import Kind
 from analysis.procedures import registry
 from analysis.reports.places import moved
 from analysis.reports.settings import Place, read_settings
-from analysis.results.outputs import OpenData, SaveHandouts
+from analysis.results.outputs import OpenData, Prepare, SaveHandouts
 from analysis.results.result import Action, Result, Savable
 from gui.builder.builder import Builder
 from gui.importing import settle
@@ -35,7 +35,7 @@ from gui.results.section import SectionView
 from gui.results.stage import Stage
 from gui.shell.outputs import deliver
 from gui.widgets.layouts import column, em, frame, settle_layouts
-from gui.widgets.messages import announce, button
+from gui.widgets.messages import announce, button, show_refusal
 from gui.widgets.note_edit import NoteEdit
 
 
@@ -348,6 +348,12 @@ class AnalysisPage(QSplitter):
             self._follow(reply)
 
     def _follow(self, action: Action) -> None:
+        if isinstance(action, Prepare):
+            try:
+                self._document.apply(*action.steps)
+            except Refusal as refusal:
+                show_refusal(self, refusal)
+                return
         # A button keeps this analysis's subgroup, and leaves the project's id to the project.
         inherited = not self.options.id and action.options.id == self._document.table.id
         options = changed(action.options, filter=self.options.filter, id="" if inherited else action.options.id)

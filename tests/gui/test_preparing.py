@@ -136,9 +136,6 @@ def test_a_filter_on_a_category_survives_a_new_label(user, document):
 
 def test_reshaping(user, document):
     dialog = dialog_of(user, "Reshape", "One row for each visit…")
-    for name in ("weight_0", "weight_6"):
-        user.click_item(dialog.columns, name)
-        QTest.keyClick(dialog.columns, Qt.Key.Key_Space)
     previewed(user, dialog, "6 before, 12 now")
     finish(user, dialog)
     assert [shown(document.table[name])[:3] for name in ("time", "weight")] == [["0", "6", "0"], ["60", "61", "81"]]

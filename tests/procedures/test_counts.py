@@ -36,7 +36,7 @@ def test_the_negative_binomial_is_glm_nb():
     assert column(result, "coefficients", "se") == approx([0.50905203741, 0.12324917855, 0.00690278957])
     assert column(result, "fit", "value")[:3] == approx([0.717272145, 510.279936288 / 477, -654.145757893])
     assert column(result, "term_tests", "lr_statistic")[0] == approx(17.8345559)
-    assert "Negative binomial model: the counts vary" in " ".join(map(render, result.facts))
+    assert "so the model is negative binomial" in " ".join(map(render, result.facts))
 
 
 def test_by_default_its_errors_allow_for_the_estimated_dispersion():

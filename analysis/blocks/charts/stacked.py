@@ -9,6 +9,15 @@ from analysis.core.text import Text, compose, msg
 from analysis.estimators.algebra import Floats
 from analysis.results.figure import Axis, Bars, Figure, Grouping, Shade
 
+# A thinner slice has no room for the sign.
+THIN = 0.06
+
+
+def _label(share: float) -> Text:
+    if share < THIN:
+        return compose("{x:.0f}" if share >= 0.005 else "<1", x=100 * share) if share else ""
+    return compose("{x:.0%}", x=share)
+
 
 def stacked_bars(
     key: str, title: Text, groups: Sequence[Text], levels: Grouping, counts: Floats, *, ordered: bool
@@ -29,10 +38,7 @@ def stacked_bars(
             0.6,
             ends[:, level] - shares[:, level],
             horizontal=True,
-            labels=tuple(
-                compose("{x:.0f}" if share >= 0.005 else "<1", x=100 * share) if share else ""
-                for share in shares[:, level]
-            ),
+            labels=tuple(map(_label, shares[:, level])),
             colour=Shade(level, len(levels.titles)) if ordered else level,
             name=name,
             hover=partial(hover, level),

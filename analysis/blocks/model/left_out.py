@@ -26,13 +26,20 @@ def left_out_notices(sample: Sample, options: Options) -> tuple[Notice, ...]:
     count = incomplete(sample.flow)
     if not count:
         return ()
-    share = count / sample.flow.available
+    share, patients = count / sample.flow.available, sample.flow.patients
     finding = plural(
         "{n} row ({share:percent}) is left out for a missing value.",
         "{n} rows ({share:percent}) are left out for missing values.",
         count,
         share=share,
     )
+    if patients and patients.available == sample.flow.available:
+        finding = plural(
+            "{n} patient ({share:percent}) is left out for a missing value.",
+            "{n} patients ({share:percent}) are left out for missing values.",
+            count,
+            share=share,
+        )
     why = msg("If the patients left out differ from those analysed, the results may not hold for everyone.")
     names = tuple(column.name for column in sample.table.columns if column.present.all())
     declared = {

@@ -1,18 +1,20 @@
 """Crude rates, overall and in each group of a model of counts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.blocks.model.by_group import group_names, groups_of
+from analysis.blocks.model.by_group import beside_effects, group_names, groups_of, with_interval
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.counts import CountFit, exact_limits
 from analysis.estimators.distributions import Z95, critical_value
 from analysis.models.counted import Count, Rate
 from analysis.models.fitted import FittedModel
+from analysis.models.outcome import Outcome
 from analysis.results.fields import VARIABLE, N, interval, under_heading
 from analysis.results.table import STRONG, Field, ResultTable
 
@@ -35,8 +37,7 @@ def crude_rates(model: FittedModel[CountFit], exposure: str) -> ResultTable:
     fields = (
         VARIABLE,
         N,
-        Field("events", msg("Events"), "integer"),
-        *[Field("time", msg("Person-time"))] * isinstance(outcome, Rate),
+        *_observed(outcome),
         Field("estimate", outcome.prediction_title),
         interval(),
         *[replace(interval(prefix="exact_"), title=msg("Exact Poisson limits"))] * is_dispersed(model),
@@ -47,6 +48,25 @@ def crude_rates(model: FittedModel[CountFit], exposure: str) -> ResultTable:
         "independent, so they may be too narrow here."
     )
     return ResultTable("crude_rates", msg("Crude rates"), fields, rows, reading, (narrow,) * is_dispersed(model))
+
+
+def rates_by_group(model: FittedModel[CountFit], name: str) -> tuple[ResultTable, ...]:
+    if not name:
+        return ()
+    rows = [
+        {key: row[key] for key in ("n", "events", "time")}
+        | {"rate": row["estimate"], "rate_low": row["low"], "rate_high": row["high"]}
+        for row in _rows(model, *groups_of(model.design, name))
+    ]
+    title = with_interval(model.outcome.prediction_title if isinstance(model.outcome, Rate) else msg("Mean"))
+    fields = *_observed(model.outcome), Field("rate", title, beside=interval(prefix="rate_"))
+    return beside_effects(model, name, fields, rows)
+
+
+def _observed(outcome: Outcome) -> Iterator[Field]:
+    yield Field("events", msg("Events"), "integer")
+    if isinstance(outcome, Rate):
+        yield Field("time", msg("Time ({unit})", unit=outcome.time_unit[1]))
 
 
 def _rows(model: FittedModel[CountFit], titles: list[Text], codes: NDArray[np.intp]) -> list[dict[str, Any]]:

@@ -140,10 +140,9 @@ class RepeatedFamily(Family[RepeatedFit]):
     def facts(self, model: FittedModel[RepeatedFit]) -> Iterable[Text]:
         sizes, visits = np.bincount(model.fit.subjects), len(model.fit.between_visits)
         complete = plural(
-            "{n} patient was measured at all {visits} visits.",
-            "{n} patients were measured at all {visits} visits.",
+            "{n} patient was measured at every visit.",
+            "{n} patients were measured at every visit.",
             int((sizes == visits).sum()),
-            visits=visits,
         )
         return *super().facts(model), complete
 
@@ -158,10 +157,11 @@ class RepeatedFamily(Family[RepeatedFit]):
             yield Notice("repeated_ids", finding, why, "problem")
 
     def methods(self, model: FittedModel[RepeatedFit]) -> Iterator[Text]:
-        if model.spec.method == "ml":
-            yield msg("A mixed model for repeated measures (MMRM) was fitted by maximum likelihood.")
-        else:
-            yield msg("A mixed model for repeated measures (MMRM) was fitted by restricted maximum likelihood (REML).")
+        yield msg(
+            "{outcome} was analysed with a mixed model for repeated measures (MMRM), fitted by {method}.",
+            outcome=model.outcome.title,
+            method=msg("maximum likelihood") if model.spec.method == "ml" else msg("restricted maximum likelihood"),
+        )
         yield _COVARIANCES[model.spec.covariance]
         if model.spec.log_outcome:
             yield msg("The outcome was the natural logarithm of {outcome}.", outcome=model.outcome.title)

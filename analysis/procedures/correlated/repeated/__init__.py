@@ -8,6 +8,7 @@ from analysis.blocks.grouped.likelihood import fit_table
 from analysis.blocks.model.multiplicity import Adjustment, adjustment_methods
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details, model_result
+from analysis.blocks.model.wording import coding_methods
 from analysis.core.memory import remembered
 from analysis.core.options import Action, Role, Term, Terms, changed, to_json
 from analysis.core.text import msg, render
@@ -79,8 +80,8 @@ def _by_visit(means: Means, adjustment: Adjustment) -> tuple[Block, ...]:
     in_change = tables.differences_in_change(means, adjustment)
     return (
         wording.answer(means, gaps, within, in_change),
-        *([tables.difference_table(means, gaps, adjustment)] if gaps else []),
         figures.mean_figure(means),
+        *(make(means, gaps, adjustment) for make in (tables.trial_table, tables.difference_table) if gaps),
         tables.change_table(means, within, in_change, adjustment),
         tables.overall_table(means),
         tables.mean_table(means),
@@ -130,8 +131,12 @@ def compute(table: Table, options: RepeatedOptions) -> Result:
     said = {"conclusion", "effect_sentences", *["effects", "forest"] * (not options.terms)}
     effects = replace(effects, blocks=tuple(block for block in effects.blocks if block.key not in said))
     averaged = msg("Means were averaged over the other variables of all the patients analysed.")
+    # No table rests on a reference visit.
+    codings = list(means.model.design.codings.values())
+    unread = list(coding_methods(codings))
     methods = (
-        *result.methods,
+        *(line for line in result.methods if line not in unread),
+        *coding_methods(coding for coding in codings if coding is not means.visit),
         *[averaged] * bool(options.terms or means.baseline is not None),
         msg("F tests over several visits had Kenward and Roger’s scaling and degrees of freedom."),
         *adjustment_methods(blocks, options.adjustment),
@@ -141,7 +146,7 @@ def compute(table: Table, options: RepeatedOptions) -> Result:
         sections=(Section(msg("Visit by visit"), blocks), *[effects] * bool(effects.blocks), *rest),
         methods=tuple(dict.fromkeys(methods)),
         actions=tuple(action for action in result.actions if _is_useful(action, means.roles)),
-        answer=Answer("conclusion", "differences" if means.group else "changes", "visit_means"),
+        answer=Answer("conclusion", "trial" if means.group else "changes", "visit_means"),
     )
 
 

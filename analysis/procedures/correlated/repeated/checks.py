@@ -1,6 +1,5 @@
 """The covariance between visits, the residuals and the drop-out, with what to do about each."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +9,7 @@ from analysis.blocks.model.residuals import outliers, residual_figures, skew_not
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
 from analysis.core.text import compose, first_few, msg, plural, render
+from analysis.data.occasions import names_baseline
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import chi2_p
 from analysis.models.spec import COVARIANCES, ModelSpec
@@ -107,19 +107,19 @@ def notices(means: Means, options: ModelSpec) -> Iterator[Notice]:
         finding = msg("“{name}” is taken to be a change from baseline already.", name=model.outcome.title)
         why = msg("The baseline is adjusted for, and is not subtracted again.")
         yield Notice("holds_changes", finding, why, "info")
-    if options.uses("first_is_baseline") and not options.first_is_baseline and _starts_at_zero(means):
+    if means.baseline is None and _starts_at_zero(means):
         finding = msg(
             "The first visit ({visit}) looks like a baseline, and is not adjusted for.", visit=means.visits[0]
         )
         why = msg("In a randomised trial, adjusting for it is more precise than comparing values or changes.")
-        adjusted = Action(msg("Adjust for the first visit"), changed(options, first_is_baseline=True))
+        wide = [name for name in options.visits if names_baseline(name)] or options.visits
+        remedy = {"baseline": wide[0]} if wide else {"first_is_baseline": True}
+        adjusted = Action(msg("Adjust for the first visit"), changed(options, **remedy))
         yield Notice("unadjusted_baseline", finding, why, "info", (adjusted,))
 
 
 def _starts_at_zero(means: Means) -> bool:
-    name = render(means.visits[0], "en").casefold()
-    is_named = bool(re.search(r"(?<![\d.,])0+$|base|inclusion|^pr[eé]|avant|before", name))
-    return is_named and means.group is not None and len(means.visits) > 2
+    return names_baseline(render(means.visits[0], "en")) and means.group is not None and len(means.visits) > 2
 
 
 def _drop_out(means: Means) -> Iterator[Notice]:

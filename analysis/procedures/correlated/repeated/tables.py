@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.blocks.model.by_group import with_interval
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.multiplicity import Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.tables import test_fields
@@ -17,6 +18,10 @@ from analysis.results.table import STYLE, Field, ResultTable
 
 Rows = list[dict[str, Any]]
 CORRECTED = Field("corrected_p", msg("Corrected p"), "p")
+BETWEEN_GROUPS = msg(
+    "The difference between the groups at each visit, as if every patient had attended. Judge by the adjusted p, "
+    "unless the protocol named one visit beforehand. The intervals are not adjusted."
+)
 SE_AND_DF = Field("se", msg("SE")), Field("df", msg("df"), ".1f")
 
 
@@ -63,14 +68,54 @@ def changes(means: Means, adjustment: Adjustment) -> list[Rows]:
 def difference_table(means: Means, parts: list[Rows], adjustment: Adjustment) -> ResultTable:
     outcome, pairs = means.model.outcome, [means.against(group) for group in means.compared]
     rows = under_headings(pairs, parts, "visit")
-    title = msg("{outcome} at each visit, {pairs}", outcome=outcome.title_with_unit, pairs=pairs)
-    reading = msg(
-        "The difference between the groups at each visit, as if every patient had attended. Judge by the adjusted p, "
-        "unless the protocol named one visit beforehand. The intervals are not adjusted."
-    )
-    same = msg("Being adjusted for the baseline, these are also the differences in change from baseline.")
+    title = msg("Differences in detail, {pairs}", pairs=pairs)
     fields = tuple(_fields(means, outcome.effect_title, rows, adjustment, with_se=True))
-    return ResultTable("differences", title, fields, rows, reading, (same,) * (means.baseline is not None))
+    return ResultTable("differences", title, fields, rows, BETWEEN_GROUPS)
+
+
+def trial_table(means: Means, parts: list[Rows], adjustment: Adjustment) -> ResultTable:
+    """Each group's mean beside the difference, as journals print them. With several comparisons, one under another."""
+    outcome, counts, is_pair = means.model.outcome, means.totals(), len(parts) == 1
+    fitted = outcome.natural(np.array([means.model.wald(rows).value for rows in means.rows]))
+
+    def beside(group: int, visit: int) -> dict[str, Any]:
+        sides = {"first": group, "second": means.reference}
+        return {f"{key}_mean": fitted[at, visit] for key, at in sides.items()} | {
+            f"{key}_n": counts[at, visit] for key, at in sides.items()
+        }
+
+    shown = [
+        [
+            {key: cell for key, cell in row.items() if key not in ("se", "df")} | beside(group, at)
+            for at, row in enumerate(part)
+        ]
+        for group, part in zip(means.compared, parts, strict=True)
+    ]
+    pairs = [means.against(group) for group in means.compared]
+    rows = under_headings(pairs, shown, "visit")
+    names = {
+        "first": means.groups[means.compared[0]] if is_pair else msg("Group"),
+        "second": means.groups[means.reference],
+    }
+    fields = (
+        Field("visit", means.visit.title, "text"),
+        *(
+            Field(f"{key}_mean", msg("{group}, mean (n)", group=name), beside=Field(f"{key}_n", "", "integer"))
+            for key, name in names.items()
+        ),
+        Field(
+            "estimate",
+            with_interval(msg("Ratio") if outcome.is_multiplicative else msg("Difference")),
+            beside=interval(),
+        ),
+        P,
+        *adjusted_fields(rows, adjustment),
+    )
+    kind = msg("geometric means") if outcome.is_multiplicative else msg("means")
+    note = msg("The {means} are the model’s, and n is the number measured.", means=kind)
+    same = msg("Being adjusted for the baseline, these are also the differences in change from baseline.")
+    title = msg("{outcome} at each visit, {pairs}", outcome=outcome.title_with_unit, pairs=pairs)
+    return ResultTable("trial", title, fields, rows, BETWEEN_GROUPS, (note, *[same] * (means.baseline is not None)))
 
 
 def change_table(means: Means, within: list[Rows], between: list[Rows], adjustment: Adjustment) -> ResultTable:

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from analysis.blocks.model.multiplicity import ADJUSTED
 from analysis.core.number_format import SIGNIFICANCE
-from analysis.core.text import Text, compose, joined, listed, msg
+from analysis.core.text import Text, compose, joined, msg, number
 from analysis.data.table import Table
 from analysis.design.matrix import expand
+from analysis.estimators.algebra import Floats
 from analysis.models.spec import ModelSpec
 from analysis.procedures.correlated.repeated.means import Means
 from analysis.procedures.correlated.repeated.tables import Rows, course_p
@@ -27,15 +30,52 @@ def equation(table: Table, options: ModelSpec) -> Text:
 
 
 def _figures(means: Means, row: dict[str, Any]) -> Text:
-    written = means.model.outcome.written(row["estimate"], row["low"], row["high"])
+    """To stand in brackets."""
+    said = means.model.outcome.written(row["estimate"], row["low"], row["high"])
+    said["measure"] = msg("ratio") if means.model.outcome.is_multiplicative else msg("difference")
+    figures = msg("{measure} {value}, 95% CI {low} to {high}; p {p:p_is}", **said, p=row["p"])
     if row.get(ADJUSTED, row["p"]) < SIGNIFICANCE or row["p"] >= SIGNIFICANCE:
-        return msg("{value} (95% CI {low} to {high}; p {p:p_is})", **written, p=row["p"])
+        return figures
+    return msg("{figures}, but adjusted p {adjusted:p_is}", figures=figures, adjusted=row[ADJUSTED])
+
+
+def _mean_of(means: Means) -> Text:
+    outcome = means.model.outcome
+    if outcome.is_multiplicative:
+        return msg("the geometric mean of {outcome}", outcome=outcome.title)
+    return msg("the mean of {outcome}", outcome=outcome.title)
+
+
+def _group(means: Means, group: int) -> Text:
+    """Bare codes say nothing without their variable."""
+    assert means.group
+    if isinstance(means.group.column.levels[group].name, str):
+        return means.groups[group]
+    return compose("{name} = {level}", name=means.group.title, level=means.groups[group])
+
+
+def _at_visit(means: Means, group: int, visit: int, row: dict[str, Any]) -> Text:
+    outcome, pair = means.model.outcome, [group, means.reference]
+    first, second = outcome.natural(means.model.wald(means.rows[pair, visit]).value)
+    style = "number" if outcome.is_multiplicative else outcome.effect_style(row["low"], row["high"])
     return msg(
-        "{value} (95% CI {low} to {high}; p {p:p_is}, but adjusted p {adjusted:p_is})",
-        **written,
-        p=row["p"],
-        adjusted=row[ADJUSTED],
+        "At {visit}, {mean} was {first} with {group} and {second} with {reference} ({figures}).",
+        visit=_visit(means, visit),
+        mean=_mean_of(means),
+        first=number(first, style),
+        group=_group(means, group),
+        second=number(second, style),
+        reference=_group(means, means.reference),
+        figures=_figures(means, row),
     )
+
+
+def _visit(means: Means, at: int) -> Text:
+    """“Week 8” speaks for itself, and a bare “8” does not."""
+    level = means.visit.column.levels[at]
+    if isinstance(level.name, str):
+        return msg("the visit “{name}”", name=level.title)
+    return compose("{name} = {level}", name=means.visit.title, level=level.title)
 
 
 def _last(parts: list[Rows]) -> int | None:
@@ -43,30 +83,20 @@ def _last(parts: list[Rows]) -> int | None:
     return next((at for at in reversed(range(len(parts[0]))) if all("p" in part[at] for part in parts)), None)
 
 
-def _quoted(means: Means, parts: list[Rows], at: int) -> Text:
-    quotes = [
-        msg("{figures} for {pair}", figures=_figures(means, part[at]), pair=means.against(group))
-        for group, part in zip(means.compared, parts, strict=True)
-    ]
-    return listed(quotes)
-
-
 def _between(means: Means, gaps: list[Rows], in_change: list[Rows]) -> Iterator[Text]:
-    outcome = means.model.outcome
     if len(gaps) <= MOST_QUOTED and (at := _last(gaps)) is not None:
-        said = {"visit": means.visits[at], "measure": outcome.effect_name}
-        said |= {"outcome": outcome.title, "figures": _quoted(means, gaps, at)}
-        if means.baseline is None:
-            yield msg("At the last visit ({visit}), the {measure} of {outcome} was {figures}.", **said)
-        else:
-            yield msg(
-                "At the last visit ({visit}), adjusted for the baseline, the {measure} of {outcome} was {figures}.",
-                **said,
-            )
-        if means.baseline is None and at and all("p" in part[at - 1] for part in in_change):
-            figures = _quoted(means, in_change, at - 1)
-            yield msg(
-                "For the change from the first visit ({start}), it was {figures}.", start=means.start, figures=figures
+        yield from (_at_visit(means, group, at, part[at]) for group, part in zip(means.compared, gaps, strict=True))
+        if means.baseline is not None:
+            yield msg("These figures were adjusted for the baseline.")
+        elif at and all("p" in part[at - 1] for part in in_change):
+            yield from (
+                msg(
+                    "The change from {start} was compared too ({pair}: {figures}).",
+                    start=_visit(means, 0),
+                    pair=means.against(group),
+                    figures=_figures(means, part[at - 1]),
+                )
+                for group, part in zip(means.compared, in_change, strict=True)
             )
     p = course_p(means)
     if p < SIGNIFICANCE:
@@ -75,15 +105,20 @@ def _between(means: Means, gaps: list[Rows], in_change: list[Rows]) -> Iterator[
         yield msg("The group × visit interaction was not significant (p {p:p_is}).", p=p)
 
 
+def _ends(means: Means) -> Floats:
+    fitted = means.model.wald(means.rows[0]).value
+    return means.model.outcome.natural(np.array([fitted[0] if means.baseline is None else means.origin, fitted[-1]]))
+
+
 def _alone(means: Means, changes: Rows) -> Iterator[Text]:
-    outcome, p = means.model.outcome, course_p(means)
+    p = course_p(means)
     if "p" in changes[-1]:
         yield msg(
-            "Between {start} and the last visit ({visit}), the {measure} of {outcome} was {figures}.",
-            start=means.start,
-            visit=changes[-1]["visit"],
-            measure=outcome.effect_name,
-            outcome=outcome.title,
+            "From {start} to {visit}, {mean} went from {first} to {last} ({figures}).",
+            start=_visit(means, 0) if means.baseline is None else msg("the baseline"),
+            visit=_visit(means, len(means.visits) - 1),
+            mean=_mean_of(means),
+            **dict(zip(("first", "last"), _ends(means), strict=True)),
             figures=_figures(means, changes[-1]),
         )
     if p < SIGNIFICANCE:

@@ -34,7 +34,7 @@ _GOALS = {
 _AIMS = {"difference": msg("That there is a difference"), "non_inferiority": msg("Non-inferiority")}
 _WORSE = {"higher": msg("Higher values or risks"), "lower": msg("Lower values or risks")}
 _OUTCOMES = {"binary": msg("Yes or no"), "survival": msg("A time to an event"), "continuous": msg("A measurement")}
-RECRUITING = msg("Unequal groups, drop-out and clusters")
+RECRUITING = msg("Unequal groups and clusters")
 HUGE, RAREST = 1e12, 1e-6
 
 
@@ -204,9 +204,7 @@ class StudySizeOptions(Options, frozen=True, kw_only=True):
     ratio: Annotated[
         float, Number(msg("Treated for each control"), 0.01, 100, group=RECRUITING, when=_for(*TWO_GROUPS))
     ] = 1
-    drop_out: Annotated[
-        float, Percentage(msg("Drop-out (%)"), 0, 0.9, group=RECRUITING, when=lambda one: not one.counts_events)
-    ] = 0
+    drop_out: Annotated[float, Percentage(msg("Drop-out (%)"), 0, 0.9, when=lambda one: not one.counts_events)] = 0
     cluster_size: Annotated[
         int | None,
         Number(

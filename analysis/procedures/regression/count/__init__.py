@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
-from analysis.blocks.model.by_group import adjusted_by_group
+from analysis.blocks.model.by_group import adjusted_by_group, compared_groups
 from analysis.blocks.model.likelihood import likelihood_tables
 from analysis.blocks.model.options import ModelOptions
-from analysis.blocks.model.rates import crude_rates, rate_method
+from analysis.blocks.model.rates import crude_rates, rate_method, rates_by_group
 from analysis.blocks.model.sections import Details
 from analysis.core.memory import remembered
 from analysis.core.options import Action, Variable, changed
@@ -38,15 +38,19 @@ def describe(table: Table, options: CountOptions, model: FittedModel[CountFit]) 
         figures.append((msg("Dispersion α (variance = μ + αμ²)"), fit.alpha, "precise"))
     if pearson := COUNT.dispersion(model):
         figures.append((msg("Pearson’s χ² / df"), pearson.statistic / pearson.df, "statistic"))
+    by_group = kept(rates_by_group, model, compared_groups(model.design, options.exposure))
     return Details(
         sections=(Section(msg("Goodness of fit"), kept(expected_counts, model)),),
         notices=(*_dispersion_notices(model, options), *_zero_notices(model, options)),
         facts=tuple(_choice(model)),
         methods=(rate_method(model),),
         savable=(Savable("expected", msg("Expected count"), fit.means, model.design.sample.members),),
-        effects=(kept(crude_rates, model, options.exposure),),
+        effects=(*by_group, kept(crude_rates, model, options.exposure)),
         predictions=partial(adjusted_by_group, table, options),
         coefficients=likelihood_tables(model, *figures),
+        table="by_group" * (not options.crude),
+        # A forest plot of one ratio would only repeat the table.
+        figure=None if by_group and len(model.design.codings) == 1 else "forest",
     )
 
 
@@ -55,10 +59,11 @@ def _choice(model: FittedModel[CountFit]) -> Iterator[Text]:
     if fit.alpha:
         ratio = (weights @ fit.variances) / (weights @ fit.means)
         yield msg(
-            "Negative binomial model: the counts vary {ratio:.2f} times as much as Poisson’s model allows.", ratio=ratio
+            "The counts vary {ratio:.2f} times as much as Poisson’s model allows, so the model is negative binomial.",
+            ratio=ratio,
         )
     elif model.spec.distribution is None:
-        yield msg("Poisson model: the counts vary no more than it allows.")
+        yield msg("The counts vary no more than Poisson’s model allows, so it was used.")
     elif fit.nuisance:
         yield msg("The counts vary no more than Poisson’s model allows, so this fit is the same as Poisson’s.")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from analysis.blocks.model.by_group import adjusted_by_group, group_names, observed_shares
+from analysis.blocks.model.by_group import adjusted_by_group, compared_groups, grades_by_group, observed_shares
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.likelihood import likelihood_tables
 from analysis.blocks.model.options import ModelOptions
@@ -36,19 +36,20 @@ class OrdinalOptions(ModelOptions, frozen=True, kw_only=True):
 
 def describe(table: Table, options: OrdinalOptions, model: FittedModel[Any]) -> Details:
     check = remembered(table, proportionality, model, options.exposure)
+    groups = compared_groups(model.design, options.exposure)
     return Details(
         sections=(Section(msg("Proportional odds"), check.blocks),) if check else (),
         notices=tuple(proportionality_notices(check, model, options)) if check else (),
         methods=(PROPORTIONALITY_METHOD,) if check else (),
-        effects=(remembered(table, observed_shares, model, options.exposure),),
+        effects=(
+            *remembered(table, grades_by_group, model, groups),
+            remembered(table, observed_shares, model, options.exposure),
+        ),
         predictions=partial(adjusted_by_group, table, options),
         coefficients=(_intercepts(model), *likelihood_tables(model)),
-        figure="shares" if group_names(model.design) and _has_one_subject(model, options) else "forest",
+        table="by_group" * (not options.crude),
+        figure="shares" if groups else "forest",
     )
-
-
-def _has_one_subject(model: FittedModel[Any], options: OrdinalOptions) -> bool:
-    return options.exposure in group_names(model.design) or len(model.design.codings) == 1
 
 
 def _intercepts(model: FittedModel[Any]) -> ResultTable:

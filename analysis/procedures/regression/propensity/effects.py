@@ -121,8 +121,7 @@ def effect_sentences(study: Study) -> Iterator[Text]:
     elif first.measure.is_percent:
         what = msg("the risk of {outcome}", outcome=outcome.subject)
     elif isinstance(outcome, Rate):
-        unit = {"per": outcome.per, "unit": outcome.time_unit}
-        what = msg("the rate of {outcome} per {per:exact} {unit}", outcome=outcome.subject, **unit)
+        what = msg("the rate of {outcome} {per}", outcome=outcome.subject, per=outcome.denominator)
     elif first.measure.scale == "log":
         what = msg("the geometric mean of {outcome}", outcome=outcome.subject)
     else:
