@@ -33,7 +33,7 @@ _UNIT_WORDS: dict[TimeUnit, str] = {
 }
 START = (
     "inclusion incl included inclus admission adm admitted entree entry enrolment enrollment enrolled randomisation "
-    "randomization start debut"
+    "randomization randomised randomized randomise start debut"
 )
 DEATH = "death died dead dod deces dc dcd decede mort"
 LAST_NEWS = "last derniere dernieres dernier nouvelles news contact followup fu suivi"
@@ -199,7 +199,9 @@ def ends_of(rule: FollowUp, table: Table) -> Ends:
         first = np.fmin(event, rival)
         is_dated = ~np.isnan(first)
         end = np.where(is_dated, first, last)
-        status = np.where(is_dated, np.where(first == event, 1, 2), np.maximum(said, 0) if rule.events else said)
+        status = np.where(
+            is_dated, np.where(first == event, 1, 2), said if rule.status and not rule.events else np.maximum(said, 0)
+        )
         # Where only one of the two holds a time of day, days are compared.
         has_hours = all((each % 1 > 0).any() for each in (start, end))
         days = end - start if has_hours else np.floor(end) - np.floor(start)

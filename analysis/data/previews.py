@@ -94,14 +94,12 @@ def _follow_up(before: Sheet, taken: Sequence[steps.Step], rule: steps.FollowUp)
         how = msg("Correct these dates in the data, or say on the left what to do.")
         return Preview(None, concerned, warnings=[*(found[key] for key in asked), how])
     after = outcome(before, taken)
-    time, status = (each for each in taken if isinstance(each, steps.Derive))
-    own = _derived(after, time)
-    shown = Table(
-        tuple(
-            after.table[name] for name in dict.fromkeys([*names[:1] * bool(table.id), time.name, status.name, *names])
-        )
-    )
-    facts, warnings = [joined(" ", own.facts), _sizes(after.table[status.name]), *found.values()], [*own.warnings]
+    made = [each for each in taken if isinstance(each, steps.Derive)]
+    own, first = _derived(after, made[0]), [*names[:1] * bool(table.id), *(each.name for each in made)]
+    shown = Table(tuple(after.table[name] for name in dict.fromkeys([*first, *names])))
+    alone = msg("Without an event, this is a person-time for a count. Survival needs the event’s date or a status.")
+    events = _sizes(after.table[made[1].name]) if made[1:] else alone
+    facts, warnings = [joined(" ", own.facts), events, *found.values()], [*own.warnings]
     if (deaths := forgotten_deaths(rule, table)) is not None:
         warnings.append(
             msg("Patients who died are left without a follow-up. Tick “{name}” in one of the lists.", name=deaths.name)

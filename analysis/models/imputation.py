@@ -18,7 +18,7 @@ from analysis.data.formula.syntax import names_in as names_in_formula
 from analysis.data.table import Column, Kind, Table
 from analysis.design.imputed import Imputed, by_formula, with_values
 from analysis.design.matrix import Design, build_design, term_variables
-from analysis.design.sample import Sample, select_sample
+from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.chained import Conditionals, Support, choose
 from analysis.models.family import RowLikelihood
@@ -42,9 +42,9 @@ def imputed_sample(table: Table, spec: ModelSpec) -> Sample:
     formulas = _formulas(table, predictors)
     sources = [name for formula in formulas.values() for name in names_in_formula(formula)]
     names = [name for name in dict.fromkeys([*predictors, *sources]) if name not in required]
-    sample = spec.family.rows(select_sample(table, spec, required, names), spec)
+    sample = spec.family.select(table, spec, required, names)
     if all(sample[name].present.all() for name in term_variables(spec.terms)):
-        return spec.family.rows(select_sample(table, spec, spec.model_variables()), spec)
+        return spec.family.select(table, spec, spec.model_variables())
     _require_imputable(sample, spec, names)
     sample = sample.with_columns(*(_plain(sample[name]) for name in names))
     imputed = _impute(sample, spec, [name for name in names if name not in formulas], formulas)

@@ -65,8 +65,8 @@ class FollowUpDialog(StepDialog):
     def __init__(self, parent: QWidget, document: Document, source: str = "", editing: str = "") -> None:
         super().__init__(parent, document, tr("Define follow-up"), tr("Save") if editing else tr("Define"))
         table = self.table
-        self._edited = follow_up_with(table, editing)
-        self._is_unit_chosen = bool(self._edited)
+        self._editing, self._edited = editing, follow_up_with(table, editing)
+        self._is_unit_chosen = bool(editing)
         rule = rule_of(table.get(editing)) or guessed_rule(table)
         columns = [column for column in table.columns if not rule_of(column)]
         dates = [column.name for column in columns if column.kind is Kind.DATE]
@@ -174,7 +174,7 @@ class FollowUpDialog(StepDialog):
                 raise Refusal(msg("Choose the duration, its unit and the status."))
             return {"duration": self.duration.value, "duration_unit": self.duration_unit.value}
         events, rivals = tuple(ticked_in(self.events)), tuple(ticked_in(self.rivals))
-        if not (self.start.value and self.last.value and (events or self.status.value)):
+        if not (self.start.value and self.last.value and (events or self.status.value or not (rivals or self._edited))):
             raise Refusal(msg("Choose the dates of entry and of last news, and the event’s date or a status."))
         if self.start.value == self.last.value:
             raise Refusal(msg("A date has one role. If it ends every follow-up, it is the last news: add the status."))
@@ -219,9 +219,15 @@ class FollowUpDialog(StepDialog):
 
     def steps(self) -> Sequence[Step]:
         rule = self._rule()
+        if not (rule.events or rule.status):
+            return [Derive(name=self._editing or free_name(tr("Follow-up"), self.table), rule=rule)]
         typed, proposed = self.name.text().strip(), self.name.placeholderText()
         status = self._edited["outcome"] if self._edited else typed or free_name(proposed, self.table)
-        time = self._edited["time"] if self._edited else free_name(tr("time_{name}", name=status), self.table)
+        time = (
+            self._edited["time"]
+            if self._edited
+            else self._editing or free_name(tr("time_{name}", name=status), self.table)
+        )
         defined = Derive(name=time, rule=rule), Derive(name=status, rule=structs.replace(rule, part="status"))
         if self._edited:
             return defined

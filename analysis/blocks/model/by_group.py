@@ -71,7 +71,12 @@ def beside_effects(
     return (
         ResultTable(
             "by_group",
-            msg("{outcome}, by {name}", outcome=outcome.title, name=coding.title),
+            msg(
+                "{outcome}, by {name}, with the {measure}",
+                outcome=outcome.title,
+                name=coding.title,
+                measure=outcome.effect_name,
+            ),
             (Field("group", coding.title, "text"), N, *fields, effect, P),
             shown,
             msg("What was observed in each group, then the model’s comparison with the reference group."),

@@ -30,6 +30,8 @@ MOST_NAMED = 8
 FEW_CODES = 5
 # In ranges of the variable: one unit of pH, or of a waist-to-hip ratio, is already more.
 OVERSIZED_UNIT = 1.5
+# In units across the variable's range: one gram of a birth weight gives a ratio such as 0.9995.
+TINY_UNIT = 300
 
 
 def design_notices(design: Design, options: ModelSpec) -> tuple[Notice, ...]:
@@ -173,12 +175,22 @@ def _forms(design: Design, options: ModelSpec) -> list[Notice]:
                 width=coding.amount(width),
             )
             why = msg("No two patients differ by that much, so the effect looks far larger than it is.")
-            per = 10.0 ** int(np.floor(np.log10(width / 2)))
-            label = msg("Give it per {amount}", amount=coding.amount(per))
             notices.append(
-                Notice("oversized_unit", finding, why, actions=(Action(label, with_variable(options, name, per=per)),))
+                Notice("oversized_unit", finding, why, actions=(_in_tens(coding, options, name, width / 2),))
             )
+        elif isinstance(coding, Linear) and options.variable(name).per is None and np.ptp(coding.span) > TINY_UNIT:
+            finding = msg(
+                "The effect of {name} is given for only {amount}.", name=coding.title, amount=coding.amount(1)
+            )
+            why = msg("A larger step reads better and needs fewer decimals. It changes no p-value.")
+            larger = _in_tens(coding, options, name, np.ptp(coding.span) / 3)
+            notices.append(Notice("tiny_unit", finding, why, "info", (larger,)))
     return notices
+
+
+def _in_tens(coding: Linear, options: ModelSpec, name: str, most: float) -> Action:
+    per = 10.0 ** int(np.floor(np.log10(most)))
+    return Action(msg("Give it per {amount}", amount=coding.amount(per)), with_variable(options, name, per=per))
 
 
 def _looks_coded(coding: Linear) -> bool:
