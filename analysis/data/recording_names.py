@@ -33,6 +33,9 @@ _VISIT = re.compile(
     r"(?i)(?:v|visite?|m|month|mois|j|day|jour|w|week|sem|session)\d{1,3}|t0|pr[eé](?:op)?|post(?:op)?|baseline|before"
     r"|after|avant|apr[eè]s|\d{4}-\d\d-\d\d|\d{8}"
 )
+# Words that some names have beside a part, as in “left hand trial 2”.
+_FILLERS = {"hand", "main", "side", "try", "trial", "attempt", "rep", "squeeze", "essai", "no", "n°"}
+_PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 _MOST_SQUEEZES = 10
 
 
@@ -48,11 +51,18 @@ def side_of(hand: str) -> str:
     return _SIDES.get(hand.casefold(), hand.casefold())
 
 
+def id_key(written: str) -> str:
+    """P07, p07 and P7 are one person."""
+    return _PADDING.sub("", written.casefold())
+
+
 @dataclass(frozen=True)
 class Names:
     """Each name cut into the same number of parts. A part keeps the separators before it, or is empty."""
 
     parts: dict[Path, list[str]]
+    # The names that have words to spare, such as “again”.
+    remarked: frozenset[Path]
 
     @classmethod
     def of(cls, paths: Iterable[Path]) -> "Names":
@@ -61,12 +71,16 @@ class Names:
         tight = {path: found for path, stem in stems.items() if (found := _RUN_TOGETHER.fullmatch(stem))}
         if len(tight) == len(stems) and len({found[1] for found in tight.values()}) < len(tight):
             stems = {path: "_".join(found.groups()) for path, found in tight.items()}
-        words = {path: list(map("".join, _WORD.findall(stem))) or [stem] for path, stem in stems.items()}
+        words = {path: _words(stem) for path, stem in stems.items()}
         lengths = Counter(map(len, words.values()))
         count = max(lengths, key=lambda length: (lengths[length], length))
         whole = [each for each in words.values() if len(each) == count]
         kinds = [Counter(map(_kind, column)).most_common(1)[0][0] for column in zip(*whole, strict=True)]
-        return cls({path: _fitted(each, kinds) for path, each in words.items()})
+        fitted = {path: _fitted(each, kinds) for path, each in words.items()}
+        return cls(
+            {path: parts for path, (parts, _) in fitted.items()},
+            frozenset(path for path, (_, spare) in fitted.items() if spare),
+        )
 
     @property
     def columns(self) -> list[list[str]]:
@@ -103,7 +117,7 @@ class Names:
         best, *others = self.readings()
         for reading in others:
             place = next(at for at, part in enumerate(reading) if part != best[at])
-            people, before = (len(set(map(str.casefold, self.ids(each)))) for each in (reading, best))
+            people, before = (len(set(map(id_key, self.ids(each)))) for each in (reading, best))
             if not (1 < people < before and len(self.columns[place]) <= min(_MOST_SQUEEZES, 2 * before / people)):
                 break
             best = reading
@@ -113,27 +127,33 @@ class Names:
         return [_read(words, reading, "id") for words in self.parts.values()]
 
     def identities(self, reading: Reading) -> dict[Path, Identity]:
-        """In the order of patients, visits, hands and squeezes."""
+        """In the order of patients, visits, hands and squeezes. “P1_2 again” beside “P1_2” is one more squeeze."""
         if "id" not in reading:
             raise Refusal(msg("Say which part of the names is the patient’s id."))
         spellings: dict[tuple[str, str], str] = {}
         squeezes = sorted({_read(words, reading, "squeeze").casefold() for words in self.parts.values()})
         hands = {side_of(_read(words, reading, "hand")) for words in self.parts.values()}
         files: dict[Identity, Path] = {}
-        for path, words in self.parts.items():
+        for path, words in sorted(self.parts.items(), key=lambda item: item[0] in self.remarked):
             id_, visit, hand, squeeze = (_read(words, reading, part) for part in Identity._fields)
             number = _NUMBERED.fullmatch(squeeze)
             identity = Identity(
-                spellings.setdefault(("id", id_.casefold()), id_),
+                spellings.setdefault(("id", id_key(id_)), id_),
                 spellings.setdefault(("visit", visit.casefold()), visit),
                 side_of(hand) if hands <= {"L", "R", ""} else spellings.setdefault(("hand", hand.casefold()), hand),
                 int(number[1]) if number else 1 + squeezes.index(squeeze.casefold()),
             )
+            while identity in files and path in self.remarked and "squeeze" in reading:
+                identity = identity._replace(squeeze=identity.squeeze + 1)
             if files.setdefault(identity, path) != path:
                 raise Refusal(
                     msg("“{one}” and “{other}” name the same recording.", one=files[identity].name, other=path.name)
                 )
         return {path: identity for identity, path in sorted(files.items())}
+
+
+def _words(stem: str) -> list[str]:
+    return list(map("".join, _WORD.findall(stem))) or [stem]
 
 
 def _bare(word: str) -> str:
@@ -151,14 +171,27 @@ def _kind(word: str) -> str:
     return "visit" if _VISIT.fullmatch(bare) else "number" if _NUMBERED.fullmatch(bare) else "word"
 
 
-def _fitted(words: list[str], kinds: list[str]) -> list[str]:
-    """A long name has a longer first part. A short one lacks its last parts, or those that follow the first."""
-    extra = len(words) - len(kinds)
-    if extra >= 0:
-        return ["".join(words[: extra + 1]), *words[extra + 1 :]]
-    gap = [""] * -extra
+def _fitted(words: list[str], kinds: list[str]) -> tuple[list[str], list[str]]:
+    """A name's words in the usual parts, and those left over. Hands, visits and numbers are known wherever they are."""
+    if len(words) == len(kinds) and all(map(_can_be, words[1:], kinds[1:])):
+        return words, []
+    if "hand" in kinds and "hand" not in map(_kind, words) and (tight := _RUN_TOGETHER.fullmatch("".join(words))):
+        words = _words("_".join(tight.groups()))
+    free, parts = dict(enumerate(words[1:])), [words[0], *[""] * (len(kinds) - 1)]
+    first_known = len(words)
+    for place, kind in enumerate(kinds):
+        at = next((at for at, word in free.items() if _can_be(word, kind)), None)
+        if place and kind != "word" and at is not None:
+            parts[place], first_known = free.pop(at), min(first_known, at)
+    left = {at: word for at, word in free.items() if _bare(word).casefold() not in _FILLERS}
+    for place in reversed(range(1, len(kinds))):
+        if kinds[place] == "word" and left:
+            parts[place] = left.popitem()[1]
+    parts[0] += "".join(word for at, word in left.items() if at < first_known)
+    return parts, [word for at, word in left.items() if at > first_known]
 
-    def fit(parts: list[str]) -> int:
-        return sum(_kind(word) == kind for word, kind in zip(parts, kinds, strict=True) if word)
 
-    return max([*words, *gap], [words[0], *gap, *words[1:]], key=fit)
+def _can_be(word: str, kind: str) -> bool:
+    if kind == "number":
+        return word[-1].isdigit() and not _RUN_TOGETHER.fullmatch(f"_{_bare(word)}")
+    return kind in ("word", _kind(word))

@@ -16,6 +16,10 @@ from analysis.data.table import Column, Kind, Table
 
 _TIME_NAME = re.compile(r"(?i)(?:t|time|temps|s|ms|sec|seconds?|secondes?)(?![^\W_])")
 _SECONDS_IN_A_DAY = 86400
+# The size of each unit, in lower case.
+SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "secondes": 1.0, "ms": 0.001}
+NEWTONS = {"n": 1.0, "dan": 10.0, "kn": 1000.0, "kg": 9.80665, "kgf": 9.80665}
+NEWTONS |= dict.fromkeys(("lb", "lbs", "lbf"), 0.45359237 * NEWTONS["kg"])
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from analysis.core.errors import Refusal
-from analysis.core.text import Message, Text, first_few, msg, plural, tr
+from analysis.core.text import Message, Text, first_few, msg, plural, render, tr
 from analysis.data.joining import joined_table, pair_rows
 from analysis.data.names import free_name, words_of
+from analysis.data.readers import read_table
 from analysis.data.readers.numbers import unit_in_name
-from analysis.data.recording_names import Identity, Names, Reading
-from analysis.data.recordings import Folder, RecordingFile, about_file
+from analysis.data.recording_files import Samples, recordings_in
+from analysis.data.recording_names import Identity, Names, Reading, id_key, side_of
+from analysis.data.recordings import Folder
 from analysis.data.steps import Attached, Join
 from analysis.data.table import STRINGS, Column, Kind, Level, Table, make_column
 
@@ -22,7 +24,11 @@ _DIAGNOSES_FILE = re.compile(r"(?i)\D*(?:diagnos|patients|participants|subjects|
 _DIAGNOSIS_COLUMN = re.compile(r"(?i)diagnos|group|stat(?:us|ut)|malad|disease|patho")
 _ID_COLUMN = re.compile(r"(?i)\bid|id\b|patient|su(?:bject|jet)|ipp")
 _COVARIATE_WORDS = {"age": {"age"}, "sex": {"sex", "sexe", "gender", "genre"}}
+_AFFECTED_COLUMN = re.compile(
+    r"(?i)(?<!un)(?<!non.)(?:affect|injur|involv|op[eé]r|fract|sympt|atteint|l[eé]s[eé]|par[eé]ti)|^(?:side|c[oô]t[eé])$"
+)
 _MOST_NAMED = 12
+_MOST_TRIED = 5
 
 
 @dataclass(frozen=True)
@@ -45,9 +51,19 @@ class Assembly:
     problems: tuple[Message, ...]
 
 
-def likely_diagnoses(folder: Folder) -> Path | None:
-    paths = (*(file.path for file in folder.files), *folder.unreadable)
-    found = [path for path in paths if _DIAGNOSES_FILE.fullmatch(path.stem)]
+def likely_diagnoses(folder: Folder) -> tuple[Path, Table] | None:
+    """The one file that is named like a list of patients or, unlike the recordings in shape, holds their ids."""
+    shapes = {file.path: (file.clock is None, len(file.signals)) for file in folder.files}
+    usual = Counter(shapes.values()).most_common(1)[0][0] if shapes else None
+    paths = [*shapes, *folder.unreadable]
+    named = [path for path in paths if _DIAGNOSES_FILE.fullmatch(path.stem)]
+    odd = [path for path in paths if shapes.get(path) != usual]
+    found = []
+    for path in named if len(named) == 1 else odd[:_MOST_TRIED]:
+        with suppress(Refusal):
+            table, others = read_table(path), [other for other in shapes if other != path]
+            if [path] == named or (others and _best_reading(Names.of(others), table)[1] > len(others) / 2):
+                found.append((path, table))
     return found[0] if len(found) == 1 else None
 
 
@@ -67,26 +83,38 @@ def covariate_roles(table: Table) -> dict[str, str]:
     return found
 
 
+def affected_side(table: Table) -> str:
+    """The one variable that is named like it, and holds left or right."""
+
+    def holds_sides(column: Column) -> bool:
+        return column.kind is Kind.CATEGORICAL and any(side_of(str(each.name)) in ("L", "R") for each in column.levels)
+
+    named = [column.name for column in table.columns if _AFFECTED_COLUMN.search(column.title) and holds_sides(column)]
+    return named[0] if len(named) == 1 else ""
+
+
 def name_parts(folder: Folder, diagnoses: Table | None, choices: Choices) -> tuple[Names, Reading]:
     """The recordings' names, cut up, and what each part is: as the user said, or as finds most ids in the diagnoses."""
     if len(force_names(folder)) > 1 and not choices.force:
         raise Refusal(msg("The files hold several columns of numbers. Choose the one that is the force."))
-    names = Names.of(file.path for file in _forces(folder, choices)[0])
+    names = Names.of(recordings_in(folder, choices.force, choices.diagnoses)[0])
     if choices.reading and len(choices.reading) == len(names.columns):
         return names, choices.reading
+    return names, names.likeliest() if diagnoses is None else _best_reading(names, diagnoses)[0]
 
-    def found(reading: Reading) -> int:
-        if diagnoses is None:
-            return 0
+
+def _best_reading(names: Names, diagnoses: Table) -> tuple[Reading, int]:
+    """With the number of files whose id it finds in the table."""
+    found = {}
+    for reading in dict.fromkeys([names.likeliest(), *names.readings()]):
         key, spelt = _best_key(names.ids(reading), diagnoses, "")
-        return _matches(spelt, diagnoses, key)
-
-    return names, max(dict.fromkeys([names.likeliest(), *names.readings()]), key=found)
+        found[reading] = _matches(spelt, diagnoses, key)
+    return max(found.items(), key=lambda item: item[1])
 
 
 def assemble(folder: Folder, diagnoses: Table | None, choices: Choices) -> Assembly:
     names, reading = name_parts(folder, diagnoses, choices)
-    forces, problems = _forces(folder, choices)
+    samples, problems = recordings_in(folder, choices.force, choices.diagnoses)
     whose = names.identities(reading)
     ids = [identity.id for identity in whose.values()]
     roles: dict[str, str] = {part: part for part in ("id", "hand", "visit", "squeeze") if part in reading}
@@ -100,26 +128,14 @@ def assemble(folder: Folder, diagnoses: Table | None, choices: Choices) -> Assem
         if group := next(filter(_DIAGNOSIS_COLUMN.search, files.names), None):
             roles["group"] = group
         roles |= covariate_roles(files)
-    by_path = {file.path: (file, force) for file, force in forces.items()}
-    recordings = [by_path[path] for path in whose]
+        if "hand" in roles and (affected := affected_side(files)):
+            roles["affected"] = affected
+    recordings = [samples[path] for path in whose]
     time, value = _sample_columns(recordings, choices.force, files.names)
-    owner = np.repeat(np.arange(len(ids)), [len(force) for _, force in recordings])
+    owner = np.repeat(np.arange(len(ids)), [len(each.forces) for each in recordings])
     table = Table((*(column.take(owner) for column in files.columns), time, value))
     roles |= {"time": time.name, "value": value.name}
     return Assembly(table, roles, replace(choices, key=key, reading=reading), tuple(summary), tuple(problems))
-
-
-def _forces(folder: Folder, choices: Choices) -> tuple[dict[RecordingFile, Column], list[Message]]:
-    forces, problems = {}, [problem for path, problem in folder.unreadable.items() if path != choices.diagnoses]
-    for file in folder.files:
-        try:
-            if file.path != choices.diagnoses:
-                forces[file] = file.force(choices.force)
-        except Refusal as refusal:
-            problems.append(about_file(file.path, refusal))
-    if not forces:
-        raise Refusal(msg("No file could be read as a recording. {problems}", problems=problems[:1]))
-    return forces, problems
 
 
 def _part_column(part: str, identities: list[Identity]) -> Column:
@@ -144,7 +160,8 @@ def _best_key(ids: list[str], diagnoses: Table, chosen: str) -> tuple[str, list[
     """The column that holds the ids, and their spelling there: it may leave out the words that all names start with."""
     words = {re.split(r"\d", name)[0] for name in ids}
     spellings = [ids, [name.removeprefix(*words) for name in ids]] if len(words) == 1 else [ids]
-    candidates = ((key, spelt) for key in ([chosen] if chosen else diagnoses.names) for spelt in spellings)
+    keys = [chosen] if chosen else diagnoses.names
+    candidates = ((key, spelt) for key in keys for spelt in _as_in(diagnoses[key], spellings))
 
     def merit(candidate: tuple[str, list[str]]) -> tuple[bool, int]:
         # A column of row numbers can match more names than the true ids do.
@@ -153,6 +170,13 @@ def _best_key(ids: list[str], diagnoses: Table, chosen: str) -> tuple[str, list[
         return matches > 0 and bool(_ID_COLUMN.search(key)), matches
 
     return max(candidates, key=merit)
+
+
+def _as_in(column: Column, spellings: list[list[str]]) -> list[list[str]]:
+    """With the zeros that the table gives them."""
+    written = [render(column.cell(row)) for row in np.flatnonzero(column.present).tolist()]
+    padded, exact = {id_key(each): each for each in written}, set(written)
+    return [[each if each in exact else padded.get(id_key(each), each) for each in ids] for ids in spellings]
 
 
 def _with_diagnoses(files: Table, spelt: list[str], diagnoses: Table, key: str) -> tuple[Table, list[Message]]:
@@ -178,20 +202,12 @@ def _with_diagnoses(files: Table, spelt: list[str], diagnoses: Table, key: str) 
     return joined.with_columns([files["id"]]), problems
 
 
-def _sample_columns(recordings: list[tuple[RecordingFile, Column]], force_name: str, taken: list[str]) -> list[Column]:
-    """The times and the forces, end to end. Where a file has no clock, its samples are numbered."""
-    clocks = ((file.times(), len(force)) for file, force in recordings)
-    times = np.concatenate([np.arange(count) if clock is None else clock for clock, count in clocks])
-    forces = np.concatenate([force.numbers for _, force in recordings])
-    clock_unit = _common_unit(file.clock for file, _ in recordings)
-    # A column chosen by name keeps that name, with the unit in it.
-    unit = recordings[0][1].unit if force_name else _common_unit(force for _, force in recordings)
-    time = make_column(free_name("time", taken), times)
+def _sample_columns(recordings: list[Samples], force_name: str, taken: list[str]) -> list[Column]:
+    """The times and the forces, end to end."""
+    first = recordings[0]
+    time = make_column(free_name("time", taken), np.concatenate([each.times for each in recordings]))
+    forces = np.concatenate([each.forces for each in recordings])
     force = make_column(free_name(force_name or "force", [*taken, time.name]), forces)
-    label = "" if force_name else tr("Force")
-    return [replace(time, label=tr("Time"), unit=clock_unit), replace(force, label=label, unit=unit)]
-
-
-def _common_unit(columns: Iterable[Column | None]) -> str:
-    units = {"" if column is None else column.unit or unit_in_name(column.name) for column in columns}
-    return units.pop() if len(units) == 1 else ""
+    # A column chosen by name keeps that name, and the unit if that is in it.
+    label, unit = "" if force_name else tr("Force"), "" if unit_in_name(force_name) else first.force_unit
+    return [replace(time, label=tr("Time"), unit=first.time_unit), replace(force, label=label, unit=unit)]

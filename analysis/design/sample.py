@@ -97,6 +97,8 @@ class Flow:
     rows: NDArray[np.intp] | None = field(default=None, compare=False, repr=False)
     # What the analysed rows add up to, where each holds a count.
     total: int | None = None
+    # What was analysed, where rows are only its samples: “88 curves”.
+    units: Text | None = None
 
     @property
     def repeats_patients(self) -> bool:

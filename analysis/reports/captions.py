@@ -18,6 +18,8 @@ def counted(count: int, in_patients: bool) -> Message:
 
 
 def how_many(flow: Flow) -> Text:
+    if flow.units:
+        return joined(", ", (counted(flow.patients.used, True), flow.units)) if flow.patients else flow.units
     if flow.patients and flow.repeats_patients:
         return joined(", ", (counted(flow.patients.used, True), counted(flow.used, False)))
     return counted(flow.used if flow.total is None else flow.total, flow.patients is not None)

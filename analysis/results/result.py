@@ -171,6 +171,14 @@ def _analysed(flow: Flow) -> Message:
     count, total = flow.patients.used, imported(flow.patients)
     if not flow.repeats_patients:
         return plural("{n} patient analysed, of {total}.", "{n} patients analysed, of {total}.", count, total=total)
+    if flow.units:
+        return plural(
+            "{n} patient analysed, of {total} ({units}).",
+            "{n} patients analysed, of {total} ({units}).",
+            count,
+            total=total,
+            units=flow.units,
+        )
     return plural(
         "{n} patient analysed, of {total} ({rows} rows).",
         "{n} patients analysed, of {total} ({rows} rows).",
@@ -205,6 +213,9 @@ def _left_out(rows: int, patients: int | None, why: Text) -> Message:
 def exclusion_sentences(flow: Flow) -> list[Message]:
     lost = dict(flow.patients.set_aside) if flow.patients else {}
     lines = [_left_out(count, lost.get(why), why) for why, count in flow.set_aside]
+    if flow.units and flow.repeats_patients:
+        # A count of samples would mean nothing.
+        lines = [_left_out(count, count, why) for why, count in lost.items()]
     if rows := incomplete(flow):
         counts = [msg("{name}: {n}", name=name, n=count) for name, count in flow.missing]
         gaps = plural("a missing value ({counts})", "missing values ({counts})", rows, counts=counts)

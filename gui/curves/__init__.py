@@ -12,3 +12,5 @@ def import_folder(parent: QWidget, done: Opened, folder: Path | None) -> None:
     dialog.open()
     if folder:
         dialog.read_folder(folder)
+    else:
+        dialog.ask_for_folder()

@@ -1,7 +1,6 @@
 """The dialog that joins a folder of recordings to a table of diagnoses, and shows what matches."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,6 @@ from PySide6.QtWidgets import (
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, joined, render, tr
-from analysis.data.readers import read_table
 from analysis.data.recording_names import Names, Reading
 from analysis.data.recordings import Folder, read_folder
 from analysis.data.recordings_table import Assembly, Choices, assemble, force_names, likely_diagnoses, name_parts
@@ -71,7 +69,7 @@ class FolderDialog(QDialog):
         self.form = QFormLayout()
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for title, field, verb, ask in (
-            (tr("Recordings"), self.folder_name, tr("Choose the folder…"), self._ask_for_folder),
+            (tr("Recordings"), self.folder_name, tr("Choose the folder…"), self.ask_for_folder),
             (tr("Diagnoses"), self.diagnoses_name, tr("Choose the table…"), self._ask_for_diagnoses),
         ):
             field.setAccessibleName(title)
@@ -88,7 +86,7 @@ class FolderDialog(QDialog):
         column(*parts, on=self, margin=16, spacing=12)
         self.resize(em(self, 46), em(self, 26))
 
-    def _ask_for_folder(self) -> None:
+    def ask_for_folder(self) -> None:
         ask_what_to_open(self, self.windowTitle(), "", self.read_folder, Mode.Directory)
 
     def _ask_for_diagnoses(self) -> None:
@@ -174,7 +172,4 @@ def _assembled(folder: Folder, diagnoses: Table | None, choices: Choices) -> tup
 def _read(location: Path) -> tuple[Folder, tuple[Path, Table] | None]:
     """The folder, and the table of diagnoses where it holds an obvious one that opens without a question."""
     folder = read_folder(location)
-    if path := likely_diagnoses(folder):
-        with suppress(Refusal):
-            return folder, (path, read_table(path))
-    return folder, None
+    return folder, likely_diagnoses(folder)

@@ -1,16 +1,21 @@
-"""How often each verdict on curves is given: `python -m tests.benchmarks.curve_verdicts tests|centiles|auc RUNS`."""
+"""How often each verdict on curves is given: `python -m tests.benchmarks.curve_verdicts NAME RUNS`.
+
+NAME is tests, adjusted, centiles, auc or probabilities.
+"""
 
 import sys
 
 import numpy as np
 
 from analysis.estimators.curves.alignment import align
+from analysis.estimators.curves.measure_tests import measure_test
 from analysis.estimators.curves.norms import centiles
 from analysis.estimators.curves.permutation import Sides, difference, difference_in_phase
 from analysis.estimators.curves.protocol import auc_interval, evaluate, gain_interval
 from analysis.estimators.curves.smoothing import WidthScores, smooth
-from analysis.estimators.curves.training import Cohort
+from analysis.estimators.curves.training import Cohort, describe, train
 from analysis.estimators.curves.warps import compose
+from tests.simulated_grips import people as simulated_people
 from tests.simulated_grips import squeeze
 
 TIMES = np.linspace(0, 6, 65)
@@ -40,6 +45,7 @@ def tests(runs):
         {"sizes": (15, 15), "strength": 0.7},
         {"sizes": (15, 15), "delay": 0.4},
         {"sizes": (15, 15), "fatigue": 0.08},
+        {"sizes": (50, 50), "fatigue": 0.08},
         {"sizes": (10, 0), "hands": 2},
     ):
         found = []
@@ -52,6 +58,58 @@ def tests(runs):
             both = difference(aligned, sides, 1, seed), difference_in_phase(warps, aligned.mean(axis=0), sides, 1, seed)
             found.append([each.shown.any() for each in both])
         print(design, "amplitude, phase:", np.mean(found, axis=0).round(3), flush=True)
+
+
+def adjusted(runs):
+    """Patients are older and more often women, and differ in nothing else."""
+    for sizes, spread in (((15, 15), 1), ((30, 8), 1), ((30, 8), 2), ((6, 6), 1)):
+        found = []
+        for seed in range(runs):
+            curves, ill, people = study(sizes, spread=spread)
+            traits = np.column_stack(
+                [generator.normal(55 + 10 * ill, 10), generator.random(len(ill)) < 0.5 + 0.25 * ill]
+            )
+            curves *= np.exp(traits @ [-0.01, -0.3])[:, None]
+            aligned = compose(curves, align(smooth(curves, 0.015)).warps)
+            crude = Sides.of(people, ill, ~ill)
+            sides = crude.allowing_for(traits)
+            peak = measure_test(curves.max(axis=1), sides)[1]
+            found.append([*(difference(aligned, each, 1, seed).p <= 0.05 for each in (crude, sides)), peak.p <= 0.05])
+        print(sizes, spread, "heights crude, adjusted; peak adjusted:", np.mean(found, axis=0).round(3), flush=True)
+
+
+def probabilities(runs, newcomers=40):
+    """What new patients are told, against how often it is right."""
+    for size, with_traits in ((15, False), (15, True), (40, False), (40, True)):
+        given = []
+        for seed in range(runs):
+            _, diagnoses, ages, sexes, curves = map(
+                np.array, zip(*simulated_people(2 * size + newcomers, seed, 101)[1], strict=True)
+            )
+            labels, traits, known = (
+                1 * (diagnoses == "arthritis"),
+                np.column_stack([ages, sexes == "M"]),
+                np.arange(2 * size),
+            )
+            widths, new = WidthScores.of(curves, 101), slice(2 * size, None)
+            model = train(
+                Cohort(curves, labels, np.arange(len(labels)), widths, traits if with_traits else None), known
+            )
+            best, doubt = model.chosen(), model.doubt(known, traits[known])
+            features = describe(curves[new], model.width, model.template)[best]
+            found = model.classifiers[best].probabilities(features, model.tunings[best].bandwidth)
+            found = model.adjusted(found, traits[new])[0] if with_traits else found
+            given.append((1 - doubt) * found[np.arange(newcomers), labels[new]] + doubt / 2)
+        right = np.concatenate(given)
+        printed = np.maximum(right, 1 - right)
+        for name, among in (("all", printed > 0), ("90% or more", printed >= 0.9)):
+            print(
+                size,
+                with_traits,
+                name,
+                among.sum(),
+                f"printed {printed[among].mean():.3f}, right {np.mean(right[among] > 0.5):.3f}",
+            )
 
 
 def norms(runs):
@@ -96,4 +154,6 @@ def auc(runs, repeats=12):
 
 if __name__ == "__main__":
     with np.errstate(all="ignore"):
-        {"tests": tests, "centiles": norms, "auc": auc}[sys.argv[1]](int(sys.argv[2]))
+        {"tests": tests, "adjusted": adjusted, "centiles": norms, "auc": auc, "probabilities": probabilities}[
+            sys.argv[1]
+        ](int(sys.argv[2]))

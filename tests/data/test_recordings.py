@@ -7,7 +7,6 @@ from analysis.blocks.curves.new_files import read_new_curves
 from analysis.blocks.curves.options import CurveOptions
 from analysis.core.errors import Refusal
 from analysis.core.text import render
-from analysis.data.readers import read_table
 from analysis.data.recording_names import Names
 from analysis.data.recordings import read_folder
 from analysis.data.recordings_table import Choices, assemble, force_names, likely_diagnoses
@@ -23,6 +22,7 @@ def lines(header, form):
 
 
 PLAIN = lines("time,force\n", "{t},{f}\n")
+IN_MILLISECONDS = "".join(f"{100 * n},{force}\n" for n, force in enumerate(FORCES))
 
 
 def folder_of(tmp_path, files):
@@ -60,8 +60,8 @@ def test_squeezes_join_their_diagnoses_and_every_mismatch_is_named(tmp_path):
     files = dict.fromkeys(["P1_1.csv", "p1_2.csv", "P2_10.csv", "P2_2.csv", "P3_1.csv", "._P1_1.csv"], PLAIN)
     files |= {"notes.txt": "Seen by\nthe nurse\n", "diagnoses.csv": "n,patient,status\n1,p2,ill\n2,P1,well\n3,P4,ill\n"}
     folder = folder_of(tmp_path, files)
-    path = likely_diagnoses(folder)
-    assembly = assemble(folder, read_table(path), Choices(path))
+    path, diagnoses = likely_diagnoses(folder)
+    assembly = assemble(folder, diagnoses, Choices(path))
     assert assembly.roles == {"id": "id", "squeeze": "squeeze", "group": "status", "time": "time", "value": "force"}
     assert cells(assembly.table["id"]) == ["P1", "P1", "P2", "P2", "P3"]
     assert cells(assembly.table["squeeze"]) == ["1", "2", "2", "10", "1"]
@@ -166,10 +166,53 @@ def test_a_new_patients_file_with_two_recordings_is_refused(tmp_path):
         read_new_curves([tmp_path / "A.csv"], CurveOptions())
 
 
-def test_the_units_in_the_headers_are_kept_where_the_files_agree(tmp_path):
-    files = {f"P{n}.csv": lines(f"Time (s),Force ({unit})\n", "{t},{f}\n") for n, unit in enumerate(("N", "kg"))}
-    table = assemble(folder_of(tmp_path, files), None, Choices()).table
-    assert (table["time"].title_with_unit, table["force"].title_with_unit) == ("Time (s)", "Force")
+def test_files_in_other_units_are_converted_to_the_commonest(tmp_path):
+    files = dict.fromkeys(["P1.csv", "P2.csv"], lines("Time (s),Force (N)\n", "{t},{f}\n"))
+    files["P3.csv"] = "Time (ms),Force (kg)\n" + IN_MILLISECONDS
+    assembly = assemble(folder_of(tmp_path, files), None, Choices())
+    time, force = assembly.table["time"], assembly.table["force"]
+    assert (time.title_with_unit, force.title_with_unit) == ("Time (s)", "Force (N)")
+    np.testing.assert_allclose(time.numbers, np.tile(TIMES, 3))
+    np.testing.assert_allclose(force.numbers[-20:], 9.80665 * FORCES)
+    assert render(assembly.problems[0]) == "1 file in ms was converted to s."
+    with pytest.raises(Refusal, match="in N and some in kPa"):
+        assemble(folder_of(tmp_path, {"P4.csv": lines("Time (s),Force (kPa)\n", "{t},{f}\n")}), None, Choices())
+
+
+def test_a_clock_in_an_unnamed_other_unit_is_not_mixed_in(tmp_path):
+    files = dict.fromkeys(["P1.csv", "P2.csv"], PLAIN) | {"P3.csv": "time,force\n" + IN_MILLISECONDS}
+    assembly = assemble(folder_of(tmp_path, files), None, Choices())
+    assert cells(assembly.table["id"]) == ["P1", "P2"] and "P3.csv: Left out" in render(assembly.problems[0])
+
+
+TIDY = [f"P0{person}_{hand}_{number}" for person in (1, 2, 3) for hand in "LR" for number in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["p03 right 2", "P03-R-try2", "P3_R_2", "P03_R2", "P03R2", "P03 Right hand trial 2", "P03_2_R", "P03_R_2 good one"],
+)
+def test_one_untidy_name_is_read_like_the_others(name):
+    names = Names.of(Path(f"{each}.csv") for each in [*TIDY[:-1], name])
+    assert names.identities(names.likeliest())[Path(f"{name}.csv")] == ("P03", "", "R", 2)
+
+
+def test_a_wards_folder_with_copies_a_false_start_and_a_list_of_any_name(tmp_path):
+    files = dict.fromkeys([*TIDY[1:], "P01_L_1 false start", "P02_L_1 - Copy", "P02_R_1 (1)"], PLAIN)
+    files["P01_L_2 again"] = PLAIN.replace("71.74", "70")
+    files["Hand clinic 2026"] = "No,Group,Dominant side,Injured side\nP1,cut,R,L\nP2,cut,R,R\nP3,healthy,L,\n"
+    folder = folder_of(tmp_path, {f"{name}.csv": text for name, text in files.items()})
+    path, diagnoses = likely_diagnoses(folder)
+    assembly = assemble(folder, diagnoses, Choices(path))
+    assert list(map(render, assembly.summary)) == ["12 recordings", "3 people"]
+    assert cells(assembly.table["squeeze"])[:4] == ["2", "3", "1", "2"]
+    assert cells(assembly.table["Group"]) == ["cut"] * 8 + ["healthy"] * 4
+    assert assembly.roles["affected"] == "Injured side"
+    assert list(map(render, assembly.problems)) == [
+        "P01_L_1 false start.csv: Left out, since its name says that it does not count.",
+        "P02_L_1 - Copy.csv: Left out, as a copy of P02_L_1.csv.",
+        "P02_R_1 (1).csv: Left out, as a copy of P02_R_1.csv.",
+    ]
 
 
 def test_a_name_is_one_patient_however_macos_writes_its_accents(tmp_path):

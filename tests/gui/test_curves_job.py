@@ -49,7 +49,6 @@ def open_the_folder(user, clinic):
     user.press("Open a folder of recordings…")
     dialog = shown(user, FolderDialog)
     assert not dialog.open_button.isEnabled()
-    user.press("Choose the folder…")
     pick(user, clinic / "recordings")
     assert dialog.summary.text() == "120 recordings · 40 people"
     assert [each.currentText() for each in dialog.parts.choosers] == ["Patient id", "Squeeze number"]

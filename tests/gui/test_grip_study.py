@@ -19,7 +19,6 @@ def study(user, tmp_path):
     write_study(tmp_path / "study")
     user.press("Open a folder of recordings…")
     dialog = shown(user, FolderDialog)
-    user.press("Choose the folder…")
     pick(user, tmp_path / "study")
     assert dialog.summary.text() == "270 recordings · 45 people"
     return dialog

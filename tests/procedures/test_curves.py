@@ -133,9 +133,11 @@ def test_the_columns_read_and_those_passed_over_are_named():
     assert findings(result, "skipped_columns") == ["These columns lie among the curves’ but were not used: 1_2."]
 
 
-def test_a_person_who_lacks_a_squeeze_is_named():
-    result = align(in_thirds().take(np.arange(1, 90)), **WIDE, squeeze="n")
-    assert findings(result, "unusable_curves") == ["1 curve left out because the number of squeezes is not 3: S001."]
+def test_a_person_who_lacks_a_squeeze_is_kept_and_one_who_lacks_two_is_not():
+    result = align(in_thirds().take(np.delete(np.arange(90), [0, 1, 31])), **WIDE, squeeze="n")
+    assert findings(result, "fewer_squeezes") == ["Measured on fewer than 3 squeezes: S001."]
+    assert findings(result, "unusable_curves") == ["1 curve left out because it has too few of the 3 squeezes: S002."]
+    assert result["people"].rows[0]["peak"] == CURVES[0, :81].max()
 
 
 def test_squeezes_kept_apart_stay_on_one_side_of_a_split():

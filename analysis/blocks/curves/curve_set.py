@@ -1,50 +1,31 @@
 """The curves that an analysis uses: screened, and resampled to one grid."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
+from analysis.blocks.curves.groups import healthy_group
+from analysis.blocks.curves.hands import AFFECTED, OTHER, Hands, unsaid_notices
 from analysis.blocks.curves.layout import NO_GROUP, FoundCurves, Recorded
 from analysis.blocks.curves.options import CurveOptions
 from analysis.blocks.curves.quantity import Quantity, amount, with_unit
+from analysis.blocks.curves.screening import Grid, Screened
 from analysis.blocks.curves.traits import Traits
 from analysis.core.errors import Refusal, has_no_values
-from analysis.core.progress import checkpoint
 from analysis.core.text import Message, Text, msg, plural
 from analysis.data.table import Column
 from analysis.design.sample import Flow, Members
 from analysis.estimators.curves import Floats, Integers
-from analysis.estimators.curves.resampling import MIN_SAMPLES, Fault, Recording, Usual, combine
+from analysis.estimators.curves.resampling import Recording
 from analysis.estimators.curves.smoothing import WidthScores
 from analysis.results.figure import Axis, Grouping, grouping
 from analysis.results.result import Notice
 
-_FAULTS = {
-    Fault.SHORT: msg("the recording is too short"),
-    Fault.FLAT: msg("the recording is flat"),
-    Fault.GAP: msg("the recording has a long gap"),
-}
 _NO_TRAITS = msg("the age or the sex is missing")
+_NO_DIAGNOSIS, _OTHER_HAND = msg("no diagnosis"), msg("the patient’s other hand")
 _SAME_SPAN = 0.02
-
-
-@dataclass(frozen=True)
-class Grid:
-    """How recordings become curves. New patients' recordings follow the same rules."""
-
-    usual: Usual
-    squeezes: int
-
-    def objection(self, squeezes: Sequence[Recording]) -> Message | None:
-        if len(squeezes) != self.squeezes:
-            return msg("the number of squeezes is not {n}", n=self.squeezes)
-        return next((_FAULTS[fault] for fault in map(self.usual.fault, squeezes) if fault), None)
-
-    def curve(self, squeezes: Sequence[Recording]) -> Floats:
-        checkpoint()
-        return combine(squeezes, self.usual.steps_each(self.squeezes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +35,7 @@ class CurveSet:
     widths: WidthScores
     people: Integers
     groups: Column | None
-    """One cell for each curve."""
+    """One cell for each curve. It is empty for a patient's other hand, which makes one more group."""
     members: Members
     flow: Flow
     notices: tuple[Notice, ...]
@@ -64,6 +45,8 @@ class CurveSet:
     quantity: Quantity
     recordings: list[tuple[Recording, ...]]
     traits: Traits
+    hands: Hands
+    methods: tuple[Message, ...]
 
     def __len__(self) -> int:
         return len(self.values)
@@ -74,42 +57,59 @@ class CurveSet:
 
     @property
     def codes(self) -> Integers:
-        return np.zeros(len(self), np.intp) if self.groups is None else self.groups.codes.astype(np.intp)
+        own = np.zeros(len(self), np.intp) if self.groups is None else self.groups.codes.astype(np.intp)
+        return np.where(self.hands.other, len(self.group_names) - 1, own)
 
     @property
     def group_names(self) -> tuple[Text, ...]:
-        return (msg("All curves"),) if self.groups is None else tuple(level.title for level in self.groups.levels)
+        other = (OTHER,) * bool(self.hands.other.any())
+        if self.groups is None:
+            return (AFFECTED, *other) if other else (msg("All curves"),)
+        return (*(level.title for level in self.groups.levels), *other)
+
+    @property
+    def legend(self) -> tuple[Text, ...]:
+        return self.group_names if self.groups or self.hands.other.any() else ()
 
     @property
     def colours(self) -> Grouping | None:
         return None if self.groups is None else grouping(self.groups)
 
     def moment(self, time: float) -> Message:
-        """A time, or a length of time, as the axis writes it."""
+        """A time, as the axis writes it."""
         if self.time_axis.percent:
-            return msg("{share:percent} of the recording", share=time)
+            return msg("{share}% of the recording", share=round(100 * time))
         return amount(time, self.quantity.time_unit)
 
 
-def build_curve_set(layout: FoundCurves, options: CurveOptions, *, needs_traits: bool = False) -> CurveSet:
-    """With `needs_traits`, a curve that lacks the age or the sex asked for is left out."""
+def build_curve_set(layout: FoundCurves, options: CurveOptions, *, to_diagnose: bool = False) -> CurveSet:
+    """To diagnose, a curve needs its age and sex, and a patient's other hand is no example of the disease."""
     labelled = [curve for curve in layout.curves if curve.group != NO_GROUP]
     if not labelled:
         raise has_no_values(options.group)
-    grid = _grid(labelled)
-    verdicts: dict[Message | None, list[Recorded]] = defaultdict(list)
-    complete = Traits.of(layout.sample, options, labelled).complete if needs_traits else np.ones(len(labelled), bool)
-    for curve, is_complete in zip(labelled, complete, strict=True):
-        verdicts[grid.objection(curve.squeezes) if is_complete else _NO_TRAITS].append(curve)
-    kept = verdicts.pop(None, [])
-    if len(kept) < 2:
+    screened = Screened(layout, grid := Grid.of(labelled))
+    for curve in layout.curves:
+        if curve.group == NO_GROUP:
+            screened.leave_out(curve, _NO_DIAGNOSIS)
+    traits = Traits.of(layout.sample, options, labelled)
+    is_other = _hands(layout, options, labelled, traits).other
+    for curve, is_complete, other in zip(labelled, traits.complete, is_other, strict=True):
+        if to_diagnose and (other or not is_complete):
+            screened.leave_out(curve, _OTHER_HAND if other else _NO_TRAITS)
+        else:
+            screened.add(curve, options.squeeze)
+    if len(kept := screened.kept) < 2:
         raise Refusal(msg("At least two usable curves are needed; these data hold {n}.", n=len(kept)))
+    traits = Traits.of(layout.sample, options, kept)
+    hands = _hands(layout, options, kept, traits)
+    unsaid = {curve.person: layout.sample.members.label(curve.rows[0]) for curve in compress(kept, hands.unsaid)}
     values = np.array([grid.curve(curve.squeezes) for curve in kept])
     quantity = Quantity.of(layout.sample, options)
     times, time_axis, stretched = _clock(quantity, kept, values.shape[1])
     first_rows = np.array([curve.rows[0] for curve in kept])
     groups = layout.groups and replace(
-        layout.groups.take(first_rows), values=np.array([curve.group for curve in kept], np.int32)
+        layout.groups.take(first_rows),
+        values=np.where(hands.other, NO_GROUP, [curve.group for curve in kept]).astype(np.int32),
     )
     return CurveSet(
         values=values,
@@ -122,9 +122,10 @@ def build_curve_set(layout: FoundCurves, options: CurveOptions, *, needs_traits:
         people=np.unique([curve.person for curve in kept], return_inverse=True)[1],
         groups=groups and groups.without_unused_levels(),
         members=_members(layout, kept),
-        flow=_flow(layout, kept, verdicts),
+        flow=_flow(screened),
         notices=(
-            *(_left_out(layout, why, curves) for why, curves in verdicts.items() if why),
+            *screened.notices(unremarkable=(_NO_DIAGNOSIS, _OTHER_HAND)),
+            *unsaid_notices(list(unsaid.values())),
             *_skipped(layout),
             *stretched,
         ),
@@ -133,16 +134,10 @@ def build_curve_set(layout: FoundCurves, options: CurveOptions, *, needs_traits:
         time_axis=time_axis,
         quantity=quantity,
         recordings=[curve.squeezes for curve in kept],
-        traits=Traits.of(layout.sample, options, kept),
+        traits=traits,
+        hands=hands,
+        methods=tuple(screened.methods()),
     )
-
-
-def _grid(curves: list[Recorded]) -> Grid:
-    usual = Usual.among([squeeze for curve in curves for squeeze in curve.squeezes])
-    if usual is None:
-        raise Refusal(msg("Every curve is flat or has fewer than {n} samples.", n=MIN_SAMPLES))
-    counts = Counter(len(curve.squeezes) for curve in curves)
-    return Grid(usual, max(counts, key=lambda squeezes: (counts[squeezes], squeezes)))
 
 
 def _members(layout: FoundCurves, curves: list[Recorded]) -> Members:
@@ -151,34 +146,30 @@ def _members(layout: FoundCurves, curves: list[Recorded]) -> Members:
     return Members(layout.sample.table.rows[rows], owner, names=tuple(curve.name for curve in curves))
 
 
-def _flow(layout: FoundCurves, kept: list[Recorded], rejected: dict[Message | None, list[Recorded]]) -> Flow:
-    def rows(curves: list[Recorded]) -> int:
-        return sum(len(curve.rows) for curve in curves)
+def _hands(layout: FoundCurves, options: CurveOptions, curves: list[Recorded], traits: Traits) -> Hands:
+    healthy = healthy_group(layout.groups, options.reference) if traits.affected else None
+    return Hands.of(traits, np.array([curve.group == healthy for curve in curves]))
 
-    undiagnosed = [curve for curve in layout.curves if curve.group == NO_GROUP]
-    reasons = {msg("no diagnosis"): undiagnosed} | {why: curves for why, curves in rejected.items() if why}
-    set_aside = tuple((why, rows(curves)) for why, curves in reasons.items() if curves)
-    flow, left = layout.sample.flow, {curve.person for curve in kept}
-    patients = flow.patients
+
+def _flow(screened: Screened) -> Flow:
+    sample, kept = screened.layout.sample, screened.kept
+    set_aside = Counter[Text]()
+    for why, unused in (*screened.curves.items(), *screened.squeezes.items()):
+        set_aside[why] += sum(len(each.rows) for each in unused)
+    patients, left = sample.flow.patients, {curve.person for curve in kept}
     # A person is left out with their last curve.
-    for why, curves in reasons.items():
-        lost = {curve.person for curve in curves} - left
+    for why, unused in screened.curves.items():
+        lost = {each.person for each in unused} - left
         patients, left = patients and patients.less(why, len(lost)), left | lost
-    analysed = layout.sample.table.rows[np.sort(np.concatenate([curve.rows for curve in kept]))]
-    return replace(flow, used=rows(kept), set_aside=set_aside, patients=patients, rows=analysed)
-
-
-def _left_out(layout: FoundCurves, why: Message, curves: list[Recorded]) -> Notice:
-    finding = plural(
-        "{n} curve left out because {why}: {names}.",
-        "{n} curves left out because {why}: {names}.",
-        len(curves),
-        why=why,
-        names=[curve.name for curve in curves],
+    analysed = sample.table.rows[np.sort(np.concatenate([curve.rows for curve in kept]))]
+    return replace(
+        sample.flow,
+        used=len(analysed),
+        set_aside=tuple(set_aside.items()),
+        patients=patients,
+        rows=analysed,
+        units=plural("{n} curve", "{n} curves", len(kept)),
     )
-    advice = msg("Such a curve would distort the mean and the distances. Check the recording, or take it again.")
-    rows = tuple(_members(layout, curves).grid_rows.tolist())
-    return Notice("unusable_curves", finding, None if why is _NO_TRAITS else advice, personal=True, rows=rows)
 
 
 def _skipped(layout: FoundCurves) -> tuple[Notice, ...]:

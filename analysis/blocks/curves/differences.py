@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.curves.curve_set import CurveSet
+from analysis.blocks.curves.hands import AFFECTED, OTHER, Hands
 from analysis.blocks.curves.measures import Measure, style_for
 from analysis.blocks.curves.quantity import amount, with_unit
 from analysis.blocks.curves.separation import Separation
-from analysis.core.text import Message, Text, compose, msg
+from analysis.core.text import Message, Text, compose, msg, render
 from analysis.data.table import Column
 from analysis.estimators.curves import Flags, Floats, Integers
 from analysis.estimators.curves.permutation import PERMUTATIONS, Difference, Sides, difference, difference_in_phase
 from analysis.results.fields import N, P, interval
 from analysis.results.figure import Axis, Band, Figure, Line, Panels, Rule
-from analysis.results.result import Block, Sentences
+from analysis.results.result import Block
 from analysis.results.table import INDENT, STRONG, STYLE, Field, ResultTable
 
 _MOST_IN_ALL_PAIRS = 4
@@ -31,6 +32,26 @@ _READING = msg(
 
 
 @dataclass(frozen=True, eq=False)
+class Factor:
+    """What the curves are compared by."""
+
+    title: Text
+    names: tuple[Text, ...]
+    codes: Integers
+
+    @classmethod
+    def of(cls, column: Column | None) -> "Factor | None":
+        if column is None:
+            return None
+        return cls(column.title, tuple(level.title for level in column.levels), column.codes.astype(np.intp))
+
+    @classmethod
+    def of_hands(cls, hands: Hands) -> "Factor | None":
+        codes = np.select([hands.other, hands.affected], [0, 1], -1)
+        return cls(msg("affected side"), (OTHER, AFFECTED), codes) if hands.other.any() else None
+
+
+@dataclass(frozen=True, eq=False)
 class Pair:
     name: Text
     reference: Text
@@ -40,21 +61,25 @@ class Pair:
     phase: Difference
 
     @property
+    def is_adjusted(self) -> bool:
+        return self.sides.covariates is not None
+
+    @property
     def title(self) -> Message:
         return msg("{a} vs {b}", a=self.name, b=self.reference)
 
 
-def compared(curves: CurveSet, separation: Separation, factor: Column, reference: int, seed: int) -> list[Pair]:
+def compared(curves: CurveSet, separation: Separation, factor: Factor, reference: int, seed: int) -> list[Pair]:
     """Every two levels, those with the reference first; or, of many levels, each with the reference alone."""
-    order = sorted(range(len(factor.levels)), key=lambda code: code != reference)
+    order = sorted(range(len(factor.names)), key=lambda code: code != reference)
     codes = [pair for pair in combinations(order, 2) if len(order) <= _MOST_IN_ALL_PAIRS or reference in pair]
     found = {(base, code): Sides.of(curves.people, factor.codes == code, factor.codes == base) for base, code in codes}
-    possible = {pair: sides for pair, sides in found.items() if sides}
+    possible = {pair: sides.allowing_for(curves.traits.covariates()) for pair, sides in found.items() if sides}
     delays = np.ptp(curves.times) * separation.warps
     return [
         Pair(
-            factor.levels[code].title,
-            factor.levels[base].title,
+            factor.names[code],
+            factor.names[base],
             (base, code),
             sides,
             difference(separation.aligned, sides, len(possible), seed),
@@ -64,65 +89,120 @@ def compared(curves: CurveSet, separation: Separation, factor: Column, reference
     ]
 
 
-def method(seed: int) -> Message:
-    return msg(
+def methods(curves: CurveSet, pairs: Sequence[Pair], seed: int) -> Iterator[Message]:
+    yield msg(
         "Differences in amplitude (aligned curves) and in phase (warping functions) were tested by permuting people "
         "({n} permutations; seed: {seed:exact}), within each person where the comparison was paired. The statistic was "
         "the largest Welch or paired t over time, which also gave simultaneous 95% bands; Bonferroni’s correction was "
-        "applied over the pairs compared. Phase was tested where the mean curve’s slope reached 20% of its steepest.",
+        "applied over the pairs compared. Phase was tested in the steep part of each rise and fall of the mean curve "
+        "(80% of its top slope, and 20% of the curve’s).",
         n=PERMUTATIONS,
         seed=seed,
     )
+    if any(pair.is_adjusted for pair in pairs):
+        yield msg(
+            "Comparisons between people were adjusted for {traits} by linear regression with robust (HC2) standard "
+            "errors; what those left of the group was permuted.",
+            traits=curves.traits.named or "",
+        )
+
+
+def sentences(curves: CurveSet, pairs: Sequence[Pair], peak: Measure) -> Iterator[Message]:
+    """On the comparisons with the reference."""
+    for pair in (each for each in pairs if each.codes[0] == pairs[0].codes[0]):
+        if pair.name is AFFECTED:
+            yield from _share_of_the_other(pair, peak)
+        yield _sentence(curves, pair)
 
 
 def blocks(
-    key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair], measures: Sequence[Measure]
+    key: str, curves: CurveSet, factor: Factor, pairs: Sequence[Pair], measures: Sequence[Measure]
 ) -> tuple[Block, ...]:
-    sentences = Sentences(
-        f"{key}_reading", tuple(_sentence(curves, pair) for pair in pairs if pair.codes[0] == pairs[0].codes[0])
+    return (
+        _table(key, curves, factor, pairs),
+        _bands(key, curves, factor, pairs),
+        _measures_table(key, curves, factor, pairs, measures),
     )
-    found = sentences, _table(key, curves, factor, pairs), _bands(key, curves, factor, pairs)
-    paired = [pair for pair in pairs if pair.sides.paired]
-    return (*found, _paired_table(key, factor, paired, measures)) if paired else found
+
+
+def _share_of_the_other(pair: Pair, peak: Measure) -> Iterator[Message]:
+    # scipy takes a fifth of a second to load, which an alignment without groups can do without.
+    from analysis.estimators.curves.measure_tests import measure_test
+
+    if pair.sides.paired and peak.values.min() > 0:
+        count, test = measure_test(np.log(peak.values), pair.sides)
+        share, low, high = np.exp([test.estimate, *test.interval])
+        yield msg(
+            "In {n} patients, the peak of the affected hand was {share:percent} of the other hand’s (geometric mean; "
+            "95% CI {low:percent} to {high:percent}; p {p:p_is}).",
+            n=count,
+            share=share,
+            low=low,
+            high=high,
+            p=test.p,
+        )
 
 
 def _sentence(curves: CurveSet, pair: Pair) -> Message:
-    return msg(
-        "Compared with “{reference}”, the curves of “{name}” {amplitude}, and {phase}.",
-        reference=pair.reference,
-        name=pair.name,
-        amplitude=_height(curves, pair.amplitude),
-        phase=_timing(curves, pair.phase),
+    if pair.amplitude.shown.any() or pair.phase.shown.any():
+        found = msg(
+            "{height}, and {timing}", height=_height(curves, pair.amplitude), timing=_timing(curves, pair.phase)
+        )
+    else:
+        found = msg(
+            "did not differ significantly in height (p {p:p_is}) or in timing (p {other:p_is})",
+            p=pair.amplitude.p,
+            other=pair.phase.p,
+        )
+    if pair.name is AFFECTED:
+        return msg("The curves of the affected hand, compared with the other’s, {found}.", found=found)
+    named = {"reference": pair.reference, "name": pair.name, "found": found}
+    if pair.is_adjusted:
+        traits = curves.traits.named or ""
+        return msg(
+            "Compared with “{reference}” and allowing for {traits}, the curves of “{name}” {found}.",
+            traits=traits,
+            **named,
+        )
+    return msg("Compared with “{reference}”, the curves of “{name}” {found}.", **named)
+
+
+def _style(found: Difference, scale: float) -> str:
+    return style_for(scale * (found.high[found.largest] - found.low[found.largest]) / 4)
+
+
+def _written(value: float, style: str) -> Message:
+    return compose(f"{{x:{style}}}", x=value)
+
+
+def _largest(found: Difference, unit: str, scale: float = 1) -> tuple[bool, dict[str, Any]]:
+    """Whether the largest difference is positive; and its size, the limits of that size and the p, for a sentence."""
+    at, style = found.largest, _style(found, scale)
+    low, size, high = (
+        _written(x, style) for x in sorted(scale * np.abs([found.low[at], found.mean[at], found.high[at]]))
     )
-
-
-def _largest(found: Difference) -> tuple[bool, float, dict[str, float]]:
-    """Whether the largest difference is positive; its size; and the limits of that size, with the p."""
-    at = found.largest
-    low, high = sorted(np.abs([found.low[at], found.high[at]]))
-    return found.mean[at] > 0, abs(found.mean[at]), {"low": low, "high": high, "p": found.p}
+    return found.mean[at] > 0, {"size": amount(size, unit), "low": low, "high": high, "p": found.p}
 
 
 def _height(curves: CurveSet, found: Difference) -> Message:
     if not found.shown.any():
         return msg("showed no significant difference in height (p {p:p_is})", p=found.p)
-    higher, size, figures = _largest(found)
-    size_text = amount(size, curves.quantity.unit)
+    higher, figures = _largest(found, curves.quantity.unit)
     if higher:
-        return msg("were up to {size} higher (95% CI {low} to {high}; p {p:p_is})", size=size_text, **figures)
-    return msg("were up to {size} lower (95% CI {low} to {high}; p {p:p_is})", size=size_text, **figures)
+        return msg("were up to {size} higher (95% CI {low} to {high}; p {p:p_is})", **figures)
+    return msg("were up to {size} lower (95% CI {low} to {high}; p {p:p_is})", **figures)
 
 
 def _timing(curves: CurveSet, found: Difference) -> Message:
     if not found.shown.any():
         return msg("showed no significant difference in timing (p {p:p_is})", p=found.p)
-    later, size, figures = _largest(found)
-    said = {"size": curves.moment(size), "time": curves.moment(curves.times[found.largest]), **figures}
+    later, said = _largest(found, *(("", 100) if curves.time_axis.percent else (curves.quantity.time_unit, 1)))
     if curves.time_axis.percent:
-        said |= {limit: compose("{x:percent}", x=figures[limit]) for limit in ("low", "high")}
+        said["size"] = msg("{share}% of the recording", share=said["size"])
+    said["time"] = curves.moment(curves.times[found.largest])
     if later:
-        return msg("came up to {size} later (95% CI {low} to {high}; p {p:p_is}), most at about {time}", **said)
-    return msg("came up to {size} earlier (95% CI {low} to {high}; p {p:p_is}), most at about {time}", **said)
+        return msg("came later by up to {size} (95% CI {low} to {high}; p {p:p_is}), most at about {time}", **said)
+    return msg("came earlier by up to {size} (95% CI {low} to {high}; p {p:p_is}), most at about {time}", **said)
 
 
 def _runs(flags: Flags) -> Integers:
@@ -133,14 +213,13 @@ def _stretches(times: Floats, found: Difference) -> Text:
     """The longest few in which the band leaves zero, in order."""
     runs = _runs(found.shown)
     longest = runs[np.sort(np.argsort(runs[:, 0] - runs[:, 1], kind="stable")[:_MOST_STRETCHES])]
-    spans = [
-        msg("{low} to {high}", low=times[start], high=times[stop - 1]) if stop > start + 1 else amount(times[start], "")
-        for start, stop in longest
-    ]
+    style = style_for(np.ptp(times) / 10)
+    ends = ((_written(times[start], style), _written(times[stop - 1], style)) for start, stop in longest)
+    spans = [low if render(low) == render(high) else msg("{low} to {high}", low=low, high=high) for low, high in ends]
     return compose("{spans}", spans=[*spans, *["…"] * (len(runs) > len(spans))])
 
 
-def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) -> ResultTable:
+def _table(key: str, curves: CurveSet, factor: Factor, pairs: Sequence[Pair]) -> ResultTable:
     scale, time_unit = (100, "%") if curves.time_axis.percent else (1, curves.quantity.time_unit)
     times, rows = scale * curves.times, list[dict[str, Any]]()
     for pair in pairs:
@@ -159,7 +238,7 @@ def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
                     **place,
                     "p": found.p,
                     INDENT: True,
-                    STYLE: style_for(by * (found.high[at] - found.low[at])),
+                    STYLE: _style(found, by),
                 }
             )
     fields = (
@@ -170,19 +249,23 @@ def _table(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
         Field("where", with_unit(msg("Where they differ"), time_unit), "text"),
         P,
     )
-    notes = [msg("Permutation tests, with simultaneous bands. A negative phase is earlier.")]
-    if all(pair.sides.paired for pair in pairs):
-        notes.append(msg("People are compared with themselves."))
-    elif curves.traits.named:
-        notes.append(
-            msg("They do not allow for {traits}: for that, use the table of people.", traits=curves.traits.named)
-        )
+    notes = [msg("Permutation tests, with simultaneous bands. A negative phase is earlier."), *_notes(curves, pairs)]
     notes += [msg("The p-values and the bands allow for {n} comparisons.", n=len(pairs))] * (len(pairs) > 1)
     title = msg("Differences in amplitude and phase, by {name}", name=factor.title)
     return ResultTable(key, title, fields, rows, help=_READING, notes=tuple(notes))
 
 
-def _bands(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) -> Panels:
+def _notes(curves: CurveSet, pairs: Sequence[Pair]) -> Iterator[Message]:
+    traits = curves.traits.named or ""
+    if all(pair.sides.paired for pair in pairs):
+        yield msg("People are compared with themselves.")
+    elif any(pair.is_adjusted for pair in pairs):
+        yield msg("Adjusted for {traits}.", traits=traits)
+    if traits and (crude := [pair.title for pair in pairs if not (pair.is_adjusted or pair.sides.paired)]):
+        yield msg("Too few people are alike in {traits} to adjust: {pairs}.", traits=traits, pairs=crude)
+
+
+def _bands(key: str, curves: CurveSet, factor: Factor, pairs: Sequence[Pair]) -> Panels:
     times, time_unit = curves.times, "" if curves.time_axis.percent else curves.quantity.time_unit
     height = Axis(with_unit(msg("Difference"), curves.quantity.unit))
     delay = Axis(with_unit(msg("Delay"), time_unit), percent=curves.time_axis.percent)
@@ -213,20 +296,19 @@ def _bands(key: str, curves: CurveSet, factor: Column, pairs: Sequence[Pair]) ->
     return Panels(f"{key}_bands", title, tuple(figures()), columns=2, help=_READING, shared_axes=False)
 
 
-def _paired_table(key: str, factor: Column, pairs: Sequence[Pair], measures: Sequence[Measure]) -> ResultTable:
-    """The measures of each person's one hand or visit, less those of their other."""
-    # scipy takes a fifth of a second to load, which most alignments can do without.
-    from analysis.estimators.means import Moments, one_sample
+def _measures_table(
+    key: str, curves: CurveSet, factor: Factor, pairs: Sequence[Pair], measures: Sequence[Measure]
+) -> ResultTable:
+    from analysis.estimators.curves.measure_tests import measure_test
 
     rows: list[dict[str, Any]] = []
     for pair in pairs:
         rows.append({"measure": pair.title, STRONG: True})
-        first, second = pair.sides.means(np.column_stack([each.values for each in measures]))
-        for measure, gaps in zip(measures, (first - second).T, strict=True):
-            test = one_sample(moments := Moments.of(gaps[np.isfinite(gaps)]))
+        for measure in measures:
+            count, test = measure_test(measure.values, pair.sides)
             low, high = test.interval
-            figures = {"n": moments.n, "estimate": test.estimate, "low": low, "high": high, "p": test.p}
-            rows.append({"measure": measure.heading, **figures, INDENT: True, STYLE: style_for(high - low)})
+            figures = {"n": count, "estimate": test.estimate, "low": low, "high": high, "p": test.p}
+            rows.append({"measure": measure.heading, **figures, INDENT: True, STYLE: style_for(test.se)})
     fields = (
         Field("measure", msg("Measure"), "text"),
         Field("n", msg("People"), "integer"),
@@ -234,7 +316,16 @@ def _paired_table(key: str, factor: Column, pairs: Sequence[Pair], measures: Seq
         interval(),
         P,
     )
-    reading = msg("Each person is compared with themselves, so that differences between people play no part.")
-    notes = (msg("Paired t tests, with no correction for their number."),)
+    reading = msg(
+        "Each person counts once, at the mean of their curves. One who is on both sides is their own control."
+    )
+    tests = dict.fromkeys(
+        msg("Paired t tests, with no correction for their number.")
+        if pair.sides.paired
+        else msg("Linear regressions, with no correction for their number.")
+        if pair.is_adjusted
+        else msg("Welch’s t tests, with no correction for their number.")
+        for pair in pairs
+    )
     title = msg("Differences in the measures, by {name}", name=factor.title)
-    return ResultTable(f"{key}_measures", title, fields, rows, help=reading, notes=notes)
+    return ResultTable(f"{key}_measures", title, fields, rows, help=reading, notes=(*tests, *_notes(curves, pairs)))

@@ -86,12 +86,11 @@ def extremes_table(curves: CurveSet, found: list[Measure]) -> ResultTable:
 
 
 def amplitude_phase_figure(curves: CurveSet, found: dict[str, Measure]) -> Figure:
-    names = () if curves.groups is None else curves.group_names
     points = Points(
         found["phase"].values,
         found["amplitude"].values,
         series=curves.codes,
-        series_names=names,
+        series_names=curves.legend,
         members=curves.members,
     )
     title = msg("Amplitude and phase of each curve")

@@ -23,8 +23,7 @@ def mean_and_band(times: Floats, values: Floats, colour: Colour, name: Text | No
 
 
 def _each_curve(curves: CurveSet, values: Floats) -> Curves:
-    names = () if curves.groups is None else curves.group_names
-    return Curves(curves.times, values, series=curves.codes, series_names=names, members=curves.members)
+    return Curves(curves.times, values, series=curves.codes, series_names=curves.legend, members=curves.members)
 
 
 def group_bands(curves: CurveSet, values: Floats) -> tuple[Layer, ...]:

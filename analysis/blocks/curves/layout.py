@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from unicodedata import normalize
 
@@ -31,6 +32,14 @@ class Recorded:
     """Positions in the sample."""
     person: int
     group: int
+    parts: tuple[Integers, ...]
+    """The rows of each squeeze."""
+
+    def with_only(self, places: Sequence[int]) -> "Recorded":
+        parts = tuple(self.parts[at] for at in places)
+        return replace(
+            self, squeezes=tuple(self.squeezes[at] for at in places), rows=np.concatenate(parts), parts=parts
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +65,7 @@ def read_layout(table: Table, options: CurveOptions) -> FoundCurves:
         )
     several = [options.hand, options.visit, options.squeeze]
     keys = [options.id, *several] if options.time or any(several) else []
-    measured = [options.group, options.age, options.sex, options.time, options.value, *clock]
+    measured = [options.group, options.age, options.sex, options.affected_side, options.time, options.value, *clock]
     sample = select_sample(table, options, filter(None, keys), filter(None, measured))
     people = _people(sample)
     sittings = _keys(sample, people, options.visit, options.hand)
@@ -167,7 +176,8 @@ def _curves_of(
     by_sitting = (list(own) for _, own in groupby(pieces, key=lambda piece: sittings[piece[0][0]]))
     marks = [options.hand, options.visit, "" if options.combines else options.squeeze]
     for squeezes in by_sitting if options.combines else ([piece] for piece in pieces):
-        rows = np.concatenate([rows for rows, _ in squeezes])
+        parts, recordings = zip(*squeezes, strict=True)
+        rows = np.concatenate(parts)
         name = _name(sample, rows[0])
         if any(marks):
             name = joined(" · ", [name, *(sample[mark].cell(rows[0]) for mark in marks if mark)])
@@ -175,7 +185,7 @@ def _curves_of(
         if len(found) > 1:
             raise Refusal(msg("The rows of {name} give more than one diagnosis.", name=name))
         group = next(iter(found or (shared if len(shared) == 1 else ())), NO_GROUP)
-        curves.append(Recorded(name, tuple(recording for _, recording in squeezes), rows, person, group))
+        curves.append(Recorded(name, recordings, rows, person, group, parts))
     return curves
 
 

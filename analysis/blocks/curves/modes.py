@@ -9,7 +9,7 @@ from analysis.results.figure import Axis, Figure, Line, Panels, Points
 from analysis.results.result import Block, Section
 from analysis.results.table import Field, ResultTable
 
-METHOD = msg(
+_METHOD = msg(
     "Principal components of amplitude were those of the aligned curves, and principal components of phase those of "
     "the square roots of the warping functions’ slopes, in the tangent space at the identity."
 )
@@ -51,7 +51,9 @@ def _shares(found: dict[str, Components]) -> ResultTable:
         Field("share", msg("Share of the variance"), "percent"),
         Field("cumulative", msg("With those before it"), "percent"),
     )
-    return ResultTable("components", msg("Variance carried by each component"), fields, rows, help=_READING)
+    return ResultTable(
+        "components", msg("Variance carried by each component"), fields, rows, help=_READING, notes=(_METHOD,)
+    )
 
 
 def _modes(curves: CurveSet, separation: Separation, found: dict[str, Components]) -> Panels:
@@ -71,8 +73,7 @@ def _modes(curves: CurveSet, separation: Separation, found: dict[str, Components
 
 
 def _first_scores(curves: CurveSet, found: dict[str, Components]) -> Figure:
-    names = () if curves.groups is None else curves.group_names
     x, y = (found[kind].scores[:, 0] for kind in ("phase", "amplitude"))
-    points = Points(x, y, series=curves.codes, series_names=names, members=curves.members)
+    points = Points(x, y, series=curves.codes, series_names=curves.legend, members=curves.members)
     axes = Axis(_title("phase", 1)), Axis(_title("amplitude", 1))
     return Figure("scores", msg("First scores of each curve"), *axes, (points,), _READING, coloured_by=curves.colours)

@@ -52,7 +52,7 @@ def _single_squeeze(file: RecordingFile, force_name: str) -> Squeeze:
 def _roles_in(table: Table, options: CurveOptions) -> CurveOptions | None:
     """The options that read this table, unless it is a single recording."""
     absent = [role for role in ("id", "squeeze", "hand", "visit", "age", "sex") if getattr(options, role) not in table]
-    roles = changed(options, group="", **dict.fromkeys(absent, ""))
+    roles = changed(options, group="", affected="", **dict.fromkeys(absent, ""))
     if all(name in table for name in (options.id, options.time, options.value)):
         return roles
     return changed(roles, time="", value="") if timed_columns(table, roles) else None

@@ -10,13 +10,18 @@ from analysis.core.text import msg
 _LONG = msg("Only where the table has one row for each sample. Leave it empty where each row is a whole curve.")
 _SEVERAL = msg("Only where a person has several recordings. They are joined into one curve, in this order.")
 _APART = msg("Each gets a curve of its own, and they are compared within each person.")
-_NORMS = msg("Centiles then compare each person with healthy people like them, and a diagnosis allows for it.")
+_AFFECTED = msg("Left, right or both, for each patient. The affected hand is then compared with the other one.")
+_NORMS = msg("Comparisons of groups, centiles and diagnoses then allow for it.")
 _EVENT = msg("With three diagnoses or more, leave it empty to tell them all apart.")
 QUANTITIES = {
     "": msg("As the data say"),
     "N": msg("Force in N, time in seconds"),
     "kg": msg("Force in kg, time in seconds"),
 }
+
+
+def _has_hands(options: "CurveOptions") -> bool:
+    return bool(options.hand)
 
 
 class CurveOptions(Options, frozen=True, kw_only=True):
@@ -26,6 +31,7 @@ class CurveOptions(Options, frozen=True, kw_only=True):
     value: Annotated[str, Role(msg("Measurement (long tables only)"), wants="continuous", hint=_LONG)] = ""
     squeeze: Annotated[str, Role(msg("Squeeze number"), hint=_SEVERAL)] = ""
     hand: Annotated[str, Role(msg("Hand"), wants="categorical", hint=_APART)] = ""
+    affected: Annotated[str, Role(msg("Affected side"), wants="categorical", hint=_AFFECTED, when=_has_hands)] = ""
     visit: Annotated[str, Role(msg("Visit"), hint=_APART)] = ""
     age: Annotated[str, Role(msg("Age"), wants="continuous", hint=_NORMS)] = ""
     sex: Annotated[str, Role(msg("Sex"), wants="categorical", hint=_NORMS)] = ""
@@ -41,7 +47,11 @@ class CurveOptions(Options, frozen=True, kw_only=True):
     def roles(self) -> list[str]:
         """The variables that have one."""
         names = self.id, self.group, self.age, self.sex, self.hand, self.visit, self.time, self.value, self.squeeze
-        return [name for name in names if name]
+        return [name for name in (*names, self.affected_side) if name]
+
+    @property
+    def affected_side(self) -> str:
+        return self.affected if self.hand else ""
 
     @property
     def combines(self) -> bool:

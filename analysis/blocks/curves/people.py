@@ -1,6 +1,6 @@
 """The table of people: a row for each person, hand and visit, which opens as data for the other analyses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,9 +17,13 @@ from analysis.data.identifying import identifies
 from analysis.data.names import free_name
 from analysis.data.questions import EVERY_SUSPECT
 from analysis.data.table import Column, Kind, Table
+from analysis.estimators.curves import Floats, Integers
+from analysis.estimators.curves.effort import Effort
 from analysis.results.outputs import OpenData
 from analysis.results.result import Savable
 from analysis.results.table import GRID_ROWS, STYLE, Field, ResultTable
+
+_AS_SHARES = "peak", "rise_rate", "area"
 
 
 def open_people(curves: CurveSet, options: CurveOptions, measures: Sequence[Measure]) -> OpenData:
@@ -29,14 +33,20 @@ def open_people(curves: CurveSet, options: CurveOptions, measures: Sequence[Meas
 
 
 def people_data(curves: CurveSet, options: CurveOptions, measures: Sequence[Measure], grid: Table) -> Table:
-    """The variables that hold one value for each curve, then the measures."""
-    samples, owner = {options.time, options.value, *curves.timed_columns}, np.asarray(curves.members.owner)
-    table = Table(id=options.id)
+    """The variables that hold one value in a row, then the measures. With an affected side, two hands share a row."""
+    row_of, people = np.arange(len(curves)), curves.people
+    samples = {options.time, options.value, *curves.timed_columns}
+    if options.affected_side:
+        visits = curves.traits.visit.codes if curves.traits.visit else np.zeros_like(people)
+        _, firsts, row_of = np.unique(people * (visits.max() + 1) + visits, return_index=True, return_inverse=True)
+        people, measures = people[firsts], list(_by_person(curves, measures, row_of))
+        samples |= {options.hand, options.squeeze}
+    table, owner = Table(id=options.id), row_of[np.asarray(curves.members.owner)]
     for column in grid.columns:
         checkpoint()
         if column.name not in samples:
-            people = curves.people if column.name in (options.group, options.age, options.sex) else None
-            if found := for_each_curve(column.take(curves.members.grid_rows), owner, people):
+            shared = column.name in (options.group, options.age, options.sex)
+            if found := for_each_curve(column.take(curves.members.grid_rows), owner, people if shared else None):
                 table = table.with_columns([replace(found, identifying=identifies(column))])
     for each in measures:
         said: dict[str, Any] = {"label": render(each.title), "unit": each.unit, "identifying": False}
@@ -46,6 +56,24 @@ def people_data(curves: CurveSet, options: CurveOptions, measures: Sequence[Meas
             [Column(free_name(each.key, table), Kind.CONTINUOUS, values, real=EVERY_SUSPECT, **said)]
         )
     return table
+
+
+def _by_person(curves: CurveSet, measures: Sequence[Measure], row_of: Integers) -> Iterator[Measure]:
+    """Each measure of the affected hand, or else the mean of the two; then that of the other hand."""
+    other = curves.hands.other
+    for each in measures:
+        own, others = (_means(row_of, np.where(hand, each.values, np.nan)) for hand in (~other, other))
+        yield replace(each, values=own)
+        if other.any() and each.key in Effort._fields:
+            yield Measure(f"{each.key}_other", msg("{name}, other hand", name=each.title), others, each.unit)
+        if other.any() and each.key in _AS_SHARES:
+            title = msg("{name}, as a share of the other hand’s", name=each.title)
+            yield Measure(f"{each.key}_share", title, 100 * own / np.where(others > 0, others, np.nan), "%")
+
+
+def _means(owner: Integers, values: Floats) -> Floats:
+    """Of each owner's known values."""
+    return np.bincount(owner, np.nan_to_num(values)) / np.bincount(owner, np.isfinite(values))
 
 
 def savable(curves: CurveSet, measures: Sequence[Measure]) -> tuple[Savable, ...]:
@@ -84,10 +112,7 @@ def summary_table(curves: CurveSet, measures: Sequence[Measure]) -> ResultTable:
         key, own = f"group_{code}", curves.codes == code
         people = np.unique(curves.people[own], return_inverse=True)[1]
         for row, measure in zip(rows, measures, strict=True):
-            values = measure.values[own]
-            row |= mean_and_sd(
-                key, np.bincount(people, np.nan_to_num(values)) / np.bincount(people, np.isfinite(values))
-            )
+            row |= mean_and_sd(key, _means(people, measure.values[own]))
         title = compose("{name} (n\u00a0=\u00a0{n})", name=name, n=int(people.max()) + 1)
         fields.append(Field(key, title, beside=Field(f"{key}_sd", "")))
     notes = (msg("Mean (standard deviation) over people, each counted once, at the mean of their curves."),)

@@ -145,18 +145,18 @@ def reading(scores: ResultTable, curves: CurveSet, classes: Classes) -> Sentence
     figures = {key: row[key] for key in ("sensitivity", "specificity", "mcc", "auc", "low", "high")}
     if classes.is_binary:
         found = msg(
-            "In people it had never seen, the method recognised {sensitivity:percent} of “{event}” and "
-            "{specificity:percent} of “{healthy}”, with an MCC of {mcc:statistic} and an AUC of {auc:statistic} "
-            "(95% CI {low:statistic} to {high:statistic}).",
+            "In people kept out of training, the method told “{event}” from “{healthy}” with a sensitivity of "
+            "{sensitivity:percent}, a specificity of {specificity:percent}, an MCC of {mcc:statistic} and an AUC of "
+            "{auc:statistic} (95% CI {low:statistic} to {high:statistic}).",
             event=classes.names[1],
             healthy=classes.names[0],
             **figures,
         )
     else:
         found = msg(
-            "In people it had never seen, the method recognised on average {sensitivity:percent} of each of the {n} "
-            "diagnoses, with an MCC of {mcc:statistic} and a mean AUC of {auc:statistic} (95% CI {low:statistic} to "
-            "{high:statistic}).",
+            "In people kept out of training, the method told the {n} diagnoses apart with a mean sensitivity of "
+            "{sensitivity:percent}, an MCC of {mcc:statistic} and a mean AUC of {auc:statistic} (95% CI "
+            "{low:statistic} to {high:statistic}).",
             n=len(classes.names),
             **figures,
         )
@@ -164,13 +164,13 @@ def reading(scores: ResultTable, curves: CurveSet, classes: Classes) -> Sentence
     peak = aucs[names["peak"].template]
     if traits := curves.traits.named:
         against = msg(
-            "The AUC was {peak:statistic} for the curve’s peak alone, and {other:statistic} with only {traits}.",
+            "The AUC was {peak:statistic} for the peak alone, and {other:statistic} for {traits} alone.",
             peak=peak,
             other=aucs[names["covariates"].template],
             traits=traits,
         )
     else:
-        against = msg("The AUC was {peak:statistic} for the curve’s peak alone.", peak=peak)
+        against = msg("The AUC was {peak:statistic} for the peak alone.", peak=peak)
     return Sentences("performance_reading", (found, against))
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from analysis.blocks.curves.options import CurveOptions
 from analysis.core.text import Message, Text, compose, msg
+from analysis.data.recordings import SECONDS
 from analysis.data.table import Column
 from analysis.design.sample import Sample
 
 _FORCE_NAME = re.compile(r"(?i)force|grip|pinch|strength|serrage|pr[eé]hension")
 _FORCE_UNITS = ("N", "daN", "kN", "kgf", "lbf")
 _UNIT_IN_TITLE = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
-_SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "secondes": 1.0, "ms": 0.001}
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class Quantity:
             return cls(title, options.units, bool(options.units), msg("Time"), said_time, 1.0)
         (name, unit), (clock, time_unit) = _named(sample[options.value]), _named(sample[options.time])
         is_force = bool(options.units or unit in _FORCE_UNITS or _FORCE_NAME.search(f"{name} {options.value}"))
-        if not time_unit and clock.casefold() in _SECONDS:
-            return cls(name, unit or options.units, is_force, msg("Time"), "s", _SECONDS[clock.casefold()])
-        scale = _SECONDS.get(time_unit)
+        if not time_unit and clock.casefold() in SECONDS:
+            return cls(name, unit or options.units, is_force, msg("Time"), "s", SECONDS[clock.casefold()])
+        scale = SECONDS.get(time_unit)
         return cls(name, unit or options.units, is_force, clock, "s" if scale else time_unit or said_time, scale or 1.0)
 
     def unit_of(self, form: str) -> str:
@@ -53,5 +53,5 @@ def with_unit(title: Text, unit: str) -> Text:
     return compose("{title} ({unit})", title=title, unit=unit) if unit else title
 
 
-def amount(value: float, unit: str) -> Message:
+def amount(value: float | Text, unit: str) -> Message:
     return compose("{x}\u00a0{unit}" if unit else "{x}", x=value, unit=unit)

@@ -95,12 +95,17 @@ def undiagnosed(layout: FoundCurves, options: CurveOptions) -> list[Patient]:
 def score_patients(model: Model, patients: Sequence[Patient]) -> tuple[ScoredPatient | None, list[Notice]]:
     curves, kept, notices = model.curves, [], []
     for patient in patients:
-        if objection := curves.grid.objection(patient.squeezes):
+        faults = curves.grid.faults(patient.squeezes)
+        if objection := curves.grid.objection(faults):
             finding = msg("{name} was not scored because {why}.", name=patient.name, why=objection)
             advice = msg("A new recording must follow the same protocol as the others, in the same units.")
             notices.append(Notice("not_scored", finding, advice, personal=True))
         else:
-            kept.append(patient)
+            sound = [each for each, fault in zip(patient.squeezes, faults, strict=True) if not fault]
+            kept.append(replace(patient, squeezes=sound))
+            if len(sound) < max(len(faults), curves.grid.squeezes):
+                finding = msg("{name} was scored on {n} of the squeezes.", name=patient.name, n=len(sound))
+                notices.append(Notice("fewer_squeezes", finding, level="info", personal=True))
     if not kept:
         return None, notices
     values = np.array([curves.grid.curve(patient.squeezes) for patient in kept])

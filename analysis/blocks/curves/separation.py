@@ -32,11 +32,12 @@ class Separation:
 
 def curve_facts(curves: CurveSet) -> tuple[Message, ...]:
     people = plural("{n} person", "{n} people", int(curves.people.max()) + 1)
-    facts = [msg("{n} curves, from {people}.", n=len(curves), people=people)]
-    if curves.groups is not None:
+    # With an id, the flow has counted them.
+    facts = [] if curves.flow.patients else [msg("{n} curves, from {people}.", n=len(curves), people=people)]
+    if curves.legend:
         counts = zip(curves.group_names, np.bincount(curves.codes).tolist(), strict=True)
         groups = [compose("{name} ({n})", name=name, n=count) for name, count in counts]
-        facts.append(msg("Groups: {groups}.", groups=groups))
+        facts.append(msg("Curves by group: {groups}.", groups=groups))
     if timed := curves.timed_columns:
         facts.append(msg("Read from columns “{first}” to “{last}”.", first=timed[0], last=timed[-1]))
     if curves.grid.squeezes > 1:
@@ -45,9 +46,10 @@ def curve_facts(curves: CurveSet) -> tuple[Message, ...]:
 
 
 def alignment_methods(curves: CurveSet, separation: Separation) -> tuple[Message, ...]:
-    joined = msg("Each {n} consecutive squeezes were joined into one curve.", n=curves.grid.squeezes)
+    joined = msg("Each curve joined {n} consecutive squeezes, end to end.", n=curves.grid.squeezes)
     return (
         *([joined] if curves.grid.squeezes > 1 else []),
+        *curves.methods,
         msg(
             "Curves were resampled to {points} equally spaced points and smoothed by local linear regression, with a "
             "Gaussian kernel whose standard deviation was {width:percent} of their duration.",

@@ -35,6 +35,7 @@ class Traits:
     sex: Column | None
     hand: Column | None
     visit: Column | None
+    affected: Column | None
 
     @classmethod
     def of(cls, sample: Sample, options: CurveOptions, curves: Sequence[Recorded]) -> "Traits":
@@ -54,7 +55,8 @@ class Traits:
         sex = of_curves(options.sex)
         if sex and len(sex.levels) > _MOST_SEXES:
             raise Refusal(msg("“{name}” has {n} values: too many for a sex.", name=sex.title, n=len(sex.levels)))
-        return cls(len(curves), of_curves(options.age, False), sex, of_curves(options.hand), of_curves(options.visit))
+        factors = map(of_curves, (options.hand, options.visit, options.affected_side))
+        return cls(len(curves), of_curves(options.age, False), sex, *factors)
 
     @property
     def named(self) -> Message | None:

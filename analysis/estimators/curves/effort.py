@@ -1,12 +1,13 @@
 """The clinical measures of a force recording, on its own clock and in its own units."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.estimators.curves import Floats
-from analysis.estimators.curves.resampling import Recording
+from analysis.estimators.curves.resampling import Recording, false_starts
 
 # As shares of the way from rest to the recording's peak: a squeeze stays above the first, and reaches the second.
 _GRIPPING, _SQUEEZING = 0.15, 0.35
@@ -47,8 +48,9 @@ def _squeezes(recording: Recording) -> list[tuple[float, ...]]:
     runs = np.flatnonzero(np.diff(force > _GRIPPING * top, prepend=False, append=False)).reshape(-1, 2).tolist()
     runs = [[start, stop] for start, stop in runs if force[start:stop].max() >= _SQUEEZING * top]
     starts, stops = [0, *(stop for _, stop in runs[:-1])], [*(start for start, _ in runs[1:]), len(force)]
+    false = false_starts([float(force[start:stop].sum()) for start, stop in runs])
     found = []
-    for (start, stop), first, last in zip(runs, starts, stops, strict=True):
+    for (start, stop), first, last in compress(zip(runs, starts, stops, strict=True), np.logical_not(false)):
         apex = start + int(force[start:stop].argmax())
         found.append((values[apex], *_timed(times[first:last], force[first:last], apex - first)))
     return found

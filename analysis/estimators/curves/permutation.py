@@ -1,6 +1,8 @@
 """Whether two sets of curves differ, and where: a permutation test on the largest t, and the band that goes with it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,10 @@ _FLOOR = 0.02
 """Of the mean variance, added at each moment: where the curves hardly vary, a trifle would give the largest t."""
 _MOVING = 0.2
 """As a share of the mean curve's top speed."""
+_STEEP = 0.8
+"""As a share of the top speed of the same rise or fall."""
+_LEAST_OVERLAP = 0.05
+"""The share of the variance of the side that the covariates must leave."""
 _BLOCK = 250
 
 
@@ -28,6 +34,8 @@ class Sides:
     first: Flags
     second: Flags
     paired: bool
+    covariates: Floats | None = None
+    """Where the comparison allows for them: a row for each curve."""
 
     @classmethod
     def of(cls, people: Integers, first: Flags, second: Flags) -> "Sides | None":
@@ -41,6 +49,27 @@ class Sides:
         paired = bool(can_pair and (not can_part or 2 * both.sum() >= apart.sum()))
         kept = (both if paired else apart)[people]
         return cls(people, first & kept, second & kept, paired)
+
+    def allowing_for(self, covariates: Floats) -> "Sides":
+        """Among the people who have them all. Unchanged if too few do, or if they alone tell the sides apart."""
+        known = np.isfinite(covariates).all(axis=1)
+        adjusted = replace(self, first=self.first & known, second=self.second & known, covariates=covariates)
+        if self.paired or not covariates.size or min(adjusted.sizes) < FEWEST_IN_A_GROUP:
+            return self
+        basis, side = adjusted.design()
+        left = np.var(side - side @ basis @ basis.T) / np.var(side)
+        return adjusted if left > _LEAST_OVERLAP and len(side) > basis.shape[1] + FEWEST_IN_A_GROUP else self
+
+    def design(self) -> tuple[Floats, Floats]:
+        """Of people who are apart: an orthonormal basis of the constant and covariates, and 1 for the first side."""
+        side = np.repeat([1.0, 0.0], self.sizes)
+        columns = np.empty((len(side), 0)) if self.covariates is None else np.concatenate(self.means(self.covariates))
+        axes, extents, _ = np.linalg.svd(np.column_stack([np.ones(len(side)), columns - columns.mean(axis=0)]), False)
+        return axes[:, extents > 1e-8 * extents[0]], side
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return len(np.unique(self.people[self.first])), len(np.unique(self.people[self.second]))
 
     @property
     def count(self) -> int:
@@ -83,11 +112,17 @@ class Difference:
 def difference(values: Floats, sides: Sides, comparisons: int, seed: int) -> Difference:
     """People are permuted, not curves. The p and the band allow for this many comparisons, by Bonferroni's rule."""
     first, second = sides.means(values)
-    rows = first - second if sides.paired else np.concatenate([first, second]) - first.mean(axis=0)
-    scale = np.sqrt(np.mean(rows**2 if sides.paired else rows.var(axis=0))) or 1.0
+    contrast: Callable[[Floats, NDArray[Any]], tuple[Floats, Floats]]
+    observed: NDArray[Any]
+    if sides.paired:
+        rows, observed, contrast = first - second, np.ones((1, len(first)), bool), _paired
+    else:
+        (basis, side), rows = sides.design(), np.concatenate([first, second])
+        rows, side = rows - basis @ (basis.T @ rows), side - basis @ (basis.T @ side)
+        observed, contrast = side[None], partial(_apart, basis)
+    scale = np.sqrt(np.mean(rows**2)) or 1.0
     scaled: NDArray[Any] = (rows / scale).astype(np.float32)
-    generator, observed = np.random.default_rng(seed), (np.arange(len(rows)) < len(first))[None]
-    contrast = _paired if sides.paired else _welch
+    generator = np.random.default_rng(seed)
     mean, se = (each[0].astype(np.float64) for each in contrast(scaled, observed))
     largest = []
     for start in range(0, PERMUTATIONS, _BLOCK):
@@ -106,26 +141,32 @@ def difference(values: Floats, sides: Sides, comparisons: int, seed: int) -> Dif
 
 
 def difference_in_phase(delays: Floats, mean_curve: Floats, sides: Sides, comparisons: int, seed: int) -> Difference:
-    """Only where the mean curve moves. On a plateau there is nothing to time, and a warp follows the curve's tilt."""
+    """Only in the steep middle of each rise and fall. On a plateau and its shoulders, a warp follows the tilt."""
     speed = np.abs(np.gradient(mean_curve))
-    moving = speed >= _MOVING * np.quantile(speed, 0.98)
+    slowest = np.flatnonzero((speed[1:-1] < speed[:-2]) & (speed[1:-1] <= speed[2:])) + 1
+    steep = np.concatenate([stroke >= _STEEP * stroke.max() for stroke in np.split(speed, slowest)])
+    moving = steep & (speed >= _MOVING * np.quantile(speed, 0.98))
     found = difference(delays[:, moving], sides, comparisons, seed)
     limits = np.full((2, len(moving)), np.nan)
     limits[:, moving] = found.low, found.high
     return Difference(np.subtract(*(side.mean(axis=0) for side in sides.means(delays))), limits[0], limits[1], found.p)
 
 
-def _welch(rows: Floats, is_first: Flags) -> tuple[Floats, Floats]:
-    squares, picks = rows * rows, is_first.astype(rows.dtype)
-    n, m = int(is_first[0].sum()), int((~is_first[0]).sum())
-    sums, summed_squares = picks @ rows, picks @ squares
-    one, other = sums / n, (rows.sum(axis=0) - sums) / m
-    variance = (summed_squares - n * one * one) / (n * (n - 1))
-    variance += (squares.sum(axis=0) - summed_squares - m * other * other) / (m * (m - 1))
-    return one - other, np.sqrt(variance + _FLOOR * (1 / n + 1 / m))
+def _apart(basis: Floats, residuals: Floats, sides: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The side's coefficient and its HC2 error, for each row of `sides`. With no covariate, that is Welch's t."""
+    sides = sides - sides @ basis @ basis.T
+    weights = sides / np.maximum(np.vecdot(sides, sides), 1e-12)[:, None]
+    pulls = weights**2 / np.maximum(1 - np.vecdot(basis, basis) - weights * sides, 1e-6)
+    floor = _FLOOR * np.vecdot(weights, weights)[:, None]
+    sides, weights, pulls = (each.astype(residuals.dtype) for each in (sides, weights, pulls))
+    slope = weights @ residuals
+    variance = pulls @ residuals**2 + slope * (
+        slope * np.vecdot(pulls, sides**2)[:, None] - 2 * (pulls * sides) @ residuals
+    )
+    return slope, np.sqrt(variance + floor)
 
 
-def _paired(rows: Floats, is_kept: Flags) -> tuple[Floats, Floats]:
+def _paired(rows: Floats, is_kept: NDArray[Any]) -> tuple[Floats, Floats]:
     n = len(rows)
     mean = (2 * is_kept.astype(rows.dtype) - 1) @ rows / n
     return mean, np.sqrt(((rows * rows).sum(axis=0) - n * mean * mean) / (n * (n - 1)) + _FLOOR / n)

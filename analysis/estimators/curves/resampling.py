@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from statistics import median
 
 import numpy as np
 
@@ -16,12 +17,19 @@ MAX_GAP = 0.1
 MIN_RANGE = 0.02
 """As a share of the usual range of values."""
 MIN_POINTS, MAX_POINTS = 101, 501
+AT_REST = 0.2
+"""An effort starts and ends within this share of its range from its lowest point."""
+FALSE_START = 0.25
+"""As a share of the area of the same hand's other squeezes."""
+_NEARLY_ALL = 0.9
 
 
 class Fault(Enum):
     SHORT = auto()
     FLAT = auto()
     GAP = auto()
+    CUT = auto()
+    FALSE_START = auto()
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,22 @@ class Recording:
     def longest_step(self) -> float:
         return float(np.diff(self.times).max()) / self.duration
 
+    @property
+    def unrest(self) -> float:
+        """How high its higher end lies, as a share of its range. A file may break off within its last number."""
+        return float((self.values[[0, -2, -1]].max() - self.values.min()) / np.ptp(self.values))
+
+    @property
+    def area(self) -> float:
+        return float(np.trapezoid(self.values - self.values.min(), self.times))
+
+
+def false_starts(areas: Sequence[float]) -> list[bool]:
+    """Among one hand's squeezes. Against other people's, the weakest patients' would all be false."""
+    return [
+        len(areas) > 1 and area < FALSE_START * median([*areas[:at], *areas[at + 1 :]]) for at, area in enumerate(areas)
+    ]
+
 
 @dataclass(frozen=True)
 class Usual:
@@ -57,16 +81,22 @@ class Usual:
     duration: float
     value_range: float
     longest_step: float
+    unrest: float
+    """Of nearly all recordings, not the median."""
 
     @classmethod
     def among(cls, recordings: Sequence[Recording]) -> "Usual | None":
         """None where no recording has enough samples and more than one value."""
         rows = [
-            (len(each.times), each.duration, np.ptp(each.values), each.longest_step)
+            (len(each.times), each.duration, np.ptp(each.values), each.longest_step, each.unrest)
             for each in recordings
             if len(each.times) >= MIN_SAMPLES and np.ptp(each.values) > 0
         ]
-        return cls(*np.median(rows, axis=0).tolist()) if rows else None
+        if not rows:
+            return None
+        samples, duration, value_range, longest_step, _ = np.median(rows, axis=0).tolist()
+        unrest = np.quantile([row[-1] for row in rows], _NEARLY_ALL, method="lower")
+        return cls(samples, duration, value_range, longest_step, float(unrest))
 
     def fault(self, recording: Recording) -> Fault | None:
         if len(recording.times) < MIN_SAMPLES or recording.duration < MIN_DURATION * self.duration:
@@ -76,6 +106,9 @@ class Usual:
         # A sparse schedule that everyone shares is no gap.
         if recording.longest_step > max(MAX_GAP, 2 * self.longest_step) + 1e-9:
             return Fault.GAP
+        # One of full length may be a patient's who cannot let go.
+        if self.unrest < AT_REST and recording.unrest > 0.5 and recording.duration < _NEARLY_ALL * self.duration:
+            return Fault.CUT
         return None
 
     def steps_each(self, squeezes: int) -> int:

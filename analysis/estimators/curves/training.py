@@ -51,14 +51,16 @@ class Training:
     def doubt(self, people: Integers, covariates: Floats) -> float:
         """The share of even odds that, mixed into the probabilities, makes the validation's verdicts likeliest.
 
-        The nearest curves often agree and are wrong. One more such person is assumed, so the share is never zero.
+        The nearest curves often agree and are wrong. One more such person is assumed, so the share is never zero;
+        and another where the covariates' step was learnt on these same people.
         """
         estimates, labels = self.tunings[self.chosen()].estimates, self.classifiers[self.chosen()].labels
         if self.adjustment:
             estimates, _ = self.adjusted(estimates, covariates)
+        assumed = 2 if self.adjustment else 1
         shares, own = np.arange(1, 100) / 100, estimates[np.arange(len(labels)), labels]
         mixed = np.outer(1 - shares, own) + shares[:, None] / estimates.shape[1]
-        return float(shares[np.argmax(np.log(mixed) @ (1 / np.bincount(people)[people]) + np.log(shares))])
+        return float(shares[np.argmax(np.log(mixed) @ (1 / np.bincount(people)[people]) + assumed * np.log(shares))])
 
     def adjusted(self, probabilities: Floats, covariates: Floats) -> tuple[Floats, float]:
         """The probabilities that allow for the covariates, and their threshold."""

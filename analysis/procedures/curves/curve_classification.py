@@ -72,7 +72,7 @@ def compute(table: Table, options: ClassificationOptions) -> Result:
 
 def _study(table: Table, options: ClassificationOptions) -> _Study:
     layout = read_layout(table, options)
-    curves = build_curve_set(layout, options, needs_traits=True)
+    curves = build_curve_set(layout, options, to_diagnose=True)
     classes = Classes.of(curves, options)
     if classes.fewest < _FEWEST_PEOPLE:
         raise Refusal(
@@ -151,14 +151,16 @@ def _methods(curves: CurveSet, classes: Classes, options: ClassificationOptions)
         "same analysis without them was a second baseline.",
         traits=curves.traits.named or "",
     )
+    one_hand = msg("Where a patient had one affected hand, the other was neither learnt from nor tested.")
     return (
+        *([one_hand] if curves.hands.affected.any() else []),
         msg(
             "The probability of the diagnosis was estimated by Nadaraya–Watson regression with a Gaussian kernel, on "
             "cosine coefficients of the intensity, velocity, acceleration or curvature, aligned or not, under the L2 "
             "or the spherical geodesic distance."
         ),
         msg(
-            "People were split at random, stratified by diagnosis, with {share:percent} for training (splits: {n}; "
+            "People were split at random, stratified by diagnosis, with {share:.0%} for training (splits: {n}; "
             "seed: {seed:exact}). The smoothing and the template were learnt again from each training part, where "
             "the variant, bandwidth and threshold were chosen by Matthews’ correlation, leaving out one person at a "
             "time. Scores are means over the test parts. The baseline was a linear discriminant analysis of "
