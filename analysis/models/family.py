@@ -186,8 +186,8 @@ class Performance(Protocol):
     def performance(self, predictors: Floats, outcome: Outcome, *weightings: Floats) -> list[Floats]:
         """For each weighting, the measures of each row of predictors on the same row of weights."""
 
-    def expectation(self, measures: Floats, slope_se: float) -> Text:
-        """What to expect on new patients. The calibration slope is judged only beyond its error."""
+    def judgement(self, how: Text, measures: Sequence[Text]) -> Text:
+        """The sentence that reports a validation, from its measures in words."""
 
 
 @runtime_checkable

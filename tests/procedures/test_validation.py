@@ -138,7 +138,7 @@ def test_grouped_rows_are_resampled_by_patient():
     assert grouped["bootstrap"].rows[0]["corrected"] == pytest.approx(
         plain["bootstrap"].rows[0]["corrected"], abs=0.005
     )
-    assert render(grouped["cross_validation"].notes[0]).startswith("189 patients tested: 59 events")
+    assert render(grouped["cross_validation"].notes[0]).startswith("59 events were observed")
 
 
 def test_the_seed_decides_and_the_order_of_rows_does_not():

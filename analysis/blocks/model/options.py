@@ -6,7 +6,20 @@ import msgspec
 
 from analysis.blocks.model.multiplicity import ADJUSTMENTS, Adjustment
 from analysis.core.errors import Refusal
-from analysis.core.options import Choice, Custom, Names, Number, Record, Role, Switch, Term, Terms, Value, changed
+from analysis.core.options import (
+    Choice,
+    Custom,
+    Names,
+    Number,
+    Percentage,
+    Record,
+    Role,
+    Switch,
+    Term,
+    Terms,
+    Value,
+    changed,
+)
 from analysis.core.text import Text, msg
 from analysis.design.matrix import term_variables
 from analysis.design.selection import Plan
@@ -118,7 +131,10 @@ class ModelOptions(ModelSpec, frozen=True, kw_only=True):
     same_rows: SameRows = False
     bootstrap: Annotated[int | None, _validation(msg("Bootstrap resamples"), 0, 10_000)] = None
     folds: Annotated[int | None, _validation(msg("Cross-validation folds"), 2, 100)] = None
-    test_share: Annotated[float | None, _validation(msg("Share held out for testing"), 0.05, 0.95)] = None
+    test_share: Annotated[
+        float | None,
+        Percentage(msg("Held out for testing (%)"), 0.05, 0.95, msg("None"), group=VALIDATION, when=_validates),
+    ] = None
     external: Annotated[
         ExternalData | None, Custom(msg("External data"), "external_data", group=VALIDATION, when=_validates)
     ] = None

@@ -71,6 +71,8 @@ class Details:
     # The key of the figure to lead with, in place of the forest plot.
     figure: str = "forest"
     table: str = ""
+    # The keys of the blocks that a manuscript prints after the answer.
+    also: tuple[str, ...] = ()
 
     @property
     def apart(self) -> tuple[Section, ...]:
@@ -154,7 +156,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
             *robustness_actions(options, model),
             *building_actions(options, design),
         ),
-        answer=Answer(table=own.table, figure="subgroup_forest" if subgroups else own.figure),
+        answer=Answer(table=own.table, figure="subgroup_forest" if subgroups else own.figure, also=own.also),
     )
 
 
@@ -168,6 +170,8 @@ def _with_validation(table: Table, options: Modelled, model: FittedModel[Any], d
         sections=(*own.sections, Section(msg("Calibration and validation"), (*own.calibration, *validation.blocks))),
         notices=(*own.notices, *validation.notices),
         methods=(*own.methods, *validation.methods),
+        actions=(*own.actions, *validation.actions),
+        also=(*own.also, *validation.reported),
     )
 
 
@@ -192,6 +196,7 @@ def _with_imputation(table: Table, options: Modelled, model: FittedModel[Any], d
         savable=own.savable,
         predictions=own.predictions,
         actions=(*shift_actions(model, options), *own.actions),
+        also=own.also,
     )
 
 

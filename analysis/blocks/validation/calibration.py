@@ -1,18 +1,21 @@
 """Whether predictions come true: the calibration plot and the measures that go with it."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
+from analysis.blocks.describing.wording import with_interval
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95
 from analysis.estimators.lowess import lowess
 from analysis.estimators.patterns import risk_groups
 from analysis.estimators.performance import AUC, BRIER, INTERCEPT, SLOPE, calibration_line, intercept_se
-from analysis.estimators.proportions import wilson
+from analysis.estimators.proportions import Estimate, wilson
 from analysis.estimators.roc import Roc, roc_curve
 from analysis.models.family import Performance
 from analysis.models.fitted import FittedModel
@@ -26,6 +29,7 @@ from analysis.results.table import STYLE, ResultTable
 
 DECIMALS = "z.3f"
 GROUPS = 10
+TOO_EXTREME, TOO_TIMID = 0.9, 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,27 @@ class Tested:
 
     def performance(self, family: Performance) -> Floats:
         return family.performance(self.predictors[None], self.outcome, self.weights[None])[0][0]
+
+    @cached_property
+    def roc(self) -> Roc:
+        """Of a yes/no outcome, as is `slope_se`."""
+        events = self.weights * self.outcome.values
+        return roc_curve(expit(self.predictors), events, self.weights - events)
+
+    @cached_property
+    def slope_se(self) -> float:
+        return calibration_line(self.predictors, self.outcome.values, self.weights)[2]
+
+    def estimates(self, family: Performance, intervals: bool) -> list[Estimate]:
+        """`intervals` suit independent patients who were all predicted by one model."""
+        figures = self.performance(family)
+        found = [Estimate(value, np.nan, np.nan) for value in figures]
+        if intervals and isinstance(self.outcome, YesNo):
+            found[AUC] = Estimate(figures[AUC], *self.roc.area_interval())
+            shift_se = intercept_se(self.predictors, self.outcome.values, self.weights, figures[INTERCEPT])
+            for index, se in ((SLOPE, self.slope_se), (INTERCEPT, shift_se)):
+                found[index] = Estimate(figures[index], figures[index] - Z95 * se, figures[index] + Z95 * se)
+        return found
 
 
 def calibration_plot(key: str, title: Text, roc: Roc) -> Figure:
@@ -96,40 +121,58 @@ def apparent_blocks(model: FittedModel[Any], roc: Roc) -> tuple[Block, ...]:
         family.performance_help,
         (note,),
     )
-    return calibration_plot("calibration_plot", msg("Calibration plot"), roc), table
+    own_title = msg("Calibration of the model of “{outcome}”, on its own patients", outcome=model.outcome.title)
+    return calibration_plot("calibration_plot", own_title, roc), table
+
+
+def estimate_row(title: Text, found: Estimate) -> dict[str, Any]:
+    limits = {} if np.isnan(found.low) else {"low": found.low, "high": found.high}
+    return {"measure": title, "estimate": found.value, STYLE: DECIMALS, **limits}
+
+
+def performance_title(model: FittedModel[Any], how: Text) -> Text:
+    return msg("Performance of the model of “{outcome}”, {tested}", outcome=model.outcome.title, tested=how)
+
+
+def reading(key: str, model: FittedModel[Any], how: Text, found: Sequence[Estimate], slope_se: float) -> Sentences:
+    assert isinstance(model.family, Performance)
+    measures = [with_interval(each, DECIMALS) for each in found]
+    verdict = slope_verdict(found[SLOPE].value, slope_se) if isinstance(model.outcome, YesNo) else ()
+    return Sentences(f"{key}_reading", (model.family.judgement(how, measures), *verdict))
+
+
+def slope_verdict(slope: float, se: float) -> Iterator[Text]:
+    """A slope is judged only beyond its own error."""
+    if np.isnan(slope):
+        yield msg("The calibration slope has no estimate.")
+    elif slope < min(TOO_EXTREME, 1 - Z95 * se):
+        yield msg("That slope suggests that the risks are too extreme.")
+    elif slope > max(TOO_TIMID, 1 + Z95 * se):
+        yield msg("That slope suggests that the risks are too close together.")
 
 
 def tested_blocks(
-    key: str, title: Text, family: Performance, tested: Tested, notes: tuple[Text, ...], intervals: bool
+    key: str, how: Text, model: FittedModel[Any], tested: Tested, notes: tuple[Text, ...], intervals: bool
 ) -> tuple[Block, ...]:
-    """`intervals` suit independent patients who were all predicted by one model."""
-    figures, count = tested.performance(family), tested.weights.sum()
-    rows: list[dict[str, Any]] = [
-        {"measure": name, "estimate": value, STYLE: DECIMALS}
-        for name, value in zip(family.performance_titles, figures, strict=True)
-    ]
-    counted, slope_se, plots = msg("{n:integer} patients tested.", n=count), np.nan, []
+    family = model.family
+    assert isinstance(family, Performance)
+    found, slope_se, plots = tested.estimates(family, intervals), np.nan, []
+    rows = [estimate_row(name, each) for name, each in zip(family.performance_titles, found, strict=True)]
     if isinstance(tested.outcome, YesNo):
-        risks, events = expit(tested.predictors), tested.weights * tested.outcome.values
-        roc, data = (
-            roc_curve(risks, events, tested.weights - events),
-            (tested.predictors, tested.outcome.values, tested.weights),
-        )
-        slope_se = calibration_line(*data)[2]
-        if intervals:
-            rows[AUC]["low"], rows[AUC]["high"] = roc.area_interval()
-            for index, se in ((SLOPE, slope_se), (INTERCEPT, intercept_se(*data, figures[INTERCEPT]))):
-                rows[index] |= {"low": figures[index] - Z95 * se, "high": figures[index] + Z95 * se}
         counted = msg(
-            "{n:integer} patients tested: {observed:integer} events observed, {expected:.1f} expected.",
-            n=count,
-            observed=events.sum(),
-            expected=tested.weights @ risks,
+            "{observed:integer} events were observed, and {expected:.1f} expected.",
+            observed=tested.roc.events.sum(),
+            expected=tested.weights @ expit(tested.predictors),
         )
-        plots.append(calibration_plot(f"{key}_plot", title, roc))
+        title = msg("Calibration of the model of “{outcome}”, {tested}", outcome=model.outcome.title, tested=how)
+        notes, slope_se, plots = (
+            (counted, *notes),
+            tested.slope_se,
+            [calibration_plot(f"{key}_plot", title, tested.roc)],
+        )
     fields = MEASURE_FIELDS[: 3 if any("low" in row for row in rows) else 2]
     return (
-        ResultTable(key, title, fields, rows, family.performance_help, (counted, *notes)),
-        Sentences(f"{key}_reading", (family.expectation(figures, slope_se),)),
+        reading(key, model, how, found, slope_se),
+        ResultTable(key, performance_title(model, how), fields, rows, family.performance_help, notes),
         *plots,
     )

@@ -38,6 +38,8 @@ MOSTLY_OUTSIDE = 0.1
 class External:
     tested: Tested
     flow: Flow
+    # The settings of the model's variables, in the patients tested.
+    settings: dict[str, Floats]
     notices: tuple[Notice, ...]
 
 
@@ -118,7 +120,8 @@ def predict_external(data: ExternalData, model: FittedModel[Any]) -> External:
     unpredicted = msg("a category or a value that the model cannot predict for")
     settings = {name: coding.settings_in(sample[name]) for name, coding in design.codings.items()}
     flow = sample.without(unknown & ~_repeats(sample), unpredicted).flow
-    return External(tested, flow, tuple(_outside(model, settings, data.origin)))
+    kept = {name: each[~unknown] for name, each in settings.items()}
+    return External(tested, flow, kept, tuple(_outside(model, settings, data.origin)))
 
 
 def _repeats(sample: Sample) -> np.ndarray:

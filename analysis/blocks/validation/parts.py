@@ -3,27 +3,31 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from analysis.blocks.model.checks import firth_actions
 from analysis.blocks.model.options import ExternalData, ModelOptions
-from analysis.blocks.validation.calibration import DECIMALS, Tested, tested_blocks
+from analysis.blocks.validation.calibration import DECIMALS, Tested, performance_title, reading, tested_blocks
 from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, msg, plural
 from analysis.data.table import Table
 from analysis.estimators import validation
+from analysis.estimators.proportions import Estimate
 from analysis.models.family import Performance
 from analysis.models.fitted import FittedModel
 from analysis.models.relearning import Relearning, relearning
 from analysis.models.resampling import independent_units
 from analysis.models.yes_no import YesNo
 from analysis.results.fields import MEASURE
-from analysis.results.result import Block, Notice, Sentences, flow_sentences
+from analysis.results.result import Block, Notice, Sentences, exclusion_sentences
 from analysis.results.table import Field, ResultTable
+
+if TYPE_CHECKING:
+    from analysis.blocks.validation.external import External
 
 USUAL_RESAMPLES, USUAL_FOLDS = 500, 10
 # Of the refits: the share without an estimate that earns a warning, and the share beyond which nothing is reported.
@@ -37,6 +41,16 @@ class ValidationPart:
     blocks: tuple[Block, ...] = ()
     notices: tuple[Notice, ...] = ()
     methods: tuple[Text, ...] = ()
+    actions: tuple[Action, ...] = ()
+    # The bootstrap's estimate for the first measure, and the other patients: a points score is judged by them too.
+    optimism: float | None = None
+    external: "External | None" = None
+
+    @property
+    def reported(self) -> tuple[str, ...]:
+        """The keys of what a manuscript prints."""
+        keys = [block.key for block in self.blocks if block.key != "optimistic"]
+        return (*keys, *["calibration_plot"] * (keys == ["bootstrap_reading", "bootstrap"]))
 
 
 def validation_part(table: Table, model: FittedModel[Any], options: ModelOptions, *, invite: bool) -> ValidationPart:
@@ -63,7 +77,14 @@ def validation_part(table: Table, model: FittedModel[Any], options: ModelOptions
         parts += map(_or_why_not, asked)
     notices = (_with_remedy(notice, model, options) for part in parts for notice in part.notices)
     methods = dict.fromkeys(line for part in parts for line in part.methods)
-    return ValidationPart(tuple(block for part in parts for block in part.blocks), tuple(notices), tuple(methods))
+    return ValidationPart(
+        tuple(block for part in parts for block in part.blocks),
+        tuple(notices),
+        tuple(methods),
+        tuple(action for part in parts for action in part.actions),
+        next((part.optimism for part in parts if part.optimism is not None), None),
+        next((part.external for part in parts if part.external), None),
+    )
 
 
 def _with_remedy(notice: Notice, model: FittedModel[Any], options: ModelOptions) -> Notice:
@@ -79,7 +100,8 @@ def _invitation(options: ModelOptions) -> ValidationPart:
         Action(msg("Cross-validate"), changed(options, folds=USUAL_FOLDS)),
     )
     line = msg("These figures come from the patients that the model was fitted on, so they are optimistic.")
-    return ValidationPart((Sentences("optimistic", (line,), actions),))
+    validate = replace(actions[0], label=msg("Validate the model"))
+    return ValidationPart((Sentences("optimistic", (line,), actions),), actions=(validate,))
 
 
 def _or_why_not(compute: Callable[[], ValidationPart]) -> ValidationPart:
@@ -148,9 +170,10 @@ def _bootstrap(again: Relearning, model: FittedModel[Any], count: int) -> Valida
         "corrected": (msg("Corrected"), apparent - optimism),
     }
     said = _resampled(again, model, count - len(own), count)
+    how = msg("by bootstrap on {n:integer} patients, with correction for optimism", n=patients.weights.sum())
     table = ResultTable(
         "bootstrap",
-        msg("Bootstrap correction for optimism ({n} resamples)", n=count),
+        performance_title(model, how),
         (
             MEASURE,
             *(Field(key, title, DECIMALS) for key, (title, _) in columns.items()),
@@ -163,13 +186,14 @@ def _bootstrap(again: Relearning, model: FittedModel[Any], count: int) -> Valida
             "The model is built again on each resample. It does better there than on the original sample, and the mean "
             "gap is its optimism. Report the corrected figures: the apparent ones minus that gap."
         ),
-        said.methods,
+        (msg("{n} resamples.", n=count), *said.methods),
     )
     method = msg(
         "Optimism was estimated from {n} bootstrap resamples (seed {seed:exact}).", n=count, seed=again.patients.seed
     )
-    reading = Sentences("bootstrap_reading", (family.expectation(apparent - optimism, 0),))
-    return ValidationPart((table, reading), said.notices, (method, *said.methods))
+    corrected = [Estimate(value, np.nan, np.nan) for value in apparent - optimism]
+    blocks = reading("bootstrap", model, how, corrected, 0), table
+    return ValidationPart(blocks, said.notices, (method, *said.methods), optimism=float(optimism[0]))
 
 
 def _held_out(again: Relearning, shares: list[float]) -> tuple[Tested, int]:
@@ -185,9 +209,8 @@ def _cross_validation(again: Relearning, model: FittedModel[Any], folds: int) ->
     if failed > TOO_MANY_FAILED * folds:
         return _not_done(_failures(failed, folds))
     said = _resampled(again, model, failed, folds)
-    blocks = _tested(
-        model, "cross_validation", msg("Cross-validation ({n} folds)", n=folds), tested, said.methods, False
-    )
+    how = msg("by {folds}-fold cross-validation on {n:integer} patients", folds=folds, n=tested.weights.sum())
+    blocks = _tested(model, "cross_validation", how, tested, said.methods, False)
     method = msg(
         "The model was cross-validated in {n} folds (seed {seed:exact}), and the held-out predictions were pooled.",
         n=folds,
@@ -207,7 +230,8 @@ def _split_sample(again: Relearning, model: FittedModel[Any], share: float) -> V
         share=share,
         seed=again.patients.seed,
     )
-    blocks = _tested(model, "split_sample", title, tested, said.methods, again.patients.clusters is None)
+    how = msg("on {n:integer} patients held out at random", n=tested.weights.sum())
+    blocks = _tested(model, "split_sample", how, tested, said.methods, again.patients.clusters is None)
     return ValidationPart(blocks, tuple(_few_events(title, tested)), (method, *said.methods))
 
 
@@ -216,14 +240,17 @@ def _external(model: FittedModel[Any], external: ExternalData) -> ValidationPart
     from analysis.blocks.validation.external import predict_external
 
     found, title = predict_external(external, model), msg("External validation")
-    notes = (msg("File: {name}.", name=external.origin), *flow_sentences(found.flow))
+    notes = (msg("File: {name}.", name=external.origin), *exclusion_sentences(found.flow))
+    how = msg("by external validation on {n:integer} other patients", n=found.tested.weights.sum())
     method = msg(
         "The model was tested, without refitting, on {n:integer} other patients.", n=found.tested.weights.sum()
     )
-    blocks = _tested(
-        model, "external", title, found.tested, notes, independent_units(model.design.sample, model) is None
-    )
-    return ValidationPart(blocks, (*found.notices, *_few_events(title, found.tested)), (method,))
+    blocks = _tested(model, "external", how, found.tested, notes, are_independent(model))
+    return ValidationPart(blocks, (*found.notices, *_few_events(title, found.tested)), (method,), external=found)
+
+
+def are_independent(model: FittedModel[Any]) -> bool:
+    return independent_units(model.design.sample, model) is None
 
 
 def _rarer_outcome(tested: Tested) -> float:
@@ -238,11 +265,11 @@ def _rarer_outcome(tested: Tested) -> float:
 
 
 def _tested(
-    model: FittedModel[Any], key: str, title: Text, tested: Tested, notes: tuple[Text, ...], intervals: bool
+    model: FittedModel[Any], key: str, how: Text, tested: Tested, notes: tuple[Text, ...], intervals: bool
 ) -> tuple[Block, ...]:
     if not _rarer_outcome(tested):
         raise Refusal(msg("The patients tested must include some with the event and some without."))
-    return tested_blocks(key, title, _judge(model), tested, notes, intervals)
+    return tested_blocks(key, how, model, tested, notes, intervals)
 
 
 def _few_events(title: Text, tested: Tested) -> Iterator[Notice]:

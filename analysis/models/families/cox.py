@@ -147,10 +147,11 @@ class CoxFamily(Family[CoxFit]):
             for weights in weightings
         ]
 
-    def expectation(self, measures: Floats, slope_se: float) -> Text:
+    def judgement(self, how: Text, measures: Sequence[Text]) -> Text:
         area, slope, _ = measures
         return msg(
-            "On new patients, expect a C of about {area:.2f} and a calibration slope of {slope:.2f}.",
+            "Judged {how}, the model had a C of {area} and a calibration slope of {slope}.",
+            how=how,
             area=area,
             slope=slope,
         )

@@ -1,5 +1,6 @@
 """The two responses that several families share, and how predictions of each are judged."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from analysis.core.text import Text, msg
 from analysis.design.matrix import Profile
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
-from analysis.estimators.distributions import Z95
 from analysis.estimators.links import LOGIT
 from analysis.estimators.performance import AUC, SLOPE, measured_performance, performance
 from analysis.models.family import Family, Fitted
@@ -17,7 +17,6 @@ from analysis.models.outcome import LogMeasured, Measured, Outcome, read_measure
 from analysis.models.spec import ModelSpec
 from analysis.models.yes_no import BY_LINK, counted_outcome, counted_rows
 
-TOO_EXTREME, TOO_TIMID = 0.9, 1.1
 # A risk that has rounded to 0 or 1 still needs a logit.
 SMALLEST_RISK = 1e-15
 
@@ -46,12 +45,12 @@ class MeasuredFamily(Family[Fitted]):
     def performance(self, predictors: Floats, outcome: Outcome, *weightings: Floats) -> list[Floats]:
         return [measured_performance(predictors, outcome.values, weights) for weights in weightings]
 
-    def expectation(self, measures: Floats, slope_se: float) -> Text:
-        explained, error, *_ = measures
+    def judgement(self, how: Text, measures: Sequence[Text]) -> Text:
         return msg(
-            "On new patients, expect an R² of about {r2:z.2f} and a typical error of {error}.",
-            r2=explained,
-            error=error,
+            "Judged {how}, the model had an R² of {r2} and a typical error of {error}.",
+            how=how,
+            r2=measures[0],
+            error=measures[1],
         )
 
 
@@ -89,25 +88,10 @@ class RiskFamily(YesNoFamily[Fitted]):
     def performance(self, predictors: Floats, outcome: Outcome, *weightings: Floats) -> list[Floats]:
         return performance(predictors, outcome.values, *weightings)
 
-    def expectation(self, measures: Floats, slope_se: float) -> Text:
-        slope = measures[SLOPE]
-        found = {"area": measures[AUC], "slope": slope}
-        if np.isnan(slope):
-            return msg(
-                "On new patients, expect an AUC of about {area:.2f}. The calibration slope has no estimate.", **found
-            )
-        if slope < min(TOO_EXTREME, 1 - Z95 * slope_se):
-            return msg(
-                "On new patients, expect an AUC of about {area:.2f}. A slope of {slope:.2f} suggests that the risks "
-                "are too extreme.",
-                **found,
-            )
-        if slope > max(TOO_TIMID, 1 + Z95 * slope_se):
-            return msg(
-                "On new patients, expect an AUC of about {area:.2f}. A slope of {slope:.2f} suggests that the risks "
-                "are too close together.",
-                **found,
-            )
+    def judgement(self, how: Text, measures: Sequence[Text]) -> Text:
         return msg(
-            "On new patients, expect an AUC of about {area:.2f} and a calibration slope of {slope:.2f}.", **found
+            "Judged {how}, the model had an AUC of {area} and a calibration slope of {slope}.",
+            how=how,
+            area=measures[AUC],
+            slope=measures[SLOPE],
         )

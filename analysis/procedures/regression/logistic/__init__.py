@@ -11,6 +11,7 @@ from analysis.blocks.roc.classification import Marker, suggested, suggestion_at
 from analysis.blocks.roc.decisions import decision_blocks
 from analysis.blocks.survival.checks import follow_up_notices
 from analysis.blocks.validation.calibration import apparent_blocks
+from analysis.blocks.validation.parts import USUAL_RESAMPLES, validation_part
 from analysis.core.memory import remembered
 from analysis.core.options import Action, Variable, changed
 from analysis.core.text import msg
@@ -24,9 +25,10 @@ from analysis.procedures.regression.logistic.analysed import Analysed, analyse
 from analysis.procedures.regression.logistic.checks import logistic_notices, risk_ratio_notices
 from analysis.procedures.regression.logistic.goodness import goodness_of_fit, has_large_patterns
 from analysis.procedures.regression.logistic.options import LogisticOptions
+from analysis.procedures.regression.logistic.points import can_be_scored
 from analysis.procedures.regression.logistic.refit import refit_blocks
 from analysis.procedures.regression.logistic.residuals import residual_figures, savable_columns
-from analysis.procedures.regression.logistic.score import SCORE_METHOD, can_be_scored, score_blocks
+from analysis.procedures.regression.logistic.score import ScorePart, score_part
 from analysis.results.result import Section
 
 
@@ -42,10 +44,10 @@ def describe(table: Table, options: LogisticOptions, model: FittedModel[Any]) ->
     discrimination = roc_blocks(
         analysed.roc, marker, options.cutoff, chosen, suggestions, lambda _, cutoff: changed(options, cutoff=cutoff)
     )
-    score = kept(score_blocks, model) if options.score else ()
+    score = _score(table, options, model) if options.score else ScorePart()
     return Details(
         sections=(
-            Section(msg("Points score"), score),
+            Section(msg("Points score"), score.blocks),
             fit_section,
             *_influence(table, analysed, options),
             *_residuals(table, analysed, options),
@@ -56,12 +58,23 @@ def describe(table: Table, options: LogisticOptions, model: FittedModel[Any]) ->
             *logistic_notices(analysed, options, groups, kept(_dispersion, analysed)),
         ),
         facts=tuple(wording.facts(analysed)),
-        methods=(*wording.methods(analysed, groups), *[SCORE_METHOD] * (len(score) > 1)),
+        methods=(*wording.methods(analysed, groups), *score.methods),
         calibration=kept(apparent_blocks, model, analysed.roc),
-        actions=(Action(msg("Make a points score"), changed(options, score=True)),)
-        * (can_be_scored(model) and not score),
-        savable=kept(savable_columns, analysed),
+        actions=(_make_a_score(options),) * (can_be_scored(model) and not options.score),
+        savable=(*score.savable, *kept(savable_columns, analysed)),
+        also=score.reported,
     )
+
+
+def _make_a_score(options: LogisticOptions) -> Action:
+    """A score is meant for other patients, so it comes with its validation."""
+    resamples = None if options.sampling_weights else options.bootstrap or USUAL_RESAMPLES
+    return Action(msg("Make a points score"), changed(options, score=True, bootstrap=resamples))
+
+
+def _score(table: Table, options: LogisticOptions, model: FittedModel[Any]) -> ScorePart:
+    validation = validation_part(table, model, options, invite=False)
+    return remembered(table, score_part, model, validation.optimism, validation.external)
 
 
 def _influence(table: Table, analysed: Analysed, options: LogisticOptions) -> Iterator[Section]:

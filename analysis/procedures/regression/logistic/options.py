@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from analysis.blocks.model.options import INTERPRET, ModelOptions
+from analysis.blocks.model.options import VALIDATION, ModelOptions
 from analysis.blocks.roc.classification import TARGET
 from analysis.core.options import Choice, Custom, Number, Percentage, Role, Switch
 from analysis.core.text import msg
@@ -38,6 +38,6 @@ class LogisticOptions(ModelOptions, frozen=True, kw_only=True):
     score: Annotated[
         bool,
         Switch(
-            msg("Points score"), hint=msg("The model as points that a clinician adds up on paper."), group=INTERPRET
+            msg("Points score"), hint=msg("The model as points that a clinician adds up on paper."), group=VALIDATION
         ),
     ] = False
