@@ -8,7 +8,6 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QDialog,
     QDialogButtonBox,
     QFormLayout,
     QLineEdit,
@@ -26,7 +25,7 @@ from analysis.data.table import Table
 from gui.builder.inputs import Chooser
 from gui.curves.name_parts import NameParts
 from gui.importing import file_filter, import_file
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.prepare.step_dialog import dialog_buttons
 from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import column, em, row
@@ -38,17 +37,15 @@ _READING, _ASSEMBLING = "read recordings", "assemble recordings"
 Opened = Callable[[Table, dict[str, Any], str], object]
 
 
-class FolderDialog(QDialog):
+class FolderDialog(Dialog):
     def __init__(self, parent: QWidget, done: Opened) -> None:
-        super().__init__(parent)
+        super().__init__(parent, tr("Open a folder of recordings"), "force-curves", "Bring the curves in")
         self._done, self._runner = done, runner_of(parent)
         self._location: Path | None = None
         self._folder: Folder | None = None
         self._diagnoses: Table | None = None
         self._choices = Choices()
         self._assembly: Assembly | None = None
-        self.setWindowTitle(tr("Open a folder of recordings"))
-        offer_help(self, "force-curves", "Bring the curves in")
         self.folder_name, self.diagnoses_name = QLineEdit(readOnly=True), QLineEdit(readOnly=True)
         self.diagnoses_name.setPlaceholderText(tr("Optional: one row for each patient"))
         self.force, self.key = Chooser(tr("Column of the force")), Chooser(tr("Column of the ids"))
@@ -157,7 +154,6 @@ class FolderDialog(QDialog):
     def _close(self) -> None:
         for slot in (_READING, _ASSEMBLING):
             self._runner.cancel(slot)
-        self.deleteLater()
 
 
 def _assembled(folder: Folder, diagnoses: Table | None, choices: Choices) -> tuple[Names, Reading, Assembly | Refusal]:

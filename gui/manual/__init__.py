@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from gui.widgets.layouts import children_of
@@ -37,15 +37,6 @@ HEADINGS = {
 def help_keys() -> list[QKeySequence]:
     """On macOS, the system's key for help is not F1."""
     return list(dict.fromkeys([QKeySequence("F1"), *QKeySequence.keyBindings(QKeySequence.StandardKey.HelpContents)]))
-
-
-def offer_help(dialog: QWidget, page: str, heading: str = "") -> None:
-    """F1 opens the manual at this English heading. It is the dialog's own, since a dialog blocks its window's."""
-    from gui.manual.pages import place_of
-
-    shortcut = QShortcut(dialog)
-    shortcut.setKeys(help_keys())
-    shortcut.activated.connect(lambda: show_manual(dialog, place_of(page, heading, "en")))
 
 
 def show_manual(owner: QWidget, place: "Place") -> None:

@@ -1,9 +1,11 @@
 """What every dialog is made on."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QDialog, QWidget
 
-from gui.manual import offer_help
+from gui.manual import help_keys, show_manual
+from gui.manual.pages import place_of
 
 
 class Dialog(QDialog):
@@ -13,4 +15,7 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
-        offer_help(self, page, heading)
+        # A dialog blocks the shortcuts of its window.
+        shortcut = QShortcut(self)
+        shortcut.setKeys(help_keys())
+        shortcut.activated.connect(lambda: show_manual(self, place_of(page, heading, "en")))

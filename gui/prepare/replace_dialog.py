@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QScrollArea, QWidget
 
 from analysis.core.text import Text, first_few, msg, tr
 from analysis.data.checks import new_findings
@@ -11,7 +10,7 @@ from analysis.data.checks.finding import Finding
 from analysis.data.readers.settings import Imported
 from analysis.data.replace import Replacement, declared_id, names_rows, replace_data
 from analysis.data.steps import Join
-from gui.manual import offer_help
+from gui.manual.dialog import Dialog
 from gui.prepare.fields import Pick, form
 from gui.prepare.step_dialog import Banner, dialog_buttons
 from gui.project.background import INSTANT_CELLS, compute
@@ -22,13 +21,10 @@ from gui.widgets.messages import label
 MOST_FINDINGS = 6
 
 
-class ReplaceDialog(QDialog):
+class ReplaceDialog(Dialog):
     def __init__(self, parent: QWidget, document: Document, data: Imported, joins: dict[int, Join], name: str) -> None:
         """`name` is the new file's. Where it renews only a joined sheet, `data` are the project's own."""
-        super().__init__(parent.window())
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(tr("Replace the data"))
-        offer_help(self, "projects", "Next month's export")
+        super().__init__(parent.window(), tr("Replace the data"), "projects", "Next month's export")
         self._document, self._data, self._joins = document, data, joins
         self._replacement: Replacement | None = None
         self._needs_checking = False

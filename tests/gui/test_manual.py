@@ -134,8 +134,8 @@ def test_every_dialog_has_its_place():
     places = []
     for path in (ROOT / "gui").rglob("*.py"):
         source = path.read_text(encoding="utf-8")
-        assert source.count("(QDialog):") == source.count("offer_help(self"), path.name
-        places += map(ast.literal_eval, re.findall(r'(?:offer_help|__init__)\(\s*.*, ("[a-z-]+", ".+")\s*\)', source))
+        assert "(QDialog):" not in source or "class Dialog(" in source, path.name
+        places += map(ast.literal_eval, re.findall(r'__init__\(\s*.*, ("[a-z-]+", ".+")\s*\)', source))
         (page, *_) = *re.findall(r'manual_page = "(.+)"', source), "preparing-data"
         places += [(page, title) for title in re.findall(r'manual_heading = "(.+)"', source)]
     assert len(places) > 10 and [place for place in places if not place_of(*place, "en").heading] == []
