@@ -410,3 +410,12 @@ def test_more_ids_than_one_block_are_read_and_picked_in_order(tmp_path):
     column = read(path).table["id"]
     assert column.values.tolist() == ids
     assert column.take(np.arange(len(ids))[::-1]).values.tolist() == ids[::-1]
+
+
+@pytest.mark.parametrize(("titles", "settings"), [(3, {}), (45, {"header_row": 46})])
+def test_a_very_wide_table_under_titles_reads_as_without_them(text, titles, settings):
+    values = np.random.default_rng(0).normal(size=(60, 700)).round(3)
+    table = "\n".join([",".join(f"m{i}" for i in range(700)), *(",".join(map(str, row)) for row in values)])
+    found = text(f"Export{',' * 699}\n" * titles + table, **settings).table
+    assert found.names[-1] == "m699"
+    assert np.array_equal(np.transpose([column.numbers for column in found.columns]), values)

@@ -35,6 +35,8 @@ DOCUMENT = re.compile(r"\s*(?:%PDF|\{\\rtf|[\[{]\s*[{\"])")
 NUMBERING = re.compile(r"(?i)|.|n[or]?\.?|num\w*|obs\w*|ligne|rang|rank|row|index|ca?se?|code|\w*id")
 # Small enough to stay in the processor's cache while it is decoded.
 BLOCK_CHARACTERS = 1 << 18
+# The layout of a very wide table is plain from fewer lines, and each is slow to look at.
+FEWEST_TOP_LINES, ENOUGH_TOP_CHARACTERS = 30, 100_000
 
 # chardet unpacks its models at its first call, which takes three times as long while other threads are at work.
 chardet.detect(b"a")
@@ -83,7 +85,9 @@ def encoding_of(path: Path) -> str:
 
 
 def _read(file: TextIO, settings: Settings) -> Imported:
-    lines = list(islice(file, 3 * TOP_ROWS)) or [""]
+    lines = [*islice(file, FEWEST_TOP_LINES + (settings.header_row or 0))] or [""]
+    if sum(map(len, lines)) < ENOUGH_TOP_CHARACTERS:
+        lines += islice(file, 3 * TOP_ROWS - len(lines))
     header, splitter, skipped = _layout(lines, settings)
     body, short = splitter.columns(chain(["".join(lines[skipped:])], _blocks(file)), skipped)
     if short:
