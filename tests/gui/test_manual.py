@@ -12,7 +12,7 @@ from gui.manual.pages import FOLDER, Place, pages, place_of, search
 from gui.manual.viewer import ManualWindow
 from gui.prepare.step_dialog import StepDialog
 from gui.widgets import preferences
-from tests.catalogue import ROOT
+from tests.catalogue import ROOT, french_entries, source_messages
 from tests.gui.keyboard import Keyboard
 
 
@@ -25,6 +25,23 @@ def test_the_index_links_every_page_and_no_link_is_broken(language):
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"`.*?`", "", page.markdown)):
             linked = target.removesuffix(".md") or name
             assert linked in manual and (not anchor or place_of(linked, anchor, language).heading), (name, target)
+
+
+def as_quoted(name):
+    return " ".join(name.replace("&", "").replace("’", "'").rstrip("…").split()).casefold()
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_each_step_of_a_path_is_a_name_in_the_window(language):
+    """A name in two halves, as a menu entry's, may be quoted by either."""
+    french = {entry.msgid: entry.msgstr for _, entry in french_entries()}
+    names = [french.get(name, "") if language == "fr" else name for name in source_messages()]
+    known = {as_quoted(part) for name in names for part in (name, *name.split(":"))}
+    for name, page in pages(language).items():
+        paths = [
+            quoted for quoted in re.findall(r"\*+([^*]+)\*+", re.sub(r"`.*?`", "", page.markdown)) if "▸" in quoted
+        ]
+        assert [step for path in paths for step in path.split("▸") if as_quoted(step.strip()) not in known] == [], name
 
 
 def test_translations_have_the_same_headings():
