@@ -1,5 +1,6 @@
 """The bundled lessons. The start page lists them, so this imports nothing heavy."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -7,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from analysis import RESOURCES
+from analysis.core.files import exists
 
 FOLDER = RESOURCES / "lessons"
 SUFFIX, HAND_IN_SUFFIX = ".toml", ".handin"
@@ -46,3 +48,9 @@ def bundled_path(name: str, language: str) -> Path | None:
 
 def following(path: Path, language: str) -> Listed | None:
     return next((after for before, after in pairwise(bundled(language)) if before.path == path), None)
+
+
+def lesson_beside(data: Path) -> Path | None:
+    """The teacher's lesson with which this data file was saved."""
+    stem, count = re.subn(r"(?<=.)-data(?:-\d+)?$", "", data.stem)
+    return lesson if count and exists(lesson := data.with_name(stem + SUFFIX)) else None

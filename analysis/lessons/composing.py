@@ -41,7 +41,7 @@ def step_at(analysis: Analysis, result: Result, data: Table, shown: ResultTable,
     cell = next(each for each in _addresses(table, position, field, data) if _leads_to(each, position, result, data))
     options = {key: value for key, value in analysis.options.items() if (key, value) != ("id", data.id)}
     return LessonStep(
-        title=render(withheld(table.title)),
+        title=render(_title(withheld(table), position, cell)),
         clicks=instructions(analysis.procedure, options),
         analysis=analysis.procedure,
         options=options,
@@ -94,22 +94,31 @@ def _leads_to(cell: Cell, position: int, result: Result, data: Table) -> bool:
     return False
 
 
+def _title(table: ResultTable, position: int, cell: Cell) -> Text:
+    """With the row's name, which tells apart the steps on one table."""
+    if not isinstance(cell.row, str):
+        return table.title
+    return msg(
+        "{name}: {n}", name=table.title, n=cell_text(table.fields[0], _heading(table, position), current_language())
+    )
+
+
 def _question(table: ResultTable, position: int, field: Field, cell: Cell) -> Message:
     column = msg("{title}, lower limit", title=field.title) if field.upper else field.title
     names, language = table.fields[0], current_language()
     if len(table.rows) == 1:
-        return msg("In **{table}**, what do you read under **{column}**?", table=table.title, column=column)
+        return msg("In the table “{table}”, what is the value under “{column}”?", table=table.title, column=column)
     titles = dict.fromkeys(cell_text(names, row, language) for row in (_heading(table, position), table.rows[position]))
     has_figures = any(map(str.isdigit, cell_text(names, table.rows[position], language)))
     if not has_named_rows(table) or field.key == names.key or (isinstance(cell.row, int) and has_figures):
         return msg(
-            "In **{table}**, what do you read under **{column}**, on line {n} counting from the top?",
+            "In the table “{table}”, what is the value under “{column}”, on line {n} from the top?",
             table=table.title,
             column=column,
             n=position + 1,
         )
     return msg(
-        "In **{table}**, what do you read under **{column}**, in the row **{row}**?",
+        "In the table “{table}”, what is the value under “{column}” for “{row}”?",
         table=table.title,
         column=column,
         row=" – ".join(titles),

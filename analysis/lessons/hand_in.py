@@ -1,5 +1,6 @@
 """A student's hand-in: a project file that also holds the lesson and every answer tried."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 from zipfile import ZIP_STORED, ZipFile
@@ -55,6 +56,18 @@ class HandIn(Record, frozen=True, kw_only=True):
     bundled: str = ""
     # One for each step.
     attempts: tuple[Attempt, ...]
+    # When the lesson was first opened, which tells a later state of the same work from a fresh start.
+    started: datetime | None = None
+
+    def goes_on_from(self, other: "HandIn") -> bool:
+        if not self.started or (self.started, self.student, len(self.attempts)) != (
+            other.started,
+            other.student,
+            len(other.attempts),
+        ):
+            return False
+        pairs = zip(self.attempts, other.attempts, strict=True)
+        return all(own.tries[: len(old.tries)] == old.tries and own.revealed >= old.revealed for own, old in pairs)
 
 
 def save_hand_in(hand_in: HandIn, project: Project, path: Path) -> None:

@@ -1,7 +1,12 @@
 """A class's marks, and one student's answers, as tables."""
 
+from collections import Counter
+from collections.abc import Iterable
+from statistics import fmean
+
 from analysis.core.text import Text, compose, joined, msg
 from analysis.lessons.marking import Marked, Marks, Script
+from analysis.lessons.sampling import student_key
 from analysis.results.table import STRONG, Absent, Field, ResultTable, Row
 
 
@@ -17,15 +22,38 @@ def marks_table(marks: Marks) -> ResultTable:
         Field("file", msg("File"), "text"),
     )
     rows = [_row(script, marks) for script in marks.scripts]
-    if marked := [script.questions for script in marks.scripts if script.questions]:
-        means = {key: round(sum(row.get(key, 0) for row in rows) / len(marked), 1) for key in ("found", "first")}
-        shares = {
-            f"q{number}": compose("{share:.0%}", share=sum(each.found for each in answers) / len(marked))
-            for number, answers in enumerate(zip(*marked, strict=True), 1)
-        }
-        rows.append({"student": msg("Mean of the class"), STRONG: True, **means, **shares})
+    if any(script.questions for script in marks.scripts):
+        rows.append(_mean_row([script for script in marks.scripts if script.questions], marks))
     note = msg("✓ 2: right at the second try. ✗ 2: two tries, both wrong. Shown: the student asked for the answer.")
-    return ResultTable("marks", marks.lesson.title, fields, rows, notes=(note,))
+    return ResultTable("marks", marks.lesson.title, fields, rows, notes=(note, *_questions(marks)))
+
+
+def _questions(marks: Marks) -> list[str]:
+    plain = (step.question.replace("**", "").replace("`", "") for step in marks.lesson.questions)
+    return [f"Q{number}. {question}" for number, question in enumerate(plain, 1)]
+
+
+def _mean_row(scripts: list[Script], marks: Marks) -> Row:
+    """A name counts once, however many hand-ins bear it."""
+    names = [student_key(script.student) for script in scripts]
+    counts = Counter(names)
+
+    def mean(values: Iterable[float]) -> float:
+        return fmean(values, [1 / counts[name] for name in names])
+
+    rows, questions = (
+        [_row(script, marks) for script in scripts],
+        zip(*(each.questions for each in scripts), strict=True),
+    )
+    return {
+        "student": msg("Mean of the class"),
+        STRONG: True,
+        **{key: round(mean(row[key] for row in rows), 1) for key in ("found", "first")},
+        **{
+            f"q{number}": compose("{share:.0%}", share=mean(each.found for each in answers))
+            for number, answers in enumerate(questions, 1)
+        },
+    }
 
 
 def _row(script: Script, marks: Marks) -> Row:
@@ -59,11 +87,11 @@ def answers_table(marks: Marks, script: Script) -> ResultTable:
     )
     rows = [
         {
-            "question": f"Q{number}. {step.question.replace('**', '').replace('`', '')}",
+            "question": question,
             "expected": marked.expected,
             "tries": " → ".join(marked.tries),
             "outcome": _outcome(marked),
         }
-        for number, (step, marked) in enumerate(zip(marks.lesson.questions, script.questions, strict=False), 1)
+        for question, marked in zip(_questions(marks), script.questions, strict=False)
     ]
     return ResultTable("answers", script.student, fields, rows)

@@ -1,6 +1,6 @@
 """Marking hand-ins against the teacher's own lesson and data. No verdict in a student's file is trusted."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from analysis.data import project_file
 from analysis.data.names import searchable
 from analysis.data.project import Analysis, Project, replay
 from analysis.data.table import Kind, Table
-from analysis.lessons.catalogue import HAND_IN_SUFFIX, bundled_name, bundled_path
+from analysis.lessons.catalogue import HAND_IN_SUFFIX, SUFFIX, bundled_name, bundled_path
 from analysis.lessons.checking import AnswerKey, Verdict, difference
 from analysis.lessons.hand_in import Attempt, HandIn, Try, read_hand_in
 from analysis.lessons.lesson import WHOLE, Lesson, LessonStep
@@ -51,6 +51,7 @@ class Script:
 @dataclass(frozen=True)
 class Marks:
     lesson: Lesson
+    lesson_path: Path
     folder: Path
     scripts: tuple[Script, ...]
 
@@ -74,10 +75,19 @@ def collect(folder: Path) -> Collected:
     return collected
 
 
-def common_bundled_lesson(collected: Collected) -> Path | None:
-    """Where most hand-ins answer one of Clinistat's own lessons. Any other has to come from the teacher."""
-    names = Counter(each.bundled for each in collected.values() if isinstance(each, HandIn))
-    return bundled_path(names.most_common(1)[0][0], current_language()) if names else None
+def lesson_answered(collected: Collected, own_files: Sequence[Path]) -> Path | None:
+    """The lesson of most hand-ins: one of Clinistat's, or the only one like it among the teacher's own files."""
+    hand_ins = [each for each in collected.values() if isinstance(each, HandIn)]
+    if not hand_ins:
+        return None
+    if bundled := Counter(each.bundled for each in hand_ins).most_common(1)[0][0]:
+        return bundled_path(bundled, current_language())
+    wanted, found = Counter((each.lesson.title, each.lesson.seed) for each in hand_ins).most_common(1)[0][0], []
+    for path in (each for each in own_files if each.suffix == SUFFIX):
+        with suppress(Refusal):
+            lesson = read_lesson(path)
+            found += [path] * ((lesson.title, lesson.seed) == wanted)
+    return found[0] if len(found) == 1 else None
 
 
 def mark(folder: Path, collected: Collected, lesson_path: Path) -> Marks:
@@ -86,18 +96,50 @@ def mark(folder: Path, collected: Collected, lesson_path: Path) -> Marks:
         raise Refusal(msg("This lesson asks no question, so there is nothing to mark."))
     marker, scripts = _Marker(lesson, lesson_path), []
     collected = {path: each for path, each in collected.items() if path != lesson_path.parent / lesson.data}
-    names = Counter(student_key(each.student) for each in collected.values() if isinstance(each, HandIn))
+    replaced = _replaced(collected)
+    current = [each for path, each in collected.items() if isinstance(each, HandIn) and path not in replaced]
+    names = Counter(student_key(each.student) for each in current)
     for index, (path, hand_in) in enumerate(collected.items()):
         if isinstance(hand_in, Refusal):
             scripts.append(Script(path, remarks=(hand_in.message,)))
-            continue
-        with nth_stage(index, len(collected)):
-            script = marker.script(path, hand_in)
-        if names[student_key(hand_in.student)] > 1:
-            script = replace(script, remarks=(*script.remarks, msg("Another file has the same name of student.")))
-        scripts.append(script)
+        elif path in replaced:
+            later = msg(
+                "Replaced by “{name}”, a later copy of the same work.",
+                name=replaced[path].relative_to(folder).as_posix(),
+            )
+            scripts.append(Script(path, hand_in.student, remarks=(later,)))
+        else:
+            with nth_stage(index, len(collected)):
+                script = marker.script(path, hand_in)
+            if names[student_key(hand_in.student)] > 1:
+                script = replace(script, remarks=(*script.remarks, *_on_a_second_start(hand_in)))
+            scripts.append(script)
     scripts.sort(key=lambda each: (not each.questions, searchable(each.student)))
-    return Marks(lesson, folder, tuple(scripts))
+    return Marks(lesson, lesson_path, folder, tuple(scripts))
+
+
+def _replaced(collected: Collected) -> dict[Path, Path]:
+    """For each earlier state of a student's work, the file that counts instead."""
+
+    def progress(hand_in: HandIn) -> int:
+        return sum(len(attempt.tries) + attempt.revealed for attempt in hand_in.attempts)
+
+    hand_ins = {path: each for path, each in collected.items() if isinstance(each, HandIn)}
+    counted: dict[object, list[Path]] = defaultdict(list)
+    replaced = {}
+    for path, hand_in in sorted(hand_ins.items(), key=lambda item: -progress(item[1])):
+        rivals = counted[hand_in.student, hand_in.started]
+        if later := next((each for each in rivals if hand_ins[each].goes_on_from(hand_in)), None):
+            replaced[path] = later
+        else:
+            rivals.append(path)
+    return replaced
+
+
+def _on_a_second_start(hand_in: HandIn) -> Iterator[Message]:
+    yield msg("Another hand-in bears the same name.")
+    if hand_in.started:
+        yield msg("This one was started on {time}.", time=f"{hand_in.started:%Y-%m-%d %H:%M}")
 
 
 class _Marker:

@@ -51,8 +51,8 @@ def unfinished(lesson: Lesson) -> Message | None:
     for number, step in enumerate(lesson.steps, 1):
         if not step.question and (step.answer or step.choices or not (step.text or step.clicks)):
             return _in_step(number, msg("Write its question."))
-        if step.question and not step.answer and not (len(step.choices) > 1 and step.right <= len(step.choices)):
-            return _in_step(number, msg("Write at least two choices, and give the line of the right one."))
+        if step.question and not step.answer and not (len(step.choices) > 1 and 1 <= step.right <= len(step.choices)):
+            return _in_step(number, msg("Write at least two choices, and say which is right."))
     return None
 
 

@@ -22,8 +22,8 @@ from gui.widgets.messages import inform, show_refusal
 Done = Callable[[Imported], object]
 
 
-def file_filter(*, projects: bool = True) -> str:
-    patterns = [f"*{suffix}" for suffixes in SUFFIXES.values() for suffix in suffixes] + ["*.RData"]
+def file_filter(*, projects: bool = True, also: tuple[str, ...] = ()) -> str:
+    patterns = [f"*{suffix}" for suffixes in SUFFIXES.values() for suffix in suffixes] + ["*.RData", *also]
     title = tr("Data and projects") if projects else tr("Data")
     return f"{title} ({' '.join([f'*{SUFFIX}'] * projects + patterns)});;{tr('All files')} (*)"
 

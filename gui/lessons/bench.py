@@ -38,7 +38,7 @@ class Bench(Protocol):
 
     def point_at(self, step: LessonStep) -> None: ...
 
-    def enter(self) -> None:
+    def enter(self, hides_analyses: bool) -> None:
         """Make room for the lesson. It is called again once the window's contents are made anew."""
 
     def leave(self) -> None: ...

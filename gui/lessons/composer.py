@@ -33,6 +33,8 @@ USUAL_SAMPLE = 70
 
 class Composer(LessonPanel):
     closing_question = msg("Save the lesson that you are making?")
+    # The teacher goes from one analysis to the next.
+    hides_analyses = False
 
     def __init__(self, window: QMainWindow, bench: Bench, opened: tuple[Lesson, Path] | None = None) -> None:
         """`opened` is a lesson to edit, whose data the window holds."""
@@ -70,6 +72,8 @@ class Composer(LessonPanel):
         self.save_button = button(tr("Save the lesson…"), self.save, "primary")
         self._lay_out(tr("Make a lesson"), scroll, row(None, self.save_button))
         self._list_steps(0)
+        if not self.lesson.title:
+            title.setFocus()
 
     def _make_settings(self) -> Fold:
         self.sampled, self.assisted = QCheckBox(), QCheckBox()
@@ -125,8 +129,6 @@ class Composer(LessonPanel):
     def _edit(self, key: str, value: Any) -> None:
         steps, at = list(self.lesson.steps), self.steps.currentRow()
         steps[at] = structs.replace(steps[at], **{key: tuple(value) if isinstance(value, list) else value})
-        if steps[at].choices and not steps[at].right:
-            steps[at] = structs.replace(steps[at], right=1)
         self._set("steps", tuple(steps))
         self.steps.item(at).setText(_listed(at, steps[at]))
 
@@ -146,6 +148,7 @@ class Composer(LessonPanel):
 
     def _add_choices(self) -> None:
         self._set_steps([*self.lesson.steps, LessonStep(title=tr("Question"))], len(self.lesson.steps))
+        self.form.setFocus()
 
     def _move(self, by: int) -> None:
         steps, at = list(self.lesson.steps), self.steps.currentRow()
@@ -177,6 +180,7 @@ class Composer(LessonPanel):
             self.lesson = structs.replace(self.lesson, data=saved.data, example=saved.example)
             # A copy has other ids, so options that name patients fit only the copy that was made with them.
             self._path, self._given = path, project if saved.steps == lesson.steps else None
+            preferences.remember(path)
             if then:
                 then()
             else:

@@ -1,7 +1,8 @@
 """The lesson's panel, beside the builder and the result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -32,11 +33,13 @@ class LessonDock(LessonPanel):
     closing_question = msg("Save your answers as a hand-in? You can open it later to go on.")
 
     def __init__(
-        self, window: QMainWindow, bench: Bench, lesson: Lesson, path: Path, student: str, attempts: Sequence[Attempt]
+        self, window: QMainWindow, bench: Bench, lesson: Lesson, path: Path, student: str, resumed: HandIn | None
     ) -> None:
-        """`attempts` are those of a hand-in, which goes on from its first question without an answer."""
+        """A hand-in that is `resumed` goes on from its first question without an answer."""
         super().__init__(window, bench)
         self.lesson, self._path, self._student = lesson, path, student
+        attempts = resumed.attempts if resumed else ()
+        self._started = (resumed and resumed.started) or datetime.now()
         self._attempts = list(attempts) or [Attempt() for _ in lesson.steps]
         pending = (at for at, attempt in enumerate(attempts) if lesson.steps[at].question and not attempt.answer)
         # One past the last step is the closing page.
@@ -50,7 +53,7 @@ class LessonDock(LessonPanel):
     def _build(self) -> None:
         self.progress = label(role="muted")
         self.back_button = icon_button("left", tr("Previous step"), lambda: self.go_to(self.position - 1))
-        self.next_button = button(tr("Continue"), lambda: self.go_to(self.position + 1), "primary")
+        self.next_button = button(tr("Continue"), self._go_on, "primary")
         body = QWidget()
         self._body = column(on=body)
         footer = row(self.back_button, None, self.progress, None, self.next_button)
@@ -69,6 +72,13 @@ class LessonDock(LessonPanel):
             for step, attempt in zip(lesson.steps, self._attempts, strict=True):
                 if step.choices and attempt.answer:
                     attempt.answer = step.choices[step.right - 1]
+
+    def _check_if_new(self) -> bool:
+        return isinstance(self.page, StepPage) and bool(self.page.question and self.page.question.check_if_new())
+
+    def _go_on(self) -> None:
+        if not self._check_if_new():
+            self.go_to(self.position + 1)
 
     def go_to(self, position: int) -> None:
         self.position, steps = position, self.lesson.steps
@@ -96,6 +106,10 @@ class LessonDock(LessonPanel):
         if asked:
             found = sum(attempt.found for attempt in asked)
             layout.addWidget(prose(tr("Answers that you found: {found} of {asked}.", found=found, asked=len(asked))))
+            for at, (step, attempt) in enumerate(zip(self.lesson.steps, self._attempts, strict=True)):
+                if step.question and not attempt.answer:
+                    link = button(tr("Go back to step {number}", number=at + 1), partial(self.go_to, at), "link")
+                    layout.addLayout(row(link, None))
             role = "" if bundled_name(self._path) else "primary"
             layout.addWidget(button(tr("Save a hand-in…"), self.save, role))
         if after := following(self._path, current_language()):
@@ -127,6 +141,7 @@ class LessonDock(LessonPanel):
             name, formats = f"{student} - {self.lesson.title}", {HAND_IN_SUFFIX: tr("Hand-in")}
             ask_where_to_save(self, tr("Save a hand-in"), name, formats, partial(self._save_to, student, then))
 
+        self._check_if_new()
         if self._student:
             choose_file(self._student)
         else:
@@ -135,7 +150,14 @@ class LessonDock(LessonPanel):
     def _save_to(self, student: str, then: Callable[[], object] | None, path: Path) -> None:
         document, attempts = self._bench.document, deepcopy(tuple(self._attempts))
         project, bundled = document.project, bundled_name(self._path)
-        hand_in = HandIn(format=FORMAT, student=student, lesson=self.lesson, bundled=bundled, attempts=attempts)
+        hand_in = HandIn(
+            format=FORMAT,
+            student=student,
+            lesson=self.lesson,
+            bundled=bundled,
+            attempts=attempts,
+            started=self._started,
+        )
 
         def done(_: None) -> None:
             self._student, self.is_unsaved = student, attempts != tuple(self._attempts)

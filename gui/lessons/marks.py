@@ -5,7 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from analysis.core.text import current_language, plural, render, tr
+from analysis.core.text import current_language, joined, msg, plural, render, tr
+from analysis.lessons.catalogue import bundled_name
 from analysis.lessons.mark_tables import answers_table, marks_table
 from analysis.lessons.marking import Marks
 from gui.manual.dialog import Dialog
@@ -30,11 +31,12 @@ class MarksWindow(Dialog):
         count = plural(
             "{n} hand-in marked, of {total}.", "{n} hand-ins marked, of {total}.", marked, total=len(marks.scripts)
         )
+        source = marks.lesson.title if bundled_name(marks.lesson_path) else str(marks.lesson_path)
         heading = row(self._student, self._open)
         heading.setStretch(0, 1)
         above = _scrolling(
             label(marks.lesson.title, "title", wrap=True),
-            label(count, "muted"),
+            label(joined(" ", (count, msg("The right answers come from “{path}”.", path=source))), "muted", wrap=True),
             self.marks,
             label(render(self._table.notes[0]), "muted", wrap=True),
         )

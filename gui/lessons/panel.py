@@ -19,6 +19,7 @@ class LessonPanel(QDockWidget):
     """Neither it nor its window closes on unsaved work without asking `closing_question`."""
 
     closing_question: Message
+    hides_analyses = True
 
     def __init__(self, window: QMainWindow, bench: Bench) -> None:
         super().__init__(window)
@@ -35,7 +36,7 @@ class LessonPanel(QDockWidget):
 
     def _lay_out(self, title: str, body: QWidget, footer: QHBoxLayout, *tools: QWidget) -> None:
         self.setAccessibleName(title)
-        self._bench.enter()
+        self._bench.enter(self.hides_analyses)
         close = icon_button("close", tr("Close the lesson"), self.leave)
         header = row(picture("lesson", em(self, 1.2)), label(title, "strong", wrap=True), *tools, close)
         header.setStretch(1, 1)

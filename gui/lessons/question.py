@@ -35,6 +35,7 @@ class QuestionBox(QWidget):
         super().__init__()
         self._step, self._attempt, self._bench = step, attempt, bench
         self._assisted, self._awaits_analysis = assisted, False
+        self._checked = "", 0
         self.choices = QButtonGroup(self)
         self.check_button = button(tr("Check my answer"), self._check)
         self.reveal_button = button(tr("Show the answer"), self._reveal, "link")
@@ -50,6 +51,18 @@ class QuestionBox(QWidget):
     def entry(self) -> QWidget:
         """Where the answer is given."""
         return self.choices.button(max(self._attempt.choice, 1)) if self._step.choices else self.field
+
+    @property
+    def _given(self) -> tuple[str, int]:
+        return self._attempt.typed.strip(), self._attempt.choice
+
+    def check_if_new(self) -> bool:
+        """An answer counts only once checked. True if that gave the student something to read."""
+        tried = [(each.typed, each.choice) for each in self._attempt.tries]
+        if self._attempt.answer or not any(self._given) or self._given in (self._checked, *tried):
+            return False
+        self._check()
+        return not self._attempt.found or bool(self._step.explanation)
 
     def _make_field(self) -> QWidget:
         self.field = QLineEdit(self._attempt.typed, placeholderText=tr("Your answer"), maxLength=LONGEST_ANSWER)
@@ -91,6 +104,7 @@ class QuestionBox(QWidget):
         return self._bench.expected(self._step).judge(self._attempt.typed)
 
     def _check(self) -> None:
+        self._checked = self._given
         try:
             verdict = self._judge()
         except Refusal as refusal:
@@ -103,6 +117,8 @@ class QuestionBox(QWidget):
             self.solved.emit()
         elif self._attempt.choice or self._attempt.typed.strip():
             self._say("warning", render(VERDICTS[verdict]), self._step.hint, offer_answer=True)
+            if verdict != "too_rough" and not self._step.choices:
+                self.field.selectAll()
         else:
             self._say("warning", tr("Give an answer first."), self._step.hint, offer_answer=True)
 

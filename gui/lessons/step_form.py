@@ -5,11 +5,12 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from analysis.core.text import tr
 from analysis.lessons.lesson import LessonStep
-from gui.widgets.layouts import Part, column, em, row
+from gui.builder.inputs import Chooser
+from gui.widgets.layouts import Part, column, em
 from gui.widgets.messages import label
 
 
@@ -18,6 +19,7 @@ def text_field(name: str, text: str, lines: int, edited: Callable[[str], object]
     field.setPlaceholderText(invitation)
     field.setAccessibleName(name)
     column(label(name, "muted", wrap=True), field, on=holder, spacing=2)
+    holder.setFocusProxy(field)
     return holder
 
 
@@ -49,17 +51,16 @@ class StepForm(QWidget):
                 return text_field(name, written, lines, partial(self.edited.emit, key), invitation)
             return text_field(name, "\n".join(written), lines, partial(self._edit_lines, key))
 
-        parts: list[Part] = [field("question", tr("Question"), 4)]
+        parts: list[Part] = [question := field("question", tr("Question"), 4)]
+        self.setFocusProxy(question)
         if answer:
             parts.append(label(tr("Answer on your data: {answer}", answer=answer), "help", wrap=True))
         if not step.answer:
-            right = QSpinBox(minimum=1, value=max(step.right, 1))
-            right.setAccessibleName(tr("Line of the right choice"))
-            right.valueChanged.connect(partial(self.edited.emit, "right"))
-            parts += (
-                field("choices", tr("Choices, one on each line"), 3),
-                row(label(right.accessibleName(), "muted"), right, None),
-            )
+            self.right = Chooser(tr("The right choice"))
+            self.right.offer(enumerate(step.choices, 1), step.right)
+            self.right.chosen.connect(partial(self.edited.emit, "right"))
+            choices = field("choices", tr("Choices, one on each line"), 3)
+            parts += choices, column(label(self.right.accessibleName(), "muted"), self.right, spacing=2)
         parts += (
             field("title", tr("Title of the step"), 1),
             field("text", tr("What it teaches"), 3),
@@ -75,4 +76,14 @@ class StepForm(QWidget):
         column(*parts, on=self, spacing=8)
 
     def _edit_lines(self, key: str, text: str) -> None:
-        self.edited.emit(key, tuple(line.strip() for line in text.splitlines() if line.strip()))
+        lines = tuple(line.strip() for line in text.splitlines() if line.strip())
+        self.edited.emit(key, lines)
+        if key == "choices":
+            self._follow_choices(lines)
+
+    def _follow_choices(self, lines: tuple[str, ...]) -> None:
+        """The right one stays right if it moves or is reworded. No other becomes so by itself."""
+        said, place = self.right.currentText(), self.right.currentIndex() + 1
+        place = lines.index(said) + 1 if said in lines else place * (len(lines) == self.right.count())
+        self.right.offer(enumerate(lines, 1), place)
+        self.edited.emit("right", place)

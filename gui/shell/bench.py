@@ -71,8 +71,8 @@ class WindowBench(QObject):
     def watch(self, changed: Callable[[], object]) -> None:
         self.changed.connect(changed)
 
-    def enter(self) -> None:
-        self.workspace.lend_room(True)
+    def enter(self, hides_analyses: bool) -> None:
+        self.workspace.lend_room(hides_analyses)
         self.workspace.analyses.chosen.connect(self.changed)
         self._meet_page()
 

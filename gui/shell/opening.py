@@ -14,6 +14,7 @@ from gui.shell.start_page import CALCULATORS
 from gui.shell.teaching import open_lesson
 from gui.shell.warming import once_warm
 from gui.widgets import preferences
+from gui.widgets.messages import ask
 
 if TYPE_CHECKING:
     from analysis.data.readers.settings import Imported
@@ -27,7 +28,8 @@ def ask_for_file(window: Host) -> None:
     from gui.importing import file_filter
     from gui.widgets.open_dialog import ask_what_to_open
 
-    ask_what_to_open(window, tr("Open a file"), file_filter(), partial(open_path, window))
+    lessons = f"*{catalogue.SUFFIX}", f"*{catalogue.HAND_IN_SUFFIX}"
+    ask_what_to_open(window, tr("Open a file"), file_filter(also=lessons), partial(open_path, window))
 
 
 @once_warm
@@ -47,6 +49,14 @@ def open_path(window: Host, path: Path) -> None:
         import_file(window, path, imported)
     elif holder := _window_holding(window, path):
         _bring_forward(holder)
+    elif lesson := catalogue.lesson_beside(path):
+        # Of the two files that a student is given, this is the one that opens with a double click.
+        ask(
+            window,
+            tr("These are the data of the lesson “{name}”.", name=lesson.stem),
+            (tr("Follow the lesson"), partial(open_lesson, window, lesson)),
+            (tr("Open only the data"), lambda: window.vacant().saver.open(path)),
+        )
     else:
         window.vacant().saver.open(path)
 

@@ -29,7 +29,14 @@ class Shelf(QFrame):
 
     chosen = Signal(str)
 
-    def __init__(self, title: str, icon_name: str, items: Iterable[tuple[str, str, str]], empty: str = "") -> None:
+    def __init__(
+        self,
+        title: str,
+        icon_name: str,
+        items: Iterable[tuple[str, str, str]],
+        empty: str = "",
+        link: QWidget | None = None,
+    ) -> None:
         """Each item is a key, a name and a tooltip."""
         super().__init__()
         self.setProperty("role", "card")
@@ -47,7 +54,15 @@ class Shelf(QFrame):
             item.setData(Qt.ItemDataRole.UserRole, key)
             item.setToolTip(tooltip(detail))
         excuse = [] if self.list.count() else [label(empty, "muted", wrap=True)]
-        column(label(title, "heading"), *excuse, self.list, on=self, margin=16, spacing=8)
+        column(
+            label(title, "heading"),
+            *excuse,
+            self.list,
+            *([row(link, None)] if link else []),
+            on=self,
+            margin=16,
+            spacing=8,
+        )
         self.list.setEnabled(not excuse)
         self.list.itemClicked.connect(self._choose)
 
@@ -65,6 +80,7 @@ class StartPage(QWidget):
     open_requested = Signal()
     paste_requested = Signal()
     recordings_requested = Signal()
+    lesson_requested = Signal()
     path_chosen = Signal(str)
     example_chosen = Signal(str)
     calculator_chosen = Signal(str)
@@ -76,7 +92,12 @@ class StartPage(QWidget):
         self.recent = Shelf(tr("Recent files"), "file", recent, tr("The files that you open will be listed here."))
         self.examples = Shelf(tr("Examples"), "table", examples)
         lessons = ((str(each.path), each.title, each.summary) for each in bundled(current_language()))
-        self.lessons = Shelf(tr("Lessons"), "lesson", lessons)
+        self.lessons = Shelf(
+            tr("Lessons"),
+            "lesson",
+            lessons,
+            link=button(tr("Open your teacher’s lesson…"), self.lesson_requested.emit, "link"),
+        )
         self.lessons.chosen.connect(self.path_chosen)
         self.recent.chosen.connect(self.path_chosen)
         self.examples.chosen.connect(self.example_chosen)

@@ -11,11 +11,12 @@ from analysis.core.text import current_language, msg, tr
 from analysis.lessons.catalogue import HAND_IN_SUFFIX, SUFFIX, bundled_path
 from gui.shell.host import Host
 from gui.shell.warming import once_warm
+from gui.widgets import preferences
 from gui.widgets.messages import inform
 
 if TYPE_CHECKING:
     from analysis.data.project import Project
-    from analysis.lessons.hand_in import Attempt, HandIn
+    from analysis.lessons.hand_in import HandIn
     from analysis.lessons.lesson import Lesson
     from analysis.lessons.marking import Collected, Marks
 
@@ -42,13 +43,13 @@ def open_lesson(window: Host, path: Path) -> None:
     from gui.lessons.student import NameDialog
 
     def draw(lesson: "Lesson", project: "Project", student: str) -> None:
-        start = partial(_follow, window, lesson, path, student, ())
+        start = partial(_follow, window, lesson, path, student, None)
         window.runner.submit("open lesson", partial(sampled, project, lesson, student), start, title="")
 
     def begin(opened: Opened) -> None:
         lesson, project = opened
         if lesson.sample == WHOLE:
-            _follow(window, lesson, path, "", (), project)
+            _follow(window, lesson, path, "", None, project)
         else:
             why = msg(
                 "In this lesson each student has different patients. Your name decides which, and goes on your hand-in."
@@ -78,20 +79,20 @@ def _resume(window: Host, path: Path) -> None:
     def start(opened: "tuple[HandIn, Project]") -> None:
         hand_in, project = opened
         origin = bundled_path(hand_in.bundled, current_language()) or path
-        _follow(window, hand_in.lesson, origin, hand_in.student, hand_in.attempts, project)
+        _follow(window, hand_in.lesson, origin, hand_in.student, hand_in, project)
 
     window.runner.submit("open lesson", lambda: (read_hand_in(path), load(path)), start, title=tr("Opening the lesson"))
 
 
 def _follow(
-    window: Host, lesson: "Lesson", path: Path, student: str, attempts: "tuple[Attempt, ...]", project: "Project"
+    window: Host, lesson: "Lesson", path: Path, student: str, resumed: "HandIn | None", project: "Project"
 ) -> None:
     from gui.lessons.dock import LessonDock
     from gui.shell.bench import WindowBench
 
     target = window.start(project)
     bench = WindowBench(target)
-    dock = LessonDock(target, bench, lesson, path, student, attempts)
+    dock = LessonDock(target, bench, lesson, path, student, resumed)
     bench.setParent(dock)
     dock.next_requested.connect(partial(open_lesson, target))
 
@@ -120,7 +121,7 @@ def edit_lesson(window: Host) -> None:
 
 @once_warm
 def mark_hand_ins(window: Host) -> None:
-    from analysis.lessons.marking import collect, common_bundled_lesson, mark
+    from analysis.lessons.marking import collect, lesson_answered, mark
     from gui.lessons.marks import MarksWindow
     from gui.widgets.open_dialog import Mode, ask_what_to_open
 
@@ -131,17 +132,25 @@ def mark_hand_ins(window: Host) -> None:
         shown.hand_in_requested.connect(partial(open_lesson, window))
         shown.show()
 
-    def find_lesson(folder: Path, collected: "Collected") -> None:
+    def find_lesson(folder: Path, found: "tuple[Collected, Path | None]") -> None:
+        collected, known = found
+
         def against(lesson: Path) -> None:
             submit(partial(mark, folder, collected, lesson), show)
 
-        if lesson := common_bundled_lesson(collected):
-            against(lesson)
+        if known:
+            against(known)
         else:
             _ask_for(window, tr("Choose your own copy of the lesson that they answer"), against)
 
     def read(folder: Path) -> None:
-        submit(partial(collect, folder), partial(find_lesson, folder))
+        recent = preferences.recent_files()
+
+        def gather() -> "tuple[Collected, Path | None]":
+            collected = collect(folder)
+            return collected, lesson_answered(collected, recent)
+
+        submit(gather, partial(find_lesson, folder))
 
     ask_what_to_open(window, tr("Choose the folder of hand-ins"), "", read, Mode.Directory)
 

@@ -12,6 +12,7 @@ from gui.shell.host import Host
 from gui.shell.menus import Menus
 from gui.shell.start_page import StartPage
 from gui.shell.status import JobStatus
+from gui.shell.teaching import ask_for_lesson
 from gui.widgets import preferences
 from gui.widgets.layouts import column, discard, tab_in_reading_order
 
@@ -103,6 +104,7 @@ class MainWindow(Host):
         page.open_requested.connect(lambda: opening.ask_for_file(self))
         page.paste_requested.connect(lambda: opening.paste(self))
         page.recordings_requested.connect(lambda: opening.open_recordings(self))
+        page.lesson_requested.connect(lambda: ask_for_lesson(self))
         page.path_chosen.connect(lambda name: self.open_path(Path(name)))
         page.calculator_chosen.connect(lambda key: opening.open_calculator(self, key))
         page.example_chosen.connect(self.open_example)

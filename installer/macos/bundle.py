@@ -20,8 +20,11 @@ TARGETS = {
     "x86_64": Target("osx-64", "x86_64-apple-darwin", *LAYOUT),
 }
 IDENTIFIER = "org.clinistat.Clinistat"
-PROJECT_TYPE = "org.clinistat.project"
-PROJECT_KIND = {"en": "Clinistat project", "fr": "Projet Clinistat"}
+# By extension: the type's identifier, and its name in each language.
+FILE_TYPES = {
+    "clinistat": ("org.clinistat.project", {"en": "Clinistat project", "fr": "Projet Clinistat"}),
+    "handin": ("org.clinistat.hand-in", {"en": "Clinistat hand-in", "fr": "Copie d’étudiant Clinistat"}),
+}
 
 
 def build_macos() -> None:
@@ -55,9 +58,10 @@ def lay_out(release: Release, architecture: str, scratch: Path) -> Path:
     (bundle / "Contents" / "Info.plist").write_bytes(plistlib.dumps(description(release.version, oldest)))
     (resources / "Clinistat.icns").write_bytes(macos_icon())
     # These folders also make the system's own menus and file dialogs follow the user's language.
-    for language, kind in PROJECT_KIND.items():
+    for language in ("en", "fr"):
         strings = emptied(resources / f"{language}.lproj") / "InfoPlist.strings"
-        strings.write_text(f'"{PROJECT_KIND["en"]}" = "{kind}";\n', "utf-16")
+        lines = (f'"{kind["en"]}" = "{kind[language]}";\n' for _, kind in FILE_TYPES.values())
+        strings.write_text("".join(lines), "utf-16")
     return bundle
 
 
@@ -96,18 +100,20 @@ def description(version: str, oldest_system: str) -> dict[str, Any]:
         "NSPrincipalClass": "NSApplication",
         "CFBundleDocumentTypes": [
             {
-                "CFBundleTypeName": PROJECT_KIND["en"],
+                "CFBundleTypeName": kind["en"],
                 "CFBundleTypeRole": "Editor",
                 "LSHandlerRank": "Owner",
-                "LSItemContentTypes": [PROJECT_TYPE],
+                "LSItemContentTypes": [identifier],
             }
+            for identifier, kind in FILE_TYPES.values()
         ],
         "UTExportedTypeDeclarations": [
             {
                 "UTTypeConformsTo": ["public.data", "public.content"],
-                "UTTypeDescription": PROJECT_KIND["en"],
-                "UTTypeIdentifier": PROJECT_TYPE,
-                "UTTypeTagSpecification": {"public.filename-extension": ["clinistat"]},
+                "UTTypeDescription": kind["en"],
+                "UTTypeIdentifier": identifier,
+                "UTTypeTagSpecification": {"public.filename-extension": [extension]},
             }
+            for extension, (identifier, kind) in FILE_TYPES.items()
         ],
     }

@@ -21,6 +21,7 @@ InstallDir "${NO_FOLDER_YET}"
 !define ENTRY "Software\Microsoft\Windows\CurrentVersion\Uninstall\Clinistat"
 !define CLASSES "Software\Classes"
 !define PROJECT "Clinistat.Project"
+!define HAND_IN "Clinistat.HandIn"
 ; Windows' own exit codes, which deployment tools understand.
 !define IN_USE 32
 !define NEEDS_ELEVATION 740
@@ -45,6 +46,8 @@ Var Scope
 
 LangString ProjectKind ${LANG_ENGLISH} "Clinistat project"
 LangString ProjectKind ${LANG_FRENCH} "Projet Clinistat"
+LangString HandInKind ${LANG_ENGLISH} "Clinistat hand-in"
+LangString HandInKind ${LANG_FRENCH} "Copie d’étudiant Clinistat"
 LangString WorkStays ${LANG_ENGLISH} "Clinistat will be removed. Your projects and settings stay."
 LangString WorkStays ${LANG_FRENCH} "Clinistat va être désinstallé. Vos projets et vos réglages sont conservés."
 LangString InUse ${LANG_ENGLISH} "Clinistat is open. Save your work and close it, then try again."
@@ -63,6 +66,19 @@ VIAddVersionKey /LANG=0 ProductName "Clinistat"
 VIAddVersionKey /LANG=0 FileDescription "Clinistat setup"
 VIAddVersionKey /LANG=0 FileVersion "${VERSION}"
 VIAddVersionKey /LANG=0 LegalCopyright ""
+
+!macro Associate SUFFIX CLASS KIND
+  WriteRegStr SHCTX "${CLASSES}\${SUFFIX}" "" "${CLASS}"
+  WriteRegStr SHCTX "${CLASSES}\${CLASS}" "" "${KIND}"
+  WriteRegStr SHCTX "${CLASSES}\${CLASS}\DefaultIcon" "" "$INSTDIR\Clinistat.exe,0"
+  WriteRegStr SHCTX "${CLASSES}\${CLASS}\shell\open\command" "" '"$INSTDIR\Clinistat.exe" "%1"'
+!macroend
+
+!macro Dissociate SUFFIX CLASS
+  DeleteRegKey SHCTX "${CLASSES}\${CLASS}"
+  ReadRegStr $0 SHCTX "${CLASSES}\${SUFFIX}" ""
+  ${IfThen} $0 == "${CLASS}" ${|} DeleteRegKey SHCTX "${CLASSES}\${SUFFIX}" ${|}
+!macroend
 
 !macro Refuse CODE MESSAGE
   MessageBox MB_OK|MB_ICONSTOP "${MESSAGE}" /SD IDOK
@@ -176,10 +192,8 @@ Section
   File /r "${TREE}/*"
 
   CreateShortcut /NoWorkingDir "$SMPROGRAMS\Clinistat.lnk" "$INSTDIR\Clinistat.exe"
-  WriteRegStr SHCTX "${CLASSES}\.clinistat" "" "${PROJECT}"
-  WriteRegStr SHCTX "${CLASSES}\${PROJECT}" "" "$(ProjectKind)"
-  WriteRegStr SHCTX "${CLASSES}\${PROJECT}\DefaultIcon" "" "$INSTDIR\Clinistat.exe,0"
-  WriteRegStr SHCTX "${CLASSES}\${PROJECT}\shell\open\command" "" '"$INSTDIR\Clinistat.exe" "%1"'
+  !insertmacro Associate .clinistat ${PROJECT} "$(ProjectKind)"
+  !insertmacro Associate .handin ${HAND_IN} "$(HandInKind)"
   ${RefreshShellIcons}
   !insertmacro EditPath add
 SectionEnd
@@ -202,9 +216,8 @@ Section Uninstall
   RMDir "$INSTDIR"
 
   Delete "$SMPROGRAMS\Clinistat.lnk"
-  DeleteRegKey SHCTX "${CLASSES}\${PROJECT}"
-  ReadRegStr $0 SHCTX "${CLASSES}\.clinistat" ""
-  ${IfThen} $0 == "${PROJECT}" ${|} DeleteRegKey SHCTX "${CLASSES}\.clinistat" ${|}
+  !insertmacro Dissociate .clinistat ${PROJECT}
+  !insertmacro Dissociate .handin ${HAND_IN}
   DeleteRegKey SHCTX "${ENTRY}"
   ${RefreshShellIcons}
 SectionEnd

@@ -133,8 +133,8 @@ class Trial:
         left = sorted(self.folder.rglob("*"))
         confirm("Uninstalling leaves only the user's project", left == [self.project.parent, self.project], left[:20])
         confirm("The project and the settings are untouched", [path.read_bytes() for path in kept] == before)
-        associated = windows.registry(r"HKCU\Software\Classes\.clinistat", "")
-        confirm("The shortcut and the association are gone", not self.shortcut.exists() and associated is None)
+        associated = any(windows.registry(rf"HKCU\Software\Classes\{each}", "") for each in (".clinistat", ".handin"))
+        confirm("The shortcut and the associations are gone", not self.shortcut.exists() and not associated)
         confirm("The user's long PATH is as it was", windows.registry(r"HKCU\Environment", "Path") == USERS_PATH)
 
     def deploy_to_a_lab(self) -> None:

@@ -5,14 +5,16 @@ import pytest
 import statsmodels.api as sm
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QWidget
 
 from analysis.core.text import render, tr
 from analysis.lessons.catalogue import bundled_path
-from analysis.lessons.reading import read_lesson
+from analysis.lessons.lesson import LessonStep
+from analysis.lessons.reading import read_lesson, unfinished
 from gui.lessons.composer import Composer
 from gui.lessons.dock import LessonDock
 from gui.lessons.marks import MarksWindow
+from gui.lessons.step_form import StepForm
 from gui.lessons.student import NameDialog
 from gui.shell.window import MainWindow
 from gui.widgets import preferences
@@ -71,14 +73,17 @@ def make_lesson(user, path):
         click_cell(user, "effects", 3, "estimate")
     assert composer.steps.count() == 1 and "2.00" in user.words(composer).replace(",", ".")
     user.screenshot(f"composer-{path.stem}")
+    assert user.window.workspace.sidebar.isVisible()
     user.press(tr("Add a multiple choice"))
+    assert user.window.focusWidget().accessibleName() == tr("Question")
     write(composer, "Title of the lesson", "<b>Smoking</b> {0}")
     write(composer.form, "Question", "Is it causal?")
     user.click(composer.save_button)
     assert "2" in user.visible(QMessageBox).text()
     user.visible(QMessageBox).accept()
     write(composer.form, "Choices, one on each line", "Surely\nPerhaps")
-    QTest.keyClick(composer.form.findChild(QSpinBox), Qt.Key.Key_Up)
+    assert unfinished(composer.lesson)
+    user.choose(composer.form.right, "Perhaps")
     user.press(tr("For the class"))
     user.click(composer.sampled)
     user.screenshot(f"composer-choices-{path.stem}")
@@ -123,7 +128,6 @@ def test_a_lab_from_the_clicked_cell_to_the_marks(user, tmp_path, language):
     user.window = teacher
     user.menu(*for_teachers(), tr("Mark a folder of hand-ins…"))
     choose_file(user, box)
-    choose_file(user, lesson)
     marks = user.visible(MarksWindow)
     user.click_item(marks.marks, "Ada Byron")
     assert marks.answers.table.rows[0]["tries"] == f"77 → OR = {hers}"
@@ -182,3 +186,52 @@ def test_an_edited_lesson_keeps_its_data_and_can_withhold_help(user, tmp_path):
     with pytest.raises(AssertionError):
         user.press("Do it for me", dock)
     assert "Effect per</b> = 10" in user.words(dock)
+
+
+def test_an_answer_counts_without_being_checked_and_a_second_hand_in_replaces_the_first(user, tmp_path):
+    box = tmp_path / "box"
+    box.mkdir()
+    make_lesson(user, tmp_path / "lab.toml")
+    user.window.open_path(tmp_path / "lab-data.clinistat")
+    user.press("Follow the lesson", user.visible(QMessageBox))
+    user.type(user.visible(NameDialog).name, "Ada")
+    go_to_newest(user)
+    dock = user.visible(LessonDock)
+    do_it(user, dock)
+    for typed, position in (("77", 0), (odds_ratio_of_smoking(user.window.document.table), 1), ("", 2)):
+        if typed:
+            QTest.keyClicks(dock.page.question.field, typed)
+        user.click(dock.next_button)
+        assert dock.position == position
+    user.press("Save a hand-in…", dock.page)
+    choose_file(user, box / "first")
+    user.press("Go back to step 2", dock)
+    user.click(dock.page.question.choices.button(2))
+    user.press("Save a hand-in…", dock)
+    choose_file(user, box / "second")
+
+    preferences.clear_recent()
+    user.menu(*for_teachers(), "Mark a folder of hand-ins…")
+    choose_file(user, box)
+    choose_file(user, tmp_path / "lab.toml")
+    counted, replaced, mean = user.visible(MarksWindow).marks.table.rows
+    assert (counted["file"], counted["found"], counted["first"], mean["found"]) == ("second.handin", 2, 1, 2)
+    assert "found" not in replaced and "Replaced by “second.handin”" in render(replaced["remarks"])
+
+
+def test_the_right_choice_follows_its_words(qtbot):
+    form, said = StepForm(LessonStep(title="", choices=("a", "b"), right=2), ""), {}
+    qtbot.addWidget(form)
+    form.edited.connect(said.__setitem__)
+    field = next(each for each in form.findChildren(QWidget) if each.accessibleName().startswith("Choices"))
+    for text, right in (("new\na\nb", 3), ("new\na\nbee", 3), ("new\na", 0)):
+        field.setPlainText(text)
+        assert said["right"] == right
+
+
+def test_a_student_finds_the_lesson_from_the_start_page(user):
+    for words in ("Open a file…", "Open your teacher’s lesson…"):
+        user.press(words)
+        dialog = user.visible(QFileDialog)
+        assert "*.toml *.handin" in dialog.selectedNameFilter()
+        dialog.reject()

@@ -1,6 +1,7 @@
 import hashlib
 import json
 from dataclasses import replace
+from datetime import datetime
 from itertools import product
 from pathlib import Path
 from zipfile import ZipFile
@@ -55,8 +56,8 @@ def lab(tmp_path):
             table = sampled(whole, LESSON, student).source
             return f"{np.polyfit(table['lwt'].numbers, table['bwt'].numbers, 1)[0]:.2f}"
 
-        def hand_in(self, student, *attempts, lesson=LESSON, data_of=None, name=None):
-            given = HandIn(format=1, student=student, lesson=lesson, attempts=attempts)
+        def hand_in(self, student, *attempts, lesson=LESSON, data_of=None, name=None, started=None):
+            given = HandIn(format=1, student=student, lesson=lesson, attempts=attempts, started=started)
             save_hand_in(given, sampled(whole, LESSON, data_of or student), box / f"{name or student}.handin")
 
         def marks(self):
@@ -66,6 +67,9 @@ def lab(tmp_path):
                 for row in rows
                 if "file" in row
             }
+
+        def mean(self):
+            return marks_table(mark(box, collect(box), path)).rows[-1]["found"]
 
     return Lab()
 
@@ -215,4 +219,20 @@ def test_a_row_that_is_named_by_figures_is_asked_for_by_its_place(key):
     analysis = Analysis(id="", procedure="logistic", options={"outcome": "low", "terms": ["age"], "score": True})
     result = procedure.run(data, from_json(procedure.options, analysis.options))
     step = step_at(analysis, result, data, result[key], 2, 1)
-    assert step.answer.row == 3 and step.question.endswith("on line 3 counting from the top?")
+    assert step.answer.row == 3 and step.question.endswith("on line 3 from the top?")
+
+
+def test_only_a_later_state_of_the_same_work_replaces_a_hand_in(lab):
+    monday, tuesday, hers = datetime(2027, 1, 4, 9), datetime(2027, 1, 5, 9), lab.slope("Ada")
+    lab.hand_in("Ada", typed("99"), Attempt(), name="z", started=monday)
+    lab.hand_in("Ada", typed("99", hers), Attempt(), name="y", started=monday)
+    lab.hand_in("Ada", typed(hers), Attempt(), name="afresh", started=tuesday)
+    lab.hand_in("Bob", Attempt(), Attempt(), started=monday)
+    same = "Another hand-in bears the same name. This one was started on 2027-01-0{} 09:00."
+    assert lab.marks() == {
+        "afresh.handin": (1, 1, same.format(5)),
+        "y.handin": (1, 0, same.format(4)),
+        "Bob.handin": (0, 0, ""),
+        "z.handin": (None, None, "Replaced by “y.handin”, a later copy of the same work."),
+    }
+    assert lab.mean() == 0.5
