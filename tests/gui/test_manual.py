@@ -12,7 +12,7 @@ from gui.manual.pages import FOLDER, Place, pages, place_of, search
 from gui.manual.viewer import ManualWindow
 from gui.prepare.step_dialog import StepDialog
 from gui.widgets import preferences
-from tests.catalogue import ROOT, french_entries, source_messages
+from tests.catalogue import ROOT, french_entries
 from tests.gui.keyboard import Keyboard
 
 
@@ -33,14 +33,12 @@ def as_quoted(name):
 
 @pytest.mark.parametrize("language", ["en", "fr"])
 def test_each_step_of_a_path_is_a_name_in_the_window(language):
-    """A name in two halves, as a menu entry's, may be quoted by either."""
-    french = {entry.msgid: entry.msgstr for _, entry in french_entries()}
-    names = [french.get(name, "") if language == "fr" else name for name in source_messages()]
+    """A name in two halves, as a menu entry's, may be quoted by either. The page of the texts has its own test."""
+    names = [entry.msgstr if language == "fr" else entry.msgid for _, entry in french_entries()]
     known = {as_quoted(part) for name in names for part in (name, *name.split(":"))}
-    for name, page in pages(language).items():
-        paths = [
-            quoted for quoted in re.findall(r"\*+([^*]+)\*+", re.sub(r"`.*?`", "", page.markdown)) if "▸" in quoted
-        ]
+    for name in pages(language).keys() - {"texts"}:
+        text = re.sub(r"`.*?`", "", pages(language)[name].markdown)
+        paths = [quoted for quoted in re.findall(r"\*+([^*]+)\*+", text) if "▸" in quoted]
         assert [step for path in paths for step in path.split("▸") if as_quoted(step.strip()) not in known] == [], name
 
 
