@@ -14,7 +14,7 @@ from analysis.data.arrow import from_arrow, to_arrow
 from analysis.data.cells import read_as, read_number
 from analysis.data.derived import first_doubt
 from analysis.data.names import searchable
-from analysis.data.table import Column, Kind, Table
+from analysis.data.table import Column, Kind, Level, Table
 
 BARS = 16
 
@@ -72,6 +72,9 @@ class Summary:
     counts: NDArray[np.intp]
     extremes: tuple[int, int] | None
     doubt: Refusal | None
+    # The levels as analyses see them: without missing codes, and merged where they share a label.
+    levels: tuple[Level, ...] = ()
+    level_counts: tuple[int, ...] = ()
 
 
 def summarise(column: Column) -> Summary:
@@ -79,7 +82,11 @@ def summarise(column: Column) -> Summary:
     checkpoint()
     missing, doubt = len(column) - int(np.count_nonzero(column.present)), first_doubt([column])
     if column.kind is Kind.CATEGORICAL:
-        return Summary(missing, np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:], None, doubt)
+        own, merged = (
+            np.bincount(each + 1, minlength=len(column.levels) + 1)[1:] for each in (column.values, column.codes)
+        )
+        kept = np.flatnonzero((merged > 0) | (own == 0))
+        return Summary(missing, own, None, doubt, tuple(column.levels[at] for at in kept), tuple(merged[kept].tolist()))
     rows = np.empty(0, np.intp) if column.kind is Kind.TEXT else np.flatnonzero(np.isfinite(column.numbers))
     if not len(rows):
         return Summary(missing, rows, None, doubt)

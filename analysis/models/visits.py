@@ -16,6 +16,7 @@ from analysis.data.reshaping import suggest_stacks
 from analysis.data.table import Column, Kind, Level, Table
 from analysis.design.matrix import term_variables
 from analysis.design.sample import Sample, select_sample
+from analysis.models.copies import without_copies
 from analysis.models.spec import ModelSpec
 
 MOST_VISITS = 30
@@ -91,7 +92,7 @@ def _wide(table: Table, spec: ModelSpec, others: list[str]) -> Sample:
     names = [name for name in in_order if name not in others]
     if len(names) < 2:
         raise OneVisit
-    sample = select_sample(table, spec, others, names)
+    sample = without_copies(select_sample(table, spec, others, names), spec)
     sample = sample.without(~np.any([sample[name].present for name in names], axis=0), msg("no measurement"))
     columns = [sample[name] for name in names]
     values = np.column_stack([column.numbers for column in columns])

@@ -79,6 +79,8 @@ class Answer:
     supporting: bool = False
     # Details that journals ask for, which a manuscript prints with the answer.
     also: tuple[str, ...] = ()
+    # The figure tells the story, and the table is for looking up.
+    figure_first: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,8 @@ class Result:
     @property
     def main_blocks(self) -> tuple[Block, ...]:
         """The answer, in the order in which it is read. Every other block is a detail."""
-        return tuple(filter(None, (self.main_sentences, self.main_table, self.main_figure)))
+        shown = self.main_table, self.main_figure
+        return tuple(filter(None, (self.main_sentences, *(shown[::-1] if self.answer.figure_first else shown))))
 
     def _main(self, key: str | None, kind: type | tuple[type, ...]) -> Any:
         if key is None:
@@ -169,6 +172,8 @@ def _analysed(flow: Flow) -> Message:
             "{n} row analysed, of {total}.", "{n} rows analysed, of {total}.", flow.used, total=imported(flow)
         )
     count, total = flow.patients.used, imported(flow.patients)
+    if not flow.repeats_patients and count == total:
+        return plural("{n} patient was analysed.", "All {n} patients were analysed.", count)
     if not flow.repeats_patients:
         return plural("{n} patient analysed, of {total}.", "{n} patients analysed, of {total}.", count, total=total)
     if flow.units:

@@ -36,7 +36,8 @@ class Margins:
         if figure.square:
             # The y axis takes more of the width than the x axis takes of the height.
             return min(width - 2 * em, tallest + 3 * em)
-        return min(max(0.66 * width, 20 * em), tallest)
+        # With its numbers at risk, a figure should still fit a small screen under the result's sentences.
+        return min(max(0.66 * width, 20 * em), 26 * em if figure.below else tallest)
 
     def _pitch(self) -> float:
         """The height of a named row, in ems."""

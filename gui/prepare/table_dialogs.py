@@ -7,19 +7,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
 from analysis.core.errors import Refusal
-from analysis.core.text import msg, render, tr
+from analysis.core.text import first_few, msg, render, tr
 from analysis.data.cells import number_or_word
 from analysis.data.id_proposal import proposed_id
 from analysis.data.joining import likely_keys
 from analysis.data.names import free_name, likely_id
-from analysis.data.occasions import repeated_columns
+from analysis.data.occasions import names_baseline, repeated_columns
 from analysis.data.reshaping import suggest_stacks
 from analysis.data.steps import Attached, Join, Reshape, SetId, Stack, Step
 from analysis.data.table import Level, Table
 from gui.prepare.fields import Pick, SmallTable, VariablePick, form, split_list, text_field, tick_list, ticked_in
-from gui.prepare.step_dialog import StepDialog
+from gui.prepare.step_dialog import Banner, StepDialog
 from gui.project.document import Document
+from gui.project.names import default_name, variables_in
 from gui.widgets.layouts import em
+
+MOST_NAMED = 3
 
 
 class ReshapeDialog(StepDialog):
@@ -30,10 +33,9 @@ class ReshapeDialog(StepDialog):
         self._stacks: tuple[Stack, ...] = ()
         self.columns = QListWidget()
         self.columns.setAccessibleName(tr("Repeated columns"))
-        likely = [name for series in repeated_columns(self.table) for name in series]
-        tick_list(self.columns, [*likely, *(name for name in self.table.names if name not in likely)])
-        for row in range(len(likely)):
-            self.columns.item(row).setCheckState(Qt.CheckState.Checked)
+        self._used = [(each.name or default_name(each), variables_in(each)) for each in document.project.analyses]
+        self._propose(repeated_columns(self.table))
+        self.needed = Banner("warning")
         self.names = SmallTable(tr("Measurements"), [tr("Columns"), tr("New variable")], editable=1)
         self.names.setFixedHeight(em(self, 6))
         self.time, self.occasions = text_field(tr("Name of the time variable")), text_field(tr("Its values, in order"))
@@ -44,12 +46,31 @@ class ReshapeDialog(StepDialog):
         watched = (self.names.itemChanged, self.time.textChanged, self.occasions.textChanged, self.numbered.toggled)
         explanation = tr("Mixed models need one row for each visit. Tick the columns that repeat a measurement.")
         self.lay_out(
-            explanation, self.columns, self.names, form(self.time, self.occasions), self.numbered, watched=watched
+            explanation,
+            self.columns,
+            self.needed,
+            self.names,
+            form(self.time, self.occasions),
+            self.numbered,
+            watched=watched,
         )
         self._sort_columns()
 
+    def _propose(self, series: list[list[str]]) -> None:
+        """A baseline that Table 1 describes stays a column of its own."""
+        likely, used = [name for names in series for name in names], {name for _, own in self._used for name in own}
+        staying = list(filter(names_baseline, likely))
+        if used.isdisjoint(staying) or len(likely) - len(staying) < 2 * len(series):
+            staying = []
+        tick_list(self.columns, [*likely, *(name for name in self.table.names if name not in likely)])
+        for row in (row for row, name in enumerate(likely) if name not in staying):
+            self.columns.item(row).setCheckState(Qt.CheckState.Checked)
+
     def _sort_columns(self) -> None:
         ticked = ticked_in(self.columns)
+        losing = first_few((title for title, own in self._used if not set(own).isdisjoint(ticked)), MOST_NAMED)
+        warning = msg("These analyses use the ticked columns, and will need new variables: {names}.", names=losing)
+        self.needed.say([warning] * bool(losing))
         self._stacks, occasions = suggest_stacks(ticked) if len(ticked) > 1 else ((), ())
         kept = [name for name in self.table.names if name not in ticked]
         self.names.fill([", ".join(each.columns), free_name(each.name or tr("value"), kept)] for each in self._stacks)

@@ -15,12 +15,16 @@ def default_name(analysis: Analysis) -> str:
     return method[:1].upper() + method[1:]
 
 
-def variables_of(analysis: Analysis) -> str:
+def variables_in(analysis: Analysis) -> list[str]:
     try:
         options = from_json(registry.load(analysis.procedure).options, analysis.options)
     except Refusal:
-        return ""
-    return ", ".join(variables_used(changed(options, id="")))
+        return []
+    return variables_used(changed(options, id=""))
+
+
+def variables_of(analysis: Analysis) -> str:
+    return ", ".join(variables_in(analysis))
 
 
 def full_name(analysis: Analysis) -> str:

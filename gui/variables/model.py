@@ -87,7 +87,7 @@ def _text(column: Column, summary: Summary | None, part: int) -> str:
         low, high = (shown_cell(column, row, digits=5) for row in summary.extremes)
         return tr("{low} to {high}", low=low, high=high)
     if column.kind is Kind.CATEGORICAL:
-        titles = [level.title for level in column.levels[: min(12, len(column.answers) or 12)]]
+        titles = [level.title for level in summary.levels[: min(12, len(column.answers) or 12)]]
         return render(joined(" < ", titles) if column.ordered else compose("{levels}", levels=titles))
     return render(KINDS[Kind.TEXT]) if column.kind is Kind.TEXT else ""
 
@@ -101,9 +101,10 @@ class HistogramDelegate(QStyledItemDelegate):
         super().paint(painter, option, index)
         column = self._model.sheet.table.columns[index.row()]
         summary = self._model.summaries.get(column)
-        if summary is None or not summary.counts[:MOST_BARS].any():
+        counts = (summary.level_counts[:MOST_BARS] or summary.counts[:MOST_BARS].tolist()) if summary else []
+        if not any(counts):
             return
-        counts, area = summary.counts[:MOST_BARS].tolist(), QRectF(option.rect).adjusted(6, 5, -10, -5)
+        area = QRectF(option.rect).adjusted(6, 5, -10, -5)
         step = min(area.width() / len(counts), area.height())
         gap = step / 4 if column.kind is Kind.CATEGORICAL or len(counts) < 8 else 1
         colour = QColor(colours().accent)

@@ -9,7 +9,10 @@ from analysis.core.text import render
 from analysis.data import project_file
 from analysis.data.steps import SetId
 from analysis.data.table import make_table
+from gui.prepare.follow_up_dialog import FollowUpDialog
 from gui.prepare.table_dialogs import ReshapeDialog
+from tests.procedures.test_trial_outcomes import trial
+from tests.running import run
 
 
 def sentence(result):
@@ -58,7 +61,7 @@ def test_visits_are_compared_by_clicking(user):
     for field, name in {"outcome": "FEV1", "visit": "AVISIT", "group": "ARMCD"}.items():
         user.assign(field, name)
     user.assign("baseline", "FEV1_BL")
-    assert "was 5.0 (95% CI 1.6 to 8.4" in sentence(user.wait())
+    assert "53.0 with Treatment and 48.0 with Placebo (difference 5.0, 95% CI 1.6 to 8.4" in sentence(user.wait())
     user.choose(user.builder.editors["covariance"].chooser, "Fading with time (AR1)")
     user.wait()
     user.press("Unstructured")
@@ -120,8 +123,8 @@ def test_one_visit_after_the_baseline_leads_to_the_analysis_of_covariance(user):
 
 def test_reshaping_proposes_the_visits_and_keeps_their_baseline(window, user):
     open_trial(user)
-    user.analyse("repeated")
-    expected = double_click(user, "arm")["differences"].rows[-1]["estimate"]
+    expected = run("repeated", window.document.table, visits=SCORES[1:], baseline=SCORES[0], group="arm")
+    expected = expected["differences"].rows[-1]["estimate"]
     user.menu("Data", "Reshape", "One row for each visit…")
     dialog = window.findChild(ReshapeDialog)
     listed = dialog.columns
@@ -152,3 +155,31 @@ def test_a_long_choice_takes_a_second_line(user):
     single = chooser.height()
     chooser.offer(chooser._choices, 2)
     user.qtbot.waitUntil(lambda: chooser.height() >= single + chooser.fontMetrics().height())
+
+
+def test_reshaping_spares_the_baseline_of_table_one_and_names_what_it_would_stop(window, user):
+    open_trial(user)
+    user.analyse("table_one", {"describe": [SCORES[0]]})
+    user.analyse("repeated")
+    user.menu("Data", "Reshape", "One row for each visit…")
+    dialog = window.findChild(ReshapeDialog)
+    assert dialog.occasions.text() == "week 8; month 3"
+    assert user.words(dialog.needed).endswith("new variables: Repeated measures (MMRM).")
+    dialog.reject()
+
+
+def test_a_person_time_comes_from_the_dates_in_one_click_or_from_the_menu(window, user):
+    user.open_table(trial())
+    user.analyse("count")
+    double_click(user, "adverse events", "arm")
+    user.press("Count the time from “Randomised on” to “Last seen”")
+    assert "per person-year" in render(user.wait().facts[0])
+    user.menu("Data", "Define follow-up…")
+    dialog = window.findChild(FollowUpDialog)
+    user.qtbot.waitUntil(dialog.ok.isEnabled)
+    user.click(dialog.ok)
+    user.wait()
+    assert (
+        window.document.table.columns[-1].present.all()
+        and len(window.document.table.columns) == len(trial().columns) + 2
+    )

@@ -112,7 +112,9 @@ def test_complete_data_give_students_test_at_each_visit_and_hotellings_over_them
 
 def test_one_group_gives_changes_and_three_give_each_against_the_reference():
     alone = trial(group="")
-    assert alone.main_table.key == "changes" and "the last visit (VIS4)" in render(alone.main_sentences.lines[0])
+    assert alone.main_table.key == "changes" and "“VIS4”, the mean of FEV1 went from 34.9 to 50.4" in render(
+        alone.main_sentences.lines[0]
+    )
     arms = FRAME.assign(ARMCD=np.where(FRAME.SEX == "Male", FRAME.ARMCD, "ZZ"))
     rows = trial(table_of(arms))["differences"].rows
     assert [render(row["visit"]) for row in rows if "p" not in row] == ["TRT vs PBO", "ZZ vs PBO"]

@@ -29,7 +29,8 @@ def crude_actions(options: ModelOptions) -> tuple[Action, ...]:
     dropped = options.selected_by.candidates if options.selected_by else ()
     names = term_variables(options.terms)
     candidates = options.candidates or tuple(name for name in dropped if name not in names)
-    return (Action(CRUDE, changed(options, crude=True, candidates=candidates)),)
+    # With one variable, the two columns would be the same.
+    return (Action(CRUDE, changed(options, crude=True, candidates=candidates)),) * (len(names) + len(candidates) > 1)
 
 
 def crude_models(

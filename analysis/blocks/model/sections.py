@@ -48,6 +48,7 @@ from analysis.data.table import Table
 from analysis.models.comparing import term_ratio_tests, testable_terms
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
+from analysis.models.person_time import require_duration, unused_time_notices
 from analysis.results.result import Answer, Block, Notice, Result, Savable, Section, Sentences
 
 
@@ -69,7 +70,7 @@ class Details:
     # Measured on the patients of the fit; any validation follows them.
     calibration: Sequence[Block] = ()
     # The key of the figure to lead with, in place of the forest plot.
-    figure: str = "forest"
+    figure: str | None = "forest"
     table: str = ""
     # The keys of the blocks that a manuscript prints after the answer.
     also: tuple[str, ...] = ()
@@ -85,6 +86,7 @@ Describe = Callable[[Table, Modelled, FittedModel[Any]], Details]
 
 def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) -> Result:
     kept = partial(remembered, table)
+    require_duration(table, options)
     with stage(0, 0.5):
         model = kept(fit_on_table, table, options.spec)
     design, family = model.design, model.family
@@ -121,6 +123,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
     notices = (
         *fit_notices(model, options),
         *(one for one in censoring_notices(table, design.sample, model.outcome, options) if one not in own.notices),
+        *unused_time_notices(table, options),
         *own.notices,
         *design_notices(design, options),
         *inflation_notices(design, options),

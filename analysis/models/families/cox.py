@@ -12,7 +12,7 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Text, joined, msg
 from analysis.data.table import Table
 from analysis.design.matrix import Design, Profile
-from analysis.design.sample import Sample, select_sample
+from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Test
 from analysis.estimators.survival.accuracy import performance
@@ -100,7 +100,7 @@ class CoxFamily(Family[CoxFit]):
         return not is_fine_gray(spec) if key == "ties" else super().uses(spec, key)
 
     def sample(self, table: Table, spec: ModelSpec) -> Sample:
-        return self.rows(select_sample(table, spec, spec.model_variables(), onset_variables(table, spec)), spec)
+        return self.select(table, spec, spec.model_variables(), onset_variables(table, spec))
 
     def rows(self, sample: Sample, spec: ModelSpec) -> Sample:
         require_durations(sample, spec)

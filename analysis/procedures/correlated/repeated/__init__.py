@@ -146,7 +146,7 @@ def compute(table: Table, options: RepeatedOptions) -> Result:
         sections=(Section(msg("Visit by visit"), blocks), *[effects] * bool(effects.blocks), *rest),
         methods=tuple(dict.fromkeys(methods)),
         actions=tuple(action for action in result.actions if _is_useful(action, means.roles)),
-        answer=Answer("conclusion", "trial" if means.group else "changes", "visit_means"),
+        answer=Answer("conclusion", "trial" if means.group else "changes", "visit_means", figure_first=True),
     )
 
 
