@@ -10,7 +10,14 @@ from analysis.data.describing import described
 from analysis.data.identifying import identifies
 from analysis.data.previews import MOST_LISTED
 from analysis.data.questions import open_question
-from analysis.data.spelling import MISSING_AMONG_NUMBERS, MISSING_OR_CODE, category_key
+from analysis.data.spelling import (
+    MISSING_AMONG_NUMBERS,
+    MISSING_OR_CODE,
+    are_yes_and_no,
+    category_key,
+    positive_or_negative,
+    yes_or_no,
+)
 from analysis.data.steps import Description
 from analysis.data.table import Column, Level, Table
 
@@ -36,7 +43,7 @@ def new_doubts(old: Table, new: Table) -> Iterator[Message]:
 
 
 def worded_as(old: Table, new: Table) -> Table:
-    """A CSV export has no labels or units of its own, and its commonest spelling of Oui may now be OUI."""
+    """A CSV export has no labels or units of its own, and its commonest spelling of Oui may now be OUI or O."""
     return new.with_columns(_worded_as(column, new[column.name]) for column in old.columns if column.name in new)
 
 
@@ -56,11 +63,13 @@ def _worded_as(old: Column, new: Column) -> Column:
 
 
 def _respelt(old: Column, new: Column) -> tuple[Level, ...]:
-    def spellings(column: Column) -> dict[str, str]:
+    def spellings(column: Column) -> dict[str | bool, str]:
         """Each category that has a single spelling."""
         words = [level.value for level in column.levels if isinstance(level.value, str)]
-        counts = Counter(map(category_key, words))
-        return {key: word for word in words if counts[key := category_key(word)] == 1}
+        answers = map(yes_or_no if are_yes_and_no(set(words)) else positive_or_negative, words)
+        keys = [category_key(word) if said is None else said for word, said in zip(words, answers, strict=True)]
+        counts = Counter(keys)
+        return {key: word for key, word in zip(keys, words, strict=True) if counts[key] == 1}
 
     known = spellings(old)
     respelt: dict[float | str, str] = {word: known[key] for key, word in spellings(new).items() if key in known}

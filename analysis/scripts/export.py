@@ -16,7 +16,7 @@ from analysis.data.table import Table
 from analysis.models.spec import ModelSpec
 from analysis.procedures.registry import REGISTRY, load
 from analysis.results.result import Result
-from analysis.scripts import counts, measurements, propensity, roc, survival, table_one
+from analysis.scripts import agreement, counts, measurements, propensity, roc, summaries, survival, table_one
 from analysis.scripts.frame import NoEqual, plain
 from analysis.scripts.helpers import helpers_for
 from analysis.scripts.models import any_outcome, model_parts
@@ -36,6 +36,9 @@ WRITERS: dict[str, Writer] = {
     "compare_groups": measurements.compare_groups,
     "correlation": measurements.correlation,
     "biomarker": roc.biomarker,
+    "diagnostic": roc.diagnostic,
+    "agreement": agreement.agreement,
+    "summaries": summaries.summaries,
     "survival": survival.survival,
     "study_size": study_size,
 }
@@ -45,6 +48,7 @@ PACKAGES = (
     "coin",
     "geepack",
     "Hmisc",
+    "irr",
     "lme4",
     "lmerTest",
     "logistf",
@@ -54,7 +58,9 @@ PACKAGES = (
     "ordinal",
     "pROC",
     "pwr",
+    "rms",
     "sandwich",
+    "vcd",
     "MASS",
     "nlme",
     "nnet",

@@ -32,6 +32,10 @@ PURPOSES = {
     "risk_ratio": msg("Katz’s interval."),
     "risk_difference": msg("Newcombe’s interval."),
     "spearman_figures": msg("Bonett and Wright’s interval."),
+    "koopman": msg("Koopman’s score interval, for a table with an empty cell."),
+    "paired_shares": msg("Bonett and Price’s interval, and McNemar’s exact test."),
+    "cohen_kappa": msg("Each limit is the kappa that lies 1.96 of its own standard errors away."),
+    "judged": msg("The AUC, the Brier score, and the slope and intercept of calibration."),
     "area_interval": msg("The wider limits of DeLong’s interval on the logit scale and Newcombe’s score interval."),
 }
 

@@ -27,6 +27,7 @@ from analysis.scripts.imputation import WITH_OWN, mice_is_alike, pool_in_r
 from analysis.scripts.part import LIMITS, Part, figure, labelled
 from analysis.scripts.syntax import number, vector
 from analysis.scripts.terms import Formula, is_straight
+from analysis.scripts.validation import validation_parts
 
 NO_COMMAND = msg("R has no standard equal to this model.")
 
@@ -49,13 +50,14 @@ def model_parts(table: Table, options: Any, result: Result, language: str) -> It
         _in_each_group(script, tables["by_group"], options.exposure)
     if "term_tests" in tables:
         script.term_tests(tables["term_tests"])
+    validated = list(validation_parts(table, options, model, script.formula, script.part, tables))
     if "crude_adjusted" not in tables:
-        yield script.part
+        yield from (script.part, *validated)
         return
     both = tables["crude_adjusted"]
     if "effects" not in tables:
         _adjusted_beside_crude(script, both)
-    yield script.part
+    yield from (script.part, *validated)
     rows = _estimated(both.rows, "crude_")
     crude = dict(crude_models(table, model, options.candidates, options.same_rows))
     count = model.fit.equations

@@ -269,3 +269,118 @@ log_rank <- function(entry, time, event, group, stratum) {
   statistic <- drop(excess %*% MASS::ginv(variance) %*% excess)
   c(statistic, pchisq(statistic, qr(variance)$rank, lower.tail = FALSE))
 }
+
+fourfold <- function(positive, ill) table(positive = factor(positive == 1, c(TRUE, FALSE)), ill = factor(ill, 1:0))
+
+exact_share <- function(count, total) if (total) c(count / total, binom.test(count, total)$conf.int) else rep(NA, 3)
+
+koopman <- function(counts) {
+  events <- counts[, 1]
+  sizes <- rowSums(counts)
+  shares <- events / sizes
+  if (!sum(events)) return(rep(NA, 3))
+  excess <- function(logarithm, z) {
+    ratio <- exp(logarithm)
+    b <- ratio * (sizes[1] + events[2]) + events[1] + sizes[2]
+    risks <- c(ratio, 1) * 2 * sum(events) / (b + sqrt(max(b^2 - 4 * ratio * sum(sizes) * sum(events), 0)))
+    shares[1] - ratio * shares[2] - z * sqrt(max(sum(c(1, ratio^2) * risks * (1 - risks) / sizes), 1e-300))
+  }
+  from <- min(max(log(shares[1] / shares[2]), -25), 25)
+  limit <- function(side) exp(uniroot(excess, c(from + side * 1e-6, side * 30), z = -side * qnorm(0.975), tol = 1e-12)$root)
+  c(shares[1] / shares[2], if (events[1]) limit(-1) else 0, if (events[2]) limit(1) else Inf)
+}
+
+accuracy <- function(counts, prevalence = NULL) {
+  right <- diag(counts)
+  totals <- c(colSums(counts), rowSums(counts), sum(counts))
+  shares <- sapply(1:5, function(at) exact_share(c(right, right, sum(right))[at], totals[at]))
+  ratio <- function(counts) if (all(counts > 0)) risk_ratio(counts) else koopman(counts)
+  ratios <- rbind(ratio(t(counts)), ratio(t(counts[2:1, ])))
+  if (is.null(prevalence)) return(rbind(t(shares), ratios))
+  after <- plogis(qlogis(prevalence) + log(ratios))
+  rbind(t(shares), ratios, after[1, ], 1 - after[2, c(1, 3, 2)])
+}
+
+sign_test <- function(up, down) if (any(up | down)) binom.test(sum(up), sum(up | down))$p.value else 1
+
+paired_shares <- function(first, second) {
+  differing <- (c(sum(first > second), sum(first < second)) + 1) / (length(first) + 2)
+  margin <- qnorm(0.975) * sqrt((sum(differing) - diff(differing)^2) / (length(first) + 2))
+  limits <- pmin(pmax(-diff(differing) + c(-1, 1) * margin, -1), 1)
+  c(mean(first - second), limits, sign_test(first > second, first < second))
+}
+
+suggested_cutoffs <- function(curve, target) {
+  points <- pROC::coords(curve)
+  points <- points[-nrow(points), ]
+  best <- which.max(round(points$sensitivity + points$specificity, 12))
+  sort(unique(curve$predictor))[c(best, sum(points$sensitivity >= target - 1e-12))]
+}
+
+judged <- function(logits, ill) {
+  logits <- round(logits, 11)
+  last <- function(fit) c(tail(coef(fit), 1), tail(confint.default(fit), 1))
+  rbind(
+    area_interval(pROC::roc(ill, logits, levels = 0:1, direction = "<")),
+    c(mean((plogis(logits) - ill)^2), NA, NA),
+    last(glm(ill ~ logits, binomial, epsilon = 1e-13)),
+    last(glm(ill ~ offset(logits), binomial, epsilon = 1e-13))
+  )
+}
+
+grade_weights <- function(count, power) {
+  if (power) 1 - (abs(outer(1:count, 1:count, "-")) / (count - 1))^power else diag(count)
+}
+
+cohen_kappa <- function(counts, power) {
+  weights <- grade_weights(nrow(counts), power)
+  of_mixture <- function(share, other) {
+    found <- suppressWarnings(vcd::Kappa((1 - share) * counts + share * other, weights)$Weighted)
+    replace(found, is.na(found), 0)
+  }
+  by_chance <- outer(rowSums(counts), colSums(counts)) / sum(counts)
+  own <- of_mixture(0, by_chance)
+  limit <- function(other) {
+    excess <- function(share) with(as.list(of_mixture(share, other)), abs(value - own[1]) - qnorm(0.975) * ASE)
+    if (excess(1) < 1e-9) return(of_mixture(1, other)[1])
+    if (excess(1e-7) > 0) return(own[1])
+    of_mixture(uniroot(excess, c(1e-7, 1), tol = 1e-12)$root, other)[1]
+  }
+  low <- own[1] - qnorm(0.975) * of_mixture(1, by_chance)[2]
+  low <- if (low > 0) limit(by_chance) else max(low, -1)
+  unname(c(own[1], low, limit(diag((rowSums(counts) + colSums(counts)) / 2)), own[2]))
+}
+
+weighted_fleiss <- function(readings, power) {
+  weights <- grade_weights(nlevels(readings[[1]]), power)
+  observed <- mean(combn(readings, 2, function(pair) mean(weights[data.matrix(pair)])))
+  shares <- c(prop.table(table(unlist(readings))))
+  chance <- sum(weights * outer(shares, shares))
+  (observed - chance) / (1 - chance)
+}
+
+intraclass <- function(readings, form, averaged) {
+  model <- if (form == "one_way") "oneway" else "twoway"
+  single <- with(irr::icc(readings, model, sub("one_way", "consistency", form)), c(value, lbound, ubound))
+  if (averaged) ncol(readings) * single / (1 + (ncol(readings) - 1) * single) else single
+}
+
+bland_altman <- function(gaps) {
+  n <- length(gaps)
+  reach <- c(qnorm(0.975), suppressWarnings(qt(c(0.025, 0.975), n - 1, qnorm(0.975) * sqrt(n))) / sqrt(n))
+  mean(gaps) + sd(gaps) * rbind(c(0, -1, 1) * qt(0.975, n - 1) / sqrt(n), -reach[c(1, 3, 2)], reach)
+}
+
+mean_figures <- function(x) {
+  known <- c(na.omit(x))
+  margin <- if (length(known) > 1) qt(0.975, length(known) - 1) * sd(known) / sqrt(length(known)) else NA
+  c(length(known), sum(is.na(x)), mean(known), mean(known) + c(-1, 1) * margin, sd(known))
+}
+
+median_figures <- function(x) {
+  x <- sort(x)
+  rank <- if (length(x) > 5) qbinom(0.025, length(x), 0.5) else NA_real_
+  c(median(x), x[c(rank, length(x) + 1 - rank)], quantile(x, c(0, 1, 3, 4) / 4, type = 2))
+}
+
+level_figures <- function(x) t(sapply(table(x), function(count) c(count, exact_share(count, sum(!is.na(x))))))

@@ -95,6 +95,20 @@ def test_a_new_export_leaves_none_of_the_last_one_s_data(tmp_path):
         Output(path, "en", print).check([data_folder(path) / "analysis-1.csv"])
 
 
+@pytest.mark.parametrize(
+    ("asked", "call", "variables"),
+    [
+        (Asked("agreement", {"raters": ["smoke", "ht"]}), "vcd::Kappa", ["smoke", "ht"]),
+        (Asked("agreement", {"raters": ["age", "lwt"]}), "irr::icc", ["age", "lwt"]),
+        (Asked("diagnostic", {"outcome": "low", "tests": ["smoke", "ht"]}), "binom.test", ["low", "smoke", "ht"]),
+        (Asked("summaries", {"describe": ["age", "smoke"], "group": "low"}), "median(", ["low", "age", "smoke"]),
+    ],
+)
+def test_a_diagnostic_study_has_its_scripts(tmp_path, asked, call, variables):
+    assert call in written(path := tmp_path / "study.R", LBW, asked)
+    assert list(pd.read_csv(data_folder(path) / "analysis-1.csv")) == variables
+
+
 def test_what_is_not_covered_is_said(tmp_path):
     missing = Asked("missing_data", {})
     with pytest.raises(Refusal, match="do not cover"):

@@ -1,5 +1,8 @@
 """A points score, its validation, and their place in the manuscript."""
 
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
@@ -10,14 +13,16 @@ from analysis.blocks.validation.external import take_external
 from analysis.core.options import changed, from_json, to_json
 from analysis.core.text import render
 from analysis.data.project import Analysis, Project
-from analysis.data.table import make_table
+from analysis.data.readers.cells import column_from_text
+from analysis.data.table import Table, make_table
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.reports.items import FigureItem, Paragraph, TableItem
 from analysis.reports.outline import outline
 from analysis.reports.reported import reported
 from analysis.reports.settings import ReportSettings
 from analysis.reports.study import Study
-from tests.running import BIRTHS, column, run
+from analysis.scripts.export import Asked, export_script
+from tests.running import BIRTHS, column, notice, run
 
 OWN, OTHERS = BIRTHS[BIRTHS.id % 2 == 0], BIRTHS[BIRTHS.id % 2 == 1]
 TABLE, MODEL = make_table(**OWN), {"outcome": "low", "terms": ["lwt", "smoke"]}
@@ -85,3 +90,36 @@ def test_the_manuscript_prints_the_score_and_each_validation(options):
     prose = [item.text.replace("\u00a0", " ") for item in items if isinstance(item, Paragraph)]
     assert any(text.startswith("The score") and "Tables 2 and 3" in text for text in prose)
     assert any(text.startswith("Judged by external") and "Table 5, Figure" in text for text in prose)
+
+
+def validated_with(low, smoke):
+    def worded(patients, low, smoke):
+        answers = (
+            column_from_text(name, [words[at] for at in patients[name]])
+            for name, words in (("low", low), ("smoke", smoke))
+        )
+        return Table((*answers, make_table(lwt=patients.lwt)["lwt"]))
+
+    table, options = worded(OWN, ["non", "oui"], ["neg", "pos"]), from_json(LogisticOptions, MODEL)
+    external = take_external("other.csv", worded(OTHERS, low, smoke), Project(table), options)
+    return run("logistic", table, **to_json(changed(options, external=external)))
+
+
+@pytest.mark.parametrize("words", [(["Non", "OUI"], ["Neg", "Pos"]), (["N", "O"], ["négatif", "positif"])])
+def test_another_centre_may_spell_its_answers_otherwise(words, options):
+    expected = column(run("logistic", TABLE, **options)["external"], "estimate")
+    assert column(validated_with(*words)["external"], "estimate") == approx(expected)
+
+
+def test_categories_that_the_model_does_not_know_are_named_with_their_file():
+    why = render(notice(validated_with(["non", "oui"], ["never", "daily"]), "not_validated").why)
+    assert why.startswith("In “other.csv”: The categories of smoke are not")
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_r_agrees_on_the_score_and_its_validations(options, tmp_path):
+    export_script(path := tmp_path / "score.R", TABLE, [Asked("logistic", options)], "en")
+    done = subprocess.run(["Rscript", path], capture_output=True, text=True, encoding="utf-8", check=False)
+    if "there is no package" in done.stderr:
+        pytest.skip("R lacks a package")
+    assert "R and Clinistat agree" in done.stdout and "Calibration slope, on other patients" in done.stdout, done.stderr

@@ -14,6 +14,7 @@ from analysis.core.errors import Refusal
 from analysis.core.options import changed
 from analysis.core.text import Text, msg
 from analysis.data import steps
+from analysis.data.comparing import worded_as
 from analysis.data.levels import event_index
 from analysis.data.matching import group_rows
 from analysis.data.project import Project
@@ -46,7 +47,7 @@ class External:
 def take_external(origin: str, imported: Table, project: Project, options: ModelSpec) -> ExternalData:
     """The model's variables alone, after the project's renamings, recodings and formulas but not its filters."""
     repeated = [step for step in project.steps if not names_rows(step) and not isinstance(step, steps.AddRows)]
-    table = Sheet(imported).replayed(repeated).table
+    table = Sheet(worded_as(project.source, imported)).replayed(repeated).table
     names = _needed(options)
     _require(names, table, origin)
     _require_own_row_only([name for name in names if name not in imported], project.source, repeated)
@@ -109,8 +110,20 @@ def _stored(data: ExternalData) -> Table:
 
 
 def predict_external(data: ExternalData, model: FittedModel[Any]) -> External:
-    table, design, options = _stored(data), model.design, model.spec
-    _require([*_needed(options), *filter(None, [options.trials])], table, data.origin)
+    table = _stored(data)
+    _require([*_needed(model.spec), *filter(None, [model.spec.trials])], table, data.origin)
+    try:
+        return _predicted(table, model, data.origin)
+    except Refusal as refusal:
+        # The project's own data have columns of the same names.
+        why = msg(
+            "In “{file}”: {cause} Amend that file, then choose it again.", file=data.origin, cause=refusal.message
+        )
+        raise Refusal(why) from refusal
+
+
+def _predicted(table: Table, model: FittedModel[Any], origin: str) -> External:
+    design, options = model.design, model.spec
     own = changed(options, id="", cluster="", random=(), weights=options.weights if options.weights in table else "")
     own = _with_same_event(own, table, design.sample) if own.takes("event") and not own.trials else own
     sample = model_sample(table, own)
@@ -119,9 +132,11 @@ def predict_external(data: ExternalData, model: FittedModel[Any]) -> External:
     tested = Tested(predictors[~unknown], outcome.take(~unknown), sample.frequencies[~unknown])
     unpredicted = msg("a category or a value that the model cannot predict for")
     settings = {name: coding.settings_in(sample[name]) for name, coding in design.codings.items()}
+    if foreign := [design.codings[name].title for name, each in settings.items() if np.isnan(each).all()]:
+        raise Refusal(msg("The categories of {names} are not those that the model knows.", names=foreign))
     flow = sample.without(unknown & ~_repeats(sample), unpredicted).flow
     kept = {name: each[~unknown] for name, each in settings.items()}
-    return External(tested, flow, kept, tuple(_outside(model, settings, data.origin)))
+    return External(tested, flow, kept, tuple(_outside(model, settings, origin)))
 
 
 def _repeats(sample: Sample) -> np.ndarray:

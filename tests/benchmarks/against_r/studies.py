@@ -70,6 +70,8 @@ def study(random):
         "size": size,
         "cases": random.binomial(size, expit(signal - 1)),
     }
+    columns["second grade"] = np.clip(columns["grade"] + random.choice([-1, 0, 0, 0, 1], n), 0, 3)
+    columns["sign"] = np.where(random.random(n) < np.where(columns["event"], 0.95, 0.1), "pos", "neg")
     table = make_table(**columns)
     return replace(table, columns=tuple(replace(each, identifying=False) for each in table.columns))
 
@@ -178,9 +180,36 @@ def _analyses(pick):
                 "method": pick(["matching", "ate", "att", "overlap"]),
             },
         ),
+        "agreement": (
+            "agreement",
+            few
+            | pick(
+                [
+                    {"raters": ["event", "smoker"]},
+                    {"raters": ["grade", "second grade"]},
+                    {"raters": ["grade", "second grade", "visit"], "scale": pick(["nominal", "ordered"])},
+                    {"raters": ["before", "later"], "differences": pick(["absolute", "ratio"])},
+                    {"raters": ["before", "later", "score"], "scale": pick(["auto", "items"])},
+                ]
+            ),
+        ),
+        "diagnostic": (
+            "diagnostic",
+            few
+            | {"outcome": "event", "tests": pick([["smoker"], ["sign", "smoker"]]), "prevalence": pick([None, 0.1])},
+        ),
+        "summaries": (
+            "summaries",
+            few
+            | {"describe": ["âge", "crp", "stage", "smoker", "grade"], "group": pick(["", "arm"]), "centiles": True}
+            | pick([{}, {"expected_value": 3, "expected_proportion": 0.3}]),
+        ),
+        "score": ("logistic", model | {"outcome": "event", "score": True, "bootstrap": 200}),
         "roc": (
             "biomarker",
-            few | {"outcome": "event", "marker": pick(["score", "crp"]), "rivals": pick([[], ["âge"]])},
+            few
+            | {"outcome": "event", "marker": pick(["score", "crp"]), "rivals": pick([[], ["âge"]])}
+            | pick([{}, {"rule": "sensitivity"}, {"cutoff": 20}]),
         ),
     }
 

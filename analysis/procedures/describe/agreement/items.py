@@ -27,7 +27,7 @@ HELP = msg(
 )
 
 
-def _scores(columns: list[Column]) -> Floats:
+def item_scores(columns: list[Column]) -> Floats:
     """Answers in words score their rank, where they have an order."""
     if not any(column.has_worded_levels for column in columns):
         return np.column_stack([column.numbers for column in columns])
@@ -39,7 +39,7 @@ def _scores(columns: list[Column]) -> Floats:
 
 
 def alpha_result(shown: Result, columns: list[Column]) -> Result:
-    values, count = _scores(columns), len(columns)
+    values, count = item_scores(columns), len(columns)
     alpha, total, variances = (
         MeanSquares.of(values).icc("consistency", True),
         values.sum(axis=1),
