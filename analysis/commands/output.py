@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.core.errors import Refusal
-from analysis.core.files import real_path, replacing
+from analysis.core.files import real_path, write_whole
 from analysis.core.text import Message, msg, render
 from analysis.data.table import Table
 from analysis.reports.reported import Reported
@@ -67,8 +67,7 @@ class Output:
         if self.path is None:
             print("\n".join(map(self._text, analyses)), end="", flush=True)
         elif self.path.suffix.lower() == ".json":
-            with replacing(self.path) as draft:
-                draft.write_bytes(encode(document()))
+            write_whole(self.path, encode(document()))
         else:
             self.export_report(self.path, analyses, self.language, study)
 

@@ -54,6 +54,11 @@ def replacing(path: Path) -> Iterator[Path]:
         ) from error
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
 def _flush(path: Path) -> None:
     with path.open("r+b") as written:
         os.fsync(written.fileno())

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 import msgspec
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json, variables_used
+from analysis.core.options import variables_used
 from analysis.core.text import Message, Text, msg
 from analysis.data import project_file
 from analysis.data.examples import EXAMPLES
@@ -84,7 +84,7 @@ def _data(lesson: Lesson, path: Path) -> Project:
 
 
 def _absent_variable(step: LessonStep, table: Table) -> str:
-    used = variables_used(from_json(registry.load(step.analysis).options, step.options)) if step.analysis else []
+    used = variables_used(registry.read_options(step.analysis, step.options)) if step.analysis else []
     return next((name for name in used if name not in table), "")
 
 
@@ -111,7 +111,7 @@ def _faults(lesson: Lesson) -> Iterator[Message]:
 def _step_faults(step: LessonStep) -> Iterator[Message]:
     if step.analysis:
         try:
-            from_json(registry.load(step.analysis).options, step.options)
+            registry.read_options(step.analysis, step.options)
         except Refusal as refusal:
             yield refusal.message
     elif step.options or step.block:

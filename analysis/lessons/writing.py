@@ -8,8 +8,8 @@ import tomli_w
 from msgspec import structs
 
 from analysis.core.errors import Refusal
-from analysis.core.files import exists, replacing
-from analysis.core.options import from_json, to_json
+from analysis.core.files import exists, write_whole
+from analysis.core.options import to_json
 from analysis.core.progress import nth_stage
 from analysis.core.text import joined, msg
 from analysis.data import project_file
@@ -38,8 +38,7 @@ def save_lesson(lesson: Lesson, project: Project, path: Path) -> Lesson:
     _play(lesson, project)
     if not has_data:
         project_file.save(project, path.with_name(lesson.data))
-    with replacing(path) as draft:
-        draft.write_bytes(written)
+    write_whole(path, written)
     return lesson
 
 
@@ -61,7 +60,7 @@ def _with_copy(lesson: Lesson, project: Project, path: Path) -> tuple[Lesson, Pr
     for analysis in copy.analyses:
         step = steps[int(analysis.id)]
         # An option that is named at its default must stay named.
-        set_apart = to_json(from_json(registry.load(step.analysis).options, step.options))
+        set_apart = to_json(registry.read_options(step.analysis, step.options))
         options = {key: value for key, value in step.options.items() if key not in set_apart} | analysis.options
         if options != step.options and step.clicks == instructions(step.analysis, step.options):
             step = structs.replace(step, clicks=instructions(step.analysis, options))

@@ -10,6 +10,7 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Message, msg
 
 if TYPE_CHECKING:
+    from analysis.core.options import Options
     from analysis.procedures.base import Procedure
 
 
@@ -441,3 +442,9 @@ def load(key: str) -> "Procedure[Any]":
     if key not in REGISTRY:
         raise Refusal(msg("There is no analysis named “{name}”. Choose among {names}.", name=key, names=list(REGISTRY)))
     return import_module(f"{__package__}.{MENUS[REGISTRY[key].menu]}.{key}").PROCEDURE
+
+
+def read_options(key: str, stored: Mapping[str, Any]) -> "Options":
+    from analysis.core.options import from_json
+
+    return from_json(load(key).options, stored)

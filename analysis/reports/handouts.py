@@ -1,9 +1,7 @@
 """Patients' sheets as one document, with a page for each."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 
-from analysis import version
 from analysis.core.text import msg
 from analysis.reports.figure_edits import Print
 from analysis.reports.items import Item, Outline
@@ -23,11 +21,9 @@ def handouts_outline(handouts: Sequence[Handout], language: str, paper: str) -> 
 
 
 def _items(handout: Handout, pen: Pen, new_page: bool) -> Iterator[Item]:
-    year, month, day = date.today().isoformat().split("-")
-    today = pen.words(msg("{year}-{month}-{day}", year=year, month=month, day=day))
     # The title alone names anyone: the sheet is asked for by that patient's name, and goes in their file.
     yield pen.paragraph(handout.title, "title", new_page=new_page)
-    yield pen.paragraph(f"{today} · Clinistat {version()}", "subtitle")
+    yield pen.dateline()
     for block in withheld(handout.blocks):
         if isinstance(block, Sentences):
             yield pen.paragraph(" ".join(map(pen.words, block.lines)))

@@ -1,9 +1,7 @@
 """What a report says and in what order, whatever its format."""
 
 from collections.abc import Sequence
-from datetime import date
 
-from analysis import version
 from analysis.core.journals import notation
 from analysis.core.text import msg
 from analysis.reports.cleaning_log import log_table
@@ -28,9 +26,7 @@ def outline(
     kept = analyses if personal else without_patients(analyses)
     ordered = sorted(kept, key=lambda analysis: analysis.procedure != TABLE_ONE)
     title = pen.words(settings.title.strip() or study.name or msg("Statistical report"))
-    year, month, day = date.today().isoformat().split("-")
-    today = pen.words(msg("{year}-{month}-{day}", year=year, month=month, day=day))
-    items: list[Item] = [pen.paragraph(title, "title"), pen.paragraph(f"{today} · Clinistat {version()}", "subtitle")]
+    items: list[Item] = [pen.paragraph(title, "title"), pen.dateline()]
     if settings.contents and len(ordered) >= FEWEST_IN_CONTENTS:
         items.append(Contents(pen.words(msg("Table of contents"))))
     if settings.full:

@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from typing import Literal
 
+from analysis import version
 from analysis.core.text import Message, Text, listed, msg, plural
 from analysis.reports.figure_edits import Print
 from analysis.reports.flow import FlowChart
@@ -34,6 +36,11 @@ class Pen:
 
     def paragraph(self, text: Text, kind: ParagraphKind = "body", lead: Text = "", new_page: bool = False) -> Paragraph:
         return Paragraph((Span(self.words(text)),), kind, self.words(lead), new_page)
+
+    def dateline(self) -> Paragraph:
+        year, month, day = date.today().isoformat().split("-")
+        today = self.words(msg("{year}-{month}-{day}", year=year, month=month, day=day))
+        return self.paragraph(f"{today} · Clinistat {version()}", "subtitle")
 
     def as_typed(self, text: str) -> Iterator[Paragraph]:
         return (self.paragraph(line) for line in text.splitlines() if line.strip())

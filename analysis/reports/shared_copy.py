@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import structs
 
 from analysis.core.errors import Refusal
-from analysis.core.options import Custom, Options, changed, controls, from_json, to_json
+from analysis.core.options import Custom, Options, changed, controls, to_json
 from analysis.data.deidentifying import SharingPlan, deidentified, plan
 from analysis.data.project import Analysis, Project
 from analysis.data.sheet import Sheet
@@ -33,7 +33,7 @@ def shared_copy(project: Project, sheet: Sheet, chosen: SharingPlan) -> Project:
 def _options(analysis: Analysis) -> Iterator[Options]:
     """None where they cannot be read."""
     with suppress(Refusal):
-        yield from_json(registry.load(analysis.procedure).options, analysis.options)
+        yield registry.read_options(analysis.procedure, analysis.options)
 
 
 def _reworded(table: Table, chosen: SharingPlan, analysis: Analysis, copy: Table) -> Analysis:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPainterSta
 from PySide6.QtSvg import QSvgGenerator
 
 from analysis.core.errors import Refusal
-from analysis.core.files import replacing
+from analysis.core.files import write_whole
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg
 from analysis.reports.figure_edits import Print
@@ -183,5 +183,4 @@ def encoded(image: QImage, image_format: bytes = b"png") -> bytes:
 
 def save_figure(figure: Print, path: Path, language: str) -> None:
     content = Proof(figure, language, titled=True).file(path.suffix.lower())
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    write_whole(path, content)

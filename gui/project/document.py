@@ -17,7 +17,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from analysis.core.errors import Refusal
-from analysis.core.options import changed, from_json, map_variables, to_json
+from analysis.core.options import changed, map_variables, to_json
 from analysis.core.text import render, tr
 from analysis.data.formula import syntax
 from analysis.data.names import free_name
@@ -229,7 +229,7 @@ def _without_own_id(analysis: Analysis) -> Analysis:
 
 def _with_variable_renamed(analysis: Analysis, step: Rename) -> Analysis:
     try:
-        options = from_json(registry.load(analysis.procedure).options, analysis.options)
+        options = registry.read_options(analysis.procedure, analysis.options)
     except Refusal:
         # Options that cannot be read cannot be run either, and the result pane says so.
         return analysis

@@ -1,7 +1,7 @@
 """What an analysis is called in lists."""
 
 from analysis.core.errors import Refusal
-from analysis.core.options import changed, from_json, variables_used
+from analysis.core.options import changed, variables_used
 from analysis.core.text import render
 from analysis.data.project import Analysis
 from analysis.procedures import registry
@@ -17,7 +17,7 @@ def default_name(analysis: Analysis) -> str:
 
 def variables_in(analysis: Analysis) -> list[str]:
     try:
-        options = from_json(registry.load(analysis.procedure).options, analysis.options)
+        options = registry.read_options(analysis.procedure, analysis.options)
     except Refusal:
         return []
     return variables_used(changed(options, id=""))

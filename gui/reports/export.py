@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtGui import QFont, QFontMetrics, QGuiApplication
 
 from analysis.core.errors import Refusal
-from analysis.core.files import replacing
+from analysis.core.files import write_whole
 from analysis.core.progress import checkpoint, stage
 from analysis.core.text import msg
 from analysis.reports.items import Contents, FigureItem, Outline, Picture, TableItem
@@ -48,8 +48,7 @@ def export_report(
     with stage(share, 1.0):
         figures = _figure_files(report, figure_suffix) if figure_suffix else {}
     checkpoint(1.0)
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    write_whole(path, content)
     if figures:
         _save_figures(figures, figure_folder(path), figure_suffix)
 
@@ -116,5 +115,4 @@ def _save_figures(figures: dict[str, bytes], folder: Path, suffix: str) -> None:
             msg("The figures could not be saved in “{name}” ({cause}).", name=folder.name, cause=cause)
         ) from error
     for name, content in figures.items():
-        with replacing(folder / f"{name}{suffix}") as draft:
-            draft.write_bytes(content)
+        write_whole(folder / f"{name}{suffix}", content)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLabel, QScrollArea, QWidget
 
 from analysis.core.errors import Refusal
-from analysis.core.files import replacing
+from analysis.core.files import write_whole
 from analysis.core.options import Options
 from analysis.core.text import current_language, listed, msg, render, tr
 from analysis.design.sample import select_sample
@@ -105,8 +105,7 @@ class FlowDialog(Dialog):
         chart, language = self.charts[0], current_language()
 
         def work() -> None:
-            with replacing(path) as draft:
-                draft.write_bytes(FlowDiagram(chart, language).file(path.suffix.lower()))
+            write_whole(path, FlowDiagram(chart, language).file(path.suffix.lower()))
 
         self._runner.submit(path, work, lambda _: None, title=tr("Saving the figure"), vital=True)
 

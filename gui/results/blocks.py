@@ -19,12 +19,12 @@ from analysis.results.figure import Figure, Panels
 from analysis.results.result import Block, Result, Sentences
 from analysis.results.table import ResultTable
 from gui.plots import FigureView
-from gui.results.choice_menu import ChoiceMenu
 from gui.results.notices import ActionRow, help_button
 from gui.results.paragraph import ParagraphView
 from gui.results.table_dialog import TableDialog
 from gui.results.table_output import copy_numbers, copy_table, save_as_workbook
 from gui.results.table_view import ROWS_IN_VIEW, ResultTableView
+from gui.widgets.choice_menu import ChoiceMenu
 from gui.widgets.commands import open_under, passing_menu
 from gui.widgets.layouts import Fold, column, discard, em, refill, row
 from gui.widgets.messages import icon_button

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QLocale, QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
-from analysis.core.files import replacing
+from analysis.core.files import write_whole
 from analysis.core.text import render, tr
 from analysis.reports.spreadsheet import numbers_tsv, workbook
 from analysis.reports.tables import table_html, table_tsv
@@ -52,8 +52,7 @@ def save_as_workbook(widget: QWidget, table: ResultTable, language: str) -> None
 
     def write(path: Path) -> None:
         content = workbook([(sheet, withheld(table))], language)
-        with replacing(path) as draft:
-            draft.write_bytes(content)
+        write_whole(path, content)
 
     def save(path: Path) -> None:
         said = tr("“{name}” is ready.", name=path.name)

@@ -262,7 +262,7 @@ class ResultTableView(QTableView):
             return
         if (rows := self.table.rows[index.row()].get(GRID_ROWS)) is not None:
             self.rows_clicked.emit(rows)
-        if index.isValid() and (setting := self.table.rows[index.row()].get(SETS)):
+        if setting := self.table.rows[index.row()].get(SETS):
             self.option_set.emit(*setting)
         self.cell_chosen.emit(index.row(), index.column())
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QTableView, QWidget
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json, to_json
+from analysis.core.options import to_json
 from analysis.core.text import msg, tr
 from analysis.data.project import Analysis
 from analysis.lessons.checking import Expected, difference
@@ -120,7 +120,7 @@ class WindowBench(QObject):
         """The patient id stays as the window chose it."""
         analysis = self._window.document.analysis(identity)
         kept = {"id": analysis.options["id"]} if analysis and "id" in analysis.options else {}
-        asked = to_json(from_json(registry.load(step.analysis).options, step.options))
+        asked = to_json(registry.read_options(step.analysis, step.options))
         self._window.document.update_analysis(identity, options=kept | asked)
         self.workspace.show_analysis(identity)
 

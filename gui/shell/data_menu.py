@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from analysis.core.text import msg, render, tr
+from analysis.core.text import msg, tr
 from gui.importing import export_data, export_data_dictionary, file_filter
 from gui.prepare.actions import NEW_VARIABLES, Opener
 from gui.prepare.filter_dialog import FilterDialog
@@ -19,6 +18,7 @@ from gui.project.document import Document
 from gui.shell.data_tab import DataTab
 from gui.shell.host import Host
 from gui.variables import VariablesTab
+from gui.widgets.commands import add_entry
 from gui.widgets.open_dialog import ask_what_to_open
 
 SHAPES = (
@@ -28,16 +28,8 @@ SHAPES = (
 )
 
 
-def data_actions(owner: QWidget, window: Host) -> list[QAction | None]:
-    """None stands for a separator. The actions are deleted with `owner`, a widget of the main window."""
-    document = window.document
-
-    def action(title: str, run: Callable[[], object], keys: str = "") -> QAction:
-        made = QAction(title, owner)
-        made.setShortcut(keys)
-        made.setMenuRole(QAction.MenuRole.NoRole)
-        made.triggered.connect(lambda: run())
-        return made
+def fill_data_menu(menu: QMenu, window: Host) -> None:
+    document, add = window.document, partial(add_entry, menu)
 
     def on_current_variable(dialog: Opener) -> None:
         assert window.workspace
@@ -49,31 +41,25 @@ def data_actions(owner: QWidget, window: Host) -> list[QAction | None]:
         assert window.workspace
         window.workspace.check_data(log)
 
-    shapes = QMenu(tr("Reshape"), owner)
+    def with_file(title: str, use: Callable[[QWidget, Document, Path], None]) -> None:
+        ask_what_to_open(window, title, file_filter(projects=False), partial(use, window, document))
+
+    add(tr("Check the data"), check, "Ctrl+K")
+    add(tr("Patient id…"), lambda: IdDialog(window, document).open())
+    add(tr("Log of the changes"), partial(check, log=True))
+    menu.addSeparator()
+    for title, opener in NEW_VARIABLES:
+        add(title, partial(on_current_variable, opener))
+    menu.addSeparator()
+    add(tr("Filter the rows…"), partial(on_current_variable, FilterDialog))
+    add(tr("Missing values…"), partial(window.new_analysis, "missing_data"))
+    menu.addSeparator()
+    shapes = menu.addMenu(tr("Reshape"))
     for title, dialog in SHAPES:
-        shapes.addAction(action(render(title), partial(lambda made: made(window, document).open(), dialog)))
-    return [
-        action(tr("Check the data"), check, "Ctrl+K"),
-        action(tr("Patient id…"), lambda: IdDialog(window, document).open()),
-        action(tr("Log of the changes"), partial(check, log=True)),
-        None,
-        *(action(render(title), partial(on_current_variable, dialog)) for title, dialog in NEW_VARIABLES),
-        None,
-        action(tr("Filter the rows…"), partial(on_current_variable, FilterDialog)),
-        action(tr("Missing values…"), partial(window.new_analysis, "missing_data")),
-        None,
-        shapes.menuAction(),
-        action(
-            tr("Append a second file’s rows…"),
-            lambda: _ask(window, tr("Append a second file’s rows"), append_file, document),
-        ),
-        action(tr("Join a second sheet…"), lambda: _ask(window, tr("Join a second sheet"), join_file, document)),
-        action(tr("Replace the data…"), lambda: _ask(window, tr("Replace the data"), replace_with_file, document)),
-        None,
-        action(tr("Export the data…"), partial(export_data, window, document)),
-        action(tr("Export a data dictionary…"), partial(export_data_dictionary, window, document)),
-    ]
-
-
-def _ask(window: QWidget, title: str, use: Callable[[QWidget, Document, Path], None], document: Document) -> None:
-    ask_what_to_open(window, title, file_filter(projects=False), partial(use, window, document))
+        add_entry(shapes, title, partial(lambda made: made(window, document).open(), dialog))
+    add(tr("Append a second file’s rows…"), partial(with_file, tr("Append a second file’s rows"), append_file))
+    add(tr("Join a second sheet…"), partial(with_file, tr("Join a second sheet"), join_file))
+    add(tr("Replace the data…"), partial(with_file, tr("Replace the data"), replace_with_file))
+    menu.addSeparator()
+    add(tr("Export the data…"), partial(export_data, window, document))
+    add(tr("Export a data dictionary…"), partial(export_data_dictionary, window, document))

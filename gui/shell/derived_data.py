@@ -100,8 +100,7 @@ def _update(copy: Host, source: Source, data: Imported) -> None:
             discard(bar)
         OutdatedBar(copy, source)
 
-    copy.raise_()
-    copy.activateWindow()
+    copy.bring_forward()
     dialog = ReplaceDialog(copy, copy.document, data, {}, data.origin)
     dialog.accepted.connect(follow_anew)
     source.document.destroyed.connect(dialog.reject)

@@ -79,6 +79,10 @@ class Host(QMainWindow):
         """The result shown, unless it is out of date."""
         return self.workspace.result if self.workspace else None
 
+    def bring_forward(self) -> None:
+        self.raise_()
+        self.activateWindow()
+
     def vacant(self) -> Self:
         """This window if it has no project, else a new one."""
         return self.new_window() if self._is_taken else self

@@ -48,7 +48,7 @@ def open_path(window: Host, path: Path) -> None:
     elif path.suffix.lower() != SUFFIX:
         import_file(window, path, imported)
     elif holder := _window_holding(window, path):
-        _bring_forward(holder)
+        holder.bring_forward()
     elif lesson := catalogue.lesson_beside(path):
         # Of the two files that a student is given, this is the one that opens with a double click.
         ask(
@@ -118,15 +118,10 @@ def recover(window: Host, autosave: "Autosave") -> None:
     """One project has one window. Where that has unsaved work of its own, what is recovered becomes a new project."""
     holder = _window_holding(window, autosave.path) if autosave.path else None
     if holder and not holder.document.modified:
-        _bring_forward(holder)
+        holder.bring_forward()
         holder.saver.recover(autosave, autosave.path)
     else:
         window.vacant().saver.recover(autosave, None if holder else autosave.path)
-
-
-def _bring_forward(window: Host) -> None:
-    window.raise_()
-    window.activateWindow()
 
 
 def _holds_a_plan(window: Host) -> bool:

@@ -6,7 +6,7 @@ from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
-from analysis.core.files import replacing
+from analysis.core.files import write_whole
 from analysis.core.text import current_language, render, tr
 from analysis.reports.settings import read_settings
 from analysis.results.outputs import OpenData, SaveHandouts
@@ -36,8 +36,7 @@ def _save(window: Host, action: SaveHandouts, path: Path) -> None:
 
     def write() -> None:
         content = pdf_report(handouts_outline(action.make(), language, paper))
-        with replacing(path) as draft:
-            draft.write_bytes(content)
+        write_whole(path, content)
 
     def saved(_: None) -> None:
         announce(window, tr("Saved as “{name}”.", name=path.name))

@@ -24,14 +24,13 @@ _qt_is_loaded = Event()
 
 
 def _import_everything() -> None:
-    from analysis.core.options import from_json
 
     # Readers import their libraries on first use, and catalogues are read only as far as a message needs.
     EXAMPLES["lbw"].read()
     render(Message(""))
     for key in registry.REGISTRY:
         # A record's annotations are read on first use.
-        from_json(registry.load(key).options, {})
+        registry.read_options(key, {})
     _qt_is_loaded.wait()
     for name in ("gui.shell.workspace", "gui.project.saving", "gui.reports"):
         import_module(name)

@@ -119,12 +119,11 @@ class MainWindow(Host):
         return self.workspace
 
     def _start_proposed(self, proposal: "Proposal") -> None:
-        from analysis.core.options import from_json
-        from analysis.procedures.registry import load
+        from analysis.procedures.registry import read_options
         from gui.builder.assignments import assign, suited_to_outcome
 
         key = proposal.entry.key
-        options = from_json(load(key).options, self._starting_options(key))
+        options = read_options(key, self._starting_options(key))
         for field, name in proposal.roles:
             options = assign(options, field, [name])
         self.new_analysis(key, suited_to_outcome(options, self.document.table))

@@ -6,6 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from analysis.core.text import Text
+from gui.widgets.messages import literal
+
 
 def passing_menu(parent: QWidget) -> QMenu:
     """A menu for one `popup`, deleted once it closes."""
@@ -31,4 +34,16 @@ def add_action(
     action.setShortcutContext(context.WidgetWithChildrenShortcut if within else context.WidgetShortcut)
     action.triggered.connect(lambda: run())
     widget.addAction(action)
+    return action
+
+
+def add_entry(
+    menu: QMenu, title: Text, act: Callable[[], object], keys: QKeySequence.StandardKey | str = ""
+) -> QAction:
+    """To a menu of the menu bar."""
+    action = menu.addAction(literal(title))
+    action.setShortcut(QKeySequence(keys))
+    # On macOS, Qt would otherwise move any entry that starts with “Options” or “Quit” to the application's menu.
+    action.setMenuRole(QAction.MenuRole.NoRole)
+    action.triggered.connect(lambda: act())
     return action
