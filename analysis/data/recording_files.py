@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, msg, plural
-from analysis.data.readers.numbers import unit_in_name
+from analysis.data.header_units import unit_in_name
 from analysis.data.recordings import NEWTONS, SECONDS, Folder, RecordingFile, about_file
 from analysis.data.table import Column, Kind
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, Text, first_few, msg, plural, render, tr
+from analysis.data.header_units import unit_in_name
 from analysis.data.joining import joined_table, pair_rows
 from analysis.data.names import free_name, words_of
 from analysis.data.readers import read_table
-from analysis.data.readers.numbers import unit_in_name
 from analysis.data.recording_files import Samples, recordings_in
 from analysis.data.recording_names import Identity, Names, Reading, id_key, side_of
 from analysis.data.recordings import Folder

@@ -114,10 +114,11 @@ class Manuscript:
             return
         pen, references = self._pen, References()
         yield pen.paragraph(msg("Methods"), "heading")
-        if self._chapters:
-            yield from methods(self._described, self._study, self._participants.cohort, pen, references)
-        yield from (pen.prose(self._planned(plan, references)) for plan in self._plans)
-        if self._chapters:
+        plans = [list(self._planned(plan, references)) for plan in self._plans]
+        if not self._chapters:
+            yield from map(pen.prose, plans)
+        else:
+            yield from methods(self._described, self._study, self._participants.cohort, pen, references, plans)
             yield pen.paragraph(msg("Results"), "heading")
             yield from self._results()
         if lines := list(references):

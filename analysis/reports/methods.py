@@ -46,8 +46,14 @@ class Described:
 
 
 def methods(
-    analyses: Sequence[Described], study: Study, cohort: Cohort, pen: Pen, references: References
+    analyses: Sequence[Described],
+    study: Study,
+    cohort: Cohort,
+    pen: Pen,
+    references: References,
+    plans: Sequence[list[Sentence]] = (),
 ) -> Iterator[Paragraph]:
+    """`plans` tell how the study's size was chosen, which comes before its analyses."""
     paragraphs = [
         list(map(pen.sentence, _patients(study, cohort, analyses[0].result.flow))),
         list(map(pen.sentence, _preparation(analyses, study))),
@@ -60,7 +66,7 @@ def methods(
             statistics.append([])
         statistics[-1] += sentences
     closing = list(map(pen.sentence, _conventions([each.result for each in analyses])))
-    return (pen.prose(sentences) for sentences in (*paragraphs, *statistics, closing) if sentences)
+    return (pen.prose(sentences) for sentences in (*paragraphs, *plans, *statistics, closing) if sentences)
 
 
 def _patients(study: Study, cohort: Cohort, rows: Flow) -> Iterator[Text]:
@@ -160,6 +166,8 @@ def _pooled(text: Message, methods: list[_Statement], pen: Pen, references: Refe
 def _conventions(results: list[Result]) -> Iterator[Text]:
     if any(mentions(result.methods, r"imput") for result in results):
         yield msg("Where no imputation is mentioned, each estimate used only the complete cases for its variables.")
+    elif any(mentions(result.methods, r"missed visits were kept") for result in results):
+        yield msg("Missing values were not imputed.")
     else:
         yield msg("Missing values were not imputed: each estimate used the complete cases for its variables.")
     if any(map(_has_tests, results)):

@@ -50,7 +50,9 @@ def _headers(field: Field, count: int, language: str) -> list[str]:
     """Where a cell such as “mean (SD)” spreads over several columns, the row's label says what they hold."""
     titles: list[Text] = [field.title]
     if field.upper:
-        titles = [msg("{title}, lower limit", title=field.title), msg("{title}, upper limit", title=field.title)]
+        # The limits that stand beside an estimate have no title of their own.
+        title = field.title or msg("95% CI")
+        titles = [msg("{title}, lower limit", title=title), msg("{title}, upper limit", title=title)]
     written = [one_line(title, language) for title in titles]
     written += _headers(field.beside, 1, language) if field.beside else []
     return [*written, *[""] * (count - len(written))]

@@ -66,6 +66,12 @@ def _ask(parent: QWidget, document: Document, column: Column, question: Question
     ask(parent, question.message, *choices)
 
 
+def short_answers(column: Column) -> list[Answer]:
+    """Where the question is about one code, its two answers need no dialog."""
+    question = open_question(column)
+    return _answers(column, question) if question and question.kind == "code" and len(question.values) == 1 else []
+
+
 def reading_choices(question: Question) -> dict[str, Message]:
     """The two settings that answer a question on how to read a column, each with what it makes of the first value."""
     if question.kind == "doubt":

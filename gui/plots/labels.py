@@ -118,7 +118,7 @@ def _note(layer: Note, style: Style, room: Room) -> Label:
     font, width = style.body, room.area.width() - style.em
     if font.widest([style.words(line) for line in layer.lines]) > 0.7 * width:
         font = style.small
-    lines = [part for line in layer.lines for part in font.wrapped(style.words(line), width, 2)]
+    lines = [part for line in layer.lines for part in font.wrapped(style.words(line), width)]
     box = room.corner(font.widest(lines) + 2, len(lines) * font.line, style.em / 2)
     return Label(box, lines, style.colour(layer.colour), backed=False, font=font)
 

@@ -12,7 +12,7 @@ from analysis.data.checks import check_data
 from analysis.data.checks.columns import QUESTION
 from analysis.data.checks.finding import Finding, Gravity
 from analysis.data.sheet import Sheet
-from gui.importing import settle
+from gui.importing import settle, short_answers
 from gui.prepare.log_list import LogList
 from gui.prepare.patients import IdDialog
 from gui.prepare.rule_list import RuleList
@@ -143,9 +143,10 @@ class FindingList(QWidget):
         take, show = partial(change_data, self, document), partial(self.shown.emit, finding)
         buttons = [button(fix.label, partial(take, fix.steps)) for fix in finding.fixes]
         if finding.check == QUESTION:
-            buttons.append(
-                button(tr("Settle this…"), partial(settle, self.window(), document, next(iter(finding.cells))))
-            )
+            name = next(iter(finding.cells))
+            answers = short_answers(sheet.table[name])
+            buttons += [button(title, partial(take, steps.copy)) for title, steps in answers]
+            buttons += [] if answers else [button(tr("Settle this…"), partial(settle, self.window(), document, name))]
         elif finding.cells and not finding.fixes:
             buttons.append(button(tr("Correct in “{name}”", name=next(iter(finding.cells))), show))
         if finding.cells and finding.check != QUESTION:

@@ -28,6 +28,8 @@ from gui.widgets.layouts import em
 from gui.widgets.messages import label
 from gui.widgets.theme import icon
 
+# More would run off the bottom of a small screen.
+MOST_VARIABLES_LISTED = 12
 KINDS = {
     Kind.CONTINUOUS: msg("Number"),
     Kind.CATEGORICAL: msg("Categories"),
@@ -94,6 +96,7 @@ class VariablePick(Pick):
     def __init__(self, name: Text, table: Table, current: str, fits: Callable[[Column], bool] = lambda _: True) -> None:
         self._table, offered = table, [column for column in table.columns if fits(column)]
         super().__init__(name, [(column.name, column.name) for column in offered], current)
+        self.setMaxVisibleItems(MOST_VARIABLES_LISTED)
         for position, column in enumerate(offered):
             self.setItemIcon(position, icon(column.kind.value))
 

@@ -54,6 +54,8 @@ class ExportDialog(Dialog):
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._show_pages)
         self.choices = ReportChoices(self, read_settings(document.project.report), document.table)
+        if document.path:
+            self.choices.fields["title"].setPlaceholderText(document.path.stem)
         self.placement, self.preview = Placement(), PagePreview(self)
         self.size_label, self.status = label(role="muted"), label(wrap=True)
         self.progress = QProgressBar(textVisible=False)
@@ -96,6 +98,7 @@ class ExportDialog(Dialog):
         self.language = menu(LANGUAGES)
         self.language.setCurrentIndex(self.language.findData(current_language()))
         self.personal = QCheckBox(tr("Include patient ids and per-row tables"))
+        self.format.currentIndexChanged.connect(self._forget_file)
         self.language.currentIndexChanged.connect(self._change_language)
         self.personal.toggled.connect(self._changed)
         form, self.tabs = self.choices.form, QTabWidget()
@@ -162,6 +165,10 @@ class ExportDialog(Dialog):
     def _changed(self) -> None:
         self._show_entries()
         self._pause.start()
+        self._forget_file()
+
+    def _forget_file(self) -> None:
+        """The report that was written is no longer the one that is described."""
         self._written = None
         self._show_ready()
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
-from analysis.core.text import Text, joined, msg, plural, render, tr
-from analysis.data.table import Table
+from analysis.core.text import Text, joined, msg, number, plural, render, tr
+from analysis.data.table import Column, Kind, Table
 from analysis.results.result import Result
 from gui.widgets.layouts import column, frame, row
 from gui.widgets.messages import button, icon_button, label, literal
@@ -133,7 +133,15 @@ class PickedRows(QFrame):
         """Quotes the analysis's variables on which those rows agree."""
         columns = [table[name] for name in names if name in table] if len(rows) else []
         shared = [each for each in columns if (each.values[rows] == each.values[rows[0]]).all()][:MOST_VALUES_QUOTED]
-        values: list[Text] = [msg("{name}: {value}", name=each.name, value=each.cell(rows[0])) for each in shared]
+        values: list[Text] = [msg("{name}: {value}", name=each.name, value=_quoted(each, rows[0])) for each in shared]
         count = plural("{n} row selected", "{n} rows selected", len(rows))
         self.text.setText(render(joined("  ·  ", [count, *values])))
         self.setVisible(bool(len(rows)))
+
+
+def _quoted(column: Column, row: int) -> Text:
+    """A computed time has ten decimals."""
+    value = column.values[row]
+    return (
+        number(float(f"{value:.7g}"), "exact") if column.kind is Kind.CONTINUOUS and value % 1 > 0 else column.cell(row)
+    )

@@ -14,6 +14,10 @@ def file_dialog(parent: QWidget, caption: str, folder: Path | None, name_filter:
     documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
     # A folder that does not exist would be offered as the name of the file.
     start = next((each for each in (folder, documents) if each and is_folder(each)), Path.home())
+    # A second click can get through while the first dialog is still opening.
+    for earlier in parent.findChildren(QFileDialog):
+        if earlier.isVisible():
+            earlier.reject()
     dialog = QFileDialog(parent, caption, str(start), name_filter)
     # Where the system has no dialog, Qt uses its own, whose French lacks these labels and the detailed view's types.
     dialog.setLabelText(QFileDialog.DialogLabel.LookIn, tr("&Look in:"))

@@ -63,6 +63,8 @@ def test_the_chosen_analyses_go_to_word_in_another_language(user, qtbot, tmp_pat
     assert tables_of(path)[0][-1][0] == "Oui" and user.window.document.table["smoke"].title == "Smoking"
     assert ("Heading 1", "Méthodes") in paragraphs_of(path)
     assert "1 analysis could not be run" in export.status.text() and export.open_button.isVisible()
+    user.choose(export.format, export.format.itemText(1))
+    assert export.export_button.isDefault() and not export.open_button.isVisible()
     user.press("Close", export)
 
 

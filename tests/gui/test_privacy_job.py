@@ -110,8 +110,6 @@ def test_februarys_export_keeps_the_death_on_its_patient(window, user):
     before = window.document.table
     replace_with_file(window, window.document, NAMED.with_name("february.csv"))
     user.wait()
-    user.press("Import", window.findChild(PreviewDialog))
-    user.wait()
     dialog = window.findChild(ReplaceDialog)
     assert "Every step can be reapplied." in user.words(dialog)
     user.press("Replace", dialog)

@@ -167,7 +167,8 @@ def test_from_the_workbook_to_the_report_and_again_next_month(user, outside, tmp
     check_report(export(user, tmp_path / "mars.docx"), women[:460])
 
     user.menu("Données", "Remplacer les données…")
-    pick(user, write_workbook(women.sort_values("sub_id"), tmp_path / "avril.xlsx"))
+    april = write_workbook(women.sort_values("sub_id"), tmp_path / "avril.xlsx")
+    user.type(dialog_of(user).findChild(QLineEdit, "fileNameEdit"), str(april))
     assert not dialog_of(user).problems.isVisible()
     confirm(user, "replace")
     check_report(export(user, tmp_path / "avril.docx"), women)

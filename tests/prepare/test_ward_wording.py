@@ -14,6 +14,7 @@ from analysis.data.sheet import Sheet
 from analysis.data.steps import SetFilter
 from analysis.data.table import Column, Kind, make_table
 from analysis.reports.flow import reason
+from analysis.reports.spreadsheet import cells_of
 from tests.running import LBW, run
 
 TABLE = make_table(**{"age": [10, 30, 50] * 3, "Creat (µmol/L)": [80, np.nan, 500] * 3, "sex": ["f", "m", "m"] * 3})
@@ -82,3 +83,8 @@ def test_imputation_names_a_duplicated_patient():
     with pytest.raises(Refusal, match="these have several: 7") as raised:
         run("linear", replace(table, id="id"), outcome="bwt", terms=["age"], impute=True)
     assert raised.value.rows == (7, 188)
+
+
+def test_limits_beside_an_estimate_have_a_header_in_excel():
+    table = run("logistic", outcome="low", terms=["age"], crude=True)["crude_adjusted"]
+    assert next(cells_of(table, "en")).count("95% CI, lower limit") == 2

@@ -21,16 +21,16 @@ def on_lbw(key, options):
     return run(key, options, EXAMPLES["lbw"].read())
 
 
-def test_subgroups_lead_with_their_forest_and_count_each_arm():
+def test_subgroups_bring_their_forest_and_count_each_arm():
     result = on_lbw("logistic", SMOKING | {"subgroups": ["race", "ui"]})
-    assert [block.key for block in result.main_blocks] == ["subgroup_conclusion", "subgroups", "subgroup_forest"]
+    assert [block.key for block in result.main_blocks] == ["conclusion", "effects", "subgroup_forest"]
     white = result["subgroups"].rows[1]
     assert (render(white["exposed"]), render(white["unexposed"])) == ("19/52", "4/44")
     # R's glm, with one interaction at a time.
     assert (white["estimate"], white["low"]) == approx((5.274371085, 1.609102639), rel=1e-5)
     assert column(result, "subgroups", "interaction_p") == approx([0.2428098833, 0.4425227282], rel=1e-5)
     # One subgroup is significant and the others are not, which is no finding.
-    assert "did not differ significantly" in render(result.main_sentences.lines[0])
+    assert "did not differ significantly" in render(result.main_sentences.lines[-1])
 
 
 def by_site(key, events):
@@ -49,7 +49,7 @@ def test_an_empty_cell_gets_the_score_test(key, p, eventless):
 
 
 def test_a_subgroup_without_events_says_nothing_of_an_interaction():
-    assert "could not be tested" in render(by_site("logistic", (6, 9, 0, 0)).main_sentences.lines[0])
+    assert "could not be tested" in render(by_site("logistic", (6, 9, 0, 0)).main_sentences.lines[-1])
 
 
 def test_a_real_interaction_is_reported():
@@ -57,7 +57,7 @@ def test_a_real_interaction_is_reported():
     x, age = random.integers(2, size=200), random.normal(60, 10, 200)
     table = make_table(x=x, age=age, y=x * (age > 60) * 2 + random.normal(size=200))
     result = run("linear", {"outcome": "y", "terms": ["x"], "exposure": "x", "subgroups": ["age"]}, table)
-    assert render(result.main_sentences.lines[0]).startswith("The effect of x differed according to age")
+    assert render(result.main_sentences.lines[-1]).startswith("The effect of x differed according to age")
     assert sum(column(result, "subgroups", "exposed")[:2]) == x.sum()
 
 

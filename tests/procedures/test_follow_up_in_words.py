@@ -104,7 +104,7 @@ def test_a_long_follow_up_in_days_is_read_in_years():
 
 def test_the_curves_are_told_in_whole_sentences():
     words = said(run("survival", FOLLOWED, **KEYS, group="sex"))
-    assert "161 of 418 patients had the event “own_status”, and 25 a competing event" in words
+    assert "161 of 418 patients had the event “own_status”, and 25 the competing event" in words
     assert "(Gray’s test: p = " in words and words.endswith(").")
 
 

@@ -73,7 +73,9 @@ def exposure_actions(options: ModelOptions, model: FittedModel[Any]) -> Iterator
     others = [name for name in codings if name != exposure]
     if exposure not in codings or not others:
         return
-    groupings = [name for name in others if len(codings[name].column.levels) <= MOST_SUBGROUPS_OFFERED]
+    # Each is one more test, so measurements are cut only where there are no categories.
+    few = [name for name in others if len(codings[name].column.levels) <= MOST_SUBGROUPS_OFFERED]
+    groupings = [name for name in few if codings[name].is_discrete] or few
     if groupings and not options.subgroups:
         yield Action(msg("See the effect in subgroups"), changed(options, subgroups=tuple(groupings)))
     is_plain = not (options.weights or options.trials or options.sampling_weights or options.strata or options.delayed)

@@ -34,7 +34,7 @@ from analysis.blocks.model.pairs import pair_actions, pairs_table
 from analysis.blocks.model.predictions import patient_table, predicted_blocks
 from analysis.blocks.model.sampled import beside_unweighted, unweighted
 from analysis.blocks.model.shifts import shift_actions, shift_blocks
-from analysis.blocks.model.subgroups import SUBGROUP_METHOD, subgroup_blocks
+from analysis.blocks.model.subgroups import subgroup_blocks, subgroup_methods
 from analysis.blocks.model.tables import chosen_test_table, coefficient_table, joint_test_table
 from analysis.blocks.model.wording import term_methods
 from analysis.blocks.survival.checks import censoring_notices
@@ -122,7 +122,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
     )
     notices = (
         *fit_notices(model, options),
-        *(one for one in censoring_notices(table, design.sample, model.outcome, options) if one not in own.notices),
+        *censoring_notices(table, design.sample, model.outcome, options),
         *unused_time_notices(table, options),
         *own.notices,
         *design_notices(design, options),
@@ -139,7 +139,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
             else []
         ),
         *selection_methods(table, options.selected_by, model.outcome),
-        *[SUBGROUP_METHOD] * bool(subgroups),
+        *subgroup_methods(subgroups),
         *adjustment_methods((*subgroups, *effects, *asked), options.adjustment),
         *own.methods,
     )

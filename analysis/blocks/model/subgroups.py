@@ -37,6 +37,7 @@ SUBGROUP_METHOD = msg(
     "For each subgroup variable, the model was refitted with that variable and its interaction with the exposure; "
     "heterogeneity was judged by the test of that interaction."
 )
+HALVED = msg("For subgroups, measurements were cut at their median ({names}).")
 Cells = dict[str, Any]
 
 
@@ -95,7 +96,7 @@ def subgroup_blocks(
     if len(titles) > 1:
         notes.append(msg("Each p for interaction tests all the comparisons together."))
     if halved := [split.name for split in splits if split.is_halved]:
-        notes.append(msg("Cut at the median: {names}.", names=listed(halved)))
+        notes.append(HALVED.given(names=listed(halved)))
     if scored := [split.name for split in splits if split.is_scored]:
         notes.append(msg("Because of an empty cell, p comes from a score test for {names}.", names=listed(scored)))
     if last:
@@ -112,10 +113,17 @@ def subgroup_blocks(
             rows,
             ratios=outcome.is_multiplicative,
             left=(SUBGROUP, *counts),
-            right=(INTERACTION_P,),
+            right=tests,
             reading=reading,
         ),
     )
+
+
+def subgroup_methods(blocks: Sequence[Block]) -> Iterator[Text]:
+    """A manuscript prints the figure, and not the table that has the notes."""
+    for table in (block for block in blocks if isinstance(block, ResultTable)):
+        yield SUBGROUP_METHOD
+        yield from (note for note in table.notes if not isinstance(note, str) and note.template == HALVED.template)
 
 
 def _last_visit(model: FittedModel[Any], exposure: str) -> dict[str, float]:

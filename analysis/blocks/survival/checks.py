@@ -14,7 +14,6 @@ from analysis.data.names import is_named_like
 from analysis.data.table import Column, Kind, Table
 from analysis.design.matrix import term_variables
 from analysis.design.sample import Sample
-from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.spec import ModelSpec
 from analysis.models.spells import onsets
@@ -122,10 +121,6 @@ def _immortal_waits(table: Table, spec: ModelSpec, variable: Column, start: str)
     waited = np.maximum(np.minimum(begins, time) - entry, 0).sum()
     is_immortal = waited > IMMORTAL_SHARE * np.maximum(time - entry, 0).sum()
     return begins if is_same and is_immortal and np.mean(begins <= time) >= NEARLY_ALL else None
-
-
-def follow_up_notices(table: Table, model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]:
-    return censoring_notices(table, model.design.sample, model.outcome, options)
 
 
 def censoring_notices(table: Table, sample: Sample, outcome: Outcome, options: ModelSpec) -> Iterator[Notice]:

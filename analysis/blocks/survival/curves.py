@@ -91,7 +91,7 @@ class GroupCurves:
         tops = (np.fmax(curve.risk, curve.limits[1] * bands)[: curve.step(end) + 1].max() for curve in self.each)
         rows = (
             AxisRow(title, lambda time, curve=curve: compose("{n:integer}", n=curve.at_risk(time)), colour)  # type: ignore[misc]
-            for colour, (title, curve) in enumerate(zip(self.groups.full_titles, self.each, strict=True))
+            for colour, (title, curve) in enumerate(zip(self.groups.titles, self.each, strict=True))
         )
         competes = self.outcome.competing is not None
         return Figure(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
 import numpy as np
@@ -31,6 +31,7 @@ OPPOSITES = ("micro", "macro", "intra", "inter", "abd", "add", "pre", "per", "il
 UNKNOWN = ("?", "??", "-", "/")
 # A slip is rarer than the word that was meant.
 RARER = 0.25
+LONE, COMMON = 2, 20
 SHORTEST, LONG = 5, 9
 ROMAN = ("i", "ii", "iii", "iv")
 
@@ -66,6 +67,9 @@ def findings(data: Inspected) -> Iterator[Finding]:
         meant = _among(words, counts, SEXES) if is_named_like(column, "sex sexe gender genre") else None
         if meant := meant or _near(words, counts):
             yield _finding([Merge(column, meant)], msg("“{name}” spells a category in several ways", name=column.name))
+        elif longer := _lone_details(words, counts):
+            title = msg("“{name}” has a rare category that may belong to another", name=column.name)
+            yield replace(_finding([Merge(column, longer)], title), check="rare", gravity=Gravity.DOUBT)
     if answers:
         title = plural(
             "Yes and no are spelt in several ways in {n} variable",
@@ -153,6 +157,19 @@ def _near(words: dict[int, str], counts: np.ndarray) -> dict[int, int]:
         else:
             meant[at] = right
     return meant
+
+
+def _lone_details(words: dict[int, str], counts: np.ndarray) -> dict[int, int]:
+    """One “IgG kappa” among hundreds of “IgG” gives every model a level that it cannot estimate."""
+    common = [at for at in words if counts[at] >= COMMON]
+    keys = {at: category_key(word) for at, word in words.items()}
+    # The longest beginning comes last, and stays.
+    return {
+        at: other
+        for other in sorted(common, key=lambda at: len(keys[at]))
+        for at in words
+        if counts[at] <= LONE and keys[at].startswith(f"{keys[other]} ")
+    }
 
 
 def _bare(key: str) -> str:

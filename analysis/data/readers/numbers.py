@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from analysis.data.header_units import unit_in_name as unit_in_name
 from analysis.data.readers.arrays import characters, lengths, matches, rewritten, select, to_numpy
 from analysis.data.readers.settings import Mark
 from analysis.data.spelling import UNIT, unit_key

@@ -9,7 +9,6 @@ from analysis.blocks.model.sections import Details
 from analysis.blocks.roc.blocks import roc_blocks
 from analysis.blocks.roc.classification import Marker, suggested, suggestion_at
 from analysis.blocks.roc.decisions import decision_blocks
-from analysis.blocks.survival.checks import follow_up_notices
 from analysis.blocks.validation.calibration import apparent_blocks
 from analysis.blocks.validation.parts import USUAL_RESAMPLES, validation_part
 from analysis.core.memory import remembered
@@ -53,10 +52,7 @@ def describe(table: Table, options: LogisticOptions, model: FittedModel[Any]) ->
             *_residuals(table, analysed, options),
             Section(msg("Discrimination"), (*discrimination, *kept(decision_blocks, analysed.roc))),
         ),
-        notices=(
-            *follow_up_notices(table, model, options),
-            *logistic_notices(analysed, options, groups, kept(_dispersion, analysed)),
-        ),
+        notices=(*logistic_notices(analysed, options, groups, kept(_dispersion, analysed)),),
         facts=tuple(wording.facts(analysed)),
         methods=(*wording.methods(analysed, groups), *score.methods),
         calibration=kept(apparent_blocks, model, analysed.roc),

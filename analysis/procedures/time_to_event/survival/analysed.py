@@ -120,18 +120,7 @@ class AnalysedCurves:
                     **cells,
                 )
             ]
-        if isinstance((cells := self.ratios[other])["estimate"], Absent):
-            return list(test)
-        written = outcome.written(cells["estimate"], cells["low"], cells["high"])
-        return [
-            *test,
-            msg(
-                "{measure}, {pair}: {value} (95% CI {low} to {high})",
-                measure=outcome.effect_title,
-                pair=self._pair,
-                **written,
-            ),
-        ]
+        return [*test] if isinstance(self.ratios[other]["estimate"], Absent) else [*test, self._ratio()]
 
     def conclusion(self) -> Sentences:
         summary = self._summary() if len(self.curves.groups) <= MOST_QUOTED else ()
@@ -148,7 +137,7 @@ class AnalysedCurves:
         )
         if outcome.competing is not None:
             said = {"had": had, "n": int(outcome.competing.sum()), "names": outcome.competing_titles}
-            had = msg("{had}, and {n} a competing event ({names:inline})", **said)
+            had = msg("{had}, and {n} the competing event “{names}”", **said)
         if np.isnan(self.follow_up):
             return msg("In all, {had}.", had=had)
         return msg("Over a median follow-up of {time}, {had}.", time=outcome.duration(self.follow_up), had=had)
@@ -164,7 +153,7 @@ class AnalysedCurves:
             yield compose("{figures}.", figures=figures)
             return
         if compared[1:]:
-            figures = msg("{first}; {second}", first=compose("{test:inline}", test=figures), second=self._ratio())
+            figures = msg("{first}; {second}", first=compose("{test:inline}", test=figures), second=compared[1])
         yield (
             msg("The curves differed ({figures:inline}).", figures=figures)
             if p < SIGNIFICANCE
