@@ -39,19 +39,25 @@ def find_restart(table: Table, name: str) -> Restart | None:
     groups, codes = groups[rows], np.column_stack([_codes(column.take(rows)) for column in others])
     sizes, changing = codes.max(axis=0) + 1, _changing(groups, codes)
     is_trait = np.array([_is_called(column, _TRAIT) for column in others])
-    steady = (sizes > 1) & (sizes < len(np.unique(groups))) & (changing == 0)
+    group_count = len(np.unique(groups))
+    steady = (sizes > 1) & (sizes < group_count) & (changing == 0)
     sites = np.array([_is_called(column, _SITE) for column in others])
     outer = np.flatnonzero((changing > 0) & ((sizes < count) | sites) & ~is_trait)
-    for index in sorted(outer, key=sizes.__getitem__):
+    # Where some variable is steady, only a trait can give the restart away.
+    telling = np.flatnonzero((changing > 0) & (is_trait | (not steady.any())))
+    for index in sorted(outer if len(telling) else [], key=sizes.__getitem__):
         checkpoint()
         first, pairs = distinct(groups * (sizes[index] + 1) + codes[:, index] + 1)
         is_site, several_rows = sites[index], np.median(np.bincount(pairs)) > 1
         if not (several_rows or is_site):
             continue
-        still_changing = _changing(pairs, codes)
+        # Most variables change in too many of the first pairs already.
+        most, early = TYPING_ERRORS * len(first), pairs <= len(first) // 10
+        candidates = telling[_changing(pairs[early], codes[early][:, telling]) <= most]
+        still_changing = _changing(pairs, codes[:, candidates])
         # A rare event changes in few pairs too, but in nearly as many pairs as groups.
-        explained = is_trait | (changing - 2 * still_changing >= min(FEWEST_EXPLAINED, len(np.unique(groups)) / 4))
-        candidates = np.flatnonzero((changing > 0) & (still_changing <= TYPING_ERRORS * len(first)) & explained)
+        explained = changing[candidates] - 2 * still_changing >= min(FEWEST_EXPLAINED, group_count / 4)
+        candidates = candidates[(still_changing <= most) & (is_trait[candidates] | explained)]
         witnesses = [
             each
             for each in candidates

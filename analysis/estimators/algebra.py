@@ -69,8 +69,19 @@ def inverse(matrix: Floats) -> Floats:
     scale = np.sqrt(np.diag(matrix))
     if not (np.isfinite(matrix).all() and scale.all()):
         raise np.linalg.LinAlgError("The matrix is not positive definite")
-    root = np.linalg.inv(np.linalg.cholesky(matrix / np.outer(scale, scale))) / scale
+    root = _lower_inverse(np.linalg.cholesky(matrix / np.outer(scale, scale))) / scale
     return root.T @ root
+
+
+def _lower_inverse(lower: Floats) -> Floats:
+    """A large triangle is taken by halves: numpy would not use its zeros, nor stop for Cancel."""
+    half = len(lower) // 2
+    if half < 32:
+        return np.asarray(np.linalg.inv(lower), np.float64)
+    top, bottom = _lower_inverse(lower[:half, :half]), _lower_inverse(lower[half:, half:])
+    corner = -bottom @ lower[half:, :half] @ top
+    checkpoint()
+    return np.block([[top, np.zeros_like(corner.T)], [corner, bottom]])
 
 
 def row_quadratic(x: Floats, matrix: Floats) -> Floats:
@@ -97,6 +108,7 @@ def independent_columns(cross: Floats) -> tuple[NDArray[np.bool_], Floats]:
     scaled = cross / np.outer(scale, scale)
     kept, lower = np.zeros(size, bool), np.zeros((size, size))
     for column in range(size):
+        checkpoint()
         remainder = scaled[column:, column] - lower[column:, :column] @ lower[column, :column]
         if remainder[0] > EXACTLY_COLLINEAR:
             kept[column] = True

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import critical_value, two_sided_p
 from analysis.estimators.fit import Test
@@ -82,10 +83,13 @@ def welch(group: Moments, reference: Moments) -> TTest:
 
 
 def anova(groups: Sequence[Floats]) -> Test:
-    from scipy import stats
-
-    statistic = stats.f_oneway(*groups).statistic if any(map(np.ptp, groups)) else np.nan
-    return Test(statistic, len(groups) - 1, sum(map(len, groups)) - len(groups))
+    sizes, means = np.array([(len(values), values.mean()) for values in groups]).T
+    df, residual_df = len(groups) - 1, int(sizes.sum()) - len(groups)
+    if not any(map(np.ptp, groups)):
+        return Test(np.nan, df, residual_df)
+    between = sizes @ (means - np.average(means, weights=sizes)) ** 2
+    within = sizes @ [values.var() for values in groups]
+    return Test(between / df / (within / residual_df), df, residual_df)
 
 
 def welch_anova(groups: Sequence[Floats]) -> Test:
@@ -106,9 +110,7 @@ def welch_between(groups: Sequence[Moments]) -> Test:
 
 def brown_forsythe(groups: Sequence[Floats]) -> float:
     """The p of equal spreads: Levene's test, around the medians."""
-    from scipy import stats
-
-    return stats.levene(*groups).pvalue
+    return anova([np.abs(values - np.median(values)) for values in groups]).p
 
 
 def holm(p_values: Floats) -> Floats:
@@ -126,6 +128,7 @@ def standardised_difference(groups: Sequence[tuple[Floats, Floats]]) -> float:
 
 
 def _distance(mean: Floats, covariance: Floats, other_mean: Floats, other_covariance: Floats) -> float:
+    checkpoint()
     gap, pooled = mean - other_mean, (covariance + other_covariance) / 2
     if np.isnan(pooled).any():
         return np.nan

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, block_gram
 from analysis.estimators.likelihood import Separable
 from analysis.estimators.newton import Evaluation, Mask, longest_move
@@ -46,6 +47,7 @@ class Multinomial(Separable):
         shares, own, residuals = self._residuals(parameters, rows)
         information = np.zeros((len(shares), x.shape[1]) * 2)
         for one, other in combinations(range(len(shares)), 2):
+            checkpoint()
             pair = block_gram(x, weights * shares[one] * shares[other])
             information[one, :, one] += pair
             information[other, :, other] += pair

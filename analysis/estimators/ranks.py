@@ -36,10 +36,9 @@ def midranks(order: NDArray[Any]) -> Floats:
 
 
 def kruskal_wallis(groups: Sequence[Floats]) -> Test:
-    from scipy import stats
-
-    checkpoint()
-    return Test(stats.kruskal(*groups).statistic if np.ptp(np.concatenate(groups)) else np.nan, len(groups) - 1)
+    ranks, sizes = midranks(value_order(np.concatenate(groups))), np.array([len(values) for values in groups])
+    totals, spread = np.add.reduceat(ranks - ranks.mean(), np.cumsum(sizes) - sizes), ranks.var(ddof=1)
+    return Test(totals @ (totals / sizes) / spread if spread else np.nan, len(groups) - 1)
 
 
 def jonckheere(groups: Sequence[Floats]) -> tuple[float, float]:
@@ -54,12 +53,15 @@ def jonckheere(groups: Sequence[Floats]) -> tuple[float, float]:
 
 def friedman(values: Floats) -> Test:
     """From patients by three or more occasions. On zeros and ones, this is Cochran's Q."""
-    from scipy import stats
-
     df = values.shape[1] - 1
-    ranks = rowwise(lambda some: stats.rankdata(some, axis=1) - df / 2 - 1, values)
+    ranks = rowwise(_centred_ranks, values)
     totals, spread = ranks.sum(axis=0), np.einsum("ij,ij", ranks, ranks)
     return Test(df * totals @ totals / spread if spread else np.nan, df)
+
+
+def _centred_ranks(values: Floats) -> Floats:
+    """Within each row: half the number of lower values less that of higher ones."""
+    return np.transpose([np.sign(own[:, None] - values).sum(axis=1) for own in values.T]) / 2
 
 
 def subset_sum_ways(scores: NDArray[Any], size: int) -> Floats:

@@ -5,12 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.core.options import Chosen, Variable, changed, controls
+from analysis.core.options import Choice, Chosen, Variable, changed, controls
 from analysis.data.follow_up import follow_up_with
 from analysis.data.names import words_of
 from analysis.data.table import Column, Kind, Table
 from analysis.design.sample import is_categorical
-from analysis.models.families import load_family
 from analysis.models.spec import ModelSpec
 
 OutcomeKind = Literal["binary", "continuous", "count", "ordered", "categories"]
@@ -60,8 +59,8 @@ def as_followed(options: Chosen, table: Table) -> Chosen | None:
     if not defined or "competing" not in controls(type(options)):
         return None
     if isinstance(options, ModelSpec) and not options.takes("competing"):
-        is_open = "model" in controls(type(options)) and not options.person_time
-        if not (is_open and isinstance(load_family("cox"), options.needs)):
+        choice = controls(type(options)).get("model")
+        if options.person_time or not isinstance(choice, Choice) or "cox" not in choice.open_to(options):
             return None
         return changed(options.setting("model", options.model_key("cox")), **defined)
     return changed(options, **defined)

@@ -21,7 +21,6 @@ def main(count=10_000, seed=1):
     from PySide6.QtCore import QSettings
 
     from analysis.data.table import Table
-    from analysis.procedures import registry
     from gui.project import recovery
     from gui.startup.application import Application
     from tests.gui.stress.run import Run
@@ -48,9 +47,9 @@ def main(count=10_000, seed=1):
             del objects
     faulthandler.cancel_dump_traceback_later()
     print(f"Seed {seed}: {dict(run.done.most_common())}; {run.during_a_job} while a job ran.")
-    print(f"{run.compared.total()} results compared:", {key: run.compared[key] for key in registry.REGISTRY})
-    print(f"{run.reports} default reports read. Files asked for: {dict(run.written)}")
-    print(f"{len(run.chosen)} menu entries chosen; never chosen: {sorted(run.offered - set(run.chosen))}")
+    print(
+        f"{run.reach.analyses.done.total()} results compared; {run.reports} default reports read.", run.reach, sep="\n"
+    )
     return bool(run.faults)
 
 

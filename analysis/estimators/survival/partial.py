@@ -12,7 +12,7 @@ from analysis.core.parallel import in_parallel
 from analysis.estimators.algebra import Floats, gram
 from analysis.estimators.newton import Evaluation, longest_move
 from analysis.estimators.separation import separated_rows
-from analysis.estimators.survival.risk_sets import Mask, RiskSets
+from analysis.estimators.survival.risk_sets import Mask, RiskSets, sums_by
 
 MANY_ROWS, MODELS_AT_ONCE = 50_000, 6
 MOST_CONSTRAINT_CELLS = 100_000_000
@@ -233,32 +233,19 @@ class Point:
         partial.spread(fill, range(partial.x.shape[1]))
         return scores
 
-    @cached_property
-    def _lingering(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
-        """For each stratum: those who had a competing event, their risks, the first censoring after it, and the first
-        slot from each censoring on."""
-        sets, found = self.partial.sets, []
-        risks, slots = self._weighted[sets.lingering] / sets.followed_then, sets.last[sets.lingering]
-        for start, end in zip(sets.starts, sets.ends, strict=True):
-            if (own := (start <= slots) & (slots < end)).any():
-                rows, later = sets.lingering[own], sets.times[start:end].searchsorted(sets.censoring.times)
-                later = np.where(later < end - start, start + later, sets.size)
-                found.append((rows, risks[own], sets.censoring.last[rows] + 1, later))
-        return found
-
     def _through_censoring(self, index: int) -> Floats:
-        """What each row does to a column's score by changing the estimated chances of censoring."""
-        sets, censoring = self.partial.sets, self.partial.sets.censoring
-        hazard, drift = (
-            np.append(sets.running(sets.followed * each, backwards=True), 0)
-            for each in (self.hazards[0], self.drifts[0][index])
-        )
-        pull = np.zeros(censoring.size)
-        for rows, risks, after, later in self._lingering:
-            total, moment = (
-                np.bincount(after, each, censoring.size + 1).cumsum()[:-1]
-                for each in (risks, risks * self.partial.x[rows, index])
-            )
-            pull += moment * hazard[later] - total * drift[later]
+        """What each row does to a column's score by changing the estimated chances of censoring.
+
+        A patient with a competing event and a later slot of their stratum pull on each censoring between the two.
+        """
+        sets, censoring, rows = self.partial.sets, self.partial.sets.censoring, self.partial.sets.lingering
+        risks, slots, x = self._weighted[rows] / sets.followed_then, sets.last[rows], self.partial.x[rows, index]
+        hazard, drift = own = sets.followed * np.array([self.hazards[0], self.drifts[0][index]])
+        later_hazard, later_drift = (sets.running(own, backwards=True) - own)[:, slots]
+        gone = np.array([sums_by(slots, each, sets.size) for each in (risks, risks * x)])
+        total, moment = sets.running(gone) - gone
+        begun = sums_by(censoring.last[rows] + 1, risks * (x * later_hazard - later_drift), censoring.size + 1)
+        ended = sums_by(sets.censorings_by_then, moment * hazard - total * drift, censoring.size + 1)
+        pull = np.cumsum(begun - ended)[:-1]
         pull /= censoring.at_risk
         return censoring.accrued(-pull * censoring.hazards, pull)

@@ -100,6 +100,7 @@ class RiskSets:
         self.lingering = np.flatnonzero(spells.competing if subdistribution and spells.competing is not None else ())
         if len(self.lingering):
             self.censoring = RiskSets(Spells(spells.time, ~spells.ended, weights=spells.weights))
+            self.censorings_by_then = self.censoring.times.searchsorted(self.times, "right")
             self.followed = self.censoring.survival_before(self.times)
             self.followed_then = self.censoring.survival_before(spells.time[self.lingering])
 

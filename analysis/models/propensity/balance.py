@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -41,7 +42,7 @@ class Balance:
         """The same before and after, so that a change of spread cannot pass for better balance."""
         return np.sqrt(self.variances[:, BEFORE].mean(axis=1))
 
-    @property
+    @cached_property
     def differences(self) -> Floats:
         """Standardised: features, by before and after."""
         gaps = self.means[..., TREATED] - self.means[..., CONTROL]

@@ -1,15 +1,30 @@
 """What the random user does. Each action returns a few words on what it did, or None if it could not be done."""
 
 import re
+import shutil
+from contextlib import suppress
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialogButtonBox, QFileDialog, QLineEdit, QMenu
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialogButtonBox,
+    QDockWidget,
+    QFileDialog,
+    QLineEdit,
+    QMenu,
+)
 from shiboken6 import isValid
 
+from analysis.core.errors import Refusal
 from analysis.core.text import current_language, tr
+from analysis.lessons.catalogue import bundled
 from analysis.procedures import registry
 from gui.plots.canvas import Canvas
+from gui.prepare.check_panel import CheckPanel
+from gui.reports import ExportDialog
+from gui.reports.export import FORMATS
 from gui.results.notices import ActionRow
 from gui.shell.workspace import DATA, RESULTS, VARIABLES
 from gui.widgets import preferences
@@ -33,18 +48,22 @@ def _menu_entry(window, title):
     return next(action for menu in menus for action in menu.actions() if action.text().replace("&", "") == title)
 
 
+def _in_english(text):
+    return ENGLISH.get(_plain(text), _plain(text)) if current_language() == "fr" else _plain(text)
+
+
 def menu_entries(menu, path=""):
-    """By their place, in English. Those that come and go with the user's history have no fixed place."""
-    for action in menu.actions():
-        title = (
-            ENGLISH.get(text := _plain(action.text()), text) if current_language() == "fr" else _plain(action.text())
-        )
-        if title in ("Recent files", "Lessons", "") or title.startswith(("Undo", "Redo", "Annuler", "Rétablir")):
+    """By their place, in English. Recent files have no fixed place, and a lesson has its own title in each language."""
+    for position, action in enumerate(menu.actions(), 1):
+        title = _in_english(re.sub(r"^(Undo|Redo|Annuler|Rétablir)\s?:.*", r"\1", action.text(), flags=re.DOTALL))
+        if title in ("Recent files", ""):
             continue
         if inner := QMenu.menuInAction(action):
             yield from menu_entries(inner, f"{path}{title} ▸ ")
+        elif path.endswith("Lessons ▸ "):
+            yield f"{path}{position}", action
         else:
-            yield path + title, action
+            yield path + {"Cancel": "Undo"}.get(title, title), action
 
 
 def _results(window):
@@ -107,12 +126,10 @@ def prepare(run, window):
 def choose_any_entry(run, window):
     """The entry of the menu bar that has been chosen least, so that each comes in its turn."""
     entries = dict(menu_entries(window.menuBar()))
-    run.offered.update(entries)
+    run.reach.menus.known.update(entries)
     _variable(run.random, window)
-    place = min(
-        (each for each in entries if entries[each].isEnabled()), key=lambda each: run.chosen[each] + run.random.random()
-    )
-    run.chosen[place] += 1
+    place = run.reach.menus.least_done(run.random, [each for each in entries if entries[each].isEnabled()])
+    run.reach.menus.note(place)
     # An entry that shows a menu would not return until that closed.
     impatience = QTimer(interval=20, timeout=lambda: (popup := QApplication.activePopupWidget()) and popup.close())
     impatience.start()
@@ -127,10 +144,37 @@ def export_a_report(run, window):
 
 
 def press_a_suggestion(run, window):
-    """A button of a check, of a refusal or of the next steps."""
+    """The button of a check, of a refusal or of the next steps that has been pressed least."""
     page = _results(window)
-    rows = [row for row in usable(page, ActionRow) if not page.veil.isVisible()] if page else []
-    return poke(run.random, run.random.choice(rows), QAbstractButton) if rows else None
+    run.rest()
+    if not page or not isValid(page) or page.veil.isVisible() or QApplication.activeModalWidget():
+        return None
+    buttons = {
+        getattr(action.label, "template", "a text of the user’s"): button
+        for row in usable(page, ActionRow)
+        for action, button in zip(row._actions, usable(row, QAbstractButton), strict=False)
+    }
+    if not buttons:
+        return None
+    run.reach.buttons.note(label := run.reach.buttons.least_done(run.random, list(buttons)))
+    press(buttons[label])
+    return label
+
+
+def use_a_block(run, window):
+    """The tools of one table or figure: copy, edit, save."""
+    page = _results(window)
+    if not (page and page.pane.isVisible() and page.pane.slots) or page.veil.isVisible():
+        return None
+    view = page.pane.reveal(run.random.choice(list(page.pane.slots)))
+    run.turn()
+    return poke(run.random, view, QAbstractButton) if isValid(view) else None
+
+
+def use_a_panel(run, window):
+    """A lesson, or the check of the data."""
+    panels = usable(window, (QDockWidget, CheckPanel))
+    return poke(run.random, run.random.choice(panels)) if panels else None
 
 
 def use_a_side_window(run, window):
@@ -166,7 +210,7 @@ def add_analysis(run, window):
     example = window.document.project.origin.removesuffix(".csv")
     suited = [key for key in registry.REGISTRY if registry.load(key).example == example]
     if suited and run.random.random() < 0.8:
-        key = min(suited, key=lambda each: run.compared[each] * run.random.random())
+        key = min(suited, key=lambda each: run.reach.analyses.done[each] * run.random.random())
         window.new_analysis(key, registry.load(key).example_options)
     else:
         key, table = run.random.choice(list(registry.REGISTRY)), window.document.table
@@ -174,6 +218,20 @@ def add_analysis(run, window):
             key, random_options(run.random, key, table) if table.names and run.random.random() < 0.8 else None
         )
     return key
+
+
+def start_afresh(run, window):
+    """Leave a refused analysis for one that these data allow or, failing that, for other data."""
+    window.document.remove_analysis(window.workspace.current)
+    for _ in range(3 * bool(window.document.table.names)):
+        key = run.reach.analyses.least_done(run.random, run.random.sample(list(registry.REGISTRY), 8))
+        options = random_options(run.random, key, window.document.table)
+        with suppress(Refusal):
+            registry.load(key).run(window.document.analysed, options)
+            window.new_analysis(key, options)
+            return key
+    window.close_without_asking()
+    return run.open_window()
 
 
 def manage_analyses(run, window):
@@ -274,6 +332,8 @@ def open_window(run, window):
 def answer(run, dialog):
     if isinstance(dialog, QFileDialog):
         return _answer_with_file(run, dialog)
+    if isinstance(dialog, ExportDialog) and run.random.random() < 0.3:
+        return _export(run, dialog)
     roll, boxes = run.random.random(), usable(dialog, QDialogButtonBox)
     if roll < 0.1:
         dialog.reject()
@@ -284,15 +344,32 @@ def answer(run, dialog):
     return poke(run.random, dialog) or ""
 
 
+def _least_written(run, command, suffixes):
+    return run.reach.formats.least_done(run.random, [f"{command} {suffix}" for suffix in suffixes]).split()[-1]
+
+
+def _export(run, dialog):
+    suffix = _least_written(run, _in_english(dialog.windowTitle()), FORMATS)
+    run.rest()
+    if isValid(dialog):
+        dialog.format.setCurrentIndex(dialog.format.findData(suffix))
+        press(dialog.export_button)
+    return suffix
+
+
 def _answer_with_file(run, dialog):
     """Never at random: only the run's own folder may be read or written. Each format is written in its turn."""
+    suffixes = re.findall(r"\*(\.\w+)", " ".join(dialog.nameFilters()))
+    lesson = run.random.choice(bundled("en")).path
     if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
-        suffixes = re.findall(r"\*(\.\w+)", " ".join(dialog.nameFilters()))
-        suffix = min(suffixes, key=lambda each: run.written[each] + run.random.random())
-        run.written[suffix] += 1
-        path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]{suffix}"
+        command = _in_english(dialog.windowTitle())
+        path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]{_least_written(run, command, suffixes)}"
+        run.reach.expect(command, path)
     elif dialog.fileMode() == QFileDialog.FileMode.Directory:
-        (path := run.folder / f"folder {run.random.randrange(3)}").mkdir(exist_ok=True)
+        # The run's own folder holds the hand-ins that were saved.
+        path = run.random.choice((run.folder, run.recordings, run.recordings))
+    elif lesson.suffix in suffixes and ".csv" not in suffixes:
+        path = shutil.copyfile(lesson, run.folder / lesson.name)
     else:
         path = run.random.choice((run.data_file, run.ward_file()))
     write(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
@@ -317,9 +394,11 @@ WEIGHTS = {
     delete_variable: 1.5,
     prepare: 4,
     choose_any_entry: 14,
-    export_a_report: 1,
-    press_a_suggestion: 12,
+    export_a_report: 2,
+    press_a_suggestion: 20,
     use_a_side_window: 10,
+    use_a_block: 12,
+    use_a_panel: 10,
     save: 3,
     autosave: 3,
     close: 4,

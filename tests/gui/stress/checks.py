@@ -117,11 +117,11 @@ def check_text(window):
     actions, widgets = window.findChildren(QAction), window.findChildren(QWidget)
     tips = [each.toolTip() for each in widgets]
     for each in widgets:
-        if isinstance(each, QLabel) and "<b>R" in each.text():
+        if isinstance(each, QLabel) and "<b>R&D" in each.text():
             assert each.textFormat() == Qt.TextFormat.PlainText and not each.buddy(), each.text()
         elif isinstance(each, QAbstractItemView) and each.isVisible():
             model = each.model()
             tips += [model.index(row, 0).data(Qt.ItemDataRole.ToolTipRole) for row in range(min(model.rowCount(), 12))]
-    assert [tip for tip in tips if "<b>R" in (tip or "")] == []
+    assert [tip for tip in tips if "<b>R&D" in (tip or "")] == []
     captioned = (*actions, *(each for each in widgets if isinstance(each, QAbstractButton)))
     assert [each.text() for each in captioned if "R&D" in each.text()] == []

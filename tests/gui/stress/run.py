@@ -14,7 +14,7 @@ from unittest.mock import patch
 from PySide6.QtCore import QEvent, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from analysis.data.examples import EXAMPLES
 from analysis.data.project_file import SUFFIX
@@ -25,7 +25,9 @@ from gui.shell.window import MainWindow
 from tests.gui.stress import actions, checks
 from tests.gui.stress.holders import chains_to
 from tests.gui.stress.poking import choose_in_menu
+from tests.gui.stress.reach import Reach
 from tests.random_ward import write_ward
+from tests.simulated_grips import write_study
 
 # A job that takes longer is cancelled, as an impatient user would.
 PATIENCE_SECONDS = 4
@@ -40,9 +42,9 @@ class Run:
         self.random, self.folder = Random(seed), folder
         self.data_file = shutil.copyfile(EXAMPLES["lbw"].path, folder / "R&D {0}.csv")
         self.faults = []
-        self.done, self.compared = Counter(), Counter()
-        # Menu entries, and the suffixes of files.
-        self.offered, self.chosen, self.written = set(), Counter(), Counter()
+        self.recordings = folder / "recordings"
+        write_study(self.recordings, count=9)
+        self.done, self.reach = Counter(), Reach()
         self.during_a_job = self.reports = 0
         self._latest = deque(maxlen=8)
 
@@ -80,13 +82,21 @@ class Run:
         else:
             window = self.random.choice(projects)
             window.activateWindow()
-            (action,) = self.random.choices(list(actions.WEIGHTS), actions.WEIGHTS.values())
-            action = action if window.document.project.analyses else self.random.choice((action, actions.add_analysis))
+            action = self._next_action(window)
             name, said = action.__name__, action(self, window)
         if said is not None:
             self.done[name] += 1
             self.during_a_job += busy
             self._latest.append(f"{name} {said}")
+
+    def _next_action(self, window):
+        """Left to chance, most of the time would go on analyses that are refused."""
+        page, roll = window.workspace.page, self.random.random()
+        if not window.document.project.analyses and roll < 0.5:
+            return actions.add_analysis
+        if page and window.result is None and not window.runner.busy and roll < 0.4:
+            return actions.start_afresh if roll < 0.3 else actions.press_a_suggestion
+        return self.random.choices(list(actions.WEIGHTS), actions.WEIGHTS.values())[0]
 
     def ward_file(self):
         return write_ward(self.folder / "ward.csv", self.random.randrange(10**6))
@@ -107,7 +117,7 @@ class Run:
                 QTest.keyClick(preview, Qt.Key.Key_Return)
                 self.rest()
             return "a ward"
-        key = min(registry.REGISTRY, key=lambda each: (self.compared[each], self.random.random()))
+        key = self.reach.analyses.least_done(self.random, list(registry.REGISTRY))
         window.open_example(registry.load(key).example)
         self.rest()
         window.new_analysis(key, registry.load(key).example_options)
@@ -119,6 +129,9 @@ class Run:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         # As in the application, garbage is collected on this thread alone.
         gc.collect(1)
+        self.reach.note_files()
+        for shown in filter(QWidget.isVisible, QApplication.topLevelWidgets()):
+            self.reach.note_dialog(shown)
 
     def rest(self):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -140,7 +153,7 @@ class Run:
         if not window or not window.workspace:
             return
         if key := checks.check_result(window, checks.check_data(window)):
-            self.compared[key] += 1
+            self.reach.analyses.note(key)
             self.reports += self.random.random() < REPORTS and checks.check_report(window)
         checks.check_text(window)
         checks.check_file(window.document)
