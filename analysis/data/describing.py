@@ -80,7 +80,7 @@ def without_former_levels(column: Column) -> Column:
     """Without the categories that no cell holds any more: they may be names that the user has removed."""
     if column.kind is not Kind.CATEGORICAL:
         return column
-    held = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
+    held = column.level_counts(as_stored=True) > 0
     values = np.append(np.cumsum(held) - 1, -1).astype(np.int32)[column.values]
     return replace(column, values=values, levels=tuple(compress(column.levels, held)))
 

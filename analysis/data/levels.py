@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from analysis.core.errors import Refusal, never_varies
 from analysis.core.options import Value
 from analysis.core.text import Message, first_few, msg, render
@@ -82,7 +80,7 @@ def beside_yes_and_no(column: Column) -> list[Level]:
     truths = list(map(truth_of, used.levels))
     if True not in truths or False not in truths:
         return []
-    rows = np.bincount(used.codes + 1, minlength=len(truths) + 1)[1:]
+    rows = used.level_counts()
     others = [position for position, truth in enumerate(truths) if truth is None]
     only_numbers = not any(isinstance(level.name, str) for level in used.levels)
     most = max(1, STRAY_SHARE * rows.sum()) if only_numbers else rows.sum() / 2

@@ -119,7 +119,7 @@ def _all_derived(after: Sheet, taken: Sequence[steps.Derive]) -> Preview:
 
 
 def _sizes(column: Column) -> Text:
-    counts = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
+    counts = column.level_counts()
     sizes = (
         compose("{level} (n\u00a0=\u00a0{n})", level=level.title, n=count)
         for level, count in zip(column.levels, counts, strict=True)

@@ -61,7 +61,7 @@ def as_several(column: Column) -> Column:
     separator = separator_of(title for title, gone in zip(titles, absent, strict=True) if not gone)
     held = [[] if gone else split_answers(title, separator) for title, gone in zip(titles, absent, strict=True)]
     held = _split_further(held)
-    spelt = _commonest_spellings(held, np.bincount(column.values + 1, minlength=len(titles) + 1)[1:].tolist())
+    spelt = _commonest_spellings(held, column.level_counts(as_stored=True).tolist())
     answers = natural_order(set(spelt.values()) - {NO_ANSWER})[0]
     ranks = {answer: rank for rank, answer in enumerate(answers)}
     positions, recoded = dict(ranks), []

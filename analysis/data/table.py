@@ -249,9 +249,13 @@ class Column:
             levels += map(Level, words.tolist())
         return replace(self, kind=Kind.CATEGORICAL, values=codes, levels=tuple(levels), unread=None)
 
+    def level_counts(self, *, as_stored: bool = False) -> NDArray[np.intp]:
+        """The rows at each level. As stored, missing codes count, and levels with the same label stay apart."""
+        return np.bincount((self.values if as_stored else self.codes) + 1, minlength=len(self.levels) + 1)[1:]
+
     def without_unused_levels(self) -> "Column":
         """A categorical column with only the levels that occur, missing codes left out."""
-        occurs = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        occurs = self.level_counts() > 0
         if occurs.all():
             return self
         positions = np.append(np.cumsum(occurs) - 1, -1).astype(np.int32)

@@ -3,14 +3,12 @@
 usage: python -m tests.benchmarks.grouped_verdicts [STUDIES [START OF A NAME...]]
 """
 
-import sys
-from collections import Counter
-
 import numpy as np
 
 from analysis.core.text import render
 from analysis.data.table import make_table
 from tests.benchmarks.coverage.correlated import unequal
+from tests.benchmarks.tally import print_shares
 from tests.procedures.test_mixed_models import run
 
 PHRASES = {"levels differ": "differ in level", "slopes differ": "differs between groups", "linked": "tends to be"}
@@ -42,8 +40,4 @@ def verdicts(random, key, options, groups, size, level, slope, more):
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 300
-    for name, study in STUDIES.items():
-        if name.startswith(tuple(sys.argv[2:]) or ""):
-            found = Counter(each for seed in range(count) for each in verdicts(np.random.default_rng(seed), *study))
-            print(f"{name}:", ", ".join(f"{each} {n / count:.1%}" for each, n in found.most_common()), flush=True)
+    print_shares(STUDIES, verdicts)

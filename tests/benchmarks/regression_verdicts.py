@@ -3,14 +3,12 @@
 usage: python -m tests.benchmarks.regression_verdicts [STUDIES [START OF A NAME...]]
 """
 
-import sys
-from collections import Counter
-
 import numpy as np
 
 from analysis.core.text import render
 from analysis.data.table import make_table
 from analysis.results.result import Sentences
+from tests.benchmarks.tally import print_shares
 from tests.running import run
 
 TERMS = ["x0", "x1", "x2", "x3", "x4"]
@@ -54,8 +52,4 @@ def verdicts(random, key, options, count, truth):
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 300
-    for name, study in STUDIES.items():
-        if name.startswith(tuple(sys.argv[2:]) or ""):
-            found = Counter(each for seed in range(count) for each in verdicts(np.random.default_rng(seed), *study))
-            print(f"{name}:", ", ".join(f"{each} {n / count:.1%}" for each, n in found.most_common()), flush=True)
+    print_shares(STUDIES, verdicts)

@@ -11,7 +11,6 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, logit
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
@@ -25,6 +24,8 @@ from analysis.estimators.survival.log_rank import excess, shuffled_p
 from analysis.estimators.survival.partial import Partial
 from analysis.estimators.survival.risk_sets import RiskSets, Spells
 from analysis.procedures.registry import load
+from tests import running
+from tests.running import notice
 
 LUNG = {"time": "time", "outcome": "status", "event": 2}
 PBC = {**LUNG, "competing": [1]}
@@ -36,16 +37,11 @@ def data(key):
 
 
 def run(key, table, **options):
-    procedure = load(key)
-    return procedure.run(data(table) if isinstance(table, str) else table, from_json(procedure.options, options))
+    return running.run(key, data(table) if isinstance(table, str) else table, **options)
 
 
 def column(result, key, field):
     return [row[field] for row in result[key].rows if isinstance(row.get(field), float)]
-
-
-def notice(result, code):
-    return next((each for each in result.notices if each.code == code), None)
 
 
 def press(key, table, action):
