@@ -1,19 +1,23 @@
 """Two readers, a biomarker and a score, as a thesis reports them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
 from scipy.special import ndtr
 
+from analysis.blocks.describing.wording import in_points
 from analysis.core.errors import Refusal
 from analysis.core.options import controls, to_json
 from analysis.core.text import render
 from analysis.data.readers.cells import column_from_text
-from analysis.data.table import Table
+from analysis.data.table import Table, make_table
 from analysis.estimators.cutoffs import chosen_position, corrected_accuracy, youden
+from analysis.estimators.proportions import Estimate
 from analysis.estimators.roc import roc_curve
 from analysis.procedures.registry import load
-from tests.running import BIRTHS, column, run
+from tests.running import BIRTHS, column, notice, run
 
 
 def written(**columns):
@@ -81,3 +85,18 @@ def test_corrected_figures_are_those_of_the_printed_cut_off():
         errors.append(figures - ndtr([1 - roc.scores[at], roc.scores[at]]))
     apparent, corrected = np.square(errors).mean(axis=(0, 2))
     assert corrected < apparent and np.abs(np.mean(errors, axis=0)[1]).max() < 0.02
+
+
+def test_a_marker_is_given_in_its_unit_and_offered_in_a_step_that_suits_it():
+    table = make_table(low=BIRTHS.low, marker=BIRTHS.lwt / 100)
+    table = table.with_columns([replace(table["marker"], unit="g/L")])
+    assert "marker ≤\u00a01.1\u00a0g/L" in said(run("biomarker", table, outcome="low", marker="marker").main_sentences)
+    (button,) = notice(run("logistic", table, outcome="low", terms=["marker"]), "large_unit").actions
+    assert button.options.variable("marker").per == 0.1
+    assert not notice(run("logistic", table, **to_json(button.options)), "large_unit")
+    assert not notice(run("logistic", outcome="low", terms=["age", "smoke", "ptl"]), "large_unit")
+
+
+@pytest.mark.parametrize(("gap", "words"), [(-0.016, "−1,6 point de"), (0.02, "2,0 points de")])
+def test_french_points_are_plural_from_two(gap, words):
+    assert render(in_points(Estimate(gap, -0.1, 0.1)), "fr").startswith(words)

@@ -16,6 +16,7 @@ from analysis.data.project import Analysis, Project
 from analysis.data.readers.cells import column_from_text
 from analysis.data.table import Table, make_table
 from analysis.procedures.regression.logistic.options import LogisticOptions
+from analysis.reports.captions import caption
 from analysis.reports.items import FigureItem, Paragraph, TableItem
 from analysis.reports.outline import outline
 from analysis.reports.reported import reported
@@ -123,3 +124,10 @@ def test_r_agrees_on_the_score_and_its_validations(options, tmp_path):
     if "there is no package" in done.stderr:
         pytest.skip("R lacks a package")
     assert "R and Clinistat agree" in done.stdout and "Calibration slope, on other patients" in done.stdout, done.stderr
+
+
+def test_beside_an_imputed_model_the_score_counts_the_complete_cases():
+    table = make_table(**BIRTHS.assign(lwt=BIRTHS.lwt.where(BIRTHS.id % 5 > 0)))
+    result = run("logistic", table, **MODEL, score=True, impute=True, imputations=5)
+    printed = render(caption(result["score"].title, result.flow))
+    assert printed.endswith(f"” ({(BIRTHS.id % 5 > 0).sum()} patients)") and "score" in result.answer.also

@@ -35,7 +35,15 @@ def with_interval(found: Estimate, style: str) -> Message:
 def in_points(found: Estimate) -> Message:
     """A difference of two percentages, which “15%” would let one read as a relative change."""
     value, low, high = (number(100 * each, "z.1f") for each in (found.value, found.low, found.high))
-    return msg("{value} percentage points (95% CI {low} to {high})", value=value, low=low, high=high)
+    return plural(
+        "{value} percentage points (95% CI {low} to {high})",
+        "{value} percentage points (95% CI {low} to {high})",
+        # In French, the plural starts at 2.
+        2 if abs(found.value) >= 0.0195 else 1,
+        value=value,
+        low=low,
+        high=high,
+    )
 
 
 def measure_row(title: Text, found: Estimate, style: str) -> dict[str, Any]:

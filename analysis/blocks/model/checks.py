@@ -185,7 +185,21 @@ def _forms(design: Design, options: ModelSpec) -> list[Notice]:
             why = msg("A larger step reads better and needs fewer decimals. It changes no p-value.")
             larger = _in_tens(coding, options, name, np.ptp(coding.span) / 3)
             notices.append(Notice("tiny_unit", finding, why, "info", (larger,)))
+        elif isinstance(coding, Linear) and options.variable(name).per is None and _is_finely_spread(coding):
+            finding = msg(
+                "The effect of {name} is given for {amount}, which is more than most patients differ by.",
+                name=coding.title,
+                amount=coding.amount(1),
+            )
+            why = msg("A smaller step reads better. It changes no p-value.")
+            smaller = _in_tens(coding, options, name, np.ptp(coding.outer_quartiles))
+            notices.append(Notice("large_unit", finding, why, "info", (smaller,)))
     return notices
+
+
+def _is_finely_spread(coding: Linear) -> bool:
+    """As glucose in g/L is, for which one unit gives an odds ratio such as 38."""
+    return not coding.is_indicator and 0 < np.ptp(coding.outer_quartiles) < 0.5
 
 
 def _in_tens(coding: Linear, options: ModelSpec, name: str, most: float) -> Action:

@@ -30,9 +30,15 @@ class Marker:
     event: Text
     sign: int = 1
     limits: tuple[float, float] | None = None
+    unit: str = ""
+
+    @property
+    def title_with_unit(self) -> Text:
+        return compose("{a} ({b})", a=self.title, b=self.unit) if self.unit else self.title
 
     def positive_from(self, cutoff: float) -> Text:
-        return compose("{sign}\u00a0{cutoff:short}", sign="≥" if self.sign > 0 else "≤", cutoff=cutoff)
+        sign, unit = "≥" if self.sign > 0 else "≤", self.unit and f"\u00a0{self.unit}"
+        return compose("{sign}\u00a0{cutoff:short}{unit}", sign=sign, cutoff=cutoff, unit=unit)
 
 
 @dataclass(frozen=True)

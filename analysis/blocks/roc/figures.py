@@ -67,7 +67,7 @@ def roc_figures(roc: Roc, marker: Marker, cutoff: float) -> tuple[Figure, Figure
     rates = Figure(
         "cutoffs",
         msg("Sensitivity and specificity by cut-off"),
-        Axis(msg("Cut-off on {marker}", marker=marker.title), limits=marker.limits),
+        Axis(msg("Cut-off on {marker}", marker=marker.title_with_unit), limits=marker.limits),
         Axis(percent=True, limits=(0, 1)),
         (
             Line(edges, np.repeat(sensitivity, 2), name=SENSITIVITY),

@@ -121,7 +121,7 @@ def apparent_blocks(model: FittedModel[Any], roc: Roc) -> tuple[Block, ...]:
         family.performance_help,
         (note,),
     )
-    own_title = msg("Calibration of the model of “{outcome}”, on its own patients", outcome=model.outcome.title)
+    own_title = _plot_title(model, msg("on its own {n:integer} patients", n=n))
     return calibration_plot("calibration_plot", own_title, roc), table
 
 
@@ -132,6 +132,10 @@ def estimate_row(title: Text, found: Estimate) -> dict[str, Any]:
 
 def performance_title(model: FittedModel[Any], how: Text) -> Text:
     return msg("Performance of the model of “{outcome}”, {tested}", outcome=model.outcome.title, tested=how)
+
+
+def _plot_title(model: FittedModel[Any], how: Text) -> Text:
+    return msg("Calibration of the model of “{outcome}”, {tested}", outcome=model.outcome.title, tested=how)
 
 
 def reading(key: str, model: FittedModel[Any], how: Text, found: Sequence[Estimate], slope_se: float) -> Sentences:
@@ -164,7 +168,7 @@ def tested_blocks(
             observed=tested.roc.events.sum(),
             expected=tested.weights @ expit(tested.predictors),
         )
-        title = msg("Calibration of the model of “{outcome}”, {tested}", outcome=model.outcome.title, tested=how)
+        title = _plot_title(model, how)
         notes, slope_se, plots = (
             (counted, *notes),
             tested.slope_se,

@@ -240,7 +240,7 @@ def _external(model: FittedModel[Any], external: ExternalData) -> ValidationPart
     from analysis.blocks.validation.external import predict_external
 
     found, title = predict_external(external, model), msg("External validation")
-    notes = (msg("File: {name}.", name=external.origin), *exclusion_sentences(found.flow))
+    notes = tuple(exclusion_sentences(found.flow))
     how = msg("by external validation on {n:integer} other patients", n=found.tested.weights.sum())
     method = msg(
         "The model was tested, without refitting, on {n:integer} other patients.", n=found.tested.weights.sum()

@@ -72,7 +72,7 @@ def compute(table: Table, options: BiomarkerOptions) -> Result:
     asked_first = sorted(suggestions, key=lambda each: each.key != options.rule)
     cutoff = found.sign * float(roc.scores[asked_first[0].position]) if options.cutoff is None else options.cutoff
     chosen = suggestion_at(roc, found.sign * cutoff, asked_first)
-    marker = Marker(column.title_with_unit, found.event, found.sign)
+    marker = Marker(column.title, found.event, found.sign, unit=column.unit)
     blocks = roc_blocks(
         roc, marker, cutoff, chosen, suggestions, lambda rule, _: changed(options, cutoff=None, rule=rule)
     )

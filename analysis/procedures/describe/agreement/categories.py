@@ -35,11 +35,6 @@ HELP = msg(
     "programs print kappa ± 1.96 SE, which is too narrow with few patients or a rare category."
 )
 
-_WEIGHTED = {
-    "linear": msg("For ordered grades, kappa had linear weights."),
-    "quadratic": msg("For ordered grades, kappa had quadratic weights."),
-}
-
 
 def are_findings(columns: list[Column]) -> bool:
     """Whether every rater answers yes or no, or positive or negative, and has no third answer."""
@@ -140,15 +135,16 @@ def kappa_result(shown: Result, columns: list[Column], weighting: Weighting) -> 
     else:
         details += [_by_pair(names, codes, size, weighting)] if len(columns) <= MOST_RATERS_IN_PAIRS else []
         lead += [_answers(names, levels, codes, weighting != "none")] if size <= MOST_DRAWN else []
+    method = (
+        msg("Agreement was measured by {kappa:inline}, with a score interval.", kappa=plain)
+        if weighting == "none"
+        else msg("Ordered grades were compared by {kappa:inline}, with a score interval.", kappa=labels[weighting])
+    )
     return replace(
         shown,
         sections=(Section(msg("Agreement"), tuple(lead)), Section(msg("By category and by rater"), tuple(details))),
         notices=(*shown.notices, *_checks(titles, codes)),
-        methods=(
-            *shown.methods,
-            msg("Agreement was measured by {kappa:inline}, with a score interval.", kappa=plain),
-            *([_WEIGHTED[weighting]] if weighting != "none" else []),
-        ),
+        methods=(*shown.methods, method),
     )
 
 

@@ -11,7 +11,7 @@ from analysis.blocks.describing.wording import with_interval
 from analysis.blocks.roc.accuracy import SENSITIVITY, SPECIFICITY
 from analysis.blocks.validation.calibration import DECIMALS, Tested, estimate_row, slope_verdict
 from analysis.blocks.validation.parts import are_independent
-from analysis.core.text import Message, Text, compose, msg
+from analysis.core.text import Message, Text, compose, msg, plural
 from analysis.estimators.algebra import Floats
 from analysis.estimators.firth import Firth
 from analysis.estimators.links import LOGIT
@@ -119,6 +119,12 @@ def _performance_table(measures: dict[Message, Estimate]) -> ResultTable:
     return ResultTable("score_performance", msg("Performance of the score"), MEASURE_FIELDS, rows, reading)
 
 
+def _counting(model: FittedModel[Any], title: Text) -> Text:
+    """Beside an imputed model, the score is that of the complete cases, who are fewer than the analysis's patients."""
+    count = plural("{n} patient", "{n} patients", int(model.design.sample.frequencies.sum()))
+    return compose("{title} ({tested})", title=title, tested=count)
+
+
 def _points_table(model: FittedModel[Any], items: dict[str, Item]) -> ResultTable:
     rows: list[dict[str, Any]] = []
     for item in items.values():
@@ -126,7 +132,8 @@ def _points_table(model: FittedModel[Any], items: dict[str, Item]) -> ResultTabl
         rows += under_heading("category", item.coding.column.title_with_unit, own)
     fields = Field("category", msg("Variable"), "text"), Field("points", msg("Points"), "integer")
     reading = msg("Take one line under each variable, add up the points, and read the risk in the next table.")
-    return ResultTable("score", msg("Points score for “{event}”", event=model.outcome.title), fields, rows, reading)
+    title = _counting(model, msg("Points score for “{event}”", event=model.outcome.title))
+    return ResultTable("score", title, fields, rows, reading)
 
 
 def _risk_table(model: FittedModel[Any], own: Roc, logits: Floats, others: Roc | None) -> ResultTable:
@@ -153,5 +160,5 @@ def _risk_table(model: FittedModel[Any], own: Roc, logits: Floats, others: Roc |
         "The risk of each total, beside what was seen in this sample. Totals that no patient had are extrapolations. "
         "Test the score on other patients before using it."
     )
-    title = msg("Risk of “{event}” for each total of points", event=model.outcome.title)
+    title = _counting(model, msg("Risk of “{event}” for each total of points", event=model.outcome.title))
     return ResultTable("score_risks", title, tuple(fields), rows, reading, tuple(notes))
