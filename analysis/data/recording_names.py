@@ -134,11 +134,13 @@ class Names:
         squeezes = sorted({_read(words, reading, "squeeze").casefold() for words in self.parts.values()})
         hands = {side_of(_read(words, reading, "hand")) for words in self.parts.values()}
         files: dict[Identity, Path] = {}
+        # Otherwise p03 would come after P44.
+        in_capitals = 2 * sum(map(str.isupper, self.ids(reading))) > len(self.parts)
         for path, words in sorted(self.parts.items(), key=lambda item: item[0] in self.remarked):
             id_, visit, hand, squeeze = (_read(words, reading, part) for part in Identity._fields)
             number = _NUMBERED.fullmatch(squeeze)
             identity = Identity(
-                spellings.setdefault(("id", id_key(id_)), id_),
+                spellings.setdefault(("id", id_key(id_)), id_.upper() if in_capitals else id_),
                 spellings.setdefault(("visit", visit.casefold()), visit),
                 side_of(hand) if hands <= {"L", "R", ""} else spellings.setdefault(("hand", hand.casefold()), hand),
                 int(number[1]) if number else 1 + squeezes.index(squeeze.casefold()),

@@ -66,7 +66,7 @@ class FolderDialog(Dialog):
         self.form = QFormLayout()
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for title, field, verb, ask in (
-            (tr("Recordings"), self.folder_name, tr("Choose the folder…"), self.ask_for_folder),
+            (tr("Recordings"), self.folder_name, tr("Choose the folder…"), self._ask_for_folder),
             (tr("Diagnoses"), self.diagnoses_name, tr("Choose the table…"), self._ask_for_diagnoses),
         ):
             field.setAccessibleName(title)
@@ -83,7 +83,7 @@ class FolderDialog(Dialog):
         column(*parts, on=self, margin=16, spacing=12)
         self.resize(em(self, 46), em(self, 26))
 
-    def ask_for_folder(self) -> None:
+    def _ask_for_folder(self) -> None:
         ask_what_to_open(self, self.windowTitle(), "", self.read_folder, Mode.Directory)
 
     def _ask_for_diagnoses(self) -> None:

@@ -61,7 +61,10 @@ def once_warm(act: Act[W, P]) -> Act[W, P]:
 
     def attempt(window: W, /, *args: P.args, **kwargs: P.kwargs) -> None:
         if _imports.is_alive():
-            runner_of(window).submit(object(), _wait, lambda _: act(window, *args, **kwargs), title=tr("Starting…"))
+            # A second, impatient click replaces the first.
+            runner_of(window).submit(
+                (act, repr((args, kwargs))), _wait, lambda _: act(window, *args, **kwargs), title=tr("Starting…")
+            )
         else:
             act(window, *args, **kwargs)
 

@@ -97,8 +97,10 @@ class Trial:
         confirm("Windows lists the new version", windows.registry(rf"HKCU\{ENTRY}", "DisplayVersion") == self.version)
         confirm("Nothing is listed for all users", windows.registry(rf"HKLM\{ENTRY}", "DisplayVersion") is None)
         folder = windows.name_of(self.folder)
-        command = windows.registry(r"HKCU\Software\Classes\Clinistat.Project\shell\open\command", "")
-        confirm("Projects are associated with it", command == rf'"{folder}\Clinistat.exe" "%1"', command)
+        for suffix in (".clinistat", ".handin"):
+            kind = windows.registry(rf"HKCU\Software\Classes\{suffix}", "")
+            command = windows.registry(rf"HKCU\Software\Classes\{kind}\shell\open\command", "")
+            confirm(f"{suffix} files are associated with it", command == rf'"{folder}\Clinistat.exe" "%1"', command)
         path = windows.registry(r"HKCU\Environment", "Path")
         confirm("The command line is added to a long PATH", path == rf"{USERS_PATH};{folder}\bin", path)
         sources = set(self.folder.glob("runtime/Lib/**/*.py"))

@@ -102,7 +102,7 @@ def probabilities(runs, newcomers=40):
             given.append((1 - doubt) * found[np.arange(newcomers), labels[new]] + doubt / 2)
         right = np.concatenate(given)
         printed = np.maximum(right, 1 - right)
-        for name, among in (("all", printed > 0), ("90% or more", printed >= 0.9)):
+        for name, among in (("all", printed > 0), ("85% or more", printed >= 0.85)):
             print(
                 size,
                 with_traits,

@@ -172,8 +172,8 @@ def test_operating_curves_of_a_worked_example():
     np.testing.assert_allclose(np.interp([0, 0.5, 0.75, 1], STEPS, mean.precision), [1, 1, 2 / 3, 2 / 3])
 
 
-@pytest.mark.parametrize(("wrong", "risk"), [(0, 1 / 20), (3, 4 / 20)])
-def test_doubt_is_the_share_of_confident_mistakes_with_one_more(wrong, risk):
+@pytest.mark.parametrize(("wrong", "risk"), [(0, 3 / 19), (3, 4 / 20)])
+def test_doubt_is_the_share_of_confident_mistakes_with_one_more_and_at_least_three(wrong, risk):
     curves, events = bumps(19, 1)
     training = train(cohort(curves, events), np.arange(19))
     variant, estimates = training.chosen(), np.eye(2)[1 * (events ^ (np.arange(19) < wrong))]

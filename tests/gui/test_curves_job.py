@@ -47,9 +47,8 @@ def pick(user, *paths):
 
 def open_the_folder(user, clinic):
     user.press("Open a folder of recordings…")
-    dialog = shown(user, FolderDialog)
-    assert not dialog.open_button.isEnabled()
     pick(user, clinic / "recordings")
+    dialog = shown(user, FolderDialog)
     assert dialog.summary.text() == "120 recordings · 40 people"
     assert [each.currentText() for each in dialog.parts.choosers] == ["Patient id", "Squeeze number"]
     user.press("Choose the table…")

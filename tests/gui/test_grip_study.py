@@ -18,8 +18,8 @@ from tests.simulated_grips import write_person, write_study
 def study(user, tmp_path):
     write_study(tmp_path / "study")
     user.press("Open a folder of recordings…")
-    dialog = shown(user, FolderDialog)
     pick(user, tmp_path / "study")
+    dialog = shown(user, FolderDialog)
     assert dialog.summary.text() == "270 recordings · 45 people"
     return dialog
 

@@ -1,5 +1,7 @@
 """A lab from end to end: the teacher clicks a lesson together, students hand it in, and the teacher marks it."""
 
+from threading import Event, Thread
+
 import openpyxl
 import pytest
 import statsmodels.api as sm
@@ -16,6 +18,8 @@ from gui.lessons.dock import LessonDock
 from gui.lessons.marks import MarksWindow
 from gui.lessons.step_form import StepForm
 from gui.lessons.student import NameDialog
+from gui.shell import warming
+from gui.shell.start_page import StartPage
 from gui.shell.window import MainWindow
 from gui.widgets import preferences
 from tests.gui.test_lessons import answer, do_it
@@ -235,3 +239,14 @@ def test_a_student_finds_the_lesson_from_the_start_page(user):
         dialog = user.visible(QFileDialog)
         assert "*.toml *.handin" in dialog.selectedNameFilter()
         dialog.reject()
+
+
+def test_two_clicks_while_the_program_starts_open_one_dialog(user, monkeypatch):
+    ready = Event()
+    monkeypatch.setattr(warming, "_imports", Thread(target=ready.wait, args=(10,)))
+    warming._imports.start()
+    for _ in range(2):
+        QTest.mouseClick(user.window.findChild(StartPage).open_button, Qt.MouseButton.LeftButton)
+    ready.set()
+    user.wait()
+    assert len(user.window.findChildren(QFileDialog)) == 1

@@ -124,7 +124,9 @@ def test_a_false_start_a_cut_file_and_a_spare_squeeze_lose_no_hand():
     assert findings(found, "unusable_curves") == [
         "3 squeezes left out: P00 · L · 1 (false start), P01 · L · 2 (cut off), P15 · R · 4 (spare squeeze)."
     ]
-    assert "3 recordings were left out (false start: 1, cut off: 1, spare squeeze: 1)." in map(render, found.methods)
+    assert "Screening left out 3 recordings (false start: 1, cut off: 1, spare squeeze: 1)." in map(
+        render, found.methods
+    )
     rows, peaks = found["people"].rows, forces[1:3].max(axis=1)
     assert len(rows) == 32 and rows[0]["variation"] == pytest.approx(100 * stats.variation(peaks, ddof=1))
 

@@ -78,7 +78,7 @@ class CurveSet:
     def moment(self, time: float) -> Message:
         """A time, as the axis writes it."""
         if self.time_axis.percent:
-            return msg("{share}% of the recording", share=round(100 * time))
+            return msg("{share}% of the way through", share=round(100 * time))
         return amount(time, self.quantity.time_unit)
 
 
@@ -91,13 +91,18 @@ def build_curve_set(layout: FoundCurves, options: CurveOptions, *, to_diagnose: 
     for curve in layout.curves:
         if curve.group == NO_GROUP:
             screened.leave_out(curve, _NO_DIAGNOSIS)
-    traits = Traits.of(layout.sample, options, labelled)
-    is_other = _hands(layout, options, labelled, traits).other
-    for curve, is_complete, other in zip(labelled, traits.complete, is_other, strict=True):
-        if to_diagnose and (other or not is_complete):
-            screened.leave_out(curve, _OTHER_HAND if other else _NO_TRAITS)
-        else:
-            screened.add(curve, options.squeeze)
+    for curve in labelled:
+        screened.add(curve, options.squeeze)
+    # Before any is set aside for the diagnosis, so that a report says it once for both analyses.
+    methods = tuple(screened.methods())
+    if to_diagnose and (sound := screened.kept):
+        traits, screened.kept = Traits.of(layout.sample, options, sound), []
+        is_other = _hands(layout, options, sound, traits).other
+        for curve, is_complete, other in zip(sound, traits.complete, is_other, strict=True):
+            if other or not is_complete:
+                screened.leave_out(curve, _OTHER_HAND if other else _NO_TRAITS)
+            else:
+                screened.kept.append(curve)
     if len(kept := screened.kept) < 2:
         raise Refusal(msg("At least two usable curves are needed; these data hold {n}.", n=len(kept)))
     traits = Traits.of(layout.sample, options, kept)
@@ -136,7 +141,7 @@ def build_curve_set(layout: FoundCurves, options: CurveOptions, *, to_diagnose: 
         recordings=[curve.squeezes for curve in kept],
         traits=traits,
         hands=hands,
-        methods=tuple(screened.methods()),
+        methods=methods,
     )
 
 

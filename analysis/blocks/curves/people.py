@@ -67,13 +67,14 @@ def _by_person(curves: CurveSet, measures: Sequence[Measure], row_of: Integers) 
         if other.any() and each.key in Effort._fields:
             yield Measure(f"{each.key}_other", msg("{name}, other hand", name=each.title), others, each.unit)
         if other.any() and each.key in _AS_SHARES:
-            title = msg("{name}, as a share of the other hand’s", name=each.title)
+            title = msg("{name} relative to the other hand", name=each.title)
             yield Measure(f"{each.key}_share", title, 100 * own / np.where(others > 0, others, np.nan), "%")
 
 
 def _means(owner: Integers, values: Floats) -> Floats:
     """Of each owner's known values."""
-    return np.bincount(owner, np.nan_to_num(values)) / np.bincount(owner, np.isfinite(values))
+    counts = np.bincount(owner, np.isfinite(values))
+    return np.bincount(owner, np.nan_to_num(values)) / np.where(counts, counts, np.nan)
 
 
 def savable(curves: CurveSet, measures: Sequence[Measure]) -> tuple[Savable, ...]:

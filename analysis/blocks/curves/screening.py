@@ -141,8 +141,8 @@ class Screened:
         if counts:
             kinds = [msg("{name}: {n}", name=_WORDS[why], n=count) for why, count in counts.items()]
             yield plural(
-                "{n} recording was left out ({kinds}).",
-                "{n} recordings were left out ({kinds}).",
+                "Screening left out {n} recording ({kinds}).",
+                "Screening left out {n} recordings ({kinds}).",
                 counts.total(),
                 kinds=kinds,
             )

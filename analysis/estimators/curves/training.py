@@ -60,7 +60,10 @@ class Training:
         assumed = 2 if self.adjustment else 1
         shares, own = np.arange(1, 100) / 100, estimates[np.arange(len(labels)), labels]
         mixed = np.outer(1 - shares, own) + shares[:, None] / estimates.shape[1]
-        return float(shares[np.argmax(np.log(mixed) @ (1 / np.bincount(people)[people]) + assumed * np.log(shares))])
+        likeliest = shares[np.argmax(np.log(mixed) @ (1 / np.bincount(people)[people]) + assumed * np.log(shares))]
+        # By the rule of three, n people cannot show that fewer than 3 verdicts in n are wrong.
+        least = 3 / len(np.unique(people)) / (1 - 1 / estimates.shape[1])
+        return float(np.clip(least, likeliest, shares[-1]))
 
     def adjusted(self, probabilities: Floats, covariates: Floats) -> tuple[Floats, float]:
         """The probabilities that allow for the covariates, and their threshold."""
