@@ -10,7 +10,8 @@ from analysis.data.follow_up import follow_up_with
 from analysis.data.names import words_of
 from analysis.data.table import Column, Kind, Table
 from analysis.design.sample import is_categorical
-from analysis.models.spec import ModelSpec
+from analysis.models.family import ORDINARY
+from analysis.models.spec import ModelSpec, Specified
 
 OutcomeKind = Literal["binary", "continuous", "count", "ordered", "categories"]
 
@@ -64,3 +65,11 @@ def as_followed(options: Chosen, table: Table) -> Chosen | None:
             return None
         return changed(options.setting("model", options.model_key("cox")), **defined)
     return changed(options, **defined)
+
+
+def with_proposed_model(options: Specified, table: Table) -> Specified:
+    """For options whose `model` is left to the outcome."""
+    if options.model:
+        return options
+    kind = outcome_kind(table[options.outcome], options.variable(options.outcome))
+    return as_followed(options, table) or changed(options, model=ORDINARY["count" if options.person_time else kind])

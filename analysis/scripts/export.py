@@ -13,15 +13,17 @@ from analysis.core.options import Options, from_json
 from analysis.core.progress import nth_stage
 from analysis.core.text import Message, Text, joined, msg
 from analysis.data.table import Table
+from analysis.models.kinds import with_proposed_model
 from analysis.models.spec import ModelSpec
 from analysis.procedures.registry import REGISTRY, load
 from analysis.results.result import Result
 from analysis.scripts import agreement, counts, measurements, propensity, roc, summaries, survival, table_one
 from analysis.scripts.frame import NoEqual, plain
 from analysis.scripts.helpers import helpers_for
-from analysis.scripts.models import any_outcome, model_parts
+from analysis.scripts.models import model_parts
 from analysis.scripts.part import Part
 from analysis.scripts.study_size import study_size
+from analysis.scripts.subgroups import subgroup_parts
 from analysis.scripts.syntax import comment, quoted, vector
 
 SUFFIX = ".R"
@@ -29,7 +31,7 @@ Writer = Callable[[Table, Any, Result, str], Iterable[Part]]
 # By their keys in the registry. The analysis of a family needs no line here.
 WRITERS: dict[str, Writer] = {
     "crude_adjusted": model_parts,
-    "any_outcome": any_outcome,
+    "any_outcome": model_parts,
     "propensity": propensity.propensity,
     "table_one": table_one.table_one,
     "crosstab": counts.crosstab,
@@ -97,8 +99,11 @@ def chapter(table: Table, asked: Asked, language: str) -> Chapter:
         """It gets the table as the procedure does: filtered, and with identifying variables shielded."""
         result = procedure.compute(prepared, options)
         title = asked.name or result.title
+        options = with_proposed_model(options, prepared) if isinstance(options, ModelSpec) else options
         try:
             parts = list(_writer(asked.procedure, options)(prepared, options, result, language))
+            if getattr(options, "subgroups", ()):
+                parts += subgroup_parts(prepared, options, result, language)
         except NoEqual as absent:
             written.append(Chapter(title, unchecked=absent.why))
         else:

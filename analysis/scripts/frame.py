@@ -58,6 +58,9 @@ class Frame:
     def numbers(self, name: str, values: NDArray[Any], title: Text = "") -> str:
         return self._add((name, hash(values.tobytes())), name, values, title)
 
+    def variable(self, column: Column) -> str:
+        return self.factor(column) if column.kind is Kind.CATEGORICAL else self.measurement(column)
+
     def measurement(self, column: Column) -> str:
         self.require_no_id(column.name)
         title = msg("{name}, in days since 1970", name=column.title) if column.kind is Kind.DATE else column.title

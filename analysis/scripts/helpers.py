@@ -26,6 +26,8 @@ PURPOSES = {
     "with_score": msg("What each patient adds to an estimate’s error, through the estimated score too."),
     "by_patient": msg("The same, corrected for leverage, with the bias that the remaining imbalance predicts."),
     "marginal": msg("The treatment’s coefficient, with a sandwich variance and Satterthwaite’s degrees of freedom."),
+    "fine_gray": msg("Fine and Gray’s model as a weighted Cox model, since cmprsk takes no weights."),
+    "effect": msg("Its interval and p, by Rubin’s rules if there are several data sets."),
     "hc3": msg("HC3. A row that alone sets a coefficient has no residual, so it takes the model’s variance."),
     "exact_ranks": msg("An exact rank test that allows for ties: twice the smaller tail."),
     "odds_ratio": msg("Woolf’s interval."),

@@ -194,16 +194,31 @@ by_set <- function(influence, sets) {
   totals * sqrt(length(totals) / (length(totals) - 1))
 }
 
-marginal <- function(fit, units, scale = identity) {
+fine_gray <- function(time, status, treated, weights) {
+  patients <- data.frame(time, status = factor(status, 0:2), treated, weights, id = seq_along(time))
+  long <- survival::finegray(survival::Surv(time, status) ~ ., data = patients, etype = "1", weights = weights)
+  fit <- survival::coxph(survival::Surv(fgstart, fgstop, fgstatus) ~ treated, long, fgwt, ties = "breslow", x = TRUE)
+  structure(fit, patients = factor(long$id, patients$id))
+}
+
+marginal <- function(fit, units) {
   influence <- if (inherits(fit, "coxph")) {
     residuals(fit, "dfbeta", weighted = TRUE)
   } else {
     (sandwich::estfun(fit) %*% sandwich::bread(fit))[, 2] / nobs(fit)
   }
+  if (!is.null(attr(fit, "patients"))) influence <- c(tapply(influence, attr(fit, "patients"), sum, default = 0))
   errors <- units(influence)
   squares <- c(errors)^2
   df <- min(2 * sum(squares)^2 / sum((squares - mean(squares))^2), length(squares) - 1)
-  found <- wald(diag(1), tail(coef(fit), 1), matrix(sum(squares, attr(errors, "bias")^2)), df)[1, ]
+  c(tail(coef(fit), 1), sum(squares, attr(errors, "bias")^2), df)
+}
+
+effect <- function(data_sets, scale = identity) {
+  each <- do.call(rbind, data_sets)
+  own <- colMeans(each)
+  if (nrow(each) > 1) own <- with(mice::pool.scalar(each[, 1], each[, 2], n = own[3] + 1), c(qbar, t, df))
+  found <- wald(diag(1), own[1], matrix(own[2]), own[3])[1, ]
   c(scale(found[c("estimate", "low", "high")]), found["p"])
 }
 

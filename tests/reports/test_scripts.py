@@ -13,8 +13,10 @@ from analysis.commands.output import Output
 from analysis.commands.run import run_project
 from analysis.core.errors import Refusal
 from analysis.core.text import render
+from analysis.data.examples import EXAMPLES
 from analysis.data.project import Analysis, Project
 from analysis.data.project_file import save
+from analysis.data.readers import read_table
 from analysis.data.table import make_table
 from analysis.models.families import FAMILIES, load_family
 from analysis.models.r_command import Scripted
@@ -161,3 +163,18 @@ def test_the_command_line_writes_a_project_s_script(tmp_path):
     run_project(project, None, output, remarks.append)
     assert "# 1. Tabac ----" in output.path.read_text(encoding="utf-8")
     assert len(remarks) == 1 and "do not cover" in render(remarks[0], "en")
+
+
+@needs_r
+def test_r_agrees_on_subgroups_and_on_a_propensity_score_of_imputed_data(tmp_path):
+    followed = {"outcome": "status", "event": 2, "time": "time", "exposure": "sex", "imputations": 3}
+    score = followed | {"model": "cox", "confounders": ["age", "chol"]}
+    asked = (
+        Asked("cox", followed | {"terms": ["sex", "age", "chol"], "subgroups": ["age", "hepato"]}),
+        Asked("propensity", score | {"method": "overlap"}),
+        Asked("propensity", score | {"competing": [1], "hazard": "subdistribution"}),
+    )
+    path = tmp_path / "cohort.R"
+    assert not export_script(path, read_table(EXAMPLES["pbc"].path), asked, "en")
+    done = in_r(path)
+    assert done.returncode == 0 and done.stdout.count("by subgroup") == 2, done.stdout[-3000:] + done.stderr

@@ -17,6 +17,7 @@ from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import changed, names_in, with_variable
 from analysis.core.progress import nth_stage
 from analysis.core.text import Text, compose, listed, msg
+from analysis.data.header_units import with_header_unit
 from analysis.data.table import Table
 from analysis.design.coding import Coding
 from analysis.design.matrix import Basis, expand
@@ -145,7 +146,8 @@ def _count_fields(coding: Coding, moves: list[Change]) -> tuple[Field, ...]:
     return Field("exposed", exposed, "integer"), Field("unexposed", coding.describe(moves[0].start), "integer")
 
 
-def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Change], name: str) -> SubgroupVariable:
+def with_interaction(table: Table, model: FittedModel[Any], exposure: str, name: str) -> tuple[FittedModel[Any], str]:
+    """The model of one variable's subgroups, and what they are called in it."""
     spec, column = model.spec, declared(table[name], model.spec.variable(name))
     if spec.impute and not column.present.all():
         # Nobody is put in a subgroup by imputation.
@@ -161,14 +163,20 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         raise Refusal(msg("“{name}” makes more than {n} subgroups.", name=column.title, n=MOST_SUBGROUPS))
     last = _last_visit(model, exposure)
     others = (term for term in spec.terms if names_in(term) != (name,))
-    additive = changed(spec, terms=(*others, name))
-    spec = changed(spec, terms=(*additive.terms, (exposure, name, *last)))
+    spec = changed(spec, terms=(*others, name, (exposure, name, *last)))
     kept = {
         key: one
         for key, one in model.design.codings.items()
         if key == exposure or (key != name and not one.column.levels)
     }
-    both = fit_model(spec, model_sample(table, spec), Basis(kept))
+    return fit_model(spec, model_sample(table, spec), Basis(kept)), name
+
+
+def _split(
+    table: Table, model: FittedModel[Any], exposure: str, moves: list[Change], variable: str
+) -> SubgroupVariable:
+    both, name = with_interaction(table, model, exposure, variable)
+    last, title = _last_visit(model, exposure), with_header_unit(table[variable]).title
     design, groups = both.design, both.design.codings[name]
     p: float | Absent = Absent(msg("not estimable"))
     is_scored = False
@@ -186,6 +194,7 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
     elif len(columns := design.columns_of((exposure, name))):
         tests = ratio_tests(both, [columns])
         if tests and both.fit.separated is not None and has_score_test(both):
+            additive = both.spec.with_terms(both.spec.terms[:-1])
             p = score_test(fit_model(additive, design.sample, design.basis), design.matrix[:, columns]).p
             is_scored = not np.isnan(p)
         else:
@@ -199,7 +208,7 @@ def _split(table: Table, model: FittedModel[Any], exposure: str, moves: list[Cha
         for move in moves
     ]
     heading = {"term": groups.title, INTERACTION_P.key: p, STRONG: True}
-    return SubgroupVariable(column.title, heading, rows, is_scored, is_halved=name != column.name)
+    return SubgroupVariable(title, heading, rows, is_scored, is_halved=name != variable)
 
 
 def _cells(model: FittedModel[Any], exposure: str, move: Change, held: dict[str, float]) -> Cells:

@@ -12,7 +12,7 @@ from analysis.core.text import Text, msg
 from analysis.data.table import Kind, Table
 from analysis.models.families import FAMILIES
 from analysis.models.family import ORDINARY
-from analysis.models.kinds import OutcomeKind, as_followed, outcome_kind
+from analysis.models.kinds import OutcomeKind, outcome_kind, with_proposed_model
 from analysis.procedures.base import Procedure
 from analysis.results.figure import Figure, Handle, Panels
 from analysis.results.result import Block, Notice, Result, Sentences
@@ -54,9 +54,8 @@ class AnyOutcomeOptions(ModelOptions, frozen=True, kw_only=True):
 
 
 def compute(table: Table, options: AnyOutcomeOptions) -> Result:
-    options = options if options.model else as_followed(options, table) or options
+    options = with_proposed_model(options, table)
     kind = outcome_kind(table[options.outcome], options.variable(options.outcome))
-    options = changed(options, model=options.model or ORDINARY["count" if options.person_time else kind])
     options.check()
     procedure = family_procedure(options)
     shared = {name: getattr(options, name) for name in ModelOptions.__struct_fields__ if name != "model"}
