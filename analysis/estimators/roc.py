@@ -93,10 +93,6 @@ class Roc:
             variance += counts @ (placements - self.area) ** 2 / (counts.sum() * (counts.sum() - 1))
         return float(np.sqrt(variance * self.design_effect))
 
-    def in_clusters(self, scores: Floats, events: Floats, others: Floats, clusters: NDArray[np.integer]) -> "Roc":
-        """From the rows that made it."""
-        return replace(self, clustered=ClusteredRows(self.scores.searchsorted(scores), events, others, clusters))
-
     def position(self, cutoff: float) -> int:
         """Where a cut-off falls in `sensitivity`, `specificity` and the counts of positives."""
         return int(np.searchsorted(self.scores, cutoff, side="left"))
@@ -144,8 +140,11 @@ def _at_or_above(counts: Floats) -> Floats:
     return totals
 
 
-def roc_curve(scores: Floats, events: Floats, others: Floats) -> Roc:
+def roc_curve(scores: Floats, events: Floats, others: Floats, clusters: NDArray[np.integer] | None = None) -> Roc:
     """From each row's score and its counts of events and non-events: `y` and `1 - y` for plain rows."""
+    if clusters is not None:
+        roc = roc_curve(scores, events, others)
+        return replace(roc, clustered=ClusteredRows(roc.scores.searchsorted(scores), events, others, clusters))
     order = sort_order(scores)
     scores, events, others = (gathered(column, order) for column in (scores, events, others))
     starts = tie_starts(scores)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis.estimators.algebra import Floats, inverse, row_quadratic
-from analysis.estimators.fit import Test
+from analysis.estimators.fit import Degrees, Test
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,8 @@ class Pooling:
     within: Floats
     # The degrees of freedom that complete data would have.
     complete_df: float
+    # Or each contrast's own, as between groups.
+    complete: Degrees | None = None
 
     @property
     def count(self) -> int:
@@ -45,12 +47,8 @@ class Pooling:
 
     def df(self, contrasts: Floats) -> Floats:
         share = self.missing_share(contrasts)
-        return self._within_complete(share**2 / (self.count - 1), share)
-
-    def _within_complete(self, inverse_df: Any, share: Any) -> Any:
-        df = self.complete_df
-        observed = np.inf if np.isinf(df) else (df + 1) / (df + 3) * df * (1 - share)
-        return 1 / np.maximum(inverse_df + 1 / observed, 1e-12)
+        complete = self.complete_df if self.complete is None else self.complete.df(contrasts)
+        return _within_complete(share**2 / (self.count - 1), share, complete)
 
     def test(self, contrasts: Floats, coefficients: Floats) -> Test:
         count, values = len(contrasts), contrasts @ coefficients
@@ -64,4 +62,10 @@ class Pooling:
         else:
             inverse_df = 2 * share**2 / (draws * (1 + 1 / count))
         statistic = values @ precision @ values / (count * (1 + rise))
-        return Test(float(statistic), count, float(self._within_complete(inverse_df, share)))
+        complete = self.complete.test(contrasts, coefficients).denominator_df if self.complete else self.complete_df
+        return Test(float(statistic), count, float(_within_complete(inverse_df, share, complete)))
+
+
+def _within_complete(inverse_df: Any, share: Any, complete: Any) -> Any:
+    observed = (1 - 2 / (complete + 3)) * complete * (1 - share)
+    return 1 / np.maximum(inverse_df + 1 / observed, 1e-12)

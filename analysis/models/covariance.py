@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import changed
 from analysis.core.pieces import distinct
 from analysis.core.text import msg
@@ -35,12 +36,13 @@ def fit_design(spec: ModelSpec, design: Design, outcome: Outcome, start: Floats 
 
 def with_errors_of(model: FittedModel[Any]) -> ModelSpec:
     """The model's spec, with the errors that the data chose for it now fixed."""
-    return changed(model.spec, errors="robust") if model.errors.kind == "robust" else without_switch(model.spec)
+    kind = model.errors.kind
+    return changed(model.spec, errors=kind) if kind in ("robust", "scaled") else without_switch(model.spec)
 
 
 def without_switch(spec: ModelSpec) -> ModelSpec:
     """For searches: a missing term or a wrong form looks like unequal spread, and must not change the test."""
-    return changed(spec, robust=False) if spec.takes("robust") else spec
+    return changed(spec, robust=False) if spec.takes("robust") or spec.trials else spec
 
 
 def source_rows(sample: Sample) -> NDArray[np.intp]:
@@ -69,14 +71,22 @@ def _errors(model: FittedModel[Any]) -> Errors:
         return _robust(model)
     if spec.errors is None and spec.robust is None and model.family.needs_robust_errors(model):
         return replace(_robust(model), automatic=True)
+    # Rows of counted events are often wards or periods, whose own differences a binomial model ignores.
+    if spec.errors is None and spec.robust is None and spec.trials and is_overdispersed(model):
+        return replace(_scaled(model), automatic=True)
     return model.errors
+
+
+def is_overdispersed(model: FittedModel[Any]) -> bool:
+    test = model.family.dispersion(model) if isinstance(model.family, Dispersion) else None
+    return test is not None and test.p < SIGNIFICANCE
 
 
 def _scaled(model: FittedModel[Any]) -> Errors:
     test = model.family.dispersion(model) if isinstance(model.family, Dispersion) else None
     if test is None:
         raise Refusal(msg("Overdispersion can be measured only on grouped data. Use robust standard errors."))
-    return Errors("scaled", model.fit.covariance * test.statistic / test.df, model.fit.residual_df)
+    return Errors("scaled", model.fit.covariance * test.statistic / test.df, test.df)
 
 
 def _robust(model: FittedModel[Any]) -> Errors:

@@ -57,6 +57,10 @@ class Outcome(ABC):
         """What each equation of the fit models, where it has several."""
         return ()
 
+    def rivals(self) -> Sequence["Outcome"]:
+        """What else ends follow-up, and needs a model of its own on the same terms."""
+        return ()
+
     def shares(self) -> Sequence["Outcome"]:
         """The categories whose shares are predicted, where it has several."""
         return ()

@@ -32,7 +32,7 @@ def pooled(first: FittedModel[Fitted], others: Iterable[FittedModel[Fitted]]) ->
             undetermined = np.hstack([*known, model.fit.undetermined])
             separated = model.fit.separated if separated is None else separated
     complete_df = min(first.errors.df, max(first.fit.n - first.fit.rank, 1))
-    pooling = Pooling(np.array(estimates), within / len(estimates), complete_df)
+    pooling = Pooling(np.array(estimates), within / len(estimates), complete_df, first.errors.degrees)
     fit = replace(
         first.fit,
         coefficients=pooling.estimates.mean(axis=0),

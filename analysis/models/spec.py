@@ -359,8 +359,8 @@ class ModelSpec(Options, frozen=True, kw_only=True):
             raise Refusal(msg("This analysis does not take the model “{name}”.", name=self.model))
         if self.impute and not self.imputes:
             raise Refusal(msg("This analysis cannot impute: it uses the complete cases."))
-        if self.sampling_weights and (self.weights or self.trials or self.impute):
-            raise Refusal(msg("Sampling weights cannot be combined with counts of patients, nor with imputation."))
+        if self.sampling_weights and (self.weights or self.trials):
+            raise Refusal(msg("Sampling weights cannot be combined with counts of patients."))
         if foreign := [key for key in self._foreign() if key not in _IDLE]:
             raise Refusal(msg("The model “{name}” does not take this “{key}”.", name=self.model, key=foreign[0]))
 

@@ -1,6 +1,6 @@
 """A time to an event: who was followed from when to when, and the words for hazard ratios."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -62,6 +62,11 @@ class Hazard(Outcome):
 
     def spells(self, weights: Floats | None = None) -> Spells:
         return Spells(self.time, self.values > 0, self.entry, self.competing, self.strata, weights)
+
+    def rivals(self) -> Sequence["Hazard"]:
+        if self.competing is None or isinstance(self, SubdistributionHazard) or not self.competing.any():
+            return ()
+        return (replace(self, values=self.competing.astype(np.float64), competing=None),)
 
     def whole_spells(self) -> Spells:
         """One for each patient."""

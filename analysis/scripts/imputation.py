@@ -26,6 +26,8 @@ def pool_in_r(model: FittedModel[Any], part: Part, fitting: Sequence[str]) -> No
     assert sample.imputed is not None
     if len(sample) * len(sample.imputed) > MOST_ROWS:
         raise NoEqual(msg("Its imputed data sets hold over {n} rows in all.", n=MOST_ROWS))
+    if (model.pooling and model.pooling.complete) or model.errors.clusters or sample.is_sampled:
+        raise NoEqual(msg("Scripts do not cover the imputation of grouped or weighted rows."))
     frames, gaps = [Frame(part.language) for _ in range(len(sample.imputed))], sample.imputed.gaps
     copies = list(zip(sample.copies(), frames, strict=True))
     for name in dict.fromkeys([*model.design.codings, *model.spec.auxiliary]):

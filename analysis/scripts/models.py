@@ -275,7 +275,7 @@ def _errors(model: FittedModel[Any], formula: Formula, command: RCommand, part: 
     if errors.kind == "robust" and command.robust:
         return [f"covariance <- {command.robust}"], command
     if errors.kind == "scaled":
-        return [f"{own} * {_dispersion(model, formula)}"], command
+        return [f"{own} * {_dispersion(model, formula)}"], replace(command, df=number(errors.df))
     if errors.clusters:
         groups = f"d${formula.groups(errors.clusters)}"
     elif model.spec.trials:

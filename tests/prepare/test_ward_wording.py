@@ -1,11 +1,8 @@
 """How exclusions, units, ages, towns and doctors reach a manuscript."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from analysis.core.errors import Refusal
 from analysis.core.text import render
 from analysis.data.header_units import with_header_unit
 from analysis.data.identifying import holds_names, identifies
@@ -15,7 +12,7 @@ from analysis.data.steps import SetFilter
 from analysis.data.table import Column, Kind, make_table
 from analysis.reports.flow import reason
 from analysis.reports.spreadsheet import cells_of
-from tests.running import LBW, run
+from tests.running import run
 
 TABLE = make_table(**{"age": [10, 30, 50] * 3, "Creat (µmol/L)": [80, np.nan, 500] * 3, "sex": ["f", "m", "m"] * 3})
 TABLE = TABLE.with_columns([TABLE["sex"].as_categorical()])
@@ -76,13 +73,6 @@ def test_towns_and_doctors_identify(header, values, expected):
     column = make_table(**{header: values * 20})[header].as_categorical()
     assert identifies(column) == expected
     assert header == "Suivi par" or not (expected and holds_names(column))
-
-
-def test_imputation_names_a_duplicated_patient():
-    table = make_table(id=[*range(188), 7], bwt=LBW["bwt"].numbers, age=[np.nan, *LBW["age"].numbers[1:]])
-    with pytest.raises(Refusal, match="these have several: 7") as raised:
-        run("linear", replace(table, id="id"), outcome="bwt", terms=["age"], impute=True)
-    assert raised.value.rows == (7, 188)
 
 
 def test_limits_beside_an_estimate_have_a_header_in_excel():

@@ -7,7 +7,6 @@ import pytest
 from pytest import approx
 from scipy.special import expit
 
-from analysis.core.errors import Refusal
 from analysis.core.options import changed, from_json
 from analysis.core.text import render
 from analysis.data import steps
@@ -16,6 +15,7 @@ from analysis.data.table import make_column, make_table
 from analysis.estimators.rubin import Pooling
 from analysis.models.family import RowLikelihood
 from analysis.models.fitting import fit_model, fit_on_table, model_sample
+from analysis.models.imputed_groups import on_single_rows
 from analysis.models.pooling import pooled
 from analysis.models.spec import ModelSpec
 from tests.procedures.test_families import SPECS, spec_of, those_with, wards
@@ -112,14 +112,10 @@ def test_a_formula_follows_its_imputed_sources():
         assert np.corrcoef(copy["bmi"].values, data["y"].values)[0, 1] > 0.9
 
 
-def test_the_notice_on_rows_left_out_offers_it_and_grouped_rows_are_refused():
-    offer = notice(run("linear", SMALL, **MODEL), "missing_values").actions[-1]
-    assert offer.options.impute
+def test_the_notice_on_rows_left_out_offers_it():
     twice = SMALL.with_columns([make_column("patient", np.arange(200) // 2)])
-    assert len(notice(run("linear", twice, **MODEL, id="patient"), "missing_values").actions) == 1
-    for key, keys in (("linear", {"id": "patient"}), ("mixed", {"random": [{"group": "patient"}]})):
-        with pytest.raises(Refusal, match="rows are grouped"):
-            run(key, twice, **MODEL, **keys, impute=True)
+    for key, keys in (("linear", {}), ("linear", {"id": "patient"}), ("mixed", {"random": [{"group": "patient"}]})):
+        assert notice(run(key, twice, **MODEL, **keys), "missing_values").actions[-1].options.impute
 
 
 def test_a_shift_of_zero_gives_the_result_itself():
@@ -148,7 +144,7 @@ def test_pooling_copies_changes_no_estimate(name):
 IMPUTING = [
     name
     for name, keys in SPECS.items()
-    if isinstance(spec_of(name).family, RowLikelihood) and not {"cluster", "weights"} & set(keys)
+    if isinstance(on_single_rows(spec_of(name)).family, RowLikelihood) and "weights" not in keys
 ]
 
 

@@ -121,9 +121,8 @@ def test_overdispersion_is_found_and_scaled_for():
     dose = rng.normal(size=40)
     events = rng.binomial(50, 1 / (1 + np.exp(-dose - rng.normal(size=40))))
     table = make_table(dose=dose, events=events, size=np.full(40, 50))
-    notice = next(
-        one for one in run(table, "events", terms=["dose"], trials="size").notices if one.code == "overdispersion"
-    )
+    binomial = run(table, "events", terms=["dose"], trials="size", errors="model")
+    notice = next(one for one in binomial.notices if one.code == "overdispersion")
     plain = sm.GLM(np.column_stack([events, 50 - events]), sm.add_constant(dose), sm.families.Binomial()).fit(tol=1e-12)
     expected = plain.bse * np.sqrt(plain.pearson_chi2 / 38)
     assert column(PROCEDURE.run(table, notice.actions[0].options), "coefficients", "se") == pytest.approx(expected)

@@ -83,7 +83,7 @@ def test_zero_extreme_and_negative_weights():
         run(weighted(-1), BIRTHS)
 
 
-@pytest.mark.parametrize("keys", [{"impute": True}, {"weights": "age"}, {"bootstrap": 50}])
+@pytest.mark.parametrize("keys", [{"weights": "age"}, {"bootstrap": 50}])
 def test_what_would_take_them_for_counts_is_refused(keys):
     with pytest.raises(Refusal):
         run(births(), BIRTHS, **keys)

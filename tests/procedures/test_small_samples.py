@@ -13,9 +13,10 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 from analysis.core.text import render
 from analysis.data.table import make_table
 from analysis.estimators.proportions import effective_trials, newcombe, newcombe_p, shares_test
+from analysis.estimators.roc import roc_curve
 from analysis.estimators.survival.log_rank import excess, shuffled_p
 from analysis.estimators.survival.risk_sets import Spells
-from tests.running import cells, row_named, run
+from tests.running import cells, notice, row_named, run
 
 BY_WARD = [{"group": "ward"}]
 
@@ -176,3 +177,61 @@ def test_ar1_residuals_have_profile_limits():
             least(lambda m, t, s, held=rho[side]: deviance(m, t, s, held), [0, 1, 1]) - best,
         )
         assert rises == approx((3.84, 3.84), abs=0.1)
+
+
+def test_without_censoring_the_auc_at_a_horizon_has_the_interval_of_a_marker():
+    random = np.random.default_rng(5)
+    x = random.normal(size=200)
+    time, keys = random.exponential(np.exp(-x)), {"time": "time", "outcome": "died", "terms": ["x"], "horizon": 1}
+
+    def limits(rows, **more):
+        table = make_table(x=x[rows], time=time[rows], died=np.ones(len(rows)), ward=rows, two=np.full(len(rows), 2))
+        return cells(run("cox", table, **keys, **more)["at_horizon"].rows[0], "value", "low", "high")
+
+    roc, once = roc_curve(x, 1.0 * (time <= 1), 1.0 * (time > 1)), np.arange(200)
+    assert limits(once) == approx([roc.area, *roc.area_interval()], abs=0.001)
+    assert limits(once.repeat(3), errors="cluster", cluster="ward") == approx(limits(once), abs=0.001)
+    assert limits(once, weights="two") == approx(limits(once.repeat(2)))
+
+
+@pytest.mark.parametrize(("model", "p"), [("cox", 0.1616704), ("ordinal", 0.1084094), ("multinomial", 0.1084094)])
+def test_an_empty_cell_among_subgroups_gets_the_score_test(model, p):
+    """R's coxph, started at the additive fit; with two categories, anova(glm, test = "Rao")."""
+    y = np.concatenate([np.arange(20) < count for count in (6, 6, 3, 0)]).astype(int)
+    table = make_table(y=y, x=np.arange(80) // 20 % 2, site=np.arange(80) // 40, time=1 + np.arange(80) * 7 % 80)
+    keys = {"time": "time"} if model == "cox" else {}
+    result = run(model, table, outcome="y", terms=["x"], exposure="x", subgroups=["site"], **keys)
+    assert result["subgroups"].rows[0]["interaction_p"] == approx(p, rel=1e-4)
+
+
+def test_shuffles_of_three_groups_agree_with_trying_them_all():
+    spells, rows = Spells(TIME[:9], EVENT[:9]), np.arange(9)
+    groups = [np.isin(rows, two) + 2 * (rows == one) for two in combinations(rows, 2) for one in rows if one not in two]
+    every = np.array([excess(spells, group).test().statistic for group in groups])
+    for at in 1, 100, 200:
+        assert shuffled_p(spells, groups[at]) == approx(np.mean(every >= every[at] - 1e-9), abs=0.02)
+
+
+def test_overdispersed_rows_of_counted_events_get_quasi_binomial_errors():
+    events, treated = np.array([4, 21, 9, 30, 12, 6, 25, 16]), np.arange(8) % 2
+    table, keys = make_table(y=events, n=np.full(8, 50), treated=treated), {"outcome": "y", "trials": "n"}
+    model = sm.GLM(events / 50, sm.add_constant(treated), sm.families.Binomial(), var_weights=np.full(8, 50))
+    for errors, expected in ((None, model.fit(scale="X2", use_t=True)), ("model", model.fit())):
+        row = run("logistic", table, **keys, terms=["treated"], errors=errors)["coefficients"].rows[1]
+        assert cells(row, "se", "p") == approx([expected.bse[1], expected.pvalues[1]], rel=1e-5)
+
+
+def test_too_many_zeros_bring_robust_errors():
+    random, treated = np.random.default_rng(6), np.arange(200) % 2
+    y = random.poisson(6, 200) * (random.random(200) > 0.4)
+    result = run("count", make_table(y=y, treated=treated), outcome="y", terms=["treated"])
+    expected = sm.Poisson(y, sm.add_constant(treated)).fit(disp=False, cov_type="HC0").bse[1]
+    assert result["coefficients"].rows[1]["se"] == approx(expected, rel=0.005)
+    assert notice(result, "excess_zeros").level == "info"
+
+
+def test_many_groups_that_alternate_between_arms_are_fitted():
+    columns = wards(count=3000, size=2)
+    means = columns["y"].reshape(-1, 2).mean(axis=1)
+    row = run("mixed", make_table(**columns), outcome="y", terms=["treated"], random=BY_WARD)["coefficients"].rows[1]
+    assert row["estimate"] == approx(means[1::2].mean() - means[::2].mean())

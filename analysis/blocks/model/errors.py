@@ -29,6 +29,8 @@ def error_facts(model: FittedModel[Any]) -> Iterator[Text]:
         )
     elif errors.clusters is not None:
         yield errors.clusters.summary()
+    elif errors.kind == "scaled" and errors.automatic:
+        yield msg("The counts vary more than the model allows, so intervals and tests are scaled for overdispersion.")
     elif errors.kind == "robust" and isinstance(model.family, OwnSandwich):
         yield msg("Intervals and tests use robust (HC3) standard errors.")
 
@@ -45,6 +47,8 @@ def error_methods(model: FittedModel[Any]) -> Iterator[Text]:
             yield msg(
                 "The sandwich was Bell and McCaffrey’s bias-reduced one, with Satterthwaite’s degrees of freedom."
             )
+    elif errors.kind == "scaled" and errors.automatic:
+        yield msg("Standard errors were scaled by Pearson’s dispersion, since its test gave p < 0.05.")
     elif errors.kind == "scaled":
         yield msg("Standard errors were scaled by Pearson’s dispersion.")
     elif errors.kind == "robust" and not isinstance(model.family, OwnSandwich):

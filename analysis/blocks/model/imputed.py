@@ -29,6 +29,7 @@ from analysis.models.family import Risks
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
 from analysis.models.imputation import CHAINS
+from analysis.models.imputed_groups import groupings
 from analysis.models.pooling import imputed_models, pooled_value
 from analysis.models.spec import MOST_IMPUTATIONS, ModelSpec
 from analysis.results.fields import MEASURE_FIELDS, under_headings
@@ -84,6 +85,14 @@ def imputation_methods(sample: Sample, spec: ModelSpec) -> Iterator[Text]:
         first=imputed.burn_in,
         spacing=imputed.spacing,
     )
+    if grouped := groupings(sample, spec):
+        yield msg(
+            "The imputation allowed for the correlation of rows within {name}. A variable that was constant within "
+            "groups took one value for each.",
+            name=grouped[0][0],
+        )
+    if sample.is_sampled:
+        yield msg("The imputation models were weighted too.")
     if spec.auxiliary:
         yield msg("The auxiliary variables were {names}.", names=[sample[name].title for name in spec.auxiliary])
     if imputed.formulas:
@@ -198,7 +207,10 @@ def _pooled_area(model: FittedModel[Any]) -> tuple[ResultTable, ...]:
     family, y = model.family, model.outcome.values
     if not isinstance(family, Risks):
         return ()
-    curves = (roc_curve(family.risks(one), y, 1 - y) for one in imputed_models(model, SETS_MEASURED))
+    sample, clusters = model.design.sample, model.errors.clusters
+    units = clusters.codes if clusters else np.arange(len(y)) if sample.is_sampled else None
+    counts = sample.frequencies * y, sample.frequencies * (1 - y)
+    curves = (roc_curve(family.risks(one), *counts, units) for one in imputed_models(model, SETS_MEASURED))
     areas, errors = np.array([(roc.area, roc.area_se) for roc in curves]).T
     limits = LOGIT.risk(np.array(pooled_value(LOGIT.predictor(areas), (errors / (areas * (1 - areas))) ** 2)))
     row = {"measure": msg("Area under the ROC curve (AUC)"), STYLE: ".3f"} | dict(

@@ -185,7 +185,8 @@ def _with_imputation(table: Table, options: Modelled, model: FittedModel[Any], d
     shifts = remembered(table, shift_blocks, model, options.shifted, options.exposure) if options.shifted else ()
     own = Details()
     with suppress(Refusal):
-        own = own if complete is None else _with_validation(table, options, complete, describe)
+        detail = _with_sampling if model.design.sample.is_sampled else _with_validation
+        own = own if complete is None else detail(table, options, complete, describe)
     on_complete = [replace(one, title=msg("{title} (complete cases)", title=one.title)) for one in own.apart]
     notices = (
         replace(one, finding=msg("In the complete cases: {finding}", finding=one.finding)) for one in own.notices

@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.core.parallel import in_parallel
 from analysis.core.progress import checkpoint
-from analysis.estimators.algebra import block_gram, block_rows
+from analysis.estimators.algebra import block_gram, block_rows, independent_columns
 from analysis.estimators.grouping import Runs, Standardised
 from analysis.estimators.mixed import batched
 from analysis.estimators.mixed.components import ConditionalModes
@@ -79,6 +79,9 @@ class OneGrouping:
         if stride < 2:
             return self
         r, inside = (np.ascontiguousarray(values[..., ::stride]) for values in (self.r, self.inside))
+        # It can miss a rare category, or one arm of groups that alternate.
+        if not independent_columns(self.outside + sum(own @ own.T for own in inside))[0].all():
+            return self
         return OneGrouping(self.rows, r, inside, self.outside, self.r.shape[-1] / r.shape[-1])
 
     def _factors(self, cov_factor: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:

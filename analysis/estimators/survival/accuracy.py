@@ -53,4 +53,4 @@ def area_limits(risks: Floats, spells: Spells, horizon: float, clusters: Codes |
     if clusters is None and spells.weights is not None and not spells.has_sampling_weights:
         patients = np.repeat(np.arange(len(spells)), spells.weights.astype(np.intp))
         return area_limits(risks[patients], replace(spells, weights=None).take(patients), horizon, None)
-    return roc_curve(*rows).in_clusters(*rows, np.arange(len(spells)) if clusters is None else clusters).area_interval()
+    return roc_curve(*rows, np.arange(len(spells)) if clusters is None else clusters).area_interval()

@@ -1,6 +1,7 @@
 """Tests between groups' curves: the log-rank test and, with competing events, Gray's (1988)."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from analysis.estimators.survival.risk_sets import Codes, Mask, RiskSets, Spells
 
 # The χ² law fails a group of fewer patients than this, if the other is at least twice its size.
 SMALL_GROUP = 30
-SHUFFLES = 19_999
+# Of three groups or more, it fails any below the first size. Past the others, shuffles would be slow.
+SMALL_AMONG_SEVERAL, MOST_GROUPS, MOST_SHUFFLED = 20, 5, 150
+SHUFFLES, SHUFFLES_OF_SEVERAL = 19_999, 4_999
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,40 +48,61 @@ def excess(spells: Spells, groups: Codes) -> Excess:
     return Excess(np.sum([part.score for part in parts], axis=0), np.sum([part.covariance for part in parts], axis=0))
 
 
-def is_lopsided(is_second: Mask) -> bool:
-    few, many = sorted((int(is_second.sum()), int((~is_second).sum())))
-    return few < SMALL_GROUP and 2 * few <= many
+def needs_shuffles(groups: Codes) -> bool:
+    sizes = np.sort(np.bincount(groups))
+    if len(sizes) == 2:
+        return bool(sizes[0] < SMALL_GROUP and 2 * sizes[0] <= sizes[1])
+    return bool(sizes[0] < SMALL_AMONG_SEVERAL and len(sizes) <= MOST_GROUPS and sizes[:-1].sum() <= MOST_SHUFFLED)
 
 
-def shuffled_p(spells: Spells, is_second: Mask) -> float:
-    """The share of shuffles of two groups, within strata, whose log-rank χ² is as large. Without weights.
+def shuffled_p(spells: Spells, groups: Codes | Mask) -> float:
+    """The share of shuffles of the groups, within strata, whose log-rank χ² is as large. Without weights.
 
     Each shuffle has its own variance, so that the groups need not enter or be censored alike. Where events compete,
     the risk sets are Fine and Gray's.
     """
     keys = spells.entry, spells.ended, ~spells.event, spells.time, spells.strata
     order = np.lexsort([key for key in keys if key is not None])
-    spells, is_few = spells.take(order), is_second[order] == (2 * is_second.sum() < len(order))
+    spells, groups = spells.take(order), groups[order].astype(np.intp)
     sets = RiskSets(spells, subdistribution=True)
     strata = np.zeros(len(spells), np.intp) if spells.strata is None else spells.strata
-    drawn, everyone = _shuffles(is_few, strata), np.maximum(sets.at_risk, 1)
+    drawn, everyone = _shuffles(groups, strata), np.maximum(sets.at_risk, 1)
     spread = sets.events * np.maximum(everyone - sets.events, 0) / np.maximum(everyone - 1, 1)
-    residuals = spells.event - sets.accrued(sets.hazards)
-    variance = sets.accrued(spread / everyone)[drawn].sum(axis=1)
-    variance -= _squares_at_risk(sets, strata, drawn, spread / everyone**2)
-    chi2 = _over(residuals[drawn].sum(axis=1) ** 2, variance * (variance > 1e-9))
+    residuals, shares = spells.event - sets.accrued(sets.hazards), sets.accrued(spread / everyone)
+
+    def variance(rows: Codes) -> Floats:
+        checkpoint()
+        return shares[rows].sum(axis=1) - _squares_at_risk(sets, strata, rows, spread / everyone**2)
+
+    scores = np.array([residuals[rows].sum(axis=1) for rows in drawn])
+    covariance = np.eye(len(drawn))[:, :, None] * [variance(rows) for rows in drawn]
+    for i, j in combinations(range(len(drawn)), 2):
+        together = variance(np.hstack([drawn[i], drawn[j]]))
+        covariance[i, j] = covariance[j, i] = (together - covariance[i, i] - covariance[j, j]) / 2
+    chi2 = np.zeros(scores.shape[1])
+    # By elimination, so that a group without variance counts for nothing.
+    for at in range(len(drawn)):
+        pivot = covariance[at, at] * (covariance[at, at] > 1e-9)
+        chi2 += _over(scores[at] ** 2, pivot)
+        slopes = _over(covariance[at], pivot)
+        scores, covariance = scores - slopes * scores[at], covariance - slopes[:, None] * covariance[at]
     return float(np.mean(chi2 >= chi2[0] * (1 - 1e-9)))
 
 
-def _shuffles(is_few: Mask, strata: Codes) -> Codes:
-    """The observed group, over others drawn by Floyd's sampling without replacement. `strata` rise."""
-    members, random = np.flatnonzero(is_few), np.random.default_rng(0)
-    drawn, own = np.tile(members[:, None], SHUFFLES + 1), strata[members]
+def _shuffles(groups: Codes, strata: Codes) -> list[Codes]:
+    """For each group but the largest: its own rows, over others drawn by Floyd's sampling. `strata` rise."""
+    smaller = np.argsort(np.bincount(groups), stable=True)[:-1]
+    members, random = np.flatnonzero(np.isin(groups, smaller)), np.random.default_rng(0)
+    count = SHUFFLES if len(smaller) == 1 else SHUFFLES_OF_SEVERAL
+    drawn, own = np.tile(members[:, None], count + 1), strata[members]
     for place, stratum in enumerate(own):
         last = strata.searchsorted(stratum, "right") - (own[place:] == stratum).sum()
-        picks = random.integers(strata.searchsorted(stratum), last + 1, size=SHUFFLES)
+        picks = random.integers(strata.searchsorted(stratum), last + 1, size=count)
         drawn[place, 1:] = np.where((drawn[:place, 1:] == picks).any(axis=0), last, picks)
-    return drawn.T
+    # Floyd's draws are a random set, but not in a random order.
+    for stratum in np.unique(own) if len(smaller) > 1 else ():
+        drawn[own == stratum, 1:] = random.permuted(drawn[own == stratum, 1:], axis=0)
+    return [drawn[groups[members] == group].T for group in smaller]
 
 
 def _squares_at_risk(sets: RiskSets, strata: Codes, drawn: Codes, values: Floats) -> Floats:
@@ -97,7 +121,7 @@ def _squares_at_risk(sets: RiskSets, strata: Codes, drawn: Codes, values: Floats
     slots, counts, weights = map(np.concatenate, zip(*marks, strict=True))
     order = np.argsort(slots, stable=True)
     ranks = np.argsort(order).astype(np.int32).reshape(len(marks), -1)
-    passed = np.sort(np.hstack(ranks[:, drawn]), axis=1)
+    passed = np.sort(np.hstack([*ranks[:, drawn]]), axis=1)
 
     def between(amounts: Floats) -> Floats:
         return np.diff(amounts.cumsum()[slots[order]].take(passed))

@@ -20,7 +20,9 @@ from analysis.estimators.counts import (
     fit_poisson,
     pearson_test,
     with_dispersion,
+    zero_excess,
 )
+from analysis.estimators.distributions import Z95
 from analysis.estimators.fit import Test
 from analysis.estimators.likelihood import LikelihoodFit
 from analysis.models.counted import Count, Rate, read_count, rows_with_time
@@ -34,6 +36,9 @@ from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
 
 DISPERSION_LEVEL = 0.05
+
+# A smaller excess of zeros, as a share of the rows, changes no conclusion.
+TRIVIAL_EXCESS = 0.01
 
 
 class CountedFamily(LimitFamily[Fitted]):
@@ -89,7 +94,8 @@ class CountFamily(CountedFamily[CountFit], LikelihoodFamily[CountFit]):
         return pearson_test(model.fit)
 
     def needs_robust_errors(self, model: FittedModel[CountFit]) -> bool:
-        return model.spec.distribution == "poisson" and is_overdispersed(model)
+        """With too many zeros, the negative binomial's variance is wrong too: its test then all but never rejects."""
+        return is_overdispersed(model) if model.spec.distribution == "poisson" else excess_zeros(model) is not None
 
     def row_likelihood(
         self, model: FittedModel[CountFit], parameters: Floats, random: np.random.Generator
@@ -155,6 +161,12 @@ def offset_methods(model: FittedModel[Any]) -> Iterator[Text]:
 def is_overdispersed(model: FittedModel[CountFit]) -> bool:
     """Of a Poisson model, by the likelihood ratio of α. Zero is at the edge of its range, which halves p."""
     return Test(with_dispersion(model.fit).gain, 1).p / 2 < DISPERSION_LEVEL
+
+
+def excess_zeros(model: FittedModel[CountFit]) -> tuple[float, float] | None:
+    """The zeros observed and expected, where the gap is beyond chance and matters."""
+    observed, expected, z = zero_excess(model.fit, model.outcome.values, model.design.sample.frequencies)
+    return (observed, expected) if z > Z95 and observed - expected > TRIVIAL_EXCESS * model.fit.n else None
 
 
 def overdispersion_notice(remedy: Action, *, is_allowed_for: bool = False) -> Notice:

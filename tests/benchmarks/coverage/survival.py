@@ -6,6 +6,7 @@ from tests.benchmarks.coverage.studies import NODES, describe, normal_mean, pati
 
 FOLLOWED = {"time": "time", "outcome": "status", "event": 1}
 TREATMENT, SLOPE = -0.5, 0.5
+GRID = np.linspace(-6, 6, 2001)
 
 
 def ended(random, event, rival=np.inf, longest=3):
@@ -57,6 +58,15 @@ def cox(random):
     yield "Cox, 80 patients: adjusted difference", tables["adjusted"][2], free[1] - free[0]
 
 
+def horizon_area(random):
+    cases = 1 - np.exp(-np.exp(GRID) * np.array([[1], [0.1]]))
+    for risks, count, rate in zip(cases, (60, 200), (1, 0.1), strict=True):
+        x, (ill, well) = random.normal(size=count), np.exp(-(GRID**2) / 2) * [risks, 1 - risks]
+        columns = ended(random, random.exponential(np.exp(-x) / rate))
+        row = describe("cox", {**FOLLOWED, "terms": ["x"], "horizon": 1}, x=x, **columns)["at_horizon"][0]
+        yield f"AUC at a horizon, {count} patients", row, ill @ (well.cumsum() - well / 2) / (ill.sum() * well.sum())
+
+
 def firth_cox(random):
     treated = np.arange(100) < 20
     columns = ended(random, random.exponential(10 * np.exp(-TREATMENT * treated)))
@@ -81,4 +91,4 @@ def fine_gray(random):
     yield "Fine–Gray, 150 patients: one patient's risk", tables["patient"][0], 0.4 * (1 - np.exp(-1))
 
 
-SCENARIOS = curves, restricted_means, incidence, cox, firth_cox, fine_gray
+SCENARIOS = curves, restricted_means, incidence, cox, horizon_area, firth_cox, fine_gray

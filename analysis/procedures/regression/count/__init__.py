@@ -13,17 +13,13 @@ from analysis.core.memory import remembered
 from analysis.core.options import Action, Variable, changed
 from analysis.core.text import Text, msg
 from analysis.data.table import Table
-from analysis.estimators.counts import CountFit, zero_excess
-from analysis.estimators.distributions import Z95
-from analysis.models.families.count import COUNT, is_overdispersed, overdispersion_notice
+from analysis.estimators.counts import CountFit
+from analysis.models.families.count import COUNT, excess_zeros, is_overdispersed, overdispersion_notice
 from analysis.models.fitted import FittedModel
 from analysis.models.spec import CountedOutcome
 from analysis.procedures.modelling import model_procedure
 from analysis.procedures.regression.count.expected import expected_counts
 from analysis.results.result import Notice, Savable, Section
-
-# A smaller excess of zeros, as a share of the rows, changes no conclusion.
-TRIVIAL_EXCESS = 0.01
 
 
 class CountOptions(ModelOptions, frozen=True, kw_only=True):
@@ -70,7 +66,7 @@ def _choice(model: FittedModel[CountFit]) -> Iterator[Text]:
 
 def _dispersion_notices(model: FittedModel[CountFit], options: CountOptions) -> Iterator[Notice]:
     errors = model.errors
-    is_switched = errors.kind == "robust" and errors.automatic
+    is_switched = errors.kind == "robust" and errors.automatic and options.distribution == "poisson"
     if is_switched or (options.distribution == "poisson" and errors.kind == "model" and is_overdispersed(model)):
         remedy = Action(msg("Use the negative binomial model"), changed(options, distribution=None, errors=None))
         yield overdispersion_notice(remedy, is_allowed_for=is_switched)
@@ -78,19 +74,24 @@ def _dispersion_notices(model: FittedModel[CountFit], options: CountOptions) -> 
 
 def _zero_notices(model: FittedModel[CountFit], options: CountOptions) -> Iterator[Notice]:
     """The test takes the rows for independent, and the variance for the model's own."""
-    if model.errors.kind in ("cluster", "scaled") or model.errors.automatic or model.design.sample.is_sampled:
+    errors = model.errors
+    is_misfit = errors.kind in ("cluster", "scaled") or (errors.automatic and options.distribution == "poisson")
+    if is_misfit or model.design.sample.is_sampled or not (zeros := excess_zeros(model)):
         return
-    observed, expected, z = zero_excess(model.fit, model.outcome.values, model.design.sample.frequencies)
-    if z > Z95 and observed - expected > TRIVIAL_EXCESS * model.fit.n:
-        finding = msg(
-            "There are {n} zeros, where the model expects {expected:.0f}.", n=round(observed), expected=expected
-        )
+    finding = msg("There are {n} zeros, where the model expects {expected:.0f}.", n=round(zeros[0]), expected=zeros[1])
+    if errors.kind == "robust":
         why = msg(
-            "Some patients may not be at risk at all. The rate ratios still compare mean counts, but their intervals "
-            "need robust errors. Consider also a logistic regression of any event against none."
+            "Some patients may not be at risk at all. The rate ratios still compare mean counts, and their intervals "
+            "use robust errors. Consider also a logistic regression of any event against none."
         )
-        robust = Action(msg("Use robust standard errors"), changed(options, errors="robust"))
-        yield Notice("excess_zeros", finding, why, actions=(robust,) * (model.errors.kind == "model"))
+        yield Notice("excess_zeros", finding, why, "info")
+        return
+    why = msg(
+        "Some patients may not be at risk at all. The rate ratios still compare mean counts, but their intervals "
+        "need robust errors. Consider also a logistic regression of any event against none."
+    )
+    robust = Action(msg("Use robust standard errors"), changed(options, errors="robust"))
+    yield Notice("excess_zeros", finding, why, actions=(robust,))
 
 
 PROCEDURE = model_procedure(

@@ -12,7 +12,7 @@ from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats, row_quadratic
 from analysis.estimators.links import LINKS
 from analysis.estimators.patterns import Patterns, find_patterns
-from analysis.estimators.roc import ClusteredRows, Roc, roc_curve
+from analysis.estimators.roc import Roc, roc_curve
 from analysis.models.families.logistic import LOGISTIC
 from analysis.models.fitted import FittedModel
 
@@ -37,10 +37,8 @@ class Analysed:
 
 def analyse(model: FittedModel[Any]) -> Analysed:
     risks, weights, y = LOGISTIC.risks(model), model.design.sample.frequencies, model.outcome.values
-    roc = roc_curve(risks, weights * y, weights * (1 - y))
-    if (clusters := model.errors.clusters) is not None:
-        rows = ClusteredRows(np.searchsorted(roc.scores, risks), weights * y, weights * (1 - y), clusters.codes)
-        roc = replace(roc, clustered=rows)
+    clusters = model.errors.clusters
+    roc = roc_curve(risks, weights * y, weights * (1 - y), clusters.codes if clusters else None)
     checkpoint(0.2)
     return Analysed(model, risks, roc, *_patterns(model, risks))
 

@@ -23,7 +23,7 @@ from analysis.estimators.survival.curves import Incidence
 from analysis.estimators.survival.forecast import Baseline, Forecasts, last_risks, mean_risks, pooled_risks
 from analysis.estimators.survival.risk_sets import Codes
 from analysis.models.covariance import with_errors_of
-from analysis.models.families.cox import CoxModel, hazard_of, is_fine_gray, spells_of
+from analysis.models.families.cox import CoxModel, hazard_of, spells_of
 from analysis.models.fitting import fit_outcome
 from analysis.models.pooling import imputed_models
 from analysis.results.fields import P, figures_table, interval
@@ -78,8 +78,7 @@ class Forecast:
         """A cause-specific hazard gives a risk only with that of the competing events, modelled on the same terms."""
         model, outcome = self.model, hazard_of(self.model)
         models = [model]
-        if outcome.competing is not None and not is_fine_gray(model.spec):
-            rival = replace(outcome, values=outcome.competing.astype(np.float64), competing=None)
+        for rival in outcome.rivals():
             models.append(fit_outcome(with_errors_of(model), model.design, rival))
             if models[1].fit.diverging.any():
                 models[1] = fit_outcome(changed(with_errors_of(model), method="firth"), model.design, rival)

@@ -14,7 +14,7 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.counts import exact_limits
 from analysis.estimators.fit import Test
 from analysis.estimators.means import holm
-from analysis.estimators.survival.log_rank import Excess, excess, is_lopsided, shuffled_p
+from analysis.estimators.survival.log_rank import Excess, excess, needs_shuffles, shuffled_p
 from analysis.estimators.survival.risk_sets import Codes, Spells
 from analysis.results.fields import DF, N, P, interval, test_cells
 from analysis.results.table import Absent, Field, ResultTable
@@ -23,7 +23,7 @@ NOT_REACHED = msg("not reached")
 CHI2 = Field("statistic", "χ²", "statistic")
 EVENTS = Field("events", msg("Events"), "integer")
 MOST_PAIRED = 8
-SHUFFLED = msg("Where a group was small and half the size of the other at most, p was found by permutation.")
+SHUFFLED = msg("Where a group was small, p was found by permutation.")
 
 
 def reached(time: float) -> float | Absent:
@@ -119,11 +119,11 @@ class Tests:
         return self._excess.test()
 
     def _shuffled(self, spells: Spells, codes: Codes, test: Test) -> float | None:
-        """The p by permutation, where one of two groups is too small for the χ² law."""
+        """The p by permutation, where a group is too small for the χ² law."""
         # The rows of a patient who changes group cannot be dealt out one by one.
         is_plain = self.curves.outcome.owners is None
-        is_needed = test.df and codes.max() == 1 and is_lopsided(codes == 1)
-        return shuffled_p(spells, codes == 1) if is_plain and is_needed else None
+        is_needed = test.df and needs_shuffles(codes)
+        return shuffled_p(spells, codes) if is_plain and is_needed else None
 
     @cached_property
     def shuffled(self) -> float | None:
