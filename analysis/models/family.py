@@ -191,6 +191,15 @@ class Performance(Protocol):
 
 
 @runtime_checkable
+class Ranks(Protocol):
+    """An interval for the first measure of `Performance`, where that is a concordance."""
+
+    def rank_limits(
+        self, predictors: Floats, outcome: Outcome, weights: Floats, clusters: NDArray[np.integer] | None
+    ) -> tuple[float, float]: ...
+
+
+@runtime_checkable
 class RowLikelihood(Protocol):
     """Imputation."""
 

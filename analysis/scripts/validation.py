@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from analysis.blocks.validation.parts import are_independent, validation_part
+from analysis.blocks.validation.parts import validation_part
 from analysis.core.text import msg
 from analysis.data.table import Table
 from analysis.design.coding import QuantileGroups
 from analysis.estimators.performance import AUC, BRIER, INTERCEPT, SLOPE
 from analysis.models.fitted import FittedModel
+from analysis.models.resampling import independent_units
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.procedures.regression.logistic.points import Item, score_items
 from analysis.procedures.regression.logistic.score import EXTERNAL_AUC, EXTERNAL_SLOPE
@@ -39,7 +40,8 @@ def validation_parts(
         _bootstrap(part, tables["bootstrap"], options.bootstrap or 1, model)
     if "score" in tables:
         _score(part, formula, score_items(model), tables)
-    if external := validation_part(table, model, options, invite=False).external:
+    external = validation_part(table, model, options, invite=False).external
+    if external and external.tested.clusters is None:
         other = Part(part.language, options.id)
         for name, coding in model.design.codings.items():
             held = part.data[formula.variable(coding)]
@@ -53,7 +55,8 @@ def _is_plain(model: FittedModel[Any]) -> bool:
     """One patient a row, fitted by glm."""
     spec, design = model.spec, model.design
     is_glm = spec.link == "logit" and spec.method != "firth" and not model.pooling and model.fit.separated is None
-    return is_glm and design.sample.weights is None and are_independent(model) and bool(design.terms)
+    are_independent = design.sample.weights is None and independent_units(design.sample, model) is None
+    return is_glm and are_independent and bool(design.terms)
 
 
 def _bootstrap(part: Part, table: ResultTable, count: int, model: FittedModel[Any]) -> None:

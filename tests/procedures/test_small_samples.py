@@ -10,12 +10,16 @@ from scipy import optimize, stats
 from scipy.special import expit
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+from analysis.blocks.validation.external import take_external
+from analysis.core.options import changed, from_json
 from analysis.core.text import render
+from analysis.data.project import Project
 from analysis.data.table import make_table
 from analysis.estimators.proportions import effective_trials, newcombe, newcombe_p, shares_test
 from analysis.estimators.roc import roc_curve
 from analysis.estimators.survival.log_rank import excess, shuffled_p
 from analysis.estimators.survival.risk_sets import Spells
+from analysis.procedures.registry import load
 from tests.running import cells, notice, row_named, run
 
 BY_WARD = [{"group": "ward"}]
@@ -235,3 +239,41 @@ def test_many_groups_that_alternate_between_arms_are_fitted():
     means = columns["y"].reshape(-1, 2).mean(axis=1)
     row = run("mixed", make_table(**columns), outcome="y", terms=["treated"], random=BY_WARD)["coefficients"].rows[1]
     assert row["estimate"] == approx(means[1::2].mean() - means[::2].mean())
+
+
+def patients(seed, copies=1):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=300)
+    time = random.exponential(np.exp(-x))
+    columns = {"who": np.arange(300), "x": x, "y": 1 * (time < 1), "time": np.minimum(time, 1)}
+    return make_table(**{name: values.repeat(copies) for name, values in columns.items()})
+
+
+@pytest.mark.parametrize(("key", "keys"), [("logistic", {}), ("cox", {"time": "time"})])
+def test_copies_of_the_patients_tested_do_not_narrow_a_validation(key, keys):
+    procedure, own = load(key), patients(0)
+    options = from_json(procedure.options, {"outcome": "y", "terms": ["x"], "id": "who", **keys})
+
+    def limits(copies):
+        external = take_external("other.csv", patients(1, copies), Project(own), options)
+        rows = procedure.run(own, changed(options, external=external))["external"].rows
+        return [limit for row in rows if "low" in row for limit in cells(row, "low", "high")]
+
+    assert len(limits(1)) == (6 if key == "logistic" else 2)
+    assert limits(4) == approx(limits(1), abs=0.03) and limits(4)[:2] == approx(limits(1)[:2], abs=0.002)
+
+
+def test_a_split_of_clusters_has_the_intervals_of_clusters():
+    keys = {"outcome": "y", "terms": ["x"], "test_share": 0.5, "errors": "cluster", "cluster": "who"}
+    once, copied = (run("logistic", patients(0, copies), **keys)["split_sample"].rows for copies in (1, 4))
+    for row, other in zip(once, copied, strict=True):
+        assert (row.get("low"), row.get("high")) == approx((other.get("low"), other.get("high")), abs=0.002)
+    assert once[0]["low"] < once[0]["estimate"] < once[0]["high"]
+
+
+def test_a_models_risk_difference_on_few_events_has_newcombes_interval():
+    table = make_table(y=1 * np.isin(range(200), [0, 1, 2, *range(20, 34)]), treated=1 * (np.arange(200) < 20))
+    contrasts = [{"compare": {"treated": 1}, "with": {"treated": 0}}]
+    result = run("logistic", table, outcome="y", terms=["treated"], contrasts=contrasts)
+    row = row_named(result["contrast_1"], "Risk diff")
+    assert cells(row, "low", "high") == approx(confint_proportions_2indep(3, 20, 14, 180, method="newcomb"), rel=1e-5)

@@ -7,6 +7,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from pytest import approx
+from scipy import stats
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, logit
 
@@ -280,7 +281,9 @@ def test_accuracy_at_a_horizon_by_hand():
 )
 def test_the_interval_of_the_concordance_has_the_standard_error_of_r(table, options, area, se):
     (row,) = run("cox", table, **options)["concordance"].rows
-    reach = 1.959963985 * se / (area * (1 - area)) * np.array([0, -1, 1])
+    # The rows of the 103 patients of `transplant` count as that many clusters.
+    critical = stats.t.ppf(0.975, 102) * np.sqrt(103 / 102) if "id" in options else 1.959963985
+    reach = critical * se / (area * (1 - area)) * np.array([0, -1, 1])
     assert [row["value"], row["low"], row["high"]] == approx(expit(logit(area) + reach))
 
 

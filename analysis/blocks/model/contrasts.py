@@ -25,6 +25,8 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Text, compose, joined, msg
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
+from analysis.estimators.distributions import Z95, critical_value
+from analysis.estimators.proportions import newcombe, newcombe_p
 from analysis.models.categories import Share
 from analysis.models.fitted import Estimates, FittedModel, Limits
 from analysis.models.yes_no import Odds, YesNo
@@ -32,6 +34,8 @@ from analysis.results.fields import MEASURE_FIELDS, P, interval, under_headings
 from analysis.results.figure import Axis, Figure, Panels, Rule
 from analysis.results.result import Block, Sentences
 from analysis.results.table import STYLE, Field, ResultTable
+
+FEW_EVENTS, LOOSELY_TIED = 10, 0.5
 
 
 @dataclass(frozen=True)
@@ -114,11 +118,34 @@ def _row(measure: Text, style: str, value: float, low: float = np.nan, high: flo
     }
 
 
+def _for_few_events(model: FittedModel[Any], averages: Averages, difference: Estimates) -> Estimates:
+    """Newcombe's interval of two risks, where one is known no better than from a few events.
+
+    The delta method's then covers 91%. It stays where the risks move together, as for one more year of age.
+    """
+    both = np.array([averages.first, averages.second])
+    if not isinstance(model.outcome, YesNo) or not difference.se[0] > 0:
+        return difference
+    risks, errors = both[:, 0], model.delta(both[:, 0], both[:, 1:]).se
+    if not ((risks > 0) & (risks < 1) & (errors > 0)).all():
+        return difference
+    trials = risks * (1 - risks) / errors**2
+    correlation = (errors @ errors - difference.se[0] ** 2) / (2 * errors.prod())
+    if (trials * np.minimum(risks, 1 - risks)).min() >= FEW_EVENTS or abs(correlation) > LOOSELY_TIED:
+        return difference
+    # Fewer trials carry the correlation, and the t distribution.
+    trials *= (errors @ errors) / (difference.se[0] * critical_value(difference.df[0]) / Z95) ** 2
+    shares, sizes = (risks[0], risks[1]), (trials[0], trials[1])
+    found = newcombe(shares, sizes)
+    low, high, p = np.array([[found.low], [found.high], [newcombe_p(shares, sizes)]])
+    return replace(difference, low=low, high=high, p=p)
+
+
 def _risk_rows(
     model: FittedModel[Any], comparison: ContrastSettings, averages: Averages, titles: tuple[Text, Text]
 ) -> list[dict[str, Any]]:
     ratio, gap = _log_risk_ratio(model, [averages]), (averages.first - averages.second)[None]
-    difference = model.delta(gap[:, 0], gap[:, 1:])
+    difference = _for_few_events(model, averages, model.delta(gap[:, 0], gap[:, 1:]))
     rows = [
         _row(titles[0], "ratio", *np.exp([ratio.value[0], ratio.low[0], ratio.high[0]])) | {"p": ratio.p[0]},
         _row(titles[1], model.outcome.prediction_style, difference.value[0], difference.low[0], difference.high[0])

@@ -52,6 +52,10 @@ class ExternalData(Record, frozen=True, kw_only=True):
     # As `data.stored_table` writes them: the columns' descriptions in JSON, and their cells.
     columns: bytes
     cells: bytes
+    # For each row, as 32-bit numbers that name no one: its patient, and its cluster by the variable `clustered_by`.
+    patients: bytes = b""
+    clusters: bytes = b""
+    clustered_by: str = ""
 
 
 def _validates(spec: ModelSpec) -> bool:

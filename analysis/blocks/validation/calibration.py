@@ -6,18 +6,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from analysis.blocks.describing.wording import with_interval
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
-from analysis.estimators.distributions import Z95
+from analysis.estimators.distributions import Z95, critical_value
 from analysis.estimators.lowess import lowess
 from analysis.estimators.patterns import risk_groups
 from analysis.estimators.performance import AUC, BRIER, INTERCEPT, SLOPE, calibration_line, intercept_se
 from analysis.estimators.proportions import Estimate, wilson
 from analysis.estimators.roc import Roc, roc_curve
-from analysis.models.family import Performance
+from analysis.estimators.sandwich import cluster_sandwich
+from analysis.models.family import Performance, Ranks
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
 from analysis.models.relearning import predictors_of
@@ -39,6 +41,10 @@ class Tested:
     predictors: Floats
     outcome: Outcome
     weights: Floats
+    # What is independent, where the rows are not.
+    clusters: NDArray[np.integer] | None = None
+    # Not where several models made the predictions, nor where the clusters are unknown.
+    has_intervals: bool = True
 
     def performance(self, family: Performance) -> Floats:
         return family.performance(self.predictors[None], self.outcome, self.weights[None])[0][0]
@@ -47,21 +53,37 @@ class Tested:
     def roc(self) -> Roc:
         """Of a yes/no outcome, as is `slope_se`."""
         events = self.weights * self.outcome.values
-        return roc_curve(expit(self.predictors), events, self.weights - events)
+        return roc_curve(expit(self.predictors), events, self.weights - events, self.clusters)
 
     @cached_property
     def slope_se(self) -> float:
-        return calibration_line(self.predictors, self.outcome.values, self.weights)[2]
+        """Widened for few clusters, so that 1.96 of it make the margin."""
+        level, slope, se = calibration_line(self.predictors, self.outcome.values, self.weights)
+        x = np.column_stack([np.ones(len(self.weights)), self.predictors - self.predictors.mean()])
+        return self._error(se, x, level + slope * self.predictors)
 
-    def estimates(self, family: Performance, intervals: bool) -> list[Estimate]:
-        """`intervals` suit independent patients who were all predicted by one model."""
-        figures = self.performance(family)
+    def _error(self, own: float, x: Floats, logits: Floats) -> float:
+        """Of the last coefficient of a logistic regression on `x`, which gave these logits."""
+        if self.clusters is None or np.isnan(own):
+            return own
+        risks, last = expit(logits), np.eye(x.shape[1])[-1:]
+        slopes, curvatures = self.weights * (self.outcome.values - risks), self.weights * risks * (1 - risks)
+        found = cluster_sandwich(x, slopes, curvatures, np.unique(self.clusters, return_inverse=True)[1])
+        return float(np.sqrt(found.covariance[-1, -1]) * critical_value(found.df(last)[0]) / Z95)
+
+    def estimates(self, family: Performance) -> list[Estimate]:
+        figures, outcome = self.performance(family), self.outcome
         found = [Estimate(value, np.nan, np.nan) for value in figures]
-        if intervals and isinstance(self.outcome, YesNo):
+        if not self.has_intervals or (self.clusters is not None and not np.ptp(self.clusters)):
+            return found
+        if isinstance(outcome, YesNo):
             found[AUC] = Estimate(figures[AUC], *self.roc.area_interval())
-            shift_se = intercept_se(self.predictors, self.outcome.values, self.weights, figures[INTERCEPT])
+            shift_se = intercept_se(self.predictors, outcome.values, self.weights, figures[INTERCEPT])
+            shift_se = self._error(shift_se, np.ones((len(self.weights), 1)), self.predictors + figures[INTERCEPT])
             for index, se in ((SLOPE, self.slope_se), (INTERCEPT, shift_se)):
                 found[index] = Estimate(figures[index], figures[index] - Z95 * se, figures[index] + Z95 * se)
+        elif isinstance(family, Ranks):
+            found[0] = Estimate(figures[0], *family.rank_limits(self.predictors, outcome, self.weights, self.clusters))
         return found
 
 
@@ -156,11 +178,11 @@ def slope_verdict(slope: float, se: float) -> Iterator[Text]:
 
 
 def tested_blocks(
-    key: str, how: Text, model: FittedModel[Any], tested: Tested, notes: tuple[Text, ...], intervals: bool
+    key: str, how: Text, model: FittedModel[Any], tested: Tested, notes: tuple[Text, ...]
 ) -> tuple[Block, ...]:
     family = model.family
     assert isinstance(family, Performance)
-    found, slope_se, plots = tested.estimates(family, intervals), np.nan, []
+    found, slope_se, plots = tested.estimates(family), np.nan, []
     rows = [estimate_row(name, each) for name, each in zip(family.performance_titles, found, strict=True)]
     if isinstance(tested.outcome, YesNo):
         counted = msg(

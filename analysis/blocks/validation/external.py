@@ -17,12 +17,13 @@ from analysis.data import steps
 from analysis.data.comparing import worded_as
 from analysis.data.levels import event_index
 from analysis.data.matching import group_rows
+from analysis.data.patients import patient_numbers
 from analysis.data.project import Project
 from analysis.data.replace import names_rows
 from analysis.data.sheet import Sheet
 from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
 from analysis.data.table import Table
-from analysis.design.sample import Flow, Sample, select_sample
+from analysis.design.sample import Flow, Sample, id_name, select_sample
 from analysis.estimators.algebra import Floats
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import model_sample
@@ -65,7 +66,19 @@ def take_external(origin: str, imported: Table, project: Project, options: Model
             )
         )
     columns = msgspec.json.encode(stored_columns(kept))
-    return ExternalData(origin=origin, names=tuple(kept.names), columns=columns, cells=cells.getvalue())
+    cluster, identity = options.spec.cluster, id_name(table, options)
+    patients, clusters = (
+        patient_numbers(table[name]).astype("<i4").tobytes() if name in table else b"" for name in (identity, cluster)
+    )
+    return ExternalData(
+        origin=origin,
+        names=tuple(kept.names),
+        columns=columns,
+        cells=cells.getvalue(),
+        patients=patients,
+        clusters=clusters,
+        clustered_by=cluster,
+    )
 
 
 def _needed(spec: ModelSpec) -> list[str]:
@@ -113,7 +126,7 @@ def predict_external(data: ExternalData, model: FittedModel[Any]) -> External:
     table = _stored(data)
     _require([*_needed(model.spec), *filter(None, [model.spec.trials])], table, data.origin)
     try:
-        return _predicted(table, model, data.origin)
+        return _predicted(table, model, data)
     except Refusal as refusal:
         # The project's own data have columns of the same names.
         why = msg(
@@ -122,7 +135,7 @@ def predict_external(data: ExternalData, model: FittedModel[Any]) -> External:
         raise Refusal(why) from refusal
 
 
-def _predicted(table: Table, model: FittedModel[Any], origin: str) -> External:
+def _predicted(table: Table, model: FittedModel[Any], data: ExternalData) -> External:
     design, options = model.design, model.spec
     own = changed(options, id="", cluster="", random=(), weights=options.weights if options.weights in table else "")
     own = _with_same_event(own, table, design.sample) if own.takes("event") and not own.trials else own
@@ -130,13 +143,30 @@ def _predicted(table: Table, model: FittedModel[Any], origin: str) -> External:
     outcome, predictors = own.family.outcome(sample, own), predictors_of(model, sample)
     unknown = np.isnan(predictors)
     tested = Tested(predictors[~unknown], outcome.take(~unknown), sample.frequencies[~unknown])
+    tested = _with_units(tested, sample.table.rows[~unknown], len(table), model, data)
     unpredicted = msg("a category or a value that the model cannot predict for")
     settings = {name: coding.settings_in(sample[name]) for name, coding in design.codings.items()}
     if foreign := [design.codings[name].title for name, each in settings.items() if np.isnan(each).all()]:
         raise Refusal(msg("The categories of {names} are not those that the model knows.", names=foreign))
     flow = sample.without(unknown & ~_repeats(sample), unpredicted).flow
     kept = {name: each[~unknown] for name, each in settings.items()}
-    return External(tested, flow, kept, tuple(_outside(model, settings, origin)))
+    return External(tested, flow, kept, tuple(_outside(model, settings, data.origin)))
+
+
+def _with_units(tested: Tested, rows: np.ndarray, count: int, model: FittedModel[Any], data: ExternalData) -> Tested:
+    """What is independent among these rows of the file. Where the model's rows are not, the file must say."""
+    spec = model.spec
+    if spec.cluster and not (data.clusters and data.clustered_by == spec.cluster):
+        return replace(tested, has_intervals=False)
+    for stored in filter(None, (data.clusters if spec.cluster else b"", data.patients)):
+        if len(stored) != 4 * count:
+            raise Refusal(msg("The data taken from “{file}” are damaged. Choose the file again.", file=data.origin))
+        # Within one centre, the intervals are those of its patients.
+        if 1 < len(np.unique(units := np.frombuffer(stored, "<i4")[rows])) < len(np.unique(rows)):
+            return replace(tested, clusters=units)
+    if spec.trials and model.errors.kind != "model":
+        return replace(tested, clusters=rows)
+    return replace(tested, has_intervals=bool(data.patients) or not model.design.sample.flow.repeats_patients)
 
 
 def _repeats(sample: Sample) -> np.ndarray:

@@ -20,7 +20,6 @@ from analysis.estimators.proportions import Estimate
 from analysis.models.family import Performance
 from analysis.models.fitted import FittedModel
 from analysis.models.relearning import Relearning, relearning
-from analysis.models.resampling import independent_units
 from analysis.models.yes_no import YesNo
 from analysis.results.fields import MEASURE
 from analysis.results.result import Block, Notice, Sentences, exclusion_sentences
@@ -198,7 +197,8 @@ def _bootstrap(again: Relearning, model: FittedModel[Any], count: int) -> Valida
 
 def _held_out(again: Relearning, shares: list[float]) -> tuple[Tested, int]:
     rows, predictors, weights, failed = validation.held_out(again.patients, again.learn, shares)
-    return Tested(predictors, again.outcome.take(rows), weights), failed
+    clusters = None if again.patients.clusters is None else again.patients.clusters[rows]
+    return Tested(predictors, again.outcome.take(rows), weights, clusters, has_intervals=len(shares) == 1), failed
 
 
 def _cross_validation(again: Relearning, model: FittedModel[Any], folds: int) -> ValidationPart:
@@ -210,7 +210,7 @@ def _cross_validation(again: Relearning, model: FittedModel[Any], folds: int) ->
         return _not_done(_failures(failed, folds))
     said = _resampled(again, model, failed, folds)
     how = msg("by {folds}-fold cross-validation on {n:integer} patients", folds=folds, n=tested.weights.sum())
-    blocks = _tested(model, "cross_validation", how, tested, said.methods, False)
+    blocks = _tested(model, "cross_validation", how, tested, said.methods)
     method = msg(
         "The model was cross-validated in {n} folds (seed {seed:exact}), and the held-out predictions were pooled.",
         n=folds,
@@ -231,7 +231,7 @@ def _split_sample(again: Relearning, model: FittedModel[Any], share: float) -> V
         seed=again.patients.seed,
     )
     how = msg("on {n:integer} patients held out at random", n=tested.weights.sum())
-    blocks = _tested(model, "split_sample", how, tested, said.methods, again.patients.clusters is None)
+    blocks = _tested(model, "split_sample", how, tested, said.methods)
     return ValidationPart(blocks, tuple(_few_events(title, tested)), (method, *said.methods))
 
 
@@ -245,12 +245,8 @@ def _external(model: FittedModel[Any], external: ExternalData) -> ValidationPart
     method = msg(
         "The model was tested, without refitting, on {n:integer} other patients.", n=found.tested.weights.sum()
     )
-    blocks = _tested(model, "external", how, found.tested, notes, are_independent(model))
+    blocks = _tested(model, "external", how, found.tested, notes)
     return ValidationPart(blocks, (*found.notices, *_few_events(title, found.tested)), (method,), external=found)
-
-
-def are_independent(model: FittedModel[Any]) -> bool:
-    return independent_units(model.design.sample, model) is None
 
 
 def _rarer_outcome(tested: Tested) -> float:
@@ -264,12 +260,10 @@ def _rarer_outcome(tested: Tested) -> float:
     )
 
 
-def _tested(
-    model: FittedModel[Any], key: str, how: Text, tested: Tested, notes: tuple[Text, ...], intervals: bool
-) -> tuple[Block, ...]:
+def _tested(model: FittedModel[Any], key: str, how: Text, tested: Tested, notes: tuple[Text, ...]) -> tuple[Block, ...]:
     if not _rarer_outcome(tested):
         raise Refusal(msg("The patients tested must include some with the event and some without."))
-    return tested_blocks(key, how, model, tested, notes, intervals)
+    return tested_blocks(key, how, model, tested, notes)
 
 
 def _few_events(title: Text, tested: Tested) -> Iterator[Notice]:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from analysis.core.pieces import sort_order, tie_starts
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats
-from analysis.estimators.distributions import Z95
+from analysis.estimators.distributions import Z95, critical_value
 from analysis.estimators.survival.risk_sets import Codes, RiskSets
 
 # Predictions are rounded to this many levels, which keeps the ties that are exact in theory.
@@ -41,7 +41,9 @@ class Concordance:
         area = self.area
         if not 0 < area < 1:
             return np.nan, np.nan
-        odds = area / (1 - area) * np.exp(np.array([-Z95, Z95]) * self.se(patients) / (area * (1 - area)))
+        units = np.inf if patients is None else max(np.count_nonzero(np.bincount(patients)), 2)
+        margin = self.se(patients) * (Z95 if patients is None else critical_value(units - 1) / np.sqrt(1 - 1 / units))
+        odds = area / (1 - area) * np.exp(np.array([-margin, margin]) / (area * (1 - area)))
         low, high = odds / (1 + odds)
         return low, high
 

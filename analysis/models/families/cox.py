@@ -16,6 +16,7 @@ from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Test
 from analysis.estimators.survival.accuracy import performance
+from analysis.estimators.survival.concordance import Concordance
 from analysis.estimators.survival.cox import CoxFit, fit_cox, fits_without
 from analysis.estimators.survival.risk_sets import RiskSets, Spells
 from analysis.models.families.likelihood import is_large
@@ -155,6 +156,13 @@ class CoxFamily(Family[CoxFit]):
             area=area,
             slope=slope,
         )
+
+    def rank_limits(
+        self, predictors: Floats, outcome: Outcome, weights: Floats, clusters: NDArray[np.integer] | None
+    ) -> tuple[float, float]:
+        assert isinstance(outcome, Hazard)
+        sets = RiskSets(outcome.spells(weights), subdistribution=isinstance(outcome, SubdistributionHazard))
+        return Concordance(predictors, sets).limits(outcome.owners if clusters is None else clusters)
 
     def path(
         self, design: Design, outcome: Outcome, penalised: NDArray[np.bool_], mix: float, folds: int, seed: int

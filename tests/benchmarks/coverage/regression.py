@@ -48,10 +48,40 @@ def logistic(random):
     yield "Logistic: standardised risk difference", named(tables["contrast_1"], "Risk diff"), treated - untreated
 
 
+def few_exposed(random):
+    for count, exposed, level in ((200, 20, -2.5), (60, 30, -1.5)):
+        rows = {"x": random.normal(size=count), "treated": 1 * (np.arange(count) < exposed)}
+        y = events(random, expit(level + 0.7 * rows["x"] + rows["treated"]))
+        tables = analyse("logistic", {"contrasts": [{"compare": {"treated": 1}, "with": {"treated": 0}}]}, y=y, **rows)
+        truth = normal_mean(expit(level + 1 + 0.7 * NODES) - expit(level + 0.7 * NODES))
+        yield f"Standardised risk difference, {exposed} of {count}", named(tables["contrast_1"], "Risk diff"), truth
+
+
 def auc(random):
     y = np.arange(200) < 60
     tables = analyse("logistic", {"terms": ["x"]}, y=y, x=y + random.normal(size=200))
     yield "AUC", tables["auc"][0], ndtr(1 / np.sqrt(2))
+
+
+def split_clusters(random):
+    """Half of the clusters are tested. Given one term, the AUC does not depend on the fit."""
+    for count, size in ((100, 4), (16, 40)):
+        group = np.arange(count).repeat(size)
+        y, noise = (random.normal(size=(2, count))[:, group] + 1.5 * random.normal(size=(2, len(group)))) / np.hypot(
+            1, 1.5
+        )
+        options = {"terms": ["x"], "errors": "cluster", "cluster": "group", "test_share": 0.5}
+        tables = analyse("logistic", options, y=y > 0.5, x=(y > 0.5) + noise, group=group)
+        yield f"AUC, {count} clusters of {size}", tables["auc"][0], ndtr(1 / np.sqrt(2))
+        yield f"AUC, half of {count} clusters of {size}", tables.get("split_sample", [{}])[0], ndtr(1 / np.sqrt(2))
+
+
+def overdispersed_trials(random):
+    for count in (12, 40):
+        rows = {"n": random.integers(20, 80, count), "treated": np.arange(count) % 2}
+        y = random.binomial(rows["n"], expit(0.5 * random.normal(size=count) - 1))
+        tables = analyse("logistic", {"terms": ["treated"], "trials": "n"}, y=y, **rows)
+        yield f"Logistic, {count} overdispersed rows of counted events", treatment(tables), 0
 
 
 def probit(random):
@@ -66,4 +96,16 @@ def firth(random):
     yield "Firth: coefficient", treatment(analyse("logistic", {"method": "firth"}, y=y, **rows)), 2
 
 
-SCENARIOS = linear, unequal_variances, unequal_groups, repeated_patients, logistic, auc, probit, firth
+SCENARIOS = (
+    linear,
+    unequal_variances,
+    unequal_groups,
+    repeated_patients,
+    logistic,
+    few_exposed,
+    auc,
+    split_clusters,
+    overdispersed_trials,
+    probit,
+    firth,
+)

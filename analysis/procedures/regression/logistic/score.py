@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from analysis.blocks.describing.wording import with_interval
 from analysis.blocks.roc.accuracy import SENSITIVITY, SPECIFICITY
 from analysis.blocks.validation.calibration import DECIMALS, Tested, estimate_row, slope_verdict
-from analysis.blocks.validation.parts import are_independent
 from analysis.core.text import Message, Text, compose, msg, plural
 from analysis.estimators.algebra import Floats
 from analysis.estimators.firth import Firth
@@ -21,6 +20,7 @@ from analysis.estimators.proportions import Estimate
 from analysis.estimators.roc import Roc, roc_curve
 from analysis.models.families.logistic import LOGISTIC
 from analysis.models.fitted import FittedModel
+from analysis.models.resampling import independent_units
 from analysis.procedures.regression.logistic.points import Item, score_items, totals_of
 from analysis.results.fields import MEASURE_FIELDS, under_heading
 from analysis.results.result import Block, Savable, Sentences
@@ -54,7 +54,8 @@ def score_part(model: FittedModel[Any], optimism: float | None, external: "Exter
     sample, highest = model.design.sample, sum(item.points.max() for item in items.values())
     totals = totals_of(items, {name: item.coding.observed for name, item in items.items()})
     own = _by_total(totals, model.outcome.values, sample.frequencies, highest)
-    limits = own.area_interval() if are_independent(model) else (np.nan, np.nan)
+    counts = sample.frequencies * model.outcome.values, sample.frequencies * (1 - model.outcome.values)
+    limits = roc_curve(totals * 1.0, *counts, independent_units(sample, model)).area_interval()
     area, logits, others = Estimate(own.area, *limits), _logits(own), None
     lines, measures = [_on_own_patients(model, area, highest)], {msg("AUC, on its own patients"): area}
     if optimism is not None:
@@ -64,7 +65,7 @@ def score_part(model: FittedModel[Any], optimism: float | None, external: "Exter
         their_totals = totals_of(items, external.settings)
         tested = replace(external.tested, predictors=logits[their_totals])
         others = _by_total(their_totals, tested.outcome.values, tested.weights, highest)
-        found = tested.estimates(LOGISTIC, are_independent(model))
+        found = tested.estimates(LOGISTIC)
         measures |= {EXTERNAL_AUC: found[AUC], EXTERNAL_SLOPE: found[SLOPE]}
         lines += _on_other_patients(tested, found)
     reported = (
