@@ -108,6 +108,9 @@ class Custom(Control):
     editor: str
 
 
+MOST_TIMES = 20
+
+
 class Names:
     """Marks a field that holds variables' names (itself, its items or its keys) without being shown as a role."""
 
@@ -221,7 +224,7 @@ def names_in(term: Term) -> tuple[str, ...]:
 
 
 def validate(options: Options) -> None:
-    """Refuse an empty role that is required, and a number out of its range."""
+    """Refuse an empty role that is required, a number out of its range, and too many times."""
     options.check()
     for name, control in controls(type(options)).items():
         value = getattr(options, name)
@@ -229,6 +232,8 @@ def validate(options: Options) -> None:
             continue
         if isinstance(control, Role) and control.required and not value:
             raise Refusal(msg("Choose a variable for “{role}”.", role=control.label))
+        if isinstance(control, Custom) and control.editor == "times" and len(value) > MOST_TIMES:
+            raise Refusal(msg("“{option}” takes {most} times at most.", option=control.label, most=MOST_TIMES))
         if isinstance(control, Number) and value is not None and not control.minimum <= value <= control.maximum:
             limits = {"low": control.minimum, "high": control.maximum}
             raise Refusal(

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from analysis.core.pieces import rowwise
+from analysis.core.pieces import distinct, rowwise
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import gram
 from analysis.estimators.grouping import Runs, Standardised
@@ -75,9 +75,8 @@ class _Autoregressive(_Independence):
         self._follows, self._gaps = position > 0, np.where(position > 0, np.diff(times, prepend=0), 1)
         self._later = [np.flatnonzero(position >= lag) for lag in range(1, min(runs.sizes.max(), LONGEST_LAG + 1))]
         distances = np.concatenate([times[rows] - times[rows - lag] for lag, rows in enumerate(self._later, 1)])
-        self._distances, self._distance_of, self._counts = np.unique(
-            distances.round(3), return_inverse=True, return_counts=True
-        )
+        first, self._distance_of = distinct(distances := distances.round(3))
+        self._distances, self._counts = distances[first], np.bincount(self._distance_of)
         if np.any(self._gaps % 1):
             self.lowest = 0.0
 

@@ -1,6 +1,8 @@
 """Maximum likelihood over independent rows. Where there is no maximum, the fit is that of the likelihood's limit."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
@@ -46,6 +48,10 @@ class Separable(ABC):
     def longest_move(self, step: Floats) -> float:
         width = self.x.shape[1]
         return longest_move(self.x, step[:width]) + np.abs(step[width:]).max(initial=0)
+
+    def quick_refits(self, fit: Fit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
+        """Like `logliks_without`, where a likelihood has a way that costs less than Newton's steps."""
+        return np.full(len(dropped), np.nan)
 
     def thinned(self, stride: int) -> Self:
         arrays = {one.name: held for one in fields(self) if isinstance(held := getattr(self, one.name), np.ndarray)}
@@ -128,19 +134,23 @@ def fit_likelihood(likelihood: Separable, start: Floats | None = None) -> Likeli
     )
 
 
-def loglik_without(fit: LikelihoodFit, dropped: NDArray[np.intp]) -> float | None:
-    """The maximum with these parameters at zero, a step or two from the fit's own. None where it needs a fit afresh."""
-    if not fit.converged or fit.separated is not None or fit.undetermined is not None:
-        return None
+def logliks_without(fit: LikelihoodFit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
+    """The maximum with each set of parameters at zero, a few steps from the fit's own. NaN where it needs a new fit."""
+    logliks = np.full(len(dropped), np.nan)
+    if len(dropped) and fit.converged and fit.separated is None and fit.undetermined is None:
+        with suppress(np.linalg.LinAlgError):
+            logliks = fit.likelihood.quick_refits(fit, dropped)
+            for index in np.flatnonzero(~np.isfinite(logliks)):
+                logliks[index] = _refit(fit, dropped[index])
+    return logliks
+
+
+def _refit(fit: LikelihoodFit, dropped: NDArray[np.intp]) -> float:
     size, covariance = len(fit.coefficients), fit.covariance
     part = _Free(fit.likelihood, np.zeros(size), ~np.isin(np.arange(size), dropped))
-    try:
-        pull = covariance[:, dropped] @ inverse(covariance[np.ix_(dropped, dropped)])
-        start = (fit.coefficients - pull @ fit.coefficients[dropped])[part.free]
-        found = maximise(part, start, near_enough=NEAR_ENOUGH)
-    except np.linalg.LinAlgError:
-        return None
-    return found.loglik if isinstance(found, Maximum) and found.converged and np.isfinite(found.loglik) else None
+    pull = covariance[:, dropped] @ inverse(covariance[np.ix_(dropped, dropped)])
+    found = maximise(part, (fit.coefficients - pull @ fit.coefficients[dropped])[part.free], near_enough=NEAR_ENOUGH)
+    return found.loglik if isinstance(found, Maximum) and found.converged else np.nan
 
 
 def _start(likelihood: Separable) -> Floats:

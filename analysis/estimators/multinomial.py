@@ -1,5 +1,6 @@
 """Multinomial logistic regression: an equation for each category against category 0."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Self
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, block_gram
+from analysis.estimators.fit import Fit
 from analysis.estimators.likelihood import Separable
-from analysis.estimators.newton import Evaluation, Mask, longest_move
+from analysis.estimators.newton import Evaluation, Mask, longest_move, refit_together
 
 
 def shares_of(logits: Floats) -> Floats:
@@ -54,6 +56,19 @@ class Multinomial(Separable):
             information[one, :, other] = information[other, :, one] = -pair
         gradient = ((residuals[1:] * weights) @ x).ravel()
         return float(weights @ np.log(own)), gradient, information[1:, :, 1:].reshape(len(parameters), -1)
+
+    def quick_refits(self, fit: Fit, dropped: Sequence[NDArray[np.intp]]) -> Floats:
+        """Most of an evaluation goes on the information, which these steps do without."""
+
+        def slope(parameters: Floats) -> tuple[float, Floats]:
+            _, own, residuals = self._residuals(parameters, slice(None))
+            return float(self.weights @ np.log(own)), ((residuals[1:] * self.weights) @ self.x).ravel()
+
+        def evaluate_many(points: Floats) -> tuple[Floats, Floats]:
+            logliks, gradients = zip(*map(slope, points), strict=True)
+            return np.array(logliks), np.array(gradients)
+
+        return refit_together(evaluate_many, fit, dropped)
 
     def _spread(self, by_equation: Floats) -> Floats:
         return np.hstack([self.x * factors[:, None] for factors in by_equation])

@@ -61,7 +61,11 @@ def friedman(values: Floats) -> Test:
 
 def _centred_ranks(values: Floats) -> Floats:
     """Within each row: half the number of lower values less that of higher ones."""
-    return np.transpose([np.sign(own[:, None] - values).sum(axis=1) for own in values.T]) / 2
+    ranks = np.zeros_like(values)
+    for other in values.T:
+        checkpoint()
+        ranks += np.sign(values - other[:, None])
+    return ranks / 2
 
 
 def subset_sum_ways(scores: NDArray[Any], size: int) -> Floats:

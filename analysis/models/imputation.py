@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from analysis.core.errors import Refusal, has_no_values
 from analysis.core.options import with_variable
 from analysis.core.parallel import in_parallel
+from analysis.core.pieces import sort_order
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg
 from analysis.data.formula.syntax import names_in as names_in_formula
@@ -106,7 +107,9 @@ def _plain(column: Column) -> Column:
 def _impute(sample: Sample, spec: ModelSpec, names: list[str], formulas: dict[str, str]) -> Imputed:
     """The chains see the rows in an order of their own, so that sorting the file changes nothing."""
     keys = [sample[name].values for name in sample.table.names if sample[name].kind is not Kind.TEXT]
-    order = np.lexsort([np.nan_to_num(key) for key in keys])
+    order = np.arange(len(sample))
+    for key in keys:
+        order = order[sort_order(np.nan_to_num(key[order]), stable=True)]
     problem = _Problem(sample.take(order), spec, names, formulas)
     chains = [_Chain(problem, np.random.default_rng([spec.seed, index])) for index in range(CHAINS)]
     most = min(MOST, max(FEWEST, MOST_ROWS_TIMES_IMPUTATIONS // len(sample)))

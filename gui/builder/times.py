@@ -1,12 +1,10 @@
 """A few times, typed in one line."""
 
-from analysis.core.options import Control
+from analysis.core.options import MOST_TIMES, Control
 from analysis.core.text import tr
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import NumbersField
 from gui.widgets.layouts import row
-
-MOST_TIMES = 20
 
 
 class Editor(FieldEditor):

@@ -214,6 +214,9 @@ class AnalysisPage(QSplitter):
         if analysis.note != self.note.text:
             self.note.show_text(analysis.note)
             self.tools.note_button.setChecked(True)
+        if self.result is None:
+            # Disabled with its button, an open menu would no longer answer to Escape.
+            self.tools.save_menu.close()
         self.tools.save_button.setEnabled(self.result is not None)
         self.pane.context.places = analysis.places
         self.pane.show_edits(analysis.figures)

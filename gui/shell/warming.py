@@ -24,6 +24,7 @@ _qt_is_loaded = Event()
 
 
 def _import_everything() -> None:
+    from analysis.models.families import FAMILIES, load_family
 
     # Readers import their libraries on first use, and catalogues are read only as far as a message needs.
     EXAMPLES["lbw"].read()
@@ -31,6 +32,8 @@ def _import_everything() -> None:
     for key in registry.REGISTRY:
         # A record's annotations are read on first use.
         registry.read_options(key, {})
+    for key in FAMILIES:
+        load_family(key)
     _qt_is_loaded.wait()
     for name in ("gui.shell.workspace", "gui.project.saving", "gui.reports"):
         import_module(name)

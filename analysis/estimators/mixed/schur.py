@@ -15,14 +15,28 @@ ALWAYS_DENSE = 200
 MAX_DENSE = 12_000
 DENSE_ADVANTAGE = 20
 """How many times faster LAPACK does an operation than a sparse solver."""
-ENTRIES_AT_ONCE = 2_000_000
+ENTRIES_AT_ONCE, PRODUCTS_AT_ONCE = 2_000_000, 8_000_000_000
+
+
+def _cholesky_in_place(matrix: np.ndarray) -> np.ndarray:
+    """The factor is the lower triangle. A few columns at a time: one call could outlast Cancel by ten seconds."""
+    width = max(PRODUCTS_AT_ONCE // max(matrix.size, 1), 64)
+    for start in range(0, len(matrix), width):
+        checkpoint()
+        panel = matrix[start:, start : start + width]
+        if start:
+            panel -= matrix[start:, :start] @ matrix[start : start + width, :start].T
+        panel[:width] = linalg.cholesky(panel[:width], lower=True, check_finite=False)
+        if len(panel) > width:
+            panel[width:] = linalg.solve_triangular(panel[:width], panel[width:].T, lower=True, check_finite=False).T
+    return matrix
 
 
 class DenseFactor:
     def __init__(self, matrix: sparse.sparray) -> None:
         dense = matrix.toarray(order="F")
         dense[np.diag_indices_from(dense)] += 1
-        self._lower = linalg.cholesky(dense, lower=True, overwrite_a=True, check_finite=False)
+        self._lower = _cholesky_in_place(dense)
         self.log_determinant = 2 * float(np.log(self._lower.diagonal()).sum())
 
     def solve(self, right: np.ndarray) -> np.ndarray:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.errors import Refusal
 from analysis.core.pieces import distinct
+from analysis.core.text import msg
 from analysis.estimators.algebra import EXACTLY_COLLINEAR, Floats, gram, independent_columns
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.newton import Evaluation, Maximum, maximise, refit_together
@@ -15,6 +17,8 @@ from analysis.estimators.survival.partial import Partial, Point
 from analysis.estimators.survival.risk_sets import Mask, RiskSets, Spells
 
 SUBSAMPLE = 30_000
+# The time of its profile intervals grows as the cube of the coefficients.
+MOST_WITH_FIRTH = 100
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,6 +63,14 @@ def fit_cox(
 
     Fine and Gray's model takes Breslow's ties and a sandwich, as in R's cmprsk.
     """
+    if firth and x.shape[1] - 1 > MOST_WITH_FIRTH:
+        raise Refusal(
+            msg(
+                "This model has {count} coefficients, and Firth’s penalty takes up to {most} in a Cox model.",
+                count=x.shape[1] - 1,
+                most=MOST_WITH_FIRTH,
+            )
+        )
     partial = Partial(x[:, 1:], RiskSets(spells, subdistribution=subdistribution), efron and not subdistribution)
     fit = _fit(partial, _start(partial) if start is None else start[1:], firth)
     if not len(partial.sets.lingering):

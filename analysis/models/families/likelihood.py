@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from analysis.core.text import Text
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats
-from analysis.estimators.fit import Fit, Test
-from analysis.estimators.likelihood import LikelihoodFit, loglik_without
+from analysis.estimators.fit import Test
+from analysis.estimators.likelihood import LikelihoodFit, logliks_without
 from analysis.models.family import Family, Fitted, not_converged
 from analysis.models.fitted import Estimates, FittedModel
 from analysis.models.outcome import Outcome
@@ -50,20 +50,24 @@ class LikelihoodFamily(LimitFamily[Fitted]):
         return self.maximum(design.matrix, design.sample.frequencies, outcome, spec)
 
     def ratio_tests(self, model: FittedModel[Fitted], dropped: Sequence[NDArray[np.intp]]) -> list[Test] | None:
-        if is_large(model, len(model.design.matrix)):
+        x, weights, fit = model.design.matrix, model.design.sample.frequencies, model.fit
+        if is_large(model, len(x)):
             return None
-        return [model.fit.against(self._without(model, columns)) for columns in dropped]
+        parameters = [np.add.outer(x.shape[1] * np.arange(fit.equations), columns).ravel() for columns in dropped]
+        whole = self.with_every_parameter(model)
+        logliks = logliks_without(whole, parameters) if whole else np.full(len(dropped), np.nan)
+        return [
+            fit.against(
+                replace(fit, loglik=loglik, rank=fit.rank - fit.equations * len(columns))
+                if np.isfinite(loglik)
+                else self.maximum(np.delete(x, columns, axis=1), weights, model.outcome, model.spec)
+            )
+            for columns, loglik in zip(dropped, logliks, strict=True)
+        ]
 
     def with_every_parameter(self, model: FittedModel[Fitted]) -> LikelihoodFit | None:
         """The fit whose likelihood holds any smaller model too, if there is one."""
         return model.fit if isinstance(model.fit, LikelihoodFit) else None
-
-    def _without(self, model: FittedModel[Fitted], columns: NDArray[np.intp]) -> Fit:
-        x, fit, whole = model.design.matrix, model.fit, self.with_every_parameter(model)
-        parameters = np.add.outer(x.shape[1] * np.arange(fit.equations), columns).ravel()
-        if whole and (loglik := loglik_without(whole, parameters)) is not None:
-            return replace(fit, loglik=loglik, rank=fit.rank - len(parameters))
-        return self.maximum(np.delete(x, columns, axis=1), model.design.sample.frequencies, model.outcome, model.spec)
 
 
 class SharesFamily(LikelihoodFamily[Fitted]):

@@ -52,6 +52,8 @@ def _values(column: Column) -> Floats:
 
 def pairs_in_columns(table: Table, options: CompareOptions) -> Pairs:
     names = [options.baseline, options.outcome, *options.later]
+    if len(names) > MOST_OCCASIONS:
+        raise Refusal(msg("Compare {most} occasions at most.", most=MOST_OCCASIONS))
     counted = one_row_each(table, options, names)
     columns = [counted.sample[name] for name in names]
     unit = columns[0].unit if len({column.unit for column in columns}) == 1 else ""

@@ -103,12 +103,18 @@ def count(sample: Sample, options: CrosstabOptions, strata_name: str) -> Counts:
     return Counts(
         Groups.of(rows),
         Groups.of(columns),
-        None if strata is None else Groups.of(strata),
+        None if strata is None else _as_strata(strata),
         cells,
         reference_index(rows, None if options.paired else options.reference),
         event,
         "" if event is None else columns.level_titles[event] if options.paired else event_name(columns, event),
     )
+
+
+def _as_strata(factor: Column) -> Groups:
+    """Many are never listed, and naming each would take longer than the analysis."""
+    count = len(factor.levels)
+    return Groups.of(factor) if count <= MOST_GROUPS else Groups(factor.codes, ("",) * count, factor.title)
 
 
 def _on_common_levels(first: Column, second: Column) -> tuple[Column, Column]:

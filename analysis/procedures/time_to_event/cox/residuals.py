@@ -18,7 +18,7 @@ from analysis.results.table import GRID_ROWS, Field, ResultTable
 MOST_PANELS, MOST_POINTS, NAMED, LISTED = 12, 20_000, 3, 10
 
 
-SLICES = 300
+SLICES = 150
 
 
 def _some(rows: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -30,7 +30,7 @@ def _smooth(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Many points are first averaged in slices: a plot is not as wide as their number."""
     if len(x) <= 2 * SLICES:
         return lowess(x, y)
-    slices = np.unique(np.quantile(x, np.linspace(0, 1, SLICES), method="lower")).searchsorted(x)
+    slices = np.unique(np.sort(x)[np.linspace(0, len(x) - 1, SLICES, dtype=np.intp)]).searchsorted(x)
     counts = np.bincount(slices).astype(np.float64)
     return lowess(np.bincount(slices, x) / counts, np.bincount(slices, y) / counts, counts)
 
