@@ -250,3 +250,11 @@ def zero_excess(fit: CountFit, y: Floats, weights: Floats) -> tuple[float, float
 def exact_limits(events: Any) -> tuple[Any, Any]:
     """Garwood's 95% interval for the mean of a Poisson count."""
     return np.where(events > 0, special.gammaincinv(events, 0.025), 0), special.gammaincinv(events + 1, 0.975)
+
+
+def ratio_without_events(events: float, time_ratio: float) -> tuple[float, float]:
+    """For a group with no event against one with these: the upper 95% limit of the rate ratio, and twice the tail.
+
+    Given their total, the events fall binomially between the groups. `time_ratio` is the first's time over the other's.
+    """
+    return float(np.expm1(-np.log(0.025) / events) / time_ratio), min(1.0, float(2 * (1 + time_ratio) ** -events))

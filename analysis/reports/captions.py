@@ -37,7 +37,7 @@ def caption(title: Text, flow: Flow, subject: Text = "", whom: tuple[Text, ...] 
     """
     if isinstance(title, Message) and "tested" in title.arguments:
         return title
-    if subject and isinstance(title, Message) and not title.arguments:
+    if subject and flow != NO_DATA and isinstance(title, Message) and not title.arguments:
         title = compose("{subject}. {title}", subject=subject, title=title)
     elif isinstance(title, str):
         title = title.removesuffix(".")

@@ -20,6 +20,7 @@ from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
 from analysis.models.kinds import outcome_kind
 from analysis.models.r_command import CLOSE, LOOSE, RCommand, Scripted
+from analysis.models.visits import Roles
 from analysis.results.result import Result
 from analysis.results.table import ResultTable, Row
 from analysis.scripts.frame import NoEqual
@@ -46,6 +47,8 @@ def model_parts(table: Table, options: Any, result: Result, language: str) -> It
         script.effects(effects.title, effects_of(model.design), rows)
     if "differences" in tables and options.group:
         _at_each_visit(script, tables["differences"], options.group)
+    if "trial" in tables:
+        _means_by_visit(script, tables["means"], options.group)
     if "by_group" in tables:
         _in_each_group(script, tables["by_group"], options.exposure)
     if "term_tests" in tables:
@@ -80,6 +83,28 @@ def _at_each_visit(script: "ModelScript", table: ResultTable, group: str) -> Non
     effects = [each for each in effects_of(script.model.design, [group]) if not each.is_reference]
     if len(effects) == len(rows := _estimated(table.rows)) and len(script.model.design.modifiers(group)) == 1:
         script.effects(table.title, sorted(effects, key=lambda effect: effect.change.end), rows, "by_visit")
+
+
+def _means_by_visit(script: "ModelScript", table: ResultTable, group: str) -> None:
+    """Each is the average prediction for all the patients, as if they were in that group at that visit."""
+    model, formula, part = script.model, script.formula, script.part
+    visit, codings = Roles.of(model.spec).visit, model.design.codings
+    if model.design.entangled.any() or not model.design.kept.all():
+        return
+    part.run(
+        f"weights <- 1 / ave(rep(1, nrow(d)), d${part.data.serial(model.fit.subjects, 'patient')}, FUN = sum)",
+        "mean_at <- function(values) {",
+        "  for (name in names(values)) d[[name]][] <- values[[name]]",
+        f"  weighted.mean(model.matrix(~ {formula.terms}, d) %*% estimates, weights)",
+        "}",
+    )
+    profiles = ({group: level, visit: at} for level in codings[group].steps() for at in codings[visit].steps())
+    means = (f"mean_at({formula.profile(each)})" for each in profiles)
+    calls = [f"exp({mean})" if model.outcome.is_multiplicative else mean for mean in means]
+    rows = [(row["visit"], call, row) for row, call in zip(_estimated(table.rows), calls, strict=True)]
+    part.check(
+        "means", table.title, rows, ["estimate"], tolerance=script.command.tolerance, unit=model.outcome.values.std()
+    )
 
 
 def _in_each_group(script: "ModelScript", table: ResultTable, exposure: str) -> None:

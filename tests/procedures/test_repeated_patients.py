@@ -76,6 +76,8 @@ def test_copies_of_each_patient_do_not_narrow_a_models_accuracy():
             outcome="y",
             terms=["x"],
             id="id",
+            # Left to the data, the copies would simply be dropped.
+            **{"errors": "cluster", "cluster": "id"} if n > 1 else {},
         )
         for n in (1, 4)
     )

@@ -47,6 +47,7 @@ def assert_gives_rates_per_year(action):
     assert drug["estimate"] == approx(
         run("count", trial(days=DAYS), **RATES, person_time="days")["by_group"].rows[0]["estimate"]
     )
+    assert f"the rate was {events / years:.2f} per person-year with Drug" in render(result.main_sentences.lines[0])
     assert "Rate per person-year" in result_text(result, "en") and not notice(result, "unused_time")
 
 
@@ -118,3 +119,36 @@ def test_a_variables_summary_shows_the_levels_that_analyses_use():
     column = make_table(arm=["C.B.T.", "CBT", "CBT", "EMDR", "ND"])["arm"]
     summary = summarise(replace(column, levels=(Level("C.B.T.", "CBT"), *column.levels[1:]), missing=("ND",)))
     assert ([level.title for level in summary.levels], summary.level_counts) == (["CBT", "EMDR"], (3, 1))
+
+
+@pytest.mark.parametrize("reference", ["Placebo", "Drug"])
+def test_an_arm_without_events_has_the_exact_limit_of_rs_poisson_test(reference):
+    arms, years = ["Drug"] * 10 + ["Placebo"] * 10, [3.05] * 10 + [2.8] * 10
+    table = make_table(arm=arms, events=[0] * 13 + [1] * 7, years=years)
+    options = {"terms": ["arm"], "person_time": "years", "variables": {"arm": {"reference": reference}}}
+    result = run("count", table, outcome="events", **options)
+    row = next(row for row in result.main_table.rows if "p" in row)
+    limit = row["high"] if reference == "Placebo" else 1 / row["low"]
+    assert (limit, row["p"]) == approx((0.636944, 2 * (28 / 58.5) ** 7), rel=1e-6)
+    assert "p =\u00a00.012" in render(result.main_sentences.lines[0]) and "exact conditional" in result_text(
+        result, "en"
+    )
+
+
+def test_events_in_one_patient_are_no_evidence_against_an_arm_without_any():
+    table = make_table(arm=["Drug", "Placebo"] * 10, events=[0] * 19 + [6])
+    assert run("count", table, outcome="events", terms=["arm"]).main_table.rows[1]["p"] > 0.5
+
+
+def test_three_arms_keep_holms_p_beside_their_counts():
+    result = run("ordinal", trial(dose=["A", "B", "C"] * 20), outcome="grade", terms=["dose"])
+    assert result.main_table.rows[-1]["adjusted_p"] == result["effects"].rows[-1]["adjusted_p"]
+
+
+def test_everyday_tests_of_tied_counts_and_of_grades_say_what_they_found():
+    table = make_table(arm=["A"] * 40 + ["B"] * 40, events=[0] * 38 + [1, 2] + [0] * 28 + [1] * 8 + [2] * 4)
+    ranked = run("compare_groups", table, outcome="events", group="arm", summary="median")
+    # Of the 1,600 pairs, B is higher in 460 and ties in 1,076.
+    assert "higher for “B” in 62.4% of all pairs" in render(ranked.main_sentences.lines[1]).replace("arm: ", "")
+    crossed = run("crosstab", table, rows="arm", columns="events")
+    assert render(crossed.main_sentences.lines[0]).startswith("The distribution of events differed by arm")

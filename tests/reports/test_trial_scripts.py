@@ -42,3 +42,11 @@ def test_r_counts_the_same_events_and_grades_in_each_arm(tmp_path):
     )
     script = written(path := tmp_path / "arms.R", EXAMPLES["admissions"].read(), *asked)
     assert script.count("observed <- ") == 3 and "R and Clinistat agree" in in_r(path).stdout
+
+
+@needs_r
+def test_r_finds_the_same_means_at_each_visit(tmp_path):
+    options = {"outcome": "FEV1", "subject": "USUBJID", "visit": "AVISIT", "group": "ARMCD", "baseline": "FEV1_BL"}
+    asked = Asked("repeated", options | {"terms": ["SEX"], "log_outcome": True})
+    script = written(path := tmp_path / "visits.R", EXAMPLES["fev"].read(), asked)
+    assert script.count("exp(mean_at(") == 8 and "R and Clinistat agree" in in_r(path).stdout

@@ -8,6 +8,7 @@ import numpy as np
 from analysis.blocks.charts.stacked import stacked_bars
 from analysis.blocks.model.effect_blocks import effect_cells, effect_notes
 from analysis.blocks.model.effects import effects_of
+from analysis.blocks.model.multiplicity import Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.predictions import predicted_blocks
 from analysis.core.memory import remembered
@@ -50,7 +51,7 @@ def compared_groups(design: Design, exposure: str) -> str:
 
 
 def beside_effects(
-    model: FittedModel[Any], name: str, fields: Sequence[Field], rows: Sequence[Row]
+    model: FittedModel[Any], name: str, fields: Sequence[Field], rows: Sequence[Row], adjustment: Adjustment
 ) -> tuple[ResultTable, ...]:
     """What was seen in each group, then its effect, as a trial reports them. None if the groups have no one effect."""
     design, outcome, coding = model.design, model.outcome, model.design.codings[name]
@@ -65,6 +66,7 @@ def beside_effects(
     ]
     for row in shown:
         row.pop(STYLE, None)
+    adjust(shown, adjustment)
     others = [each.title for each in design.codings.values() if each is not coding]
     adjusted = msg("The ratio is adjusted for {names}; the other figures are not.", names=others)
     effect = Field("estimate", with_interval(outcome.effect_title), "ratio", beside=interval("ratio"))
@@ -77,7 +79,7 @@ def beside_effects(
                 name=coding.title,
                 measure=outcome.effect_name,
             ),
-            (Field("group", coding.title, "text"), N, *fields, effect, P),
+            (Field("group", coding.title, "text"), N, *fields, effect, P, *adjusted_fields(shown, adjustment)),
             shown,
             msg("What was observed in each group, then the model’s comparison with the reference group."),
             (*[adjusted] * bool(others), *effect_notes(model)),
@@ -89,14 +91,17 @@ def with_interval(title: Text) -> Text:
     return msg("{measure} (95% CI)", measure=title)
 
 
-def grades_by_group(model: FittedModel[Any], name: str) -> tuple[ResultTable, ...]:
+def grades_by_group(model: FittedModel[Any], name: str, adjustment: Adjustment) -> tuple[ResultTable, ...]:
     outcome = model.outcome
     assert isinstance(outcome, Grades)
     if not name or len(outcome.column.levels) > MOST_GRADE_COLUMNS:
         return ()
+    titles = [
+        one.title if isinstance(one.name, str) else msg("Grade {n}", n=one.title) for one in outcome.column.levels
+    ]
     fields = [
         Field(f"count_{at}", title, "integer", beside=Field(f"share_{at}", "", ".0%"))
-        for at, title in enumerate(outcome.column.level_titles)
+        for at, title in enumerate(titles)
     ]
     rows = [
         {"n": counts.sum()}
@@ -104,7 +109,7 @@ def grades_by_group(model: FittedModel[Any], name: str) -> tuple[ResultTable, ..
         | {f"share_{at}": count / counts.sum() for at, count in enumerate(counts)}
         for counts in _counts(model, outcome, *groups_of(model.design, name))
     ]
-    return beside_effects(model, name, fields, rows)
+    return beside_effects(model, name, fields, rows, adjustment)
 
 
 def _counts(model: FittedModel[Any], outcome: Categories, groups: list[Text], codes: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.blocks.model.by_group import beside_effects, group_names, groups_of, with_interval
+from analysis.blocks.model.multiplicity import Adjustment
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.counts import CountFit, exact_limits
@@ -50,17 +51,17 @@ def crude_rates(model: FittedModel[CountFit], exposure: str) -> ResultTable:
     return ResultTable("crude_rates", msg("Crude rates"), fields, rows, reading, (narrow,) * is_dispersed(model))
 
 
-def rates_by_group(model: FittedModel[CountFit], name: str) -> tuple[ResultTable, ...]:
+def rates_by_group(model: FittedModel[CountFit], name: str, adjustment: Adjustment) -> tuple[ResultTable, ...]:
     if not name:
         return ()
     rows = [
-        {key: row[key] for key in ("n", "events", "time")}
+        {key: row[key] for key in ("n", "events", "time", "effective")}
         | {"rate": row["estimate"], "rate_low": row["low"], "rate_high": row["high"]}
         for row in _rows(model, *groups_of(model.design, name))
     ]
     title = with_interval(model.outcome.prediction_title if isinstance(model.outcome, Rate) else msg("Mean"))
     fields = *_observed(model.outcome), Field("rate", title, beside=interval(prefix="rate_"))
-    return beside_effects(model, name, fields, rows)
+    return beside_effects(model, name, fields, rows, adjustment)
 
 
 def _observed(outcome: Outcome) -> Iterator[Field]:
@@ -93,6 +94,9 @@ def _rows(model: FittedModel[CountFit], titles: list[Text], codes: NDArray[np.in
             observed = squares / events * units / (units - 1) * (critical_value(units - 1) / Z95) ** 2
             factors = np.fmax(np.fmax(observed, total(model.fit.variances) / total(model.fit.means)), 1)
     counts = events, *(limit * factors for limit in exact_limits(events / factors)), *exact_limits(events)
-    keys = "variable", "n", "events", "time", "estimate", "low", "high", "exact_low", "exact_high"
+    keys = "variable", "n", "events", "effective", "time", "estimate", "low", "high", "exact_low", "exact_high"
     rates = (outcome.per * each / times for each in counts)
-    return [dict(zip(keys, cells, strict=True)) for cells in zip(titles, sizes, events, times, *rates, strict=True)]
+    return [
+        dict(zip(keys, cells, strict=True))
+        for cells in zip(titles, sizes, events, events / factors, times, *rates, strict=True)
+    ]

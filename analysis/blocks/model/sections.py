@@ -72,6 +72,7 @@ class Details:
     # The key of the figure to lead with, in place of the forest plot.
     figure: str | None = "forest"
     table: str = ""
+    sentence: str = ""
     # The keys of the blocks that a manuscript prints after the answer.
     also: tuple[str, ...] = ()
 
@@ -159,7 +160,9 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
             *robustness_actions(options, model),
             *building_actions(options, design),
         ),
-        answer=Answer(table=own.table, figure="subgroup_forest" if subgroups else own.figure, also=own.also),
+        answer=Answer(
+            sentence=own.sentence, table=own.table, figure="subgroup_forest" if subgroups else own.figure, also=own.also
+        ),
     )
 
 

@@ -121,10 +121,11 @@ def _alone(means: Means, changes: Rows) -> Iterator[Text]:
             **dict(zip(("first", "last"), _ends(means), strict=True)),
             figures=_figures(means, changes[-1]),
         )
+    visits = msg("the visits") if means.baseline is None else msg("the visits after the baseline")
     if p < SIGNIFICANCE:
-        yield msg("The mean differed between visits (p {p:p_is}).", p=p)
+        yield msg("The mean differed between {visits} (p {p:p_is}).", visits=visits, p=p)
     elif p >= SIGNIFICANCE:
-        yield msg("The mean did not differ significantly between visits (p {p:p_is}).", p=p)
+        yield msg("The mean did not differ significantly between {visits} (p {p:p_is}).", visits=visits, p=p)
 
 
 def answer(means: Means, gaps: list[Rows], within: list[Rows], in_change: list[Rows]) -> Sentences:

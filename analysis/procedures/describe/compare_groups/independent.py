@@ -88,13 +88,25 @@ class _Compared:
         )
         sentences = (
             shared.two_sentences(self.column.title_with_unit, names, texts, self.by_rank),
-            shared.difference_sentence(reported, self.pair_test, style, self.by_rank),
+            self._gap_sentence(reported, names[1], style),
             *shared.margin_sentences(names[1], reported, style, self.options),
         )
         table = shared.t_table(against(names[1], names[0]), list(rows.values()), help)
         methods = (shared.SHIFT_METHOD,) * self.by_rank + (MARGIN_METHOD,) * (self.options.margin is not None)
         return _Findings(
             self.pair_test, reported["p"], sentences, (table,), plots.bracket(0, 1, reported["p"]), methods
+        )
+
+    def _gap_sentence(self, row: Row, name: Text, style: str) -> Text:
+        """Where most values are tied, as counts of events are, a shift of 0 would seem to contradict the test."""
+        if not (self.by_rank and row["difference"] == 0 and 0 in (row["low"], row["high"])):
+            return shared.difference_sentence(row, self.pair_test, style, self.by_rank)
+        return msg(
+            "The value was higher for “{name}” in {share:percent} of all pairs of patients, a tie counting as half "
+            "({test}).",
+            name=name,
+            share=row["statistic"] / np.prod([len(part) for part in self.samples.parts]),
+            test=wording.tested(self.pair_test, row["p"]),
         )
 
     def several_groups(self, reference: int) -> _Findings:

@@ -173,7 +173,7 @@ def _overall_table(row: Row) -> ResultTable:
 
 def _groups_table(pairs: Pairs, names: tuple[Text, ...], figures: list[Row], test: Message, p: float) -> ResultTable:
     return shared.groups_table(
-        msg("Paired values: {what}", what=pairs.axis), "", names, figures, wording.test_note(test, p)
+        msg("Paired values: {what}", what=names[: len(pairs.names)]), "", names, figures, wording.test_note(test, p)
     )
 
 

@@ -11,6 +11,7 @@ from analysis.blocks.describing.association import CHI_SQUARE, MOST_SIMULATED_CE
 from analysis.blocks.describing.groups import order_checks
 from analysis.blocks.describing.margin import MARGIN_METHOD, margin_sentence
 from analysis.blocks.describing.wording import NEWCOMBE_METHOD
+from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.text import Message, Text, msg
 from analysis.estimators import contingency
 from analysis.estimators.proportions import wilson
@@ -33,7 +34,10 @@ def association_result(shown: Result, counts: Counts, options: CrosstabOptions) 
     test, p = association.preferred
     rows = [wording.test_row(CHI_SQUARE, contingency.pearson_test(counts.pooled))]
     rows += [dict(zip(("test", "p"), association.fisher, strict=True))] if association.fisher else []
-    lines, methods = list(_sentences(counts, comparisons, wording.tested(test, p))), list(_methods(test, comparisons))
+    lines, methods = (
+        list(_sentences(counts, comparisons, wording.tested(test, p), p)),
+        list(_methods(test, comparisons)),
+    )
     notices, measures = [*_sparse(association), *risks.risk_checks(comparisons)], list[Block]()
     if counts.strata:
         name = counts.strata.name
@@ -77,10 +81,13 @@ def association_result(shown: Result, counts: Counts, options: CrosstabOptions) 
     )
 
 
-def _sentences(counts: Counts, comparisons: list[AgainstReference], test: Text) -> Iterator[Text]:
+def _sentences(counts: Counts, comparisons: list[AgainstReference], test: Text, p: float) -> Iterator[Text]:
     if not comparisons:
-        said = {"a": counts.columns.name, "b": counts.rows.name, "n": counts.pooled.sum(), "test": test}
-        yield msg("The distribution of {a} was compared by {b} in {n:integer} patients ({test}).", **said)
+        said = {"a": counts.columns.name, "b": counts.rows.name, "test": test}
+        if p < SIGNIFICANCE:
+            yield msg("The distribution of {a} differed by {b} ({test}).", **said)
+        else:
+            yield msg("The distribution of {a} did not differ significantly by {b} ({test}).", **said)
         return
     yield risks.risks_sentence(counts, test)
     if len(comparisons) == 1:

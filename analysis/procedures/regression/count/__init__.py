@@ -6,6 +6,7 @@ from typing import Literal
 
 from analysis.blocks.model.by_group import adjusted_by_group, compared_groups
 from analysis.blocks.model.likelihood import likelihood_tables
+from analysis.blocks.model.multiplicity import Adjustment
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.rates import crude_rates, rate_method, rates_by_group
 from analysis.blocks.model.sections import Details
@@ -19,7 +20,8 @@ from analysis.models.fitted import FittedModel
 from analysis.models.spec import CountedOutcome
 from analysis.procedures.modelling import model_procedure
 from analysis.procedures.regression.count.expected import expected_counts
-from analysis.results.result import Notice, Savable, Section
+from analysis.procedures.regression.count.two_groups import EXACT, rate_sentences, with_exact_ratio
+from analysis.results.result import Block, Notice, Savable, Section
 
 
 class CountOptions(ModelOptions, frozen=True, kw_only=True):
@@ -34,20 +36,28 @@ def describe(table: Table, options: CountOptions, model: FittedModel[CountFit]) 
         figures.append((msg("Dispersion α (variance = μ + αμ²)"), fit.alpha, "precise"))
     if pearson := COUNT.dispersion(model):
         figures.append((msg("Pearson’s χ² / df"), pearson.statistic / pearson.df, "statistic"))
-    by_group = kept(rates_by_group, model, compared_groups(model.design, options.exposure))
+    by_group = kept(_by_group, model, options.exposure, options.adjustment)
     return Details(
         sections=(Section(msg("Goodness of fit"), kept(expected_counts, model)),),
         notices=(*_dispersion_notices(model, options), *_zero_notices(model, options)),
         facts=tuple(_choice(model)),
-        methods=(rate_method(model),),
+        methods=(rate_method(model), *[EXACT] * any(EXACT in getattr(block, "notes", ()) for block in by_group)),
         savable=(Savable("expected", msg("Expected count"), fit.means, model.design.sample.members),),
         effects=(*by_group, kept(crude_rates, model, options.exposure)),
         predictions=partial(adjusted_by_group, table, options),
         coefficients=likelihood_tables(model, *figures),
+        sentence="rates" * (not options.subgroups),
         table="by_group" * (not options.crude),
         # A forest plot of one ratio would only repeat the table.
         figure=None if by_group and len(model.design.codings) == 1 else "forest",
     )
+
+
+def _by_group(model: FittedModel[CountFit], exposure: str, adjustment: Adjustment) -> tuple[Block, ...]:
+    for table in rates_by_group(model, compared_groups(model.design, exposure), adjustment):
+        exact = with_exact_ratio(model, table)
+        return *rate_sentences(model, exact), exact
+    return ()
 
 
 def _choice(model: FittedModel[CountFit]) -> Iterator[Text]:

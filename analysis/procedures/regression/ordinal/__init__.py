@@ -42,7 +42,7 @@ def describe(table: Table, options: OrdinalOptions, model: FittedModel[Any]) -> 
         notices=tuple(proportionality_notices(check, model, options)) if check else (),
         methods=(PROPORTIONALITY_METHOD,) if check else (),
         effects=(
-            *remembered(table, grades_by_group, model, groups),
+            *remembered(table, grades_by_group, model, groups, options.adjustment),
             remembered(table, observed_shares, model, options.exposure),
         ),
         predictions=partial(adjusted_by_group, table, options),
