@@ -92,7 +92,9 @@ class LessonDock(LessonPanel):
         if isinstance(self.page, StepPage) and self.page.question:
             self.page.question.solved.connect(self.next_button.setFocus)
             self.page.question.answered.connect(self._note_answer)
-        self.page.setFocus()
+        # A step with nothing to read and nothing left to do starts at its answer.
+        is_bare = not is_over and steps[position].answer and not steps[position].text
+        (self.page.entry if is_bare and isinstance(self.page, StepPage) else self.page).setFocus()
         self.progress.setText("" if is_over else f"{position + 1} / {len(steps)}")
         self.back_button.setEnabled(position > 0)
         self.next_button.setEnabled(not is_over)

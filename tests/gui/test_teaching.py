@@ -209,6 +209,9 @@ def test_an_answer_counts_without_being_checked_and_a_second_hand_in_replaces_th
         assert dock.position == position
     user.press("Save a hand-in…", dock.page)
     choose_file(user, box / "first")
+    dock.go_to(0)
+    assert user.window.focusWidget() is dock.page.question.field
+    dock.go_to(2)
     user.press("Go back to step 2", dock)
     user.click(dock.page.question.choices.button(2))
     user.press("Save a hand-in…", dock)

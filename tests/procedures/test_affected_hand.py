@@ -148,3 +148,8 @@ def test_fatigue_alone_is_not_called_a_difference_in_timing():
         6 * warps, compose(curves, warps).mean(axis=0), Sides.of(np.arange(80), tired, ~tired), 1, 1
     )
     assert np.abs(found.mean[np.isfinite(found.low)]).max() < TIMES[1] < np.abs(found.mean).max()
+
+
+@pytest.mark.parametrize("rows", [np.r_[54:96], np.r_[3:9, 15:21]], ids=["the healthy", "other hands"])
+def test_a_subgroup_without_an_affected_hand_is_still_analysed(rows):
+    assert len(align(study().take(rows), **ROLES)["people"].rows) == len(rows) / 3

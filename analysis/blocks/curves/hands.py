@@ -33,7 +33,9 @@ class Hands:
             return cls(neither, neither, neither)
         own, said = _sides(traits.hand), _sides(traits.affected)
         one_sided = np.isin(said, [*own, "L", "R"]) & ~is_healthy
-        if not (one_sided & (own == said)).any() and not np.isin(said, list(_BOTH)).any():
+        unsaid = ~(one_sided | is_healthy | np.isin(said, list(_BOTH)))
+        written = (said != "") & ~is_healthy
+        if written.any() and not np.isin(said[written], [*own, *_BOTH]).any():
             raise Refusal(
                 msg(
                     "“{affected}” must name a patient’s hand as “{hand}” does: {values}.",
@@ -42,8 +44,9 @@ class Hands:
                     values=list(traits.hand.level_titles[:4]),
                 )
             )
-        unsaid = ~(one_sided | is_healthy | np.isin(said, list(_BOTH)))
-        return cls(one_sided & (own == said), one_sided & (own != said), unsaid)
+        other = one_sided & (own != said)
+        # Other hands alone are no group beside the rest.
+        return cls(one_sided & ~other, other & ~other.all(), unsaid)
 
 
 def _sides(column: Column) -> np.ndarray:
