@@ -15,6 +15,12 @@ from analysis.data.steps import Description
 from analysis.data.table import STRINGS, Column, Kind
 
 MOST_LEVELS = 5000
+KINDS = {
+    Kind.CONTINUOUS: msg("Number"),
+    Kind.CATEGORICAL: msg("Categories"),
+    Kind.DATE: msg("Date"),
+    Kind.TEXT: msg("Text or id"),
+}
 
 
 def described(column: Column, changes: Description) -> Column:

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, current_language, msg, render, tr
+from analysis.data.describing import KINDS
 from analysis.data.names import free_name, require_free
 from analysis.data.steps import AddColumn, Cut, Derive, Rescale, Rule, Step
 from analysis.data.table import Column, Kind, Level
-from gui.prepare.fields import KINDS, Pick, VariablePick, form, number_in, split_list, text_field
+from gui.prepare.fields import Pick, VariablePick, form, number_in, split_list, text_field
 from gui.prepare.step_dialog import StepDialog
 from gui.project.document import Document
 

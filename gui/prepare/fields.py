@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, msg
 from analysis.data.cells import read_number
-from analysis.data.table import Column, Kind, Table
+from analysis.data.table import Column, Table
 from gui.builder.inputs import Chooser
 from gui.widgets.entering import EnteringDelegate
 from gui.widgets.layouts import em
@@ -30,12 +30,6 @@ from gui.widgets.theme import icon
 
 # More would run off the bottom of a small screen.
 MOST_VARIABLES_LISTED = 12
-KINDS = {
-    Kind.CONTINUOUS: msg("Number"),
-    Kind.CATEGORICAL: msg("Categories"),
-    Kind.DATE: msg("Date"),
-    Kind.TEXT: msg("Text or id"),
-}
 
 
 def form(*fields: QWidget) -> QFormLayout:

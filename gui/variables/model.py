@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from analysis.core.text import compose, joined, render, tr
 from analysis.data.browsing import Summary
+from analysis.data.describing import KINDS
 from analysis.data.identifying import identifies
 from analysis.data.sheet import Sheet
 from analysis.data.table import Column, Kind, Table
 from gui.grid.model import DISPLAY, ICON, LEFT, RIGHT, ROOT, TOOLTIP, column_icon, shown_cell
-from gui.prepare.fields import KINDS
 from gui.widgets.layouts import Index
 from gui.widgets.messages import tooltip
 from gui.widgets.theme import colours, icon

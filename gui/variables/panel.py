@@ -6,13 +6,14 @@ from analysis.core.options import Value
 from analysis.core.text import Message, msg, render, tr
 from analysis.data.browsing import Summary
 from analysis.data.cells import number_or_word
+from analysis.data.describing import KINDS
 from analysis.data.identifying import identifies
 from analysis.data.step_titles import rule_text
 from analysis.data.steps import Describe, Description, Rename
 from analysis.data.table import Column, Kind, Level
 from gui.builder.columns import level_choices, level_named
 from gui.builder.inputs import Chooser
-from gui.prepare.fields import KINDS, form, split_list, text_field
+from gui.prepare.fields import form, split_list, text_field
 from gui.project.background import change_data
 from gui.project.document import Document
 from gui.variables.levels import LevelsEditor

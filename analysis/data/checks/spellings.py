@@ -55,7 +55,7 @@ def findings(data: Inspected) -> Iterator[Finding]:
         checkpoint()
         if column.kind is not Kind.CATEGORICAL or not column.has_worded_levels or column.several or column.doubt:
             continue
-        counts = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
+        counts = column.level_counts()
         if np.count_nonzero(counts) > MOST_LEVELS or identifies(column):
             continue
         words = {int(at): _word(column.levels[at]) for at in np.argsort(-counts, kind="stable") if counts[at]}

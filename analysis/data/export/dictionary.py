@@ -8,6 +8,7 @@ from analysis.core.files import replacing
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, first_few, joined, msg, render, tr
 from analysis.data.derived import sources
+from analysis.data.describing import KINDS
 from analysis.data.export.spreadsheets import write_csv, write_excel
 from analysis.data.identifying import identifies, may_quote_patients
 from analysis.data.sheet import Sheet
@@ -16,12 +17,6 @@ from analysis.data.steps import Formula
 from analysis.data.table import STRINGS, Column, Kind, Level, Table, make_column, shown_date
 
 MOST_LISTED = 50
-_KINDS = {
-    Kind.CONTINUOUS: msg("Number"),
-    Kind.CATEGORICAL: msg("Categories"),
-    Kind.DATE: msg("Date"),
-    Kind.TEXT: msg("Text or id"),
-}
 
 
 def export_dictionary(sheet: Sheet, path: Path) -> None:
@@ -61,7 +56,7 @@ def dictionary(sheet: Sheet) -> Table:
 def _kind(column: Column) -> Text:
     if column.several:
         return msg("Several answers")
-    return msg("Ordered categories") if column.ordered else _KINDS[column.kind]
+    return msg("Ordered categories") if column.ordered else KINDS[column.kind]
 
 
 def _codes(column: Column) -> Text:
