@@ -9,7 +9,7 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
-from analysis.core.text import Message, Text, first_few, joined, msg, plural, render
+from analysis.core.text import Message, Text, compose, first_few, joined, msg, plural, render
 from analysis.data.levels import event_index
 from analysis.data.names import is_named_like, words_of
 from analysis.data.steps import FollowUp, TimeUnit
@@ -239,7 +239,10 @@ def followed(rule: FollowUp, table: Table) -> Column:
 def _ends_in_words(rule: FollowUp, table: Table) -> tuple[Text, Text, Text]:
     levels = table[rule.status].as_categorical().levels if rule.status else ()
     said = (level for level in levels if any(map(level.is_named, rule.competing)))
-    worded = [level.title for level in said if isinstance(level.name, str)]
+    worded = [
+        level.title if isinstance(level.name, str) else compose("{name} ({code})", name=rule.status, code=level.title)
+        for level in said
+    ]
     rivals = dict.fromkeys(
         render(each, rule.language) for each in (*(event_name(table[name]) for name in rule.rivals), *worded)
     )

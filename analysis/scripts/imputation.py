@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from analysis.core.text import msg
-from analysis.data.table import Column, Kind
 from analysis.models.categories import Unordered
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Measured
@@ -31,11 +30,11 @@ def pool_in_r(model: FittedModel[Any], part: Part, fitting: Sequence[str]) -> No
     frames, gaps = [Frame(part.language) for _ in range(len(sample.imputed))], sample.imputed.gaps
     copies = list(zip(sample.copies(), frames, strict=True))
     for name in dict.fromkeys([*model.design.codings, *model.spec.auxiliary]):
-        drawn = np.array([frame[_add(copy[name], frame)].values for copy, frame in copies])
+        drawn = np.array([frame[frame.variable(copy[name])].values for copy, frame in copies])
         # A variable that is computed from imputed ones has no gaps of its own on record.
         empty = np.ptp(drawn, axis=0) > 0
         empty[gaps.get(name, [])] = True
-        part.data.blank(_add(sample[name], part.data), empty)
+        part.data.blank(part.data.variable(sample[name]), empty)
     part.data.stack(frames)
     part.run("analyse <- function(d) {", indent("\n".join(fitting), "  "), "  list(estimates, covariance)", "}")
     part.say(msg("Imputation 0 holds the data with their gaps. The others are Clinistat’s, which R fits and pools."))
@@ -64,7 +63,3 @@ def mice_is_alike(model: FittedModel[Any]) -> bool:
     design, outcome = model.design, model.outcome
     has_plain_outcome = type(outcome) is Measured or isinstance(outcome, YesNo | Unordered)
     return has_plain_outcome and is_straight(design)
-
-
-def _add(column: Column, frame: Frame) -> str:
-    return frame.factor(column) if column.kind is Kind.CATEGORICAL else frame.measurement(column)

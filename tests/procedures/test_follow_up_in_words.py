@@ -105,7 +105,13 @@ def test_a_long_follow_up_in_days_is_read_in_years():
 def test_the_curves_are_told_in_whole_sentences():
     words = said(run("survival", FOLLOWED, **KEYS, group="sex"))
     assert "161 of 418 patients had the event “own_status”, and 25 the competing event" in words
-    assert "(Gray’s test: p = " in words and words.endswith(").")
+    assert ". The subdistribution hazard ratio (m vs f) was " in words and words.endswith(").")
+
+
+def test_the_curves_are_quoted_within_the_median_follow_up_unless_a_time_is_asked_for():
+    # R: survfit(Surv(time, status == 0) ~ 1, pbc) has a median of 7.0 years, and some are followed for 13.
+    assert "at 5 years was" in said(run("survival", FOLLOWED, **KEYS))
+    assert "at 10 years was" in said(run("survival", FOLLOWED, **KEYS, group="sex", at=[5, 10]))
 
 
 def test_a_patient_without_follow_up_is_counted_once():

@@ -364,7 +364,7 @@ def test_the_log_rank_p_of_a_small_group_is_found_by_permutation():
     usual, shuffled = column(result, "tests", "p")
     # Of the 190 ways to choose two patients, only the first two deaths are more extreme.
     assert usual < 0.001 and shuffled == approx(2 / 190, abs=0.002)
-    assert f"{shuffled:.3f}" in render(result["conclusion"].lines[-1], "en")
+    assert f"{shuffled:.3f}" in render(result["conclusion"].lines[-2], "en")
 
 
 def test_other_values_of_the_status_may_compete():

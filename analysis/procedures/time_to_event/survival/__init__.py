@@ -14,6 +14,7 @@ from analysis.models.spells import onset_variables
 from analysis.models.time_to_event import read_follow_up
 from analysis.procedures.base import Procedure
 from analysis.procedures.time_to_event.survival.analysed import AnalysedCurves
+from analysis.procedures.time_to_event.survival.conclusion import conclusion, on_the_figure
 from analysis.procedures.time_to_event.survival.options import SurvivalOptions
 from analysis.procedures.time_to_event.survival.tables import groups_table, rates_table, reached
 from analysis.results.fields import figures_table
@@ -46,9 +47,9 @@ def compute(table: Table, options: SurvivalOptions) -> Result:
     model, tests = found.model, found.tests
     ratio_title = model.outcome.effect_title if model else ""
     main = (
-        found.conclusion(),
+        conclusion(found),
         groups_table(curves, found.ratios, ratio_title),
-        curves.figure(found.comparison(), options.until, bands=options.bands),
+        curves.figure(list(on_the_figure(found)), options.until, bands=options.bands),
     )
     compared: list[Block] = [tests.table()] if model else []
     compared += [tests.pairs_table()] if tests.has_pairs else []

@@ -1,4 +1,4 @@
-"""What is read from the curves: the conclusion, the checks and the methods."""
+"""What is read from the curves: their figures, the checks and the methods."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,19 +14,18 @@ from analysis.blocks.survival.checks import competing_notices, immortal_notices
 from analysis.blocks.survival.curves import GroupCurves
 from analysis.blocks.survival.times import round_time_before, round_times
 from analysis.core.errors import Refusal
-from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
-from analysis.core.text import Text, compose, listed, msg, number, plural
+from analysis.core.text import Text, msg
 from analysis.data.levels import reference_index
 from analysis.data.table import Table
 from analysis.estimators.survival.curves import median_follow_up
 from analysis.models.families.cox import COX, CoxModel, spell_methods
 from analysis.procedures.time_to_event.survival.options import SurvivalOptions
-from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, SHUFFLED, Tests, time_style
-from analysis.results.result import Notice, Sentences
+from analysis.procedures.time_to_event.survival.tables import SHUFFLED, Tests
+from analysis.results.result import Notice
 from analysis.results.table import STYLE, Absent
 
-MOST_QUOTED, USUAL_TIMES = 4, 4
+USUAL_TIMES = 4
 # A curve's tail starts where fewer than this many, and this share of its group, are at risk.
 FEW_AT_RISK, FEW_SHARE = 10, 0.1
 # A step there of this size is one that a reader would remark on.
@@ -94,138 +93,6 @@ class AnalysedCurves:
     @cached_property
     def follow_up(self) -> float:
         return median_follow_up(self.curves.outcome.whole_spells())
-
-    def comparison(self) -> list[Text]:
-        """The test and, of two groups, the effect."""
-        if self.model is None:
-            return []
-        curves, outcome, other = self.curves, self.model.outcome, 1 - self.reference
-        test = [msg("{test}: p {p:p_is}", test=self.tests.name, p=self.tests.p)] * bool(self.tests.overall.df)
-        if len(curves.groups) > 2:
-            if self.options.compare == "hazard_ratio" or np.isnan(p := curves.means_test(self.horizon).p):
-                return list(test)
-            time = curves.outcome.duration(self.horizon)
-            return [
-                msg("{measure} up to {time}, between all groups: p {p:p_is}", measure=curves.mean_title, time=time, p=p)
-            ]
-        if self.options.compare == "restricted_mean":
-            cells = curves.mean_difference(self.horizon, other, self.reference)
-            return [
-                msg(
-                    "{measure} up to {time}, {pair}: {gap} (95% CI {low} to {high}; p {p:p_is})",
-                    measure=curves.mean_title,
-                    time=curves.outcome.duration(self.horizon),
-                    pair=self._pair,
-                    gap=outcome.amount(cells["estimate"]),
-                    **cells,
-                )
-            ]
-        return [*test] if isinstance(self.ratios[other]["estimate"], Absent) else [*test, self._ratio()]
-
-    def conclusion(self) -> Sentences:
-        summary = self._summary() if len(self.curves.groups) <= MOST_QUOTED else ()
-        return Sentences("conclusion", (self._events(), *summary, *self._verdict()))
-
-    def _events(self) -> Text:
-        outcome = self.curves.outcome
-        had = plural(
-            "{n} of {count} patients had the event “{outcome}”",
-            "{n} of {count} patients had the event “{outcome}”",
-            outcome.event_count(None),
-            count=outcome.headcount(np.ones(len(outcome.time), bool), None),
-            outcome=outcome.subject,
-        )
-        if outcome.competing is not None:
-            said = {"had": had, "n": int(outcome.competing.sum()), "names": outcome.competing_titles}
-            had = msg("{had}, and {n} the competing event “{names}”", **said)
-        if np.isnan(self.follow_up):
-            return msg("In all, {had}.", had=had)
-        return msg("Over a median follow-up of {time}, {had}.", time=outcome.duration(self.follow_up), had=had)
-
-    def _verdict(self) -> Iterator[Text]:
-        if not (compared := self.comparison()):
-            return
-        p, figures = self.tests.p, compared[0]
-        if self.options.compare == "restricted_mean":
-            yield from self._verdict_on_means()
-            return
-        if not self.tests.overall.df:
-            yield compose("{figures}.", figures=figures)
-            return
-        if compared[1:]:
-            figures = msg("{first}; {second}", first=compose("{test:inline}", test=figures), second=compared[1])
-        yield (
-            msg("The curves differed ({figures:inline}).", figures=figures)
-            if p < SIGNIFICANCE
-            else msg("The curves did not differ significantly ({figures:inline}).", figures=figures)
-        )
-
-    def _ratio(self) -> Text:
-        assert self.model is not None
-        outcome, cells = self.model.outcome, self.ratios[1 - self.reference]
-        written = outcome.written(cells["estimate"], cells["low"], cells["high"])
-        return msg(
-            "{what}: {measure} {value}, 95% CI {low} to {high}", what=self._pair, measure=outcome.effect_name, **written
-        )
-
-    @property
-    def _pair(self) -> Text:
-        titles = self.curves.groups.titles
-        return msg("{first} vs {second}", first=titles[1 - self.reference], second=titles[self.reference])
-
-    def _verdict_on_means(self) -> Iterator[Text]:
-        curves = self.curves
-        if len(curves.groups) > 2:
-            p = curves.means_test(self.horizon).p
-            figures = compose("p {p:p_is}", p=p)
-        else:
-            cells = curves.mean_difference(self.horizon, 1 - self.reference, self.reference)
-            p, gap = cells["p"], curves.outcome.amount(cells["estimate"])
-            figures = msg("{pair}: {gap}, 95% CI {low} to {high}; p {p:p_is}", pair=self._pair, gap=gap, **cells)
-        said = {"time": curves.outcome.duration(self.horizon), "measure": curves.mean_title, "figures": figures}
-        if p < SIGNIFICANCE:
-            yield msg("Up to {time}, the groups differed on “{measure}” ({figures}).", **said)
-        elif p >= SIGNIFICANCE:
-            yield msg("Up to {time}, the groups did not differ significantly on “{measure}” ({figures}).", **said)
-
-    def _summary(self) -> Iterator[Text]:
-        """The medians where all are reached, and else the curves at one time."""
-        curves, outcome = self.curves, self.curves.outcome
-        medians = [curve.median() for curve in curves.each]
-        known = [time for time in self.times if all(curve.is_known(time) for curve in curves.each)]
-        if not curves.reading.rising and not np.isnan([median for median, *_ in medians]).any():
-            values = [self._median(*own) for own in medians]
-            yield msg("The median time to the event was {values}.", values=self._by_group(values))
-        elif known:
-            values = [
-                msg("{estimate:percent} (95% CI {low:percent} to {high:percent})", **cells)
-                if np.isfinite(cells["low"])
-                else compose("{estimate:percent}", **cells)
-                for cells in (curves.cells_at(group, known[-1]) for group in range(len(curves.groups)))
-            ]
-            time = outcome.duration(known[-1])
-            said = {"time": time, "values": self._by_group(values)}
-            if curves.reading.rising:
-                yield msg("The cumulative incidence at {time} was {values}.", **said)
-            else:
-                yield msg("{measure:inline} at {time} was {values}.", measure=curves.reading.title, **said)
-
-    def _median(self, median: float, *limits: float) -> Text:
-        """In the unit of its table, and then in years."""
-        outcome = self.curves.outcome
-        style = time_style(outcome.time)
-        low, high = (NOT_REACHED if np.isnan(time) else number(time, style) for time in limits)
-        value = msg("{value} (95% CI {low} to {high})", value=outcome.amount(number(median, style)), low=low, high=high)
-        is_long = outcome.year and median >= outcome.year
-        return msg("{value}, or {years}", value=value, years=outcome.duration(median)) if is_long else value
-
-    def _by_group(self, values: list[Any]) -> Text:
-        if len(values) == 1:
-            return values[0]
-        titles = self.curves.groups.full_titles
-        return listed(
-            msg("{value} for “{group}”", value=value, group=title) for value, title in zip(values, titles, strict=True)
-        )
 
     def notices(self, table: Table) -> Iterator[Notice]:
         options, curves, model = self.options, self.curves, self.model
