@@ -41,8 +41,10 @@ class Concordance:
         area = self.area
         if not 0 < area < 1:
             return np.nan, np.nan
-        units = np.inf if patients is None else max(np.count_nonzero(np.bincount(patients)), 2)
-        margin = self.se(patients) * (Z95 if patients is None else critical_value(units - 1) / np.sqrt(1 - 1 / units))
+        margin = self.se(patients) * Z95
+        if patients is not None:
+            units = max(int(np.count_nonzero(np.bincount(patients))), 2)
+            margin *= float(critical_value(units - 1)) / Z95 / np.sqrt(1 - 1 / units)
         odds = area / (1 - area) * np.exp(np.array([-margin, margin]) / (area * (1 - area)))
         low, high = odds / (1 + odds)
         return low, high

@@ -55,7 +55,7 @@ def score_part(model: FittedModel[Any], optimism: float | None, external: "Exter
     totals = totals_of(items, {name: item.coding.observed for name, item in items.items()})
     own = _by_total(totals, model.outcome.values, sample.frequencies, highest)
     counts = sample.frequencies * model.outcome.values, sample.frequencies * (1 - model.outcome.values)
-    limits = roc_curve(totals * 1.0, *counts, independent_units(sample, model)).area_interval()
+    limits = roc_curve(totals.astype(np.float64), *counts, independent_units(sample, model)).area_interval()
     area, logits, others = Estimate(own.area, *limits), _logits(own), None
     lines, measures = [_on_own_patients(model, area, highest)], {msg("AUC, on its own patients"): area}
     if optimism is not None:
