@@ -56,7 +56,7 @@ def test_from_the_file_to_the_plots(window, user):
     result = user.wait()
     data = pd.read_csv(EXAMPLES["lbw"].path).assign(age=lambda rows: rows.age - rows.age.mean())
     oracle = smf.logit("low ~ age + I(lwt / 10) + C(race, Treatment(2)) + smoke + age:smoke", data).fit(disp=False)
-    assert "189 patients analysed" in user.words() and "59 events" in user.words()
+    assert "All 189 patients were analysed" in user.words() and "59 events" in user.words()
     assert "lwt/10" in user.builder.equation.text()
     estimates = sorted(row["estimate"] for row in result["coefficients"].rows if isinstance(row.get("estimate"), float))
     assert estimates == pytest.approx(sorted(oracle.params), rel=1e-6)
