@@ -6,13 +6,13 @@ column that stays the same for the rows that are beyond doubt. Evidence is a log
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.progress import checkpoint
-from analysis.data.matching import Positions, RowKeys, group_rows
+from analysis.data.matching import Positions, RowKeys, column_keys, together
 from analysis.data.table import Column, Kind, Table
 
 Floats = NDArray[np.float64]
@@ -40,7 +40,7 @@ class _Compared:
 
     @cached_property
     def keys(self) -> RowKeys:
-        return group_rows([(self.old, self.new)], (len(self.old), len(self.new)))
+        return column_keys(self.old, self.new)
 
     @cached_property
     def chance(self) -> Floats:
@@ -54,6 +54,7 @@ class _Compared:
 
     def evidence(self, partners: Positions, kept: float) -> Floats:
         """`kept` is the share of patients whose value stays the same. A cell filled or emptied since says nothing."""
+        checkpoint()
         kept = min(kept, 0.99)
         ratio = np.where(self.agrees(partners), kept / self.chance, (1 - kept) / np.maximum(1 - self.chance, 1e-9))
         telling = (kept > self.chance) & (self.old.present == self.new.present[partners])
@@ -99,7 +100,7 @@ def grouped_counterparts(old: Positions, new: Positions, count: int) -> Position
 
 
 def _together(columns: Sequence[_Compared]) -> RowKeys:
-    return reduce(RowKeys.within, (each.keys for each in columns))
+    return together((each.keys for each in columns), (len(columns[0].old), len(columns[0].new)))
 
 
 def _counts_rows(column: Column) -> bool:
@@ -115,7 +116,7 @@ def _anchors(columns: list[_Compared], ids: _Compared | None) -> Positions:
         checkpoint()
         likeness = np.zeros(now)
         for each in (*columns, ids) if ids else columns:
-            likeness[each.keys.right == each.keys.left[row]] -= np.log(each.chance[row])
+            likeness -= (each.keys.right == each.keys.left[row]) * np.log(each.chance[row])
         best = likeness.argmax()
         if likeness[best] > np.log(now) and np.count_nonzero(likeness > likeness[best] - 1) == 1:
             partners[row] = best

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 import pyarrow.compute
 from numpy.typing import NDArray
 
+from analysis.core.pieces import sort_order
 from analysis.core.progress import checkpoint
 from analysis.data.arrow import to_arrow
 from analysis.data.describing import as_texts
@@ -39,31 +41,48 @@ class RowKeys:
 
         Rows alike in every column are interchangeable, so with `in_order` as many on each side pair off too.
         """
+        checkpoint()
         before, now = self.sizes(self.left), self.sizes(self.right)
         sure = (before == now) & ((before == 1) | in_order)
-        left, right = (np.argsort(side, kind="stable") for side in (self.left, self.right))
+        left, right = (sort_order(side, stable=True) for side in (self.left, self.right))
         found = np.full(len(left), -1)
         found[left[sure[self.left[left]]]] = right[sure[self.right[right]]]
         return found
 
-    def within(self, other: "RowKeys") -> "RowKeys":
-        """Rows are together where they are in both groupings."""
-        both = np.concatenate([self.left * other.count + other.left, self.right * other.count + other.right])
-        return _grouped(to_arrow(both), len(self.left))
+
+def together(groupings: Iterable[RowKeys], lengths: tuple[int, int]) -> RowKeys:
+    """Rows are together where they are in every grouping, each of which gives them one digit of a number."""
+    numbers, count = np.zeros(sum(lengths), np.intp), 1
+    for keys in groupings:
+        checkpoint()
+        if count * keys.count > np.iinfo(np.intp).max:
+            numbers, count = _numbered(to_arrow(numbers))
+        numbers, count = numbers * keys.count + np.concatenate([keys.left, keys.right]), count * keys.count
+    return _grouped(to_arrow(numbers), lengths[0])
 
 
 def group_rows(pairs: Iterable[tuple[Column, Column]], lengths: tuple[int, int]) -> RowKeys:
-    groups = RowKeys(np.zeros(lengths[0], np.intp), np.zeros(lengths[1], np.intp), 1)
-    for left, right in pairs:
-        checkpoint()
-        groups = groups.within(_grouped(_comparable(left, right), len(left)))
-    return groups
+    return together(starmap(column_keys, pairs), lengths)
+
+
+def column_keys(left: Column, right: Column) -> RowKeys:
+    checkpoint()
+    if not left.kind is right.kind is Kind.CATEGORICAL:
+        return _grouped(_comparable(left, right), len(left))
+    # Each level is compared once. The last is the empty cell, whose code is −1.
+    first, second = (replace(side, values=np.append(np.arange(len(side.levels)), -1)) for side in (left, right))
+    levels = _grouped(_comparable(first, second), len(first))
+    return RowKeys(levels.left[left.values], levels.right[right.values], levels.count)
+
+
+def _numbered(values: Any) -> tuple[Positions, int]:
+    encoded = values.dictionary_encode().combine_chunks()
+    return to_numpy(encoded.indices, np.int32).astype(np.intp), len(encoded.dictionary)
 
 
 def _grouped(values: Any, left_length: int) -> RowKeys:
-    encoded = values.dictionary_encode().combine_chunks()
-    numbers = to_numpy(encoded.indices, np.int32).astype(np.intp)
-    return RowKeys(numbers[:left_length], numbers[left_length:], len(encoded.dictionary))
+    numbers, count = _numbered(values)
+    return RowKeys(numbers[:left_length], numbers[left_length:], count)
 
 
 def _comparable(left: Column, right: Column) -> Any:

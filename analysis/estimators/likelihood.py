@@ -140,7 +140,7 @@ def logliks_without(fit: LikelihoodFit, dropped: Sequence[NDArray[np.intp]]) -> 
     if len(dropped) and fit.converged and fit.separated is None and fit.undetermined is None:
         with suppress(np.linalg.LinAlgError):
             logliks = fit.likelihood.quick_refits(fit, dropped)
-            for index in np.flatnonzero(~np.isfinite(logliks)):
+            for index in np.flatnonzero(~np.isfinite(logliks)).tolist():
                 logliks[index] = _refit(fit, dropped[index])
     return logliks
 

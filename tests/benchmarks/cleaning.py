@@ -1,4 +1,4 @@
-"""Long histories and the check of a large table, in CPU seconds: `python -m tests.benchmarks.cleaning`."""
+"""Long histories, a new export and a large check, in CPU seconds: `python -m tests.benchmarks.cleaning`."""
 
 import tempfile
 import time
@@ -10,6 +10,7 @@ from analysis.data import steps as s
 from analysis.data.checks import check_data
 from analysis.data.project import Project, replay
 from analysis.data.project_file import load, save
+from analysis.data.replace import replace_data
 from analysis.data.sheet import Sheet
 from analysis.data.table import STRINGS, Column, Kind, Level, Table, make_table
 
@@ -64,6 +65,16 @@ def registry(rows, visits):
     return Table(table.take(np.append(np.arange(rows - 1), 3)).columns, id="id")
 
 
+def follow(rows):
+    """Into next month's export: shuffled, with patients added and removed, and one value in fifty changed."""
+    everyone = registry(rows + rows // 20, visits=1)
+    old = Table(everyone.take(np.arange(rows)).columns[:21], id="id")
+    new = Table(everyone.take(rng.permutation(len(everyone))[:rows]).columns[:21])
+    new["x3"].values[::50] += 1
+    project = Project(old, steps=(s.DeleteRows(rows=(3,)),))
+    timed(f"Following {rows:,} patients into a new export of 21 columns", lambda: replace_data(project, new, "id"))
+
+
 if __name__ == "__main__":
     for rows in (400, 50_000):
         reopen(f"2,000 labelled formulas, {rows} rows", numbers(rows, 10), derived(chained=False))
@@ -72,6 +83,8 @@ if __name__ == "__main__":
     reopen("200 deletions, 50,000 × 500", wide, deletions(edited=False))
     reopen("200 deletions between 200 edits", wide, deletions(edited=True))
     del wide
+    follow(50_000)
+    follow(500_000)
     for visits in (1, 5):
         sheet = Sheet(registry(1_000_000, visits))
         print(

@@ -1,7 +1,7 @@
 """Time every analysis: its CPU time and its longest wait for Cancel; or how its time and memory grow.
 
 usage: python -m tests.benchmarks.shapes [--only JOB,JOB] [--growth | --command-line | --profile] SHAPE ...
-A shape is a number of rows, or one of: wide, levels, pairs, centres, ties, distinct, rare.
+A shape is a number of rows, or one of: wide, widest, levels, pairs, centres, ties, distinct, rare.
 """
 
 import argparse

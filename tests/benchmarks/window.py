@@ -4,6 +4,7 @@ python -m tests.benchmarks.window [start] [early] [first] [repaint] [stall] [wid
 """
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -41,18 +42,24 @@ os._exit(0)
 """
 
 
+def children_cpu():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def start():
     def once(script, language):
-        began = time.perf_counter()
+        began, spent = time.perf_counter(), children_cpu()
         environment = os.environ | {"LANGUAGE": language, "LC_ALL": "", "LC_CTYPE": "C.UTF-8", "LANG": language}
         # An installed application has its bytecode.
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
         subprocess.run([sys.executable, "-c", script], check=True, env=environment)
-        return time.perf_counter() - began
+        return time.perf_counter() - began, children_cpu() - spent
 
     runs = [(once(EMPTY, "en_GB"), once(START_PAGE, "en_GB"), once(START_PAGE, "fr_FR")) for _ in range(9)]
-    empty, english, french = map(statistics.median, zip(*runs, strict=True))
-    print(f"empty window {empty:.3f} s; start page {english / empty:.2f}× in English, {french / empty:.2f}× in French")
+    for index, clock in enumerate(("By the clock", "In CPU time")):
+        empty, english, french = (statistics.median(run[index] for run in kind) for kind in zip(*runs, strict=True))
+        ratios = f"{english / empty:.2f}× in English, {french / empty:.2f}× in French"
+        print(f"{clock}: empty window {empty:.3f} s; start page {ratios}")
 
 
 def early(folder):

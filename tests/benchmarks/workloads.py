@@ -10,6 +10,7 @@ from tests.simulated_grips import wide_table
 
 SHAPES = {
     "wide": {"rows": 5_000, "measurements": 150},
+    "widest": {"rows": 10_000, "measurements": 294},
     "levels": {"rows": 20_000, "levels": 200},
     "pairs": {"rows": 50_000, "group_size": 2},
     "centres": {"rows": 50_000, "group_size": 10_000},
