@@ -125,6 +125,10 @@ class CountFit(LikelihoodFit):
     def variances(self) -> Floats:
         return self.means * (1 + self.alpha * self.means)
 
+    @cached_property
+    def zeros(self) -> tuple[float, float, float]:
+        return _zero_excess(self)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CorrectedFit(CountFit):
@@ -236,8 +240,10 @@ def expected_up_to(fit: CountFit, weights: Floats, count: float) -> float:
     return float(weights @ special.pdtr(count, fit.means))
 
 
-def zero_excess(fit: CountFit, y: Floats, weights: Floats) -> tuple[float, float, float]:
+def _zero_excess(fit: CountFit) -> tuple[float, float, float]:
     """The zeros observed and expected, and the z of their gap, which allows for the fit (van den Broek 1995)."""
+    assert isinstance(fit.likelihood, Poisson)
+    y, weights = fit.likelihood.y, fit.likelihood.weights
     chances, shrunk = chances_of_zero(fit.means, fit.alpha), fit.means / (1 + fit.alpha * fit.means)
     observed, expected = float(weights @ (y == 0)), float(weights @ chances)
     slopes, spread = (weights * chances * shrunk) @ fit.likelihood.x, float(weights @ (chances * (1 - chances)))

@@ -43,7 +43,7 @@ def error_methods(model: FittedModel[Any]) -> Iterator[Text]:
         )
     if errors.clusters is not None:
         yield msg("Standard errors were robust to clustering by {name}.", name=errors.clusters.title)
-        if errors.degrees is not None:
+        if model.spec.correction != "none":
             yield msg(
                 "The sandwich was Bell and McCaffrey’s bias-reduced one, with Satterthwaite’s degrees of freedom."
             )
@@ -65,7 +65,7 @@ def error_methods(model: FittedModel[Any]) -> Iterator[Text]:
 
 def error_notices(model: FittedModel[Any], options: ModelSpec) -> Iterator[Notice]:
     errors, sample = model.errors, model.design.sample
-    if errors.clusters is not None and errors.degrees is None and len(errors.clusters) < FEW_CLUSTERS:
+    if errors.clusters is not None and model.spec.correction == "none" and len(errors.clusters) < FEW_CLUSTERS:
         finding = msg("There are only {n} clusters.", n=len(errors.clusters))
         why = msg("With fewer than 30, robust standard errors tend to be too small.")
         correct = Action(msg("Correct for few clusters"), changed(options, correction="small_sample"))

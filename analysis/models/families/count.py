@@ -20,7 +20,6 @@ from analysis.estimators.counts import (
     fit_poisson,
     pearson_test,
     with_dispersion,
-    zero_excess,
 )
 from analysis.estimators.distributions import Z95
 from analysis.estimators.fit import Test
@@ -165,7 +164,7 @@ def is_overdispersed(model: FittedModel[CountFit]) -> bool:
 
 def excess_zeros(model: FittedModel[CountFit]) -> tuple[float, float] | None:
     """The zeros observed and expected, where the gap is beyond chance and matters."""
-    observed, expected, z = zero_excess(model.fit, model.outcome.values, model.design.sample.frequencies)
+    observed, expected, z = model.fit.zeros
     return (observed, expected) if z > Z95 and observed - expected > TRIVIAL_EXCESS * model.fit.n else None
 
 
