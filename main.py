@@ -38,6 +38,8 @@ def main(arguments: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
+        if not arguments:
+            return _open_window(None)
         if arguments[:1] == ["run"]:
             return _run(_run_parser().parse_intermixed_args(arguments[1:]))
         return _self_test(arguments[1:]) if arguments[:1] == ["self-test"] else _window(arguments)
@@ -56,6 +58,10 @@ def _window(arguments: list[str]) -> int:
     if asked.version:
         print("Clinistat", version())
         return 0
+    return _open_window(asked.file)
+
+
+def _open_window(file: Path | None) -> int:
     if _lacks_libraries():
         return 1
     # Already now, since collections while Qt loads would delay the start page.
@@ -63,7 +69,7 @@ def _window(arguments: list[str]) -> int:
     from gui.startup.application import Application
 
     application = Application()
-    application.start(asked.file)
+    application.start(file)
     return application.exec()
 
 

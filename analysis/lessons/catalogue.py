@@ -1,7 +1,6 @@
 """The bundled lessons. The start page lists them, so this imports nothing heavy."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -28,8 +27,9 @@ def bundled(language: str) -> tuple[Listed, ...]:
 
 
 def _listed(path: Path) -> Listed:
-    heading = tomllib.loads(path.read_text(encoding="utf-8").partition("[[step]]")[0])
-    return Listed(path, heading["title"], heading["summary"])
+    """Each opens with these two lines. Importing tomllib for them would delay the start page."""
+    title, summary = (line.partition(" = ")[2][1:-1] for line in path.read_text(encoding="utf-8").split("\n", 2)[:2])
+    return Listed(path, title, summary)
 
 
 def translation(path: Path, language: str) -> Path:

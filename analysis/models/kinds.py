@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.core.options import Choice, Chosen, Variable, changed, controls
+from analysis.core.options import Chosen, Variable, changed, controls
 from analysis.data.follow_up import follow_up_with
 from analysis.data.names import words_of
 from analysis.data.table import Column, Kind, Table
@@ -60,8 +60,7 @@ def as_followed(options: Chosen, table: Table) -> Chosen | None:
     if not defined or "competing" not in controls(type(options)):
         return None
     if isinstance(options, ModelSpec) and not options.takes("competing"):
-        choice = controls(type(options)).get("model")
-        if options.person_time or not isinstance(choice, Choice) or "cox" not in choice.open_to(options):
+        if options.person_time or not options.offers("cox"):
             return None
         return changed(options.setting("model", options.model_key("cox")), **defined)
     return changed(options, **defined)

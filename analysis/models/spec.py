@@ -336,6 +336,11 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     def takes(self, key: str) -> bool:
         return key in self.family.keys
 
+    def offers(self, model: str) -> bool:
+        """Whether this analysis can be switched to that model."""
+        choice = controls(type(self)).get("model")
+        return isinstance(choice, Choice) and model in choice.open_to(self)
+
     def uses(self, key: str) -> bool:
         """Whether the key bears on the model as the others now stand."""
         return self.takes(key) and self.family.uses(self, key)

@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 from msgspec import structs
@@ -84,3 +85,9 @@ def test_the_manual_names_all_that_a_lesson_can(language):
         *Cell.__struct_fields__,
     )
     assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_the_list_gives_each_lessons_own_title_and_summary():
+    for listed in (*bundled("en"), *bundled("fr")):
+        written = tomllib.loads(listed.path.read_text(encoding="utf-8"))
+        assert (listed.title, listed.summary) == (written["title"], written["summary"])

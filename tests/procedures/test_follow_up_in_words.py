@@ -16,6 +16,7 @@ from analysis.data.steps import FollowUp
 from analysis.data.table import Column, Kind, make_table
 from analysis.models.kinds import as_followed
 from analysis.procedures.registry import load
+from tests.benchmarks.workloads import patients
 from tests.prepare.test_follow_up import CLEAN, NONE, steps, ward
 from tests.running import notice, run
 
@@ -128,3 +129,9 @@ def test_subgroups_follow_the_main_result_and_a_model_leads_to_its_propensity_sc
     assert (split.main_table.key, split.main_figure.key) == (model.main_table.key, "subgroup_forest")
     score = offered["Compare by propensity score"].options
     assert (score.exposure, score.terms, score.time, score.hazard) == ("sex", ("age",), "own_time", "subdistribution")
+
+
+def test_an_analysis_whose_models_leave_out_cox_opens_it_instead():
+    assert as_followed(load("gee").options(outcome="own_status"), FOLLOWED) is None
+    result = run("gee", patients(200)[0], outcome="event", terms=["treated"], cluster="group")
+    assert [action.analysis for action in notice(result, "unequal_follow_up").actions] == ["cox"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.building.links import open_as
-from analysis.core.options import Action, Value, changed, controls
+from analysis.core.options import Action, Value, changed
 from analysis.core.text import Text, msg
 from analysis.data.follow_up import follow_up_sources, follow_up_with, rule_of
 from analysis.data.levels import censoring_levels
@@ -130,7 +130,7 @@ def censoring_notices(table: Table, sample: Sample, outcome: Outcome, options: M
 
     def to_cox(**keys: Any) -> tuple[Action, ...]:
         label = msg("Use Cox regression")
-        if "model" not in controls(type(options)):
+        if not options.offers("cox"):
             return (open_as("cox", label, options, **keys),)
         return (Action(label, changed(options.setting("model", "cox"), **keys)),)
 
