@@ -5,11 +5,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from analysis.core.options import changed
 from analysis.core.progress import stage
 from analysis.data.table import Table
 from analysis.design.matrix import Basis, Design, build_design
 from analysis.design.sample import Sample
-from analysis.models.covariance import fit_design, with_errors_of
+from analysis.models.covariance import fit_design, with_errors_of, without_switch
 from analysis.models.family import Fitted
 from analysis.models.fitted import FittedModel
 from analysis.models.imputation import imputed_sample
@@ -51,6 +52,13 @@ def fit_outcome(spec: ModelSpec, design: Design, outcome: Outcome) -> FittedMode
         return fit_design(settled, own, outcome, model.coefficients)
 
     return pooled(model, map(fit_copy, islice(sample.copies(), 1, None)))
+
+
+def with_one_dispersion(spec: ModelSpec, sample: Sample) -> ModelSpec:
+    """For the models within this one. It alone says whether counted events are overdispersed: the others lack terms."""
+    if not spec.trials or spec.errors:
+        return spec
+    return changed(spec, errors="scaled") if fit_model(spec, sample).errors.kind == "scaled" else without_switch(spec)
 
 
 def fit_on_table(table: Table, spec: ModelSpec) -> FittedModel[Any]:

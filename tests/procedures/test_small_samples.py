@@ -223,6 +223,9 @@ def test_overdispersed_rows_of_counted_events_get_quasi_binomial_errors():
     for errors, expected in ((None, model.fit(scale="X2", use_t=True)), ("model", model.fit())):
         row = run("logistic", table, **keys, terms=["treated"], errors=errors)["coefficients"].rows[1]
         assert cells(row, "se", "p") == approx([expected.bse[1], expected.pvalues[1]], rel=1e-5)
+    assert (
+        notice(run("logistic", table, **keys, terms=["treated"]), "overdispersion").actions[0].options.errors == "model"
+    )
 
 
 def test_too_many_zeros_bring_robust_errors():
@@ -277,3 +280,16 @@ def test_a_models_risk_difference_on_few_events_has_newcombes_interval():
     result = run("logistic", table, outcome="y", terms=["treated"], contrasts=contrasts)
     row = row_named(result["contrast_1"], "Risk diff")
     assert cells(row, "low", "high") == approx(confint_proportions_2indep(3, 20, 14, 180, method="newcomb"), rel=1e-5)
+
+
+@pytest.mark.parametrize(("events", "is_scaled"), [([4, 21, 9, 30, 22, 6, 25, 16], True), ([9, 30, 11, 28] * 2, False)])
+def test_the_largest_model_decides_on_overdispersion_for_all(events, is_scaled):
+    table = make_table(y=events, n=np.full(8, 50), treated=np.arange(8) % 2)
+    keys = {"model": "logistic", "outcome": "y", "trials": "n"}
+    compared = run("comparison", table, **keys, terms=["treated"])
+    (row,), (decision,) = (
+        compared["nested"].rows,
+        run("selection", table, **keys, candidates=["treated"]).steps[0].decisions,
+    )
+    assert ("denominator_df" in row) == is_scaled and decision.p == approx(row["p"], rel=1e-4)
+    assert ("lowest AIC" in render(compared["best"].lines[0], "en")) != is_scaled

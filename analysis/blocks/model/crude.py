@@ -16,6 +16,7 @@ from analysis.data.table import Table
 from analysis.design.matrix import Basis, Design, term_variables
 from analysis.estimators.algebra import Floats
 from analysis.models.categories import Unordered
+from analysis.models.covariance import with_errors_of
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
 from analysis.results.fields import under_headings
@@ -95,7 +96,7 @@ def _alone(table: Table, model: FittedModel[Any], name: str) -> FittedModel[Any]
     """With the adjusted model's knots, cuts and references. More rows may bring more categories."""
     design, spec = model.design, model.spec
     terms = [term for term in design.terms if name in term] or [(name,)]
-    spec = (changed(spec, errors="robust") if model.errors.kind == "robust" else spec).with_terms(terms)
+    spec = (with_errors_of(model) if model.errors.kind == "robust" or spec.trials else spec).with_terms(terms)
     numeric = {}
     for key, coding in design.codings.items():
         if not coding.column.levels:

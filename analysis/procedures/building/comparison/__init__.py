@@ -19,7 +19,8 @@ from analysis.design.sample import Sample
 from analysis.models.comparing import has_few_groups, is_nested, nested_test, nested_test_name
 from analysis.models.family import Risks
 from analysis.models.fitted import FittedModel
-from analysis.models.fitting import fit_model, model_sample
+from analysis.models.fitting import fit_model, model_sample, with_one_dispersion
+from analysis.models.spec import ModelSpec
 from analysis.procedures.base import Procedure
 from analysis.procedures.building.comparison.options import Compared, ComparisonOptions
 from analysis.results.fields import DF, P, test_cells
@@ -40,10 +41,10 @@ class Rival:
 
 def compute(table: Table, options: ComparisonOptions) -> Result:
     sample = model_sample(table, options.spec)
-    rivals = []
+    pool, rivals = with_one_dispersion(options.spec, sample), []
     for index, compared in enumerate(options.compared):
         with nth_stage(index, len(options.compared)):
-            rivals.append(_fit(sample, options, compared, compared.name or f"M{index + 1}"))
+            rivals.append(_fit(sample, pool, compared, compared.name or f"M{index + 1}"))
     largest = max((rival.model for rival in rivals), key=lambda model: model.fit.rank)
     outcome, discrimination = largest.outcome, tuple(_discrimination(rivals))
     columns = [model_column(rival.name, rival.model, as_ratios=outcome.is_multiplicative) for rival in rivals]
@@ -72,12 +73,10 @@ def compute(table: Table, options: ComparisonOptions) -> Result:
     )
 
 
-def _fit(sample: Sample, options: ComparisonOptions, compared: Compared, name: str) -> Rival:
-    terms = tuple(term if len(term) > 1 else term[0] for term in expand(options.terms) if compared.holds(term))
-    variables = options.variables | {
-        key: changed(options.variable(key), form=form) for key, form in compared.forms.items()
-    }
-    spec = options.family.comparable(changed(options.spec, terms=terms, variables=variables))
+def _fit(sample: Sample, pool: ModelSpec, compared: Compared, name: str) -> Rival:
+    terms = tuple(term if len(term) > 1 else term[0] for term in expand(pool.terms) if compared.holds(term))
+    variables = pool.variables | {key: changed(pool.variable(key), form=form) for key, form in compared.forms.items()}
+    spec = pool.family.comparable(changed(pool, terms=terms, variables=variables))
     return Rival(name, terms, variables, fit_model(spec, sample))
 
 

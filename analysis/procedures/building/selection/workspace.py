@@ -11,7 +11,7 @@ from analysis.data.table import Table
 from analysis.design.matrix import Basis, expand
 from analysis.design.selection import Model, Plan
 from analysis.models.covariance import without_switch
-from analysis.models.fitting import fit_model, full_design, model_sample
+from analysis.models.fitting import fit_model, full_design, model_sample, with_one_dispersion
 from analysis.models.search import selection_fits
 from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
@@ -26,8 +26,9 @@ class ModelSummary:
 
 class SelectionFits:
     def __init__(self, table: Table, spec: ModelSpec, plan: Plan) -> None:
-        spec = without_switch(spec.family.comparable(spec.with_terms(plan.terms)))
+        spec = spec.family.comparable(spec.with_terms(plan.terms))
         self.sample = model_sample(table, spec)
+        spec = without_switch(with_one_dispersion(spec, self.sample))
         # Powers are searched for once, beside all the candidates, and then held.
         self.spec, self.design, self.outcome = full_design(spec, self.sample)
         self.fits = selection_fits(self.spec, self.design, self.outcome, plan)

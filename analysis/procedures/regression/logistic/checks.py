@@ -27,17 +27,28 @@ def logistic_notices(
             "A variable may need another form, or an interaction. In a very large sample, a trivial gap is enough."
         )
         yield Notice("poor_fit", finding, why)
-    if dispersion is not None and dispersion.p < SIGNIFICANCE and analysed.model.errors.kind == "model":
-        finding = msg(
-            "The counts vary {ratio:.1f} times as much as the model allows.", ratio=dispersion.statistic / dispersion.df
+    if dispersion is not None and dispersion.p < SIGNIFICANCE:
+        yield from _overdispersion(analysed, options, dispersion.statistic / dispersion.df)
+    yield from _common_outcome(analysed, options)
+
+
+def _overdispersion(analysed: Analysed, options: LogisticOptions, ratio: float) -> Iterator[Notice]:
+    errors = analysed.model.errors
+    finding = msg("The counts vary {ratio:.1f} times as much as the model allows.", ratio=ratio)
+    if errors.kind == "scaled" and errors.automatic:
+        why = msg(
+            "The standard errors were widened for that. If the rows only tabulate independent patients, by variables "
+            "that the model leaves out, there is no need."
         )
+        plain = Action(msg("Do not widen them"), changed(options, errors="model"))
+        yield Notice("overdispersion", finding, why, "info", (plain,))
+    elif errors.kind == "model":
         why = msg(
             "A term may be missing. If not, this is overdispersion: intervals are too narrow and p-values too small."
         )
         scaled = Action(msg("Scale the standard errors"), changed(options, errors="scaled"))
         robust = Action(msg("Use robust standard errors"), changed(options, errors="robust"))
         yield Notice("overdispersion", finding, why, actions=(scaled, robust) if options.trials else (scaled,))
-    yield from _common_outcome(analysed, options)
 
 
 def _common_outcome(analysed: Analysed, options: LogisticOptions) -> Iterator[Notice]:
