@@ -1,6 +1,7 @@
 """A time and a status, from the ward's dates or from a duration."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -149,9 +150,21 @@ def follow_up_method(rule: FollowUp, table: Table) -> Message:
             if ends
             else msg("Follow-up ran from “{start}” to “{last}”.", **said)
         )
-    if not rule.horizon:
-        return line
-    return msg("{line} It was censored at {time:exact} {unit}.", line=line, time=rule.horizon, unit=UNITS[rule.unit])
+    if rule.horizon:
+        line = msg(
+            "{line} It was censored at {time:exact} {unit}.", line=line, time=rule.horizon, unit=UNITS[rule.unit]
+        )
+    return joined(" ", [line, *_settled(rule)])
+
+
+def _settled(rule: FollowUp) -> Iterator[Message]:
+    """What was done about dates that disagree."""
+    if left_out := [snag.finding for key, snag in SNAGS.items() if getattr(rule, key) == "leave_out"]:
+        yield msg("Patients with inconsistent dates were left without a follow-up ({cases:inline}).", cases=left_out)
+    if rule.undated == "last":
+        yield msg("An event without a date was dated at the last news.")
+    if "keep" in (rule.denied, rule.revived):
+        yield msg("Where the status or the last news contradicted an event’s date, that date was trusted.")
 
 
 def follow_up_sources(rule: FollowUp) -> list[str]:

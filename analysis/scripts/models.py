@@ -15,10 +15,8 @@ from analysis.data.table import Table
 from analysis.design.coding import QuantileGroups
 from analysis.models.counted import Count
 from analysis.models.covariance import source_rows
-from analysis.models.family import ORDINARY
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
-from analysis.models.kinds import outcome_kind
 from analysis.models.r_command import CLOSE, LOOSE, RCommand, Scripted
 from analysis.models.visits import Roles
 from analysis.results.result import Result
@@ -71,11 +69,6 @@ def model_parts(table: Table, options: Any, result: Result, language: str) -> It
         part.say(title)
         ModelScript.fitted(alone, part).effects(title, effects_of(alone.design, [name]), [rows[at] for at in own.flat])
         yield part
-
-
-def any_outcome(table: Table, options: Any, result: Result, language: str) -> Iterator[Part]:
-    kind = outcome_kind(table[options.outcome], options.variable(options.outcome))
-    return model_parts(table, options if options.model else options.setting("model", ORDINARY[kind]), result, language)
 
 
 def _at_each_visit(script: "ModelScript", table: ResultTable, group: str) -> None:

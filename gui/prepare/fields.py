@@ -129,7 +129,12 @@ class SmallTable(QTableWidget):
         """Whichever cell of a row was reached, keys act on the one that can be edited."""
         if self.currentColumn() != self._editable:
             self.setCurrentCell(max(self.currentRow(), 0), self._editable)
-        if event.key() == Qt.Key.Key_Delete and self.editTriggers() and (item := self.currentItem()):
+        # A Mac's Delete key is Backspace.
+        if (
+            event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
+            and self.editTriggers()
+            and (item := self.currentItem())
+        ):
             item.setText("")
         elif event.key() not in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             super().keyPressEvent(event)

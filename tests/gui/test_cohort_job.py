@@ -10,6 +10,7 @@ from pytest import approx
 from analysis.data.examples import EXAMPLES
 from analysis.data.readers import read_table
 from gui.prepare.fields import ticked_in
+from gui.prepare.recode_dialog import RecodeDialog
 from tests.gui.test_thesis_job import confirm, dialog_of, double_click
 
 PBC = read_table(EXAMPLES["pbc"].path)
@@ -82,4 +83,13 @@ def test_a_second_click_opens_no_second_dialog(user):
     user.press("Open a file…")
     user.press("Open a file…")
     (dialog,) = (each for each in user.window.findChildren(QFileDialog) if each.isVisible())
+    dialog.reject()
+
+
+def test_backspace_empties_a_category_s_new_name(user):
+    user.open_example("lbw")
+    dialog = RecodeDialog(user.window, user.window.document, "race")
+    dialog.open()
+    QTest.keyClick(dialog.names, Qt.Key.Key_Backspace)
+    assert dialog.names.texts()[0] == "" and dialog.names.texts()[1]
     dialog.reject()

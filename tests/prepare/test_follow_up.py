@@ -9,7 +9,7 @@ from pytest import approx
 
 from analysis.core.errors import Refusal
 from analysis.core.text import render
-from analysis.data.follow_up import follow_ups
+from analysis.data.follow_up import follow_up_method, follow_ups
 from analysis.data.previews import preview
 from analysis.data.sheet import Sheet
 from analysis.data.steps import Derive, EditCells, FollowUp, Rename
@@ -65,6 +65,8 @@ def test_snags_are_listed_by_patient_and_asked_about():
         defined(sheet, rule)
     time, status = defined(sheet, rule, backwards="leave_out", undated="last", denied="leave_out", revived="keep")
     assert (time[1:3], status) == ([20, 10], [-1, 1, 1, -1])
+    method = render(follow_up_method(structs.replace(rule, backwards="leave_out", undated="last"), sheet.table))
+    assert "inconsistent dates were left without" in method and method.endswith("dated at the last news.")
 
 
 def test_it_follows_corrections_and_renamings_and_a_new_snag_stops_it():

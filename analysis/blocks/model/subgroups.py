@@ -114,7 +114,7 @@ def subgroup_blocks(
             rows,
             ratios=outcome.is_multiplicative,
             left=(SUBGROUP, *counts),
-            right=tests,
+            right=(INTERACTION_P,),
             reading=reading,
         ),
     )

@@ -12,7 +12,7 @@ from analysis.blocks.model.e_value import EValue
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.propensity_wording import group_names
 from analysis.blocks.survival.curves import GroupCurves
-from analysis.core.text import Text, compose, msg, with_semicolons
+from analysis.core.text import Text, compose, msg, plural, with_semicolons
 from analysis.models.counted import Rate
 from analysis.models.propensity.study import Found, Study
 from analysis.models.time_to_event import Hazard
@@ -75,7 +75,9 @@ def _quoted(study: Study, found: Found, *, with_p: bool) -> Text:
     measure, figures = found.measure, (found.value, found.low, found.high)
     if measure.is_percent and measure.scale != "log":
         value, low, high = (compose("{x:z.1f}", x=100 * one) for one in figures)
-        said: dict[str, Any] = {"value": msg("{value} percentage points", value=value), "low": low, "high": high}
+        size = round(100 * found.value, 1)
+        points = plural("{value} percentage point", "{value} percentage points", size, value=value)
+        said: dict[str, Any] = {"value": points, "low": low, "high": high}
     else:
         said = study.outcome.written(*figures, measure.scale == "log")
     name = _NAMES.get(measure.role, study.outcome.effect_name)
