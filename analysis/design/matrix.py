@@ -277,7 +277,8 @@ def _design(
     cross = gram(matrix, sample.weights) if drop_duplicates else None
     finite = np.isfinite(np.vecdot(matrix.T, matrix.T) if cross is None else cross.diagonal())
     if not finite.all():
-        raise Refusal(msg("“{name}” cannot be computed for these values.", name=coefficients[finite.argmin()].title))
+        name = coefficients[int(finite.argmin())].title
+        raise Refusal(msg("“{name}” cannot be computed for these values.", name=name))
     kept, aliases = (finite, np.empty((len(finite), 0))) if cross is None else independent_columns(cross)
     for target, source in enumerate(np.flatnonzero(kept)):
         if target != source:
