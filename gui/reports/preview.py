@@ -11,7 +11,7 @@ from analysis.core.text import render, tr
 from analysis.reports.items import Outline
 from gui.plots.style import faded
 from gui.reports.pages import Pages
-from gui.widgets.jobs import runner_of
+from gui.widgets.jobs import once_painted, runner_of
 from gui.widgets.layouts import em
 from gui.widgets.theme import colours
 
@@ -43,7 +43,7 @@ class PagePreview(QAbstractScrollArea):
             return pages, {index: pages.image(index, width) for index in wanted if index < len(pages)}
 
         self._laying_out = True
-        self._runner.submit(self, work, self._take_pages, self._say, title="", owner=self)
+        self._runner.submit(self, once_painted(self, work), self._take_pages, self._say, title="", owner=self)
 
     def stop(self) -> None:
         self._soon.stop()
