@@ -157,12 +157,14 @@ class Fold(QWidget):
 
 
 class ProjectUndo(QObject):
-    """An event filter that keeps a text field from taking the keys of Undo and Redo for itself."""
+    """An event filter that keeps a text field from taking the keys of Undo, Redo and Export for itself."""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
-        return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+        # On Linux, Ctrl+E also means the end of the line.
+        is_export = event.key() == Qt.Key.Key_E and event.modifiers() == Qt.KeyboardModifier.ControlModifier
+        return is_export or event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
 
 
 class TallScroll(QScrollArea):

@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMessageBox
 
 from analysis.core.text import render
 from analysis.data.steps import SetFilter
 from gui.curves.folder_dialog import FolderDialog
 from gui.prepare.replace_dialog import ReplaceDialog
+from gui.widgets.layouts import ProjectUndo
 from tests.gui.test_curves_job import pick, shown
 from tests.gui.user import User
 from tests.reports.reading import pages_of
@@ -120,3 +123,9 @@ def test_three_diagnoses_a_mistake_and_a_new_patients_sheet(window, user, study,
     words = " ".join(page.split())
     assert all(each in words for each in ("Martin", "Age: 61", "Rate of rise (N/s)"))
     assert "P0" not in words
+
+
+@pytest.mark.parametrize(("key", "is_withheld"), [(Qt.Key.Key_E, True), (Qt.Key.Key_A, False)])
+def test_a_text_field_is_not_offered_the_key_of_a_report(window, key, is_withheld):
+    offer = QKeyEvent(QEvent.Type.ShortcutOverride, key, Qt.KeyboardModifier.ControlModifier)
+    assert ProjectUndo(window).eventFilter(window, offer) is is_withheld

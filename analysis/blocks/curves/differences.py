@@ -102,7 +102,7 @@ def methods(curves: CurveSet, pairs: Sequence[Pair], seed: int) -> Iterator[Mess
     if any(pair.is_adjusted for pair in pairs):
         yield msg(
             "Comparisons between people were adjusted for {traits} by linear regression with robust (HC2) standard "
-            "errors; what those left of the group was permuted.",
+            "errors; the permutations were of the group’s residuals.",
             traits=curves.traits.named or "",
         )
 
