@@ -27,86 +27,34 @@ from analysis.core.text import Message, Text, msg
 from analysis.data.levels import reference_index
 from analysis.design.matrix import term_variables
 from analysis.design.random_effects import RandomEffect
+from analysis.models.controls import (
+    COMPETING,
+    CORRECTIONS,
+    CORRELATIONS,
+    COVARIANCES,
+    DISTRIBUTIONS,
+    ENTRY,
+    ERRORS,
+    ESTIMATION,
+    HAZARDS,
+    LANDMARK,
+    LATE_ENTRY,
+    LAYOUTS,
+    LINKS,
+    LOG_OUTCOME,
+    METHODS,
+    MISSING,
+    MOST_IMPUTATIONS,
+    ONSET,
+    RESIDUALS,
+    TIES,
+)
 from analysis.models.families import FAMILIES, load_family
 
 if TYPE_CHECKING:
     from analysis.models.family import Family
 
 ErrorKind = Literal["model", "robust", "cluster", "scaled"]
-ESTIMATION = msg("Estimation and grouped data")
-MISSING = msg("Missing values")
-MOST_IMPUTATIONS = 1000
-LOG_OUTCOME = msg("Logarithm of the outcome")
-BinaryOutcome = Annotated[str, Role(msg("Outcome (yes/no)"), wants="binary", required=True)]
-Event = Annotated[Value | None, LevelOf(msg("Event"), "outcome", hint=msg("The value whose risk is modelled."))]
-MeasuredOutcome = Annotated[str, Role(msg("Outcome"), wants="continuous", required=True)]
-CountedOutcome = Annotated[str, Role(msg("Outcome (a count)"), wants="continuous", required=True)]
-Status = Annotated[
-    str, Role(msg("Status"), hint=msg("How follow-up ended: with the event, or not."), wants="binary", required=True)
-]
-COMPETING = Custom(
-    msg("Competing events"), "competing", hint=msg("Other ends of follow-up, after which the event cannot happen.")
-)
-LATE_ENTRY = msg("Strata and timing")
-ENTRY = Role(
-    msg("Entry time"),
-    hint=msg("When each row comes under observation, on the same scale as the time."),
-    wants="continuous",
-    group=LATE_ENTRY,
-)
-ONSET = Role(
-    msg("Start of that exposure"),
-    hint=msg("A date, or a time since entry. It is empty for those never exposed."),
-    group=LATE_ENTRY,
-)
-LANDMARK = Number(
-    msg("Landmark"),
-    0,
-    1e9,
-    msg("None"),
-    hint=msg("Time is counted from then, among those still followed, with their exposure as it then stood."),
-    group=LATE_ENTRY,
-)
-
-_TIES = {"efron": "Efron", "breslow": "Breslow"}
-_HAZARDS = {
-    "cause_specific": msg("The cause-specific hazard (Cox)"),
-    "subdistribution": msg("The cumulative incidence (Fine–Gray)"),
-}
-_LINKS = {"logit": msg("Logit"), "probit": msg("Probit"), "log": msg("Log: risk ratios (modified Poisson)")}
-_DISTRIBUTIONS = {
-    None: msg("Chosen from the data"),
-    "poisson": "Poisson",
-    "negative_binomial": msg("Negative binomial"),
-}
-_METHODS = {
-    "reml": msg("Restricted maximum likelihood (REML)"),
-    "ml": msg("Maximum likelihood"),
-    "firth": msg("Firth’s penalty"),
-}
-_ERRORS = {
-    None: msg("Chosen from the data"),
-    "model": msg("From the model"),
-    "robust": msg("Robust"),
-    "cluster": msg("Robust, by cluster"),
-    "scaled": msg("Scaled for overdispersion"),
-}
-_CORRECTIONS = {
-    "small_sample": msg("Bias-reduced, with Satterthwaite’s df"),
-    "none": msg("None, as in Stata and geepack"),
-}
-_CORRELATIONS = {
-    "exchangeable": msg("Constant (exchangeable)"),
-    "ar1": msg("Fading with time (AR1)"),
-    "independence": msg("None assumed (independence)"),
-}
-_LAYOUTS = {"long": msg("A row for each visit"), "wide": msg("A column for each visit")}
-COVARIANCES = {
-    "unstructured": msg("Unstructured"),
-    "ar1": msg("Fading with time (AR1)"),
-    "compound": msg("Constant (compound symmetry)"),
-}
-_RESIDUALS = {"independent": msg("Independent"), "ar1": msg("Alike when close in time (AR1)")}
 # A project of format 1 may hold these where they mean nothing.
 _IDLE = {"event", "log_outcome"}
 
@@ -146,7 +94,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
             offered=lambda spec: [key for key in FAMILIES if isinstance(load_family(key), spec.needs)],
         ),
     ] = "linear"
-    layout: Annotated[Literal["long", "wide"], _choice("layout", msg("The data have"), _LAYOUTS)] = "long"
+    layout: Annotated[Literal["long", "wide"], _choice("layout", msg("The data have"), LAYOUTS)] = "long"
     outcome: Annotated[str, Role(msg("Outcome"), required=True)] = ""
     visits: Annotated[
         tuple[str, ...],
@@ -189,7 +137,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     terms: Annotated[tuple[Term, ...], Terms(msg("Explanatory variables"))] = ()
     competing: Annotated[tuple[Value, ...], replace(COMPETING, when=used("competing"))] = ()
     hazard: Annotated[
-        Literal["cause_specific", "subdistribution"], _choice("hazard", msg("With competing events, model"), _HAZARDS)
+        Literal["cause_specific", "subdistribution"], _choice("hazard", msg("With competing events, model"), HAZARDS)
     ] = "cause_specific"
     entry: Annotated[str, replace(ENTRY, when=used("entry"))] = ""
     delayed: Annotated[
@@ -202,7 +150,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     ] = ()
     residuals: Annotated[
         Literal["independent", "ar1"],
-        _choice("residuals", msg("A group’s residuals"), _RESIDUALS, group=ESTIMATION),
+        _choice("residuals", msg("A group’s residuals"), RESIDUALS, group=ESTIMATION),
     ] = "independent"
     covariance: Annotated[
         Literal["unstructured", "ar1", "compound"],
@@ -229,22 +177,22 @@ class ModelSpec(Options, frozen=True, kw_only=True):
             when=used("log_outcome"),
         ),
     ] = False
-    link: Annotated[Literal["logit", "probit", "log"], _choice("link", msg("Link"), _LINKS, group=ESTIMATION)] = "logit"
-    ties: Annotated[Literal["efron", "breslow"], _choice("ties", msg("Tied times"), _TIES, group=ESTIMATION)] = "efron"
+    link: Annotated[Literal["logit", "probit", "log"], _choice("link", msg("Link"), LINKS, group=ESTIMATION)] = "logit"
+    ties: Annotated[Literal["efron", "breslow"], _choice("ties", msg("Tied times"), TIES, group=ESTIMATION)] = "efron"
     distribution: Annotated[
         Literal["poisson", "negative_binomial"] | None,
-        _choice("distribution", msg("Distribution"), _DISTRIBUTIONS, group=ESTIMATION),
+        _choice("distribution", msg("Distribution"), DISTRIBUTIONS, group=ESTIMATION),
     ] = None
     # None is the family's first.
     method: Annotated[
-        Literal["reml", "ml", "firth"] | None, _choice("method", msg("Method"), _METHODS, group=ESTIMATION)
+        Literal["reml", "ml", "firth"] | None, _choice("method", msg("Method"), METHODS, group=ESTIMATION)
     ] = None
     errors: Annotated[
         ErrorKind | None,
         _choice(
             "errors",
             msg("Standard errors"),
-            _ERRORS,
+            ERRORS,
             hint=msg("Left to the data, they allow for patients with several rows, and for unequal spread."),
             group=ESTIMATION,
         ),
@@ -259,13 +207,13 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         _choice(
             "correlation",
             msg("Correlation within a group"),
-            _CORRELATIONS,
+            CORRELATIONS,
             hint=msg("A working guess: the robust standard errors stay valid if it is wrong."),
         ),
     ] = "exchangeable"
     correction: Annotated[
         Literal["small_sample", "none"],
-        _choice("correction", msg("Correction for few clusters"), _CORRECTIONS, group=ESTIMATION),
+        _choice("correction", msg("Correction for few clusters"), CORRECTIONS, group=ESTIMATION),
     ] = "small_sample"
     trials: Annotated[
         str,

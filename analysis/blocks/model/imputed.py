@@ -25,13 +25,14 @@ from analysis.estimators.distributions import critical_value
 from analysis.estimators.links import LOGIT
 from analysis.estimators.roc import roc_curve
 from analysis.estimators.rubin import Pooling
+from analysis.models.controls import MOST_IMPUTATIONS
 from analysis.models.family import Risks
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
 from analysis.models.imputation import CHAINS
 from analysis.models.imputed_groups import groupings
 from analysis.models.pooling import imputed_models, pooled_value
-from analysis.models.spec import MOST_IMPUTATIONS, ModelSpec
+from analysis.models.spec import ModelSpec
 from analysis.results.fields import MEASURE_FIELDS, under_headings
 from analysis.results.figure import Axis, Figure, Line, Panels, Points, Rule, category_axis
 from analysis.results.result import Block, Notice

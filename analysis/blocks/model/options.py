@@ -23,8 +23,9 @@ from analysis.core.options import (
 from analysis.core.text import Text, msg
 from analysis.design.matrix import term_variables
 from analysis.design.selection import Plan
+from analysis.models.controls import MISSING
 from analysis.models.family import Performance
-from analysis.models.spec import MISSING, ModelSpec, imputing
+from analysis.models.spec import ModelSpec, imputing
 
 INTERPRET = msg("Contrasts and predictions")
 CRUDE = msg("Crude and adjusted table")

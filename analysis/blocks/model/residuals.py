@@ -10,8 +10,9 @@ from analysis.core.text import Message, Text, msg
 from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import two_sided_p
+from analysis.models.controls import LOG_OUTCOME
 from analysis.models.outcome import Outcome
-from analysis.models.spec import LOG_OUTCOME, ModelSpec
+from analysis.models.spec import ModelSpec
 from analysis.results.figure import Axis, Figure, Line, Points, Rule
 from analysis.results.result import Notice
 

@@ -15,9 +15,9 @@ from analysis.core.text import Text, compose, msg
 from analysis.data.table import Table
 from analysis.estimators.conditional import ConditionalFit
 from analysis.estimators.fit import Test
+from analysis.models.controls import BinaryOutcome
 from analysis.models.families.conditional_logistic import MatchedFit
 from analysis.models.fitted import FittedModel
-from analysis.models.spec import BinaryOutcome
 from analysis.procedures.modelling import model_procedure
 from analysis.results.fields import figures_table
 from analysis.results.result import Notice

@@ -26,9 +26,9 @@ from analysis.core.parallel import in_parallel
 from analysis.core.text import msg
 from analysis.data.table import Table
 from analysis.design.random_effects import RandomEffect
+from analysis.models.controls import MeasuredOutcome
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
-from analysis.models.spec import MeasuredOutcome
 from analysis.procedures.modelling import model_procedure
 from analysis.results.result import Block, Savable, Section
 

@@ -21,11 +21,11 @@ from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.design.random_effects import RandomEffect
 from analysis.estimators.fit import Test
+from analysis.models.controls import CountedOutcome
 from analysis.models.families.count import DISPERSION_LEVEL, overdispersion_notice
 from analysis.models.families.mixed_count import MixedCountFit
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
-from analysis.models.spec import CountedOutcome
 from analysis.procedures.modelling import model_procedure
 from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Notice, Section

@@ -21,9 +21,9 @@ from analysis.core.options import Action
 from analysis.core.text import msg
 from analysis.data.table import Table
 from analysis.design.random_effects import RandomEffect
+from analysis.models.controls import BinaryOutcome
 from analysis.models.fitted import FittedModel
 from analysis.models.mixed_fit import MixedFit
-from analysis.models.spec import BinaryOutcome
 from analysis.procedures.modelling import model_procedure
 from analysis.results.result import Block, Notice, Savable, Section
 

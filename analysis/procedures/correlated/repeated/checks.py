@@ -12,7 +12,8 @@ from analysis.core.text import compose, first_few, msg, plural, render
 from analysis.data.occasions import names_baseline
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import chi2_p
-from analysis.models.spec import COVARIANCES, ModelSpec
+from analysis.models.controls import COVARIANCES
+from analysis.models.spec import ModelSpec
 from analysis.procedures.correlated.repeated.means import Means
 from analysis.results.figure import Figure
 from analysis.results.result import Notice

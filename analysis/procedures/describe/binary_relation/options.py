@@ -6,7 +6,7 @@ from analysis.blocks.describing.patients import PatientOptions
 from analysis.blocks.describing.wording import GROUP_ROLE
 from analysis.core.options import MORE, Choice, Number, Role, Switch
 from analysis.core.text import msg
-from analysis.models.spec import BinaryOutcome, Event
+from analysis.models.controls import BinaryOutcome, Event
 
 SCALES = {"probability": msg("Probability"), "logit": msg("Logit")}
 LOWESS = msg("Lowess")

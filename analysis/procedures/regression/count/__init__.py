@@ -15,9 +15,9 @@ from analysis.core.options import Action, Variable, changed
 from analysis.core.text import Text, msg
 from analysis.data.table import Table
 from analysis.estimators.counts import CountFit
+from analysis.models.controls import CountedOutcome
 from analysis.models.families.count import COUNT, excess_zeros, is_overdispersed, overdispersion_notice
 from analysis.models.fitted import FittedModel
-from analysis.models.spec import CountedOutcome
 from analysis.procedures.modelling import model_procedure
 from analysis.procedures.regression.count.expected import expected_counts
 from analysis.procedures.regression.count.two_groups import EXACT, rate_sentences, with_exact_ratio

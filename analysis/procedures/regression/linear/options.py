@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from analysis.blocks.model.options import ModelOptions
 from analysis.core.options import MORE, Switch
 from analysis.core.text import msg
-from analysis.models.spec import MeasuredOutcome
+from analysis.models.controls import MeasuredOutcome
 
 REFIT = msg("Refit without the unusual rows")
 

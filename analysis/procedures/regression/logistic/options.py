@@ -6,7 +6,7 @@ from analysis.blocks.model.options import VALIDATION, ModelOptions
 from analysis.blocks.roc.classification import TARGET
 from analysis.core.options import Choice, Custom, Number, Percentage, Role, Switch
 from analysis.core.text import msg
-from analysis.models.spec import BinaryOutcome
+from analysis.models.controls import BinaryOutcome
 
 DIAGNOSTICS = msg("Diagnostics and cut-off")
 

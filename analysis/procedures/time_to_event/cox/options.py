@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from analysis.blocks.model.options import INTERPRET, ModelOptions
 from analysis.core.options import Custom, Names, Number, Role, Value
 from analysis.core.text import msg
-from analysis.models.spec import LATE_ENTRY, Status
+from analysis.models.controls import LATE_ENTRY, Status
 
 
 class CoxOptions(ModelOptions, frozen=True, kw_only=True):

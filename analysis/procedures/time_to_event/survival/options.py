@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from analysis.blocks.describing.patients import PatientOptions
 from analysis.core.options import Choice, Custom, Number, Role, Switch, Value, changed, with_variable
 from analysis.core.text import msg
-from analysis.models.spec import COMPETING, ENTRY, LANDMARK, LATE_ENTRY, ONSET, Event, ModelSpec, Status
+from analysis.models.controls import COMPETING, ENTRY, LANDMARK, LATE_ENTRY, ONSET, Event, Status
+from analysis.models.spec import ModelSpec
 
 READING = msg("Times and figure")
 _SHOWN = {"survival": msg("Survival, falling"), "incidence": msg("Cumulative incidence, rising")}
