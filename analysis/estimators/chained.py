@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from analysis.core.pieces import rowwise, sort_order
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, gram, inverse
 from analysis.estimators.likeness import Likeness
 from analysis.estimators.links import risks_in_place
@@ -42,7 +44,8 @@ class Support:
         return values[:, None] == self.values[1:] if self.is_categorical else values[:, None]
 
     def nearest(self, values: Floats) -> Floats:
-        return self.values[np.searchsorted((self.values[1:] + self.values[:-1]) / 2, values)]
+        halfway = (self.values[1:] + self.values[:-1]) / 2
+        return rowwise(lambda some: self.values[halfway.searchsorted(some)], values.ravel()).reshape(values.shape)
 
 
 class Conditionals:
@@ -62,12 +65,16 @@ class Conditionals:
         self._weights, self._likeness = np.ones(len(values[0])) if weights is None else weights, likeness
         self._is_weighted = weights is not None
         self.supports, self.values, self._random = supports, [each.copy() for each in values], random
-        blocks = [support.columns(own).astype(np.float64) for support, own in zip(supports, values, strict=True)]
+        blocks = [support.columns(own) for support, own in zip(supports, values, strict=True)]
         edges = np.cumsum([1, *(block.shape[1] for block in blocks)])
         self._places = [slice(start, end) for start, end in pairwise(edges)]
-        self._z = np.asfortranarray(np.hstack([np.ones((len(values[0]), 1)), *blocks]))
+        self._z = np.ones((len(values[0]), edges[-1]), order="F")
+        for place, block in zip(self._places, blocks, strict=True):
+            checkpoint()
+            self._z[:, place] = block
         self._means, self._sds = self._z.mean(axis=0), self._z.std(axis=0)
         self._means[0], self._sds = 0, np.where(self._sds > 0, self._sds, 1)
+        checkpoint()
         self._z -= self._means
         self._z /= self._sds
         self._cross = gram(self._z, weights)
@@ -116,7 +123,7 @@ class Conditionals:
         sd = np.sqrt(squares / self._random.chisquare(max(size - others.sum(), 3)))
         drawn[others] = fitted[others] + sd * self._drawn(unscaled)
         # Ties, as with categories for only predictors, are broken afresh, or the same few patients would always donate.
-        order = np.argsort(predicted + TIE_NOISE * self._random.random(count))
+        order = sort_order(predicted + TIE_NOISE * self._random.random(count))
         ranks, reach = np.empty(count, np.intp), min(count, max(20, round(count**0.6)))
         ranks[order] = np.arange(count)
         first = (ranks[rows] - reach // 2).clip(0, count - reach)
@@ -126,6 +133,7 @@ class Conditionals:
             shifts, left = self._likeness.given_others(self._z[:, column] - self._z @ drawn)
             residuals = (residuals - self._likeness.given_others(residuals)[0]) / np.sqrt(left)
             centres, scale = centres + shifts[rows], scale * np.sqrt(left[rows])
+        checkpoint()
         standardised = centres + scale * residuals[donors]
         return self.supports[variable].nearest(standardised * self._sds[column] + self._means[column])
 

@@ -12,6 +12,7 @@ import pstats
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import tracemalloc
 from dataclasses import dataclass, replace
@@ -48,15 +49,18 @@ class Cost:
 def measure(table, key, spec, patience):
     def note(fraction):
         nonlocal last, longest
-        now = time.process_time()
-        if now - last > longest[0]:
-            longest = now - last, _caller()
-        last = now
+        now, own = time.process_time(), time.thread_time()
+        # One thread's checkpoints do not stop another.
+        if (wait := max(now - last, own - getattr(thread, "last", 0))) > longest[0]:
+            longest = wait, _caller()
+        last, thread.last = now, own
         if now - began > patience:
             raise TooSlow
 
     procedure, longest, failure = load(key), (0.0, ""), ""
     began = last = time.process_time()
+    thread = threading.local()
+    thread.last = time.thread_time()
     try:
         with listening(note):
             procedure.run(replace(table), from_json(procedure.options, spec))

@@ -393,7 +393,7 @@ WEIGHTS = {
     describe_variable: 4,
     delete_variable: 1.5,
     prepare: 4,
-    choose_any_entry: 14,
+    choose_any_entry: 24,
     export_a_report: 2,
     press_a_suggestion: 20,
     use_a_side_window: 10,
