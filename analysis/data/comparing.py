@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from analysis.core.text import Message, first_few, msg, plural
@@ -63,17 +63,21 @@ def _worded_as(old: Column, new: Column) -> Column:
 
 
 def _respelt(old: Column, new: Column) -> tuple[Level, ...]:
-    def spellings(column: Column) -> dict[str | bool, str]:
-        """Each category that has a single spelling."""
-        words = [level.value for level in column.levels if isinstance(level.value, str)]
-        answers = map(yes_or_no if are_yes_and_no(set(words)) else positive_or_negative, words)
-        keys = [category_key(word) if said is None else said for word, said in zip(words, answers, strict=True)]
-        counts = Counter(keys)
-        return {key: word for key, word in zip(keys, words, strict=True) if counts[key] == 1}
-
-    known = spellings(old)
-    respelt: dict[float | str, str] = {word: known[key] for key, word in spellings(new).items() if key in known}
+    """A word takes the former spelling of its category or, failing that, of the same answer or result."""
+    before, now = ([each.value for each in column.levels if isinstance(each.value, str)] for column in (old, new))
+    respelt: dict[float | str, str] = {}
+    are_answers = all(are_yes_and_no(set(each).difference(own.missing)) for each, own in ((before, old), (now, new)))
+    for key_of in (category_key, yes_or_no if are_answers else positive_or_negative):
+        taken = set(respelt.values())
+        known = _single_spellings([word for word in before if word not in taken and word not in old.missing], key_of)
+        found = _single_spellings([word for word in now if word not in respelt and word not in new.missing], key_of)
+        respelt |= {word: known[key] for key, word in found.items() if key in known}
     return tuple(replace(level, value=respelt.get(level.value, level.value)) for level in new.levels)
+
+
+def _single_spellings(words: list[str], key_of: Callable[[str], object]) -> dict[object, str]:
+    counts = Counter(map(key_of, words))
+    return {key: word for word in words if (key := key_of(word)) is not None and counts[key] == 1}
 
 
 def differences(old: Table, new: Table) -> Iterator[Message]:

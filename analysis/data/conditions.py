@@ -107,7 +107,7 @@ def _all_in_words(conditions: list[Condition], every: bool, table: Table) -> Tex
 
 
 def _condition_in_words(condition: Condition, table: Table) -> Text:
-    column = with_header_unit(table[condition.name])
+    column = with_header_unit(table[condition.name], table)
     if condition.test == "missing":
         return msg("{name} is missing", name=column.title)
     if condition.test == "present":

@@ -13,9 +13,8 @@ from analysis.data.table import Column, Level
 YES = ("1", "true", "yes", "vrai", "oui")
 NO = ("0", "false", "no", "faux", "non")
 _CENSORED = re.compile(r"cens[ou]r|\balive|\bvivant|\ben vie|event.free|\blost\b|perdue? de vue")
-_FINDINGS = dict.fromkeys(("present", "presente", "abnormal", "anormal", "anormale"), True) | dict.fromkeys(
-    ("absent", "absente", "normal", "normale"), False
-)
+_PRESENCE = {"present": True, "presente": True, "absent": False, "absente": False}
+_NORMALITY = {"abnormal": True, "anormal": True, "anormale": True, "normal": False, "normale": False}
 STRAY_SHARE = 0.03
 
 
@@ -33,8 +32,20 @@ def truth_of(level: Level) -> bool | None:
 def finding_of(level: Level) -> bool | None:
     """Whether a level says that something was found: yes, positive, present or abnormal. None if it does not say."""
     word = render(level.title, "en")
-    said = yes_or_no(word), positive_or_negative(word), _FINDINGS.get(category_key(word))
+    said = yes_or_no(word), positive_or_negative(word), (_PRESENCE | _NORMALITY).get(category_key(word))
     return next((each for each in said if each is not None), None)
+
+
+def findings_of(column: Column) -> list[bool | None]:
+    """For each level. Beside normal, an absent reflex or flow is no negative test."""
+    words = [category_key(render(level.title, "en")) for level in column.levels]
+    unclear = _PRESENCE if _NORMALITY.keys() & words else {}
+    return [None if word in unclear else finding_of(level) for word, level in zip(words, column.levels, strict=True)]
+
+
+def tells_presence(level: Level) -> bool:
+    """A sign that is present may be the healthy one, as a pulse is."""
+    return category_key(render(level.title, "en")) in _PRESENCE
 
 
 def reference_index(column: Column, chosen: Value | None = None) -> int:
@@ -62,7 +73,7 @@ def usual_event(column: Column) -> int | None:
     """Also the positive one of two results, which unlike a yes must be named wherever it is counted."""
     if len(column.levels) != 2 or all(truth_of(level) is not None for level in column.levels):
         return default_event(column)
-    findings = list(map(finding_of, column.levels))
+    findings = findings_of(column)
     return findings.index(True) if set(findings) == {True, False} else None
 
 

@@ -16,9 +16,13 @@ _DAYS = {
 _UNIT = "|".join((*_DAYS, "v|vis|visite?|t|time"))
 _FIRST = "baseline|base$|bl|inclusion|initiale?|pr[eé](?:-?op)?|avant|before"
 _LATER = "post(?:-?op)?|after|apr[eè]s|finale?"
+_COUNT = r"\d+(?:[.,]\d+)?"
 _WORDED, _BARE = (
     re.compile(rf"(?<![^ _.(-])(?:{pattern})(?![^ _.)-])", re.IGNORECASE)
-    for pattern in (rf"{_FIRST}|{_LATER}|(?:{_UNIT})[ _.-]?\d+|\d+[ _.-]?(?:{_UNIT})", r"(?<!\d\.)\d+(?!\.\d)")
+    for pattern in (rf"{_FIRST}|{_LATER}|(?:{_UNIT})[ _.-]?\d+|{_COUNT}[ _.-]?(?:{_UNIT})", r"(?<!\d\.)\d+(?!\.\d)")
+)
+_RELATIVE = re.compile(
+    rf"(?<![a-z])(?:from|since|vs|depuis|post|after|apr[eè]s)[ _.-]+(?:l['’])?(?:{_FIRST})", re.IGNORECASE
 )
 
 
@@ -36,8 +40,9 @@ class Occasion:
     def days(self) -> float | None:
         if self.is_baseline:
             return 0
-        unit, count = re.sub(r"[\d _.-]", "", self.title), re.sub(r"\D", "", self.title)
-        return next((int(count) * days for words, days in _DAYS.items() if re.fullmatch(words, unit, re.I)), None)
+        unit, count = re.sub(r"[\d _.,-]", "", self.title), re.search(_COUNT, self.title)
+        days = next((days for words, days in _DAYS.items() if re.fullmatch(words, unit, re.I)), None)
+        return float(count[0].replace(",", ".")) * days if count and days else None
 
 
 def occasion_in(name: str) -> Occasion | None:
@@ -50,8 +55,12 @@ def occasion_in(name: str) -> Occasion | None:
 
 
 def names_baseline(name: str) -> bool:
+    """Not where it only dates a later visit, as in “week 4 pre-dose” or “change from baseline”."""
     occasion = occasion_in(name)
-    return occasion is not None and occasion.is_baseline
+    if occasion is None or not occasion.is_baseline or _RELATIVE.search(name):
+        return False
+    # The six minutes of a walk or the 24 hours of a urine collection are no visit.
+    return not any((Occasion("", found[0]).days or 0) > 1 for found in _WORDED.finditer(name))
 
 
 def in_time_order(titles: Iterable[str]) -> list[str]:

@@ -260,7 +260,12 @@ def declared(column: Column, variable: Variable) -> Column:
     column = column.as_continuous() if variable.type == "continuous" else column
     if column.kind is Kind.CONTINUOUS:
         _require_ordinary_size(column)
-    return with_header_unit(column)
+    return column
+
+
+def analysed_column(table: Table, options: Options, name: str) -> Column:
+    """As the analysis declares it, and as its results call it."""
+    return with_header_unit(declared(table[name], options.variable(name)), table)
 
 
 def _require_ordinary_size(column: Column) -> None:
@@ -292,9 +297,7 @@ def select_sample(table: Table, options: Options, complete: Iterable[str], parti
     identity = id_name(table, options)
     groups = {name: grouping_column(table, options, name) for name in filter(None, (identity, *options.groupings()))}
     nested = {name: column for name, column in groups.items() if column is not table[name]}
-    columns = {
-        name: nested.get(name) or declared(table[name], options.variable(name)) for name in (*required, *partial)
-    }
+    columns = {name: nested.get(name) or analysed_column(table, options, name) for name in (*required, *partial)}
     if not len(table):
         raise Refusal(msg("There are no rows to analyse."))
     ids, flow = groups.get(identity), Flow(table.filters, len(table), len(table), rows=table.grid_rows)

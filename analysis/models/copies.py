@@ -13,12 +13,14 @@ def without_copies(sample: Sample, spec: ModelSpec) -> Sample:
     is_grouped = spec.groupings() or spec.weights or spec.trials or spec.errors not in (None, "robust")
     if is_grouped or sample.patients is None or not sample.flow.repeats_patients:
         return sample
-    rows, first = np.arange(len(sample)), np.full(sample.patients.max() + 1, len(sample))
-    np.minimum.at(first, sample.patients, rows)
-    originals = first[sample.patients]
+    # What is known once is often typed once, so the row that stays is a patient's first with the fewest gaps.
+    rows, gaps = np.arange(len(sample)), sum(~column.present for column in sample.table.columns)
+    fullest = np.full(sample.patients.max() + 1, np.iinfo(np.int64).max)
+    np.minimum.at(fullest, sample.patients, gaps * len(rows) + rows)
+    originals = fullest[sample.patients] % len(rows)
 
     def is_copied(column: Column) -> bool:
-        return np.array_equal(column.values, column.values[originals], equal_nan=column.values.dtype.kind == "f")
+        return bool(((column.values == column.values[originals]) | ~column.present).all())
 
     if not all(map(is_copied, sample.table.columns)):
         return sample

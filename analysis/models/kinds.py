@@ -71,4 +71,12 @@ def with_proposed_model(options: Specified, table: Table) -> Specified:
     if options.model:
         return options
     kind = outcome_kind(table[options.outcome], options.variable(options.outcome))
-    return as_followed(options, table) or changed(options, model=ORDINARY["count" if options.person_time else kind])
+    followed = as_followed(options, table)
+    if followed is None:
+        return changed(options, model=ORDINARY["count" if options.person_time else kind])
+    if options.event is None or followed.outcome != options.outcome:
+        return followed
+    # The user's own event stands, and the follow-up's other end then competes with it.
+    status = table[followed.outcome]
+    ends = (level.value for at, level in enumerate(status.levels) if at not in (0, status.level_index(options.event)))
+    return changed(followed, event=options.event, competing=options.competing or tuple(ends))

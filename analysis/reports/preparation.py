@@ -80,7 +80,7 @@ def _changes_by_variable(sheet: Sheet) -> dict[str, list[Taken]]:
 def _corrections(sheet: Sheet, names: list[str]) -> Iterator[Text]:
     changes, edited, recoded = _changes_by_variable(sheet), Counter[str](), list[Text]()
     for name in (name for name in names if name in changes):
-        title, limits = with_header_unit(sheet.table[name]).title, list[Text]()
+        title, limits = with_header_unit(sheet.table[name], sheet.table).title, list[Text]()
         for taken in changes[name]:
             pairs = getattr(taken.step, "pairs", ())
             beyond = [_change(str(old), new) for old, new in pairs if _BEYOND_A_LIMIT.fullmatch(str(old))]
@@ -117,7 +117,7 @@ def _missing_codes(sheet: Sheet, names: list[str]) -> Iterator[Text]:
     by_codes: dict[tuple[str | float, ...], list[Text]] = {}
     for column in (sheet.table[name] for name in names if not _singles_out(name, sheet)):
         if codes := tuple(code for code in column.missing if not isinstance(code, str) or _BEYOND_A_LIMIT.match(code)):
-            by_codes.setdefault(codes, []).append(with_header_unit(column).title)
+            by_codes.setdefault(codes, []).append(with_header_unit(column, sheet.table).title)
     if by_codes:
         parts = [
             compose(

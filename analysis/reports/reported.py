@@ -70,8 +70,8 @@ def reported(analysis: "Analysis", table: Table, known: Result | Refusal | None 
 def as_reported(outcome: Result | Refusal, table: Table, own_id: str | None = None) -> Reported:
     labels = own_id, table.id
     ids = (each for each in table.columns if each.kind is Kind.TEXT or each.name in labels or identifies(each))
-    return Reported(outcome, variables=_names(table.columns), identifying=_names(ids))
+    return Reported(outcome, variables=_names(table.columns, table), identifying=_names(ids, table))
 
 
-def _names(columns: Iterable[Column]) -> frozenset[str]:
-    return frozenset(name for column in columns for name in (column.name, with_header_unit(column).title))
+def _names(columns: Iterable[Column], table: Table) -> frozenset[str]:
+    return frozenset(name for column in columns for name in (column.name, with_header_unit(column, table).title))

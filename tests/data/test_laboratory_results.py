@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 
+from analysis.data.comparing import worded_as
 from analysis.data.levels import default_event, event_index
 from analysis.data.questions import open_question, usual_value
 from analysis.data.readers.cells import column_from_text
+from analysis.data.table import Table
+from tests.data.reading import cells
 
 
 def read(words):
@@ -18,6 +21,10 @@ def read(words):
         ("+ - + NF", ["+", "-", "+", None]),
         ("pos + neg - douteux NF", ["pos", "pos", "neg", "neg", "douteux", None]),
         ("neg - + ++ +++", ["neg", "neg", "+", "++", "+++"]),
+        ("positif négatif - NF", ["positif", "négatif", None, None]),
+        ("pos neg douteux –", ["pos", "neg", "douteux", None]),
+        ("neg neg - E.coli", ["neg", "neg", "-", "E.coli"]),
+        ("- + ++ NF", ["-", "+", "++", None]),
         ("A+ A- O+ NF", ["A+", "A-", "O+", "NF"]),
         ("CBT CBT C.B.T. C.B.T usual", ["CBT"] * 4 + ["usual"]),
         ("oui non NF -", ["oui", "non", None, None]),
@@ -55,3 +62,19 @@ def test_a_positive_result_is_the_event_and_keeps_its_name(words):
 )
 def test_a_result_beyond_a_limit_has_a_usual_value(word, value):
     assert usual_value(word) == value
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "meant"),
+    [
+        ("Oui Non NA", "OUI NON", ["Oui", "Non"]),
+        ("Oui Non", "OUI NON peut-être", ["Oui", "Non", "peut-être"]),
+        ("Oui Non", "O N NA", ["Oui", "Non", None]),
+        ("positif négatif -", "+ -", ["positif", "négatif"]),
+        ("positif négatif", "pos neg -", ["positif", "négatif", None]),
+        ("Oui Non", "O A B", ["O", "A", "B"]),
+    ],
+)
+def test_a_new_export_keeps_the_former_spellings(before, now, meant):
+    old, new = (Table((column_from_text("test", words.split()),)) for words in (before, now))
+    assert cells(worded_as(old, new)["test"]) == meant

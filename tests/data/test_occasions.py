@@ -24,8 +24,23 @@ def test_a_name_is_a_measurement_and_a_visit(name, stem, title):
 
 
 def test_a_baseline_is_named_as_one():
-    assert all(map(names_baseline, ["FEV1_BL", "BASE", "EVA à J0", "pain_0", "0", "VIS0", "Score pré-op"]))
+    assert all(
+        map(
+            names_baseline, ["FEV1_BL", "BASE", "EVA à J0", "pain_0", "0", "VIS0", "Score pré-op", "Urine 24h baseline"]
+        )
+    )
     assert not any(map(names_baseline, ["Base excess", "week 10", "0.5", "pressure", "Blood loss", "VIS1"]))
+
+
+@pytest.mark.parametrize(
+    "name", ["FEV1 week 4 pre-dose", "EVA M3 post inclusion", "SBP change from baseline", "Post-baseline", "conc 2.0h"]
+)
+def test_a_later_visit_is_no_baseline(name):
+    assert not names_baseline(name)
+
+
+def test_a_time_may_have_decimals():
+    assert (occasion_in("conc 0.5h").stem, occasion_in("conc 0,5 h").days) == ("conc", 0.5 / 24)
 
 
 def test_visits_in_different_units_sort_by_time():

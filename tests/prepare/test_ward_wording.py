@@ -9,7 +9,7 @@ from analysis.data.identifying import holds_names, identifies
 from analysis.data.intervals import Interval
 from analysis.data.sheet import Sheet
 from analysis.data.steps import SetFilter
-from analysis.data.table import Column, Kind, make_table
+from analysis.data.table import make_table
 from analysis.reports.flow import reason
 from analysis.reports.spreadsheet import cells_of
 from tests.running import run
@@ -40,11 +40,25 @@ def test_an_exclusion_says_who_was_left_out(name, formula, words):
         ("Poids [kg]", "Poids", "kg"),
         ("Grip (L)", "Grip (L)", ""),
         ("PAS (J1)", "PAS (J1)", ""),
+        ("Surface (m2)", "Surface", "m2"),
+        ("Platelets (G/L)", "Platelets", "G/L"),
+        *((header, header, "") for header in ("EVA (M3)", "DMO (L2/L4)", "Sex (M/F)", "Côté (G/D)", "Side (l/r)")),
     ],
 )
 def test_a_header_gives_its_unit(header, title, unit):
-    column = with_header_unit(Column(header, Kind.CONTINUOUS, np.zeros(1)))
+    table = make_table(**{header: [0.0]})
+    column = with_header_unit(table[header], table)
     assert (column.name, column.title, column.unit) == (header, title, unit)
+
+
+@pytest.mark.parametrize(
+    "headers", [("Lympho (%)", "Lympho (G/L)"), ("Force (MG)", "Force (MD)"), ("Age (ans)", "age")]
+)
+def test_headers_that_only_their_endings_tell_apart_stay_whole(headers):
+    values = np.random.default_rng(0).normal(size=(3, 30))
+    table = make_table(**dict(zip(("Hb (g/dL)", *headers), values, strict=True)))
+    effects = run("linear", table, outcome="Hb (g/dL)", terms=headers)["effects"]
+    assert [render(row["term"]) for row in effects.rows] == [f"{header} (+1)" for header in headers]
 
 
 def test_an_interval_is_known_in_either_language():

@@ -53,6 +53,23 @@ def test_a_doubtful_result_can_be_counted_either_way_or_left_out():
     assert counted == [["3/4", "2/3"], ["2/4", "3/3"], ["2/3", "2/2"]]
 
 
+@pytest.mark.parametrize("words", ["normal absent absent normal", "normal abnormal absent normal"])
+def test_an_absent_flow_beside_a_normal_one_is_asked_about(words):
+    with pytest.raises(Refusal) as asked:
+        run("diagnostic", written(flow=words, ill="non oui oui non"), tests=["flow"], outcome="ill")
+    found = [
+        run("diagnostic", written(flow=words, ill="non oui oui non"), **to_json(reply.options))
+        for reply in asked.value.replies
+    ]
+    assert ["2/2", "2/2"] in [list(map(render, column(each["accuracy"], "counted")[:2])) for each in found]
+
+
+def test_a_sign_that_is_present_is_said_to_count_as_positive():
+    table = written(pulse="present absent absent present", ill="non oui oui non")
+    result = run("diagnostic", table, tests=["pulse"], outcome="ill")
+    assert "pulse is positive for: present." in map(render, result.facts)
+
+
 @pytest.mark.parametrize("raters", [["age", "lwt"], ["smoke", "ht"], ["smoke", "ht", "ui"]])
 def test_the_captions_of_agreement_differ_and_name_the_readings(raters):
     result = run("agreement", raters=raters)

@@ -73,6 +73,12 @@ def test_either_half_of_a_follow_up_brings_the_whole(key, given):
     assert getattr(options, "family_key", "cox") == "cox"
 
 
+def test_an_event_that_was_asked_for_is_not_replaced_by_the_follow_ups():
+    found = run("any_outcome", FOLLOWED, outcome="own_status", event=2, terms=["age"])
+    meant = run("cox", FOLLOWED, **KEYS | {"event": 2, "competing": [1]}, terms=["age"])
+    assert found["effects"].rows[0]["estimate"] == meant["effects"].rows[0]["estimate"] < 1
+
+
 @pytest.mark.parametrize(("key", "outcome"), [("multinomial", "own_status"), ("linear", "own_time")])
 def test_a_model_that_ignores_censoring_leads_to_cox(key, outcome):
     assert as_followed(load(key).options(outcome=outcome), FOLLOWED) is None

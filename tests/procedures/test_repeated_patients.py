@@ -87,3 +87,18 @@ def test_copies_of_each_patient_do_not_narrow_a_models_accuracy():
         )
     assert len(copied["fit_tests"].rows) == 1
     assert not any("Hosmer" in render(line) for line in copied.methods)
+
+
+def test_a_value_typed_at_one_visit_leaves_each_patient_counted_once_under_imputation():
+    random = np.random.default_rng(0)
+    age, y = random.normal(60, 10, 60), random.integers(0, 2, 60)
+    age[:8] = np.nan
+    typed_once = np.where(np.arange(3) == random.integers(0, 3, (60, 1)), age[:, None], np.nan).ravel()
+    visits = make_table(id=np.arange(60).repeat(3), y=y.repeat(3), age=typed_once)
+    once, repeated = (
+        run("logistic", table, outcome="y", terms=["age"], id="id", imputations=4)
+        for table in (make_table(id=np.arange(60), y=y, age=age), visits)
+    )
+    assert repeated.flow.used == 60
+    keys = "estimate", "low", "high"
+    assert cells(repeated["effects"].rows[0], *keys) == pytest.approx(cells(once["effects"].rows[0], *keys))

@@ -21,7 +21,7 @@ from analysis.data.header_units import with_header_unit
 from analysis.data.table import Table
 from analysis.design.coding import Coding
 from analysis.design.matrix import Basis, expand
-from analysis.design.sample import declared, is_categorical
+from analysis.design.sample import analysed_column, is_categorical
 from analysis.models.comparing import ratio_tests
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
@@ -148,7 +148,7 @@ def _count_fields(coding: Coding, moves: list[Change]) -> tuple[Field, ...]:
 
 def with_interaction(table: Table, model: FittedModel[Any], exposure: str, name: str) -> tuple[FittedModel[Any], str]:
     """The model of one variable's subgroups, and what they are called in it."""
-    spec, column = model.spec, declared(table[name], model.spec.variable(name))
+    spec, column = model.spec, analysed_column(table, model.spec, name)
     if spec.impute and not column.present.all():
         # Nobody is put in a subgroup by imputation.
         table, column = table.take(column.present), column.take(column.present)
@@ -176,7 +176,7 @@ def _split(
     table: Table, model: FittedModel[Any], exposure: str, moves: list[Change], variable: str
 ) -> SubgroupVariable:
     both, name = with_interaction(table, model, exposure, variable)
-    last, title = _last_visit(model, exposure), with_header_unit(table[variable]).title
+    last, title = _last_visit(model, exposure), with_header_unit(table[variable], table).title
     design, groups = both.design, both.design.codings[name]
     p: float | Absent = Absent(msg("not estimable"))
     is_scored = False

@@ -83,11 +83,14 @@ def _missing_words(words: pa.Array, spellings: set[str]) -> set[str]:
     )
     if possible == certain or are_yes_and_no(spellings - possible):
         return possible
-    # A dash is then a negative result.
+    in_words = {positive_or_negative(word) for word in spellings if len(word) > 1}
+    # Where both results are written out and no plus sign stands for one, a dash is a test that was not done.
+    if in_words >= {True, False} and not any("+" in word for word in spellings):
+        return possible
     untested = {word for word in possible if positive_or_negative(word) is None}
-    results = {word: positive_or_negative(word) for word in spellings - untested}
-    in_words = {result for word, result in results.items() if len(word) > 1}
-    return untested if set(results.values()) == {True, False} or in_words >= {True, False} else certain
+    results = set(map(positive_or_negative, spellings - untested))
+    is_graded = False in results and {"+", "++"} <= spellings
+    return untested if results == {True, False} or in_words >= {True, False} or is_graded else certain
 
 
 def _merged(counts: Counter[str], missing: set[str]) -> dict[str, str]:
@@ -106,8 +109,10 @@ def _merged(counts: Counter[str], missing: set[str]) -> dict[str, str]:
 
 def _results_in_full(spellings: list[str]) -> dict[str, str]:
     """For +, pos and positive, the longest of them; likewise for negative. Beside ++, + is a grade."""
-    is_graded = any("+" in word and word != "+" for word in spellings)
-    results = {word: positive_or_negative(word) for word in spellings if not (is_graded and word == "+")}
+    signed = {word for word in spellings if "+" in word}
+    # Without a plus sign, a dash need not be a result at all.
+    apart = {"+"} if signed - {"+"} else set() if signed else {word for word in spellings if len(word) == 1}
+    results = {word: positive_or_negative(word) for word in spellings if word not in apart}
     longest = {result: word for word, result in sorted(results.items(), key=lambda pair: len(pair[0]))}
     return {word: longest[result] for word, result in results.items() if result is not None}
 

@@ -22,7 +22,7 @@ from analysis.blocks.roc.options import MOST_TESTS, DiagnosticOptions
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, with_variable
 from analysis.core.text import Text, first_few, msg
-from analysis.data.levels import finding_of
+from analysis.data.levels import findings_of, tells_presence
 from analysis.data.table import Column, Level, Table
 from analysis.estimators import contingency
 from analysis.estimators.proportions import Estimate
@@ -83,7 +83,7 @@ def positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, T
     factor = column.as_categorical().without_unused_levels() if len(np.unique(column.values)) <= MOST_VALUES else None
     if factor is None:
         raise Refusal(msg("“{name}” has many values. For a measurement, use the ROC analysis.", name=column.title))
-    levels, findings = factor.levels, list(map(finding_of, factor.levels))
+    levels, findings = factor.levels, findings_of(factor)
     negative = [finding is False for finding in findings]
     if factor.reference is not None:
         named = [level.is_named(factor.reference) for level in levels]
@@ -96,7 +96,7 @@ def positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, T
         raise _undecided(factor, findings, options)
     positive = [level.title for level, is_negative in zip(levels, negative, strict=True) if not is_negative]
     meaning = msg("{name} is positive for: {levels}.", name=column.title, levels=positive or "—")
-    is_plain = factor.reference is None and all(isinstance(level.name, str) for level in levels)
+    is_plain = factor.reference is None and all(isinstance(one.name, str) and not tells_presence(one) for one in levels)
     return ~np.array(negative)[factor.codes], "" if is_plain else meaning
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.core.pieces import distinct
 from analysis.core.text import msg
 from analysis.data.table import Kind, Table
-from analysis.design.sample import Members, declared, id_name
+from analysis.design.sample import Members, analysed_column, id_name
 from analysis.estimators.algebra import Floats, largest
 from analysis.procedures.regression.logistic.analysed import Analysed
 from analysis.procedures.regression.logistic.influence import RISK_AXIS, beyond
@@ -23,7 +23,7 @@ def _abscissa(table: Table, analysed: Analysed, name: str) -> tuple[Axis, Floats
     options, members = analysed.model.spec, analysed.members
     if not name:
         return RISK_AXIS, analysed.patterns.risk, members, slice(None)
-    column = declared(table[name], options.variable(name)).take(np.searchsorted(table.rows, members.grid_rows))
+    column = analysed_column(table, options, name).take(np.searchsorted(table.rows, members.grid_rows))
     if column.kind in (Kind.CATEGORICAL, Kind.TEXT):
         column = column.as_categorical().without_unused_levels()
         ticks = tuple((float(index), level.title) for index, level in enumerate(column.levels[:MOST_TICKS]))
