@@ -35,7 +35,7 @@ def hovered(figure, x, y):
     [
         (gallery.numbered_forest, ["2,52 (1,15 à 5,52)", "0,021", "115", "Overall"]),
         (gallery.survival, ["Number at risk", ">27<", ">48<", "Log-rank p = 0.012"]),
-        (gallery.grades, [">30<", "&lt;1"]),
+        (gallery.grades, [">30\u00a0%<", ">3<", "&lt;1"]),
         (gallery.violins, ["p = 0.04", "n = 55"]),
     ],
 )
