@@ -56,17 +56,22 @@ _TOWN = re.compile(
     r"(?: (?:de |d |du |of )?(?:residence|domicile|habitation|naissance|birth|origine|patient|name))?"
     r"|(?:lieu|place) (?:de|d|of) (?:residence|habitation|naissance|birth)|birthplace|hometown"
 )
+_SPECIALIST = r"(?!homolog|autolog)\w+olog(?:ue|iste?)|anesthesiste"
 _DOCTOR = re.compile(
     r"(?:(?:nom|name)(?: du| de l| of| of the)? |(?:referring|treating|attending|operating|family) )?"
-    r"(?:medecin|docteur|dr|praticien|chirurgien|operateur|prescripteur|\w+(?:logue|logist|logiste)|anesthesiste"
+    rf"(?:medecin|docteur|dr|praticien|chirurgien|operateur|prescripteur|{_SPECIALIST}"
     r"|doctor|physician|surgeon|operator|consultant|clinician|gp)"
     r"(?: (?:referent|traitant|adresseur|responsable|prescripteur|principal|name))?"
 )
-# Under those headers, these are kinds of places or of doctors.
+# Under those headers, these are kinds of places or of doctors, or what a doctor found.
 _KINDS = _any_of(
     r"urba[a-z]+|rural\w*|ville|campagne|city|town|village|domicile|home|ehpad|institution|hopital|hospital|autres?|other"
     r"|senior|junior|interne|resident|fellow|trainee|registrar|consultant|attending|chef|assistant|ph|cca|expert|novice"
     r"|generaliste|specialiste?|gp|oui|non?|yes|seule?|alone"
+    rf"|{_SPECIALIST}|urgentiste|(?:un)?trained|(?:in)?experienced|(?:fe)?male|homme|femme"
+    r"|maison|appartement|house|apartment|nursing|facility|shelter|clinic|clinique|maternite|maternity"
+    r"|pos|neg|(?:posi|nega)ti(?:f|ve)|(?:ab?)?normale?|presente?|absente?|benign|benigne?|benin|malignant|malin|maligne"
+    r"|mild|moderate|modere?e|severe|improved|worse|stable|none|control|temoin|placebo|(?:un)?treated|traitee?"
 )
 # What has a name, and is no person.
 _THING = _any_of(
@@ -85,7 +90,12 @@ _POSTCODE = re.compile(r"[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}")
 _WAYS = "rue|avenue|av|bd|boulevard|chemin|impasse|allee|route|quai|street|st|road|rd|ave|lane|drive"
 _STREET = re.compile(rf"\d+\w?,? (?:[a-z]+ ){{0,2}}(?:{_WAYS})\b|(?:{_WAYS})\.? [a-z' -]+ \d+\b")
 _TITLED = re.compile(r"(?:M\.|Mr\.?|Mme|Mlle|Mrs\.?|Ms\.?|Miss|Madame|Monsieur) [A-ZÀ-Ý]")
-_DOCTORED = re.compile(r"(?:Dre?|DR|Pr|Prof|Docteur|Doctor|Professeur|Professor)(?:\. ?| )[A-ZÀ-Ý][^\W\d_]{2}")
+_INITIALS = r"(?:[A-ZÀ-Ý][. -]+){0,3}"
+_DOCTORED = re.compile(
+    rf"(?:Dre?|DR|Pr|Prof|Docteur|Doctor|Professeur|Professor)(?:\. ?| ){_INITIALS}[A-ZÀ-Ý][^\W\d_]{{2}}"
+)
+# As in “J. Costa”, “69500 Bron” and “Lyon 3e”.
+_AROUND_A_NAME = re.compile(rf"^(?:\d{{4,5}} |{_INITIALS})| \(?(?:\d+\w{{0,3}}|[A-Z])[.)]?$")
 _MENTIONED = re.compile(r"\b(?:Mr\.?|Mme|Mlle|Mrs\.?|Madame|Monsieur) [A-ZÀ-Ý]|(?<![\d.])0\d(?:[ .]?\d\d){4}(?![\d.])")
 _FILLER = re.compile(r"\W*|r\.?a\.?s\.?|rien|aucune?|neant|non?|none|nil|nad|ok|0")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -221,10 +231,13 @@ def _names_towns_or_doctors(column: Column, values: list[str]) -> bool:
     """However few they are. Initials and codes, such as surgeon A or B, name nobody."""
     headers = [" ".join(words_of(text)) for text in (column.name, column.label)]
     if any(form.fullmatch(header) for form in (_TOWN, _DOCTOR) for header in headers):
+        names = [_AROUND_A_NAME.sub("", text) for text in values]
+        are_numbered = len(set(names)) == 1 < len(set(values))
         is_name = (
-            _ONLY_WORDS.fullmatch(text) and len(text) > 2 and not _KINDS.search(searchable(text)) for text in values
+            _ONLY_WORDS.fullmatch(text) and len(text) > 2 and not _KINDS.search(searchable(text)) for text in names
         )
-        return _most(is_name)
+        if not are_numbered and _most(is_name):
+            return True
     return _most(map(_DOCTORED.match, values))
 
 
