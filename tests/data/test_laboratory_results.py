@@ -41,6 +41,12 @@ def test_a_test_that_was_not_done_is_missing(word):
     np.testing.assert_array_equal(column.numbers, [1.5, np.nan, 12, 7])
 
 
+@pytest.mark.parametrize("name", ["Tabac (PA)", "paquets_annees", "Pack-years"])
+def test_among_pack_years_nf_may_be_a_non_smoker(name):
+    column = column_from_text(name, ["15", "NF", "12", "NA", "30"])
+    assert open_question(column).values == ("NF",)
+
+
 @pytest.mark.parametrize("words", [("positif", "négatif"), ("+", "-"), ("Présent", "Absent"), ("abnormal", "normal")])
 def test_a_positive_result_is_the_event_and_keeps_its_name(words):
     column = column_from_text("biopsy", words * 3)

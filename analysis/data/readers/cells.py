@@ -126,7 +126,8 @@ def _read_alone(name: str, cells: pa.ChunkedArray, settings: ColumnSettings) -> 
     """A survey, where the reading may depend on the other columns."""
     first = list(filter(None, cells.slice(0, SAMPLE).to_pylist()))
     may_be_plain = settings.type == "continuous" or not (settings.type or suspicions.may_be_codes(name, first))
-    if may_be_plain and settings.missing_words and (plain := plain_numbers(cells, first)):
+    reads_words = settings.missing_words and not suspicions.counts_smoking(name)
+    if may_be_plain and reads_words and (plain := plain_numbers(cells, first)):
         noted = (missing_note(name, list(plain.missing), plain.missing.total()),) if plain.missing else ()
         return Read(Column(name, Kind.CONTINUOUS, plain.values), noted, plain.blank, plain.decimal)
     survey = _survey(name, cells, settings)
@@ -280,7 +281,10 @@ def _measured(survey: Survey, settings: ColumnSettings, conventions: Conventions
             years = {"first": str(1900 + CENTURY_PIVOT), "last": str(1999 + CENTURY_PIVOT)}
             notes.append(Note(msg("In “{name}”, two-digit years are read as {first} to {last}.", name=name, **years)))
     unread = np.isnan(values) & (lengths(words) > 0)
-    if settings.missing_words and (missing := wordy_matches(words, MISSING_AMONG_NUMBERS)).any():
+    missing = wordy_matches(words, MISSING_AMONG_NUMBERS)
+    if suspicions.counts_smoking(survey.name):
+        missing &= ~matches(words, "(?i:nf)")
+    if settings.missing_words and missing.any():
         unread &= ~missing
         notes.append(missing_note(name, select(words, missing).to_pylist(), int(survey.counts[missing].sum())))
     column = Column(name, survey.kind, values[survey.codes], unit=survey.unit, doubt=doubt)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from analysis.data.doubts import restored_ranges
-from analysis.data.names import likely_id, searchable
+from analysis.data.names import likely_id, searchable, words_of
 from analysis.data.readers.arrays import matches
 from analysis.data.spelling import CENTURY_PIVOT, SERIAL_OF_EPOCH, category_key
 from analysis.data.table import EPOCH, STRINGS, Column, Doubt, Kind, date_text
@@ -203,3 +203,8 @@ def _a_century_late(name: str, words: pa.Array, days: Days, dated: Mask) -> Mask
     recent = np.unique(years[dated & (years >= 2000) & (years < pivot)])
     around = np.concatenate([[early.max()], recent, [early.min() + 100]])
     return late & (years > around[np.diff(around).argmax()])
+
+
+def counts_smoking(name: str) -> bool:
+    """Among pack-years, NF is “non fumeur” sooner than “non fait”: such patients must not be left out unasked."""
+    return bool(re.search(r"taba[cg]|fume|smok|cigar|\b(?:paquets?|packs?|pa)\b", " ".join(words_of(name))))
