@@ -7,7 +7,7 @@ import pytest
 
 from analysis.core.errors import Refusal
 from analysis.core.progress import listening
-from analysis.data.table import make_column
+from analysis.data.table import make_column, make_table
 from analysis.estimators.mixed import schur
 from tests.benchmarks.workloads import patients
 from tests.running import run
@@ -63,6 +63,13 @@ def test_one_past_the_limit_is_refused_before_any_fit(ward, key, options, limit)
 
     with listening(no_search), pytest.raises(Refusal, match=rf"(?<![\d,]){limit}(?!\d|,\d)"):
         run(key, ward, **options)
+
+
+def test_too_many_curves_to_diagnose_are_refused():
+    rows = np.arange(20_001)
+    table = make_table(id=rows, ill=rows % 2, **{str(time): rows + time for time in range(12)})
+    with pytest.raises(Refusal, match="20,000 curves at most"):
+        run("curve_classification", table, id="id", group="ill")
 
 
 def test_a_factor_made_in_panels_is_lapacks(monkeypatch):

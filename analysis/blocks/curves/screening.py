@@ -50,6 +50,7 @@ class Grid:
 
     def faults(self, squeezes: Sequence[Recording]) -> list[Message | None]:
         """For each squeeze, why it is not used."""
+        checkpoint()
         found = [fault and _FAULTS[fault] for fault in map(self.usual.fault, squeezes)]
         sound = [at for at, fault in enumerate(found) if not fault]
         if self.usual.unrest < AT_REST:

@@ -32,6 +32,8 @@ from analysis.results.table import ResultTable
 
 _FEWEST_PEOPLE = 5
 _FEW_PEOPLE = 25
+# Each is compared with every other, so the time grows as their square.
+MOST_CURVES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,9 @@ def compute(table: Table, options: ClassificationOptions) -> Result:
 
 def _study(table: Table, options: ClassificationOptions) -> _Study:
     layout = read_layout(table, options)
+    if len(layout.curves) > MOST_CURVES:
+        counts = {"most": MOST_CURVES, "n": len(layout.curves)}
+        raise Refusal(msg("A diagnosis is learnt from {most} curves at most; these data hold {n}.", **counts))
     curves = build_curve_set(layout, options, to_diagnose=True)
     classes = Classes.of(curves, options)
     if classes.fewest < _FEWEST_PEOPLE:
