@@ -43,3 +43,9 @@ def notice(result, code):
 
 def codes(result):
     return {each.code for each in result.notices}
+
+
+def offered(result):
+    """Every button of a result."""
+    holders = (result, *result.notices, *result.blocks())
+    return [action for holder in holders for action in getattr(holder, "actions", ())]

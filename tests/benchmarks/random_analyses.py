@@ -23,6 +23,7 @@ from analysis.data.steps import SetId
 from analysis.procedures import registry
 from analysis.reports.text import result_text
 from tests.random_ward import IDENTIFIERS, default_report, random_options, write_ward
+from tests.running import offered
 
 BUTTONS_IN_A_ROW = 3
 SLOW_SECONDS = 5
@@ -38,8 +39,7 @@ def buttons(key, options, project, language):
     analysis = Analysis(id="a", procedure=key, options=to_builtins(options))
     report = default_report(Project(project.source, steps=project.steps, analyses=(analysis,)), language)
     assert not (found := IDENTIFIERS.search(report)), report[max(found.start() - 300, 0) : found.end() + 30]
-    holders = (result, *result.notices, *result.blocks())
-    return [action for holder in holders for action in getattr(holder, "actions", ())]
+    return offered(result)
 
 
 def explore(count, seed, folder, keys=()):
@@ -55,16 +55,16 @@ def explore(count, seed, folder, keys=()):
             began, said = time.process_time(), f"Seed {number}, {len(source)} rows, {key}: {to_builtins(options)}"
             try:
                 with warnings.catch_warnings(action="error"):
-                    offered = buttons(key, options, project, random.choice(("en", "fr")))
+                    actions = buttons(key, options, project, random.choice(("en", "fr")))
             except Exception:
                 faults.append(f"{said}\n{traceback.format_exc(limit=-4)}")
                 break
             if (seconds := time.process_time() - began) > SLOW_SECONDS:
                 print(f"{seconds:.0f} s. {said}")
-            answered[key] += offered is not None
-            if not offered:
+            answered[key] += actions is not None
+            if not actions:
                 break
-            action = random.choice(offered)
+            action = random.choice(actions)
             key = action.analysis or key
             options = from_json(registry.load(key).options, to_builtins(action.options))
     return faults, answered

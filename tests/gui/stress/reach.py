@@ -31,7 +31,7 @@ class Tally:
         return "\n".join(lines) + ("\n  NOT reached: " + "; ".join(missed)) * bool(missed)
 
 
-def _written_texts(package, function, position):
+def written_texts(package, function, position):
     """The English of each message that the source passes to this function."""
     for path in Path(package.__file__).parent.rglob("*.py"):
         source = path.read_text(encoding="utf-8")
@@ -57,8 +57,8 @@ class Reach:
         self.analyses = Tally(registry.REGISTRY)
         # Only a fault shows the dialog of a crash.
         self.dialogs = Tally(set(_dialogs()) - {"CrashDialog"})
-        self.commands_that_save = Tally(_written_texts(gui, "ask_where_to_save", 1))
-        self.buttons = Tally(_written_texts(analysis, "Action", 0))
+        self.commands_that_save = Tally(written_texts(gui, "ask_where_to_save", 1))
+        self.buttons = Tally(written_texts(analysis, "Action", 0))
         self._asked_for = []
 
     def note_dialog(self, dialog):
