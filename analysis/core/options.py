@@ -97,6 +97,11 @@ class Percentage(Number):
 
 
 @dataclass(frozen=True)
+class Duration(Number):
+    """Held in the unit of the options' `time`, and shown in years where the results are."""
+
+
+@dataclass(frozen=True)
 class Switch(Control):
     pass
 

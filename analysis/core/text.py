@@ -129,6 +129,8 @@ def tr(template: str, /, **arguments: Any) -> str:
 def _field(value: Any, style: str, language: str) -> str:
     if isinstance(value, Message | str):
         written = render(value, language)
+        if style == "opening":
+            return written[:1].upper() + written[1:]
         # In English a test's title starts with a name, and in French with a common noun, unless that is an acronym.
         in_sentence = style == "inline" and language == "fr" and written[1:2].islower()
         return written[0].lower() + written[1:] if in_sentence else written

@@ -1,17 +1,24 @@
 """Simple conditions, as the filter dialog builds them, to and from a formula."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, compose, current_language, joined, msg
-from analysis.data.cells import read_as, read_number
+from analysis.data.cells import read_as, read_iso_date, read_number
 from analysis.data.formula.syntax import COMPARISONS, Node, parse, written_name, written_text
 from analysis.data.header_units import with_header_unit
-from analysis.data.table import Column, Kind, Level, Table, date_text
+from analysis.data.table import Column, Kind, Level, Table, date_text, shown_date
 
 VALUELESS = ("missing", "present")
 _OPPOSITES = (("=", "≠"), ("<", "≥"), (">", "≤"), VALUELESS)
 _OPPOSITE = {test: other for pair in _OPPOSITES for test, other in (pair, pair[::-1])}
+_DATED = {
+    "<": msg("{name} before {date}"),
+    "≤": msg("{name} on or before {date}"),
+    ">": msg("{name} after {date}"),
+    "≥": msg("{name} on or after {date}"),
+}
 
 
 @dataclass(frozen=True)
@@ -112,6 +119,11 @@ def _condition_in_words(condition: Condition, table: Table) -> Text:
         return msg("{name} is missing", name=column.title)
     if condition.test == "present":
         return msg("{name} is known", name=column.title)
+    if column.kind is Kind.DATE and condition.test in _DATED:
+        # The formula itself reports a date that cannot be read.
+        with suppress(Refusal):
+            date = shown_date(read_iso_date(str(condition.value)))
+            return _DATED[condition.test].given(name=column.title, date=date)
     level = next((each for each in column.levels if each.is_named(condition.value)), Level(condition.value))
     value = (
         compose("{x}\u00a0{unit}", x=level.title, unit=column.unit)

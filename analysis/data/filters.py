@@ -100,7 +100,9 @@ def _who_failed(step: SetFilter, verdict: Verdict, table: Table) -> Text:
         return ""
     columns = [table[each.name] for each in simple[0]]
     is_unnamed = step.name == step.formula or re.match(rf"{re.escape(columns[0].name)} [=≠<≤>≥a-z]", step.name)
-    if not is_unnamed or any(each.kind in (Kind.TEXT, Kind.DATE) or identifies(each) for each in columns):
+    # One date is one patient's, where a limit is nobody's.
+    is_one_date = any(table[each.name].kind is Kind.DATE and each.test in ("=", "≠") for each in simple[0])
+    if not is_unnamed or is_one_date or any(each.kind is Kind.TEXT or identifies(each) for each in columns):
         return ""
     return failing(*simple, table, undecided=verdict.undecided > 0)
 

@@ -86,7 +86,12 @@ class Ends:
 def unit_of(column: Column) -> TimeUnit | None:
     """From its unit or, without one, from a whole word of its name."""
     words = words_of(column.unit) or [word for word in words_of(f"{column.name} {column.label}") if len(word) > 2]
-    return next((unit for unit, own in _UNIT_WORDS.items() if set(words) & set(own.split())), None)
+    return unit_named(" ".join(words))
+
+
+def unit_named(text: str) -> TimeUnit | None:
+    words = set(words_of(text))
+    return next((unit for unit, own in _UNIT_WORDS.items() if words & set(own.split())), None)
 
 
 def is_death(column: Column) -> bool:

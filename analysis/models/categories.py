@@ -49,6 +49,7 @@ class Categories(Outcome):
     is_multiplicative = True
     effect_title = msg("Odds ratio")
     effect_name = msg("odds ratio")
+    the_effect = msg("the odds ratio")
     effect_wording = msg(
         "{opening}, the odds of a higher grade of {outcome} are multiplied by {value} "
         "(95% CI {low} to {high}; p {p:p_is})."
@@ -86,6 +87,7 @@ class Categories(Outcome):
 
 class Grades(Categories):
     effect_name = msg("odds ratio of a higher grade")
+    the_effect = msg("the odds ratio of a higher grade")
     formula = "logit P({y} > k) − δₖ"
     table_wording = msg("Odds ratios of a higher grade of {outcome}")
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from analysis.core.options import Custom, LevelOf, Number, Role, Value
+from analysis.core.options import Custom, Duration, LevelOf, Role, Value
 from analysis.core.text import msg
 
 ESTIMATION = msg("Estimation and grouped data")
@@ -31,7 +31,7 @@ ONSET = Role(
     hint=msg("A date, or a time since entry. It is empty for those never exposed."),
     group=LATE_ENTRY,
 )
-LANDMARK = Number(
+LANDMARK = Duration(
     msg("Landmark"),
     0,
     1e9,

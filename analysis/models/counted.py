@@ -35,6 +35,7 @@ class Count(Outcome):
     is_multiplicative = True
     effect_title = msg("Rate ratio")
     effect_name = msg("rate ratio")
+    the_effect = msg("the rate ratio")
     predictor_title = msg("Logarithm")
     formula = "ln E({y})"
     marginal_titles = msg("Ratio of the adjusted figures"), msg("Difference")

@@ -36,8 +36,9 @@ class Outcome(ABC):
     # Effects are read as ratios, by taking the exponential.
     is_multiplicative: ClassVar[bool] = False
     effect_title: ClassVar[Text]
-    # The same, within a sentence.
+    # The same, within a sentence, and with its article, which has a gender in French.
     effect_name: ClassVar[Text]
+    the_effect: ClassVar[Text]
     # What `table_title` and `effect_sentence` fill in.
     table_wording: ClassVar[Message] = msg("Effects on {outcome}")
     effect_wording: ClassVar[Message]
@@ -176,6 +177,7 @@ def few_events_notice(events: float, slopes: int, why: Message | None = None) ->
 class Measured(Outcome):
     effect_title = msg("Difference in means")
     effect_name = msg("difference in means")
+    the_effect = msg("the difference in means")
 
     def effect_sentence(self, opening: Text, value: float, low: float, high: float, p: float) -> Message:
         return self._shift_sentence(opening, msg("the mean of {outcome}", outcome=self.title), value, low, high, p)
@@ -190,6 +192,7 @@ class LogMeasured(Measured):
     is_multiplicative = True
     effect_title = msg("Ratio of geometric means")
     effect_name = msg("ratio of geometric means")
+    the_effect = msg("the ratio of geometric means")
     predictor_title = msg("Logarithm")
     formula = "ln({y})"
 

@@ -10,7 +10,8 @@ from analysis.core.errors import Refusal
 from analysis.core.options import Value
 from analysis.core.pieces import distinct, order_by
 from analysis.core.text import Text, compose, first_few, msg, plural
-from analysis.data.follow_up import is_death, rule_of, unit_of
+from analysis.data.clock import Clock
+from analysis.data.follow_up import is_death, rule_of
 from analysis.data.levels import event_index, truth_of
 from analysis.data.steps import TimeUnit
 from analysis.data.table import Column, Kind
@@ -24,8 +25,6 @@ from analysis.models.spells import ENTRY, GOES_ON
 from analysis.results.result import Notice
 
 MOST_NAMED = 8
-# By the unit of the data: how many make a year, and the years of follow-up beyond which times are read in years.
-YEARS: dict[TimeUnit | None, tuple[int, int]] = {"days": (365, 3), "weeks": (52, 3), "months": (12, 10)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,10 +39,7 @@ class Hazard(Outcome):
     time_title: Text
     axis_title: Text
     competing_titles: tuple[Text, ...]
-    # The unit of time, where it is recognised.
-    scale: TimeUnit | None
-    # The length of a year, where follow-up is so long that times are read in years.
-    year: int | None
+    clock: Clock
     is_death: bool
     # Each row's patient, where some have several spells; and whether the row ends its patient's follow-up.
     patients: NDArray[np.intp] | None
@@ -52,6 +48,7 @@ class Hazard(Outcome):
     is_multiplicative = True
     effect_title = msg("Hazard ratio")
     effect_name = msg("hazard ratio")
+    the_effect = msg("the hazard ratio")
     predictor_title = msg("Log hazard")
     formula = "ln h({y})"
     prediction_style = "ratio"
@@ -76,13 +73,16 @@ class Hazard(Outcome):
         np.minimum.at(first, self.patients, self.entry)
         return replace(self.spells(), entry=first[self.patients]).take(self.is_last)
 
+    @property
+    def scale(self) -> TimeUnit | None:
+        return self.clock.scale
+
+    @property
+    def year(self) -> int | None:
+        return self.clock.year
+
     def duration(self, time: float) -> Text:
-        year = self.year or (365 if self.scale == "days" and time % 365 == 0 else None)
-        if year and time >= year:
-            return plural("{n:exact}\u00a0year", "{n:exact}\u00a0years", round(time / year, 1))
-        unit = self.unit.removesuffix("s") if time == 1 and self.scale and self.unit != "mois" else self.unit
-        shown = round(time) if time >= 100 else float(f"{time:.3g}")
-        return compose("{x:exact}\u00a0{unit}" if self.unit else "{x:exact}", x=shown, unit=unit)
+        return self.clock.told(time)
 
     @property
     def owners(self) -> NDArray[np.intp] | None:
@@ -133,6 +133,7 @@ class Hazard(Outcome):
 class SubdistributionHazard(Hazard):
     effect_title = msg("Subdistribution hazard ratio")
     effect_name = msg("subdistribution hazard ratio")
+    the_effect = msg("the subdistribution hazard ratio")
     table_wording = msg("Subdistribution hazard ratios of {outcome}")
     effect_wording = msg(
         "{opening}, the subdistribution hazard of “{outcome}” is multiplied by {value} "
@@ -154,9 +155,7 @@ def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard)
     is_defined = rule_of(sample[spec.outcome]) is not None and level.value == 1
     is_yes = is_defined or (truth_of(level) is True and len(status.levels) < 3)
     is_worded = isinstance(level.name, str) and len(level.name) > 2 and truth_of(level) is None
-    year, longest = YEARS.get(unit_of(clock), (1, np.inf))
-    # The unit of a follow-up that the user defined is the one they want.
-    in_years = not rule_of(clock) and time.max() > year * longest
+    told = Clock.of(clock, time.max())
 
     def counted_from(title: Text) -> Text:
         return title if spec.landmark is None else msg("{time}, from the landmark", time=title)
@@ -172,10 +171,9 @@ def read_follow_up(sample: Sample, spec: ModelSpec, kind: type[Hazard] = Hazard)
         strata=read_groups(sample, (spec.strata,)).codes if spec.strata else None,
         plain_title=status.title if is_yes else level.title if is_worded else compose("{name} ({event})", **named),
         time_title=counted_from(clock.title_with_unit),
-        axis_title=counted_from(msg("Follow-up (years)") if in_years else clock.title_with_unit),
+        axis_title=counted_from(msg("Follow-up (years)") if told.year else clock.title_with_unit),
         competing_titles=tuple(status.levels[at].title for at in others),
-        scale=unit_of(clock),
-        year=year if in_years else None,
+        clock=told,
         is_death=is_death(status if is_yes else replace(status, name=str(level.name), label="")),
         patients=patients,
         is_last=is_last,

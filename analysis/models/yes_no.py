@@ -73,6 +73,7 @@ class Odds(YesNo):
     is_multiplicative = True
     effect_title = msg("Odds ratio")
     effect_name = msg("odds ratio")
+    the_effect = msg("the odds ratio")
     predictor_title: ClassVar[Text | None] = msg("Logit")
     formula = "logit P({y})"
     table_wording = msg("Odds ratios of {outcome}")
@@ -90,6 +91,7 @@ class Probit(YesNo):
     link = PROBIT
     effect_title = msg("Change in probit")
     effect_name = msg("change in probit")
+    the_effect = msg("the change in probit")
     predictor_title = msg("Probit")
     formula = "probit P({y})"
 
@@ -105,6 +107,7 @@ class Risk(YesNo):
     is_multiplicative = True
     effect_title = msg("Risk ratio")
     effect_name = msg("risk ratio")
+    the_effect = msg("the risk ratio")
     predictor_title = msg("Logarithm")
     formula = "ln P({y})"
     marginal_titles = msg("Ratio of the adjusted risks"), msg("Risk difference")

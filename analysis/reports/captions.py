@@ -34,16 +34,21 @@ def caption(title: Text, flow: Flow, subject: Text = "", whom: tuple[Text, ...] 
     """`subject` is the analysis's title, for a block whose own names no variable, such as “Odds ratios”.
 
     A title with the argument `tested` is about other patients than the analysis's, and counts them itself.
+    One with `at_first` is also about that many, before some were left out.
     """
     if isinstance(title, Message) and "tested" in title.arguments:
         return title
+    count = how_many(flow)
+    if isinstance(title, Message) and "at_first" in title.arguments:
+        before = counted(title.arguments["at_first"], flow.patients is not None)
+        count = msg("{before} before, {kept} after", before=before, kept=flow.used)
     if subject and flow != NO_DATA and isinstance(title, Message) and not title.arguments:
         title = compose("{subject}. {title}", subject=subject, title=title)
     elif isinstance(title, str):
         title = title.removesuffix(".")
     if flow == NO_DATA:
         return title
-    return compose("{title} ({who})", title=title, who=[*filter(None, whom), how_many(flow)])
+    return compose("{title} ({who})", title=title, who=[*filter(None, whom), count])
 
 
 def captioned(table: ResultTable, result: Result, population: str) -> ResultTable:

@@ -133,7 +133,10 @@ class Manuscript:
     @property
     def _described(self) -> list[Described]:
         in_order = sorted(self._chapters, key=lambda chapter: chapter.home != "main")
-        return [Described(each.result, each.analysis.used, each.cited) for each in in_order]
+        return [
+            Described(each.result, each.analysis.used, each.cited, [part.block for part in each.parts if part.block])
+            for each in in_order
+        ]
 
     def _results(self) -> Iterator[Item]:
         pen, main = self._pen, [chapter for chapter in self._chapters if chapter.home == "main"]

@@ -5,21 +5,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from analysis import version
+from analysis.blocks.model.multiplicity import ADJUSTED
 from analysis.core.text import Message, Text, compose, msg, plural
 from analysis.data.reasons import DUPLICATE
 from analysis.design.sample import Flow
+from analysis.reports.figure_edits import figures_of
 from analysis.reports.flow import Cohort, reason, reasons
 from analysis.reports.items import Caption, Paragraph
 from analysis.reports.pen import CITATION, Pen, Sentence
 from analysis.reports.preparation import preparation_methods
 from analysis.reports.references import References, mentions, wording
 from analysis.reports.study import Study
-from analysis.results.result import Result, Sentences
+from analysis.results.result import Block, Result, Sentences
 from analysis.results.table import Absent, ResultTable
 
 # In sentences.
 SHORTEST_PARAGRAPH, OWN_PARAGRAPH = 2, 5
 _ENDS_ON_A_LIST = re.compile(r": \{(\w+):inline\}\.$")
+_CORRECTED = r"^(Within each family of comparisons|Comparisons of pairs of curves were corrected)"
 DESIGNS = {
     "cohort": msg("This was a cohort study."),
     "case_control": msg("This was a case-control study."),
@@ -35,14 +38,28 @@ class Described:
     result: Result
     used: tuple[str, ...]
     cited: tuple[Caption, ...]
+    # The blocks that are printed, where some are left out.
+    printed: Sequence[Block] | None = None
 
     @property
     def methods(self) -> list[Text]:
-        """Less the reference categories, where the table marks them."""
+        """Less the reference categories, where the table marks them, and any correction of p that is not printed."""
         table = self.result.main_table if any(each.kind == "table" for each in self.cited) else None
         cells = (cell for row in (table.rows if table else ()) for cell in row.values())
         marked = any(isinstance(cell, Absent) and cell.text == msg("reference") for cell in cells)
-        return [text for text in self.result.methods if not (marked and mentions(text, "^The reference categor"))]
+        unsaid = ["^The reference categor"] * marked
+        if self.printed is not None and not any(map(_has_corrected_p, self.printed)):
+            unsaid.append(_CORRECTED)
+        return [text for text in self.result.methods if not any(mentions(text, pattern) for pattern in unsaid)]
+
+
+def _has_corrected_p(block: Block) -> bool:
+    if isinstance(block, Sentences):
+        return mentions(block.lines, r"Holm|adjusted p ")
+    if isinstance(block, ResultTable):
+        return any(field.key in (ADJUSTED, "holm") for field in block.fields)
+    figures = figures_of(block)
+    return any(field.key == ADJUSTED for figure in figures if figure.beside for field in figure.beside.right)
 
 
 def methods(

@@ -13,6 +13,16 @@ _SOURCES = {
     "clinical measurement. Lancet. 1986;327(8476):307-310.",
     r"Bell and McCaffrey|\bCR2\b": "Bell RM, McCaffrey DF. Bias reduction in standard errors for linear regression "
     "with multi-stage samples. Surv Methodol. 2002;28(2):169-181.",
+    r"Cohen’s kappa": "Cohen J. A coefficient of agreement for nominal scales. Educ Psychol Meas. 1960;20(1):37-46.",
+    r"\{kappa\} with (linear|quadratic) weights": "Cohen J. Weighted kappa: nominal scale agreement with provision for "
+    "scaled disagreement or partial credit. Psychol Bull. 1968;70(4):213-220.",
+    r"Fleiss’s kappa": "Fleiss JL. Measuring nominal scale agreement among many raters. Psychol Bull. "
+    "1971;76(5):378-382.",
+    r"McGraw and Wong": "McGraw KO, Wong SP. Forming inferences about some intraclass correlation coefficients. "
+    "Psychol Methods. 1996;1(1):30-46.",
+    r"Cronbach": "Cronbach LJ. Coefficient alpha and the internal structure of tests. Psychometrika. "
+    "1951;16(3):297-334.",
+    r"Youden": "Youden WJ. Index for rating diagnostic tests. Cancer. 1950;3(1):32-35.",
     r"\bCox\b(?! and Snell)": "Cox DR. Regression models and life-tables. J R Stat Soc Series B. 1972;34:187-220.",
     r"DeLong": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more correlated receiver "
     "operating characteristic curves: a nonparametric approach. Biometrics. 1988;44(3):837-845.",

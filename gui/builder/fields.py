@@ -7,10 +7,11 @@ from typing import get_args, get_type_hints
 from PySide6.QtWidgets import QCheckBox
 
 from analysis.core.errors import Refusal
-from analysis.core.options import Choice, Control, Custom, LevelOf, Number, Options, Percentage, Role, Switch
+from analysis.core.options import Choice, Control, Custom, Duration, LevelOf, Number, Options, Percentage, Role, Switch
 from analysis.core.text import msg, render
 from analysis.data.levels import usual_event
 from gui.builder.columns import factor, level_choices, level_named
+from gui.builder.durations import DurationField
 from gui.builder.editor import FieldEditor
 from gui.builder.inputs import Chooser, NumberField, PercentField
 from gui.builder.roles import RoleEditor
@@ -59,6 +60,7 @@ class NumberEditor(FieldEditor):
         super().__init__(field, control)
         hint = get_type_hints(record)[field]
         kind, scale = (PercentField, 100) if isinstance(control, Percentage) else (NumberField, 1)
+        kind = DurationField if isinstance(control, Duration) else kind
         self.input = kind(control.label, control.automatic)
         self.input.minimum, self.input.maximum = control.minimum, control.maximum
         self.input.whole = int in (hint, *get_args(hint))
@@ -68,6 +70,8 @@ class NumberEditor(FieldEditor):
         row(self.input, on=self)
 
     def refresh(self) -> None:
+        if isinstance(self.input, DurationField):
+            self.input.follow(self.table, self.options.time)
         self.input.show_value(self.value)
 
 

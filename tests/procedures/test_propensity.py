@@ -218,7 +218,7 @@ def test_a_category_with_one_treatment_is_set_aside(method):
 def test_no_event_in_a_group_leaves_the_risk_difference():
     result = run(cohort(y=lambda c: (c["y"] > 1) & (c["treated"] == 0)), model="logistic", method="overlap")
     assert effect(result, "Risk difference")["high"] < 0
-    assert "risk ratio: not estimable" in render(result["conclusion"].lines[1], "en")
+    assert "The risk ratio could not be estimated." in render(result["conclusion"].lines[1], "en")
     assert "few_events" in notices(result)
 
 

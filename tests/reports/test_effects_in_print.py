@@ -25,8 +25,8 @@ def test_differences_in_mixed_units():
         ["smoke (Yes vs No)", "−271", "−479 to −63"],
         ["lwt (+1)", "4.2", "0.9 to 7.6"],
     ]
-    sentence = render(result.main_sentences.lines[0], "en")
-    assert "−271, 95% CI −479 to −63" in sentence and "4.2, 95% CI 0.9 to 7.6" in sentence
+    sentence = render(result.main_sentences.lines[1], "en")
+    assert "−271 (95% CI −479 to −63;" in sentence and "4.2 (95% CI 0.9 to 7.6;" in sentence
     assert render(result["forest"].beside.rows[0]["_effect"], "en") == "−271 (−479 to −63)"
 
 

@@ -62,7 +62,9 @@ def crude_table(table: Table, model: FittedModel[Any], candidates: tuple[str, ..
     rows = under_headings([one.outcome.title for one in model.equations], parts)
     is_common = sizes == {model.fit.n}
     notes = [
-        msg("Crude: each variable alone, with those that it interacts with. Adjusted: all the variables together."),
+        msg("Crude: each variable alone, with those that it interacts with. Adjusted: all the variables together.")
+        if any(len(term) > 1 for term in model.design.terms)
+        else msg("Crude: each variable alone. Adjusted: all the variables together."),
         msg("Both columns use the same rows.")
         if is_common
         else msg(

@@ -6,8 +6,8 @@ import numpy as np
 
 from analysis.blocks.describing.groups import standing_names
 from analysis.blocks.model.imputed import imputation_methods
-from analysis.blocks.model.wording import coding_methods, term_methods
-from analysis.core.text import Text, listed, msg
+from analysis.blocks.model.wording import coding_methods
+from analysis.core.text import Text, listed, msg, plural
 from analysis.models.propensity.scores import CALIPERS
 from analysis.models.propensity.study import Study
 from analysis.models.spec import ModelSpec
@@ -60,7 +60,8 @@ def methods(study: Study, spec: ModelSpec) -> Iterator[Text]:
         "The propensity score, the probability of being in the group “{group}”, was estimated by logistic regression.",
         group=group_names(study)[0],
     )
-    yield from term_methods(design)[:1]
+    if design.terms:
+        yield msg("The propensity model included {terms}.", terms=listed(map(design.term_title, design.terms)))
     yield from coding_methods(coding for coding in design.codings.values() if not coding.column.levels)
     yield from _matching(study) if scheme.method == "matching" else [_WEIGHTS[scheme.method]]
     if np.isnan(study.logits).any():
@@ -114,8 +115,10 @@ def _effects(study: Study) -> Iterator[Text]:
     elif isinstance(outcome, Hazard):
         yield msg("The hazard ratio came from a Cox model with the treatment alone.")
     if isinstance(outcome, Hazard) and outcome.competing is not None:
-        yield msg(
+        yield plural(
+            "Risks over time were Aalen–Johansen estimates in the same groups, with “{others}” as a competing event.",
             "Risks over time were Aalen–Johansen estimates in the same groups, with {others} as competing events.",
+            len(outcome.competing_titles),
             others=outcome.competing_titles,
         )
     elif isinstance(outcome, Hazard):

@@ -132,7 +132,7 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
     )
     methods = (
         *family.methods(model),
-        *term_methods(design),
+        *term_methods(design, model.outcome),
         *error_methods(model),
         *(
             [msg("Estimates that did not exist because of separation are not reported.")]

@@ -114,7 +114,7 @@ def subgroup_blocks(
             rows,
             ratios=outcome.is_multiplicative,
             left=(SUBGROUP, *counts),
-            right=(INTERACTION_P,),
+            right=tests,
             reading=reading,
         ),
     )

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from analysis.core.options import Variable
-from analysis.core.text import Text, compose, joined, msg, plural
+from analysis.core.text import Text, compose, joined, listed, msg, plural
 from analysis.data.table import Table
 from analysis.design.coding import Coding, Factor, Linear, QuantileGroups
 from analysis.design.curved import FractionalPolynomial, Logarithm, Spline
 from analysis.design.matrix import Design, expand
 from analysis.design.sample import is_categorical
+from analysis.models.outcome import Outcome
 from analysis.models.spec import ModelSpec
 
 # The builder has room for fewer still, and ends a long equation with an ellipsis.
@@ -55,11 +56,18 @@ def _symbol(table: Table, name: str, variable: Variable) -> Text:
     return forms[variable.form]
 
 
-def term_methods(design: Design) -> tuple[Text, ...]:
+def term_methods(design: Design, outcome: Outcome) -> tuple[Text, ...]:
+    """The outcome is named, since a manuscript's Methods tell of several models."""
     if not design.terms:
         return ()
-    listed = msg("The model included {terms}.", terms=list(map(design.term_title, design.terms)))
-    return listed, *coding_methods(design.codings.values())
+    said = {"outcome": outcome.subject, "terms": listed(map(design.term_title, design.terms))}
+    included = plural(
+        "The model of {outcome} had {terms} as its only term.",
+        "The model of {outcome} included {terms}.",
+        len(design.terms),
+        **said,
+    )
+    return included, *coding_methods(design.codings.values())
 
 
 def coding_methods(codings: Iterable[Coding]) -> Iterator[Text]:

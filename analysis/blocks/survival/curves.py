@@ -152,8 +152,12 @@ class GroupCurves:
             for time in times
             for group, (title, curve) in enumerate(zip(self.groups.full_titles, self.each, strict=True))
         ]
+        when = Field("time", self.outcome.time_title, "exact")
+        if any(map(self.outcome.clock.in_years, times)):
+            when = Field("when", msg("Time"), "text")
+            rows = [{**row, "when": self.outcome.duration(row["time"])} for row in rows]
         fields = (
-            Field("time", self.outcome.time_title, "exact"),
+            when,
             *[GROUP] * (len(self.groups) > 1),
             Field("at_risk", msg("At risk"), "integer"),
             Field("estimate", self.reading.title, "percent"),

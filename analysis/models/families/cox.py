@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
-from analysis.core.text import Text, joined, msg
+from analysis.core.text import Text, joined, msg, plural
 from analysis.data.table import Table
 from analysis.design.matrix import Design, Profile
 from analysis.design.sample import Sample
@@ -232,9 +232,12 @@ class CoxFamily(Family[CoxFit]):
     def methods(self, model: CoxModel) -> Iterator[Text]:
         spec, outcome, sample = model.spec, hazard_of(model), model.design.sample
         if is_fine_gray(spec):
-            yield msg(
+            yield plural(
+                "The cumulative incidence of “{event}” was modelled by Fine and Gray’s regression, with “{others}” as "
+                "a competing event.",
                 "The cumulative incidence of “{event}” was modelled by Fine and Gray’s regression, with {others} as "
                 "competing events.",
+                len(outcome.competing_titles),
                 event=outcome.title,
                 others=outcome.competing_titles,
             )

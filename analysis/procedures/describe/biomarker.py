@@ -76,7 +76,7 @@ def compute(table: Table, options: BiomarkerOptions) -> Result:
     blocks = roc_blocks(
         roc, marker, cutoff, chosen, suggestions, lambda rule, _: changed(options, cutoff=None, rule=rule)
     )
-    events = msg("“{event}” in {n:integer} of them.", n=roc.events.sum(), event=found.event)
+    events = msg("Patients with “{event}”: {n:integer}.", n=roc.events.sum(), event=found.event)
     result = Result(
         msg("ROC analysis: {name}", name=column.title),
         sample.flow,
@@ -165,7 +165,14 @@ def _methods(options: BiomarkerOptions, chosen: Suggestion | None, counts: Fourf
     yield AUC_METHOD
     yield from [DELONG_METHOD] * bool(options.rivals)
     if chosen:
-        yield msg("The cut-off was chosen on the same patients ({rule:inline}).", rule=chosen.rule)
+        yield (
+            msg("The cut-off was chosen on the same patients, by Youden’s index.")
+            if chosen.key == "youden"
+            else msg(
+                "The cut-off was chosen on the same patients, for a sensitivity of at least {target:short}%.",
+                target=100 * options.target_sensitivity,
+            )
+        )
         yield msg("Its sensitivity and specificity were corrected for optimism by repeated cross-validation.")
     yield from counts.methods
 

@@ -158,7 +158,7 @@ def _result(
             Section(msg("Counts"), tuple(details)),
         ),
         notices=(*shown.notices, *_checks(tests)),
-        facts=(msg("“{event}” in {n:integer} of them.", n=first.hits + first.misses, event=event), *shown.facts),
+        facts=(msg("Patients with “{event}”: {n:integer}.", n=first.hits + first.misses, event=event), *shown.facts),
         methods=(*shown.methods, *methods),
     )
 

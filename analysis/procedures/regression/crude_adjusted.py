@@ -39,7 +39,7 @@ def compute(table: Table, options: CrudeAdjustedOptions) -> Result:
         model_facts(model),
         (
             *model.family.methods(model),
-            *term_methods(design),
+            *term_methods(design, outcome),
             *error_methods(model),
             *imputation_methods(model.design.sample, model.spec),
         ),

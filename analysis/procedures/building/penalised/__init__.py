@@ -64,7 +64,7 @@ def compute(table: Table, options: PenalisedOptions) -> Result:
         sections,
         (*_notices(fitted, solution), *variable_notices(design, options, outcome)),
         tuple(outcome.facts(None)),
-        (*_methods(fitted, options, penalty), *term_methods(design)),
+        (*_methods(fitted, options, penalty), *term_methods(design, outcome)),
         (Savable("predicted", outcome.prediction_title, predicted, design.sample.members),),
     )
 

@@ -133,13 +133,13 @@ def compute(table: Table, options: RepeatedOptions) -> Result:
     averaged = msg("Means were averaged over the other variables of all the patients analysed.")
     # No table rests on a reference visit.
     codings = list(means.model.design.codings.values())
-    unread = list(coding_methods(codings))
+    unread = [*coding_methods(codings), *adjustment_methods(result.blocks(), options.adjustment)]
     methods = (
         *(line for line in result.methods if line not in unread),
         *coding_methods(coding for coding in codings if coding is not means.visit),
         *[averaged] * bool(options.terms or means.baseline is not None),
         msg("F tests over several visits had Kenward and Roger’s scaling and degrees of freedom."),
-        *adjustment_methods(blocks, options.adjustment),
+        *adjustment_methods((*blocks, *result.blocks()), options.adjustment),
     )
     return replace(
         result,

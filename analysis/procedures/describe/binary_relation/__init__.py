@@ -57,7 +57,7 @@ def compute(table: Table, options: RelationOptions) -> Result:
                 for notice in _checks(*pair, sample, options, len(groups))
             ),
         ),
-        (msg("“{event}” in {n:integer} of them.", n=y.sum(), event=event),),
+        (msg("Patients with “{event}”: {n:integer}.", n=y.sum(), event=event),),
         (*counted.methods, *_methods(column, event, options)),
         actions=(model,),
         answer=Answer(table="proportions"),

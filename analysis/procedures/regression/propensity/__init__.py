@@ -93,7 +93,7 @@ def _flow(study: Study) -> Flow:
         return sample.without(study.kept == 0, why).flow
     # Who is left out differs from one data set to the next.
     flow, lost = sample.flow, len(sample) - sum(study.kept_sizes)
-    why = msg("{why}, on average over the imputations", why=why)
+    why = msg("{why} (mean over the imputations)", why=why)
     patients = flow.patients and flow.patients.less(why, lost)
     return replace(flow.less(why, lost), patients=patients, rows=None) if lost else flow
 
@@ -105,7 +105,7 @@ def _design_sentence(study: Study) -> Text:
         (first, second), (of_first, of_second) = study.kept_sizes, study.sizes
         return msg(
             "Of {of_first} patients in the group “{treated}”, {first} were matched with {second} of the {of_second} in "
-            "the group “{control}”; the largest standardised difference went from {before:.2f} to {after:.2f}.",
+            "the group “{control}”. The largest standardised difference went from {before:.2f} to {after:.2f}.",
             first=first,
             second=second,
             of_first=of_first,
@@ -115,7 +115,7 @@ def _design_sentence(study: Study) -> Text:
     (first, second), (own, other) = study.kept_sizes, study.balance.effective[AFTER]
     return msg(
         "Weighting kept {first} patients in the group “{treated}” and {second} in the group “{control}” (effective "
-        "sizes {own:integer} and {other:integer}); the largest standardised difference went from {before:.2f} "
+        "sizes {own:integer} and {other:integer}). The largest standardised difference went from {before:.2f} "
         "to {after:.2f}.",
         first=first,
         second=second,

@@ -8,7 +8,7 @@ import numpy as np
 from analysis.blocks.describing.groups import event_name, written
 from analysis.blocks.describing.statistics import mean_style
 from analysis.blocks.model.propensity_wording import after, level_names
-from analysis.core.text import Text, compose, msg
+from analysis.core.text import Message, Text, compose, msg
 from analysis.data.levels import default_event
 from analysis.models.propensity.balance import AFTER, BEFORE, CONTROL, LIMIT, TREATED, Feature
 from analysis.models.propensity.study import Study
@@ -79,7 +79,12 @@ def balance_table(study: Study) -> ResultTable:
         if study.scheme.method == "matching"
         else msg("Characteristics by {name}, before and after weighting", name=study.factor.title)
     )
-    return ResultTable("balance", title, tuple(fields), rows, reading, tuple(notes))
+    return ResultTable("balance", _with_sizes(title, study), tuple(fields), rows, reading, tuple(notes))
+
+
+def _with_sizes(title: Message, study: Study) -> Message:
+    """For its caption, which would otherwise count only those who were kept."""
+    return title if sum(study.sizes) == sum(study.kept_sizes) else title.given(at_first=sum(study.sizes))
 
 
 def love_plot(study: Study) -> Figure:
@@ -104,7 +109,7 @@ def love_plot(study: Study) -> Figure:
     x, rows = Axis(msg("Absolute standardised difference")), category_axis("", names, reverse=True)
     return Figure(
         "love",
-        msg("Love plot: balance of the confounders by {name}", name=study.factor.title),
+        _with_sizes(msg("Love plot: balance of the confounders by {name}", name=study.factor.title), study),
         x,
         rows,
         layers,

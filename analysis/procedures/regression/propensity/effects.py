@@ -12,7 +12,7 @@ from analysis.blocks.model.e_value import EValue
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.propensity_wording import group_names
 from analysis.blocks.survival.curves import GroupCurves
-from analysis.core.text import Text, compose, msg, plural, with_semicolons
+from analysis.core.text import Text, compose, joined, msg, plural, with_semicolons
 from analysis.models.counted import Rate
 from analysis.models.propensity.study import Found, Study
 from analysis.models.time_to_event import Hazard
@@ -22,6 +22,7 @@ from analysis.results.table import STYLE, Field, ResultTable
 
 MOST_QUOTED = 4
 _NAMES = {"difference": msg("risk difference"), "ratio": msg("risk ratio")}
+_SUBJECTS = {"difference": msg("the risk difference"), "ratio": msg("the risk ratio")}
 
 
 def effect_table(study: Study) -> ResultTable:
@@ -70,23 +71,40 @@ def _row(study: Study, found: Found) -> dict[str, Any]:
     return row
 
 
-def _quoted(study: Study, found: Found, *, with_p: bool) -> Text:
+def _written(study: Study, found: Found) -> dict[str, Any]:
     assert study.outcome is not None
     measure, figures = found.measure, (found.value, found.low, found.high)
-    if measure.is_percent and measure.scale != "log":
-        value, low, high = (compose("{x:z.1f}", x=100 * one) for one in figures)
-        size = round(100 * found.value, 1)
-        points = plural("{value} percentage point", "{value} percentage points", size, value=value)
-        said: dict[str, Any] = {"value": points, "low": low, "high": high}
-    else:
-        said = study.outcome.written(*figures, measure.scale == "log")
+    if not measure.is_percent or measure.scale == "log":
+        return study.outcome.written(*figures, measure.scale == "log")
+    value, low, high = (compose("{x:z.1f}", x=100 * one) for one in figures)
+    points = plural("{value} percentage point", "{value} percentage points", round(100 * found.value, 1), value=value)
+    return {"value": points, "low": low, "high": high}
+
+
+def _quoted(study: Study, found: Found, *, with_p: bool) -> Text:
+    assert study.outcome is not None
+    measure = found.measure
     name = _NAMES.get(measure.role, study.outcome.effect_name)
     if np.isnan(found.p):
         text: Text = msg("{name}: {level}", name=name, level=NO_ESTIMATE.text)
     else:
-        text = msg("{measure} {value}, 95% CI {low} to {high}", measure=name, **said)
+        text = msg("{measure} {value}, 95% CI {low} to {high}", measure=name, **_written(study, found))
         text = with_semicolons([text, compose("p {p:p_is}", p=found.p)]) if with_p else text
     return text if measure.heading is None else msg("{name}: {level}", name=measure.heading, level=text)
+
+
+def _sentence(study: Study, found: Found, *, with_p: bool) -> Text:
+    assert study.outcome is not None
+    effect = _SUBJECTS.get(found.measure.role, study.outcome.the_effect)
+    if found.measure.role == "effect" and isinstance(study.outcome, Hazard):
+        # The sentences before it are about one time.
+        effect = msg("{effect} over the whole follow-up", effect=effect)
+    if np.isnan(found.p):
+        return msg("{effect:opening} could not be estimated.", effect=effect)
+    said = {"effect": effect, **_written(study, found)}
+    if with_p:
+        return msg("{effect:opening} was {value} (95% CI {low} to {high}; p {p:p_is}).", p=found.p, **said)
+    return msg("{effect:opening} was {value} (95% CI {low} to {high}).", **said)
 
 
 def _value(study: Study, found: Found) -> Text:
@@ -111,11 +129,11 @@ def effect_sentences(study: Study) -> Iterator[Text]:
         return
     ratio = study.first("ratio") or effect
     beside = study.first("difference") if first.measure.is_percent else None
-    quoted = [
-        *([_quoted(study, beside, with_p=np.isnan(ratio.p))] if beside else []),
-        _quoted(study, ratio, with_p=True),
+    compared = [
+        *([_sentence(study, beside, with_p=np.isnan(ratio.p))] if beside else []),
+        _sentence(study, ratio, with_p=True),
     ]
-    said |= {"first": _value(study, first), "second": _value(study, second), "figures": with_semicolons(quoted)}
+    said |= {"first": _value(study, first), "second": _value(study, second)}
     if isinstance(outcome, Hazard):
         what = msg(
             "the risk of {outcome} at {time}", outcome=outcome.subject, time=outcome.duration(study.horizon or 0)
@@ -129,11 +147,10 @@ def effect_sentences(study: Study) -> Iterator[Text]:
     else:
         what = msg("the mean of {outcome}", outcome=outcome.subject)
     del said["outcome"]
-    yield msg(
-        "{whom}, {what} was {first} in the group “{treated}” and {second} in the group “{control}” ({figures}).",
-        what=what,
-        **said,
+    seen = msg(
+        "{whom}, {what} was {first} in the group “{treated}” and {second} in the group “{control}”.", what=what, **said
     )
+    yield joined(" ", [seen, *compared])
 
 
 def _opening(study: Study) -> Text:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, cast
 import msgspec
 
 from analysis.core.errors import Refusal
-from analysis.core.options import MORE, Choice, LevelOf, Number, Role, Term, Terms, Value, changed, controls
+from analysis.core.options import MORE, Choice, Duration, LevelOf, Number, Role, Term, Terms, Value, changed, controls
 from analysis.core.text import msg
 from analysis.design.matrix import term_variables
 from analysis.models.families import FAMILIES, load_family
@@ -49,7 +49,7 @@ class PropensityOptions(ModelSpec, frozen=True, kw_only=True):
     outcome: Annotated[str, Role(msg("Outcome"), hint=msg("Add it last, once the groups are alike."))] = ""
     model: Annotated[str, replace(cast(Choice, controls(ModelSpec)["model"]), offered=_offered)] = "linear"
     horizon: Annotated[
-        float | None, Number(msg("Compare the risks at time"), 0, 1e15, msg("A round time"), when=used("time"))
+        float | None, Duration(msg("Compare the risks at time"), 0, 1e15, msg("A round time"), when=used("time"))
     ] = None
     ratio: Annotated[int, Number(msg("Controls for each treated patient"), 1, 10, group=MATCHING, when=_MATCHES)] = 1
     caliper: Annotated[

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from analysis.blocks.model.options import INTERPRET, ModelOptions
-from analysis.core.options import Custom, Names, Number, Role, Value
+from analysis.core.options import Custom, Duration, Names, Role, Value
 from analysis.core.text import msg
 from analysis.models.controls import LATE_ENTRY, Status
 
@@ -20,7 +20,7 @@ class CoxOptions(ModelOptions, frozen=True, kw_only=True):
     ] = None
     horizon: Annotated[
         float | None,
-        Number(
+        Duration(
             msg("Horizon of the predictions"),
             0,
             1e9,

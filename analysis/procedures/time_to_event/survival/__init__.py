@@ -53,10 +53,14 @@ def compute(table: Table, options: SurvivalOptions) -> Result:
     )
     compared: list[Block] = [tests.table()] if model else []
     compared += [tests.pairs_table()] if tests.has_pairs else []
+    years = curves.outcome.clock.in_years(found.follow_up)
     follow_up = figures_table(
         "follow_up",
         curves.outcome.time_title,
-        [(msg("Median follow-up"), reached(found.follow_up), "number")],  # type: ignore[list-item]
+        [
+            (msg("Median follow-up"), reached(found.follow_up), "number"),  # type: ignore[list-item]
+            *([(msg("Median follow-up, in years"), years, ".1f")] if years else []),
+        ],
         msg("How long patients would have been followed without their event: the reverse Kaplan–Meier median."),
     )
     read = (

@@ -15,7 +15,7 @@ from analysis.blocks.survival.curves import GroupCurves
 from analysis.blocks.survival.times import round_time_before, round_times
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
-from analysis.core.text import Text, msg
+from analysis.core.text import Text, msg, plural
 from analysis.data.levels import reference_index
 from analysis.data.table import Table
 from analysis.estimators.survival.curves import median_follow_up
@@ -138,8 +138,11 @@ class AnalysedCurves:
                 "Curves were estimated by the Kaplan–Meier method, with Greenwood’s variance and log-log intervals."
             )
         else:
-            yield msg(
+            yield plural(
+                "Cumulative incidence was estimated by the Aalen–Johansen method, with “{others}” as a competing "
+                "event.",
                 "Cumulative incidence was estimated by the Aalen–Johansen method, with {others} as competing events.",
+                len(outcome.competing_titles),
                 others=outcome.competing_titles,
             )
         yield msg("Median follow-up was estimated by the reverse Kaplan–Meier method.")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from analysis.blocks.describing.patients import PatientOptions
-from analysis.core.options import Choice, Custom, Number, Role, Switch, Value, changed, with_variable
+from analysis.core.options import Choice, Custom, Duration, Role, Switch, Value, changed, with_variable
 from analysis.core.text import msg
 from analysis.models.controls import COMPETING, ENTRY, LANDMARK, LATE_ENTRY, ONSET, Event, Status
 from analysis.models.spec import ModelSpec
@@ -22,7 +22,7 @@ class SurvivalOptions(PatientOptions, frozen=True, kw_only=True):
     competing: Annotated[tuple[Value, ...], COMPETING] = ()
     at: Annotated[tuple[float, ...], Custom(msg("Read the curves at"), "times", group=READING)] = ()
     horizon: Annotated[
-        float | None, Number(msg("Horizon of the restricted mean"), 0, 1e9, msg("Automatic"), group=READING)
+        float | None, Duration(msg("Horizon of the restricted mean"), 0, 1e9, msg("Automatic"), group=READING)
     ] = None
     compare: Annotated[
         Literal["hazard_ratio", "restricted_mean"], Choice(msg("Compare groups by"), _COMPARED, group=READING)
@@ -30,7 +30,7 @@ class SurvivalOptions(PatientOptions, frozen=True, kw_only=True):
     show: Annotated[
         Literal["survival", "incidence"], Choice(msg("Show"), _SHOWN, group=READING, when=("competing", ((),)))
     ] = "survival"
-    until: Annotated[float | None, Number(msg("Stop the curves at"), 0, 1e9, msg("The end"), group=READING)] = None
+    until: Annotated[float | None, Duration(msg("Stop the curves at"), 0, 1e9, msg("The end"), group=READING)] = None
     bands: Annotated[bool, Switch(msg("Confidence bands"), group=READING)] = True
     entry: Annotated[str, ENTRY] = ""
     strata: Annotated[
