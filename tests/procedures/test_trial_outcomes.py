@@ -140,6 +140,14 @@ def test_events_in_one_patient_are_no_evidence_against_an_arm_without_any():
     assert run("count", table, outcome="events", terms=["arm"]).main_table.rows[1]["p"] > 0.5
 
 
+@pytest.mark.parametrize("subgroups", [[], ["sex"]])
+def test_an_exact_test_is_not_contradicted_by_the_model(subgroups):
+    table = make_table(arm=["Drug", "Placebo"] * 10, events=[0, 1] * 10, sex=list("ffmm") * 5)
+    result = run("count", table, outcome="events", terms=["arm"], exposure="arm", subgroups=subgroups)
+    assert "p =\u00a00.002" in render(result.main_sentences.lines[0])
+    assert "between arm and events could not be tested" not in result_text(result, "en")
+
+
 def test_three_arms_keep_holms_p_beside_their_counts():
     result = run("ordinal", trial(dose=["A", "B", "C"] * 20), outcome="grade", terms=["dose"])
     assert result.main_table.rows[-1]["adjusted_p"] == result["effects"].rows[-1]["adjusted_p"]

@@ -73,6 +73,8 @@ class Details:
     figure: str | None = "forest"
     table: str = ""
     sentence: str = ""
+    # That sentence has an exact test where the model has no estimate, so the model's own would contradict it.
+    is_exact: bool = False
     # The keys of the blocks that a manuscript prints after the answer.
     also: tuple[str, ...] = ()
 
@@ -114,6 +116,8 @@ def model_result(table: Table, options: Modelled, describe: Describe[Modelled]) 
     with stage(0.7, 1):
         detail = _with_imputation if model.pooling else _with_sampling if design.sample.is_sampled else _with_validation
         own = detail(table, options, model, describe)
+    if own.is_exact:
+        effects = [block for block in effects if not isinstance(block, Sentences)]
     sections = (
         Section(msg("Effects"), (*effects, *own.effects)),
         Section(msg("Subgroups"), subgroups[1:]),

@@ -37,16 +37,18 @@ def describe(table: Table, options: CountOptions, model: FittedModel[CountFit]) 
     if pearson := COUNT.dispersion(model):
         figures.append((msg("Pearson’s χ² / df"), pearson.statistic / pearson.df, "statistic"))
     by_group = kept(_by_group, model, options.exposure, options.adjustment)
+    is_exact = any(EXACT in getattr(block, "notes", ()) for block in by_group)
     return Details(
         sections=(Section(msg("Goodness of fit"), kept(expected_counts, model)),),
         notices=(*_dispersion_notices(model, options), *_zero_notices(model, options)),
         facts=tuple(_choice(model)),
-        methods=(rate_method(model), *[EXACT] * any(EXACT in getattr(block, "notes", ()) for block in by_group)),
+        methods=(rate_method(model), *[EXACT] * is_exact),
         savable=(Savable("expected", msg("Expected count"), fit.means, model.design.sample.members),),
         effects=(*by_group, kept(crude_rates, model, options.exposure)),
         predictions=partial(adjusted_by_group, table, options),
         coefficients=likelihood_tables(model, *figures),
-        sentence="rates" * (not options.subgroups),
+        sentence="rates" * (is_exact or not options.subgroups),
+        is_exact=is_exact,
         table="by_group" * (not options.crude),
         # A forest plot of one ratio would only repeat the table.
         figure=None if by_group and len(model.design.codings) == 1 else "forest",
