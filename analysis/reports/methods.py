@@ -58,8 +58,8 @@ def _has_corrected_p(block: Block) -> bool:
         return mentions(block.lines, r"Holm|adjusted p ")
     if isinstance(block, ResultTable):
         return any(field.key in (ADJUSTED, "holm") for field in block.fields)
-    figures = figures_of(block)
-    return any(field.key == ADJUSTED for figure in figures if figure.beside for field in figure.beside.right)
+    columns = (field for figure in figures_of(block) if figure.beside for field in figure.beside.right)
+    return any((field.beside or field).key == ADJUSTED for field in columns)
 
 
 def methods(

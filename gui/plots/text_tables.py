@@ -51,7 +51,8 @@ class Beside:
         room, least = (1 - SMALLEST_PLOT_SHARE) * width - self._gap, 0.22 * width
         least = min(least, self._names(table.left[0], width).width)
         while self._span(before + after) + least > room and (before or after):
-            (before or after).pop()
+            # One group's counts would mislead without the other's.
+            before, after = [], after if before else after[:-1]
         names = self._names(table.left[0], min(room - self._span(before + after), 0.5 * width))
         return [names, *before], after
 

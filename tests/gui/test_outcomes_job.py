@@ -11,13 +11,13 @@ def test_the_outcome_chooses_the_model_and_the_terms_stay(user):
     user.assign("person_time", "years")
     user.wait()
     assert render(user.page.result.title) == "Negative binomial regression: Hospital admissions"
-    assert "rate ratio 0.59" in user.words()
+    assert "the rate ratio was 0.59" in user.words()
     user.screenshot("outcomes-1-count")
 
     user.assign("outcome", "nyha")
     user.wait()
     user.screenshot("outcomes-2-grades")
-    assert "odds ratio of a higher grade 0.46" in user.words()
+    assert "odds ratio of a higher grade was 0.46" in user.words()
     user.press("Analyse as categories without an order")
     user.wait()
     assert (user.page.options.model, user.page.options.terms) == ("multinomial", ("programme", "age"))

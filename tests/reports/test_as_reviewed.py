@@ -18,6 +18,9 @@ from analysis.reports.reported import Reported
 from analysis.reports.settings import ReportSettings
 from analysis.reports.study import Study
 from analysis.reports.written import write_table
+from analysis.results.table import cell_text
+from gui.plots.style import Style
+from gui.plots.text_tables import Beside
 from tests.procedures import test_propensity as propensity
 from tests.reports.test_manuscript import captions, words
 from tests.running import BIRTHS, run
@@ -37,12 +40,18 @@ def methods_of(*results, **places):
 def test_the_subgroup_figure_prints_the_corrected_p_that_the_methods_announce():
     result = run("logistic", outcome="low", terms=["smoke"], exposure="smoke", subgroups=["race", "ui"])
     beside = result.main_figure.beside
-    assert [render(field.title, "en") for field in beside.right[1:]] == ["p for interaction", "p (Holm)"]
+    assert render(beside.right[-1].title, "en") == "p for interaction (Holm)"
     (least, corrected), _ = sorted(
         (row["interaction_p"], row["adjusted_p"]) for row in beside.rows if "adjusted_p" in row
     )
     assert corrected == pytest.approx(2 * least) and corrected < 1
+    assert f"{least:.3f} ({corrected:.3f})" in [cell_text(beside.right[-1], row, "en") for row in beside.rows]
     assert HOLM in methods_of(result)
+
+
+def test_a_narrow_forest_plot_never_counts_one_group_alone():
+    figure = run("logistic", outcome="low", terms=["smoke"], exposure="smoke", subgroups=["race", "ui"]).main_figure
+    assert {len(Beside(figure, Style.for_print("en"), width).before) for width in range(200, 1000, 20)} == {1, 3}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from analysis.blocks.charts.forest import POOLED, forest_plot
 from analysis.blocks.model.effect_blocks import count_of, effect_cells, effect_notes
 from analysis.blocks.model.effects import Change, changes
 from analysis.blocks.model.equations import named_for
-from analysis.blocks.model.multiplicity import ADJUSTED, Adjustment, adjust, adjusted_fields
+from analysis.blocks.model.multiplicity import ADJUSTED, ADJUSTMENTS, Adjustment, adjust, adjusted_fields
 from analysis.blocks.model.profiles import coding_of
 from analysis.core.errors import Refusal
 from analysis.core.number_format import SIGNIFICANCE
@@ -113,11 +113,23 @@ def subgroup_blocks(
             outcome.effect_title,
             rows,
             ratios=outcome.is_multiplicative,
-            left=(SUBGROUP, *counts),
-            right=tests,
+            left=(SUBGROUP, *(map(_as_fraction, counts) if outcome.events is not None else counts)),
+            right=(_in_one_column(tests, adjustment),),
             reading=reading,
         ),
     )
+
+
+def _as_fraction(count: Field) -> Field:
+    """A figure has no note to say that its counts are events / patients."""
+    return replace(count, title="n/N" if count.title == "n" else compose("{group} (n/N)", group=count.title))
+
+
+def _in_one_column(tests: tuple[Field, ...], adjustment: Adjustment) -> Field:
+    """A page has no room for two beside the plot."""
+    raw, *adjusted = tests
+    title = compose("{p} ({method})", p=raw.title, method=ADJUSTMENTS[adjustment])
+    return replace(raw, title=title, beside=adjusted[0]) if adjusted else raw
 
 
 def subgroup_methods(blocks: Sequence[Block]) -> Iterator[Text]:
