@@ -48,8 +48,8 @@ def _p(value: float, journal: Journal, language: str, *, in_sentence: bool) -> s
     decimals = next((count for least, count in journal.p_decimals if value >= least), None)
     if decimals is None:
         sign, number = "<", f"{journal.p_decimals[-1][0]:f}".rstrip("0")
-    elif decimals == 2 and value >= 0.995:
-        sign, number = ">", "0.99"
+    elif round(value, decimals) >= 1:
+        sign, number = ">", f"0.{'9' * decimals}"
     else:
         # 0.0496 must not print as 0.050, which reads as "not significant".
         while value < SIGNIFICANCE <= round(value, decimals) and decimals < 6:

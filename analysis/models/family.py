@@ -47,6 +47,8 @@ class Family(ABC, Generic[Fitted]):
     # The family to take in its place for each `OutcomeKind`.
     twins: Mapping[str, str] = MappingProxyType({})
     has_intercept = True
+    # Of a mixed model.
+    takes_several_groupings = True
     # How to read its effects, such as "subject-specific": a note under the tables that hold them.
     caveat: Message | None = None
 

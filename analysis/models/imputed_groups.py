@@ -20,8 +20,7 @@ from analysis.models.spec import ModelSpec
 
 def on_single_rows(spec: ModelSpec) -> ModelSpec:
     """The model whose likelihood guides the imputation: for a mixed model or GEE, its twin without groups."""
-    kind = next((kind for kind, key in spec.family.twins.items() if key == spec.family_key), None)
-    return spec if kind is None else changed(spec, model=ORDINARY[kind])
+    return changed(spec, model=ORDINARY[spec.twin_kind]) if spec.twin_kind else spec
 
 
 def groupings(sample: Sample, spec: ModelSpec) -> list[tuple[Text, Likeness]]:

@@ -273,6 +273,11 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         return self.model
 
     @property
+    def twin_kind(self) -> str:
+        """The kind of outcome for which this family is among its own twins, or ""."""
+        return next((kind for kind, key in self.family.twins.items() if key == self.family_key), "")
+
+    @property
     def family(self) -> "Family[Any]":
         return load_family(self.family_key)
 

@@ -9,14 +9,14 @@ from pytest import approx
 from scipy import stats
 
 from analysis.core.errors import Refusal
-from analysis.core.options import from_json
+from analysis.core.options import from_json, to_json
 from analysis.core.text import render
 from analysis.data.examples import EXAMPLES
-from analysis.data.table import make_table
+from analysis.data.table import make_column, make_table
 from analysis.models.fitting import fit_model, model_sample
 from analysis.models.spec import ModelSpec
 from tests import running
-from tests.running import codes
+from tests.running import codes, notice
 
 RATES = {"outcome": "admissions", "person_time": "years", "terms": ["programme", "age"]}
 BY_CENTRE = RATES | {"random": [{"group": "centre"}], "variables": {"age": {"center": 70, "per": 10}}}
@@ -183,3 +183,15 @@ def test_weights_need_not_be_whole(keys):
     parts = fit_model(spec, replace(sample, weights=weights / 3.7))
     whole = fit_model(spec, sample.take(np.repeat(np.arange(len(sample)), weights)))
     assert parts.fit.coefficients == approx(whole.fit.coefficients)
+
+
+def test_a_mixed_count_model_leads_repeated_patients_to_gee():
+    table = EXAMPLES["admissions"].read()
+    twice = table.take(np.repeat(np.arange(len(table)), 2))
+    twice = twice.with_columns(
+        [make_column("who", np.arange(len(twice)) // 2), make_column("visit", [0, 1] * len(table))]
+    )
+    asked = {"outcome": "admissions", "terms": ["programme", "visit"], "random": [{"group": "centre"}], "id": "who"}
+    (remedy,) = notice(running.run("mixed_count", twice, **asked), "repeated_ids").actions
+    assert (remedy.analysis, remedy.options.cluster) == ("gee", "centre")
+    assert not notice(running.run("gee", twice, **to_json(remedy.options)), "repeated_ids")

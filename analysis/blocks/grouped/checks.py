@@ -91,8 +91,7 @@ def _without_grouping(model: FittedModel[MixedFit], part: RandomPart, label: Tex
     """Without its last grouping, the model is an ordinary regression."""
     if len(model.fit.parts) > 1:
         return Action(label, options.with_random(part.asked))
-    kind = next(kind for kind, key in options.family.twins.items() if key == options.family_key)
-    return open_as(ORDINARY[kind], label, changed(options, method=None))
+    return open_as(ORDINARY[options.twin_kind], label, changed(options, method=None))
 
 
 def _flat_slopes(part: RandomPart, options: ModelOptions) -> Iterator[Notice]:

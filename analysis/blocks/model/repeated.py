@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.blocks.building.links import open_as
 from analysis.core.options import Action, changed
 from analysis.core.pieces import distinct
 from analysis.core.text import msg
@@ -12,6 +13,7 @@ from analysis.data.patients import count_patients
 from analysis.design.groups import read_groups
 from analysis.design.random_effects import RandomEffect
 from analysis.design.sample import Sample
+from analysis.models.family import GEE_TWINS
 from analysis.models.spec import ModelSpec
 from analysis.results.result import Notice
 
@@ -25,8 +27,13 @@ def ungrouped_patients(sample: Sample, spec: ModelSpec, options: ModelSpec) -> I
         crossings = (_crossed(sample, effect.path, patients) for effect in spec.random if effect.path)
         if any(groups == pairs == count for groups, pairs in crossings):
             return
-        wider = changed(options, random=(*options.random, RandomEffect(group=name)))
-        actions.append(Action(msg("Give each patient a level of their own"), wider))
+        if spec.family.takes_several_groupings:
+            wider = changed(options, random=(*options.random, RandomEffect(group=name)))
+            actions.append(Action(msg("Give each patient a level of their own"), wider))
+        elif not spec.weights:
+            outer = spec.random[0].path[0]
+            cluster = outer if _crossed(sample, (outer,), patients)[1] == count else name
+            actions.append(open_as(GEE_TWINS[spec.twin_kind], msg("Allow for them with GEE"), options, cluster=cluster))
     elif spec.cluster:
         if _crossed(sample, (spec.cluster,), patients)[1] == count:
             return

@@ -33,6 +33,7 @@ class MixedCountFit(MixedFit):
 class MixedCountFamily(CountedFamily[MixedCountFit]):
     analysis = "mixed_count"
     twins = MIXED_TWINS
+    takes_several_groupings = False
     keys = frozenset({"person_time", "distribution", "random", "weights"})
 
     def comparable(self, spec: ModelSpec) -> ModelSpec:

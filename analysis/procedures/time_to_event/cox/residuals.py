@@ -16,9 +16,7 @@ from analysis.results.result import Block
 from analysis.results.table import GRID_ROWS, Field, ResultTable
 
 MOST_PANELS, MOST_POINTS, NAMED, LISTED = 12, 20_000, 3, 10
-
-
-SLICES = 150
+MOST_UNSLICED, SLICES = 300, 80
 
 
 def _some(rows: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -28,7 +26,7 @@ def _some(rows: NDArray[np.intp]) -> NDArray[np.intp]:
 
 def _smooth(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Many points are first averaged in slices: a plot is not as wide as their number."""
-    if len(x) <= 2 * SLICES:
+    if len(x) <= MOST_UNSLICED:
         return lowess(x, y)
     slices = np.unique(np.sort(x)[np.linspace(0, len(x) - 1, SLICES, dtype=np.intp)]).searchsorted(x)
     counts = np.bincount(slices).astype(np.float64)
