@@ -22,7 +22,7 @@ from analysis.models.time_to_event import Hazard, read_follow_up
 from analysis.procedures import registry
 from analysis.procedures.modelling import model_procedure
 from analysis.scripts.export import Asked
-from tests.reports.test_scripts import in_r, needs_r, written
+from tests.reports.test_scripts import in_r, written
 from tests.running import run
 
 
@@ -157,11 +157,7 @@ def test_it_has_subgroups():
     assert within[:2] == approx(np.exp(direct.coefficients[2:4]), rel=1e-5)
 
 
-@needs_r
 def test_its_script_agrees_in_r(tmp_path):
-    (tmp_path / "probe.R").write_text("library(survival)")
-    if in_r(tmp_path / "probe.R").returncode:
-        pytest.skip("R lacks the package survival")
     asked = Asked("weibull", {"outcome": "died", "time": "days", "terms": ["age", "dose"]})
     assert "survreg" in written(tmp_path / "weibull.R", make_table(**cohort(250)), asked)
     done = in_r(tmp_path / "weibull.R")

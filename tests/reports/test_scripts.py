@@ -24,7 +24,6 @@ from analysis.scripts.export import Asked, data_folder, export_script
 from analysis.scripts.syntax import comment, quoted, symbol
 from tests.running import BIRTHS, LBW
 
-needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 LOGISTIC = Asked("logistic", {"outcome": "low", "terms": ["age", "smoke"]})
 ODD = ['a"); stop("ran', "back\\", "two\nlines\u202e", "`tick` {x} %s", "NA"]
 
@@ -39,7 +38,12 @@ def everything(path):
 
 
 def in_r(path):
-    return subprocess.run(["Rscript", path], capture_output=True, text=True, encoding="utf-8", check=False)
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+    done = subprocess.run(["Rscript", path], capture_output=True, text=True, encoding="utf-8", check=False)
+    if lacking := re.search("there is no package called .*", done.stderr):
+        pytest.skip(f"In R, {lacking[0]}")
+    return done
 
 
 @pytest.mark.parametrize("key", FAMILIES)
@@ -131,7 +135,6 @@ def test_text_stays_text():
     ]
 
 
-@needs_r
 def test_r_agrees_whatever_the_labels_and_a_changed_figure_or_cell_fails(tmp_path):
     random, name = np.random.default_rng(2), 'x"\n stop("ran") #'
     table = make_table(**{name: np.tile(ODD, 12), "d": random.normal(size=60).round(2), "fit": random.random(60)})
@@ -165,7 +168,6 @@ def test_the_command_line_writes_a_project_s_script(tmp_path):
     assert len(remarks) == 1 and "do not cover" in render(remarks[0], "en")
 
 
-@needs_r
 def test_r_agrees_on_subgroups_and_on_a_propensity_score_of_imputed_data(tmp_path):
     followed = {"outcome": "status", "event": 2, "time": "time", "exposure": "sex", "imputations": 3}
     score = followed | {"model": "cox", "confounders": ["age", "chol"]}

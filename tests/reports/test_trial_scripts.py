@@ -6,7 +6,7 @@ from analysis.core.errors import Refusal
 from analysis.data.examples import EXAMPLES
 from analysis.data.table import Table
 from analysis.scripts.export import Asked
-from tests.reports.test_scripts import in_r, needs_r, written
+from tests.reports.test_scripts import in_r, written
 
 SIZES = [
     {"difference": -9, "drop_out": 0.15},
@@ -18,7 +18,6 @@ SIZES = [
 ]
 
 
-@needs_r
 def test_r_finds_the_same_sizes_and_would_notice_another(tmp_path):
     script = written(path := tmp_path / "plan.R", Table(), *(Asked("study_size", each) for each in SIZES))
     assert "agree. Figures compared: 9" in in_r(path).stdout
@@ -32,7 +31,6 @@ def test_a_size_that_r_does_not_calculate_says_so(tmp_path, options):
         written(tmp_path / "plan.R", Table(), Asked("study_size", options))
 
 
-@needs_r
 def test_r_counts_the_same_events_and_grades_in_each_arm(tmp_path):
     terms = {"terms": ["programme"], "variables": {"programme": {"reference": 1}}}
     asked = (
@@ -44,7 +42,6 @@ def test_r_counts_the_same_events_and_grades_in_each_arm(tmp_path):
     assert script.count("observed <- ") == 3 and "R and Clinistat agree" in in_r(path).stdout
 
 
-@needs_r
 def test_r_finds_the_same_means_at_each_visit(tmp_path):
     options = {"outcome": "FEV1", "subject": "USUBJID", "visit": "AVISIT", "group": "ARMCD", "baseline": "FEV1_BL"}
     asked = Asked("repeated", options | {"terms": ["SEX"], "log_outcome": True})

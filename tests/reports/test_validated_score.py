@@ -1,8 +1,5 @@
 """A points score, its validation, and their place in the manuscript."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
@@ -23,6 +20,7 @@ from analysis.reports.reported import reported
 from analysis.reports.settings import ReportSettings
 from analysis.reports.study import Study
 from analysis.scripts.export import Asked, export_script
+from tests.reports.test_scripts import in_r
 from tests.running import BIRTHS, column, notice, run
 
 OWN, OTHERS = BIRTHS[BIRTHS.id % 2 == 0], BIRTHS[BIRTHS.id % 2 == 1]
@@ -117,12 +115,9 @@ def test_categories_that_the_model_does_not_know_are_named_with_their_file():
     assert why.startswith("In “other.csv”: The categories of smoke are not")
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_r_agrees_on_the_score_and_its_validations(options, tmp_path):
     export_script(path := tmp_path / "score.R", TABLE, [Asked("logistic", options)], "en")
-    done = subprocess.run(["Rscript", path], capture_output=True, text=True, encoding="utf-8", check=False)
-    if "there is no package" in done.stderr:
-        pytest.skip("R lacks a package")
+    done = in_r(path)
     assert "R and Clinistat agree" in done.stdout and "Calibration slope, on other patients" in done.stdout, done.stderr
 
 
