@@ -67,6 +67,8 @@ def write_ward(path, seed):
     ward["crp"] = rng.lognormal(2, 1.2, len(ward)).round(1)
     for name in ("crp", "grade", "blood group", "weight"):
         ward[name] = ward[name].mask(rng.random(len(ward)) < rng.choice([0, 0.05, 0.3]))
+    if rng.random() < 0.2:
+        ward["crp"] = ward["crp"].astype(object).mask(ward["crp"] < 2, "<2")
     ward.to_csv(path, index=False)
     return path
 

@@ -3,6 +3,7 @@ import pytest
 
 from analysis.core import pieces
 from analysis.core.progress import Cancelled, listening
+from analysis.core.quantiles import median
 
 
 @pytest.fixture(autouse=True)
@@ -45,3 +46,9 @@ def test_a_long_sort_can_be_cancelled_part_way():
 
     with listening(cancel_later), pytest.raises(Cancelled):
         pieces.sort_order(np.random.default_rng(0).normal(size=700))
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 100])
+def test_the_median_without_sorting_is_numpys(count):
+    values = np.random.default_rng(count).integers(0, 40, count) * 1.0
+    assert median(values) == median(values, np.ones(count)) == np.median(values)

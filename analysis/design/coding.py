@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Value
-from analysis.core.quantiles import Floats, group_by_cuts, quantiles
+from analysis.core.quantiles import Floats, group_by_cuts, median, quantiles
 from analysis.core.text import Text, compose, msg, plural
 from analysis.data.table import Column, Kind, no_or_yes, shown_date
 from analysis.design.sample import Sample
@@ -120,7 +120,11 @@ class Coding(ABC):
     @property
     def typical(self) -> float:
         """Where the variable is held while another is varied."""
-        return 0.0 if self.is_indicator else float(self.quartiles[1])
+        return 0.0 if self.is_indicator else self._median
+
+    @cached_property
+    def _median(self) -> float:
+        return median(self.observed, self.weights)
 
     def steps(self) -> list[float]:
         """A few settings that show what the variable does."""

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Term, Variable, names_in
-from analysis.core.parallel import in_parallel
 from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, joined, msg
@@ -136,8 +135,7 @@ class Design:
 
     @cached_property
     def typical(self) -> dict[str, float]:
-        typical = in_parallel(lambda coding: coding.typical, self.codings.values(), cells=len(self.matrix))
-        return dict(zip(self.codings, typical, strict=True))
+        return {name: coding.typical for name, coding in self.codings.items()}
 
     def on_rows(self, rows: NDArray[Any]) -> "Design":
         """The same columns on fewer rows, so that centres and knots do not move and coefficients can be compared."""

@@ -27,8 +27,9 @@ def _tool(icon_name: str, text: str, purpose: str) -> QToolButton:
     return tool
 
 
-def _menu_of(tool: QToolButton) -> QMenu:
-    menu = QMenu(tool)
+def _menu_of(tool: QToolButton, parent: QWidget) -> QMenu:
+    """As the button's child, it would be disabled with it, and deaf to keys while still open."""
+    menu = QMenu(parent)
     tool.setMenu(menu)
     tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return menu
@@ -46,7 +47,7 @@ class Tools(QWidget):
         self.save_button = _tool("add", tr("Save as column"), tr("Save as column"))
         self.note_button = _tool("note", tr("Note"), tr("Note on this analysis"))
         self.options_button = _tool("options", tr("Options"), tr("Show or hide the options"))
-        self.outline_menu, self.save_menu = _menu_of(self.outline_button), _menu_of(self.save_button)
+        self.outline_menu, self.save_menu = _menu_of(self.outline_button, self), _menu_of(self.save_button, self)
         self.note_button.setCheckable(True)
         self.options_button.setCheckable(True)
         self.options_button.setChecked(True)

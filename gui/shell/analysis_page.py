@@ -215,7 +215,6 @@ class AnalysisPage(QSplitter):
             self.note.show_text(analysis.note)
             self.tools.note_button.setChecked(True)
         if self.result is None:
-            # Disabled with its button, an open menu would no longer answer to Escape.
             self.tools.save_menu.close()
         self.tools.save_button.setEnabled(self.result is not None)
         self.pane.context.places = analysis.places

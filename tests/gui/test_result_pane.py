@@ -88,6 +88,7 @@ def test_predictions_are_saved_as_a_column(window, pane, user):
     savable, menu = window.result.savable[0], user.page.tools.save_menu
     menu.actions()[0].trigger()
     np.testing.assert_array_equal(window.document.table[savable.name].values, savable.spread(189))
+    assert not user.page.tools.save_button.isEnabled() and menu.isEnabled()
 
 
 def test_an_open_question_offers_to_settle_it(user, monkeypatch):

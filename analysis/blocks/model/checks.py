@@ -12,6 +12,7 @@ from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sampled import sampling_notices
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, Variable, changed, names_in, with_variable
+from analysis.core.quantiles import quantiles
 from analysis.core.text import Text, first_few, msg
 from analysis.data.table import Kind
 from analysis.design.coding import Factor, Linear, QuantileGroups
@@ -31,6 +32,9 @@ FEW_CODES = 5
 # In ranges of the variable: one unit of pH, or of a waist-to-hip ratio, is already more.
 OVERSIZED_UNIT = 1.5
 # In units across the variable's range: one gram of a birth weight gives a ratio such as 0.9995.
+FINE_SPREAD = 0.5
+# They rule out most variables without sorting a million values.
+ENOUGH_FOR_QUARTILES = 10_000
 TINY_UNIT = 300
 
 
@@ -199,7 +203,10 @@ def _forms(design: Design, options: ModelSpec) -> list[Notice]:
 
 def _is_finely_spread(coding: Linear) -> bool:
     """As glucose in g/L is, for which one unit gives an odds ratio such as 38."""
-    return not coding.is_indicator and 0 < np.ptp(coding.outer_quartiles) < 0.5
+    enough = coding.observed[:: len(coding.observed) // ENOUGH_FOR_QUARTILES + 1]
+    if coding.is_indicator or np.ptp(quantiles(enough, (1, 3), 4)) > 2 * FINE_SPREAD:
+        return False
+    return bool(0 < np.ptp(coding.outer_quartiles) < FINE_SPREAD)
 
 
 def _in_tens(coding: Linear, options: ModelSpec, name: str, most: float) -> Action:

@@ -14,6 +14,7 @@ from analysis.data.names import is_named_like
 from analysis.data.table import Column, Kind, Table
 from analysis.design.matrix import term_variables
 from analysis.design.sample import Sample
+from analysis.estimators.algebra import Floats
 from analysis.models.outcome import Outcome
 from analysis.models.spec import ModelSpec
 from analysis.models.spells import onsets
@@ -134,14 +135,16 @@ def censoring_notices(table: Table, sample: Sample, outcome: Outcome, options: M
             return (open_as("cox", label, options, **keys),)
         return (Action(label, changed(options.setting("model", "cox"), **keys)),)
 
-    rows = table.rows.searchsorted(sample.table.rows)
+    def analysed(column: Column) -> Floats:
+        return column.numbers[table.rows.searchsorted(sample.table.rows)]
+
     if defined := follow_up_with(table, options.outcome):
-        clock, is_censored = table[defined["time"]], table[defined["outcome"]].numbers[rows] == 0
+        clock, is_censored = table[defined["time"]], analysed(table[defined["outcome"]]) == 0
         if options.outcome == clock.name and is_censored.any():
             finding = msg("“{name}” is cut short for the patients who have not had the event.", name=clock.title)
             why = msg("This model takes their last news for the date of the event.")
             yield Notice("unequal_follow_up", finding, why, actions=to_cox(**defined))
-        elif is_censored.any() and _varies(times := clock.numbers[rows][is_censored]):
+        elif is_censored.any() and _varies(times := analysed(clock)[is_censored]):
             yield _unequal(clock, times, to_cox(**defined))
         return
     if not outcome.has_two_values:
@@ -149,10 +152,7 @@ def censoring_notices(table: Table, sample: Sample, outcome: Outcome, options: M
     for column in table.columns:
         if column.kind is not Kind.CONTINUOUS or column.name in sample.table or column.unread is not None:
             continue
-        if (
-            is_named_like(column, FOLLOW_UP)
-            and (times := _cut_short(column.numbers[rows], outcome.values > 0)) is not None
-        ):
+        if is_named_like(column, FOLLOW_UP) and (times := _cut_short(analysed(column), outcome.values > 0)) is not None:
             actions = to_cox(time=column.name)
             if _varies(times):
                 yield _unequal(column, times, actions)

@@ -33,6 +33,7 @@ from tests.gui.stress.poking import AWKWARD, NUMBERS, drag, poke, press, usable,
 from tests.random_ward import random_options
 
 MOST_ANALYSES = 6
+LESSON_BUTTONS = "Save the lesson…", "Save a hand-in…"
 
 
 def _plain(title):
@@ -44,7 +45,8 @@ ENGLISH = {_plain(entry.msgstr): _plain(entry.msgid) for _, entry in french_entr
 
 def _menu_entry(window, title):
     menus = list(filter(None, map(QMenu.menuInAction, window.menuBar().actions())))
-    menus += [inner for menu in menus for inner in map(QMenu.menuInAction, menu.actions()) if inner]
+    for menu in menus:
+        menus += filter(None, map(QMenu.menuInAction, menu.actions()))
     return next(action for menu in menus for action in menu.actions() if action.text().replace("&", "") == title)
 
 
@@ -101,6 +103,37 @@ def edit_cell(run, window):
 def use_the_grid(run, window):
     window.workspace.tabs.setCurrentIndex(DATA)
     return poke(run.random, window.workspace.data_tab)
+
+
+def use_the_grid_menu(run, window):
+    window.workspace.tabs.setCurrentIndex(DATA)
+    view = window.workspace.data_tab.view
+    view.selectRow(run.random.randrange(max(view.model().rowCount(), 1)))
+    action = run.random.choice([each for each in view.actions() if each.text()])
+    action.trigger()
+    return action.text()
+
+
+def use_the_check(run, window):
+    """Its findings, rules and log."""
+    window.workspace.tabs.setCurrentIndex(DATA)
+    window.workspace.data_tab.check()
+    run.rest()
+    if not isValid(window) or QApplication.activeModalWidget() or not (panels := usable(window, CheckPanel)):
+        return None
+    panels[0].setCurrentIndex(run.random.randrange(panels[0].count()))
+    return poke(run.random, panels[0].currentWidget(), QAbstractButton)
+
+
+def teach(run, window):
+    """Mark the class's hand-ins, save one, or edit their lesson and save it."""
+    buttons = [each for each in usable(window, QAbstractButton) if _in_english(each.text()) in LESSON_BUTTONS]
+    if buttons:
+        press(buttons[0])
+        return buttons[0].text()
+    title = run.random.choice(("Mark a folder of hand-ins…", "Edit a lesson…"))
+    _menu_entry(window, tr(title)).trigger()
+    return title
 
 
 def undo(run, window):
@@ -361,15 +394,15 @@ def _answer_with_file(run, dialog):
     """Never at random: only the run's own folder may be read or written. Each format is written in its turn."""
     suffixes = re.findall(r"\*(\.\w+)", " ".join(dialog.nameFilters()))
     lesson = run.random.choice(bundled("en")).path
+    is_marking = "hand-ins" in _in_english(dialog.windowTitle())
     if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
         command = _in_english(dialog.windowTitle())
         path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]{_least_written(run, command, suffixes)}"
         run.reach.expect(command, path)
     elif dialog.fileMode() == QFileDialog.FileMode.Directory:
-        # The run's own folder holds the hand-ins that were saved.
-        path = run.random.choice((run.folder, run.recordings, run.recordings))
+        path = run.random.choice((run.folder, *[run.hand_ins if is_marking else run.recordings] * 2))
     elif lesson.suffix in suffixes and ".csv" not in suffixes:
-        path = shutil.copyfile(lesson, run.folder / lesson.name)
+        path = run.random.choice((shutil.copyfile(lesson, run.folder / lesson.name), run.lesson, run.lesson))
     else:
         path = run.random.choice((run.data_file, run.ward_file()))
     write(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
@@ -384,6 +417,9 @@ WEIGHTS = {
     redo: 8,
     edit_cell: 14,
     use_the_grid: 6,
+    use_the_grid_menu: 6,
+    use_the_check: 10,
+    teach: 6,
     use_anything: 8,
     drag_handle: 10,
     add_analysis: 12,

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QWidge
 
 from analysis.core.errors import Refusal
 from analysis.core.options import from_json
+from analysis.data.example_labels import in_language
 from analysis.data.project import replay
 from analysis.data.project_file import load
 from analysis.data.steps import Describe
@@ -107,9 +108,10 @@ def check_report(window):
 def check_file(document):
     """A window that says that it has nothing to save holds what its file holds."""
     if document.path and not document.modified:
-        saved, held = load(document.path), document.project
+        # An example's own labels follow the window's language, which is no change to save.
+        saved, held = (in_language(each, "en") for each in (load(document.path), document.project))
         assert encode((saved.analyses, saved.notes)) == encode((held.analyses, held.notes))
-        assert_same(replay(saved).analysed, document.analysed)
+        assert_same(replay(saved).analysed, replay(held).analysed)
 
 
 def check_text(window):

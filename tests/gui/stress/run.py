@@ -18,6 +18,10 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from analysis.data.examples import EXAMPLES
 from analysis.data.project_file import SUFFIX
+from analysis.lessons.hand_in import Attempt, HandIn, save_hand_in
+from analysis.lessons.reading import read_project
+from analysis.lessons.sampling import sampled
+from analysis.lessons.writing import save_lesson
 from analysis.procedures import registry
 from gui.project import recovery
 from gui.project.document import Document
@@ -26,6 +30,7 @@ from tests.gui.stress import actions, checks
 from tests.gui.stress.holders import chains_to
 from tests.gui.stress.poking import choose_in_menu
 from tests.gui.stress.reach import Reach
+from tests.lessons.test_marking import LESSON
 from tests.random_ward import write_ward
 from tests.simulated_grips import write_study
 
@@ -44,6 +49,7 @@ class Run:
         self.faults = []
         self.recordings = folder / "recordings"
         write_study(self.recordings, count=9)
+        self.lesson, self.hand_ins = write_lab(folder)
         self.done, self.reach = Counter(), Reach()
         self.during_a_job = self.reports = 0
         self._latest = deque(maxlen=8)
@@ -197,6 +203,16 @@ class Run:
             viewers.stop()
             qInstallMessageHandler(handler)
             sys.excepthook, threading.excepthook, sys.unraisablehook = hooks
+
+
+def write_lab(folder):
+    """A teacher's lesson, and a folder with one hand-in of it."""
+    lesson, box = folder / "lab.toml", folder / "class"
+    box.mkdir()
+    save_lesson(LESSON, whole := read_project(LESSON, lesson), lesson)
+    given = HandIn(format=1, student="R&D {0}", lesson=LESSON, attempts=(Attempt(), Attempt()))
+    save_hand_in(given, sampled(whole, LESSON, given.student), box / "first.handin")
+    return lesson, box
 
 
 def _count_documents():
