@@ -49,7 +49,7 @@ def imputed_sample(table: Table, spec: ModelSpec) -> Sample:
     names = [name for name in dict.fromkeys([*predictors, *sources]) if name not in required]
     sample = _weighted(spec.family.select(table, spec, required, names), spec)
     if all(sample[name].present.all() for name in term_variables(spec.terms)):
-        return _weighted(spec.family.select(table, spec, spec.model_variables()), spec)
+        return _weighted(spec.family.sample(table, spec), spec)
     _require_imputable(sample, spec, names)
     sample = sample.with_columns(*(_plain(sample[name]) for name in names))
     imputed = _impute(sample, spec, [name for name in names if name not in formulas], formulas)

@@ -139,6 +139,16 @@ def test_a_term_is_tested_as_two_nested_models_are(name):
     assert term_tests(larger)["site",].p == approx(nested_test(smaller, larger).p, rel=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("name", "keys"), [*((name, {}) for name in SPECS), ("repeated", {"first_is_baseline": True})], ids=str
+)
+def test_imputing_where_nothing_is_missing_leaves_the_familys_own_rows(name, keys):
+    plain, imputed = (model_sample(wards(), spec_of(name, impute=asked, **keys)) for asked in (False, True))
+    assert imputed.table.names == plain.table.names
+    assert np.array_equal(imputed.table.rows, plain.table.rows)
+    assert np.array_equal(imputed.frequencies, plain.frequencies)
+
+
 @every_spec
 def test_a_basis_gives_other_rows_the_same_columns(name):
     spec = spec_of(name, variables={"dose": {"form": "spline"}})
