@@ -9,8 +9,9 @@ from analysis.core.progress import checkpoint
 from analysis.data.readers.arrays import string_array, to_numpy
 from analysis.data.table import STRINGS
 
-# Strings pass through Python objects a few at a time, since each cell that the grid paints waits its turn.
-CHUNK = 4_000
+# Strings pass through Python objects a few at a time, since each cell that the grid paints waits its turn. Yet a chunk
+# must outlast the interpreter's switch interval: dropping and retaking the lock more often starves the window.
+CHUNK = 12_000
 _DTYPES: dict[str, type[np.generic]] = {"double": np.float64, "uint64": np.intp, "int32": np.int32, "int8": np.int8}
 
 
