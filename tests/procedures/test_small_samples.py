@@ -20,6 +20,7 @@ from analysis.estimators.roc import roc_curve
 from analysis.estimators.survival.log_rank import excess, shuffled_p
 from analysis.estimators.survival.risk_sets import Spells
 from analysis.procedures.registry import load
+from tests.benchmarks.against_r.studies import random_analysis
 from tests.running import cells, notice, row_named, run
 
 BY_WARD = [{"group": "ward"}]
@@ -293,3 +294,14 @@ def test_the_largest_model_decides_on_overdispersion_for_all(events, is_scaled):
     )
     assert ("denominator_df" in row) == is_scaled and decision.p == approx(row["p"], rel=1e-4)
     assert ("lowest AIC" in render(compared["best"].lines[0], "en")) != is_scaled
+
+
+def test_a_random_slope_in_few_groups_is_integrated_finely_enough_for_its_standard_errors():
+    """The figures are those of the exported R script, which sums over a fine grid."""
+    _, table, key, options = random_analysis(11)
+    slope = run(key, table, **options)["coefficients"].rows[-1]
+    assert (key, slope["estimate"], slope["se"]) == (
+        "mixed_logistic",
+        pytest.approx(-0.31016, rel=3e-3),
+        pytest.approx(0.25400, rel=5e-3),
+    )

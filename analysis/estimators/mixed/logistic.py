@@ -142,6 +142,8 @@ def integrate(
     effects, groups = len(structure.z[0]), structure.levels[0]
     thousands, harmless = max(groups / 1000, 1), []
     noise = HARMLESS_ERROR * thousands
+    # Few groups give a flat likelihood, whose curvature, and so the standard errors, a smaller error still moves.
+    allowed = QUADRATURE_ERRORS[effects] * (max(0.1, min(groups / 200, 1)) if effects == 2 else 1)
     for points, more in pairwise(POINT_COUNTS[effects]):
         likelihood = quadrature(points)
         minimum = minimise(likelihood, point, noise=noise, near_enough=QUADRATURE_ERRORS[effects] / 10)
@@ -151,7 +153,7 @@ def integrate(
             likelihood, replace(minimum, converged=minimum.converged and error < HARMLESS_ERROR), points
         )
         harmless += [stage] * (minimum.converged and error < HARMLESS_ERROR / 2)
-        if (minimum.converged and error < QUADRATURE_ERRORS[effects]) or groups * more**effects > MOST_NODES:
+        if (minimum.converged and error < allowed) or groups * more**effects > MOST_NODES:
             break
     minimum = minimise(likelihood, point, noise=noise) if stage.minimum.converged else stage.minimum
     return [*harmless, stage][0], Integration(likelihood, minimum, points)
