@@ -47,9 +47,8 @@ def main(count=10_000, seed=1):
             del objects
     faulthandler.cancel_dump_traceback_later()
     print(f"Seed {seed}: {dict(run.done.most_common())}; {run.during_a_job} while a job ran.")
-    print(
-        f"{run.reach.analyses.done.total()} results compared; {run.reports} default reports read.", run.reach, sep="\n"
-    )
+    print(f"{run.reach.analyses.done.total()} results compared.")
+    print(f"{run.reports} default reports and {run.files_read} exported files read for names.", run.reach, sep="\n")
     return bool(run.faults)
 
 

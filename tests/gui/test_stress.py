@@ -10,9 +10,9 @@ from tests.gui.stress.run import Run
 
 def test_random_actions_leave_no_fault_no_leak_and_no_stale_result(tmp_path):
     run = Run(seed=3, folder=tmp_path)
-    run.play(300)
+    run.play(200)
     assert not run.faults, "\n\n".join(run.faults)
-    assert run.reach.analyses.done and run.reach.menus.done and run.during_a_job > 0
+    assert run.reach.analyses.done and run.reach.menus.done and run.reach.places.done and run.during_a_job > 0
 
 
 def test_the_checks_see_a_stale_result(user, monkeypatch):

@@ -145,7 +145,7 @@ def test_visits_are_no_duplicates_but_their_slips_are_found():
 
 def test_ids_that_start_again_are_not_taken_for_duplicates():
     table = make_table(id=[*range(40)] * 2, centre=["Lyon"] * 40 + ["Lille"] * 40, age=RNG.integers(20, 90, 80))
-    assert shown(fixed(replace(table, id="id"))["centre_id"])[40] == "Lille 0"
+    assert shown(fixed(replace(table, id="id"))["centre_id"])[40] == "Lille / 0"
 
 
 def test_each_slip_has_its_own_fix_and_a_split_value_leads_to_its_source():
@@ -221,3 +221,13 @@ def test_a_history_replayed_at_once_equals_its_steps_and_can_be_checked(seed):
         assert len(sheet.former[name]) == len(sheet.table) and sheet.former[name].kind is sheet.table[name].kind
     for finding in check_data(sheet):
         assert render(finding.title) and render(finding.detail)
+
+
+def test_rows_without_an_id_do_not_become_one_patient_when_centres_are_told_apart():
+    centres, numbers = np.repeat(["Lyon", "Pau"], 120), np.tile(np.arange(40.0).repeat(3), 2)
+    numbers[[0, 3]], ages = np.nan, np.random.default_rng(1).integers(20, 90, 80).repeat(3)
+    table = replace(make_table(id=numbers, centre=centres, age=ages), id="id")
+    restart = next(each for each in found(table) if each.check == "restart")
+    nested = Sheet(table).after(*restart.fixes[0].steps()).table
+    assert np.flatnonzero(~nested[nested.id].present).tolist() == [0, 3]
+    assert len(np.unique(nested[nested.id].values[nested[nested.id].present])) == 80

@@ -31,6 +31,18 @@ def test_a_value_written_on_one_row_is_the_patients():
     assert cells(vars(result.flow.patients), "available", "used", "missing") == [4, 3, (("arm", 1),)]
 
 
+@pytest.mark.parametrize(
+    ("key", "options"),
+    [
+        ("compare_groups", {"outcome": "Reaction", "group": "Days"}),
+        ("correlation", {"measurements": ["Reaction", "Days"]}),
+        ("table_one", {"describe": ["Reaction"], "group": "Days"}),
+    ],
+)
+def test_no_answer_leaves_a_single_visit_to_compare(key, options):
+    assert not [each for each in replies(make_table(**SLEEP), key, id="Subject", **options) if "by Days" in each]
+
+
 @pytest.mark.parametrize("reply", ["first row, by Days", "last row, by Days", "mean"])
 def test_each_answer_takes_one_value_from_each_patient(reply):
     table = make_table(**SLEEP)

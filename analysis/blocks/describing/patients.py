@@ -75,7 +75,7 @@ def one_row_each(
     filled = {column.name: _filled_rows(column, patients) for column in columns}
     changing = [column.name for column in columns if _changes(column, filled[column.name][patients])]
     if changing and options.per_patient == "ask":
-        raise _question(table, options, rows, changing, alternatives(rows, changing))
+        raise _question(table, options, rows, changing, required, alternatives(rows, changing))
     chosen = _chosen_rows(table, options, patients)
     taken = (
         column.take(filled[column.name])
@@ -150,7 +150,12 @@ def _method(table: Table, options: PatientOptions) -> Text:
 
 
 def _question(
-    table: Table, options: PatientOptions, rows: Sample, changing: list[str], others: Iterable[Action]
+    table: Table,
+    options: PatientOptions,
+    rows: Sample,
+    changing: list[str],
+    required: list[str],
+    others: Iterable[Action],
 ) -> Refusal:
     assert rows.patients is not None
     message = msg(
@@ -162,17 +167,24 @@ def _question(
         names=first_few((rows[name].title for name in changing), 4),
     )
     order = options.row_order or next(_time_variables(table, rows.patients), "")
-    replies = [
-        Action(
-            msg("{reply}, by {name}", reply=PER_PATIENT[end], name=table[order].title) if order else PER_PATIENT[end],
-            changed(options, per_patient=end, row_order=order),
+    compared, replies = [rows[name] for name in changing if name in required], []
+    for end in ("first", "last"):
+        taking = changed(options, per_patient=end, row_order=order)
+        label = (
+            msg("{reply}, by {name}", reply=PER_PATIENT[end], name=table[order].title) if order else PER_PATIENT[end]
         )
-        for end in ("first", "last")
-    ]
+        # If every first row is of the first visit, no visits are left to compare.
+        if _still_vary(compared, _chosen_rows(table, taking, rows.patients)):
+            replies.append(Action(label, taking))
     if all(rows[name].kind is Kind.CONTINUOUS and not few_whole_numbers(rows[name]) for name in changing):
         replies.append(Action(PER_PATIENT["mean"], changed(options, per_patient="mean")))
     replies += [*others, Action(PER_PATIENT["rows"], changed(options, per_patient="rows"))]
     return Refusal(message, replies=tuple(replies))
+
+
+def _still_vary(columns: list[Column], chosen: Rows) -> bool:
+    taken = (column.take(chosen) for column in columns)
+    return all(len(np.unique(each.values[each.present])) > 1 for each in taken)
 
 
 def _time_variables(table: Table, patients: Rows) -> Iterator[str]:

@@ -9,11 +9,10 @@ from analysis.core.text import Text, compose, joined, msg, plural
 from analysis.data.cells import cells_of
 from analysis.data.checks.finding import SAMPLED_ROWS, Finding, Fix, Gravity, Inspected, Rows, listed
 from analysis.data.collapsing import Visits, filled_cells
-from analysis.data.formula.syntax import written_name
-from analysis.data.names import free_name, is_named_like
+from analysis.data.id_proposal import nested_id_steps
+from analysis.data.names import is_named_like
 from analysis.data.reasons import INCONSISTENT
 from analysis.data.restarts import find_restart
-from analysis.data.steps import Derive, Formula, SetId
 from analysis.data.table import Column
 
 FIXED = (
@@ -41,12 +40,7 @@ def restarting(data: Inspected) -> Finding | None:
     if not (data.visits and (restart := find_restart(table, table.id))):
         return None
     outer, witnesses = restart
-    name = free_name(f"{outer}_{table.id}", table)
-    formula = Formula(text=f"join({written_name(outer)}; {written_name(table.id)})")
-    fix = Fix(
-        msg("Yes: tell them apart by “{outer}”", outer=outer),
-        lambda: [Derive(name=name, rule=formula), SetId(name=name)],
-    )
+    fix = Fix(msg("Yes: tell them apart by “{outer}”", outer=outer), lambda: nested_id_steps(table, outer))
     title = msg("Does “{name}” start again in each “{outer}”?", name=table.id, outer=outer)
     detail = msg("Rows with the same id differ in {names}, as different patients would.", names=witnesses[:3])
     rows = np.flatnonzero(data.visits.varying(table[outer])[data.visits.patients])

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QDockWidget,
     QFileDialog,
     QLineEdit,
-    QMenu,
 )
 from shiboken6 import isValid
 
@@ -25,47 +24,16 @@ from gui.plots.canvas import Canvas
 from gui.prepare.check_panel import CheckPanel
 from gui.reports import ExportDialog
 from gui.reports.export import FORMATS
-from gui.results.notices import ActionRow
 from gui.shell.workspace import DATA, RESULTS, VARIABLES
 from gui.widgets import preferences
-from tests.catalogue import french_entries
+from tests.gui.stress import buttons, files
+from tests.gui.stress.checks import has_names
+from tests.gui.stress.menus import in_english, menu_entries, menu_entry
 from tests.gui.stress.poking import AWKWARD, NUMBERS, drag, poke, press, usable, write
 from tests.random_ward import random_options
 
 MOST_ANALYSES = 6
 LESSON_BUTTONS = "Save the lesson…", "Save a hand-in…"
-
-
-def _plain(title):
-    return title.replace("&", "")
-
-
-ENGLISH = {_plain(entry.msgstr): _plain(entry.msgid) for _, entry in french_entries()}
-
-
-def _menu_entry(window, title):
-    menus = list(filter(None, map(QMenu.menuInAction, window.menuBar().actions())))
-    for menu in menus:
-        menus += filter(None, map(QMenu.menuInAction, menu.actions()))
-    return next(action for menu in menus for action in menu.actions() if action.text().replace("&", "") == title)
-
-
-def _in_english(text):
-    return ENGLISH.get(_plain(text), _plain(text)) if current_language() == "fr" else _plain(text)
-
-
-def menu_entries(menu, path=""):
-    """By their place, in English. Recent files have no fixed place, and a lesson has its own title in each language."""
-    for position, action in enumerate(menu.actions(), 1):
-        title = _in_english(re.sub(r"^(Undo|Redo|Annuler|Rétablir)\s?:.*", r"\1", action.text(), flags=re.DOTALL))
-        if title in ("Recent files", ""):
-            continue
-        if inner := QMenu.menuInAction(action):
-            yield from menu_entries(inner, f"{path}{title} ▸ ")
-        elif path.endswith("Lessons ▸ "):
-            yield f"{path}{position}", action
-        else:
-            yield path + {"Cancel": "Undo"}.get(title, title), action
 
 
 def _results(window):
@@ -127,12 +95,12 @@ def use_the_check(run, window):
 
 def teach(run, window):
     """Mark the class's hand-ins, save one, or edit their lesson and save it."""
-    buttons = [each for each in usable(window, QAbstractButton) if _in_english(each.text()) in LESSON_BUTTONS]
-    if buttons:
-        press(buttons[0])
-        return buttons[0].text()
+    saving = [each for each in usable(window, QAbstractButton) if in_english(each.text()) in LESSON_BUTTONS]
+    if saving:
+        press(saving[0])
+        return saving[0].text()
     title = run.random.choice(("Mark a folder of hand-ins…", "Edit a lesson…"))
-    _menu_entry(window, tr(title)).trigger()
+    menu_entry(window, tr(title)).trigger()
     return title
 
 
@@ -152,7 +120,7 @@ def prepare(run, window):
     titles = ("Filter the rows…", "Filter the rows…", "Compute with a formula…", "Recode or merge categories…")
     title = run.random.choice((*titles, "Cut into groups…", "Centre or rescale…", "Add an empty variable…"))
     _variable(run.random, window)
-    _menu_entry(window, tr(title)).trigger()
+    menu_entry(window, tr(title)).trigger()
     return title
 
 
@@ -171,27 +139,12 @@ def choose_any_entry(run, window):
     return place
 
 
-def export_a_report(run, window):
-    _menu_entry(window, tr("Export a report…")).trigger()
-    return ""
-
-
 def press_a_suggestion(run, window):
-    """The button of a check, of a refusal or of the next steps that has been pressed least."""
-    page = _results(window)
-    run.rest()
-    if not page or not isValid(page) or page.veil.isVisible() or QApplication.activeModalWidget():
-        return None
-    buttons = {
-        getattr(action.label, "template", "a text of the user’s"): button
-        for row in usable(page, ActionRow)
-        for action, button in zip(row._actions, usable(row, QAbstractButton), strict=False)
-    }
-    if not buttons:
-        return None
-    run.reach.buttons.note(label := run.reach.buttons.least_done(run.random, list(buttons)))
-    press(buttons[label])
-    return label
+    return buttons.press_least_pressed(run, buttons.of_the_analysis(run, window))
+
+
+def press_a_fix(run, window):
+    return buttons.press_least_pressed(run, buttons.of_the_data(run, window))
 
 
 def use_a_block(run, window):
@@ -340,7 +293,7 @@ def restyle(run, window):
 
 
 def save(run, window):
-    _menu_entry(window, tr("Save")).trigger()
+    menu_entry(window, tr("Save")).trigger()
     return ""
 
 
@@ -359,14 +312,14 @@ def close(run, window):
 
 
 def open_window(run, window):
-    return run.open_window() if len(window.open_windows) < 2 else None
+    return run.open_window() if len(window.open_windows) < 3 else None
 
 
 def answer(run, dialog):
     if isinstance(dialog, QFileDialog):
         return _answer_with_file(run, dialog)
     if isinstance(dialog, ExportDialog) and run.random.random() < 0.3:
-        return _export(run, dialog)
+        return export_report(run, dialog)
     roll, boxes = run.random.random(), usable(dialog, QDialogButtonBox)
     if roll < 0.1:
         dialog.reject()
@@ -377,28 +330,36 @@ def answer(run, dialog):
     return poke(run.random, dialog) or ""
 
 
-def _least_written(run, command, suffixes):
-    return run.reach.formats.least_done(run.random, [f"{command} {suffix}" for suffix in suffixes]).split()[-1]
-
-
-def _export(run, dialog):
-    suffix = _least_written(run, _in_english(dialog.windowTitle()), FORMATS)
+def export_report(run, dialog):
     run.rest()
     if isValid(dialog):
+        suffix = run.reach.report_formats.least_done(run.random, list(FORMATS))
+        run.reach.report_formats.note(suffix)
         dialog.format.setCurrentIndex(dialog.format.findData(suffix))
         press(dialog.export_button)
-    return suffix
+    return "export"
+
+
+def _is_confidential(dialog):
+    """Whether what it saves comes from a ward with names, and must hold none."""
+    asker = window = dialog.parentWidget().window()
+    while window.parentWidget():
+        window = window.parentWidget()
+    if dialog.property("command").startswith(files.MAY_NAME_PATIENTS):
+        return False
+    return has_names(window.document.project) and not (isinstance(asker, ExportDialog) and asker.personal.isChecked())
 
 
 def _answer_with_file(run, dialog):
     """Never at random: only the run's own folder may be read or written. Each format is written in its turn."""
     suffixes = re.findall(r"\*(\.\w+)", " ".join(dialog.nameFilters()))
     lesson = run.random.choice(bundled("en")).path
-    is_marking = "hand-ins" in _in_english(dialog.windowTitle())
+    is_marking = "hand-ins" in in_english(dialog.windowTitle())
     if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
-        command = _in_english(dialog.windowTitle())
-        path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]{_least_written(run, command, suffixes)}"
-        run.reach.expect(command, path)
+        command = dialog.property("command")
+        _, suffix = run.reach.formats.least_done(run.random, [(command, each) for each in suffixes])
+        path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]{suffix}"
+        run.awaited_files[path] = command, _is_confidential(dialog)
     elif dialog.fileMode() == QFileDialog.FileMode.Directory:
         path = run.random.choice((run.folder, *[run.hand_ins if is_marking else run.recordings] * 2))
     elif lesson.suffix in suffixes and ".csv" not in suffixes:
@@ -430,8 +391,8 @@ WEIGHTS = {
     delete_variable: 1.5,
     prepare: 4,
     choose_any_entry: 24,
-    export_a_report: 2,
     press_a_suggestion: 20,
+    press_a_fix: 6,
     use_a_side_window: 10,
     use_a_block: 12,
     use_a_panel: 10,

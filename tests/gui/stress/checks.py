@@ -94,11 +94,15 @@ def check_result(window, table):
     return analysis.procedure
 
 
-def check_report(window):
-    """Returns whether there were names to look for. The user may have said that they identify nobody."""
-    project = window.document.project
+def has_names(project):
+    """The user may have said that they identify nobody."""
     is_unmarked = any(isinstance(step, Describe) and b"identifying" in encode(step) for step in project.steps)
-    if project.origin != "ward.csv" or is_unmarked:
+    return project.origin == "ward.csv" and not is_unmarked
+
+
+def check_report(window):
+    """Returns whether there were names to look for."""
+    if not has_names(project := window.document.project):
         return False
     report = default_report(replace(project, analyses=(window.document.analysis(window.workspace.current),)), "en")
     assert not (found := IDENTIFIERS.search(report)), report[max(found.start() - 300, 0) : found.end() + 30]

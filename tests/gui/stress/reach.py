@@ -1,16 +1,16 @@
 """What the random user has reached of all that there is, and so what to try next."""
 
-import ast
 import pkgutil
 from collections import Counter
 from importlib import import_module
-from pathlib import Path
 
 from PySide6.QtWidgets import QDialog
 
-import analysis
 import gui
 from analysis.procedures import registry
+from tests.buttons.places import places
+from tests.buttons.scenes import SCENES
+from tests.gui.stress.files import commands_that_save
 
 
 class Tally:
@@ -26,20 +26,8 @@ class Tally:
         self.done[each] += 1
 
     def described(self, title):
-        reached, missed = sorted(self.done), sorted(self.known - set(self.done))
-        lines = f"{title}: {len(reached)} of {len(self.known)}", "  reached: " + "; ".join(reached)
-        return "\n".join(lines) + ("\n  NOT reached: " + "; ".join(missed)) * bool(missed)
-
-
-def written_texts(package, function, position):
-    """The English of each message that the source passes to this function."""
-    for path in Path(package.__file__).parent.rglob("*.py"):
-        source = path.read_text(encoding="utf-8")
-        for node in ast.walk(ast.parse(source if f"{function}(" in source else "")):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == function:
-                for given in node.args[position : position + 1]:
-                    if isinstance(given, ast.Call) and given.args and isinstance(given.args[0], ast.Constant):
-                        yield given.args[0].value
+        missed = sorted(map(str, self.known - self.done.keys()))
+        return "\n  NOT reached: ".join((f"{title}: {len(self.done)} of {len(self.known)}", *missed))
 
 
 def _dialogs(base=QDialog):
@@ -57,25 +45,39 @@ class Reach:
         self.analyses = Tally(registry.REGISTRY)
         # Only a fault shows the dialog of a crash.
         self.dialogs = Tally(set(_dialogs()) - {"CrashDialog"})
-        self.commands_that_save = Tally(written_texts(gui, "ask_where_to_save", 1))
-        self.buttons = Tally(written_texts(analysis, "Action", 0))
-        self._asked_for = []
+        self.commands_that_save, self.places = Tally(commands_that_save()), Tally(places().values())
+        # Each wording at each place. These are only known once they are offered.
+        self.buttons = Tally()
+        self.scenes, self.offered_by = Tally(), {}
+        self.exports, self.report_formats = Tally(), Tally()
 
     def note_dialog(self, dialog):
         """It stands for the dialogs that it extends too."""
         for name in self.dialogs.known.intersection(kind.__name__ for kind in type(dialog).__mro__):
             self.dialogs.note(name)
 
-    def expect(self, command, path):
-        self._asked_for.append((command, path))
+    def note_button(self, button):
+        self.buttons.note(button)
+        for place in button[1]:
+            self.places.note(place)
 
-    def note_files(self):
-        """A format counts once its file exists."""
-        for command, path in self._asked_for[:]:
-            if path.exists():
-                self._asked_for.remove((command, path))
-                self.commands_that_save.note(command)
-                self.formats.note(f"{command} {path.suffix}")
+    def note_file(self, command, path):
+        self.commands_that_save.note(command)
+        self.formats.note((command, path.suffix))
+
+    def _promising_scenes(self):
+        pressed, offers = self.buttons.done.keys(), self.offered_by
+        return [each for each in range(len(SCENES)) if each not in offers or offers[each] - pressed]
+
+    def next_scene(self, random):
+        """One that has not been seen, or that had a button left. Failing that, other data may raise other checks."""
+        number = self.scenes.least_done(random, self._promising_scenes() or range(len(SCENES)))
+        self.scenes.note(number)
+        return number
+
+    @property
+    def lacks_buttons(self):
+        return bool(self._promising_scenes() or self.places.known - self.places.done.keys())
 
     def __str__(self):
         tallies = {
@@ -84,6 +86,7 @@ class Reach:
             "Dialogs": self.dialogs,
             "Commands that save": self.commands_that_save,
             "Their formats": self.formats,
-            "Buttons of checks, questions and next steps": self.buttons,
+            "Places that make a button of a check, a question or a next step": self.places,
+            "Their buttons": self.buttons,
         }
         return "\n".join(tally.described(title) for title, tally in tallies.items())

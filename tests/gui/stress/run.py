@@ -8,13 +8,14 @@ import time
 import traceback
 from collections import Counter, deque
 from contextlib import contextmanager
+from inspect import isgenerator
 from random import Random
 from unittest.mock import patch
 
 from PySide6.QtCore import QEvent, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWidget
 
 from analysis.data.examples import EXAMPLES
 from analysis.data.project_file import SUFFIX
@@ -26,9 +27,11 @@ from analysis.procedures import registry
 from gui.project import recovery
 from gui.project.document import Document
 from gui.shell.window import MainWindow
-from tests.gui.stress import actions, checks
+from tests.buttons.places import tracing
+from tests.buttons.wards import on_their_day
+from tests.gui.stress import actions, checks, errands, files
 from tests.gui.stress.holders import chains_to
-from tests.gui.stress.poking import choose_in_menu
+from tests.gui.stress.poking import choose_in_menu, usable
 from tests.gui.stress.reach import Reach
 from tests.lessons.test_marking import LESSON
 from tests.random_ward import write_ward
@@ -40,6 +43,8 @@ PATIENCE_SECONDS = 4
 WAITS = 0.2
 # The share of compared results after which the default report is read.
 REPORTS = 0.5
+# The shares of turns that start a scene, while a button is unpressed and afterwards, and an export.
+SCENES, LATER_SCENES, EXPORTS = 0.08, 0.01, 0.025
 
 
 class Run:
@@ -51,7 +56,10 @@ class Run:
         write_study(self.recordings, count=9)
         self.lesson, self.hand_ins = write_lab(folder)
         self.done, self.reach = Counter(), Reach()
-        self.during_a_job = self.reports = 0
+        self.during_a_job = self.reports = self.files_read = 0
+        # The window of the latest scene.
+        self.stage = None
+        self.awaited_files, self._errand = {}, None
         self._latest = deque(maxlen=8)
 
     def play(self, count):
@@ -59,13 +67,13 @@ class Run:
         widgets, threads = len(QApplication.allWidgets()), set(threading.enumerate())
         documents = _count_documents()
         goal = self.done.total() + count
-        with self._watching():
-            while self.done.total() < goal:
+        with self._watching(), tracing(), on_their_day(), files.naming_commands():
+            while self.done.total() < goal or self._errand:
                 with self._noting_faults():
                     self._act()
                     self.turn()
                     if self.random.random() < WAITS:
-                        self._check()
+                        self.check()
             with self._noting_faults():
                 self._close_everything()
                 assert len(QApplication.allWidgets()) <= widgets, QApplication.topLevelWidgets()
@@ -77,26 +85,41 @@ class Run:
         popup, dialog = QApplication.activePopupWidget(), QApplication.activeModalWidget()
         projects = [each for each in MainWindow.open_windows if each.workspace]
         busy = any(each.runner.busy for each in projects)
-        if isinstance(popup, QMenu):
+        if self._errand:
+            name, said = self._go_on()
+        elif isinstance(popup, QMenu):
             name, said = "menu", choose_in_menu(self.random, popup)
         elif popup:
             name, said = "dismiss", popup.close()
         elif dialog:
             name, said = "answer", f"{type(dialog).__name__} {actions.answer(self, dialog)}"
-        elif not projects:
+        elif projects in ([], [self.stage]):
             name, said = "open_window", self.open_window()
         else:
             window = self.random.choice(projects)
             window.activateWindow()
             action = self._next_action(window)
             name, said = action.__name__, action(self, window)
+            if isgenerator(said):
+                self._errand, said = said, None
         if said is not None:
             self.done[name] += 1
             self.during_a_job += busy
             self._latest.append(f"{name} {said}")
 
+    def _go_on(self):
+        """An errand ends with its last step, with one that cannot be done, or with a fault."""
+        errand, self._errand = self._errand, None
+        if (said := next(errand, None)) is not None:
+            self._errand = errand
+        return errand.__name__, said
+
     def _next_action(self, window):
         """Left to chance, most of the time would go on analyses that are refused."""
+        if self.random.random() < (SCENES if self.reach.lacks_buttons else LATER_SCENES):
+            return errands.play_a_scene
+        if self.random.random() < EXPORTS:
+            return errands.export
         page, roll = window.workspace.page, self.random.random()
         if not window.document.project.analyses and roll < 0.5:
             return actions.add_analysis
@@ -107,27 +130,38 @@ class Run:
     def ward_file(self):
         return write_ward(self.folder / "ward.csv", self.random.randrange(10**6))
 
-    def open_window(self):
-        """A saved project, an invented ward's file, or the example of a procedure that has seldom been seen."""
+    def _vacant_window(self):
         window = next((each for each in MainWindow.open_windows if not each.workspace), None) or MainWindow.new_window()
         window.resize(1366, 768)
+        window.activateWindow()
+        return window
+
+    def import_file(self, path):
+        self.rest()
+        window = self._vacant_window()
+        window.open_path(path)
+        self.rest()
+        for preview in usable(window, QDialog):
+            QTest.keyClick(preview, Qt.Key.Key_Return)
+            self.rest()
+        return window
+
+    def open_window(self):
+        """A saved project, an invented ward's file, or the example of a procedure that has seldom been seen."""
+        window = self._vacant_window()
         saved = sorted(self.folder.glob(f"R*{SUFFIX}"))
         if saved and self.random.random() < 0.3:
             window.open_path(path := self.random.choice(saved))
             self.rest()
             return path.name
         if self.random.random() < 0.5:
-            window.open_path(self.ward_file())
-            self.rest()
-            if preview := QApplication.activeModalWidget():
-                QTest.keyClick(preview, Qt.Key.Key_Return)
-                self.rest()
+            self.import_file(self.ward_file())
             return "a ward"
         key = self.reach.analyses.least_done(self.random, list(registry.REGISTRY))
         window.open_example(registry.load(key).example)
         self.rest()
         window.new_analysis(key, registry.load(key).example_options)
-        self._check()
+        self.check()
         return key
 
     def turn(self):
@@ -135,9 +169,19 @@ class Run:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         # As in the application, garbage is collected on this thread alone.
         gc.collect(1)
-        self.reach.note_files()
+        self._read_files()
         for shown in filter(QWidget.isVisible, QApplication.topLevelWidgets()):
             self.reach.note_dialog(shown)
+
+    def _read_files(self):
+        """A format counts once its file exists."""
+        for path in [each for each in self.awaited_files if each.exists()]:
+            command, is_confidential = self.awaited_files.pop(path)
+            self.reach.note_file(command, path)
+            assert path.stat().st_size, path
+            if is_confidential and path.suffix in files.LEGIBLE:
+                self.files_read += 1
+                files.check_names(path)
 
     def rest(self):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -150,7 +194,7 @@ class Run:
             time.sleep(0.003)
             self.turn()
 
-    def _check(self):
+    def check(self):
         self.rest()
         window = QApplication.activeWindow()
         while window and window.parentWidget():
@@ -165,6 +209,7 @@ class Run:
         checks.check_file(window.document)
 
     def _close_everything(self):
+        self.stage = None
         while MainWindow.open_windows:
             MainWindow.open_windows[0].close_without_asking()
         QApplication.closeAllWindows()
