@@ -1,13 +1,15 @@
 """How the times of a follow-up are told and typed: in the unit of the data or, when they are long, in years."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from analysis.core.text import Message, Text, compose, plural
+from analysis.core.text import Message, Text, compose, number, plural
 from analysis.data.cells import read_number
-from analysis.data.follow_up import rule_of, unit_named, unit_of
+from analysis.data.follow_up import UNITS, rule_of, unit_named, unit_of
 from analysis.data.steps import TimeUnit
 from analysis.data.table import Column
 
@@ -20,6 +22,34 @@ _UNITS: dict[TimeUnit, Message] = {
     "years": plural("{n:exact}\u00a0year", "{n:exact}\u00a0years", 0),
 }
 _TYPED = re.compile(r"(?P<number>.*?)\s*(?P<word>[^\W\d_]*)")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The unit in which some times are printed."""
+
+    unit: Text
+    # In the unit of the data.
+    length: int = 1
+    # Empty in the unit of the data, which keep their own decimals.
+    style: str = ""
+
+    def titled(self, name: Text) -> Text:
+        return compose("{name} ({unit})", name=name, unit=self.unit) if self.unit else name
+
+    def amount(self, time: float, style: str) -> Text:
+        shown, unit = number(time / self.length, self.style or style), self.unit
+        if self.length > 1:
+            unit = plural("year", "years", round(time / self.length, 1))
+        return compose("{x}\u00a0{unit}" if unit else "{x}", x=shown, unit=unit)
+
+    def key(self, name: str) -> str:
+        return f"{name}_years" if self.length > 1 else name
+
+    def cells(self, row: Mapping[str, Any], *names: str) -> dict[str, Any]:
+        """The row keeps the unit of the data, for scripts, and gains the cells that are printed."""
+        held = {self.key(name): row[name] for name in names}
+        return {**row, **{key: cell / self.length if isinstance(cell, float) else cell for key, cell in held.items()}}
 
 
 @dataclass(frozen=True)
@@ -42,6 +72,13 @@ class Clock:
         year = self.year or (365 if self.scale == "days" and time % 365 == 0 else None)
         return time / year if year and time >= year else None
 
+    def scale_of(self, times: Iterable[float]) -> "Scale":
+        """For times that are printed together: in years, where the text counts so and one of them lasts a year."""
+        known = [abs(time) for time in times if np.isfinite(time)]
+        if self.year and max(known, default=self.year) >= self.year:
+            return Scale(UNITS["years"], self.year, ".2f" if min(known, default=self.year) < self.year else ".1f")
+        return Scale(UNITS[self.scale] if self.scale and self.unit else self.unit)
+
     def told(self, time: float) -> Text:
         if years := self.in_years(time):
             return _UNITS["years"].given(n=round(years, 1))
@@ -61,9 +98,9 @@ class Clock:
     def read(self, typed: str) -> float | None:
         """A number in the unit of the data, or one followed by that unit or by years."""
         parts = _TYPED.fullmatch(typed.strip())
-        if parts is None or (number := read_number(parts["number"])) is None:
+        if parts is None or (count := read_number(parts["number"])) is None:
             return None
         unit = unit_named(parts["word"])
         if not parts["word"] or (unit and unit == self.scale):
-            return number
-        return round(number * _YEARS[self.scale][0], 9) if unit == "years" and self.scale in _YEARS else None
+            return count
+        return round(count * _YEARS[self.scale][0], 9) if unit == "years" and self.scale in _YEARS else None

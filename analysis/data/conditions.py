@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from analysis.core.errors import Refusal
 from analysis.core.text import Text, compose, current_language, joined, msg
 from analysis.data.cells import read_as, read_iso_date, read_number
+from analysis.data.follow_up import UNITS
 from analysis.data.formula.syntax import COMPARISONS, Node, parse, written_name, written_text
 from analysis.data.header_units import with_header_unit
+from analysis.data.intervals import Interval
 from analysis.data.table import Column, Kind, Level, Table, date_text, shown_date
 
 VALUELESS = ("missing", "present")
@@ -19,6 +21,12 @@ _DATED = {
     ">": msg("{name} after {date}"),
     "≥": msg("{name} on or after {date}"),
 }
+_AGAINST_A_DATE = {
+    "<": msg("{name} before {other}"),
+    "≤": msg("{name} on or before {other}"),
+    ">": msg("{name} after {other}"),
+    "≥": msg("{name} on or after {other}"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,17 @@ class Condition:
     # One of COMPARISONS or of VALUELESS.
     test: str
     value: float | str = ""
+    # Only a formula has these: a variable in place of the value, or the time from `name` to another date.
+    other: str = ""
+    interval: Interval | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(filter(None, (self.name, self.interval.end if self.interval else self.other)))
+
+    @property
+    def opposite(self) -> "Condition":
+        return replace(self, test=_OPPOSITE[self.test])
 
 
 def compared_value(column: Column, typed: str) -> float | str:
@@ -59,14 +78,20 @@ def _written(condition: Condition) -> str:
 
 
 def conditions_of(formula: str, table: Table) -> tuple[list[Condition], bool] | None:
-    """The conditions, and whether every one must hold; None where the formula is not that simple."""
+    """The conditions, and whether every one must hold; None where the dialog could not build the formula."""
+    found = clauses_of(formula, table)
+    return None if found is None or any(len(each.names) > 1 for each in found[0]) else found
+
+
+def clauses_of(formula: str, table: Table) -> tuple[list[Condition], bool] | None:
+    """The same, with conditions on two variables."""
     try:
         tree = parse(formula)
     except Refusal:
         return None
     link = "|" if (tree.token.kind, tree.token.value) == ("sign", "|") else "&"
-    found = list(map(_condition, _parts(tree, link)))
-    known = [condition for condition in found if condition and condition.name in table]
+    found = [_condition(part, table) for part in _parts(tree, link)]
+    known = [condition for condition in found if condition and all(name in table for name in condition.names)]
     return (known, link == "&") if len(known) == len(found) else None
 
 
@@ -76,9 +101,16 @@ def _parts(node: Node, link: str) -> list[Node]:
     return [part for argument in node.arguments for part in _parts(argument, link)]
 
 
-def _condition(node: Node) -> Condition | None:
+def _condition(node: Node, table: Table) -> Condition | None:
     test, leaves = node.token.value, [argument.token for argument in node.arguments]
     match [leaf.kind for leaf in leaves]:
+        case [_] if test == "!":
+            inner = _condition(node.arguments[0], table)
+            return inner and inner.opposite
+        case ["name", "name"] if test in COMPARISONS:
+            return Condition(leaves[0].value, test, other=leaves[1].value)
+        case ["function" | "sign", "number"] if test in COMPARISONS and (time := _interval(node.arguments[0], table)):
+            return Condition(time.start, test, float(leaves[1].value), interval=time)
         case ["name"] if test in VALUELESS:
             return Condition(leaves[0].value, test)
         case ["name", "number"] if test in COMPARISONS:
@@ -92,16 +124,24 @@ def _condition(node: Node) -> Condition | None:
     return None
 
 
+def _interval(node: Node, table: Table) -> Interval | None:
+    dates = [table.get(each.token.value) if each.token.kind == "name" else None for each in node.arguments]
+    if node.token.value == "-" and [each and each.kind for each in dates] == [Kind.DATE] * 2:
+        end, start = (each.token.value for each in node.arguments)
+        return Interval(start, end, "days")
+    return Interval.at(node)
+
+
 def in_words(formula: str, table: Table) -> Text:
     """With the labels of variables and categories, where the formula is a plain list of conditions."""
-    simple = conditions_of(formula, table)
+    simple = clauses_of(formula, table)
     return formula if simple is None else _all_in_words(*simple, table)
 
 
 def failing(conditions: list[Condition], every: bool, table: Table, *, undecided: bool) -> Text:
     """Who the conditions leave out, as in “Age < 18”. `undecided` says that a missing value left some out."""
-    compared = [each.name for each in conditions if each.test not in VALUELESS]
-    opposed = [replace(each, test=_OPPOSITE[each.test]) for each in conditions]
+    compared = [name for each in conditions if each.test not in VALUELESS for name in each.names]
+    opposed = [each.opposite for each in conditions]
     # A value that fails a comparison is known.
     opposed = [each for each in opposed if every or each.test != "present" or each.name not in compared]
     words = _all_in_words(opposed, not every, table)
@@ -119,6 +159,8 @@ def _condition_in_words(condition: Condition, table: Table) -> Text:
         return msg("{name} is missing", name=column.title)
     if condition.test == "present":
         return msg("{name} is known", name=column.title)
+    if len(condition.names) > 1:
+        return _pair_in_words(condition, column, with_header_unit(table[condition.names[1]], table))
     if column.kind is Kind.DATE and condition.test in _DATED:
         # The formula itself reports a date that cannot be read.
         with suppress(Refusal):
@@ -131,3 +173,14 @@ def _condition_in_words(condition: Condition, table: Table) -> Text:
         else level.title
     )
     return compose("{name} {test} {value}", name=column.title, test=condition.test, value=value)
+
+
+def _pair_in_words(condition: Condition, first: Column, second: Column) -> Text:
+    if time := condition.interval:
+        name = msg("time from {start} to {end}", start=first.title, end=second.title)
+        unit = UNITS["years"] if time.measure == "age" else time.unit
+        value = Level(condition.value).title
+        return compose("{name} ({unit}) {test} {value}", name=name, unit=unit, test=condition.test, value=value)
+    if first.kind is second.kind is Kind.DATE and condition.test in _AGAINST_A_DATE:
+        return _AGAINST_A_DATE[condition.test].given(name=first.title, other=second.title)
+    return compose("{name} {test} {value}", name=first.title, test=condition.test, value=second.title)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, Text, msg
-from analysis.data.conditions import conditions_of, failing
+from analysis.data.conditions import clauses_of, failing
 from analysis.data.derived import first_doubt, inputs_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
@@ -86,25 +86,29 @@ def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | N
         personal = not verdict.failure and (_names_patients(step, table) or masked(name, table, left_out) != name)
         reason = guarded_reason(step.reason, table, left_out)
         lost = None if patients is None else patients_lost(patients[keeps], [verdict.keeps[keeps]])[0]
-        failed = "" if personal else _who_failed(step, verdict, table)
-        counts.append(FilterCount(name, int(np.count_nonzero(keeps & ~verdict.keeps)), personal, lost, reason, failed))
+        failed, is_valueless = ("", False) if personal else _who_failed(step, verdict, table)
+        removed = int(np.count_nonzero(keeps & ~verdict.keeps))
+        counts.append(FilterCount(name, removed, personal, lost, reason, failed, is_valueless))
         keeps &= verdict.keeps
         if verdict.failure:
             blocked = Refusal(filter_failure(name, verdict.failure))
     return Selection(key, verdicts, keeps, np.flatnonzero(keeps), tuple(counts), blocked)
 
 
-def _who_failed(step: SetFilter, verdict: Verdict, table: Table) -> Text:
-    simple = conditions_of(step.formula, table)
+def _who_failed(step: SetFilter, verdict: Verdict, table: Table) -> tuple[Text, bool]:
+    simple = clauses_of(step.formula, table)
     if simple is None or verdict.failure:
-        return ""
-    columns = [table[each.name] for each in simple[0]]
-    is_unnamed = step.name == step.formula or re.match(rf"{re.escape(columns[0].name)} [=≠<≤>≥a-z]", step.name)
+        return "", False
+    first = re.escape(simple[0][0].name)
+    is_unnamed = step.name.split() == step.formula.split() or re.match(rf"{first} [=≠<≤>≥a-z]", step.name)
+    # Comparing two variables quotes nobody's value.
+    quoting = [each for each in simple[0] if len(each.names) == 1]
+    columns = [table[each.name] for each in quoting]
     # One date is one patient's, where a limit is nobody's.
-    is_one_date = any(table[each.name].kind is Kind.DATE and each.test in ("=", "≠") for each in simple[0])
+    is_one_date = any(table[each.name].kind is Kind.DATE and each.test in ("=", "≠") for each in quoting)
     if not is_unnamed or is_one_date or any(each.kind is Kind.TEXT or identifies(each) for each in columns):
-        return ""
-    return failing(*simple, table, undecided=verdict.undecided > 0)
+        return "", False
+    return failing(*simple, table, undecided=verdict.undecided > 0), not quoting
 
 
 def _names_patients(step: SetFilter, table: Table) -> bool:

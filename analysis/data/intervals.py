@@ -6,7 +6,7 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Message, msg
 from analysis.data.follow_up import UNITS
 from analysis.data.formula.functions import FUNCTIONS
-from analysis.data.formula.syntax import parse, written_name
+from analysis.data.formula.syntax import Node, parse, written_name
 
 # By the name of their function.
 MEASURES = {"age": msg("completed years (an age)"), **{unit: UNITS[unit] for unit in ("days", "months", "years")}}
@@ -21,9 +21,12 @@ class Interval:
     @classmethod
     def of(cls, formula: str) -> "Interval | None":
         try:
-            tree = parse(formula)
+            return cls.at(parse(formula))
         except Refusal:
             return None
+
+    @classmethod
+    def at(cls, tree: Node) -> "Interval | None":
         names = [each.token.value for each in tree.arguments if each.token.kind == "name"]
         called = tree.token.value.casefold() if tree.token.kind == "function" and len(names) == 2 else ""
         measure = next((each.english for each in FUNCTIONS if called in (each.english, each.french)), "")

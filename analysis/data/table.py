@@ -332,6 +332,8 @@ class FilterCount:
     reason: Text = ""
     # Who was left out, where the name only repeats the conditions.
     failed: Text = ""
+    # Those conditions only compare variables with each other, so they quote nobody's value.
+    is_valueless: bool = False
 
     @property
     def cause(self) -> Text:

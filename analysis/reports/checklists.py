@@ -1,4 +1,4 @@
-"""The STROBE and TRIPOD checklists, filled where the project has the answer. The items are put in our own words."""
+"""The STROBE, TRIPOD and STARD checklists, filled where the project has the answer. The items are in our own words."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ FOR_THE_AUTHORS = msg("To be written")
 _MODELS = r"regression|\bmodel|estimating equations"
 _VALIDATED = r"^(?=.*\bmodel).*(bootstrap|valida)"
 _PERFORMANCE = r"^(?=.*\bmodel).*(ROC curve|calibration|concordance)"
+_ACCURACY = r"specificit|ROC curve"
+_READERS = r"kappa|intraclass correlation|limits of agreement"
 _ADJUSTED = r"adjusted|model included|confounder|propensity"
 
 
@@ -51,7 +53,11 @@ class _Answers:
         )
 
     def by(self, method: str) -> str:
-        return self.where(lambda each: mentions(each.result.methods, method))
+        said = ((each, line) for each in self._evidence.analyses for line in each.methods if mentions(line, method))
+        return self._pen.cited_in_words([cited for each, line in said for cited in each.cited_for(line)])
+
+    def showing(self, key: str) -> str:
+        return self._pen.cited_in_words([cited for each in self._evidence.analyses for cited in each.shows(key)])
 
     def in_methods(self, method: str) -> Text:
         return compose("{part} ({found})", part=self.methods, found=found) if (found := self.by(method)) else ""
@@ -118,8 +124,53 @@ def _tripod(known: _Answers) -> Items:
     yield "22", msg("Who paid for the study, and their part in it"), ""
 
 
+def _stard(known: _Answers) -> Items:
+    reference, cutoff = known.in_methods(r"reference standard"), known.in_methods(r"cut-off")
+    yield "1", msg("The title or the abstract names a measure of accuracy, such as sensitivity"), ""
+    yield "2", msg("The abstract sums up the aims, methods and results"), ""
+    yield "3", msg("What was already known, and what place the test would take in care"), ""
+    yield "4", msg("The aims, with the hypotheses that were set beforehand"), ""
+    yield "5", msg("Whether the study was planned before the tests were done, or after"), known.partly(known.design)
+    yield "6", msg("Who was eligible"), known.eligibility
+    yield "7", msg("What brought patients to notice: symptoms, earlier tests or a register"), ""
+    yield "8", msg("Where and when patients were recruited"), ""
+    yield "9", msg("Whether they were taken one after another, at random or as convenient"), ""
+    yield "10a", msg("How the test was done, so that others could repeat it"), ""
+    yield "10b", msg("How the reference standard was done, so that others could repeat it"), known.partly(reference)
+    yield "11", msg("Why this reference standard, if there were others"), ""
+    yield "12a", msg("What made the test positive, and whether that was set beforehand"), known.partly(cutoff)
+    yield "12b", msg("What made the reference standard positive, and whether that was set beforehand"), ""
+    yield "13a", msg("What the readers of the test knew of the patient and of the reference standard"), ""
+    yield "13b", msg("What the readers of the reference standard knew of the patient and of the test"), ""
+    yield "14", msg("How accuracy was estimated and compared"), known.in_methods(_ACCURACY)
+    yield "15", msg("What was done with results that were neither positive nor negative"), ""
+    yield "16", msg("What was done about missing values"), known.methods
+    yield "17", msg("Any study of how accuracy varied, and whether it was planned"), known.partly(known.by(_READERS))
+    yield "18", msg("Why the study had this size"), known.size
+    yield "19", msg("How many patients there were at each stage, and why the others left"), known.flow
+    yield "20", msg("What the patients were like"), known.baseline
+    yield "21a", msg("How severe the disease was, in those who had it"), ""
+    yield "21b", msg("What the other patients had instead"), ""
+    yield "22", msg("The delay between the test and the reference standard, and any care given meanwhile"), ""
+    yield "23", msg("The test’s results, counted against the reference standard"), known.showing("classification")
+    yield "24", msg("The measures of accuracy, with their intervals"), known.by(_ACCURACY)
+    yield "25", msg("Any harm from the test or from the reference standard"), ""
+    yield "26", msg("The limits of the study: bias, chance, and to whom else it applies"), ""
+    yield "27", msg("What use the test could have in care"), ""
+    yield "28", msg("The register that lists the study, and its number there"), ""
+    yield "29", msg("Where to find the protocol"), ""
+    yield "30", msg("Who paid for the study, and their part in it"), ""
+
+
+_CHECKLISTS = {
+    "strobe": (_strobe, "STROBE", "www.strobe-statement.org"),
+    "tripod": (_tripod, "TRIPOD (2015)", "www.tripod-statement.org"),
+    "stard": (_stard, "STARD (2015)", "www.equator-network.org"),
+}
+
+
 def checklist(kind: str, evidence: Evidence, pen: Pen) -> ResultTable:
-    items, name, site = (_strobe, "STROBE", "strobe") if kind == "strobe" else (_tripod, "TRIPOD (2015)", "tripod")
+    items, name, site = _CHECKLISTS[kind]
     fields = (
         Field("item", msg("Item"), "text"),
         Field("what", msg("What to report"), "text"),
@@ -129,5 +180,5 @@ def checklist(kind: str, evidence: Evidence, pen: Pen) -> ResultTable:
         {"item": number, "what": what, "where": where or FOR_THE_AUTHORS}
         for number, what, where in items(_Answers(evidence, pen))
     ]
-    note = msg("The items are paraphrased. The official form is at {site}.", site=f"www.{site}-statement.org")
+    note = msg("The items are paraphrased. The official form is at {site}.", site=site)
     return ResultTable("checklist", msg("{name} checklist", name=name), fields, rows, notes=(note,))

@@ -8,7 +8,7 @@ from analysis.reports.methods import Described, methods
 from analysis.reports.participants import Participants
 from analysis.reports.pen import Pen
 from analysis.reports.places import WHOLE
-from analysis.reports.printing import Printer, captions_of
+from analysis.reports.printing import Printer, captions_by_key, captions_of
 from analysis.reports.references import References
 from analysis.reports.reported import Reported
 from analysis.reports.study import Study
@@ -43,7 +43,9 @@ def full_report(analyses: Sequence[Reported], study: Study, pen: Pen) -> Iterato
             yield pen.prose(map(pen.sentence, result.methods))
         elif participants:
             items = list(_result(Printer(analysis, result, pen, participants.whom(numbers.index(number)))))
-            described.append(Described(result, analysis.used, tuple(captions_of(items)[:1])))
+            described.append(
+                Described(result, analysis.used, tuple(captions_of(items)[:1]), None, captions_by_key(items))
+            )
             yield from items
         if analysis.note.strip():
             yield pen.paragraph(msg("Notes"), "subheading")

@@ -12,11 +12,12 @@ from analysis.reports.methods import Described, methods
 from analysis.reports.participants import Participants
 from analysis.reports.pen import APPENDIX, CITATION, Pen, Sentence
 from analysis.reports.places import CHECKS, NOTE, ReportPart, findings, parts_of, whole_place
-from analysis.reports.printing import Printer, captions_of
+from analysis.reports.printing import Printer, captions_by_key, captions_of
 from analysis.reports.references import References
 from analysis.reports.reported import Reported
 from analysis.reports.settings import Place
 from analysis.reports.study import TABLE_ONE, Study
+from analysis.results.evidence import where_shown
 from analysis.results.figure import Figure
 from analysis.results.result import Block, Result, Sentences
 from analysis.results.table import ResultTable
@@ -49,6 +50,16 @@ class _Chapter:
         """Its first table or figure, by which other sentences refer to it."""
         return tuple([*self.captions("main"), *self.captions("appendix")][:1])
 
+    @property
+    def tables(self) -> Sequence[Caption]:
+        return [caption for caption in self.captions("main") if caption.kind == "table"] or self.cited
+
+    @property
+    def described(self) -> Described:
+        printed = [part.block for part in self.parts if part.block]
+        captions = captions_by_key([*self.items["main"], *self.items["appendix"]])
+        return Described(self.result, self.analysis.used, self.cited, printed, captions)
+
 
 class Manuscript:
     """Tables and figures are numbered first, since the Methods and the flow diagram cite them."""
@@ -77,8 +88,7 @@ class Manuscript:
     def _chapter(self, analysis: Reported) -> _Chapter | None:
         if not isinstance(result := analysis.result, Result):
             return None
-        diagnostics, noted = self._settings.diagnostics, bool(analysis.note.strip())
-        parts = parts_of(result, analysis.places, diagnostics=diagnostics, noted=noted)
+        parts = parts_of(result, analysis.places, self._settings, noted=bool(analysis.note.strip()))
         kept = [part for part in parts if part.place != "out"]
         # Checks alone would be about a result that is not there.
         return _Chapter(analysis, result, kept) if any(part.key != CHECKS for part in kept) else None
@@ -100,14 +110,15 @@ class Manuscript:
         self._flow = [replace(item, figure=chart) for item, chart in zip(self._flow, charts, strict=False)]
 
     def _with_facts(self, block: Block, result: Result) -> Block:
-        """The events and the groups are told under the main table."""
-        if block is not result.main_table or not result.facts:
+        """The events, the groups and the checks that the Methods name are told under the main table."""
+        told = [*result.facts, *filter(None, (where_shown(method).finding for method in result.methods))]
+        if block is not result.main_table or not told:
             return block
-        facts = (words if words.endswith(".") else f"{words}." for words in map(self._pen.words, result.facts))
+        facts = (words if words.endswith(".") else f"{words}." for words in map(self._pen.words, told))
         return replace(block, notes=(" ".join(facts), *block.notes))
 
     def _named(self, positions: list[int]) -> str:
-        return self._pen.cited_in_words([each for position in positions for each in self._chapters[position].cited])
+        return self._pen.cited_in_words([each for position in positions for each in self._chapters[position].tables])
 
     def main_text(self) -> Iterator[Item]:
         if not (self._chapters or self._plans):
@@ -132,11 +143,7 @@ class Manuscript:
 
     @property
     def _described(self) -> list[Described]:
-        in_order = sorted(self._chapters, key=lambda chapter: chapter.home != "main")
-        return [
-            Described(each.result, each.analysis.used, each.cited, [part.block for part in each.parts if part.block])
-            for each in in_order
-        ]
+        return [each.described for each in sorted(self._chapters, key=lambda chapter: chapter.home != "main")]
 
     def _results(self) -> Iterator[Item]:
         pen, main = self._pen, [chapter for chapter in self._chapters if chapter.home == "main"]

@@ -1,12 +1,12 @@
 """The Methods: one text for all the analyses, in which nothing is said twice."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from analysis import version
 from analysis.blocks.model.multiplicity import ADJUSTED
-from analysis.core.text import Message, Text, compose, msg, plural
+from analysis.core.text import Message, Text, compose, msg, plural, with_semicolons
 from analysis.data.reasons import DUPLICATE
 from analysis.design.sample import Flow
 from analysis.reports.figure_edits import figures_of
@@ -16,6 +16,7 @@ from analysis.reports.pen import CITATION, Pen, Sentence
 from analysis.reports.preparation import preparation_methods
 from analysis.reports.references import References, mentions, wording
 from analysis.reports.study import Study
+from analysis.results.evidence import ANYWHERE, where_shown
 from analysis.results.result import Block, Result, Sentences
 from analysis.results.table import Absent, ResultTable
 
@@ -40,17 +41,41 @@ class Described:
     cited: tuple[Caption, ...]
     # The blocks that are printed, where some are left out.
     printed: Sequence[Block] | None = None
+    # Those of its tables and figures, by the keys of their blocks.
+    captions: Mapping[str, Caption] = field(default_factory=dict)
 
     @property
     def methods(self) -> list[Text]:
-        """Less the reference categories, where the table marks them, and any correction of p that is not printed."""
+        """Less the reference categories, where the table marks them, and whatever is about nothing printed."""
         table = self.result.main_table if any(each.kind == "table" for each in self.cited) else None
         cells = (cell for row in (table.rows if table else ()) for cell in row.values())
         marked = any(isinstance(cell, Absent) and cell.text == msg("reference") for cell in cells)
         unsaid = ["^The reference categor"] * marked
         if self.printed is not None and not any(map(_has_corrected_p, self.printed)):
             unsaid.append(_CORRECTED)
-        return [text for text in self.result.methods if not any(mentions(text, pattern) for pattern in unsaid)]
+        said = filter(self._is_borne_out, self.result.methods)
+        return [text for text in said if not any(mentions(text, pattern) for pattern in unsaid)]
+
+    def _is_borne_out(self, method: Text) -> bool:
+        shown = where_shown(method)
+        if self.printed is None or (shown.finding and self.result.main_table in self.printed):
+            return True
+        return any(key == ANYWHERE or _is_of(block.key, key) for key in shown.keys for block in self.printed)
+
+    def shows(self, *keys: str) -> tuple[Caption, ...]:
+        """The captions of the first of these kinds of block that has any."""
+        found = (tuple(caption for own, caption in self.captions.items() if _is_of(own, key)) for key in keys)
+        return next(filter(None, found), ())
+
+    def cited_for(self, method: Text) -> tuple[Caption, ...]:
+        if mentions(method, _CORRECTED):
+            return self.shows(*(block.key for block in self.result.blocks() if _has_corrected_p(block))) or self.cited
+        shown, table = where_shown(method), self.result.main_table
+        return self.shows(*shown.keys, *[table.key] if table and shown.finding else ()) or self.cited
+
+
+def _is_of(block_key: str, key: str) -> bool:
+    return key in (block_key, block_key.partition(".")[0])
 
 
 def _has_corrected_p(block: Block) -> bool:
@@ -96,7 +121,7 @@ def _patients(study: Study, cohort: Cohort, rows: Flow) -> Iterator[Text]:
             "The reason for exclusion was: {reasons}.",
             "The reasons for exclusion were: {reasons}.",
             len(why),
-            reasons=why,
+            reasons=with_semicolons(why),
         )
     spare = [step for step, lost in zip(rows.filters, cohort.shared, strict=False) if not lost.removed]
     if copies := sum(step.removed for step in spare if step.cause == DUPLICATE):
@@ -116,15 +141,14 @@ class _Statement:
 
     text: Text
     users: list[Described] = field(default_factory=list)
+    cited: list[Caption] = field(default_factory=list)
     # Where the sentence ends on a list of methods, each of those that any analysis named.
     listed: "dict[str, _Statement]" = field(default_factory=dict)
 
-    @property
-    def cited(self) -> list[Caption]:
-        return [caption for user in self.users for caption in user.cited]
-
-    def note(self, analysis: Described) -> None:
-        self.users += [analysis] * (analysis not in self.users)
+    def note(self, analysis: Described, text: Text) -> None:
+        if analysis not in self.users:
+            self.users.append(analysis)
+            self.cited += analysis.cited_for(text)
 
 
 def _list_of_methods(text: Text) -> str:
@@ -148,28 +172,34 @@ def _statistics(
             key = text.template if name and isinstance(text, Message) else pen.words(text)
             statement = statements.setdefault(key, _Statement(text))
             own[-1] += [statement] * (analysis not in statement.users)
-            statement.note(analysis)
+            statement.note(analysis, text)
             for item in text.arguments[name] if name and isinstance(text, Message) else ():
-                statement.listed.setdefault(pen.words(item), _Statement(item)).note(analysis)
+                statement.listed.setdefault(pen.words(item), _Statement(item)).note(analysis, text)
+    # An analysis that adds little is told right after the one whose methods it takes up.
+    runs: list[tuple[Described, list[_Statement], bool]] = []
     for analysis, said in zip(analyses, own, strict=True):
         new = [statement for statement in said if statement.users[0] is analysis]
         opens = (len(new) > 1 and new[0] is said[0]) or len(new) >= OWN_PARAGRAPH
-        yield list(_cited(new, pen, references, alone=len(analyses) == 1)), opens
+        kin = said[0].users[0] if said and not opens else None
+        place = next((at + 1 for at, run in enumerate(runs) if run[0] is kin), len(runs))
+        place = next((at for at in range(place, len(runs)) if runs[at][2]), len(runs))
+        runs.insert(place, (analysis, new, opens))
+    for analysis, new, opens in runs:
+        yield list(_cited(new, pen, references, set(analysis.cited if len(analyses) == 1 else ()))), opens
 
 
-def _cited(statements: list[_Statement], pen: Pen, references: References, *, alone: bool) -> Iterator[Sentence]:
-    """A run of an analysis's own sentences starts by citing it. A run that it shares ends by citing all who do."""
-    named = alone
-    for statement, following in zip(statements, [*statements[1:], None], strict=False):
-        shared, text = len(statement.users) > 1, statement.text
-        if shared and statement.listed and isinstance(text, Message):
+def _cited(
+    statements: list[_Statement], pen: Pen, references: References, understood: set[Caption]
+) -> Iterator[Sentence]:
+    """A sentence that cites nothing is about the same tables as the one before it, which are `understood`."""
+    for statement in statements:
+        text, cited = statement.text, set(statement.cited)
+        if len(statement.users) > 1 and statement.listed and isinstance(text, Message):
             yield _pooled(text, list(statement.listed.values()), pen, references)
-            continue
-        goes_on = following is not None and following.users == statement.users and not following.listed
-        yield pen.sentence(
-            text, statement.cited if (not goes_on if shared else not named) else (), references.marks(text)
-        )
-        named = not shared
+            understood = set()
+        else:
+            yield pen.sentence(text, () if cited == understood else statement.cited, references.marks(text))
+            understood = cited
 
 
 def _pooled(text: Message, methods: list[_Statement], pen: Pen, references: References) -> Sentence:

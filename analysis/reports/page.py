@@ -116,12 +116,16 @@ def fit_table(table: WrittenTable, stretch: float = 1.0) -> Iterator[FittedTable
         return
     size, parts = TYPE_SIZES[1], [[0]]
     tight = [(min(first, _TIGHT_EMS * stretch), second, third) for first, second, third in needs]
-    if _points([need[0] for need in tight], size) <= TEXT_POINTS:
-        yield FittedTable(table, size, _widths(tight, size))
-        return
+    for small in TYPE_SIZES[1:]:
+        if _points([need[0] for need in tight], small) <= TEXT_POINTS:
+            yield FittedTable(table, small, _widths(tight, small))
+            return
     for column in range(1, len(needs)):
         if len(parts[-1]) > 1 and _points([least[each] for each in (*parts[-1], column)], size) > TEXT_POINTS:
-            parts.append([0])
+            # A last column alone, such as a p, would have lost what it is about.
+            is_alone = column == len(needs) - 1 and len(parts[-1]) > 2
+            pair = _points([least[0], least[column - 1], least[column]], size)
+            parts.append([0, parts[-1].pop()] if is_alone and pair <= TEXT_POINTS else [0])
         parts[-1].append(column)
     for part in parts:
         yield FittedTable(_columns_of(table, part), size, _widths([needs[column] for column in part], size))

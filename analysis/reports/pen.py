@@ -127,6 +127,9 @@ def _with_lists_ended(text: Text) -> Text:
     """A list takes “and” before its last item, unless it is in brackets or cut short."""
     if isinstance(text, str):
         return text
+    if not text.translated and all(isinstance(each, Message) for each in text.arguments.values()):
+        # Sentences set end to end.
+        return text.given(**{name: _with_lists_ended(each) for name, each in text.arguments.items()})
     lists = {
         name: listed(value)
         for name, value in text.arguments.items()

@@ -7,7 +7,7 @@ from typing import cast
 
 from analysis.core.text import Text, msg
 from analysis.reports.figure_edits import Drawing
-from analysis.reports.settings import Place
+from analysis.reports.settings import Place, ReportSettings
 from analysis.results.result import Block, Notice, Result, Sentences
 from analysis.results.table import ResultTable
 
@@ -29,7 +29,9 @@ def whole_place(result: Result | None, chosen: Mapping[str, str]) -> Place:
     return _chosen(chosen, WHOLE) or ("appendix" if result is None or result.answer.supporting else "main")
 
 
-def parts_of(result: Result, chosen: Mapping[str, str], *, diagnostics: bool, noted: bool = False) -> list[ReportPart]:
+def parts_of(
+    result: Result, chosen: Mapping[str, str], settings: ReportSettings, *, noted: bool = False
+) -> list[ReportPart]:
     """The answer comes first, and goes where the whole analysis goes."""
     whole, answer = whole_place(result, chosen), list(result.main_blocks)
     answer += [block for block in result.blocks() if block.key in result.answer.also and block not in answer]
@@ -42,7 +44,11 @@ def parts_of(result: Result, chosen: Mapping[str, str], *, diagnostics: bool, no
     explained = [
         after for before, after in pairwise(result.blocks()) if before in details and isinstance(before, Drawing)
     ]
-    wanted = [block for block in details if diagnostics and (block in explained or not isinstance(block, Sentences))]
+    checks = (block for block in details if block in explained or not isinstance(block, Sentences))
+    # STARD asks for a test's counts against the reference standard.
+    is_asked = settings.checklist == "stard" and any(block.key == "accuracy" for block in answer)
+    counts = (block for block in details if is_asked and block.key.startswith("classification"))
+    wanted = list(checks if settings.diagnostics else counts)
     return [
         *(part(block.key, _title(block), whole, block) for block in answer),
         *[part(CHECKS, msg("What the checks found"), "appendix")] * bool(findings(result)),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from analysis.core.text import Text
+from analysis.core.text import Text, msg
 from analysis.reports.captions import caption, with_highlights
 from analysis.reports.figure_edits import Drawing, Print, companions, lettered, printed, read_edits
 from analysis.reports.items import Caption, FigureItem, Item, TableItem
@@ -61,12 +61,10 @@ class Printer:
                 # Panels from other analyses have their own patients.
                 panels = read_edits(self.analysis.figures.get(block.drawing.key)).combined_with
                 mixed = not self.analysis.borrowed.keys().isdisjoint(panels)
-                title = with_highlights(
-                    block.drawing.title if mixed else self._caption(block.drawing.title), block.drawing
-                )
+                title = with_highlights(block.drawing.title if mixed else self._caption(block.drawing), block.drawing)
                 yield self.pen.figure(title, block, series)
             elif len(block.rows):
-                yield self.pen.table(replace(block, title=self._caption(block.title)), series)
+                yield self.pen.table(replace(block, title=self._caption(block)), series)
 
     def _edited(self, block: Block, others: dict[str, Figure]) -> _Printable:
         stored = self.analysis.figures.get(block.key)
@@ -74,9 +72,12 @@ class Printer:
             return presented(block, stored)
         return block if isinstance(block, Sentences) else printed(block, read_edits(stored), others)
 
-    def _caption(self, title: Text) -> Text:
+    def _caption(self, block: ResultTable | Drawing) -> Text:
         subject = "" if self.analysis.procedure == TABLE_ONE else self.analysis.title
-        return caption(title, self.result.flow, subject, self.whom)
+        flows = (each.flow for each in self.result.sections if any(one.key == block.key for one in each.blocks))
+        if complete := next(flows, None):
+            return caption(block.title, complete, subject, (*self.whom, msg("complete cases")))
+        return caption(block.title, self.result.flow, subject, self.whom)
 
 
 def _opens(run: list[Block], also: tuple[str, ...]) -> Sentences | None:
@@ -85,6 +86,17 @@ def _opens(run: list[Block], also: tuple[str, ...]) -> Sentences | None:
 
 def captions_of(items: Iterable[Item]) -> list[Caption]:
     return [item.caption for item in items if isinstance(item, TableItem | FigureItem)]
+
+
+def captions_by_key(items: Iterable[Item]) -> dict[str, Caption]:
+    """Of figures set side by side, only the first is known."""
+    found = {}
+    for item in items:
+        if isinstance(item, TableItem):
+            found[item.source.key] = item.caption
+        elif isinstance(item, FigureItem) and isinstance(item.figure, Print):
+            found[item.figure.drawing.key] = item.caption
+    return found
 
 
 def _paired(blocks: Iterable[_Printable]) -> Iterator[_Printable]:

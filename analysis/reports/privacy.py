@@ -46,7 +46,7 @@ def _filter(step: FilterCount, identifying: Set[str]) -> FilterCount:
         return step
     mentions = (re.search(rf"(?<!\w){re.escape(variable)}(?!\w)", name, re.IGNORECASE) for variable in identifying)
     if step.personal or any(mentions):
-        return replace(step, name=msg("individual patients"), failed="")
+        return replace(step, name=msg("individual patients"), failed=step.failed if step.is_valueless else "")
     return step
 
 

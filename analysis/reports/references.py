@@ -28,6 +28,12 @@ _SOURCES = {
     "operating characteristic curves: a nonparametric approach. Biometrics. 1988;44(3):837-845.",
     r"Fine(–| and )Gray": "Fine JP, Gray RJ. A proportional hazards model for the subdistribution of a competing "
     "risk. J Am Stat Assoc. 1999;94(446):496-509.",
+    r"Aalen": "Aalen OO, Johansen S. An empirical transition matrix for non-homogeneous Markov chains based on "
+    "censored observations. Scand J Stat. 1978;5(3):141-150.",
+    r"Gray’s test": "Gray RJ. A class of K-sample tests for comparing the cumulative incidence of a competing risk. "
+    "Ann Stat. 1988;16(3):1141-1154.",
+    r"Grambsch": "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on weighted residuals. "
+    "Biometrika. 1994;81(3):515-526.",
     r"Firth": "Firth D. Bias reduction of maximum likelihood estimates. Biometrika. 1993;80(1):27-38.",
     r"elastic.net|\blasso\b": "Friedman J, Hastie T, Tibshirani R. Regularization paths for generalized linear models "
     "via coordinate descent. J Stat Softw. 2010;33(1):1-22.",

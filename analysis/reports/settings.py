@@ -37,7 +37,7 @@ class ReportSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=Tr
     diagnostics: bool = False
     log: bool = False
     notes: bool = True
-    checklist: Literal["", "strobe", "tripod"] = ""
+    checklist: Literal["", "strobe", "tripod", "stard"] = ""
     # The suffix of the figures' own files, if they are wanted.
     figure_files: Literal["", ".png", ".tif", ".pdf", ".svg"] = ""
 

@@ -47,6 +47,8 @@ class Section:
     title: Text
     blocks: tuple[Block, ...]
     folded: bool = False
+    # Its rows, where they are the complete cases of an imputed result.
+    flow: Flow | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,7 +80,9 @@ def _test(
     strata = "" if outcome.strata is None else part.data.serial(outcome.strata, "strata")
     if outcome.competing is not None and options.compares_incidence:
         within = f", strata = {strata}" if strata else ""
-        call = f"with(d, cmprsk::cuminc({times[0]}, {status}, {group}{within}))$Tests[1, 1:2]"
+        tests = f"with(d, cmprsk::cuminc({times[0]}, {status}, {group}{within}))$Tests[1, ]"
+        # Its own p is one minus a probability, which rounds a very small one to zero.
+        call = f"with(as.list({tests}), c(stat, pchisq(stat, df, lower.tail = FALSE)))"
     else:
         formula = f"Surv({', '.join(times)}, {event}) ~ {group}" + (f" + strata({strata})" if strata else "")
         call = f"with(survdiff({formula}, data = d), c(chisq, pvalue))"

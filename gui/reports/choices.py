@@ -61,7 +61,7 @@ class ReportChoices(QObject):
             "diagnostics": QCheckBox(tr("Diagnostics and other details")),
             "log": QCheckBox(tr("Cleaning log")),
             "notes": QCheckBox(tr("The project’s notes")),
-            "checklist": menu({"": msg("None"), "strobe": "STROBE", "tripod": "TRIPOD"}),
+            "checklist": menu({"": msg("None"), "strobe": "STROBE", "tripod": "TRIPOD", "stard": "STARD"}),
         }
         for name, widget in self.fields.items():
             _show(widget, getattr(settings, name))

@@ -178,7 +178,7 @@ class ExportDialog(Dialog):
         for identity, analysis in self._computed.analyses.items() if self._computed else ():
             chosen, result = self._places[identity], analysis.result if isinstance(analysis.result, Result) else None
             noted = bool(analysis.note.strip())
-            parts = parts_of(result, chosen, diagnostics=settings.diagnostics, noted=noted) if result else []
+            parts = parts_of(result, chosen, settings, noted=noted) if result else []
             shown = [part for part in parts if self.personal.isChecked() or not getattr(part.block, "personal", False)]
             entries.append((identity, analysis.title, whole_place(result, chosen), () if settings.full else shown))
         self.placement.show_entries(entries[settings.full :])

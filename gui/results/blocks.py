@@ -65,7 +65,7 @@ class Context(QObject):
 
     def place_menu(self, parent: QWidget, key: str) -> QMenu:
         def place() -> str | None:
-            parts = parts_of(self.result, self.places, diagnostics=self.settings.diagnostics) if self.result else []
+            parts = parts_of(self.result, self.places, self.settings) if self.result else []
             return next((part.place for part in parts if part.key == key), None)
 
         return ChoiceMenu(parent, tr("In the manuscript"), PLACES, place, partial(self.placed.emit, key))

@@ -67,7 +67,7 @@ def test_an_absent_flow_beside_a_normal_one_is_asked_about(words):
 def test_a_sign_that_is_present_is_said_to_count_as_positive():
     table = written(pulse="present absent absent present", ill="non oui oui non")
     result = run("diagnostic", table, tests=["pulse"], outcome="ill")
-    assert "pulse is positive for: present." in map(render, result.facts)
+    assert "Counted as positive for pulse: present." in map(render, result.facts)
 
 
 @pytest.mark.parametrize("raters", [["age", "lwt"], ["smoke", "ht"], ["smoke", "ht", "ui"]])

@@ -104,7 +104,7 @@ def test_a_long_follow_up_in_days_is_read_in_years():
     days = PBC.with_columns([replace(PBC["time"], unit="days")])
     result = run("survival", days, outcome="status", event=2, time="time")
     # R: survfit(Surv(time, status == 2) ~ 1, pbc)
-    assert result["groups"].rows[0]["median"] == approx(3395) and "or 9.3 years" in said(result)
+    assert result["groups"].rows[0]["median"] == approx(3395) and "was 9.3 years (95% CI 8.5 to 10.5)" in said(result)
     axis = result["curves"].x
     assert (render(axis.label), axis.step / axis.per) == ("Follow-up (years)", 2)
 

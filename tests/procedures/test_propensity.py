@@ -15,6 +15,7 @@ from analysis.data.examples import EXAMPLES
 from analysis.data.table import Column, Kind, make_column, make_table
 from analysis.procedures.registry import load
 from analysis.reports.places import parts_of
+from analysis.reports.settings import ReportSettings
 from analysis.results.figure import Line
 
 PROCEDURE = load("propensity")
@@ -131,7 +132,7 @@ def test_overlap_weights_balance_the_means_and_the_rest_is_table_ones():
 
 
 def test_the_manuscript_prints_the_balance_with_the_effect():
-    parts = parts_of(therapy(**DEATH), {}, diagnostics=False)
+    parts = parts_of(therapy(**DEATH), {}, ReportSettings())
     assert {part.key for part in parts if part.place == "main"} == {
         "conclusion",
         "effects",

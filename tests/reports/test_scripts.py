@@ -180,3 +180,12 @@ def test_r_agrees_on_subgroups_and_on_a_propensity_score_of_imputed_data(tmp_pat
     assert not export_script(path, read_table(EXAMPLES["pbc"].path), asked, "en")
     done = in_r(path)
     assert done.returncode == 0 and done.stdout.count("by subgroup") == 2, done.stdout[-3000:] + done.stderr
+
+
+def test_a_very_small_p_of_grays_test_agrees(tmp_path):
+    group, order = np.repeat([0.0, 1.0], 200), np.tile(np.arange(1.0, 201), 2)
+    status = np.where(order % 10 == 0, 2 - group, 1 + group)
+    options = {"outcome": "status", "event": 1, "competing": [2], "time": "time", "group": "group"}
+    written(tmp_path / "gray.R", make_table(time=order, status=status, group=group), Asked("survival", options))
+    done = in_r(tmp_path / "gray.R")
+    assert done.returncode == 0 and re.search(r"Gray’s test +p .*e-[2-9]\d +TRUE", done.stdout)

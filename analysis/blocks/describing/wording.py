@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Role
-from analysis.core.text import Message, Text, compose, joined, msg, number, plural
+from analysis.core.text import Message, Text, compose, joined, msg, number, plural, with_semicolons
 from analysis.estimators.fit import Test
 from analysis.estimators.proportions import Estimate
 from analysis.results.fields import P, test_cells
@@ -32,17 +32,17 @@ def with_interval(found: Estimate, style: str) -> Message:
     return value if isnan(found.low) else msg("{value} (95% CI {low} to {high})", value=value, low=low, high=high)
 
 
-def in_points(found: Estimate) -> Message:
+def in_points(found: Estimate, p: float | None = None) -> Message:
     """A difference of two percentages, which “15%” would let one read as a relative change."""
     value, low, high = (number(100 * each, "z.1f") for each in (found.value, found.low, found.high))
+    limits = msg("95% CI {low} to {high}", low=low, high=high)
     return plural(
-        "{value} percentage points (95% CI {low} to {high})",
-        "{value} percentage points (95% CI {low} to {high})",
+        "{value} percentage points ({limits})",
+        "{value} percentage points ({limits})",
         # In French, the plural starts at 2.
         2 if abs(found.value) >= 0.0195 else 1,
         value=value,
-        low=low,
-        high=high,
+        limits=limits if p is None else with_semicolons([limits, compose("p {p:p_is}", p=p)]),
     )
 
 

@@ -5,6 +5,7 @@ from analysis.blocks.model.wording import equation, subscript
 from analysis.core.text import Text, compose, joined, msg
 from analysis.data.table import Table
 from analysis.models.outcome import Measured
+from analysis.results.evidence import shown_in
 
 LETTERS = "uvwabcdefgh"
 
@@ -24,8 +25,17 @@ def mixed_equation(table: Table, options: ModelOptions) -> Text:
     return compose("{model}\n{legend}", model=joined(" + ", parts), legend=joined(" · ", legend))
 
 
-VARIATION_METHOD = msg(
-    "The random effects’ standard deviations had profile-likelihood intervals, and correlations Wald’s. Random "
-    "effects were tested by likelihood ratio against a mixture of χ² distributions. R² followed Nakagawa and "
-    "Schielzeth, with Johnson’s extension to random slopes."
+VARIATION_METHODS = (
+    shown_in(
+        msg("The random effects’ standard deviations had profile-likelihood intervals, and correlations Wald’s."),
+        "random_effects",
+    ),
+    shown_in(
+        msg("Random effects were tested by likelihood ratio against a mixture of χ² distributions."), "random_tests"
+    ),
+    shown_in(
+        msg("R² followed Nakagawa and Schielzeth, with Johnson’s extension to random slopes."),
+        "shares",
+        "share_sentences",
+    ),
 )

@@ -7,10 +7,15 @@ import numpy as np
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.models.outcome import Outcome
+from analysis.results.evidence import shown_in
 from analysis.results.fields import MEASURE
 from analysis.results.table import Field, ResultTable
 
-METHOD = msg("Sensitivity to unmeasured confounding was expressed as VanderWeele and Ding’s E-value.")
+METHOD = shown_in(
+    msg("Sensitivity to unmeasured confounding was expressed as VanderWeele and Ding’s E-value."),
+    "e_value",
+    "conclusion",
+)
 
 
 @dataclass(frozen=True)

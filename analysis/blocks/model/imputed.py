@@ -81,7 +81,8 @@ def imputation_methods(sample: Sample, spec: ModelSpec) -> Iterator[Text]:
     if any(are_discrete):
         yield msg("Categories were drawn by sequential logistic regressions.")
     yield msg(
-        "The imputation ran {chains} chains of {first} sweeps, then {spacing} between data sets.",
+        "The imputation ran in {chains} chains, with {first} iterations before their first data set and {spacing} "
+        "before each of the next.",
         chains=CHAINS,
         first=imputed.burn_in,
         spacing=imputed.spacing,

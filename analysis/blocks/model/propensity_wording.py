@@ -12,6 +12,7 @@ from analysis.models.propensity.scores import CALIPERS
 from analysis.models.propensity.study import Study
 from analysis.models.spec import ModelSpec
 from analysis.models.time_to_event import Hazard, SubdistributionHazard
+from analysis.results.evidence import shown_in
 
 _WEIGHTS = {
     "ate": msg(
@@ -66,9 +67,14 @@ def methods(study: Study, spec: ModelSpec) -> Iterator[Text]:
     yield from _matching(study) if scheme.method == "matching" else [_WEIGHTS[scheme.method]]
     if np.isnan(study.logits).any():
         yield msg("Patients whose confounders occurred with only one of the treatments were left out.")
-    yield msg(
-        "Balance was judged by standardised differences, on the pooled standard deviation before adjustment, with 0.1 "
-        "as the limit."
+    yield shown_in(
+        msg(
+            "Balance was judged by standardised differences, on the pooled standard deviation before adjustment, with "
+            "0.1 as the limit."
+        ),
+        "balance",
+        "love",
+        "conclusion",
     )
     if study.outcome is not None:
         yield from _effects(study)

@@ -16,6 +16,7 @@ from analysis.estimators.distributions import Z95, critical_value
 from analysis.models.counted import Count, Rate
 from analysis.models.fitted import FittedModel
 from analysis.models.outcome import Outcome
+from analysis.results.evidence import shown_in
 from analysis.results.fields import VARIABLE, N, interval, under_heading
 from analysis.results.table import STRONG, Field, ResultTable
 
@@ -26,8 +27,12 @@ def is_dispersed(model: FittedModel[CountFit]) -> bool:
 
 def rate_method(model: FittedModel[CountFit]) -> Text:
     if is_dispersed(model):
-        return msg("Crude rates were given with exact Poisson 95% intervals, widened for overdispersion.")
-    return msg("Crude rates were given with exact Poisson 95% intervals.")
+        return shown_in(
+            msg("Crude rates were given with exact Poisson 95% intervals, widened for overdispersion."),
+            "crude_rates",
+            "by_group",
+        )
+    return shown_in(msg("Crude rates were given with exact Poisson 95% intervals."), "crude_rates", "by_group")
 
 
 def crude_rates(model: FittedModel[CountFit], exposure: str) -> ResultTable:

@@ -43,12 +43,13 @@ from analysis.core.errors import Refusal
 from analysis.core.memory import remembered
 from analysis.core.options import Action
 from analysis.core.progress import stage
-from analysis.core.text import Text, msg
+from analysis.core.text import Message, Text, joined, msg
 from analysis.data.table import Table
 from analysis.models.comparing import term_ratio_tests, testable_terms
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_on_table
 from analysis.models.person_time import require_duration, unused_time_notices
+from analysis.results.evidence import shown_in, where_shown
 from analysis.results.result import Answer, Block, Notice, Result, Savable, Section, Sentences
 
 
@@ -194,16 +195,15 @@ def _with_imputation(table: Table, options: Modelled, model: FittedModel[Any], d
     with suppress(Refusal):
         detail = _with_sampling if model.design.sample.is_sampled else _with_validation
         own = own if complete is None else detail(table, options, complete, describe)
-    on_complete = [replace(one, title=msg("{title} (complete cases)", title=one.title)) for one in own.apart]
-    notices = (
-        replace(one, finding=msg("In the complete cases: {finding}", finding=one.finding)) for one in own.notices
-    )
-    checked = msg("Diagnostics and any validation used the complete cases.")
+    flow = None if complete is None else complete.design.sample.flow
+    on_complete = [replace(one, title=msg("{title} (complete cases)", title=one.title), flow=flow) for one in own.apart]
+    where = msg("This was found in the complete cases.")
+    checked = _methods_apart(own, msg("Diagnostics and any validation used the complete cases."))
     return Details(
         sections=(Section(msg("Imputation"), (*shifts, *blocks)), *on_complete),
-        notices=(*imputation_notices(model, options), *notices),
+        notices=(*imputation_notices(model, options), *_notices_apart(own, where)),
         facts=imputation_facts(model.design.sample),
-        methods=(*imputation_methods(model.design.sample, model.spec), *[checked] * (complete is not None)),
+        methods=(*imputation_methods(model.design.sample, model.spec), *checked),
         savable=own.savable,
         predictions=own.predictions,
         actions=(*shift_actions(model, options), *own.actions),
@@ -218,12 +218,22 @@ def _with_sampling(table: Table, options: Modelled, model: FittedModel[Any], des
     apart = (replace(one, title=msg("{title} (unweighted)", title=one.title)) for one in own.apart)
     return Details(
         sections=(Section(msg("Sampling weights"), beside_unweighted(model, plain)), *apart),
-        notices=[
-            replace(one, finding=msg("Without the weights: {finding}", finding=one.finding)) for one in own.notices
-        ],
-        methods=(msg("Diagnostics used the unweighted model."),),
+        notices=_notices_apart(own, msg("This was found without the weights.")),
+        methods=_methods_apart(own, msg("Diagnostics used the unweighted model.")),
         predictions=own.predictions,
     )
+
+
+def _notices_apart(own: Details, where: Text) -> list[Notice]:
+    return [replace(one, finding=joined(" ", (one.finding, where))) for one in own.notices]
+
+
+def _methods_apart(own: Details, caveat: Message) -> list[Text]:
+    """Those of details that come from another fit than the result's, whose terms have their own tests."""
+    methods = [line for line in own.methods if "term_tests" not in where_shown(line).keys]
+    keys = [block.key for section in own.apart for block in section.blocks]
+    is_always_said = any(where_shown(line).finding for line in methods)
+    return [*methods, caveat if is_always_said else shown_in(caveat, *keys)] if keys else []
 
 
 def _conclusion(model: FittedModel[Any], exposure: str, of_subgroups: tuple[Sentences, ...]) -> Sentences:

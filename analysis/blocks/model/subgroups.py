@@ -26,6 +26,7 @@ from analysis.models.comparing import ratio_tests
 from analysis.models.fitted import FittedModel
 from analysis.models.fitting import fit_model, model_sample
 from analysis.models.score_test import has_score_test, score_test
+from analysis.results.evidence import shown_in, where_shown
 from analysis.results.fields import interval, under_headings
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, STRONG, Absent, Field, ResultTable
@@ -34,9 +35,14 @@ from analysis.results.table import INDENT, STRONG, Absent, Field, ResultTable
 FEW_VALUES, MOST_SUBGROUPS = 6, 30
 SUBGROUP = Field("term", msg("Subgroup"), "text")
 INTERACTION_P = Field("interaction_p", msg("p for interaction"), "p")
-SUBGROUP_METHOD = msg(
-    "For each subgroup variable, the model was refitted with that variable and its interaction with the exposure; "
-    "heterogeneity was judged by the test of that interaction."
+SUBGROUP_METHOD = shown_in(
+    msg(
+        "For each subgroup variable, the model was refitted with that variable and its interaction with the exposure; "
+        "heterogeneity was judged by the test of that interaction."
+    ),
+    "subgroup_forest",
+    "subgroups",
+    "conclusion",
 )
 HALVED = msg("For subgroups, measurements were cut at their median ({names}).")
 Cells = dict[str, Any]
@@ -136,7 +142,8 @@ def subgroup_methods(blocks: Sequence[Block]) -> Iterator[Text]:
     """A manuscript prints the figure, and not the table that has the notes."""
     for table in (block for block in blocks if isinstance(block, ResultTable)):
         yield SUBGROUP_METHOD
-        yield from (note for note in table.notes if not isinstance(note, str) and note.template == HALVED.template)
+        halved = (note for note in table.notes if not isinstance(note, str) and note.template == HALVED.template)
+        yield from (shown_in(note, *where_shown(SUBGROUP_METHOD).keys) for note in halved)
 
 
 def _last_visit(model: FittedModel[Any], exposure: str) -> dict[str, float]:

@@ -11,6 +11,7 @@ from analysis.core.text import Text, compose, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.proportions import Estimate, clopper_pearson, share_ratio
 from analysis.estimators.roc import Roc
+from analysis.results.evidence import ANYWHERE, shown_in
 from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.table import STRONG, Field, ResultTable
 
@@ -20,9 +21,13 @@ ACCURACY_HELP = msg(
     "Sensitivity is the share of patients with the event who test positive, and specificity the share of the "
     "others who test negative. Predictive values hold only where the event is as frequent as in this sample."
 )
-ACCURACY_METHOD = msg("Sensitivity, specificity and predictive values were given with exact Clopper–Pearson intervals.")
+ACCURACY_METHOD = shown_in(
+    msg("Sensitivity, specificity and predictive values were given with exact Clopper–Pearson intervals."),
+    "accuracy",
+    ANYWHERE,
+)
 
-RATIOS_METHOD = msg("Likelihood ratios were given with Katz’s intervals.")
+RATIOS_METHOD = shown_in(msg("Likelihood ratios were given with Katz’s intervals."), "accuracy")
 ACCURACY_FIELDS = MEASURE_FIELDS[0], Field("counted", msg("n/N"), "text"), *MEASURE_FIELDS[1:]
 
 HIT, ALARM, MISS, CLEARED = np.eye(4)

@@ -16,13 +16,21 @@ from analysis.blocks.roc.figures import area_of, roc_figures
 from analysis.core.text import Text, msg
 from analysis.estimators.proportions import Estimate
 from analysis.estimators.roc import Roc
+from analysis.results.evidence import shown_in
 from analysis.results.fields import MEASURE_FIELDS
 from analysis.results.result import Block, Sentences
 from analysis.results.table import INDENT, ResultTable
 
-AUC_METHOD = msg(
-    "The area under the ROC curve was given with the wider limits of DeLong’s interval on the logit scale and "
-    "Newcombe’s score interval."
+AUC_METHOD = shown_in(
+    msg(
+        "The area under the ROC curve was given with the wider limits of DeLong’s interval on the logit scale and "
+        "Newcombe’s score interval."
+    ),
+    "delong",
+    "auc",
+    "roc",
+    "roc_curves",
+    "roc_sentences",
 )
 
 

@@ -9,13 +9,19 @@ from analysis.estimators.algebra import Floats
 from analysis.estimators.delong import difference_se, placements
 from analysis.estimators.distributions import Z95, two_sided_p
 from analysis.estimators.roc import Roc, roc_curve
+from analysis.results.evidence import shown_in
 from analysis.results.fields import P, interval
 from analysis.results.figure import Figure, Line
 from analysis.results.result import Block, Sentences
 from analysis.results.table import Field, ResultTable
 
 DELONG = msg("DeLong’s test")
-DELONG_METHOD = msg("Areas under ROC curves were compared by DeLong’s test for paired curves.")
+DELONG_METHOD = shown_in(
+    msg("Areas under ROC curves were compared by DeLong’s test for paired curves."),
+    "delong",
+    "roc_sentences",
+    "delong_reading",
+)
 FIELDS = (
     Field("name", "", "text"),
     Field("auc", msg("AUC"), ".3f"),

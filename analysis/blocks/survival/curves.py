@@ -10,6 +10,7 @@ import numpy as np
 from analysis.blocks.describing.groups import Groups
 from analysis.blocks.survival.times import time_axis
 from analysis.core.text import Text, compose, msg
+from analysis.data.clock import Scale
 from analysis.design.sample import Sample
 from analysis.estimators.algebra import Floats
 from analysis.estimators.fit import Test
@@ -169,6 +170,12 @@ class GroupCurves:
         )
 
     @property
+    def title(self) -> Text:
+        if len(self.groups) > 1:
+            return msg("Time to {outcome}, by {name}", outcome=self.outcome.subject, name=self.groups.name)
+        return msg("Time to {outcome}", outcome=self.outcome.subject)
+
+    @property
     def mean_title(self) -> Text:
         return msg("Restricted mean survival") if self.outcome.competing is None else msg("Mean time lost to the event")
 
@@ -194,6 +201,11 @@ class GroupCurves:
         limits = {"low": span * gap.low, "high": span * gap.high}
         return {"estimate": span * gap.value, "se": se, **limits, "p": newcombe_p(*both)}
 
+    def mean_scale(self, horizon: float) -> Scale:
+        """That of the horizon. A difference of means is a small part of a year."""
+        scale = self.outcome.clock.scale_of([horizon])
+        return replace(scale, style=scale.style and "z.2f")
+
     def means_test(self, horizon: float) -> Test:
         return shares_test(*self._shares(horizon)[1:])
 
@@ -212,10 +224,15 @@ class GroupCurves:
             for group, title in enumerate(titles)
             if group != reference
         ]
-        name = (
-            compose("{name} ({unit})", name=msg("Mean"), unit=self.outcome.unit) if self.outcome.unit else msg("Mean")
+        scale = self.mean_scale(horizon)
+        rows, style = [scale.cells(row, "estimate", "se", "low", "high") for row in rows], scale.style or "number"
+        fields = (
+            GROUP,
+            Field(scale.key("estimate"), scale.titled(msg("Mean")), style),
+            Field(scale.key("se"), msg("SE"), style),
+            replace(interval(style), key=scale.key("low"), upper=scale.key("high")),
+            *[P] * (len(titles) > 1),
         )
-        fields = GROUP, Field("estimate", name), Field("se", msg("SE")), interval(), *[P] * (len(titles) > 1)
         reading = msg(
             "The area under each curve up to the horizon: a time, on average for one patient. It needs no proportional "
             "hazards. Choose the horizon on clinical grounds, before looking at the curves."

@@ -13,13 +13,14 @@ from analysis.blocks.model.effects import effects_of
 from analysis.core.errors import Refusal
 from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action
-from analysis.core.text import Text, msg
+from analysis.core.text import Message, Text, msg
 from analysis.design.matrix import Product
 from analysis.estimators.fit import Test
 from analysis.estimators.survival.proportional import drift_tests
 from analysis.models.covariance import with_errors_of
 from analysis.models.families.cox import CoxModel, hazard_of, is_fine_gray
 from analysis.models.fitting import fit_outcome
+from analysis.results.evidence import shown_in
 from analysis.results.fields import DF, TERM, P, test_cells
 from analysis.results.result import Notice
 from analysis.results.table import STRONG, STYLE, Field, ResultTable
@@ -35,18 +36,28 @@ class Proportionality:
     overall: Test
 
     @property
+    def _has_verdict(self) -> bool:
+        events = hazard_of(self.model).event_count(self.model.design.sample.weights)
+        return bool(np.isfinite(self.overall.p)) and events >= EVENTS_FOR_A_VERDICT * self.overall.df
+
+    @property
+    def method(self) -> Message:
+        method = msg("Proportional hazards were checked by Grambsch and Therneau’s test on Schoenfeld residuals.")
+        finding = msg("{test}: p {p:p_is}", test=msg("Test of proportional hazards"), p=self.overall.p)
+        return shown_in(method, "proportional_hazards", "schoenfeld", finding=finding if self._has_verdict else "")
+
+    @property
     def failing(self) -> list[Product]:
         """The worst first. Terms are named only if the model as a whole fails, so many do not make an alarm likely."""
-        model = self.model
-        events = hazard_of(model).event_count(model.design.sample.weights)
-        if not self.overall.p < SIGNIFICANCE or events < EVENTS_FOR_A_VERDICT * self.overall.df:
+        if not (self._has_verdict and self.overall.p < SIGNIFICANCE):
             return []
         ranked = sorted((term for term, test in self.terms.items() if test.df), key=lambda term: self.terms[term].p)
         return [term for term in ranked if self.terms[term].p < SIGNIFICANCE] or ranked[:1]
 
     def notice(self, actions: Sequence[Action]) -> Notice:
         finding = msg(
-            "The hazard ratio changes over time for {terms} (overall test, p {p:p_is}).",
+            "{effect:opening} changes over time for {terms} (overall test, p {p:p_is}).",
+            effect=self.model.outcome.the_effect,
             terms=list(map(self.model.design.term_title, self.failing[:4])),
             p=self.overall.p,
         )
@@ -65,9 +76,6 @@ class Proportionality:
         )
         fields = TERM, Field("statistic", "χ²", "statistic"), DF, P
         return ResultTable("proportional_hazards", msg("Test of proportional hazards"), fields, rows, reading)
-
-
-METHOD = msg("Proportional hazards were checked by Grambsch and Therneau’s test on Schoenfeld residuals.")
 
 
 def proportionality(model: CoxModel) -> Proportionality:

@@ -238,15 +238,15 @@ class CoxFamily(Family[CoxFit]):
                 "The cumulative incidence of “{event}” was modelled by Fine and Gray’s regression, with {others} as "
                 "competing events.",
                 len(outcome.competing_titles),
-                event=outcome.title,
+                event=outcome.subject,
                 others=outcome.competing_titles,
             )
         else:
-            ties = "Efron" if spec.ties == "efron" else "Breslow"
+            ties = msg("Efron’s method") if spec.ties == "efron" else msg("Breslow’s method")
             yield msg(
-                "The time to “{event}” was modelled by Cox regression, with {name}’s method for ties.",
-                event=outcome.title,
-                name=ties,
+                "The time to “{event}” was modelled by Cox regression, with {method} for ties.",
+                event=outcome.subject,
+                method=ties,
             )
             if outcome.competing is not None:
                 yield msg(

@@ -16,7 +16,7 @@ from analysis.blocks.grouped.predictions import (
 )
 from analysis.blocks.grouped.shrinkage import shrinkage_plots
 from analysis.blocks.grouped.variation import variation_blocks
-from analysis.blocks.grouped.wording import VARIATION_METHOD, mixed_equation
+from analysis.blocks.grouped.wording import VARIATION_METHODS, mixed_equation
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.residuals import residual_figures
 from analysis.blocks.model.sections import Details
@@ -72,7 +72,7 @@ def describe(table: Table, options: MixedOptions, model: FittedModel[MixedFit]) 
     return Details(
         sections=(variation, one_group, *others),
         notices=(*mixed_notices(table, model, options), *residual_notices(model, options)),
-        methods=(VARIATION_METHOD,),
+        methods=VARIATION_METHODS,
         savable=(
             *savable_predictions(model),
             Savable("predicted", msg("Prediction, with the group’s effects"), natural(fit.fitted), members),

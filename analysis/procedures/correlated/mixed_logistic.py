@@ -13,7 +13,7 @@ from analysis.blocks.grouped.predictions import (
     savable_predictions,
 )
 from analysis.blocks.grouped.variation import variation_blocks
-from analysis.blocks.grouped.wording import VARIATION_METHOD, mixed_equation
+from analysis.blocks.grouped.wording import VARIATION_METHODS, mixed_equation
 from analysis.blocks.model.options import ModelOptions
 from analysis.blocks.model.sections import Details
 from analysis.core.memory import remembered
@@ -81,7 +81,7 @@ def describe(table: Table, options: MixedLogisticOptions, model: FittedModel[Mix
     return Details(
         sections=remembered(table, _sections, model),
         notices=(*mixed_notices(table, model, options), *_accuracy_notices(model)),
-        methods=(VARIATION_METHOD,),
+        methods=VARIATION_METHODS,
         savable=savable,
         actions=_population_averaged(model, options),
         coefficients=(fit_table(model),),

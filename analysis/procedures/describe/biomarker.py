@@ -23,6 +23,7 @@ from analysis.data.table import Column, Table
 from analysis.estimators.algebra import Floats
 from analysis.estimators.roc import Roc, roc_curve
 from analysis.procedures.base import Procedure
+from analysis.results.evidence import ANYWHERE, shown_in
 from analysis.results.result import Answer, Notice, Result, Section, Sentences
 
 DIRECTIONS = {"auto": msg("As the data suggest"), "high": msg("High values"), "low": msg("Low values")}
@@ -166,14 +167,22 @@ def _methods(options: BiomarkerOptions, chosen: Suggestion | None, counts: Fourf
     yield from [DELONG_METHOD] * bool(options.rivals)
     if chosen:
         yield (
-            msg("The cut-off was chosen on the same patients, by Youden’s index.")
+            shown_in(msg("The cut-off was chosen on the same patients, by Youden’s index."), "accuracy", ANYWHERE)
             if chosen.key == "youden"
-            else msg(
-                "The cut-off was chosen on the same patients, for a sensitivity of at least {target:short}%.",
-                target=100 * options.target_sensitivity,
+            else shown_in(
+                msg(
+                    "The cut-off was chosen on the same patients, for a sensitivity of at least {target:short}%.",
+                    target=100 * options.target_sensitivity,
+                ),
+                "accuracy",
+                ANYWHERE,
             )
         )
-        yield msg("Its sensitivity and specificity were corrected for optimism by repeated cross-validation.")
+        yield shown_in(
+            msg("Its sensitivity and specificity were corrected for optimism by repeated cross-validation."),
+            "accuracy",
+            "roc_sentences",
+        )
     yield from counts.methods
 
 

@@ -21,7 +21,7 @@ from analysis.blocks.roc.accuracy import ACCURACY_FIELDS, ACCURACY_HELP, NPV, PP
 from analysis.blocks.roc.options import MOST_TESTS, DiagnosticOptions
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, with_variable
-from analysis.core.text import Text, first_few, msg
+from analysis.core.text import Text, first_few, listed, msg
 from analysis.data.levels import findings_of, tells_presence
 from analysis.data.table import Column, Level, Table
 from analysis.estimators import contingency
@@ -94,8 +94,8 @@ def positives(column: Column, options: DiagnosticOptions) -> tuple[np.ndarray, T
         negative = [is_named or (joins and plainly) for is_named, plainly in zip(named, negative, strict=True)]
     elif None in findings:
         raise _undecided(factor, findings, options)
-    positive = [level.title for level, is_negative in zip(levels, negative, strict=True) if not is_negative]
-    meaning = msg("{name} is positive for: {levels}.", name=column.title, levels=positive or "—")
+    positive = [title for title, is_negative in zip(factor.level_titles, negative, strict=True) if not is_negative]
+    meaning = msg("Counted as positive for {name}: {levels}.", name=column.title, levels=positive or "—")
     is_plain = factor.reference is None and all(isinstance(one.name, str) and not tells_presence(one) for one in levels)
     return ~np.array(negative)[factor.codes], "" if is_plain else meaning
 
@@ -132,7 +132,7 @@ def _result(
     options: DiagnosticOptions,
 ) -> Result:
     own = [_rows(each.counts, options.prevalence) for each in tests]
-    title = msg("Accuracy of {names} for “{event}”", names=[each.name for each in tests], event=event)
+    title = msg("Accuracy of {names} for “{event}”", names=listed(each.name for each in tests), event=event)
     accuracy = ResultTable("accuracy", title, ACCURACY_FIELDS, _by_test(tests, own), ACCURACY_HELP)
     lines = [*_sentences(tests, event, options.prevalence), *_comparisons(tests, gaps)]
     details: list[Block] = [
@@ -211,13 +211,12 @@ def _comparisons(tests: list[_Tested], gaps: list[list[tuple[Estimate, float]]])
     for each, own in zip(tests[1:], gaps, strict=True):
         (sensitivity, p), (specificity, other_p) = own
         yield msg(
-            "The difference in sensitivity, {name} minus {first}, was {gap}, p {p:p_is}.",
+            "The difference in sensitivity, {name} minus {first}, was {gap}.",
             first=tests[0].name,
             name=each.name,
-            gap=in_points(sensitivity),
-            p=p,
+            gap=in_points(sensitivity, p),
         )
-        yield msg("That in specificity was {gap}, p {p:p_is}.", gap=in_points(specificity), p=other_p)
+        yield msg("The difference in specificity was {gap}.", gap=in_points(specificity, other_p))
 
 
 def _comparison_table(tests: list[_Tested], gaps: list[list[tuple[Estimate, float]]]) -> ResultTable:

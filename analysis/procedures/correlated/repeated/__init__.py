@@ -24,6 +24,7 @@ from analysis.models.visits import OneVisit, Roles
 from analysis.procedures.base import Procedure
 from analysis.procedures.correlated.repeated import checks, figures, tables, wording
 from analysis.procedures.correlated.repeated.means import Means
+from analysis.results.evidence import shown_in
 from analysis.results.result import Answer, Block, Result, Savable, Section
 
 
@@ -138,7 +139,12 @@ def compute(table: Table, options: RepeatedOptions) -> Result:
         *(line for line in result.methods if line not in unread),
         *coding_methods(coding for coding in codings if coding is not means.visit),
         *[averaged] * bool(options.terms or means.baseline is not None),
-        msg("F tests over several visits had Kenward and Roger’s scaling and degrees of freedom."),
+        shown_in(
+            msg("F tests over several visits had Kenward and Roger’s scaling and degrees of freedom."),
+            "overall_tests",
+            "term_tests",
+            "conclusion",
+        ),
         *adjustment_methods((*blocks, *result.blocks()), options.adjustment),
     )
     return replace(

@@ -19,6 +19,7 @@ from analysis.procedures.describe.crosstab import risks, strata
 from analysis.procedures.describe.crosstab.counts import Counts, count_tables
 from analysis.procedures.describe.crosstab.options import CrosstabOptions
 from analysis.procedures.describe.crosstab.risks import AgainstReference, Row
+from analysis.results.evidence import ANYWHERE, shown_in
 from analysis.results.figure import Figure, category_axis, grouping
 from analysis.results.result import Answer, Block, Notice, Result, Section, Sentences
 
@@ -45,7 +46,14 @@ def association_result(shown: Result, counts: Counts, options: CrosstabOptions) 
         lines += (
             strata.adjusted_sentence(comparisons, name, wording.tested(COCHRAN, row["p"])) for row in adjusted[:1]
         )
-        methods.append(msg("The association was adjusted for {name} by Mantel and Haenszel’s method.", name=name))
+        methods.append(
+            shown_in(
+                msg("The association was adjusted for {name} by Mantel and Haenszel’s method.", name=name),
+                "mantel_haenszel",
+                "strata_plot",
+                ANYWHERE,
+            )
+        )
         measures += strata.adjusted_blocks(comparisons, name, counts.shown_strata) if comparisons else ()
         notices += (notice for each in comparisons for notice in strata.stratum_checks(each, name, len(comparisons)))
     if options.trend and max(counts.pooled.shape) > 2:

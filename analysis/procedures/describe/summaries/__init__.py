@@ -27,6 +27,7 @@ from analysis.procedures.describe.summaries.frequencies import frequency_blocks,
 from analysis.procedures.describe.summaries.measurements import Measurement, measurement_blocks
 from analysis.procedures.describe.summaries.one_sample import one_sample_tests
 from analysis.procedures.describe.summaries.options import SummariesOptions
+from analysis.results.evidence import shown_in
 from analysis.results.result import Answer, Block, Notice, Result, Section, Sentences
 
 # Tukey's outer fences, in interquartile ranges beyond the quartiles.
@@ -62,7 +63,11 @@ def compute(table: Table, options: SummariesOptions) -> Result:
     methods = [msg("Measurements were described by mean and SD, and by median and quartiles.")] if measured else []
     if len(measured) < len(columns):
         methods.append(msg("Categories were described by counts and percentages of the known values."))
-        methods.append(msg("Percentages were given with exact Clopper–Pearson intervals."))
+        methods.append(
+            shown_in(
+                msg("Percentages were given with exact Clopper–Pearson intervals."), "shares", "bars", "frequencies"
+            )
+        )
     return Result(
         msg("Summaries by {name}", name=groups.name) if options.group else msg("Summaries"),
         sample.flow,

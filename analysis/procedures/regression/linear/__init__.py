@@ -23,6 +23,7 @@ from analysis.procedures.regression.linear.fit import Diagnosis
 from analysis.procedures.regression.linear.lines import fitted_line
 from analysis.procedures.regression.linear.options import LinearOptions
 from analysis.procedures.regression.linear.tables import extremes_table, fit_table, individual_table, savable
+from analysis.results.evidence import shown_in
 from analysis.results.result import Section
 
 
@@ -31,7 +32,7 @@ def describe(table: Table, options: LinearOptions, model: FittedModel[LeastSquar
     linear = kept(Diagnosis, model)
     line = kept(fitted_line, linear, options.against, options.by)
     explained = 1 - model.fit.residual_sum / total_sum(model)
-    tested = msg("Estimates are given with 95% intervals, and each term was tested by a partial F test.")
+    tested = shown_in(msg("Each term was tested as a whole by a partial F test."), "term_tests")
     return Details(
         sections=(*(_refit_section(linear) if options.refit else ()), *kept(_diagnostic_sections, linear)),
         notices=linear_notices(linear, options),

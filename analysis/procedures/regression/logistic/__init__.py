@@ -22,7 +22,7 @@ from analysis.procedures.modelling import model_procedure
 from analysis.procedures.regression.logistic import influence, wording
 from analysis.procedures.regression.logistic.analysed import Analysed, analyse
 from analysis.procedures.regression.logistic.checks import logistic_notices, risk_ratio_notices
-from analysis.procedures.regression.logistic.goodness import goodness_of_fit, has_large_patterns
+from analysis.procedures.regression.logistic.goodness import bears_pearson, goodness_of_fit
 from analysis.procedures.regression.logistic.options import LogisticOptions
 from analysis.procedures.regression.logistic.points import can_be_scored
 from analysis.procedures.regression.logistic.refit import refit_blocks
@@ -93,7 +93,7 @@ def _residuals(table: Table, analysed: Analysed, options: LogisticOptions) -> It
 
 
 def _dispersion(analysed: Analysed) -> Test | None:
-    return LOGISTIC.dispersion(analysed.model) if analysed.model.spec.trials or has_large_patterns(analysed) else None
+    return LOGISTIC.dispersion(analysed.model) if analysed.model.spec.trials or bears_pearson(analysed) else None
 
 
 PROCEDURE = model_procedure(

@@ -19,6 +19,8 @@ from analysis.results.table import Field, ResultTable
 
 # Below this many patients for each pattern, on average, Pearson's statistic and the deviance are not chi-square.
 PATIENTS_PER_PATTERN = 5
+# Nor is the part of a pattern whose count has less variance than this.
+LEAST_VARIANCE = 0.1
 LOW_POWER = 400
 
 
@@ -36,6 +38,15 @@ def goodness_of_fit(analysed: Analysed, group_count: int) -> tuple[Section, Risk
 
 def has_large_patterns(analysed: Analysed) -> bool:
     return analysed.patterns.trials.sum() >= PATIENTS_PER_PATTERN * len(analysed.patterns)
+
+
+def bears_pearson(analysed: Analysed) -> bool:
+    """One unlikely patient alone in a pattern can make χ² any size, which says nothing of the others."""
+    patterns = analysed.patterns
+    variances = patterns.trials * patterns.risk * (1 - patterns.risk)
+    gaps = patterns.events - patterns.trials * patterns.risk
+    terms = np.divide(gaps**2, variances, out=np.zeros(len(patterns)), where=variances > 0)
+    return has_large_patterns(analysed) and terms[variances < LEAST_VARIANCE].sum() <= terms.sum() / 2
 
 
 def grouped_risks(analysed: Analysed, groups: int) -> RiskGroups:

@@ -6,6 +6,7 @@ from analysis.blocks.roc.blocks import AUC_METHOD
 from analysis.core.text import Text, msg
 from analysis.estimators.patterns import RiskGroups
 from analysis.procedures.regression.logistic.analysed import Analysed
+from analysis.results.evidence import shown_in
 
 
 def events_per_parameter(analysed: Analysed) -> float:
@@ -22,11 +23,31 @@ def facts(analysed: Analysed) -> Iterator[Text]:
 def methods(analysed: Analysed, groups: RiskGroups | None) -> Iterator[Text]:
     model = analysed.model
     if model.design.terms and model.is_comparable:
-        yield msg("Each term was tested as a whole by Wald and likelihood-ratio tests.")
+        yield shown_in(msg("Each term was tested as a whole by Wald and likelihood-ratio tests."), "term_tests")
     if groups is not None and groups.hosmer_lemeshow.df:
-        yield msg("Fit was assessed by the Hosmer–Lemeshow test ({groups} groups).", groups=len(groups.trials))
+        yield shown_in(
+            msg("Fit was assessed by the Hosmer–Lemeshow test ({groups} groups).", groups=len(groups.trials)),
+            "fit_tests",
+            finding=msg("{test}: p {p:p_is}", test=msg("Hosmer–Lemeshow test"), p=groups.hosmer_lemeshow.p),
+        )
     if len(analysed.patterns):
-        yield msg("Residuals and influence were examined over covariate patterns.")
+        yield shown_in(
+            msg("Residuals and influence were examined over covariate patterns."),
+            "delta_chi2",
+            "delta_deviance",
+            "delta_beta",
+            "bubbles",
+            "extreme_patterns",
+            "pearson_residuals",
+            "deviance_residuals",
+            "leverage",
+        )
     yield AUC_METHOD
     if analysed.roc.clustered:
-        yield msg("The intervals of the area and of the measures of accuracy were widened by their design effects.")
+        yield shown_in(
+            msg("The intervals of the area and of the measures of accuracy were widened by their design effects."),
+            "auc",
+            "accuracy",
+            "roc",
+            "roc_sentences",
+        )

@@ -19,7 +19,6 @@ from analysis.models.families.ordinal import at_cut
 from analysis.models.fitted import FittedModel
 from analysis.procedures.modelling import model_procedure
 from analysis.procedures.regression.ordinal.proportionality import (
-    PROPORTIONALITY_METHOD,
     cut_title,
     proportionality,
     proportionality_notices,
@@ -40,7 +39,7 @@ def describe(table: Table, options: OrdinalOptions, model: FittedModel[Any]) -> 
     return Details(
         sections=(Section(msg("Proportional odds"), check.blocks),) if check else (),
         notices=tuple(proportionality_notices(check, model, options)) if check else (),
-        methods=(PROPORTIONALITY_METHOD,) if check else (),
+        methods=(check.method,) if check else (),
         effects=(
             *remembered(table, grades_by_group, model, groups, options.adjustment),
             remembered(table, observed_shares, model, options.exposure),

@@ -22,6 +22,7 @@ from analysis.estimators.ordinal import CutSlopes, cut_slopes
 from analysis.estimators.sandwich import score_sandwich
 from analysis.models.categories import MOST_CATEGORIES, Grades
 from analysis.models.fitted import Errors, FittedModel
+from analysis.results.evidence import shown_in
 from analysis.results.fields import DF, TERM, P, test_cells
 from analysis.results.figure import Figure
 from analysis.results.result import Block, Notice
@@ -34,9 +35,6 @@ MOST_DRAWN = 4
 # On this many patients beside every cut for each column, one step from the common fit is each cut's own maximum, unless
 # the step is longer than this, in logits.
 PLENTY, SHORT_STEP = 1000, 0.05
-PROPORTIONALITY_METHOD = msg(
-    "Proportional odds were checked for each term by a score form of Brant’s test, with Holm’s correction."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +42,15 @@ class ProportionalOdds:
     blocks: tuple[Block, ...]
     # The rows of the table of tests that reject it.
     failing: list[dict[str, Any]]
+    lowest_p: float
+
+    @property
+    def method(self) -> Text:
+        method = msg(
+            "Proportional odds were checked for each term by a score form of Brant’s test, with Holm’s correction."
+        )
+        finding = msg("Tests of proportional odds: lowest p {p:p_is}", p=self.lowest_p)
+        return shown_in(method, "proportionality", finding=finding if np.isfinite(self.lowest_p) else "")
 
 
 def cut_title(outcome: Grades, cut: int) -> Text:
@@ -79,7 +86,7 @@ def proportionality(model: FittedModel[Any], exposure: str) -> ProportionalOdds 
     drawn = {name for row in failing for name in row["_names"]} | ({exposure} - {""}) or set(design.codings)
     chosen = [pair for pair in zip(effects, cells, strict=True) if pair[0].name in drawn and not pair[0].is_reference]
     blocks = _ratios_table(effects, cells, titles), _figure(chosen[:MOST_DRAWN], titles), _tests_table(stepped, tests)
-    return ProportionalOdds(blocks, failing)
+    return ProportionalOdds(blocks, failing, np.fmin.reduce([row.get(ADJUSTED, row["p"]) for row in tests]))
 
 
 def _as_equations(model: FittedModel[Any], slopes: CutSlopes) -> FittedModel[Any]:

@@ -179,7 +179,9 @@ def curves(study: Study, outcome: Hazard) -> Figure:
         GroupCurves(replace(sample, weights=own[kept]), outcome.take(kept), groups)
         for own in (study.weights, study.kept)
     )
-    figure = weighted.figure([_quoted(study, effect, with_p=False)], bands=study.sample.imputed is None)
+    figure = weighted.figure(
+        [compose("{x:opening}", x=_quoted(study, effect, with_p=False))], bands=study.sample.imputed is None
+    )
     reading = msg(
         "The curves are those of the matched or weighted groups. The numbers at risk count real patients. If the "
         "curves cross, the hazard ratio is only an average: report the risks at a time."

@@ -26,6 +26,7 @@ from analysis.procedures.registry import load
 from analysis.procedures.time_to_event.cox.options import CoxOptions
 from analysis.procedures.time_to_event.cox.predictions import Forecast
 from analysis.procedures.time_to_event.cox.residuals import influence_blocks, martingale_panels, schoenfeld_panels
+from analysis.results.evidence import shown_in
 from analysis.results.fields import MEASURE, figures_table, interval
 from analysis.results.result import Block, Notice, Savable, Section, Sentences
 from analysis.results.table import Field, ResultTable
@@ -170,7 +171,10 @@ def describe(table: Table, options: CoxOptions, model: CoxModel) -> Details:
     curves = [block for block in predictions(model) if block.key == "adjusted_curves"]
     accuracy = predicted(model, Forecast.calibration) if options.horizon and outcome.entry is None else ()
     methods: list[Text] = [
-        msg("Adjusted curves were standardised over the sample, with intervals by the delta method.")
+        shown_in(
+            msg("Adjusted curves were standardised over the sample, with intervals by the delta method."),
+            "adjusted_curves",
+        )
     ] * bool(curves)
     methods += [msg("The AUC and the Brier score at the horizon were weighted for censoring.")] * bool(accuracy)
     savable = [Savable("relative_hazard", outcome.prediction_title, model.fit.point.relative, sample.members)]
@@ -199,7 +203,10 @@ def describe(table: Table, options: CoxOptions, model: CoxModel) -> Details:
         offer = Action(msg("Check them at {time}", time=outcome.duration(horizon)), changed(options, horizon=horizon))
         accuracy = (Sentences("ask_horizon", (msg("Calibration and the AUC are measured at a horizon."),), (offer,)),)
     periods = (remembered(table, proportional.periods_table, model, options.periods),) if options.periods else ()
-    methods += [proportional.METHOD, *[msg("Hazard ratios were also estimated period by period.")] * bool(periods)]
+    methods += [
+        found.method,
+        *[shown_in(msg("Hazard ratios were also estimated period by period."), "periods")] * bool(periods),
+    ]
     return replace(
         details,
         sections=(Section(msg("Proportional hazards and residuals"), diagnostics),),

@@ -75,7 +75,7 @@ def compute(table: Table, options: SurvivalOptions) -> Result:
     )
     adjust = open_model(label, spec, crude=True, exposure=options.group)
     return Result(
-        msg("Time to {outcome}", outcome=curves.outcome.subject),
+        curves.title,
         sample.flow,
         sections,
         (*counted.notices, *found.notices(table)),

@@ -15,13 +15,14 @@ from analysis.blocks.survival.curves import GroupCurves
 from analysis.blocks.survival.times import round_time_before, round_times
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
-from analysis.core.text import Text, msg, plural
+from analysis.core.text import Message, Text, msg, plural
 from analysis.data.levels import reference_index
 from analysis.data.table import Table
 from analysis.estimators.survival.curves import median_follow_up
 from analysis.models.families.cox import COX, CoxModel, spell_methods
 from analysis.procedures.time_to_event.survival.options import SurvivalOptions
 from analysis.procedures.time_to_event.survival.tables import SHUFFLED, Tests
+from analysis.results.evidence import ANYWHERE, shown_in
 from analysis.results.result import Notice
 from analysis.results.table import STYLE, Absent
 
@@ -94,6 +95,13 @@ class AnalysedCurves:
     def follow_up(self) -> float:
         return median_follow_up(self.curves.outcome.whole_spells())
 
+    @cached_property
+    def _proportionality(self) -> proportional.Proportionality | None:
+        """Restricted means do not assume it."""
+        return (
+            proportional.proportionality(self.model) if self.model and self.options.compare == "hazard_ratio" else None
+        )
+
     def notices(self, table: Table) -> Iterator[Notice]:
         options, curves, model = self.options, self.curves, self.model
         yield from competing_notices(curves.sample, options)
@@ -111,7 +119,7 @@ class AnalysedCurves:
                 yield Notice(
                     notice.code, notice.finding, notice.why, "warning", (firth,) * (notice.code == "separation")
                 )
-            if options.compare == "hazard_ratio" and (found := proportional.proportionality(model)).failing:
+            if (found := self._proportionality) and found.failing:
                 restricted = changed(options, compare="restricted_mean", horizon=self.horizon)
                 yield found.notice([Action(msg("Compare restricted means"), restricted)])
         if not curves.outcome.unit:
@@ -149,18 +157,21 @@ class AnalysedCurves:
         if model is None:
             yield from spell_methods(self.options.spec, self.curves.sample)
             return
-        yield (
-            msg("Curves were compared by Gray’s test.")
-            if self.tests.is_gray
-            else msg("Curves were compared by the log-rank test.")
-        )
+        tested = (ANYWHERE,) if self.options.compare == "hazard_ratio" else ("tests", "pairs")
+        gray, log_rank = msg("Curves were compared by Gray’s test."), msg("Curves were compared by the log-rank test.")
+        yield shown_in(gray if self.tests.is_gray else log_rank, *tested)
         if self.tests.is_any_shuffled:
-            yield SHUFFLED
+            yield shown_in(SHUFFLED, *tested)
         if self.tests.has_pairs:
             yield msg("Comparisons of pairs of curves were corrected by Holm’s method.")
         if self.options.compare == "restricted_mean":
             yield msg(
                 "Groups were compared by their restricted mean time, up to {time}.", time=outcome.duration(self.horizon)
             )
-        yield from COX.methods(model)
-        yield proportional.METHOD
+        if self._proportionality:
+            yield from COX.methods(model)
+            yield self._proportionality.method
+        else:
+            yield from (spells := list(spell_methods(self.options.spec, self.curves.sample)))
+            own = (line for line in COX.methods(model) if line not in spells)
+            yield from (shown_in(line, "groups") for line in own if isinstance(line, Message))

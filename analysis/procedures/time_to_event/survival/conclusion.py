@@ -8,9 +8,8 @@ import numpy as np
 from analysis.blocks.survival.curves import GroupCurves
 from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.text import Text, compose, listed, msg, number, plural
-from analysis.models.time_to_event import Hazard
 from analysis.procedures.time_to_event.survival.analysed import AnalysedCurves
-from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, time_style
+from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, median_scale, time_style
 from analysis.results.result import Sentences
 from analysis.results.table import Absent
 
@@ -60,7 +59,7 @@ def _summary(found: AnalysedCurves) -> Iterator[Text]:
     curves, outcome = found.curves, found.curves.outcome
     medians = [curve.median() for curve in curves.each]
     if not curves.reading.rising and not np.isnan([median for median, *_ in medians]).any():
-        values = _by_group(curves, [_median(outcome, *own) for own in medians])
+        values = _by_group(curves, [_median(curves, *own) for own in medians])
         yield msg("The median time to the event was {values}.", values=values)
     elif (time := _quoted_time(found)) is not None:
         readings: list[Text] = [
@@ -83,13 +82,11 @@ def _quoted_time(found: AnalysedCurves) -> float | None:
     return sound[-1] if sound else next(iter(known), None)
 
 
-def _median(outcome: Hazard, median: float, *limits: float) -> Text:
-    """In the unit of its table, and then in years."""
-    style = time_style(outcome.time)
-    low, high = (NOT_REACHED if np.isnan(time) else number(time, style) for time in limits)
-    value = msg("{value} (95% CI {low} to {high})", value=outcome.amount(number(median, style)), low=low, high=high)
-    is_long = outcome.year and median >= outcome.year
-    return msg("{value}, or {years}", value=value, years=outcome.duration(median)) if is_long else value
+def _median(curves: GroupCurves, median: float, *limits: float) -> Text:
+    scale = median_scale(curves)
+    style = scale.style or time_style(curves.outcome.time)
+    low, high = (NOT_REACHED if np.isnan(time) else number(time / scale.length, style) for time in limits)
+    return msg("{value} (95% CI {low} to {high})", value=scale.amount(median, style), low=low, high=high)
 
 
 def _by_group(curves: GroupCurves, values: list[Text]) -> Text:
@@ -133,9 +130,10 @@ def _means(found: AnalysedCurves) -> tuple[float, dict[str, Any]] | None:
         figures = compose("p {p:p_is}", p=(p := curves.means_test(found.horizon).p))
     else:
         cells = curves.mean_difference(found.horizon, 1 - found.reference, found.reference)
-        style, p = "z.0f" if cells["high"] - cells["low"] >= WIDE else "number", cells["p"]
-        gap, low, high = (number(cells[key], style) for key in ("estimate", "low", "high"))
-        said = {"pair": _pair(found), "gap": curves.outcome.amount(gap), "low": low, "high": high, "p": p}
+        scale, p = curves.mean_scale(found.horizon), cells["p"]
+        style = scale.style or ("z.0f" if cells["high"] - cells["low"] >= WIDE else "number")
+        low, high = (number(cells[key] / scale.length, style) for key in ("low", "high"))
+        said = {"pair": _pair(found), "gap": scale.amount(cells["estimate"], style), "low": low, "high": high, "p": p}
         figures = msg("{pair}: {gap}, 95% CI {low} to {high}; p {p:p_is}", **said)
     words = {"time": curves.outcome.duration(found.horizon), "measure": curves.mean_title, "figures": figures}
     return None if np.isnan(p) else (p, words)
@@ -144,8 +142,10 @@ def _means(found: AnalysedCurves) -> tuple[float, dict[str, Any]] | None:
 def _on_means(found: AnalysedCurves) -> Iterator[Text]:
     if means := _means(found):
         p, said = means
+        survived, lost = msg("the restricted mean survival"), msg("the mean time lost to the event")
+        said["measure"] = survived if found.curves.outcome.competing is None else lost
         yield (
-            msg("Up to {time}, the groups differed on “{measure}” ({figures}).", **said)
+            msg("Up to {time}, {measure} differed between the groups ({figures}).", **said)
             if p < SIGNIFICANCE
-            else msg("Up to {time}, the groups did not differ significantly on “{measure}” ({figures}).", **said)
+            else msg("Up to {time}, {measure} did not differ significantly ({figures}).", **said)
         )

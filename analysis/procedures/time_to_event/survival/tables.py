@@ -9,6 +9,7 @@ import numpy as np
 
 from analysis.blocks.survival.curves import GROUP, GroupCurves
 from analysis.core.text import Text, msg
+from analysis.data.clock import Scale
 from analysis.data.follow_up import DAYS
 from analysis.estimators.algebra import Floats
 from analysis.estimators.counts import exact_limits
@@ -34,9 +35,13 @@ def time_style(times: Floats) -> str:
     return "number" if (times % 1).any() else "short"
 
 
+def median_scale(curves: GroupCurves) -> Scale:
+    return curves.outcome.clock.scale_of(curve.median()[0] for curve in curves.each)
+
+
 def groups_table(curves: GroupCurves, ratios: list[dict[str, Any]], ratio_title: Text) -> ResultTable:
     """`ratios` has each group's cells, or none."""
-    outcome, rows = curves.outcome, list[dict[str, Any]]()
+    outcome, rows, scale = curves.outcome, list[dict[str, Any]](), median_scale(curves)
     for group, (title, curve) in enumerate(zip(curves.groups.full_titles, curves.each, strict=True)):
         spells, (median, low, high) = curve.spells, curve.median()
         counts: dict[str, Any] = {
@@ -45,14 +50,15 @@ def groups_table(curves: GroupCurves, ratios: list[dict[str, Any]], ratio_title:
         }
         if spells.competing is None:
             counts |= {"median": reached(median), "median_low": reached(low), "median_high": reached(high)}
+            counts = scale.cells(counts, "median", "median_low", "median_high")
         else:
             counts["competing"] = int(spells.competing.sum())
         rows.append({"group": title, **counts, **(ratios[group] if ratios else {})})
     fields = [GROUP, N, EVENTS]
     if outcome.competing is None:
-        name = msg("Median ({unit})", unit=outcome.unit) if outcome.unit else msg("Median")
-        style = time_style(outcome.time)
-        fields += Field("median", name, style), interval(style, "median_")
+        style = scale.style or time_style(outcome.time)
+        limits = replace(interval(style), key=scale.key("median_low"), upper=scale.key("median_high"))
+        fields += Field(scale.key("median"), scale.titled(msg("Median")), style), limits
     else:
         fields.append(Field("competing", msg("Competing events"), "integer"))
     if ratios:
@@ -68,7 +74,7 @@ def groups_table(curves: GroupCurves, ratios: list[dict[str, Any]], ratio_title:
         "The median is the time by which half have had the event. It is not reached while the curve, or the limit of "
         "its band, stays short of one half."
     )
-    return ResultTable("groups", msg("Time to {outcome}", outcome=outcome.subject), tuple(fields), rows, reading)
+    return ResultTable("groups", curves.title, tuple(fields), rows, reading)
 
 
 def rates_table(curves: GroupCurves) -> ResultTable:
