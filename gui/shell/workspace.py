@@ -20,6 +20,7 @@ from gui.shell.analysis_page import AnalysisPage
 from gui.shell.data_tab import DataTab
 from gui.shell.sidebar import Sidebar
 from gui.variables import VariablesTab
+from gui.widgets.jobs import runner_of
 from gui.widgets.layouts import Enclosure, column, discard, em
 
 DATA, VARIABLES, RESULTS = range(3)
@@ -38,6 +39,8 @@ class Workspace(QSplitter):
         self._document, self._outcomes = document, outcomes
         self._known = {analysis.id: analysis for analysis in document.project.analyses}
         self._pages: dict[str, AnalysisPage] = {}
+        self._tidying = QTimer(self, interval=TIDYING_MS)
+        self._tidying.timeout.connect(self._drop_oldest_page)
         self.current: str | None = None
         self._before_finding: str | None = None
         self._room_is_lent = False
@@ -197,12 +200,15 @@ class Workspace(QSplitter):
         self.notes.show_text(self._document.project.notes)
         self._results.setCurrentWidget(self._chooser_holder if identity is None else self._page_of(identity))
         self._drop_pages([key for key in self._pages if key not in self._known])
-        if len(self._pages) > PAGES_KEPT:
-            QTimer.singleShot(TIDYING_MS, self, self._drop_oldest_pages)
+        self._tidying.start()
         self._follow_place()
 
-    def _drop_oldest_pages(self) -> None:
-        self._drop_pages(list(self._pages)[:-PAGES_KEPT])
+    def _drop_oldest_page(self) -> None:
+        """One at a time, and never beside a job: each of its widgets would wait for the interpreter."""
+        if len(self._pages) <= PAGES_KEPT:
+            self._tidying.stop()
+        elif not runner_of(self).busy:
+            self._drop_pages([next(iter(self._pages))])
 
     def _drop_pages(self, identities: list[str]) -> None:
         for page in map(self._pages.pop, identities):

@@ -3,6 +3,7 @@
 import gc
 import weakref
 from dataclasses import replace
+from threading import Event
 
 import pytest
 from PySide6.QtCore import Qt
@@ -19,6 +20,8 @@ from gui.importing import import_file, sources
 from gui.project import background, saving
 from gui.results.blocks import TableBlock
 from gui.results.pane import ResultPane
+from gui.shell import workspace
+from gui.shell.analysis_page import AnalysisPage
 from gui.shell.crash import CrashReporter
 from gui.shell.workspace import VARIABLES
 from gui.widgets import preferences
@@ -210,3 +213,24 @@ def test_undo_past_the_states_in_memory_replays_in_a_job(window, user, qtbot, mo
         background.move_in_history(window, document, by)
         assert document.table["x"].values[0] == value
     assert waited
+
+
+def test_old_pages_go_one_at_a_time_and_wait_for_jobs(user, qtbot, monkeypatch):
+    monkeypatch.setattr(workspace, "TIDYING_MS", 5)
+    user.open_table(EXAMPLES["lbw"].read())
+    window, release = user.window, Event()
+
+    def pages():
+        delete_discarded()
+        return len(window.findChildren(AnalysisPage))
+
+    window.runner.submit("long", release.wait, lambda _: None, title="")
+    try:
+        for _ in range(workspace.PAGES_KEPT + 2):
+            window.new_analysis("logistic", MODEL)
+        qtbot.wait(40)
+        assert pages() == workspace.PAGES_KEPT + 2
+    finally:
+        release.set()
+    qtbot.waitUntil(lambda: pages() == workspace.PAGES_KEPT)
+    assert window.workspace.page.isVisible()
