@@ -25,6 +25,17 @@ class Analysis(Record, frozen=True, kw_only=True):
     places: dict[str, str] = msgspec.field(default_factory=dict)
 
 
+class MadeFrom(Record, frozen=True, kw_only=True):
+    """The analysis, in another project, that made the data."""
+
+    analysis: str
+    # What that project was called.
+    name: str
+    # Of its data and its options, less those that have no bearing on the table.
+    fingerprint: str
+    ignored: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     source: Table = field(default_factory=Table)
@@ -38,6 +49,7 @@ class Project:
     report: dict[str, Any] = field(default_factory=dict)
     # The colours of figures, by variable and then by the value of its level.
     colours: dict[str, dict[str, str]] = field(default_factory=dict)
+    made_from: MadeFrom | None = None
 
 
 def replay(project: Project) -> Sheet:

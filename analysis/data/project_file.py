@@ -14,7 +14,7 @@ from analysis.core.options import Record
 from analysis.core.text import msg
 from analysis.data.erasing import erased
 from analysis.data.identifying import with_proposals
-from analysis.data.project import Analysis, Project
+from analysis.data.project import Analysis, MadeFrom, Project
 from analysis.data.readers import opening
 from analysis.data.steps import Attached, Cut, Derive, Rescale, Step
 from analysis.data.stored_table import StoredColumn, read_cells, stored_columns, write_cells
@@ -36,7 +36,7 @@ DAMAGE = (
     RuntimeError,
     msgspec.MsgspecError,
 )
-_AS_THEY_ARE = "origin", "settings", "steps", "analyses", "notes", "report", "colours"
+_AS_THEY_ARE = "origin", "settings", "steps", "analyses", "notes", "report", "colours", "made_from"
 
 
 class _Version(msgspec.Struct):
@@ -57,6 +57,7 @@ class _Manifest(Record, frozen=True, kw_only=True):
     notes: str
     report: dict[str, Any] = msgspec.field(default_factory=dict)
     colours: dict[str, dict[str, str]] = msgspec.field(default_factory=dict)
+    made_from: MadeFrom | None = None
     tables: list[list[StoredColumn]] = msgspec.field(default_factory=list)
 
 
@@ -97,6 +98,17 @@ def load(path: Path) -> Project:
         raise Refusal(msg("“{name}” is too large to open, or is damaged.", name=path.name)) from error
     except DAMAGE as error:
         raise Refusal(msg("“{name}” is damaged, or is not a Clinistat project.", name=path.name)) from error
+
+
+def names_analysis(path: Path, identity: str) -> bool:
+    """A quick look, which reads no cells."""
+    try:
+        with ZipFile(path) as archive:
+            return b'"id":' + msgspec.json.encode(identity) in content(
+                archive, MANIFEST, ZIP_DEFLATED, MOST_MANIFEST_BYTES
+            )
+    except DAMAGE:
+        return False
 
 
 def _read(archive: ZipFile, path: Path) -> Project:

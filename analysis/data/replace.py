@@ -87,7 +87,10 @@ def replace_data(
         *failures(walk.new),
     )
     remarks = (*differences(project.source, new), *walk.remarks)
-    return Replacement(replace(project, source=new, steps=tuple(walk.steps)), walk.new, problems, remarks)
+    made_from = project.made_from if new is project.source else None
+    return Replacement(
+        replace(project, source=new, steps=tuple(walk.steps), made_from=made_from), walk.new, problems, remarks
+    )
 
 
 def names_rows(step: steps.Step) -> bool:

@@ -87,6 +87,8 @@ class Builder(QWidget):
             body = QWidget()
             column(on=body, spacing=10).setContentsMargins(4, 0, 0, 4)
             self.groups[title] = Fold(title, body)
+            # Beside a lesson, the list of variables gives way before a heading is cut.
+            self.groups[title].heading.setMinimumWidth(0)
             self.groups[title].heading.toggled.connect(self._refresh)
             self.groups[title].heading.clicked.connect(lambda: self._scroll_to_group(self.groups[title]))
             outer.addWidget(self.groups[title])

@@ -21,7 +21,7 @@ from gui.builder.term_list import MIME_TYPE
 from gui.builder.variable_rows import VariableRows
 from gui.widgets import theme
 from gui.widgets.captioned import Captioned
-from gui.widgets.layouts import column, discard, row
+from gui.widgets.layouts import column, discard, em, row
 from gui.widgets.messages import button, icon_button, label, tooltip
 
 # By whether the levels differ, then whether the slopes do.
@@ -97,6 +97,7 @@ class GroupingCard(QFrame):
         choice.setIconSize(SIZE)
         choice.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        choice.setMinimumWidth(choice.fontMetrics().horizontalAdvance(choice.text()) + em(choice, 1))
         choice.clicked.connect(lambda: self._choose_kind(*kind))
         self._exclusive.addButton(choice)
         return choice

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 from PySide6.QtWidgets import QWidget
@@ -20,14 +21,19 @@ from gui.widgets.messages import ask
 
 
 def replace_with_file(window: QWidget, document: Document, path: Path) -> None:
+    def read_with(settings: dict[str, Any]) -> None:
+        import_file(window, path, compare, settings, like=document.project.source)
+
     def compare(read: Imported) -> None:
         def show(joins: dict[int, Join]) -> None:
-            ReplaceDialog(window, document, read, joins, path.name).open()
+            dialog = ReplaceDialog(window, document, read, joins, path.name)
+            dialog.undo_requested.connect(lambda note: read_with(note.undone_in(read.settings)))
+            dialog.open()
 
         work = partial(joins_read_again, document.project, path)
         runner_of(window).submit("joined sheets", work, show, title=tr("Reading {name}", name=path.name))
 
-    import_file(window, path, compare, document.project.settings, like=document.project.source)
+    read_with(document.project.settings)
 
 
 def _sheet_in_use(document: Document, path: Path) -> str | None:

@@ -72,6 +72,11 @@ class Document(QObject):
         return self.sheet.analysed
 
     @property
+    def name(self) -> str:
+        """That of the project's file or, until it has one, of its data. It may be empty."""
+        return (self.path or Path(self.project.origin)).stem
+
+    @property
     def modified(self) -> bool:
         return not self.undo_stack.isClean()
 

@@ -25,7 +25,7 @@ class Autosave:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.project_file = folder / "autosave.clinistat"
-        self._path_file = folder / "path.txt"
+        self._path_file, self._name_file = folder / "path.txt", folder / "name.txt"
         self._lock = QLockFile(str(folder / "lock"))
         # A lock goes stale when its process is gone, however old it is.
         self._lock.setStaleLockTime(0)
@@ -54,15 +54,27 @@ class Autosave:
     @property
     def path(self) -> Path | None:
         """The project's own file, if it had been saved."""
-        with suppress(OSError):
-            # A power cut can also leave it full of zeros.
-            if written := self._path_file.read_text("utf-8", "surrogateescape").strip("\0"):
-                return Path(written)
-        return None
+        return Path(written) if (written := _read(self._path_file)) else None
 
     @path.setter
     def path(self, path: Path | None) -> None:
         self._path_file.write_text(str(path or ""), "utf-8", "surrogateescape")
+
+    @property
+    def name(self) -> str:
+        """What its window called it, if anything."""
+        return self.path.stem if self.path else _read(self._name_file)
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name_file.write_text(name, "utf-8", "surrogateescape")
+
+
+def _read(file: Path) -> str:
+    with suppress(OSError):
+        # A power cut can also leave it full of zeros.
+        return file.read_text("utf-8", "surrogateescape").strip("\0")
+    return ""
 
 
 def abandoned_autosaves() -> list[Autosave]:
@@ -85,7 +97,7 @@ def offer_recovery(parent: QWidget, recover: Callable[[Autosave], object]) -> No
 def _offer(parent: QWidget, autosave: Autosave, recover: Callable[[Autosave], object]) -> None:
     question = msg(
         "Clinistat stopped before “{name}” was saved. Your work as of {time} can be recovered.",
-        name=autosave.path.stem if autosave.path else msg("Untitled"),
+        name=autosave.name or msg("Untitled"),
         time=f"{datetime.fromtimestamp(autosave.project_file.stat().st_mtime):%Y-%m-%d %H:%M}",
     )
     box = message_box(parent, question, QMessageBox.Icon.Question)

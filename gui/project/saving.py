@@ -151,7 +151,7 @@ class Saver(QObject):
         box.open()
 
     def _name(self) -> str:
-        return (self._document.path or Path(self._document.project.origin)).stem or tr("Untitled")
+        return self._document.name or tr("Untitled")
 
     def _schedule(self) -> None:
         if not self._document.modified:
@@ -168,7 +168,7 @@ class Saver(QObject):
             return
         try:
             autosave = self._autosave = self._autosave or Autosave.create()
-            autosave.path = self._document.path
+            autosave.path, autosave.name = self._document.path, self._document.name
         except OSError as error:
             self._warn(Refusal(compose("{cause}", cause=str(error))))
             return

@@ -29,6 +29,7 @@ class MainWindow(Host):
         self._menus: Menus | None = None
         self.job_status: JobStatus | None = None
         self.patients: QWidget | None = None
+        self._source_bar: QWidget | None = None
         self.statusBar().setSizeGripEnabled(False)
         self.setCentralWidget(QWidget())
         self._middle = column(on=self.centralWidget())
@@ -47,7 +48,16 @@ class MainWindow(Host):
         project = self.document.project
         if (project.source.columns and not self.patients) or (project.analyses and not self.workspace):
             self._build(with_project=True)
+        if project.made_from and not self._source_bar:
+            self._watch_the_source()
         self._show_title()
+
+    def _watch_the_source(self) -> None:
+        from gui.shell.source_bar import SourceBar
+
+        bar = self._source_bar = SourceBar(self)
+        self._middle.insertWidget(0, bar)
+        bar.check()
 
     def _show_title(self) -> None:
         if self.workspace:

@@ -6,13 +6,19 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMessageBox
 
+from analysis.core.options import to_json
 from analysis.core.text import render
-from analysis.data.steps import SetFilter
+from analysis.data.project import Project
+from analysis.data.project_file import save
+from analysis.data.steps import DeleteRows, SetFilter
+from analysis.procedures.registry import load
 from gui.curves.folder_dialog import FolderDialog
 from gui.prepare.replace_dialog import ReplaceDialog
+from gui.widgets import preferences
 from gui.widgets.layouts import ProjectUndo
 from tests.gui.test_curves_job import pick, shown
 from tests.gui.user import User
+from tests.prepare.ward import ward
 from tests.reports.reading import pages_of
 from tests.simulated_grips import write_person, write_study
 
@@ -71,11 +77,13 @@ def test_from_the_folder_to_table_one_a_roc_curve_and_a_regression(window, user,
 
     assert "out of date" not in reader.words()
     window.document.apply(SetFilter(name="Under 60", formula="age < 60"))
+    reader.wait()
     assert "This table is out of date" in reader.words()
     reader.screenshot("study-outdated")
     user.wait()
     assert reader.window.workspace.height() > 0.8 * reader.window.height()
     window.document.undo_stack.undo()
+    reader.wait()
     assert "out of date" not in reader.words()
     window.document.undo_stack.redo()
     left = user.wait().flow.patients.used
@@ -83,6 +91,36 @@ def test_from_the_folder_to_table_one_a_roc_curve_and_a_regression(window, user,
     user.press("Update it", shown(user, QMessageBox))
     reader.press("Replace", shown(reader, ReplaceDialog))
     assert reader.wait().flow.patients.used == left < 45 and "out of date" not in reader.words()
+
+
+@pytest.mark.parametrize("change", ["nothing", "data", "options", "unknown"])
+def test_a_saved_table_of_people_is_checked_against_its_source_when_opened(window, user, qtbot, tmp_path, change):
+    source, people = tmp_path / "curves.clinistat", tmp_path / "people.clinistat"
+    user.open_example("grips")
+    user.analyse("curve_alignment", to_json(load("curve_alignment").example_options))
+    user.press("Open the table of people, for Table 1, ROC or a regression")
+    user.wait()
+    copy = window.open_windows[-1]
+    save(copy.document.project, people)
+    copy.close_without_asking()
+    document, (analysis,) = window.document, window.document.project.analyses
+    if change == "data":
+        document.apply(DeleteRows(rows=(0,)))
+    elif change == "options":
+        document.update_analysis(analysis.id, options={**analysis.options, "group": ""})
+    window.saver.save_to(source)
+    user.wait()
+    if change == "unknown":
+        preferences.clear_recent()
+    document.reset(Project(ward()))
+    window.saver.open(people)
+    user.wait()
+    assert ("This table is out of date: “grips”" in user.words()) == (change in ("data", "options"))
+    assert ("Open that project to check" in user.words()) == (change == "unknown")
+    window.open_path(source)
+    User(window.open_windows[-1], qtbot).wait()
+    window.bring_forward()
+    qtbot.waitUntil(lambda: "Open that project" not in user.words())
 
 
 def test_three_diagnoses_a_mistake_and_a_new_patients_sheet(window, user, study, tmp_path):

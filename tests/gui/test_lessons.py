@@ -4,7 +4,7 @@ from functools import cache
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox, QToolButton
 
 from analysis.core.text import render, tr
 from analysis.lessons import playgrounds
@@ -14,8 +14,10 @@ from analysis.lessons.reading import read_lesson
 from gui.lessons.dock import LessonDock
 from gui.lessons.playground import PlaygroundWindow
 from gui.plots import handles
+from gui.results.table_view import ResultTableView
 from gui.shell.window import MainWindow
 from gui.widgets import preferences
+from gui.widgets.layouts import settle_layouts
 from tests.catalogue import ROOT, french_entries
 
 Key = Qt.Key
@@ -105,6 +107,21 @@ def test_every_lesson_plays_to_its_end(user, name, language):
     # What the instructions put in bold must be words that the window uses today.
     known = "\n".join((*on_screen, all_messages(language)))
     assert [name for names in cited for name in names.split(" ▸ ") if name not in known] == []
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+@pytest.mark.parametrize("name", ["missing-values", "mixed-models"])
+def test_no_heading_is_cut_beside_a_lesson(user, name, language):
+    dock = start(user, name, language)
+    dock.go_to(1)
+    do_it(user, dock)
+    settle_layouts()
+    headings = (fold.heading for fold in user.builder.groups.values() if fold.isVisible())
+    assert [each.text() for each in headings if each.width() < each.sizeHint().width()] == []
+    tiles = (each for each in user.builder.findChildren(QToolButton) if each.isVisible() and each.text())
+    assert all(each.width() > each.fontMetrics().horizontalAdvance(f" {each.text()} ") for each in tiles)
+    tables = [each for each in user.window.findChildren(ResultTableView) if each.isVisible()]
+    assert tables and all(each.horizontalHeader().length() <= each.viewport().width() for each in tables)
 
 
 def test_the_first_lesson_by_the_clicks_that_it_describes(user):

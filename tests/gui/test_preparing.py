@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QMessageBox
 
 from analysis.data import steps as s
+from analysis.data.readers import read_table
 from analysis.data.table import Kind
 from gui.importing.preview import PreviewDialog
 from gui.prepare import FilterBar
@@ -165,6 +166,22 @@ def test_replacing_the_data_reports_refits_and_undoes(user, document, tmp_path):
     assert (shown(document.table["age"]), user.wait().flow.used) == (["71", "17", "34"], 3)
     user.menu("Edit", "Undo: Replace the data")
     assert user.wait().flow.used == 6
+
+
+def test_what_reading_changed_in_a_familiar_file_can_be_undone_before_replacing(user, tmp_path):
+    lines = "".join(f"{age},{'Ward' if age % 2 else 'Home'}\n" for age in range(30, 50))
+    (tmp_path / "first.csv").write_text(f"age,place\n{lines}")
+    (tmp_path / "next.csv").write_text(f"age,place\n{lines}50,ward\n")
+    user.open_table(read_table(tmp_path / "first.csv"))
+    user.menu("Data", "Replace the data…")
+    pick_file(user, tmp_path / "next.csv")
+    user.screenshot("replace-undo", user.visible(ReplaceDialog))
+    user.press("Undo this", user.visible(ReplaceDialog))
+    user.wait()
+    finish(user, user.visible(ReplaceDialog))
+    document = user.window.document
+    assert shown(document.table["place"])[-2:] == ["Ward", "ward"]
+    assert document.project.settings == {"columns": {"place": {"merge_spellings": False}}}
 
 
 def variables(user, name):

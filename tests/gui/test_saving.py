@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -142,6 +143,19 @@ def test_after_a_crash_the_work_is_offered(user, tmp_path, choice):
         user.wait()
         assert load(tmp_path / "thesis.clinistat").steps == (EDIT,)
     assert len(autosaves()) == (choice == "Later")
+
+
+@pytest.mark.parametrize(("origin", "name"), [("ward 2026.xlsx", "“ward 2026”"), ("", "“Untitled”")])
+def test_work_that_was_never_saved_is_offered_under_the_name_of_its_data(user, origin, name):
+    user.window.document.reset(Project(ward(), origin))
+    user.window.document.apply(EDIT)
+    user.window.saver.autosave()
+    user.wait()
+    (kept,) = autosaves()
+    shutil.copytree(kept.parent, kept.parent.with_name("crashed"), ignore=shutil.ignore_patterns("lock"))
+    recovery.offer_recovery(user.window, print)
+    assert name in user.window.findChild(QMessageBox).text()
+    answer(user, "Delete it")
 
 
 def crashed_autosave(path):

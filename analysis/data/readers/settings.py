@@ -64,6 +64,13 @@ class Note:
     switch: str | None = None
     column: str | None = None
 
+    def undone_in(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """The settings, as a project stores them, that read the file without this change."""
+        if self.column is None:
+            return {**stored, str(self.switch): False}
+        columns = stored.get("columns", {})
+        return {**stored, "columns": {**columns, self.column: {**columns.get(self.column, {}), self.switch: False}}}
+
 
 @dataclass(frozen=True)
 class Imported:
