@@ -30,9 +30,11 @@ def _digest(table: Table) -> bytes:
         checkpoint()
         values, levels = column.values, [(level.value, level.label) for level in column.levels]
         digest.update(repr((column.name, column.label, column.unit, column.missing, levels)).encode())
-        # A missing number has several spellings in bytes.
-        is_numeric = values.dtype.kind in "fiub"
-        digest.update(np.where(np.isnan(values), np.nan, values) if is_numeric else repr(values.tolist()).encode())
+        if values.dtype.kind in "fiub":
+            # A missing number has several spellings in bytes.
+            digest.update(np.where(np.isnan(values), np.nan, values).data)
+        else:
+            digest.update(repr(values.tolist()).encode())
     return digest.digest()
 
 

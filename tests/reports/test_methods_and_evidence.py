@@ -76,6 +76,7 @@ def test_an_analysis_that_adds_one_sentence_is_told_beside_its_like():
         ("logistic", "lbw", {"outcome": "low", "terms": ["age"]}, "area under the ROC curve", "auc"),
         ("logistic", "lbw", {"outcome": "low", "terms": ["age"]}, "likelihood-ratio tests", "term_tests"),
         ("linear", "lbw", {"outcome": "bwt", "terms": ["race"]}, "partial F test", "term_tests"),
+        ("crosstab", "lbw", {"rows": "race", "columns": "low"}, "Woolf’s intervals", "measures"),
         ("mixed", "centres", None, "mixture of χ²", "random_tests"),
         ("count", "seizures", None, "Crude rates", "crude_rates"),
     ],

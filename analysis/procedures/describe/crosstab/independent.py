@@ -152,6 +152,12 @@ def _sparse(association: Association) -> Iterator[Notice]:
 
 def _methods(test: Message, comparisons: list[AgainstReference]) -> Iterator[Text]:
     yield wording.test_method(test)
+    # The text quotes the measures of a single comparison only.
+    keys = "measures", *["reading"] * (len(comparisons) == 1)
+    yield from (shown_in(method, *keys) for method in _interval_methods(comparisons))
+
+
+def _interval_methods(comparisons: list[AgainstReference]) -> Iterator[Message]:
     if comparisons:
         yield msg("Risk ratios and odds ratios were given with Katz’s and Woolf’s intervals.")
         yield NEWCOMBE_METHOD
