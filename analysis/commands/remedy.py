@@ -8,16 +8,16 @@ from analysis.core.options import Action, Options, Value, Variable, to_json
 from analysis.core.text import compose, joined, msg
 from analysis.data.questions import Question, answered, open_question, stray_question
 from analysis.data.table import Table
+from analysis.results.outputs import Prepare
 
 MOST_CODES_SHOWN = 10
 
 
 def with_remedy(refusal: Refusal, table: Table, options: Options) -> Refusal:
     """Add the keys that answer an open question."""
-    if refusal.replies:
-        lines = (
-            compose("  {keys}  ({label})", keys=_keys(reply, options), label=reply.label) for reply in refusal.replies
-        )
+    # An analysis file cannot add a variable to the data.
+    if replies := [reply for reply in refusal.replies if not isinstance(reply, Prepare)]:
+        lines = (compose("  {keys}  ({label})", keys=_keys(reply, options), label=reply.label) for reply in replies)
         return Refusal(joined("\n", (refusal.message, msg("In the analysis file, write one of these:"), *lines)))
     name = refusal.question_on
     if name is None or name not in table:

@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Action, changed
-from analysis.core.text import current_language, msg, render
+from analysis.core.text import msg, render
 from analysis.data.follow_up import guessed_rule
 from analysis.data.names import free_name, is_named_like
 from analysis.data.steps import Derive, FollowUp
@@ -26,11 +26,12 @@ EVENTS = (
 
 
 def _counting(table: Table, options: ModelSpec, start: str, last: str) -> Action:
-    language = current_language()
-    name = free_name(render(msg("Follow-up"), language), table)
-    step = Derive(name=name, rule=FollowUp(start=start, last=last, unit="years", language=language))
+    def derive(language: str) -> Derive:
+        name = free_name(render(msg("Follow-up"), language), table)
+        return Derive(name=name, rule=FollowUp(start=start, last=last, unit="years", language=language))
+
     label = msg("Count the time from “{start}” to “{last}”", start=table[start].title, last=table[last].title)
-    return Prepare(label, changed(options, person_time=name), steps=(step,))
+    return Prepare(label, options, derive=derive, role="person_time")
 
 
 def no_duration(dates: Column, replies: tuple[Action, ...] = ()) -> Refusal:

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 
 from analysis.core.options import Action
 from analysis.core.text import Text
-from analysis.data.steps import Step
+from analysis.data.steps import Derive
 from analysis.data.table import Table
 from analysis.results.result import Block
 
 
 @dataclass(frozen=True)
 class Prepare(Action):
-    """Its options use a variable that these steps add to the data."""
+    """It adds a variable to the data, and gives it the `role` in its options. `derive` names it in a language."""
 
-    steps: tuple[Step, ...] = field(kw_only=True)
+    derive: Callable[[str], Derive] = field(kw_only=True)
+    role: str = field(kw_only=True)
 
 
 @dataclass(frozen=True)

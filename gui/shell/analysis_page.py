@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QPushButton, QSplitter,
 
 from analysis.core.errors import Refusal
 from analysis.core.options import Options, Role, changed, controls, from_json, to_json, variables_used
-from analysis.core.text import msg, render, tr
+from analysis.core.text import current_language, msg, render, tr
 from analysis.data.follow_up import latest_follow_up
 from analysis.data.id_proposal import nested_id_steps
 from analysis.data.project import Analysis
@@ -350,15 +350,18 @@ class AnalysisPage(QSplitter):
             self._follow(reply)
 
     def _follow(self, action: Action) -> None:
+        options = action.options
         if isinstance(action, Prepare):
+            step = action.derive(current_language())
+            options = changed(options, **{action.role: step.name})
             try:
-                self._document.apply(*action.steps)
+                self._document.apply(step)
             except Refusal as refusal:
                 show_refusal(self, refusal)
                 return
         # A button keeps this analysis's subgroup, and leaves the project's id to the project.
-        inherited = not self.options.id and action.options.id == self._document.table.id
-        options = changed(action.options, filter=self.options.filter, id="" if inherited else action.options.id)
+        inherited = not self.options.id and options.id == self._document.table.id
+        options = changed(options, filter=self.options.filter, id="" if inherited else options.id)
         if action.analysis:
             self._document.add_analysis(action.analysis, to_json(options))
         else:

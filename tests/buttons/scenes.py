@@ -44,6 +44,7 @@ SCENES = [
         {"terms": ["year", "age"], "variables": {"year": {"form": "quadratic"}, "age": {"form": "quantiles"}}},
         {"terms": ["age"], "errors": "cluster", "cluster": "centre", "correction": "none"},
         {"terms": ["age", "albumin"]},
+        {"outcome": "dose", "terms": ["albumin", "centre", "died", "sex"], "impute": True, "imputations": 2},
         {"terms": ["age"], "selected_by": {"candidates": ["age", "ratio"]}},
         {"outcome": "smear", "terms": ["age"]},
         outcome="weight",

@@ -1,10 +1,12 @@
 """A short run of the random user. `tests/benchmarks/stress.py` makes long ones."""
 
+import zipfile
+
 import pytest
 
 from analysis.data.steps import DeleteRows
 from gui.project.outcomes import Outcomes
-from tests.gui.stress import checks
+from tests.gui.stress import checks, files
 from tests.gui.stress.run import Run
 
 
@@ -24,3 +26,10 @@ def test_the_checks_see_a_stale_result(user, monkeypatch):
     user.wait()
     with pytest.raises(AssertionError, match="instead of"):
         checks.check_result(user.window, checks.check_data(user.window))
+
+
+def test_the_checks_see_a_name_inside_a_document(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "report.docx", "w", zipfile.ZIP_DEFLATED) as document:
+        document.writestr("word/document.xml", "<w:t>Zyxamelou Jo</w:t>" * 50)
+    with pytest.raises(AssertionError, match="Zyxamelou"):
+        files.check_names(path)

@@ -23,7 +23,7 @@ from analysis.procedures import registry
 from gui.plots.canvas import Canvas
 from gui.prepare.check_panel import CheckPanel
 from gui.reports import ExportDialog
-from gui.reports.export import FORMATS
+from gui.reports.export import FORMATS, figure_folder
 from gui.shell.workspace import DATA, RESULTS, VARIABLES
 from gui.widgets import preferences
 from tests.gui.stress import buttons, files
@@ -336,6 +336,8 @@ def export_report(run, dialog):
         suffix = run.reach.report_formats.least_done(run.random, list(FORMATS))
         run.reach.report_formats.note(suffix)
         dialog.format.setCurrentIndex(dialog.format.findData(suffix))
+        beside = [(files.BESIDE_A_REPORT, each) for each in files.FIGURE_FILES]
+        dialog.choices.set(figure_files=run.reach.formats.least_done(run.random, beside)[1])
         press(dialog.export_button)
     return "export"
 
@@ -345,7 +347,7 @@ def _is_confidential(dialog):
     asker = window = dialog.parentWidget().window()
     while window.parentWidget():
         window = window.parentWidget()
-    if dialog.property("command").startswith(files.MAY_NAME_PATIENTS):
+    if dialog.property("command").startswith(files.MAY_NAME_PATIENTS) or dialog.windowTitle() == tr("Export the data"):
         return False
     return has_names(window.document.project) and not (isinstance(asker, ExportDialog) and asker.personal.isChecked())
 
@@ -360,6 +362,8 @@ def _answer_with_file(run, dialog):
         _, suffix = run.reach.formats.least_done(run.random, [(command, each) for each in suffixes])
         path = run.folder / f"R&D {{0}} [{run.random.randrange(10**6)}]{suffix}"
         run.awaited_files[path] = command, _is_confidential(dialog)
+        if isinstance(report := dialog.parentWidget(), ExportDialog) and (kind := report.choices.settings.figure_files):
+            run.awaited_files[figure_folder(path) / f"Figure 1{kind}"] = files.BESIDE_A_REPORT, _is_confidential(dialog)
     elif dialog.fileMode() == QFileDialog.FileMode.Directory:
         path = run.random.choice((run.folder, *[run.hand_ins if is_marking else run.recordings] * 2))
     elif lesson.suffix in suffixes and ".csv" not in suffixes:

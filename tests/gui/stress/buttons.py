@@ -17,6 +17,7 @@ from tests.gui.stress.poking import press, usable
 from tests.running import offered
 
 CORRECT = "Correct in “{name}”"
+ONLY_SHOW = CORRECT, "Show"
 
 
 def _titled(holder, action):

@@ -5,9 +5,11 @@ import sys
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
+from typing import get_args, get_type_hints
 from unittest.mock import patch
 
 import gui
+from analysis.reports.settings import ReportSettings
 from analysis.scripts.export import data_folder
 from gui.widgets import save_dialog
 from tests.buttons.places import calls_in
@@ -15,9 +17,11 @@ from tests.buttons.places import calls_in
 ROOT = Path(gui.__file__).parent
 # In full, since the bytes of a picture can spell anything short.
 IDENTIFIERS = re.compile(rb"Zyx[a-z]{6} Jo|06 99 88")
-LEGIBLE = ".docx", ".html", ".xlsx", ".svg", ".R", ".clinistat"
+BESIDE_A_REPORT = "figures beside a report"
+FIGURE_FILES = tuple(filter(None, get_args(get_type_hints(ReportSettings)["figure_files"])))
+LEGIBLE = ".docx", ".html", ".xlsx", ".svg", ".R", ".csv", ".clinistat"
 # These hold the user's own data, or are a patient's own sheet.
-MAY_NAME_PATIENTS = "project/saving.py", "lessons/", "shell/outputs.py", "importing/exporting.py"
+MAY_NAME_PATIENTS = "project/saving.py", "lessons/", "shell/outputs.py"
 
 
 def _command(path, line):

@@ -12,7 +12,7 @@ def _plain(title):
     return title.replace("&", "")
 
 
-ENGLISH = {_plain(entry.msgstr): _plain(entry.msgid) for _, entry in french_entries()}
+ENGLISH = {_plain(entry.msgstr): _plain(entry.msgid) for _, entry in french_entries() if entry.msgstr}
 
 
 def menu_entry(window, title):
@@ -37,4 +37,4 @@ def menu_entries(menu, path=""):
         elif path.endswith("Lessons ▸ "):
             yield f"{path}{position}", action
         else:
-            yield path + {"Cancel": "Undo"}.get(title, title), action
+            yield path + {"Cancel": "Undo", "Change back": "Redo"}.get(title, title), action

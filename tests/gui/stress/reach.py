@@ -10,7 +10,7 @@ import gui
 from analysis.procedures import registry
 from tests.buttons.places import places
 from tests.buttons.scenes import SCENES
-from tests.gui.stress.files import commands_that_save
+from tests.gui.stress.files import BESIDE_A_REPORT, FIGURE_FILES, commands_that_save
 
 
 class Tally:
@@ -41,7 +41,7 @@ class Reach:
     def __init__(self):
         for module in pkgutil.walk_packages(gui.__path__, "gui."):
             import_module(module.name)
-        self.menus, self.formats = Tally(), Tally()
+        self.menus, self.formats = Tally(), Tally((BESIDE_A_REPORT, suffix) for suffix in FIGURE_FILES)
         self.analyses = Tally(registry.REGISTRY)
         # Only a fault shows the dialog of a crash.
         self.dialogs = Tally(set(_dialogs()) - {"CrashDialog"})
@@ -49,7 +49,7 @@ class Reach:
         # Each wording at each place. These are only known once they are offered.
         self.buttons = Tally()
         self.scenes, self.offered_by = Tally(), {}
-        self.exports, self.report_formats = Tally(), Tally()
+        self.transfers, self.report_formats = Tally(), Tally()
 
     def note_dialog(self, dialog):
         """It stands for the dialogs that it extends too."""
@@ -62,7 +62,8 @@ class Reach:
             self.places.note(place)
 
     def note_file(self, command, path):
-        self.commands_that_save.note(command)
+        if command != BESIDE_A_REPORT:
+            self.commands_that_save.note(command)
         self.formats.note((command, path.suffix))
 
     def _promising_scenes(self):

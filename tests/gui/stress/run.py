@@ -43,8 +43,8 @@ PATIENCE_SECONDS = 4
 WAITS = 0.2
 # The share of compared results after which the default report is read.
 REPORTS = 0.5
-# The shares of turns that start a scene, while a button is unpressed and afterwards, and an export.
-SCENES, LATER_SCENES, EXPORTS = 0.08, 0.01, 0.025
+# The shares of turns that start a scene, while a button is unpressed and afterwards, and the transfer of a file.
+SCENES, LATER_SCENES, TRANSFERS = 0.08, 0.01, 0.03
 
 
 class Run:
@@ -101,7 +101,8 @@ class Run:
             action = self._next_action(window)
             name, said = action.__name__, action(self, window)
             if isgenerator(said):
-                self._errand, said = said, None
+                self._errand = said
+                name, said = self._go_on()
         if said is not None:
             self.done[name] += 1
             self.during_a_job += busy
@@ -118,8 +119,8 @@ class Run:
         """Left to chance, most of the time would go on analyses that are refused."""
         if self.random.random() < (SCENES if self.reach.lacks_buttons else LATER_SCENES):
             return errands.play_a_scene
-        if self.random.random() < EXPORTS:
-            return errands.export
+        if self.random.random() < TRANSFERS:
+            return errands.transfer
         page, roll = window.workspace.page, self.random.random()
         if not window.document.project.analyses and roll < 0.5:
             return actions.add_analysis
