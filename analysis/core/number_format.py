@@ -74,6 +74,8 @@ STYLES: dict[str, Callable[[float], str]] = {
     "ratio": _ratio,
     **{f"ratio{count}": f"{{:.{count}f}}".format for count in range(2, MOST_RATIO_DECIMALS + 1)},
     "percent": lambda value: f"{100 * value:z,.1f}%",
+    # A difference of two percentages, which “15%” would let one read as a relative change.
+    "points": lambda value: f"{100 * value:z,.1f}",
     "risk": _risk,
     "exact": lambda value: f"{value:z.15g}",
     "short": lambda value: f"{value:z.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:z.4g}",

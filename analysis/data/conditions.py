@@ -1,5 +1,6 @@
 """Simple conditions, as the filter dialog builds them, to and from a formula."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,7 @@ from analysis.core.errors import Refusal
 from analysis.core.text import Text, compose, current_language, joined, msg
 from analysis.data.cells import read_as, read_iso_date, read_number
 from analysis.data.follow_up import UNITS
-from analysis.data.formula.syntax import COMPARISONS, Node, parse, written_name, written_text
+from analysis.data.formula.syntax import COMPARISONS, Node, Token, parse, tokens, written_name, written_text
 from analysis.data.header_units import with_header_unit
 from analysis.data.intervals import Interval
 from analysis.data.table import Column, Kind, Level, Table, date_text, shown_date
@@ -15,6 +16,8 @@ from analysis.data.table import Column, Kind, Level, Table, date_text, shown_dat
 VALUELESS = ("missing", "present")
 _OPPOSITES = (("=", "≠"), ("<", "≥"), (">", "≤"), VALUELESS)
 _OPPOSITE = {test: other for pair in _OPPOSITES for test, other in (pair, pair[::-1])}
+_LINKS = {"&": msg("and"), "|": msg("or"), "!": msg("not")}
+_HAS_SIGN = re.compile(r"[+*/^×÷−=<>≤≥]|\s-")
 _DATED = {
     "<": msg("{name} before {date}"),
     "≤": msg("{name} on or before {date}"),
@@ -133,9 +136,56 @@ def _interval(node: Node, table: Table) -> Interval | None:
 
 
 def in_words(formula: str, table: Table) -> Text:
-    """With the labels of variables and categories, where the formula is a plain list of conditions."""
+    """With the labels of variables and categories."""
     simple = clauses_of(formula, table)
-    return formula if simple is None else _all_in_words(*simple, table)
+    return labelled(formula, table) if simple is None else _all_in_words(*simple, table)
+
+
+def labelled(formula: str, table: Table, reversing: Token | None = None) -> Text:
+    """Any formula, sign for sign, as a reader would have it. The comparison `reversing` becomes its opposite."""
+    try:
+        found = tokens(formula)[:-1]
+    except Refusal:
+        return formula
+    parts: list[Text] = []
+    for index, token in enumerate(found):
+        before = found[max(index - 2, 0) : index]
+        if before and (token.start > before[-1].end or _is_link(token) or _is_link(before[-1])):
+            parts.append(" ")
+        typed = formula[token.start : token.end]
+        parts.append(_OPPOSITE[token.value] if token == reversing else _token_in_words(token, before, typed, table))
+    return joined("", parts)
+
+
+def _is_link(token: Token) -> bool:
+    return token.kind == "sign" and token.value in _LINKS
+
+
+def _token_in_words(token: Token, before: tuple[Token, ...], typed: str, table: Table) -> Text:
+    if token.kind == "name" and token.value in table:
+        column = with_header_unit(table[token.value], table)
+        # “Albumin/creatinine” is one variable.
+        return f"[{column.title_with_unit}]" if _HAS_SIGN.search(column.title) else column.title_with_unit
+    if token.kind == "sign":
+        # A comma between values would be taken for a decimal one in French.
+        return _LINKS.get(token.value) or {"*": "×", "-": "−", ",": ";"}.get(token.value, token.value)
+    if token.kind not in ("number", "text"):
+        return typed
+    value = float(token.value) if token.kind == "number" else token.value
+    match [(each.kind, each.value) for each in before]:
+        case [("name", name), ("sign", "=" | "≠")] if name in table:
+            if level := next((each for each in table[name].levels if each.is_named(value) and each.label), None):
+                return level.title
+    return typed if token.kind == "text" else Level(value).title
+
+
+def failing_formula(formula: str, table: Table, *, undecided: bool) -> Text:
+    """As `failing`, for a formula that is no plain list of conditions."""
+    last = parse(formula).token
+    if last.kind != "sign" or last.value not in COMPARISONS:
+        return msg("criterion “{name}” not met", name=labelled(formula, table))
+    words = labelled(formula, table, reversing=last)
+    return msg("{condition}, or a missing value", condition=words) if undecided else words
 
 
 def failing(conditions: list[Condition], every: bool, table: Table, *, undecided: bool) -> Text:

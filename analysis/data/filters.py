@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, Text, msg
-from analysis.data.conditions import clauses_of, failing
+from analysis.data.conditions import clauses_of, failing, failing_formula
 from analysis.data.derived import first_doubt, inputs_of
 from analysis.data.formula.evaluate import evaluate
 from analysis.data.formula.operands import truth
@@ -96,8 +96,14 @@ def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | N
 
 
 def _who_failed(step: SetFilter, verdict: Verdict, table: Table) -> tuple[Text, bool]:
-    simple = clauses_of(step.formula, table)
-    if simple is None or verdict.failure:
+    if verdict.failure:
+        return "", False
+    if (simple := clauses_of(step.formula, table)) is None:
+        read = [table[name] for name in names_in(step.formula)]
+        is_open = not any(each.kind is Kind.TEXT or each.name == table.id or identifies(each) for each in read)
+        quotes_a_date = any(table[name].kind is Kind.DATE for name, _ in equalities(step.formula))
+        if is_open and not quotes_a_date and step.name.split() == step.formula.split():
+            return failing_formula(step.formula, table, undecided=verdict.undecided > 0), False
         return "", False
     first = re.escape(simple[0][0].name)
     is_unnamed = step.name.split() == step.formula.split() or re.match(rf"{first} [=≠<≤>≥a-z]", step.name)

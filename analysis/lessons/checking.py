@@ -15,7 +15,7 @@ from analysis.lessons.lesson import Cell, LessonStep
 from analysis.procedures import registry
 from analysis.results.decimals import with_even_decimals
 from analysis.results.result import Result
-from analysis.results.table import ResultTable, cell_text
+from analysis.results.table import ResultTable, cell_style, cell_text
 
 Verdict = Literal["right", "wrong", "too_rough", "not_a_number"]
 # An answer may be rounded, as long as that moves it by less than this share.
@@ -89,6 +89,8 @@ class Expected:
         printed = cell_text(alone, row, language or current_language())
         if isinstance(value, Message) and (first := _LEADING.match(cell_text(alone, row, "en"))):
             value = float(first[1].replace(",", "").replace("−", "-")) / (100 if first[2] else 1)
+        if isinstance(value, Real) and cell_style(field, row) == "points":
+            value = 100 * float(value)
         return cls(printed, float(value) if isinstance(value, Real) else None)
 
     def judge(self, typed: str) -> Verdict:

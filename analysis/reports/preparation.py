@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from analysis.core.text import Text, compose, first_few, msg, plural
 from analysis.data import steps
-from analysis.data.conditions import clauses_of, in_words
+from analysis.data.conditions import clauses_of, in_words, labelled
 from analysis.data.corrections import Taken
 from analysis.data.derived import sources
 from analysis.data.follow_up import follow_up_method
@@ -151,7 +151,8 @@ def _definition(name: str, sheet: Sheet) -> Text:
         case steps.Formula() if not guarded and clauses_of(rule.text, table):
             return msg("{name} was defined as {condition}.", name=title, condition=in_words(rule.text, table))
         case steps.Formula() if not (guarded and _SINGLES_OUT.search(rule.text)):
-            return msg("{name} was computed as “{formula}”.", name=title, formula=rule.text.strip())
+            computed = labelled(rule.text, table)
+            return msg("{name} was computed as “{formula}”.", name=table[name].title_with_unit, formula=computed)
         case steps.Cut() if rule.thresholds and not guarded:
             return msg(
                 "{name} was obtained by cutting {source} at {cuts}.",

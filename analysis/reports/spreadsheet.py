@@ -71,6 +71,8 @@ def _cells(field: Field, row: Row, language: str) -> list[Cell]:
 
 def _number(value: Any, style: str) -> Cell:
     if isinstance(value, Real) and math.isfinite(value):
+        if style == "points":
+            return NumberCell(100 * float(value), ".1f")
         return NumberCell(float(value), style or ("number" if value % 1 else "integer"))
     return format_number(float(value), "exact", "en") if isinstance(value, Real) and math.isinf(value) else ""
 

@@ -79,6 +79,10 @@ def cell_style(field: Field, row: Row) -> str:
     return row.get(CELL_STYLES, {}).get(field.key) or row.get(STYLE, field.style)
 
 
+def titled_in_points(title: Text) -> Message:
+    return msg("{title}, in percentage points", title=title)
+
+
 def cell_text(field: Field, row: Row, language: str) -> str:
     if field.key not in row:
         return ""
@@ -86,7 +90,8 @@ def cell_text(field: Field, row: Row, language: str) -> str:
     if isinstance(value, Absent):
         return render(value.text, language)
     if isinstance(value, Message | str):
-        return render(value, language)
+        names_points = field.style == "text" and row.get(STYLE) == "points"
+        return render(titled_in_points(value) if names_points else value, language)
     style = cell_style(field, row)
     text = format_number(value, style, language)
     if field.upper and text != UNDEFINED:

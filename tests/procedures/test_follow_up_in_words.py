@@ -141,3 +141,27 @@ def test_an_analysis_whose_models_leave_out_cox_opens_it_instead():
     assert as_followed(load("gee").options(outcome="own_status"), FOLLOWED) is None
     result = run("gee", patients(200)[0], outcome="event", terms=["treated"], cluster="group")
     assert [action.analysis for action in notice(result, "unequal_follow_up").actions] == ["cox"]
+
+
+def _frail_at_entry(**names):
+    random = np.random.default_rng(4)
+    frail = random.random(400) < 0.3
+    death, last_news = random.exponential(np.where(frail, 2, 8)), random.uniform(1, 12, 400)
+    columns = {"frail": frail * 1, "died": (death < last_news) * 1}
+    named = {name: columns[held] for name, held in names.items()}
+    return make_table(futime=np.minimum(death, last_news), age=random.normal(60, 9, 400), **named)
+
+
+@pytest.mark.parametrize("name", ["diabetes", "smoking_status", "previous_relapse"])
+@pytest.mark.parametrize("status", ["death", "x7"])
+def test_what_is_known_at_entry_is_not_taken_for_the_end_of_follow_up(name, status):
+    result = run("logistic", _frail_at_entry(**{name: "frail", status: "died"}), outcome=name, terms=["age"])
+    assert not {"unequal_follow_up", "time_to_event"} & {each.code for each in result.notices}
+
+
+def test_a_status_is_known_by_its_name_and_otherwise_only_asked_about():
+    named = run("logistic", _frail_at_entry(diabetes="frail", deces="died"), outcome="deces", terms=["age"])
+    assert notice(named, "unequal_follow_up").level == "warning"
+    unnamed = run("logistic", _frail_at_entry(x7="died"), outcome="x7", terms=["age"])
+    asked = notice(unnamed, "time_to_event")
+    assert (asked.level, asked.actions[0].options.time) == ("info", "futime")

@@ -125,7 +125,8 @@ def test_the_methods_tell_the_corrections_and_formulas_of_the_variables_analysed
 
     said = words(methods((*project.steps, *more[:2])), end="Results")
     assert "10 values were corrected or set to missing (Mother’s weight: 7, Mother’s age: 3)." in said
-    assert "Mother’s weight was computed as “lwt * 0.4536”." in said and "cutting Mother’s age at 20 and 30." in said
+    assert "Mother’s weight (kg) was computed as “Mother’s weight (lb) × 0.4536”." in said
+    assert "cutting Mother’s age at 20 and 30." in said
     assert "unused" not in said and "Premature" not in said
     report = methods((*project.steps, *more))
     assert "Mother’s weight was derived from" in words(report)

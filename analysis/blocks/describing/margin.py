@@ -18,7 +18,7 @@ MARGIN_METHOD = msg(
 def margin_sentence(name: Text, difference: Estimate, margin: float, worse: Worse, style: str) -> Message:
     bound, limit = (margin, difference.high) if worse == "higher" else (-margin, difference.low)
     said = {"name": name, "difference": with_interval(difference, style), "margin": number(bound, style)}
-    if style == "percent":
+    if style == "points":
         said |= {"difference": in_points(difference), "margin": number(100 * bound, "short")}
     if limit < bound if worse == "higher" else limit > bound:
         return msg("“{name}” was non-inferior: the difference was {difference}, for a margin of {margin}.", **said)

@@ -32,16 +32,17 @@ def with_interval(found: Estimate, style: str) -> Message:
     return value if isnan(found.low) else msg("{value} (95% CI {low} to {high})", value=value, low=low, high=high)
 
 
+def points(difference: float) -> Message:
+    # In French, the plural starts at 2.
+    n = 2 if abs(difference) >= 0.0195 else 1
+    return plural("{value:points} percentage points", "{value:points} percentage points", n, value=difference)
+
+
 def in_points(found: Estimate, p: float | None = None) -> Message:
-    """A difference of two percentages, which “15%” would let one read as a relative change."""
-    value, low, high = (number(100 * each, "z.1f") for each in (found.value, found.low, found.high))
-    limits = msg("95% CI {low} to {high}", low=low, high=high)
-    return plural(
-        "{value} percentage points ({limits})",
-        "{value} percentage points ({limits})",
-        # In French, the plural starts at 2.
-        2 if abs(found.value) >= 0.0195 else 1,
-        value=value,
+    limits = msg("95% CI {low} to {high}", low=number(found.low, "points"), high=number(found.high, "points"))
+    return compose(
+        "{value} ({limits})",
+        value=points(found.value),
         limits=limits if p is None else with_semicolons([limits, compose("p {p:p_is}", p=p)]),
     )
 

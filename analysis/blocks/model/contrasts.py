@@ -146,10 +146,10 @@ def _risk_rows(
 ) -> list[dict[str, Any]]:
     ratio, gap = _log_risk_ratio(model, [averages]), (averages.first - averages.second)[None]
     difference = _for_few_events(model, averages, model.delta(gap[:, 0], gap[:, 1:]))
+    style = "points" if model.outcome.prediction_style == "percent" else model.outcome.prediction_style
     rows = [
         _row(titles[0], "ratio", *np.exp([ratio.value[0], ratio.low[0], ratio.high[0]])) | {"p": ratio.p[0]},
-        _row(titles[1], model.outcome.prediction_style, difference.value[0], difference.low[0], difference.high[0])
-        | {"p": difference.p[0]},
+        _row(titles[1], style, difference.value[0], difference.low[0], difference.high[0]) | {"p": difference.p[0]},
     ]
     is_risk = isinstance(model.outcome, YesNo) and not isinstance(model.outcome, Share)
     if is_risk and set(model.design.codings) - set(comparison.first) - set(comparison.held):

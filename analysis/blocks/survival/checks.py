@@ -8,9 +8,9 @@ import numpy as np
 from analysis.blocks.building.links import open_as
 from analysis.core.options import Action, Value, changed
 from analysis.core.text import Text, msg
-from analysis.data.follow_up import follow_up_sources, follow_up_with, rule_of
+from analysis.data.follow_up import DEATH, follow_up_sources, follow_up_with, rule_of
 from analysis.data.levels import censoring_levels
-from analysis.data.names import is_named_like
+from analysis.data.names import is_named_like, words_of
 from analysis.data.table import Column, Kind, Table
 from analysis.design.matrix import term_variables
 from analysis.design.sample import Sample
@@ -24,6 +24,10 @@ from analysis.results.result import Notice
 MOST_BUTTONS = 4
 WAITING = "wait waiting delay delai attente onset time temps day days jour jours month months mois tx txtime"
 FOLLOW_UP = "time futime fu followup follow suivi recul survie survival surv os pfs dfs"
+EVENT = f"{DEATH} vital event evenement evt relapse rechute recurrence recidive progression censored censure cens"
+BEFORE_ENTRY = "prior previous past history baseline family atcd antecedent antecedents anterieur anterieure familial"
+# In standard errors; and the most values that a status has.
+CLEARLY_SHORTER, MOST_ENDS = 2, 5
 # Nearly all the rows; and the share of the exposed's time before exposure that can no longer be ignored.
 NEARLY_ALL, IMMORTAL_SHARE = 0.9, 0.02
 # The follow-up of those without the event varies if its ninth decile is this many times its first.
@@ -136,8 +140,9 @@ def censoring_notices(table: Table, sample: Sample, outcome: Outcome, options: M
         return (Action(label, changed(options.setting("model", "cox"), **keys)),)
 
     def analysed(column: Column) -> Floats:
-        return column.numbers[table.rows.searchsorted(sample.table.rows)]
+        return column.numbers[rows]
 
+    rows = table.rows.searchsorted(sample.table.rows)
     if defined := follow_up_with(table, options.outcome):
         clock, is_censored = table[defined["time"]], analysed(table[defined["outcome"]]) == 0
         if options.outcome == clock.name and is_censored.any():
@@ -149,27 +154,61 @@ def censoring_notices(table: Table, sample: Sample, outcome: Outcome, options: M
         return
     if not outcome.has_two_values:
         return
-    for column in table.columns:
-        if column.kind is not Kind.CONTINUOUS or column.name in sample.table or column.unread is not None:
-            continue
-        if is_named_like(column, FOLLOW_UP) and (times := _cut_short(analysed(column), outcome.values > 0)) is not None:
-            actions = to_cox(time=column.name)
-            if _varies(times):
-                yield _unequal(column, times, actions)
-            else:
-                finding = msg("“{name}” seems to give the time to this event.", name=column.title_with_unit)
-                why = msg("A yes or no leaves out when it happened. Cox’s regression uses that too.")
-                yield Notice("time_to_event", finding, why, "info", actions)
-            return
+    has_event, status = outcome.values > 0, table[options.outcome]
+    clocks = {
+        column: _shortening(analysed(column), has_event)
+        for column in table.columns
+        if column.kind is Kind.CONTINUOUS and column.name not in sample.table and column.unread is None
+        if is_named_like(column, FOLLOW_UP)
+    }
+    if max(clocks.values(), default=0) <= CLEARLY_SHORTER:
+        return
+    clock = max(clocks, key=clocks.__getitem__)
+    times, actions = analysed(clock), to_cox(time=clock.name)
+    if not _is_named_as_event(status):
+        # Whatever predicts death goes with a shorter follow-up too, even if it was known at entry.
+        others = (
+            each.take(rows).as_categorical() for each in table.columns if each is not status and _has_few_values(each)
+        )
+        if not any(_ends_follow_up(each, times, clocks[clock]) for each in others):
+            finding = msg("“{time}” is shorter where “{name}” occurs.", time=clock.title_with_unit, name=status.title)
+            why = msg(
+                "If this event ends the follow-up, use Cox’s regression, which allows for each patient’s time. If it "
+                "was known at entry, keep this model."
+            )
+            yield Notice("time_to_event", finding, why, "info", actions)
+    elif _varies(without := times[~has_event & (times >= 0)]):
+        yield _unequal(clock, without, actions)
+    else:
+        finding = msg("“{name}” seems to give the time to this event.", name=clock.title_with_unit)
+        why = msg("A yes or no leaves out when it happened. Cox’s regression uses that too.")
+        yield Notice("time_to_event", finding, why, "info", actions)
 
 
-def _cut_short(times: np.ndarray, has_event: np.ndarray) -> np.ndarray | None:
-    """The times of those without the event, if events cut this duration short, as they do only follow-up."""
+def _is_named_as_event(column: Column) -> bool:
+    """“Vital status” is, unlike “smoking status” or “previous relapse”."""
+    is_status = any(words_of(title) in (["status"], ["statut"]) for title in (column.name, column.label))
+    return is_status or (is_named_like(column, EVENT) and not is_named_like(column, BEFORE_ENTRY))
+
+
+def _has_few_values(column: Column) -> bool:
+    is_coded = column.kind in (Kind.CATEGORICAL, Kind.CONTINUOUS) and column.unread is None
+    return is_coded and 1 < len(np.unique(column.values[column.present][:SCANNED_ROWS])) <= MOST_ENDS
+
+
+def _ends_follow_up(column: Column, times: Floats, rival: float) -> bool:
+    """Whether it is a likelier status for these times than one that shortens them by `rival`."""
+    each_value = (_shortening(times, column.codes == code) for code in range(len(column.levels)))
+    return _is_named_as_event(column) or max(each_value, default=0) > rival + 1e-6
+
+
+def _shortening(times: np.ndarray, has_event: np.ndarray) -> float:
+    """By how many standard errors the duration is shorter for those with the event."""
     events, others = (part[part >= 0] for part in (times[has_event], times[~has_event]))
     if len(events) + len(others) < NEARLY_ALL * len(times) or not (len(events) and len(others)):
-        return None
+        return 0
     noise = np.sqrt(np.nanvar(times) * (1 / len(events) + 1 / len(others)))
-    return others if others.mean() - events.mean() > 2 * noise else None
+    return float((others.mean() - events.mean()) / noise) if noise else 0
 
 
 def _varies(times: np.ndarray) -> bool:

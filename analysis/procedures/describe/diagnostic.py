@@ -223,7 +223,7 @@ def _comparison_table(tests: list[_Tested], gaps: list[list[tuple[Estimate, floa
     rows = []
     for each, own in zip(tests[1:], gaps, strict=True):
         cells = (
-            measure_row(name, gap, "percent") | {"p": p}
+            measure_row(name, gap, "points") | {"p": p}
             for name, (gap, p) in zip((SENSITIVITY, SPECIFICITY), own, strict=True)
         )
         rows += under_heading("measure", msg("{a} against {b}", a=each.name, b=tests[0].name), cells)

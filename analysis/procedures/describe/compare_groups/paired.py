@@ -117,7 +117,7 @@ def _several(shown: Result, pairs: Pairs, options: CompareOptions) -> Result:
 
 def _answers_row(later: Floats, earlier: Floats) -> Row:
     found, p = contingency.paired_answers(later, earlier)
-    return {"test": wording.EXACT_MCNEMAR, **shared.limits_row(found), "p": p, STYLE: "percent"}
+    return {"test": wording.EXACT_MCNEMAR, **shared.limits_row(found), "p": p, STYLE: "points"}
 
 
 def _answers(shown: Result, pairs: Pairs, options: CompareOptions) -> Result:
@@ -133,7 +133,7 @@ def _answers(shown: Result, pairs: Pairs, options: CompareOptions) -> Result:
     )
     if len(names) == 2:
         test, p, brackets = wording.EXACT_MCNEMAR, rows[0]["p"], plots.bracket(0, 1, rows[0]["p"])
-        more = list(shared.margin_sentences(names[1], rows[0], "percent", options))
+        more = list(shared.margin_sentences(names[1], rows[0], "points", options))
         methods = (MARGIN_METHOD,) if more else ()
     else:
         shared.require_no_margin(options)

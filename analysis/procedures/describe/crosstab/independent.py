@@ -66,7 +66,7 @@ def association_result(shown: Result, counts: Counts, options: CrosstabOptions) 
     if options.margin is not None and comparisons:
         for each in comparisons:
             difference = contingency.risk_difference(each.strata)
-            lines.append(margin_sentence(each.exposed, difference, options.margin, options.worse, "percent"))
+            lines.append(margin_sentence(each.exposed, difference, options.margin, options.worse, "points"))
         methods.append(MARGIN_METHOD)
     tables = count_tables(counts, options.percentages, wording.test_note(test, p))
     sections = [Section(msg("Counts"), (Sentences("reading", tuple(lines)), *tables, *_chart(counts, p)))]

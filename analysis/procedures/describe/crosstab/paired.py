@@ -55,7 +55,7 @@ def paired_result(shown: Result, counts: Counts, options: CrosstabOptions) -> Re
         details += _measures(counts, difference, gained, lost)
         methods.append(PAIRED_SHARES_METHOD)
         if options.margin is not None:
-            lines.append(margin_sentence(counts.columns.name, difference, options.margin, options.worse, "percent"))
+            lines.append(margin_sentence(counts.columns.name, difference, options.margin, options.worse, "points"))
             methods.append(MARGIN_METHOD)
     sections = (
         Section(msg("Counts"), (Sentences("reading", tuple(lines)), *lead)),
@@ -90,7 +90,7 @@ def _measures(counts: Counts, difference: Estimate, gained: float, lost: float) 
         msg("“{event}”: {a} against {b}", event=counts.event_title, a=counts.columns.name, b=counts.rows.name),
         MEASURE_FIELDS,
         [
-            measure_row(name, difference, "percent"),
+            measure_row(name, difference, "points"),
             measure_row(msg("Paired odds ratio"), contingency.paired_odds_ratio(gained, lost), "ratio"),
         ],
         msg(
@@ -99,4 +99,4 @@ def _measures(counts: Counts, difference: Estimate, gained: float, lost: float) 
         ),
     )
     wald = contingency.wald_paired_difference(gained, lost, counts.pooled.sum())
-    return measures, wald_table([measure_row(name, wald, "percent")])
+    return measures, wald_table([measure_row(name, wald, "points")])

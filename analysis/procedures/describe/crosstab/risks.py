@@ -24,7 +24,7 @@ RISK_RATIO, ODDS_RATIO, RISK_DIFFERENCE = msg("Risk ratio"), msg("Odds ratio"), 
 MEASURES = (
     (RISK_RATIO, contingency.risk_ratio, "ratio"),
     (ODDS_RATIO, contingency.odds_ratio, "ratio"),
-    (RISK_DIFFERENCE, contingency.risk_difference, "percent"),
+    (RISK_DIFFERENCE, contingency.risk_difference, "points"),
 )
 # A relative change that matters: of the odds ratio over the risk ratio, or on adjustment.
 NOTABLE = 0.1
@@ -133,7 +133,7 @@ def wald_table(rows: list[Row]) -> ResultTable:
 
 
 def wald_rows(comparisons: list[AgainstReference]) -> list[Row]:
-    return [measure_row(each.title, contingency.wald_difference(each.strata), "percent") for each in comparisons]
+    return [measure_row(each.title, contingency.wald_difference(each.strata), "points") for each in comparisons]
 
 
 def risk_slope(counts: Counts) -> float:

@@ -25,7 +25,7 @@ from analysis.procedures.describe.crosstab.risks import (
 from analysis.results.fields import MEASURE_FIELDS, N, interval
 from analysis.results.figure import Figure
 from analysis.results.result import Block, Notice
-from analysis.results.table import STRONG, Absent, Field, ResultTable
+from analysis.results.table import STRONG, Absent, Field, ResultTable, titled_in_points
 
 ADJUSTED = msg("Adjusted (Mantel–Haenszel)")
 
@@ -69,10 +69,10 @@ def _stratum_row(title: Text, strata: Floats) -> Row:
 
 
 def _stratum_table(comparison: AgainstReference, rows: list[Row]) -> ResultTable:
-    fields = (
-        Field(key, msg("{measure} (95% CI)", measure=title), style, beside=interval(style, f"{key}_"))
-        for key, (title, _, style) in zip(("rr", "or", "rd"), MEASURES, strict=True)
-    )
+    fields = []
+    for key, (name, _, style) in zip(("rr", "or", "rd"), MEASURES, strict=True):
+        heading = msg("{measure} (95% CI)", measure=titled_in_points(name) if style == "points" else name)
+        fields.append(Field(key, heading, style, beside=interval(style, f"{key}_")))
     help = msg(
         "If the strata agree with each other but not with the crude figure, the stratifying variable is a confounder. "
         "If they disagree with each other, it modifies the effect."

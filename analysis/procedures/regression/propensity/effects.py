@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from analysis.blocks.describing.groups import Groups
+from analysis.blocks.describing.wording import points
 from analysis.blocks.model.e_value import EValue
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE
 from analysis.blocks.model.propensity_wording import group_names
 from analysis.blocks.survival.curves import GroupCurves
-from analysis.core.text import Text, compose, joined, msg, plural, with_semicolons
+from analysis.core.text import Text, compose, joined, msg, number, with_semicolons
 from analysis.models.counted import Rate
 from analysis.models.propensity.study import Found, Study
 from analysis.models.time_to_event import Hazard
@@ -65,7 +66,9 @@ def _row(study: Study, found: Found) -> dict[str, Any]:
     assert study.outcome is not None
     style = study.outcome.effect_style(found.low, found.high, measure.scale == "log" and not is_group)
     row = {"measure": title, "estimate": found.value, "se": found.se, "low": found.low, "high": found.high}
-    row |= {STYLE: "percent" if measure.is_percent else style} | ({} if is_group else {"p": found.p, "df": found.df})
+    if measure.is_percent:
+        style = "percent" if is_group else "points"
+    row |= {STYLE: style} | ({} if is_group else {"p": found.p, "df": found.df})
     if study.sample.imputed is not None and not is_group:
         row["missing_information"] = compose("{share:.0%}", share=found.missing_information)
     return row
@@ -76,9 +79,7 @@ def _written(study: Study, found: Found) -> dict[str, Any]:
     measure, figures = found.measure, (found.value, found.low, found.high)
     if not measure.is_percent or measure.scale == "log":
         return study.outcome.written(*figures, measure.scale == "log")
-    value, low, high = (compose("{x:z.1f}", x=100 * one) for one in figures)
-    points = plural("{value} percentage point", "{value} percentage points", round(100 * found.value, 1), value=value)
-    return {"value": points, "low": low, "high": high}
+    return {"value": points(found.value), "low": number(found.low, "points"), "high": number(found.high, "points")}
 
 
 def _quoted(study: Study, found: Found, *, with_p: bool) -> Text:
