@@ -183,7 +183,16 @@ class Design:
 
     def containing(self, term: Product) -> list[Product]:
         """The interactions that a term is part of. While there are any, it is neither tested nor removed."""
-        return [other for other in self.terms if len(other) > len(term) and set(term) < set(other)]
+        return [other for other in self._terms_with.get(term[0], ()) if set(term) < set(other)]
+
+    @cached_property
+    def _terms_with(self) -> dict[str, list[Product]]:
+        """Searching all the terms for each variable would take the square of their number."""
+        found: dict[str, list[Product]] = {}
+        for term in self.terms:
+            for name in term:
+                found.setdefault(name, []).append(term)
+        return found
 
     def modifiers(self, name: str) -> list[str]:
         """The variables on which this one's effect depends."""
@@ -195,7 +204,7 @@ class Design:
 
     def difference(self, first: Profile, second: Profile) -> Floats:
         """The contrast between two profiles, which need set only the variables that differ and their modifiers."""
-        terms = [term for term in self.terms if all(name in first for name in term)]
+        terms = {term for name in first for term in self._terms_with.get(name, ()) if first.keys() >= set(term)}
         return self._restrict(self._all_columns(first, terms) - self._all_columns(second, terms), intercept=0)
 
     def contributions(self, terms: Iterable[Product], profile: Profile, coefficients: Floats, count: int) -> Floats:

@@ -22,7 +22,7 @@ EXACTLY_COLLINEAR = 1e-11
 
 
 def block_rows(width: int) -> int:
-    return max(512, width, BLOCK_CELLS // max(1, width))
+    return max(512, BLOCK_CELLS // max(1, width))
 
 
 def row_blocks(x: Floats) -> Iterator[slice]:
@@ -69,16 +69,16 @@ def inverse(matrix: Floats) -> Floats:
     scale = np.sqrt(np.diag(matrix))
     if not (np.isfinite(matrix).all() and scale.all()):
         raise np.linalg.LinAlgError("The matrix is not positive definite")
-    root = _lower_inverse(np.linalg.cholesky(matrix / np.outer(scale, scale))) / scale
+    root = lower_inverse(np.linalg.cholesky(matrix / np.outer(scale, scale))) / scale
     return root.T @ root
 
 
-def _lower_inverse(lower: Floats) -> Floats:
+def lower_inverse(lower: Floats) -> Floats:
     """A large triangle is taken by halves: numpy would not use its zeros, nor stop for Cancel."""
     half = len(lower) // 2
     if half < 32:
         return np.asarray(np.linalg.inv(lower), np.float64)
-    top, bottom = _lower_inverse(lower[:half, :half]), _lower_inverse(lower[half:, half:])
+    top, bottom = lower_inverse(lower[:half, :half]), lower_inverse(lower[half:, half:])
     corner = -bottom @ lower[half:, :half] @ top
     checkpoint()
     return np.block([[top, np.zeros_like(corner.T)], [corner, bottom]])

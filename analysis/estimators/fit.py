@@ -99,5 +99,6 @@ class Fit:
 
 def widened(coefficients: Floats, covariance: Floats, kept: np.ndarray) -> tuple[Floats, Floats]:
     """Estimates of the kept columns, with zeros for the others."""
-    placing = np.eye(len(kept))[:, kept]
-    return placing @ coefficients, placing @ covariance @ placing.T
+    wide, square = np.zeros(len(kept)), np.zeros((len(kept), len(kept)))
+    wide[kept], square[np.ix_(kept, kept)] = coefficients, covariance
+    return wide, square

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, gram, inverse, over_blocks, row_blocks, row_quadratic
 from analysis.estimators.fit import Test
 from analysis.estimators.least_squares import LeastSquaresFit
@@ -62,11 +63,14 @@ def koenker_tests(
     # Residuals of one size, as when every group has two equal rows apart, leave only rounding here.
     if not variance > 1e-20 * (residuals @ residuals / len(residuals)) ** 2:
         variance = np.nan
-    explained = ((rows @ products, rows @ cross @ rows.T) for rows in directions)
-    return [
-        Test(float(pull @ inverse(own) @ pull / variance) if own.any() else np.nan, len(pull))
-        for pull, own in explained
-    ]
+
+    def test(rows: Floats) -> Test:
+        checkpoint()
+        used = np.flatnonzero(rows.any(axis=0))
+        pull, own = rows @ products, rows[:, used] @ cross[np.ix_(used, used)] @ rows[:, used].T
+        return Test(float(pull @ inverse(own) @ pull / variance) if own.any() else np.nan, len(pull))
+
+    return list(map(test, directions))
 
 
 def leverage_test(x: Floats, fit: LeastSquaresFit) -> Test:
@@ -93,7 +97,9 @@ def square_tests(x: Floats, fit: LeastSquaresFit, columns: Sequence[int]) -> lis
 
 def generalised_vifs(cross: Floats, terms: Iterable[NDArray[np.intp]], reported: Floats) -> list[float]:
     """Fox and Monette's, for the slopes `reported @ coefficients`, from the centred X'X and each term's columns."""
-    back = np.linalg.inv(reported)
-    covariance, precision = reported @ inverse(cross) @ reported.T, back.T @ cross @ back
+    covariance, precision = inverse(cross), cross
+    if (reported != np.eye(len(reported))).any():
+        back = np.linalg.inv(reported)
+        covariance, precision = reported @ covariance @ reported.T, back.T @ cross @ back
     blocks = (np.ix_(columns, columns) for columns in terms)
     return [float(np.exp(np.linalg.slogdet(covariance[at])[1] + np.linalg.slogdet(precision[at])[1])) for at in blocks]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.progress import checkpoint
-from analysis.estimators.algebra import Floats, gram, independent_columns, inverse, row_blocks
+from analysis.estimators.algebra import Floats, gram, independent_columns, inverse, lower_inverse, row_blocks
 from analysis.estimators.fit import Test
 from analysis.estimators.grouping import Runs
 
@@ -162,7 +162,7 @@ def _inverse_root(information: Floats) -> Floats:
     kept = independent_columns(information)[0]
     scale = np.sqrt(information.diagonal()[kept])
     lower = np.linalg.cholesky(information[np.ix_(kept, kept)] / np.outer(scale, scale))
-    return np.eye(len(kept))[:, kept] @ (np.linalg.inv(lower) / scale).T
+    return np.eye(len(kept))[:, kept] @ (lower_inverse(lower) / scale).T
 
 
 def _bias_reduced(

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.core.errors import Refusal
 from analysis.core.progress import checkpoint
 from analysis.core.text import msg
+from analysis.estimators.algebra import lower_inverse
 from analysis.estimators.mixed.components import ConditionalModes
 from analysis.estimators.mixed.structure import Structure
 from analysis.estimators.mixed.taylor import Sums, TaylorExpansion
@@ -80,7 +81,7 @@ class ProfiledDeviance:
 
     def _taylor(self, point: np.ndarray) -> TaylorExpansion | None:
         log_determinant, lower = self._factorise(point)
-        weighting = np.linalg.inv(lower) * np.sqrt(self._powers)[:, None]
+        weighting = lower_inverse(lower) * np.sqrt(self._powers)[:, None]
         sums = self.equations.sums(self.structure.cov_factors(point), weighting)
         return None if sums is None else TaylorExpansion.of(self.structure.joined(point), log_determinant, lower, sums)
 
@@ -103,7 +104,7 @@ class ProfiledDeviance:
         return np.linalg.solve(lower[:-1, :-1].T, lower[-1, :-1])
 
     def covariance(self, point: np.ndarray) -> np.ndarray:
-        inverse = np.linalg.inv(self._factorise(point)[1][:-1, :-1])
+        inverse = lower_inverse(self._factorise(point)[1][:-1, :-1])
         return self.residual_variance(point) * inverse.T @ inverse
 
 

@@ -9,6 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.core.progress import checkpoint
+from analysis.estimators.algebra import lower_inverse
+
 Sums = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Over the groups: of P, of P⊗(DE'ED' − P/2) and of D⊗D, with all groupings' effects in a row."""
 
@@ -43,15 +46,16 @@ class TaylorExpansion:
 
     def derivatives(self, steps: np.ndarray, powers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The gradient and Hessian of log |V| + Σ powers · log(diagonal of `lower`²), along these changes of F."""
-        count, inverse = len(steps), np.linalg.inv(self.lower)
+        count, inverse = len(steps), lower_inverse(self.lower)
         half = steps @ self.cov_factor.T
         changes = (half + half.swapaxes(1, 2)).reshape(count, -1)
         pull = (self.slopes - self.product_slopes @ ((inverse.T * powers) @ inverse).ravel()).reshape(
             self.cov_factor.shape
         )
-        whitened = (inverse @ (changes @ self.product_slopes).reshape(count, *inverse.shape) @ inverse.T).reshape(
-            count, -1
-        )
+        whitened = changes @ self.product_slopes
+        for change in whitened:
+            checkpoint()
+            change[:] = (inverse @ change.reshape(inverse.shape) @ inverse.T).ravel()
         # An entry of M belongs to the later of its two columns in the Cholesky factor.
         shares = powers[np.maximum.outer(*[np.arange(len(powers))] * 2)].ravel()
         half_hessian = (

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.parallel import in_parallel
-from analysis.estimators.algebra import Floats, gram
+from analysis.estimators.algebra import Floats, gram, over_blocks
 from analysis.estimators.newton import Evaluation, longest_move
 from analysis.estimators.separation import separated_rows
 from analysis.estimators.survival.risk_sets import Mask, RiskSets, sums_by
@@ -202,7 +202,11 @@ class Point:
         if scale is not None:
             whole, spared = whole * scale, spared * scale
         expected = self.expected if scale is None else self._expected(scale)
-        return gram(self.partial.x, np.maximum(expected, 0)) - whole @ at_risk.T + spared @ failing.T
+
+        def of_slots(slots: slice) -> tuple[Floats]:
+            return (whole[:, slots] @ at_risk[:, slots].T - spared[:, slots] @ failing[:, slots].T,)
+
+        return gram(self.partial.x, np.maximum(expected, 0)) - over_blocks(whole.T, of_slots)[0]
 
     def schoenfeld(self, rows: NDArray[np.intp]) -> Floats:
         """These events by columns."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from analysis.blocks.survival.times import time_axis
 from analysis.core.text import Text, msg
 from analysis.design.sample import Members
-from analysis.estimators.algebra import Floats, largest, row_blocks
+from analysis.estimators.algebra import Floats, largest, row_blocks, row_quadratic
 from analysis.estimators.lowess import lowess
 from analysis.models.families.cox import CoxModel, hazard_of
 from analysis.results.figure import Axis, Figure, Line, Panels, Points, Rule
@@ -104,7 +104,7 @@ def influence_blocks(model: CoxModel) -> tuple[Block, ...]:
         last = last[np.argsort(outcome.owners[last])]
         members, time = members.take(last), time[last]
     reported = design.reported[fit.kept]
-    to_changes = (reported @ fit.bread)[:, fit.kept] / np.sqrt(np.diag(reported @ fit.covariance @ reported.T))[:, None]
+    to_changes = (reported @ fit.bread)[:, fit.kept] / np.sqrt(row_quadratic(reported, fit.covariance))[:, None]
     sizes = np.concatenate([np.abs(to_changes @ scores[rows].T).max(axis=0) for rows in row_blocks(scores)])
     top, titles = largest(sizes, LISTED), [design.coefficients[at].title for at in np.flatnonzero(fit.kept)]
     rows = [
