@@ -146,7 +146,7 @@ def test_which_result_is_positive_is_read_or_asked():
     assert column(run("diagnostic", table, tests=["test"], outcome="ill")["accuracy"], "estimate")[:2] == [1, 0.5]
     with pytest.raises(Refusal, match="Which value") as asked:
         run("diagnostic", table, tests=["other"], outcome="ill")
-    assert "for: A." in render(run("diagnostic", table, **to_json(asked.value.replies[1].options)).facts[1])
+    assert "for other: A." in render(run("diagnostic", table, **to_json(asked.value.replies[1].options)).facts[1])
     with pytest.raises(Refusal, match="only two values") as asked:
         run("biomarker", replace(table), marker="test", outcome="ill", event="pos")
     (reply,) = asked.value.replies

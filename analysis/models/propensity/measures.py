@@ -17,7 +17,7 @@ from analysis.estimators.weighting import Mask, weighted_ratio
 from analysis.models.counted import Count
 from analysis.models.covariance import bread_and_scores
 from analysis.models.fitted import with_own_errors
-from analysis.models.outcome import Outcome
+from analysis.models.outcome import Measured, Outcome
 from analysis.models.spec import ModelSpec
 from analysis.models.time_to_event import Hazard
 from analysis.models.yes_no import YesNo
@@ -37,12 +37,12 @@ class Measure:
     heading: Text | None = None
 
 
-Measured = tuple[Measure, float, Floats]
+Reading = tuple[Measure, float, Floats]
 
 
 def measures(
     spec: ModelSpec, sample: Sample, outcome: Outcome, treated: Mask, weights: Floats, horizon: float | None
-) -> Iterator[Measured]:
+) -> Iterator[Reading]:
     """`spec` has the treatment as its one term. Risks over time are read at `horizon`, if there is one."""
     groups, ones = (weights * treated, weights * ~treated), np.ones(len(weights))
 
@@ -67,7 +67,7 @@ def measures(
             found = _compared(means(share.values), msg("Share"), msg("Difference in shares"))
             heading = msg("{name}: {level}", name=outcome.title, level=share.title)
             yield from ((replace(measure, heading=heading), value, slopes) for measure, value, slopes in found)
-    else:
+    elif isinstance(outcome, Measured):
         scale: Literal["log", "plain"] = "log" if outcome.is_multiplicative else "plain"
         first_mean, second_mean = means(outcome.values)
         yield Measure("treated", outcome.prediction_title, scale), *first_mean
@@ -77,7 +77,7 @@ def measures(
 
 def _compared(
     groups: list[tuple[float, Floats]], title: Text, difference: Text, scale: Literal["share", "rate"] = "share"
-) -> Iterator[Measured]:
+) -> Iterator[Reading]:
     (first, own), (second, other) = groups
     yield Measure("treated", title, scale, scale == "share"), first, own
     yield Measure("control", title, scale, scale == "share"), second, other
@@ -92,7 +92,7 @@ def _risk_at(outcome: Hazard, weights: Floats, horizon: float) -> tuple[float, F
 
 def _own_effects(
     spec: ModelSpec, sample: Sample, outcome: Outcome, treated: Mask, weights: Floats
-) -> Iterator[Measured]:
+) -> Iterator[Reading]:
     """From the outcome's model, weighted, with the treatment alone."""
     (name,), kept = spec.terms, weights > 0
     assert isinstance(name, str)
