@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
 from analysis.core.text import Message, Text, compose, first_few, joined, msg, plural, render
-from analysis.data.levels import event_index
+from analysis.data.levels import event_index, truth_of
 from analysis.data.names import is_named_like, words_of
 from analysis.data.steps import FollowUp, TimeUnit
 from analysis.data.table import Column, Kind, Level, Table
@@ -38,6 +38,7 @@ START = (
 )
 DEATH = "death died dead dod deces dc dcd decede mort"
 LAST_NEWS = "last derniere dernieres dernier nouvelles news contact followup fu suivi"
+_ORIGINS = "diagnosis diagnostic surgery chirurgie operation intervention"
 MOST_ROWS_NAMED = 6
 # The longest follow-up, in days, that reads well in each unit.
 _READS_WELL: dict[TimeUnit, float] = {"days": 120, "months": 6 * 365.25, "years": np.inf}
@@ -59,7 +60,8 @@ SNAGS = {
     "backwards": Snag(msg("Follow-up ends before it starts"), {"leave_out": _LEAVE_OUT}),
     "undated": Snag(msg("An event has no date"), {"last": msg("Date it at the last news"), "leave_out": _LEAVE_OUT}),
     "denied": Snag(
-        msg("An event has a date, but the status denies it"), {"keep": msg("Trust the date"), "leave_out": _LEAVE_OUT}
+        msg("An event has a date, but the status denies it"),
+        {"compete": msg("A competing cause"), "keep": msg("Trust the date"), "leave_out": _LEAVE_OUT},
     ),
     "revived": Snag(
         msg("Death comes before the last news"), {"keep": msg("Trust the date of death"), "leave_out": _LEAVE_OUT}
@@ -107,10 +109,27 @@ def event_name(date: Column) -> Text:
     return name[0].upper() + name[1:]
 
 
+def has_causes(rule: FollowUp, table: Table) -> bool:
+    """Whether one date serves the event and its competitors, which the status tells apart. Nobody dies twice."""
+    if len(rule.events) != 1 or not rule.status or not all(name in table for name in (*rule.events, rule.status)):
+        return False
+    return rule.denied == "compete" or (bool(rule.competing) and is_death(table[rule.events[0]]))
+
+
+def _cause(rule: FollowUp, table: Table) -> Text:
+    status = table[rule.status].as_categorical()
+    level = next((each for each in status.levels if rule.event is not None and each.is_named(rule.event)), None)
+    if level is None or truth_of(level):
+        return status.title
+    return level.title if isinstance(level.name, str) else compose("{a} = {b}", a=status.title, b=level.title)
+
+
 def endpoint_name(rule: FollowUp, table: Table) -> Text:
     if not rule.events:
         return msg("Death") if is_death(table[rule.status]) else msg("Event")
     *first, last = (event_name(table[name]) for name in rule.events)
+    if has_causes(rule, table):
+        return compose("{name} ({cause})", name=last, cause=_cause(rule, table))
     return msg("{first} or {last:inline}", first=first, last=last) if first else last
 
 
@@ -131,11 +150,11 @@ def forgotten_deaths(rule: FollowUp, table: Table) -> Column | None:
 def guessed_rule(table: Table) -> FollowUp:
     """From the names of the dates, for the user to confirm."""
     dates = [column for column in table.columns if column.kind is Kind.DATE]
-    start, death, last = (
+    start, origin, death, last = (
         next((column.name for column in dates if is_named_like(column, words)), "")
-        for words in (f"{START} diagnosis diagnostic", DEATH, LAST_NEWS)
+        for words in (START, _ORIGINS, DEATH, LAST_NEWS)
     )
-    return FollowUp(start=start, events=(death,) * (death not in ("", last)), last=last)
+    return FollowUp(start=start or origin, events=(death,) * (death not in ("", last)), last=last)
 
 
 def follow_up_method(rule: FollowUp, table: Table) -> Message:
@@ -154,6 +173,13 @@ def follow_up_method(rule: FollowUp, table: Table) -> Message:
             )
             if ends
             else msg("Follow-up ran from “{start}” to “{last}”.", **said)
+        )
+    if has_causes(rule, table):
+        line = msg(
+            "{line} According to “{status}”, the event was “{event}”; other causes were competing events.",
+            line=line,
+            status=title[rule.status],
+            event=endpoint_name(rule, table),
         )
     if rule.horizon:
         line = msg(
@@ -220,6 +246,9 @@ def ends_of(rule: FollowUp, table: Table) -> Ends:
         status = np.where(
             is_dated, np.where(first == event, 1, 2), said if rule.status and not rule.events else np.maximum(said, 0)
         )
+        if has_causes(rule, table):
+            # Without its cause, the end of follow-up is a missing value.
+            status = np.where(first == event, np.where(said == 0, 1 + (rule.denied == "compete"), said), status)
         # Where only one of the two holds a time of day, days are compared.
         has_hours = all((each % 1 > 0).any() for each in (start, end))
         days = end - start if has_hours else np.floor(end) - np.floor(start)
@@ -255,6 +284,9 @@ def followed(rule: FollowUp, table: Table) -> Column:
 
 
 def _ends_in_words(rule: FollowUp, table: Table) -> tuple[Text, Text, Text]:
+    if has_causes(rule, table) and not rule.rivals:
+        other = msg("{name} (other cause)", name=event_name(table[rule.events[0]]))
+        return msg("Censored"), endpoint_name(rule, table), other
     levels = table[rule.status].as_categorical().levels if rule.status else ()
     said = (level for level in levels if any(map(level.is_named, rule.competing)))
     worded = [
@@ -270,7 +302,9 @@ def _ends_in_words(rule: FollowUp, table: Table) -> tuple[Text, Text, Text]:
 
 
 def _competes(rule: FollowUp) -> bool:
-    return bool(rule.rivals or rule.competing)
+    return bool(rule.rivals or rule.competing) or (
+        rule.denied == "compete" and bool(rule.status) and len(rule.events) == 1
+    )
 
 
 def rule_of(column: Column | None) -> FollowUp | None:

@@ -15,6 +15,9 @@ NO = ("0", "false", "no", "faux", "non")
 _CENSORED = re.compile(r"cens[ou]r|\balive|\bvivant|\ben vie|event.free|\blost\b|perdue? de vue")
 _PRESENCE = {"present": True, "presente": True, "absent": False, "absente": False}
 _NORMALITY = {"abnormal": True, "anormal": True, "anormale": True, "normal": False, "normale": False}
+_WITHOUT = re.compile(r"(?:no|without|sans|aucune?)[ _]|(?:pas|absence) d(?:e |['’])")
+# “Non-survivor” says which is the reference, but not which is the event.
+_NOT = re.compile(rf"{_WITHOUT.pattern}|(?:non|not)[ _-]?")
 STRAY_SHARE = 0.03
 
 
@@ -48,6 +51,15 @@ def tells_presence(level: Level) -> bool:
     return category_key(render(level.title, "en")) in _PRESENCE
 
 
+def _denial(column: Column, negation: re.Pattern[str]) -> int | None:
+    """The level that denies another, as “no relapse” does “relapse”."""
+    words = [searchable(str(level.name)) for level in column.levels]
+    known = set(words)
+    return next(
+        (at for at, word in enumerate(words) if (no := negation.match(word)) and word[no.end() :] in known), None
+    )
+
+
 def reference_index(column: Column, chosen: Value | None = None) -> int:
     """The level chosen; else the declared reference; else 0, false or no; else the control; else the first level."""
     reference = column.reference if chosen is None else chosen
@@ -56,6 +68,7 @@ def reference_index(column: Column, chosen: Value | None = None) -> int:
     found = _find(column, NO)
     if found is None and column.natural:
         found = next((at for at, level in enumerate(column.levels) if is_control(str(level.name))), None)
+        found = _denial(column, _NOT) if found is None else found
     return found or 0
 
 
@@ -73,6 +86,8 @@ def usual_event(column: Column) -> int | None:
     """Also the positive one of two results, which unlike a yes must be named wherever it is counted."""
     if len(column.levels) != 2 or all(truth_of(level) is not None for level in column.levels):
         return default_event(column)
+    if (without := _denial(column, _WITHOUT)) is not None:
+        return 1 - without
     findings = findings_of(column)
     return findings.index(True) if set(findings) == {True, False} else None
 

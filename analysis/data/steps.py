@@ -102,7 +102,7 @@ class FollowUp(Tagged, frozen=True, kw_only=True):
     # The answers to `follow_up.SNAGS`.
     backwards: Literal["ask", "leave_out"] = "ask"
     undated: Literal["ask", "leave_out", "last"] = "ask"
-    denied: Literal["ask", "leave_out", "keep"] = "ask"
+    denied: Literal["ask", "leave_out", "keep", "compete"] = "ask"
     revived: Literal["ask", "leave_out", "keep"] = "ask"
 
 

@@ -10,11 +10,11 @@ from analysis.core.errors import Refusal
 from analysis.core.text import render, set_language
 from analysis.data.browsing import find_cells
 from analysis.data.comparing import worded_as
-from analysis.data.levels import default_event, reference_index
+from analysis.data.levels import default_event, reference_index, usual_event
 from analysis.data.ordering import natural_order
 from analysis.data.questions import open_question
 from analysis.data.reshaping import end_to_end
-from analysis.data.table import Table, make_table
+from analysis.data.table import Column, Kind, Level, Table, make_table
 from tests.data.reading import WARD, answer, cells, column_of, contents, read, typed
 
 SCALES = (
@@ -177,3 +177,20 @@ def test_dates_are_shown_and_sought_as_the_language_writes_them():
 def test_a_name_that_differs_by_case_or_accent_is_suggested():
     with pytest.raises(Refusal, match="Did you mean “Âge”"):
         make_table(Âge=[1])["age"]
+
+
+@pytest.mark.parametrize(
+    ("words", "reference", "event"),
+    [
+        (["event", "no event"], "no event", "event"),
+        (["Infection", "Pas d’infection"], "Pas d’infection", "Infection"),
+        (["Ex-fumeur", "Fumeur", "Non-fumeur"], "Non-fumeur", None),
+        (["Non-survivor", "Survivor"], "Non-survivor", None),
+        (["East", "North"], "East", None),
+    ],
+)
+def test_a_level_that_denies_another_is_the_reference(words, reference, event):
+    levels = tuple(map(Level, words))
+    column = Column("x", Kind.CATEGORICAL, np.arange(len(words), dtype=np.int32), levels, natural=True)
+    assert words[reference_index(column)] == reference
+    assert usual_event(column) == (event and words.index(event))

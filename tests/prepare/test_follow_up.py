@@ -9,7 +9,7 @@ from pytest import approx
 
 from analysis.core.errors import Refusal
 from analysis.core.text import render
-from analysis.data.follow_up import follow_up_method, follow_ups
+from analysis.data.follow_up import follow_up_method, follow_ups, guessed_rule
 from analysis.data.previews import preview
 from analysis.data.sheet import Sheet
 from analysis.data.steps import Derive, EditCells, FollowUp, Rename
@@ -74,3 +74,36 @@ def test_it_follows_corrections_and_renamings_and_a_new_snag_stops_it():
     assert follow_ups(sheet.table) == {"status": {"outcome": "status", "time": "days", "event": 1, "competing": ()}}
     assert sheet.after(EditCells(name="died", rows=(1,), values=(70.0,))).table["days"].numbers[1] == 60
     assert sheet.after(EditCells(name="died", rows=(1,), values=(2.0,))).table["days"].blocked
+
+
+def test_a_date_of_death_and_its_cause_give_competing_events():
+    sheet = ward(
+        inclusion=[10.0] * 4,
+        death=[20, 30, 40, NONE],
+        news=[NONE, NONE, NONE, 50],
+        said=["tumour", "heart", "", ""],
+    )
+    rule = structs.replace(DEATH, status="said", event="tumour")
+    with pytest.raises(Refusal, match="the status denies it"):
+        defined(sheet, rule)
+    for answer in ({"denied": "compete"}, {"competing": ("heart",)}):
+        assert defined(sheet, rule, **answer)[1] == [1, 2, -1, 0]
+        table = sheet.after(*steps(answered := structs.replace(rule, **answer))).table
+        assert [level.label for level in table["status"].levels] == [
+            "Censored",
+            "Death (tumour)",
+            "Death (other cause)",
+        ]
+        assert follow_ups(table)["status"]["competing"] == (2,)
+        assert "other causes were competing events" in render(follow_up_method(answered, table))
+
+
+def test_a_relapse_still_counts_in_a_patient_who_died_later():
+    sheet = ward(inclusion=[10.0] * 4, relapse=[20, 30, NONE, NONE], news=[50.0] * 4, said=[1, 2, 2, 0])
+    assert defined(sheet, DEATH, events=("relapse",), status="said", event=1, competing=(2,))[1] == [1, 1, 2, 0]
+
+
+def test_follow_up_is_guessed_to_start_at_surgery_unless_there_is_an_inclusion():
+    dates = {"date_chirurgie": [1.0] * 4, "death": [9.0] * 4}
+    assert guessed_rule(ward(**dates).table).start == "date_chirurgie"
+    assert guessed_rule(ward(**dates, inclusion=[2.0] * 4).table).start == "inclusion"
