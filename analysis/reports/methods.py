@@ -125,7 +125,7 @@ def _patients(study: Study, cohort: Cohort, rows: Flow) -> Iterator[Text]:
         )
     spare = [step for step, lost in zip(rows.filters, cohort.shared, strict=False) if not lost.removed]
     if copies := sum(step.removed for step in spare if step.cause == DUPLICATE):
-        yield plural("{n} duplicate record was removed.", "{n} duplicate records were removed.", copies)
+        yield plural("Cleaning removed {n} duplicate record.", "Cleaning removed {n} duplicate records.", copies)
     if why := reasons(step for step in spare if step.cause != DUPLICATE):
         yield msg("Some rows were removed with no loss of patients ({reasons}).", reasons=why)
 

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.core.text import Text, msg
 from analysis.design.sample import Flow
 from analysis.reports.captions import how_many, kept_by
-from analysis.reports.flow import Arms, Cohort, FlowChart, flow_charts, reasons
+from analysis.reports.flow import Arms, Cohort, FlowChart, flow_charts, reason, reasons
 from analysis.reports.study import Study
 
 
@@ -28,11 +28,12 @@ class Participants:
         cohort = self.cohort
         start, size = cohort.count(cohort.start), cohort.count(cohort.size)
         if why := reasons(cohort.shared):
+            causes = [reason(step) for step in cohort.shared if step.removed]
             yield msg(
                 "The data held {start}. After the exclusion of {n} ({reasons}), the study included {size}.",
                 start=start,
                 n=cohort.start - cohort.size,
-                reasons=why,
+                reasons=why if len(why) > 1 else causes,
                 size=size,
             )
         else:

@@ -210,3 +210,18 @@ def test_a_wide_table_never_leaves_its_last_column_alone():
         row = WrittenRow(("Age", *["1,234.56"] * count), (False, *[True] * count), 0, False)
         table = WrittenTable("", ("Variable", *["p"] * count), (True, *[False] * count), (row,), ())
         assert all(len(part.table.header) > 2 for part in fit_table(table))
+
+
+@pytest.mark.parametrize(
+    ("events", "named", "unnamed"), [(1, ["Woolf"], ["exact cond"]), (0, ["Koopman", "exact cond"], ["Woolf"])]
+)
+def test_a_rare_event_names_the_intervals_that_the_text_quotes(events, named, unnamed):
+    table = make_table(arm=[0] * 80 + [1] * 80, ill=[1] * events + [0] * (156 - events) + [1] * 4)
+    result = run("crosstab", table, rows="arm", columns="ill")
+    text = methods(Reported(result))
+    assert all(each in text for each in named) and not any(each in text for each in unnamed)
+
+
+def test_a_ratio_and_its_limits_share_their_decimals_in_a_sentence():
+    result = run("crosstab", make_table(arm=[0] * 80 + [1] * 80, ill=[1] + [0] * 158 + [1]), rows="arm", columns="ill")
+    assert "1.00 (95% CI 0.06 to 15.71)" in said(result.main_sentences.lines, "en")

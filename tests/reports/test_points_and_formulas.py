@@ -84,7 +84,7 @@ def manuscript(formula):
 def test_a_manuscript_prints_arithmetic_with_labels():
     text = manuscript("wt / ht^2 < 30")
     assert "bmi was computed as “Weight (kg) / Height (m)^2”." in text
-    assert "Weight (kg) / Height (m)^2 ≥ 30" in text and "wt" not in text
+    assert "Weight (kg) / Height (m)^2 ≥ 30), the study" in text and "wt" not in text
     assert "“Weight (kg) + 1 < 80 and Sex = Man” not met" in manuscript("wt + 1 < 80 and sx = 1")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import isnan
 from typing import Any
 
-from analysis.core.number_format import SIGNIFICANCE
+from analysis.core.number_format import SIGNIFICANCE, ratio_style
 from analysis.core.options import Role
 from analysis.core.text import Message, Text, compose, joined, msg, number, plural, with_semicolons
 from analysis.estimators.fit import Test
@@ -28,6 +28,7 @@ KRUSKAL_WALLIS = msg("Kruskal–Wallis test")
 
 def with_interval(found: Estimate, style: str) -> Message:
     """“1.61 (95% CI 1.06 to 2.44)”, or the estimate alone where it has no interval."""
+    style = ratio_style(found.low, found.high) if style == "ratio" else style
     value, low, high = (number(each, style) for each in (found.value, found.low, found.high))
     return value if isnan(found.low) else msg("{value} (95% CI {low} to {high})", value=value, low=low, high=high)
 

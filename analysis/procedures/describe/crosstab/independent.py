@@ -152,16 +152,21 @@ def _sparse(association: Association) -> Iterator[Notice]:
 
 def _methods(test: Message, comparisons: list[AgainstReference]) -> Iterator[Text]:
     yield wording.test_method(test)
-    # The text quotes the measures of a single comparison only.
-    keys = "measures", *["reading"] * (len(comparisons) == 1)
-    yield from (shown_in(method, *keys) for method in _interval_methods(comparisons))
+    if not comparisons:
+        return
+    is_empty = any(not comparison.crude.all() for comparison in comparisons)
 
+    def named(method: Message, *, is_quoted: bool) -> Message:
+        # The text quotes the measures of a single comparison only, and one odds ratio of its two.
+        return shown_in(method, "measures", *["reading"] * (is_quoted and len(comparisons) == 1))
 
-def _interval_methods(comparisons: list[AgainstReference]) -> Iterator[Message]:
-    if comparisons:
-        yield msg("Risk ratios and odds ratios were given with Katz’s and Woolf’s intervals.")
-        yield NEWCOMBE_METHOD
-    if any(not comparison.crude.all() for comparison in comparisons):
-        yield msg("Where a cell was empty, the ratio of two proportions had Koopman’s score interval.")
+    usual = msg("Risk ratios and odds ratios were given with Katz’s and Woolf’s intervals.")
+    if any(comparison.crude.all() for comparison in comparisons):
+        yield named(usual, is_quoted=True)
+    yield named(NEWCOMBE_METHOD, is_quoted=True)
+    if is_empty:
+        score = msg("Where a cell was empty, the ratio of two proportions had Koopman’s score interval.")
+        yield named(score, is_quoted=True)
     if any(comparison.needs_exact for comparison in comparisons):
-        yield msg("Where a cell held fewer than five patients, the odds ratio also had an exact conditional interval.")
+        exact = msg("Where a cell held fewer than five patients, the odds ratio had an exact conditional interval.")
+        yield named(exact, is_quoted=is_empty)
