@@ -86,7 +86,7 @@ def usual_event(column: Column) -> int | None:
     """Also the positive one of two results, which unlike a yes must be named wherever it is counted."""
     if len(column.levels) != 2 or all(truth_of(level) is not None for level in column.levels):
         return default_event(column)
-    if (without := _denial(column, _WITHOUT)) is not None:
+    if column.natural and (without := _denial(column, _WITHOUT)) is not None:
         return 1 - without
     findings = findings_of(column)
     return findings.index(True) if set(findings) == {True, False} else None

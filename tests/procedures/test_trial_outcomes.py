@@ -40,7 +40,8 @@ def trial(**more):
 
 
 def assert_gives_rates_per_year(action):
-    result = load("count").run(Sheet(trial()).after(*action.steps).table, action.options)
+    step = action.derive("en")
+    result = load("count").run(Sheet(trial()).after(step).table, action.options.setting(action.role, step.name))
     drug = next(row for row in result.main_table.rows if render(row["group"]) == "Drug")
     events, years = EVENTS[TREATED].sum(), DAYS[TREATED].sum() / 365.25
     assert cells(drug, "n", "events", "time", "rate") == approx([30, events, years, events / years])

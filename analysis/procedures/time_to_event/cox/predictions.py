@@ -149,8 +149,8 @@ class Forecast:
             gap = risks - curves[base][1]
             value, se = sign * gap.values[-1], gap.se[-1]
             limits = {"low": value - Z95 * se, "high": value + Z95 * se, "p": two_sided_p(value / se)}
-            name = compose("({a}) − ({b})", a=title, b=curves[base][0])
-            lines.append({"group": name, "estimate": value, **limits, STYLE: "points"})
+            pair = compose("({a}) − ({b})", a=title, b=curves[base][0])
+            lines.append({"group": pair, "estimate": value, **limits, STYLE: "points"})
         reading = msg(
             "What the model predicts if every patient had this value from the start, their other variables unchanged. "
             "The curves are averages over the sample, so they compare like with like."
