@@ -43,7 +43,9 @@ MOST_LEVELS, MOST_VARIABLES, MOST_ROWS_TIMES_IMPUTATIONS = 50, 200, 50_000_000
 def imputed_sample(table: Table, spec: ModelSpec) -> Sample:
     """The rows that have an outcome, with the first imputation filled in and the others at hand."""
     predictors = list(dict.fromkeys([*term_variables(spec.terms), *spec.auxiliary]))
-    required = [name for name in spec.model_variables() if name not in predictors]
+    # An outcome, a time or a cluster is never imputed, even where it is a predictor too.
+    with_roles = spec.with_terms(()).with_slopes_of_terms().model_variables()
+    required = [name for name in spec.model_variables() if name in with_roles or name not in predictors]
     formulas = _formulas(table, predictors)
     sources = [name for formula in formulas.values() for name in names_in_formula(formula)]
     names = [name for name in dict.fromkeys([*predictors, *sources]) if name not in required]

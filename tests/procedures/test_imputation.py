@@ -173,3 +173,24 @@ def test_survival_is_pooled_over_the_imputations():
     assert column(complete, "estimate")[0] > column(truth, "estimate")[0] + 0.1
     full, pooled_width = (table.rows[-1]["high"] - table.rows[-1]["low"] for table in (truth, imputed))
     assert full < pooled_width < 1.5 * full
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "also"),
+    [
+        ("ordinal", "outcome", "terms"),
+        ("multinomial", "outcome", "terms"),
+        ("linear cluster", "cluster", "auxiliary"),
+        ("count", "person_time", "terms"),
+        ("cox strata", "entry", "auxiliary"),
+        ("cox strata", "strata", "auxiliary"),
+    ],
+)
+def test_a_variable_with_a_role_is_not_imputed_for_being_a_predictor_too(name, role, also):
+    table, spec = wards(), changed(spec_of(name), impute=True, imputations=2)
+    held, rows = getattr(spec, role), np.arange(len(table))
+    gaps = {held: rows % 20 == 0, "dose": rows % 7 == 0}
+    table = make_table(**{one.name: np.where(gaps.get(one.name, 0), np.nan, one.values) for one in table.columns})
+    spec = changed(spec, **{also: (*getattr(spec, also), held)})
+    sample = model_sample(table, spec)
+    assert (len(sample), set(sample.imputed.gaps)) == (570, {"dose"})
