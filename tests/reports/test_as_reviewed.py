@@ -93,6 +93,7 @@ def test_each_factor_of_a_multivariable_model_has_its_own_sentence():
     [
         ("arm", 2, "The grade of y was higher in the group “arm: B” than in “arm: A”"),
         ("arm", -2, "The grade of y was lower in the group “arm: B” than in “arm: A”"),
+        ("group", 2, "The grade of y was higher in the group “B” than in “A”"),
         ("dose", 2, "The grade of y rose with dose"),
         ("dose", -2, "The grade of y fell as dose rose"),
         ("arm", 0, "The grade of y did not differ significantly with arm"),
@@ -100,9 +101,8 @@ def test_each_factor_of_a_multivariable_model_has_its_own_sentence():
 )
 def test_an_ordinal_model_says_which_way_the_grades_went(term, slope, expected):
     dose, noise = np.repeat(np.linspace(0, 1, 20), 6), np.tile(np.linspace(-2, 2, 6), 20)
-    table = make_table(
-        y=np.digitize(slope * (dose - 0.5) + noise, [-1, 1]), dose=dose, arm=np.where(dose > 0.5, "B", "A")
-    )
+    arm = np.where(dose > 0.5, "B", "A")
+    table = make_table(y=np.digitize(slope * (dose - 0.5) + noise, [-1, 1]), dose=dose, arm=arm, group=arm)
     assert said(run("ordinal", table, outcome="y", terms=[term]).main_sentences.lines).startswith(expected)
 
 

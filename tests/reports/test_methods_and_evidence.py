@@ -225,3 +225,10 @@ def test_a_rare_event_names_the_intervals_that_the_text_quotes(events, named, un
 def test_a_ratio_and_its_limits_share_their_decimals_in_a_sentence():
     result = run("crosstab", make_table(arm=[0] * 80 + [1] * 80, ill=[1] + [0] * 158 + [1]), rows="arm", columns="ill")
     assert "1.00 (95% CI 0.06 to 15.71)" in said(result.main_sentences.lines, "en")
+
+
+def test_the_estimator_of_curves_cites_their_figure():
+    curves = run("survival", EXAMPLES["lung"].read(), time="time", outcome="status", group="sex")
+    report = outline([Reported(curves), Reported(run("logistic", outcome="low"))], "en", Study())
+    assert any(each.startswith("Figure 2. Kaplan–Meier curves") for each in captions(report)), captions(report)
+    assert "log-log intervals (Figure 2)" in words(report, end="Results")

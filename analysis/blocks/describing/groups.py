@@ -77,7 +77,12 @@ def standing_names(factor: Column) -> tuple[Text, ...]:
     words = [level.name for level in factor.levels]
     if all(isinstance(word, str) and word[:3].isalpha() and len(word) > 3 for word in words) and not is_yes_no(factor):
         return factor.level_titles
-    return tuple(msg("{name}: {level}", name=factor.title, level=title) for title in factor.level_titles)
+    return tuple(group_name(factor.title, title) for title in factor.level_titles)
+
+
+def group_name(variable: str, level: Text) -> Text:
+    """What follows “the group” in a sentence."""
+    return level if variable.lower() in ("group", "groupe") else msg("{name}: {level}", name=variable, level=level)
 
 
 def is_yes_no(factor: Column) -> bool:

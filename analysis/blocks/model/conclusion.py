@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.blocks.describing.groups import group_name
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells, variable_p
 from analysis.blocks.model.effects import Effect, effects_of
 from analysis.blocks.model.profiles import coding_of
@@ -147,8 +148,7 @@ def _on_grades(model: FittedModel[Any], name: str, p: float, said: dict[str, Any
         **model.outcome.written(cells["estimate"], cells["low"], cells["high"]),
     )
     first, second = (
-        msg("{name}: {level}", name=coding.title, level=coding.describe(level))
-        for level in (effect.change.end, effect.change.start)
+        group_name(coding.title, coding.describe(level)) for level in (effect.change.end, effect.change.start)
     )
     groups = {"outcome": said["outcome"], "first": first, "second": second, "figures": figures}
     if is_higher:

@@ -142,17 +142,18 @@ class AnalysedCurves:
     def methods(self) -> Iterator[Text]:
         outcome, model = self.curves.outcome, self.model
         if outcome.competing is None:
-            yield msg(
+            estimated = msg(
                 "Curves were estimated by the Kaplan–Meier method, with Greenwood’s variance and log-log intervals."
             )
         else:
-            yield plural(
+            estimated = plural(
                 "Cumulative incidence was estimated by the Aalen–Johansen method, with “{others}” as a competing "
                 "event.",
                 "Cumulative incidence was estimated by the Aalen–Johansen method, with {others} as competing events.",
                 len(outcome.competing_titles),
                 others=outcome.competing_titles,
             )
+        yield shown_in(estimated, "curves", ANYWHERE)
         yield msg("Median follow-up was estimated by the reverse Kaplan–Meier method.")
         if model is None:
             yield from spell_methods(self.options.spec, self.curves.sample)
