@@ -1,9 +1,23 @@
-"""The latest value of each costly call, kept for as long as its table is the same object."""
+"""Costly values, kept for as long as their table, or their owner, is the same object."""
 
+import functools
 from collections.abc import Callable
+from contextlib import nullcontext
 from threading import Lock
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
+
+if TYPE_CHECKING:
+    cached_property = functools.cached_property  # noqa: TID251
+else:
+
+    class cached_property(functools.cached_property):  # noqa: TID251
+        """As from Python 3.12. In 3.11 one lock serves every instance, and two threads can wait for each other's."""
+
+        def __init__(self, compute: Callable[[Any], Any]) -> None:
+            super().__init__(compute)
+            self.lock = nullcontext()
+
 
 Computed = TypeVar("Computed")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.progress import checkpoint
 from analysis.core.text import first_few, msg
 from analysis.data.answers import yes_or_no

@@ -6,11 +6,11 @@ column that stays the same for the rows that are beyond doubt. Evidence is a log
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.progress import checkpoint
 from analysis.data.matching import Positions, RowKeys, column_keys, together
 from analysis.data.table import Column, Kind, Table

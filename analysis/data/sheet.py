@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from msgspec import UNSET, structs
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.progress import checkpoint
 from analysis.core.text import Message, Text, msg
 from analysis.data import row_steps, steps

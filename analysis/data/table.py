@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
-from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.number_format import format_number
 from analysis.core.options import Value
 from analysis.core.text import Text, compose, msg

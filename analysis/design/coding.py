@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.options import Value
 from analysis.core.quantiles import Floats, group_by_cuts, median, quantiles
 from analysis.core.text import Text, compose, msg, plural

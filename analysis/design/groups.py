@@ -1,12 +1,12 @@
 """The groups that the analysed rows fall into, and their names."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import never_varies
+from analysis.core.memory import cached_property
 from analysis.core.pieces import distinct
 from analysis.core.text import Text, joined, msg, plural
 from analysis.data.table import Kind

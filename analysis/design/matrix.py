@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import combinations, product
 from math import prod
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.options import Term, Variable, names_in
 from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal, has_no_values
+from analysis.core.memory import cached_property
 from analysis.core.options import Options, Value, Variable
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, first_few, joined, msg, plural

@@ -1,12 +1,12 @@
 """Poisson and negative binomial regression. The variance of a count is μ + αμ², and Poisson's α is 0."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
+from analysis.core.memory import cached_property
 from analysis.estimators.algebra import Floats, block_gram, gram, inverse
 from analysis.estimators.fit import Fit, Test
 from analysis.estimators.likelihood import LikelihoodFit, Separable, fit_likelihood

@@ -1,11 +1,11 @@
 """Firth's penalised logistic regression, with profile intervals (Heinze and Schemper 2002)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.text import msg
 from analysis.estimators.algebra import Floats, gram, inverse, over_blocks, row_quadratic
 from analysis.estimators.distributions import Z95, chi2_p

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.estimators.algebra import Floats, independent_columns, inverse, over_blocks
 from analysis.estimators.fit import Fit
 from analysis.estimators.newton import Evaluation, Mask, Maximum, longest_move, maximise

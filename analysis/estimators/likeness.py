@@ -1,11 +1,11 @@
 """What the other rows of its cluster say of a row's residual, where any two of them correlate alike."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.estimators.algebra import Floats
 
 MOST_CORRELATION = 0.95

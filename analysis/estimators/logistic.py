@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from analysis.core.memory import cached_property
 from analysis.estimators.algebra import Floats, block_gram, gram, independent_columns, over_blocks
 from analysis.estimators.fit import Fit, widened
 from analysis.estimators.links import LOGIT, Link

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Self
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
+from analysis.core.memory import cached_property
 from analysis.estimators.algebra import Floats, block_gram, inverse, over_blocks
 from analysis.estimators.likelihood import Separable
 from analysis.estimators.links import risks_in_place

@@ -1,12 +1,12 @@
 """Goodness of fit and influence by covariate pattern, as in Hosmer and Lemeshow's book."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import binom
 
+from analysis.core.memory import cached_property
 from analysis.core.pieces import distinct, rowwise
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, row_blocks

@@ -1,12 +1,12 @@
 """The ROC curve, its area with DeLong's variance, and the choice of a cut-off."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from analysis.core.memory import cached_property
 from analysis.core.pieces import gathered, sort_order, tie_starts
 from analysis.core.progress import checkpoint
 from analysis.core.quantiles import quantile_cuts

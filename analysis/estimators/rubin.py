@@ -1,11 +1,11 @@
 """Rubin's rules, with Barnard and Rubin's (1999) degrees of freedom and the D1 test of Li and others (1991)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from analysis.core.memory import cached_property
 from analysis.estimators.algebra import Floats, inverse, row_quadratic
 from analysis.estimators.fit import Degrees, Test
 

@@ -5,12 +5,12 @@ A resample is a row of frequency weights over the sample's rows, so that all res
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, row_blocks

@@ -4,12 +4,12 @@ An estimate is known here by its *slopes*: its derivative in the weight of each 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.estimators.algebra import Floats, gram, independent_columns, inverse
 
 Mask = NDArray[np.bool_]

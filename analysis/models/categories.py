@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal, never_varies
+from analysis.core.memory import cached_property
 from analysis.core.options import Action, with_variable
 from analysis.core.text import Text, first_few, joined, msg
 from analysis.data.levels import reference_index

@@ -1,12 +1,12 @@
 """Inference from any fitted model: estimates of linear combinations, and joint tests."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Generic, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.design.groups import Clusters
 from analysis.design.matrix import Design, Profile
 from analysis.estimators.algebra import Floats, determined, inverse, row_quadratic

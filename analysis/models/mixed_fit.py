@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from analysis.core.memory import cached_property
 from analysis.core.text import Text
 from analysis.design.matrix import Design
 from analysis.estimators.algebra import Floats, gram

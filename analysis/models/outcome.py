@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal, never_varies
+from analysis.core.memory import cached_property
 from analysis.core.number_format import ratio_style
 from analysis.core.text import Message, Text, compose, msg, number
 from analysis.design.forms import require_positive

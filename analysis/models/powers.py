@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
 
 from analysis.core.errors import explains_itself
+from analysis.core.memory import cached_property
 from analysis.core.options import changed, with_variable
 from analysis.design.curved import FractionalPolynomial
 from analysis.design.forms import make_coding

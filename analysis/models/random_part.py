@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from analysis.core.errors import Refusal, explains_itself
+from analysis.core.memory import cached_property
 from analysis.core.text import Text, msg
 from analysis.design.coding import Coding
 from analysis.design.forms import make_coding

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.text import msg
 from analysis.data.table import Column
 from analysis.design.coding import Coding, Factor, Linear, QuantileGroups

@@ -1,10 +1,9 @@
 """One value of one variable, as profiles need it: a level to choose, or a number to type."""
 
-from functools import cached_property
-
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from analysis.core.memory import cached_property
 from analysis.core.options import Value, Variable
 from analysis.core.text import Text
 from analysis.data.table import Column

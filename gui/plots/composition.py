@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
+from analysis.core.memory import cached_property
 from analysis.reports.figure_edits import Drawing, figures_of
 from analysis.results.figure import Figure, Panels
 from gui.plots import axes

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from PySide6.QtGui import QFontMetrics
+
+from analysis.core.memory import cached_property
 
 PADDING, TIGHT_PADDING = 8, 4
 NO_BREAK, MAY_BREAK = "\u00a0", "\u200b"

@@ -1,13 +1,13 @@
 """A window as its menus and the ways of opening see it: its project, its jobs, and the other windows."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
+from analysis.core.memory import cached_property
 from gui.widgets import preferences
 from gui.widgets.jobs import runner_of
 

@@ -1,6 +1,5 @@
 """An open project: its analyses and notes, beside the Data, Variables and Results tabs."""
 
-from functools import cached_property
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -8,6 +7,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.text import tr
 from analysis.results.result import Result
 from gui.plots.links import Links

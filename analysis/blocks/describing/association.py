@@ -1,8 +1,8 @@
 """Which test of association suits a table of counts."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
+from analysis.core.memory import cached_property
 from analysis.core.text import Message, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.contingency import expected_counts, pearson_test

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.core.errors import Refusal, has_no_values, never_varies
+from analysis.core.memory import cached_property
 from analysis.core.options import Options, Value
 from analysis.core.pieces import gathered
 from analysis.core.progress import checkpoint

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from analysis.blocks.describing import wording
+from analysis.core.memory import cached_property
 from analysis.core.text import Message, msg
 from analysis.estimators import means, ranks
 from analysis.estimators.algebra import Floats

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from analysis.blocks.model.curves import curve_axis, curve_colours
 from analysis.blocks.model.profiles import MOST_CURVES, sweep
+from analysis.core.memory import cached_property
 from analysis.core.pieces import rowwise
 from analysis.core.text import Text, compose, msg
 from analysis.design.coding import Coding

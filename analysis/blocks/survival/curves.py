@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from analysis.blocks.describing.groups import Groups
 from analysis.blocks.survival.times import time_axis
+from analysis.core.memory import cached_property
 from analysis.core.text import Text, compose, msg
 from analysis.data.clock import Scale
 from analysis.design.sample import Sample

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from analysis.blocks.describing.wording import with_interval
+from analysis.core.memory import cached_property
 from analysis.core.text import Text, msg
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95, critical_value

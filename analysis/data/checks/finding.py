@@ -4,12 +4,12 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.text import Message, Text, compose, first_few, msg
 from analysis.data.cells import cells_of
 from analysis.data.collapsing import Visits

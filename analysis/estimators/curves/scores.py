@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from analysis.core.memory import cached_property
 from analysis.estimators.curves import Floats, Integers
 from analysis.estimators.roc import Roc, roc_curve
 

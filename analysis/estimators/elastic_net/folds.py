@@ -5,12 +5,12 @@ again within each fit, as glmnet does, comes to the same as weighting its penalt
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.pieces import gathered, order_by, sort_order
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats, block_gram

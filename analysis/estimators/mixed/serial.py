@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.pieces import order_by
 from analysis.estimators.grouping import Standardised
 from analysis.estimators.mixed.profile import PenalisedLeastSquares, ProfiledDeviance

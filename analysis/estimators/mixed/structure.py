@@ -7,10 +7,10 @@ block for each set of effects that may correlate. A *point* is all the blocks, f
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from analysis.core.memory import cached_property
 from analysis.estimators.grouping import Standardised, standardiser
 
 BOUNDARY_LOSS = 1e-6

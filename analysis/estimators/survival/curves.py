@@ -1,11 +1,11 @@
 """The risk of an event over time: Aalen and Johansen's, which is 1 − Kaplan–Meier where nothing competes."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from analysis.core.memory import cached_property
 from analysis.estimators.algebra import Floats
 from analysis.estimators.distributions import Z95
 from analysis.estimators.survival.risk_sets import RiskSets, Spells

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.parallel import in_parallel
 from analysis.estimators.algebra import Floats, gram, over_blocks
 from analysis.estimators.newton import Evaluation, longest_move

@@ -1,13 +1,13 @@
 """Who is at risk at each time of an event, and sums over them in time that grows only with the rows."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint
 from analysis.estimators.algebra import Floats

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
+from analysis.core.memory import cached_property
 from analysis.core.progress import checkpoint
 from analysis.data.table import Column, Kind
 from analysis.design.sample import Sample

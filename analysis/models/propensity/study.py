@@ -1,12 +1,12 @@
 """The whole comparison. Scores, weights and effects are found within each imputed data set, and then pooled."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.special import betaincinv, ndtri
 
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.options import changed
 from analysis.core.progress import nth_stage
 from analysis.core.text import msg

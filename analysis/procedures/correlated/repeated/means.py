@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.blocks.model.profiles import Population, average
+from analysis.core.memory import cached_property
 from analysis.core.text import Text, compose, msg
 from analysis.data.names import searchable
 from analysis.design.coding import Coding

@@ -1,12 +1,12 @@
 """One group's outcomes against the measurement: proportions by quantile, and the fits."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.core.memory import cached_property
 from analysis.core.pieces import rowwise
 from analysis.core.text import Text
 from analysis.estimators.algebra import Floats

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from analysis.blocks.describing.statistics import mean_style, statistics_of, sum
 from analysis.blocks.describing.testing import METHODS, SEVERAL, TWO_MEANS, Method, Samples, is_skewed, suits_welch
 from analysis.blocks.describing.wording import against
 from analysis.core.errors import never_varies
+from analysis.core.memory import cached_property
 from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.options import Action, changed
 from analysis.core.text import Message, Text, first_few, msg, plural

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from analysis.blocks.describing.groups import MOST_GROUPS, Groups, event_name, limited_factor, most_listed
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.options import Action, changed
 from analysis.core.text import Text, msg
 from analysis.data.levels import reference_index, usual_event

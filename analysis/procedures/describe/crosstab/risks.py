@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from analysis.blocks.describing.association import SMALLEST_EXPECTED
 from analysis.blocks.describing.wording import against, in_points, measure_row, with_interval
+from analysis.core.memory import cached_property
 from analysis.core.text import Text, msg
 from analysis.estimators import contingency
 from analysis.estimators.algebra import Floats

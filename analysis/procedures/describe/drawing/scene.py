@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,7 @@ from analysis.blocks.describing.groups import (
     limited_factor,
 )
 from analysis.core.errors import Refusal, never_varies
+from analysis.core.memory import cached_property
 from analysis.core.options import changed
 from analysis.core.progress import checkpoint
 from analysis.core.text import Text, compose, msg

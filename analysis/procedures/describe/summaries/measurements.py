@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from analysis.blocks.describing.groups import Groups, written
 from analysis.blocks.describing.statistics import MEAN_FIELDS, MEAN_HELP, MEDIAN_FIELDS, statistics_of, summary_texts
 from analysis.blocks.describing.testing import Samples
+from analysis.core.memory import cached_property
 from analysis.core.text import Text, msg
 from analysis.data.table import Column, Kind
 from analysis.estimators.algebra import Floats

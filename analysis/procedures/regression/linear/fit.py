@@ -1,11 +1,10 @@
 """The figures that a linear model's diagnostics share."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.blocks.model.residuals import outliers
+from analysis.core.memory import cached_property
 from analysis.design.sample import Members
 from analysis.estimators.algebra import Floats, largest
 from analysis.estimators.influence import Influence, measure_influence

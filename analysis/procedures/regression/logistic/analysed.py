@@ -1,11 +1,11 @@
 """A logistic fit with all that is costly to derive from it. It is kept while only the display's options change."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from analysis.core.memory import cached_property
 from analysis.core.pieces import rowwise
 from analysis.core.progress import checkpoint
 from analysis.design.sample import Members

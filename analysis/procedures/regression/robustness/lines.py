@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from analysis.blocks.model.crude import same_contrast
 from analysis.blocks.model.effect_blocks import NO_ESTIMATE, effect_cells
 from analysis.blocks.model.effects import Effect, effects_of
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.options import Term, Value, changed, with_variable
 from analysis.core.progress import nth_stage
 from analysis.core.text import Text, msg, plural

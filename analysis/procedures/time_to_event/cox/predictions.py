@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from analysis.blocks.model.profiles import CURVE_ROWS, MOST_CURVES, coding_of, e
 from analysis.blocks.survival.curves import GROUP, CurveScale
 from analysis.blocks.survival.times import time_axis
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.options import Value, changed
 from analysis.core.quantiles import quantile_cuts
 from analysis.core.text import Text, compose, msg

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from analysis.blocks.survival.checks import competing_notices, immortal_notices
 from analysis.blocks.survival.curves import GroupCurves
 from analysis.blocks.survival.times import round_time_before, round_times
 from analysis.core.errors import Refusal
+from analysis.core.memory import cached_property
 from analysis.core.options import Action, changed
 from analysis.core.text import Message, Text, msg, plural
 from analysis.data.levels import reference_index

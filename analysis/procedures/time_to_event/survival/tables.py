@@ -1,13 +1,13 @@
 """Each group's follow-up in figures, and the tests between groups."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from analysis.blocks.survival.curves import GROUP, GroupCurves
+from analysis.core.memory import cached_property
 from analysis.core.text import Text, msg
 from analysis.data.clock import Scale
 from analysis.data.follow_up import DAYS
