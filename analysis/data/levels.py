@@ -17,7 +17,7 @@ _PRESENCE = {"present": True, "presente": True, "absent": False, "absente": Fals
 _NORMALITY = {"abnormal": True, "anormal": True, "anormale": True, "normal": False, "normale": False}
 _WITHOUT = re.compile(r"(?:no|without|sans|aucune?)[ _]|(?:pas|absence) d(?:e |['’])")
 # “Non-survivor” says which is the reference, but not which is the event.
-_NOT = re.compile(rf"{_WITHOUT.pattern}|(?:non|not)[ _-]?")
+_NOT = re.compile(rf"{_WITHOUT.pattern}|(?:non|not)[ _-]")
 STRAY_SHARE = 0.03
 
 

@@ -187,6 +187,7 @@ def test_a_name_that_differs_by_case_or_accent_is_suggested():
         (["Ex-fumeur", "Fumeur", "Non-fumeur"], "Non-fumeur", None),
         (["Non-survivor", "Survivor"], "Non-survivor", None),
         (["East", "North"], "East", None),
+        (["chilled", "nonchilled"], "chilled", None),
     ],
 )
 def test_a_level_that_denies_another_is_the_reference(words, reference, event):
