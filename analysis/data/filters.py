@@ -98,15 +98,16 @@ def select(filters: tuple[SetFilter, ...], table: Table, previous: Selection | N
 def _who_failed(step: SetFilter, verdict: Verdict, table: Table) -> tuple[Text, bool]:
     if verdict.failure:
         return "", False
+    repeats_formula = step.name.split() == step.formula.split()
     if (simple := clauses_of(step.formula, table)) is None:
         read = [table[name] for name in names_in(step.formula)]
         is_open = not any(each.kind is Kind.TEXT or each.name == table.id or identifies(each) for each in read)
         quotes_a_date = any(table[name].kind is Kind.DATE for name, _ in equalities(step.formula))
-        if is_open and not quotes_a_date and step.name.split() == step.formula.split():
+        if is_open and not quotes_a_date and repeats_formula:
             return failing_formula(step.formula, table, undecided=verdict.undecided > 0), False
         return "", False
     first = re.escape(simple[0][0].name)
-    is_unnamed = step.name.split() == step.formula.split() or re.match(rf"{first} [=≠<≤>≥a-z]", step.name)
+    is_unnamed = repeats_formula or re.match(rf"{first} [=≠<≤>≥a-z]", step.name)
     # Comparing two variables quotes nobody's value.
     quoting = [each for each in simple[0] if len(each.names) == 1]
     columns = [table[each.name] for each in quoting]

@@ -26,13 +26,12 @@ def is_dispersed(model: FittedModel[CountFit]) -> bool:
 
 
 def rate_method(model: FittedModel[CountFit]) -> Text:
-    if is_dispersed(model):
-        return shown_in(
-            msg("Crude rates were given with exact Poisson 95% intervals, widened for overdispersion."),
-            "crude_rates",
-            "by_group",
-        )
-    return shown_in(msg("Crude rates were given with exact Poisson 95% intervals."), "crude_rates", "by_group")
+    method = (
+        msg("Crude rates were given with exact Poisson 95% intervals, widened for overdispersion.")
+        if is_dispersed(model)
+        else msg("Crude rates were given with exact Poisson 95% intervals.")
+    )
+    return shown_in(method, "crude_rates", "by_group")
 
 
 def crude_rates(model: FittedModel[CountFit], exposure: str) -> ResultTable:

@@ -166,18 +166,15 @@ def _methods(options: BiomarkerOptions, chosen: Suggestion | None, counts: Fourf
     yield AUC_METHOD
     yield from [DELONG_METHOD] * bool(options.rivals)
     if chosen:
-        yield (
-            shown_in(msg("The cut-off was chosen on the same patients, by Youden’s index."), "accuracy", ANYWHERE)
+        how = (
+            msg("The cut-off was chosen on the same patients, by Youden’s index.")
             if chosen.key == "youden"
-            else shown_in(
-                msg(
-                    "The cut-off was chosen on the same patients, for a sensitivity of at least {target:short}%.",
-                    target=100 * options.target_sensitivity,
-                ),
-                "accuracy",
-                ANYWHERE,
+            else msg(
+                "The cut-off was chosen on the same patients, for a sensitivity of at least {target:short}%.",
+                target=100 * options.target_sensitivity,
             )
         )
+        yield shown_in(how, "accuracy", ANYWHERE)
         yield shown_in(
             msg("Its sensitivity and specificity were corrected for optimism by repeated cross-validation."),
             "accuracy",

@@ -8,6 +8,7 @@ import numpy as np
 from analysis.blocks.survival.curves import GroupCurves
 from analysis.core.number_format import SIGNIFICANCE
 from analysis.core.text import Text, compose, listed, msg, number, plural
+from analysis.data.clock import Scale
 from analysis.procedures.time_to_event.survival.analysed import AnalysedCurves
 from analysis.procedures.time_to_event.survival.tables import NOT_REACHED, median_scale, time_style
 from analysis.results.result import Sentences
@@ -59,7 +60,9 @@ def _summary(found: AnalysedCurves) -> Iterator[Text]:
     curves, outcome = found.curves, found.curves.outcome
     medians = [curve.median() for curve in curves.each]
     if not curves.reading.rising and not np.isnan([median for median, *_ in medians]).any():
-        values = _by_group(curves, [_median(curves, *own) for own in medians])
+        scale = median_scale(curves)
+        style = scale.style or time_style(outcome.time)
+        values = _by_group(curves, [_median(scale, style, *own) for own in medians])
         yield msg("The median time to the event was {values}.", values=values)
     elif (time := _quoted_time(found)) is not None:
         readings: list[Text] = [
@@ -82,9 +85,7 @@ def _quoted_time(found: AnalysedCurves) -> float | None:
     return sound[-1] if sound else next(iter(known), None)
 
 
-def _median(curves: GroupCurves, median: float, *limits: float) -> Text:
-    scale = median_scale(curves)
-    style = scale.style or time_style(curves.outcome.time)
+def _median(scale: Scale, style: str, median: float, *limits: float) -> Text:
     low, high = (NOT_REACHED if np.isnan(time) else number(time / scale.length, style) for time in limits)
     return msg("{value} (95% CI {low} to {high})", value=scale.amount(median, style), low=low, high=high)
 
